@@ -1,0 +1,58 @@
+# make            the program, in build/
+# make test       the tests, under AddressSanitizer and UndefinedBehaviorSanitizer
+# make lint       formatting, linters and type checks
+# Each file in mk/ adds the targets of one part; docs/development.md lists them all.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 jansson libedit libtracecmd libtraceevent
+
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wundef -Wvla -Wno-missing-field-initializers
+LM_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(PACKAGES)))
+LM_CFLAGS := -std=c11 -pthread $(WARNINGS)
+LM_LIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
+
+SOURCES := $(sort $(shell find src -name '*.c'))
+ENGINE := $(filter-out src/cli/main.c,$(SOURCES)) embedded.c
+EMBEDDED := $(sort $(shell find detectors sql guide -type f 2>/dev/null))
+
+.PHONY: all clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/lagmap
+
+# $(call variant,DIRECTORY,FLAGS[,COMPILER]): the engine and the program, compiled one way.
+define variant
+$1/obj/%.o: %.c
+	@mkdir -p $$(@D)
+	$(or $3,$$(CC)) $$(LM_CPPFLAGS) $$(CPPFLAGS) $$(LM_CFLAGS) $2 -MMD -MP -c $$< -o $$@
+$1/obj/embedded.o: $$(BUILD)/embedded.c
+	@mkdir -p $$(@D)
+	$(or $3,$$(CC)) $$(LM_CPPFLAGS) $$(LM_CFLAGS) $2 -c $$< -o $$@
+$1/engine.a: $$(ENGINE:%.c=$1/obj/%.o)
+	@rm -f $$@
+	@$$(AR) qcs $$@ $$^
+$1/lagmap: $1/obj/src/cli/main.o $1/engine.a
+	$(or $3,$$(CC)) $2 $$(LDFLAGS) $$^ $$(LM_LIBS) -o $$@
+-include $$(shell find $1/obj -name '*.d' 2>/dev/null)
+endef
+
+$(eval $(call variant,$(BUILD),$$(CFLAGS)))
+
+$(BUILD)/embedded.c: scripts/embed $(EMBEDDED) $(BUILD)/embedded.list
+	scripts/embed $(EMBEDDED) >$@
+
+# Rewritten only when the list changes, so that removing a file rebuilds too.
+$(BUILD)/embedded.list: FORCE
+	@mkdir -p $(@D)
+	@echo '$(EMBEDDED)' | cmp -s - $@ || echo '$(EMBEDDED)' >$@
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))

@@ -1,0 +1,26 @@
+# FILES="a.c b.h" narrows the C checks to those files.
+
+project_files = $(sort $(shell find . \( -path ./build -o -path './.git' \) -prune -o \
+	-type f \( $1 \) -printf '%P\n'))
+FILES ?= $(call project_files,-name '*.[ch]')
+PYTHON_FILES = $(call project_files,-name '*.py')
+SHELL_FILES = $(shell grep -rlE --exclude-dir=build --exclude-dir=.git '^.!/bin/(ba)?sh' .)
+TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(FILES)))
+
+.PHONY: lint lint-c lint-scripts format $(TIDY_TARGETS)
+lint: lint-c lint-scripts
+
+lint-c: $(TIDY_TARGETS)
+	@clang-format --dry-run --Werror $(FILES)
+
+$(TIDY_TARGETS): tidy/%:
+	@clang-tidy --quiet $* -- $(LM_CPPFLAGS) $(TIDY_FLAGS) -Itests -std=c11 \
+		-fno-caret-diagnostics
+
+lint-scripts:
+	flake8 --max-line-length 100 $(PYTHON_FILES)
+	$(foreach file,$(filter-out tests/%,$(PYTHON_FILES)),mypy --strict $(file) &&) true
+	shellcheck $(SHELL_FILES)
+
+format:
+	clang-format -i $(FILES)

@@ -1,0 +1,75 @@
+#include "base/block.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+/* Sanitizers watch only what malloc returns. */
+#ifdef LM_SANITIZED
+#define MAP_FROM (SIZE_MAX - 2 * HUGE_PAGE)
+#else
+#define MAP_FROM ((size_t)1 << 20)
+#endif
+
+static bool is_mapped(size_t size)
+{
+	return size >= MAP_FROM;
+}
+
+static size_t whole_pages(size_t size)
+{
+	return (size + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
+}
+
+/* Only a range aligned to the huge page size can be backed by huge pages. */
+static char *map_aligned(size_t size)
+{
+	char *wide = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (wide == MAP_FAILED)
+		return NULL;
+	size_t head = whole_pages((uintptr_t)wide) - (uintptr_t)wide;
+	if (head)
+		munmap(wide, head);
+	munmap(wide + head + size, HUGE_PAGE - head);
+	madvise(wide + head, size, MADV_HUGEPAGE);
+	return wide + head;
+}
+
+void *lm_block_grow(void *block, size_t old_size, size_t new_size)
+{
+	if (!is_mapped(new_size))
+		return realloc(block, new_size ? new_size : 1);
+	if (new_size >= SIZE_MAX - 2 * HUGE_PAGE)
+		return NULL;
+	size_t size = whole_pages(new_size);
+	if (is_mapped(old_size) && whole_pages(old_size) == size)
+		return block;
+
+	char *grown = map_aligned(size);
+	if (!grown)
+		return NULL;
+	if (is_mapped(old_size)) {
+		if (mremap(block, whole_pages(old_size), size, MREMAP_MAYMOVE | MREMAP_FIXED,
+			   grown) != MAP_FAILED)
+			return grown;
+		munmap(grown, size);
+		return NULL;
+	}
+	if (old_size)
+		memcpy(grown, block, old_size);
+	free(block);
+	return grown;
+}
+
+void lm_block_free(void *block, size_t size)
+{
+	if (!is_mapped(size))
+		free(block);
+	else if (block)
+		munmap(block, whole_pages(size));
+}

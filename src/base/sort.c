@@ -1,0 +1,85 @@
+#include "base/sort.h"
+
+#include <string.h>
+
+#include "base/block.h"
+
+/* Pending runs at least double in length towards the bottom of the stack. */
+#define MOST_PENDING 66
+
+/* The end of the ordered run that starts at `from`, lengthened by insertion if it is short. */
+static size_t take_run(struct lm_keyed *items, size_t from, size_t count)
+{
+	size_t end = from + 1;
+	for (; end < count; end++) {
+		struct lm_keyed item = items[end];
+		if (items[end - 1].key <= item.key)
+			continue;
+		if (end - from >= 16)
+			break;
+		size_t at = end;
+		for (; at > from && items[at - 1].key > item.key; at--)
+			items[at] = items[at - 1];
+		items[at] = item;
+	}
+	return end;
+}
+
+static void merge(struct lm_keyed *left, struct lm_keyed *right, const struct lm_keyed *end,
+		  struct lm_keyed *scratch)
+{
+	/* What already precedes the whole right run stays where it is. */
+	for (size_t size = (size_t)(right - left); size;) {
+		size_t half = size / 2;
+		if (left[half].key <= right->key) {
+			left += half + 1;
+			size -= half + 1;
+		} else {
+			size = half;
+		}
+	}
+	const struct lm_keyed *scratch_end = scratch + (right - left);
+	memcpy(scratch, left, (size_t)(right - left) * sizeof(*left));
+	while (scratch < scratch_end && right < end)
+		*left++ = right->key < scratch->key ? *right++ : *scratch++;
+	memcpy(left, scratch, (size_t)(scratch_end - scratch) * sizeof(*left));
+}
+
+bool lm_sort_keyed(struct lm_keyed *items, size_t count)
+{
+	size_t ordered = 1;
+	while (ordered < count && items[ordered - 1].key <= items[ordered].key)
+		ordered++;
+	if (ordered >= count)
+		return true;
+	struct lm_keyed *scratch = lm_block_grow(NULL, 0, count * sizeof(*items));
+	if (!scratch)
+		return false;
+
+	size_t starts[MOST_PENDING], pending = 0;
+	for (size_t end = 0; end < count;) {
+		starts[pending++] = end;
+		end = take_run(items, end, count);
+		for (; pending > 1; pending--) {
+			size_t left = starts[pending - 2], right = starts[pending - 1];
+			if (end < count && right - left > 2 * (end - right))
+				break;
+			merge(items + left, items + right, items + end, scratch);
+		}
+	}
+	lm_block_free(scratch, count * sizeof(*items));
+	return true;
+}
+
+size_t lm_lower_bound(const int64_t *values, size_t count, int64_t value)
+{
+	size_t low = 0;
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+		if (values[middle] < value)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}

@@ -1,0 +1,94 @@
+#include "wire/buf.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void lm_buf_deinit(struct lm_buf *buf)
+{
+	free(buf->data);
+	*buf = (struct lm_buf){ 0 };
+}
+
+bool lm_buf_grow(struct lm_buf *buf, size_t extra)
+{
+	if (!buf->failed && extra < SIZE_MAX / 4 - buf->size) {
+		size_t capacity = LM_MAX(buf->capacity * 2, buf->size + extra + 64);
+		char *data = realloc(buf->data, capacity);
+		if (data) {
+			buf->data = data;
+			buf->capacity = capacity;
+			return true;
+		}
+	}
+	buf->failed = true;
+	return false;
+}
+
+void lm_buf_put_uint(struct lm_buf *buf, uint64_t value)
+{
+	char digits[20];
+	char *at = digits + sizeof(digits);
+	do {
+		*--at = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	lm_buf_append(buf, lm_span_between(at, digits + sizeof(digits)));
+}
+
+void lm_buf_put_int(struct lm_buf *buf, int64_t value)
+{
+	if (value < 0)
+		lm_buf_putc(buf, '-');
+	lm_buf_put_uint(buf, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+}
+
+void lm_buf_put_double(struct lm_buf *buf, double value)
+{
+	if (value > -0x1p53 && value < 0x1p53 && value == (double)(int64_t)value) {
+		lm_buf_put_int(buf, (int64_t)value);
+		return;
+	}
+	char text[32];
+	for (int digits = 15; digits <= 17; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, value);
+		if (strtod(text, NULL) == value)
+			break;
+	}
+	lm_buf_puts(buf, text);
+}
+
+void lm_buf_printf(struct lm_buf *buf, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	lm_buf_vprintf(buf, format, args);
+	va_end(args);
+}
+
+void lm_buf_vprintf(struct lm_buf *buf, const char *format, va_list given)
+{
+	size_t wanted = 128;
+	for (char *room; (room = lm_buf_room(buf, wanted));) {
+		va_list args;
+		va_copy(args, given);
+		int size = vsnprintf(room, buf->capacity - buf->size, format, args);
+		va_end(args);
+		if (size < 0) {
+			buf->failed = true;
+			return;
+		}
+		if ((size_t)size < buf->capacity - buf->size) {
+			buf->size += (size_t)size;
+			return;
+		}
+		wanted = (size_t)size;
+	}
+}
+
+const char *lm_buf_text(struct lm_buf *buf)
+{
+	if (!buf->data)
+		return "";
+	buf->data[buf->size] = '\0';
+	return buf->data;
+}

@@ -1,0 +1,66 @@
+#include "wire/proto.h"
+
+bool lm_pb_read(struct lm_span message, struct lm_pb_record *ret)
+{
+	uint64_t present = 0, is_bytes = 0;
+	struct lm_pb pb = lm_pb_open(message);
+	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
+		if (field.number >= LM_PB_RECORD_FIELDS)
+			continue;
+		uint64_t bit = (uint64_t)1 << field.number;
+		present |= bit;
+		if (field.type == LM_PB_BYTES) {
+			is_bytes |= bit;
+			ret->starts[field.number] = field.bytes.at;
+			ret->values[field.number] = field.bytes.size;
+		} else {
+			is_bytes &= ~bit;
+			ret->values[field.number] = field.value;
+		}
+	}
+	ret->present = present;
+	ret->is_bytes = is_bytes;
+	return lm_pb_done(&pb);
+}
+
+bool lm_pb_find(struct lm_pb *pb, uint32_t number, struct lm_pb_field *field)
+{
+	while (lm_pb_next(pb, field))
+		if (field->number == number)
+			return true;
+	return false;
+}
+
+struct lm_span lm_pb_child(struct lm_span message, uint32_t number)
+{
+	struct lm_pb pb = lm_pb_open(message);
+	struct lm_pb_field field;
+	return lm_pb_find(&pb, number, &field) ? field.bytes : (struct lm_span){ 0 };
+}
+
+struct lm_pb_list lm_pb_list_open(struct lm_span message, uint32_t number, enum lm_pb_type type)
+{
+	return (struct lm_pb_list){ .message = lm_pb_open(message),
+				    .number = number,
+				    .type = type };
+}
+
+bool lm_pb_list_next(struct lm_pb_list *list, uint64_t *ret)
+{
+	for (;;) {
+		if (!lm_pb_done(&list->packed) &&
+		    (list->type == LM_PB_VARINT
+			     ? lm_pb_varint(&list->packed, ret)
+			     : lm_pb_fixed(&list->packed, list->type == LM_PB_FIXED64 ? 8 : 4,
+					   ret)))
+			return true;
+		struct lm_pb_field field;
+		if (!lm_pb_find(&list->message, list->number, &field))
+			return false;
+		list->packed = lm_pb_open(field.bytes);
+		if (field.type != LM_PB_BYTES) {
+			*ret = field.value;
+			return true;
+		}
+	}
+}

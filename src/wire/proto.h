@@ -1,0 +1,190 @@
+/* proto.h - reading the protobuf wire format in place.
+ *
+ * A cursor walks the fields of one message and never reads outside it. Nested messages and
+ * strings are spans into the same bytes; a field that is not wanted costs only its header.
+ *
+ *	struct lm_pb_field field;
+ *	for (struct lm_pb pb = lm_pb_open(bytes); lm_pb_next(&pb, &field);)
+ */
+#ifndef LM_PROTO_H
+#define LM_PROTO_H
+
+#include "wire/span.h"
+
+enum lm_pb_type {
+	LM_PB_VARINT = 0,
+	LM_PB_FIXED64 = 1,
+	LM_PB_BYTES = 2,
+	LM_PB_FIXED32 = 5,
+};
+
+struct lm_pb {
+	const char *at, *end;
+};
+
+struct lm_pb_field {
+	uint32_t number;
+	enum lm_pb_type type;
+	uint64_t value;	      /* 0 for LM_PB_BYTES */
+	struct lm_span bytes; /* absent for the other types */
+};
+
+static inline struct lm_pb lm_pb_open(struct lm_span message)
+{
+	return (struct lm_pb){ message.at, lm_span_end(message) };
+}
+
+/* False at the end of the bytes or inside a number that they cut off; the cursor then stays. */
+static inline bool lm_pb_varint(struct lm_pb *pb, uint64_t *ret)
+{
+	const char *at = pb->at;
+	if (LM_LIKELY(at != pb->end && !(*at & 0x80))) {
+		*ret = (unsigned char)*at;
+		pb->at++;
+		return true;
+	}
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+	/* Up to eight bytes at once, without a branch per byte: timestamps have six to eight. */
+	uint64_t word, stops;
+	if (LM_LIKELY(pb->end - at >= 8) &&
+	    (memcpy(&word, at, 8), stops = ~word & 0x8080808080808080u)) {
+		word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7fu;
+		word = (word & 0x007f007f007f007fu) | (word & 0x7f007f007f007f00u) >> 1;
+		word = (word & 0x00003fff00003fffu) | (word & 0x3fff00003fff0000u) >> 2;
+		*ret = (word & 0x000000000fffffffu) | (word & 0x0fffffff00000000u) >> 4;
+		pb->at += (__builtin_ctzll(stops) + 1) / 8;
+		return true;
+	}
+#endif
+	uint64_t value = 0;
+	for (unsigned shift = 0; at != pb->end && shift < 64; shift += 7) {
+		value |= (uint64_t)(*at & 0x7f) << shift;
+		if (!(*at++ & 0x80)) {
+			pb->at = at;
+			*ret = value;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A little-endian number of `size` bytes. */
+static inline bool lm_pb_fixed(struct lm_pb *pb, size_t size, uint64_t *ret)
+{
+	if ((size_t)(pb->end - pb->at) < size)
+		return false;
+	*ret = 0;
+	for (size_t i = 0; i < size; i++)
+		*ret |= (uint64_t)(unsigned char)*pb->at++ << 8 * i;
+	return true;
+}
+
+/* False at the end of the message, or at a field that is malformed or cut off. The cursor then
+ * stays in front of that field, so lm_pb_done() tells the two apart. */
+static inline __attribute__((always_inline)) bool lm_pb_next(struct lm_pb *pb,
+							     struct lm_pb_field *field)
+{
+	struct lm_pb next = *pb;
+	uint64_t tag, value;
+	if (!lm_pb_varint(&next, &tag) || LM_UNLIKELY(tag < 8 || tag > UINT32_MAX))
+		return false;
+	field->number = (uint32_t)(tag >> 3);
+	field->type = (enum lm_pb_type)(tag & 7);
+	field->bytes = (struct lm_span){ 0 };
+	if (field->type == LM_PB_VARINT) {
+		if (!lm_pb_varint(&next, &value))
+			return false;
+	} else if (field->type == LM_PB_BYTES) {
+		if (!lm_pb_varint(&next, &value) || value > (uint64_t)(next.end - next.at))
+			return false;
+		field->bytes = (struct lm_span){ next.at, (size_t)value };
+		next.at += value;
+		value = 0;
+	} else if ((field->type != LM_PB_FIXED64 && field->type != LM_PB_FIXED32) ||
+		   !lm_pb_fixed(&next, field->type == LM_PB_FIXED64 ? 8 : 4, &value)) {
+		return false;
+	}
+	field->value = value;
+	*pb = next;
+	return true;
+}
+
+static inline bool lm_pb_done(const struct lm_pb *pb)
+{
+	return pb->at == pb->end;
+}
+
+static inline double lm_pb_double(uint64_t bits)
+{
+	double value;
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+static inline float lm_pb_float(uint64_t bits)
+{
+	uint32_t low = (uint32_t)bits;
+	float value;
+	memcpy(&value, &low, sizeof(value));
+	return value;
+}
+
+#define LM_PB_RECORD_FIELDS 64
+
+/* A message's fields numbered below LM_PB_RECORD_FIELDS, for access in any order. Of a repeated
+ * field it holds the last. Read it through the functions below. */
+struct lm_pb_record {
+	uint64_t present, is_bytes; /* one bit per field number */
+	uint64_t values[LM_PB_RECORD_FIELDS];
+	const char *starts[LM_PB_RECORD_FIELDS];
+};
+
+/* False if the message is malformed; the fields before the fault are kept. */
+bool lm_pb_read(struct lm_span message, struct lm_pb_record *ret);
+
+static inline bool lm_pb_has(const struct lm_pb_record *record, unsigned number)
+{
+	return record->present >> number & 1;
+}
+
+/* 0 for a field that is missing or holds bytes. */
+static inline uint64_t lm_pb_uint(const struct lm_pb_record *record, unsigned number)
+{
+	return (record->present & ~record->is_bytes) >> number & 1 ? record->values[number] : 0;
+}
+
+static inline int32_t lm_pb_int32(const struct lm_pb_record *record, unsigned number)
+{
+	return (int32_t)lm_pb_uint(record, number);
+}
+
+static inline int64_t lm_pb_int64(const struct lm_pb_record *record, unsigned number)
+{
+	return (int64_t)lm_pb_uint(record, number);
+}
+
+/* Absent for a field that is missing or holds a number. */
+static inline struct lm_span lm_pb_bytes(const struct lm_pb_record *record, unsigned number)
+{
+	if (!(record->is_bytes >> number & 1))
+		return (struct lm_span){ 0 };
+	return (struct lm_span){ record->starts[number], (size_t)record->values[number] };
+}
+
+/* Moves to the next field with this number. */
+bool lm_pb_find(struct lm_pb *pb, uint32_t number, struct lm_pb_field *field);
+
+/* The bytes of the first field with this number, or an absent span. */
+struct lm_span lm_pb_child(struct lm_span message, uint32_t number);
+
+/* The values of a repeated number field, whether packed or not. */
+struct lm_pb_list {
+	struct lm_pb message, packed;
+	uint32_t number;
+	enum lm_pb_type type; /* of the values, needed to unpack them */
+};
+
+struct lm_pb_list lm_pb_list_open(struct lm_span message, uint32_t number, enum lm_pb_type type);
+bool lm_pb_list_next(struct lm_pb_list *list, uint64_t *ret);
+
+#endif
