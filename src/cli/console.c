@@ -1,0 +1,117 @@
+#include "cli/console.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+
+#define BAR_WIDTH 30
+#define BAR_AFTER_MS 1000
+#define BAR_EVERY_MS 100
+
+/* The terminal is one per process, and so is this. Guarded by stderr's lock. */
+static struct {
+	int64_t due_ms; /* 0 until work has begun */
+	bool is_shown;
+} bar;
+
+static void wipe_bar(void)
+{
+	if (bar.is_shown)
+		fputs("\r\033[K", stderr);
+	bar.is_shown = false;
+}
+
+void lm_console_progress(void *label, double share)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+
+	flockfile(stderr);
+	if (!bar.due_ms)
+		bar.due_ms = isatty(STDERR_FILENO) ? now_ms + BAR_AFTER_MS : INT64_MAX;
+	if (now_ms >= bar.due_ms) {
+		share = share < 0 ? 0 : LM_MIN(share, 1);
+		char cells[BAR_WIDTH + 1] = { 0 };
+		memset(cells, '#', (size_t)(share * BAR_WIDTH));
+		fprintf(stderr, "\r%s [%-*s] %3.0f%%\033[K", (const char *)label, BAR_WIDTH, cells,
+			share * 100);
+		bar.due_ms = now_ms + BAR_EVERY_MS;
+		bar.is_shown = true;
+	}
+	funlockfile(stderr);
+}
+
+void lm_console_progress_end(void)
+{
+	flockfile(stderr);
+	wipe_bar();
+	funlockfile(stderr);
+}
+
+int lm_console_print(const struct lm_buf *text, struct lm_error *err)
+{
+	lm_console_progress_end();
+	if (text->failed)
+		return lm_fail_memory(err);
+	if (fwrite(lm_buf_span(text).at, 1, text->size, stdout) != text->size || fflush(stdout))
+		return lm_fail(err, LM_EOUTPUT, "standard output: cannot write: %s",
+			       strerror(errno));
+	return 0;
+}
+
+size_t lm_console_width(const struct lm_call *call)
+{
+	struct winsize size;
+	if (lm_call_has(call, "wide") || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
+		return 0;
+	return size.ws_col ? size.ws_col : 80;
+}
+
+static void say(const char *label, const char *colour, const char *text, bool keep_lines)
+{
+	const char *no_colour = getenv("NO_COLOR");
+	bool coloured = *label && isatty(STDERR_FILENO) && !(no_colour && *no_colour);
+	struct lm_buf safe = { 0 };
+	for (struct lm_span rest = lm_span_of(text); rest.at;) {
+		lm_escape_terminal(&safe, lm_span_split(&rest, keep_lines ? '\n' : '\0'));
+		lm_buf_puts(&safe, rest.at ? "\n" : "");
+	}
+
+	flockfile(stderr);
+	wipe_bar();
+	fprintf(stderr, "lagmap: %s%s%s%s\n", coloured ? colour : "", label,
+		coloured ? "\033[0m" : "", safe.failed ? "out of memory" : lm_buf_text(&safe));
+	funlockfile(stderr);
+	lm_buf_deinit(&safe);
+}
+
+void lm_console_note(const char *format, ...)
+{
+	char text[2048];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	say("", "", text, false);
+}
+
+void lm_console_warn(const char *format, ...)
+{
+	char text[2048];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	say("warning: ", "\033[33m", text, false);
+}
+
+void lm_console_error(const struct lm_error *err)
+{
+	say("error: ", "\033[31m", err->message, true);
+}

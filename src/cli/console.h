@@ -1,0 +1,25 @@
+/* console.h - results go to standard output; notes, warnings and progress to standard error. */
+#ifndef LM_CONSOLE_H
+#define LM_CONSOLE_H
+
+#include "cli/cli.h"
+
+/* Writes a result. Fails if building it ran out of memory or if it cannot be written. */
+int lm_console_print(const struct lm_buf *text, struct lm_error *err);
+
+/* The width to fit tables to: the terminal's, or 0 for a pipe and under --wide. */
+size_t lm_console_width(const struct lm_call *call);
+
+/* One line each, from any thread. Control characters in the text are escaped. */
+void lm_console_note(const char *format, ...) LM_PRINTF(1);
+void lm_console_warn(const char *format, ...) LM_PRINTF(1);
+
+/* May run to several lines. */
+void lm_console_error(const struct lm_error *err);
+
+/* Draws a bar once the program has run for a second, if standard error is a terminal. It is wiped
+ * before anything else is printed. `label` is a C string; the type suits lm_read_options. */
+void lm_console_progress(void *label, double share);
+void lm_console_progress_end(void);
+
+#endif

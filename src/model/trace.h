@@ -1,0 +1,59 @@
+/* trace.h - a trace in memory, as tables.
+ *
+ * Once loaded the tables do not change, and any thread may read them. The two functions that
+ * decode on demand (arguments, kernel events) are for one thread at a time.
+ */
+#ifndef LM_TRACE_H
+#define LM_TRACE_H
+
+#include "model/tables.h"
+#include "read/source.h"
+
+struct lm_trace {
+	struct lm_source *source;   /* stats, metadata, packages and stacks are there */
+	struct lm_strings *strings; /* the source's */
+	int64_t start_ts, end_ts;
+
+	struct lm_threads threads;
+	struct lm_processes processes;
+	struct lm_tracks tracks;
+	struct lm_slices slices;
+	struct lm_counters counters;
+	struct lm_sched sched;
+	struct lm_thread_states thread_states;
+	struct lm_spurious_wakeups spurious_wakeups;
+	struct lm_flows flows;
+	struct lm_frames expected_frames, actual_frames;
+	struct lm_samples samples;
+	struct lm_kernel_events kernel_events;
+
+	uint64_t event_counts[LM_EVENT_KINDS]; /* tells which data sources were recorded */
+	uint64_t kernel_event_count;	       /* the rows that kernel_events has or will have */
+
+	struct lm_arg_sets *arg_sets;
+	struct lm_emitter_log *emitters;
+};
+
+/* "-" is standard input. `options` may be NULL; what it points to must outlive the trace. */
+int lm_trace_load(const char *path, const struct lm_read_options *options, struct lm_error *err,
+		  struct lm_trace **ret);
+
+/* Takes the source, even when it fails. */
+int lm_trace_create(struct lm_source *source, struct lm_error *err, struct lm_trace **ret);
+
+/* Accepts NULL. */
+void lm_trace_destroy(struct lm_trace *trace);
+
+/* Fills `kernel_events` by reading the source again, unless that was done. Few queries want the
+ * table, and it is as large as all the others together. */
+int lm_trace_list_kernel_events(struct lm_trace *trace, struct lm_error *err);
+
+/* Arg sets are numbered from 0 up to this. Those of kernel events come last, and only count once
+ * they are listed. */
+uint32_t lm_trace_arg_set_count(const struct lm_trace *trace);
+
+/* Replaces *out with the arguments of a set; with none for a number that is no set's. */
+int lm_trace_args(struct lm_trace *trace, uint32_t arg_set_id, struct lm_error *err,
+		  struct lm_arg_list *out);
+
+#endif

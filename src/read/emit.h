@@ -1,0 +1,62 @@
+/* emit.h - where readers put events.
+ *
+ * A reader that produces events in time order emits into a relay, which hands them to the sink
+ * on a second thread. One that cannot emits into backlogs, one per piece of its input, and
+ * delivers them together when all are full.
+ */
+#ifndef LM_EMIT_H
+#define LM_EMIT_H
+
+#include "base/vec.h"
+#include "read/event.h"
+
+struct lm_emitter {
+	struct lm_event *at, *end;
+	void (*make_room)(struct lm_emitter *emitter);
+	bool failed; /* events are being thrown away; a reader may as well stop */
+};
+
+/* A zeroed event to fill in, valid until the next call. Never NULL. */
+static inline struct lm_event *lm_emit(struct lm_emitter *emitter)
+{
+	if (LM_UNLIKELY(emitter->at == emitter->end))
+		emitter->make_room(emitter);
+	return memset(emitter->at++, 0, sizeof(struct lm_event));
+}
+
+struct lm_relay;
+
+/* With one thread the sink runs on the caller's. NULL when out of memory. */
+struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads);
+struct lm_emitter *lm_relay_emitter(struct lm_relay *relay);
+
+/* Delivers what is left, frees the relay and returns the sink's first failure. */
+int lm_relay_finish(struct lm_relay *relay, struct lm_error *err);
+
+struct lm_backlog_chunk {
+	struct lm_event *events;
+	size_t count, capacity;
+};
+
+/* Events in the order they were read. It must not move once events were emitted. */
+struct lm_backlog {
+	struct lm_emitter emitter;
+	LM_VEC(struct lm_backlog_chunk) chunks;
+	struct lm_event discarded; /* what lm_emit returns once memory has run out */
+};
+
+void lm_backlog_init(struct lm_backlog *backlog);
+void lm_backlog_deinit(struct lm_backlog *backlog);
+
+/* Brings the last chunk's count up to date, for a reader that goes over its events again. */
+void lm_backlog_close(struct lm_backlog *backlog);
+
+/* Orders events of equal time: a lower rank goes first. */
+typedef int64_t lm_tie_rank_fn(const struct lm_event *event);
+
+/* Gives the events of all backlogs to the sink, sorted by time, then by `tie_rank` unless it is
+ * NULL, then in the order of reading. Frees them as it goes; the caller still calls deinit. */
+int lm_backlog_deliver(struct lm_backlog *backlogs, size_t count, lm_tie_rank_fn *tie_rank,
+		       struct lm_sink *sink, struct lm_error *err);
+
+#endif

@@ -1,0 +1,275 @@
+/* event.h - what every reader produces and every sink consumes.
+ *
+ * An event is plain data: names are numbers in the source's string pool and arguments are a
+ * reference that is decoded on demand, so events can be copied, sorted and passed between
+ * threads. Times are nanoseconds on the trace's own clock.
+ */
+#ifndef LM_EVENT_H
+#define LM_EVENT_H
+
+#include "base/strings.h"
+
+/* Where an event's arguments are; 0 for none. See lm_source_args(). */
+typedef uint64_t lm_args_ref;
+
+/* Times past this (146 years) are refused, so that adding or subtracting two cannot overflow. */
+#define LM_LATEST_TIME (INT64_MAX / 2)
+
+#define LM_MOST_CPUS 1024
+#define LM_NO_CPU UINT16_MAX
+#define LM_NO_THREAD_TIME INT64_MIN
+
+/* The comment on each kind names the member of the payload that it uses. */
+enum lm_event_kind {
+	/* Kernel events. `name` is the tracepoint's; `tid` emitted it on `cpu`. Members are those
+	 * of `kernel`. */
+	LM_EVENT_OTHER,		  /* only a row of ftrace_event */
+	LM_EVENT_SWITCH,	  /* sched_switch */
+	LM_EVENT_CPU_TASK,	  /* sched_switch.next_*: who runs now, with no word of who ran */
+	LM_EVENT_WAKING,	  /* task */
+	LM_EVENT_WAKEUP,	  /* task: a sched_wakeup that does not stand in for sched_waking */
+	LM_EVENT_BLOCKED_REASON,  /* blocked */
+	LM_EVENT_TASK_NEW,	  /* task */
+	LM_EVENT_TASK_RENAME,	  /* task */
+	LM_EVENT_TASK_FREE,	  /* task */
+	LM_EVENT_MARKER,	  /* marker */
+	LM_EVENT_SECTION_BEGIN,	  /* section */
+	LM_EVENT_SECTION_END,	  /* section */
+	LM_EVENT_GAUGE,		  /* gauge */
+	LM_EVENT_RSS,		  /* rss */
+	LM_EVENT_BINDER_CALL,	  /* binder */
+	LM_EVENT_BINDER_REPLY,	  /* binder */
+	LM_EVENT_BINDER_RECEIVED, /* binder.id */
+	LM_EVENT_BINDER_BUFFER,	  /* binder_buffer */
+	LM_EVENT_BINDER_COMMAND,  /* binder.code */
+	LM_EVENT_BINDER_RETURN,	  /* binder.code */
+	LM_EVENT_BINDER_LOCK,
+	LM_EVENT_BINDER_LOCKED,
+	LM_EVENT_BINDER_UNLOCK,
+	LM_EVENT_LAST_KERNEL = LM_EVENT_BINDER_UNLOCK,
+
+	/* Who is who. These say nothing about time and do not widen the trace's bounds. */
+	LM_EVENT_PROCESS, /* process: `pid` is called `name` */
+	LM_EVENT_THREAD,  /* thread: `tid` of `pid` is called `name` */
+	LM_EVENT_TRACK,	  /* track: a described track comes into use */
+
+	/* Track events and JSON. `name` is the slice's or the counter's. */
+	LM_EVENT_BEGIN,		/* slice */
+	LM_EVENT_END,		/* slice; a name and a category, where given, must match */
+	LM_EVENT_COMPLETE,	/* slice, with dur */
+	LM_EVENT_INSTANT,	/* slice */
+	LM_EVENT_ASYNC_BEGIN,	/* async */
+	LM_EVENT_ASYNC_END,	/* async */
+	LM_EVENT_ASYNC_INSTANT, /* async */
+	LM_EVENT_FLOW,		/* flow */
+	LM_EVENT_COUNTER,	/* counter */
+	LM_EVENT_STATE,		/* state: a finished thread state, called `name` */
+
+	LM_EVENT_FRAME_BEGIN, /* frame; `name` is the layer's */
+	LM_EVENT_FRAME_END,   /* frame.cookie */
+	LM_EVENT_SAMPLE,      /* sample */
+	LM_EVENT_KINDS,
+};
+
+enum lm_event_flags {
+	/* From before every CPU had data: listed in ftrace_event, otherwise without effect. */
+	LM_EVENT_EARLY = 1,
+	/* A further meaning of the kernel event before it; not listed in ftrace_event. */
+	LM_EVENT_UNLISTED = 2,
+	/* From compact sched. `tid` and the prev_* fields are inferred from the switch before. */
+	LM_EVENT_COMPACT = 4,
+	/* kernel.common_flags was recorded. */
+	LM_EVENT_HAS_FLAGS = 8,
+	/* A complete slice that crosses its parent's end moves to a track of its own. */
+	LM_EVENT_MAY_OVERLAP = 16,
+};
+
+/* A name replaces one of equal or lower rank. */
+enum lm_name_rank {
+	LM_RANK_GUESS,	    /* threads in JSON and in process dumps */
+	LM_RANK_KERNEL,	    /* a comm in a kernel event */
+	LM_RANK_TREE,	    /* threads in a process tree */
+	LM_RANK_ROLE,	    /* a thread named after its type */
+	LM_RANK_DESCRIPTOR, /* a track descriptor */
+	LM_RANK_SYSTEM,	    /* processes in a process tree, in JSON and in process dumps */
+};
+
+enum lm_scope {
+	LM_SCOPE_THREAD,
+	LM_SCOPE_PROCESS,
+	LM_SCOPE_GLOBAL,
+	LM_SCOPE_CPU,
+	LM_SCOPE_OWNER, /* the process of a thread, as known when the trace ends */
+};
+
+/* A value of something that the kernel measures. */
+struct lm_gauge {
+	lm_str name, type; /* of the counter's track */
+	int32_t subject;   /* the CPU or tid */
+	uint8_t scope;	   /* LM_SCOPE_CPU, LM_SCOPE_GLOBAL or LM_SCOPE_OWNER */
+	double value;
+};
+
+/* A parsed trace_marker write; wire/marker.h has the grammar. */
+struct lm_marker_event {
+	char phase;
+	int32_t pid;
+	lm_str name, track;
+	union {
+		int64_t cookie;
+		double value; /* phase 'C' */
+	};
+};
+
+/* Work that the kernel reports on the emitting thread, or on one of a CPU's tracks. */
+struct lm_section {
+	lm_str name, category;
+	lm_str track, track_type; /* LM_STR_NULL for the emitting thread's track */
+};
+
+struct lm_kernel_event {
+	lm_str comm; /* the emitter's name, where the format gives it with each event */
+	uint8_t common_flags;
+	union {
+		struct {
+			int32_t prev_tid, next_tid;
+			lm_str prev_comm, next_comm;
+			lm_str prev_state; /* "S", "R+", ...; LM_STR_NULL if it made no sense */
+			int16_t prev_prio, next_prio;
+		} sched_switch;
+		struct {
+			int32_t tid;
+			lm_str comm;
+			int16_t prio, target_cpu; /* wakings */
+			uint64_t clone_flags;	  /* LM_EVENT_TASK_NEW */
+		} task;
+		struct {
+			int32_t tid;
+			lm_str function;
+			bool io_wait;
+		} blocked;
+		struct lm_marker_event marker;
+		struct lm_section section;
+		struct lm_gauge gauge;
+		struct {
+			int64_t bytes;
+			uint32_t member, mm_id;
+			bool has_mm_id, is_own;
+		} rss;
+		struct {
+			int32_t id, node, to_pid, to_tid;
+			uint32_t code, flags;
+		} binder;
+		struct {
+			uint64_t data_size, offsets_size;
+		} binder_buffer;
+	};
+};
+
+enum lm_flow_step {
+	/* These bind to the slice that the event just before began or ended. */
+	LM_FLOW_TOUCH, /* starts the flow, or continues it if it is under way */
+	LM_FLOW_CLOSE, /* ends the flow and frees its id */
+	LM_FLOW_OUT,
+	LM_FLOW_THROUGH,
+	LM_FLOW_IN,
+	/* JSON's s, t and f: keyed by id, category and name; bind to the track's open slice. */
+	LM_FLOW_START,
+	LM_FLOW_STEP,
+	LM_FLOW_FINISH,
+	LM_FLOW_FINISH_AT_NEXT, /* binds to the next slice begun there */
+};
+
+enum lm_frame_kind {
+	LM_FRAME_EXPECTED_DISPLAY = 1,
+	LM_FRAME_ACTUAL_DISPLAY,
+	LM_FRAME_EXPECTED_SURFACE,
+	LM_FRAME_ACTUAL_SURFACE,
+};
+
+struct lm_frame_event {
+	int64_t cookie, token;
+	int64_t display_token; /* surface frames */
+	uint32_t jank_type;
+	uint8_t kind, present_type, prediction_type;
+	uint8_t severity : 3, has_severity : 1, on_time_finish : 1, gpu_composition : 1;
+};
+
+/* `track`, wherever it appears below, is a position in the source's described tracks plus one.
+ * With 0 the event belongs to `tid` of `pid`, to `pid` or to nobody, as its scope says. */
+struct lm_event {
+	int64_t ts;
+	lm_args_ref args;
+	int32_t tid;
+	int32_t pid; /* 0 where a kernel event does not say */
+	lm_str name;
+	uint16_t cpu;
+	uint8_t kind;  /* enum lm_event_kind */
+	uint8_t flags; /* enum lm_event_flags */
+	union {
+		struct lm_kernel_event kernel;
+		struct {
+			int64_t start_ts;	 /* 0 if unknown */
+			int32_t parent_pid, uid; /* -1 if unknown */
+			lm_str cmdline;
+			uint8_t rank;
+		} process;
+		struct {
+			uint8_t rank;
+		} thread;
+		uint32_t track;
+		struct {
+			int64_t dur;
+			int64_t thread_ts, thread_dur; /* or LM_NO_THREAD_TIME */
+			lm_str category;
+			uint32_t track : 30;
+			uint32_t scope : 2; /* only an instant may be other than a thread's */
+		} slice;
+		struct {
+			int64_t id;
+			lm_str category;
+			lm_str id_scope; /* ids match only within one; usually the category */
+			uint32_t track;	 /* only to find the process */
+			bool is_local;	 /* the id is private to the process */
+		} async;
+		struct {
+			uint64_t id;
+			lm_str category;
+			uint32_t track;
+			uint8_t step; /* enum lm_flow_step */
+		} flow;
+		struct {
+			double value;
+			lm_str type, unit; /* of the counter's track */
+			uint32_t track;
+			uint8_t scope;
+		} counter;
+		struct {
+			int64_t dur;
+			lm_str blocked_function;
+			int8_t io_wait; /* -1 if unknown */
+		} state;
+		struct lm_frame_event frame;
+		struct {
+			uint32_t callsite; /* in the source's stacks, or LM_NONE */
+			uint32_t session;
+			lm_str cpu_mode, unwind_error;
+		} sample;
+	};
+};
+
+_Static_assert(sizeof(struct lm_event) == 64, "an event fills one cache line");
+
+static inline bool lm_event_is_kernel(const struct lm_event *event)
+{
+	return event->kind <= LM_EVENT_LAST_KERNEL;
+}
+
+/* Takes a trace's events in time order, a batch at a time. Calls come one after another, though
+ * not always from the same thread. A result other than 0 ends the read and is passed on. */
+struct lm_sink {
+	int (*consume)(struct lm_sink *sink, const struct lm_event *events, size_t count,
+		       struct lm_error *err);
+};
+
+#endif

@@ -1,0 +1,50 @@
+/* input.h - the bytes of a trace, addressable from first to last.
+ *
+ * A file is mapped. A pipe or the inside of a container is first spilled, to memory while it is
+ * small and to an unlinked temporary file after that. Either way the bytes stay at one address
+ * until the input is destroyed, so readers may keep pointers into them. Any thread may read.
+ */
+#ifndef LM_INPUT_H
+#define LM_INPUT_H
+
+#include "base/error.h"
+#include "wire/span.h"
+
+struct lm_input;
+
+/* "-" is standard input. A pipe longer than `max_size` is refused. */
+int lm_input_open(const char *path, uint64_t max_size, struct lm_error *err, struct lm_input **ret);
+
+/* Copies the bytes; `name` is for messages. */
+int lm_input_from_memory(const char *name, struct lm_span bytes, struct lm_error *err,
+			 struct lm_input **ret);
+
+/* Accepts NULL. */
+void lm_input_destroy(struct lm_input *input);
+
+const char *lm_input_name(const struct lm_input *input);
+struct lm_span lm_input_bytes(const struct lm_input *input);
+
+/* Mapped pages count as memory. This gives back those of `bytes`, a part of the input; they
+ * stay readable and are mapped again when touched. */
+void lm_input_release(const struct lm_input *input, struct lm_span bytes);
+
+/* A file that shrinks under the map reads as zeros from then on. This turns that into an error. */
+int lm_input_check(const struct lm_input *input, struct lm_error *err);
+
+/* An input being written. */
+struct lm_spill;
+
+int lm_spill_create(const char *name, uint64_t max_size, struct lm_error *err,
+		    struct lm_spill **ret);
+
+/* Accepts NULL. */
+void lm_spill_destroy(struct lm_spill *spill);
+
+/* Fails, naming --max-size, when the total passes it. */
+int lm_spill_write(struct lm_spill *spill, struct lm_span bytes, struct lm_error *err);
+
+/* Destroys the spill whether or not it succeeds. */
+int lm_spill_finish(struct lm_spill *spill, struct lm_error *err, struct lm_input **ret);
+
+#endif

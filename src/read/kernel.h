@@ -1,0 +1,76 @@
+/* kernel.h - what kernel events mean, whichever format they arrive in.
+ *
+ * A rule names a tracepoint and the fields it needs. A reader finds the rule by name, learns once
+ * which of its fields goes to which slot, and then per event fills the slots and applies the rule.
+ */
+#ifndef LM_KERNEL_H
+#define LM_KERNEL_H
+
+#include "read/emit.h"
+#include "read/source.h"
+
+#define LM_KERNEL_SLOTS 8
+
+/* A number, a text, or both: a reader gives a symbol's address as a number and its name, if it
+ * knows it, as text. prev_state may be either. Only `present` needs clearing between events. */
+struct lm_kernel_fields {
+	uint32_t present; /* one bit per slot */
+	int64_t numbers[LM_KERNEL_SLOTS];
+	struct lm_span texts[LM_KERNEL_SLOTS];
+};
+
+static inline void lm_kernel_set(struct lm_kernel_fields *fields, unsigned slot, int64_t number,
+				 struct lm_span text)
+{
+	fields->present |= 1u << slot;
+	fields->numbers[slot] = number;
+	fields->texts[slot] = text;
+}
+
+/* One thread's state for applying rules. */
+struct lm_kernel_decoder {
+	struct lm_source *source;
+	struct lm_emitter *emitter;
+	struct lm_interner interner;
+	unsigned version; /* of the kernel: major * 1000 + minor, or 0 if unknown */
+	struct lm_buf scratch;
+	struct lm_map labels;
+};
+
+void lm_kernel_decoder_init(struct lm_kernel_decoder *decoder, struct lm_source *source,
+			    struct lm_emitter *emitter);
+void lm_kernel_decoder_deinit(struct lm_kernel_decoder *decoder);
+
+struct lm_kernel_rule {
+	const char *event;
+	/* `event` is the one just emitted, of kind LM_EVENT_OTHER, with all but its payload set.
+	 * The rule may emit more, after which the pointer is stale. */
+	void (*apply)(struct lm_kernel_decoder *decoder, const struct lm_kernel_fields *fields,
+		      struct lm_event *event);
+	const char *fields[LM_KERNEL_SLOTS]; /* other spellings follow a '|' */
+};
+
+/* NULL for an event that is only listed. */
+const struct lm_kernel_rule *lm_kernel_rule_find(struct lm_span event);
+
+/* The slot of a field, or -1 if the rule has no use for it. */
+int lm_kernel_rule_slot(const struct lm_kernel_rule *rule, struct lm_span field);
+
+/* Gives `event` the meaning of a trace_marker write. */
+void lm_kernel_marker(struct lm_kernel_decoder *decoder, struct lm_span text,
+		      struct lm_event *event);
+
+/* The name of the counter that an integer field is kept as, or LM_STR_NULL. It is one if the user
+ * asked for it, or if it is called `state` and is the only field of an event without a rule. */
+lm_str lm_kernel_counter_name(struct lm_source *source, struct lm_span event, struct lm_span field,
+			      bool is_only_field);
+
+/* Emits a sample of such a counter; `origin` is a copy of the kernel event that carried it. */
+void lm_kernel_counter(struct lm_kernel_decoder *decoder, const struct lm_event *origin,
+		       lm_str name, double value);
+
+/* For a backlog read from a format whose recorders often lack sched_waking: if there is none,
+ * lets sched_wakeup stand in for it. */
+void lm_kernel_adopt_wakeups(struct lm_backlog *backlogs, size_t count);
+
+#endif

@@ -1,0 +1,135 @@
+/* source.h - an opened trace: its containers undone, its format known, ready to be read.
+ *
+ * A source gives its events to a sink, as often as asked and the same each time. It also owns
+ * what events refer to (strings, described tracks, stacks, the bytes behind arguments) and what
+ * the trace says about itself, so it must outlive whatever keeps events. Those facts are
+ * complete once the first read has ended; `tracks` already is when the source is opened.
+ */
+#ifndef LM_SOURCE_H
+#define LM_SOURCE_H
+
+#include "read/arg_list.h"
+#include "read/event.h"
+#include "read/input.h"
+#include "read/stacks.h"
+#include "read/stats.h"
+
+/* Zero means the default, in every field. */
+struct lm_read_options {
+	unsigned threads;
+	uint64_t max_size; /* of what a pipe or a container may unpack to */
+	const char *const
+		*counters; /* "group/event:field": kernel event fields to keep as counters */
+	size_t counter_count;
+	/* Called from any thread, but never from two at once, with the share that is done. */
+	void (*progress)(void *context, double share);
+	void *progress_context;
+};
+
+enum lm_sibling_merge {
+	LM_MERGE_BY_NAME,
+	LM_MERGE_NEVER,
+	LM_MERGE_BY_KEY,
+};
+
+/* A track of track events, from its descriptor. */
+struct lm_described_track {
+	uint64_t uuid;
+	uint32_t parent; /* position plus one, or 0; following parents always ends */
+	lm_str name, merge_key, unit, description;
+	int32_t tid, pid;
+	/* LM_SCOPE_THREAD or LM_SCOPE_PROCESS for the track of a thread or process itself,
+	 * LM_SCOPE_GLOBAL for any other, which belongs to whatever its parent belongs to. */
+	uint8_t scope;
+	uint8_t merge; /* enum lm_sibling_merge */
+	bool is_counter;
+	bool is_separate; /* a thread's track that must not merge with its atrace track */
+};
+
+struct lm_metadata {
+	struct lm_table table;
+	lm_str *name, *key_type;
+	int64_t *int_value;
+	lm_str *str_value;
+};
+
+struct lm_packages {
+	struct lm_table table;
+	lm_str *package_name;
+	int64_t *uid;
+	int8_t *debuggable, *profileable_from_shell;
+	int64_t *version_code;
+};
+
+/* What the recorder was asked for, where the trace says. */
+enum lm_request {
+	LM_REQUEST_DATA_SOURCE,	    /* "linux.perf" */
+	LM_REQUEST_KERNEL_EVENT,    /* "sched/sched_switch" */
+	LM_REQUEST_ATRACE_CATEGORY, /* "dalvik" */
+	LM_REQUEST_ATRACE_APP,
+	LM_REQUESTS,
+};
+
+/* One format's state for one input. Formats embed this at the start of their own struct. */
+struct lm_reader {
+	const char *format; /* "perfetto", "ftrace", "json", "trace.dat" */
+	int (*read)(struct lm_reader *reader, struct lm_sink *sink, struct lm_error *err);
+	/* Adds the arguments at `place`, a number below 2^48 that the reader chose. */
+	void (*args)(struct lm_reader *reader, uint64_t place, struct lm_arg_list *out);
+	void (*destroy)(struct lm_reader *reader);
+	lm_args_ref first_ref; /* an event's `args` is this plus the place */
+};
+
+struct lm_source {
+	char *name; /* for messages: the path, or "standard input" */
+	struct lm_read_options options;
+	struct lm_strings *strings;
+	struct lm_stats stats;
+	struct lm_stacks stacks;
+	struct lm_metadata metadata;
+	struct lm_packages packages;
+	LM_VEC(struct lm_described_track) tracks;
+	LM_VEC(lm_str) requests[LM_REQUESTS];
+	LM_VEC(struct lm_input *) inputs;
+	LM_VEC(struct lm_reader *) readers;
+	LM_VEC(const char *) containers; /* such as "gzip", outermost first */
+	bool was_read;
+	bool failed; /* memory ran out while a fact was being noted */
+};
+
+/* "-" is standard input. `options` may be NULL; what it points to must outlive the source. */
+int lm_source_open(const char *path, const struct lm_read_options *options, struct lm_error *err,
+		   struct lm_source **ret);
+int lm_source_open_memory(const char *name, struct lm_span bytes,
+			  const struct lm_read_options *options, struct lm_error *err,
+			  struct lm_source **ret);
+
+/* Accepts NULL. */
+void lm_source_destroy(struct lm_source *source);
+
+int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_error *err);
+
+/* Adds an event's arguments to *out. One thread at a time; a sink may call it during a read. */
+void lm_source_args(struct lm_source *source, lm_args_ref ref, struct lm_arg_list *out);
+
+/* The row of `metadata` with this name, or LM_NONE. */
+uint32_t lm_source_metadata(const struct lm_source *source, const char *name);
+
+bool lm_source_requested(const struct lm_source *source, enum lm_request kind, const char *name);
+
+/* For readers. Each format has a function of this type, which adds one reader to the source and
+ * may already go over the bytes once. `bytes` is all or part of `input`. */
+typedef int lm_format_open_fn(struct lm_source *source, const struct lm_input *input,
+			      struct lm_span bytes, struct lm_error *err);
+
+/* These two take ownership, even when they fail. */
+int lm_source_add_input(struct lm_source *source, struct lm_input *input, struct lm_error *err);
+int lm_source_add_reader(struct lm_source *source, struct lm_reader *reader, struct lm_error *err);
+
+/* A later value replaces an earlier one. */
+void lm_source_set_int(struct lm_source *source, const char *name, int64_t value);
+void lm_source_set_text(struct lm_source *source, const char *name, struct lm_span value);
+
+void lm_source_progress(struct lm_source *source, double share);
+
+#endif

@@ -1,0 +1,62 @@
+/* stacks.h - the call stacks that samples refer to, each mapping, frame and callsite once. */
+#ifndef LM_STACKS_H
+#define LM_STACKS_H
+
+#include "base/table.h"
+
+struct lm_stack_mappings {
+	struct lm_table table;
+	lm_str *build_id;
+	int64_t *exact_offset, *start_offset, *start, *end, *load_bias;
+	lm_str *name;
+};
+
+struct lm_stack_frames {
+	struct lm_table table;
+	lm_str *name;
+	uint32_t *mapping;
+	int64_t *rel_pc;
+	uint32_t *symbol_set_id;
+	lm_str *deobfuscated_name;
+};
+
+/* A frame together with its callers. The root has depth 0. */
+struct lm_stack_callsites {
+	struct lm_table table;
+	int32_t *depth;
+	uint32_t *parent_id, *frame_id;
+};
+
+/* The source lines of a frame, innermost first, from a symbolized trace. */
+struct lm_stack_symbols {
+	struct lm_table table;
+	uint32_t *symbol_set_id;
+	lm_str *name, *source_file;
+	int32_t *line_number;
+	int8_t *inlined;
+};
+
+struct lm_stacks {
+	struct lm_stack_mappings mappings;
+	struct lm_stack_frames frames;
+	struct lm_stack_callsites callsites;
+	struct lm_stack_symbols symbols;
+	struct lm_map mapping_ids, frame_ids, callsite_ids;
+	bool failed;
+};
+
+struct lm_mapping {
+	lm_str build_id, name;
+	int64_t exact_offset, start_offset, start, end, load_bias;
+};
+
+/* The struct must be zeroed. False when out of memory; deinit is safe either way. */
+bool lm_stacks_init(struct lm_stacks *stacks);
+void lm_stacks_deinit(struct lm_stacks *stacks);
+
+/* Each returns the row, adding it if it is new. Running out of memory sets `failed`. */
+uint32_t lm_stacks_mapping(struct lm_stacks *stacks, const struct lm_mapping *mapping);
+uint32_t lm_stacks_frame(struct lm_stacks *stacks, uint32_t mapping, int64_t rel_pc, lm_str name);
+uint32_t lm_stacks_callsite(struct lm_stacks *stacks, uint32_t parent, uint32_t frame);
+
+#endif
