@@ -1,0 +1,71 @@
+/* sql.h - SQLite over the columns of a trace, speaking Perfetto's dialect.
+ *
+ * A connection is cheap: tables, indexes and the tables of modules are all set up on first use.
+ * It belongs to one thread at a time; connections over different traces are independent.
+ *
+ * Faults in SQL are LM_EUSAGE. Their message begins "NAME:LINE:COLUMN: ", with the name that the
+ * caller gave the text, and goes on to show the line with a caret under the place.
+ */
+#ifndef LM_SQL_H
+#define LM_SQL_H
+
+#include <sqlite3.h>
+
+#include "model/trace.h"
+
+struct lm_sql;
+
+/* The trace must outlive the connection. */
+int lm_sql_create(struct lm_trace *trace, struct lm_error *err, struct lm_sql **ret);
+
+/* Destroy its queries first. Accepts NULL. */
+void lm_sql_destroy(struct lm_sql *sql);
+
+/* For adding functions and for sqlite3_interrupt(). */
+sqlite3 *lm_sql_database(struct lm_sql *sql);
+
+/* As INCLUDE PERFETTO MODULE: "android.binder", or "android.*". */
+int lm_sql_include(struct lm_sql *sql, const char *module, struct lm_error *err);
+
+/* Computes a table's rows. It may run queries on the connection. */
+typedef int lm_sql_fill_fn(void *context, struct lm_error *err);
+
+/* Offers a table to SQL, indexed like the built-in ones. Unless it has a column `id`, the row's
+ * position is offered as one. Its strings are the trace's.
+ *
+ * The columns must be declared (lm_table_init) by now. `fill` may be NULL; otherwise it runs once,
+ * when a query first reads the table. From then on the rows must not change, and they must stay
+ * for as long as queries run. The name is copied; adding a name again replaces the table. */
+int lm_sql_add_table(struct lm_sql *sql, const char *name, const struct lm_table *table,
+		     lm_sql_fill_fn *fill, void *context, struct lm_error *err);
+
+/* A statement that is ready to give its rows. */
+struct lm_query;
+
+/* Runs every statement of a script but the last, which it returns. A script that is empty or ends
+ * in a statement without rows gives a query with no columns. */
+int lm_query_create(struct lm_sql *sql, const char *name, struct lm_span script,
+		    struct lm_error *err, struct lm_query **ret);
+
+/* The same for a text that must change nothing: one SELECT, after any number of INCLUDEs. */
+int lm_query_create_read_only(struct lm_sql *sql, const char *name, struct lm_span text,
+			      struct lm_error *err, struct lm_query **ret);
+
+/* Accepts NULL. */
+void lm_query_destroy(struct lm_query *query);
+
+/* For sqlite3_bind_*() of :name parameters, sqlite3_column_*() and sqlite3_reset(). NULL for a
+ * query with no columns, which sqlite3_column_count() accepts. */
+sqlite3_stmt *lm_query_statement(const struct lm_query *query);
+
+/* 1 with a row to read, 0 after the last, or a negative code. */
+int lm_query_step(struct lm_query *query, struct lm_error *err);
+
+/* A negative result stops the query and is passed on. */
+typedef int lm_sql_row_fn(void *context, sqlite3_stmt *row, struct lm_error *err);
+
+/* Runs a script, and gives the rows of its last statement to `on_row`, which may be NULL. */
+int lm_sql_run(struct lm_sql *sql, const char *name, struct lm_span script, lm_sql_row_fn *on_row,
+	       void *context, struct lm_error *err);
+
+#endif
