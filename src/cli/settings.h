@@ -1,0 +1,18 @@
+/* settings.h - the flags that lie over lagmap.yml, for every command that obeys it. */
+#ifndef LM_CLI_SETTINGS_H
+#define LM_CLI_SETTINGS_H
+
+#include "cli/cli.h"
+#include "config/config.h"
+
+/* Option groups for lm_command.options; a command takes one of them. */
+extern const struct lm_option lm_settings_options[]; /* all: for analyze, compare and calibrate */
+extern const struct lm_option lm_process_options[];  /* --process and --config: probe and names */
+extern const struct lm_option lm_config_options[];   /* --config alone */
+
+/* Loads the config and lays the call's flags over it. Says its warnings, and which scenario it
+ * picked, on standard error. Call lm_settings_deinit whatever the result. */
+int lm_settings_from_call(struct lm_settings *settings, const struct lm_call *call,
+			  struct lm_error *err);
+
+#endif
