@@ -35,6 +35,7 @@ enum lm_event_kind {
 	LM_EVENT_MARKER,	  /* marker */
 	LM_EVENT_SECTION_BEGIN,	  /* section */
 	LM_EVENT_SECTION_END,	  /* section */
+	LM_EVENT_SECTION_INSTANT, /* section */
 	LM_EVENT_GAUGE,		  /* gauge */
 	LM_EVENT_RSS,		  /* rss */
 	LM_EVENT_BINDER_CALL,	  /* binder */
@@ -125,6 +126,7 @@ struct lm_marker_event {
 struct lm_section {
 	lm_str name, category;
 	lm_str track, track_type; /* LM_STR_NULL for the emitting thread's track */
+	int32_t tid;		  /* the thread that an instant is about */
 };
 
 struct lm_kernel_event {
@@ -190,9 +192,9 @@ enum lm_frame_kind {
 struct lm_frame_event {
 	int64_t cookie, token;
 	int64_t display_token; /* surface frames */
-	uint32_t jank_type;
-	uint8_t kind, present_type, prediction_type;
-	uint8_t severity : 3, has_severity : 1, on_time_finish : 1, gpu_composition : 1;
+	float jank_score;
+	uint32_t jank_type : 18, kind : 3, present_type : 3, prediction_type : 2;
+	uint32_t severity : 2, has_severity : 1, on_time_finish : 1, gpu_composition : 1;
 };
 
 /* `track`, wherever it appears below, is a position in the source's described tracks plus one.

@@ -117,6 +117,10 @@ uint32_t lm_source_metadata(const struct lm_source *source, const char *name);
 
 bool lm_source_requested(const struct lm_source *source, enum lm_request kind, const char *name);
 
+/* A source with no reader yet, for lm_source_open to fill. */
+int lm_source_create(const char *name, const struct lm_read_options *options, struct lm_error *err,
+		     struct lm_source **ret);
+
 /* For readers. Each format has a function of this type, which adds one reader to the source and
  * may already go over the bytes once. `bytes` is all or part of `input`. */
 typedef int lm_format_open_fn(struct lm_source *source, const struct lm_input *input,

@@ -1,0 +1,199 @@
+#include "read/source.h"
+
+#include <stdlib.h>
+
+#include "base/parallel.h"
+#include "read/emit.h"
+
+#define PLACE_BITS 48
+#define MOST_READERS UINT16_MAX
+#define DEFAULT_MAX_SIZE ((uint64_t)16 << 30)
+
+static const struct lm_column metadata_columns[] = {
+	LM_COLUMN(struct lm_metadata, name, STR, 0),
+	LM_COLUMN(struct lm_metadata, key_type, STR, 0),
+	LM_COLUMN(struct lm_metadata, int_value, I64, 0),
+	LM_COLUMN(struct lm_metadata, str_value, STR, 0),
+};
+
+static const struct lm_column package_columns[] = {
+	LM_COLUMN(struct lm_packages, package_name, STR, 0),
+	LM_COLUMN(struct lm_packages, uid, I64, 0),
+	LM_COLUMN(struct lm_packages, debuggable, I8, 0),
+	LM_COLUMN(struct lm_packages, profileable_from_shell, I8, 0),
+	LM_COLUMN(struct lm_packages, version_code, I64, 0),
+};
+
+int lm_source_create(const char *name, const struct lm_read_options *options, struct lm_error *err,
+		     struct lm_source **ret)
+{
+	struct lm_source *source = calloc(1, sizeof(*source));
+	if (!source)
+		return lm_fail_memory(err);
+	lm_stats_init(&source->stats);
+	if (options)
+		source->options = *options;
+	source->options.threads = lm_worker_count(source->options.threads);
+	if (!source->options.max_size)
+		source->options.max_size = DEFAULT_MAX_SIZE;
+
+	source->name = strdup(name);
+	source->strings = lm_strings_create();
+	if (!source->name || !source->strings || !lm_stacks_init(&source->stacks) ||
+	    !lm_table_init(&source->metadata.table, metadata_columns, LM_COUNT(metadata_columns)) ||
+	    !lm_table_init(&source->packages.table, package_columns, LM_COUNT(package_columns))) {
+		lm_source_destroy(source);
+		return lm_fail_memory(err);
+	}
+	*ret = source;
+	return 0;
+}
+
+void lm_source_destroy(struct lm_source *source)
+{
+	if (!source)
+		return;
+	lm_vec_for_each(struct lm_reader *, reader, &source->readers)
+		(*reader)->destroy(*reader);
+	lm_vec_for_each(struct lm_input *, input, &source->inputs)
+		lm_input_destroy(*input);
+	lm_vec_deinit(&source->readers);
+	lm_vec_deinit(&source->inputs);
+	lm_vec_deinit(&source->containers);
+	lm_vec_deinit(&source->tracks);
+	for (size_t kind = 0; kind < LM_REQUESTS; kind++)
+		lm_vec_deinit(&source->requests[kind]);
+	lm_table_deinit(&source->packages.table);
+	lm_table_deinit(&source->metadata.table);
+	lm_stacks_deinit(&source->stacks);
+	lm_stats_deinit(&source->stats);
+	lm_strings_destroy(source->strings);
+	free(source->name);
+	free(source);
+}
+
+int lm_source_add_input(struct lm_source *source, struct lm_input *input, struct lm_error *err)
+{
+	if (lm_vec_append(&source->inputs, input))
+		return 0;
+	lm_input_destroy(input);
+	return lm_fail_memory(err);
+}
+
+int lm_source_add_reader(struct lm_source *source, struct lm_reader *reader, struct lm_error *err)
+{
+	if (source->readers.count == MOST_READERS || !lm_vec_append(&source->readers, reader)) {
+		reader->destroy(reader);
+		return lm_fail_memory(err);
+	}
+	reader->first_ref = (lm_args_ref)source->readers.count << PLACE_BITS;
+	return 0;
+}
+
+struct collector {
+	struct lm_sink sink;
+	struct lm_backlog backlog;
+};
+
+static int collect(struct lm_sink *sink, const struct lm_event *events, size_t count,
+		   struct lm_error *err)
+{
+	struct lm_emitter *emitter = &((struct collector *)sink)->backlog.emitter;
+	for (size_t i = 0; i < count; i++)
+		*lm_emit(emitter) = events[i];
+	return emitter->failed ? lm_fail_memory(err) : 0;
+}
+
+static int read_merged(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
+{
+	struct collector collector = { .sink = { collect } };
+	lm_backlog_init(&collector.backlog);
+	int rc = 0;
+	for (size_t i = 0; !rc && i < source->readers.count; i++)
+		rc = source->readers.items[i]->read(source->readers.items[i], &collector.sink, err);
+	if (!rc)
+		rc = lm_backlog_deliver(&collector.backlog, 1, NULL, sink, err);
+	lm_backlog_deinit(&collector.backlog);
+	return rc;
+}
+
+static bool ran_out_of_memory(const struct lm_source *source)
+{
+	return source->failed || source->stats.failed || source->stacks.failed ||
+	       source->metadata.table.failed || source->packages.table.failed ||
+	       lm_strings_failed(source->strings);
+}
+
+int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
+{
+	struct lm_reader **readers = source->readers.items;
+	int rc = source->readers.count == 1 ? readers[0]->read(readers[0], sink, err)
+					    : read_merged(source, sink, err);
+	lm_stats_freeze(&source->stats);
+	source->was_read = true;
+
+	/* A file that shrank explains whatever else went wrong. */
+	lm_vec_for_each(struct lm_input *, input, &source->inputs) {
+		int shrunk = lm_input_check(*input, err);
+		if (shrunk)
+			return shrunk;
+	}
+	if (rc == LM_ENOMEM || (!rc && ran_out_of_memory(source)))
+		return lm_fail(err, LM_ENOMEM, "%s: out of memory while reading it", source->name);
+	return rc;
+}
+
+void lm_source_args(struct lm_source *source, lm_args_ref ref, struct lm_arg_list *out)
+{
+	if (!ref)
+		return;
+	struct lm_reader *reader = source->readers.items[(ref >> PLACE_BITS) - 1];
+	reader->args(reader, ref - reader->first_ref, out);
+}
+
+uint32_t lm_source_metadata(const struct lm_source *source, const char *name)
+{
+	lm_str wanted = lm_strings_find(source->strings, lm_span_of(name));
+	for (uint32_t row = 0; wanted && row < source->metadata.table.count; row++)
+		if (source->metadata.name[row] == wanted)
+			return row;
+	return LM_NONE;
+}
+
+static void set_metadata(struct lm_source *source, const char *name, int64_t number, lm_str text)
+{
+	struct lm_metadata *metadata = &source->metadata;
+	uint32_t row = lm_source_metadata(source, name);
+	if (row == LM_NONE)
+		row = lm_table_add(&metadata->table);
+	metadata->name[row] = lm_intern_text(source->strings, name);
+	metadata->key_type[row] = lm_intern_text(source->strings, "single");
+	metadata->int_value[row] = number;
+	metadata->str_value[row] = text;
+}
+
+void lm_source_set_int(struct lm_source *source, const char *name, int64_t value)
+{
+	set_metadata(source, name, value, LM_STR_NULL);
+}
+
+void lm_source_set_text(struct lm_source *source, const char *name, struct lm_span value)
+{
+	if (value.at)
+		set_metadata(source, name, LM_NULL_I64, lm_intern(source->strings, value));
+}
+
+bool lm_source_requested(const struct lm_source *source, enum lm_request kind, const char *name)
+{
+	lm_str wanted = lm_strings_find(source->strings, lm_span_of(name));
+	lm_vec_for_each(const lm_str, request, &source->requests[kind])
+		if (wanted && *request == wanted)
+			return true;
+	return false;
+}
+
+void lm_source_progress(struct lm_source *source, double share)
+{
+	if (source->options.progress)
+		source->options.progress(source->options.progress_context, share);
+}

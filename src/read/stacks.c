@@ -1,0 +1,111 @@
+#include "read/stacks.h"
+
+static const struct lm_column mapping_columns[] = {
+	LM_COLUMN(struct lm_stack_mappings, build_id, STR, 0),
+	LM_COLUMN(struct lm_stack_mappings, exact_offset, I64, 0),
+	LM_COLUMN(struct lm_stack_mappings, start_offset, I64, 0),
+	LM_COLUMN(struct lm_stack_mappings, start, I64, 0),
+	LM_COLUMN(struct lm_stack_mappings, end, I64, 0),
+	LM_COLUMN(struct lm_stack_mappings, load_bias, I64, 0),
+	LM_COLUMN(struct lm_stack_mappings, name, STR, 0),
+};
+
+static const struct lm_column frame_columns[] = {
+	LM_COLUMN(struct lm_stack_frames, name, STR, 0),
+	LM_COLUMN(struct lm_stack_frames, mapping, ID, 0),
+	LM_COLUMN(struct lm_stack_frames, rel_pc, I64, 0),
+	LM_COLUMN(struct lm_stack_frames, symbol_set_id, ID, 0),
+	LM_COLUMN(struct lm_stack_frames, deobfuscated_name, STR, 0),
+};
+
+static const struct lm_column callsite_columns[] = {
+	LM_COLUMN(struct lm_stack_callsites, depth, I32, 0),
+	LM_COLUMN(struct lm_stack_callsites, parent_id, ID, 0),
+	LM_COLUMN(struct lm_stack_callsites, frame_id, ID, 0),
+};
+
+static const struct lm_column symbol_columns[] = {
+	LM_COLUMN(struct lm_stack_symbols, symbol_set_id, ID, LM_COLUMN_SORTED),
+	LM_COLUMN(struct lm_stack_symbols, name, STR, 0),
+	LM_COLUMN(struct lm_stack_symbols, source_file, STR, 0),
+	LM_COLUMN(struct lm_stack_symbols, line_number, I32, 0),
+	LM_COLUMN(struct lm_stack_symbols, inlined, I8, 0),
+};
+
+bool lm_stacks_init(struct lm_stacks *stacks)
+{
+	return lm_table_init(&stacks->mappings.table, mapping_columns, LM_COUNT(mapping_columns)) &&
+	       lm_table_init(&stacks->frames.table, frame_columns, LM_COUNT(frame_columns)) &&
+	       lm_table_init(&stacks->callsites.table, callsite_columns,
+			     LM_COUNT(callsite_columns)) &&
+	       lm_table_init(&stacks->symbols.table, symbol_columns, LM_COUNT(symbol_columns));
+}
+
+void lm_stacks_deinit(struct lm_stacks *stacks)
+{
+	lm_table_deinit(&stacks->mappings.table);
+	lm_table_deinit(&stacks->frames.table);
+	lm_table_deinit(&stacks->callsites.table);
+	lm_table_deinit(&stacks->symbols.table);
+	lm_map_deinit(&stacks->mapping_ids);
+	lm_map_deinit(&stacks->frame_ids);
+	lm_map_deinit(&stacks->callsite_ids);
+}
+
+/* Sets *row to the key's row, and returns whether that is a new one, yet to be filled. */
+static bool claim(struct lm_stacks *stacks, struct lm_table *table, struct lm_map *ids, uint64_t a,
+		  uint64_t b, uint32_t *row)
+{
+	*row = lm_map_get(ids, a, b);
+	if (*row != LM_NONE)
+		return false;
+	*row = lm_table_add_null(table);
+	stacks->failed |= table->failed || !lm_map_put(ids, a, b, *row);
+	return true;
+}
+
+uint32_t lm_stacks_mapping(struct lm_stacks *stacks, const struct lm_mapping *mapping)
+{
+	const int64_t numbers[] = { mapping->exact_offset, mapping->start_offset, mapping->start,
+				    mapping->end, mapping->load_bias };
+	uint64_t hash = lm_hash_bytes((struct lm_span){ (const char *)numbers, sizeof(numbers) });
+	struct lm_stack_mappings *mappings = &stacks->mappings;
+	uint32_t row;
+	if (claim(stacks, &mappings->table, &stacks->mapping_ids,
+		  lm_pair(mapping->build_id, mapping->name), hash, &row)) {
+		mappings->build_id[row] = mapping->build_id;
+		mappings->exact_offset[row] = mapping->exact_offset;
+		mappings->start_offset[row] = mapping->start_offset;
+		mappings->start[row] = mapping->start;
+		mappings->end[row] = mapping->end;
+		mappings->load_bias[row] = mapping->load_bias;
+		mappings->name[row] = mapping->name;
+	}
+	return row;
+}
+
+uint32_t lm_stacks_frame(struct lm_stacks *stacks, uint32_t mapping, int64_t rel_pc, lm_str name)
+{
+	struct lm_stack_frames *frames = &stacks->frames;
+	uint32_t row;
+	if (claim(stacks, &frames->table, &stacks->frame_ids, lm_pair(mapping, name),
+		  (uint64_t)rel_pc, &row)) {
+		frames->name[row] = name;
+		frames->mapping[row] = mapping;
+		frames->rel_pc[row] = rel_pc;
+	}
+	return row;
+}
+
+uint32_t lm_stacks_callsite(struct lm_stacks *stacks, uint32_t parent, uint32_t frame)
+{
+	struct lm_stack_callsites *callsites = &stacks->callsites;
+	uint32_t row;
+	if (claim(stacks, &callsites->table, &stacks->callsite_ids, parent, frame, &row)) {
+		callsites->depth[row] =
+			parent == LM_NONE || parent == row ? 0 : callsites->depth[parent] + 1;
+		callsites->parent_id[row] = parent;
+		callsites->frame_id[row] = frame;
+	}
+	return row;
+}
