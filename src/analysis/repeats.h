@@ -1,0 +1,35 @@
+/* repeats.h - several recordings of one scenario, analysed side by side.
+ *
+ * Each thread holds one trace at a time and keeps only its result, so memory does not grow with
+ * the number of repeats. Results are in the order of the paths, whichever thread made them.
+ */
+#ifndef LM_REPEATS_H
+#define LM_REPEATS_H
+
+#include "analysis/catalog.h"
+#include "model/trace.h"
+
+struct lm_result;
+
+struct lm_repeats {
+	const struct lm_catalog *catalog;
+	LM_VEC(struct lm_result *) results; /* never empty after a success */
+	LM_VEC(const char *) skipped;	    /* why each of the other traces was left out */
+	struct lm_arena arena;
+};
+
+/* `paths` are traces, or directories of them. A trace that cannot be read, or that lacks the
+ * process, is skipped; it is an error only if all are. `options` may be NULL. The catalog must
+ * outlive the repeats. Call deinit whatever the result. */
+int lm_repeats_init(struct lm_repeats *repeats, const struct lm_catalog *catalog,
+		    const char *const *paths, size_t count, const struct lm_read_options *options,
+		    struct lm_error *err);
+
+/* The same for one trace that is loaded already. It is not needed afterwards. */
+int lm_repeats_init_loaded(struct lm_repeats *repeats, const struct lm_catalog *catalog,
+			   struct lm_trace *trace, struct lm_error *err);
+
+/* Accepts a zeroed struct. */
+void lm_repeats_deinit(struct lm_repeats *repeats);
+
+#endif

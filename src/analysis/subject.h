@@ -1,0 +1,85 @@
+/* subject.h - what a trace holds at first sight, and the process that is to be analysed.
+ *
+ * Everything here is about the whole trace; the window comes later. Strings are the trace's.
+ */
+#ifndef LM_SUBJECT_H
+#define LM_SUBJECT_H
+
+#include "config/config.h"
+#include "sql/sql.h"
+
+struct lm_thread_load {
+	int64_t running; /* time on a CPU */
+	uint32_t slices;
+	uint32_t process; /* in `processes`; LM_NONE for the idle task */
+};
+
+/* A thread whose process the trace does not tell stands as a process of its own, with no upid. */
+struct lm_process_load {
+	const char *name; /* the process's, else its main thread's; NULL if neither has one */
+	int32_t pid;
+	uint32_t upid, main_utid; /* either may be LM_NONE */
+	int64_t running;
+	uint32_t slices, async_slices;
+	bool is_system;
+};
+
+/* A row of android_startups. */
+struct lm_launch {
+	int64_t id, ts, dur;
+	const char *package, *type; /* may be NULL */
+	const struct lm_process_load *process; /* NULL if the trace does not hold it */
+};
+
+enum lm_chosen_by {
+	LM_CHOSEN_BY_FLAG,
+	LM_CHOSEN_BY_CONFIG,
+	LM_CHOSEN_BY_LAUNCH,
+	LM_CHOSEN_BY_BUSIEST,
+};
+
+/* As report.json spells them. */
+extern const char *const lm_chosen_by_names[];
+
+struct lm_subject {
+	struct lm_trace *trace;
+	struct lm_sql *sql;
+	LM_VEC(struct lm_thread_load) threads;	  /* by utid */
+	LM_VEC(struct lm_process_load) processes; /* the busiest first */
+	LM_VEC(struct lm_launch) launches;	  /* in order of time */
+
+	const struct lm_process_load *process; /* NULL if the trace has none */
+	enum lm_chosen_by chosen_by;
+	struct lm_buf choice; /* a sentence for standard error; empty if nothing was guessed */
+};
+
+/* Chooses the process. Fails with LM_EUSAGE, listing the busiest, if the settings name one that is
+ * not there. The trace must outlive the subject. Call deinit whatever the result. */
+int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
+		    const struct lm_settings *settings, struct lm_error *err);
+
+/* Accepts a zeroed struct. */
+void lm_subject_deinit(struct lm_subject *subject);
+
+/* The chosen process's launch that overlaps the range most, else its first, else NULL. */
+const struct lm_launch *lm_subject_launch(const struct lm_subject *subject, int64_t from,
+					  int64_t to);
+
+/* A slice that could open or close the window. */
+struct lm_anchor_candidate {
+	const char *name;
+	const char *thread; /* NULL for an async section */
+	int64_t ts, dur;
+	bool is_unfinished;
+};
+
+struct lm_anchor_candidates {
+	struct lm_anchor_candidate items[15];
+	size_t count;
+};
+
+/* The chosen process's longest slices, longest first, one of each family of names. */
+int lm_anchor_candidates(const struct lm_subject *subject, const struct lm_settings *settings,
+			 struct lm_error *err, struct lm_anchor_candidates *ret);
+
+#endif

@@ -1,0 +1,34 @@
+/* analyzing.h - what the commands that analyse traces share: their notes and warnings. */
+#ifndef LM_CLI_ANALYZING_H
+#define LM_CLI_ANALYZING_H
+
+#include "analysis/subject.h"
+#include "cli/reading.h"
+#include "report/report_json.h"
+
+/* lm_repeats_init under the call's lm_reading_options, with a progress bar. Tells standard error
+ * of lost data, skipped traces and automatic choices. Call lm_repeats_deinit whatever the result. */
+int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
+			 const struct lm_catalog *catalog, const char *const *paths, size_t count,
+			 struct lm_error *err);
+
+/* The same, merged into a report, whose warnings go to standard error too. Writes no file. */
+int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *catalog,
+			const char *const *paths, size_t count, struct lm_error *err, json_t **ret);
+
+/* One trace, with its process chosen, for the commands that look at it as a whole. Must not move. */
+struct lm_opened {
+	struct lm_settings settings;
+	struct lm_reading reading;
+	struct lm_trace *trace;
+	struct lm_subject subject;
+};
+
+/* Loads the trace that is the call's first operand. `settings` must be loaded and the rest zeroed.
+ * Says what was lost and which process was chosen. Call deinit whatever the result. */
+int lm_opened_load(struct lm_opened *opened, const struct lm_call *call, struct lm_error *err);
+
+/* Frees the settings too. */
+void lm_opened_deinit(struct lm_opened *opened);
+
+#endif
