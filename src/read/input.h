@@ -12,12 +12,20 @@
 
 struct lm_input;
 
-/* "-" is standard input. A pipe longer than `max_size` is refused. */
-int lm_input_open(const char *path, uint64_t max_size, struct lm_error *err, struct lm_input **ret);
+/* Sees the first megabytes of a long stream, and may refuse it before the rest is stored. */
+typedef int lm_screen_fn(const char *name, struct lm_span head, struct lm_error *err);
+
+/* "-" is standard input. A pipe longer than `max_size` is refused. `screen` may be NULL. */
+int lm_input_open(const char *path, uint64_t max_size, lm_screen_fn *screen, struct lm_error *err,
+		  struct lm_input **ret);
 
 /* Copies the bytes; `name` is for messages. */
 int lm_input_from_memory(const char *name, struct lm_span bytes, struct lm_error *err,
 			 struct lm_input **ret);
+
+/* A part of `whole`, which must outlive it, under a name of its own. */
+int lm_input_from_part(const char *name, const struct lm_input *whole, struct lm_span bytes,
+		       struct lm_error *err, struct lm_input **ret);
 
 /* Accepts NULL. */
 void lm_input_destroy(struct lm_input *input);
@@ -32,6 +40,10 @@ void lm_input_release(const struct lm_input *input, struct lm_span bytes);
 /* A file that shrinks under the map reads as zeros from then on. This turns that into an error. */
 int lm_input_check(const struct lm_input *input, struct lm_error *err);
 
+/* For libraries that read from a file: a new descriptor, at the start of a file that holds exactly
+ * the input's bytes. The caller closes it. */
+int lm_input_descriptor(const struct lm_input *input, struct lm_error *err, int *ret);
+
 /* An input being written. */
 struct lm_spill;
 
@@ -40,6 +52,8 @@ int lm_spill_create(const char *name, uint64_t max_size, struct lm_error *err,
 
 /* Accepts NULL. */
 void lm_spill_destroy(struct lm_spill *spill);
+
+void lm_spill_screen(struct lm_spill *spill, lm_screen_fn *screen);
 
 /* Fails, naming --max-size, when the total passes it. */
 int lm_spill_write(struct lm_spill *spill, struct lm_span bytes, struct lm_error *err);

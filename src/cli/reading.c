@@ -1,0 +1,127 @@
+#include "cli/reading.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "cli/console.h"
+
+/* A loss on more CPUs or buffers than this is told once, as a total. */
+#define MOST_WARNINGS_PER_STAT 3
+
+const struct lm_option lm_reading_options[] = {
+	{ "counter", 0, "GROUP/EVENT:FIELD",
+	  "keep a kernel event's integer field as a counter; may be repeated" },
+	{ "max-size", 0, "SIZE", "the most that a pipe or an archive may unpack to, such as 32G" },
+	{ 0 },
+};
+
+/* Bytes, or a number followed by K, M, G or T, with or without "B" or "iB". */
+static bool parse_size(struct lm_span text, uint64_t *ret)
+{
+	static const char units[] = "KMGT";
+	struct lm_span number = { text.at, strspn(text.at, "0123456789.") };
+	struct lm_span suffix = lm_span_trim(lm_span_after(text, number.size));
+	double size;
+	if (!lm_span_to_double(number, &size))
+		return false;
+	const char *unit = suffix.size ? strchr(units, toupper((unsigned char)*suffix.at)) : NULL;
+	if (unit) {
+		size *= (double)((uint64_t)1 << 10 * (unit - units + 1));
+		suffix = lm_span_after(suffix, 1);
+	}
+	bool is_bytes = !suffix.size || lm_span_is(suffix, "B") || lm_span_is(suffix, "b") ||
+			(unit && lm_span_is(suffix, "iB"));
+	if (!is_bytes || size < 1 || size >= 0x1p63)
+		return false;
+	*ret = (uint64_t)size;
+	return true;
+}
+
+static bool is_counter_choice(const char *text)
+{
+	for (const char *separator = "/:";; separator++) {
+		size_t size = strcspn(text, "/: \t\n");
+		if (!size || text[size] != *separator)
+			return false;
+		if (!*separator)
+			return true;
+		text += size + 1;
+	}
+}
+
+int lm_reading_init(struct lm_reading *reading, const struct lm_call *call, struct lm_error *err)
+{
+	struct lm_read_options *options = &reading->options;
+	*options = (struct lm_read_options){
+		.counters = reading->counters,
+		.progress = lm_console_progress,
+		.progress_context = "reading",
+	};
+
+	const char *size = lm_call_value(call, "max-size");
+	if (size && !parse_size(lm_span_of(size), &options->max_size))
+		return lm_fail(err, LM_EUSAGE,
+			       "--max-size: '%s' is not a size; give bytes, or a number with K, M "
+			       "or G, such as 32G",
+			       size);
+
+	size_t cursor = 0;
+	for (const char *counter; (counter = lm_call_next(call, "counter", &cursor));) {
+		if (!is_counter_choice(counter))
+			return lm_fail(err, LM_EUSAGE,
+				       "--counter: '%s' is not GROUP/EVENT:FIELD, such as "
+				       "power/ddr_load:busy",
+				       counter);
+		if (options->counter_count == LM_MOST_COUNTER_FLAGS)
+			return lm_fail(err, LM_EUSAGE, "--counter: at most %d may be given",
+				       LM_MOST_COUNTER_FLAGS);
+		reading->counters[options->counter_count++] = counter;
+	}
+	return 0;
+}
+
+static void warn_of_each(const struct lm_source *source, enum lm_stat stat)
+{
+	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts) {
+		if (count->stat != stat || !lm_stat_is_loss(count))
+			continue;
+		struct lm_buf text = { 0 };
+		lm_stat_describe(count, &text);
+		lm_console_warn("%s: %s", source->name,
+				text.failed ? lm_stat_infos[stat].description : lm_buf_text(&text));
+		lm_buf_deinit(&text);
+	}
+}
+
+void lm_reading_warn(const struct lm_source *source)
+{
+	for (enum lm_stat stat = 0; stat < LM_STATS; stat++) {
+		size_t places = 0;
+		int64_t total = 0;
+		lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts) {
+			if (count->stat != stat || !lm_stat_is_loss(count))
+				continue;
+			places++;
+			if (__builtin_add_overflow(total, count->value, &total))
+				total = INT64_MAX;
+		}
+		const struct lm_stat_info *info = &lm_stat_infos[stat];
+		if (places > MOST_WARNINGS_PER_STAT)
+			lm_console_warn("%s: %s: %" PRId64 " on %zu %ss", source->name,
+					info->description, total, places, info->index);
+		else if (places)
+			warn_of_each(source, stat);
+	}
+}
+
+int lm_reading_load(struct lm_reading *reading, const struct lm_call *call, const char *path,
+		    struct lm_error *err, struct lm_trace **ret)
+{
+	int rc = lm_reading_init(reading, call, err);
+	if (!rc)
+		rc = lm_trace_load(path, &reading->options, err, ret);
+	lm_console_progress_end();
+	if (!rc)
+		lm_reading_warn((*ret)->source);
+	return rc;
+}
