@@ -7,7 +7,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 jansson libedit libtracecmd libtraceevent
+PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 libmd jansson libedit libtracecmd libtraceevent
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wundef -Wvla -Wno-missing-field-initializers

@@ -2,6 +2,7 @@
 #include "base/nearest.h"
 #include "base/version.h"
 #include "cli/console.h"
+#include "cli/run_log.h"
 
 static int exit_status(int rc)
 {
@@ -57,38 +58,50 @@ static int print_version(struct lm_error *err)
 	return rc;
 }
 
-static int run(int argc, char **argv, struct lm_error *err)
+static int conclude(int rc, const struct lm_error *err)
 {
-	if (argc < 2)
-		return lm_fail(err, LM_EUSAGE,
-			       "no command given; try 'lagmap analyze TRACE' or 'lagmap --help'");
-	if (strcmp(argv[1], "--version") == 0)
-		return print_version(err);
+	lm_console_progress_end();
+	if (rc < 0)
+		lm_console_error(err);
+	return exit_status(rc);
+}
 
-	const struct lm_command *command = NULL;
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-		int rc = argc > 2 ? find_command(argv[2], err, &command) : 0;
-		return rc ? rc : print_help(command, err);
-	}
-	int rc = find_command(argv[1], err, &command);
-	if (rc)
-		return rc;
-
+static int run_command(const struct lm_command *command, int argc, char **argv,
+		       struct lm_error *err)
+{
+	struct lm_run_start start = lm_run_log_start();
 	struct lm_call call;
-	rc = lm_call_init(&call, command, argc, argv, err);
+	int rc = lm_call_init(&call, command, argc, argv, err);
+	bool wants_help = !rc && lm_call_has(&call, "help");
 	if (!rc)
-		rc = lm_call_has(&call, "help") ? print_help(command, err)
-						: command->run(&call, err);
+		rc = wants_help ? print_help(command, err) : command->run(&call, err);
+	int status = conclude(rc, err);
+	if (!wants_help)
+		lm_run_log_append(&start, &call, status, status ? err->message : NULL);
 	lm_call_deinit(&call);
-	return rc;
+	return status;
+}
+
+static bool is_help(const char *word)
+{
+	return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
 }
 
 int main(int argc, char **argv)
 {
 	struct lm_error err = { 0 };
-	int rc = run(argc, argv, &err);
-	lm_console_progress_end();
-	if (rc < 0)
-		lm_console_error(&err);
-	return exit_status(rc);
+	const struct lm_command *command = NULL;
+	int rc = 0;
+	if (argc < 2) {
+		rc = lm_fail(&err, LM_EUSAGE,
+			     "no command given; try 'lagmap analyze TRACE' or 'lagmap --help'");
+	} else if (strcmp(argv[1], "--version") == 0) {
+		rc = print_version(&err);
+	} else if (is_help(argv[1])) {
+		if (argc == 2 || !(rc = find_command(argv[2], &err, &command)))
+			rc = print_help(command, &err);
+	} else if (!(rc = find_command(argv[1], &err, &command))) {
+		return run_command(command, argc, argv, &err);
+	}
+	return conclude(rc, &err);
 }

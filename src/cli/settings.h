@@ -15,4 +15,8 @@ extern const struct lm_option lm_config_options[];   /* --config alone */
 int lm_settings_from_call(struct lm_settings *settings, const struct lm_call *call,
 			  struct lm_error *err);
 
+/* The same in silence, with `scenario` (NULL for the first) in place of --scenario. */
+int lm_settings_for_scenario(struct lm_settings *settings, const struct lm_call *call,
+			     const char *scenario, struct lm_error *err);
+
 #endif

@@ -1,0 +1,131 @@
+#include "cli/run_log.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/version.h"
+#include "config/files.h"
+
+#define MOST_ERROR_CHARACTERS 800
+
+struct lm_run_start lm_run_log_start(void)
+{
+	struct lm_run_start start = { .wall = time(NULL) };
+	clock_gettime(CLOCK_MONOTONIC, &start.steady);
+	return start;
+}
+
+static int64_t elapsed_ms(const struct lm_run_start *start)
+{
+	struct timespec now = lm_run_log_start().steady;
+	return (int64_t)(now.tv_sec - start->steady.tv_sec) * 1000 +
+	       (now.tv_nsec - start->steady.tv_nsec) / 1000000;
+}
+
+static struct lm_span first_characters(struct lm_span text, size_t count)
+{
+	size_t size = 0;
+	for (; count && size < text.size; count--) {
+		size_t length = lm_utf8_length(lm_span_after(text, size));
+		size += LM_MAX(length, 1);
+	}
+	return (struct lm_span){ text.at, size };
+}
+
+/* `lead` is the JSON that goes before it. */
+static void put_text(struct lm_buf *line, const char *lead, const char *text)
+{
+	lm_buf_puts(line, lead);
+	if (text)
+		lm_escape_json(line, lm_span_of(text));
+	else
+		lm_buf_puts(line, "null");
+}
+
+static void put_call(struct lm_buf *line, const struct lm_run_start *start,
+		     const struct lm_call *call)
+{
+	struct tm utc;
+	char stamp[32];
+	bool has_stamp =
+		gmtime_r(&start->wall, &utc) && strftime(stamp, sizeof(stamp), "%FT%TZ", &utc);
+	put_text(line, "{\"ts\":", has_stamp ? stamp : NULL);
+	put_text(line, ",\"cmd\":", call->command->name);
+	for (int i = 1; i < call->argc; i++)
+		put_text(line, i == 1 ? ",\"argv\":[" : ",", call->argv[i]);
+	char *cwd = getcwd(NULL, 0);
+	put_text(line, "],\"cwd\":", cwd);
+	free(cwd);
+}
+
+static void put_outcome(struct lm_buf *line, const struct lm_run_start *start,
+			const struct lm_config_files *config, int status, const char *error)
+{
+	lm_buf_printf(line, ",\"exit\":%d,\"ms\":%" PRId64, status, elapsed_ms(start));
+	put_text(line, ",\"version\":", LM_VERSION);
+	if (config->shared.path) {
+		put_text(line, ",\"config\":{\"path\":", config->shared.path);
+		put_text(line, ",\"sha\":", config->sha);
+		lm_buf_putc(line, '}');
+	} else {
+		put_text(line, ",\"config\":", NULL);
+	}
+	if (error) {
+		lm_buf_puts(line, ",\"error\":");
+		lm_escape_json(line, first_characters(lm_span_of(error), MOST_ERROR_CHARACTERS));
+	}
+	lm_buf_puts(line, "}\n");
+}
+
+/* One write to a file opened for appending, so that runs side by side never mix their lines. */
+static bool append_line(const char *state_directory, const struct lm_buf *line,
+			struct lm_arena *arena)
+{
+	struct lm_error ignored;
+	const char *directory = lm_path_from(state_directory, "log", arena);
+	const char *path = directory ? lm_path_from(directory, "runs.jsonl", arena) : NULL;
+	if (!path || line->failed || lm_make_directories(directory, &ignored))
+		return false;
+	int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
+		      0666);
+	if (fd < 0)
+		return false;
+	bool is_whole = write(fd, line->data, line->size) == (ssize_t)line->size;
+	return close(fd) == 0 && is_whole;
+}
+
+/* Whether this run was in a project. A config that came through a pipe is not read again. */
+static bool find_project(const struct lm_call *call, struct lm_arena *arena,
+			 struct lm_config_files *config)
+{
+	struct lm_error ignored;
+	if (!lm_config_files_locate(config, lm_call_value(call, "config"), arena))
+		return false;
+	if (!config->shared.path || !lm_path_is_file(config->shared.path))
+		return lm_path_is_directory(config->state_directory);
+	lm_config_files_read(config, arena, &ignored);
+	return true;
+}
+
+void lm_run_log_append(const struct lm_run_start *start, const struct lm_call *call, int status,
+		       const char *error)
+{
+	const char *no_log = getenv("LAGMAP_NO_LOG");
+	if (no_log && *no_log && strcmp(no_log, "0") != 0)
+		return;
+
+	struct lm_arena arena = { 0 };
+	struct lm_buf line = { 0 };
+	struct lm_config_files config;
+	if (find_project(call, &arena, &config)) {
+		put_call(&line, start, call);
+		put_outcome(&line, start, &config, status, error);
+		append_line(config.state_directory, &line, &arena);
+	}
+	lm_buf_deinit(&line);
+	lm_arena_deinit(&arena);
+}

@@ -1,0 +1,362 @@
+#include "config/keys.h"
+
+#include <stdio.h>
+
+#include "base/nearest.h"
+#include "wire/buf.h"
+
+struct key;
+
+/* `member` has a value. `path` is its key with those above it, as in "runner.mode". */
+typedef int check_fn(const struct key *key, const struct lm_member *member, const char *path,
+		     struct lm_error *err);
+
+/* Lists of keys end with a zeroed entry. */
+struct key {
+	const char *name;
+	check_fn *check;
+	const struct key *inner; /* a section's keys, or the words that a choice takes */
+};
+
+static check_fn check_text, check_boolean, check_count, check_choice, check_sampling, check_list,
+	check_arguments, check_section, check_anchor, check_scenario, check_scenarios,
+	check_detectors, check_domains;
+
+static const struct key project_keys[] = {
+	{ "package", check_text },
+	{ "process", check_text },
+	{ "source_root", check_text },
+	{ "mapping", check_text },
+	{ 0 },
+};
+
+static const struct key modes[] = { { "launch" }, { "command" }, { "gradle" }, { 0 } };
+static const struct key reset_policies[] = { { "force-stop" }, { "none" }, { 0 } };
+static const struct key windows[] = { { "launch" }, { 0 } };
+
+static const struct key runner_keys[] = {
+	{ "mode", check_choice, modes },    { "iterations", check_count },
+	{ "duration_ms", check_count },	    { "reset_policy", check_choice, reset_policies },
+	{ "buffer_kb", check_count },	    { "atrace_categories", check_list },
+	{ "environment", check_boolean },   { "sampling", check_sampling },
+	{ "compose_names", check_boolean }, { "activity", check_text },
+	{ "device", check_text },	    { "command", check_text },
+	{ "gradle_task", check_text },	    { "gradle_args", check_arguments },
+	{ "gradle", check_text },	    { "project_root", check_text },
+	{ "timeout_s", check_count },	    { 0 },
+};
+
+static const struct key anchor_keys[] = { { "name", check_text }, { 0 } };
+
+static const struct key scenario_keys[] = {
+	{ "name", check_text },
+	{ "start", check_anchor, anchor_keys },
+	{ "end", check_anchor, anchor_keys },
+	{ "window", check_choice, windows },
+	{ 0 },
+};
+
+static const struct key named_scenario_keys[] = {
+	{ "start", check_anchor, anchor_keys }, { "end", check_anchor, anchor_keys },
+	{ "window", check_choice, windows },	{ "runner", check_section, runner_keys },
+	{ "detectors", check_detectors },	{ 0 },
+};
+
+static const struct key domain_keys[] = {
+	{ "slice", check_text },
+	{ "module", check_text },
+	{ "hint", check_text },
+	{ 0 },
+};
+
+static const struct key instrumentation_keys[] = {
+	{ "temp_prefix", check_text },
+	{ "allowed", check_list },
+	{ 0 },
+};
+
+static const struct key top_keys[] = {
+	{ "project", check_section, project_keys },
+	{ "scenario", check_scenario, scenario_keys },
+	{ "scenarios", check_scenarios, named_scenario_keys },
+	{ "runner", check_section, runner_keys },
+	{ "detectors", check_detectors },
+	{ "domains", check_domains, domain_keys },
+	{ "instrumentation", check_section, instrumentation_keys },
+	{ 0 },
+};
+
+static int fail_type(const struct lm_member *member, const char *path, const char *expected,
+		     struct lm_error *err)
+{
+	const struct lm_node *value = member->value;
+	if (value->text)
+		return lm_fail(err, LM_EUSAGE, "%s: %s takes %s, not '%.80s'", member->origin, path,
+			       expected, value->text);
+	const char *found = value->kind == LM_NODE_LIST	 ? "a list"
+			    : value->kind == LM_NODE_MAP ? "a section"
+							 : "an empty value";
+	return lm_fail(err, LM_EUSAGE, "%s: %s takes %s, not %s", member->origin, path, expected,
+		       found);
+}
+
+/* The key of this name, or NULL. Either way *nearest is the most similar one. */
+static const struct key *find_key(const struct key *keys, struct lm_nearest *nearest)
+{
+	for (const struct key *key = keys; key->name; key++) {
+		lm_nearest_offer(nearest, key->name);
+		if (strcmp(key->name, nearest->typed) == 0)
+			return key;
+	}
+	return NULL;
+}
+
+static void put_names(const struct key *keys, const char *last_separator, struct lm_buf *out)
+{
+	for (const struct key *key = keys; key->name; key++) {
+		lm_buf_puts(out, key == keys ? "" : key[1].name ? ", " : last_separator);
+		lm_buf_puts(out, key->name);
+	}
+}
+
+/* A key in the wrong place is most often a slip of the indentation. */
+static void put_rightful_place(const char *name, struct lm_buf *out)
+{
+	struct lm_nearest nearest = { .typed = name };
+	if (find_key(top_keys, &nearest)) {
+		lm_buf_puts(out, ", which belongs at the top level");
+		return;
+	}
+	for (const struct key *section = top_keys; section->name; section++) {
+		if (section->inner && find_key(section->inner, &nearest)) {
+			lm_buf_printf(out, ", which belongs indented under '%s'", section->name);
+			return;
+		}
+	}
+}
+
+static int fail_unknown(const struct key *keys, const struct lm_member *member, const char *path,
+			const struct lm_nearest *nearest, struct lm_error *err)
+{
+	struct lm_buf text = { 0 };
+	lm_buf_printf(&text, "unknown key '%.80s'%s%s", member->key, *path ? " in " : "", path);
+	put_rightful_place(member->key, &text);
+	if (lm_nearest_is_close(nearest)) {
+		lm_buf_printf(&text, "; did you mean '%s'?", nearest->best);
+	} else {
+		lm_buf_printf(&text, "; the nearest valid key is '%s', of ", nearest->best);
+		put_names(keys, " and ", &text);
+	}
+	int rc = lm_fail(err, LM_EUSAGE, "%s: %s", member->origin, lm_buf_text(&text));
+	lm_buf_deinit(&text);
+	return rc;
+}
+
+static int check_member(const struct key *key, const struct lm_member *member, const char *parent,
+			struct lm_error *err)
+{
+	if (member->value->kind == LM_NODE_EMPTY)
+		return 0;
+	char path[256];
+	snprintf(path, sizeof(path), "%.170s%s%.80s", parent, *parent ? "." : "", member->key);
+	return key->check(key, member, path, err);
+}
+
+static int check_keys(const struct key *keys, const struct lm_node *map, const char *path,
+		      struct lm_error *err)
+{
+	int rc = 0;
+	for (const struct lm_member *at = lm_tree_first(map); at && !rc; at = at->next) {
+		struct lm_nearest nearest = { .typed = at->key };
+		const struct key *key = find_key(keys, &nearest);
+		rc = key ? check_member(key, at, path, err)
+			 : fail_unknown(keys, at, path, &nearest, err);
+	}
+	return rc;
+}
+
+/* For a map whose keys are the user's to choose. */
+static int check_each(const struct key *each, const struct lm_member *member, const char *path,
+		      const char *expected, struct lm_error *err)
+{
+	if (member->value->kind != LM_NODE_MAP)
+		return fail_type(member, path, expected, err);
+	int rc = 0;
+	for (const struct lm_member *at = member->value->members; at && !rc; at = at->next)
+		rc = check_member(each, at, path, err);
+	return rc;
+}
+
+static int check_text(const struct key *key, const struct lm_member *member, const char *path,
+		      struct lm_error *err)
+{
+	(void)key;
+	if (!member->value->text)
+		return fail_type(member, path, "text", err);
+	if (!*member->value->text)
+		return lm_fail(err, LM_EUSAGE, "%s: %s is empty; give it a value or leave it out",
+			       member->origin, path);
+	return 0;
+}
+
+static int check_boolean(const struct key *key, const struct lm_member *member, const char *path,
+			 struct lm_error *err)
+{
+	(void)key;
+	bool value;
+	return lm_tree_boolean(member->value, &value)
+		       ? 0
+		       : fail_type(member, path, "true or false", err);
+}
+
+static bool is_integer(const struct lm_node *node, int64_t least)
+{
+	int64_t value;
+	return node->text && lm_span_to_int(lm_span_of(node->text), &value) && value >= least &&
+	       value <= INT32_MAX;
+}
+
+static int check_count(const struct key *key, const struct lm_member *member, const char *path,
+		       struct lm_error *err)
+{
+	(void)key;
+	return is_integer(member->value, 1)
+		       ? 0
+		       : fail_type(member, path, "a whole number above 0", err);
+}
+
+static int check_sampling(const struct key *key, const struct lm_member *member, const char *path,
+			  struct lm_error *err)
+{
+	(void)key;
+	bool value;
+	if (lm_tree_boolean(member->value, &value) || is_integer(member->value, 0))
+		return 0;
+	return fail_type(member, path, "true, false or a whole number of hertz", err);
+}
+
+static int check_choice(const struct key *key, const struct lm_member *member, const char *path,
+			struct lm_error *err)
+{
+	struct lm_nearest nearest = { .typed = member->value->text };
+	if (nearest.typed && find_key(key->inner, &nearest))
+		return 0;
+	struct lm_buf choices = { 0 };
+	put_names(key->inner, " or ", &choices);
+	int rc = fail_type(member, path, lm_buf_text(&choices), err);
+	lm_buf_deinit(&choices);
+	return rc;
+}
+
+static int check_list(const struct key *key, const struct lm_member *member, const char *path,
+		      struct lm_error *err)
+{
+	(void)key;
+	if (member->value->kind != LM_NODE_LIST)
+		return fail_type(member, path, "a list, such as [a, b]", err);
+	for (const struct lm_member *item = member->value->members; item; item = item->next)
+		if (!item->value->text)
+			return fail_type(item, path, "text in its list", err);
+	return 0;
+}
+
+static int check_arguments(const struct key *key, const struct lm_member *member, const char *path,
+			   struct lm_error *err)
+{
+	return member->value->text ? 0 : check_list(key, member, path, err);
+}
+
+static int check_section(const struct key *key, const struct lm_member *member, const char *path,
+			 struct lm_error *err)
+{
+	if (member->value->kind != LM_NODE_MAP)
+		return fail_type(member, path, "keys of the form 'key: value'", err);
+	return check_keys(key->inner, member->value, path, err);
+}
+
+/* For a section whose first key is required. */
+static int check_record(const struct key *key, const struct lm_member *member, const char *path,
+			struct lm_error *err)
+{
+	int rc = check_section(key, member, path, err);
+	if (!rc && !lm_tree_get(member->value, key->inner->name))
+		return lm_fail(err, LM_EUSAGE, "%s: %s needs a '%s'", member->origin, path,
+			       key->inner->name);
+	return rc;
+}
+
+static int check_anchor(const struct key *key, const struct lm_member *member, const char *path,
+			struct lm_error *err)
+{
+	return member->value->kind == LM_NODE_MAP ? check_record(key, member, path, err)
+						  : check_text(key, member, path, err);
+}
+
+static int check_scenario(const struct key *key, const struct lm_member *member, const char *path,
+			  struct lm_error *err)
+{
+	int rc = check_section(key, member, path, err);
+	const struct lm_member *window = lm_tree_member(member->value, "window");
+	if (!rc && window &&
+	    (lm_tree_get(member->value, "start") || lm_tree_get(member->value, "end")))
+		return lm_fail(
+			err, LM_EUSAGE,
+			"%s: %s.window stands in place of start and end; keep one or the other",
+			window->origin, path);
+	return rc;
+}
+
+static int check_scenarios(const struct key *key, const struct lm_member *member, const char *path,
+			   struct lm_error *err)
+{
+	const struct key each = { .check = check_scenario, .inner = key->inner };
+	int rc = check_each(&each, member, path, "a section for each scenario's name", err);
+	for (const struct lm_member *at = member->value->members; at && !rc; at = at->next)
+		if (!*at->key || *at->key == '.' || strchr(at->key, '/'))
+			rc = lm_fail(
+				err, LM_EUSAGE,
+				"%s: the scenario '%.80s' needs a name that suits a directory, "
+				"with no '/' and no leading '.'",
+				at->origin, at->key);
+	return rc;
+}
+
+static int check_detector(const struct key *key, const struct lm_member *member, const char *path,
+			  struct lm_error *err)
+{
+	(void)key;
+	bool is_on;
+	if (lm_tree_boolean(member->value, &is_on))
+		return 0;
+	if (member->value->kind != LM_NODE_MAP)
+		return fail_type(member, path, "false, true or parameters, as in {name: value}",
+				 err);
+	for (const struct lm_member *at = member->value->members; at; at = at->next)
+		if (!at->value->text)
+			return fail_type(at, at->key, "a number or text, as in {name: value}", err);
+	return 0;
+}
+
+static int check_detectors(const struct key *key, const struct lm_member *member, const char *path,
+			   struct lm_error *err)
+{
+	(void)key;
+	const struct key each = { .check = check_detector };
+	return check_each(&each, member, path, "a line for each detector's name", err);
+}
+
+static int check_domains(const struct key *key, const struct lm_member *member, const char *path,
+			 struct lm_error *err)
+{
+	if (member->value->kind != LM_NODE_LIST)
+		return fail_type(member, path, "a list of entries, as in '- {slice: GLOB}'", err);
+	int rc = 0;
+	for (const struct lm_member *item = member->value->members; item && !rc; item = item->next)
+		rc = check_record(key, item, "an entry of domains", err);
+	return rc;
+}
+
+int lm_config_check_keys(const struct lm_node *root, struct lm_error *err)
+{
+	return check_keys(top_keys, root, "", err);
+}
