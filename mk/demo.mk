@@ -1,0 +1,20 @@
+# The demo analyses a committed recording. Recording anew needs `scripts/setup record`.
+
+KERNEL := $(BUILD)/vmlinuz
+
+.PHONY: demo demo-trace test-recordings
+demo: $(BUILD)/lagmap
+	$(BUILD)/lagmap analyze examples/gallery.trace.gz --out $(BUILD)/demo
+
+demo-trace: $(KERNEL) $(BUILD)/gallery
+	scripts/in-guest $(KERNEL) examples examples/record.sh $(BUILD)/gallery
+
+test-recordings: $(KERNEL)
+	scripts/in-guest $(KERNEL) tests/recordings tests/recordings/record.sh /usr/bin/trace-cmd
+
+$(BUILD)/gallery: $(BUILD)/obj/examples/gallery.o
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
+
+$(KERNEL):
+	@mkdir -p $(@D)
+	scripts/fetch-kernel $@
