@@ -1,7 +1,10 @@
 # tests/**/*_test.c are cmocka programs linked with the engine; tests/**/test_*.py drive the
 # program as a user would. Both run under the sanitizers. TESTS=WORD picks files by path.
+# tests/corpus reads large real traces that live outside the checkout, with the optimised build.
 
-PYTHON ?= python3
+# Debian's own, which is the one that sees python3-jsonschema.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+SHARED ?= ../shared
 CHECKED := $(BUILD)/checked
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -DLM_SANITIZED
 
@@ -9,7 +12,8 @@ $(eval $(call variant,$(CHECKED),$(SANITIZE) -Itests))
 
 test_files = $(sort $(shell find tests -name '$1' -path '*$(TESTS)*'))
 UNIT_TESTS := $(patsubst %.c,$(CHECKED)/%,$(call test_files,*_test.c))
-SCRIPT_TESTS := $(call test_files,test_*.py)
+SCRIPT_TESTS := $(filter-out tests/corpus/%,$(call test_files,test_*.py))
+CORPUS_TESTS := $(filter tests/corpus/%,$(call test_files,test_*.py))
 TEST_SUPPORT := $(patsubst %.c,$(CHECKED)/obj/%.o,$(wildcard tests/support/*.c))
 
 $(CHECKED)/support.a: $(TEST_SUPPORT)
@@ -20,6 +24,14 @@ $(CHECKED)/tests/%_test: $(CHECKED)/obj/tests/%_test.o $(CHECKED)/support.a $(CH
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LM_LIBS) -lcmocka -o $@
 
-.PHONY: test
+RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
+
+.PHONY: test test-corpus
 test: $(CHECKED)/lagmap $(UNIT_TESTS)
-	BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py $(UNIT_TESTS) $(SCRIPT_TESTS)
+	$(RUN_TESTS) $(UNIT_TESTS) $(SCRIPT_TESTS)
+
+test-corpus: $(BUILD)/lagmap
+	@test -d $(SHARED)/corpus || { echo 'No corpus in $(SHARED); set SHARED.' >&2; exit 1; }
+	$(PYTHON) $(SHARED)/tools/conform $<
+	$(PYTHON) $(SHARED)/tools/everyday $<
+	LAGMAP=$(abspath $<) SHARED=$(abspath $(SHARED)) $(RUN_TESTS) $(CORPUS_TESTS)
