@@ -83,6 +83,8 @@ enum lm_event_flags {
 	LM_EVENT_HAS_FLAGS = 8,
 	/* A complete slice that crosses its parent's end moves to a track of its own. */
 	LM_EVENT_MAY_OVERLAP = 16,
+	/* An end whose begin has the same time, so that sorting must leave it behind that begin. */
+	LM_EVENT_ENDS_AT_ONCE = 128,
 };
 
 /* A name replaces one of equal or lower rank. */
@@ -230,12 +232,14 @@ struct lm_event {
 		struct {
 			int64_t id;
 			lm_str category;
-			lm_str id_scope; /* ids match only within one; usually the category */
-			uint32_t track;	 /* only to find the process */
-			bool is_local;	 /* the id is private to the process */
+			lm_str id_scope;   /* ids match only within one; usually the category */
+			lm_str track_type; /* if set, the process gets a track of this type */
+			uint32_t track;	   /* only to find the process */
+			bool is_local;	   /* the id is private to the process */
 		} async;
 		struct {
 			uint64_t id;
+			int64_t tie_rank; /* keeps it behind its slice while events are sorted */
 			lm_str category;
 			uint32_t track;
 			uint8_t step; /* enum lm_flow_step */
