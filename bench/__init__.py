@@ -1,0 +1,1 @@
+"""lagmap's benchmarks. docs/performance.md explains the method and the targets."""
