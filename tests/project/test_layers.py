@@ -1,0 +1,45 @@
+"""Includes point one way, as docs/architecture.md draws them."""
+import re
+import unittest
+
+from support.case import ROOT
+
+# What each folder of src/ builds on. It may also include whatever those build on.
+BUILDS_ON = {
+    "wire": [],
+    "base": ["wire"],
+    "config": ["base"],
+    "read": ["base"],
+    "model": ["read"],
+    "sql": ["model"],
+    "export": ["model"],
+    "analysis": ["sql", "config"],
+    "report": ["analysis"],
+    "cli": ["report", "export"],
+}
+
+
+def allowed(layer):
+    return {layer}.union(*map(allowed, BUILDS_ON[layer]))
+
+
+def wrong_includes(layer, source):
+    """Project headers are named from src/, so the first part of the name is the layer."""
+    headers = re.findall(r'^\s*#\s*include\s*"(.+?)"', source, re.MULTILINE)
+    return [name for name in headers if name.split("/")[0] not in allowed(layer) or ".." in name]
+
+
+class Layers(unittest.TestCase):
+    def test_every_folder_has_a_place(self):
+        self.assertEqual({path.name for path in (ROOT / "src").iterdir()}, set(BUILDS_ON))
+
+    def test_no_include_points_against_the_flow(self):
+        wrong = [f"{path.relative_to(ROOT)} includes {header}"
+                 for layer in BUILDS_ON
+                 for path in (ROOT / "src" / layer).rglob("*.*")
+                 for header in wrong_includes(layer, path.read_text())]
+        self.assertEqual(wrong, [])
+
+    def test_the_check_sees_a_wrong_include(self):
+        source = '#include "base/vec.h"\n#include "sql/sql.h"\n#include "read/../cli/cli.h"\n'
+        self.assertEqual(wrong_includes("model", source), ["sql/sql.h", "read/../cli/cli.h"])
