@@ -4,7 +4,8 @@ project_files = $(sort $(shell find . \( -path ./build -o -path './.git' \) -pru
 	-type f \( $1 \) -printf '%P\n'))
 FILES ?= $(call project_files,-name '*.[ch]')
 PYTHON_FILES = $(call project_files,-name '*.py')
-SHELL_FILES = $(shell grep -rlE --exclude-dir=build --exclude-dir=.git '^.!/bin/(ba)?sh' .)
+SHELL_FILES = $(shell grep -rlE --exclude-dir=build --exclude-dir=.git '^.!/bin/(ba)?sh' .) \
+	packaging/completion.bash
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(FILES)))
 
 .PHONY: lint lint-c lint-scripts format $(TIDY_TARGETS)
@@ -19,7 +20,8 @@ $(TIDY_TARGETS): tidy/%:
 
 lint-scripts:
 	flake8 --max-line-length 100 $(PYTHON_FILES)
-	$(foreach file,$(filter-out tests/%,$(PYTHON_FILES)),mypy --strict $(file) &&) true
+	mypy --strict --explicit-package-bases --cache-dir $(BUILD)/mypy \
+		$(filter-out tests/%,$(PYTHON_FILES))
 	shellcheck $(SHELL_FILES)
 
 format:
