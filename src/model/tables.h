@@ -128,4 +128,10 @@ struct lm_kernel_events {
 	int16_t *common_flags;
 };
 
+struct lm_trace;
+
+/* Those of a zeroed trace. False when out of memory; deinit is safe either way. */
+bool lm_tables_init(struct lm_trace *trace);
+void lm_tables_deinit(struct lm_trace *trace);
+
 #endif

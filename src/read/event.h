@@ -51,7 +51,7 @@ enum lm_event_kind {
 
 	/* Who is who. These say nothing about time and do not widen the trace's bounds. */
 	LM_EVENT_PROCESS, /* process: `pid` is called `name` */
-	LM_EVENT_THREAD,  /* thread: `tid` of `pid` is called `name` */
+	LM_EVENT_THREAD,  /* thread: `tid` of `pid` (-1 if unknown) is called `name` */
 	LM_EVENT_TRACK,	  /* track: a described track comes into use */
 
 	/* Track events and JSON. `name` is the slice's or the counter's. */
@@ -134,6 +134,7 @@ struct lm_section {
 struct lm_kernel_event {
 	lm_str comm; /* the emitter's name, where the format gives it with each event */
 	uint8_t common_flags;
+	uint16_t state_bits; /* prev_state of a compact switch, as the kernel gave it */
 	union {
 		struct {
 			int32_t prev_tid, next_tid;
@@ -246,7 +247,7 @@ struct lm_event {
 		} flow;
 		struct {
 			double value;
-			lm_str type, unit; /* of the counter's track */
+			lm_str type, unit; /* of the track, unless that is a described counter */
 			uint32_t track;
 			uint8_t scope;
 		} counter;

@@ -124,6 +124,14 @@ static bool ran_out_of_memory(const struct lm_source *source)
 	       lm_strings_failed(source->strings);
 }
 
+int lm_source_check(const struct lm_source *source, struct lm_error *err)
+{
+	int rc = 0;
+	for (size_t i = 0; !rc && i < source->inputs.count; i++)
+		rc = lm_input_check(source->inputs.items[i], err);
+	return rc;
+}
+
 int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
 {
 	struct lm_reader **readers = source->readers.items;
@@ -133,11 +141,9 @@ int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_err
 	source->was_read = true;
 
 	/* A file that shrank explains whatever else went wrong. */
-	lm_vec_for_each(struct lm_input *, input, &source->inputs) {
-		int shrunk = lm_input_check(*input, err);
-		if (shrunk)
-			return shrunk;
-	}
+	int shrunk = lm_source_check(source, err);
+	if (shrunk)
+		return shrunk;
 	if (rc == LM_ENOMEM || (!rc && ran_out_of_memory(source)))
 		return lm_fail(err, LM_ENOMEM, "%s: out of memory while reading it", source->name);
 	return rc;

@@ -93,6 +93,9 @@ struct lm_source {
 	LM_VEC(struct lm_input *) inputs;
 	LM_VEC(struct lm_reader *) readers;
 	LM_VEC(const char *) containers; /* such as "gzip", outermost first */
+	/* The first and last time of data that gives no events but is part of the trace: logs. */
+	int64_t unread_times[2];
+	bool has_unread_times;
 	bool was_read;
 	bool failed; /* memory ran out while a fact was being noted */
 };
@@ -108,6 +111,9 @@ int lm_source_open_memory(const char *name, struct lm_span bytes,
 void lm_source_destroy(struct lm_source *source);
 
 int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_error *err);
+
+/* Fails if an input has shrunk since it was opened, so that what was read from it is wrong. */
+int lm_source_check(const struct lm_source *source, struct lm_error *err);
 
 /* Adds an event's arguments to *out. One thread at a time; a sink may call it during a read. */
 void lm_source_args(struct lm_source *source, lm_args_ref ref, struct lm_arg_list *out);

@@ -1,0 +1,156 @@
+/* markers.c - the slices and counters that programs, and the kernel itself, mark. */
+#include "model/trackers.h"
+
+static uint32_t own_track(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+{
+	int32_t pid = event->kernel.marker.pid;
+	return lm_track_of_thread(model, pid ? lm_thread_in(model, event->tid, pid) : emitter);
+}
+
+static bool name_starts(const struct lm_model *model, lm_str name, const char *prefix)
+{
+	return lm_span_starts(lm_str_span(model->trace->strings, name), prefix);
+}
+
+static void add_kill(struct lm_model *model, int64_t ts, uint32_t upid)
+{
+	struct lm_track_key key = { model->words[LM_WORD_KILLS_TRACK], model->words[LM_WORD_KILLS],
+				    upid, LM_SCOPE_PROCESS };
+	lm_slice_add(model, lm_track_get(model, &key), ts, 0,
+		     (struct lm_slice_label){ model->words[LM_WORD_KILL] });
+}
+
+/* Android's low memory killer writes "lmk,pid,reason,oom_score_adj". */
+static void note_kill_section(struct lm_model *model, const struct lm_event *event)
+{
+	struct lm_span rest = lm_str_span(model->trace->strings, event->kernel.marker.name);
+	struct lm_span fields[4];
+	for (size_t i = 0; i < LM_COUNT(fields); i++)
+		fields[i] = lm_span_split(&rest, ',');
+	int64_t pid, score;
+	if (!lm_span_to_int(fields[1], &pid) || !lm_span_to_int(fields[3], &score))
+		return;
+	uint32_t upid = lm_process_by_pid(model, (int32_t)pid);
+	lm_str name = model->words[LM_WORD_OOM_SCORE];
+	lm_counter_put(model, event->ts,
+		       (struct lm_track_key){ name, name, upid, LM_SCOPE_PROCESS }, (double)score);
+	add_kill(model, event->ts, upid);
+}
+
+static void on_counter(struct lm_model *model, const struct lm_event *event)
+{
+	const struct lm_marker_event *marker = &event->kernel.marker;
+	if (marker->name == model->words[LM_WORD_KILL_COUNTER] && marker->value >= 1 &&
+	    marker->value <= INT32_MAX)
+		add_kill(model, event->ts, lm_process_by_pid(model, (int32_t)marker->value));
+
+	struct lm_track_key key = { .name = marker->name, .scope = LM_SCOPE_GLOBAL };
+	if (marker->name == model->words[LM_WORD_SCREEN_STATE]) {
+		key.type = model->words[LM_WORD_SCREEN_STATE_TRACK];
+	} else if (name_starts(model, marker->name, "battery_stats.")) {
+		key.type = model->words[LM_WORD_BATTERY_STATS_TRACK];
+	} else {
+		key.type = model->words[LM_WORD_ATRACE_COUNTER];
+		key.scope = LM_SCOPE_PROCESS;
+		key.owner = lm_process_by_pid(model, marker->pid);
+	}
+	lm_counter_put(model, event->ts, key, marker->value);
+}
+
+static uint32_t async_lane(struct lm_model *model, const struct lm_marker_event *marker,
+			   enum lm_lane_use use)
+{
+	struct lm_track_key key = {
+		model->words[marker->track ? LM_WORD_NAMED_ASYNC_TRACK : LM_WORD_ASYNC_TRACK],
+		marker->track ? marker->track : marker->name,
+		lm_process_by_pid(model, marker->pid),
+		LM_SCOPE_PROCESS,
+		.variant = marker->phase == 'N', /* instants keep to a lane of their own */
+	};
+	return lm_lane_get(model, lm_lane_set_get(model, &key), marker->cookie, use, key.name);
+}
+
+static void on_async_begin(struct lm_model *model, const struct lm_event *event)
+{
+	const struct lm_marker_event *marker = &event->kernel.marker;
+	uint32_t track = async_lane(model, marker, LM_LANE_BEGIN_ONCE);
+	if (model->tracks.items[track].top != LM_NONE)
+		return;
+	uint32_t slice = lm_slice_add(model, track, event->ts, LM_OPEN,
+				      (struct lm_slice_label){ marker->name });
+	lm_slice_add_args(model, slice, LM_ARGS_COOKIE, (uint64_t)marker->cookie);
+}
+
+static void on_track_instant(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+{
+	const struct lm_marker_event *marker = &event->kernel.marker;
+	struct lm_slice_label label = { marker->name };
+	if (marker->track == model->words[LM_WORD_DEVICE_STATE]) {
+		struct lm_track_key key = { model->words[LM_WORD_DEVICE_STATE_TRACK], marker->track,
+					    0, LM_SCOPE_GLOBAL };
+		lm_slice_add(model, lm_track_get(model, &key), event->ts, 0, label);
+		return;
+	}
+	uint32_t track = async_lane(model, marker, LM_LANE_TOUCH);
+	lm_slice_add_args(model, lm_slice_add(model, track, event->ts, 0, label), LM_ARGS_UTID,
+			  emitter);
+}
+
+void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+{
+	const struct lm_marker_event *marker = &event->kernel.marker;
+	struct lm_slice_label label = { marker->name };
+	uint32_t slice;
+	switch (marker->phase) {
+	case 'B':
+		lm_slice_add(model, own_track(model, event, emitter), event->ts, LM_OPEN, label);
+		if (name_starts(model, marker->name, "lmk,"))
+			note_kill_section(model, event);
+		break;
+	case 'E':
+		lm_slice_end(model, own_track(model, event, emitter), event->ts, LM_ANY_SLICE);
+		break;
+	case 'I':
+		lm_slice_add(model, own_track(model, event, emitter), event->ts, 0, label);
+		break;
+	case 'C':
+		on_counter(model, event);
+		break;
+	case 'S':
+		on_async_begin(model, event);
+		break;
+	case 'F':
+		lm_slice_end(model, async_lane(model, marker, LM_LANE_END), event->ts,
+			     LM_ANY_SLICE);
+		break;
+	case 'G':
+		slice = lm_slice_add(model, async_lane(model, marker, LM_LANE_BEGIN), event->ts,
+				     LM_OPEN, label);
+		lm_slice_add_args(model, slice, LM_ARGS_UTID, emitter);
+		break;
+	case 'H':
+		slice = lm_slice_end(model, async_lane(model, marker, LM_LANE_END), event->ts,
+				     LM_ANY_SLICE);
+		lm_slice_add_args(model, slice, LM_ARGS_END_UTID, emitter);
+		break;
+	default:
+		on_track_instant(model, event, emitter);
+	}
+}
+
+void lm_markers_on_section(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+{
+	const struct lm_section *section = &event->kernel.section;
+	bool is_instant = event->kind == LM_EVENT_SECTION_INSTANT;
+	struct lm_track_key key = { section->track_type, section->track, event->cpu, LM_SCOPE_CPU };
+	uint32_t utid = is_instant ? lm_thread_by_tid(model, section->tid) : emitter;
+	uint32_t track =
+		section->track ? lm_track_get(model, &key) : lm_track_of_thread(model, utid);
+
+	struct lm_slice_label label = { section->name, section->category };
+	uint32_t slice =
+		event->kind == LM_EVENT_SECTION_END
+			? lm_slice_end(model, track, event->ts, label)
+			: lm_slice_add(model, track, event->ts, is_instant ? 0 : LM_OPEN, label);
+	lm_slice_add_args(model, slice, LM_ARGS_SOURCE, event->args);
+}
