@@ -34,7 +34,7 @@ struct lm_kernel_decoder {
 	struct lm_interner interner;
 	unsigned version; /* of the kernel: major * 1000 + minor, or 0 if unknown */
 	struct lm_buf scratch;
-	struct lm_map labels;
+	struct lm_map labels; /* names made from a pattern, so that each is formatted once */
 };
 
 void lm_kernel_decoder_init(struct lm_kernel_decoder *decoder, struct lm_source *source,
@@ -48,6 +48,7 @@ struct lm_kernel_rule {
 	void (*apply)(struct lm_kernel_decoder *decoder, const struct lm_kernel_fields *fields,
 		      struct lm_event *event);
 	const char *fields[LM_KERNEL_SLOTS]; /* other spellings follow a '|' */
+	uint32_t required; /* the slots without which a line of text makes no sense, as bits */
 };
 
 /* NULL for an event that is only listed. */
@@ -60,10 +61,25 @@ int lm_kernel_rule_slot(const struct lm_kernel_rule *rule, struct lm_span field)
 void lm_kernel_marker(struct lm_kernel_decoder *decoder, struct lm_span text,
 		      struct lm_event *event);
 
+/* The state that a switch leaves a thread in: from its letters if given, else from its bits. */
+lm_str lm_kernel_task_state(struct lm_kernel_decoder *decoder, int64_t bits,
+			    struct lm_span letters);
+
+/* A kernel string, which ends at its first NUL. */
+static inline lm_str lm_kernel_intern(struct lm_kernel_decoder *decoder, struct lm_span text)
+{
+	if (text.size && !text.at[text.size - 1])
+		text.size = strlen(text.at);
+	return lm_interner_get(&decoder->interner, text);
+}
+
 /* The name of the counter that an integer field is kept as, or LM_STR_NULL. It is one if the user
  * asked for it, or if it is called `state` and is the only field of an event without a rule. */
 lm_str lm_kernel_counter_name(struct lm_source *source, struct lm_span event, struct lm_span field,
 			      bool is_only_field);
+
+/* Emits a copy of a kernel event, to be given a second meaning. */
+struct lm_event *lm_kernel_follow(struct lm_kernel_decoder *decoder, const struct lm_event *origin);
 
 /* Emits a sample of such a counter; `origin` is a copy of the kernel event that carried it. */
 void lm_kernel_counter(struct lm_kernel_decoder *decoder, const struct lm_event *origin,

@@ -1,0 +1,208 @@
+/* A tracepoint prints the same keys every time. So the first line of each event is taken apart
+ * the slow way, and the text between its values is kept as a pattern that later lines are merely
+ * matched against. A line that does not fit is taken apart again. */
+#include "read/ftrace/decode.h"
+
+#include <stdlib.h>
+
+#include "read/ftrace/fields.h"
+
+#define MOST_PATTERN_FIELDS 12
+
+struct gap {
+	struct lm_span text; /* in front of a value, such as " ==> next_comm=" */
+	size_t to_equals;    /* where its first '=' is */
+	int slot;
+};
+
+struct event_type {
+	lm_str name;
+	const struct lm_kernel_rule *rule;
+	bool is_marker;
+	size_t gap_count; /* 0 without a pattern */
+	struct gap gaps[MOST_PATTERN_FIELDS];
+};
+
+struct lm_ftrace_decoder {
+	struct lm_kernel_decoder kernel;
+	LM_VEC(struct event_type) types;
+	struct lm_map type_ids;
+	struct lm_buf scratch;
+};
+
+struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source,
+						   struct lm_emitter *emitter)
+{
+	struct lm_ftrace_decoder *decoder = calloc(1, sizeof(*decoder));
+	if (decoder)
+		lm_kernel_decoder_init(&decoder->kernel, source, emitter);
+	return decoder;
+}
+
+void lm_ftrace_decoder_destroy(struct lm_ftrace_decoder *decoder)
+{
+	if (!decoder)
+		return;
+	decoder->kernel.emitter->failed |= decoder->scratch.failed;
+	lm_kernel_decoder_deinit(&decoder->kernel);
+	lm_vec_deinit(&decoder->types);
+	lm_map_deinit(&decoder->type_ids);
+	lm_buf_deinit(&decoder->scratch);
+	free(decoder);
+}
+
+static struct event_type *type_of(struct lm_ftrace_decoder *decoder, struct lm_span event)
+{
+	lm_str name = lm_interner_get(&decoder->kernel.interner, event);
+	uint32_t at = lm_map_get(&decoder->type_ids, name, 0);
+	if (LM_LIKELY(at != LM_NONE))
+		return &decoder->types.items[at];
+
+	struct event_type *type = lm_vec_push(&decoder->types);
+	if (!type || !lm_map_put(&decoder->type_ids, name, 0, (uint32_t)decoder->types.count - 1))
+		return NULL;
+	type->is_marker = lm_ftrace_is_marker(event);
+	type->name =
+		type->is_marker ? lm_intern_text(decoder->kernel.source->strings, "print") : name;
+	type->rule = type->is_marker ? NULL : lm_kernel_rule_find(event);
+	return type;
+}
+
+static void set_field(struct lm_kernel_fields *fields, int slot, struct lm_span value)
+{
+	if (slot >= 0)
+		lm_kernel_set(fields, (unsigned)slot, lm_ftrace_leading_number(value), value);
+}
+
+static bool match_pattern(const struct event_type *type, struct lm_span body,
+			  struct lm_kernel_fields *fields)
+{
+	const struct gap *gap = type->gaps, *last = gap + type->gap_count - 1;
+	const char *end = lm_span_end(body);
+	if (body.size < gap->text.size || memcmp(body.at, gap->text.at, gap->text.size) != 0)
+		return false;
+	const char *value = body.at + gap->text.size;
+	for (; gap < last; gap++) {
+		const struct gap *next = gap + 1;
+		const char *equals = memchr(value, '=', (size_t)(end - value));
+		if (!equals || (size_t)(equals - value) < next->to_equals)
+			return false;
+		const char *stop = equals - next->to_equals;
+		if ((size_t)(end - stop) < next->text.size ||
+		    memcmp(stop, next->text.at, next->text.size) != 0 || *value == ' ' ||
+		    stop[-1] == ' ' || stop[-1] == ',')
+			return false;
+		set_field(fields, gap->slot, lm_span_between(value, stop));
+		value = stop + next->text.size;
+	}
+	set_field(fields, last->slot, lm_span_between(value, end));
+	return !memchr(value, '=', (size_t)(end - value));
+}
+
+static void learn_pattern(struct lm_ftrace_decoder *decoder, struct event_type *type,
+			  const struct lm_ftrace_line *line, struct lm_kernel_fields *fields)
+{
+	struct lm_ftrace_fields cursor = lm_ftrace_fields_open(line, &decoder->scratch);
+	const char *after = line->body.at;
+	bool is_regular = cursor.rest.at == after;
+	size_t count = 0;
+	for (struct lm_span key, value; lm_ftrace_fields_next(&cursor, &key, &value);) {
+		int slot = lm_kernel_rule_slot(type->rule, key);
+		if (slot >= 0 && fields->present >> slot & 1)
+			slot = -1;
+		set_field(fields, slot, value);
+
+		struct lm_span gap =
+			is_regular ? lm_span_between(after, value.at) : (struct lm_span){ 0 };
+		is_regular = lm_span_ends(gap, "=") && count < MOST_PATTERN_FIELDS;
+		if (is_regular)
+			type->gaps[count++] = (struct gap){
+				gap, (size_t)((const char *)memchr(gap.at, '=', gap.size) - gap.at),
+				slot
+			};
+		after = lm_span_end(value);
+	}
+	type->gap_count = is_regular && after == lm_span_end(line->body) ? count : 0;
+}
+
+static bool apply_rule(struct lm_ftrace_decoder *decoder, struct event_type *type,
+		       const struct lm_ftrace_line *line, struct lm_event *event)
+{
+	struct lm_kernel_fields fields;
+	fields.present = 0;
+	if (type->rule->fields[0] &&
+	    (!type->gap_count || !match_pattern(type, line->body, &fields))) {
+		fields.present = 0;
+		learn_pattern(decoder, type, line, &fields);
+	}
+	if ((fields.present & type->rule->required) != type->rule->required)
+		return false;
+	type->rule->apply(&decoder->kernel, &fields, event);
+	return true;
+}
+
+static void emit_counters(struct lm_ftrace_decoder *decoder, const struct lm_ftrace_line *line,
+			  const struct lm_event *origin)
+{
+	struct lm_ftrace_fields cursor = lm_ftrace_fields_open(line, &decoder->scratch);
+	bool is_first = true;
+	for (struct lm_span key, value; lm_ftrace_fields_next(&cursor, &key, &value);
+	     is_first = false) {
+		lm_str name = lm_kernel_counter_name(decoder->kernel.source, line->event, key,
+						     is_first && !cursor.rest.size);
+		double number;
+		uint64_t bits;
+		if (name && lm_span_to_uint(value, &bits))
+			lm_kernel_counter(&decoder->kernel, origin, name, (double)bits);
+		else if (name && lm_span_to_double(value, &number))
+			lm_kernel_counter(&decoder->kernel, origin, name, number);
+	}
+}
+
+/* A name that lost its end would invent a slice; an end or a sample is worth the risk. */
+static void distrust(struct lm_event *event)
+{
+	if (!strchr("ECFH", event->kernel.marker.phase))
+		event->kind = LM_EVENT_OTHER;
+	else if (event->kernel.marker.phase == 'E')
+		event->kernel.marker.pid = 0;
+}
+
+bool lm_ftrace_decode(struct lm_ftrace_decoder *decoder, const struct lm_ftrace_line *line,
+		      lm_args_ref args, bool is_doubtful)
+{
+	struct lm_kernel_decoder *kernel = &decoder->kernel;
+	struct event_type *type = type_of(decoder, line->event);
+	if (!type) {
+		kernel->emitter->failed = true;
+		return true;
+	}
+	struct lm_event *event = lm_emit(kernel->emitter);
+	event->ts = line->ts;
+	event->args = args;
+	event->tid = line->tid;
+	event->pid = line->tgid;
+	event->name = type->name;
+	event->cpu = line->cpu;
+	event->kernel.comm = lm_interner_get(&kernel->interner, line->task);
+	if (line->flags.size) {
+		event->flags = LM_EVENT_HAS_FLAGS;
+		event->kernel.common_flags = lm_ftrace_common_flags(line->flags);
+	}
+
+	if (type->is_marker) {
+		lm_kernel_marker(kernel, lm_ftrace_marker_text(line), event);
+		if (is_doubtful && event->kind == LM_EVENT_MARKER)
+			distrust(event);
+		return true;
+	}
+	bool may_count = kernel->source->options.counter_count ||
+			 (!type->rule && lm_span_starts(line->body, "state="));
+	struct lm_event origin;
+	if (may_count)
+		origin = *event;
+	bool is_whole = !type->rule || is_doubtful || apply_rule(decoder, type, line, event);
+	if (may_count)
+		emit_counters(decoder, line, &origin);
+	return is_whole;
+}

@@ -1,0 +1,145 @@
+#include "read/ftrace/line.h"
+
+#include "read/event.h"
+
+#define NS_PER_SECOND 1000000000
+#define LONGEST_COMM 16
+
+static inline bool is_digit(char c)
+{
+	return (unsigned char)(c - '0') < 10;
+}
+
+static inline const char *skip_spaces(const char *at, const char *end)
+{
+	while (at < end && (*at == ' ' || *at == '\t'))
+		at++;
+	return at;
+}
+
+static inline const char *skip_spaces_back(const char *begin, const char *at)
+{
+	while (at > begin && (at[-1] == ' ' || at[-1] == '\t'))
+		at--;
+	return at;
+}
+
+/* At most `most` digits. */
+static inline const char *take_digits(const char *at, const char *end, int most, uint64_t *ret)
+{
+	uint64_t value = 0;
+	for (end = end - at > most ? at + most : end; at < end && is_digit(*at); at++)
+		value = value * 10 + (uint64_t)(*at - '0');
+	*ret = value;
+	return at;
+}
+
+/* The number that ends at `at`; returns where it begins. */
+static inline const char *take_digits_back(const char *begin, const char *at, int32_t *ret)
+{
+	uint32_t value = 0;
+	for (uint32_t weight = 1; at > begin && is_digit(at[-1]); weight *= 10)
+		value += (uint32_t)(*--at - '0') * weight;
+	*ret = (int32_t)value;
+	return at;
+}
+
+/* What precedes the CPU's bracket. */
+static bool parse_task(const char *begin, const char *at, struct lm_ftrace_line *line)
+{
+	at = skip_spaces_back(begin, at);
+	line->tgid = 0;
+	if (at > begin && at[-1] == ')') {
+		at = take_digits_back(begin, at - 1, &line->tgid);
+		while (at > begin && (at[-1] == ' ' || at[-1] == '-'))
+			at--;
+		if (at == begin || at[-1] != '(')
+			return false;
+		at = skip_spaces_back(begin, at - 1);
+	}
+	const char *digits = take_digits_back(begin, at, &line->tid);
+	if (digits == at || digits == begin || digits[-1] != '-')
+		return false;
+
+	at = skip_spaces_back(begin, digits - 1);
+	line->task = lm_span_between(skip_spaces(begin, at), at);
+	if (line->task.size > LONGEST_COMM) {
+		/* trace-cmd puts the name of a buffer instance in front. */
+		const char *colon = lm_span_find(line->task, ":  ");
+		if (colon)
+			line->task = lm_span_between(skip_spaces(colon + 1, at), at);
+	}
+	if (lm_span_is(line->task, "<...>"))
+		line->task = (struct lm_span){ 0 };
+	return true;
+}
+
+/* Returns what follows the colon, or NULL. */
+static const char *parse_time(const char *at, const char *end, int64_t *ret)
+{
+	static const uint32_t scales[] = { 0,	  100000000, 10000000, 1000000, 100000,
+					   10000, 1000,	     100,      10,	1 };
+	uint64_t seconds, fraction;
+	const char *point = take_digits(at, end, 10, &seconds);
+	if (point == at || point == end || *point != '.' ||
+	    seconds >= LM_LATEST_TIME / NS_PER_SECOND)
+		return NULL;
+	at = take_digits(point + 1, end, 9, &fraction);
+	if (at == point + 1 || at == end || *at != ':')
+		return NULL;
+	*ret = (int64_t)(seconds * NS_PER_SECOND + fraction * scales[at - point - 1]);
+	return at + 1;
+}
+
+/* What follows the CPU's opening bracket. */
+static bool parse_rest(const char *at, const char *end, struct lm_ftrace_line *line)
+{
+	uint64_t cpu;
+	const char *bracket = take_digits(at, end, 5, &cpu);
+	if (bracket == at || bracket == end || *bracket != ']' || cpu >= LM_MOST_CPUS)
+		return false;
+	line->cpu = (uint16_t)cpu;
+
+	const char *flags = at = skip_spaces(bracket + 1, end);
+	if (at < end && !is_digit(*at))
+		while (at < end && *at != ' ' && *at != '\t')
+			at++;
+	line->flags = lm_span_between(flags, at);
+	at = parse_time(skip_spaces(at, end), end, &line->ts);
+	if (!at)
+		return false;
+
+	/* The function tracer and stack traces print no colon after the event's name. */
+	const char *name = at = skip_spaces(at, end);
+	while (at < end && *at != ':' && *at != ' ' && *at != '(')
+		at++;
+	line->event = lm_span_between(name, at);
+	line->body = lm_span_between(skip_spaces(at + (at < end && *at == ':'), end), end);
+	return line->event.size;
+}
+
+bool lm_ftrace_line_parse(struct lm_span text, struct lm_ftrace_line *ret)
+{
+	/* The limit keeps a long line full of brackets from costing its square. */
+	const char *end = lm_span_end(text), *limit = text.at + LM_MIN(text.size, 512);
+	for (const char *at = text.at; (at = memchr(at, '[', (size_t)(limit - at))); at++)
+		if (parse_rest(at + 1, end, ret) && parse_task(text.at, at, ret))
+			return true;
+	return false;
+}
+
+uint8_t lm_ftrace_common_flags(struct lm_span letters)
+{
+	enum {
+		IRQS_OFF = 0x01,
+		HARDIRQ = 0x08,
+		SOFTIRQ = 0x10
+	};
+	uint8_t flags = letters.size && (letters.at[0] | 0x20) == 'd' ? IRQS_OFF : 0;
+	for (size_t i = 2; i < letters.size && i < 4; i++) {
+		char letter = letters.at[i];
+		flags |= letter == 'h' ? HARDIRQ : letter == 's' ? SOFTIRQ : 0;
+		flags |= letter == 'H' ? HARDIRQ | SOFTIRQ : 0;
+	}
+	return flags;
+}

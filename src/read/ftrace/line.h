@@ -1,0 +1,47 @@
+/* line.h - the part that every event line begins with.
+ *
+ *	task-tid (tgid) [cpu] flags seconds.fraction: event: body
+ *
+ * The tgid and the flags may be missing. The task may hold anything, brackets and dashes too.
+ */
+#ifndef LM_FTRACE_LINE_H
+#define LM_FTRACE_LINE_H
+
+#include "wire/span.h"
+
+/* Kernels print at most a page per event. */
+#define LM_LONGEST_LINE ((size_t)1 << 20)
+
+struct lm_ftrace_line {
+	struct lm_span task; /* absent if the kernel did not know it */
+	int32_t tid, tgid;   /* tgid is 0 if unknown */
+	uint16_t cpu;
+	struct lm_span flags;
+	int64_t ts;
+	struct lm_span event, body;
+};
+
+/* Removes the next line from *text and returns it without its line end or trailing blanks. A line
+ * that is too long comes back cut to one byte more than the limit. */
+static inline struct lm_span lm_ftrace_take_line(struct lm_span *text)
+{
+	size_t most = LM_MIN(text->size, LM_LONGEST_LINE + 1);
+	const char *end = memchr(text->at, '\n', most);
+	struct lm_span line = { text->at, end ? (size_t)(end - text->at) : most };
+	*text = lm_span_after(*text, line.size + !!end);
+	if (line.size > LM_LONGEST_LINE)
+		return line;
+	/* Old systrace pages hold the text in a JavaScript string. */
+	if (lm_span_ends(line, "\\n\\"))
+		line.size -= 3;
+	while (line.size && (unsigned char)line.at[line.size - 1] <= ' ')
+		line.size--;
+	return line;
+}
+
+bool lm_ftrace_line_parse(struct lm_span text, struct lm_ftrace_line *ret);
+
+/* The bits of the kernel's common_flags that the flag letters show. */
+uint8_t lm_ftrace_common_flags(struct lm_span letters);
+
+#endif
