@@ -79,6 +79,17 @@ int lm_file_read_text(const char *path, size_t limit, struct lm_error *err, stru
 	return rc;
 }
 
+bool lm_write_all(int fd, struct lm_span bytes)
+{
+	while (bytes.size) {
+		ssize_t size = write(fd, bytes.at, bytes.size);
+		if (size < 0 && errno != EINTR)
+			return false;
+		bytes = lm_span_after(bytes, (size_t)LM_MAX(size, 0));
+	}
+	return true;
+}
+
 int lm_make_directories(const char *path, struct lm_error *err)
 {
 	char *copy = strdup(path);

@@ -14,6 +14,9 @@ int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm
  * dropped and line ends become "\n". *out must be empty. */
 int lm_file_read_text(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out);
 
+/* False, with errno set, on failure. */
+bool lm_write_all(int fd, struct lm_span bytes);
+
 /* Like mkdir -p. */
 int lm_make_directories(const char *path, struct lm_error *err);
 

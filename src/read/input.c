@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "read/input_map.h"
-#include "wire/buf.h"
 
 #define SPILL_IN_MEMORY ((size_t)4 << 20)
 #define PIPE_STEP ((size_t)256 << 10)
@@ -97,17 +97,6 @@ static int open_temporary(void)
 	return fd;
 }
 
-static bool write_all(int fd, struct lm_span bytes)
-{
-	while (bytes.size) {
-		ssize_t size = write(fd, bytes.at, bytes.size);
-		if (size < 0 && errno != EINTR)
-			return false;
-		bytes = lm_span_after(bytes, (size_t)LM_MAX(size, 0));
-	}
-	return true;
-}
-
 int lm_spill_create(const char *name, uint64_t max_size, struct lm_error *err,
 		    struct lm_spill **ret)
 {
@@ -148,7 +137,7 @@ static int flush_pending(struct lm_spill *spill, struct lm_error *err)
 			return rc;
 		input->fd = open_temporary();
 	}
-	if (input->fd < 0 || !write_all(input->fd, pending))
+	if (input->fd < 0 || !lm_write_all(input->fd, pending))
 		return fail_temporary(input->name, err);
 	spill->pending.size = 0;
 	return 0;
@@ -166,7 +155,8 @@ int lm_spill_write(struct lm_spill *spill, struct lm_span bytes, struct lm_error
 
 	while (bytes.size) {
 		if (input->fd >= 0 && !spill->pending.size && bytes.size >= PIPE_STEP / 4)
-			return write_all(input->fd, bytes) ? 0 : fail_temporary(input->name, err);
+			return lm_write_all(input->fd, bytes) ? 0
+							      : fail_temporary(input->name, err);
 		size_t size = LM_MIN(bytes.size, SPILL_IN_MEMORY - spill->pending.size);
 		lm_buf_append(&spill->pending, (struct lm_span){ bytes.at, size });
 		bytes = lm_span_after(bytes, size);
@@ -206,7 +196,15 @@ int lm_spill_finish(struct lm_spill *spill, struct lm_error *err, struct lm_inpu
 	return rc;
 }
 
-static int drain(int fd, struct lm_spill *spill, struct lm_error *err)
+int lm_spill_end(struct lm_spill *spill, int rc, struct lm_error *err, struct lm_input **ret)
+{
+	if (!rc)
+		return lm_spill_finish(spill, err, ret);
+	lm_spill_destroy(spill);
+	return rc;
+}
+
+int lm_spill_drain(struct lm_spill *spill, int fd, struct lm_error *err)
 {
 	char *buffer = malloc(PIPE_STEP);
 	int rc = buffer ? 0 : lm_fail_memory(err);
@@ -229,11 +227,7 @@ static int open_stream(const char *name, int fd, uint64_t max_size, lm_screen_fn
 	if (rc)
 		return rc;
 	spill->screen = screen;
-	rc = drain(fd, spill, err);
-	if (!rc)
-		return lm_spill_finish(spill, err, ret);
-	lm_spill_destroy(spill);
-	return rc;
+	return lm_spill_end(spill, lm_spill_drain(spill, fd, err), err, ret);
 }
 
 int lm_input_open(const char *path, uint64_t max_size, lm_screen_fn *screen, struct lm_error *err,
@@ -330,11 +324,15 @@ int lm_input_check(const struct lm_input *input, struct lm_error *err)
 	return 0;
 }
 
-int lm_input_descriptor(const struct lm_input *input, struct lm_error *err, int *ret)
+int lm_input_descriptor(const struct lm_input *input, uint64_t padding, struct lm_error *err,
+			int *ret)
 {
-	bool has_file = input->fd >= 0;
-	int fd = has_file ? fcntl(input->fd, F_DUPFD_CLOEXEC, 0) : open_temporary();
-	if (fd >= 0 && (has_file || write_all(fd, input->bytes)) && lseek(fd, 0, SEEK_SET) == 0) {
+	bool copies = input->fd < 0 || padding;
+	int fd = copies ? open_temporary() : fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
+	bool is_ready =
+		fd >= 0 && (!copies || (lm_write_all(fd, input->bytes) &&
+					!ftruncate(fd, (off_t)(input->bytes.size + padding))));
+	if (is_ready && lseek(fd, 0, SEEK_SET) == 0) {
 		*ret = fd;
 		return 0;
 	}
