@@ -1,0 +1,172 @@
+#include "read/container/unpack.h"
+
+#include <inttypes.h>
+
+#include "read/detect.h"
+
+/* Real traces shrink 5 to 30 times. Small files may expand as they like. */
+#define MOST_EXPANSION 200
+#define ANY_EXPANSION_UP_TO ((uint64_t)256 << 20)
+
+int lm_unpacking_begin(struct lm_unpacking *file, struct lm_unpacker *unpacker, const char *name,
+		       struct lm_error *err)
+{
+	*file = (struct lm_unpacking){ .unpacker = unpacker, .name = name };
+	int rc = lm_spill_create(name, UINT64_MAX, err, &file->spill);
+	if (!rc)
+		lm_spill_screen(file->spill, lm_screen_foreign);
+	return rc;
+}
+
+static bool is_bomb(uint64_t size, uint64_t packed_size)
+{
+	return size > ANY_EXPANSION_UP_TO && size / MOST_EXPANSION > packed_size;
+}
+
+int lm_unpacking_check(const struct lm_unpacking *file, uint64_t size, uint64_t packed_size,
+		       struct lm_error *err)
+{
+	const struct lm_unpacker *unpacker = file->unpacker;
+	uint64_t others = unpacker->unpacked_size - file->size;
+	uint64_t max_size = unpacker->source->options.max_size;
+	if (size > max_size - others)
+		return lm_fail(err, LM_EINPUT,
+			       "%s: unpacks to more than the limit of %" PRIu64
+			       " bytes; raise it with --max-size",
+			       file->name, max_size);
+	if (!unpacker->trusts_size &&
+	    (is_bomb(size, packed_size) || is_bomb(others + size, unpacker->packed_size)))
+		return lm_fail(err, LM_EINPUT,
+			       "%s: unpacks to more than the limit of %d times its size, like a "
+			       "decompression bomb; if you trust it, give --max-size",
+			       file->name, MOST_EXPANSION);
+	return 0;
+}
+
+int lm_unpacking_write(struct lm_unpacking *file, struct lm_span piece, uint64_t packed_size,
+		       struct lm_error *err)
+{
+	int rc = lm_unpacking_check(file, file->size + piece.size, packed_size, err);
+	if (rc)
+		return rc;
+	file->size += piece.size;
+	file->unpacker->unpacked_size += piece.size;
+	return lm_spill_write(file->spill, piece, err);
+}
+
+void lm_unpacking_lose(struct lm_unpacking *file, uint64_t damaged_bytes)
+{
+	struct lm_stats *stats = &file->unpacker->source->stats;
+	file->is_cut = true;
+	if (damaged_bytes)
+		lm_stats_add(stats, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX, (int64_t)damaged_bytes);
+	else
+		lm_stats_count(stats, LM_STAT_TRUNCATED);
+}
+
+struct inflation {
+	struct lm_unpacking *file;
+	const struct lm_input *input;
+	struct lm_span stream;
+	const char *kept; /* the stream's pages before this were given back */
+	struct lm_error *err;
+	int rc;
+};
+
+static bool write_inflated(void *context, struct lm_span piece, const char *reached)
+{
+	struct inflation *inflation = context;
+	size_t used = (size_t)(reached - inflation->stream.at);
+	if (reached - inflation->kept >= 1 << 20) {
+		lm_input_release(inflation->input, lm_span_between(inflation->kept, reached));
+		inflation->kept = reached;
+		lm_source_progress(inflation->file->unpacker->source,
+				   (double)used / (double)inflation->stream.size);
+	}
+	inflation->rc = lm_unpacking_write(inflation->file, piece, used, inflation->err);
+	return !inflation->rc;
+}
+
+int lm_unpacking_inflate(struct lm_unpacking *file, const struct lm_input *input,
+			 enum lm_codec codec, struct lm_span *stream, struct lm_error *err)
+{
+	struct inflation inflation = { file, input, *stream, stream->at, err, 0 };
+	enum lm_inflate_result result =
+		lm_inflate_pieces(codec, stream, write_inflated, &inflation);
+	lm_input_release(input, lm_span_between(inflation.kept, stream->at));
+	if (inflation.rc || result == LM_INFLATE_DONE)
+		return inflation.rc;
+	if (result == LM_INFLATE_NO_MEMORY)
+		return lm_fail(err, LM_ENOMEM, "%s: out of memory while unpacking it", file->name);
+	lm_unpacking_lose(file, result == LM_INFLATE_CUT ? 0 : LM_MAX(stream->size, 1));
+	*stream = lm_span_after(*stream, stream->size);
+	return 0;
+}
+
+int lm_unpacking_end(struct lm_unpacking *file, int rc, struct lm_error *err)
+{
+	struct lm_input *input;
+	if (!rc && file->is_cut && !file->size)
+		rc = lm_fail(err, LM_EFOREIGN,
+			     "%s: is cut short or damaged before any of its content", file->name);
+	rc = lm_spill_end(file->spill, rc, err, &input);
+	return rc ? rc : file->unpacker->take(file->unpacker, input, file->is_cut, err);
+}
+
+int lm_archive_count(struct lm_archive *archive, uint64_t count, struct lm_error *err)
+{
+	if (count > LM_MOST_ARCHIVE_ENTRIES - archive->entries)
+		return lm_fail(
+			err, LM_EINPUT,
+			"%s: has more than the limit of %d entries; unpack the trace from it",
+			lm_input_name(archive->input), LM_MOST_ARCHIVE_ENTRIES);
+	archive->entries += (size_t)count;
+	return 0;
+}
+
+const char *lm_archive_member_name(struct lm_archive *archive, struct lm_span path)
+{
+	enum {
+		LONGEST_SHOWN = 200
+	};
+	const char *name = lm_input_name(archive->input);
+	path = lm_span_after(path, path.size - LM_MIN(path.size, LONGEST_SHOWN));
+	archive->member_name.size = 0;
+	lm_buf_printf(&archive->member_name, "%s (%.*s)", name, LM_SPAN_ARG(path));
+	return archive->member_name.failed ? name : lm_buf_text(&archive->member_name);
+}
+
+int lm_archive_note(struct lm_archive *archive, int rc, const struct lm_error *err)
+{
+	if (rc != LM_EFOREIGN) {
+		archive->traces++;
+		return rc;
+	}
+	if (!archive->others++)
+		archive->first_other = *err;
+	return 0;
+}
+
+int lm_archive_take_part(struct lm_archive *archive, struct lm_span path, struct lm_span bytes,
+			 bool is_cut, struct lm_error *err)
+{
+	struct lm_input *member;
+	int rc = lm_input_from_part(lm_archive_member_name(archive, path), archive->input, bytes,
+				    err, &member);
+	if (!rc)
+		rc = archive->unpacker->take(archive->unpacker, member, is_cut, err);
+	return lm_archive_note(archive, rc, err);
+}
+
+int lm_archive_end(struct lm_archive *archive, int rc, struct lm_error *err)
+{
+	struct lm_stats *stats = &archive->unpacker->source->stats;
+	lm_buf_deinit(&archive->member_name);
+	lm_stats_add(stats, LM_STAT_SKIPPED_MEMBERS, LM_NO_INDEX, (int64_t)archive->others);
+	lm_stats_add(stats, LM_STAT_TRUNCATED, LM_NO_INDEX, archive->is_cut);
+	if (rc || archive->traces)
+		return rc;
+	return lm_fail(err, LM_EFOREIGN, "%s: is an archive%s with no trace in it%s%.1000s",
+		       lm_input_name(archive->input), archive->is_cut ? ", cut short," : "",
+		       archive->others ? "\n" : "", archive->first_other.message);
+}

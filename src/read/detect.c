@@ -1,0 +1,166 @@
+#include "read/detect.h"
+
+#include "base/utf16.h"
+#include "read/container/container.h"
+#include "read/container/inflate.h"
+#include "read/ftrace/ftrace.h"
+#include "read/ftrace/line.h"
+#include "read/json/json.h"
+#include "read/json/scan.h"
+#include "read/proto/proto.h"
+#include "read/tracedat/tracedat.h"
+
+#define HEAD_SIZE 4096
+
+static struct lm_span head_of(struct lm_span bytes)
+{
+	return (struct lm_span){ bytes.at, LM_MIN(bytes.size, HEAD_SIZE) };
+}
+
+static bool is_text(struct lm_span bytes)
+{
+	bytes = head_of(bytes);
+	for (size_t i = 0; i < bytes.size; i++) {
+		unsigned char c = (unsigned char)bytes.at[i];
+		if (c < ' ' && !(c >= '\t' && c <= '\r') && c != '\033')
+			return false;
+	}
+	return true;
+}
+
+static enum lm_content detect_container(struct lm_span bytes)
+{
+	enum lm_codec codec = lm_codec_detect(bytes);
+	if (lm_tar_detect(bytes))
+		return LM_CONTENT_TAR;
+	if (lm_span_starts(bytes, "PK\3\4") || lm_span_starts(bytes, "PK\5\6"))
+		return LM_CONTENT_ZIP;
+	if (codec == LM_CODEC_GZIP)
+		return LM_CONTENT_GZIP;
+	if (codec == LM_CODEC_ZSTD)
+		return LM_CONTENT_ZSTD;
+	if (codec == LM_CODEC_ZLIB && *bytes.at == 'x' && !is_text(bytes))
+		return LM_CONTENT_ZLIB;
+	if (lm_atrace_z_detect(bytes))
+		return LM_CONTENT_ATRACE_Z;
+	return lm_utf16_detect(bytes) ? LM_CONTENT_UTF16 : LM_CONTENT_FOREIGN;
+}
+
+enum lm_content lm_detect(struct lm_span bytes)
+{
+	enum lm_content container = detect_container(bytes);
+	if (container)
+		return container;
+	if (lm_tracedat_detect(bytes))
+		return LM_CONTENT_TRACEDAT;
+
+	/* A protobuf trace starts with a line feed, and its strings may hold any text. */
+	bool may_be_proto = false;
+	if (may_be_proto && !is_text(bytes))
+		return LM_CONTENT_PROTO;
+	if (lm_json_detect(bytes))
+		return LM_CONTENT_JSON;
+	if (lm_ftrace_detect(bytes))
+		return LM_CONTENT_FTRACE;
+	return may_be_proto ? LM_CONTENT_PROTO : LM_CONTENT_FOREIGN;
+}
+
+enum lm_content lm_detect_strictly(struct lm_span bytes)
+{
+	enum lm_content content = lm_detect(bytes);
+	if (content != LM_CONTENT_FTRACE)
+		return content;
+	struct lm_ftrace_line parsed;
+	while (bytes.size) {
+		struct lm_span line = lm_ftrace_take_line(&bytes);
+		if (lm_span_starts(line, "# tracer:") || lm_ftrace_line_parse(line, &parsed))
+			return content;
+	}
+	return LM_CONTENT_FOREIGN;
+}
+
+#define WHAT_OPENS "lagmap reads Perfetto, ftrace, systrace, Chrome JSON and trace.dat traces"
+
+static const char *describe_by_magic(struct lm_span bytes)
+{
+	static const struct {
+		const char *magic, *description;
+	} kinds[] = {
+		{ "version https://git-lfs", "is a Git LFS pointer, not the trace that it stands "
+					     "for; fetch that with 'git lfs pull'" },
+		{ "PERFILE2", "is a perf.data profile, not a trace; read it with 'perf report' or "
+			      "'simpleperf report', or record samples with Perfetto's linux.perf" },
+		{ "SIMPLEPERF",
+		  "is a simpleperf profile, not a trace; open it in Android Studio, or "
+		  "record samples with Perfetto's linux.perf" },
+		{ "*version\n", "is an ART method trace; open it in Android Studio, or record a "
+				"system trace with Perfetto" },
+		{ "SLOW", "is an ART method trace; open it in Android Studio, or record a system "
+			  "trace with Perfetto" },
+		{ "JAVA PROFILE", "is a Java heap dump, not a trace; open it in Android Studio" },
+		{ "\3757zXZ", "is compressed with xz; pipe it in: xz -dc FILE | lagmap COMMAND -" },
+		{ "BZh",
+		  "is compressed with bzip2; pipe it in: bzip2 -dc FILE | lagmap COMMAND -" },
+		{ "\4\"M\30",
+		  "is compressed with lz4; pipe it in: lz4 -dc FILE | lagmap COMMAND -" },
+		{ "7z\274\257", "is a 7-Zip archive; unpack it first" },
+		{ "Rar!", "is a RAR archive; unpack it first" },
+		{ "\177ELF", "is a program or a library, not a trace" },
+		{ "SQLite format 3", "is an SQLite database, not a trace; open it with sqlite3" },
+	};
+	for (size_t i = 0; i < LM_COUNT(kinds); i++)
+		if (lm_span_starts(bytes, kinds[i].magic))
+			return kinds[i].description;
+	return NULL;
+}
+
+_Static_assert(LM_JSON_MOST_DEPTH == 512, "the message below states the limit");
+
+static const char *describe_json(struct lm_span head)
+{
+	struct lm_json json = lm_json_open(head);
+	struct lm_json_value value;
+	if (!lm_json_value(&json, &value) && json.fault == LM_JSON_TOO_DEEP)
+		return "is not a trace: its JSON is nested deeper than the limit of 512 levels";
+	return "is JSON, but not a trace: it is neither an array of trace events nor an object "
+	       "with \"traceEvents\"";
+}
+
+static const char *describe(struct lm_span bytes)
+{
+	static const char zeros[HEAD_SIZE];
+	struct lm_span head = head_of(bytes);
+	const char *known = describe_by_magic(bytes);
+	if (known)
+		return known;
+	if (bytes.size == head.size && !lm_span_trim(head).size)
+		return "is empty; did the recording fail?";
+	if (memcmp(head.at, zeros, head.size) == 0)
+		return "begins with nothing but zero bytes, so it is not a trace";
+	if (lm_json_starts(head))
+		return describe_json(head);
+	if (!is_text(head) && lm_span_starts(head, LM_UTF8_BOM))
+		return "is binary data that was saved as text, as PowerShell's '>' does, and "
+		       "cannot "
+		       "be recovered; copy the trace again with 'adb pull'";
+	if (!is_text(head))
+		return "is not a trace; " WHAT_OPENS;
+	if (lm_span_find(head, "----- pid "))
+		return "is a dump of thread stacks, such as an ANR report, not a trace";
+	if (bytes.size > head.size && !memchr(head.at, '\n', head.size))
+		return "is not a trace: its first line is too long to be a trace's";
+	return "is text, but no trace events begin it; " WHAT_OPENS;
+}
+
+int lm_refuse_foreign(const char *name, struct lm_span bytes, struct lm_error *err)
+{
+	return lm_fail(err, LM_EFOREIGN, "%s: %s", name, describe(bytes));
+}
+
+int lm_screen_foreign(const char *name, struct lm_span head, struct lm_error *err)
+{
+	/* In JSON, megabytes of other members may come before the events. */
+	if (lm_detect(head) || (lm_json_starts(head) && !lm_span_starts(head, "[[")))
+		return 0;
+	return lm_refuse_foreign(name, head, err);
+}
