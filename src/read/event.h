@@ -83,8 +83,6 @@ enum lm_event_flags {
 	LM_EVENT_HAS_FLAGS = 8,
 	/* A complete slice that crosses its parent's end moves to a track of its own. */
 	LM_EVENT_MAY_OVERLAP = 16,
-	/* An end whose begin has the same time, so that sorting must leave it behind that begin. */
-	LM_EVENT_ENDS_AT_ONCE = 128,
 };
 
 /* A name replaces one of equal or lower rank. */
@@ -240,7 +238,6 @@ struct lm_event {
 		} async;
 		struct {
 			uint64_t id;
-			int64_t tie_rank; /* keeps it behind its slice while events are sorted */
 			lm_str category;
 			uint32_t track;
 			uint8_t step; /* enum lm_flow_step */

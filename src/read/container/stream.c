@@ -19,11 +19,13 @@ static void count_trailing(struct lm_unpacker *unpacker, struct lm_span rest)
 static int unpack_stream(struct lm_unpacker *unpacker, const struct lm_input *input,
 			 struct lm_span stream, struct lm_error *err)
 {
+	enum lm_codec codec = lm_codec_detect(stream);
 	struct lm_unpacking file;
 	int rc = lm_unpacking_begin(&file, unpacker, lm_input_name(input), err);
 	if (!rc)
-		rc = lm_unpacking_inflate(&file, input, lm_codec_detect(stream), &stream, err);
-	if (!rc)
+		rc = lm_unpacking_inflate(&file, input, codec, &stream, err);
+	/* Some versions of atrace follow their stream with what an old buffer held. */
+	if (!rc && (codec != LM_CODEC_ZLIB || lm_span_find(stream, "TRACE:")))
 		count_trailing(unpacker, stream);
 	return lm_unpacking_end(&file, rc, err);
 }

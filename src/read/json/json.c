@@ -7,7 +7,8 @@
 #include "read/ftrace/ftrace.h"
 #include "read/json/args.h"
 #include "read/json/runs.h"
-#include "read/json/settle.h"
+#include "read/json/task_names.h"
+#include "read/json/ties.h"
 
 #define TEXT_STEP ((size_t)256 << 10)
 #define MOST_METADATA 1000
@@ -223,22 +224,11 @@ static void count_losses(const struct json_reader *reader, const struct lm_json 
 	lm_stats_add(stats, LM_STAT_JSON_OTHER_PHASES, LM_NO_INDEX, tally->other_phases);
 }
 
-static bool settle(struct lm_json_runs *runs)
-{
-	struct lm_backlog *names = runs->backlogs, *events = names + 1;
-	size_t count = runs->backlog_count - 1;
-	const struct lm_json_tally *tally = &runs->tally;
-	return lm_json_runs_finish(runs) &&
-	       (!tally->has_named_ids ||
-		lm_json_number_tasks(events, count, runs->source->strings, &names->emitter)) &&
-	       (!tally->has_complete || !tally->has_end ||
-		lm_json_mark_empty_slices(events, count));
-}
-
 static int parse(struct json_reader *reader, struct lm_error *err)
 {
 	struct lm_json json = lm_json_open(reader->bytes);
-	if (!lm_json_runs_init(&reader->runs, reader->source, reader->input, reader->bytes,
+	struct lm_json_runs *runs = &reader->runs;
+	if (!lm_json_runs_init(runs, reader->source, reader->input, reader->bytes,
 			       reader->base.first_ref))
 		return lm_fail_memory(err);
 	int rc = read_documents(reader, &json, err);
@@ -247,7 +237,12 @@ static int parse(struct json_reader *reader, struct lm_error *err)
 	if (json.fault && json.at != json.end)
 		return fail_at(reader, &json, err);
 	count_losses(reader, &json);
-	return settle(&reader->runs) ? 0 : lm_fail_memory(err);
+	bool has_memory = lm_json_runs_finish(runs);
+	if (has_memory && runs->tally.has_named_ids)
+		has_memory =
+			lm_json_number_tasks(runs->backlogs + 1, runs->backlog_count - 1,
+					     reader->source->strings, &runs->backlogs->emitter);
+	return has_memory ? 0 : lm_fail_memory(err);
 }
 
 static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_error *err)
@@ -255,10 +250,11 @@ static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_e
 	struct json_reader *reader = (struct json_reader *)base;
 	struct lm_json_runs *runs = &reader->runs;
 	int rc = runs->backlogs ? 0 : parse(reader, err);
-	if (!rc)
-		rc = lm_backlog_deliver(runs->backlogs, runs->backlog_count,
-					runs->tally.has_complete ? lm_json_tie_rank : NULL, sink,
-					err);
+	if (!rc && runs->tally.has_complete)
+		rc = lm_json_deliver_untied(runs->backlogs, runs->backlog_count,
+					    reader->source->options.threads, sink, err);
+	else if (!rc)
+		rc = lm_backlog_deliver(runs->backlogs, runs->backlog_count, NULL, sink, err);
 	lm_json_runs_deinit(runs);
 	return rc;
 }

@@ -29,20 +29,6 @@ void lm_json_decoder_deinit(struct lm_json_decoder *decoder)
 	lm_buf_deinit(&decoder->label);
 }
 
-int64_t lm_json_tie_rank(const struct lm_event *event)
-{
-	switch (event->kind) {
-	case LM_EVENT_END:
-		return event->flags & LM_EVENT_ENDS_AT_ONCE ? 0 : INT64_MIN;
-	case LM_EVENT_COMPLETE:
-		return -event->slice.dur;
-	case LM_EVENT_FLOW:
-		return event->flow.tie_rank;
-	default:
-		return 0;
-	}
-}
-
 static const struct lm_json_value *field(const struct reading *reading, enum lm_json_field which)
 {
 	return lm_json_field(reading->record, which);
@@ -165,17 +151,16 @@ static bool read_any_id(const struct reading *reading, bool is_flow, bool *is_lo
 	return read_id(&id, is_flow, ret);
 }
 
-static void bind_flow(const struct reading *reading, const struct lm_event *slice)
+/* To the slice just emitted. */
+static inline void bind_flow(const struct reading *reading)
 {
 	uint64_t id;
 	bool is_in = is_true(field(reading, LM_JSON_FLOW_IN));
 	bool is_out = is_true(field(reading, LM_JSON_FLOW_OUT));
 	if ((!is_in && !is_out) || !read_id(field(reading, LM_JSON_BIND_ID), true, &id))
 		return;
-	int64_t tie_rank = lm_json_tie_rank(slice);
 	struct lm_event *event = emit(reading, LM_EVENT_FLOW, LM_STR_NULL);
 	event->flow.id = id;
-	event->flow.tie_rank = tie_rank;
 	event->flow.step = !is_in ? LM_FLOW_OUT : is_out ? LM_FLOW_THROUGH : LM_FLOW_IN;
 }
 
@@ -202,8 +187,7 @@ static void read_complete(const struct reading *reading)
 		event->slice.dur = dur;
 		event->slice.thread_dur = thread_time(reading, LM_JSON_TDUR);
 	}
-	if (LM_UNLIKELY(field(reading, LM_JSON_BIND_ID)->type))
-		bind_flow(reading, event);
+	bind_flow(reading);
 }
 
 static void read_instant(const struct reading *reading)
@@ -238,9 +222,8 @@ static struct lm_event *emit_async(const struct reading *reading, enum lm_event_
 
 static void read_async(const struct reading *reading, enum lm_event_kind kind)
 {
-	const struct lm_event *event = emit_async(reading, kind);
-	if (event && kind != LM_EVENT_ASYNC_END)
-		bind_flow(reading, event);
+	if (emit_async(reading, kind) && kind != LM_EVENT_ASYNC_END)
+		bind_flow(reading);
 }
 
 /* Starts the decoder's label with the event's name. */
@@ -359,10 +342,10 @@ static void read_phase(const struct reading *reading, char phase)
 		read_complete(reading);
 		break;
 	case 'B':
-		bind_flow(reading, emit_slice(reading, LM_EVENT_BEGIN));
+		emit_slice(reading, LM_EVENT_BEGIN);
+		bind_flow(reading);
 		break;
 	case 'E':
-		reading->decoder->tally->has_end = true;
 		emit_slice(reading, LM_EVENT_END);
 		break;
 	case 'i':

@@ -1,8 +1,7 @@
 /* phases.h - what a JSON event means, by its phase ("ph").
  *
- * Records are interpreted one by one and on any thread, so whatever depends on other events is
- * left for settle.h. In particular, a pid or tid that is no ordinary number is emitted as minus
- * the number of its text in the string pool.
+ * Records are interpreted one by one and on any thread. A pid or tid that is no ordinary number is
+ * therefore emitted as minus the number of its text in the string pool, and left for task_names.h.
  */
 #ifndef LM_JSON_PHASES_H
 #define LM_JSON_PHASES_H
@@ -14,7 +13,7 @@
 /* What a run of records held. It goes to the stats only once the run is known to be genuine. */
 struct lm_json_tally {
 	int64_t untimed, incomplete, bad_times, other_phases;
-	bool has_complete, has_end, has_named_ids;
+	bool has_complete, has_named_ids;
 };
 
 /* One thread's state for interpreting records. */
@@ -33,9 +32,5 @@ void lm_json_decoder_init(struct lm_json_decoder *decoder, struct lm_strings *st
 void lm_json_decoder_deinit(struct lm_json_decoder *decoder);
 
 void lm_json_decode(struct lm_json_decoder *decoder, const struct lm_json_record *record);
-
-/* Writers put a complete event out when it ends, after its children. Among events of one time,
- * ends therefore go first, then complete events from the longest down, then the rest. */
-lm_tie_rank_fn lm_json_tie_rank;
 
 #endif

@@ -2,49 +2,76 @@
 
 #include <math.h>
 
-/* Written out, not looked up in a table, so that each comparison is one of integers. */
-LM_JSON_INLINE enum lm_json_field field_of(struct lm_span key)
+/* Each key as writers put it, with its quotes and its colon. */
+static const struct lm_span keys[LM_JSON_OTHER_FIELD] = {
+#define KEY(field, name) [LM_JSON_##field] = { "\"" name "\":", sizeof(name) + 2 }
+	KEY(PH, "ph"),
+	KEY(TS, "ts"),
+	KEY(PID, "pid"),
+	KEY(TID, "tid"),
+	KEY(CAT, "cat"),
+	KEY(DUR, "dur"),
+	KEY(NAME, "name"),
+	KEY(ARGS, "args"),
+	KEY(TTS, "tts"),
+	KEY(TDUR, "tdur"),
+	KEY(ID, "id"),
+	KEY(ID2, "id2"),
+	KEY(SCOPE, "s"),
+	KEY(BP, "bp"),
+	KEY(BIND_ID, "bind_id"),
+	KEY(FLOW_IN, "flow_in"),
+	KEY(FLOW_OUT, "flow_out"),
+#undef KEY
+};
+
+#define LONGEST_KEY 16
+
+static enum lm_json_field field_of(struct lm_span key)
 {
-#define FIELD(name, field) \
-	if (lm_span_is(key, name)) \
-	return LM_JSON_##field
-	FIELD("ph", PH);
-	FIELD("ts", TS);
-	FIELD("pid", PID);
-	FIELD("tid", TID);
-	FIELD("cat", CAT);
-	FIELD("dur", DUR);
-	FIELD("name", NAME);
-	FIELD("args", ARGS);
-	FIELD("tts", TTS);
-	FIELD("tdur", TDUR);
-	FIELD("id", ID);
-	FIELD("id2", ID2);
-	FIELD("s", SCOPE);
-	FIELD("bp", BP);
-	FIELD("bind_id", BIND_ID);
-	FIELD("flow_in", FLOW_IN);
-	FIELD("flow_out", FLOW_OUT);
-#undef FIELD
-	return LM_JSON_OTHER_FIELD;
+	enum lm_json_field field = 0;
+	while (field < LM_JSON_OTHER_FIELD &&
+	       !lm_span_equal(key, (struct lm_span){ keys[field].at + 1, keys[field].size - 3 }))
+		field++;
+	return field;
+}
+
+/* Like lm_json_key. Unrolled, the loop is a few comparisons of integers whose outcome the
+ * processor predicts, so it can start on the value without waiting to learn where the key ends. */
+LM_JSON_INLINE bool take_key(struct lm_json *json, enum lm_json_field *ret)
+{
+	lm_json_take(json, ',');
+	if (LM_LIKELY(lm_json_peek(json) == '"' && json->end - json->at >= LONGEST_KEY)) {
+#pragma GCC unroll 32
+		for (unsigned field = 0; field < LM_JSON_OTHER_FIELD; field++) {
+			if (memcmp(json->at, keys[field].at, keys[field].size) == 0) {
+				json->at += keys[field].size;
+				*ret = field;
+				return true;
+			}
+		}
+	}
+	struct lm_json_value key;
+	if (!lm_json_key(json, &key))
+		return false;
+	*ret = field_of(key.text);
+	return true;
 }
 
 bool lm_json_record_read(struct lm_json *cursor, struct lm_json_record *ret)
 {
-	struct lm_json json = *cursor;
+	struct lm_json json = { cursor->at, cursor->end };
 	uint32_t present = 0;
 	if (LM_LIKELY(lm_json_take(&json, '{'))) {
-		for (struct lm_json_value key; lm_json_key(&json, &key);) {
-			enum lm_json_field field = field_of(key.text);
-			if (!lm_json_value(&json, &ret->fields[field]))
-				break;
+		for (enum lm_json_field field;
+		     take_key(&json, &field) && lm_json_value(&json, &ret->fields[field]);)
 			present |= 1u << field;
-		}
 	} else if (lm_json_value(&json, &ret->fields[LM_JSON_OTHER_FIELD])) {
 		present = 1u << LM_JSON_OTHER_FIELD;
 	}
 	ret->present = present;
-	*cursor = json;
+	cursor->at = json.at;
+	cursor->fault = json.fault;
 	return !json.fault;
 }
 

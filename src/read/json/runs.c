@@ -147,7 +147,6 @@ static void add_tally(struct lm_json_tally *sum, const struct lm_json_tally *mor
 	sum->bad_times += more->bad_times;
 	sum->other_phases += more->other_phases;
 	sum->has_complete |= more->has_complete;
-	sum->has_end |= more->has_end;
 	sum->has_named_ids |= more->has_named_ids;
 }
 

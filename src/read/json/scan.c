@@ -68,8 +68,10 @@ static bool scan_word(struct lm_json *json, struct lm_json_value *value)
 	return false;
 }
 
-struct lm_json lm_json_rare_value(struct lm_json json, struct lm_json_value *value, unsigned depth)
+enum lm_json_fault lm_json_rare_value(struct lm_span rest, struct lm_json_value *value,
+				      unsigned depth)
 {
+	struct lm_json json = lm_json_open(rest);
 	struct lm_json_value key, inner;
 	char first = lm_json_peek(&json);
 	const char *begin = json.at;
@@ -86,13 +88,14 @@ struct lm_json lm_json_rare_value(struct lm_json json, struct lm_json_value *val
 		     lm_json_element(&json) && lm_json_value_at(&json, &inner, depth + 1);)
 			;
 	} else {
-		struct lm_json scalar = json;
+		struct lm_json scalar = lm_json_open(rest);
 		if ((unsigned)(first - '0') < 10 || !scan_word(&scalar, value))
 			scan_number(&scalar, value);
-		json = scalar;
+		json.at = scalar.at;
+		json.fault = scalar.fault;
 	}
 	value->text = lm_span_between(begin, json.at);
-	return json;
+	return json.fault;
 }
 
 struct lm_json_value lm_json_find(const struct lm_json_value *object, const char *key)

@@ -87,7 +87,7 @@ LM_JSON_INLINE char lm_json_peek(struct lm_json *json)
 /* Moves past `c` if it comes next. */
 LM_JSON_INLINE bool lm_json_take(struct lm_json *json, char c)
 {
-	if (lm_json_peek(json) != c)
+	if (LM_UNLIKELY(json->at == json->end || *json->at != c) && lm_json_peek(json) != c)
 		return false;
 	json->at++;
 	return true;
@@ -129,9 +129,10 @@ LM_JSON_INLINE bool lm_json_string(struct lm_json *json, struct lm_json_value *v
 	return true;
 }
 
-/* For lm_json_value: all but strings and plain integers. The cursor goes by value, which lets the
- * caller's stay in registers. */
-struct lm_json lm_json_rare_value(struct lm_json json, struct lm_json_value *value, unsigned depth);
+/* For lm_json_value: all but strings and plain integers. The value's text ends where the cursor
+ * is to go. Not taking the cursor lets the caller's stay in registers. */
+enum lm_json_fault lm_json_rare_value(struct lm_span rest, struct lm_json_value *value,
+				      unsigned depth);
 
 /* `depth` counts the objects and arrays that this call is already inside. */
 LM_JSON_INLINE bool lm_json_value_at(struct lm_json *json, struct lm_json_value *value,
@@ -155,7 +156,8 @@ LM_JSON_INLINE bool lm_json_value_at(struct lm_json *json, struct lm_json_value 
 		json->at = at;
 		return true;
 	}
-	*json = lm_json_rare_value(*json, value, depth);
+	json->fault = lm_json_rare_value(lm_span_between(json->at, json->end), value, depth);
+	json->at = lm_span_end(value->text);
 	return !json->fault;
 }
 
