@@ -1,17 +1,6 @@
 /* binder.c - slices for binder calls, made by pairing each send with its receipt. */
+#include "wire/binder.h"
 #include "model/trackers.h"
-
-#define ONE_WAY 1u
-
-/* The ioctl protocol, from the kernel's binder.h. */
-#define BC_TRANSACTION 0x40406300u
-#define BC_TRANSACTION_SG 0x40486311u
-#define BR_DEAD_REPLY 0x7205u
-#define BR_TRANSACTION_COMPLETE 0x7206u
-#define BR_FAILED_REPLY 0x7211u
-#define BR_FROZEN_REPLY 0x7212u
-#define BR_ONEWAY_SPAM_SUSPECT 0x7213u
-#define BR_TRANSACTION_PENDING_FROZEN 0x7214u
 
 /* A call that fails gets no reply, so only the commands around it can tell where it ends. Calls
  * nest, when a callee calls back and the caller calls again, so each thread keeps a stack. */
@@ -79,7 +68,7 @@ static void on_send(struct lm_model *model, const struct lm_event *event, uint32
 		.is_reply = event->kind == LM_EVENT_BINDER_REPLY,
 	};
 	uint32_t track = lm_track_of_thread(model, utid);
-	bool is_one_way = send.flags & ONE_WAY;
+	bool is_one_way = send.flags & LM_BINDER_ONE_WAY;
 	if (send.is_reply) {
 		note_destination(model, track, LM_WORD_BINDER_REPLY,
 				 lm_thread_by_tid(model, event->kernel.binder.to_tid));
@@ -117,7 +106,7 @@ static void on_receive(struct lm_model *model, const struct lm_event *event, uin
 			pop_call(model, utid);
 		return;
 	}
-	if (send.flags & ONE_WAY) {
+	if (send.flags & LM_BINDER_ONE_WAY) {
 		slice = lm_slice_add(model, track, event->ts, 0,
 				     label(model, LM_WORD_BINDER_RECEIVE));
 		lm_slice_add_args(model, slice, LM_ARGS_BINDER_SEND, at);
@@ -137,23 +126,15 @@ static void on_return(struct lm_model *model, const struct lm_event *event, uint
 	const struct lm_binder_call *call = current_call(model, utid);
 	if (!call)
 		return;
-	switch (event->kernel.binder.code) {
-	case BR_DEAD_REPLY:
-	case BR_FAILED_REPLY:
-	case BR_FROZEN_REPLY:
-	case BR_TRANSACTION_PENDING_FROZEN:
+	uint32_t code = event->kernel.binder.code;
+	if (lm_binder_is_failure(code)) {
 		if (call->stage == SENT)
 			lm_slice_end(model, lm_track_of_thread(model, utid), event->ts,
 				     label(model, LM_WORD_BINDER_CALL));
 		pop_call(model, utid);
-		break;
-	case BR_TRANSACTION_COMPLETE:
-	case BR_ONEWAY_SPAM_SUSPECT:
-		if (call->stage == ANNOUNCED)
-			pop_call(model, utid);
-		break;
-	default:
-		break;
+	} else if (call->stage == ANNOUNCED &&
+		   (code == LM_BR_TRANSACTION_COMPLETE || code == LM_BR_ONEWAY_SPAM_SUSPECT)) {
+		pop_call(model, utid);
 	}
 }
 
@@ -200,8 +181,8 @@ void lm_binder_on_event(struct lm_model *model, const struct lm_event *event, ui
 		on_buffer(model, event, emitter);
 		break;
 	case LM_EVENT_BINDER_COMMAND:
-		if (event->kernel.binder.code == BC_TRANSACTION ||
-		    event->kernel.binder.code == BC_TRANSACTION_SG)
+		if (event->kernel.binder.code == LM_BC_TRANSACTION ||
+		    event->kernel.binder.code == LM_BC_TRANSACTION_SG)
 			push_call(model, emitter);
 		break;
 	case LM_EVENT_BINDER_RETURN:

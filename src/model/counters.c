@@ -44,7 +44,7 @@ void lm_counters_on_gauge(struct lm_model *model, const struct lm_event *event)
 }
 
 /* A thread may change another's memory; only an event about its own says whose an mm_id is. */
-static uint32_t memory_owner(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+uint32_t lm_memory_owner(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
 	if (!event->kernel.rss.has_mm_id)
 		return emitter;
@@ -56,21 +56,27 @@ static uint32_t memory_owner(struct lm_model *model, const struct lm_event *even
 	return utid != LM_NONE && lm_thread_is_alive(model, utid) ? utid : LM_NONE;
 }
 
+/* The words are in the order of the kernel's members. */
+lm_str lm_memory_name(const struct lm_model *model, uint32_t member)
+{
+	return model
+		->words[LM_WORD_RSS_FILE + LM_MIN(member, LM_WORD_RSS_UNKNOWN - LM_WORD_RSS_FILE)];
+}
+
 void lm_counters_on_rss(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
 	if (event->kernel.rss.bytes < 0) {
 		lm_model_count(model, LM_STAT_RSS_NEGATIVE);
 		return;
 	}
-	uint32_t utid = memory_owner(model, event, emitter);
+	uint32_t utid = lm_memory_owner(model, event, emitter);
 	if (utid == LM_NONE) {
 		lm_model_count(model, LM_STAT_RSS_UNKNOWN_THREAD);
 		return;
 	}
-	/* The words are in the order of the kernel's members. */
-	uint32_t member = LM_MIN(event->kernel.rss.member, LM_WORD_RSS_UNKNOWN - LM_WORD_RSS_FILE);
 	struct lm_track_key key = { model->words[LM_WORD_PROCESS_MEMORY],
-				    model->words[LM_WORD_RSS_FILE + member], utid, LM_SCOPE_OWNER };
+				    lm_memory_name(model, event->kernel.rss.member), utid,
+				    LM_SCOPE_OWNER };
 	lm_counter_put(model, event->ts, key, (double)event->kernel.rss.bytes);
 }
 

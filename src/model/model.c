@@ -3,7 +3,7 @@
 
 #include "model/trackers.h"
 
-static uint32_t resolve_emitter(struct lm_model *model, const struct lm_event *event)
+uint32_t lm_emitter_of(struct lm_model *model, const struct lm_event *event)
 {
 	uint32_t utid = model->cpus[event->cpu].utid;
 	if (event->pid)
@@ -28,7 +28,7 @@ static void on_kernel_event(struct lm_model *model, const struct lm_event *event
 		lm_sched_on_cpu_task(model, event);
 		return;
 	}
-	uint32_t emitter = resolve_emitter(model, event);
+	uint32_t emitter = lm_emitter_of(model, event);
 	if (LM_UNLIKELY(event->flags & LM_EVENT_EARLY)) {
 		if (event->kind == LM_EVENT_SWITCH)
 			lm_sched_on_cpu_task(model, event);

@@ -5,21 +5,30 @@
 #include "model/kernel_events.h"
 #include "model/model.h"
 
-int lm_trace_create(struct lm_source *source, struct lm_error *err, struct lm_trace **ret)
+struct lm_trace *lm_trace_create_empty(struct lm_source *source)
 {
 	struct lm_trace *trace = calloc(1, sizeof(*trace));
+	if (!trace)
+		return NULL;
+	trace->arg_sets = calloc(1, sizeof(*trace->arg_sets));
+	trace->emitters = calloc(1, sizeof(*trace->emitters));
+	if (!trace->arg_sets || !trace->emitters || !lm_tables_init(trace)) {
+		lm_trace_destroy(trace);
+		return NULL;
+	}
+	trace->source = source;
+	trace->strings = source->strings;
+	return trace;
+}
+
+int lm_trace_create(struct lm_source *source, struct lm_error *err, struct lm_trace **ret)
+{
+	struct lm_trace *trace = lm_trace_create_empty(source);
 	if (!trace) {
 		lm_source_destroy(source);
 		return lm_fail_memory(err);
 	}
-	trace->source = source;
-	trace->strings = source->strings;
-	trace->arg_sets = calloc(1, sizeof(*trace->arg_sets));
-	trace->emitters = calloc(1, sizeof(*trace->emitters));
-
-	struct lm_model *model = NULL;
-	if (trace->arg_sets && trace->emitters && lm_tables_init(trace))
-		model = lm_model_create(trace);
+	struct lm_model *model = lm_model_create(trace);
 	int rc = model ? lm_source_read(source, &model->sink, err) : lm_fail_memory(err);
 	if (!rc)
 		rc = lm_model_finish(model, err);

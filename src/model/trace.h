@@ -41,6 +41,9 @@ int lm_trace_load(const char *path, const struct lm_read_options *options, struc
 /* Takes the source, even when it fails. */
 int lm_trace_create(struct lm_source *source, struct lm_error *err, struct lm_trace **ret);
 
+/* Tables without rows, for a model to fill. Takes the source, unless memory runs out: NULL. */
+struct lm_trace *lm_trace_create_empty(struct lm_source *source);
+
 /* Accepts NULL. */
 void lm_trace_destroy(struct lm_trace *trace);
 

@@ -4,6 +4,11 @@
 
 #include "model/model.h"
 
+/* model.c */
+
+/* The thread that emitted a kernel event, which is named and counted on the way. */
+uint32_t lm_emitter_of(struct lm_model *model, const struct lm_event *event);
+
 /* threads.c. The kernel reuses tids and pids; a utid or upid is one thread or process for good. */
 
 /* Adds the idle task as row 0 of both tables. Unless `has_kernel`, tid 0 is a tid like another. */
@@ -131,6 +136,10 @@ void lm_counter_put(struct lm_model *model, int64_t ts, struct lm_track_key key,
 void lm_counters_on_gauge(struct lm_model *model, const struct lm_event *event);
 void lm_counters_on_rss(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
 void lm_counters_finish(struct lm_model *model);
+
+/* The thread whose memory an LM_EVENT_RSS is about, or LM_NONE; and the name of its counter. */
+uint32_t lm_memory_owner(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
+lm_str lm_memory_name(const struct lm_model *model, uint32_t member);
 
 /* markers.c */
 

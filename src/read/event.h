@@ -269,6 +269,11 @@ static inline bool lm_event_is_kernel(const struct lm_event *event)
 	return event->kind <= LM_EVENT_LAST_KERNEL;
 }
 
+static inline bool lm_event_is_binder(const struct lm_event *event)
+{
+	return event->kind >= LM_EVENT_BINDER_CALL && event->kind <= LM_EVENT_BINDER_UNLOCK;
+}
+
 /* Takes a trace's events in time order, a batch at a time. Calls come one after another, though
  * not always from the same thread. A result other than 0 ends the read and is passed on. */
 struct lm_sink {

@@ -401,6 +401,24 @@ RULE(binder_unlock)
 	event->kind = LM_EVENT_BINDER_UNLOCK;
 }
 
+/* How a converted trace tells of what its original had lost. */
+RULE(inherited_loss)
+{
+	for (enum lm_stat stat = 0; stat < LM_STATS; stat++) {
+		if (!lm_span_is(text(fields, 0), lm_stat_infos[stat].name) || number(fields, 1) < 0)
+			continue;
+		struct lm_stat_count count = {
+			.stat = stat,
+			.index = has(fields, 2) ? (int32_t)number(fields, 2) : LM_NO_INDEX,
+			.value = number(fields, 1),
+			.from = has(fields, 3) ? number(fields, 3) : LM_UNKNOWN_TIME,
+			.to = has(fields, 4) ? number(fields, 4) : LM_UNKNOWN_TIME,
+		};
+		lm_stats_add_range(&decoder->source->stats, count);
+	}
+	event->kind = LM_EVENT_OTHER;
+}
+
 #define TYPED_MARK "pid", "trace_name", "trace_type", "value", "trace_begin"
 
 static const struct lm_kernel_rule rules[] = {
@@ -474,6 +492,8 @@ static const struct lm_kernel_rule rules[] = {
 	{ "binder_lock", binder_lock },
 	{ "binder_locked", binder_locked },
 	{ "binder_unlock", binder_unlock },
+
+	{ "lagmap_loss", inherited_loss, { "stat", "value", "index", "from", "to" }, 0x3 },
 };
 
 const struct lm_kernel_rule *lm_kernel_rule_find(struct lm_span event)

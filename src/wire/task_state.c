@@ -1,5 +1,7 @@
 #include "wire/task_state.h"
 
+#define FIRST_MODERN_KERNEL 4014
+
 /* A set of states has one bit per letter, in the order they are written. */
 static const char letters[] = "SDTtXZPxKWNI";
 
@@ -24,17 +26,26 @@ static void spell(unsigned states, bool was_preempted, char *ret)
 	*ret = '\0';
 }
 
+static const char *meanings_of_bits(unsigned kernel)
+{
+	return kernel >= FIRST_MODERN_KERNEL ? "SDTtXZPI" : "SDTtXZxKWPN";
+}
+
+static uint16_t preempted_bit(unsigned kernel)
+{
+	return kernel >= FIRST_MODERN_KERNEL ? 0x100 : kernel >= 4008 ? 0x1000 : 0x800;
+}
+
 bool lm_task_state_from_bits(uint16_t bits, unsigned kernel, char ret[LM_TASK_STATE_SIZE])
 {
-	bool is_modern = kernel >= 4014;
-	if (is_modern && (bits & 0xfe00))
+	if (kernel >= FIRST_MODERN_KERNEL && (bits & 0xfe00))
 		return false;
-	const char *meanings = is_modern ? "SDTtXZPI" : "SDTtXZxKWPN";
+	const char *meanings = meanings_of_bits(kernel);
 	unsigned states = 0;
 	for (unsigned i = 0; meanings[i]; i++)
 		if (bits >> i & 1)
 			states |= bit_of(meanings[i]);
-	spell(states, bits & (is_modern ? 0x100 : kernel >= 4008 ? 0x1000 : 0x800), ret);
+	spell(states, bits & preempted_bit(kernel), ret);
 	return true;
 }
 
@@ -48,4 +59,32 @@ bool lm_task_state_from_text(struct lm_span text, char ret[LM_TASK_STATE_SIZE])
 	}
 	spell(states, lm_span_is(text, "R+"), ret);
 	return text.size;
+}
+
+uint16_t lm_task_state_to_bits(const char *state, unsigned kernel)
+{
+	if (!state)
+		return 0x8000;
+	if (strcmp(state, "R+") == 0)
+		return preempted_bit(kernel);
+	const char *meanings = meanings_of_bits(kernel);
+	if (strcmp(state, "I") == 0 && !strchr(meanings, 'I'))
+		state = "DN";
+	uint16_t bits = 0;
+	for (unsigned i = 0; meanings[i]; i++)
+		if (strchr(state, meanings[i]))
+			bits |= 1u << i;
+	return bits;
+}
+
+unsigned lm_kernel_version(struct lm_span release)
+{
+	unsigned parts[2] = { 0 };
+	for (size_t i = 0; i < LM_COUNT(parts); i++) {
+		struct lm_span part = lm_span_split(&release, '.');
+		for (size_t at = 0; at < LM_MIN(part.size, 3) && (unsigned)(part.at[at] - '0') < 10;
+		     at++)
+			parts[i] = parts[i] * 10 + (unsigned)(part.at[at] - '0');
+	}
+	return parts[0] * 1000 + parts[1];
 }

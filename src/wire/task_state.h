@@ -13,4 +13,10 @@ bool lm_task_state_from_bits(uint16_t bits, unsigned kernel, char ret[LM_TASK_ST
 /* From the letters that the kernel prints, such as "R+" or "D|K". */
 bool lm_task_state_from_text(struct lm_span text, char ret[LM_TASK_STATE_SIZE]);
 
+/* The inverse of lm_task_state_from_bits. NULL gives bits that no kernel sets. */
+uint16_t lm_task_state_to_bits(const char *state, unsigned kernel);
+
+/* `kernel` for a release such as "5.10.43-android12". */
+unsigned lm_kernel_version(struct lm_span release);
+
 #endif
