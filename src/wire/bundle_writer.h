@@ -1,0 +1,63 @@
+/* bundle_writer.h - gathering one CPU's kernel events into the bundles of a Perfetto trace.
+ *
+ * Add events in time order, and flush whenever the bundle has grown large enough. A zeroed struct
+ * with `cpu` set is an empty bundle.
+ */
+#ifndef LM_BUNDLE_WRITER_H
+#define LM_BUNDLE_WRITER_H
+
+#include "wire/packet_writer.h"
+
+/* Stands in for the number of an event that has no schema. Its fields go by name. */
+#define LM_GENERIC_EVENT 327
+
+#define LM_COMPACT_FIELDS 13
+
+struct lm_bundle {
+	uint32_t cpu;
+	bool lost_events;
+	int64_t complete_from; /* readers only list what any CPU has from before this; or 0 */
+
+	struct lm_buf events;
+	size_t event, body; /* of the open event */
+
+	struct lm_buf compact[LM_COMPACT_FIELDS]; /* by field number in CompactSched */
+	uint32_t comm_count;
+	int64_t last_switch, last_waking;
+	bool lacks_flags;
+};
+
+void lm_bundle_deinit(struct lm_bundle *bundle);
+
+/* Returns the buffer to which the event's fields go, until lm_bundle_end_event. `number` and the
+ * fields are those of wire/ftrace_schema.h. Negative flags are unknown. */
+struct lm_buf *lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32_t tid,
+				     int common_flags, uint32_t number);
+void lm_bundle_end_event(struct lm_bundle *bundle);
+
+/* The fields of an LM_GENERIC_EVENT. */
+void lm_generic_put_name(struct lm_buf *out, struct lm_span event);
+void lm_generic_put_text(struct lm_buf *out, struct lm_span field, struct lm_span value);
+void lm_generic_put_number(struct lm_buf *out, struct lm_span field, int64_t value, bool is_signed);
+
+/* A switch or a waking in a few bytes. Readers infer who ran from the CPU's previous switch. */
+struct lm_compact_event {
+	int64_t ts;
+	int32_t tid, prio; /* of the thread that runs next, or is woken */
+	uint32_t comm;	   /* from lm_bundle_add_comm; a flush ends its use */
+	int64_t prev_state;
+	int32_t target_cpu;
+	int common_flags; /* of a waking; negative if unknown */
+};
+
+uint32_t lm_bundle_add_comm(struct lm_bundle *bundle, struct lm_span comm);
+void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_event *event);
+void lm_bundle_add_waking(struct lm_bundle *bundle, const struct lm_compact_event *event);
+
+size_t lm_bundle_size(const struct lm_bundle *bundle);
+
+/* Appends a packet, unless there is nothing to say, and empties the bundle. If memory ran out
+ * while it was filled, the writer's bytes are marked as failed. */
+void lm_bundle_flush(struct lm_bundle *bundle, struct lm_packet_writer *writer);
+
+#endif

@@ -1,0 +1,54 @@
+#include "wire/marker_writer.h"
+
+static bool put_name(struct lm_buf *out, struct lm_span name, bool is_last)
+{
+	lm_buf_putc(out, '|');
+	if (!name.at || (!name.size && !is_last)) {
+		lm_buf_puts(out, "(null)");
+		return false;
+	}
+	size_t start = out->size;
+	lm_buf_append(out, name);
+	bool is_intact = true;
+	for (size_t i = start; i < out->size; i++) {
+		char c = out->data[i];
+		if (c == '\n' || c == '\r' || c == '\0' || (c == '|' && !is_last)) {
+			out->data[i] = c == '|' ? '_' : ' ';
+			is_intact = false;
+		}
+	}
+	return is_intact;
+}
+
+bool lm_marker_put(struct lm_buf *out, const struct lm_marker *marker)
+{
+	char phase = marker->phase;
+	lm_buf_putc(out, phase);
+	if (phase == 'E' && !marker->pid)
+		return true;
+	lm_buf_putc(out, '|');
+	lm_buf_put_uint(out, (uint32_t)marker->pid);
+
+	bool is_intact = true;
+	if (strchr("GHN", phase))
+		is_intact &= put_name(out, marker->track, false);
+	if (!strchr("EH", phase))
+		is_intact &= put_name(out, marker->name, phase == 'B');
+	if (strchr("SFGHC", phase)) {
+		lm_buf_putc(out, '|');
+		if (phase == 'C' && marker->value != (double)marker->number)
+			lm_buf_put_double(out, marker->value);
+		else
+			lm_buf_put_int(out, marker->number);
+	}
+	return is_intact;
+}
+
+void lm_marker_set_value(struct lm_marker *marker, double value)
+{
+	marker->value = value;
+	if (value >= 0x1p63)
+		marker->number = INT64_MAX;
+	else
+		marker->number = value < -0x1p63 ? INT64_MIN : (int64_t)value;
+}

@@ -1,0 +1,30 @@
+/* systrace_writer.h - writing the kernel's text format, in the form that every viewer reads.
+ *
+ *	          worker-412   (  400) [001] .... 12.000345: tracing_mark_write: B|400|load
+ */
+#ifndef LM_SYSTRACE_WRITER_H
+#define LM_SYSTRACE_WRITER_H
+
+#include "wire/buf.h"
+
+struct lm_systrace_line {
+	struct lm_span task; /* absent or empty if unknown */
+	int32_t tid;
+	int32_t pid; /* 0 if unknown */
+	unsigned cpu;
+	uint8_t common_flags;
+	int64_t ts;	     /* nanoseconds, not negative */
+	bool in_nanoseconds; /* else it is rounded to microseconds, as the kernel prints it */
+	struct lm_span event;
+};
+
+/* The comment lines by which viewers know the format. */
+void lm_systrace_put_header(struct lm_buf *out);
+
+/* All that precedes an event's fields. The caller adds those and a newline. */
+void lm_systrace_begin_line(struct lm_buf *out, const struct lm_systrace_line *line);
+
+/* Text within a line: line ends and NULs become spaces. */
+void lm_systrace_put_text(struct lm_buf *out, struct lm_span text);
+
+#endif
