@@ -1,0 +1,190 @@
+#include "report/compare/comparison.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "base/version.h"
+#include "report/compare/caveats.h"
+
+static int compare_moves(const void *left, const void *right)
+{
+	const struct lm_judgement *a = left, *b = right;
+	if (fabs(a->delta_ms) != fabs(b->delta_ms))
+		return fabs(a->delta_ms) > fabs(b->delta_ms) ? -1 : 1;
+	return (a->pair > b->pair) - (a->pair < b->pair);
+}
+
+/* `scale` is 100 for two decimals. Adding 0 turns -0 into 0. */
+static json_t *rounded(double value, double scale)
+{
+	return json_real(round(value * scale) / scale + 0.0);
+}
+
+/* Passes on a number or a text of a report. */
+static json_t *copy_member(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+	return value ? json_deep_copy(value) : json_null();
+}
+
+static json_t *make_note(const struct lm_judgement *judgement)
+{
+	static const char *const doubts[] = {
+		[LM_DOUBT_TEMPORARY] = "a temporary marker that only one side has",
+		[LM_DOUBT_UNSOUGHT] = "the other side's config may not list this marker",
+		[LM_DOUBT_UNLISTED] =
+			"the other side lists only its largest groups under the threshold",
+	};
+	if (judgement->verdict == LM_VERDICT_NOISE)
+		return json_string("the repeats overlap, or too few stand apart; record more");
+	if (judgement->verdict != LM_VERDICT_UNCONFIRMED)
+		return json_null();
+	if (judgement->doubt)
+		return json_string(doubts[judgement->doubt]);
+	return json_sprintf("too few repeats to tell from noise (%zu and %zu); record 5 or more",
+			    judgement->test.before.count, judgement->test.after.count);
+}
+
+static json_t *make_shift(const struct lm_judgement *judgement)
+{
+	if (!judgement->was_tested || judgement->verdict == LM_VERDICT_STEADY)
+		return json_null();
+	const struct lm_shift *shift = &judgement->shift;
+	return json_pack("{so so so}", "ms", rounded(shift->estimate, 100), "low_ms",
+			 rounded(shift->low, 100), "high_ms", rounded(shift->high, 100));
+}
+
+static json_t *make_deviation(const struct lm_measure *measure)
+{
+	return rounded(fmax(measure->most - measure->median, measure->median - measure->least),
+		       100);
+}
+
+static json_t *make_count(const struct lm_measure *measure)
+{
+	return measure->row ? copy_member(measure->row, "count") : json_integer(0);
+}
+
+static json_t *make_row(const struct lm_judgement *judgement)
+{
+	const struct lm_row_pair *pair = judgement->pair;
+	const struct lm_measure *before = &pair->sides[LM_BEFORE], *after = &pair->sides[LM_AFTER];
+	bool has_ratio = before->median >= 0.005;
+	/* clang-format off */
+	return json_pack("{ss ss ss? ss so so so so so so ss ss sb so ss? so so so so}",
+		"detector", pair->detector,
+		"location", pair->location,
+		"detail", pair->detail,
+		"metric", pair->metric,
+		"before", rounded(before->median, 100),
+		"after", rounded(after->median, 100),
+		"delta_ms", rounded(judgement->delta_ms, 100),
+		"ratio", has_ratio ? rounded(after->median / before->median, 1000) : json_null(),
+		"p", judgement->was_tested ? rounded(judgement->test.p, 10000) : json_null(),
+		"shift", make_shift(judgement),
+		"change", judgement->change,
+		"verdict", lm_verdict_names[judgement->verdict],
+		"gates", judgement->gates,
+		"note", make_note(judgement),
+		"matched_by", pair->matched_by,
+		"before_deviation_ms", make_deviation(before),
+		"after_deviation_ms", make_deviation(after),
+		"before_count", make_count(before),
+		"after_count", make_count(after));
+	/* clang-format on */
+}
+
+static json_t *make_side(const struct lm_comparison_input *input, enum lm_side side)
+{
+	const json_t *report = input->reports[side];
+	struct lm_buf source = { 0 };
+	lm_escape_utf8(&source, lm_span_of(input->sources[side]));
+	json_t *made = json_pack(
+		"{ss so so so}", "source", source.failed ? NULL : lm_buf_text(&source), "process",
+		copy_member(json_object_get(report, "process"), "name"), "scenario",
+		copy_member(report, "scenario"), "runs", copy_member(report, "runs"));
+	lm_buf_deinit(&source);
+	return made;
+}
+
+static json_t *make_summary(const struct lm_judgement *judgements, size_t count)
+{
+	json_int_t totals[LM_VERDICTS] = { 0 };
+	for (size_t i = 0; i < count; i++)
+		totals[judgements[i].verdict]++;
+	json_t *summary = json_object();
+	for (size_t i = 0; i < LM_VERDICTS; i++) {
+		if (json_object_set_new(summary, lm_verdict_names[i], json_integer(totals[i]))) {
+			json_decref(summary);
+			return NULL;
+		}
+	}
+	return summary;
+}
+
+static bool fill(json_t *comparison, const struct lm_comparison_input *input,
+		 const struct lm_judgement *judgements, size_t count)
+{
+	if (!lm_add_caveats(comparison, input, judgements, count))
+		return false;
+	json_t *rest =
+		json_pack("{so so s{sf sf} so s[]}", "before", make_side(input, LM_BEFORE), "after",
+			  make_side(input, LM_AFTER), "floor", "ms", input->floor_ms, "pct",
+			  input->floor_pct, "summary", make_summary(judgements, count), "rows");
+	if (json_object_update_new(comparison, rest))
+		return false;
+	json_t *rows = json_object_get(comparison, "rows");
+	for (size_t i = 0; i < count; i++)
+		if (json_array_append_new(rows, make_row(&judgements[i])))
+			return false;
+	return true;
+}
+
+/* NULL when out of memory. */
+static json_t *make_document(struct lm_pairing *pairing, const struct lm_comparison_input *input)
+{
+	size_t count = pairing->pairs.count;
+	struct lm_judgement *judgements =
+		lm_arena_alloc(&pairing->arena, (count + 1) * sizeof(*judgements));
+	if (!judgements || !lm_judge(pairing, input, judgements))
+		return NULL;
+	qsort(judgements, count, sizeof(*judgements), compare_moves);
+
+	json_t *comparison = json_pack("{si ss ss}", "schema", LM_COMPARISON_SCHEMA, "kind",
+				       "comparison", "version", LM_VERSION);
+	if (comparison && fill(comparison, input, judgements, count))
+		return comparison;
+	json_decref(comparison);
+	return NULL;
+}
+
+int lm_comparison_create(const struct lm_comparison_input *input, struct lm_error *err,
+			 json_t **ret)
+{
+	const char *before =
+		json_string_value(json_object_get(input->reports[LM_BEFORE], "scenario"));
+	const char *after =
+		json_string_value(json_object_get(input->reports[LM_AFTER], "scenario"));
+	if (before && after && strcmp(before, after) != 0)
+		return lm_fail(err, LM_EUSAGE,
+			       "%s is of the scenario '%s' and %s of '%s'; compare two runs of one "
+			       "scenario",
+			       input->sources[LM_BEFORE], before, input->sources[LM_AFTER], after);
+
+	struct lm_pairing pairing;
+	int rc = lm_pairing_init(&pairing, input->reports, input->temp_prefix, err);
+	if (!rc && !(*ret = make_document(&pairing, input)))
+		rc = lm_fail_memory(err);
+	lm_pairing_deinit(&pairing);
+	return rc;
+}
+
+size_t lm_comparison_gating_rows(const json_t *comparison)
+{
+	const json_t *rows = json_object_get(comparison, "rows"), *row;
+	size_t i, count = 0;
+	json_array_foreach(rows, i, row)
+		count += json_is_true(json_object_get(row, "gates"));
+	return count;
+}

@@ -1,0 +1,347 @@
+#include "report/report_load.h"
+
+#include <math.h>
+
+#include "base/file.h"
+#include "base/utf16.h"
+#include "report/report_json.h"
+
+#define MOST_BYTES (256u << 20)
+#define SNIFFED_BYTES (64u << 10)
+#define MOST_DETECTORS 1000
+#define LARGEST_NUMBER 1e19 /* beyond any 64-bit count, and sums of such stay finite */
+
+enum type {
+	TEXT,
+	STATUS,
+	NUMBER,
+	BOOLEAN,
+	OBJECT,
+	ARRAY,
+	MAP, /* an object with keys of any name */
+};
+
+/* Lists of shapes end with a zeroed entry. */
+struct shape {
+	const char *key;
+	enum type type;
+	const struct shape *inner; /* an object's keys; the elements of an array or a map */
+	bool is_required;
+};
+
+static const struct shape a_text = { .type = TEXT, .is_required = true };
+static const struct shape a_number = { .type = NUMBER, .is_required = true };
+static const struct shape a_number_or_null = { .type = NUMBER };
+
+static const struct shape spread_keys[] = {
+	{ "min", NUMBER },
+	{ "max", NUMBER },
+	{ "values", ARRAY, &a_number, true },
+	{ 0 },
+};
+
+static const struct shape row_keys[] = {
+	{ "location", TEXT },
+	{ "count", NUMBER },
+	{ "total_ms", NUMBER },
+	{ "max_ms", NUMBER },
+	{ "self_ms", NUMBER },
+	{ "runs", TEXT },
+	{ "spread", OBJECT, spread_keys },
+	{ 0 },
+};
+static const struct shape a_row = { NULL, OBJECT, row_keys, true };
+
+static const struct shape detector_keys[] = {
+	{ "name", TEXT, NULL, true },
+	{ "status", STATUS, NULL, true },
+	{ "title", TEXT },
+	{ "params", OBJECT },
+	{ "identity", ARRAY, &a_text },
+	{ "rows", ARRAY, &a_row, true },
+	{ "below", ARRAY, &a_row },
+	{ "how_to_record", TEXT },
+	{ 0 },
+};
+static const struct shape a_detector = { NULL, OBJECT, detector_keys, true };
+
+static const struct shape anchor_keys[] = { { "glob", TEXT }, { "matched", BOOLEAN }, { 0 } };
+
+static const struct shape startup_keys[] = {
+	{ "type", TEXT },
+	{ "dur_ms", NUMBER },
+	{ "reasons", MAP, &a_number_or_null },
+	{ "spread", OBJECT, spread_keys },
+	{ "start_offset_ms", NUMBER },
+	{ "end_offset_ms", NUMBER },
+	{ 0 },
+};
+
+static const struct shape window_keys[] = {
+	{ "dur_ms", NUMBER },
+	{ "spread", OBJECT, spread_keys },
+	{ "launch", BOOLEAN },
+	{ "start", OBJECT, anchor_keys },
+	{ "end", OBJECT, anchor_keys },
+	{ "budget", MAP, &a_number_or_null },
+	{ "startup", OBJECT, startup_keys },
+	{ 0 },
+};
+
+static const struct shape environment_keys[] = {
+	{ "cpu_mhz", NUMBER },
+	{ "max_temp_c", NUMBER },
+	{ "throttled", BOOLEAN },
+	{ "min_free_mb", NUMBER },
+	{ 0 },
+};
+
+static const struct shape process_keys[] = {
+	{ "name", TEXT },
+	{ "pid", NUMBER },
+	{ "chosen_by", TEXT },
+	{ 0 },
+};
+
+static const struct shape config_keys[] = {
+	{ "path", TEXT },
+	{ "sha", TEXT },
+	{ "defaults", BOOLEAN },
+	{ 0 },
+};
+
+static const struct shape warning_keys[] = { { "id", TEXT }, { "text", TEXT }, { 0 } };
+static const struct shape a_warning = { NULL, OBJECT, warning_keys, true };
+
+static const struct shape loss_keys[] = {
+	{ "trace", TEXT }, { "kind", TEXT }, { "count", NUMBER }, { "in_window", BOOLEAN }, { 0 },
+};
+static const struct shape a_loss = { NULL, OBJECT, loss_keys, true };
+
+static const struct shape report_keys[] = {
+	{ "version", TEXT },
+	{ "traces", ARRAY, &a_text },
+	{ "runs", NUMBER },
+	{ "scenario", TEXT },
+	{ "process", OBJECT, process_keys },
+	{ "config", OBJECT, config_keys },
+	{ "warnings", ARRAY, &a_warning },
+	{ "data_loss", ARRAY, &a_loss },
+	{ "window", OBJECT, window_keys },
+	{ "environment", OBJECT, environment_keys },
+	{ "markers", ARRAY, &a_row },
+	{ "markers_absent", ARRAY, &a_text },
+	{ "detectors", ARRAY, &a_detector, true },
+	{ 0 },
+};
+static const struct shape a_report = { NULL, OBJECT, report_keys, true };
+
+static bool is_status(const char *text)
+{
+	return text && (!strcmp(text, "fired") || !strcmp(text, "clean") ||
+			!strcmp(text, "unavailable") || !strcmp(text, "off"));
+}
+
+/* What the value should have been, or NULL if it is that. */
+static const char *mismatch(enum type type, const json_t *value)
+{
+	switch (type) {
+	case TEXT:
+		return json_is_string(value) ? NULL : "text";
+	case STATUS:
+		return is_status(json_string_value(value)) ? NULL
+							   : "fired, clean, unavailable or off";
+	case NUMBER:
+		if (!json_is_number(value))
+			return "a number";
+		return fabs(json_number_value(value)) < LARGEST_NUMBER ? NULL : "a smaller number";
+	case BOOLEAN:
+		return json_is_boolean(value) ? NULL : "true or false";
+	case ARRAY:
+		return json_is_array(value) ? NULL : "an array";
+	default:
+		return json_is_object(value) ? NULL : "an object";
+	}
+}
+
+static int check_value(const struct shape *shape, const json_t *value, struct lm_error *err);
+
+static int check_member(const struct shape *shape, const json_t *object, const char *key,
+			struct lm_error *err)
+{
+	int rc = check_value(shape, json_object_get(object, key), err);
+	if (rc)
+		lm_error_prefix(err, ".%.80s", key);
+	return rc;
+}
+
+/* The message gains the path to the value on the way out. */
+static int check_value(const struct shape *shape, const json_t *value, struct lm_error *err)
+{
+	if (!shape->is_required && (!value || json_is_null(value)))
+		return 0;
+	if (!value)
+		return lm_fail(err, LM_EINPUT, " is missing");
+	const char *expected = mismatch(shape->type, value);
+	if (expected)
+		return lm_fail(err, LM_EINPUT, " should be %s", expected);
+
+	int rc = 0;
+	if (shape->type == ARRAY) {
+		for (size_t i = 0; i < json_array_size(value) && !rc; i++)
+			if ((rc = check_value(shape->inner, json_array_get(value, i), err)))
+				lm_error_prefix(err, "[%zu]", i);
+	} else if (shape->type == MAP) {
+		const char *key;
+		const json_t *member;
+		json_object_foreach((json_t *)value, key, member)
+			if ((rc = check_member(shape->inner, value, key, err)))
+				break;
+	} else {
+		for (const struct shape *at = shape->inner; at && at->key && !rc; at++)
+			rc = check_member(at, value, at->key, err);
+	}
+	return rc;
+}
+
+static int check_detector_names(const json_t *report, struct lm_error *err)
+{
+	const json_t *detectors = json_object_get(report, "detectors"), *detector;
+	if (json_array_size(detectors) > MOST_DETECTORS)
+		return lm_fail(err, LM_EINPUT, "more than %d detectors", MOST_DETECTORS);
+	size_t i;
+	json_array_foreach(detectors, i, detector) {
+		const char *name = json_string_value(json_object_get(detector, "name"));
+		if (lm_report_detector(report, name) != detector)
+			return lm_fail(err, LM_EINPUT, "the detector '%s' is there twice", name);
+	}
+	return 0;
+}
+
+static int check_report(const json_t *report, struct lm_error *err)
+{
+	const char *kind = json_string_value(json_object_get(report, "kind"));
+	if (!kind)
+		return lm_fail(err, LM_EINPUT,
+			       "not a lagmap report; 'lagmap analyze TRACE' makes one");
+	if (strcmp(kind, "report") != 0)
+		return lm_fail(err, LM_EINPUT, "not a report: its kind is '%.80s'", kind);
+
+	const json_t *schema = json_object_get(report, "schema");
+	if (json_number_value(schema) > LM_REPORT_SCHEMA)
+		return lm_fail(err, LM_EINPUT,
+			       "the report has schema %g, and this lagmap reads up to %d; upgrade "
+			       "lagmap, or analyze the traces again",
+			       json_number_value(schema), LM_REPORT_SCHEMA);
+
+	int rc = json_number_value(schema) >= 1
+			 ? check_value(&a_report, report, err)
+			 : lm_fail(err, LM_EINPUT, ".schema should be a number from 1 up");
+	if (rc || (rc = check_detector_names(report, err)))
+		lm_error_prefix(err, "damaged report: ");
+	return rc;
+}
+
+/* As UTF-8 with no byte order mark; a shell's ">" may have saved it otherwise. */
+static struct lm_span decode(struct lm_span bytes, struct lm_buf *storage)
+{
+	enum lm_utf16 order = lm_utf16_detect(bytes);
+	if (order) {
+		lm_utf16_convert(bytes, order, storage);
+		bytes = lm_buf_span(storage);
+	}
+	while (lm_span_skip(&bytes, LM_UTF8_BOM))
+		;
+	return bytes;
+}
+
+/* Where the earliest of the words stands, or the text's end. */
+static const char *find_any(struct lm_span text, const char *const *words)
+{
+	const char *earliest = lm_span_end(text);
+	for (; *words; words++) {
+		const char *hit = lm_span_find(text, *words);
+		if (hit && hit < earliest)
+			earliest = hit;
+	}
+	return earliest;
+}
+
+bool lm_is_report(struct lm_span bytes)
+{
+	static const char *const report_words[] = { "\"schema\"", "\"detectors\"", "\"data_loss\"",
+						    "\"comparable\"", NULL };
+	static const char *const trace_words[] = { "\"traceEvents\"", "\"systemTraceEvents\"",
+						   "\"ph\"",	      "\"ts\"",
+						   "\"args\"",	      NULL };
+	struct lm_buf storage = { 0 };
+	bytes.size = LM_MIN(bytes.size, SNIFFED_BYTES);
+	struct lm_span text = lm_span_trim(decode(bytes, &storage));
+	bool is_report = lm_span_starts(text, "{") &&
+			 find_any(text, report_words) < find_any(text, trace_words);
+	lm_buf_deinit(&storage);
+	return is_report;
+}
+
+static int parse_text(struct lm_span text, struct lm_error *err, json_t **ret)
+{
+	if (!lm_span_trim(text).size)
+		return lm_fail(err, LM_EINPUT, "the file is empty");
+	json_error_t problem;
+	*ret = json_loadb(text.at, text.size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+	if (*ret)
+		return check_report(*ret, err);
+	if (json_error_code(&problem) == json_error_out_of_memory)
+		return lm_fail_memory(err);
+	if (!lm_span_starts(lm_span_trim(text), "{"))
+		return check_report(NULL, err);
+	bool is_cut = json_error_code(&problem) == json_error_premature_end_of_input;
+	return lm_fail(err, LM_EINPUT, "line %d, column %d: %s: %s", problem.line, problem.column,
+		       is_cut ? "the report is cut short" : "not valid JSON", problem.text);
+}
+
+int lm_report_parse(const char *name, struct lm_span bytes, struct lm_error *err, json_t **ret)
+{
+	if (bytes.size > MOST_BYTES)
+		return lm_fail(err, LM_EINPUT, "%s: larger than the limit of %u bytes", name,
+			       MOST_BYTES);
+	struct lm_buf storage = { 0 };
+	struct lm_span text = decode(bytes, &storage);
+	json_t *report = NULL;
+	int rc = storage.failed ? lm_fail_memory(err) : parse_text(text, err, &report);
+	lm_buf_deinit(&storage);
+	if (rc) {
+		json_decref(report);
+		lm_error_prefix(err, "%s: ", name);
+		return rc;
+	}
+	*ret = report;
+	return 0;
+}
+
+int lm_report_load(const char *path, struct lm_error *err, json_t **ret)
+{
+	bool is_stdin = strcmp(path, "-") == 0;
+	struct lm_buf bytes = { 0 };
+	int rc = lm_file_read(is_stdin ? "/dev/stdin" : path, MOST_BYTES, err, &bytes);
+	if (!rc)
+		rc = lm_report_parse(is_stdin ? "standard input" : path, lm_buf_span(&bytes), err,
+				     ret);
+	lm_buf_deinit(&bytes);
+	return rc;
+}
+
+const json_t *lm_report_detector(const json_t *report, const char *name)
+{
+	const json_t *detectors = json_object_get(report, "detectors"), *detector;
+	size_t i;
+	json_array_foreach(detectors, i, detector)
+		if (strcmp(json_string_value(json_object_get(detector, "name")), name) == 0)
+			return detector;
+	return NULL;
+}
+
+const char *lm_row_metric(const json_t *row)
+{
+	return json_is_number(json_object_get(row, "self_ms")) ? "self_ms" : "total_ms";
+}
