@@ -35,7 +35,7 @@ static void flatten(struct flattener *flattener, struct lm_json *json)
 	struct lm_buf *path = &flattener->path;
 	size_t prefix = path->size;
 	bool may_descend = prefix < LONGEST_PATH && !path->failed;
-	struct lm_json_value item;
+	struct lm_json_value item = { 0 };
 	if (may_descend && lm_json_take(json, '{')) {
 		for (; !json->fault && lm_json_key(json, &item); path->size = prefix) {
 			lm_buf_putc(path, '.');

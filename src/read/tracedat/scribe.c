@@ -5,6 +5,7 @@
 #include "read/event.h"
 #include "read/stats.h"
 #include "read/tracedat/fields.h"
+#include "read/tracedat/symbols.h"
 #include "read/tracedat/transcript.h"
 #include "wire/proto_writer.h"
 
@@ -26,6 +27,13 @@ struct scribe {
 	struct lm_map layout_positions; /* by the kernel's event id */
 	struct lm_map known_tids;
 };
+
+/* libtraceevent's own takes longer than all the rest of a small file does. A program's definition
+ * goes before a shared library's, so libtracecmd calls this one; if not, only time is lost. */
+__attribute__((weak)) int tep_parse_kallsyms(struct tep_handle *tep, const char *kallsyms)
+{
+	return lm_dat_use_symbols(tep, kallsyms) ? 0 : -1;
+}
 
 static void put_loss(struct scribe *scribe, struct lm_stat_count loss)
 {
