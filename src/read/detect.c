@@ -55,14 +55,13 @@ enum lm_content lm_detect(struct lm_span bytes)
 		return LM_CONTENT_TRACEDAT;
 
 	/* A protobuf trace starts with a line feed, and its strings may hold any text. */
-	bool may_be_proto = false;
-	if (may_be_proto && !is_text(bytes))
+	if (lm_proto_detect(bytes) && !is_text(bytes))
 		return LM_CONTENT_PROTO;
 	if (lm_json_detect(bytes))
 		return LM_CONTENT_JSON;
 	if (lm_ftrace_detect(bytes))
 		return LM_CONTENT_FTRACE;
-	return may_be_proto ? LM_CONTENT_PROTO : LM_CONTENT_FOREIGN;
+	return LM_CONTENT_FOREIGN;
 }
 
 enum lm_content lm_detect_strictly(struct lm_span bytes)

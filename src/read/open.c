@@ -24,6 +24,7 @@ static const struct {
 };
 
 static lm_format_open_fn *const formats[LM_CONTENTS] = {
+	[LM_CONTENT_PROTO] = lm_proto_open,
 	[LM_CONTENT_FTRACE] = lm_ftrace_open,
 	[LM_CONTENT_JSON] = lm_json_trace_open,
 	[LM_CONTENT_TRACEDAT] = lm_tracedat_open,

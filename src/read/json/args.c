@@ -54,13 +54,19 @@ static void flatten(struct flattener *flattener, struct lm_json *json)
 	}
 }
 
-void lm_json_args(struct lm_span bytes, uint64_t place, struct lm_arg_list *out)
+void lm_json_flatten(struct lm_span text, struct lm_span key, struct lm_arg_list *out)
 {
 	struct flattener flattener = { .out = out };
-	struct lm_json json = lm_json_open(lm_span_after(bytes, (size_t)(place >> 1)));
-	lm_buf_puts(&flattener.path, place & 1 ? "async" : "args");
+	struct lm_json json = lm_json_open(text);
+	lm_buf_append(&flattener.path, key);
 	flatten(&flattener, &json);
 	out->failed |= flattener.path.failed || flattener.scratch.failed;
 	lm_buf_deinit(&flattener.path);
 	lm_buf_deinit(&flattener.scratch);
+}
+
+void lm_json_args(struct lm_span bytes, uint64_t place, struct lm_arg_list *out)
+{
+	lm_json_flatten(lm_span_after(bytes, (size_t)(place >> 1)),
+			lm_span_of(place & 1 ? "async" : "args"), out);
 }

@@ -14,4 +14,7 @@ static inline uint64_t lm_json_args_place(size_t offset, bool is_legacy_async)
  * which Perfetto does not read, begin with "async" and so stay out of queries written for it. */
 void lm_json_args(struct lm_span bytes, uint64_t place, struct lm_arg_list *out);
 
+/* The same for the value that `text` begins with, under `key`. */
+void lm_json_flatten(struct lm_span text, struct lm_span key, struct lm_arg_list *out);
+
 #endif

@@ -4,7 +4,7 @@
 
 #include "read/source.h"
 
-/* Whether the bytes begin as a run of trace packets. */
+/* Whether the bytes begin with a packet's tag, which text does too: it is a line feed. */
 bool lm_proto_detect(struct lm_span bytes);
 
 lm_format_open_fn lm_proto_open;

@@ -1,0 +1,53 @@
+/* bundles.h - the layout of a bundle of kernel events. */
+#ifndef LM_PROTO_BUNDLES_H
+#define LM_PROTO_BUNDLES_H
+
+#include "read/event.h"
+#include "wire/proto.h"
+
+enum lm_bundle_field {
+	LM_BUNDLE_CPU = 1,
+	LM_BUNDLE_EVENT = 2,
+	LM_BUNDLE_LOST_EVENTS = 3,
+	LM_BUNDLE_COMPACT = 4,
+	LM_BUNDLE_CLOCK = 5,
+	LM_BUNDLE_FTRACE_TIME = 6,
+	LM_BUNDLE_BOOT_TIME = 7,
+	LM_BUNDLE_LAST_READ = 9,
+	LM_BUNDLE_PREVIOUS_END = 10,
+	LM_BUNDLE_DESCRIPTOR = 11,
+};
+
+/* Compact sched holds each field of its events as a list of its own. Times are deltas. */
+enum lm_compact_field {
+	LM_SWITCH_TIME = 1,
+	LM_SWITCH_PREV_STATE = 2,
+	LM_SWITCH_NEXT_PID = 3,
+	LM_SWITCH_NEXT_PRIO = 4,
+	LM_COMPACT_COMM = 5,
+	LM_SWITCH_NEXT_COMM = 6,
+	LM_WAKING_TIME = 7,
+	LM_WAKING_PID = 8,
+	LM_WAKING_TARGET_CPU = 9,
+	LM_WAKING_PRIO = 10,
+	LM_WAKING_COMM = 11,
+	LM_WAKING_FLAGS = 12,
+};
+
+/* Negative if the event has no time, or an impossible one. Recorders write it first. */
+static inline int64_t lm_kernel_event_time(struct lm_span event)
+{
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(event); lm_pb_next(&pb, &field);)
+		if (LM_LIKELY(field.number == 1))
+			return field.value <= LM_LATEST_TIME ? (int64_t)field.value : -1;
+	return -1;
+}
+
+/* lm_pb_list_next, with the usual case of a packed list inline. */
+static inline bool lm_compact_next(struct lm_pb_list *list, uint64_t *ret)
+{
+	return lm_pb_varint(&list->packed, ret) || lm_pb_list_next(list, ret);
+}
+
+#endif

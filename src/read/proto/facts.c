@@ -1,0 +1,242 @@
+/* facts.c - packets that tell about the trace itself: how it was set up, on what, and what it
+ * lost. */
+#include "read/proto/reader.h"
+#include "wire/task_state.h"
+
+static void request(struct lm_proto_reader *reader, enum lm_request kind, struct lm_span message,
+		    uint32_t number)
+{
+	struct lm_source *source = reader->source;
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, number, &field);)
+		lm_proto_kept(reader, lm_vec_append(&source->requests[kind],
+						    lm_intern(source->strings, field.bytes)));
+}
+
+static void note_config(struct lm_proto_reader *reader, struct lm_span message)
+{
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 2, &field);) {
+		struct lm_span config = lm_pb_child(field.bytes, 1),
+			       ftrace = lm_pb_child(config, 100);
+		request(reader, LM_REQUEST_DATA_SOURCE, config, 1);
+		request(reader, LM_REQUEST_KERNEL_EVENT, ftrace, 1);
+		request(reader, LM_REQUEST_ATRACE_CATEGORY, ftrace, 2);
+		request(reader, LM_REQUEST_ATRACE_APP, ftrace, 3);
+	}
+	lm_source_set_text(reader->source, "unique_session_name", lm_pb_child(message, 22));
+}
+
+/* Older traces give only "brand/product/device:release/id/...". */
+static int64_t sdk_of_fingerprint(struct lm_span fingerprint)
+{
+	static const struct {
+		const char *release;
+		int sdk;
+	} releases[] = { { "9", 28 },  { "10", 29 }, { "Q", 29 },  { "11", 30 }, { "R", 30 },
+			 { "12", 31 }, { "S", 31 },  { "13", 33 }, { "14", 34 }, { "15", 35 } };
+	lm_span_split(&fingerprint, ':');
+	struct lm_span release = lm_span_split(&fingerprint, '/');
+	for (size_t i = 0; i < LM_COUNT(releases); i++)
+		if (lm_span_is(release, releases[i].release))
+			return releases[i].sdk;
+	return 0;
+}
+
+static void note_system(struct lm_proto_reader *reader, struct lm_span message)
+{
+	struct lm_source *source = reader->source;
+	struct lm_pb_record info, uname;
+	lm_pb_read(message, &info);
+	lm_pb_read(lm_pb_bytes(&info, 1), &uname);
+	lm_source_set_text(source, "system_name", lm_pb_bytes(&uname, 1));
+	lm_source_set_text(source, "system_version", lm_pb_bytes(&uname, 2));
+	lm_source_set_text(source, "system_release", lm_pb_bytes(&uname, 3));
+	lm_source_set_text(source, "system_machine", lm_pb_bytes(&uname, 4));
+	lm_source_set_text(source, "android_build_fingerprint", lm_pb_bytes(&info, 2));
+	if (lm_span_is(lm_pb_bytes(&uname, 1), "Linux"))
+		reader->kernel_version = lm_kernel_version(lm_pb_bytes(&uname, 3));
+	int64_t sdk = lm_pb_has(&info, 5) ? lm_pb_int64(&info, 5)
+					  : sdk_of_fingerprint(lm_pb_bytes(&info, 2));
+	if (sdk)
+		lm_source_set_int(source, "android_sdk_version", sdk);
+}
+
+static void note_packages(struct lm_proto_reader *reader, struct lm_span message)
+{
+	struct lm_packages *packages = &reader->source->packages;
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 1, &field);) {
+		struct lm_pb_record record;
+		lm_pb_read(field.bytes, &record);
+		lm_str name = lm_intern(reader->source->strings, lm_pb_bytes(&record, 1));
+		/* The list is written again each time the trace is flushed. */
+		if (lm_map_get(&reader->known_packages, name, 0) != LM_NONE)
+			continue;
+		uint32_t row = lm_table_add(&packages->table);
+		lm_proto_kept(reader, lm_map_put(&reader->known_packages, name, 0, row));
+		packages->package_name[row] = name;
+		packages->uid[row] = lm_pb_int64(&record, 2);
+		packages->debuggable[row] = lm_pb_uint(&record, 3) != 0;
+		packages->profileable_from_shell[row] = lm_pb_uint(&record, 4) != 0;
+		packages->version_code[row] = lm_pb_int64(&record, 5);
+	}
+}
+
+static void note_service_event(struct lm_proto_reader *reader, const struct lm_packet *packet)
+{
+	struct lm_pb_record record;
+	lm_pb_read(packet->body, &record);
+	if (lm_pb_uint(&record, 1))
+		lm_source_set_int(reader->source, "all_data_source_started_ns", packet->ts);
+	if (lm_pb_uint(&record, 5))
+		lm_source_set_int(reader->source, "tracing_disabled_ns", packet->ts);
+	/* Of traces joined end to end, none may lose its events to another's start. */
+	if (lm_pb_uint(&record, 2) &&
+	    (!reader->tracing_started || packet->ts < reader->tracing_started)) {
+		reader->tracing_started = packet->ts;
+		lm_source_set_int(reader->source, "tracing_started_ns", packet->ts);
+	}
+}
+
+/* The kernel counts from boot, so what this trace lost is the end's count less the start's. */
+static void note_cpu_stats(struct lm_proto_reader *reader, struct lm_span message, bool is_start)
+{
+	static const struct {
+		unsigned field;
+		enum lm_stat stat;
+	} losses[] = { { 3, LM_STAT_FTRACE_OVERRUN },
+		       { 4, LM_STAT_FTRACE_COMMIT_OVERRUN },
+		       { 8, LM_STAT_FTRACE_DROPPED } };
+	struct lm_pb_record record;
+	lm_pb_read(message, &record);
+	struct lm_cpu_index *cpu = lm_proto_cpu(reader, lm_pb_uint(&record, 1));
+	for (size_t i = 0; cpu && i < LM_COUNT(losses); i++) {
+		int64_t count = lm_pb_int64(&record, losses[i].field);
+		if (is_start)
+			cpu->lost_before[i] = LM_MAX(count, 0);
+		else if (count >= cpu->lost_before[i])
+			lm_stats_set(&reader->source->stats, losses[i].stat,
+				     lm_pb_int32(&record, 1), count - cpu->lost_before[i]);
+	}
+}
+
+static void note_ftrace_stats(struct lm_proto_reader *reader, struct lm_span message)
+{
+	struct lm_pb_record record;
+	lm_pb_read(message, &record);
+	bool is_start = lm_pb_uint(&record, 1) == 1;
+	reader->keeps_old_events |= is_start && lm_pb_uint(&record, 8);
+
+	struct lm_buf errors = { 0 };
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_next(&pb, &field);) {
+		if (field.number == 2)
+			note_cpu_stats(reader, field.bytes, is_start);
+		if (!is_start || field.number < 5 || field.number > 7 || !field.bytes.size)
+			continue;
+		static const char *const causes[] = { "Atrace failures", "Ftrace event unknown",
+						      "Ftrace event failed" };
+		lm_buf_printf(&errors, "%s: %.*s\n", causes[field.number - 5],
+			      LM_SPAN_ARG(field.bytes));
+		lm_proto_count(reader, LM_STAT_FTRACE_SETUP_ERRORS);
+	}
+	if (errors.size)
+		lm_source_set_text(reader->source, "ftrace_setup_errors", lm_buf_span(&errors));
+	lm_proto_kept(reader, !errors.failed);
+	lm_buf_deinit(&errors);
+}
+
+struct total {
+	unsigned field;
+	enum lm_stat stat;
+};
+
+static void note_totals(struct lm_proto_reader *reader, struct lm_span message, int32_t index,
+			const struct total *totals, size_t count)
+{
+	struct lm_pb_record record;
+	lm_pb_read(message, &record);
+	for (size_t i = 0; i < count; i++)
+		lm_stats_set(&reader->source->stats, totals[i].stat, index,
+			     lm_pb_int64(&record, totals[i].field));
+}
+
+static void note_trace_stats(struct lm_proto_reader *reader, struct lm_span message)
+{
+	static const struct total of_service[] = {
+		{ 8, LM_STAT_CHUNKS_DISCARDED },
+		{ 9, LM_STAT_PATCHES_DISCARDED },
+		{ 10, LM_STAT_INVALID_PACKETS },
+		{ 14, LM_STAT_FLUSHES_FAILED },
+	};
+	static const struct total of_buffer[] = {
+		{ 12, LM_STAT_BUFFER_SIZE },
+		{ 1, LM_STAT_BUFFER_WRITTEN },
+		{ 13, LM_STAT_BUFFER_OVERWRITTEN },
+		{ 3, LM_STAT_BUFFER_CHUNKS_OVERWRITTEN },
+		{ 18, LM_STAT_BUFFER_CHUNKS_DISCARDED },
+		{ 6, LM_STAT_BUFFER_PATCHES_FAILED },
+		{ 9, LM_STAT_BUFFER_ABI_VIOLATIONS },
+		{ 19, LM_STAT_BUFFER_WRITER_LOSS },
+	};
+	note_totals(reader, message, LM_NO_INDEX, of_service, LM_COUNT(of_service));
+	struct lm_pb pb = lm_pb_open(message);
+	struct lm_pb_field field;
+	for (int32_t buffer = 0; buffer < 256 && lm_pb_find(&pb, 1, &field); buffer++)
+		note_totals(reader, field.bytes, buffer, of_buffer, LM_COUNT(of_buffer));
+}
+
+/* Log lines are not read, but they count towards the trace's bounds. A recording begins with the
+ * log's backlog, which does not. */
+static void note_log(struct lm_proto_reader *reader, struct lm_span message)
+{
+	struct lm_source *source = reader->source;
+	uint32_t clock = lm_clocks_get(&reader->clocks, 0, LM_CLOCK_REALTIME);
+	struct lm_pb_field line, time;
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 1, &line);) {
+		struct lm_pb fields = lm_pb_open(line.bytes);
+		int64_t ts = lm_pb_find(&fields, 5, &time) ? (int64_t)time.value : -1;
+		if (ts < 0 || !lm_clocks_convert(&reader->clocks, clock, &ts) ||
+		    ts < reader->tracing_started || ts > LM_LATEST_TIME)
+			continue;
+		reader->latest = LM_MAX(reader->latest, ts);
+		source->unread_times[0] =
+			source->has_unread_times ? LM_MIN(source->unread_times[0], ts) : ts;
+		source->unread_times[1] = LM_MAX(source->unread_times[1], ts);
+		source->has_unread_times = true;
+	}
+}
+
+void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet *packet)
+{
+	switch (packet->field) {
+	case LM_PACKET_CONFIG:
+		note_config(reader, packet->body);
+		break;
+	case LM_PACKET_SYSTEM_INFO:
+		note_system(reader, packet->body);
+		break;
+	case LM_PACKET_PACKAGES:
+		note_packages(reader, packet->body);
+		break;
+	case LM_PACKET_SERVICE_EVENT:
+		note_service_event(reader, packet);
+		break;
+	case LM_PACKET_FTRACE_STATS:
+		note_ftrace_stats(reader, packet->body);
+		break;
+	case LM_PACKET_TRACE_STATS:
+		note_trace_stats(reader, packet->body);
+		break;
+	case LM_PACKET_LOG:
+		note_log(reader, packet->body);
+		break;
+	case LM_PACKET_SYMBOLS:
+	case LM_PACKET_DEOBFUSCATION:
+		lm_proto_kept(reader, lm_vec_append(&reader->symbol_packets, *packet));
+		break;
+	default:
+		break;
+	}
+}

@@ -1,0 +1,108 @@
+#include "read/proto/kernel_fields.h"
+
+#include <stdio.h>
+
+const struct lm_ftrace_schema *lm_proto_schema(const struct lm_proto_reader *reader,
+					       uint32_t number)
+{
+	uint32_t at = lm_map_get(&reader->own_schema_ids, number, 0);
+	return at != LM_NONE ? &reader->own_schemas.items[at] : lm_ftrace_schema_by_number(number);
+}
+
+struct lm_named_fields lm_named_fields_open(const struct lm_proto_reader *reader,
+					    const struct lm_kernel_message *message)
+{
+	return (struct lm_named_fields){ lm_pb_open(message->body),
+					 lm_proto_schema(reader, message->number),
+					 message->number == LM_GENERIC_EVENT };
+}
+
+static bool next_generic(struct lm_named_fields *fields, struct lm_named_field *ret)
+{
+	struct lm_pb_field field;
+	struct lm_pb_record record;
+	if (!lm_pb_find(&fields->pb, 2, &field))
+		return false;
+	lm_pb_read(field.bytes, &record);
+	*ret = (struct lm_named_field){
+		.name = lm_pb_bytes(&record, 1),
+		.type = lm_pb_has(&record, 3)	? 's'
+			: lm_pb_has(&record, 4) ? 'i'
+						: 'u',
+		.value = lm_pb_int64(&record, lm_pb_has(&record, 4) ? 4 : 5),
+		.text = lm_pb_bytes(&record, 3),
+	};
+	return true;
+}
+
+bool lm_named_fields_next(struct lm_named_fields *fields, struct lm_named_field *ret)
+{
+	struct lm_pb_field field;
+	if (fields->is_generic)
+		return next_generic(fields, ret);
+	if (!lm_pb_next(&fields->pb, &field))
+		return false;
+	*ret = (struct lm_named_field){ .number = field.number,
+					.type = 'u',
+					.value = (int64_t)field.value,
+					.text = field.bytes };
+	struct lm_ftrace_field known = { 0 };
+	for (const char *cursor = fields->schema ? fields->schema->fields : "";
+	     !ret->name.at && lm_ftrace_schema_next(&cursor, &known);) {
+		if (known.number == field.number) {
+			ret->name = known.name;
+			ret->type = known.type;
+		}
+	}
+	return true;
+}
+
+/* Bundles that waited for a clock snapshot are out of file order, and so the search may miss. */
+static uint32_t state_at(const struct lm_proto_reader *reader, uint64_t offset)
+{
+	size_t low = 0;
+	for (size_t high = reader->bundles.count; high - low > 1;) {
+		size_t middle = low + (high - low) / 2;
+		if (reader->bundles.items[middle].offset <= offset)
+			low = middle;
+		else
+			high = middle;
+	}
+	return reader->bundles.items[low].state;
+}
+
+/* The message's length is the number in front of it. */
+static struct lm_span message_at(const struct lm_proto_reader *reader, uint64_t offset)
+{
+	struct lm_pb pb = lm_pb_open(lm_span_after(reader->bytes, offset));
+	const char *begin = pb.at--;
+	while (pb.at[-1] & 0x80)
+		pb.at--;
+	uint64_t size = 0;
+	lm_pb_varint(&pb, &size);
+	return (struct lm_span){ begin, LM_MIN((size_t)size, (size_t)(pb.end - begin)) };
+}
+
+void lm_proto_kernel_event_args(const struct lm_proto_reader *reader, uint64_t offset,
+				struct lm_arg_list *out)
+{
+	struct lm_kernel_message message = lm_kernel_message_open(message_at(reader, offset));
+	struct lm_named_fields fields = lm_named_fields_open(reader, &message);
+	for (struct lm_named_field field; lm_named_fields_next(&fields, &field);) {
+		char unnamed[24];
+		if (!field.name.at) {
+			snprintf(unnamed, sizeof(unnamed), "field_%u", field.number);
+			field.name = lm_span_of(unnamed);
+		}
+		if (field.type == 'k')
+			field.text =
+				lm_interned_text(&reader->sequences, state_at(reader, offset),
+						 LM_INTERNED_KERNEL_SYMBOL, (uint64_t)field.value);
+		if (field.text.at)
+			lm_arg_put_text(out, field.name, LM_ARG_STRING, field.text);
+		else
+			lm_arg_put_integer(out, field.name,
+					   field.type == 'i' ? LM_ARG_INT : LM_ARG_UINT,
+					   field.value);
+	}
+}

@@ -1,0 +1,61 @@
+#include "read/proto/proto.h"
+
+#include <stdlib.h>
+
+#include "read/proto/framing.h"
+#include "read/proto/reader.h"
+
+bool lm_proto_detect(struct lm_span bytes)
+{
+	return bytes.size && bytes.at[0] == LM_PACKET_TAG;
+}
+
+static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list *out)
+{
+	const struct lm_proto_reader *reader = (const struct lm_proto_reader *)base;
+	if (place & 1)
+		lm_proto_track_event_args(reader, &reader->tokens.items[place >> 1], out);
+	else
+		lm_proto_kernel_event_args(reader, place >> 1, out);
+}
+
+static void destroy(struct lm_reader *base)
+{
+	struct lm_proto_reader *reader = (struct lm_proto_reader *)base;
+	lm_clocks_deinit(&reader->clocks);
+	lm_sequences_deinit(&reader->sequences);
+	lm_vec_deinit(&reader->tokens);
+	lm_vec_deinit(&reader->packets);
+	lm_vec_deinit(&reader->track_events);
+	lm_vec_deinit(&reader->values);
+	lm_vec_deinit(&reader->symbol_packets);
+	lm_map_deinit(&reader->known_packages);
+	lm_vec_deinit(&reader->tracks);
+	lm_map_deinit(&reader->track_ids);
+	lm_map_deinit(&reader->latest_values);
+	lm_map_deinit(&reader->sample_sessions);
+	lm_map_deinit(&reader->counter_names);
+	lm_vec_deinit(&reader->bundles);
+	lm_vec_for_each(struct lm_kernel_queue, queue, &reader->queues)
+		lm_vec_deinit(&queue->parts);
+	lm_vec_deinit(&reader->queues);
+	lm_vec_deinit(&reader->cpus);
+	lm_vec_deinit(&reader->own_schemas);
+	lm_map_deinit(&reader->own_schema_ids);
+	free(reader);
+}
+
+int lm_proto_open(struct lm_source *source, const struct lm_input *input, struct lm_span bytes,
+		  struct lm_error *err)
+{
+	struct lm_proto_reader *reader = calloc(1, sizeof(*reader));
+	if (!reader)
+		return lm_fail_memory(err);
+	reader->base = (struct lm_reader){ "perfetto", lm_proto_read, put_args, destroy };
+	reader->source = source;
+	reader->input = input;
+	reader->bytes = bytes;
+	reader->first_track = (uint32_t)source->tracks.count;
+	int rc = lm_source_add_reader(source, &reader->base, err);
+	return rc ? rc : lm_proto_index(reader, err);
+}

@@ -1,0 +1,265 @@
+/* reader.h - the protobuf reader's state, shared by its files.
+ *
+ * Reading takes two passes. Opening goes over the packets in file order, which is the order that
+ * sequence state and incremental clocks depend on, and builds an index: a token for each packet
+ * that will give events, and an entry for each bundle of kernel events. Reading then merges
+ * those by time and decodes them in place. Opening is the only pass that changes the index, so
+ * arguments may be decoded while a read is under way.
+ */
+#ifndef LM_PROTO_READER_H
+#define LM_PROTO_READER_H
+
+#include "base/sort.h"
+#include "read/kernel.h"
+#include "read/proto/clocks.h"
+#include "read/proto/sequences.h"
+#include "wire/ftrace_schema.h"
+#include "wire/proto.h"
+
+/* Fields of TracePacket. */
+enum lm_packet_field {
+	LM_PACKET_BUNDLE = 1,
+	LM_PACKET_PROCESS_TREE = 2,
+	LM_PACKET_CLOCK_SNAPSHOT = 6,
+	LM_PACKET_SYS_STATS = 7,
+	LM_PACKET_TIMESTAMP = 8,
+	LM_PACKET_PROCESS_STATS = 9,
+	LM_PACKET_SEQUENCE = 10,
+	LM_PACKET_TRACK_EVENT = 11,
+	LM_PACKET_INTERNED = 12,
+	LM_PACKET_FLAGS = 13,
+	LM_PACKET_CONFIG = 33,
+	LM_PACKET_FTRACE_STATS = 34,
+	LM_PACKET_TRACE_STATS = 35,
+	LM_PACKET_BATTERY = 38,
+	LM_PACKET_LOG = 39,
+	LM_PACKET_POWER_RAILS = 40,
+	LM_PACKET_STATE_CLEARED = 41,
+	LM_PACKET_PREVIOUS_DROPPED = 42,
+	LM_PACKET_PROCESS = 43,
+	LM_PACKET_THREAD = 44,
+	LM_PACKET_SYSTEM_INFO = 45,
+	LM_PACKET_PACKAGES = 47,
+	LM_PACKET_ZLIB = 50,
+	LM_PACKET_GPU_COUNTERS = 52,
+	LM_PACKET_CLOCK = 58,
+	LM_PACKET_DEFAULTS = 59,
+	LM_PACKET_TRACK = 60,
+	LM_PACKET_SYMBOLS = 61,
+	LM_PACKET_DEOBFUSCATION = 64,
+	LM_PACKET_SAMPLE = 66,
+	LM_PACKET_SERVICE_EVENT = 69,
+	LM_PACKET_FRAME = 76,
+	LM_PACKET_MACHINE = 98,
+	LM_PACKET_ZSTD = 133,
+};
+
+/* One message of the input, waiting for its turn. */
+struct lm_token {
+	uint64_t offset;
+	uint32_t size;
+	uint32_t state;	      /* of its sequence, when it was read */
+	uint32_t first_value; /* a track event's, in `values` */
+	uint16_t value_count;
+	uint16_t field; /* enum lm_packet_field */
+};
+
+/* A packet's envelope, and the message that it carries. */
+struct lm_packet {
+	struct lm_span body;
+	uint32_t field;
+	uint32_t sequence, state, clock;
+	int64_t ts; /* in trace time */
+	bool has_timestamp;
+};
+
+enum lm_queue_kind {
+	LM_QUEUE_EVENTS,
+	LM_QUEUE_SWITCHES,
+	LM_QUEUE_WAKINGS,
+	LM_QUEUE_KINDS,
+};
+
+struct lm_bundle {
+	uint64_t offset;
+	uint32_t size, state;
+	uint32_t compact_offset, compact_size; /* within it */
+	uint32_t clock;			       /* to convert its times from */
+};
+
+/* What one bundle adds to a queue. Times are on the bundle's clock. */
+struct lm_queue_part {
+	uint32_t bundle;
+	int64_t earliest, latest;
+};
+
+/* One kind of kernel event on one CPU. */
+struct lm_kernel_queue {
+	uint16_t cpu;
+	uint8_t kind;
+	LM_VEC(struct lm_queue_part) parts;
+};
+
+struct lm_cpu_index {
+	uint32_t queues[LM_QUEUE_KINDS];
+	bool was_seen;
+	int64_t latest;		/* the time of its latest event so far */
+	int64_t lost_before[3]; /* the kernel's loss counts when tracing began */
+};
+
+/* What the reader alone needs to know of a described track. */
+struct lm_track_index {
+	bool is_described, is_incremental, is_on_thread;
+	int64_t multiplier;
+};
+
+/* A counter sample that a track event carries; with track 0, its thread's CPU time. */
+struct lm_track_value {
+	double value;
+	uint32_t track;
+};
+
+struct lm_proto_reader {
+	struct lm_reader base;
+	struct lm_source *source;
+	const struct lm_input *input; /* with compressed packets inflated */
+	struct lm_span bytes;
+	bool failed; /* memory ran out */
+
+	struct lm_clocks clocks;
+	struct lm_sequences sequences;
+	int64_t latest; /* the time that a packet without one gets */
+
+	LM_VEC(struct lm_token) tokens;
+	LM_VEC(struct lm_keyed) packets, track_events; /* times and tokens, sorted once open */
+	LM_VEC(struct lm_track_value) values;
+	struct lm_map latest_values; /* by generation and track, for counters that add up */
+	LM_VEC(struct lm_packet) symbol_packets;
+	struct lm_map known_packages, sample_sessions;
+
+	LM_VEC(struct lm_track_index) tracks; /* beside the source's, from first_track on */
+	uint32_t first_track;
+	struct lm_map track_ids;
+	struct lm_map counter_names; /* (packet field, id) of power rails and GPU counters */
+
+	LM_VEC(struct lm_bundle) bundles;
+	LM_VEC(struct lm_kernel_queue) queues;
+	LM_VEC(struct lm_cpu_index) cpus;
+	uint32_t cpus_with_queue[LM_QUEUE_KINDS];
+	LM_VEC(struct lm_ftrace_schema) own_schemas; /* events that the trace itself describes */
+	struct lm_map own_schema_ids;
+	unsigned kernel_version;
+	int64_t tracing_started; /* kernel events before this are dropped */
+	int64_t all_cpus_valid;	 /* and before this they are only listed */
+	bool keeps_old_events;
+};
+
+/* What decoding one token needs. */
+struct lm_proto_pass {
+	struct lm_proto_reader *reader;
+	struct lm_emitter *emitter;
+	struct lm_kernel_decoder kernel; /* whose interner serves all packets */
+	int64_t ts;
+	const struct lm_token *token;
+	size_t bytes_read;
+};
+
+static inline bool lm_proto_kept(struct lm_proto_reader *reader, bool was_kept)
+{
+	reader->failed |= !was_kept;
+	return was_kept;
+}
+
+static inline void lm_proto_count(const struct lm_proto_reader *reader, enum lm_stat stat)
+{
+	lm_stats_count(&reader->source->stats, stat);
+}
+
+static inline struct lm_span lm_proto_bytes(const struct lm_proto_reader *reader, uint64_t offset,
+					    uint32_t size)
+{
+	return (struct lm_span){ reader->bytes.at + offset, size };
+}
+
+static inline lm_str lm_pass_intern(struct lm_proto_pass *pass, struct lm_span text)
+{
+	return lm_interner_get(&pass->kernel.interner, text);
+}
+
+/* An event at the time of the token being decoded. */
+static inline struct lm_event *lm_pass_emit(struct lm_proto_pass *pass, enum lm_event_kind kind)
+{
+	struct lm_event *event = lm_emit(pass->emitter);
+	event->ts = pass->ts;
+	event->kind = (uint8_t)kind;
+	event->cpu = LM_NO_CPU;
+	return event;
+}
+
+/* An args place is a token's position, or the offset of a kernel event; the low bit says which. */
+#define LM_PLACE_OF_TOKEN(position) ((uint64_t)(position) << 1 | 1)
+#define LM_PLACE_OF_KERNEL_EVENT(offset) ((uint64_t)(offset) << 1)
+
+/* Opening. */
+
+/* index.c */
+int lm_proto_index(struct lm_proto_reader *reader, struct lm_error *err);
+
+/* Queues the packet's message at its time, and returns the token; NULL if it was dropped. */
+struct lm_token *lm_proto_enqueue(struct lm_proto_reader *reader, const struct lm_packet *packet);
+
+/* compressed.c: replaces the reader's input with one in which the compressed packets from
+ * `offset` on are inflated. What precedes keeps its offsets. */
+int lm_proto_inflate(struct lm_proto_reader *reader, size_t offset, struct lm_error *err);
+
+/* facts.c: packets that tell about the trace and give no events. */
+void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet *packet);
+
+/* bundles.c */
+void lm_proto_index_bundle(struct lm_proto_reader *reader, const struct lm_packet *packet);
+void lm_proto_finish_bundles(struct lm_proto_reader *reader);
+struct lm_cpu_index *lm_proto_cpu(struct lm_proto_reader *reader, uint64_t cpu);
+
+/* descriptors.c. Tracks are numbered as in events; 0 means that memory ran out. */
+uint32_t lm_proto_track(struct lm_proto_reader *reader, uint64_t uuid);
+void lm_proto_index_descriptor(struct lm_proto_reader *reader, struct lm_packet *packet);
+void lm_proto_finish_tracks(struct lm_proto_reader *reader);
+
+static inline struct lm_track_index *lm_proto_track_index(const struct lm_proto_reader *reader,
+							  uint32_t track)
+{
+	return &reader->tracks.items[track - 1 - reader->first_track];
+}
+
+/* track_event_index.c */
+void lm_proto_index_track_event(struct lm_proto_reader *reader, struct lm_packet *packet);
+
+/* meters.c */
+void lm_proto_index_meters(struct lm_proto_reader *reader, const struct lm_packet *packet);
+
+/* Reading. Each takes the message of the pass's token. */
+
+int lm_proto_read(struct lm_reader *base, struct lm_sink *sink, struct lm_error *err);
+
+void lm_proto_emit_descriptor(struct lm_proto_pass *pass, struct lm_span message);
+void lm_proto_emit_track_event(struct lm_proto_pass *pass, struct lm_span message);
+void lm_proto_emit_process_tree(struct lm_proto_pass *pass, struct lm_span message);
+void lm_proto_emit_process_stats(struct lm_proto_pass *pass, struct lm_span message);
+void lm_proto_emit_meters(struct lm_proto_pass *pass, struct lm_span message);
+void lm_proto_emit_frame(struct lm_proto_pass *pass, struct lm_span message);
+void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message);
+
+/* Appends a build id as hexadecimal digits. */
+void lm_proto_put_build_id(struct lm_span raw, struct lm_buf *out);
+
+/* symbols.c: names the frames of the stacks, once they are all known. */
+void lm_proto_apply_symbols(struct lm_proto_reader *reader);
+
+/* Arguments. */
+
+void lm_proto_track_event_args(const struct lm_proto_reader *reader, const struct lm_token *token,
+			       struct lm_arg_list *out);
+void lm_proto_kernel_event_args(const struct lm_proto_reader *reader, uint64_t offset,
+				struct lm_arg_list *out);
+
+#endif

@@ -1,0 +1,227 @@
+/* samples.c - callstack samples, and the stacks, frames and mappings that they refer to. */
+#include <ctype.h>
+
+#include "read/kernel_labels.h"
+#include "read/proto/reader.h"
+
+/* Fields of PerfSample. */
+enum {
+	CPU = 1,
+	PID = 2,
+	TID = 3,
+	CALLSTACK = 4,
+	CPU_MODE = 5,
+	COUNT = 6,
+	FOLLOWER_COUNTS = 7,
+	UNWIND_ERROR = 16,
+	RECORDS_LOST = 17,
+	SKIPPED = 18,
+	PRODUCER_EVENT = 19,
+};
+
+typedef uint32_t resolve_fn(struct lm_proto_pass *pass, struct lm_span message);
+
+/* The row that an interned message stands for, or LM_NONE if it or a part of it is missing. */
+static uint32_t resolve(struct lm_proto_pass *pass, enum lm_interned_kind kind, uint64_t id,
+			resolve_fn *make)
+{
+	struct lm_interned *interned =
+		lm_interned_find(&pass->reader->sequences, pass->token->state, kind, id);
+	if (interned && interned->resolved == LM_NONE)
+		interned->resolved = make(pass, interned->message);
+	return interned ? interned->resolved : LM_NONE;
+}
+
+static struct lm_span text_of(const struct lm_proto_pass *pass, enum lm_interned_kind kind,
+			      uint64_t id)
+{
+	return lm_interned_text(&pass->reader->sequences, pass->token->state, kind, id);
+}
+
+void lm_proto_put_build_id(struct lm_span raw, struct lm_buf *out)
+{
+	/* Some writers give the digits rather than the bytes. */
+	bool is_spelt = raw.size >= 32;
+	for (size_t i = 0; i < raw.size; i++)
+		is_spelt &= isxdigit((unsigned char)raw.at[i]) || raw.at[i] == '-';
+	for (size_t i = 0; i < raw.size; i++)
+		if (is_spelt)
+			lm_buf_putc(out, raw.at[i]);
+		else
+			lm_buf_printf(out, "%02x", (unsigned char)raw.at[i]);
+}
+
+static uint32_t make_mapping(struct lm_proto_pass *pass, struct lm_span message)
+{
+	struct lm_buf *text = &pass->kernel.scratch;
+	struct lm_pb_record record;
+	lm_pb_read(message, &record);
+	struct lm_mapping mapping = {
+		.start_offset = lm_pb_int64(&record, 3),
+		.start = lm_pb_int64(&record, 4),
+		.end = lm_pb_int64(&record, 5),
+		.load_bias = lm_pb_int64(&record, 6),
+		.exact_offset = lm_pb_int64(&record, 8),
+	};
+	text->size = 0;
+	lm_proto_put_build_id(text_of(pass, LM_INTERNED_BUILD_ID, lm_pb_uint(&record, 2)), text);
+	mapping.build_id = lm_pass_intern(pass, lm_buf_span(text));
+
+	text->size = 0;
+	struct lm_pb_list parts = lm_pb_list_open(message, 7, LM_PB_VARINT);
+	for (uint64_t id; lm_pb_list_next(&parts, &id) && text_of(pass, LM_INTERNED_PATH, id).at;) {
+		lm_buf_putc(text, '/');
+		lm_buf_append(text, text_of(pass, LM_INTERNED_PATH, id));
+	}
+	mapping.name = lm_pass_intern(pass, lm_buf_span(text));
+	return lm_stacks_mapping(&pass->reader->source->stacks, &mapping);
+}
+
+static uint32_t make_frame(struct lm_proto_pass *pass, struct lm_span message)
+{
+	struct lm_pb_record record;
+	lm_pb_read(message, &record);
+	uint64_t function = lm_pb_uint(&record, 2), mapping_id = lm_pb_uint(&record, 3);
+	struct lm_span name =
+		function ? text_of(pass, LM_INTERNED_FUNCTION, function) : lm_span_of("");
+	uint32_t mapping = mapping_id ? resolve(pass, LM_INTERNED_MAPPING, mapping_id, make_mapping)
+				      : make_mapping(pass, (struct lm_span){ 0 });
+	if (!name.at || mapping == LM_NONE)
+		return LM_NONE;
+	return lm_stacks_frame(&pass->reader->source->stacks, mapping, lm_pb_int64(&record, 4),
+			       lm_pass_intern(pass, name));
+}
+
+static uint32_t make_callsite(struct lm_proto_pass *pass, struct lm_span message)
+{
+	uint32_t callsite = LM_NONE;
+	struct lm_pb_list frames = lm_pb_list_open(message, 2, LM_PB_VARINT);
+	for (uint64_t id; lm_pb_list_next(&frames, &id);) {
+		uint32_t frame = resolve(pass, LM_INTERNED_FRAME, id, make_frame);
+		if (frame == LM_NONE) {
+			lm_proto_count(pass->reader, LM_STAT_STACK_ERRORS);
+			return LM_NONE;
+		}
+		callsite = lm_stacks_callsite(&pass->reader->source->stacks, callsite, frame);
+	}
+	return callsite;
+}
+
+static lm_str choose(struct lm_proto_pass *pass, const char *const *names, size_t count,
+		     uint64_t value)
+{
+	return lm_label(&pass->kernel, names[value < count && names[value] ? value : 0]);
+}
+
+/* The message is a timebase or a follower, which keep the same things in different fields. */
+static void emit_count(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span message,
+		       bool is_timebase, uint64_t count)
+{
+	static const char *const counters[] = {
+		"cpu-clock",
+		"cpu-clock",
+		"page-faults",
+		"task-clock",
+		"context-switches",
+		"cpu-migrations",
+		"minor-faults",
+		"major-faults",
+		"alignment-faults",
+		"emulation-faults",
+		"cpu-cycles",
+		"instructions",
+		"cache-references",
+		"cache-misses",
+		"branch-instructions",
+		"branch-misses",
+		"bus-cycles",
+		"stalled-cycles-frontend",
+		"stalled-cycles-backend",
+		"ref-cycles",
+		"dummy",
+	};
+	struct lm_pb_record record;
+	lm_pb_read(message, &record);
+	struct lm_span name = lm_pb_bytes(&record, is_timebase ? 10 : 4);
+	if (!name.size)
+		name = lm_pb_child(lm_pb_bytes(&record, is_timebase ? 3 : 2), 1);
+	struct lm_event *event = lm_pass_emit(pass, LM_EVENT_COUNTER);
+	event->name = name.size ? lm_pass_intern(pass, name)
+				: choose(pass, counters, LM_COUNT(counters),
+					 lm_pb_uint(&record, is_timebase ? 4 : 1));
+	event->cpu = cpu;
+	event->counter.type = lm_label(&pass->kernel, cpu == LM_NO_CPU ? "perf_global_counter"
+								       : "perf_cpu_counter");
+	event->counter.scope = cpu == LM_NO_CPU ? LM_SCOPE_GLOBAL : LM_SCOPE_CPU;
+	event->counter.value = (double)count;
+}
+
+static void emit_counts(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span message,
+			const struct lm_pb_record *sample)
+{
+	struct lm_span defaults =
+		pass->reader->sequences.states.items[pass->token->state].sample_defaults;
+	if (lm_pb_has(sample, COUNT))
+		emit_count(pass, cpu, lm_pb_child(defaults, 1), true, lm_pb_uint(sample, COUNT));
+	struct lm_pb followers = lm_pb_open(defaults);
+	struct lm_pb_list counts = lm_pb_list_open(message, FOLLOWER_COUNTS, LM_PB_VARINT);
+	struct lm_pb_field follower;
+	for (uint64_t count;
+	     lm_pb_find(&followers, 4, &follower) && lm_pb_list_next(&counts, &count);)
+		emit_count(pass, cpu, follower.bytes, false, count);
+}
+
+/* Each sequence of samples is one session; they are numbered as they first appear. */
+static uint32_t session_of(struct lm_proto_pass *pass)
+{
+	struct lm_proto_reader *reader = pass->reader;
+	uint32_t sequence = reader->sequences.states.items[pass->token->state].sequence;
+	uint32_t session = lm_map_get(&reader->sample_sessions, sequence, 0);
+	if (session == LM_NONE) {
+		session = (uint32_t)reader->sample_sessions.count;
+		lm_proto_kept(reader, lm_map_put(&reader->sample_sessions, sequence, 0, session));
+	}
+	return session;
+}
+
+void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message)
+{
+	static const char *const modes[] = { "unknown",	   "kernel",	   "user",
+					     "hypervisor", "guest_kernel", "guest_user" };
+	static const char *const errors[] = {
+		"unknown",     "none",	      "memory_invalid",	     "unwind_info",
+		"unsupported", "invalid_map", "max_frames_exceeded", "repeated_frame",
+		"invalid_elf", "system_call", "thread_timeout",	     "thread_does_not_exist",
+		"bad_arch",    "maps_parse",  "invalid_parameter",   "ptrace_call",
+	};
+	struct lm_pb_record sample;
+	lm_pb_read(message, &sample);
+	bool has_cpu = lm_pb_has(&sample, CPU) && lm_pb_uint(&sample, CPU) < LM_MOST_CPUS;
+	uint16_t cpu = has_cpu ? (uint16_t)lm_pb_uint(&sample, CPU) : LM_NO_CPU;
+	if (lm_pb_int64(&sample, RECORDS_LOST) > 0) {
+		lm_stats_add_range(&pass->reader->source->stats,
+				   (struct lm_stat_count){ LM_STAT_PERF_LOST_RECORDS,
+							   has_cpu ? cpu : 0,
+							   lm_pb_int64(&sample, RECORDS_LOST),
+							   LM_UNKNOWN_TIME, pass->ts });
+		return;
+	}
+	if (lm_pb_has(&sample, PRODUCER_EVENT))
+		return;
+	if (lm_pb_has(&sample, SKIPPED))
+		lm_proto_count(pass->reader, LM_STAT_PERF_SKIPPED);
+	emit_counts(pass, cpu, message, &sample);
+
+	struct lm_event *event = lm_pass_emit(pass, LM_EVENT_SAMPLE);
+	event->tid = lm_pb_int32(&sample, TID);
+	event->pid = lm_pb_int32(&sample, PID);
+	event->cpu = cpu;
+	event->sample.callsite =
+		resolve(pass, LM_INTERNED_CALLSTACK, lm_pb_uint(&sample, CALLSTACK), make_callsite);
+	event->sample.session = session_of(pass);
+	event->sample.cpu_mode =
+		choose(pass, modes, LM_COUNT(modes), lm_pb_uint(&sample, CPU_MODE));
+	if (lm_pb_has(&sample, UNWIND_ERROR))
+		event->sample.unwind_error =
+			choose(pass, errors, LM_COUNT(errors), lm_pb_uint(&sample, UNWIND_ERROR));
+}
