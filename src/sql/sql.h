@@ -27,6 +27,9 @@ sqlite3 *lm_sql_database(struct lm_sql *sql);
 /* As INCLUDE PERFETTO MODULE: "android.binder", or "android.*". */
 int lm_sql_include(struct lm_sql *sql, const char *module, struct lm_error *err);
 
+/* Appends the names of the public tables and views, in order, one a line. */
+void lm_sql_list_tables(struct lm_sql *sql, struct lm_buf *out);
+
 /* Computes a table's rows. It may run queries on the connection. */
 typedef int lm_sql_fill_fn(void *context, struct lm_error *err);
 
@@ -34,7 +37,7 @@ typedef int lm_sql_fill_fn(void *context, struct lm_error *err);
  * position is offered as one. Its strings are the trace's.
  *
  * The columns must be declared (lm_table_init) by now. `fill` may be NULL; otherwise it runs once,
- * when a query first reads the table. From then on the rows must not change, and they must stay
+ * when a query first names the table. From then on the rows must not change, and they must stay
  * for as long as queries run. The name is copied; adding a name again replaces the table. */
 int lm_sql_add_table(struct lm_sql *sql, const char *name, const struct lm_table *table,
 		     lm_sql_fill_fn *fill, void *context, struct lm_error *err);

@@ -1,0 +1,51 @@
+-- What every connection has beside the tables of src/sql/tables.c.
+--
+-- Here and in every module, a table is computed when a query first names it.
+
+CREATE PERFETTO MACRO cast_int(value Expr) RETURNS Expr AS CAST($value AS INT);
+CREATE PERFETTO MACRO cast_double(value Expr) RETURNS Expr AS CAST($value AS REAL);
+CREATE PERFETTO MACRO cast_string(value Expr) RETURNS Expr AS CAST($value AS TEXT);
+
+CREATE PERFETTO FUNCTION trace_dur() RETURNS DURATION AS SELECT trace_end() - trace_start();
+
+CREATE PERFETTO TABLE trace_bounds AS SELECT trace_start() AS start_ts, trace_end() AS end_ts;
+
+CREATE PERFETTO MACRO _slice_tracks_by(owner ColumnName) RETURNS TableOrSubquery AS
+SELECT id, name, type, parent_id, source_arg_set_id, machine_id, $owner
+FROM _track
+WHERE is_counter = 0 AND $owner IS NOT NULL;
+
+CREATE PERFETTO TABLE thread_track AS _slice_tracks_by!(utid);
+CREATE PERFETTO TABLE process_track AS _slice_tracks_by!(upid);
+CREATE PERFETTO TABLE cpu_track AS _slice_tracks_by!(cpu);
+
+CREATE PERFETTO MACRO _counter_tracks_by(owner ColumnName) RETURNS TableOrSubquery AS
+SELECT id, name, type, parent_id, source_arg_set_id, machine_id, unit, description, $owner
+FROM _track
+WHERE is_counter = 1 AND $owner IS NOT NULL;
+
+CREATE PERFETTO TABLE thread_counter_track AS _counter_tracks_by!(utid);
+CREATE PERFETTO TABLE process_counter_track AS _counter_tracks_by!(upid);
+CREATE PERFETTO TABLE cpu_counter_track AS _counter_tracks_by!(cpu);
+
+CREATE PERFETTO TABLE counter_track AS
+SELECT id, name, parent_id, type, NULL AS dimension_arg_set_id, source_arg_set_id, machine_id,
+  unit, description
+FROM _track
+WHERE is_counter = 1;
+
+CREATE PERFETTO VIEW counters AS
+SELECT c.*, k.name, k.unit FROM counter AS c JOIN counter_track AS k ON k.id = c.track_id;
+
+CREATE PERFETTO TABLE expected_frame_timeline_slice AS
+SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, s.arg_set_id,
+  f.display_frame_token, f.surface_frame_token, f.upid, f.layer_name
+FROM _expected_frame AS f CROSS JOIN slice AS s ON s.id = f.slice_id;
+
+CREATE PERFETTO TABLE actual_frame_timeline_slice AS
+SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, s.arg_set_id,
+  f.display_frame_token, f.upid, f.surface_frame_token, f.layer_name, f.present_type,
+  f.on_time_finish, f.gpu_composition, f.jank_type, f.jank_severity_type, f.prediction_type,
+  f.jank_tag, f.jank_tag_experimental, f.jank_score, NULL AS latched_unsignaled_count,
+  NULL AS addressable_unsignaled_latch_count, NULL AS latched_fence_state
+FROM _actual_frame AS f CROSS JOIN slice AS s ON s.id = f.slice_id;

@@ -1,0 +1,131 @@
+/* query.c - lagmap query: SQL over a trace. */
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/console.h"
+#include "cli/prompt.h"
+#include "cli/reading.h"
+
+#define LARGEST_SCRIPT ((size_t)64 << 20)
+
+struct script {
+	const char *name;
+	struct lm_buf text;
+};
+
+typedef LM_VEC(struct script) script_vec;
+
+static int add_file(script_vec *scripts, const char *path, const char *trace, struct lm_error *err)
+{
+	bool is_piped = !strcmp(path, "-");
+	if (is_piped && !strcmp(trace, "-"))
+		return lm_fail(err, LM_EUSAGE,
+			       "the trace is on standard input, so give the SQL as an argument or "
+			       "with -f FILE");
+	struct script *script = lm_vec_push(scripts);
+	if (!script)
+		return lm_fail_memory(err);
+	script->name = is_piped ? "standard input" : path;
+	return lm_file_read_text(is_piped ? "/dev/stdin" : path, LARGEST_SCRIPT, err,
+				 &script->text);
+}
+
+static int add_argument(script_vec *scripts, const char *text, struct lm_error *err)
+{
+	if (lm_span_ends(lm_span_of(text), ".sql") && !access(text, R_OK))
+		return lm_fail(err, LM_EUSAGE, "'%s' is a file, not SQL; give it with -f", text);
+	struct script *script = lm_vec_push(scripts);
+	if (!script)
+		return lm_fail_memory(err);
+	script->name = "query";
+	lm_buf_puts(&script->text, text);
+	return script->text.failed ? lm_fail_memory(err) : 0;
+}
+
+/* Leaves the list empty if the SQL is to be typed. */
+static int gather_scripts(const struct lm_call *call, script_vec *scripts, struct lm_error *err)
+{
+	const char *trace = call->operands.items[0], *path;
+	int rc = 0;
+	for (size_t cursor = 0; !rc && (path = lm_call_next(call, "file", &cursor));)
+		rc = add_file(scripts, path, trace, err);
+	if (!rc && call->operands.count > 1)
+		rc = add_argument(scripts, call->operands.items[1], err);
+	if (rc || scripts->count || (isatty(STDIN_FILENO) && strcmp(trace, "-") != 0))
+		return rc;
+	rc = add_file(scripts, "-", trace, err);
+	if (!rc && !lm_span_trim(lm_buf_span(&scripts->items[0].text)).size)
+		rc = lm_fail(err, LM_EUSAGE,
+			     "no SQL; give it as an argument, with -f FILE or on standard input");
+	return rc;
+}
+
+static int run_scripts(struct lm_sql *sql, const script_vec *scripts,
+		       const struct lm_result_style *style, struct lm_error *err)
+{
+	int rc = 0;
+	for (size_t i = 0; !rc && i < scripts->count; i++) {
+		const struct script *script = &scripts->items[i];
+		struct lm_span text = lm_buf_span(&script->text);
+		rc = i + 1 < scripts->count ? lm_sql_run(sql, script->name, text, NULL, NULL, err)
+					    : lm_sql_print(sql, script->name, text, style, err);
+	}
+	return rc;
+}
+
+static int run(const struct lm_call *call, struct lm_error *err)
+{
+	int format = LM_RESULT_TABLE;
+	script_vec scripts = { 0 };
+	struct lm_reading reading;
+	struct lm_trace *trace = NULL;
+	struct lm_sql *sql = NULL;
+
+	int rc = lm_call_choice(call, "format", lm_result_formats, err, &format);
+	if (!rc)
+		rc = gather_scripts(call, &scripts, err);
+	if (!rc)
+		rc = lm_reading_load(&reading, call, call->operands.items[0], err, &trace);
+	if (!rc)
+		rc = lm_sql_create(trace, err, &sql);
+	struct lm_result_style style = { (enum lm_result_format)format, lm_console_width(call),
+					 lm_console_print };
+	if (!rc)
+		rc = scripts.count ? run_scripts(sql, &scripts, &style, err)
+				   : lm_prompt_run(sql, call, style, err);
+
+	lm_sql_destroy(sql);
+	lm_trace_destroy(trace);
+	lm_vec_for_each(struct script, script, &scripts)
+		lm_buf_deinit(&script->text);
+	lm_vec_deinit(&scripts);
+	return rc;
+}
+
+static const struct lm_option options[] = {
+	{ "file", 'f', "FILE", "run this SQL file first; may be repeated" },
+	{ "format", 0, "FORMAT", "table (the default), csv or json" },
+	{ "wide", 0, NULL, "do not cut cells to fit the terminal" },
+	{ 0 },
+};
+
+const struct lm_command lm_command_query = {
+	.name = "query",
+	.operands = "TRACE [SQL]",
+	.fewest = 1,
+	.most = 2,
+	.summary = "Run SQL over a trace, with Perfetto's tables and dialect",
+	.description =
+		"Runs the statements of each file and then those of the SQL argument, and prints\n"
+		"the rows of the last. With neither, the SQL is read from standard input: at a\n"
+		"terminal that is a prompt with history.\n"
+		"\n"
+		"The main tables are slice, thread, process, sched, thread_state and counter.\n"
+		"Times are in nanoseconds.",
+	.examples = "lagmap query app.pftrace 'SELECT name, dur FROM slice ORDER BY dur DESC "
+		    "LIMIT 5'\n"
+		    "lagmap query app.pftrace -f startup.sql --format csv\n"
+		    "lagmap query app.pftrace",
+	.options = { options, lm_reading_options },
+	.run = run,
+};

@@ -1,0 +1,303 @@
+/* args.c - the args table and EXTRACT_ARG, which decode one set at a time from the input. */
+#include <stdlib.h>
+
+#include "sql/connection.h"
+
+#define ARGS_IN_A_SET 4
+#define COST_OF_DECODING 20.0
+/* So that a join starts from the rows that name a set, whenever it can. */
+#define COST_OF_EVERY_SET 1e12
+
+enum column {
+	COLUMN_ID,
+	COLUMN_ARG_SET_ID,
+	COLUMN_FLAT_KEY,
+	COLUMN_KEY,
+	COLUMN_INT_VALUE,
+	COLUMN_STRING_VALUE,
+	COLUMN_REAL_VALUE,
+	COLUMN_VALUE_TYPE,
+	COLUMN_DISPLAY_VALUE,
+};
+
+static const char schema_text[] =
+	"CREATE TABLE x(id INTEGER, arg_set_id INTEGER, flat_key TEXT, key TEXT, int_value INTEGER,"
+	" string_value TEXT, real_value REAL, value_type TEXT, display_value TEXT)";
+
+static const struct {
+	const char *name;
+	enum column holder;
+} types[] = {
+	[LM_ARG_INT] = { "int", COLUMN_INT_VALUE },
+	[LM_ARG_UINT] = { "uint", COLUMN_INT_VALUE },
+	[LM_ARG_STRING] = { "string", COLUMN_STRING_VALUE },
+	[LM_ARG_REAL] = { "real", COLUMN_REAL_VALUE },
+	[LM_ARG_POINTER] = { "pointer", COLUMN_INT_VALUE },
+	[LM_ARG_BOOL] = { "bool", COLUMN_INT_VALUE },
+	[LM_ARG_JSON] = { "json", COLUMN_STRING_VALUE },
+	[LM_ARG_NULL] = { "null", COLUMN_DISPLAY_VALUE },
+};
+
+struct vtab {
+	sqlite3_vtab base;
+	struct lm_sql *sql;
+};
+
+struct cursor {
+	sqlite3_vtab_cursor base;
+	struct lm_sql *sql;
+	bool reads_every_set;
+	uint32_t set;
+	struct lm_arg_list list;
+	size_t position;
+};
+
+/* LM_NONE for a value that is no set's number. */
+static uint32_t set_named_by(sqlite3_value *value)
+{
+	int type = sqlite3_value_numeric_type(value);
+	double number = type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_value_double(value)
+								       : -1;
+	return number >= 0 && number < LM_NONE && floor(number) == number ? (uint32_t)number
+									  : LM_NONE;
+}
+
+/* The sets of kernel events come last, and are only listed once a query reaches them. */
+static int decode(struct lm_sql *sql, uint32_t set, struct lm_arg_list *out)
+{
+	lm_arg_list_clear(out);
+	if (set == LM_NONE)
+		return 0;
+	int rc = 0;
+	if (set >= lm_trace_arg_set_count(sql->trace))
+		rc = lm_trace_list_kernel_events(sql->trace, &sql->failure);
+	return rc ? rc : lm_trace_args(sql->trace, set, &sql->failure, out);
+}
+
+static void give_text(sqlite3_context *context, struct lm_span text)
+{
+	sqlite3_result_text64(context, text.at, text.size, SQLITE_TRANSIENT, SQLITE_UTF8);
+}
+
+static void give_value(sqlite3_context *context, const struct lm_arg *arg)
+{
+	if (types[arg->type].holder == COLUMN_INT_VALUE)
+		sqlite3_result_int64(context, arg->integer);
+	else if (types[arg->type].holder == COLUMN_STRING_VALUE)
+		give_text(context, arg->text);
+	else if (arg->type == LM_ARG_REAL)
+		sqlite3_result_double(context, arg->real);
+}
+
+static void give_display_value(sqlite3_context *context, const struct lm_arg *arg)
+{
+	char text[40];
+	switch (arg->type) {
+	case LM_ARG_INT:
+		sqlite3_snprintf(sizeof(text), text, "%lld", (long long)arg->integer);
+		break;
+	case LM_ARG_UINT:
+		sqlite3_snprintf(sizeof(text), text, "%llu", (unsigned long long)arg->integer);
+		break;
+	case LM_ARG_POINTER:
+		sqlite3_snprintf(sizeof(text), text, "0x%llx", (unsigned long long)arg->integer);
+		break;
+	case LM_ARG_BOOL:
+		sqlite3_snprintf(sizeof(text), text, "%s", arg->integer ? "true" : "false");
+		break;
+	case LM_ARG_REAL:
+		if (isnan(arg->real))
+			return;
+		sqlite3_snprintf(sizeof(text), text, "%!.15g", arg->real);
+		break;
+	default:
+		give_value(context, arg);
+		return;
+	}
+	give_text(context, lm_span_of(text));
+}
+
+static void give_flat_key(sqlite3_context *context, struct lm_span key)
+{
+	struct lm_buf flat = { 0 };
+	for (size_t i = 0; i < key.size; i++) {
+		size_t digits = key.at[i] == '[' ? strspn(key.at + i + 1, "0123456789") : 0;
+		if (digits && key.at[i + 1 + digits] == ']')
+			i += digits + 1;
+		else
+			lm_buf_putc(&flat, key.at[i]);
+	}
+	if (flat.failed)
+		sqlite3_result_error_nomem(context);
+	else
+		give_text(context, lm_buf_span(&flat));
+	lm_buf_deinit(&flat);
+}
+
+static int connect_table(sqlite3 *db, void *sql, int argc, const char *const *argv,
+			 sqlite3_vtab **ret, char **message)
+{
+	(void)argc, (void)argv, (void)message;
+	sqlite3_str *schema = sqlite3_str_new(db);
+	sqlite3_str_appendall(schema, schema_text);
+	int status = lm_sql_connect(db, schema, sizeof(struct vtab), ret);
+	if (!status)
+		((struct vtab *)*ret)->sql = sql;
+	return status;
+}
+
+static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
+{
+	const struct lm_trace *trace = ((struct vtab *)vtab)->sql->trace;
+	info->estimatedRows =
+		(lm_trace_arg_set_count(trace) + (int64_t)trace->kernel_event_count + 1) *
+		ARGS_IN_A_SET;
+	info->estimatedCost = COST_OF_EVERY_SET;
+	for (int i = 0; i < info->nConstraint; i++) {
+		const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
+		if (constraint->usable && constraint->iColumn == COLUMN_ARG_SET_ID &&
+		    lm_is_equality(constraint->op)) {
+			info->aConstraintUsage[i].argvIndex = 1;
+			info->estimatedRows = ARGS_IN_A_SET;
+			info->estimatedCost = COST_OF_DECODING;
+			break;
+		}
+	}
+	return SQLITE_OK;
+}
+
+static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
+{
+	struct cursor *cursor = calloc(1, sizeof(*cursor));
+	if (!cursor)
+		return SQLITE_NOMEM;
+	cursor->sql = ((struct vtab *)vtab)->sql;
+	*ret = &cursor->base;
+	return SQLITE_OK;
+}
+
+static int close_cursor(sqlite3_vtab_cursor *base)
+{
+	lm_arg_list_deinit(&((struct cursor *)base)->list);
+	free(base);
+	return SQLITE_OK;
+}
+
+static int is_at_end(sqlite3_vtab_cursor *base)
+{
+	const struct cursor *cursor = (const struct cursor *)base;
+	return cursor->position >= cursor->list.args.count;
+}
+
+/* Moves to the first argument of this set, or when reading every set, of any from it on. */
+static int enter_set(struct cursor *cursor, uint32_t set)
+{
+	cursor->position = 0;
+	for (cursor->set = set;; cursor->set++) {
+		if (decode(cursor->sql, cursor->set, &cursor->list))
+			return SQLITE_ERROR;
+		if (cursor->list.args.count || !cursor->reads_every_set ||
+		    cursor->set >= lm_trace_arg_set_count(cursor->sql->trace))
+			return SQLITE_OK;
+	}
+}
+
+static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int count,
+		 sqlite3_value **values)
+{
+	(void)kind, (void)plan;
+	struct cursor *cursor = (struct cursor *)base;
+	cursor->reads_every_set = !count;
+	return enter_set(cursor, count ? set_named_by(values[0]) : 0);
+}
+
+static int advance(sqlite3_vtab_cursor *base)
+{
+	struct cursor *cursor = (struct cursor *)base;
+	cursor->position++;
+	if (is_at_end(base) && cursor->reads_every_set)
+		return enter_set(cursor, cursor->set + 1);
+	return SQLITE_OK;
+}
+
+/* Ids that count from 0 would mean decoding every earlier set. */
+static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
+{
+	const struct cursor *cursor = (const struct cursor *)base;
+	*ret = (sqlite3_int64)lm_pair(cursor->set, (uint32_t)cursor->position);
+	return SQLITE_OK;
+}
+
+static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
+{
+	const struct cursor *cursor = (const struct cursor *)base;
+	const struct lm_arg *arg = &cursor->list.args.items[cursor->position];
+	sqlite3_int64 id;
+	switch (column) {
+	case COLUMN_ID:
+		give_row_id(base, &id);
+		sqlite3_result_int64(context, id);
+		break;
+	case COLUMN_ARG_SET_ID:
+		sqlite3_result_int64(context, cursor->set);
+		break;
+	case COLUMN_FLAT_KEY:
+		give_flat_key(context, arg->key);
+		break;
+	case COLUMN_KEY:
+		give_text(context, arg->key);
+		break;
+	case COLUMN_VALUE_TYPE:
+		sqlite3_result_text(context, types[arg->type].name, -1, SQLITE_STATIC);
+		break;
+	case COLUMN_DISPLAY_VALUE:
+		give_display_value(context, arg);
+		break;
+	default:
+		if (column == (int)types[arg->type].holder)
+			give_value(context, arg);
+	}
+	return SQLITE_OK;
+}
+
+static const sqlite3_module module = {
+	.xConnect = connect_table,
+	.xBestIndex = choose_plan,
+	.xDisconnect = lm_sql_disconnect,
+	.xOpen = open_cursor,
+	.xClose = close_cursor,
+	.xFilter = start,
+	.xNext = advance,
+	.xEof = is_at_end,
+	.xColumn = give_column,
+	.xRowid = give_row_id,
+};
+
+/* A query often takes several arguments of one row, so the last set is kept. */
+static void extract_arg(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+	(void)count;
+	struct lm_sql *sql = sqlite3_user_data(context);
+	uint32_t set = set_named_by(arguments[0]);
+	const char *key = (const char *)sqlite3_value_text(arguments[1]);
+	if (set == LM_NONE || !key)
+		return;
+	if (set != sql->arg_set_id) {
+		sql->arg_set_id = LM_NONE;
+		if (decode(sql, set, &sql->args)) {
+			sqlite3_result_error_code(context, SQLITE_ERROR);
+			return;
+		}
+		sql->arg_set_id = set;
+	}
+	const struct lm_arg *arg = lm_arg_find(&sql->args, lm_span_of(key));
+	if (arg)
+		give_value(context, arg);
+}
+
+int lm_sql_add_args(struct lm_sql *sql, struct lm_error *err)
+{
+	int rc = lm_catalog_add_module(sql, (struct lm_entry){ .name = "args" }, &module, sql, NULL,
+				       err);
+	return rc ? rc : lm_sql_add_function(sql, "extract_arg", 2, extract_arg, err);
+}

@@ -1,0 +1,86 @@
+#include "sql/connection.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Counting its allocations makes SQLite take one process-wide lock for each. */
+static void configure_library(void)
+{
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+static int open_database(struct lm_sql *sql, struct lm_error *err)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, configure_library);
+
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+	if (sqlite3_open_v2(":memory:", &sql->db, flags, NULL) ||
+	    sqlite3_exec(sql->db, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL))
+		return lm_fail_memory(err);
+	/* Queries written for Perfetto often put strings in double quotes. */
+	sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
+	sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
+	/* A script from elsewhere is a question about a trace, and must not bring in code. */
+	sqlite3_enable_load_extension(sql->db, 0);
+	sqlite3_db_config(sql->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
+	return 0;
+}
+
+static int set_up(struct lm_sql *sql, struct lm_error *err)
+{
+	sql->matches = calloc(1, sizeof(*sql->matches));
+	int rc = sql->matches ? open_database(sql, err) : lm_fail_memory(err);
+	if (!rc)
+		rc = lm_sql_add_trace_tables(sql, err);
+	if (!rc)
+		rc = lm_sql_add_args(sql, err);
+	if (!rc)
+		rc = lm_sql_add_functions(sql, err);
+	if (!rc)
+		rc = lm_sql_include(sql, "prelude", err);
+	lm_vec_for_each(struct lm_entry, entry, &sql->catalog)
+		entry->is_fixed = true;
+	return rc;
+}
+
+int lm_sql_create(struct lm_trace *trace, struct lm_error *err, struct lm_sql **ret)
+{
+	struct lm_sql *sql = calloc(1, sizeof(*sql));
+	if (!sql)
+		return lm_fail_memory(err);
+	sql->trace = trace;
+	sql->arg_set_id = LM_NONE;
+	int rc = set_up(sql, err);
+	if (rc) {
+		lm_sql_destroy(sql);
+		return rc;
+	}
+	*ret = sql;
+	return 0;
+}
+
+void lm_sql_destroy(struct lm_sql *sql)
+{
+	if (!sql)
+		return;
+	lm_routines_forget(sql);
+	sqlite3_close(sql->db);
+	lm_vec_deinit(&sql->catalog);
+	lm_vec_deinit(&sql->routines);
+	lm_dialect_deinit(&sql->dialect);
+	lm_arg_list_deinit(&sql->args);
+	free(sql->matches);
+	free(sql->interner);
+	free(sql);
+}
+
+sqlite3 *lm_sql_database(struct lm_sql *sql)
+{
+	return sql->db;
+}
+
+int lm_sql_include(struct lm_sql *sql, const char *module, struct lm_error *err)
+{
+	return lm_modules_include(sql, module, NULL, err);
+}

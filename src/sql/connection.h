@@ -1,0 +1,181 @@
+/* connection.h - the inside of a connection, shared by the files of this folder.
+ *
+ * Each of our tables is an SQLite module of its own name, which SQLite connects when a statement
+ * first mentions it. So a table costs nothing until then, and can be computed at that moment, in
+ * time for the planner to know its size. SQLite's schema does not list such tables; the catalog
+ * here does.
+ */
+#ifndef LM_SQL_CONNECTION_H
+#define LM_SQL_CONNECTION_H
+
+#include "sql/dialect.h"
+#include "sql/filter.h"
+#include "sql/sql.h"
+
+/* Tables and table functions share their names with SQLite's tables and views. */
+enum lm_entry_kind {
+	LM_ENTRY_TABLE,
+	LM_ENTRY_FUNCTION,
+	LM_ENTRY_MODULE,
+};
+
+struct lm_entry {
+	const char *name;
+	enum lm_entry_kind kind;
+	bool is_fixed; /* part of every connection */
+	bool is_users_span_join;
+	struct lm_sql_table *table;	       /* where it is one; SQLite frees it */
+	const struct lm_statement *definition; /* where a statement made it */
+};
+
+struct lm_sql {
+	sqlite3 *db;
+	struct lm_trace *trace;
+	struct lm_dialect dialect;
+	LM_VEC(struct lm_entry) catalog;
+	LM_VEC(struct lm_routine *) routines;
+	struct lm_match_memory *matches;
+	struct lm_interner *interner; /* made on first use */
+
+	/* The last set that EXTRACT_ARG decoded. */
+	struct lm_arg_list args;
+	uint32_t arg_set_id;
+
+	/* What a callback from SQLite failed with, until the statement that led to it reports it. */
+	struct lm_error failure;
+	unsigned depth; /* of statements that run on behalf of others */
+
+	/* To tell when the inputs of a span join may have changed. */
+	int64_t seen_changes;
+	bool has_dropped;
+};
+
+/* A relation that SQL can read. */
+struct lm_sql_table {
+	struct lm_sql *sql;
+	int (*build)(struct lm_sql_table *table, struct lm_error *err); /* fills `relation` */
+	const void *definition;						/* for `build` */
+	/* Set for a table function of one row's id: appends the rows that it gives, ascending. */
+	bool (*select)(struct lm_relation *relation, uint32_t row, lm_row_vec *out);
+	struct lm_relation relation;
+	bool is_built;
+};
+
+/* The hidden first column of such a table. A statement that names it gets one row, the count. */
+#define LM_ROW_COUNT_COLUMN "_row_count"
+
+/* catalog.c */
+
+struct lm_entry *lm_catalog_find(struct lm_sql *sql, enum lm_entry_kind kind, const char *name);
+
+/* The name must last as long as the connection. */
+int lm_catalog_add(struct lm_sql *sql, struct lm_entry entry, struct lm_error *err);
+void lm_catalog_remove(struct lm_sql *sql, struct lm_entry *entry);
+
+/* Adds or replaces a table made by `module`, which gets `context` and must have no xCreate. The
+ * context is destroyed even on failure. */
+int lm_catalog_add_module(struct lm_sql *sql, struct lm_entry entry, const sqlite3_module *module,
+			  void *context, void (*destroy)(void *), struct lm_error *err);
+
+/* Appends advice on a name that SQLite does not know, if there is any. */
+void lm_catalog_suggest(struct lm_sql *sql, enum lm_entry_kind kind, const char *name,
+			struct lm_buf *out);
+
+/* prepare.c */
+
+int lm_sql_prepare(struct lm_sql *sql, struct lm_tokens tokens, struct lm_error *err,
+		   sqlite3_stmt **ret);
+
+/* Prepares SQL that we wrote on behalf of the token `at`, where errors are shown. The format is
+ * sqlite3_mprintf()'s. */
+int lm_sql_prepare_for(struct lm_sql *sql, const struct lm_token *at, struct lm_error *err,
+		       sqlite3_stmt **ret, const char *format, ...);
+
+/* Like lm_query_step(). `tokens` are the statement's, or at least its first. */
+int lm_sql_step(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
+		struct lm_error *err);
+
+/* Steps to the end and finalizes. */
+int lm_sql_finish(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
+		  struct lm_error *err);
+
+/* Counts one more level of `depth`, or fails at the limit. The caller takes it off again. */
+int lm_sql_descend(struct lm_sql *sql, const struct lm_token *at, struct lm_error *err);
+
+/* Adds a stored column for each of the statement's, runs it, and puts its rows there. */
+int lm_sql_store(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
+		 struct lm_error *err, struct lm_relation *relation);
+
+/* The position of a result column, whatever its case, or -1. */
+int lm_sql_result_column(sqlite3_stmt *statement, const char *name);
+
+/* count.c: swaps the statement for one that counts whole tables without reading them, if any. */
+void lm_sql_speed_up_counts(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt **statement);
+
+/* scan.c */
+
+/* Adds or replaces a table. Takes the relation in `table`, even on failure. */
+int lm_sql_table_add(struct lm_sql *sql, struct lm_entry entry, struct lm_sql_table table,
+		     struct lm_error *err);
+
+/* Runs `build` unless that was done. */
+int lm_sql_table_build(struct lm_sql_table *table, struct lm_error *err);
+
+/* For an xConnect: declares the table that `schema` creates, and allocates `size` zeroed bytes
+ * that begin with an sqlite3_vtab. lm_sql_disconnect frees them. Takes the schema. */
+int lm_sql_connect(sqlite3 *db, sqlite3_str *schema, size_t size, sqlite3_vtab **ret);
+int lm_sql_disconnect(sqlite3_vtab *vtab);
+
+/* statements.c: carries out any statement, and drops its rows. Tables of built-in text are computed
+ * on first use, the user's at once. */
+int lm_sql_execute(struct lm_sql *sql, const struct lm_statement *statement, bool is_built_in,
+		   struct lm_error *err);
+
+/* Whether a prepared body is a SELECT with the columns that the statement declares, if any. */
+int lm_sql_check_columns(struct lm_sql *sql, const struct lm_statement *statement,
+			 sqlite3_stmt *body, struct lm_error *err);
+
+/* Makes users' span joins compute their rows anew if their inputs may have changed. */
+int lm_sql_refresh_spans(struct lm_sql *sql, struct lm_error *err);
+
+/* routines.c: functions written in SQL. The statement must last as long as the connection. */
+
+int lm_routine_add(struct lm_sql *sql, const struct lm_statement *statement, bool is_built_in,
+		   struct lm_error *err);
+
+/* Finalizes the statements that they keep between calls, which may refer to dropped tables. */
+void lm_routines_forget(struct lm_sql *sql);
+
+/* spans.c */
+
+/* Whether the inputs have the columns that the operation needs. */
+int lm_spans_check(struct lm_sql *sql, const struct lm_statement *statement, struct lm_error *err);
+
+/* A `build` whose definition is the statement. */
+int lm_spans_build(struct lm_sql_table *table, struct lm_error *err);
+
+/* modules.c */
+
+/* Errors in the name are shown at `at`, which may be NULL. */
+int lm_modules_include(struct lm_sql *sql, const char *pattern, const struct lm_token *at,
+		       struct lm_error *err);
+
+/* Appends the name of a module that defines this table, view or function; false if none does. */
+bool lm_modules_find_definition(const char *name, struct lm_buf *out);
+
+/* query.c: carries out every statement of a built-in text. */
+int lm_sql_run_built_in(struct lm_sql *sql, const char *name, struct lm_span text,
+			struct lm_error *err);
+
+/* What every connection has: tables.c, args.c and functions.c. */
+int lm_sql_add_trace_tables(struct lm_sql *sql, struct lm_error *err);
+int lm_sql_add_args(struct lm_sql *sql, struct lm_error *err);
+int lm_sql_add_functions(struct lm_sql *sql, struct lm_error *err);
+
+typedef void lm_sql_function_fn(sqlite3_context *context, int count, sqlite3_value **arguments);
+
+/* A deterministic function, whose user data is the connection. */
+int lm_sql_add_function(struct lm_sql *sql, const char *name, int argument_count,
+			lm_sql_function_fn *call, struct lm_error *err);
+
+#endif

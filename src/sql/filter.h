@@ -1,0 +1,72 @@
+/* filter.h - SQLite's constraints as tests on keys, and the rows that may pass them.
+ *
+ * A test never refuses a row that SQLite would keep. Where lm_constraint_fit() says so, it also
+ * keeps no other, and SQLite need not look again.
+ */
+#ifndef LM_SQL_FILTER_H
+#define LM_SQL_FILTER_H
+
+#include "sql/order.h"
+
+/* Further constraints are left to SQLite. */
+#define LM_MOST_TESTS 16
+
+enum lm_test_kind {
+	LM_TEST_RANGE,	/* the key is from `low` to `high` */
+	LM_TEST_EXCEPT, /* it is outside that range, and not NULL */
+	LM_TEST_GLOB,	/* the text matches the pattern whose lm_str is `low` */
+	LM_TEST_LIKE,
+};
+
+struct lm_test {
+	struct lm_sql_column *column;
+	enum lm_test_kind kind;
+	int64_t low, high;
+};
+
+#define LM_MATCH_SLOTS (1u << 15)
+
+/* Which strings matched which patterns of late. Zeroed, it knows none. */
+struct lm_match_memory {
+	uint64_t slots[LM_MATCH_SLOTS];
+};
+
+struct lm_filter {
+	struct lm_relation *relation;
+	struct lm_match_memory *matches;
+	struct lm_test tests[LM_MOST_TESTS];
+	size_t count;
+};
+
+enum lm_fit {
+	LM_FIT_NONE,
+	LM_FIT_LOOSE,
+	LM_FIT_EXACT,
+};
+
+static inline bool lm_is_equality(int operation)
+{
+	return operation == SQLITE_INDEX_CONSTRAINT_EQ || operation == SQLITE_INDEX_CONSTRAINT_IS;
+}
+
+/* How well a test can stand for a constraint, one of SQLITE_INDEX_CONSTRAINT_*. `literal` is its
+ * right side if that is known already, or NULL. */
+enum lm_fit lm_constraint_fit(const struct lm_sql_column *column, int operation,
+			      sqlite3_value *literal, const char *collation);
+
+/* Adds a constraint that fits. `value` may be NULL for IS NULL and IS NOT NULL. These two return
+ * false when out of memory. */
+bool lm_filter_add(struct lm_filter *filter, struct lm_sql_column *column, int operation,
+		   sqlite3_value *value);
+
+/* Finds rows, in ascending order, among which are all that pass, and drops the tests that this
+ * settles. An index is built once the scans that it would have saved have cost as much, so that a
+ * single query builds none and a join does not stay quadratic. *ret may point into *scratch. */
+bool lm_filter_candidates(struct lm_filter *filter, lm_row_vec *scratch, struct lm_rows *ret);
+
+/* Drops rows from the front, or the back, until one that passes is there. */
+void lm_filter_skip(const struct lm_filter *filter, struct lm_rows *rows, bool from_back);
+
+bool lm_filter_passes(const struct lm_filter *filter, uint32_t row);
+
+#endif

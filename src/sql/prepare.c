@@ -1,0 +1,179 @@
+/* prepare.c - tokens handed to SQLite, and its errors brought back to where they were written. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "sql/connection.h"
+
+static const struct lm_token *find_name(struct lm_tokens tokens, const char *name)
+{
+	const char *dot = strrchr(name, '.');
+	struct lm_span last = lm_span_of(dot ? dot + 1 : name);
+	for (size_t i = 0; i < tokens.count; i++) {
+		struct lm_span text = tokens.at[i].text;
+		size_t quote = tokens.at[i].kind == LM_TOKEN_QUOTED;
+		if (text.size == last.size + 2 * quote &&
+		    !strncasecmp(text.at + quote, last.at, last.size))
+			return &tokens.at[i];
+	}
+	return tokens.at;
+}
+
+/* SQLite knows the offset of some errors, and ends the message of most others with a name. */
+static struct lm_token locate(struct lm_tokens tokens, int offset, const char *message)
+{
+	if (offset >= 0)
+		return *lm_tokens_locate(tokens, (size_t)offset);
+	if (!strcmp(message, "incomplete input")) {
+		struct lm_token end = tokens.at[tokens.count - 1];
+		end.text = lm_span_after(end.text, end.text.size);
+		return end;
+	}
+	const char *colon = strstr(message, ": ");
+	return colon ? *find_name(tokens, colon + 2) : *tokens.at;
+}
+
+/* The outermost statement adds its own place to what went wrong further in. */
+static int pass_on_failure(struct lm_sql *sql, struct lm_tokens tokens, struct lm_error *err)
+{
+	if (err == &sql->failure)
+		return err->code;
+	*err = sql->failure;
+	sql->failure.code = 0;
+	const struct lm_token *first = tokens.at;
+	if (err->code == LM_EUSAGE && !sql->depth)
+		lm_dialect_add_context(&sql->dialect, "in the statement at",
+				       first->call ? first->call : first->text.at, err);
+	return err->code;
+}
+
+static int explain(struct lm_sql *sql, struct lm_tokens tokens, int offset, struct lm_error *err)
+{
+	if (sql->failure.code)
+		return pass_on_failure(sql, tokens, err);
+	if (sqlite3_errcode(sql->db) == SQLITE_NOMEM)
+		return lm_fail_memory(err);
+
+	/* Looking for a suggestion runs statements, which overwrite SQLite's message. */
+	char original[512];
+	sqlite3_snprintf(sizeof(original), original, "%s", sqlite3_errmsg(sql->db));
+	struct lm_span name = lm_span_of(original);
+	struct lm_buf advice = { 0 };
+	if (lm_span_skip(&name, "no such table: ")) {
+		lm_span_skip(&name, "main.");
+		lm_catalog_suggest(sql, LM_ENTRY_TABLE, name.at, &advice);
+	} else if (lm_span_skip(&name, "no such function: ")) {
+		lm_catalog_suggest(sql, LM_ENTRY_FUNCTION, name.at, &advice);
+	}
+	struct lm_token at = locate(tokens, offset, original);
+	int rc = lm_dialect_fail(&sql->dialect, &at, err, "%.*s%s", (int)strcspn(original, "\n"),
+				 original, lm_buf_text(&advice));
+	lm_buf_deinit(&advice);
+	return rc;
+}
+
+int lm_sql_prepare(struct lm_sql *sql, struct lm_tokens tokens, struct lm_error *err,
+		   sqlite3_stmt **ret)
+{
+	struct lm_buf text = { 0 };
+	lm_tokens_write(tokens, &text);
+	int rc = text.failed ? lm_fail_memory(err) : 0;
+	if (!rc && sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, ret, NULL))
+		rc = explain(sql, tokens, sqlite3_error_offset(sql->db), err);
+	lm_buf_deinit(&text);
+	return rc;
+}
+
+int lm_sql_prepare_for(struct lm_sql *sql, const struct lm_token *at, struct lm_error *err,
+		       sqlite3_stmt **ret, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	char *text = sqlite3_vmprintf(format, args);
+	va_end(args);
+	int rc = text ? 0 : lm_fail_memory(err);
+	if (!rc && sqlite3_prepare_v2(sql->db, text, -1, ret, NULL))
+		rc = explain(sql, (struct lm_tokens){ at, 1 }, -1, err);
+	sqlite3_free(text);
+	return rc;
+}
+
+int lm_sql_step(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
+		struct lm_error *err)
+{
+	int status = sqlite3_step(statement);
+	if (status == SQLITE_ROW || status == SQLITE_DONE)
+		return status == SQLITE_ROW;
+	return explain(sql, tokens, -1, err);
+}
+
+int lm_sql_finish(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
+		  struct lm_error *err)
+{
+	int rc;
+	do
+		rc = lm_sql_step(sql, statement, tokens, err);
+	while (rc > 0);
+	sqlite3_finalize(statement);
+	return rc;
+}
+
+int lm_sql_descend(struct lm_sql *sql, const struct lm_token *at, struct lm_error *err)
+{
+	if (sql->depth >= LM_SQL_MOST_NESTING)
+		return lm_dialect_fail(&sql->dialect, at, err,
+				       "functions and span joins nest more than %d deep",
+				       LM_SQL_MOST_NESTING);
+	sql->depth++;
+	return 0;
+}
+
+int lm_sql_result_column(sqlite3_stmt *statement, const char *name)
+{
+	int position = sqlite3_column_count(statement) - 1;
+	for (; position >= 0; position--) {
+		const char *found = sqlite3_column_name(statement, position);
+		if (found && !strcasecmp(found, name))
+			break;
+	}
+	return position;
+}
+
+static struct lm_cell cell_of_value(struct lm_sql *sql, sqlite3_value *value, bool *failed)
+{
+	int type = sqlite3_value_type(value);
+	switch (type) {
+	case SQLITE_NULL:
+		return LM_NULL_CELL;
+	case SQLITE_INTEGER:
+		return lm_cell_of_integer(sqlite3_value_int64(value));
+	case SQLITE_FLOAT:
+		return lm_cell_of_real(sqlite3_value_double(value));
+	default:
+		break;
+	}
+	/* Asking for a blob saves SQLite from copying a text in order to end it with a NUL. */
+	const char *bytes = sqlite3_value_blob(value);
+	struct lm_span span = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(value) };
+	*failed |= !bytes && span.size;
+	return (struct lm_cell){ type, *failed ? LM_STR_NULL : lm_interner_get(sql->interner, span) };
+}
+
+int lm_sql_store(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
+		 struct lm_error *err, struct lm_relation *relation)
+{
+	if (!sql->interner) {
+		sql->interner = malloc(sizeof(*sql->interner));
+		if (!sql->interner)
+			return lm_fail_memory(err);
+		lm_interner_init(sql->interner, sql->trace->strings);
+	}
+	int count = sqlite3_column_count(statement), rc = 0;
+	for (int i = 0; i < count; i++)
+		lm_relation_add_stored(relation, sqlite3_column_name(statement, i));
+	while (!relation->failed && (rc = lm_sql_step(sql, statement, tokens, err)) > 0)
+		for (int i = 0; i < count; i++)
+			lm_relation_put(relation, (size_t)i,
+					cell_of_value(sql, sqlite3_column_value(statement, i),
+						      &relation->failed));
+	return relation->failed ? lm_fail_memory(err) : rc;
+}

@@ -1,0 +1,212 @@
+/* relation.h - rows as SQL sees them: named columns, borrowed from a table or stored here.
+ *
+ * Every value has a key, a 64-bit integer. Equal values have equal keys, NULL has the lowest, and
+ * the keys of numbers are in the numbers' order, so filters, indexes and sorting need only one
+ * kind of comparison. Mixed columns are the exception: see lm_relation_loose_column().
+ */
+#ifndef LM_SQL_RELATION_H
+#define LM_SQL_RELATION_H
+
+#include <math.h>
+#include <sqlite3.h>
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "base/vec.h"
+
+#define LM_NULL_KEY INT64_MIN
+#define LM_TYPE_BIT(sqlite_type) (1u << (sqlite_type))
+
+enum lm_storage {
+	LM_STORAGE_I64 = LM_COLUMN_I64,
+	LM_STORAGE_I32 = LM_COLUMN_I32,
+	LM_STORAGE_I16 = LM_COLUMN_I16,
+	LM_STORAGE_I8 = LM_COLUMN_I8,
+	LM_STORAGE_ID = LM_COLUMN_ID,
+	LM_STORAGE_STR = LM_COLUMN_STR,
+	LM_STORAGE_F64 = LM_COLUMN_F64,
+	LM_STORAGE_POSITION, /* the row's */
+	LM_STORAGE_ZERO,
+	LM_STORAGE_NULL,
+	LM_STORAGE_SUM,	  /* of two I64 arrays that hold no NULL */
+	LM_STORAGE_MIXED, /* `cells` and `types` */
+};
+
+struct lm_cell {
+	int type;     /* SQLITE_INTEGER and so on */
+	int64_t bits; /* the integer, the double's bits, or the lm_str of a text or blob */
+};
+
+/* Rows in the order of their keys, and in their own order within a key. */
+struct lm_index {
+	uint32_t *rows;
+	/* Where keys are dense, the position in `rows` of NULL, of `lowest`, of each following key
+	 * and of the end; otherwise NULL. */
+	uint32_t *starts;
+	int64_t lowest, highest;
+};
+
+struct lm_sql_column {
+	const char *name;
+	enum lm_storage storage;
+	bool is_sorted; /* keys never decrease; not set for strings, whose keys have no order */
+	const void *values, *addends;
+
+	/* Of a stored column. */
+	LM_VEC(int64_t) cells;
+	LM_VEC(uint8_t) types;
+	unsigned seen_types; /* LM_TYPE_BIT of each */
+
+	/* Learnt as queries run. */
+	struct lm_index index;
+	uint64_t scanned; /* rows read for want of that index */
+	double distinct;  /* an estimate; 0 before it is made */
+	struct lm_sql_column *loose;
+};
+
+/* The rows of the index of `first` (or all rows, for NULL), ordered by `second` within a key. */
+struct lm_pair_index {
+	const struct lm_sql_column *first, *second;
+	uint32_t *rows;
+	uint64_t scanned;
+};
+
+/* Zeroed but for `strings`, it has no columns and no rows. Failure is sticky. */
+struct lm_relation {
+	struct lm_strings *strings;
+	uint32_t count;
+	LM_VEC(struct lm_sql_column) columns; /* they do not move once there are rows */
+	LM_VEC(struct lm_pair_index) pair_indexes;
+	struct lm_arena names;
+	bool failed;
+};
+
+/* Leaves it empty and usable. */
+void lm_relation_deinit(struct lm_relation *relation);
+
+/* Adds a column, with a copy of the name. Its other fields come from `column`. */
+void lm_relation_add_column(struct lm_relation *relation, struct lm_span name,
+			    struct lm_sql_column column);
+
+/* A column that reads a table's; the table must not change while it is in use. */
+struct lm_sql_column lm_sql_column_of(const struct lm_table *table, const struct lm_column *column);
+
+/* NULL if there is none of that name, in any case. */
+struct lm_sql_column *lm_relation_find(const struct lm_relation *relation, const char *name);
+
+/* To store rows: add columns with this, put as many cells into each, and seal the relation. */
+void lm_relation_add_stored(struct lm_relation *relation, const char *name);
+
+static inline void lm_relation_put(struct lm_relation *relation, size_t position,
+				   struct lm_cell cell)
+{
+	if (LM_UNLIKELY(relation->failed))
+		return;
+	struct lm_sql_column *column = &relation->columns.items[position];
+	column->seen_types |= LM_TYPE_BIT(cell.type);
+	relation->failed = !lm_vec_append(&column->cells, cell.bits) ||
+			   !lm_vec_append(&column->types, (uint8_t)cell.type);
+}
+
+/* Before sealing: turns a column's integers into reals, if that changes none of them. */
+void lm_sql_column_widen(struct lm_sql_column *column);
+
+/* Gives each column the narrowest storage that holds its cells. */
+int lm_relation_seal(struct lm_relation *relation, struct lm_error *err);
+
+/* SQLite may find 5 equal to '5' or '5.0', by rules that a virtual table cannot see. This gives,
+ * for a string or mixed column, one of integers that are equal at least whenever the values may
+ * be. NULL when out of memory. */
+struct lm_sql_column *lm_relation_loose_column(struct lm_relation *relation,
+					       struct lm_sql_column *column);
+int64_t lm_loose_key_of_number(double number);
+int64_t lm_loose_key_of_text(const char *text, lm_str id);
+
+static inline struct lm_cell lm_cell_of_integer(int64_t value)
+{
+	return (struct lm_cell){ SQLITE_INTEGER, value };
+}
+
+static inline struct lm_cell lm_cell_of_real(double value)
+{
+	struct lm_cell cell = { isnan(value) ? SQLITE_NULL : SQLITE_FLOAT, 0 };
+	memcpy(&cell.bits, &value, sizeof(value));
+	return cell;
+}
+
+static inline struct lm_cell lm_cell_of_str(lm_str id)
+{
+	return (struct lm_cell){ id ? SQLITE_TEXT : SQLITE_NULL, id };
+}
+
+#define LM_NULL_CELL ((struct lm_cell){ SQLITE_NULL, 0 })
+
+static inline double lm_cell_real(struct lm_cell cell)
+{
+	double value;
+	memcpy(&value, &cell.bits, sizeof(value));
+	return value;
+}
+
+static inline int64_t lm_key_of_real(double value)
+{
+	/* Adding zero turns -0 into 0. Negative doubles count downwards. */
+	int64_t bits = lm_cell_of_real(value + 0.0).bits;
+	if (isnan(value))
+		return LM_NULL_KEY;
+	return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+static inline int64_t lm_key_unless(int64_t value, int64_t null)
+{
+	return value == null ? LM_NULL_KEY : value;
+}
+
+/* In a mixed column the key only tells NULL from the rest. */
+__attribute__((always_inline)) static inline int64_t lm_key(const struct lm_sql_column *column,
+							    uint32_t row)
+{
+	switch (column->storage) {
+	case LM_STORAGE_I64:
+		return ((const int64_t *)column->values)[row];
+	case LM_STORAGE_I32:
+		return lm_key_unless(((const int32_t *)column->values)[row], LM_NULL_I32);
+	case LM_STORAGE_I16:
+		return lm_key_unless(((const int16_t *)column->values)[row], LM_NULL_I16);
+	case LM_STORAGE_I8:
+		return lm_key_unless(((const int8_t *)column->values)[row], LM_NULL_I8);
+	case LM_STORAGE_ID:
+		return lm_key_unless(((const uint32_t *)column->values)[row], LM_NONE);
+	case LM_STORAGE_STR:
+		return lm_key_unless(((const lm_str *)column->values)[row], LM_STR_NULL);
+	case LM_STORAGE_F64:
+		return lm_key_of_real(((const double *)column->values)[row]);
+	case LM_STORAGE_POSITION:
+		return row;
+	case LM_STORAGE_ZERO:
+		return 0;
+	case LM_STORAGE_SUM:
+		return (int64_t)(((const uint64_t *)column->values)[row] +
+				 ((const uint64_t *)column->addends)[row]);
+	case LM_STORAGE_MIXED:
+		return column->types.items[row] == SQLITE_NULL ? LM_NULL_KEY : 0;
+	case LM_STORAGE_NULL:
+		break;
+	}
+	return LM_NULL_KEY;
+}
+
+static inline struct lm_cell lm_cell_at(const struct lm_sql_column *column, uint32_t row)
+{
+	if (column->storage == LM_STORAGE_MIXED)
+		return (struct lm_cell){ column->types.items[row], column->cells.items[row] };
+	if (column->storage == LM_STORAGE_F64)
+		return lm_cell_of_real(((const double *)column->values)[row]);
+	int64_t key = lm_key(column, row);
+	if (key == LM_NULL_KEY)
+		return LM_NULL_CELL;
+	return (struct lm_cell){ column->storage == LM_STORAGE_STR ? SQLITE_TEXT : SQLITE_INTEGER,
+				 key };
+}
+
+#endif

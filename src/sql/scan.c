@@ -1,0 +1,281 @@
+/* scan.c - the virtual table that reads a relation, by the plan that plan.c made. */
+#include <stdlib.h>
+
+#include "sql/plan.h"
+
+struct vtab {
+	sqlite3_vtab base;
+	struct lm_sql_table *table;
+};
+
+struct cursor {
+	sqlite3_vtab_cursor base;
+	struct lm_sql_table *table;
+	struct lm_filter filter;
+	struct lm_rows rows; /* those still to give, from the current one on */
+	uint32_t row;
+	bool is_backwards;
+	int64_t hidden; /* the value of the hidden column */
+	lm_row_vec found, ordered;
+};
+
+int lm_sql_connect(sqlite3 *db, sqlite3_str *schema, size_t size, sqlite3_vtab **ret)
+{
+	char *text = sqlite3_str_finish(schema);
+	int status = text ? sqlite3_declare_vtab(db, text) : SQLITE_NOMEM;
+	sqlite3_free(text);
+	if (status)
+		return status;
+	*ret = calloc(1, size);
+	return *ret ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int lm_sql_disconnect(sqlite3_vtab *vtab)
+{
+	sqlite3_free(vtab->zErrMsg);
+	free(vtab);
+	return SQLITE_OK;
+}
+
+int lm_sql_table_build(struct lm_sql_table *table, struct lm_error *err)
+{
+	if (table->is_built)
+		return 0;
+	int rc = table->build(table, err);
+	if (!rc && table->relation.failed)
+		rc = lm_fail_memory(err);
+	if (rc)
+		lm_relation_deinit(&table->relation);
+	table->is_built = !rc;
+	return rc;
+}
+
+static const char *declared_type(const struct lm_sql_column *column)
+{
+	switch (column->storage) {
+	case LM_STORAGE_STR:
+		return "TEXT";
+	case LM_STORAGE_F64:
+		return "REAL";
+	case LM_STORAGE_MIXED:
+		return "";
+	default:
+		return "INTEGER";
+	}
+}
+
+static int connect_table(sqlite3 *db, void *context, int argc, const char *const *argv,
+			 sqlite3_vtab **ret, char **message)
+{
+	(void)argc, (void)argv, (void)message;
+	struct lm_sql_table *table = context;
+	struct lm_error err;
+	if (lm_sql_table_build(table, &err)) {
+		table->sql->failure = err;
+		return SQLITE_ERROR;
+	}
+
+	sqlite3_str *schema = sqlite3_str_new(db);
+	sqlite3_str_appendf(schema, "CREATE TABLE x(%s HIDDEN",
+			    table->select ? "start_id" : LM_ROW_COUNT_COLUMN);
+	lm_vec_for_each(struct lm_sql_column, column, &table->relation.columns)
+		sqlite3_str_appendf(schema, ", \"%w\" %s", column->name, declared_type(column));
+	sqlite3_str_appendall(schema, ")");
+	int status = lm_sql_connect(db, schema, sizeof(struct vtab), ret);
+	if (!status)
+		((struct vtab *)*ret)->table = table;
+	return status;
+}
+
+static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
+{
+	return lm_plan_choose(((struct vtab *)vtab)->table, vtab, info);
+}
+
+static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
+{
+	struct cursor *cursor = calloc(1, sizeof(*cursor));
+	if (!cursor)
+		return SQLITE_NOMEM;
+	cursor->table = ((struct vtab *)vtab)->table;
+	cursor->filter.relation = &cursor->table->relation;
+	cursor->filter.matches = cursor->table->sql->matches;
+	*ret = &cursor->base;
+	return SQLITE_OK;
+}
+
+static int close_cursor(sqlite3_vtab_cursor *base)
+{
+	struct cursor *cursor = (struct cursor *)base;
+	lm_vec_deinit(&cursor->found);
+	lm_vec_deinit(&cursor->ordered);
+	free(cursor);
+	return SQLITE_OK;
+}
+
+static void settle(struct cursor *cursor)
+{
+	struct lm_rows *rows = &cursor->rows;
+	if (cursor->filter.count)
+		lm_filter_skip(&cursor->filter, rows, cursor->is_backwards);
+	if (rows->first < rows->end)
+		cursor->row = lm_rows_at(*rows, cursor->is_backwards ? rows->end - 1 : rows->first);
+}
+
+/* An argument that is no row's id gives no rows. */
+static bool select_rows(struct cursor *cursor, sqlite3_value *argument)
+{
+	struct lm_relation *relation = &cursor->table->relation;
+	cursor->found.count = 0;
+	cursor->hidden = sqlite3_value_int64(argument);
+	bool is_row = sqlite3_value_type(argument) == SQLITE_INTEGER && cursor->hidden >= 0 &&
+		      cursor->hidden < relation->count;
+	bool ok = !is_row ||
+		  cursor->table->select(relation, (uint32_t)cursor->hidden, &cursor->found);
+	cursor->rows = lm_rows_of(&cursor->found);
+	return ok;
+}
+
+static bool follows_rows(const struct lm_relation *relation, const char *terms)
+{
+	for (const char *term = terms; *term; term += LM_STEP_SIZE)
+		if (!lm_step_column(relation, term)->is_sorted || term[0] != terms[0])
+			return false;
+	return true;
+}
+
+static bool order_rows(struct cursor *cursor, const char *terms)
+{
+	const struct lm_relation *relation = &cursor->table->relation;
+	if (follows_rows(relation, terms)) {
+		cursor->is_backwards = lm_step_operation(terms) == LM_STEP_DESCENDING;
+		return true;
+	}
+
+	cursor->ordered.count = 0;
+	for (settle(cursor); lm_rows_count(cursor->rows); settle(cursor)) {
+		if (!lm_vec_append(&cursor->ordered, cursor->row))
+			return false;
+		cursor->rows.first++;
+	}
+	cursor->filter.count = 0;
+	cursor->rows = lm_rows_of(&cursor->ordered);
+
+	/* The sorts are stable, so the last term goes first, and is free if the rows follow it. */
+	const char *last = terms + strlen(terms) - LM_STEP_SIZE;
+	for (size_t left = strlen(terms); left; left -= LM_STEP_SIZE) {
+		const char *term = terms + left - LM_STEP_SIZE;
+		const struct lm_sql_column *column = lm_step_column(relation, term);
+		bool is_descending = lm_step_operation(term) == LM_STEP_DESCENDING;
+		if (term == last && column->is_sorted && !is_descending)
+			continue;
+		if (!lm_rows_sort(&cursor->ordered, relation->strings, column, is_descending))
+			return false;
+	}
+	return true;
+}
+
+static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int count,
+		 sqlite3_value **values)
+{
+	struct cursor *cursor = (struct cursor *)base;
+	struct lm_relation *relation = &cursor->table->relation;
+	cursor->filter.count = 0;
+	cursor->is_backwards = false;
+	if (kind == LM_PLAN_COUNT) {
+		cursor->hidden = relation->count;
+		cursor->rows = (struct lm_rows){ .end = 1 };
+		cursor->row = LM_NONE;
+		return SQLITE_OK;
+	}
+
+	bool is_function = cursor->table->select;
+	for (int i = is_function; i < count; i++, steps += LM_STEP_SIZE)
+		if (!lm_filter_add(&cursor->filter, lm_step_column(relation, steps),
+				   lm_step_operation(steps), values[i]))
+			return SQLITE_NOMEM;
+	if (is_function ? !select_rows(cursor, values[0])
+			: !lm_filter_candidates(&cursor->filter, &cursor->found, &cursor->rows))
+		return SQLITE_NOMEM;
+	if (*steps && !order_rows(cursor, steps))
+		return SQLITE_NOMEM;
+	settle(cursor);
+	return SQLITE_OK;
+}
+
+static int advance(sqlite3_vtab_cursor *base)
+{
+	struct cursor *cursor = (struct cursor *)base;
+	if (cursor->is_backwards)
+		cursor->rows.end--;
+	else
+		cursor->rows.first++;
+	settle(cursor);
+	return SQLITE_OK;
+}
+
+static int is_at_end(sqlite3_vtab_cursor *base)
+{
+	return !lm_rows_count(((struct cursor *)base)->rows);
+}
+
+static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number)
+{
+	const struct cursor *cursor = (const struct cursor *)base;
+	const struct lm_relation *relation = cursor->filter.relation;
+	struct lm_cell cell = number ? LM_NULL_CELL : lm_cell_of_integer(cursor->hidden);
+	if (number && cursor->row != LM_NONE)
+		cell = lm_cell_at(&relation->columns.items[number - 1], cursor->row);
+
+	if (cell.type == SQLITE_INTEGER) {
+		sqlite3_result_int64(context, cell.bits);
+	} else if (cell.type == SQLITE_FLOAT) {
+		sqlite3_result_double(context, lm_cell_real(cell));
+	} else if (cell.type != SQLITE_NULL) {
+		struct lm_span bytes = lm_str_span(relation->strings, (lm_str)cell.bits);
+		if (cell.type == SQLITE_TEXT)
+			sqlite3_result_text(context, bytes.at, (int)bytes.size, SQLITE_STATIC);
+		else
+			sqlite3_result_blob(context, bytes.at, (int)bytes.size, SQLITE_STATIC);
+	}
+	return SQLITE_OK;
+}
+
+static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
+{
+	*ret = ((struct cursor *)base)->row;
+	return SQLITE_OK;
+}
+
+static const sqlite3_module module = {
+	.xConnect = connect_table,
+	.xBestIndex = choose_plan,
+	.xDisconnect = lm_sql_disconnect,
+	.xOpen = open_cursor,
+	.xClose = close_cursor,
+	.xFilter = start,
+	.xNext = advance,
+	.xEof = is_at_end,
+	.xColumn = give_column,
+	.xRowid = give_row_id,
+};
+
+static void destroy_table(void *table)
+{
+	lm_relation_deinit(&((struct lm_sql_table *)table)->relation);
+	free(table);
+}
+
+int lm_sql_table_add(struct lm_sql *sql, struct lm_entry entry, struct lm_sql_table table,
+		     struct lm_error *err)
+{
+	entry.table = malloc(sizeof(table));
+	if (!entry.table) {
+		lm_relation_deinit(&table.relation);
+		return lm_fail_memory(err);
+	}
+	table.sql = sql;
+	table.relation.strings = sql->trace->strings;
+	*entry.table = table;
+	return lm_catalog_add_module(sql, entry, &module, entry.table, destroy_table, err);
+}
