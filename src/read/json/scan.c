@@ -136,7 +136,7 @@ static void take_escape(struct lm_span *text, struct lm_buf *out)
 		lm_utf8_put(out, code >> 11 == 0xd800 >> 11 ? REPLACEMENT_CHARACTER : code);
 		return;
 	}
-	const char *letter = text->size > 1 ? memchr(letters, text->at[1], strlen(letters)) : NULL;
+	const char *letter = text->size > 1 && text->at[1] ? strchr(letters, text->at[1]) : NULL;
 	lm_buf_putc(out, letter ? meanings[letter - letters] : '\\');
 	*text = lm_span_after(*text, letter ? 2 : 1);
 }

@@ -170,8 +170,11 @@ LM_JSON_INLINE bool lm_json_value(struct lm_json *json, struct lm_json_value *va
 LM_JSON_INLINE bool lm_json_key(struct lm_json *json, struct lm_json_value *key)
 {
 	lm_json_take(json, ',');
-	if (lm_json_peek(json) != '"')
-		return !lm_json_take(json, '}') && lm_json_fail(json, LM_JSON_WANTS_KEY);
+	if (lm_json_peek(json) != '"') {
+		if (!lm_json_take(json, '}'))
+			lm_json_fail(json, LM_JSON_WANTS_KEY);
+		return false;
+	}
 	return lm_json_string(json, key) &&
 	       (lm_json_take(json, ':') || lm_json_fail(json, LM_JSON_WANTS_COLON));
 }

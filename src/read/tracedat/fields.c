@@ -81,8 +81,7 @@ static const char *state_letters(struct lm_dat_printer *printer, struct tep_hand
 	if (!key)
 		return NULL;
 	line = lm_span_between(key + strlen(" prev_state="), lm_span_end(line));
-	struct lm_span word = lm_span_split(&line, ' ');
-	char *letters = strndup(word.at, word.size);
+	const char *letters = lm_arena_copy(&printer->letters, lm_span_split(&line, ' '));
 	if (letters && lm_vec_append(&printer->states, letters))
 		lm_map_put(&printer->state_positions, state, 0,
 			   (uint32_t)printer->states.count - 1);

@@ -4,6 +4,7 @@
 
 #include <event-parse.h>
 
+#include "base/arena.h"
 #include "base/map.h"
 #include "base/vec.h"
 #include "wire/buf.h"
@@ -22,7 +23,8 @@ struct lm_dat_layout {
 struct lm_dat_printer {
 	struct trace_seq line;
 	struct lm_map state_positions; /* by prev_state's number */
-	LM_VEC(char *) states;
+	LM_VEC(const char *) states;
+	struct lm_arena letters;
 };
 
 /* Fills *layout and writes its fields of LM_DAT_LAYOUT. False when out of memory. */
