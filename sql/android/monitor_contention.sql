@@ -1,0 +1,104 @@
+-- Waits for Java monitors, from the slices that ART names
+--   monitor contention with owner THREAD (TID) at FRAME waiters=N blocking from FRAME
+-- where a frame is "void com.app.Repo.update(int)(Repo.kt:30)". The first frame is the owner's.
+
+INCLUDE PERFETTO MODULE slices.with_context;
+
+CREATE PERFETTO MACRO _frame_method(frame Expr) RETURNS Expr AS
+str_split($frame, '(', 0) || '(' || str_split($frame, '(', 1);
+
+CREATE PERFETTO MACRO _frame_short_method(frame Expr) RETURNS Expr AS
+iif(instr($frame, '('), str_split(str_split($frame, '(', 0), ' ', 1), NULL);
+
+CREATE PERFETTO MACRO _frame_source(frame Expr) RETURNS Expr AS
+str_split(str_split($frame, ')(', 1), ')', 0);
+
+-- A thread's name may hold parentheses and digits, so the tid is taken from the right.
+CREATE PERFETTO TABLE _monitor_contention_names AS
+WITH
+  part AS MATERIALIZED (
+    SELECT name,
+      str_split(str_split(name, ') at ', 0), 'with owner ', 1) AS owner,
+      str_split(str_split(name, ') at ', 1), ' waiters=', 0) AS owner_frame,
+      str_split(name, 'blocking from ', 1) AS waiter_frame
+    FROM (SELECT DISTINCT name FROM slice WHERE name GLOB 'monitor contention*')
+  ),
+  measured AS (SELECT *, length(rtrim(owner, '0123456789')) AS tid_offset FROM part)
+SELECT name,
+  _frame_method!(owner_frame) AS blocking_method,
+  _frame_method!(waiter_frame) AS blocked_method,
+  _frame_short_method!(owner_frame) AS short_blocking_method,
+  _frame_short_method!(waiter_frame) AS short_blocked_method,
+  _frame_source!(owner_frame) AS blocking_src,
+  _frame_source!(waiter_frame) AS blocked_src,
+  cast_int!(str_split(name, 'waiters=', 1)) AS waiter_count,
+  substr(owner, 1, tid_offset - length(' (')) AS blocking_thread_name,
+  cast_int!(substr(owner, tid_offset + 1)) AS blocking_tid
+FROM measured
+WHERE short_blocking_method IS NOT NULL AND short_blocked_method IS NOT NULL;
+
+CREATE PERFETTO MACRO _name_of_neighbour(slice Expr, side Expr, direction Expr, skip Expr)
+RETURNS Expr AS (
+  SELECT name FROM slice WHERE track_id = $slice.track_id AND id $side $slice.id
+  ORDER BY id $direction LIMIT 1 OFFSET $skip
+);
+
+-- A thread that waits does nothing else. If the slice holds more than ART's short form of the same
+-- wait, its end was lost.
+CREATE PERFETTO TABLE _monitor_waits AS
+SELECT s.id, s.ts, s.dur, s.name, s.track_id, s.utid, s.tid, s.thread_name, s.is_main_thread,
+  s.upid, s.pid, s.process_name,
+  (SELECT id FROM ancestor_slice(s.id) WHERE name = 'binder reply') AS binder_reply_id,
+  _name_of_neighbour!(s, <, DESC, 0) AS name_before
+FROM thread_slice AS s
+WHERE s.name GLOB 'monitor contention*' AND s.dur != -1
+  AND (NOT EXISTS (SELECT 1 FROM slice WHERE parent_id = s.id)
+    OR EXISTS (
+      SELECT 1 FROM slice AS child
+      WHERE parent_id = s.id AND name GLOB 'Lock contention*'
+        AND NOT EXISTS (SELECT 1 FROM slice WHERE parent_id = child.id)))
+ORDER BY s.id;
+
+-- system_server puts "NAME_lock_acquire" before the wait for some locks, and "NAME_lock_held" after.
+CREATE PERFETTO TABLE _monitor_lock_names AS
+SELECT id, substr(name_before, 1, length(name_before) - length('_lock_acquire')) AS lock_name
+FROM _monitor_waits AS w
+WHERE name_before GLOB '*_lock_acquire'
+  AND lock_name || '_lock_held' = iif(_name_of_neighbour!(w, >, ASC, 0) GLOB 'Lock contention*',
+    _name_of_neighbour!(w, >, ASC, 1), _name_of_neighbour!(w, >, ASC, 0));
+
+-- Nothing here knows when the device was suspended, so monotonic_dur is dur.
+CREATE PERFETTO TABLE android_monitor_contention AS
+SELECT n.blocking_method, n.blocked_method, n.short_blocking_method, n.short_blocked_method,
+  n.blocking_src, n.blocked_src, n.waiter_count,
+  w.utid AS blocked_utid,
+  w.thread_name AS blocked_thread_name,
+  owner.utid AS blocking_utid,
+  n.blocking_thread_name, n.blocking_tid, w.upid, w.process_name, w.id, w.ts, w.dur,
+  w.dur AS monotonic_dur,
+  w.track_id,
+  w.is_main_thread AS is_blocked_thread_main,
+  w.tid AS blocked_thread_tid,
+  owner.is_main_thread AS is_blocking_thread_main,
+  owner.tid AS blocking_thread_tid,
+  w.binder_reply_id,
+  reply.ts AS binder_reply_ts,
+  iif(reply.id IS NULL, NULL, w.tid) AS binder_reply_tid,
+  w.pid, lock.lock_name
+FROM _monitor_waits AS w
+CROSS JOIN _monitor_contention_names AS n USING (name)
+LEFT JOIN thread AS owner
+  ON owner.utid = (SELECT max(utid) FROM thread
+                   WHERE tid = n.blocking_tid AND upid = w.upid AND coalesce(start_ts, 0) <= w.ts)
+LEFT JOIN slice AS reply ON reply.id = w.binder_reply_id
+LEFT JOIN _monitor_lock_names AS lock ON lock.id = w.id;
+
+-- A wait's parent is the one that its lock's owner was itself in when it began.
+CREATE PERFETTO TABLE android_monitor_contention_chain AS
+SELECT
+  (SELECT iif(ts + dur >= w.ts, id, NULL) FROM android_monitor_contention
+   WHERE blocked_utid = w.blocking_utid AND ts <= w.ts ORDER BY ts DESC LIMIT 1) AS parent_id,
+  w.*,
+  (SELECT min(id) FROM android_monitor_contention
+   WHERE blocking_utid = w.blocked_utid AND ts BETWEEN w.ts AND w.ts + w.dur) AS child_id
+FROM android_monitor_contention AS w;
