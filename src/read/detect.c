@@ -7,10 +7,12 @@
 #include "read/ftrace/line.h"
 #include "read/json/json.h"
 #include "read/json/scan.h"
+#include "read/proto/framing.h"
 #include "read/proto/proto.h"
 #include "read/tracedat/tracedat.h"
 
 #define HEAD_SIZE 4096
+#define PACKETS_AS_PROOF 8
 
 static struct lm_span head_of(struct lm_span bytes)
 {
@@ -46,6 +48,20 @@ static enum lm_content detect_container(struct lm_span bytes)
 	return lm_utf16_detect(bytes) ? LM_CONTENT_UTF16 : LM_CONTENT_FOREIGN;
 }
 
+/* Many a protobuf message and some texts begin like a trace, but they do not go on like one. */
+static bool starts_with_packets(struct lm_span bytes)
+{
+	struct lm_pb pb = lm_pb_open(bytes);
+	struct lm_span packet;
+	int count = 0;
+	for (; count < PACKETS_AS_PROOF && lm_take_packet(&pb, &packet); count++) {
+		struct lm_pb_record fields;
+		if (!lm_pb_read(packet, &fields))
+			return false;
+	}
+	return count && (lm_pb_done(&pb) || *pb.at == LM_PACKET_TAG);
+}
+
 enum lm_content lm_detect(struct lm_span bytes)
 {
 	enum lm_content container = detect_container(bytes);
@@ -55,18 +71,21 @@ enum lm_content lm_detect(struct lm_span bytes)
 		return LM_CONTENT_TRACEDAT;
 
 	/* A protobuf trace starts with a line feed, and its strings may hold any text. */
-	if (lm_proto_detect(bytes) && !is_text(bytes))
+	bool may_be_proto = lm_proto_detect(bytes) && !is_text(bytes);
+	if (may_be_proto && starts_with_packets(bytes))
 		return LM_CONTENT_PROTO;
 	if (lm_json_detect(bytes))
 		return LM_CONTENT_JSON;
 	if (lm_ftrace_detect(bytes))
 		return LM_CONTENT_FTRACE;
-	return LM_CONTENT_FOREIGN;
+	return may_be_proto ? LM_CONTENT_PROTO : LM_CONTENT_FOREIGN;
 }
 
 enum lm_content lm_detect_strictly(struct lm_span bytes)
 {
 	enum lm_content content = lm_detect(bytes);
+	if (content == LM_CONTENT_PROTO && !starts_with_packets(bytes))
+		return LM_CONTENT_FOREIGN;
 	if (content != LM_CONTENT_FTRACE)
 		return content;
 	struct lm_ftrace_line parsed;

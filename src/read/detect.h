@@ -29,8 +29,8 @@ enum lm_content {
 
 enum lm_content lm_detect(struct lm_span bytes);
 
-/* For a file that nobody named, such as an archive's: notes and web pages, which lm_detect leaves
- * for the ftrace reader to explain, are foreign. */
+/* For a file that nobody named, such as an archive's: what only begins like a trace, and which
+ * lm_detect leaves for a reader to explain, is foreign. */
 enum lm_content lm_detect_strictly(struct lm_span bytes);
 
 /* Fails with LM_EFOREIGN and a message that says what the bytes look like and what to do. */
