@@ -27,8 +27,7 @@ struct lm_parameter {
 
 /* parameter = topN(column) * factor, or pN(column) * factor */
 struct lm_calibration {
-	const struct lm_parameter *parameter;
-	const char *column;
+	const char *parameter, *column;
 	bool is_percentile;
 	int rank;
 	double factor;
@@ -41,21 +40,29 @@ struct lm_header_value {
 	unsigned line;
 };
 
+struct lm_header_list {
+	LM_VEC(struct lm_header_value) values;
+};
+
 struct lm_detector {
 	const char *name, *title;
 	const char *path; /* for messages */
 	bool is_built_in, is_off;
 	LM_VEC(struct lm_parameter) parameters;
 	LM_VEC(struct lm_calibration) calibrations;
-	LM_VEC(struct lm_header_value) needs;	 /* each holds alternatives: "sched | slice" */
-	LM_VEC(struct lm_header_value) identity; /* columns */
-	struct lm_header_value fires, note;	 /* SQL expressions */
-	struct lm_span source;			 /* the whole file */
+	struct lm_header_list needs;	    /* each holds alternatives: "sched | slice" */
+	struct lm_header_list identity;	    /* columns */
+	struct lm_header_value fires, note; /* SQL expressions */
+	struct lm_span source;		    /* the whole file */
+	unsigned sql_line;		    /* where the header ends */
 };
 
 struct lm_catalog {
 	const struct lm_settings *settings;
 	LM_VEC(struct lm_detector) detectors; /* sorted by name */
+	/* How many of a detector's groups that do not fire a result keeps, largest first. The
+	 * caller may change it before the first analysis. */
+	size_t most_quiet;
 	struct lm_arena arena;
 };
 

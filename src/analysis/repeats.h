@@ -6,10 +6,7 @@
 #ifndef LM_REPEATS_H
 #define LM_REPEATS_H
 
-#include "analysis/catalog.h"
-#include "model/trace.h"
-
-struct lm_result;
+#include "analysis/result.h"
 
 struct lm_repeats {
 	const struct lm_catalog *catalog;
@@ -18,12 +15,15 @@ struct lm_repeats {
 	struct lm_arena arena;
 };
 
+/* Told of each trace once it is read, from any thread. */
+typedef void lm_read_observer(const struct lm_source *source);
+
 /* `paths` are traces, or directories of them. A trace that cannot be read, or that lacks the
- * process, is skipped; it is an error only if all are. `options` may be NULL. The catalog must
- * outlive the repeats. Call deinit whatever the result. */
+ * process, is skipped; it is an error only if all are. `options` and `observer` may be NULL. The
+ * catalog must outlive the repeats. Call deinit whatever the result. */
 int lm_repeats_init(struct lm_repeats *repeats, const struct lm_catalog *catalog,
 		    const char *const *paths, size_t count, const struct lm_read_options *options,
-		    struct lm_error *err);
+		    lm_read_observer *observer, struct lm_error *err);
 
 /* The same for one trace that is loaded already. It is not needed afterwards. */
 int lm_repeats_init_loaded(struct lm_repeats *repeats, const struct lm_catalog *catalog,
@@ -31,5 +31,8 @@ int lm_repeats_init_loaded(struct lm_repeats *repeats, const struct lm_catalog *
 
 /* Accepts a zeroed struct. */
 void lm_repeats_deinit(struct lm_repeats *repeats);
+
+/* The first result that has a process, else the first. */
+const struct lm_result *lm_repeats_first(const struct lm_repeats *repeats);
 
 #endif

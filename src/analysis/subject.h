@@ -8,10 +8,13 @@
 #include "config/config.h"
 #include "sql/sql.h"
 
+#define LM_UNNAMED "(unnamed)"
+#define LM_ASYNC_THREAD "(async)"
+
 struct lm_thread_load {
 	int64_t running; /* time on a CPU */
 	uint32_t slices;
-	uint32_t process; /* in `processes`; LM_NONE for the idle task */
+	uint32_t process; /* its place in `processes` */
 };
 
 /* A thread whose process the trace does not tell stands as a process of its own, with no upid. */
@@ -24,10 +27,15 @@ struct lm_process_load {
 	bool is_system;
 };
 
+static inline bool lm_process_is_active(const struct lm_process_load *process)
+{
+	return process->running || process->slices || process->async_slices;
+}
+
 /* A row of android_startups. */
 struct lm_launch {
 	int64_t id, ts, dur;
-	const char *package, *type; /* may be NULL */
+	const char *package, *type;	       /* may be NULL */
 	const struct lm_process_load *process; /* NULL if the trace does not hold it */
 };
 
@@ -50,7 +58,8 @@ struct lm_subject {
 
 	const struct lm_process_load *process; /* NULL if the trace has none */
 	enum lm_chosen_by chosen_by;
-	struct lm_buf choice; /* a sentence for standard error; empty if nothing was guessed */
+	LM_VEC(uint32_t) slices; /* its slices, on threads and async, in order of time */
+	struct lm_buf choice;	 /* a sentence for standard error; empty if nothing was guessed */
 };
 
 /* Chooses the process. Fails with LM_EUSAGE, listing the busiest, if the settings name one that is
@@ -60,6 +69,21 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 
 /* Accepts a zeroed struct. */
 void lm_subject_deinit(struct lm_subject *subject);
+
+/* The thread that a slice is on; LM_NONE for an async section. */
+static inline uint32_t lm_slice_utid(const struct lm_trace *trace, uint32_t slice)
+{
+	return trace->tracks.utid[trace->slices.track_id[slice]];
+}
+
+/* Never LM_STR_NULL: a thread without a name goes by its process's, or by its tid. */
+lm_str lm_subject_thread_name(const struct lm_subject *subject, uint32_t utid);
+
+/* Whether the thread is one of the chosen process's. */
+static inline bool lm_subject_has_thread(const struct lm_subject *subject, uint32_t utid)
+{
+	return &subject->processes.items[subject->threads.items[utid].process] == subject->process;
+}
 
 /* The chosen process's launch that overlaps the range most, else its first, else NULL. */
 const struct lm_launch *lm_subject_launch(const struct lm_subject *subject, int64_t from,

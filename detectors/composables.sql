@@ -1,0 +1,40 @@
+-- name: composables
+-- title: The app's composables that hold the time
+-- needs: composable_names
+-- param: name_glob = * ([A-Za-z]*.kt:[0-9]*)
+-- param: min_self_ms = 8
+-- fires: self_ms >= :min_self_ms
+-- calibrate: min_self_ms = top10(self_ms) * 1.5
+--
+-- Library composables stay in the self time of the app's own that called them.
+WITH by_occasion AS (
+  SELECT
+    name,
+    CASE
+      WHEN NOT in_pass THEN 'elsewhere'
+      WHEN pass_parent IS NULL OR pass_parent IN ('traversal', 'Compose:initializeView')
+        THEN 'in a first composition'
+      WHEN pass_parent = 'Recomposer:recompose' THEN 'in a frame'
+      WHEN pass_parent GLOB 'AndroidOwner:*' THEN 'during measure'
+      ELSE 'elsewhere'
+    END AS occasion,
+    count(*) FILTER (WHERE NOT is_recursive) AS count,
+    total(dur) FILTER (WHERE NOT is_recursive) AS dur,
+    max(dur) AS max_dur,
+    total(self_dur) AS self_dur,
+    max(is_unfinished) AS is_unfinished
+  FROM main_thread_composable
+  WHERE name GLOB :name_glob
+  GROUP BY name, occasion
+  ORDER BY name, count DESC, occasion
+)
+SELECT
+  name AS location,
+  sum(count) AS count,
+  ms(total(dur)) AS total_ms,
+  ms(max(max_dur)) AS max_ms,
+  ms(total(self_dur)) AS self_ms,
+  group_concat(count || ' ' || occasion, ', ') FILTER (WHERE count > 0) AS detail,
+  max(is_unfinished) AS unfinished
+FROM by_occasion
+GROUP BY name

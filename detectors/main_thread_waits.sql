@@ -1,0 +1,40 @@
+-- name: main_thread_waits
+-- title: App threads that the main thread waited for
+-- needs: sched, wakers
+-- param: lock_glob = *contention*
+-- param: min_total_ms = 16
+-- fires: total_ms >= :min_total_ms
+-- calibrate: min_total_ms = top10(total_ms) * 1.5
+--
+-- Lock and binder waits have detectors of their own. RenderThread and the binder threads wake the
+-- main thread for every frame and callback, which is no news.
+WITH by_slice AS (
+  SELECT
+    family(waker) AS pool, spelling(waker) AS waker, is_idle, spelling(slice) AS slice,
+    count(*) AS count, total(dur) AS dur, max(dur) AS max_dur
+  FROM main_thread_sleep
+  WHERE waker_in_process = 1 AND state = 'S'
+    AND waker != 'RenderThread' AND waker NOT GLOB '[Bb]inder:*'
+    AND (slice IS NULL OR (slice NOT GLOB :lock_glob AND slice NOT GLOB 'binder transaction*'))
+  GROUP BY pool, is_idle, iif(is_idle, NULL, family(slice))
+),
+by_waker AS (
+  SELECT
+    spelling(waker) AS waker, sum(count) AS count, total(dur) AS dur, max(max_dur) AS max_dur,
+    sum(dur) FILTER (WHERE is_idle) AS idle_dur,
+    'blocked in ' || (at_max(slice, dur) FILTER (WHERE NOT is_idle)) AS blocked
+  FROM by_slice
+  GROUP BY pool
+)
+SELECT
+  waker AS location,
+  count,
+  ms(dur) AS total_ms,
+  ms(max_dur) AS max_ms,
+  CASE
+    WHEN blocked IS NULL THEN 'idle'
+    WHEN idle_dur IS NULL THEN blocked
+    ELSE printf('%s %.0f%% · idle %.0f%%', blocked, 100 - round(100 * idle_dur / dur),
+                round(100 * idle_dur / dur))
+  END AS detail
+FROM by_waker

@@ -1,0 +1,27 @@
+-- name: monitor_contention
+-- title: Threads waiting for the app's locks
+-- needs: dalvik
+-- param: name_glob = Lock contention on a monitor lock*
+-- param: name_glob_alt = monitor contention with owner*
+-- param: min_block_ms = 8
+-- param: max_total_ms = 50
+-- fires: max_ms >= :min_block_ms OR total_ms >= :max_total_ms
+-- calibrate: min_block_ms = top10(max_ms) * 1.5
+-- calibrate: max_total_ms = top10(total_ms) * 1.5
+--
+-- The runtime may write both names for one wait, one inside the other. The outer one counts.
+SELECT
+  spelling(thread) AS location,
+  count(*) AS count,
+  ms(total(dur)) AS total_ms,
+  ms(max(dur)) AS max_ms,
+  at_max(name, dur) AS detail,
+  max(is_unfinished) AS unfinished
+FROM window_slice s
+WHERE is_claimed = 1
+  AND (name GLOB :name_glob OR name GLOB :name_glob_alt)
+  AND NOT EXISTS (
+    SELECT 1 FROM window_slice p
+    WHERE p.id = s.parent_id AND (p.name GLOB :name_glob OR p.name GLOB :name_glob_alt)
+  )
+GROUP BY family(thread)

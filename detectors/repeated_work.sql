@@ -1,0 +1,49 @@
+-- name: repeated_work
+-- title: The same work, done from several places
+-- needs: slices
+-- param: max_callers = 3
+-- param: min_total_ms = 40
+-- param: max_spread = 1.5
+-- param: marker_prefix = AGENTTMP_
+-- identity: location, thread
+-- fires: total_ms >= :min_total_ms AND (_is_even OR _is_near_miss)
+-- calibrate: min_total_ms = top5(total_ms) * 1.5
+--
+-- Calls that take about equally long, under a few different parents, are likely one job done again.
+WITH job AS (
+  SELECT
+    group_id, count(*) AS callers, sum(count) AS count, total(total_dur) AS dur,
+    max(max_dur) AS max_dur, min(min_dur) AS min_dur, max(is_unfinished) AS is_unfinished,
+    ms(max(max_dur)) <= ms(:max_spread * min(min_dur)) AS is_even,
+    group_concat(caller, ', ') AS caller_names
+  FROM (
+    SELECT group_id, coalesce(caller, '(top level)') AS caller, count, total_dur, min_dur, max_dur,
+           is_unfinished
+    FROM window_caller
+    WHERE is_claimed = 0
+    ORDER BY group_id, caller
+  )
+  GROUP BY group_id
+  HAVING callers BETWEEN 2 AND :max_callers AND min(min_dur) > 0
+),
+judged AS (
+  SELECT
+    job.*, g.name, g.thread,
+    NOT is_even AND callers = 2 AND instr(g.name, :marker_prefix) = 1 AS is_near_miss
+  FROM job
+  CROSS JOIN window_slice_group g ON g.id = job.group_id
+)
+SELECT
+  name AS location,
+  count,
+  ms(dur) AS total_ms,
+  ms(max_dur) AS max_ms,
+  iif(is_near_miss,
+      printf('near miss: lengths differ %.1f×, so the marker may sit inside a loop · ',
+             1.0 * max_dur / min_dur),
+      '') || printf('from %s · on %s', caller_names, thread) AS detail,
+  thread,
+  is_unfinished AS unfinished,
+  is_even AS _is_even,
+  is_near_miss AS _is_near_miss
+FROM judged

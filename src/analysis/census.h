@@ -1,0 +1,16 @@
+/* census.h - how busy each thread and process of a trace was. */
+#ifndef LM_CENSUS_H
+#define LM_CENSUS_H
+
+#include "analysis/subject.h"
+
+/* Fills the subject's `threads` and `processes`. False when out of memory. */
+bool lm_census_take(struct lm_subject *subject);
+
+/* Fills its `slices`, once the process is chosen. False when out of memory. */
+bool lm_census_list_slices(struct lm_subject *subject);
+
+/* Whether the kernel's 15 characters of a main thread's name are the end of this process name. */
+bool lm_name_is_tail_of(const char *name, const char *full_name);
+
+#endif

@@ -1,0 +1,267 @@
+#include "analysis/detect.h"
+
+#include "analysis/detector_file.h"
+#include "analysis/needs.h"
+#include "base/nearest.h"
+
+struct run {
+	struct lm_sql *sql;
+	const struct lm_detector *detector;
+	struct lm_findings *findings;
+	struct lm_error *err;
+	struct lm_query *groups;
+	struct lm_query *fires, *note; /* NULL if the file has no such line */
+};
+
+/* The statement's first `skipped` parameters are the caller's. */
+static int bind_parameters(const struct run *run, struct lm_query *query, int skipped)
+{
+	sqlite3_stmt *statement = lm_query_statement(query);
+	for (int i = skipped + 1; i <= sqlite3_bind_parameter_count(statement); i++) {
+		const char *name = sqlite3_bind_parameter_name(statement, i);
+		const struct lm_parameter *parameter =
+			name ? lm_detector_parameter(run->detector, name + 1) : NULL;
+		if (!parameter)
+			return lm_detector_fail(
+				run->detector,
+				lm_detector_line_of(run->detector, name ? name : "?"), run->err,
+				"%s is not declared by a '-- param:' line", name ? name : "?");
+		double number = parameter->number;
+		if (!parameter->is_number)
+			sqlite3_bind_text(statement, i, parameter->text, -1, SQLITE_STATIC);
+		else if (lm_is_whole(number))
+			sqlite3_bind_int64(statement, i, (int64_t)number);
+		else
+			sqlite3_bind_double(statement, i, number);
+	}
+	return 0;
+}
+
+/* Turns an SQL error in a statement built around a header line into one about that line. */
+static int blame_line(const struct run *run, const struct lm_header_value *value, int rc)
+{
+	if (rc != LM_EUSAGE)
+		return rc;
+	struct lm_error cause = *run->err;
+	struct lm_span lines = lm_span_of(cause.message), message = lm_span_split(&lines, '\n');
+	lm_span_split(&message, ' ');
+	return lm_detector_fail(run->detector, value->line, run->err, "%.*s in '%s'",
+				LM_SPAN_ARG(message), value->text);
+}
+
+/* Prepares a header's expression, over a row of the first `columns` columns bound as ?1, ?2... */
+static int prepare_expression(const struct run *run, const struct lm_header_value *value,
+			      size_t columns, struct lm_query **ret)
+{
+	if (!value->text)
+		return 0;
+	sqlite3_str *text = sqlite3_str_new(NULL);
+	sqlite3_str_appendall(text, "WITH _group AS (SELECT NULL");
+	for (size_t i = 0; i < columns; i++)
+		sqlite3_str_appendf(text, ", ?%d AS \"%w\"", (int)i + 1,
+				    run->findings->columns.items[i]);
+	sqlite3_str_appendf(text, ") SELECT (%s\n) FROM _group", value->text);
+	char *script = sqlite3_str_finish(text);
+	int rc = script ? lm_query_create_read_only(run->sql, "header", lm_span_of(script),
+						    run->err, ret)
+			: lm_fail_memory(run->err);
+	sqlite3_free(script);
+	return rc ? blame_line(run, value, rc) : bind_parameters(run, *ret, (int)columns);
+}
+
+static int require_column(const struct run *run, const char *name, unsigned line)
+{
+	if (lm_findings_column(run->findings, name) >= 0)
+		return 0;
+	struct lm_nearest nearest = { .typed = name };
+	lm_vec_for_each(const char *const, column, &run->findings->columns)
+		lm_nearest_offer(&nearest, *column);
+	if (!nearest.best)
+		return lm_detector_fail(run->detector, line, run->err,
+					"no SELECT follows the header");
+	return lm_detector_fail(run->detector, line, run->err,
+				"the SELECT has no column '%s'; the nearest is '%s'", name,
+				nearest.best);
+}
+
+static int read_columns(const struct run *run)
+{
+	static const char *const required[] = { "location", "count", "total_ms", "max_ms" };
+	const struct lm_detector *detector = run->detector;
+	sqlite3_stmt *statement = lm_query_statement(run->groups);
+	for (int i = 0; i < sqlite3_column_count(statement); i++) {
+		const char *name = sqlite3_column_name(statement, i);
+		name = name ? lm_arena_copy(&run->findings->arena, lm_span_of(name)) : NULL;
+		if (!name || !lm_vec_append(&run->findings->columns, name))
+			return lm_fail_memory(run->err);
+	}
+	int rc = 0;
+	for (size_t i = 0; i < LM_COUNT(required) && !rc; i++)
+		rc = require_column(run, required[i], detector->sql_line);
+	lm_vec_for_each(const struct lm_header_value, column, &detector->identity.values)
+		rc = rc ? rc : require_column(run, column->text, column->line);
+	lm_vec_for_each(const struct lm_calibration, calibration, &detector->calibrations)
+		rc = rc ? rc : require_column(run, calibration->column, calibration->line);
+	return rc;
+}
+
+static int prepare(struct run *run)
+{
+	const struct lm_detector *detector = run->detector;
+	int rc = lm_query_create_read_only(run->sql, detector->path, detector->source, run->err,
+					   &run->groups);
+	if (!rc)
+		rc = read_columns(run);
+	if (!rc)
+		rc = bind_parameters(run, run->groups, 0);
+	if (!rc)
+		rc = prepare_expression(run, &detector->fires, run->findings->columns.count,
+					&run->fires);
+	return rc ? rc : prepare_expression(run, &detector->note, 0, &run->note);
+}
+
+static bool read_cell(struct lm_findings *findings, sqlite3_stmt *row, int column,
+		      struct lm_cell *cell)
+{
+	int type = sqlite3_column_type(row, column);
+	if (type == SQLITE_INTEGER) {
+		cell->type = LM_CELL_INTEGER;
+		cell->integer = sqlite3_column_int64(row, column);
+	} else if (type == SQLITE_FLOAT) {
+		cell->real = sqlite3_column_double(row, column);
+		cell->type = isfinite(cell->real) ? LM_CELL_REAL : LM_CELL_NULL;
+	} else if (type != SQLITE_NULL) {
+		const char *text = (const char *)sqlite3_column_text(row, column);
+		return lm_findings_set_text(findings, cell, lm_span_of(text ? text : ""));
+	}
+	return true;
+}
+
+/* A location is text, whatever the query gave. */
+static bool read_location(struct lm_findings *findings, sqlite3_stmt *row, int column,
+			  struct lm_finding *finding)
+{
+	const char *text = (const char *)sqlite3_column_text(row, column);
+	return finding->cells[column].type == LM_CELL_TEXT ||
+	       lm_findings_set_text(findings, &finding->cells[column],
+				    lm_span_of(text ? text : LM_UNNAMED));
+}
+
+static int judge(const struct run *run, struct lm_finding *finding)
+{
+	finding->fired = true;
+	if (!run->fires)
+		return 0;
+	sqlite3_stmt *statement = lm_query_statement(run->fires);
+	for (int i = 0; i < (int)run->findings->columns.count; i++) {
+		const struct lm_cell *cell = &finding->cells[i];
+		if (cell->type == LM_CELL_INTEGER)
+			sqlite3_bind_int64(statement, i + 1, cell->integer);
+		else if (cell->type == LM_CELL_TEXT)
+			sqlite3_bind_text(statement, i + 1, cell->text, -1, SQLITE_STATIC);
+		else /* SQLite takes NaN for NULL */
+			sqlite3_bind_double(statement, i + 1, lm_cell_number(cell));
+	}
+	int rc = lm_query_step(run->fires, run->err);
+	finding->fired = rc > 0 && sqlite3_column_double(statement, 0) != 0;
+	sqlite3_reset(statement);
+	return rc < 0 ? blame_line(run, &run->detector->fires, rc) : 0;
+}
+
+static int collect(const struct run *run)
+{
+	struct lm_findings *findings = run->findings;
+	sqlite3_stmt *statement = lm_query_statement(run->groups);
+	int location = lm_findings_column(findings, "location");
+	int count = lm_findings_column(findings, "count");
+	int metric = lm_findings_column(findings, "self_ms");
+	metric = metric < 0 ? lm_findings_column(findings, "total_ms") : metric;
+	int rc;
+	while ((rc = lm_query_step(run->groups, run->err)) > 0) {
+		struct lm_finding *finding = lm_findings_add(findings);
+		for (int i = 0; finding && i < (int)findings->columns.count; i++)
+			if (!read_cell(findings, statement, i, &finding->cells[i]))
+				finding = NULL;
+		if (!finding || !read_location(findings, statement, location, finding))
+			return lm_fail_memory(run->err);
+		/* An aggregate without GROUP BY gives one row even where there is nothing. */
+		finding->metric = lm_cell_number(&finding->cells[metric]);
+		if (isnan(finding->metric) && !(lm_cell_number(&finding->cells[count]) > 0)) {
+			findings->rows.count--;
+			continue;
+		}
+		finding->metric = isnan(finding->metric) ? 0 : finding->metric;
+		rc = judge(run, finding);
+		if (rc)
+			break;
+	}
+	return rc;
+}
+
+static int write_note(const struct run *run, struct lm_needs *needs)
+{
+	int rc = run->note ? lm_query_step(run->note, run->err) : 0;
+	if (rc < 0)
+		return blame_line(run, &run->detector->note, rc);
+	const char *own =
+		rc ? (const char *)sqlite3_column_text(lm_query_statement(run->note), 0) : NULL;
+	if (!own && !needs->lacking.size)
+		return 0;
+	run->findings->note = lm_arena_printf(
+		&run->findings->arena, "%s%s%s%s", needs->lacking.size ? "looked with " : "",
+		lm_buf_text(&needs->lacking), own && needs->lacking.size ? "; " : "",
+		own ? own : "");
+	return run->findings->note ? 0 : lm_fail_memory(run->err);
+}
+
+static int look(const struct run *run, struct lm_needs *needs, size_t most_quiet)
+{
+	struct lm_findings *findings = run->findings;
+	int rc = collect(run);
+	if (rc)
+		return rc;
+	if (!lm_findings_trim(findings, most_quiet))
+		return lm_fail_memory(run->err);
+	findings->status = LM_STATUS_CLEAN;
+	lm_vec_for_each(const struct lm_finding, finding, &findings->rows)
+		if (finding->fired)
+			findings->status = LM_STATUS_FIRED;
+	return write_note(run, needs);
+}
+
+static int give_up(const struct run *run, const struct lm_needs *needs)
+{
+	struct lm_findings *findings = run->findings;
+	findings->status = LM_STATUS_UNAVAILABLE;
+	findings->missing = lm_arena_copy(&findings->arena, lm_buf_span(&needs->missing));
+	if (needs->how_to_record.size)
+		findings->how_to_record =
+			lm_arena_copy(&findings->arena, lm_buf_span(&needs->how_to_record));
+	bool has_room =
+		findings->missing && (findings->how_to_record || !needs->how_to_record.size);
+	return has_room ? 0 : lm_fail_memory(run->err);
+}
+
+int lm_detect(const struct lm_focus *focus, const struct lm_detector *detector,
+	      struct lm_error *err, struct lm_findings *out)
+{
+	struct run run = { focus->subject->sql, detector, out, err };
+	struct lm_needs needs = { 0 };
+	int rc = detector->is_built_in ? 0 : prepare(&run);
+	if (!rc)
+		rc = lm_needs_init(&needs, focus, detector, err);
+
+	out->status = LM_STATUS_OFF;
+	if (!rc && !detector->is_off && needs.missing.size) {
+		rc = give_up(&run, &needs);
+	} else if (!rc && !detector->is_off) {
+		rc = run.groups ? 0 : prepare(&run);
+		if (!rc)
+			rc = look(&run, &needs, focus->catalog->most_quiet);
+	}
+	lm_needs_deinit(&needs);
+	lm_query_destroy(run.groups);
+	lm_query_destroy(run.fires);
+	lm_query_destroy(run.note);
+	return rc;
+}

@@ -1,0 +1,33 @@
+#include "analysis/directory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "config/files.h"
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+int lm_directory_list(const char *directory, struct lm_arena *arena, struct lm_error *err,
+		      struct lm_paths *out)
+{
+	struct dirent **entries;
+	int count = scandir(directory, &entries, is_visible, versionsort);
+	if (count < 0)
+		return lm_fail(err, LM_EINPUT, "%s: cannot list: %s", directory, strerror(errno));
+
+	const char *slash = lm_span_ends(lm_span_of(directory), "/") ? "" : "/";
+	int rc = 0;
+	for (int i = 0; i < count; i++) {
+		const char *path =
+			lm_arena_printf(arena, "%s%s%s", directory, slash, entries[i]->d_name);
+		if (!path || (!lm_path_is_directory(path) && !lm_vec_append(&out->list, path)))
+			rc = lm_fail_memory(err);
+		free(entries[i]);
+	}
+	free(entries);
+	return rc;
+}

@@ -1,0 +1,118 @@
+/* focus.h - one process within one window: what all of the analysis of a trace works on.
+ *
+ * Its slices and thread states are gathered once, thread by thread and in order of time, so that
+ * every later question is a sweep over a few short arrays. The tables that detectors query are
+ * views of these; see tables/tables.h.
+ */
+#ifndef LM_FOCUS_H
+#define LM_FOCUS_H
+
+#include "analysis/catalog.h"
+#include "analysis/duration.h"
+#include "analysis/names.h"
+#include "analysis/recorded.h"
+#include "analysis/window.h"
+
+/* The parts of a thread's time. */
+enum lm_part {
+	LM_PART_RUNNING,
+	LM_PART_RUNNABLE,
+	LM_PART_IO,
+	LM_PART_KERNEL,
+	LM_PART_SLEEPING,
+	LM_PART_OTHER,
+	LM_PART_UNKNOWN,
+	LM_PARTS,
+};
+
+/* A row of thread_state, clipped to the window. */
+struct lm_state {
+	int64_t ts, end;
+	uint32_t row;
+	uint32_t next_row; /* the thread's next state, which names the waker; or LM_NONE */
+	enum lm_part part;
+};
+
+struct lm_focus_thread {
+	uint32_t utid;
+	lm_str name, family;
+	bool is_main;
+	LM_VEC(uint32_t) slices; /* rows of the focus's `slices` */
+	LM_VEC(struct lm_state) states;
+};
+
+/* The slices on the process's threads. Parents come before their children. */
+struct lm_focus_slices {
+	struct lm_table table;
+	uint32_t *slice_id;
+	int64_t *ts, *dur, *self_dur;
+	lm_str *name;
+	int16_t *depth;
+	uint32_t *parent_id, *group_id, *utid;
+	lm_str *thread;
+	int8_t *is_main, *is_recursive, *is_claimed, *is_unfinished;
+};
+
+/* The slices of one family on the threads of one family. The main thread stands alone. */
+struct lm_focus_groups {
+	struct lm_table table;
+	lm_str *name, *thread;
+	int8_t *is_main;
+	int64_t *count, *nonzero_count, *total_dur, *self_dur, *max_dur, *median_dur;
+	int8_t *is_unfinished;
+};
+
+struct lm_focus {
+	const struct lm_subject *subject;
+	const struct lm_trace *trace;
+	const struct lm_catalog *catalog;
+	struct lm_window window;
+	struct lm_recorded recorded;
+	struct lm_names names;
+
+	LM_VEC(struct lm_focus_thread) threads;
+	uint32_t *thread_places;	    /* by utid; LM_NONE for other processes' */
+	const struct lm_focus_thread *main; /* an empty one if the process has none */
+	struct lm_focus_slices slices;
+	struct lm_focus_groups groups;
+};
+
+/* The subject, which may have no process, and the catalog must outlive the focus. Call deinit
+ * whatever the result. */
+int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
+		  const struct lm_catalog *catalog, struct lm_error *err);
+
+/* Accepts a zeroed struct. */
+void lm_focus_deinit(struct lm_focus *focus);
+
+/* The two halves of lm_focus_init. False when out of memory. */
+bool lm_focus_gather_slices(struct lm_focus *focus);
+bool lm_focus_gather_states(struct lm_focus *focus);
+
+/* NULL for LM_NONE and for another process's thread. */
+static inline struct lm_focus_thread *lm_focus_thread(const struct lm_focus *focus, uint32_t utid)
+{
+	uint32_t place = utid == LM_NONE ? LM_NONE : focus->thread_places[utid];
+	return place == LM_NONE ? NULL : &focus->threads.items[place];
+}
+
+static inline int64_t lm_focus_slice_end(const struct lm_focus *focus, uint32_t row)
+{
+	return focus->slices.ts[row] + focus->slices.dur[row];
+}
+
+static inline struct lm_span lm_focus_slice_name(const struct lm_focus *focus, uint32_t row)
+{
+	return lm_str_span(focus->trace->strings, focus->slices.name[row]);
+}
+
+static inline lm_str lm_blocked_function(const struct lm_thread_states *states, uint32_t row)
+{
+	return states->blocked_function ? states->blocked_function[row] : LM_STR_NULL;
+}
+
+/* The deepest slice that is open on the thread at a time, or LM_NONE. */
+uint32_t lm_focus_slice_at(const struct lm_focus *focus, const struct lm_focus_thread *thread,
+			   int64_t ts);
+
+#endif

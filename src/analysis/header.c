@@ -1,0 +1,174 @@
+#include "analysis/header.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Leaves NULL as it is. */
+static bool keep(struct lm_result *result, const char *text, const char **ret)
+{
+	*ret = text ? lm_arena_copy(&result->arena, lm_span_of(text)) : NULL;
+	return *ret || !text;
+}
+
+static bool find_process(const struct lm_subject *subject, struct lm_result *result)
+{
+	result->has_process = subject->process;
+	result->pid = subject->process ? subject->process->pid : 0;
+	result->chosen_by = subject->chosen_by;
+	result->choice = lm_arena_copy(&result->arena, lm_buf_span(&subject->choice));
+	return result->choice && keep(result, subject->trace->source->name, &result->trace) &&
+	       keep(result, subject->process ? subject->process->name : NULL,
+		    &result->process_name);
+}
+
+static enum lm_answer touches(const struct lm_stat_count *loss, const struct lm_window *window)
+{
+	bool has_from = loss->from != LM_UNKNOWN_TIME, has_to = loss->to != LM_UNKNOWN_TIME;
+	if ((has_from && loss->from > window->to) || (has_to && loss->to < window->from))
+		return LM_NO;
+	return has_from || has_to ? LM_YES : LM_NOT_KNOWN;
+}
+
+static bool find_losses(const struct lm_focus *focus, struct lm_result *result)
+{
+	lm_vec_for_each(const struct lm_stat_count, count, &focus->trace->source->stats.counts) {
+		struct lm_loss loss = { *count, touches(count, &focus->window) };
+		if (lm_stat_is_loss(count) && !lm_vec_append(&result->losses, loss))
+			return false;
+	}
+	return true;
+}
+
+static void find_budget(const struct lm_focus *focus, struct lm_result *result)
+{
+	result->has_budget = focus->recorded.has[LM_DATA_SCHED] && focus->main->utid != LM_NONE;
+	int64_t known_until = focus->window.from;
+	lm_vec_for_each(const struct lm_state, state, &focus->main->states) {
+		result->budget[LM_PART_UNKNOWN] += LM_MAX(state->ts - known_until, 0);
+		result->budget[state->part] +=
+			lm_overlap(state->ts, state->end, known_until, INT64_MAX);
+		known_until = LM_MAX(known_until, state->end);
+	}
+	result->budget[LM_PART_UNKNOWN] += focus->window.to - known_until;
+}
+
+static int add_reason(void *context, sqlite3_stmt *row, struct lm_error *err)
+{
+	struct lm_result *result = context;
+	struct lm_reason reason = { .dur = sqlite3_column_int64(row, 1) };
+	bool has_room = keep(result, (const char *)sqlite3_column_text(row, 0), &reason.name) &&
+			(!reason.name || lm_vec_append(&result->startup.reasons, reason));
+	return has_room ? 0 : lm_fail_memory(err);
+}
+
+static int find_startup(const struct lm_focus *focus, struct lm_error *err,
+			struct lm_result *result)
+{
+	const struct lm_launch *launch =
+		lm_subject_launch(focus->subject, focus->window.from, focus->window.to);
+	if (!launch)
+		return 0;
+	struct lm_startup *startup = &result->startup;
+	*startup = (struct lm_startup){ .exists = true, .ts = launch->ts, .dur = launch->dur };
+	if (!keep(result, launch->type, &startup->type) ||
+	    !keep(result, launch->package, &startup->package))
+		return lm_fail_memory(err);
+
+	/* By time as well as by id: traces that were joined together repeat their ids. */
+	char script[512];
+	snprintf(script, sizeof(script),
+		 "INCLUDE PERFETTO MODULE android.startup.startup_breakdowns;"
+		 "SELECT reason, sum(dur) FROM android_startup_opinionated_breakdown "
+		 "WHERE startup_id = %" PRId64 " AND ts >= %" PRId64 " AND ts < %" PRId64
+		 " GROUP BY reason",
+		 launch->id, launch->ts, launch->ts + launch->dur);
+	return lm_sql_run(focus->subject->sql, "startup", lm_span_of(script), add_reason, result,
+			  err);
+}
+
+static bool warn(struct lm_result *result, const char *id, const char *text)
+{
+	return text && lm_vec_append(&result->warnings, (struct lm_warning){ id, text });
+}
+
+static bool warn_of_anchor(struct lm_result *result, const char *id, const char *edge,
+			   const char *glob, const char *where)
+{
+	return warn(result, id,
+		    lm_arena_printf(&result->arena,
+				    "no slice of the process matches the %s anchor '%s'%s, so the "
+				    "window runs %s of the trace; 'lagmap probe' lists candidates",
+				    edge, glob, where,
+				    strcmp(edge, "start") == 0 ? "from the start" : "to the end"));
+}
+
+static bool warn_of_window(const struct lm_focus *focus, struct lm_result *result)
+{
+	const struct lm_settings *settings = focus->catalog->settings;
+	const struct lm_window *window = &focus->window;
+	const struct lm_startup *startup = &result->startup;
+	bool has_room = true;
+	if (settings->start && !window->start_matched)
+		has_room &= warn_of_anchor(result, "unmatched_start", "start", settings->start, "");
+	if (settings->end && !window->end_matched)
+		has_room &= warn_of_anchor(result, "unmatched_end", "end", settings->end,
+					   window->start_matched ? " after the start" : "");
+	if (settings->window_is_launch && !window->is_launch)
+		has_room &= warn(result, "no_launch",
+				 "the process was not launched in the trace, so the window is the "
+				 "whole trace");
+	if (startup->exists && !lm_window_holds(window, startup->ts, startup->ts + startup->dur))
+		has_room &=
+			warn(result, "launch_outside_window",
+			     "the launch does not overlap the window: the findings are not about "
+			     "the startup");
+	return has_room;
+}
+
+/* Threads that did work, and that may be the process's for all that the trace tells. */
+static size_t count_strays(const struct lm_subject *subject)
+{
+	size_t count = 0;
+	lm_vec_for_each(const struct lm_process_load, process, &subject->processes)
+		count += process->upid == LM_NONE && !process->is_system &&
+			 process != subject->process && lm_process_is_active(process);
+	return count;
+}
+
+static bool warn_of_data(const struct lm_focus *focus, struct lm_result *result)
+{
+	if (!result->has_process)
+		return warn(result, "no_process",
+			    "no process in the trace ran or has slices, so nothing was analysed");
+	bool has_room = true;
+	/* With a list of processes, a few threads are only missed for having ended early. */
+	if (count_strays(focus->subject) && !focus->trace->event_counts[LM_EVENT_PROCESS])
+		has_room &=
+			warn(result, "threads_without_process",
+			     "the trace does not say which process some threads belong to, so "
+			     "threads of this one may be left out; record with the ftrace option "
+			     "record-tgid, or the data source linux.process_stats");
+	if (result->device.samples == 0)
+		has_room &= warn(result, "no_samples",
+				 "sampling was on, but the window holds no sample of this process");
+	else if (result->device.samples_with_stack == 0)
+		has_room &=
+			warn(result, "no_stacks",
+			     "no sample of this process has a stack; on Android the app must be "
+			     "profileable or debuggable");
+	return has_room;
+}
+
+int lm_header_find(const struct lm_focus *focus, struct lm_error *err, struct lm_result *result)
+{
+	result->window = focus->window;
+	result->has_composables = focus->recorded.has[LM_DATA_COMPOSABLES];
+	find_budget(focus, result);
+	int rc = find_startup(focus, err, result);
+	if (rc)
+		return rc;
+	bool has_room = find_process(focus->subject, result) && find_losses(focus, result) &&
+			lm_device_find(focus, &result->device) && warn_of_window(focus, result) &&
+			warn_of_data(focus, result);
+	return has_room ? 0 : lm_fail_memory(err);
+}

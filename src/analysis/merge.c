@@ -1,0 +1,223 @@
+#include "analysis/merge.h"
+
+#include <stdlib.h>
+
+#include "analysis/family.h"
+
+struct pairing {
+	struct lm_merged *merged;
+	struct lm_strings *keys;
+	struct lm_buf key;
+	struct lm_map seen;	 /* (a folded key, repeat) */
+	struct lm_map ambiguous; /* folded keys that some repeat has twice */
+	struct lm_map taken;	 /* (key, repeat) to the number of rows that it had there so far */
+	struct lm_map rows;	 /* (key, which of those) to the merged row */
+};
+
+bool lm_merged_is_identity(const struct lm_merged *merged, int column)
+{
+	const char *name = merged->repeats.items[0]->columns.items[column];
+	if (!merged->detector)
+		return strcmp(name, "location") == 0;
+	lm_vec_for_each(const struct lm_header_value, value, &merged->detector->identity.values)
+		if (strcmp(value->text, name) == 0)
+			return true;
+	return false;
+}
+
+/* The markers never fold. LM_STR_NULL when out of memory. */
+static lm_str key_of(struct pairing *pairing, const struct lm_finding *finding, bool folds)
+{
+	const struct lm_merged *merged = pairing->merged;
+	struct lm_buf *key = &pairing->key;
+	key->size = 0;
+	lm_buf_putc(key, folds ? 'f' : 'e');
+	for (int i = 0; i < (int)merged->repeats.items[0]->columns.count; i++) {
+		const struct lm_cell *cell = &finding->cells[i];
+		if (!lm_merged_is_identity(merged, i))
+			continue;
+		if (cell->type == LM_CELL_TEXT && folds && merged->detector)
+			lm_family(key, lm_span_of(cell->text), merged->temp_prefix);
+		else if (cell->type == LM_CELL_TEXT)
+			lm_buf_puts(key, cell->text);
+		else if (cell->type != LM_CELL_NULL)
+			lm_buf_put_double(key, lm_cell_number(cell));
+		lm_buf_putc(key, '\0');
+	}
+	return key->failed ? LM_STR_NULL : lm_intern(pairing->keys, lm_buf_span(key));
+}
+
+static bool note_family(struct pairing *pairing, size_t repeat, const struct lm_finding *finding)
+{
+	lm_str key = key_of(pairing, finding, true);
+	if (lm_map_get(&pairing->seen, key, repeat) != LM_NONE)
+		return lm_map_put(&pairing->ambiguous, key, 0, 0);
+	return key && lm_map_put(&pairing->seen, key, repeat, 0);
+}
+
+static struct lm_merged_row *add_row(struct lm_merged *merged)
+{
+	const struct lm_finding **repeats =
+		lm_arena_alloc(&merged->arena, merged->repeats.count * sizeof(*repeats));
+	struct lm_merged_row *row = repeats ? lm_vec_push(&merged->rows) : NULL;
+	if (row)
+		*row = (struct lm_merged_row){ .repeats = repeats, .serial = merged->rows.count };
+	return row;
+}
+
+/* Rows of one repeat that share their identity pair with the others' in order. */
+static bool pair(struct pairing *pairing, size_t repeat, const struct lm_finding *finding)
+{
+	struct lm_merged *merged = pairing->merged;
+	lm_str key = key_of(pairing, finding, true);
+	if (lm_map_get(&pairing->ambiguous, key, 0) != LM_NONE)
+		key = key_of(pairing, finding, false);
+	uint32_t earlier = lm_map_get(&pairing->taken, key, repeat);
+	earlier = earlier == LM_NONE ? 0 : earlier;
+	uint32_t place = lm_map_get(&pairing->rows, key, earlier);
+	if (place == LM_NONE) {
+		place = (uint32_t)merged->rows.count;
+		if (!add_row(merged) || !lm_map_put(&pairing->rows, key, earlier, place))
+			return false;
+	}
+	merged->rows.items[place].repeats[repeat] = finding;
+	return key && lm_map_put(&pairing->taken, key, repeat, earlier + 1);
+}
+
+static bool visit_all(struct pairing *pairing,
+		      bool (*visit)(struct pairing *, size_t, const struct lm_finding *))
+{
+	for (size_t repeat = 0; repeat < pairing->merged->repeats.count; repeat++)
+		lm_vec_for_each(const struct lm_finding, finding,
+				&pairing->merged->repeats.items[repeat]->rows)
+			if (!visit(pairing, repeat, finding))
+				return false;
+	return true;
+}
+
+static bool pair_all(struct lm_merged *merged)
+{
+	struct pairing pairing = { .merged = merged, .keys = lm_strings_create() };
+	bool has_room =
+		pairing.keys && visit_all(&pairing, note_family) && visit_all(&pairing, pair);
+	lm_strings_destroy(pairing.keys);
+	lm_buf_deinit(&pairing.key);
+	lm_map_deinit(&pairing.seen);
+	lm_map_deinit(&pairing.ambiguous);
+	lm_map_deinit(&pairing.taken);
+	lm_map_deinit(&pairing.rows);
+	return has_room;
+}
+
+/* Fills merged->numbers from a column, or with a negative one from the metric. */
+static void take_numbers(const struct lm_merged *merged, const struct lm_merged_row *row,
+			 int column, enum lm_over over)
+{
+	for (size_t i = 0; i < merged->repeats.count; i++) {
+		const struct lm_finding *finding = row->repeats[i];
+		if (over == LM_OVER_FIRED && row->fired && !(finding && finding->fired))
+			merged->numbers[i] = NAN;
+		else if (!finding)
+			merged->numbers[i] = 0;
+		else
+			merged->numbers[i] = column < 0 ? finding->metric
+							: lm_cell_number(&finding->cells[column]);
+	}
+}
+
+double lm_merged_median(const struct lm_merged *merged, const struct lm_merged_row *row, int column,
+			enum lm_over over)
+{
+	take_numbers(merged, row, column, over);
+	return lm_median(merged->numbers, merged->repeats.count);
+}
+
+double lm_merged_max(const struct lm_merged *merged, const struct lm_merged_row *row, int column)
+{
+	take_numbers(merged, row, column, LM_OVER_FIRED);
+	double most = NAN;
+	for (size_t i = 0; i < merged->repeats.count; i++)
+		most = fmax(most, merged->numbers[i]);
+	return most;
+}
+
+const char *lm_merged_text(struct lm_merged *merged, const struct lm_merged_row *row, int column)
+{
+	const struct lm_cell *worst = &row->worst->cells[column];
+	if (worst->type != LM_CELL_TEXT)
+		return NULL;
+	bool varies = false;
+	for (size_t i = 0; i < merged->repeats.count; i++) {
+		const struct lm_cell *cell =
+			row->repeats[i] ? &row->repeats[i]->cells[column] : worst;
+		varies |= cell->type == LM_CELL_TEXT && strcmp(cell->text, worst->text) != 0;
+	}
+	if (!varies || !lm_merged_is_identity(merged, column))
+		return worst->text;
+	struct lm_buf family = { 0 };
+	lm_family(&family, lm_span_of(worst->text), merged->temp_prefix);
+	const char *text =
+		family.failed ? NULL : lm_arena_copy(&merged->arena, lm_buf_span(&family));
+	lm_buf_deinit(&family);
+	return text;
+}
+
+static bool summarize(struct lm_merged *merged, struct lm_merged_row *row, int location)
+{
+	for (size_t i = 0; i < merged->repeats.count; i++) {
+		const struct lm_finding *finding = row->repeats[i], *worst = row->worst;
+		row->fired += finding && finding->fired;
+		if (finding &&
+		    (!worst || finding->fired > worst->fired ||
+		     (finding->fired == worst->fired && finding->metric > worst->metric)))
+			row->worst = finding;
+	}
+	row->metric = lm_merged_median(merged, row, -1, LM_OVER_FIRED);
+	row->location = row->worst ? lm_merged_text(merged, row, location) : NULL;
+	return row->location;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct lm_merged_row *a = left, *b = right;
+	double shown_a = lm_two_decimals(a->metric), shown_b = lm_two_decimals(b->metric);
+	int order = (shown_a < shown_b) - (shown_a > shown_b);
+	order = order ? order : strcmp(a->location, b->location);
+	return order ? order : (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+bool lm_merged_init(struct lm_merged *merged, const struct lm_repeats *repeats, size_t detector)
+{
+	bool is_markers = detector == LM_MERGE_MARKERS;
+	*merged = (struct lm_merged){
+		.detector = is_markers ? NULL : &repeats->catalog->detectors.items[detector],
+		.temp_prefix = repeats->catalog->settings->temp_prefix,
+	};
+	lm_vec_for_each(struct lm_result *const, result, &repeats->results) {
+		const struct lm_findings *findings =
+			is_markers ? &(*result)->markers : &(*result)->findings.items[detector];
+		if (findings->status <= LM_STATUS_CLEAN &&
+		    !lm_vec_append(&merged->repeats, findings))
+			return false;
+	}
+	if (!merged->repeats.count)
+		return true;
+	merged->numbers = lm_arena_alloc(&merged->arena, merged->repeats.count * sizeof(double));
+	if (!merged->numbers || !pair_all(merged))
+		return false;
+	int location = lm_findings_column(merged->repeats.items[0], "location");
+	lm_vec_for_each(struct lm_merged_row, row, &merged->rows)
+		if (!summarize(merged, row, location))
+			return false;
+	if (merged->rows.items)
+		qsort(merged->rows.items, merged->rows.count, sizeof(*merged->rows.items),
+		      compare_rows);
+	return true;
+}
+
+void lm_merged_deinit(struct lm_merged *merged)
+{
+	lm_vec_deinit(&merged->repeats);
+	lm_vec_deinit(&merged->rows);
+	lm_arena_deinit(&merged->arena);
+}

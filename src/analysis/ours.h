@@ -1,0 +1,11 @@
+/* ours.h - whether a Java or Kotlin symbol is the project's own code, judged by its package. */
+#ifndef LM_OURS_H
+#define LM_OURS_H
+
+#include "wire/span.h"
+
+/* Ours is what lies under the app's package, or under none of the well-known libraries'. `app` is
+ * the application id or the name of its process, and may be NULL. */
+bool lm_symbol_is_ours(struct lm_span symbol, const char *app);
+
+#endif

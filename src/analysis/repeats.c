@@ -1,0 +1,180 @@
+#include "analysis/repeats.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "analysis/directory.h"
+#include "base/parallel.h"
+#include "config/files.h"
+
+struct job {
+	const char *path;
+	struct lm_result *result;
+	struct lm_error err;
+	bool is_fatal; /* the fault is not this trace's */
+};
+
+struct batch {
+	const struct lm_catalog *catalog;
+	lm_read_observer *observer;
+	struct job *jobs;
+	size_t count, done;
+	struct lm_read_options whole, each;
+	pthread_mutex_t progress_lock;
+	atomic_bool is_abandoned;
+};
+
+static void analyse(const struct lm_catalog *catalog, struct lm_trace *trace, struct job *job)
+{
+	struct lm_subject subject;
+	if (!lm_subject_init(&subject, trace, catalog->settings, &job->err))
+		job->is_fatal = lm_result_create(&subject, catalog, &job->err, &job->result);
+	lm_subject_deinit(&subject);
+}
+
+static void run_job(void *context, size_t index, unsigned worker)
+{
+	(void)worker;
+	struct batch *batch = context;
+	struct job *job = &batch->jobs[index];
+	struct lm_trace *trace = NULL;
+	if (batch->is_abandoned)
+		return;
+	if (!lm_trace_load(job->path, &batch->each, &job->err, &trace)) {
+		if (batch->observer)
+			batch->observer(trace->source);
+		analyse(batch->catalog, trace, job);
+	}
+	lm_trace_destroy(trace);
+	job->is_fatal |= !job->result && job->err.code == LM_ENOMEM;
+	if (job->is_fatal)
+		batch->is_abandoned = true;
+
+	if (batch->whole.progress && !batch->each.progress) {
+		pthread_mutex_lock(&batch->progress_lock);
+		batch->whole.progress(batch->whole.progress_context,
+				      (double)++batch->done / (double)batch->count);
+		pthread_mutex_unlock(&batch->progress_lock);
+	}
+}
+
+/* Takes the jobs' results. */
+static int gather(struct lm_repeats *repeats, struct job *jobs, size_t count, struct lm_error *err)
+{
+	const struct job *fatal = NULL;
+	bool has_room = true;
+	for (struct job *job = jobs; job < jobs + count; job++) {
+		fatal = !fatal && job->is_fatal ? job : fatal;
+		if (job->result && lm_vec_append(&repeats->results, job->result))
+			continue;
+		/* The first line has the cause; a list of processes may follow. */
+		struct lm_span lines = lm_span_of(job->err.message);
+		const char *cause = lm_arena_copy(&repeats->arena, lm_span_split(&lines, '\n'));
+		has_room = has_room && !job->result && cause &&
+			   lm_vec_append(&repeats->skipped, cause);
+		lm_result_destroy(job->result);
+	}
+	if (!has_room)
+		return lm_fail_memory(err);
+	if (!fatal && repeats->results.count)
+		return 0;
+	*err = fatal ? fatal->err : jobs[0].err;
+	if (!fatal && count > 1)
+		lm_error_prefix(err, "none of the %zu traces can be analysed; the first: ", count);
+	return err->code;
+}
+
+static int run_batch(struct lm_repeats *repeats, const struct lm_paths *paths,
+		     const struct lm_read_options *options, lm_read_observer *observer,
+		     struct lm_error *err)
+{
+	struct batch batch = { .catalog = repeats->catalog,
+			       .observer = observer,
+			       .count = paths->list.count,
+			       .progress_lock = PTHREAD_MUTEX_INITIALIZER };
+	batch.jobs = calloc(batch.count + 1, sizeof(*batch.jobs));
+	if (!batch.jobs)
+		return lm_fail_memory(err);
+	for (size_t i = 0; i < batch.count; i++)
+		batch.jobs[i].path = paths->list.items[i];
+	if (options)
+		batch.whole = batch.each = *options;
+	unsigned workers = lm_worker_count(batch.whole.threads);
+	if (batch.count > 1) {
+		batch.each.threads = (unsigned)LM_MAX(workers / batch.count, 1);
+		batch.each.progress = NULL;
+	}
+	lm_parallel_for(batch.count, workers, run_job, &batch);
+	int rc = gather(repeats, batch.jobs, batch.count, err);
+	free(batch.jobs);
+	return rc;
+}
+
+/* So that --out may name the directory of the traces. */
+static bool is_own_output(const char *path)
+{
+	static const char *const outputs[] = { "/report.json", "/report.md", "/comparison.json",
+					       "/comparison.md" };
+	for (size_t i = 0; i < LM_COUNT(outputs); i++)
+		if (lm_span_ends(lm_span_of(path), outputs[i]))
+			return true;
+	return false;
+}
+
+static int add_path(struct lm_repeats *repeats, const char *path, struct lm_error *err,
+		    struct lm_paths *traces)
+{
+	if (!lm_path_is_directory(path))
+		return lm_vec_append(&traces->list, path) ? 0 : lm_fail_memory(err);
+	size_t first = traces->list.count, kept = first;
+	int rc = lm_directory_list(path, &repeats->arena, err, traces);
+	for (size_t i = first; i < traces->list.count; i++)
+		if (!is_own_output(traces->list.items[i]))
+			traces->list.items[kept++] = traces->list.items[i];
+	traces->list.count = kept;
+	if (!rc && kept == first)
+		rc = lm_fail(err, LM_EINPUT, "%s: the directory holds no traces", path);
+	return rc;
+}
+
+int lm_repeats_init(struct lm_repeats *repeats, const struct lm_catalog *catalog,
+		    const char *const *paths, size_t count, const struct lm_read_options *options,
+		    lm_read_observer *observer, struct lm_error *err)
+{
+	*repeats = (struct lm_repeats){ .catalog = catalog };
+	struct lm_paths traces = { 0 };
+	int rc = count ? 0 : lm_fail(err, LM_EUSAGE, "no trace was given");
+	for (size_t i = 0; i < count && !rc; i++)
+		rc = add_path(repeats, paths[i], err, &traces);
+	if (!rc)
+		rc = run_batch(repeats, &traces, options, observer, err);
+	lm_vec_deinit(&traces.list);
+	return rc;
+}
+
+int lm_repeats_init_loaded(struct lm_repeats *repeats, const struct lm_catalog *catalog,
+			   struct lm_trace *trace, struct lm_error *err)
+{
+	*repeats = (struct lm_repeats){ .catalog = catalog };
+	struct job job = { 0 };
+	analyse(catalog, trace, &job);
+	return gather(repeats, &job, 1, err);
+}
+
+void lm_repeats_deinit(struct lm_repeats *repeats)
+{
+	lm_vec_for_each(struct lm_result *, result, &repeats->results)
+		lm_result_destroy(*result);
+	lm_vec_deinit(&repeats->results);
+	lm_vec_deinit(&repeats->skipped);
+	lm_arena_deinit(&repeats->arena);
+}
+
+const struct lm_result *lm_repeats_first(const struct lm_repeats *repeats)
+{
+	lm_vec_for_each(struct lm_result *const, result, &repeats->results)
+		if ((*result)->has_process)
+			return *result;
+	return repeats->results.items[0];
+}

@@ -1,0 +1,72 @@
+/* result.h - all that the analysis of one trace found, ready to be merged with other repeats.
+ *
+ * It is a function of the trace and the catalog alone, and holds no reference to the trace.
+ */
+#ifndef LM_RESULT_H
+#define LM_RESULT_H
+
+#include "analysis/device.h"
+#include "analysis/findings.h"
+
+struct lm_warning {
+	const char *id, *text;
+};
+
+enum lm_answer {
+	LM_NO,
+	LM_YES,
+	LM_NOT_KNOWN
+};
+
+struct lm_loss {
+	struct lm_stat_count count;
+	enum lm_answer in_window;
+};
+
+struct lm_reason {
+	const char *name;
+	int64_t dur;
+};
+
+struct lm_startup {
+	bool exists;
+	const char *type, *package; /* may be NULL */
+	int64_t ts, dur;
+	LM_VEC(struct lm_reason) reasons;
+};
+
+static inline bool lm_startups_are_alike(const struct lm_startup *a, const struct lm_startup *b)
+{
+	return a->exists && b->exists && lm_span_equal(lm_span_of(a->type), lm_span_of(b->type));
+}
+
+struct lm_result {
+	const char *trace;
+	bool has_process;
+	const char *process_name; /* may be NULL */
+	int32_t pid;
+	enum lm_chosen_by chosen_by;
+	const char *choice; /* the subject's; may be empty */
+
+	LM_VEC(struct lm_loss) losses;
+	LM_VEC(struct lm_warning) warnings;
+	struct lm_window window;
+	bool has_budget;
+	int64_t budget[LM_PARTS]; /* of the main thread; the parts sum to the window */
+	struct lm_startup startup;
+	struct lm_device device;
+	bool has_composables;
+
+	struct lm_findings markers;
+	bool *domain_was_seen;		     /* by the settings' domains */
+	LM_VEC(struct lm_findings) findings; /* by the catalog's detectors */
+	struct lm_arena arena;
+};
+
+int lm_result_create(const struct lm_subject *subject, const struct lm_catalog *catalog,
+		     struct lm_error *err, struct lm_result **ret);
+
+/* Accepts NULL. */
+void lm_result_destroy(struct lm_result *result);
+
+#endif

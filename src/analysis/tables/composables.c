@@ -1,0 +1,92 @@
+/* composables.c - main_thread_composable: each call of one of the project's own composables. */
+#include <stdlib.h>
+
+#include "analysis/family.h"
+#include "analysis/ours.h"
+#include "analysis/tables/tables.h"
+
+struct composables {
+	struct lm_table table;
+	uint32_t *slice_id;
+	int64_t *ts, *dur, *self_dur;
+	lm_str *name;
+	int8_t *in_pass;
+	lm_str *pass_parent;
+	int8_t *is_recursive, *is_unfinished;
+};
+
+#define COLUMN(field, type) LM_COLUMN(struct composables, field, type, 0)
+static const struct lm_column columns[] = {
+	COLUMN(slice_id, ID),	  COLUMN(ts, I64),	    COLUMN(dur, I64),
+	COLUMN(self_dur, I64),	  COLUMN(name, STR),	    COLUMN(in_pass, I8),
+	COLUMN(pass_parent, STR), COLUMN(is_recursive, I8), COLUMN(is_unfinished, I8),
+};
+
+/* The nearest of each kind that encloses a slice, the slice itself included; or LM_NONE. */
+struct enclosing {
+	uint32_t call; /* a row of this table */
+	uint32_t pass; /* a slice Compose:recompose */
+};
+
+static uint32_t add_call(const struct lm_focus *focus, uint32_t slice, struct enclosing around,
+			 struct composables *calls)
+{
+	const struct lm_focus_slices *slices = &focus->slices;
+	uint32_t parent = around.pass == LM_NONE ? LM_NONE : slices->parent_id[around.pass];
+	uint32_t row = lm_table_add(&calls->table);
+	calls->slice_id[row] = slices->slice_id[slice];
+	calls->ts[row] = slices->ts[slice];
+	calls->dur[row] = calls->self_dur[row] = slices->dur[slice];
+	calls->name[row] = slices->name[slice];
+	calls->in_pass[row] = around.pass != LM_NONE;
+	calls->pass_parent[row] = parent == LM_NONE ? LM_STR_NULL : slices->name[parent];
+	calls->is_recursive[row] = slices->is_recursive[slice];
+	calls->is_unfinished[row] = slices->is_unfinished[slice];
+	if (around.call != LM_NONE)
+		calls->self_dur[around.call] =
+			LM_MAX(calls->self_dur[around.call] - slices->dur[slice], 0);
+	return row;
+}
+
+/* A process name may be cut to the kernel's 15 characters; the launch and the config are not. */
+static const char *app_of(const struct lm_focus *focus)
+{
+	const struct lm_launch *launch = lm_subject_launch(focus->subject, INT64_MIN, INT64_MAX);
+	const char *wanted = focus->catalog->settings->process;
+	const char *name = focus->subject->process ? focus->subject->process->name : NULL;
+	if (launch && launch->package)
+		return launch->package;
+	return wanted && name && lm_span_ends(lm_span_of(wanted), name) ? wanted : name;
+}
+
+static bool fill(struct lm_focus *focus, void *table)
+{
+	const struct lm_focus_slices *slices = &focus->slices;
+	struct enclosing *enclosings = calloc(slices->table.count + 1, sizeof(*enclosings));
+	bool *is_ours = calloc(focus->groups.table.count + 1, sizeof(*is_ours));
+	bool has_room = enclosings && is_ours;
+	const char *app = app_of(focus);
+	/* The names of composables do not fold, so a group of them has one name. */
+	for (uint32_t group = 0; has_room && group < focus->groups.table.count; group++) {
+		struct lm_span name = lm_str_span(focus->trace->strings, focus->groups.name[group]);
+		is_ours[group] = lm_is_composable(name) && lm_symbol_is_ours(name, app);
+	}
+
+	lm_str pass = lm_strings_find(focus->trace->strings, lm_span_of("Compose:recompose"));
+	for (size_t i = 0; has_room && i < focus->main->slices.count; i++) {
+		uint32_t slice = focus->main->slices.items[i], parent = slices->parent_id[slice];
+		struct enclosing around = parent == LM_NONE ? (struct enclosing){ LM_NONE, LM_NONE }
+							    : enclosings[parent];
+		if (slices->name[slice] == pass)
+			around.pass = slice;
+		else if (is_ours[slices->group_id[slice]])
+			around.call = add_call(focus, slice, around, table);
+		enclosings[slice] = around;
+	}
+	free(enclosings);
+	free(is_ours);
+	return has_room;
+}
+
+const struct lm_table_recipe lm_composables_recipe =
+	LM_RECIPE("main_thread_composable", struct composables, columns, fill);

@@ -1,0 +1,160 @@
+/* stretches.c - main_thread_stretch: the times in which the main thread was not idle.
+ *
+ * How long a pause may be without ending a stretch is the query's choice, so the table holds the
+ * stretches for every choice. They nest: joining neighbours across ever longer gaps makes a binary
+ * tree, with fewer than two rows for each unbroken interval. For a limit g, the stretches are the
+ * rows with inner_gap <= g < outer_gap.
+ */
+#include "analysis/tables/tables.h"
+
+struct stretches {
+	struct lm_table table;
+	int64_t *ts, *dur, *inner_gap, *outer_gap, *running_dur, *runnable_dur, *slice_count;
+	lm_str *longest_slice;
+	int8_t *is_unfinished;
+};
+
+#define COLUMN(field, type) LM_COLUMN(struct stretches, field, type, 0)
+static const struct lm_column columns[] = {
+	COLUMN(ts, I64),	  COLUMN(dur, I64),	      COLUMN(inner_gap, I64),
+	COLUMN(outer_gap, I64),	  COLUMN(running_dur, I64),   COLUMN(runnable_dur, I64),
+	COLUMN(slice_count, I64), COLUMN(longest_slice, STR), COLUMN(is_unfinished, I8),
+};
+
+/* Any other slice at the top level may be a marker around idle time. */
+static const char *const wait_prefixes[] = {
+	"monitor contention", "Lock contention", "Contending for pthread mutex",
+	"binder transaction", "GC: Wait For",	 "WaitForGcToComplete",
+};
+
+struct stretch {
+	int64_t ts, end;
+	int64_t gap_before, inner_gap;
+	int64_t running, runnable, slice_count, longest_dur;
+	lm_str longest;
+	bool is_unfinished;
+};
+
+struct builder {
+	const struct lm_focus *focus;
+	struct stretches *table;
+	size_t next_state, next_slice;
+	LM_VEC(struct stretch) open; /* gap_before falls from the first to the last */
+};
+
+static bool is_busy_slice(const struct lm_focus *focus, uint32_t slice)
+{
+	if (!focus->slices.dur[slice] || focus->slices.depth[slice])
+		return focus->slices.dur[slice] > 0;
+	for (size_t i = 0; i < LM_COUNT(wait_prefixes); i++)
+		if (lm_span_starts(lm_focus_slice_name(focus, slice), wait_prefixes[i]))
+			return true;
+	return false;
+}
+
+/* The next busy state or slice, in order of time. False after the last. */
+static bool next_piece(struct builder *builder, struct stretch *ret)
+{
+	const struct lm_focus *focus = builder->focus;
+	const struct lm_focus_thread *main = focus->main;
+	while (builder->next_state < main->states.count &&
+	       main->states.items[builder->next_state].part > LM_PART_KERNEL)
+		builder->next_state++;
+	const struct lm_state *state = builder->next_state < main->states.count
+					       ? &main->states.items[builder->next_state]
+					       : NULL;
+	while (builder->next_slice < main->slices.count) {
+		uint32_t slice = main->slices.items[builder->next_slice];
+		if (state && state->ts < focus->slices.ts[slice])
+			break;
+		builder->next_slice++;
+		if (!is_busy_slice(focus, slice))
+			continue;
+		*ret = (struct stretch){ .ts = focus->slices.ts[slice],
+					 .end = lm_focus_slice_end(focus, slice),
+					 .slice_count = 1,
+					 .longest_dur = focus->slices.dur[slice],
+					 .longest = focus->slices.name[slice],
+					 .is_unfinished = focus->slices.is_unfinished[slice] };
+		return true;
+	}
+	if (!state)
+		return false;
+	builder->next_state++;
+	int64_t dur = state->end - state->ts;
+	*ret = (struct stretch){ .ts = state->ts,
+				 .end = state->end,
+				 .running = state->part == LM_PART_RUNNING ? dur : 0,
+				 .runnable = state->part == LM_PART_RUNNABLE ? dur : 0 };
+	return true;
+}
+
+static void absorb(struct stretch *stretch, const struct stretch *later)
+{
+	stretch->end = LM_MAX(stretch->end, later->end);
+	stretch->running = lm_add_time(stretch->running, later->running);
+	stretch->runnable = lm_add_time(stretch->runnable, later->runnable);
+	stretch->slice_count += later->slice_count;
+	stretch->is_unfinished |= later->is_unfinished;
+	if (later->longest_dur > stretch->longest_dur) {
+		stretch->longest_dur = later->longest_dur;
+		stretch->longest = later->longest;
+	}
+}
+
+static void add_row(struct builder *builder, const struct stretch *stretch, int64_t outer_gap)
+{
+	if (stretch->inner_gap == outer_gap)
+		return;
+	struct stretches *table = builder->table;
+	bool has_states = builder->focus->recorded.has[LM_DATA_SCHED];
+	uint32_t row = lm_table_add(&table->table);
+	table->ts[row] = stretch->ts;
+	table->dur[row] = stretch->end - stretch->ts;
+	table->inner_gap[row] = stretch->inner_gap;
+	table->outer_gap[row] = outer_gap;
+	table->running_dur[row] = has_states ? stretch->running : LM_NULL_I64;
+	table->runnable_dur[row] = has_states ? stretch->runnable : LM_NULL_I64;
+	table->slice_count[row] = stretch->slice_count;
+	table->longest_slice[row] = stretch->longest;
+	table->is_unfinished[row] = stretch->is_unfinished;
+}
+
+/* Joins the open stretches that lie no further apart than `gap`, the one that follows them. */
+static void join_within(struct builder *builder, int64_t gap)
+{
+	while (builder->open.count > 1 && lm_vec_last(&builder->open)->gap_before <= gap) {
+		const struct stretch *right = &builder->open.items[--builder->open.count];
+		struct stretch *left = lm_vec_last(&builder->open);
+		add_row(builder, left, right->gap_before);
+		add_row(builder, right, right->gap_before);
+		absorb(left, right);
+		left->inner_gap = right->gap_before;
+	}
+}
+
+static bool fill(struct lm_focus *focus, void *table)
+{
+	struct builder builder = { .focus = focus, .table = table };
+	bool has_room = true;
+	for (struct stretch piece; has_room && next_piece(&builder, &piece);) {
+		struct stretch *last = builder.open.count ? lm_vec_last(&builder.open) : NULL;
+		/* In whole microseconds, for the reason that lm_ms() gives. */
+		int64_t gap = last ? piece.ts - last->end + LM_NS_PER_US / 2 : INT64_MAX;
+		piece.gap_before = gap - gap % LM_NS_PER_US;
+		if (last && piece.gap_before <= 0) {
+			absorb(last, &piece);
+			continue;
+		}
+		join_within(&builder, piece.gap_before);
+		has_room = lm_vec_append(&builder.open, piece);
+	}
+	join_within(&builder, INT64_MAX);
+	if (builder.open.count)
+		add_row(&builder, &builder.open.items[0], INT64_MAX);
+	lm_vec_deinit(&builder.open);
+	return has_room;
+}
+
+const struct lm_table_recipe lm_stretches_recipe =
+	LM_RECIPE("main_thread_stretch", struct stretches, columns, fill);

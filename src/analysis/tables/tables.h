@@ -1,0 +1,42 @@
+/* tables.h - what detectors query: the focus's intervals as SQL tables, and a few functions.
+ *
+ * Each table is one linear sweep over the focus, made when a query first reads it. Users' files
+ * depend on the names and columns, which docs/detectors.md lists.
+ */
+#ifndef LM_ANALYSIS_TABLES_H
+#define LM_ANALYSIS_TABLES_H
+
+#include "analysis/focus.h"
+
+struct lm_table_recipe {
+	const char *name;
+	const struct lm_column *columns;
+	size_t column_count;
+	size_t size; /* of the struct that the columns describe */
+	/* Adds the rows to that struct. False when out of memory. */
+	bool (*fill)(struct lm_focus *focus, void *table);
+};
+
+#define LM_RECIPE(name, type, columns, fill) \
+	{ \
+		name, columns, LM_COUNT(columns), sizeof(type), fill \
+	}
+
+extern const struct lm_table_recipe lm_bounds_recipe, lm_threads_recipe, lm_states_recipe,
+	lm_state_groups_recipe, lm_callers_recipe, lm_sleeps_recipe, lm_stretches_recipe,
+	lm_frames_recipe, lm_composables_recipe;
+
+struct lm_offered_tables;
+
+/* Adds the tables and functions to the subject's connection. No query may run there once the
+ * tables or the focus are gone. */
+int lm_offered_tables_create(struct lm_focus *focus, struct lm_error *err,
+			     struct lm_offered_tables **ret);
+
+/* Accepts NULL. */
+void lm_offered_tables_destroy(struct lm_offered_tables *tables);
+
+/* For lm_offered_tables_create. False when out of memory. */
+bool lm_offer_functions(struct lm_focus *focus);
+
+#endif

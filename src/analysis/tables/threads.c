@@ -1,0 +1,76 @@
+/* threads.c - window_thread: each thread's time on a CPU, inside and outside its slices. */
+#include "analysis/tables/tables.h"
+
+struct threads {
+	struct lm_table table;
+	uint32_t *utid;
+	int32_t *tid;
+	lm_str *thread;
+	int8_t *is_main;
+	int64_t *slice_count, *running_dur, *covered_dur, *max_uncovered_dur;
+};
+
+#define COLUMN(field, type) LM_COLUMN(struct threads, field, type, 0)
+static const struct lm_column columns[] = {
+	COLUMN(utid, ID),	  COLUMN(tid, I32),
+	COLUMN(thread, STR),	  COLUMN(is_main, I8),
+	COLUMN(slice_count, I64), COLUMN(running_dur, I64),
+	COLUMN(covered_dur, I64), COLUMN(max_uncovered_dur, I64),
+};
+
+struct coverage {
+	int64_t running, uncovered, max_uncovered;
+	size_t next_slice;
+	int64_t covered_until; /* the latest end of the slices before next_slice */
+};
+
+static void note_uncovered(struct coverage *coverage, int64_t from, int64_t to)
+{
+	int64_t dur = to - LM_MAX(from, coverage->covered_until);
+	coverage->uncovered += LM_MAX(dur, 0);
+	coverage->max_uncovered = LM_MAX(coverage->max_uncovered, dur);
+}
+
+static void add_run(const struct lm_focus *focus, const struct lm_focus_thread *thread,
+		    const struct lm_state *run, struct coverage *coverage)
+{
+	coverage->running += run->end - run->ts;
+	for (; coverage->next_slice < thread->slices.count; coverage->next_slice++) {
+		uint32_t slice = thread->slices.items[coverage->next_slice];
+		if (focus->slices.ts[slice] >= run->end)
+			break;
+		int64_t end = lm_focus_slice_end(focus, slice);
+		if (!focus->slices.dur[slice] || end <= coverage->covered_until)
+			continue;
+		note_uncovered(coverage, run->ts, focus->slices.ts[slice]);
+		coverage->covered_until = end;
+	}
+	note_uncovered(coverage, run->ts, run->end);
+}
+
+static bool fill(struct lm_focus *focus, void *table)
+{
+	struct threads *threads = table;
+	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
+		uint32_t row = lm_table_add_null(&threads->table);
+		threads->utid[row] = thread->utid;
+		threads->tid[row] = focus->trace->threads.tid[thread->utid];
+		threads->thread[row] = thread->name;
+		threads->is_main[row] = thread->is_main;
+		threads->slice_count[row] = (int64_t)thread->slices.count;
+		if (!focus->recorded.has[LM_DATA_SCHED])
+			continue;
+
+		struct coverage coverage = { .covered_until = focus->window.from };
+		lm_vec_for_each(const struct lm_state, state, &thread->states)
+			if (state->part == LM_PART_RUNNING)
+				add_run(focus, thread, state, &coverage);
+		threads->running_dur[row] = coverage.running;
+		threads->covered_dur[row] = coverage.running - coverage.uncovered;
+		threads->max_uncovered_dur[row] = coverage.max_uncovered;
+	}
+	return true;
+}
+
+const struct lm_table_recipe lm_threads_recipe =
+	LM_RECIPE("window_thread", struct threads, columns, fill);
