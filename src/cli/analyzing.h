@@ -4,19 +4,31 @@
 
 #include "analysis/subject.h"
 #include "cli/reading.h"
+#include "report/page.h"
 #include "report/report_json.h"
 
 /* lm_repeats_init under the call's lm_reading_options, with a progress bar. Tells standard error
- * of lost data, skipped traces and automatic choices. Call lm_repeats_deinit whatever the result. */
+ * of lost data, automatic choices and warnings. Call lm_repeats_deinit whatever the result. */
 int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
 			 const struct lm_catalog *catalog, const char *const *paths, size_t count,
 			 struct lm_error *err);
 
-/* The same, merged into a report, whose warnings go to standard error too. Writes no file. */
+/* The same, merged into a report. Writes no file. */
 int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *catalog,
 			const char *const *paths, size_t count, struct lm_error *err, json_t **ret);
 
-/* One trace, with its process chosen, for the commands that look at it as a whole. Must not move. */
+typedef void lm_render_fn(const json_t *document, const struct lm_page *page);
+
+/* Writes NAME.json and NAME.md, as `render` shows it, into a directory that need not exist. */
+int lm_save_document(const char *directory, const char *name, const json_t *document,
+		     lm_render_fn *render, struct lm_error *err);
+
+/* Prints a document: as JSON under --json, else as `render` shows it. */
+int lm_print_document(const struct lm_call *call, const json_t *document, lm_render_fn *render,
+		      struct lm_error *err);
+
+/* One trace, with its process chosen, for the commands that look at it as a whole. Must not move.
+ */
 struct lm_opened {
 	struct lm_settings settings;
 	struct lm_reading reading;

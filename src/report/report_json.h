@@ -2,17 +2,17 @@
 #ifndef LM_REPORT_JSON_H
 #define LM_REPORT_JSON_H
 
-#include <jansson.h>
-
 #include "analysis/repeats.h"
+#include "report/document.h"
 
 #define LM_REPORT_SCHEMA 1
 
 /* Merges the repeats. The caller releases *ret with json_decref(). */
 int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, json_t **ret);
 
-/* Appends a document as lagmap writes them all: indented, keys in the order they were set,
- * numbers in their shortest form, and a final line end. */
-void lm_json_dump(const json_t *document, struct lm_buf *out);
+/* Parts that other documents share. NULL when out of memory. */
+json_t *lm_report_warnings(const struct lm_repeats *repeats);
+json_t *lm_report_loss(const char *trace, const struct lm_loss *loss);
+json_t *lm_report_process(const struct lm_subject *subject);
 
 #endif

@@ -5,16 +5,7 @@
 #ifndef LM_REPORT_MARKDOWN_H
 #define LM_REPORT_MARKDOWN_H
 
-#include <jansson.h>
-
-#include "base/grid.h"
-
-/* Markdown, or plain text for a terminal of some width (0: cut nothing). */
-struct lm_page {
-	struct lm_buf *out;
-	bool is_markdown;
-	size_t width;
-};
+#include "report/page.h"
 
 /* All of report.md. */
 void lm_report_render(const json_t *report, const struct lm_page *page);
@@ -22,6 +13,10 @@ void lm_report_render(const json_t *report, const struct lm_page *page);
 /* Its pieces: data loss and other warnings; process, window, budget, startup and device. */
 void lm_report_render_warnings(const json_t *report, const struct lm_page *page);
 void lm_report_render_header(const json_t *report, const struct lm_page *page);
+
+/* Smaller pieces, for other views of the same parts. */
+void lm_report_render_losses(const json_t *losses, bool names_traces, const struct lm_page *page);
+void lm_report_put_process(struct lm_buf *text, const json_t *process);
 
 /* The first `most` of a detector's rows, or of the markers, and a count of the rest. */
 void lm_report_render_rows(const json_t *rows, size_t most, const struct lm_page *page);

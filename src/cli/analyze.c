@@ -1,0 +1,67 @@
+/* analyze.c - lagmap analyze: the findings of one trace, or of several repeats. */
+#include "cli/analyzing.h"
+#include "cli/console.h"
+#include "cli/settings.h"
+#include "report/report_markdown.h"
+
+static int publish(const struct lm_call *call, const struct lm_settings *settings,
+		   const json_t *report, struct lm_error *err)
+{
+	const char *directory = lm_call_value(call, "out");
+	directory = directory ? directory : settings->out_directory;
+	int rc = lm_save_document(directory, "report", report, lm_report_render, err);
+	if (!rc)
+		rc = lm_print_document(call, report, lm_report_render, err);
+	if (!rc)
+		lm_console_note("wrote report.json and report.md to %s", directory);
+	return rc;
+}
+
+static int run(const struct lm_call *call, struct lm_error *err)
+{
+	struct lm_settings settings;
+	struct lm_catalog catalog = { 0 };
+	json_t *report = NULL;
+	int rc = lm_settings_from_call(&settings, call, err);
+	if (!rc)
+		rc = lm_catalog_init(&catalog, &settings, err);
+	if (!rc)
+		rc = lm_analyzing_report(call, &catalog, call->operands.items, call->operands.count,
+					 err, &report);
+	if (!rc)
+		rc = publish(call, &settings, report, err);
+	json_decref(report);
+	lm_catalog_deinit(&catalog);
+	lm_settings_deinit(&settings);
+	return rc;
+}
+
+static const struct lm_option options[] = {
+	{ "out", 'o', "DIR", "where report.json and report.md go; default .lagmap/out" },
+	{ "json", 0, NULL, "print report.json" },
+	{ "wide", 0, NULL, "do not cut cells to fit the terminal" },
+	{ 0 },
+};
+
+const struct lm_command lm_command_analyze = {
+	.name = "analyze",
+	.operands = "TRACE...",
+	.fewest = 1,
+	.most = SIZE_MAX,
+	.summary = "find out why a process was slow",
+	.description =
+		"Runs every detector on one process within one window, prints the report, and\n"
+		"writes it as report.json and report.md. With no config the process is the app\n"
+		"launched in the trace, else the busiest, and the window is the whole trace.\n"
+		"\n"
+		"Several traces, or a directory of them, are repeats of one scenario: they are\n"
+		"analysed in parallel and merged by median.\n",
+	.examples =
+		"lagmap analyze app.perfetto-trace\n"
+		"lagmap analyze traces/ --process 'com.example.*'\n"
+		"lagmap analyze app.perfetto-trace --start bindApplication --end "
+		"'reportFullyDrawn*'\n"
+		"lagmap analyze app.perfetto-trace --set main_thread_block.min_slice_ms=8 --json\n",
+	.options = { options, lm_settings_options, lm_reading_options },
+	.run = run,
+};

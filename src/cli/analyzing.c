@@ -1,0 +1,110 @@
+#include "cli/analyzing.h"
+
+#include "base/file.h"
+#include "cli/console.h"
+
+/* Those about the config were said when it was loaded. */
+static void say_warnings(const json_t *warnings)
+{
+	for (size_t i = 0; i < json_array_size(warnings); i++) {
+		const json_t *warning = json_array_get(warnings, i);
+		if (strcmp(lm_json_text_at(warning, "id"), "config") != 0)
+			lm_console_warn("%s", lm_json_text_at(warning, "text"));
+	}
+}
+
+int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
+			 const struct lm_catalog *catalog, const char *const *paths, size_t count,
+			 struct lm_error *err)
+{
+	*repeats = (struct lm_repeats){ 0 };
+	struct lm_reading reading;
+	int rc = lm_reading_init(&reading, call, err);
+	if (!rc)
+		rc = lm_repeats_init(repeats, catalog, paths, count, &reading.options,
+				     lm_reading_warn, err);
+	lm_console_progress_end();
+	if (rc)
+		return rc;
+
+	const struct lm_result *first = lm_repeats_first(repeats);
+	if (*first->choice)
+		lm_console_note("%s", first->choice);
+	json_t *warnings = lm_report_warnings(repeats);
+	if (!warnings)
+		return lm_fail_memory(err);
+	say_warnings(warnings);
+	json_decref(warnings);
+	return 0;
+}
+
+int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *catalog,
+			const char *const *paths, size_t count, struct lm_error *err, json_t **ret)
+{
+	struct lm_repeats repeats;
+	int rc = lm_analyzing_repeats(&repeats, call, catalog, paths, count, err);
+	if (!rc)
+		rc = lm_report_create(&repeats, err, ret);
+	lm_repeats_deinit(&repeats);
+	return rc;
+}
+
+static int save(const char *directory, const char *name, const char *extension,
+		const struct lm_buf *text, struct lm_error *err)
+{
+	struct lm_buf path = { 0 };
+	lm_buf_printf(&path, "%s/%s.%s", directory, name, extension);
+	int rc = path.failed || text->failed
+			 ? lm_fail_memory(err)
+			 : lm_file_write(lm_buf_text(&path), lm_buf_span(text), err);
+	lm_buf_deinit(&path);
+	return rc;
+}
+
+int lm_save_document(const char *directory, const char *name, const json_t *document,
+		     lm_render_fn *render, struct lm_error *err)
+{
+	struct lm_buf json = { 0 }, markdown = { 0 };
+	lm_json_dump(document, &json);
+	render(document, &(struct lm_page){ .out = &markdown, .is_markdown = true });
+	int rc = lm_make_directories(directory, err);
+	if (!rc)
+		rc = save(directory, name, "json", &json, err);
+	if (!rc)
+		rc = save(directory, name, "md", &markdown, err);
+	lm_buf_deinit(&json);
+	lm_buf_deinit(&markdown);
+	return rc;
+}
+
+int lm_print_document(const struct lm_call *call, const json_t *document, lm_render_fn *render,
+		      struct lm_error *err)
+{
+	struct lm_buf text = { 0 };
+	if (lm_call_has(call, "json"))
+		lm_json_dump(document, &text);
+	else
+		render(document,
+		       &(struct lm_page){ .out = &text, .width = lm_console_width(call) });
+	int rc = lm_console_print(&text, err);
+	lm_buf_deinit(&text);
+	return rc;
+}
+
+int lm_opened_load(struct lm_opened *opened, const struct lm_call *call, struct lm_error *err)
+{
+	int rc = lm_reading_load(&opened->reading, call, call->operands.items[0], err,
+				 &opened->trace);
+	if (!rc)
+		rc = lm_subject_init(&opened->subject, opened->trace, &opened->settings, err);
+	if (!rc && opened->subject.choice.size)
+		lm_console_note("%s", lm_buf_text(&opened->subject.choice));
+	return rc;
+}
+
+void lm_opened_deinit(struct lm_opened *opened)
+{
+	lm_subject_deinit(&opened->subject);
+	lm_trace_destroy(opened->trace);
+	lm_settings_deinit(&opened->settings);
+}

@@ -1,0 +1,52 @@
+/* page.h - headings, lines and tables for people, as Markdown or as plain text.
+ *
+ * Every function takes raw text and escapes it for the page, so no name can become markup or
+ * reach a terminal as a control sequence. Running out of memory shows in the page's buffer.
+ */
+#ifndef LM_PAGE_H
+#define LM_PAGE_H
+
+#include "base/error.h"
+#include "report/document.h"
+
+struct lm_page {
+	struct lm_buf *out;
+	bool is_markdown;
+	size_t width; /* of the terminal that plain tables must fit; 0 cuts nothing */
+};
+
+/* Each of these sets itself off from what came before by an empty line. */
+void lm_page_heading(const struct lm_page *page, int level, const char *format, ...) LM_PRINTF(3);
+void lm_page_paragraph(const struct lm_page *page, const char *format, ...) LM_PRINTF(2);
+
+/* Opens a list, whose items follow with no empty lines. */
+void lm_page_break(const struct lm_page *page);
+
+/* An item of a list: "label: text". The label is lagmap's own and may be NULL. Empties `text`, so
+ * that one buffer serves every item. */
+void lm_page_item(const struct lm_page *page, const char *label, struct lm_buf *text);
+
+enum lm_field_type {
+	LM_FIELD_TEXT,	 /* a string, or an array of them */
+	LM_FIELD_COUNT,	 /* as it is, aligned to the right */
+	LM_FIELD_MS,	 /* with two decimals; a lower bound if the object is `unfinished` */
+	LM_FIELD_OFFSET, /* with two decimals */
+};
+
+/* A column that shows one member of each object. Lists of them end with a zeroed entry. */
+struct lm_field {
+	const char *title, *key;
+	enum lm_field_type type;
+	size_t limit; /* as in lm_grid_column() */
+	bool is_hidden;
+};
+
+/* A table of the first `most` objects of an array, and a count of the rest. What is unknown shows
+ * as a dash. */
+void lm_page_objects(const struct lm_page *page, const json_t *objects, size_t most,
+		     const struct lm_field *fields);
+
+/* Appends the strings of an array, joined by commas. */
+void lm_put_list(struct lm_buf *out, const json_t *strings);
+
+#endif

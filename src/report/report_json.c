@@ -1,0 +1,119 @@
+#include "report/report_json.h"
+
+#include <stdlib.h>
+
+#include "base/version.h"
+#include "report/report_json_parts.h"
+
+json_t *lm_report_spread(const double *values, size_t count)
+{
+	json_t *each = json_array();
+	double least = NAN, most = NAN;
+	for (size_t i = 0; i < count; i++) {
+		least = fmin(least, values[i]);
+		most = fmax(most, values[i]);
+		if (!isnan(values[i]))
+			lm_json_push(&each, lm_json_number(values[i]));
+	}
+	return json_pack("{so so so}", "min", lm_json_number(least), "max", lm_json_number(most),
+			 "values", each);
+}
+
+static json_t *make_process(bool exists, const char *name, int32_t pid, enum lm_chosen_by chosen_by)
+{
+	return json_pack("{so so ss?}", "name", lm_json_text(name), "pid",
+			 exists ? json_integer(pid) : json_null(), "chosen_by",
+			 exists ? lm_chosen_by_names[chosen_by] : NULL);
+}
+
+json_t *lm_report_process(const struct lm_subject *subject)
+{
+	const struct lm_process_load *process = subject->process;
+	return make_process(process, process ? process->name : NULL, process ? process->pid : 0,
+			    subject->chosen_by);
+}
+
+static json_t *make_config(const struct lm_settings *settings)
+{
+	if (!settings->path && !settings->defaults && !settings->set.count)
+		return json_null();
+	json_t *set = json_array();
+	lm_vec_for_each(const char *const, assignment, &settings->set)
+		lm_json_push(&set, lm_json_text(*assignment));
+	return json_pack("{so so sb so}", "path", lm_json_text(settings->path), "sha",
+			 lm_json_text(settings->sha), "defaults", settings->defaults, "set", set);
+}
+
+json_t *lm_report_loss(const char *trace, const struct lm_loss *loss)
+{
+	const struct lm_stat_info *info = &lm_stat_infos[loss->count.stat];
+	bool has_cpu = info->index && strcmp(info->index, "CPU") == 0 && loss->count.index >= 0;
+	struct lm_buf text = { 0 };
+	lm_stat_describe(&loss->count, &text);
+	json_t *made =
+		json_pack("{so ss sI so so so}", "trace", lm_json_text(trace), "kind", info->name,
+			  "count", (json_int_t)loss->count.value, "cpu",
+			  has_cpu ? json_integer(loss->count.index) : json_null(), "in_window",
+			  loss->in_window == LM_NOT_KNOWN ? json_null()
+							  : json_boolean(loss->in_window == LM_YES),
+			  "text", text.failed ? NULL : lm_json_text(lm_buf_text(&text)));
+	lm_buf_deinit(&text);
+	return made;
+}
+
+static json_t *make_losses(const struct lm_repeats *repeats)
+{
+	json_t *losses = json_array();
+	lm_vec_for_each(struct lm_result *const, result, &repeats->results)
+		lm_vec_for_each(const struct lm_loss, loss, &(*result)->losses)
+			lm_json_push(&losses, lm_report_loss((*result)->trace, loss));
+	return losses;
+}
+
+static json_t *make_absent_markers(const struct lm_repeats *repeats)
+{
+	const struct lm_settings *settings = repeats->catalog->settings;
+	json_t *absent = json_array();
+	for (size_t i = 0; i < settings->domains.count; i++) {
+		bool was_seen = false;
+		lm_vec_for_each(struct lm_result *const, result, &repeats->results)
+			was_seen |= (*result)->domain_was_seen[i];
+		if (!was_seen)
+			lm_json_push(&absent, lm_json_text(settings->domains.items[i].slice));
+	}
+	return absent;
+}
+
+int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, json_t **ret)
+{
+	double *numbers = malloc(repeats->results.count * sizeof(*numbers));
+	if (!numbers)
+		return lm_fail_memory(err);
+	const struct lm_settings *settings = repeats->catalog->settings;
+	const struct lm_result *first = lm_repeats_first(repeats);
+	json_t *traces = json_array();
+	lm_vec_for_each(struct lm_result *const, result, &repeats->results)
+		lm_json_push(&traces, lm_json_text((*result)->trace));
+
+	json_t *report = json_pack("{si ss ss}", "schema", LM_REPORT_SCHEMA, "kind", "report",
+				   "version", LM_VERSION);
+	lm_json_set(&report, "traces", traces);
+	lm_json_set(&report, "runs", json_integer((json_int_t)repeats->results.count));
+	lm_json_set(&report, "scenario", lm_json_text(settings->scenario));
+	lm_json_set(&report, "process",
+		    make_process(first->has_process, first->process_name, first->pid,
+				 first->chosen_by));
+	lm_json_set(&report, "config", make_config(settings));
+	lm_json_set(&report, "warnings", lm_report_warnings(repeats));
+	lm_json_set(&report, "data_loss", make_losses(repeats));
+	lm_json_set(&report, "window", lm_report_window(repeats, numbers));
+	lm_json_set(&report, "environment", lm_report_environment(repeats, numbers));
+	lm_json_set(&report, "markers", lm_report_markers(repeats));
+	lm_json_set(&report, "markers_absent", make_absent_markers(repeats));
+	lm_json_set(&report, "detectors", lm_report_detectors(repeats));
+	free(numbers);
+	if (!report)
+		return lm_fail_memory(err);
+	*ret = report;
+	return 0;
+}

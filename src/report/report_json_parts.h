@@ -1,0 +1,18 @@
+/* report_json_parts.h - the parts of report.json, for report_json.c. Each is NULL when out of
+ * memory. */
+#ifndef LM_REPORT_JSON_PARTS_H
+#define LM_REPORT_JSON_PARTS_H
+
+#include "report/report_json.h"
+
+/* `numbers` has room for one of each repeat. */
+json_t *lm_report_window(const struct lm_repeats *repeats, double *numbers);
+json_t *lm_report_environment(const struct lm_repeats *repeats, double *numbers);
+
+json_t *lm_report_markers(const struct lm_repeats *repeats);
+json_t *lm_report_detectors(const struct lm_repeats *repeats);
+
+/* Of the values that are not NaN, of which there must be one. */
+json_t *lm_report_spread(const double *values, size_t count);
+
+#endif
