@@ -4,7 +4,14 @@
 static uint32_t own_track(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
 	int32_t pid = event->kernel.marker.pid;
-	return lm_track_of_thread(model, pid ? lm_thread_in(model, event->tid, pid) : emitter);
+	uint32_t track =
+		lm_track_of_thread(model, pid ? lm_thread_in(model, event->tid, pid) : emitter);
+	/* Where system calls are traced, the one that writes the marker would cross its section. */
+	struct lm_slice_label write = { model->words[LM_WORD_WRITE_CALL] };
+	uint32_t top = model->tracks.items[track].top;
+	if (top != LM_NONE && model->trace->slices.name[top] == write.name)
+		lm_slice_end(model, track, event->ts, write);
+	return track;
 }
 
 static bool name_starts(const struct lm_model *model, lm_str name, const char *prefix)

@@ -11,6 +11,7 @@ void lm_kernel_decoder_init(struct lm_kernel_decoder *decoder, struct lm_source 
 	decoder->emitter = emitter;
 	lm_interner_init(&decoder->interner, source->strings);
 	decoder->version = 0;
+	decoder->machine = (struct lm_span){ 0 };
 	decoder->scratch = (struct lm_buf){ 0 };
 	decoder->labels = (struct lm_map){ 0 };
 }
@@ -21,15 +22,6 @@ void lm_kernel_decoder_deinit(struct lm_kernel_decoder *decoder)
 		decoder->source->failed = true;
 	lm_buf_deinit(&decoder->scratch);
 	lm_map_deinit(&decoder->labels);
-}
-
-int lm_kernel_rule_slot(const struct lm_kernel_rule *rule, struct lm_span field)
-{
-	for (int slot = 0; slot < LM_KERNEL_SLOTS && rule->fields[slot]; slot++)
-		for (struct lm_span rest = lm_span_of(rule->fields[slot]); rest.at;)
-			if (lm_span_equal(lm_span_split(&rest, '|'), field))
-				return slot;
-	return -1;
 }
 
 static bool is_ascii(struct lm_span text)

@@ -32,7 +32,8 @@ struct lm_kernel_decoder {
 	struct lm_source *source;
 	struct lm_emitter *emitter;
 	struct lm_interner interner;
-	unsigned version; /* of the kernel: major * 1000 + minor, or 0 if unknown */
+	unsigned version;	/* of the kernel: major * 1000 + minor, or 0 if unknown */
+	struct lm_span machine; /* as uname gives it; absent if unknown */
 	struct lm_buf scratch;
 	struct lm_map labels; /* names made from a pattern, so that each is formatted once */
 };
@@ -47,8 +48,9 @@ struct lm_kernel_rule {
 	 * The rule may emit more, after which the pointer is stale. */
 	void (*apply)(struct lm_kernel_decoder *decoder, const struct lm_kernel_fields *fields,
 		      struct lm_event *event);
-	const char *fields[LM_KERNEL_SLOTS]; /* other spellings follow a '|' */
-	uint32_t required; /* the slots without which a line of text makes no sense, as bits */
+	/* Other spellings follow a '|'. A '+' marks a field that a line of text must have. */
+	const char *fields[LM_KERNEL_SLOTS];
+	bool is_binary_only; /* in text the event is only listed, as it is in Perfetto */
 };
 
 /* NULL for an event that is only listed. */
@@ -56,6 +58,9 @@ const struct lm_kernel_rule *lm_kernel_rule_find(struct lm_span event);
 
 /* The slot of a field, or -1 if the rule has no use for it. */
 int lm_kernel_rule_slot(const struct lm_kernel_rule *rule, struct lm_span field);
+
+/* The slots marked with '+', as bits. */
+uint32_t lm_kernel_rule_required(const struct lm_kernel_rule *rule);
 
 /* Gives `event` the meaning of a trace_marker write. */
 void lm_kernel_marker(struct lm_kernel_decoder *decoder, struct lm_span text,

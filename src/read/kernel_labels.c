@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "wire/syscalls.h"
 #include "wire/task_state.h"
 
 static lm_str recall(const struct lm_kernel_decoder *decoder, const void *pattern, uint64_t key)
@@ -51,6 +52,20 @@ lm_str lm_label_number(struct lm_kernel_decoder *decoder, const char *pattern, u
 	lm_buf_printf(&decoder->scratch, strstr(pattern, "0x%") ? "%" PRIx64 : "%" PRIu64, number);
 	return remember(decoder, pattern, number,
 			fill(decoder, pattern, lm_buf_text(&decoder->scratch)));
+}
+
+lm_str lm_label_syscall(struct lm_kernel_decoder *decoder, uint64_t number)
+{
+	static const char by_number;
+	if (number >= LM_MOST_SYSCALLS)
+		return LM_STR_NULL;
+	lm_str label = recall(decoder, &by_number, number);
+	if (label != LM_NONE)
+		return label;
+	struct lm_span name = lm_syscall_name(decoder->machine, number);
+	return remember(decoder, &by_number, number,
+			name.at ? lm_label_text(decoder, "sys_%", name)
+				: lm_label_number(decoder, "sys_%", number));
 }
 
 lm_str lm_kernel_task_state(struct lm_kernel_decoder *decoder, int64_t bits, struct lm_span letters)

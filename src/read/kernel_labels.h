@@ -15,4 +15,7 @@ lm_str lm_label_text(struct lm_kernel_decoder *decoder, const char *pattern, str
 /* The pattern with `number` in place of its '%': in hexadecimal if that follows "0x". */
 lm_str lm_label_number(struct lm_kernel_decoder *decoder, const char *pattern, uint64_t number);
 
+/* "sys_read", or "sys_63" on a machine whose numbers are not known; LM_STR_NULL for no call. */
+lm_str lm_label_syscall(struct lm_kernel_decoder *decoder, uint64_t number);
+
 #endif

@@ -56,8 +56,8 @@ struct cursor {
 static uint32_t set_named_by(sqlite3_value *value)
 {
 	int type = sqlite3_value_numeric_type(value);
-	double number = type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_value_double(value)
-								       : -1;
+	double number =
+		type == SQLITE_INTEGER || type == SQLITE_FLOAT ? sqlite3_value_double(value) : -1;
 	return number >= 0 && number < LM_NONE && floor(number) == number ? (uint32_t)number
 									  : LM_NONE;
 }
@@ -110,6 +110,9 @@ static void give_display_value(sqlite3_context *context, const struct lm_arg *ar
 			return;
 		sqlite3_snprintf(sizeof(text), text, "%!.15g", arg->real);
 		break;
+	case LM_ARG_STRING: /* as displayed it ends at a NUL; string_value has all of it */
+		give_text(context, lm_span_of(arg->text.at));
+		return;
 	default:
 		give_value(context, arg);
 		return;

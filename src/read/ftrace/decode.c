@@ -18,6 +18,7 @@ struct gap {
 struct event_type {
 	lm_str name;
 	const struct lm_kernel_rule *rule;
+	uint32_t required;
 	bool is_marker;
 	size_t gap_count; /* 0 without a pattern */
 	struct gap gaps[MOST_PATTERN_FIELDS];
@@ -64,7 +65,11 @@ static struct event_type *type_of(struct lm_ftrace_decoder *decoder, struct lm_s
 	type->is_marker = lm_ftrace_is_marker(event);
 	type->name =
 		type->is_marker ? lm_intern_text(decoder->kernel.source->strings, "print") : name;
-	type->rule = type->is_marker ? NULL : lm_kernel_rule_find(event);
+	const struct lm_kernel_rule *rule = type->is_marker ? NULL : lm_kernel_rule_find(event);
+	if (rule && !rule->is_binary_only) {
+		type->rule = rule;
+		type->required = lm_kernel_rule_required(rule);
+	}
 	return type;
 }
 
@@ -135,7 +140,7 @@ static bool apply_rule(struct lm_ftrace_decoder *decoder, struct event_type *typ
 		fields.present = 0;
 		learn_pattern(decoder, type, line, &fields);
 	}
-	if ((fields.present & type->rule->required) != type->rule->required)
+	if ((fields.present & type->required) != type->required)
 		return false;
 	type->rule->apply(&decoder->kernel, &fields, event);
 	return true;

@@ -56,6 +56,7 @@ static void note_system(struct lm_proto_reader *reader, struct lm_span message)
 	lm_source_set_text(source, "android_build_fingerprint", lm_pb_bytes(&info, 2));
 	if (lm_span_is(lm_pb_bytes(&uname, 1), "Linux"))
 		reader->kernel_version = lm_kernel_version(lm_pb_bytes(&uname, 3));
+	reader->machine = lm_pb_bytes(&uname, 4);
 	int64_t sdk = lm_pb_has(&info, 5) ? lm_pb_int64(&info, 5)
 					  : sdk_of_fingerprint(lm_pb_bytes(&info, 2));
 	if (sdk)
@@ -187,8 +188,7 @@ static void note_trace_stats(struct lm_proto_reader *reader, struct lm_span mess
 		note_totals(reader, field.bytes, buffer, of_buffer, LM_COUNT(of_buffer));
 }
 
-/* Log lines are not read, but they count towards the trace's bounds. A recording begins with the
- * log's backlog, which does not. */
+/* Log lines are not read, but they count towards the trace's bounds. */
 static void note_log(struct lm_proto_reader *reader, struct lm_span message)
 {
 	struct lm_source *source = reader->source;
@@ -197,10 +197,10 @@ static void note_log(struct lm_proto_reader *reader, struct lm_span message)
 	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 1, &line);) {
 		struct lm_pb fields = lm_pb_open(line.bytes);
 		int64_t ts = lm_pb_find(&fields, 5, &time) ? (int64_t)time.value : -1;
-		if (ts < 0 || !lm_clocks_convert(&reader->clocks, clock, &ts) ||
-		    ts < reader->tracing_started || ts > LM_LATEST_TIME)
+		if (ts < 0 || !lm_clocks_convert(&reader->clocks, clock, &ts) || ts < 0 ||
+		    ts > LM_LATEST_TIME)
 			continue;
-		reader->latest = LM_MAX(reader->latest, ts);
+		lm_proto_hold_place(reader, ts);
 		source->unread_times[0] =
 			source->has_unread_times ? LM_MIN(source->unread_times[0], ts) : ts;
 		source->unread_times[1] = LM_MAX(source->unread_times[1], ts);

@@ -60,6 +60,8 @@ static void release_pages(struct merge *merge)
 
 static void emit_token(struct lm_proto_pass *pass, const struct lm_keyed *key)
 {
+	if (key->value == LM_NO_TOKEN)
+		return;
 	const struct lm_token *token = &pass->reader->tokens.items[key->value];
 	struct lm_span message = lm_proto_bytes(pass->reader, token->offset, token->size);
 	pass->ts = key->key;
@@ -167,6 +169,7 @@ static struct merge *create(struct lm_proto_reader *reader, struct lm_emitter *e
 	merge->pass.emitter = emitter;
 	lm_kernel_decoder_init(&merge->pass.kernel, reader->source, emitter);
 	merge->pass.kernel.version = reader->kernel_version;
+	merge->pass.kernel.machine = reader->machine;
 	merge->queue_count = TOKEN_QUEUES + reader->queues.count;
 	for (merge->leaves = 1; merge->leaves < merge->queue_count;)
 		merge->leaves *= 2;

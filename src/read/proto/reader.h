@@ -64,6 +64,8 @@ struct lm_token {
 	uint16_t field; /* enum lm_packet_field */
 };
 
+#define LM_NO_TOKEN UINT64_MAX
+
 /* A packet's envelope, and the message that it carries. */
 struct lm_packet {
 	struct lm_span body;
@@ -149,6 +151,7 @@ struct lm_proto_reader {
 	LM_VEC(struct lm_ftrace_schema) own_schemas; /* events that the trace itself describes */
 	struct lm_map own_schema_ids;
 	unsigned kernel_version;
+	struct lm_span machine;
 	int64_t tracing_started; /* kernel events before this are dropped */
 	int64_t all_cpus_valid;	 /* and before this they are only listed */
 	bool keeps_old_events;
@@ -207,6 +210,10 @@ int lm_proto_index(struct lm_proto_reader *reader, struct lm_error *err);
 
 /* Queues the packet's message at its time, and returns the token; NULL if it was dropped. */
 struct lm_token *lm_proto_enqueue(struct lm_proto_reader *reader, const struct lm_packet *packet);
+
+/* Queues nothing at a time. Data that gives no events still interrupts the queue being drained,
+ * which decides the order of the events of equal time that follow. */
+void lm_proto_hold_place(struct lm_proto_reader *reader, int64_t ts);
 
 /* compressed.c: replaces the reader's input with one in which the compressed packets from
  * `offset` on are inflated. What precedes keeps its offsets. */

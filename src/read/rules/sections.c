@@ -1,0 +1,189 @@
+/* sections.c - work that the kernel begins and ends. */
+#include "read/rules/rules.h"
+
+static void section(struct lm_event *event, enum lm_event_kind kind, lm_str name, lm_str category)
+{
+	event->kind = (uint8_t)kind;
+	event->kernel.section.name = name;
+	event->kernel.section.category = category;
+}
+
+/* A begin if it has a name, else an end. */
+static void interrupt(struct lm_kernel_decoder *decoder, struct lm_event *event, bool is_soft,
+		      lm_str name)
+{
+	section(event, name ? LM_EVENT_SECTION_BEGIN : LM_EVENT_SECTION_END, name,
+		lm_label(decoder, "irq"));
+	event->kernel.section.track =
+		lm_label_number(decoder, is_soft ? "SoftIrq Cpu %" : "Irq Cpu %", event->cpu);
+	event->kernel.section.track_type = lm_label(decoder, is_soft ? "cpu_softirq" : "cpu_irq");
+}
+
+RULE(irq_entry)
+{
+	interrupt(decoder, event, false, lm_label_text(decoder, "IRQ (%)", text(fields, 0)));
+}
+
+RULE(irq_exit)
+{
+	interrupt(decoder, event, false, LM_STR_NULL);
+}
+
+RULE(softirq_entry)
+{
+	static const char *const actions[] = { "HI",	  "TIMER",	  "NET_TX",  "NET_RX",
+					       "BLOCK",	  "BLOCK_IOPOLL", "TASKLET", "SCHED",
+					       "HRTIMER", "RCU" };
+	uint64_t vector = (uint64_t)number(fields, 0);
+	if (vector < LM_COUNT(actions))
+		interrupt(decoder, event, true, lm_label(decoder, actions[vector]));
+}
+
+RULE(softirq_exit)
+{
+	interrupt(decoder, event, true, LM_STR_NULL);
+}
+
+RULE(work_start)
+{
+	struct lm_span symbol = text(fields, 0);
+	lm_str name = symbol.size ? lm_kernel_intern(decoder, symbol)
+				  : lm_label_number(decoder, "0x%", (uint64_t)number(fields, 0));
+	section(event, LM_EVENT_SECTION_BEGIN, name, lm_label(decoder, "workqueue"));
+}
+
+RULE(work_end)
+{
+	section(event, LM_EVENT_SECTION_END, LM_STR_NULL, lm_label(decoder, "workqueue"));
+}
+
+RULE(direct_reclaim)
+{
+	section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "mm_vmscan_direct_reclaim"), 0);
+}
+
+RULE(memcg_reclaim)
+{
+	section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "mm_vmscan_memcg_reclaim"), 0);
+}
+
+RULE(shrink_slab)
+{
+	section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "mm_vmscan_shrink_slab"), 0);
+}
+
+RULE(secure_call)
+{
+	section(event, LM_EVENT_SECTION_BEGIN,
+		lm_label_number(decoder, "scm id=0x%", (uint64_t)number(fields, 0)), 0);
+}
+
+RULE(section_end)
+{
+	section(event, LM_EVENT_SECTION_END, LM_STR_NULL, LM_STR_NULL);
+}
+
+/* An instant named after the event, on the thread it is about. */
+RULE(signal_event)
+{
+	section(event, LM_EVENT_SECTION_INSTANT, event->name, LM_STR_NULL);
+	event->kernel.section.tid = has(fields, 0) ? (int32_t)number(fields, 0) : event->tid;
+}
+
+RULE(oom_kill)
+{
+	signal_event(decoder, fields, event);
+	event->kernel.section.name = lm_label(decoder, "mem.oom_kill");
+}
+
+RULE(fence_wait)
+{
+	section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "dma_fence_wait"), 0);
+}
+
+/* Older kernels do not say when it ends. */
+RULE(contiguous_alloc)
+{
+	if (decoder->version >= 5010)
+		section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "mm_cma_alloc"), 0);
+}
+
+RULE(contiguous_alloc_end)
+{
+	section(event, LM_EVENT_SECTION_END, lm_label(decoder, "mm_cma_alloc"), 0);
+}
+
+/* A transfer reports each of its messages, and then one result. */
+RULE(bus_message)
+{
+	if (!number(fields, 1))
+		section(event, LM_EVENT_SECTION_BEGIN,
+			lm_label_number(decoder, "i2c-%", (uint64_t)number(fields, 0)), 0);
+}
+
+RULE(bus_result)
+{
+	section(event, LM_EVENT_SECTION_END,
+		lm_label_number(decoder, "i2c-%", (uint64_t)number(fields, 0)), 0);
+}
+
+RULE(probe)
+{
+	static const uint8_t kinds[] = { LM_EVENT_SECTION_BEGIN, LM_EVENT_SECTION_END,
+					 LM_EVENT_SECTION_INSTANT };
+	uint64_t kind = (uint64_t)number(fields, 1) - 1;
+	if (kind >= LM_COUNT(kinds))
+		return;
+	section(event, kinds[kind], lm_kernel_intern(decoder, text(fields, 0)), 0);
+	event->kernel.section.tid = event->tid;
+}
+
+RULE(syscall_exit)
+{
+	lm_str name = lm_label_syscall(decoder, (uint64_t)number(fields, 0));
+	if (name)
+		section(event, LM_EVENT_SECTION_END, name, 0);
+}
+
+/* The return from a signal handler never returns itself. */
+RULE(syscall_entry)
+{
+	lm_str name = lm_label_syscall(decoder, (uint64_t)number(fields, 0));
+	bool is_instant = name == lm_label(decoder, "sys_rt_sigreturn");
+	if (!name)
+		return;
+	section(event, is_instant ? LM_EVENT_SECTION_INSTANT : LM_EVENT_SECTION_BEGIN, name, 0);
+	event->kernel.section.tid = event->tid;
+}
+
+const struct lm_kernel_rule lm_section_rules[] = {
+	{ "irq_handler_entry", irq_entry, { "name" } },
+	{ "irq_handler_exit", irq_exit },
+	{ "softirq_entry", softirq_entry, { "+vec" } },
+	{ "softirq_exit", softirq_exit },
+	{ "workqueue_execute_start", work_start, { "function" } },
+	{ "workqueue_execute_end", work_end },
+	{ "mm_vmscan_direct_reclaim_begin", direct_reclaim, .is_binary_only = true },
+	{ "mm_vmscan_direct_reclaim_end", section_end, .is_binary_only = true },
+	{ "mm_vmscan_memcg_reclaim_begin", memcg_reclaim, .is_binary_only = true },
+	{ "mm_vmscan_memcg_reclaim_end", section_end, .is_binary_only = true },
+	{ "mm_shrink_slab_start", shrink_slab, .is_binary_only = true },
+	{ "mm_shrink_slab_end", section_end, .is_binary_only = true },
+	{ "scm_call_start", secure_call, { "x0" }, .is_binary_only = true },
+	{ "scm_call_end", section_end, .is_binary_only = true },
+	{ "signal_generate", signal_event, { "pid" }, .is_binary_only = true },
+	{ "signal_deliver", signal_event, .is_binary_only = true },
+	{ "mark_victim", oom_kill, { "pid" }, .is_binary_only = true },
+	{ "dma_fence_wait_start", fence_wait, .is_binary_only = true },
+	{ "dma_fence_wait_end", section_end, .is_binary_only = true },
+	{ "cma_alloc_start", contiguous_alloc, .is_binary_only = true },
+	{ "cma_alloc_info", contiguous_alloc_end, .is_binary_only = true },
+	{ "cma_alloc_finish", contiguous_alloc_end, .is_binary_only = true },
+	{ "i2c_read", bus_message, { "adapter_nr", "msg_nr" }, .is_binary_only = true },
+	{ "i2c_write", bus_message, { "adapter_nr", "msg_nr" }, .is_binary_only = true },
+	{ "i2c_result", bus_result, { "adapter_nr" }, .is_binary_only = true },
+	{ "kprobe_event", probe, { "name", "type" }, .is_binary_only = true },
+	{ "sys_enter", syscall_entry, { "id" }, .is_binary_only = true },
+	{ "sys_exit", syscall_exit, { "id" }, .is_binary_only = true },
+	{ 0 },
+};
