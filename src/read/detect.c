@@ -62,7 +62,7 @@ static bool starts_with_packets(struct lm_span bytes)
 	return count && (lm_pb_done(&pb) || *pb.at == LM_PACKET_TAG);
 }
 
-enum lm_content lm_detect(struct lm_span bytes)
+enum lm_content lm_detect_content(struct lm_span bytes)
 {
 	enum lm_content container = detect_container(bytes);
 	if (container)
@@ -81,9 +81,9 @@ enum lm_content lm_detect(struct lm_span bytes)
 	return may_be_proto ? LM_CONTENT_PROTO : LM_CONTENT_FOREIGN;
 }
 
-enum lm_content lm_detect_strictly(struct lm_span bytes)
+enum lm_content lm_detect_content_strictly(struct lm_span bytes)
 {
-	enum lm_content content = lm_detect(bytes);
+	enum lm_content content = lm_detect_content(bytes);
 	if (content == LM_CONTENT_PROTO && !starts_with_packets(bytes))
 		return LM_CONTENT_FOREIGN;
 	if (content != LM_CONTENT_FTRACE)
@@ -178,7 +178,7 @@ int lm_refuse_foreign(const char *name, struct lm_span bytes, struct lm_error *e
 int lm_screen_foreign(const char *name, struct lm_span head, struct lm_error *err)
 {
 	/* In JSON, megabytes of other members may come before the events. */
-	if (lm_detect(head) || (lm_json_starts(head) && !lm_span_starts(head, "[[")))
+	if (lm_detect_content(head) || (lm_json_starts(head) && !lm_span_starts(head, "[[")))
 		return 0;
 	return lm_refuse_foreign(name, head, err);
 }

@@ -27,11 +27,11 @@ enum lm_content {
 	LM_CONTENTS,
 };
 
-enum lm_content lm_detect(struct lm_span bytes);
+enum lm_content lm_detect_content(struct lm_span bytes);
 
 /* For a file that nobody named, such as an archive's: what only begins like a trace, and which
- * lm_detect leaves for a reader to explain, is foreign. */
-enum lm_content lm_detect_strictly(struct lm_span bytes);
+ * lm_detect_content leaves for a reader to explain, is foreign. */
+enum lm_content lm_detect_content_strictly(struct lm_span bytes);
 
 /* Fails with LM_EFOREIGN and a message that says what the bytes look like and what to do. */
 int lm_refuse_foreign(const char *name, struct lm_span bytes, struct lm_error *err);

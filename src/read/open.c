@@ -93,8 +93,8 @@ static int search_file(struct lm_unpacker *unpacker, struct lm_input *input, boo
 		return rc;
 
 	struct found_trace trace = { input, lm_input_bytes(input) };
-	trace.content =
-		search->is_in_archive ? lm_detect_strictly(trace.bytes) : lm_detect(trace.bytes);
+	trace.content = search->is_in_archive ? lm_detect_content_strictly(trace.bytes)
+					      : lm_detect_content(trace.bytes);
 	if (trace.content == LM_CONTENT_FOREIGN) {
 		rc = lm_refuse_foreign(lm_input_name(input), trace.bytes, err);
 	} else if (trace.content <= LM_CONTENT_LAST_CONTAINER) {
