@@ -121,15 +121,15 @@ static int prepare(struct run *run)
 }
 
 static bool read_cell(struct lm_findings *findings, sqlite3_stmt *row, int column,
-		      struct lm_cell *cell)
+		      struct lm_value *cell)
 {
 	int type = sqlite3_column_type(row, column);
 	if (type == SQLITE_INTEGER) {
-		cell->type = LM_CELL_INTEGER;
+		cell->type = LM_VALUE_INTEGER;
 		cell->integer = sqlite3_column_int64(row, column);
 	} else if (type == SQLITE_FLOAT) {
 		cell->real = sqlite3_column_double(row, column);
-		cell->type = isfinite(cell->real) ? LM_CELL_REAL : LM_CELL_NULL;
+		cell->type = isfinite(cell->real) ? LM_VALUE_REAL : LM_VALUE_NULL;
 	} else if (type != SQLITE_NULL) {
 		const char *text = (const char *)sqlite3_column_text(row, column);
 		return lm_findings_set_text(findings, cell, lm_span_of(text ? text : ""));
@@ -142,7 +142,7 @@ static bool read_location(struct lm_findings *findings, sqlite3_stmt *row, int c
 			  struct lm_finding *finding)
 {
 	const char *text = (const char *)sqlite3_column_text(row, column);
-	return finding->cells[column].type == LM_CELL_TEXT ||
+	return finding->cells[column].type == LM_VALUE_TEXT ||
 	       lm_findings_set_text(findings, &finding->cells[column],
 				    lm_span_of(text ? text : LM_UNNAMED));
 }
@@ -154,13 +154,13 @@ static int judge(const struct run *run, struct lm_finding *finding)
 		return 0;
 	sqlite3_stmt *statement = lm_query_statement(run->fires);
 	for (int i = 0; i < (int)run->findings->columns.count; i++) {
-		const struct lm_cell *cell = &finding->cells[i];
-		if (cell->type == LM_CELL_INTEGER)
+		const struct lm_value *cell = &finding->cells[i];
+		if (cell->type == LM_VALUE_INTEGER)
 			sqlite3_bind_int64(statement, i + 1, cell->integer);
-		else if (cell->type == LM_CELL_TEXT)
+		else if (cell->type == LM_VALUE_TEXT)
 			sqlite3_bind_text(statement, i + 1, cell->text, -1, SQLITE_STATIC);
 		else /* SQLite takes NaN for NULL */
-			sqlite3_bind_double(statement, i + 1, lm_cell_number(cell));
+			sqlite3_bind_double(statement, i + 1, lm_value_number(cell));
 	}
 	int rc = lm_query_step(run->fires, run->err);
 	finding->fired = rc > 0 && sqlite3_column_double(statement, 0) != 0;
@@ -185,8 +185,8 @@ static int collect(const struct run *run)
 		if (!finding || !read_location(findings, statement, location, finding))
 			return lm_fail_memory(run->err);
 		/* An aggregate without GROUP BY gives one row even where there is nothing. */
-		finding->metric = lm_cell_number(&finding->cells[metric]);
-		if (isnan(finding->metric) && !(lm_cell_number(&finding->cells[count]) > 0)) {
+		finding->metric = lm_value_number(&finding->cells[metric]);
+		if (isnan(finding->metric) && !(lm_value_number(&finding->cells[count]) > 0)) {
 			findings->rows.count--;
 			continue;
 		}

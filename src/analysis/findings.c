@@ -22,7 +22,7 @@ int lm_findings_column(const struct lm_findings *findings, const char *name)
 
 struct lm_finding *lm_findings_add(struct lm_findings *findings)
 {
-	struct lm_cell *cells =
+	struct lm_value *cells =
 		lm_arena_alloc(&findings->arena, findings->columns.count * sizeof(*cells));
 	struct lm_finding *row = cells ? lm_vec_push(&findings->rows) : NULL;
 	if (row)
@@ -30,18 +30,18 @@ struct lm_finding *lm_findings_add(struct lm_findings *findings)
 	return row;
 }
 
-bool lm_findings_set_text(struct lm_findings *findings, struct lm_cell *cell, struct lm_span text)
+bool lm_findings_set_text(struct lm_findings *findings, struct lm_value *cell, struct lm_span text)
 {
 	const char *copy = lm_arena_copy(&findings->arena, text);
 	if (copy)
-		*cell = (struct lm_cell){ .type = LM_CELL_TEXT, .text = copy };
+		*cell = (struct lm_value){ .type = LM_VALUE_TEXT, .text = copy };
 	return copy;
 }
 
-double lm_cell_number(const struct lm_cell *cell)
+double lm_value_number(const struct lm_value *cell)
 {
-	return cell->type == LM_CELL_INTEGER ? (double)cell->integer
-	       : cell->type == LM_CELL_REAL  ? cell->real
+	return cell->type == LM_VALUE_INTEGER ? (double)cell->integer
+	       : cell->type == LM_VALUE_REAL  ? cell->real
 					     : NAN;
 }
 
@@ -54,7 +54,7 @@ static bool copy_row(struct lm_findings *kept, const struct lm_finding *row)
 	copy->fired = row->fired;
 	for (size_t i = 0; i < kept->columns.count; i++) {
 		copy->cells[i] = row->cells[i];
-		if (row->cells[i].type == LM_CELL_TEXT &&
+		if (row->cells[i].type == LM_VALUE_TEXT &&
 		    !lm_findings_set_text(kept, &copy->cells[i], lm_span_of(row->cells[i].text)))
 			return false;
 	}

@@ -8,16 +8,16 @@
 #include "base/arena.h"
 #include "base/vec.h"
 
-enum lm_cell_type {
-	LM_CELL_NULL,
-	LM_CELL_INTEGER,
-	LM_CELL_REAL,
-	LM_CELL_TEXT,
-	LM_CELL_LIST, /* strings one after the other, each with its NUL, then an empty one */
+enum lm_value_type {
+	LM_VALUE_NULL,
+	LM_VALUE_INTEGER,
+	LM_VALUE_REAL,
+	LM_VALUE_TEXT,
+	LM_VALUE_LIST, /* strings one after the other, each with its NUL, then an empty one */
 };
 
-struct lm_cell {
-	enum lm_cell_type type;
+struct lm_value {
+	enum lm_value_type type;
 	union {
 		int64_t integer;
 		double real;
@@ -27,7 +27,7 @@ struct lm_cell {
 
 /* One group that the detector looked at. */
 struct lm_finding {
-	struct lm_cell *cells;
+	struct lm_value *cells;
 	double metric; /* self_ms if there is such a column, else total_ms */
 	bool fired;
 };
@@ -61,13 +61,13 @@ int lm_findings_column(const struct lm_findings *findings, const char *name);
 struct lm_finding *lm_findings_add(struct lm_findings *findings);
 
 /* Sets a cell to a copy of the text. False when out of memory. */
-bool lm_findings_set_text(struct lm_findings *findings, struct lm_cell *cell, struct lm_span text);
+bool lm_findings_set_text(struct lm_findings *findings, struct lm_value *cell, struct lm_span text);
 
 /* Keeps the rows that fired and the `most` largest others, and frees the rest. They must hold no
  * lists. False when out of memory. */
 bool lm_findings_trim(struct lm_findings *findings, size_t most);
 
 /* NaN unless the cell holds a number. */
-double lm_cell_number(const struct lm_cell *cell);
+double lm_value_number(const struct lm_value *cell);
 
 #endif

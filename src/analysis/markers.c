@@ -109,7 +109,7 @@ static bool visit(struct finder *finder, uint32_t slice)
 	return *verdict == NO_MARKER || count_slice(finder, *verdict - 1, slice);
 }
 
-static bool set_threads(struct lm_findings *out, struct marker *marker, struct lm_cell *cells)
+static bool set_threads(struct lm_findings *out, struct marker *marker, struct lm_value *cells)
 {
 	lm_sort_texts(marker->threads.items, marker->threads.count);
 	struct lm_buf joined = { 0 }, list = { 0 };
@@ -121,15 +121,15 @@ static bool set_threads(struct lm_findings *out, struct marker *marker, struct l
 			lm_findings_set_text(out, &cells[DETAIL], lm_buf_span(&joined)) &&
 			lm_findings_set_text(out, &cells[THREADS], lm_buf_span(&list));
 	if (has_room)
-		cells[THREADS].type = LM_CELL_LIST;
+		cells[THREADS].type = LM_VALUE_LIST;
 	lm_buf_deinit(&joined);
 	lm_buf_deinit(&list);
 	return has_room;
 }
 
-static struct lm_cell ms_cell(int64_t ns)
+static struct lm_value ms_cell(int64_t ns)
 {
-	return (struct lm_cell){ .type = LM_CELL_REAL, .real = lm_ms((double)ns) };
+	return (struct lm_value){ .type = LM_VALUE_REAL, .real = lm_ms((double)ns) };
 }
 
 static bool add_row(const struct lm_focus *focus, struct marker *marker, struct lm_findings *out)
@@ -137,13 +137,13 @@ static bool add_row(const struct lm_focus *focus, struct marker *marker, struct 
 	struct lm_finding *row = lm_findings_add(out);
 	if (!row)
 		return false;
-	struct lm_cell *cells = row->cells;
-	cells[COUNT] = (struct lm_cell){ .type = LM_CELL_INTEGER, .integer = marker->count };
+	struct lm_value *cells = row->cells;
+	cells[COUNT] = (struct lm_value){ .type = LM_VALUE_INTEGER, .integer = marker->count };
 	cells[TOTAL] = ms_cell(marker->total);
 	cells[MAX] = ms_cell(marker->max);
 	cells[SELF] = ms_cell(marker->self);
 	cells[UNFINISHED] =
-		(struct lm_cell){ .type = LM_CELL_INTEGER, .integer = marker->is_unfinished };
+		(struct lm_value){ .type = LM_VALUE_INTEGER, .integer = marker->is_unfinished };
 	row->metric = cells[SELF].real;
 	row->fired = true;
 	return lm_findings_set_text(out, &cells[LOCATION],

@@ -33,15 +33,15 @@ static lm_str key_of(struct pairing *pairing, const struct lm_finding *finding, 
 	key->size = 0;
 	lm_buf_putc(key, folds ? 'f' : 'e');
 	for (int i = 0; i < (int)merged->repeats.items[0]->columns.count; i++) {
-		const struct lm_cell *cell = &finding->cells[i];
+		const struct lm_value *cell = &finding->cells[i];
 		if (!lm_merged_is_identity(merged, i))
 			continue;
-		if (cell->type == LM_CELL_TEXT && folds && merged->detector)
+		if (cell->type == LM_VALUE_TEXT && folds && merged->detector)
 			lm_family(key, lm_span_of(cell->text), merged->temp_prefix);
-		else if (cell->type == LM_CELL_TEXT)
+		else if (cell->type == LM_VALUE_TEXT)
 			lm_buf_puts(key, cell->text);
-		else if (cell->type != LM_CELL_NULL)
-			lm_buf_put_double(key, lm_cell_number(cell));
+		else if (cell->type != LM_VALUE_NULL)
+			lm_buf_put_double(key, lm_value_number(cell));
 		lm_buf_putc(key, '\0');
 	}
 	return key->failed ? LM_STR_NULL : lm_intern(pairing->keys, lm_buf_span(key));
@@ -121,7 +121,7 @@ static void take_numbers(const struct lm_merged *merged, const struct lm_merged_
 			merged->numbers[i] = 0;
 		else
 			merged->numbers[i] = column < 0 ? finding->metric
-							: lm_cell_number(&finding->cells[column]);
+							: lm_value_number(&finding->cells[column]);
 	}
 }
 
@@ -143,14 +143,14 @@ double lm_merged_max(const struct lm_merged *merged, const struct lm_merged_row 
 
 const char *lm_merged_text(struct lm_merged *merged, const struct lm_merged_row *row, int column)
 {
-	const struct lm_cell *worst = &row->worst->cells[column];
-	if (worst->type != LM_CELL_TEXT)
+	const struct lm_value *worst = &row->worst->cells[column];
+	if (worst->type != LM_VALUE_TEXT)
 		return NULL;
 	bool varies = false;
 	for (size_t i = 0; i < merged->repeats.count; i++) {
-		const struct lm_cell *cell =
+		const struct lm_value *cell =
 			row->repeats[i] ? &row->repeats[i]->cells[column] : worst;
-		varies |= cell->type == LM_CELL_TEXT && strcmp(cell->text, worst->text) != 0;
+		varies |= cell->type == LM_VALUE_TEXT && strcmp(cell->text, worst->text) != 0;
 	}
 	if (!varies || !lm_merged_is_identity(merged, column))
 		return worst->text;

@@ -22,22 +22,22 @@ static json_t *make_list(const char *strings)
 static json_t *make_value(struct lm_merged *merged, const struct lm_merged_row *row, int column)
 {
 	const char *name = merged->repeats.items[0]->columns.items[column];
-	const struct lm_cell *worst = &row->worst->cells[column];
-	if (worst->type == LM_CELL_LIST)
+	const struct lm_value *worst = &row->worst->cells[column];
+	if (worst->type == LM_VALUE_LIST)
 		return make_list(worst->text);
-	if (worst->type == LM_CELL_TEXT) {
+	if (worst->type == LM_VALUE_TEXT) {
 		const char *text = lm_merged_text(merged, row, column);
 		return text ? lm_json_text(text) : NULL;
 	}
-	if (worst->type == LM_CELL_NULL)
+	if (worst->type == LM_VALUE_NULL)
 		return json_null();
 	if (lm_merged_is_identity(merged, column) || strcmp(name, "detail") == 0)
-		return worst->type == LM_CELL_INTEGER ? json_integer(worst->integer)
+		return worst->type == LM_VALUE_INTEGER ? json_integer(worst->integer)
 						      : json_real(worst->real);
 	double number = strcmp(name, "max_ms") == 0
 				? lm_merged_max(merged, row, column)
 				: lm_merged_median(merged, row, column, LM_OVER_FIRED);
-	return worst->type == LM_CELL_INTEGER ? lm_json_count(number) : lm_json_number(number);
+	return worst->type == LM_VALUE_INTEGER ? lm_json_count(number) : lm_json_number(number);
 }
 
 static json_t *make_spread(const struct lm_merged *merged, const struct lm_merged_row *row)
