@@ -251,8 +251,8 @@ static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_e
 	struct lm_json_runs *runs = &reader->runs;
 	int rc = runs->backlogs ? 0 : parse(reader, err);
 	if (!rc && runs->tally.has_complete)
-		rc = lm_json_deliver_untied(runs->backlogs, runs->backlog_count,
-					    reader->source->options.threads, sink, err);
+		rc = lm_json_deliver_untied(runs->backlogs, runs->backlog_count, reader->source,
+					    sink, err);
 	else if (!rc)
 		rc = lm_backlog_deliver(runs->backlogs, runs->backlog_count, NULL, sink, err);
 	lm_json_runs_deinit(runs);

@@ -12,6 +12,7 @@ struct untier {
 	LM_VEC(struct lm_event) tied; /* of the latest time, as written */
 	LM_VEC(struct lm_keyed) ranks;
 	struct lm_map open_begins; /* how many of `tied` each (pid, tid) has */
+	int64_t early_ends;	   /* that went ahead of their own begin */
 	bool failed;
 };
 
@@ -40,7 +41,8 @@ static int64_t rank_of(struct untier *untier, const struct lm_event *event, int6
 		return RANK_OF_THE_REST;
 	uint32_t open = take_open_begins(untier, event);
 	put_open_begins(untier, event, open ? open - 1 : 0);
-	return open ? RANK_OF_THE_REST : RANK_OF_ENDS;
+	untier->early_ends += open > 0;
+	return RANK_OF_ENDS;
 }
 
 static void pass_on(struct untier *untier, const struct lm_event *tied, size_t count)
@@ -90,16 +92,17 @@ static int consume(struct lm_sink *sink, const struct lm_event *events, size_t c
 	return untier->failed || untier->out->failed ? lm_fail_memory(err) : 0;
 }
 
-int lm_json_deliver_untied(struct lm_backlog *backlogs, size_t count, unsigned threads,
+int lm_json_deliver_untied(struct lm_backlog *backlogs, size_t count, struct lm_source *source,
 			   struct lm_sink *sink, struct lm_error *err)
 {
-	struct lm_relay *relay = lm_relay_create(sink, threads);
+	struct lm_relay *relay = lm_relay_create(sink, source->options.threads);
 	if (!relay)
 		return lm_fail_memory(err);
 	struct untier untier = { .sink = { consume }, .out = lm_relay_emitter(relay) };
 	int rc = lm_backlog_deliver(backlogs, count, NULL, &untier.sink, err);
 	if (!rc)
 		pass_on_held(&untier);
+	lm_stats_add(&source->stats, LM_STAT_JSON_EARLY_ENDS, LM_NO_INDEX, untier.early_ends);
 	lm_vec_deinit(&untier.tied);
 	lm_vec_deinit(&untier.ranks);
 	lm_map_deinit(&untier.open_begins);

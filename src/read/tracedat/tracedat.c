@@ -288,15 +288,16 @@ int lm_tracedat_open(struct lm_source *source, const struct lm_input *input, str
 		     struct lm_error *err)
 {
 	struct lm_span rest = lm_span_after(bytes, strlen(MAGIC));
-	uint64_t version;
+	uint64_t version = 0;
 	if (lm_span_to_uint(lm_span_split(&rest, '\0'), &version) && version != 6 && version != 7)
 		return lm_fail(err, LM_EINPUT,
 			       "%s: is a trace.dat of version %ju, and lagmap reads 6 and 7; try "
 			       "'trace-cmd convert --file-version 7'",
 			       lm_input_name(input), (uintmax_t)version);
 
+	/* Version 7 says at its end where the events are. */
 	struct lm_input *transcript;
-	int rc = lm_dat_transcribe(input, source->options.max_size, err, &transcript);
+	int rc = lm_dat_transcribe(input, version == 6, source->options.max_size, err, &transcript);
 	if (!rc)
 		rc = lm_source_add_input(source, transcript, err);
 	if (rc)

@@ -129,13 +129,13 @@ static int attempt(const struct lm_input *file, bool pads, uint64_t max_size, st
 	return rc;
 }
 
-int lm_dat_transcribe(const struct lm_input *file, uint64_t max_size, struct lm_error *err,
-		      struct lm_input **ret)
+int lm_dat_transcribe(const struct lm_input *file, bool survives_cut, uint64_t max_size,
+		      struct lm_error *err, struct lm_input **ret)
 {
 	struct lm_input *transcript = NULL;
 	int rc = attempt(file, false, max_size, err, &transcript);
 	/* libtracecmd refuses a file that is cut short, but takes zeros for empty pages. */
-	if (!rc && !transcript)
+	if (!rc && !transcript && survives_cut)
 		rc = attempt(file, true, max_size, err, &transcript);
 	if (!rc && !transcript)
 		rc = lm_fail(

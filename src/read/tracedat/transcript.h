@@ -55,8 +55,8 @@ enum {
 };
 
 /* Decodes `file` in a child process. Fails if the file is damaged or the result passes `max_size`.
- */
-int lm_dat_transcribe(const struct lm_input *file, uint64_t max_size, struct lm_error *err,
-		      struct lm_input **ret);
+ * With `survives_cut`, what is left of a file that is cut short is decoded. */
+int lm_dat_transcribe(const struct lm_input *file, bool survives_cut, uint64_t max_size,
+		      struct lm_error *err, struct lm_input **ret);
 
 #endif
