@@ -27,7 +27,7 @@ $(CHECKED)/tests/%_test: $(CHECKED)/obj/tests/%_test.o $(CHECKED)/support.a $(CH
 RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
 
 .PHONY: test test-corpus
-test: $(CHECKED)/lagmap $(UNIT_TESTS)
+test: $(BUILD)/lagmap $(CHECKED)/lagmap $(UNIT_TESTS)
 	$(RUN_TESTS) $(UNIT_TESTS) $(SCRIPT_TESTS)
 
 test-corpus: $(BUILD)/lagmap

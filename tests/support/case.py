@@ -1,4 +1,5 @@
 """A test case that runs the program in a folder of its own."""
+import hashlib
 import json
 import os
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 LAGMAP = Path(os.environ.get("LAGMAP", BUILD / "checked/lagmap"))
+KEEP_INPUTS = os.environ.get("KEEP_INPUTS")  # a folder that collects seeds for fuzzing
 # A status of their own keeps a sanitizer's report from passing as an expected failure.
 SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
 
@@ -25,7 +27,10 @@ class Case(unittest.TestCase):
         """Saves text, bytes or a trace builder, and returns the name."""
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else bytes(content))
+        data = content.encode() if isinstance(content, str) else bytes(content)
+        path.write_bytes(data)
+        if KEEP_INPUTS and len(data) < 2**16:
+            Path(KEEP_INPUTS, hashlib.sha1(data).hexdigest()).write_bytes(data)
         return name
 
     def lagmap(self, *words, status=0, stdin=b"", env=None):
@@ -42,3 +47,19 @@ class Case(unittest.TestCase):
         path = trace if isinstance(trace, Path) else self.write("trace", trace)
         done = self.lagmap("query", path, sql, "--format", "json", *flags)
         return [tuple(row.values()) for row in json.loads(done.stdout)]
+
+    def losses(self, trace, *flags):
+        """What the trace lost, by the name of the stat. A loss must also be warned of."""
+        path = trace if isinstance(trace, Path) else self.write("trace", trace)
+        done = self.lagmap("query", path, "SELECT name, sum(value) AS n FROM stats WHERE severity "
+                           "= 'data_loss' AND value GROUP BY name", "--format", "json", *flags)
+        lost = {row["name"]: row["n"] for row in json.loads(done.stdout)}
+        self.assertEqual(bool(lost), "warning" in done.stderr, done.stderr)
+        return lost
+
+    def refusal(self, content, *flags):
+        """The message that a file is refused with, after its name."""
+        done = self.lagmap("query", self.write("handed", content), "SELECT 1", *flags, status=3)
+        self.assertEqual(done.stdout, "")
+        self.assertRegex(done.stderr, "^lagmap: error: handed")
+        return done.stderr.removeprefix("lagmap: error: handed").strip(": \n")

@@ -1,0 +1,238 @@
+"""Compressed files and archives, whole and damaged; foreign files; the limits."""
+import gzip
+import io
+import json
+import random
+import struct
+import subprocess
+import tarfile
+import zipfile
+import zlib
+
+from support.case import Case
+from support.protobuf import bundle, message, packets
+from support.systrace import MS, Systrace, Thread
+
+APP = Thread("app", 7, 7)
+NAMES = "SELECT name FROM slice ORDER BY ts"
+APPLE_DOUBLE = b"\0\5\26\7" + bytes(60)
+
+
+def text(*names, start=1):
+    trace = Systrace()
+    for number, name in enumerate(names):
+        trace.slice(start + 2 * number, 1, APP, name)
+    return bytes(trace)
+
+
+def proto(name, start):
+    return packets(bundle((start * MS, 7, 3, {2: f"B|7|{name}"}),
+                          ((start + 1) * MS, 7, 3, {2: "E"})))
+
+
+def chrome(name, start):
+    return json.dumps([{"ph": "X", "name": name, "ts": start * 1000, "dur": 1, "pid": 7}]).encode()
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", method) as archive:
+        for name, data in members.items():
+            archive.writestr(zipfile.ZipInfo(name), data, method)
+    return out.getvalue()
+
+
+def tarred(members):
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as archive:
+        for name, data in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(data)
+            archive.addfile(info, io.BytesIO(data))
+    return out.getvalue()
+
+
+def gzipped(data):
+    return gzip.compress(data, mtime=0)
+
+
+def atrace_z(data):
+    return b"capturing trace... done\nTRACE:\n" + zlib.compress(data, 9)
+
+
+PLAIN = text("load")
+MANY = [f"step {number} {random.Random(number).random()}" for number in range(3000)]
+LONG = text(*MANY)
+
+
+class Whole(Case):
+    def assert_reads(self, content, names):
+        done = self.lagmap("query", self.write("trace", content), NAMES, "--format", "json")
+        self.assertEqual([row["name"] for row in json.loads(done.stdout)], names)
+        self.assertEqual(done.stderr, "")
+
+    def test_each_container_gives_what_is_inside(self):
+        shapes = {
+            "gzip": gzipped(PLAIN),
+            "gzip members": gzipped(PLAIN[:60]) + gzipped(b"") + gzipped(PLAIN[60:]),
+            "gzip padded": gzipped(PLAIN) + bytes(100),
+            "zstd": zstd(PLAIN),
+            "zstd frames": b"\x50\x2a\x4d\x18\1\0\0\0x" + zstd(PLAIN[:60]) + zstd(PLAIN[60:]),
+            "zlib": zlib.compress(PLAIN),
+            "atrace -z": atrace_z(PLAIN),
+            "atrace -z with leftovers": atrace_z(PLAIN) + b"\x87\xd0 leftovers",
+            "UTF-16": PLAIN.decode().replace("\n", "\r\n").encode("utf-16"),
+            "UTF-16, big-endian, no mark": PLAIN.decode().encode("utf-16-be"),
+            "zip, stored": zipped({"a": PLAIN}, zipfile.ZIP_STORED),
+            "tar with a long name": tarred({"folder/" * 30 + "a": PLAIN}),
+            "four deep": gzipped(tarred({"a.zip": zipped({"a.zst": zstd(PLAIN)})})),
+            "gzip of protobuf": gzipped(proto("load", 1)),
+            "zstd of JSON": zstd(chrome("load", 1)),
+        }
+        for shape, content in shapes.items():
+            with self.subTest(shape):
+                self.assert_reads(content, ["load"])
+
+    def test_carriage_returns_from_adb_are_undone(self):
+        self.assertIn(b"\n", zlib.compress(LONG, 9))
+        for line_end in (b"\r\n", b"\r\r\n"):
+            self.assert_reads(atrace_z(LONG).replace(b"\n", line_end), MANY)
+
+    def test_files_that_are_no_traces_are_passed_over(self):
+        members = {"__MACOSX/._trace.txt": APPLE_DOUBLE, "notes.txt": b"CPU: 8 cores\n",
+                   "results.json": b'{"median": 12}', "empty": b"", "log.gz": gzipped(b"hello\n"),
+                   "report.html": b"<html><body>passed</body></html>", "trace.txt": PLAIN,
+                   "build.pb": message({1: {1: 7}, 2: "version"})}
+        for pack in (zipped, tarred):
+            self.assert_reads(pack(members), ["load"])
+
+    def test_the_traces_of_an_archive_are_merged(self):
+        members = {"1": text("text", start=5), "2": proto("late", 9), "3": chrome("json", 3),
+                   "4": gzipped(proto("early", 1))}
+        for pack in (zipped, tarred):
+            self.assert_reads(pack(members), ["early", "json", "text", "late"])
+
+    def test_more_than_fits_in_memory_comes_through_a_pipe(self):
+        content = text("first") + b"# filler\n" * 600_000 + text("last", start=5)
+        for stdin in (content, gzipped(content)):
+            done = self.lagmap("query", "-", NAMES, "--format", "csv", stdin=stdin)
+            self.assertEqual(done.stdout.split(), ["name", "first", "last"])
+        done = self.lagmap("query", "-", NAMES, stdin=content, env={"TMPDIR": "missing"}, status=3)
+        self.assertIn("standard input: cannot write a temporary copy in missing", done.stderr)
+
+
+class Damaged(Case):
+    def assert_prefix(self, content, loss):
+        names = [name for name, in self.rows(content, NAMES)]
+        self.assertEqual(names, MANY[:len(names)])
+        self.assertGreater(len(names), 100)
+        self.assertEqual(list(self.losses(content)), [loss])
+
+    def test_a_cut_keeps_whole_lines_before_it(self):
+        for pack in (gzipped, zstd, atrace_z, lambda data: zipped({"a": data}),
+                     lambda data: zipped({"a": data}, zipfile.ZIP_STORED),
+                     lambda data: tarred({"a": data})):
+            content = pack(LONG)
+            with self.subTest(content[:4]):
+                self.assert_prefix(content[:len(content) * 2 // 3], "trace_truncated")
+
+    def test_a_missing_tail_loses_no_event_and_is_still_reported(self):
+        for content in (gzipped(PLAIN)[:-8], zipped({"a": PLAIN})[:-8]):
+            self.assertEqual(self.rows(content, NAMES), [("load",)])
+            self.assertEqual(self.losses(content), {"trace_truncated": 1})
+
+    def test_a_wrong_checksum_is_reported(self):
+        checksum = struct.pack("<I", zlib.crc32(LONG))
+        for content in (gzipped(LONG), zipped({"a": LONG})):
+            self.assert_prefix(content.replace(checksum, b"oops"), "trace_damaged_bytes")
+
+    def test_a_damaged_second_member_is_reported(self):
+        self.assert_prefix(gzipped(LONG) + b"?" + gzipped(PLAIN)[1:], "trace_damaged_bytes")
+        self.assert_prefix(tarred({"a": LONG, "second": PLAIN}).replace(b"second", b"broken"),
+                           "trace_damaged_bytes")
+
+    def test_a_cut_protobuf_does_not_swallow_the_next(self):
+        content = zipped({"1": proto("a", 1) + proto("lost", 3)[:-9], "2": proto("b", 5)})
+        self.assertEqual(self.rows(content, NAMES), [("a",), ("b",)])
+        self.assertEqual(self.losses(content), {"trace_truncated": 1})
+
+    def test_a_fault_inside_an_archive_names_the_member(self):
+        self.assertRegex(self.refusal(zipped({"run/a.json": b'[{"ph":?}]'})),
+                         r"^\(run/a.json\): line 1, column 8")
+
+    def test_an_encrypted_member(self):
+        content = bytearray(zipped({"a": PLAIN}))
+        content[6] = content[content.index(b"PK\1\2") + 8] = 1
+        self.assertIn("it is encrypted", self.refusal(content))
+
+
+class Refused(Case):
+    def test_a_foreign_file_is_called_what_it_is(self):
+        files = {
+            b"": "is empty",
+            b"\n\n": "is empty",
+            b"Meeting notes\nNothing here is a trace.\n": "is text, but no trace events",
+            b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n": "git lfs pull",
+            b'{"name": "app", "version": "1.0.0"}': "is JSON, but not a trace",
+            b'[{"name": "app"}]': "is JSON, but not a trace",
+            b"[1, 2]": "lagmap reads Perfetto",
+            b"PERFILE2" + bytes(96): "is a perf.data profile",
+            b"*version\n3\n": "is an ART method trace",
+            b"\xfd7zXZ\0": "xz -dc",
+            b"BZh91AY": "bzip2 -dc",
+            b"\x89PNG\r\n\x1a\n": "is not a trace",
+            proto("load", 1).decode("latin-1").encode("utf-16"): "saved as text",
+            gzipped(b"Meeting notes\n"): "is text, but no trace events",
+            gzipped(PLAIN)[:5]: "is cut short or damaged before any of its content",
+            zipped({}): "is an archive with no trace in it",
+            zipped({"a.data": b"PERFILE2"}): "(a.data): is a perf.data profile",
+        }
+        for content, expected in files.items():
+            with self.subTest(content[:20]):
+                self.assertIn(expected, self.refusal(content))
+
+    def test_a_missing_file_and_a_folder(self):
+        self.assertIn("gone: cannot open: No such file",
+                      self.lagmap("query", "gone", "SELECT 1", status=3).stderr)
+        self.assertIn(".: is a directory", self.lagmap("query", ".", "SELECT 1", status=3).stderr)
+
+    def test_an_endless_foreign_stream(self):
+        self.assertIn("nothing but zero bytes",
+                      self.lagmap("query", "/dev/zero", "SELECT 1", status=3).stderr)
+
+    def test_max_size_covers_pipes_and_the_sum_of_members(self):
+        done = self.lagmap("query", "-", NAMES, "--max-size", "1K", stdin=LONG, status=3)
+        self.assertIn("limit of 1024 bytes; raise it with --max-size", done.stderr)
+        content = zipped({"a": PLAIN, "b": PLAIN})
+        self.assertIn("--max-size", self.refusal(content, "--max-size", 2 * len(PLAIN) - 1))
+        self.assertEqual(len(self.rows(content, NAMES, "--max-size", 2 * len(PLAIN))), 2)
+        self.assertEqual(len(self.rows(gzipped(LONG), NAMES, "--max-size", "0.5GiB")), len(MANY))
+
+    def test_a_zip_bomb_is_refused_by_what_it_declares(self):
+        content = bytearray(zipped({"a": PLAIN}))
+        struct.pack_into("<I", content, content.index(b"PK\1\2") + 24, 2**31)
+        self.assertIn("decompression bomb", self.refusal(content))
+
+    def test_nesting_and_counts(self):
+        content = PLAIN
+        for _ in range(5):
+            content = gzipped(content)
+        self.assertIn("limit of 4 times", self.refusal(content))
+        self.assertIn("limit of 20000 entries",
+                      self.refusal(zipped({str(n): b"" for n in range(20001)}, zipfile.ZIP_STORED)))
+        self.assertIn("limit of 256 traces",
+                      self.refusal(zipped({str(n): PLAIN for n in range(257)})))
+
+    def test_deep_json(self):
+        for start in ("", '{"traceEvents":', '[{"ph":"i","args":'):
+            self.assertIn("deeper than the limit of 512", self.refusal(start + "[" * 100_000))
+
+    def test_wrong_flags_are_usage_errors(self):
+        for flag, value in (("--max-size", "lots"), ("--max-size", "0"), ("--max-size", "1X"),
+                            ("--counter", "ddr_load"), ("--counter", "power/ddr_load:")):
+            done = self.lagmap("query", self.write("a", PLAIN), "SELECT 1", flag, value, status=2)
+            self.assertIn(f"{flag}: '{value}' is not", done.stderr)
