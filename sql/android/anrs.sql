@@ -28,10 +28,11 @@ FROM (VALUES
     'FOREGROUND_SHORT_SERVICE_TIMEOUT', 180000),
   ('A foreground service of type*', 'FOREGROUND_SERVICE_TIMEOUT', 30000));
 
+-- A text trace does not name its processes.
 CREATE PERFETTO TABLE _system_server_counters AS
 SELECT k.id, k.name
 FROM process AS p CROSS JOIN process_counter_track AS k USING (upid)
-WHERE p.name = 'system_server';
+WHERE coalesce(p.name, 'system_server') = 'system_server';
 
 CREATE PERFETTO TABLE _anr_subjects AS
 SELECT str_split(_text_after!(name, 'ErrorId '), ')', 0) AS error_id,
