@@ -108,6 +108,32 @@ static bool add_thread(struct lm_subject *subject, uint32_t utid)
 	return true;
 }
 
+/* The kernel numbers a main thread by its process, so in its traces a silent one was merely idle.
+ * Other writers need not, and then the thread that the model made for the pid is empty. In its
+ * place stands the thread with most slices of those that are called something like "main". */
+static void find_renumbered_main_threads(struct lm_subject *subject)
+{
+	const struct lm_trace *trace = subject->trace;
+	if (trace->thread_states.table.count || trace->event_counts[LM_EVENT_MARKER])
+		return;
+	const struct lm_thread_load *threads = subject->threads.items;
+	lm_vec_for_each(struct lm_process_load, process, &subject->processes) {
+		uint32_t utid = process->main_utid;
+		if (process->upid != LM_NONE && utid != LM_NONE && !threads[utid].slices &&
+		    !trace->threads.name[utid])
+			process->main_utid = LM_NONE;
+	}
+	for (uint32_t utid = 0; utid < subject->threads.count; utid++) {
+		struct lm_process_load *process = &subject->processes.items[threads[utid].process];
+		const char *name = lm_str_text(trace->strings, trace->threads.name[utid]);
+		uint32_t rival = process->main_utid;
+		if (name && strcasestr(name, "main") &&
+		    (rival == LM_NONE || (trace->threads.tid[rival] != process->pid &&
+					  threads[utid].slices > threads[rival].slices)))
+			process->main_utid = utid;
+	}
+}
+
 static int compare_loads(const void *left, const void *right)
 {
 	const struct lm_process_load *a = left, *b = right;
@@ -165,6 +191,7 @@ bool lm_census_take(struct lm_subject *subject)
 	for (uint32_t utid = 0; utid < subject->threads.count; utid++)
 		if (!add_thread(subject, utid))
 			return false;
+	find_renumbered_main_threads(subject);
 	lm_vec_for_each(struct lm_process_load, process, &subject->processes) {
 		if ((!process->name || !*process->name) && process->main_utid != LM_NONE)
 			process->name = lm_str_text(trace->strings,

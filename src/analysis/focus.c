@@ -29,6 +29,17 @@ static bool list_threads(struct lm_focus *focus)
 	return true;
 }
 
+/* Scheduler events that all come after the window tell nothing about it. */
+static bool find_recorded(struct lm_focus *focus)
+{
+	bool *has = focus->recorded.has;
+	if (!lm_recorded_find(focus->subject, &focus->recorded))
+		return false;
+	if (has[LM_DATA_SCHED] && focus->trace->thread_states.ts[0] > focus->window.to)
+		has[LM_DATA_SCHED] = false;
+	return true;
+}
+
 int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
 		  const struct lm_catalog *catalog, struct lm_error *err)
 {
@@ -39,7 +50,7 @@ int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
 	bool is_ready =
 		lm_names_init(&focus->names, focus->trace->strings, settings->temp_prefix) &&
 		lm_window_find(subject, settings, &focus->window) &&
-		lm_recorded_find(subject, &focus->recorded) && list_threads(focus) &&
+		find_recorded(focus) && list_threads(focus) &&
 		lm_focus_gather_slices(focus) && lm_focus_gather_states(focus) &&
 		!lm_names_failed(&focus->names);
 	return is_ready ? 0 : lm_fail_memory(err);

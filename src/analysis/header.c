@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define LEAST_BLIND_TIME (INT64_C(1000) * LM_NS_PER_MS)
+
 /* Leaves NULL as it is. */
 static bool keep(struct lm_result *result, const char *text, const char **ret)
 {
@@ -125,14 +127,31 @@ static bool warn_of_window(const struct lm_focus *focus, struct lm_result *resul
 	return has_room;
 }
 
-/* Threads that did work, and that may be the process's for all that the trace tells. */
-static size_t count_strays(const struct lm_subject *subject)
+/* Any trace misses a few threads that ended early. This is about a quarter of the work or more. */
+static bool has_many_strays(const struct lm_subject *subject)
 {
-	size_t count = 0;
-	lm_vec_for_each(const struct lm_process_load, process, &subject->processes)
-		count += process->upid == LM_NONE && !process->is_system &&
-			 process != subject->process && lm_process_is_active(process);
-	return count;
+	double all = 0, stray = 0;
+	lm_vec_for_each(const struct lm_process_load, process, &subject->processes) {
+		double work = process->is_system ? 0 : (double)process->running + process->slices;
+		all += work;
+		stray += process->upid == LM_NONE ? work : 0;
+	}
+	return stray > all / 4;
+}
+
+/* As when a ring buffer wrapped, or one data source started late. */
+static bool warn_of_late_sched(const struct lm_focus *focus, struct lm_result *result)
+{
+	if (!focus->recorded.has[LM_DATA_SCHED])
+		return true;
+	int64_t blind = focus->trace->thread_states.ts[0] - focus->window.from;
+	if (blind < LEAST_BLIND_TIME || blind < (focus->window.to - focus->window.from) / 2)
+		return true;
+	return warn(result, "late_sched",
+		    lm_arena_printf(&result->arena,
+				    "scheduler events begin %.2f ms into the window; CPU time and "
+				    "waits before that are not known",
+				    lm_ms((double)blind)));
 }
 
 static bool warn_of_data(const struct lm_focus *focus, struct lm_result *result)
@@ -140,9 +159,8 @@ static bool warn_of_data(const struct lm_focus *focus, struct lm_result *result)
 	if (!result->has_process)
 		return warn(result, "no_process",
 			    "no process in the trace ran or has slices, so nothing was analysed");
-	bool has_room = true;
-	/* With a list of processes, a few threads are only missed for having ended early. */
-	if (count_strays(focus->subject) && !focus->trace->event_counts[LM_EVENT_PROCESS])
+	bool has_room = warn_of_late_sched(focus, result);
+	if (has_many_strays(focus->subject))
 		has_room &=
 			warn(result, "threads_without_process",
 			     "the trace does not say which process some threads belong to, so "

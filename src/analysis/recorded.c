@@ -6,17 +6,17 @@
 
 const struct lm_data_info lm_data_infos[LM_DATA_KINDS] = {
 	[LM_DATA_SLICES] = { "slices", "slice", "no slices from this process",
-			     "on Android, list the app in atrace_apps and make it profileable or "
-			     "debuggable; on Linux, write B|pid|name and E|pid to trace_marker" },
+			     "list the app in atrace_apps and make it profileable or debuggable (on Linux, "
+"have it write B|pid|name and E|pid to trace_marker)" },
 	[LM_DATA_MAIN_THREAD] = { "main_thread", NULL, "no thread whose tid is the process's pid",
 				  "have the program that writes the trace give its main thread "
 				  "the pid as tid" },
 	[LM_DATA_SCHED] = { "sched", "thread_state", "no scheduler events",
-			    "record the kernel event sched/sched_switch" },
+			    "record sched/sched_switch" },
 	[LM_DATA_WAKERS] = { "wakers", "thread_state.waker_utid", "no wakeup events",
-			     "record the kernel event sched/sched_waking" },
+			     "record sched/sched_waking" },
 	[LM_DATA_IO_FLAG] = { "io_flag", "thread_state.io_wait", "no I/O flag on blocked threads",
-			      "record the kernel event sched/sched_blocked_reason (on mainline "
+			      "record sched/sched_blocked_reason (on mainline "
 			      "Linux, sched/sched_stat_iowait)" },
 	[LM_DATA_DALVIK] = { "dalvik", NULL, "no slices from the Android runtime",
 			     "record the atrace category dalvik", true },
@@ -152,18 +152,6 @@ static void read_own_slices(const struct lm_subject *subject, bool *seen, bool *
 	}
 }
 
-/* The kernel numbers a main thread by its process, so there a silent one was merely idle. Other
- * writers need not, and then the thread that the model made up for the pid is empty. */
-static bool has_main_thread(const struct lm_subject *subject)
-{
-	uint32_t utid = subject->process ? subject->process->main_utid : LM_NONE;
-	if (utid == LM_NONE)
-		return false;
-	const struct lm_trace *trace = subject->trace;
-	return subject->threads.items[utid].slices || trace->threads.name[utid] ||
-	       trace->thread_states.table.count || trace->event_counts[LM_EVENT_MARKER];
-}
-
 static bool is_android(const struct lm_subject *subject, const bool *has)
 {
 	const struct lm_source *source = subject->trace->source;
@@ -198,7 +186,7 @@ bool lm_recorded_find(const struct lm_subject *subject, struct lm_recorded *ret)
 	read_counters(trace, has);
 	has[LM_DATA_WAKERS] = has[LM_DATA_SCHED] && trace->event_counts[LM_EVENT_WAKING];
 	has[LM_DATA_FRAMES] |= trace->actual_frames.table.count > 0;
-	has[LM_DATA_MAIN_THREAD] = has_main_thread(subject);
+	has[LM_DATA_MAIN_THREAD] = subject->process && subject->process->main_utid != LM_NONE;
 	read_all_slices(trace, seen, has);
 	read_own_slices(subject, seen + strings, has);
 	ret->is_android = is_android(subject, has);

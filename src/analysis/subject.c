@@ -155,7 +155,8 @@ static int choose_named(struct lm_subject *subject, const char *pattern, struct 
 /* The lower, the more fit to be chosen unasked. */
 static int reluctance(const struct lm_process_load *process)
 {
-	return 2 * process->is_system + (process->upid == LM_NONE);
+	bool is_faceless = process->upid == LM_NONE || (!process->name && !process->slices);
+	return 2 * process->is_system + is_faceless;
 }
 
 static void choose_unasked(struct lm_subject *subject)
@@ -177,10 +178,27 @@ static void choose_unasked(struct lm_subject *subject)
 						    : "the busiest non-system process");
 }
 
+/* systrace dates its clock-sync line 0, which may be days before anything was recorded. */
+static int64_t find_start(const struct lm_trace *trace)
+{
+	int64_t first = trace->end_ts;
+	if (trace->slices.table.count)
+		first = LM_MIN(first, trace->slices.ts[0]);
+	if (trace->counters.table.count)
+		first = LM_MIN(first, trace->counters.ts[0]);
+	if (trace->sched.table.count)
+		first = LM_MIN(first, trace->sched.ts[0]);
+	if (trace->thread_states.table.count)
+		first = LM_MIN(first, trace->thread_states.ts[0]);
+	if (trace->samples.table.count)
+		first = LM_MIN(first, trace->samples.ts[0]);
+	return trace->start_ts == 0 && first > trace->end_ts - first ? first : trace->start_ts;
+}
+
 int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 		    const struct lm_settings *settings, struct lm_error *err)
 {
-	*subject = (struct lm_subject){ .trace = trace };
+	*subject = (struct lm_subject){ .trace = trace, .start_ts = find_start(trace) };
 	if (!lm_census_take(subject))
 		return lm_fail_memory(err);
 	int rc = lm_sql_create(trace, err, &subject->sql);
@@ -223,5 +241,5 @@ lm_str lm_subject_thread_name(const struct lm_subject *subject, uint32_t utid)
 		&subject->processes.items[subject->threads.items[utid].process];
 	if (process->main_utid == utid && process->name)
 		return lm_intern_text(trace->strings, process->name);
-	return lm_intern_printf(trace->strings, "tid %d", trace->threads.tid[utid]);
+	return lm_intern_printf(trace->strings, process->main_utid == utid ? "main (tid %d)" : "tid %d", trace->threads.tid[utid]);
 }

@@ -52,6 +52,7 @@ extern const char *const lm_chosen_by_names[];
 struct lm_subject {
 	struct lm_trace *trace;
 	struct lm_sql *sql;
+	int64_t start_ts; /* the trace's, less the empty hours after a line dated 0 */
 	LM_VEC(struct lm_thread_load) threads;	  /* by utid */
 	LM_VEC(struct lm_process_load) processes; /* the busiest first */
 	LM_VEC(struct lm_launch) launches;	  /* in order of time */

@@ -32,7 +32,7 @@ bool lm_window_find(const struct lm_subject *subject, const struct lm_settings *
 		    struct lm_window *ret)
 {
 	const struct lm_trace *trace = subject->trace;
-	struct lm_window window = { .from = trace->start_ts, .to = trace->end_ts };
+	struct lm_window window = { .from = subject->start_ts, .to = trace->end_ts };
 	const struct lm_launch *launch = lm_subject_launch(subject, window.from, window.to);
 	if (settings->window_is_launch && launch) {
 		window.from = launch->ts;
@@ -83,7 +83,7 @@ int lm_anchor_candidates(const struct lm_subject *subject, const struct lm_setti
 {
 	const struct lm_trace *trace = subject->trace;
 	const struct lm_slices *slices = &trace->slices;
-	const struct lm_window whole = { .from = trace->start_ts, .to = trace->end_ts };
+	const struct lm_window whole = { .from = subject->start_ts, .to = trace->end_ts };
 	struct candidate best[LM_COUNT(ret->items)];
 	size_t count = 0, room = LM_COUNT(best);
 	struct lm_names names;

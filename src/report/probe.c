@@ -47,7 +47,7 @@ static json_t *make_launches(const struct lm_subject *subject)
 		lm_json_push(&launches,
 			     json_pack("{so so so so}", "package", lm_json_text(launch->package),
 				       "type", lm_json_text(launch->type), "offset_ms",
-				       lm_json_ms(launch->ts - subject->trace->start_ts), "dur_ms",
+				       lm_json_ms(launch->ts - subject->start_ts), "dur_ms",
 				       lm_json_ms(launch->dur)));
 	return launches;
 }
@@ -103,13 +103,13 @@ static json_t *make_threads(const struct lm_subject *subject)
 	return threads;
 }
 
-static json_t *make_anchors(const struct lm_trace *trace, const struct lm_anchor_candidates *list)
+static json_t *make_anchors(const struct lm_subject *subject, const struct lm_anchor_candidates *list)
 {
 	json_t *anchors = json_array();
 	for (const struct lm_anchor_candidate *at = list->items; at < list->items + list->count;
 	     at++) {
 		json_t *made = json_pack("{so so so so}", "name", lm_json_text(at->name),
-					 "offset_ms", lm_json_ms(at->ts - trace->start_ts),
+					 "offset_ms", lm_json_ms(at->ts - subject->start_ts),
 					 "dur_ms", lm_json_ms(at->dur), "thread",
 					 lm_json_text(at->thread ? at->thread : LM_ASYNC_THREAD));
 		if (at->is_unfinished)
@@ -137,14 +137,14 @@ int lm_probe_create(const struct lm_subject *subject, const struct lm_settings *
 	lm_json_set(&probe, "format",
 		    lm_json_text(source->readers.count ? source->readers.items[0]->format : NULL));
 	lm_json_set(&probe, "containers", make_containers(source));
-	lm_json_set(&probe, "dur_ms", lm_json_ms(trace->end_ts - trace->start_ts));
+	lm_json_set(&probe, "dur_ms", lm_json_ms(trace->end_ts - subject->start_ts));
 	lm_json_set(&probe, "data_loss", make_losses(source));
 	lm_json_set(&probe, "sources", make_sources(trace, &recorded));
 	lm_json_set(&probe, "launches", make_launches(subject));
 	lm_json_set(&probe, "processes", make_processes(subject));
 	lm_json_set(&probe, "process", lm_report_process(subject));
 	lm_json_set(&probe, "threads", make_threads(subject));
-	lm_json_set(&probe, "anchors", make_anchors(trace, &anchors));
+	lm_json_set(&probe, "anchors", make_anchors(subject, &anchors));
 	if (!probe)
 		return lm_fail_memory(err);
 	*ret = probe;

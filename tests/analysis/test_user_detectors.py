@@ -90,7 +90,7 @@ class Faults(ReportCase):
                 ("AS max_ms", "AS longest", 9, "max_ms"),
                 ("WHERE name", "WHERE nme", 12, "nme"),
                 ("GLOB :name_glob", "GLOB :other", 12, ":other"),
-                ("GROUP BY name;", "GROUP BY name;\nDROP TABLE slice;", "1[34]", "")):
+                ("GROUP BY name;", "GROUP BY name;\nDROP TABLE slice;", 9, "one SELECT")):
             self.write(PATH, SLOW_QUERIES.replace(old, new))
             message = self.lagmap("analyze", "t", status=2).stderr
             self.assertRegex(message, f"mine.sql:{line}:", new)

@@ -40,36 +40,49 @@ static bool is_in_timeline(const struct lm_frames *frames, uint32_t upid)
 	return false;
 }
 
+/* A frame that spans several layers has a row for each. The longest stands for the frame. */
+static bool add_actual(const struct lm_trace *trace, uint32_t actual_row, const struct lm_map *deadlines,
+		       struct lm_map *rows, struct frames *frames)
+{
+	const struct lm_frames *actual = &trace->actual_frames;
+	uint32_t slice = actual->slice_id[actual_row];
+	uint64_t token = token_of(actual, actual_row);
+	int64_t ts = trace->slices.ts[slice];
+	int64_t dur = trace->slices.dur[slice] < 0 ? LM_NULL_I64 : trace->slices.dur[slice];
+	uint32_t row = lm_map_get(rows, token, (uint64_t)ts);
+	if (row != LM_NONE && frames->dur[row] >= dur)
+		return true;
+	row = row == LM_NONE ? lm_table_add_null(&frames->table) : row;
+	uint32_t deadline = lm_map_get(deadlines, token, 0);
+	frames->slice_id[row] = slice;
+	frames->ts[row] = ts;
+	frames->dur[row] = dur;
+	frames->expected_dur[row] = deadline == LM_NONE ? LM_NULL_I64 : trace->slices.dur[deadline];
+	frames->jank_type[row] = actual->jank_type[actual_row];
+	frames->jank_tag[row] = actual->jank_tag[actual_row];
+	frames->is_estimate[row] = false;
+	return lm_map_put(rows, token, (uint64_t)ts, row);
+}
+
 static bool fill_from_timeline(const struct lm_focus *focus, uint32_t upid, struct frames *frames)
 {
 	const struct lm_slices *slices = &focus->trace->slices;
 	const struct lm_frames *expected = &focus->trace->expected_frames;
 	const struct lm_frames *actual = &focus->trace->actual_frames;
-	struct lm_map deadlines = { 0 };
+	struct lm_map deadlines = { 0 }, rows = { 0 };
 	bool has_room = true;
 	for (uint32_t i = 0; i < expected->table.count && has_room; i++)
 		if (expected->upid[i] == upid && slices->dur[expected->slice_id[i]] >= 0)
 			has_room = lm_map_put(&deadlines, token_of(expected, i), 0,
 					      expected->slice_id[i]);
-
-	for (uint32_t i = 0; i < actual->table.count; i++) {
+	for (uint32_t i = 0; i < actual->table.count && has_room; i++) {
 		uint32_t slice = actual->slice_id[i];
-		int64_t ts = slices->ts[slice], dur = slices->dur[slice];
-		if (actual->upid[i] != upid || dur < 0 ||
-		    !lm_window_holds(&focus->window, ts, ts + dur))
-			continue;
-		uint32_t deadline = lm_map_get(&deadlines, token_of(actual, i), 0);
-		uint32_t row = lm_table_add_null(&frames->table);
-		frames->slice_id[row] = slice;
-		frames->ts[row] = ts;
-		frames->dur[row] = dur;
-		frames->expected_dur[row] =
-			deadline == LM_NONE ? LM_NULL_I64 : slices->dur[deadline];
-		frames->jank_type[row] = actual->jank_type[i];
-		frames->jank_tag[row] = actual->jank_tag[i];
-		frames->is_estimate[row] = false;
+		int64_t end = lm_window_slice_end(&focus->window, slices, slice);
+		if (actual->upid[i] == upid && lm_window_holds(&focus->window, slices->ts[slice], end))
+			has_room = add_actual(focus->trace, i, &deadlines, &rows, frames);
 	}
 	lm_map_deinit(&deadlines);
+	lm_map_deinit(&rows);
 	return has_room;
 }
 
@@ -145,9 +158,12 @@ static bool fill(struct lm_focus *focus, void *table)
 	if (!find_vsync_period(focus->trace, &period))
 		return false;
 	add_ui_frames(focus, period, table);
-	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads)
-		if (lm_span_is(lm_str_span(focus->trace->strings, thread->name), "RenderThread"))
+	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
+		/* Without scheduler events a trace may not name its threads. */
+		lm_str name = focus->trace->threads.name[thread->utid];
+		if (name ? lm_span_is(lm_str_span(focus->trace->strings, name), "RenderThread") : !thread->is_main)
 			add_draws(focus, thread, table);
+	}
 	return true;
 }
 
