@@ -38,10 +38,9 @@ static void add_part(struct lm_proto_reader *reader, uint16_t cpu, enum lm_queue
 	lm_proto_kept(reader, lm_vec_append(&queue->parts, part));
 }
 
-static struct range compact_range(struct lm_span compact, enum lm_compact_field times)
+static struct range compact_range(struct lm_pb_list list)
 {
 	struct range range = EMPTY_RANGE;
-	struct lm_pb_list list = lm_pb_list_open(compact, times, LM_PB_VARINT);
 	uint64_t ts = 0;
 	for (uint64_t delta; lm_compact_next(&list, &delta);) {
 		if ((ts += delta) > LM_LATEST_TIME)
@@ -210,12 +209,14 @@ void lm_proto_index_bundle(struct lm_proto_reader *reader, const struct lm_packe
 	if (!lm_proto_kept(reader, lm_vec_append(&reader->bundles, bundle)))
 		return;
 
+	struct lm_compact compact;
+	lm_compact_open(summary.compact, &compact);
 	const struct {
 		enum lm_queue_kind kind;
 		struct range range;
 	} parts[] = {
-		{ LM_QUEUE_SWITCHES, compact_range(summary.compact, LM_SWITCH_TIME) },
-		{ LM_QUEUE_WAKINGS, compact_range(summary.compact, LM_WAKING_TIME) },
+		{ LM_QUEUE_SWITCHES, compact_range(compact.lists[LM_SWITCH_TIME]) },
+		{ LM_QUEUE_WAKINGS, compact_range(compact.lists[LM_WAKING_TIME]) },
 		{ LM_QUEUE_EVENTS, summary.events },
 	};
 	struct range all = EMPTY_RANGE;

@@ -34,6 +34,12 @@ enum lm_compact_field {
 	LM_WAKING_FLAGS = 12,
 };
 
+struct lm_compact {
+	struct lm_pb_list lists[LM_WAKING_FLAGS + 1]; /* by field number */
+};
+
+void lm_compact_open(struct lm_span message, struct lm_compact *ret);
+
 /* Negative if the event has no time, or an impossible one. Recorders write it first. */
 static inline int64_t lm_kernel_event_time(struct lm_span event)
 {

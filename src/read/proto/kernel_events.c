@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "read/kernel_labels.h"
+#include "read/proto/bundles.h"
 #include "read/proto/kernel_fields.h"
 
 #define MOST_BOUND_FIELDS 32
@@ -17,32 +18,18 @@ struct event_type {
 	bool may_count;			 /* a field may be kept as a counter */
 };
 
-/* Compact events say neither who emitted them nor who is switched out: the one who runs. */
-struct running {
-	bool is_known;
-	int16_t prio;
-	int32_t tid;
-	lm_str comm;
-};
-
 struct lm_kernel_events_decoder {
 	struct lm_proto_pass *pass;
-	lm_str sched_switch, sched_waking;
-	struct running cpus[LM_MOST_CPUS];
 	struct event_type direct[DIRECT_TYPES]; /* by number; unset while `name` is */
 	LM_VEC(struct event_type) others;
 	struct lm_map other_ids;
-	int64_t too_early, switches_skipped, wakings_skipped;
 };
 
 struct lm_kernel_events_decoder *lm_kernel_events_create(struct lm_proto_pass *pass)
 {
 	struct lm_kernel_events_decoder *decoder = calloc(1, sizeof(*decoder));
-	if (!decoder)
-		return NULL;
-	decoder->pass = pass;
-	decoder->sched_switch = lm_label(&pass->kernel, "sched_switch");
-	decoder->sched_waking = lm_label(&pass->kernel, "sched_waking");
+	if (decoder)
+		decoder->pass = pass;
 	return decoder;
 }
 
@@ -50,10 +37,6 @@ void lm_kernel_events_destroy(struct lm_kernel_events_decoder *decoder)
 {
 	if (!decoder)
 		return;
-	struct lm_stats *stats = &decoder->pass->reader->source->stats;
-	lm_stats_add(stats, LM_STAT_FTRACE_BEFORE_START, LM_NO_INDEX, decoder->too_early);
-	lm_stats_add(stats, LM_STAT_COMPACT_SWITCH_SKIPPED, LM_NO_INDEX, decoder->switches_skipped);
-	lm_stats_add(stats, LM_STAT_COMPACT_WAKING_SKIPPED, LM_NO_INDEX, decoder->wakings_skipped);
 	lm_vec_deinit(&decoder->others);
 	lm_map_deinit(&decoder->other_ids);
 	free(decoder);
@@ -109,10 +92,11 @@ static const struct event_type *type_of(struct lm_kernel_events_decoder *decoder
 	if (at != LM_NONE)
 		return &decoder->others.items[at];
 	struct event_type *type = lm_vec_push(&decoder->others);
-	if (!lm_proto_kept(pass->reader,
-			   type && lm_map_put(&decoder->other_ids, message->number, name,
-					      (uint32_t)decoder->others.count - 1)))
+	if (!type || !lm_map_put(&decoder->other_ids, message->number, name,
+				 (uint32_t)decoder->others.count - 1)) {
+		pass->emitter->failed = true;
 		return NULL;
+	}
 	if (is_generic)
 		bind_generic(pass, name, type);
 	else
@@ -165,34 +149,25 @@ static void emit_counters(struct lm_proto_pass *pass, const struct lm_kernel_mes
 	}
 }
 
-static void note_running(struct lm_kernel_events_decoder *decoder, const struct lm_event *event)
-{
-	decoder->cpus[event->cpu] = (struct running){ true, event->kernel.sched_switch.next_prio,
-						      event->kernel.sched_switch.next_tid,
-						      event->kernel.sched_switch.next_comm };
-}
-
-static void emit_ordinary(struct lm_kernel_events_decoder *decoder, uint16_t cpu,
-			  const struct lm_queued_event *queued, uint8_t flags)
+static void emit_event(struct lm_kernel_events_decoder *decoder, struct lm_span bytes, uint16_t cpu,
+		       uint32_t state)
 {
 	struct lm_proto_pass *pass = decoder->pass;
-	struct lm_kernel_message message = lm_kernel_message_open(
-		(struct lm_span){ queued->message.at, queued->message.size });
-	const struct event_type *type = message.number ? type_of(decoder, &message) : NULL;
-	if (!type || (flags && type->name == decoder->sched_switch))
+	struct lm_kernel_message message = lm_kernel_message_open(bytes);
+	const struct event_type *type =
+		message.number && message.ts <= LM_LATEST_TIME ? type_of(decoder, &message) : NULL;
+	if (!type)
 		return;
 
 	struct lm_event *event = lm_emit(pass->emitter);
-	event->ts = queued->ts;
+	event->ts = (int64_t)message.ts;
 	event->args = pass->reader->base.first_ref +
-		      LM_PLACE_OF_KERNEL_EVENT(queued->message.at - pass->reader->bytes.at);
+		      LM_PLACE_OF_KERNEL_EVENT(bytes.at - pass->reader->bytes.at);
 	event->tid = message.tid;
 	event->name = type->name;
 	event->cpu = cpu;
-	event->flags = flags | (message.has_flags ? LM_EVENT_HAS_FLAGS : 0);
+	event->flags = message.has_flags ? LM_EVENT_HAS_FLAGS : 0;
 	event->kernel.common_flags = message.common_flags;
-	if (flags)
-		return;
 
 	struct lm_event origin;
 	if (type->may_count)
@@ -203,78 +178,26 @@ static void emit_ordinary(struct lm_kernel_events_decoder *decoder, uint16_t cpu
 		if (message.number == LM_GENERIC_EVENT)
 			gather_named(pass, type, &message, &fields);
 		else
-			gather_numbered(pass, type, message.body, queued->message.state, &fields);
+			gather_numbered(pass, type, message.body, state, &fields);
 		type->rule->apply(&pass->kernel, &fields, event);
-		if (type->name == decoder->sched_switch)
-			note_running(decoder, event);
 	}
 	if (type->may_count)
 		emit_counters(pass, &message, &origin);
 }
 
-static struct lm_event *emit_compact(struct lm_kernel_events_decoder *decoder, uint16_t cpu,
-				     int64_t ts, uint8_t flags)
-{
-	struct lm_event *event = lm_emit(decoder->pass->emitter);
-	event->ts = ts;
-	event->tid = decoder->cpus[cpu].tid;
-	event->cpu = cpu;
-	event->flags = flags | LM_EVENT_COMPACT;
-	return event;
-}
-
-static void emit_switch(struct lm_kernel_events_decoder *decoder, uint16_t cpu,
-			const struct lm_queued_event *queued, uint8_t flags)
-{
-	const struct running *prev = &decoder->cpus[cpu];
-	struct lm_event *event = emit_compact(decoder, cpu, queued->ts, flags);
-	event->name = decoder->sched_switch;
-	event->kind = prev->is_known ? LM_EVENT_SWITCH : LM_EVENT_CPU_TASK;
-	event->flags |= prev->is_known ? 0 : LM_EVENT_UNLISTED;
-	decoder->switches_skipped += !prev->is_known;
-	event->kernel.state_bits = queued->compact.state_or_cpu;
-	event->kernel.sched_switch.prev_tid = prev->tid;
-	event->kernel.sched_switch.prev_comm = prev->comm;
-	event->kernel.sched_switch.prev_prio = prev->prio;
-	event->kernel.sched_switch.prev_state = lm_kernel_task_state(
-		&decoder->pass->kernel, queued->compact.state_or_cpu, (struct lm_span){ 0 });
-	event->kernel.sched_switch.next_tid = queued->compact.tid;
-	event->kernel.sched_switch.next_comm = queued->compact.comm;
-	event->kernel.sched_switch.next_prio = queued->compact.prio;
-	note_running(decoder, event);
-}
-
-static void emit_waking(struct lm_kernel_events_decoder *decoder, uint16_t cpu,
-			const struct lm_queued_event *queued, uint8_t flags)
-{
-	if (!decoder->cpus[cpu].is_known) {
-		decoder->wakings_skipped++;
-		return;
-	}
-	struct lm_event *event = emit_compact(decoder, cpu, queued->ts, flags | LM_EVENT_HAS_FLAGS);
-	event->name = decoder->sched_waking;
-	event->kind = LM_EVENT_WAKING;
-	event->kernel.common_flags = queued->compact.flags;
-	event->kernel.task.tid = queued->compact.tid;
-	event->kernel.task.comm = queued->compact.comm;
-	event->kernel.task.prio = queued->compact.prio;
-	event->kernel.task.target_cpu = (int16_t)queued->compact.state_or_cpu;
-}
-
 void lm_kernel_events_emit(struct lm_kernel_events_decoder *decoder,
-			   const struct lm_kernel_queue *queue,
-			   const struct lm_queued_event *queued)
+			   const struct lm_kernel_queue *queue, size_t part)
 {
 	const struct lm_proto_reader *reader = decoder->pass->reader;
-	if (LM_UNLIKELY(queued->ts < reader->tracing_started)) {
-		decoder->too_early++;
+	const struct lm_bundle *bundle = &reader->bundles.items[queue->parts.items[part].bundle];
+	if (queue->kind != LM_QUEUE_EVENTS) {
+		lm_compact_emit(decoder->pass, queue,
+				lm_proto_bytes(reader, bundle->offset + bundle->compact_offset,
+					       bundle->compact_size));
 		return;
 	}
-	uint8_t flags = queued->ts < reader->all_cpus_valid ? LM_EVENT_EARLY : 0;
-	if (queue->kind == LM_QUEUE_EVENTS)
-		emit_ordinary(decoder, queue->cpu, queued, flags);
-	else if (queue->kind == LM_QUEUE_SWITCHES)
-		emit_switch(decoder, queue->cpu, queued, flags);
-	else
-		emit_waking(decoder, queue->cpu, queued, flags);
+	struct lm_pb pb = lm_pb_open(lm_proto_bytes(reader, bundle->offset, bundle->size));
+	for (struct lm_pb_field field; lm_pb_next(&pb, &field);)
+		if (field.number == LM_BUNDLE_EVENT)
+			emit_event(decoder, field.bytes, queue->cpu, bundle->state);
 }

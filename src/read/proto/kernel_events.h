@@ -1,8 +1,8 @@
-/* kernel_events.h - decoding the kernel events of bundles, once they are in time order. */
+/* kernel_events.h - decoding the kernel events of bundles. */
 #ifndef LM_PROTO_KERNEL_EVENTS_H
 #define LM_PROTO_KERNEL_EVENTS_H
 
-#include "read/proto/kernel_queue.h"
+#include "read/proto/reader.h"
 
 struct lm_kernel_events_decoder;
 
@@ -10,8 +10,12 @@ struct lm_kernel_events_decoder;
 struct lm_kernel_events_decoder *lm_kernel_events_create(struct lm_proto_pass *pass);
 void lm_kernel_events_destroy(struct lm_kernel_events_decoder *decoder);
 
+/* Emits one part of a queue. Compact events still lack what they take from the switch before. */
 void lm_kernel_events_emit(struct lm_kernel_events_decoder *decoder,
-			   const struct lm_kernel_queue *queue,
-			   const struct lm_queued_event *queued);
+			   const struct lm_kernel_queue *queue, size_t part);
+
+/* For the function above: the queue's kind of events in a CompactSched message. */
+void lm_compact_emit(struct lm_proto_pass *pass, const struct lm_kernel_queue *queue,
+		     struct lm_span message);
 
 #endif

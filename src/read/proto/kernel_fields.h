@@ -12,6 +12,7 @@
 
 /* An FtraceEvent message, taken apart. */
 struct lm_kernel_message {
+	uint64_t ts; /* UINT64_MAX if it has none */
 	int32_t tid;
 	uint8_t common_flags;
 	bool has_flags;
@@ -21,12 +22,14 @@ struct lm_kernel_message {
 
 static inline struct lm_kernel_message lm_kernel_message_open(struct lm_span bytes)
 {
-	struct lm_kernel_message message = { 0 };
+	struct lm_kernel_message message = { .ts = UINT64_MAX };
 	struct lm_pb_field field;
 	for (struct lm_pb pb = lm_pb_open(bytes); lm_pb_next(&pb, &field);) {
 		if (field.type == LM_PB_BYTES) {
 			message.number = field.number;
 			message.body = field.bytes;
+		} else if (field.number == 1 && message.ts == UINT64_MAX) {
+			message.ts = field.value;
 		} else if (field.number == 2) {
 			message.tid = (int32_t)field.value;
 		} else if (field.number == 5) {

@@ -4,7 +4,7 @@
  * sequence state and incremental clocks depend on, and builds an index: a token for each packet
  * that will give events, and an entry for each bundle of kernel events. Reading then merges
  * those by time and decodes them in place. Opening is the only pass that changes the index, so
- * arguments may be decoded while a read is under way.
+ * any thread may decode from it.
  */
 #ifndef LM_PROTO_READER_H
 #define LM_PROTO_READER_H
@@ -164,7 +164,6 @@ struct lm_proto_pass {
 	struct lm_kernel_decoder kernel; /* whose interner serves all packets */
 	int64_t ts;
 	const struct lm_token *token;
-	size_t bytes_read;
 };
 
 static inline bool lm_proto_kept(struct lm_proto_reader *reader, bool was_kept)

@@ -46,7 +46,8 @@ struct lm_sequence {
 
 struct lm_interned {
 	struct lm_span message;
-	uint32_t resolved; /* the string or row it stands for once that is known, else LM_NONE */
+	/* The string or row that it stands for, or LM_NONE. Threads may race to store the same. */
+	_Atomic uint32_t resolved;
 };
 
 struct lm_sequences {
