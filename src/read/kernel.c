@@ -116,7 +116,7 @@ void lm_kernel_counter(struct lm_kernel_decoder *decoder, const struct lm_event 
 	event->kind = LM_EVENT_GAUGE;
 	event->kernel.gauge = (struct lm_gauge){
 		.name = name,
-		.type = lm_label(decoder, "kernel_event_counter"),
+		.type = lm_label(decoder, LM_KERNEL_COUNTER_TYPE),
 		.scope = LM_SCOPE_GLOBAL,
 		.value = value,
 	};

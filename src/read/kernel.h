@@ -11,6 +11,12 @@
 
 #define LM_KERNEL_SLOTS 8
 
+/* The type of the counters that lm_kernel_counter makes. */
+#define LM_KERNEL_COUNTER_TYPE "kernel_event_counter"
+
+/* No tracepoint: the event by which a converted trace tells of what its original had lost. */
+#define LM_LOSS_EVENT "lagmap_loss"
+
 /* A number, a text, or both: a reader gives a symbol's address as a number and its name, if it
  * knows it, as text. prev_state may be either. Only `present` needs clearing between events. */
 struct lm_kernel_fields {

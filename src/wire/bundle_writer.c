@@ -95,7 +95,7 @@ static void add_value(struct lm_bundle *bundle, unsigned field, int64_t value)
 	lm_pb_put_varint(&bundle->compact[field], (uint64_t)value);
 }
 
-void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_event *event)
+void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_sched *event)
 {
 	add_value(bundle, SWITCH_TS, event->ts - bundle->last_switch);
 	add_value(bundle, SWITCH_PREV_STATE, event->prev_state);
@@ -105,7 +105,7 @@ void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_even
 	bundle->last_switch = event->ts;
 }
 
-void lm_bundle_add_waking(struct lm_bundle *bundle, const struct lm_compact_event *event)
+void lm_bundle_add_waking(struct lm_bundle *bundle, const struct lm_compact_sched *event)
 {
 	add_value(bundle, WAKING_TS, event->ts - bundle->last_waking);
 	add_value(bundle, WAKING_TID, event->tid);

@@ -41,7 +41,7 @@ void lm_generic_put_text(struct lm_buf *out, struct lm_span field, struct lm_spa
 void lm_generic_put_number(struct lm_buf *out, struct lm_span field, int64_t value, bool is_signed);
 
 /* A switch or a waking in a few bytes. Readers infer who ran from the CPU's previous switch. */
-struct lm_compact_event {
+struct lm_compact_sched {
 	int64_t ts;
 	int32_t tid, prio; /* of the thread that runs next, or is woken */
 	uint32_t comm;	   /* from lm_bundle_add_comm; a flush ends its use */
@@ -51,8 +51,8 @@ struct lm_compact_event {
 };
 
 uint32_t lm_bundle_add_comm(struct lm_bundle *bundle, struct lm_span comm);
-void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_event *event);
-void lm_bundle_add_waking(struct lm_bundle *bundle, const struct lm_compact_event *event);
+void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_sched *event);
+void lm_bundle_add_waking(struct lm_bundle *bundle, const struct lm_compact_sched *event);
 
 size_t lm_bundle_size(const struct lm_bundle *bundle);
 

@@ -2,9 +2,6 @@
 
 enum {
 	TRACE_PACKET = 1,
-	PACKET_TIMESTAMP = 8,
-	PACKET_SEQUENCE = 10,
-	PACKET_FLAGS = 13,
 	FLAG_STATE_CLEARED = 1,
 	FLAG_NEEDS_STATE = 2,
 
@@ -27,21 +24,21 @@ void lm_packet_start_sequence(struct lm_packet_writer *writer)
 {
 	struct lm_buf *out = &writer->bytes;
 	size_t packet = lm_pb_begin(out, TRACE_PACKET);
-	lm_pb_put_uint(out, PACKET_SEQUENCE, writer->sequence);
-	lm_pb_put_uint(out, PACKET_FLAGS, FLAG_STATE_CLEARED);
+	lm_pb_put_uint(out, LM_PACKET_SEQUENCE, writer->sequence);
+	lm_pb_put_uint(out, LM_PACKET_FLAGS, FLAG_STATE_CLEARED);
 	lm_pb_end(out, packet);
 }
 
-struct lm_buf *lm_packet_begin(struct lm_packet_writer *writer, enum lm_packet_kind kind,
+struct lm_buf *lm_packet_begin(struct lm_packet_writer *writer, enum lm_packet_field kind,
 			       int64_t ts)
 {
 	struct lm_buf *out = &writer->bytes;
 	writer->packet = lm_pb_begin(out, TRACE_PACKET);
 	if (ts != LM_PACKET_NO_TIME)
-		lm_pb_put_int(out, PACKET_TIMESTAMP, ts);
-	lm_pb_put_uint(out, PACKET_SEQUENCE, writer->sequence);
+		lm_pb_put_int(out, LM_PACKET_TIMESTAMP, ts);
+	lm_pb_put_uint(out, LM_PACKET_SEQUENCE, writer->sequence);
 	if (kind == LM_PACKET_TRACK_EVENT || kind == LM_PACKET_SAMPLE)
-		lm_pb_put_uint(out, PACKET_FLAGS, FLAG_NEEDS_STATE);
+		lm_pb_put_uint(out, LM_PACKET_FLAGS, FLAG_NEEDS_STATE);
 	writer->body = lm_pb_begin(out, kind);
 	return out;
 }
@@ -98,8 +95,7 @@ void lm_packet_put_thread(struct lm_packet_writer *writer, int64_t ts, int32_t t
 	struct lm_buf *out = lm_packet_begin(writer, LM_PACKET_PROCESS_TREE, ts);
 	size_t entry = lm_pb_begin(out, TREE_THREAD);
 	lm_pb_put_int(out, THREAD_TID, tid);
-	if (name.at)
-		lm_pb_put_bytes(out, THREAD_NAME, name);
+	lm_pb_put_present(out, THREAD_NAME, name);
 	lm_pb_put_int(out, THREAD_PID, pid);
 	lm_pb_end(out, entry);
 	lm_packet_end(writer);

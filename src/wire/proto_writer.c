@@ -70,6 +70,12 @@ void lm_pb_put_bytes(struct lm_buf *out, uint32_t number, struct lm_span bytes)
 	lm_buf_append(out, bytes);
 }
 
+void lm_pb_put_present(struct lm_buf *out, uint32_t number, struct lm_span bytes)
+{
+	if (bytes.at)
+		lm_pb_put_bytes(out, number, bytes);
+}
+
 void lm_pb_put_text(struct lm_buf *out, uint32_t number, const char *text)
 {
 	lm_pb_put_bytes(out, number, lm_span_of(text));

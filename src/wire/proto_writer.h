@@ -19,6 +19,8 @@ void lm_pb_put_fixed64(struct lm_buf *out, uint32_t number, uint64_t value);
 void lm_pb_put_double(struct lm_buf *out, uint32_t number, double value);
 void lm_pb_put_float(struct lm_buf *out, uint32_t number, float value);
 void lm_pb_put_bytes(struct lm_buf *out, uint32_t number, struct lm_span bytes);
+/* Writes nothing for an absent span. */
+void lm_pb_put_present(struct lm_buf *out, uint32_t number, struct lm_span bytes);
 void lm_pb_put_text(struct lm_buf *out, uint32_t number, const char *text);
 
 /* Opens a nested message or a packed field, and returns what lm_pb_end needs to close it.

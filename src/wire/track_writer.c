@@ -15,7 +15,8 @@ enum {
 	EVENT_TYPE = 9,
 	EVENT_NAME_IID = 10,
 	EVENT_TRACK = 11,
-	EVENT_THREAD_MICROSECONDS = 17,
+	EVENT_EXTRA_VALUE = 12,
+	EVENT_EXTRA_TRACK = 31,
 	EVENT_DOUBLE_VALUE = 44,
 	EVENT_FLOW = 47,
 	EVENT_ENDING_FLOW = 48,
@@ -40,12 +41,10 @@ void lm_track_put_descriptor(struct lm_packet_writer *writer, int64_t ts,
 	lm_pb_put_uint(out, TRACK_UUID, track->uuid);
 	if (track->parent_uuid)
 		lm_pb_put_uint(out, TRACK_PARENT, track->parent_uuid);
-	if (track->name.at)
-		lm_pb_put_bytes(out, TRACK_NAME, track->name);
+	lm_pb_put_present(out, TRACK_NAME, track->name);
 	if (track->kind == LM_TRACK_OF_COUNTER) {
 		size_t counter = lm_pb_begin(out, TRACK_COUNTER);
-		if (track->unit.at)
-			lm_pb_put_bytes(out, COUNTER_UNIT_NAME, track->unit);
+		lm_pb_put_present(out, COUNTER_UNIT_NAME, track->unit);
 		lm_pb_end(out, counter);
 	} else if (track->kind != LM_TRACK_OF_SLICES) {
 		put_owner(out, track);
@@ -73,9 +72,10 @@ void lm_track_put_flow(struct lm_buf *out, uint64_t id, bool ends_here)
 	lm_pb_put_fixed64(out, ends_here ? EVENT_ENDING_FLOW : EVENT_FLOW, id);
 }
 
-void lm_track_put_thread_time(struct lm_buf *out, int64_t ns)
+void lm_track_put_extra_value(struct lm_buf *out, uint64_t track_uuid, int64_t value)
 {
-	lm_pb_put_int(out, EVENT_THREAD_MICROSECONDS, ns / 1000);
+	lm_pb_put_uint(out, EVENT_EXTRA_TRACK, track_uuid);
+	lm_pb_put_int(out, EVENT_EXTRA_VALUE, value);
 }
 
 size_t lm_track_begin_annotation(struct lm_buf *out, enum lm_annotation_place place,

@@ -44,8 +44,9 @@ struct lm_buf *lm_track_begin_event(struct lm_packet_writer *writer,
 /* A flow leads from the slice that first names its id to the next one that does. */
 void lm_track_put_flow(struct lm_buf *out, uint64_t id, bool ends_here);
 
-/* The thread's CPU time so far; the format keeps whole microseconds. */
-void lm_track_put_thread_time(struct lm_buf *out, int64_t ns);
+/* A counter's value at the time of the event. If that is the thread's counter "thread_time",
+ * readers also take it as the CPU time at this end of the slice. */
+void lm_track_put_extra_value(struct lm_buf *out, uint64_t track_uuid, int64_t value);
 
 /* Where an annotation stands. The numbers are the fields that hold it. */
 enum lm_annotation_place {

@@ -1,21 +1,6 @@
 /* frames.c - the packets of SurfaceFlinger's frame timeline. */
 #include "read/proto/reader.h"
 
-#define FRAME_END 5
-
-enum {
-	COOKIE = 1,
-	TOKEN = 2
-};
-
-/* The same fields, at other numbers in a display's frame than in a surface's. */
-struct layout {
-	unsigned pid, present, on_time, gpu, jank, prediction, severity, score;
-};
-
-static const struct layout display = { 3, 4, 5, 6, 7, 8, 9, 11 };
-static const struct layout surface = { 4, 6, 7, 8, 9, 10, 12, 15 };
-
 /* A value that this version does not know reads as unspecified. */
 static unsigned choice(const struct lm_pb_record *record, unsigned field, unsigned most)
 {
@@ -27,19 +12,20 @@ void lm_proto_emit_frame(struct lm_proto_pass *pass, struct lm_span message)
 	struct lm_pb pb = lm_pb_open(message);
 	struct lm_pb_field field;
 	struct lm_pb_record record;
-	if (!lm_pb_next(&pb, &field) || field.number > FRAME_END)
+	if (!lm_pb_next(&pb, &field) || field.number > LM_FRAME_END)
 		return;
 	lm_pb_read(field.bytes, &record);
 	bool is_surface = field.number >= LM_FRAME_EXPECTED_SURFACE;
-	const struct layout *layout = is_surface ? &surface : &display;
-	bool has_start = lm_pb_has(&record, TOKEN) && lm_pb_has(&record, 3) &&
+	const struct lm_frame_layout *layout = is_surface ? &lm_surface_frame : &lm_display_frame;
+	bool has_start = lm_pb_has(&record, LM_FRAME_TOKEN) && lm_pb_has(&record, 3) &&
 			 lm_pb_has(&record, layout->pid);
-	if (!lm_pb_has(&record, COOKIE) || (field.number != FRAME_END && !has_start)) {
+	if (!lm_pb_has(&record, LM_FRAME_COOKIE) || (field.number != LM_FRAME_END && !has_start)) {
 		lm_proto_count(pass->reader, LM_STAT_FRAME_ERRORS);
 		return;
 	}
-	if (field.number == FRAME_END) {
-		lm_pass_emit(pass, LM_EVENT_FRAME_END)->frame.cookie = lm_pb_int64(&record, COOKIE);
+	if (field.number == LM_FRAME_END) {
+		lm_pass_emit(pass, LM_EVENT_FRAME_END)->frame.cookie =
+			lm_pb_int64(&record, LM_FRAME_COOKIE);
 		return;
 	}
 
@@ -47,8 +33,8 @@ void lm_proto_emit_frame(struct lm_proto_pass *pass, struct lm_span message)
 	event->pid = lm_pb_int32(&record, layout->pid);
 	event->name = is_surface ? lm_pass_intern(pass, lm_pb_bytes(&record, 5)) : LM_STR_NULL;
 	event->frame = (struct lm_frame_event){
-		.cookie = lm_pb_int64(&record, COOKIE),
-		.token = lm_pb_int64(&record, TOKEN),
+		.cookie = lm_pb_int64(&record, LM_FRAME_COOKIE),
+		.token = lm_pb_int64(&record, LM_FRAME_TOKEN),
 		.display_token = is_surface ? lm_pb_int64(&record, 3) : 0,
 		.jank_score = lm_pb_float(lm_pb_uint(&record, layout->score)),
 		.jank_type = (uint32_t)lm_pb_uint(&record, layout->jank),

@@ -3,49 +3,6 @@
 #include "read/kernel_labels.h"
 #include "read/proto/reader.h"
 
-/* By their number in the trace, as /proc/meminfo spells them. */
-static const char *const meminfo[] = {
-	NULL,
-	"MemTotal",
-	"MemFree",
-	"MemAvailable",
-	"Buffers",
-	"Cached",
-	"SwapCached",
-	"Active",
-	"Inactive",
-	"Active(anon)",
-	"Inactive(anon)",
-	"Active(file)",
-	"Inactive(file)",
-	"Unevictable",
-	"Mlocked",
-	"SwapTotal",
-	"SwapFree",
-	"Dirty",
-	"Writeback",
-	"AnonPages",
-	"Mapped",
-	"Shmem",
-	"Slab",
-	"SReclaimable",
-	"SUnreclaim",
-	"KernelStack",
-	"PageTables",
-	"CommitLimit",
-	"Committed_AS",
-	"VmallocTotal",
-	"VmallocUsed",
-	"VmallocChunk",
-	"CmaTotal",
-	"CmaFree",
-	"Gpu",
-	"Zram",
-	"Misc",
-	"ION_heap",
-	"ION_heap_pool",
-};
-
 static struct lm_event *emit_value(struct lm_proto_pass *pass, const char *type, lm_str name,
 				   double value)
 {
@@ -70,14 +27,9 @@ static void emit_cpu_value(struct lm_proto_pass *pass, const char *type, const c
 
 static void emit_cpu_times(struct lm_proto_pass *pass, const struct lm_pb_record *cpu)
 {
-	static const char *const names[] = {
-		"cpu.times.user_ns",	"cpu.times.user_nice_ns", "cpu.times.system_mode_ns",
-		"cpu.times.idle_ns",	"cpu.times.io_wait_ns",	  "cpu.times.irq_ns",
-		"cpu.times.softirq_ns", "cpu.times.steal_ns",
-	};
-	for (unsigned i = 0; i < LM_COUNT(names); i++)
+	for (unsigned i = 0; i < LM_COUNT(lm_cpu_time_names); i++)
 		if (lm_pb_has(cpu, i + 2))
-			emit_cpu_value(pass, "cpustat", names[i], lm_pb_uint(cpu, 1),
+			emit_cpu_value(pass, "cpustat", lm_cpu_time_names[i], lm_pb_uint(cpu, 1),
 				       lm_pb_uint(cpu, i + 2));
 }
 
@@ -98,8 +50,9 @@ static void emit_system(struct lm_proto_pass *pass, struct lm_span message)
 		lm_pb_read(field.bytes, &entry);
 		uint64_t key = lm_pb_uint(&entry, 1);
 		double value = (double)lm_pb_uint(&entry, 2);
-		if (field.number == MEMINFO && key && key < LM_COUNT(meminfo))
-			emit_value(pass, "meminfo", lm_label(labels, meminfo[key]), value * 1024)
+		if (field.number == MEMINFO && key && key < LM_COUNT(lm_meminfo_names))
+			emit_value(pass, "meminfo", lm_label(labels, lm_meminfo_names[key]),
+				   value * 1024)
 				->counter.unit = lm_label(labels, "bytes");
 		else if (field.number == CPU_TIMES)
 			emit_cpu_times(pass, &entry);

@@ -76,30 +76,6 @@ void lm_proto_emit_process_tree(struct lm_proto_pass *pass, struct lm_span messa
 	}
 }
 
-static const struct {
-	const char *name, *type;
-	int scale;
-} measures[] = {
-	[2] = { "mem.virt", "process_memory", 1024 },
-	[3] = { "mem.rss", "process_memory", 1024 },
-	[4] = { "mem.rss.anon", "process_memory", 1024 },
-	[5] = { "mem.rss.file", "process_memory", 1024 },
-	[6] = { "mem.rss.shmem", "process_memory", 1024 },
-	[7] = { "mem.swap", "process_memory", 1024 },
-	[8] = { "mem.locked", "process_memory", 1024 },
-	[9] = { "mem.rss.watermark", "process_memory", 1024 },
-	[10] = { "oom_score_adj", "oom_score_adj", 1 },
-	[16] = { "mem.smaps.rss", "smaps", 1024 },
-	[17] = { "mem.smaps.pss", "smaps", 1024 },
-	[18] = { "mem.smaps.pss.anon", "smaps", 1024 },
-	[19] = { "mem.smaps.pss.file", "smaps", 1024 },
-	[20] = { "mem.smaps.pss.smem", "smaps", 1024 },
-	[21] = { "runtime.user_ns", "proc_stat_runtime", 1 },
-	[22] = { "runtime.kernel_ns", "proc_stat_runtime", 1 },
-	[23] = { "mem.smaps.swap.pss", "smaps", 1024 },
-	[24] = { "mem.dmabuf_rss", "process_memory", 1024 },
-};
-
 static void emit_measures(struct lm_proto_pass *pass, struct lm_span process)
 {
 	enum {
@@ -113,14 +89,17 @@ static void emit_measures(struct lm_proto_pass *pass, struct lm_span process)
 		struct lm_pb thread = lm_pb_open(field.bytes);
 		if (field.number == THREADS && lm_pb_find(&thread, 1, &tid))
 			emit_thread(pass, (int32_t)tid.value, pid, LM_STR_NULL);
-		if (field.number >= LM_COUNT(measures) || !measures[field.number].name)
+		if (field.number >= LM_COUNT(lm_process_measures) ||
+		    !lm_process_measures[field.number].name)
 			continue;
 		struct lm_event *event = lm_pass_emit(pass, LM_EVENT_COUNTER);
 		event->pid = pid;
-		event->name = lm_label(&pass->kernel, measures[field.number].name);
-		event->counter.type = lm_label(&pass->kernel, measures[field.number].type);
+		event->name = lm_label(&pass->kernel, lm_process_measures[field.number].name);
+		event->counter.type =
+			lm_label(&pass->kernel, lm_process_measures[field.number].type);
 		event->counter.scope = LM_SCOPE_PROCESS;
-		event->counter.value = (double)(int64_t)field.value * measures[field.number].scale;
+		event->counter.value =
+			(double)(int64_t)field.value * lm_process_measures[field.number].scale;
 	}
 }
 

@@ -4,21 +4,6 @@
 #include "read/kernel_labels.h"
 #include "read/proto/reader.h"
 
-/* Fields of PerfSample. */
-enum {
-	CPU = 1,
-	PID = 2,
-	TID = 3,
-	CALLSTACK = 4,
-	CPU_MODE = 5,
-	COUNT = 6,
-	FOLLOWER_COUNTS = 7,
-	UNWIND_ERROR = 16,
-	RECORDS_LOST = 17,
-	SKIPPED = 18,
-	PRODUCER_EVENT = 19,
-};
-
 typedef uint32_t resolve_fn(struct lm_proto_pass *pass, struct lm_span message);
 
 /* The row that an interned message stands for, or LM_NONE if it or a part of it is missing. */
@@ -161,10 +146,12 @@ static void emit_counts(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span
 {
 	struct lm_span defaults =
 		pass->reader->sequences.states.items[pass->token->state].sample_defaults;
-	if (lm_pb_has(sample, COUNT))
-		emit_count(pass, cpu, lm_pb_child(defaults, 1), true, lm_pb_uint(sample, COUNT));
+	if (lm_pb_has(sample, LM_SAMPLE_COUNT))
+		emit_count(pass, cpu, lm_pb_child(defaults, 1), true,
+			   lm_pb_uint(sample, LM_SAMPLE_COUNT));
 	struct lm_pb followers = lm_pb_open(defaults);
-	struct lm_pb_list counts = lm_pb_list_open(message, FOLLOWER_COUNTS, LM_PB_VARINT);
+	struct lm_pb_list counts =
+		lm_pb_list_open(message, LM_SAMPLE_FOLLOWER_COUNTS, LM_PB_VARINT);
 	struct lm_pb_field follower;
 	for (uint64_t count;
 	     lm_pb_find(&followers, 4, &follower) && lm_pb_list_next(&counts, &count);)
@@ -186,42 +173,36 @@ static uint32_t session_of(struct lm_proto_pass *pass)
 
 void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message)
 {
-	static const char *const modes[] = { "unknown",	   "kernel",	   "user",
-					     "hypervisor", "guest_kernel", "guest_user" };
-	static const char *const errors[] = {
-		"unknown",     "none",	      "memory_invalid",	     "unwind_info",
-		"unsupported", "invalid_map", "max_frames_exceeded", "repeated_frame",
-		"invalid_elf", "system_call", "thread_timeout",	     "thread_does_not_exist",
-		"bad_arch",    "maps_parse",  "invalid_parameter",   "ptrace_call",
-	};
 	struct lm_pb_record sample;
 	lm_pb_read(message, &sample);
-	bool has_cpu = lm_pb_has(&sample, CPU) && lm_pb_uint(&sample, CPU) < LM_MOST_CPUS;
-	uint16_t cpu = has_cpu ? (uint16_t)lm_pb_uint(&sample, CPU) : LM_NO_CPU;
-	if (lm_pb_int64(&sample, RECORDS_LOST) > 0) {
-		lm_stats_add_range(&pass->reader->source->stats,
-				   (struct lm_stat_count){ LM_STAT_PERF_LOST_RECORDS,
-							   has_cpu ? cpu : 0,
-							   lm_pb_int64(&sample, RECORDS_LOST),
-							   LM_UNKNOWN_TIME, pass->ts });
+	bool has_cpu = lm_pb_has(&sample, LM_SAMPLE_CPU) &&
+		       lm_pb_uint(&sample, LM_SAMPLE_CPU) < LM_MOST_CPUS;
+	uint16_t cpu = has_cpu ? (uint16_t)lm_pb_uint(&sample, LM_SAMPLE_CPU) : LM_NO_CPU;
+	if (lm_pb_int64(&sample, LM_SAMPLE_RECORDS_LOST) > 0) {
+		lm_stats_add_range(
+			&pass->reader->source->stats,
+			(struct lm_stat_count){ LM_STAT_PERF_LOST_RECORDS, has_cpu ? cpu : 0,
+						lm_pb_int64(&sample, LM_SAMPLE_RECORDS_LOST),
+						LM_UNKNOWN_TIME, pass->ts });
 		return;
 	}
-	if (lm_pb_has(&sample, PRODUCER_EVENT))
+	if (lm_pb_has(&sample, LM_SAMPLE_PRODUCER_EVENT))
 		return;
-	if (lm_pb_has(&sample, SKIPPED))
+	if (lm_pb_has(&sample, LM_SAMPLE_SKIPPED))
 		lm_proto_count(pass->reader, LM_STAT_PERF_SKIPPED);
 	emit_counts(pass, cpu, message, &sample);
 
 	struct lm_event *event = lm_pass_emit(pass, LM_EVENT_SAMPLE);
-	event->tid = lm_pb_int32(&sample, TID);
-	event->pid = lm_pb_int32(&sample, PID);
+	event->tid = lm_pb_int32(&sample, LM_SAMPLE_TID);
+	event->pid = lm_pb_int32(&sample, LM_SAMPLE_PID);
 	event->cpu = cpu;
-	event->sample.callsite =
-		resolve(pass, LM_INTERNED_CALLSTACK, lm_pb_uint(&sample, CALLSTACK), make_callsite);
+	event->sample.callsite = resolve(pass, LM_INTERNED_CALLSTACK,
+					 lm_pb_uint(&sample, LM_SAMPLE_CALLSTACK), make_callsite);
 	event->sample.session = session_of(pass);
-	event->sample.cpu_mode =
-		choose(pass, modes, LM_COUNT(modes), lm_pb_uint(&sample, CPU_MODE));
-	if (lm_pb_has(&sample, UNWIND_ERROR))
+	event->sample.cpu_mode = choose(pass, lm_cpu_modes, LM_COUNT(lm_cpu_modes),
+					lm_pb_uint(&sample, LM_SAMPLE_CPU_MODE));
+	if (lm_pb_has(&sample, LM_SAMPLE_UNWIND_ERROR))
 		event->sample.unwind_error =
-			choose(pass, errors, LM_COUNT(errors), lm_pb_uint(&sample, UNWIND_ERROR));
+			choose(pass, lm_unwind_errors, LM_COUNT(lm_unwind_errors),
+			       lm_pb_uint(&sample, LM_SAMPLE_UNWIND_ERROR));
 }

@@ -10,23 +10,7 @@
 #include "base/map.h"
 #include "base/strings.h"
 #include "base/vec.h"
-
-/* Fields of InternedData. */
-enum lm_interned_kind {
-	LM_INTERNED_CATEGORY = 1,
-	LM_INTERNED_NAME = 2,
-	LM_INTERNED_ANNOTATION_NAME = 3,
-	LM_INTERNED_SOURCE_LOCATION = 4,
-	LM_INTERNED_FUNCTION = 5,
-	LM_INTERNED_FRAME = 6,
-	LM_INTERNED_CALLSTACK = 7,
-	LM_INTERNED_BUILD_ID = 16,
-	LM_INTERNED_PATH = 17,
-	LM_INTERNED_MAPPING = 19,
-	LM_INTERNED_LOG_BODY = 20,
-	LM_INTERNED_KERNEL_SYMBOL = 26,
-	LM_INTERNED_ANNOTATION_TEXT = 29,
-};
+#include "wire/perfetto.h"
 
 struct lm_sequence_state {
 	uint32_t sequence, generation;

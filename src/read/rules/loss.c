@@ -19,6 +19,6 @@ RULE(inherited_loss)
 }
 
 const struct lm_kernel_rule lm_loss_rules[] = {
-	{ "lagmap_loss", inherited_loss, { "+stat", "+value", "index", "from", "to" } },
+	{ LM_LOSS_EVENT, inherited_loss, { "+stat", "+value", "index", "from", "to" } },
 	{ 0 },
 };

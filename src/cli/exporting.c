@@ -1,0 +1,83 @@
+#include "cli/exporting.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cli/console.h"
+#include "cli/reading.h"
+
+int lm_exporting_path(const struct lm_call *call, struct lm_error *err, const char **ret)
+{
+	*ret = lm_call_value(call, "output");
+	if (!*ret || !**ret)
+		return lm_fail(err, LM_EUSAGE, "%s needs -o FILE, or -o - for standard output",
+			       call->command->name);
+	return 0;
+}
+
+static bool find_file(const char *path, int standard_stream, struct stat *ret)
+{
+	int rc = strcmp(path, "-") == 0 ? fstat(standard_stream, ret) : stat(path, ret);
+	return rc == 0 && S_ISREG(ret->st_mode);
+}
+
+/* No output holds all of its input: there may be data in it that lagmap does not read. */
+static int check_output(const char *input, const char *output, enum lm_export_format format,
+			struct lm_error *err)
+{
+	struct stat in, out;
+	if (find_file(input, STDIN_FILENO, &in) && find_file(output, STDOUT_FILENO, &out) &&
+	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+		return lm_fail(
+			err, LM_EUSAGE,
+			"%s: this is the input, and what the output leaves out would be lost; "
+			"give another name",
+			output);
+	if (format == LM_EXPORT_PERFETTO && strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
+		return lm_fail(
+			err, LM_EUSAGE,
+			"a Perfetto trace is binary; give -o a file, or redirect the output");
+	return 0;
+}
+
+static void tell_omissions(const struct lm_export *export)
+{
+	for (enum lm_omission what = 0; what < LM_OMISSIONS; what++)
+		if (export->omitted[what])
+			lm_console_note("not carried over: %s: %" PRIu64,
+					lm_omission_descriptions[what], export->omitted[what]);
+}
+
+int lm_exporting_run(struct lm_exporting *exporting, const struct lm_call *call,
+		     struct lm_error *err)
+{
+	const char *input = call->operands.items[0], *path = NULL;
+	struct lm_reading reading;
+	struct lm_source *source = NULL;
+	struct lm_output output = { 0 };
+	int rc = lm_exporting_path(call, err, &path);
+	if (!rc)
+		rc = lm_reading_init(&reading, call, err);
+	if (!rc)
+		rc = check_output(input, path, exporting->format, err);
+	if (!rc)
+		rc = lm_source_open(input, &reading.options, err, &source);
+	if (!rc)
+		rc = lm_output_open(&output, path, err);
+
+	struct lm_export export = { exporting->format, output.stream, output.path };
+	if (!rc)
+		rc = exporting->write(exporting, source, &export, err);
+	lm_console_progress_end();
+	if (source && source->was_read)
+		lm_reading_warn(source);
+	if (!rc)
+		rc = lm_output_commit(&output, err);
+	if (!rc)
+		tell_omissions(&export);
+	lm_output_abandon(&output);
+	lm_source_destroy(source);
+	return rc;
+}

@@ -1,0 +1,50 @@
+#include "export/writers.h"
+
+const char *const lm_omission_descriptions[LM_OMISSIONS] = {
+#define LM_OMISSION(id, description) description,
+#include "export/omissions.def"
+#undef LM_OMISSION
+};
+
+int lm_write_feed(const struct lm_feed *feed, struct lm_export *export, struct lm_error *err)
+{
+	static const struct lm_writer *const writers[] = {
+		[LM_EXPORT_PERFETTO] = &lm_perfetto_writer,
+		[LM_EXPORT_SYSTRACE] = &lm_systrace_writer,
+		[LM_EXPORT_JSON] = &lm_json_writer,
+	};
+	const struct lm_writer *writer = writers[export->format];
+	struct lm_plan plan;
+	int rc = lm_plan_init(&plan, feed, export, writer->passes, err);
+	if (!rc)
+		rc = writer->write(&plan, err);
+	/* Arguments are read from the input until the very end. */
+	if (!rc)
+		rc = lm_source_check(feed->source, err);
+	lm_plan_omit(&plan, LM_OMIT_UNREAD, feed->source->has_unread_times);
+	lm_plan_deinit(&plan);
+	return rc;
+}
+
+int lm_convert(struct lm_source *source, struct lm_export *export, struct lm_error *err)
+{
+	return lm_write_feed(&(struct lm_feed){ source, .until = INT64_MAX }, export, err);
+}
+
+void lm_omit_beyond_text(struct lm_plan *plan)
+{
+	const struct lm_trace *trace = plan->trace;
+	const struct lm_metadata *metadata = &trace->source->metadata;
+	lm_plan_omit(plan, LM_OMIT_SAMPLES, trace->samples.table.count);
+	lm_plan_omit(plan, LM_OMIT_FRAMES, trace->actual_frames.table.count);
+	lm_plan_omit(plan, LM_OMIT_PACKAGES, trace->source->packages.table.count);
+	for (uint32_t upid = 0; upid < trace->processes.table.count; upid++)
+		lm_plan_omit(plan, LM_OMIT_PROCESS_DETAILS,
+			     trace->processes.cmdline[upid] ||
+				     trace->processes.uid[upid] != LM_NULL_I32);
+	for (uint32_t row = 0; row < metadata->table.count; row++) {
+		struct lm_span name = lm_plan_text(plan, metadata->name[row]);
+		lm_plan_omit(plan, LM_OMIT_SYSTEM_FACTS,
+			     lm_span_starts(name, "android_") || lm_span_starts(name, "system_"));
+	}
+}

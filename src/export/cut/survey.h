@@ -1,0 +1,37 @@
+/* survey.h - what a cut must learn from the whole trace before it can keep anything. */
+#ifndef LM_SURVEY_H
+#define LM_SURVEY_H
+
+#include "export/census.h"
+#include "export/export.h"
+
+/* The processes that a request names. A zeroed struct selects all. */
+struct lm_selection {
+	struct lm_census census;
+	LM_VEC(bool) is_selected; /* by upid */
+};
+
+/* Reads the source, if the request names processes. Deinit is safe whatever the result. */
+int lm_selection_init(struct lm_selection *selection, struct lm_source *source,
+		      const struct lm_cut_request *request, struct lm_error *err);
+void lm_selection_deinit(struct lm_selection *selection);
+
+/* What belongs to nobody is always selected. */
+bool lm_selection_has(const struct lm_selection *selection, struct lm_owner owner);
+
+/* The times at which a trace has something to show. `start` is LM_OPEN_END until it has. */
+struct lm_extent {
+	int64_t start, end;
+};
+
+#define LM_NO_EXTENT ((struct lm_extent){ LM_OPEN_END, LM_OPEN_END })
+
+void lm_extent_add(struct lm_extent *extent, const struct lm_event *event);
+
+/* Reads the source for the slice that `request->around` chooses. The result's range is that
+ * slice's, with a margin. */
+int lm_survey_around(struct lm_source *source, const struct lm_cut_request *request,
+		     const struct lm_selection *selection, struct lm_error *err,
+		     struct lm_cut_result *ret);
+
+#endif

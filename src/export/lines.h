@@ -1,0 +1,45 @@
+/* lines.h - lines of systrace text, for a file of their own or for the inside of a JSON trace.
+ *
+ * Text has no other way to name a thread than by its comm, so each is given its final name
+ * throughout. Running out of memory is noted in the plan.
+ */
+#ifndef LM_LINES_H
+#define LM_LINES_H
+
+#include "export/record.h"
+#include "wire/marker.h"
+
+struct lm_lines {
+	struct lm_plan *plan;
+	bool in_nanoseconds;
+	struct lm_buf text; /* whole lines; the owner empties it */
+	struct lm_record record;
+	struct lm_map named;	     /* the utids whose names were written */
+	struct lm_map counter_names; /* by track, where it is not the track's own */
+	lm_str softirqs[16];	     /* by vector */
+};
+
+void lm_lines_init(struct lm_lines *lines, struct lm_plan *plan, bool in_nanoseconds);
+void lm_lines_deinit(struct lm_lines *lines);
+
+/* What the input had lost. These are the first lines after the header. */
+void lm_lines_put_losses(struct lm_lines *lines);
+
+void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event);
+
+/* A marker from this thread, whose pid it takes. */
+void lm_lines_put_marker(struct lm_lines *lines, int64_t ts, uint32_t utid,
+			 struct lm_marker marker);
+
+/* The thread that speaks for a track: its own, its process's main thread, or the idle task. */
+uint32_t lm_lines_speaker(const struct lm_lines *lines, uint32_t track);
+
+/* A counter can belong only to a process here. Where those of several threads or CPUs would then
+ * become one, their names tell them apart. */
+struct lm_span lm_lines_counter_name(const struct lm_lines *lines, uint32_t track);
+
+void lm_lines_put_counter(struct lm_lines *lines, uint32_t row);
+
+bool lm_lines_has_named(const struct lm_lines *lines, uint32_t utid);
+
+#endif

@@ -1,0 +1,276 @@
+/* kernel.c - kernel events, in bundles. Those that came in compact form keep it. */
+#include "export/perfetto/writer.h"
+#include "wire/ftrace_schema.h"
+#include "wire/task_state.h"
+
+#define BUNDLE_SIZE ((size_t)32 << 10)
+
+static void flush(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu)
+{
+	if (!writer->has_bundles && (lm_bundle_size(&cpu->bundle) || cpu->bundle.lost_events)) {
+		cpu->bundle.complete_from = writer->plan->complete_from;
+		writer->has_bundles = true;
+	}
+	lm_bundle_flush(&cpu->bundle, &writer->packets);
+	lm_map_deinit(&cpu->comms);
+}
+
+static void flush_if_full(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu)
+{
+	if (lm_bundle_size(&cpu->bundle) >= BUNDLE_SIZE)
+		flush(writer, cpu);
+}
+
+static int64_t state_bits(const struct lm_perfetto *writer, const char *state)
+{
+	return lm_task_state_to_bits(state, writer->kernel_version);
+}
+
+static uint32_t comm_position(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu, lm_str comm)
+{
+	uint32_t position = lm_map_get(&cpu->comms, comm, 0);
+	if (position == LM_NONE) {
+		position = lm_bundle_add_comm(&cpu->bundle, lm_plan_text(writer->plan, comm));
+		lm_plan_kept(writer->plan, lm_map_put(&cpu->comms, comm, 0, position));
+	}
+	return position;
+}
+
+static int flags_of(const struct lm_event *event)
+{
+	return event->flags & LM_EVENT_HAS_FLAGS ? event->kernel.common_flags : -1;
+}
+
+static void put_compact(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu,
+			const struct lm_event *event)
+{
+	const struct lm_kernel_event *kernel = &event->kernel;
+	struct lm_compact_sched compact = { .ts = event->ts };
+	if (event->kind == LM_EVENT_WAKING) {
+		compact.tid = kernel->task.tid;
+		compact.prio = kernel->task.prio;
+		compact.comm = comm_position(writer, cpu, kernel->task.comm);
+		compact.target_cpu = kernel->task.target_cpu;
+		compact.common_flags = flags_of(event);
+		lm_bundle_add_waking(&cpu->bundle, &compact);
+		return;
+	}
+	compact.tid = kernel->sched_switch.next_tid;
+	compact.prio = kernel->sched_switch.next_prio;
+	compact.comm = comm_position(writer, cpu, kernel->sched_switch.next_comm);
+	compact.prev_state = kernel->state_bits;
+	lm_bundle_add_switch(&cpu->bundle, &compact);
+}
+
+static const struct lm_ftrace_schema *schema_of(struct lm_perfetto *writer, struct lm_span name)
+{
+	uint64_t hash = lm_hash_bytes(name);
+	uint32_t number = lm_map_get(&writer->schemas, hash, name.size);
+	if (number != LM_NONE)
+		return lm_ftrace_schema_by_number(number);
+	const struct lm_ftrace_schema *schema = lm_ftrace_schema_by_name(name);
+	lm_plan_kept(writer->plan,
+		     lm_map_put(&writer->schemas, hash, name.size, schema ? schema->number : 0));
+	return schema;
+}
+
+static bool is_text(const struct lm_arg *value)
+{
+	return value->type == LM_ARG_STRING || value->type == LM_ARG_JSON;
+}
+
+/* A symbol that stayed a number would be taken for one of this file's. */
+static bool fits(const struct lm_ftrace_field *field, const struct lm_arg *value)
+{
+	if (value->type == LM_ARG_REAL)
+		return false;
+	return field->type == 's' || is_text(value) == (field->type == 'k');
+}
+
+static bool holds_all_fields(const struct lm_ftrace_schema *schema,
+			     const struct lm_arg_list *values)
+{
+	size_t held = 0;
+	struct lm_ftrace_field field = { 0 };
+	for (const char *cursor = schema->fields; lm_ftrace_schema_next(&cursor, &field);) {
+		const struct lm_arg *value = lm_arg_find(values, field.name);
+		held += value && fits(&field, value);
+	}
+	return held == values->args.count;
+}
+
+static void put_field(struct lm_perfetto *writer, struct lm_buf *out,
+		      const struct lm_ftrace_field *field, const struct lm_arg *value)
+{
+	if (field->type == 'k') {
+		lm_pb_put_uint(out, field->number,
+			       lm_perfetto_intern(writer, LM_INTERNED_KERNEL_SYMBOL, value->text));
+	} else if (is_text(value)) {
+		lm_pb_put_bytes(out, field->number, value->text);
+	} else if (field->type == 's') {
+		size_t digits = lm_pb_begin(out, field->number);
+		lm_buf_put_int(out, value->integer);
+		lm_pb_end(out, digits);
+	} else {
+		lm_pb_put_int(out, field->number, value->integer);
+	}
+}
+
+static void put_fields(struct lm_perfetto *writer, struct lm_buf *out,
+		       const struct lm_ftrace_schema *schema, bool is_switch)
+{
+	struct lm_ftrace_field field = { 0 };
+	for (const char *cursor = schema->fields; lm_ftrace_schema_next(&cursor, &field);) {
+		const struct lm_arg *value = lm_arg_find(&writer->record.fields, field.name);
+		if (is_switch && lm_span_is(field.name, "prev_state"))
+			lm_pb_put_int(out, field.number,
+				      state_bits(writer, value ? value->text.at : NULL));
+		else if (value && fits(&field, value))
+			put_field(writer, out, &field, value);
+	}
+}
+
+static void put_generic(struct lm_record *record, struct lm_buf *out)
+{
+	lm_generic_put_name(out, record->name);
+	lm_vec_for_each(const struct lm_arg, value, &record->fields.args) {
+		if (is_text(value)) {
+			lm_generic_put_text(out, value->key, value->text);
+		} else if (value->type == LM_ARG_REAL) {
+			record->scratch.size = 0;
+			lm_buf_printf(&record->scratch, "%.17g", value->real);
+			lm_generic_put_text(out, value->key, lm_buf_span(&record->scratch));
+		} else {
+			lm_generic_put_number(out, value->key, value->integer,
+					      value->type == LM_ARG_INT);
+		}
+	}
+}
+
+/* Perfetto understands an event only under its own number. One that is merely listed is better
+ * off in generic form if that keeps more of its fields. */
+static void put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
+		       const struct lm_event *event, int64_t ts)
+{
+	const struct lm_ftrace_schema *schema = schema_of(writer, writer->record.name);
+	if (schema && event->kind == LM_EVENT_OTHER &&
+	    !holds_all_fields(schema, &writer->record.fields))
+		schema = NULL;
+	struct lm_buf *out = lm_bundle_begin_event(bundle, ts, event->tid, flags_of(event),
+						   schema ? schema->number : LM_GENERIC_EVENT);
+	if (schema)
+		put_fields(writer, out, schema, event->kind == LM_EVENT_SWITCH);
+	else
+		put_generic(&writer->record, out);
+	lm_bundle_end_event(bundle);
+}
+
+void lm_perfetto_put_record(struct lm_perfetto *writer, int64_t ts)
+{
+	put_record(writer, &writer->cpus[0].bundle, &(struct lm_event){ .kind = LM_EVENT_OTHER },
+		   ts);
+}
+
+static void note_comm(struct lm_perfetto *writer, int32_t tid, lm_str comm)
+{
+	struct lm_plan *plan = writer->plan;
+	uint32_t utid = lm_map_get(&plan->holders, (uint32_t)tid, 0);
+	if (utid != LM_NONE && comm && plan->trace->threads.upid[utid] == LM_NONE)
+		lm_plan_kept(plan, lm_map_put(&writer->last_comms, utid, 0, comm));
+}
+
+static void note_comms(struct lm_perfetto *writer, const struct lm_event *event)
+{
+	const struct lm_kernel_event *kernel = &event->kernel;
+	bool is_compact = event->flags & LM_EVENT_COMPACT;
+	if (event->kind == LM_EVENT_SWITCH && !is_compact)
+		note_comm(writer, kernel->sched_switch.prev_tid, kernel->sched_switch.prev_comm);
+	if (event->kind == LM_EVENT_SWITCH || event->kind == LM_EVENT_CPU_TASK)
+		note_comm(writer, kernel->sched_switch.next_tid, kernel->sched_switch.next_comm);
+	if ((event->kind == LM_EVENT_WAKING && !is_compact) || event->kind == LM_EVENT_TASK_NEW ||
+	    event->kind == LM_EVENT_TASK_RENAME)
+		note_comm(writer, kernel->task.tid, kernel->task.comm);
+}
+
+static void put_placed(struct lm_perfetto *writer, const struct lm_event *event)
+{
+	struct lm_placement place = lm_ties_place_kernel_event(&writer->ties, event);
+	lm_plan_omit(writer->plan, LM_OMIT_TIES, place.ts != event->ts);
+	lm_record_fill(&writer->record, writer->plan, event);
+	put_record(writer, &writer->cpus[place.queue].bundle, event, place.ts);
+	flush_if_full(writer, &writer->cpus[place.queue]);
+}
+
+static void put_held(struct lm_perfetto *writer)
+{
+	for (size_t i = 0; i < writer->held_count; i++)
+		put_placed(writer, &writer->held[i]);
+	writer->held_count = 0;
+}
+
+/* A switch cannot leave its CPU, so a waking of the same time and thread comes to that CPU, rather
+ * than make it late. Returns whether those that are held must be written before this event. */
+static bool meets_held(struct lm_perfetto *writer, const struct lm_event *event, bool is_holdable)
+{
+	const struct lm_kernel_event *kernel = &event->kernel;
+	bool meets = writer->held_count == LM_MOST_HELD || event->kind == LM_EVENT_TASK_NEW ||
+		     event->kind == LM_EVENT_TASK_FREE;
+	for (struct lm_event *held = writer->held; held < writer->held + writer->held_count;
+	     held++) {
+		int32_t tid = held->kind == LM_EVENT_WAKING ? held->kernel.task.tid
+							    : held->kernel.blocked.tid;
+		if (held->ts != event->ts)
+			return true;
+		if (event->kind == LM_EVENT_SWITCH &&
+		    (tid == kernel->sched_switch.prev_tid || tid == kernel->sched_switch.next_tid))
+			held->cpu = event->cpu;
+		meets |= !is_holdable && held->cpu == event->cpu;
+	}
+	return meets;
+}
+
+void lm_perfetto_put_kernel_event(struct lm_perfetto *writer, const struct lm_event *event)
+{
+	if (event->flags & LM_EVENT_UNLISTED && event->kind != LM_EVENT_CPU_TASK)
+		return;
+	note_comms(writer, event);
+	if (event->flags & LM_EVENT_COMPACT) {
+		put_compact(writer, &writer->cpus[event->cpu], event);
+		flush_if_full(writer, &writer->cpus[event->cpu]);
+		return;
+	}
+	bool is_holdable = event->kind == LM_EVENT_WAKING || event->kind == LM_EVENT_BLOCKED_REASON;
+	if (meets_held(writer, event, is_holdable))
+		put_held(writer);
+	if (is_holdable)
+		writer->held[writer->held_count++] = *event;
+	else
+		put_placed(writer, event);
+}
+
+/* A process tree cannot name a thread without giving it a process; a rename can. */
+static void name_lone_thread(struct lm_perfetto *writer, uint32_t utid)
+{
+	struct lm_plan *plan = writer->plan;
+	const struct lm_threads *threads = &plan->trace->threads;
+	lm_str name = threads->name[utid];
+	if (threads->upid[utid] != LM_NONE || !name ||
+	    lm_map_get(&writer->last_comms, utid, 0) == name)
+		return;
+	if (threads->end_ts[utid] != LM_NULL_I64 ||
+	    lm_map_get(&plan->holders, (uint32_t)threads->tid[utid], 0) != utid) {
+		lm_plan_omit(plan, LM_OMIT_THREAD_NAMES, 1);
+		return;
+	}
+	lm_record_fill_rename(&writer->record, plan, threads->tid[utid], name);
+	lm_perfetto_put_record(writer, LM_MAX(plan->last_ts, writer->ties.end));
+}
+
+void lm_perfetto_finish_kernel(struct lm_perfetto *writer)
+{
+	put_held(writer);
+	for (uint32_t utid = 1; utid < writer->plan->trace->threads.table.count; utid++)
+		name_lone_thread(writer, utid);
+	for (size_t cpu = 0; cpu < LM_MOST_CPUS; cpu++)
+		flush(writer, &writer->cpus[cpu]);
+}

@@ -1,0 +1,107 @@
+/* writer.h - what the parts of the Perfetto writer share. */
+#ifndef LM_PERFETTO_WRITER_H
+#define LM_PERFETTO_WRITER_H
+
+#include "export/perfetto/ties.h"
+#include "export/record.h"
+#include "wire/bundle_writer.h"
+
+#define LM_MOST_HELD 16
+
+struct lm_perfetto_cpu {
+	struct lm_bundle bundle;
+	struct lm_map comms; /* positions in the bundle's table */
+};
+
+struct lm_perfetto {
+	struct lm_player player;
+	struct lm_plan *plan;
+	struct lm_packet_writer packets;
+	struct lm_map written; /* by lm_interned_kind or lm_perfetto_item, and then a number */
+	uint32_t last_iid;
+	struct lm_ties ties;
+
+	/* kernel.c */
+	unsigned kernel_version;
+	struct lm_perfetto_cpu cpus[LM_MOST_CPUS];
+	bool has_bundles;
+	struct lm_event held[LM_MOST_HELD]; /* wakings of one time, not yet written */
+	size_t held_count;
+	struct lm_record record;
+	struct lm_map schemas;	  /* by name: the event's number */
+	struct lm_map last_comms; /* by utid, for threads without a process */
+
+	/* tracks.c */
+	size_t next_flow;
+	struct lm_map thread_clocks; /* by utid: the track of its CPU time */
+	struct lm_map clock_values;  /* by time and value: how many the slices' events will carry */
+
+	/* samples.c */
+	LM_VEC(struct lm_event) counts; /* of the sample to come */
+	LM_VEC(lm_str) count_names;	/* as the sequence's defaults give them */
+};
+
+/* Things that are written once, when first needed. Their numbers follow lm_interned_kind's. */
+enum lm_perfetto_item {
+	LM_ITEM_TRACK = 100,
+	LM_ITEM_THREAD_TRACK,
+	LM_ITEM_PROCESS_TRACK,
+};
+
+/* writer.c */
+
+/* True the first time that it is asked about an item. */
+bool lm_perfetto_is_new(struct lm_perfetto *writer, unsigned kind, uint32_t id);
+
+/* The iid of a text; 0 for an absent one. No packet may be open. */
+uint64_t lm_perfetto_intern(struct lm_perfetto *writer, enum lm_interned_kind kind,
+			    struct lm_span text);
+
+/* The position of a text among `count` names, some of which may be NULL; or -1. */
+int lm_perfetto_position(const struct lm_perfetto *writer, lm_str text, const char *const *names,
+			 size_t count);
+
+/* kernel.c */
+
+void lm_perfetto_put_kernel_event(struct lm_perfetto *writer, const struct lm_event *event);
+
+/* Writes `record` as an event of the idle task on CPU 0. */
+void lm_perfetto_put_record(struct lm_perfetto *writer, int64_t ts);
+
+/* Names the threads that nothing else has named, and flushes all bundles. */
+void lm_perfetto_finish_kernel(struct lm_perfetto *writer);
+
+/* tracks.c */
+
+void lm_perfetto_find_thread_clocks(struct lm_perfetto *writer);
+void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice);
+void lm_perfetto_put_end(struct lm_player *player, uint32_t slice, int64_t ts,
+			 unsigned open_inside);
+void lm_perfetto_put_counter(struct lm_player *player, uint32_t row);
+
+/* samples.c */
+
+/* Whether the event is a count that a sample carries. It then comes just before that sample. */
+bool lm_perfetto_is_sample_count(const struct lm_plan *plan, const struct lm_event *event);
+
+/* For a sample, or one of its counts. */
+void lm_perfetto_put_sample(struct lm_perfetto *writer, const struct lm_event *event);
+
+/* The source lines and real names of the frames that were written. */
+void lm_perfetto_finish_samples(struct lm_perfetto *writer);
+
+/* frames.c */
+
+void lm_perfetto_put_frame(struct lm_perfetto *writer, const struct lm_event *event);
+
+/* polled.c */
+
+/* Writes a counter's value as the recorder polls it, if it is one of those. */
+bool lm_perfetto_put_polled(struct lm_perfetto *writer, uint32_t row);
+
+/* facts.c */
+
+/* The device, its packages, what was recorded and what was lost. Sets `kernel_version`. */
+void lm_perfetto_put_facts(struct lm_perfetto *writer);
+
+#endif

@@ -1,0 +1,132 @@
+/* plan.h - a trace, laid out for a writer.
+ *
+ * Each format can hold some events as they are, above all the kernel's; those pass through, and
+ * whoever reads the output makes the same rows of them. All other events are turned into rows by
+ * the model, and the writer gets those: plainly nested slices, counter values and flows. Playing
+ * the plan reads the events again and gives the writer both kinds, merged in their first order.
+ */
+#ifndef LM_PLAN_H
+#define LM_PLAN_H
+
+#include "base/sort.h"
+#include "export/arg_tree.h"
+#include "export/census.h"
+#include "export/export.h"
+
+/* The events to write: all of the source's, or those of a cut. */
+struct lm_feed {
+	struct lm_source *source;
+	bool is_cut;
+	const struct lm_event *events;
+	size_t count;
+	int64_t until; /* losses after this time do not concern them */
+};
+
+/* One end of a flow. */
+struct lm_flow_end {
+	uint32_t flow; /* its row */
+	bool is_arrival;
+};
+
+struct lm_plan {
+	const struct lm_feed *feed;
+	struct lm_export *export;
+	bool (*passes)(const struct lm_plan *plan, const struct lm_event *event);
+	struct lm_census census;
+	const struct lm_trace *trace; /* the census's: all threads, but only the other rows */
+
+	int64_t first_ts, last_ts; /* of what is not early; both 0 without any */
+	int64_t complete_from;	   /* just after the last early event, or 0 */
+	lm_str picked_counter;	   /* the type of counters that come from any kernel event */
+
+	LM_VEC(uint64_t) slice_numbers;	   /* of the event that made each slice */
+	LM_VEC(bool) is_instant;	   /* by slice: one event can stand for it */
+	LM_VEC(struct lm_keyed) ends;	   /* times and slices, ascending */
+	LM_VEC(struct lm_keyed) flow_ends; /* slices and the flows they are part of, ascending */
+	LM_VEC(uint32_t) main_threads;	   /* by upid */
+
+	struct lm_map holders; /* while playing: the utid that each tid means */
+	struct lm_arg_list args;
+	struct lm_arg_tree arg_tree;
+	struct lm_error error; /* the first failure while playing; code 0 without one */
+};
+
+/* Reads the feed once. Deinit is safe whatever the result. */
+int lm_plan_init(struct lm_plan *plan, const struct lm_feed *feed, struct lm_export *export,
+		 bool (*passes)(const struct lm_plan *plan, const struct lm_event *event),
+		 struct lm_error *err);
+void lm_plan_deinit(struct lm_plan *plan);
+
+/* Whether the event is the kernel's and can pass. That is all but the counters picked with
+ * --counter, which a reader of the output would not know to make. */
+bool lm_plan_passes_kernel(const struct lm_plan *plan, const struct lm_event *event);
+
+/* What a writer does with each part. Any but `drain` may be NULL. */
+struct lm_player {
+	void (*event)(struct lm_player *player, const struct lm_event *event);
+	/* The thread is new, or has been renamed and with it its process. Its final names can be
+	 * given at `ts`, which is after any event that would overrule them. */
+	void (*thread)(struct lm_player *player, uint32_t utid, int64_t ts);
+	void (*begin)(struct lm_player *player, uint32_t slice);
+	/* Not called for an instant, nor for a slice that never ended. `open_inside` of those that
+	 * never ended lie inside this one, so that an end without a name would not reach it. */
+	void (*end)(struct lm_player *player, uint32_t slice, int64_t ts, unsigned open_inside);
+	void (*counter)(struct lm_player *player, uint32_t row);
+	/* Called now and then, and last, to move what was made to the stream. */
+	void (*drain)(struct lm_player *player);
+};
+
+/* Reads the feed again; may be called more than once. */
+int lm_plan_play(struct lm_plan *plan, struct lm_player *player, struct lm_error *err);
+
+/* The rest is for players. */
+
+static inline struct lm_span lm_plan_text(const struct lm_plan *plan, lm_str text)
+{
+	return lm_str_span(plan->trace->strings, text);
+}
+
+static inline void lm_plan_omit(struct lm_plan *plan, enum lm_omission what, uint64_t count)
+{
+	plan->export->omitted[what] += count;
+}
+
+/* Notes that memory ran out, unless `is_fine`; returns that. */
+bool lm_plan_kept(struct lm_plan *plan, bool is_fine);
+
+/* Writes the bytes to the stream and empties the buffer. */
+void lm_plan_write(struct lm_plan *plan, struct lm_buf *bytes);
+
+/* The first failure so far. */
+int lm_plan_result(const struct lm_plan *plan, struct lm_error *err);
+
+/* 0 for a thread without a process. */
+int32_t lm_plan_pid(const struct lm_plan *plan, uint32_t utid);
+
+/* Whether the thread's markers lie on this track too. */
+bool lm_plan_is_own_track(const struct lm_plan *plan, uint32_t track);
+
+/* The process of a track or of its thread, or LM_NONE. */
+uint32_t lm_plan_track_process(const struct lm_plan *plan, uint32_t track);
+
+/* Whether the counter holds the values that lm_plan_thread_time gives for its thread's slices. */
+bool lm_plan_is_thread_clock(const struct lm_plan *plan, uint32_t track);
+
+/* The nodes of a slice's arguments, valid until the next call; NULL if it has none. */
+const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice);
+
+/* Each flow end on the slice in turn. *cursor starts at 0, and slices must come in order. Flows
+ * that arrive before they leave are not among them, since no format can say that. */
+bool lm_plan_next_flow(const struct lm_plan *plan, uint32_t slice, size_t *cursor,
+		       struct lm_flow_end *ret);
+
+/* The thread's CPU time at either end of the slice, or LM_NO_THREAD_TIME. */
+int64_t lm_plan_thread_time(const struct lm_plan *plan, uint32_t slice, bool at_end);
+
+/* Each loss in the input that the output must tell of, in turn; then NULL. *cursor starts at 0. */
+const struct lm_stat_count *lm_plan_next_loss(const struct lm_plan *plan, size_t *cursor);
+
+/* Passes the feed's events to a sink. */
+int lm_feed_read(const struct lm_feed *feed, struct lm_sink *sink, struct lm_error *err);
+
+#endif

@@ -1,0 +1,122 @@
+/* systrace.c - a trace as the kernel's text. Slices and counters become markers. */
+#include "export/lines.h"
+#include "export/writers.h"
+#include "wire/systrace_writer.h"
+
+struct writer {
+	struct lm_player player;
+	struct lm_lines lines;
+	struct lm_map named_tracks;
+};
+
+static void put_event(struct lm_player *player, const struct lm_event *event)
+{
+	lm_lines_put_event(&((struct writer *)player)->lines, event);
+}
+
+/* Every viewer knows S and F, but their slices cannot nest and give the track its name. Other
+ * tracks need G and H. */
+static void find_named_tracks(struct writer *writer)
+{
+	struct lm_plan *plan = writer->lines.plan;
+	const struct lm_slices *slices = &plan->trace->slices;
+	for (uint32_t id = 0; id < slices->table.count; id++) {
+		uint32_t track = slices->track_id[id];
+		if (slices->depth[id] || slices->name[id] != plan->trace->tracks.name[track])
+			lm_plan_kept(plan, lm_map_put(&writer->named_tracks, track, 0, 0));
+	}
+}
+
+/* `phases` has the one for a thread's own track, for a plain async track and for a named one. */
+static void put_marker(struct writer *writer, uint32_t slice, int64_t ts, const char *phases)
+{
+	const struct lm_plan *plan = writer->lines.plan;
+	uint32_t track = plan->trace->slices.track_id[slice];
+	lm_str track_name = plan->trace->tracks.name[track];
+	if (!lm_plan_is_own_track(plan, track))
+		phases += lm_map_get(&writer->named_tracks, track, 0) == LM_NONE ? 1 : 2;
+	struct lm_marker marker = {
+		.phase = *phases,
+		.name = lm_plan_text(plan, plan->trace->slices.name[slice]),
+		.track = track_name ? lm_plan_text(plan, track_name) : lm_span_of("Track"),
+		.number = track, /* the cookie */
+	};
+	lm_lines_put_marker(&writer->lines, ts, lm_lines_speaker(&writer->lines, track), marker);
+}
+
+static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsigned open_inside)
+{
+	struct writer *writer = (struct writer *)player;
+	for (unsigned i = 0; i <= open_inside; i++)
+		put_marker(writer, slice, ts, "EFH");
+	lm_plan_omit(writer->lines.plan, LM_OMIT_OPEN_ENDS, open_inside);
+}
+
+static void put_begin(struct lm_player *player, uint32_t slice)
+{
+	struct writer *writer = (struct writer *)player;
+	struct lm_plan *plan = writer->lines.plan;
+	const struct lm_slices *slices = &plan->trace->slices;
+	bool is_instant = plan->is_instant.items[slice];
+	bool is_one_marker = is_instant && lm_plan_is_own_track(plan, slices->track_id[slice]);
+	put_marker(writer, slice, slices->ts[slice], is_one_marker ? "I" : "BSG");
+	if (is_instant && !is_one_marker)
+		put_end(player, slice, slices->ts[slice], 0);
+
+	lm_plan_omit(plan, LM_OMIT_CATEGORIES, slices->category[slice] != LM_STR_NULL);
+	lm_plan_omit(plan, LM_OMIT_THREAD_TIMES,
+		     lm_plan_thread_time(plan, slice, false) != LM_NO_THREAD_TIME);
+	if (lm_plan_args(plan, slice))
+		lm_plan_omit(plan, LM_OMIT_ARGS, plan->args.args.count);
+}
+
+static void put_counter(struct lm_player *player, uint32_t row)
+{
+	lm_lines_put_counter(&((struct writer *)player)->lines, row);
+}
+
+static void drain(struct lm_player *player)
+{
+	struct lm_lines *lines = &((struct writer *)player)->lines;
+	lm_plan_write(lines->plan, &lines->text);
+}
+
+static void count_omissions(const struct writer *writer)
+{
+	struct lm_plan *plan = writer->lines.plan;
+	const struct lm_trace *trace = plan->trace;
+	lm_omit_beyond_text(plan);
+	lm_plan_omit(plan, LM_OMIT_FLOWS, plan->flow_ends.count / 2);
+	lm_plan_omit(plan, LM_OMIT_THREAD_STATES, trace->event_counts[LM_EVENT_STATE]);
+	for (uint32_t track = 0; track < trace->tracks.table.count; track++)
+		lm_plan_omit(plan, LM_OMIT_OWNERS,
+			     trace->tracks.upid[track] == LM_NONE &&
+				     !lm_plan_is_own_track(plan, track));
+	for (uint32_t utid = 1; utid < trace->threads.table.count; utid++)
+		lm_plan_omit(plan, LM_OMIT_THREAD_NAMES,
+			     trace->threads.name[utid] &&
+				     !lm_lines_has_named(&writer->lines, utid));
+	/* The kernel's events name a process that they start; no other has a name in text. */
+	for (uint32_t upid = 1; upid < trace->processes.table.count; upid++)
+		lm_plan_omit(plan, LM_OMIT_PROCESS_NAMES,
+			     trace->processes.name[upid] &&
+				     (trace->processes.cmdline[upid] ||
+				      trace->threads.start_ts[plan->main_threads.items[upid]] ==
+					      LM_NULL_I64));
+}
+
+static int write_text(struct lm_plan *plan, struct lm_error *err)
+{
+	struct writer writer = { { put_event, NULL, put_begin, put_end, put_counter, drain } };
+	lm_lines_init(&writer.lines, plan, false);
+	lm_systrace_put_header(&writer.lines.text);
+	lm_lines_put_losses(&writer.lines);
+	find_named_tracks(&writer);
+	int rc = lm_plan_play(plan, &writer.player, err);
+	count_omissions(&writer);
+	lm_map_deinit(&writer.named_tracks);
+	lm_lines_deinit(&writer.lines);
+	return rc;
+}
+
+const struct lm_writer lm_systrace_writer = { lm_plan_passes_kernel, write_text };
