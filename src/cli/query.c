@@ -104,7 +104,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 
 static const struct lm_option options[] = {
 	{ "file", 'f', "FILE", "run this SQL file first; may be repeated" },
-	{ "format", 0, "FORMAT", "table (the default), csv or json" },
+	{ "format", 0, "table|csv|json", "how to print the rows; default table" },
 	{ "wide", 0, NULL, "do not cut cells to fit the terminal" },
 	{ 0 },
 };
