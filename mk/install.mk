@@ -8,7 +8,6 @@ INSTALLED_COMPLETION = $(DATA_DIR)/bash-completion/completions/lagmap
 FILLED := $(BUILD)/lagmap.1 $(BUILD)/completion.bash
 
 all: $(FILLED)
-test: all
 
 $(BUILD)/fill: $(BUILD)/obj/packaging/fill.o $(BUILD)/engine.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LM_LIBS) -o $@

@@ -26,8 +26,8 @@ $(CHECKED)/tests/%_test: $(CHECKED)/obj/tests/%_test.o $(CHECKED)/support.a $(CH
 
 RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
 
-.PHONY: test test-corpus
-test: $(BUILD)/lagmap $(CHECKED)/lagmap $(UNIT_TESTS)
+.PHONY: test test-corpus surface
+test: all $(CHECKED)/lagmap $(UNIT_TESTS)
 	$(RUN_TESTS) $(UNIT_TESTS) $(SCRIPT_TESTS)
 
 test-corpus: $(BUILD)/lagmap
@@ -35,3 +35,6 @@ test-corpus: $(BUILD)/lagmap
 	$(PYTHON) $(SHARED)/tools/conform $<
 	$(PYTHON) $(SHARED)/tools/everyday $<
 	LAGMAP=$(abspath $<) SHARED=$(abspath $(SHARED)) $(RUN_TESTS) $(CORPUS_TESTS)
+
+surface: $(BUILD)/lagmap
+	@LAGMAP=$(abspath $<) PYTHONPATH=tests $(PYTHON) -B -m support.surface

@@ -1,0 +1,153 @@
+"""Finds the public surface by asking the real program. Run as a module, it prints it."""
+import json
+import re
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from support.case import LAGMAP, ROOT
+
+TRACE = ROOT / "examples/gallery.trace.gz"
+
+RELATIONS = """SELECT name FROM pragma_module_list WHERE name NOT GLOB 'pragma_*'
+               UNION SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"""
+SQL_NAMES = f"""
+    SELECT 'table ' || t.name || '.' || c.name AS name
+    FROM ({RELATIONS}) t, pragma_table_info(t.name) c
+    WHERE t.name NOT GLOB '_*' AND t.name NOT IN ({{sqlite_tables}}) AND c.name NOT GLOB '_*'
+    UNION SELECT 'function ' || name || '/' || narg FROM pragma_function_list
+    WHERE NOT builtin AND name NOT GLOB '_*' AND name NOT IN ({{sqlite_functions}})"""
+
+
+def run(*words, files=None):
+    """Runs in a new folder that holds only `files`."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in (files or {}).items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_text(text)
+        return subprocess.run([LAGMAP, *words], cwd=folder, stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True)
+
+
+def output(*words, files=None):
+    done = run(*words, files=files)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def help_section(title, *command):
+    return output(*command, "--help").split(f"\n{title}:\n")[1].split("\n\n")[0]
+
+
+def commands():
+    return re.findall(r"^  (\w+)", help_section("Commands"), re.MULTILINE)
+
+
+def flags(command):
+    pairs = re.findall(r"^  (?:(-\w),|   ) (--[\w-]+)", help_section("Options", command),
+                       re.MULTILINE)
+    return [flag for pair in pairs for flag in pair if flag]
+
+
+def command_line():
+    for command in commands():
+        yield f"command {command}"
+        yield from (f"flag {command} {flag}" for flag in flags(command))
+    statuses = output("--help").split("Exit status:")[1]
+    yield from (f"exit {status}" for status in re.findall(r"\b\d+\b", statuses))
+
+
+def sql_names_query():
+    """What a bare SQLite has is SQLite's promise, and differs between its builds."""
+    with closing(sqlite3.connect(":memory:")) as bare:
+        def names(sql):
+            return ", ".join(f"'{name}'" for name, in bare.execute(sql))
+
+        return SQL_NAMES.format(
+            sqlite_tables=names(RELATIONS),
+            sqlite_functions=names("SELECT name FROM pragma_function_list WHERE NOT builtin"))
+
+
+def sql():
+    query = sql_names_query()
+
+    def visible(prologue=""):
+        rows = json.loads(output("query", TRACE, prologue + query, "--format", "json"))
+        return {row["name"] for row in rows}
+
+    always = visible()
+    everything = visible("INCLUDE PERFETTO MODULE *;")
+    yield from everything
+
+    for path in ROOT.glob("sql/**/*.sql"):
+        yield from (f"macro {name}" for name in
+                    re.findall(r"CREATE PERFETTO MACRO ([a-z]\w*)", path.read_text()))
+    for path in ROOT.glob("sql/*/**/*.sql"):
+        module = ".".join(path.relative_to(ROOT / "sql").with_suffix("").parts)
+        added = visible(f"INCLUDE PERFETTO MODULE {module};") - always
+        yield from (f"module {module} gives {name.split('.')[0]}" for name in added)
+
+    lister = ("-- name: lister\n-- title: Names\n"
+              f"SELECT name AS location, 1 AS count, 0 AS total_ms, 0 AS max_ms FROM ({query})")
+    report = json.loads(output("analyze", TRACE, "--json",
+                               files={".lagmap/detectors/lister.sql": lister}))
+    rows, = (entry["rows"] for entry in report["detectors"] if entry["name"] == "lister")
+    yield from (f"for detectors: {row['location']}" for row in rows
+                if row["location"] not in everything)
+
+
+def detectors():
+    for detector in json.loads(output("analyze", TRACE, "--json"))["detectors"]:
+        yield f"detector {detector['name']}"
+        yield from (f"parameter {detector['name']}.{name}" for name in detector["params"])
+
+
+def keys_under(path):
+    """The keys that the program lists when it meets an unknown one at this place."""
+    config = {"~" * 30: 1}
+    for step in reversed(path):
+        config = [config] if step == "[]" else {step: config}
+    complaint = run("analyze", "absent", files={"lagmap.yml": json.dumps(config)})
+    listed = re.search(r"unknown key '~+'.*', of (.*)", complaint.stderr)
+    return re.split(", | and ", listed[1]) if listed else []
+
+
+def config_keys(path=()):
+    """Under a key there may be keys, a list of sections, or sections that the user names."""
+    for parent in (path, (*path, "[]"), (*path, "NAME")):
+        keys = keys_under(parent)
+        for key in keys:
+            yield "config " + ".".join((*parent, key)).replace(".[]", "[]")
+            yield from config_keys((*parent, key))
+        if keys:
+            return
+
+
+def schema_keys(root, node, path):
+    if "$ref" in node:
+        yield from schema_keys(root, root["$defs"][node["$ref"].split("/")[-1]], path)
+    for name, inner in node.get("properties", {}).items():
+        yield f"{path}.{name}"
+        yield from schema_keys(root, inner, f"{path}.{name}")
+    for keyword, step in (("items", "[]"), ("additionalProperties", ".*")):
+        if isinstance(node.get(keyword), dict):
+            yield from schema_keys(root, node[keyword], path + step)
+    for inner in node.get("anyOf", []) + node.get("oneOf", []) + node.get("allOf", []):
+        yield from schema_keys(root, inner, path)
+
+
+def json_keys():
+    for path in ROOT.glob("schema/*.json"):
+        schema = json.loads(path.read_text())
+        yield from (f"json {key}" for key in schema_keys(schema, schema, path.name.split(".")[0]))
+
+
+def surface():
+    return sorted({line for part in (command_line, sql, detectors, config_keys, json_keys)
+                   for line in part()})
+
+
+if __name__ == "__main__":
+    print("\n".join(surface()))
