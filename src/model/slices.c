@@ -10,22 +10,17 @@ static void pop(struct lm_track_work *stack, const struct lm_slices *slices)
 	stack->top = slices->parent_id[stack->top];
 }
 
-/* Pops `parent` and all above it, cutting what is still open to its end. */
+/* Pops `parent` and all above it, cutting those to its end. */
 static void pop_through(struct lm_model *model, struct lm_track_work *stack, uint32_t parent)
 {
 	struct lm_slices *slices = &model->trace->slices;
 	int64_t end = slices->ts[parent] + slices->dur[parent];
-	bool was_cut = false;
 	for (uint32_t id = LM_NONE; id != parent;) {
 		id = stack->top;
 		pop(stack, slices);
-		if (slices->dur[id] == LM_OPEN) {
-			slices->dur[id] = LM_MAX(end - slices->ts[id], 0);
-			was_cut = true;
-		}
+		slices->dur[id] = LM_MAX(end - slices->ts[id], 0);
 	}
-	if (was_cut)
-		lm_model_count(model, LM_STAT_MISPLACED_END);
+	lm_model_count(model, LM_STAT_MISPLACED_END);
 }
 
 /* Pops the finished slices that an event at `ts` lies past. Returns whether a slice of length
@@ -46,7 +41,11 @@ static bool settle(struct lm_model *model, struct lm_track_work *stack, int64_t 
 		 */
 		bool stays_at_end = holds_open || (!slices->dur[id] && !dur);
 		if (end < ts || (end == ts && !stays_at_end)) {
-			pop_through(model, stack, id);
+			/* Where a child outlasts its parent, Perfetto pops the child instead. */
+			if (holds_open)
+				pop_through(model, stack, id);
+			else
+				pop(stack, slices);
 			holds_open = false;
 		} else if (!holds_open && dur != LM_OPEN && ts + dur > end) {
 			return false;
