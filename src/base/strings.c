@@ -48,7 +48,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
-uint64_t lm_hash_bytes(struct lm_span bytes)
+LM_ALWAYS_INLINE uint64_t hash_bytes(struct lm_span bytes)
 {
 	const char *at = bytes.at;
 	size_t size = bytes.size;
@@ -64,6 +64,11 @@ uint64_t lm_hash_bytes(struct lm_span bytes)
 			last = last << 8 | (unsigned char)at[i];
 	}
 	return mix(mix(hash, last), size);
+}
+
+uint64_t lm_hash_bytes(struct lm_span bytes)
+{
+	return hash_bytes(bytes);
 }
 
 static unsigned page_of(lm_str id)
@@ -257,14 +262,16 @@ lm_str lm_interner_get(struct lm_interner *interner, struct lm_span text)
 {
 	if (!text.at)
 		return LM_STR_NULL;
-	uint64_t hash = lm_hash_bytes(text);
+	uint64_t hash = hash_bytes(text);
 	struct lm_interner_slot *slot = &interner->slots[(hash >> 32) % LM_COUNT(interner->slots)];
-	if (slot->id && lm_span_equal((struct lm_span){ slot->at, slot->size }, text))
+	/* Up to eight bytes, no two texts of one length hash alike. */
+	if (slot->hash == hash && slot->size == text.size && slot->id &&
+	    (text.size <= 8 || memcmp(slot->at, text.at, text.size) == 0))
 		return slot->id;
 
 	lm_str id = intern_hashed(interner->strings, text, (uint32_t)hash);
 	if (text.size <= UINT32_MAX)
-		*slot = (struct lm_interner_slot){ lm_str_text(interner->strings, id),
+		*slot = (struct lm_interner_slot){ hash, lm_str_text(interner->strings, id),
 						   (uint32_t)text.size, id };
 	return id;
 }

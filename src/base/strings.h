@@ -44,10 +44,11 @@ bool lm_strings_failed(struct lm_strings *strings);
 struct lm_interner {
 	struct lm_strings *strings;
 	struct lm_interner_slot {
+		uint64_t hash;
 		const char *at;
 		uint32_t size;
 		lm_str id;
-	} slots[8192];
+	} slots[4096];
 };
 
 void lm_interner_init(struct lm_interner *interner, struct lm_strings *strings);

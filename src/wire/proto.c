@@ -1,5 +1,18 @@
 #include "wire/proto.h"
 
+const char *lm_pb_long_varint(const char *at, const char *end, uint64_t *ret)
+{
+	uint64_t value = 0;
+	for (unsigned shift = 0; at != end && shift < 64; shift += 7) {
+		value |= (uint64_t)(*at & 0x7f) << shift;
+		if (!(*at++ & 0x80)) {
+			*ret = value;
+			return at;
+		}
+	}
+	return NULL;
+}
+
 bool lm_pb_read(struct lm_span message, struct lm_pb_record *ret)
 {
 	uint64_t present = 0, is_bytes = 0;

@@ -34,42 +34,49 @@ static inline struct lm_pb lm_pb_open(struct lm_span message)
 	return (struct lm_pb){ message.at, lm_span_end(message) };
 }
 
+/* For lm_pb_varint: any number, a byte at a time. Returns its end, or NULL. */
+const char *lm_pb_long_varint(const char *at, const char *end, uint64_t *ret);
+
 /* False at the end of the bytes or inside a number that they cut off; the cursor then stays. */
-static inline bool lm_pb_varint(struct lm_pb *pb, uint64_t *ret)
+LM_ALWAYS_INLINE bool lm_pb_varint(struct lm_pb *pb, uint64_t *ret)
 {
-	const char *at = pb->at;
-	if (LM_LIKELY(at != pb->end && !(*at & 0x80))) {
-		*ret = (unsigned char)*at;
+	const unsigned char *at = (const unsigned char *)pb->at;
+	ptrdiff_t left = pb->end - pb->at;
+	if (LM_UNLIKELY(left < 1))
+		return false;
+	if (LM_LIKELY(at[0] < 0x80)) {
+		*ret = at[0];
 		pb->at++;
+		return true;
+	}
+	if (left > 1 && at[1] < 0x80) {
+		*ret = at[0] - 0x80u + ((unsigned)at[1] << 7);
+		pb->at += 2;
 		return true;
 	}
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 	/* Up to eight bytes at once, without a branch per byte: timestamps have six to eight. */
 	uint64_t word, stops;
-	if (LM_LIKELY(pb->end - at >= 8) &&
-	    (memcpy(&word, at, 8), stops = ~word & 0x8080808080808080u)) {
+	if (LM_LIKELY(left >= 8) && (memcpy(&word, at, 8), stops = ~word & 0x8080808080808080u)) {
 		word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7fu;
-		word = (word & 0x007f007f007f007fu) | (word & 0x7f007f007f007f00u) >> 1;
-		word = (word & 0x00003fff00003fffu) | (word & 0x3fff00003fff0000u) >> 2;
-		*ret = (word & 0x000000000fffffffu) | (word & 0x0fffffff00000000u) >> 4;
-		pb->at += (__builtin_ctzll(stops) + 1) / 8;
+		word -= word >> 1 & 0x3f803f803f803f80u;
+		word -= 3 * (word >> 2 & 0x0fffc0000fffc000u);
+		*ret = (uint32_t)word | word >> 32 << 28;
+		pb->at += __builtin_ctzll(stops) / 8 + 1;
 		return true;
 	}
 #endif
-	uint64_t value = 0;
-	for (unsigned shift = 0; at != pb->end && shift < 64; shift += 7) {
-		value |= (uint64_t)(*at & 0x7f) << shift;
-		if (!(*at++ & 0x80)) {
-			pb->at = at;
-			*ret = value;
-			return true;
-		}
-	}
-	return false;
+	uint64_t value;
+	const char *after = lm_pb_long_varint(pb->at, pb->end, &value);
+	if (!after)
+		return false;
+	*ret = value;
+	pb->at = after;
+	return true;
 }
 
 /* A little-endian number of `size` bytes. */
-static inline bool lm_pb_fixed(struct lm_pb *pb, size_t size, uint64_t *ret)
+LM_ALWAYS_INLINE bool lm_pb_fixed(struct lm_pb *pb, size_t size, uint64_t *ret)
 {
 	if ((size_t)(pb->end - pb->at) < size)
 		return false;
@@ -81,31 +88,30 @@ static inline bool lm_pb_fixed(struct lm_pb *pb, size_t size, uint64_t *ret)
 
 /* False at the end of the message, or at a field that is malformed or cut off. The cursor then
  * stays in front of that field, so lm_pb_done() tells the two apart. */
-static inline __attribute__((always_inline)) bool lm_pb_next(struct lm_pb *pb,
-							     struct lm_pb_field *field)
+LM_ALWAYS_INLINE bool lm_pb_next(struct lm_pb *pb, struct lm_pb_field *field)
 {
 	struct lm_pb next = *pb;
 	uint64_t tag, value;
-	if (!lm_pb_varint(&next, &tag) || LM_UNLIKELY(tag < 8 || tag > UINT32_MAX))
+	if (!lm_pb_varint(&next, &tag) || LM_UNLIKELY(tag - 8 > UINT32_MAX - 8))
 		return false;
 	field->number = (uint32_t)(tag >> 3);
 	field->type = (enum lm_pb_type)(tag & 7);
 	field->bytes = (struct lm_span){ 0 };
-	if (field->type == LM_PB_VARINT) {
-		if (!lm_pb_varint(&next, &value))
+	if (LM_UNLIKELY(tag & 5)) {
+		if ((tag & 3) != 1 ||
+		    !lm_pb_fixed(&next, field->type == LM_PB_FIXED64 ? 8 : 4, &value))
 			return false;
+	} else if (LM_UNLIKELY(!lm_pb_varint(&next, &value))) {
+		return false;
 	} else if (field->type == LM_PB_BYTES) {
-		if (!lm_pb_varint(&next, &value) || value > (uint64_t)(next.end - next.at))
+		if (LM_UNLIKELY(value > (uint64_t)(next.end - next.at)))
 			return false;
 		field->bytes = (struct lm_span){ next.at, (size_t)value };
 		next.at += value;
 		value = 0;
-	} else if ((field->type != LM_PB_FIXED64 && field->type != LM_PB_FIXED32) ||
-		   !lm_pb_fixed(&next, field->type == LM_PB_FIXED64 ? 8 : 4, &value)) {
-		return false;
 	}
 	field->value = value;
-	*pb = next;
+	pb->at = next.at;
 	return true;
 }
 
@@ -169,6 +175,19 @@ static inline struct lm_span lm_pb_bytes(const struct lm_pb_record *record, unsi
 	if (!(record->is_bytes >> number & 1))
 		return (struct lm_span){ 0 };
 	return (struct lm_span){ record->starts[number], (size_t)record->values[number] };
+}
+
+/* Takes the next field if it is a number with this tag of one byte, as a writer that keeps to one
+ * order makes likely. */
+LM_ALWAYS_INLINE bool lm_pb_expect(struct lm_pb *pb, uint32_t number, uint64_t *ret)
+{
+	if (lm_pb_done(pb) || (unsigned char)*pb->at != number << 3)
+		return false;
+	struct lm_pb next = { pb->at + 1, pb->end };
+	if (!lm_pb_varint(&next, ret))
+		return false;
+	pb->at = next.at;
+	return true;
 }
 
 /* Moves to the next field with this number. */

@@ -10,6 +10,7 @@
 #define LM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define LM_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define LM_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define LM_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define LM_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define LM_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

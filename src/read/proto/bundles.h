@@ -41,17 +41,20 @@ struct lm_compact {
 void lm_compact_open(struct lm_span message, struct lm_compact *ret);
 
 /* Negative if the event has no time, or an impossible one. Recorders write it first. */
-static inline int64_t lm_kernel_event_time(struct lm_span event)
+LM_ALWAYS_INLINE int64_t lm_kernel_event_time(struct lm_span event)
 {
+	struct lm_pb pb = lm_pb_open(event);
 	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(event); lm_pb_next(&pb, &field);)
-		if (LM_LIKELY(field.number == 1))
-			return field.value <= LM_LATEST_TIME ? (int64_t)field.value : -1;
-	return -1;
+	uint64_t ts;
+	if (LM_UNLIKELY(!lm_pb_expect(&pb, 1, &ts))) {
+		struct lm_pb all = lm_pb_open(event);
+		ts = lm_pb_find(&all, 1, &field) ? field.value : UINT64_MAX;
+	}
+	return ts <= LM_LATEST_TIME ? (int64_t)ts : -1;
 }
 
 /* lm_pb_list_next, with the usual case of a packed list inline. */
-static inline bool lm_compact_next(struct lm_pb_list *list, uint64_t *ret)
+LM_ALWAYS_INLINE bool lm_compact_next(struct lm_pb_list *list, uint64_t *ret)
 {
 	return lm_pb_varint(&list->packed, ret) || lm_pb_list_next(list, ret);
 }

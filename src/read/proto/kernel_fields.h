@@ -20,11 +20,14 @@ struct lm_kernel_message {
 	struct lm_span body;
 };
 
-static inline struct lm_kernel_message lm_kernel_message_open(struct lm_span bytes)
+LM_ALWAYS_INLINE struct lm_kernel_message lm_kernel_message_open(struct lm_span bytes)
 {
 	struct lm_kernel_message message = { .ts = UINT64_MAX };
-	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(bytes); lm_pb_next(&pb, &field);) {
+	struct lm_pb pb = lm_pb_open(bytes);
+	uint64_t tid;
+	if (lm_pb_expect(&pb, 1, &message.ts) && lm_pb_expect(&pb, 2, &tid))
+		message.tid = (int32_t)tid;
+	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
 		if (field.type == LM_PB_BYTES) {
 			message.number = field.number;
 			message.body = field.bytes;

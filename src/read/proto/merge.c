@@ -14,11 +14,12 @@
 #define RELEASE_EVERY ((size_t)8 << 20)
 #define PROGRESS_FROM 0.25
 
-/* A node of a tournament: the earliest head among the queues below it. */
-struct head {
-	int64_t ts;
-	size_t queue;
-};
+/* The queues' heads play a tournament. A head is one number, so that a match is one comparison:
+ * its time since `base` and below that its queue. Times too far ahead all read as FAR, and when
+ * only such are left the base moves up. */
+#define QUEUE_BITS 12
+#define FAR (UINT64_MAX >> QUEUE_BITS)
+_Static_assert(LM_TOKEN_QUEUES + LM_QUEUE_KINDS * LM_MOST_CPUS <= 1 << QUEUE_BITS, "queues fit");
 
 /* Compact events say neither who emitted them nor who is switched out: the one who runs. */
 struct running {
@@ -39,7 +40,8 @@ struct merge {
 	struct lm_parts *parts;
 	struct cursor *cursors;
 	size_t queue_count;
-	struct head *tree; /* the root is node 1, and the leaves follow node `leaves` */
+	int64_t base;
+	uint64_t *tree; /* the root is node 1, and the leaves follow node `leaves` */
 	size_t leaves;
 	size_t part_count, parts_taken, parts_released;
 	struct running cpus[LM_MOST_CPUS];
@@ -47,17 +49,34 @@ struct merge {
 	bool failed;
 };
 
-static void set_head(const struct merge *merge, size_t queue, int64_t ts)
+static uint64_t head_of(const struct merge *merge, size_t queue, int64_t ts)
 {
-	struct head *tree = merge->tree, best = { ts, queue };
-	size_t node = merge->leaves + queue;
-	for (tree[node] = best; node > 1; tree[node /= 2] = best) {
-		/* The left sibling wins a tie. Which one wins cannot be predicted: no branch. */
-		const struct head *other = &tree[node ^ 1];
-		size_t mask = 0 - (size_t)(other->ts - (int64_t)(node & 1) < best.ts);
-		best.queue ^= (best.queue ^ other->queue) & mask;
-		best.ts = LM_MIN(best.ts, other->ts);
-	}
+	return LM_MIN((uint64_t)(ts - merge->base), FAR) << QUEUE_BITS | queue;
+}
+
+/* Returns the winner. */
+static inline uint64_t set_head(uint64_t *tree, size_t node, uint64_t head)
+{
+	for (tree[node] = head; node > 1; tree[node /= 2] = head)
+		head = LM_MIN(head, tree[node ^ 1]);
+	return head;
+}
+
+static int64_t next_time(const struct cursor *cursor)
+{
+	return cursor->at != cursor->end ? cursor->at->ts : ENDED;
+}
+
+/* False when all queues have ended. */
+static bool move_base(struct merge *merge)
+{
+	merge->base = ENDED;
+	for (size_t queue = 0; queue < merge->queue_count; queue++)
+		merge->base = LM_MIN(merge->base, next_time(&merge->cursors[queue]));
+	for (size_t queue = 0; queue < merge->queue_count; queue++)
+		set_head(merge->tree, merge->leaves + queue,
+			 head_of(merge, queue, next_time(&merge->cursors[queue])));
+	return merge->base != ENDED;
 }
 
 /* The queues are at many places at once; the few pages that they are in come back. */
@@ -73,19 +92,17 @@ static void note_progress(struct merge *merge)
 	lm_source_progress(reader->source, PROGRESS_FROM + (1 - PROGRESS_FROM) * share);
 }
 
-/* Returns the time of the queue's next event. */
-static int64_t refill(struct merge *merge, struct cursor *cursor)
+static void refill(struct merge *merge, struct cursor *cursor)
 {
 	struct lm_queue *queue = &cursor->queue;
 	size_t taken = queue->next_part;
 	merge->failed |= !lm_queue_refill(queue, merge->reader, merge->parts);
 	if (merge->failed || !queue->stretch.events.count)
-		return ENDED;
+		return;
 	merge->parts_taken += queue->next_part - taken;
 	note_progress(merge);
 	cursor->at = queue->stretch.events.items;
 	cursor->end = cursor->at + queue->stretch.events.count;
-	return cursor->at->ts;
 }
 
 /* Around the start, kernel events count in part or not at all. Returns whether this one stays. */
@@ -145,7 +162,7 @@ static void start(struct merge *merge)
 {
 	const struct lm_proto_reader *reader = merge->reader;
 	for (size_t node = 1; node < 2 * merge->leaves; node++)
-		merge->tree[node].ts = ENDED;
+		merge->tree[node] = UINT64_MAX;
 	for (size_t number = 0; number < merge->queue_count; number++)
 		merge->part_count += lm_parts_in_queue(reader, number);
 	for (size_t number = 0; number < merge->queue_count; number++) {
@@ -155,31 +172,33 @@ static void start(struct merge *merge)
 			&merge->cpus[number < LM_TOKEN_QUEUES
 					     ? 0
 					     : reader->queues.items[number - LM_TOKEN_QUEUES].cpu];
-		set_head(merge, number, refill(merge, cursor));
+		refill(merge, cursor);
 	}
 }
 
-static int run(struct merge *merge, struct lm_sink *sink, struct lm_error *err)
+/* Up to the first head that is FAR. */
+static int drain(struct merge *merge, struct lm_sink *sink, struct lm_error *err)
 {
 	struct lm_proto_reader *reader = merge->reader;
 	int64_t valid_from = LM_MAX(reader->tracing_started, reader->all_cpus_valid);
-	const struct head *first = &merge->tree[1];
-	size_t number = first->queue;
 	int rc = 0;
-	while (!rc && first->ts != ENDED && !merge->failed) {
-		size_t count = 0;
-		while (count < BATCH_EVENTS && first->ts != ENDED) {
-			struct cursor *cursor = &merge->cursors[number];
-			struct running *running = cursor->running;
-			merge->batch[count] = *cursor->at++;
-			int64_t next =
-				cursor->at != cursor->end ? cursor->at->ts : refill(merge, cursor);
-			set_head(merge, number, next);
-			number = first->ts < next ? first->queue : number;
-			count += complete(reader, running, valid_from, &merge->batch[count]);
+	for (uint64_t first = merge->tree[1];
+	     !rc && first >> QUEUE_BITS != FAR && !merge->failed;) {
+		struct lm_event *event = merge->batch;
+		while (event < merge->batch + BATCH_EVENTS && first >> QUEUE_BITS != FAR) {
+			size_t queue = first % (1 << QUEUE_BITS);
+			struct cursor *cursor = &merge->cursors[queue];
+			*event = *cursor->at++;
+			if (LM_UNLIKELY(cursor->at == cursor->end))
+				refill(merge, cursor);
+			__builtin_prefetch((const char *)cursor->at + 4 * sizeof(*event));
+			uint64_t own = head_of(merge, queue, next_time(cursor));
+			first = set_head(merge->tree, merge->leaves + queue, own);
+			first = (first ^ own) >> QUEUE_BITS ? first : own;
+			event += complete(reader, cursor->running, valid_from, event);
 		}
-		if (count)
-			rc = sink->consume(sink, merge->batch, count, err);
+		if (event > merge->batch)
+			rc = sink->consume(sink, merge->batch, (size_t)(event - merge->batch), err);
 	}
 	return rc;
 }
@@ -199,10 +218,10 @@ int lm_proto_read(struct lm_reader *base, struct lm_sink *sink, struct lm_error 
 	merge->parts = merge->cursors && merge->tree ? lm_parts_create(reader) : NULL;
 
 	int rc = 0;
-	if (merge->parts) {
+	if (merge->parts)
 		start(merge);
-		rc = run(merge, sink, err);
-	}
+	while (!rc && merge->parts && !merge->failed && move_base(merge))
+		rc = drain(merge, sink, err);
 	lm_proto_kept(reader, merge->parts && !merge->failed);
 	lm_parts_destroy(merge->parts);
 	for (size_t i = 0; merge->cursors && i < merge->queue_count; i++)
