@@ -14,14 +14,14 @@ WITH by_slice AS (
     count(*) AS count, total(dur) AS dur, max(dur) AS max_dur
   FROM main_thread_sleep
   WHERE waker_in_process = 1 AND state = 'S'
-    AND waker != 'RenderThread' AND waker NOT GLOB '[Bb]inder:*'
+    AND waker != 'RenderThread' AND waker NOT GLOB '[Bb]inder[:_]*'
     AND (slice IS NULL OR (slice NOT GLOB :lock_glob AND slice NOT GLOB 'binder transaction*'))
   GROUP BY pool, is_idle, iif(is_idle, NULL, family(slice))
 ),
 by_waker AS (
   SELECT
     spelling(waker) AS waker, sum(count) AS count, total(dur) AS dur, max(max_dur) AS max_dur,
-    sum(dur) FILTER (WHERE is_idle) AS idle_dur,
+    round(100 * (total(dur) FILTER (WHERE is_idle)) / total(dur)) AS idle_pct,
     'blocked in ' || (at_max(slice, dur) FILTER (WHERE NOT is_idle)) AS blocked
   FROM by_slice
   GROUP BY pool
@@ -31,10 +31,9 @@ SELECT
   count,
   ms(dur) AS total_ms,
   ms(max_dur) AS max_ms,
-  CASE
-    WHEN blocked IS NULL THEN 'idle'
-    WHEN idle_dur IS NULL THEN blocked
-    ELSE printf('%s %.0f%% · idle %.0f%%', blocked, 100 - round(100 * idle_dur / dur),
-                round(100 * idle_dur / dur))
+  CASE idle_pct
+    WHEN 100 THEN 'idle'
+    WHEN 0 THEN blocked
+    ELSE printf('%s %d%% · idle %d%%', blocked, 100 - idle_pct, idle_pct)
   END AS detail
 FROM by_waker

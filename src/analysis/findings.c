@@ -42,7 +42,7 @@ double lm_value_number(const struct lm_value *cell)
 {
 	return cell->type == LM_VALUE_INTEGER ? (double)cell->integer
 	       : cell->type == LM_VALUE_REAL  ? cell->real
-					     : NAN;
+					      : NAN;
 }
 
 static bool copy_row(struct lm_findings *kept, const struct lm_finding *row)

@@ -49,10 +49,9 @@ int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
 	const struct lm_settings *settings = catalog->settings;
 	bool is_ready =
 		lm_names_init(&focus->names, focus->trace->strings, settings->temp_prefix) &&
-		lm_window_find(subject, settings, &focus->window) &&
-		find_recorded(focus) && list_threads(focus) &&
-		lm_focus_gather_slices(focus) && lm_focus_gather_states(focus) &&
-		!lm_names_failed(&focus->names);
+		lm_window_find(subject, settings, &focus->window) && find_recorded(focus) &&
+		list_threads(focus) && lm_focus_gather_slices(focus) &&
+		lm_focus_gather_states(focus) && !lm_names_failed(&focus->names);
 	return is_ready ? 0 : lm_fail_memory(err);
 }
 

@@ -6,8 +6,9 @@
 
 const struct lm_data_info lm_data_infos[LM_DATA_KINDS] = {
 	[LM_DATA_SLICES] = { "slices", "slice", "no slices from this process",
-			     "list the app in atrace_apps and make it profileable or debuggable (on Linux, "
-"have it write B|pid|name and E|pid to trace_marker)" },
+			     "list the app in atrace_apps and make it profileable or debuggable "
+			     "(on Linux, "
+			     "have it write B|pid|name and E|pid to trace_marker)" },
 	[LM_DATA_MAIN_THREAD] = { "main_thread", NULL, "no thread whose tid is the process's pid",
 				  "have the program that writes the trace give its main thread "
 				  "the pid as tid" },

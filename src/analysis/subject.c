@@ -241,5 +241,7 @@ lm_str lm_subject_thread_name(const struct lm_subject *subject, uint32_t utid)
 		&subject->processes.items[subject->threads.items[utid].process];
 	if (process->main_utid == utid && process->name)
 		return lm_intern_text(trace->strings, process->name);
-	return lm_intern_printf(trace->strings, process->main_utid == utid ? "main (tid %d)" : "tid %d", trace->threads.tid[utid]);
+	return lm_intern_printf(trace->strings,
+				process->main_utid == utid ? "main (tid %d)" : "tid %d",
+				trace->threads.tid[utid]);
 }

@@ -103,7 +103,8 @@ static json_t *make_threads(const struct lm_subject *subject)
 	return threads;
 }
 
-static json_t *make_anchors(const struct lm_subject *subject, const struct lm_anchor_candidates *list)
+static json_t *make_anchors(const struct lm_subject *subject,
+			    const struct lm_anchor_candidates *list)
 {
 	json_t *anchors = json_array();
 	for (const struct lm_anchor_candidate *at = list->items; at < list->items + list->count;

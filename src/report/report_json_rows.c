@@ -33,7 +33,7 @@ static json_t *make_value(struct lm_merged *merged, const struct lm_merged_row *
 		return json_null();
 	if (lm_merged_is_identity(merged, column) || strcmp(name, "detail") == 0)
 		return worst->type == LM_VALUE_INTEGER ? json_integer(worst->integer)
-						      : json_real(worst->real);
+						       : json_real(worst->real);
 	double number = strcmp(name, "max_ms") == 0
 				? lm_merged_max(merged, row, column)
 				: lm_merged_median(merged, row, column, LM_OVER_FIRED);

@@ -101,13 +101,17 @@ static void render_quiet(const json_t *report, size_t fired, const struct lm_pag
 	const json_t *detectors = json_object_get(report, "detectors");
 	if (fired == json_array_size(detectors))
 		return;
-	lm_page_heading(page, 2, "%s", fired ? "The other detectors" : "No detector fired");
-	if (page->is_markdown)
-		lm_page_break(page);
 	struct lm_buf text = { 0 };
 	bool was_lost = json_array_size(json_object_get(report, "data_loss"));
 	lm_buf_puts(&text, was_lost ? "clean (data was lost): " : "clean: ");
-	if (put_names(&text, detectors, "clean", lm_span_of(NULL)) != SIZE_MAX)
+	bool has_clean = put_names(&text, detectors, "clean", lm_span_of(NULL)) != SIZE_MAX;
+	lm_page_heading(page, 2, "%s",
+			fired	    ? "The other detectors"
+			: has_clean ? "No detector fired"
+				    : "No detector could look");
+	if (page->is_markdown)
+		lm_page_break(page);
+	if (has_clean)
 		lm_page_item(page, NULL, &text);
 	render_unavailable(detectors, &text, page);
 	lm_buf_puts(&text, "off: ");

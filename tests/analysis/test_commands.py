@@ -70,7 +70,8 @@ class Names(ReportCase):
 
     def test_config_and_users_masks(self):
         self.write("lagmap.yml", "detectors: {gc_pressure: false}")
-        self.write(".lagmap/detectors/a.sql", "-- name: ui\n-- param: thread_glob = com.*\nSELECT 1")
+        self.write(".lagmap/detectors/a.sql",
+                   "-- name: ui\n-- param: thread_glob = com.*\nSELECT 1")
         self.assertEqual(self.names()["buf 0x# #.#ms"][1], ["ui"])
         self.assertIn(self.GC, self.missed)
 

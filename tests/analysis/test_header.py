@@ -59,10 +59,18 @@ class Process(ReportCase):
         self.assertIn("- anr, app_init, binder_txn, composables, frame_jank, gc_pressure, "
                       "monitor_contention could not look: not an Android trace.\n", self.markdown())
 
-    def test_json_trace_without_a_main_thread(self):
-        trace = json.dumps([{"ph": "X", "pid": 1, "tid": 9, "ts": 0, "dur": 90000, "name": "a"}])
-        report = self.report(trace, process=None)
+    def test_main_thread_whose_tid_is_not_the_pid(self):
+        events = [{"ph": "X", "pid": 1, "tid": 9, "ts": 0, "dur": 90000, "name": "a"}]
+        report = self.report(json.dumps(events), process=None)
         self.assertEqual(detector_of(report, "main_thread_block")["status"], "unavailable")
+        events.append({"ph": "M", "pid": 1, "tid": 9, "name": "thread_name",
+                       "args": {"name": "CrBrowserMain"}})
+        report = self.report(json.dumps(events), process=None)
+        self.assertEqual(detector_of(report, "main_thread_block")["status"], "fired")
+
+    def test_a_traced_app_comes_before_a_process_without_a_name(self):
+        trace = App().slice(1, 1, MAIN, "a").run(1, 5, MAIN).run(10, 90, Thread("pool", 301, 300))
+        self.assertEqual(self.chosen(trace)[0], MAIN.name)
 
 
 class Window(ReportCase):
@@ -102,6 +110,17 @@ class Window(ReportCase):
         self.assertEqual(self.report(trace)["window"]["budget"],
                          {"running": 38, "runnable": 5, "io": 30, "kernel": 7, "sleeping": 900,
                           "other": 10, "unknown": 10})
+
+    def test_a_line_dated_zero_does_not_open_the_window(self):
+        trace = Systrace().slice(5_000_000, 30, MAIN, "a")
+        trace.marker(0, IDLE, "trace_event_clock_sync: parent_ts=0.0")
+        self.assertEqual(self.window(trace)[0], 30)
+
+    def test_scheduler_events_that_begin_late(self):
+        trace = App(length=9000).slice(10, 50, MAIN, "early").run(8000, 5, MAIN)
+        self.assertEqual(self.window(trace)[3], ["late_sched"])
+        report = self.report(trace, flags=("--end", "early"))
+        self.assertEqual(detector_of(report, "runnable_starvation")["status"], "unavailable")
 
     def test_budget_without_sched(self):
         self.assertIsNone(self.report(App())["window"]["budget"])

@@ -208,7 +208,7 @@ class RepeatedWork(DetectorCase):
                       self.calls("parse", ("frame 1", 30), ("frame 2", 30)),
                       self.calls("parse", *[(caller, 30) for caller in "abcd"]),
                       self.calls("binder transaction", ("a", 30), ("b", 30)),
-                      self.calls("Phase", ("Alloc semispace GC", 30), ("Explicit semispace GC", 30))):
+                      self.calls("Phase", ("Alloc semispace GC", 30), ("Explicit GC", 30))):
             self.assert_clean(trace)
 
     def test_without_slices(self):

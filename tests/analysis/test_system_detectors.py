@@ -6,15 +6,16 @@ from support.systrace import MS
 NO_JANK, DISPLAY_HAL, APP_MISSED = 1, 8, 64
 
 
-def timeline(*frames):
+def timeline(*frames, layers=1):
     """Each frame is (its length in ms against a deadline of 16, its jank type)."""
     events = [{2: {1: {1: MAIN.pid, 2: 1, 3: MAIN.name}}}]
     for token, (length, jank) in enumerate(frames, 1):
         start, ids = token * 200 * MS, {2: token, 3: token, 4: MAIN.pid, 5: "layer"}
-        events += [{8: start, 76: {3: {1: 2 * token, **ids}}},
-                   {8: start, 76: {4: {1: 2 * token + 1, **ids, 6: 2, 9: jank}}},
-                   {8: start + 16 * MS, 76: {5: {1: 2 * token}}},
-                   {8: start + round(length * MS), 76: {5: {1: 2 * token + 1}}}]
+        events += [{8: start, 76: {3: {1: 10 * token, **ids}}},
+                   {8: start + 16 * MS, 76: {5: {1: 10 * token}}}]
+        for cookie in range(10 * token + 1, 10 * token + 1 + layers):
+            events += [{8: start, 76: {4: {1: cookie, **ids, 6: 2, 9: jank}}},
+                       {8: start + round(length * MS), 76: {5: {1: cookie}}}]
     return packets(*events)
 
 
@@ -32,6 +33,9 @@ class FrameJank(DetectorCase):
     def test_near_misses(self):
         self.assert_clean(timeline((30, APP_MISSED), (30, APP_MISSED), (19.9, APP_MISSED),
                                    *[(50, NO_JANK)] * 3))
+
+    def test_a_frame_on_two_layers_counts_once(self):
+        self.assert_clean(timeline((30, APP_MISSED), (30, APP_MISSED), layers=2))
 
     @staticmethod
     def frames(ui, render):

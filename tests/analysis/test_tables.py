@@ -60,7 +60,8 @@ class Sweeps(ReportCase):
             "SELECT printf('%g %g', ms(ts), ms(dur)) FROM window_state WHERE state = 'Running'"])
 
         def deepest(moment):
-            return ["-", *(name for ts, length, name, _ in slices if ts <= moment < ts + length)][-1]
+            around = [name for ts, length, name, _ in slices if ts <= moment < ts + length]
+            return around[-1] if around else "-"
 
         expected = []
         for name in sorted({each[2] for each in slices}):

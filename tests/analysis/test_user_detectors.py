@@ -46,10 +46,9 @@ class Loading(ReportCase):
         self.assertEqual((found["title"], found["status"]), ("Slow database queries", "fired"))
 
     def test_parameters_and_off(self):
-        self.assertEqual(len(self.look(SLOW_QUERIES, "--set", "slow_queries.min_total_ms=2")["rows"]),
-                         2)
-        self.assertEqual(self.look(SLOW_QUERIES, "--set", "slow_queries.name_glob=' OR 1--")["rows"],
-                         [])
+        for assignment, rows in (("min_total_ms=2", 2), ("name_glob=' OR 1--", 0)):
+            found = self.look(SLOW_QUERIES, "--set", f"slow_queries.{assignment}")
+            self.assertEqual(len(found["rows"]), rows)
         self.write("lagmap.yml", "detectors: {slow_queries: false}")
         self.assertEqual(self.look(SLOW_QUERIES)["status"], "off")
         self.assertIn("- off: slow_queries", self.markdown())

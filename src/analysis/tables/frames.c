@@ -41,8 +41,8 @@ static bool is_in_timeline(const struct lm_frames *frames, uint32_t upid)
 }
 
 /* A frame that spans several layers has a row for each. The longest stands for the frame. */
-static bool add_actual(const struct lm_trace *trace, uint32_t actual_row, const struct lm_map *deadlines,
-		       struct lm_map *rows, struct frames *frames)
+static bool add_actual(const struct lm_trace *trace, uint32_t actual_row,
+		       const struct lm_map *deadlines, struct lm_map *rows, struct frames *frames)
 {
 	const struct lm_frames *actual = &trace->actual_frames;
 	uint32_t slice = actual->slice_id[actual_row];
@@ -78,7 +78,8 @@ static bool fill_from_timeline(const struct lm_focus *focus, uint32_t upid, stru
 	for (uint32_t i = 0; i < actual->table.count && has_room; i++) {
 		uint32_t slice = actual->slice_id[i];
 		int64_t end = lm_window_slice_end(&focus->window, slices, slice);
-		if (actual->upid[i] == upid && lm_window_holds(&focus->window, slices->ts[slice], end))
+		if (actual->upid[i] == upid &&
+		    lm_window_holds(&focus->window, slices->ts[slice], end))
 			has_room = add_actual(focus->trace, i, &deadlines, &rows, frames);
 	}
 	lm_map_deinit(&deadlines);
@@ -161,7 +162,8 @@ static bool fill(struct lm_focus *focus, void *table)
 	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
 		/* Without scheduler events a trace may not name its threads. */
 		lm_str name = focus->trace->threads.name[thread->utid];
-		if (name ? lm_span_is(lm_str_span(focus->trace->strings, name), "RenderThread") : !thread->is_main)
+		if (name ? lm_span_is(lm_str_span(focus->trace->strings, name), "RenderThread")
+			 : !thread->is_main)
 			add_draws(focus, thread, table);
 	}
 	return true;
