@@ -8,7 +8,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/nearest.h"
-#include "config/files.h"
+#include "base/path.h"
 
 #define LARGEST_FILE (1 << 20)
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "config/files.h"
+#include "base/path.h"
 
 static int is_visible(const struct dirent *entry)
 {

@@ -7,7 +7,8 @@
 /* Ascending. None may be NaN. */
 void lm_sort_numbers(double *values, size_t count);
 
-/* The median of the values that are not NaN; NaN if there is none. Overwrites the values. */
+/* The median of the values that are not NaN; NaN if there is none. Leaves those values sorted
+ * at the front. */
 double lm_median(double *values, size_t count);
 
 #endif

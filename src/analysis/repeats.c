@@ -6,7 +6,7 @@
 
 #include "analysis/directory.h"
 #include "base/parallel.h"
-#include "config/files.h"
+#include "base/path.h"
 
 struct job {
 	const char *path;

@@ -9,26 +9,6 @@
 #define LOCAL_NAME "local.yml"
 #define MOST_BYTES (1u << 20)
 
-bool lm_path_is_file(const char *path)
-{
-	struct stat st;
-	return stat(path, &st) == 0 && S_ISREG(st.st_mode);
-}
-
-bool lm_path_is_directory(const char *path)
-{
-	struct stat st;
-	return stat(path, &st) == 0 && S_ISDIR(st.st_mode);
-}
-
-const char *lm_path_from(const char *directory, const char *path, struct lm_arena *arena)
-{
-	if (*path == '/' || strcmp(directory, ".") == 0)
-		directory = "";
-	bool needs_slash = *directory && !lm_span_ends(lm_span_of(directory), "/");
-	return lm_arena_printf(arena, "%s%s%s", directory, needs_slash ? "/" : "", path);
-}
-
 /* A dangling link counts, so that it is reported and not passed over. */
 static bool is_present(const char *path)
 {
@@ -38,13 +18,10 @@ static bool is_present(const char *path)
 
 static bool locate_neighbours(struct lm_config_files *files, struct lm_arena *arena)
 {
-	const char *path = files->shared.path, *slash = strrchr(path, '/');
-	if (slash)
-		files->directory =
-			lm_arena_copy(arena, lm_span_between(path, slash + (slash == path)));
-	const char *local =
-		files->directory ? lm_path_from(files->directory, LOCAL_NAME, arena) : NULL;
-	if (local && is_present(local) && strcmp(slash ? slash + 1 : path, LOCAL_NAME) != 0)
+	if (!(files->directory = lm_path_directory(files->shared.path, arena)))
+		return false;
+	const char *local = lm_path_from(files->directory, LOCAL_NAME, arena);
+	if (local && is_present(local) && strcmp(basename(files->shared.path), LOCAL_NAME) != 0)
 		files->local.path = local;
 	return local != NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef LM_CONFIG_FILES_H
 #define LM_CONFIG_FILES_H
 
-#include "base/arena.h"
+#include "base/path.h"
 
 struct lm_config_file {
 	const char *path; /* NULL if there is none */
@@ -23,11 +23,5 @@ bool lm_config_files_locate(struct lm_config_files *files, const char *named,
 /* Sets the texts and the sha. Fails with LM_EUSAGE. */
 int lm_config_files_read(struct lm_config_files *files, struct lm_arena *arena,
 			 struct lm_error *err);
-
-/* `path` as seen from `directory`. NULL when out of memory. */
-const char *lm_path_from(const char *directory, const char *path, struct lm_arena *arena);
-
-bool lm_path_is_file(const char *path);
-bool lm_path_is_directory(const char *path);
 
 #endif

@@ -7,7 +7,6 @@
 
 #define PLACE_BITS 48
 #define MOST_READERS UINT16_MAX
-#define DEFAULT_MAX_SIZE ((uint64_t)16 << 30)
 
 static const struct lm_column metadata_columns[] = {
 	LM_COLUMN(struct lm_metadata, name, STR, 0),
@@ -35,7 +34,7 @@ int lm_source_create(const char *name, const struct lm_read_options *options, st
 		source->options = *options;
 	source->options.threads = lm_worker_count(source->options.threads);
 	if (!source->options.max_size)
-		source->options.max_size = DEFAULT_MAX_SIZE;
+		source->options.max_size = LM_DEFAULT_MAX_SIZE;
 
 	source->name = strdup(name);
 	source->strings = lm_strings_create();

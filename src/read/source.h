@@ -14,6 +14,8 @@
 #include "read/stacks.h"
 #include "read/stats.h"
 
+#define LM_DEFAULT_MAX_SIZE ((uint64_t)16 << 30)
+
 /* Zero means the default, in every field. */
 struct lm_read_options {
 	unsigned threads;

@@ -1,7 +1,6 @@
 #include "report/page.h"
 
 #include "base/escape.h"
-#include "base/grid.h"
 
 /* Plain labels are padded to this, so that what follows them lines up. */
 #define LABEL_WIDTH 13
@@ -61,6 +60,23 @@ void lm_page_item(const struct lm_page *page, const char *label, struct lm_buf *
 	text->size = 0;
 }
 
+void lm_page_cell(struct lm_grid *grid, struct lm_buf *text)
+{
+	lm_grid_cell_span(grid, lm_buf_span(text));
+	grid->text.failed |= text->failed;
+	text->size = 0;
+}
+
+void lm_page_grid(const struct lm_page *page, const struct lm_grid *grid)
+{
+	if (page->is_markdown) {
+		lm_page_break(page);
+		lm_grid_render_markdown(grid, page->out);
+	} else {
+		lm_grid_render_text(grid, page->width, page->out);
+	}
+}
+
 void lm_put_list(struct lm_buf *out, const json_t *strings)
 {
 	for (size_t i = 0; i < json_array_size(strings); i++) {
@@ -106,12 +122,7 @@ void lm_page_objects(const struct lm_page *page, const json_t *objects, size_t m
 				lm_grid_cell_span(&grid, lm_buf_span(&cell));
 		}
 	}
-	if (page->is_markdown) {
-		lm_page_break(page);
-		lm_grid_render_markdown(&grid, page->out);
-	} else {
-		lm_grid_render_text(&grid, page->width, page->out);
-	}
+	lm_page_grid(page, &grid);
 	if (shown < count)
 		lm_buf_printf(page->out, "%s… and %zu more\n", page->is_markdown ? "\n" : "",
 			      count - shown);

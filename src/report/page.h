@@ -6,7 +6,7 @@
 #ifndef LM_PAGE_H
 #define LM_PAGE_H
 
-#include "base/error.h"
+#include "base/grid.h"
 #include "report/document.h"
 
 struct lm_page {
@@ -25,6 +25,10 @@ void lm_page_break(const struct lm_page *page);
 /* An item of a list: "label: text". The label is lagmap's own and may be NULL. Empties `text`, so
  * that one buffer serves every item. */
 void lm_page_item(const struct lm_page *page, const char *label, struct lm_buf *text);
+
+/* Adds a cell to a table, and empties `text` in the same way. */
+void lm_page_cell(struct lm_grid *grid, struct lm_buf *text);
+void lm_page_grid(const struct lm_page *page, const struct lm_grid *grid);
 
 enum lm_field_type {
 	LM_FIELD_TEXT,	 /* a string, or an array of them */

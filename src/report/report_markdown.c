@@ -6,7 +6,7 @@
 #define WIDEST_LOCATION 60
 #define WIDEST_EVIDENCE 100
 
-void lm_report_render_rows(const json_t *rows, size_t most, const struct lm_page *page)
+static void render_rows(const json_t *rows, size_t most, const struct lm_page *page)
 {
 	const json_t *first = json_array_get(rows, 0);
 	bool is_one_run = lm_span_is(lm_span_of(lm_json_text_at(first, "runs")), "1/1");
@@ -25,22 +25,23 @@ void lm_report_render_rows(const json_t *rows, size_t most, const struct lm_page
 	lm_page_objects(page, rows, most, fields);
 }
 
-static void render_markers(const json_t *report, const struct lm_page *page)
+bool lm_report_render_markers(const json_t *report, size_t most, const struct lm_page *page)
 {
 	const json_t *markers = json_object_get(report, "markers");
 	const json_t *absent = json_object_get(report, "markers_absent");
 	if (json_array_size(markers) || json_array_size(absent))
 		lm_page_heading(page, 2, "Markers");
 	if (json_array_size(markers))
-		lm_report_render_rows(markers, MOST_ROWS, page);
+		render_rows(markers, most, page);
 	if (!json_array_size(absent))
-		return;
+		return json_array_size(markers);
 	struct lm_buf globs = { 0 };
 	lm_put_list(&globs, absent);
 	lm_page_paragraph(page, "Listed in the config, but not in the window: %s",
 			  lm_buf_text(&globs));
 	page->out->failed |= globs.failed;
 	lm_buf_deinit(&globs);
+	return true;
 }
 
 static struct lm_span member(const json_t *detector, const char *key)
@@ -48,11 +49,11 @@ static struct lm_span member(const json_t *detector, const char *key)
 	return lm_span_of(lm_json_text_at(detector, key));
 }
 
-static void render_fired(const json_t *detector, const struct lm_page *page)
+void lm_report_render_findings(const json_t *detector, size_t most, const struct lm_page *page)
 {
 	lm_page_heading(page, 2, "%.*s: %.*s", LM_SPAN_ARG(member(detector, "name")),
 			LM_SPAN_ARG(member(detector, "title")));
-	lm_report_render_rows(json_object_get(detector, "rows"), MOST_ROWS, page);
+	render_rows(json_object_get(detector, "rows"), most, page);
 	if (member(detector, "note").size)
 		lm_page_paragraph(page, "Note: %.*s.", LM_SPAN_ARG(member(detector, "note")));
 }
@@ -126,13 +127,13 @@ void lm_report_render(const json_t *report, const struct lm_page *page)
 		lm_page_heading(page, 1, "lagmap report");
 	lm_report_render_warnings(report, page);
 	lm_report_render_header(report, page);
-	render_markers(report, page);
+	lm_report_render_markers(report, MOST_ROWS, page);
 	const json_t *detectors = json_object_get(report, "detectors");
 	size_t fired = 0;
 	for (size_t i = 0; i < json_array_size(detectors); i++) {
 		if (!lm_span_is(member(json_array_get(detectors, i), "status"), "fired"))
 			continue;
-		render_fired(json_array_get(detectors, i), page);
+		lm_report_render_findings(json_array_get(detectors, i), MOST_ROWS, page);
 		fired++;
 	}
 	render_quiet(report, fired, page);

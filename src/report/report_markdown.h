@@ -18,7 +18,9 @@ void lm_report_render_header(const json_t *report, const struct lm_page *page);
 void lm_report_render_losses(const json_t *losses, bool names_traces, const struct lm_page *page);
 void lm_report_put_process(struct lm_buf *text, const json_t *process);
 
-/* The first `most` of a detector's rows, or of the markers, and a count of the rest. */
-void lm_report_render_rows(const json_t *rows, size_t most, const struct lm_page *page);
+/* The first `most` rows under a heading, and a count of the rest. For markers, returns whether
+ * there was anything to show. */
+void lm_report_render_findings(const json_t *detector, size_t most, const struct lm_page *page);
+bool lm_report_render_markers(const json_t *report, size_t most, const struct lm_page *page);
 
 #endif
