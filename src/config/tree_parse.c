@@ -1,6 +1,7 @@
 /* tree_parse.c - libyaml's events into a tree, and its complaints into advice. */
 #include <yaml.h>
 
+#include "base/escape.h"
 #include "base/vec.h"
 #include "config/tree.h"
 
@@ -18,6 +19,7 @@ struct anchor {
 struct parse {
 	const char *name;
 	struct lm_span text;
+	bool was_repaired; /* stray bytes in the text became U+FFFD */
 	struct lm_arena *arena;
 	struct lm_error *err;
 	yaml_parser_t parser;
@@ -118,6 +120,9 @@ static int read_scalar(struct parse *parse, struct lm_node *node)
 	if (strlen(text.at) != text.size)
 		return fail_at(parse, event_line(parse), "'%s' is followed by a NUL character",
 			       text.at);
+	if (parse->was_repaired && lm_span_find(text, "\ufffd"))
+		return fail_at(parse, event_line(parse),
+			       "'%.80s' is not UTF-8; save the file as that", text.at);
 	/* A block scalar ends with its line's end, which no name or glob means. */
 	while (lm_span_ends(text, "\n"))
 		text.size--;
@@ -279,14 +284,25 @@ static int read_documents(struct parse *parse, const struct lm_node **ret)
 int lm_tree_parse(const char *name, struct lm_span text, struct lm_arena *arena,
 		  struct lm_error *err, const struct lm_node **ret)
 {
-	struct parse parse = { .name = name, .text = text, .arena = arena, .err = err };
-	if (!yaml_parser_initialize(&parse.parser))
+	/* A comment in an older encoding does no harm, but libyaml would refuse the file. */
+	struct lm_buf valid = { 0 };
+	lm_escape_utf8(&valid, text);
+	struct parse parse = { .name = name,
+			       .text = lm_buf_span(&valid),
+			       .was_repaired = valid.size != text.size,
+			       .arena = arena,
+			       .err = err };
+	if (valid.failed || !yaml_parser_initialize(&parse.parser)) {
+		lm_buf_deinit(&valid);
 		return lm_fail_memory(err);
-	yaml_parser_set_input_string(&parse.parser, (const unsigned char *)text.at, text.size);
+	}
+	yaml_parser_set_input_string(&parse.parser, (const unsigned char *)parse.text.at,
+				     parse.text.size);
 	*ret = NULL;
 	int rc = read_documents(&parse, ret);
 	yaml_event_delete(&parse.event);
 	yaml_parser_delete(&parse.parser);
 	lm_vec_deinit(&parse.anchors);
+	lm_buf_deinit(&valid);
 	return rc;
 }

@@ -211,7 +211,7 @@ static int check_detector_names(const json_t *report, struct lm_error *err)
 		return lm_fail(err, LM_EINPUT, "more than %d detectors", MOST_DETECTORS);
 	size_t i;
 	json_array_foreach(detectors, i, detector) {
-		const char *name = json_string_value(json_object_get(detector, "name"));
+		const char *name = lm_json_text_at(detector, "name");
 		if (lm_report_detector(report, name) != detector)
 			return lm_fail(err, LM_EINPUT, "the detector '%s' is there twice", name);
 	}
@@ -220,7 +220,7 @@ static int check_detector_names(const json_t *report, struct lm_error *err)
 
 static int check_report(const json_t *report, struct lm_error *err)
 {
-	const char *kind = json_string_value(json_object_get(report, "kind"));
+	const char *kind = lm_json_text_at(report, "kind");
 	if (!kind)
 		return lm_fail(err, LM_EINPUT,
 			       "not a lagmap report; 'lagmap analyze TRACE' makes one");
@@ -336,9 +336,15 @@ const json_t *lm_report_detector(const json_t *report, const char *name)
 	const json_t *detectors = json_object_get(report, "detectors"), *detector;
 	size_t i;
 	json_array_foreach(detectors, i, detector)
-		if (strcmp(json_string_value(json_object_get(detector, "name")), name) == 0)
+		if (strcmp(lm_json_text_at(detector, "name"), name) == 0)
 			return detector;
 	return NULL;
+}
+
+bool lm_detector_looked(const json_t *detector)
+{
+	const char *status = lm_json_text_at(detector, "status");
+	return status && (strcmp(status, "fired") == 0 || strcmp(status, "clean") == 0);
 }
 
 const char *lm_row_metric(const json_t *row)

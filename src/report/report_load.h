@@ -6,10 +6,8 @@
 #ifndef LM_REPORT_LOAD_H
 #define LM_REPORT_LOAD_H
 
-#include <jansson.h>
-
 #include "base/error.h"
-#include "wire/span.h"
+#include "report/document.h"
 
 /* Tells a report from a trace, JSON ones included, by how the bytes begin. */
 bool lm_is_report(struct lm_span bytes);
@@ -21,6 +19,9 @@ int lm_report_load(const char *path, struct lm_error *err, json_t **ret);
 
 /* The detector of this name, or NULL. */
 const json_t *lm_report_detector(const json_t *report, const char *name);
+
+/* Whether a detector, which may be NULL, ran and had the data that it needs. */
+bool lm_detector_looked(const json_t *detector);
 
 /* The key that holds a row's metric: "self_ms" if it has one, else "total_ms". */
 const char *lm_row_metric(const json_t *row);

@@ -39,7 +39,8 @@ class Case(unittest.TestCase):
                               cwd=self.folder, env=os.environ | SANITIZERS | (env or {}),
                               timeout=120)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-        self.assertEqual(done.returncode, status, done.stderr)
+        self.assertIn(done.returncode, status if isinstance(status, tuple) else [status],
+                      done.stderr)
         return done
 
     def rows(self, trace, sql, *flags):

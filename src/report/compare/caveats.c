@@ -112,7 +112,7 @@ static void leave_out(struct caveats *caveats, const char *name, const char *bef
 
 static const char *status_of(const json_t *detector)
 {
-	return detector ? json_string_value(json_object_get(detector, "status")) : "absent";
+	return detector ? lm_json_text_at(detector, "status") : "absent";
 }
 
 static void check_detector(struct caveats *caveats, const char *name)
@@ -132,8 +132,7 @@ static void check_detectors(struct caveats *caveats)
 	for (enum lm_side side = 0; side < LM_SIDES; side++) {
 		const json_t *detectors = json_object_get(caveats->reports[side], "detectors");
 		for (size_t i = 0; i < json_array_size(detectors); i++) {
-			const char *name = json_string_value(
-				json_object_get(json_array_get(detectors, i), "name"));
+			const char *name = lm_json_text_at(json_array_get(detectors, i), "name");
 			if (side == LM_BEFORE ||
 			    !lm_report_detector(caveats->reports[LM_BEFORE], name))
 				check_detector(caveats, name);
@@ -181,7 +180,7 @@ static void check_losses(struct caveats *caveats, enum lm_side side)
 	const json_t *losses = json_object_get(caveats->reports[side], "data_loss");
 	if (json_array_size(losses)) {
 		const json_t *first = json_array_get(losses, 0);
-		const char *kind = json_string_value(json_object_get(first, "kind"));
+		const char *kind = lm_json_text_at(first, "kind");
 		warn(caveats, "data_loss", "data was lost %s (%s%s), so its numbers may be too low",
 		     side_names[side], kind ? kind : "of an unknown kind",
 		     json_array_size(losses) > 1 ? " and more" : "");
@@ -189,8 +188,8 @@ static void check_losses(struct caveats *caveats, enum lm_side side)
 	const json_t *warnings = json_object_get(caveats->reports[side], "warnings"), *warning;
 	size_t i;
 	json_array_foreach(warnings, i, warning) {
-		const char *id = json_string_value(json_object_get(warning, "id"));
-		const char *text = json_string_value(json_object_get(warning, "text"));
+		const char *id = lm_json_text_at(warning, "id");
+		const char *text = lm_json_text_at(warning, "text");
 		if (id && text && strcmp(id, "skipped_trace") == 0)
 			warn(caveats, id, "%s: %s", side_names[side], text);
 	}

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/escape.h"
 #include "base/version.h"
 #include "report/compare/caveats.h"
 
@@ -15,10 +14,10 @@ static int compare_moves(const void *left, const void *right)
 	return (a->pair > b->pair) - (a->pair < b->pair);
 }
 
-/* `scale` is 100 for two decimals. Adding 0 turns -0 into 0. */
+/* `scale` is 1000 for three decimals. */
 static json_t *rounded(double value, double scale)
 {
-	return json_real(round(value * scale) / scale + 0.0);
+	return json_real(round(value * scale) / scale);
 }
 
 /* Passes on a number or a text of a report. */
@@ -51,14 +50,14 @@ static json_t *make_shift(const struct lm_judgement *judgement)
 	if (!judgement->was_tested || judgement->verdict == LM_VERDICT_STEADY)
 		return json_null();
 	const struct lm_shift *shift = &judgement->shift;
-	return json_pack("{so so so}", "ms", rounded(shift->estimate, 100), "low_ms",
-			 rounded(shift->low, 100), "high_ms", rounded(shift->high, 100));
+	return json_pack("{so so so}", "ms", lm_json_number(shift->estimate), "low_ms",
+			 lm_json_number(shift->low), "high_ms", lm_json_number(shift->high));
 }
 
 static json_t *make_deviation(const struct lm_measure *measure)
 {
-	return rounded(fmax(measure->most - measure->median, measure->median - measure->least),
-		       100);
+	return lm_json_number(
+		fmax(measure->most - measure->median, measure->median - measure->least));
 }
 
 static json_t *make_count(const struct lm_measure *measure)
@@ -77,9 +76,9 @@ static json_t *make_row(const struct lm_judgement *judgement)
 		"location", pair->location,
 		"detail", pair->detail,
 		"metric", pair->metric,
-		"before", rounded(before->median, 100),
-		"after", rounded(after->median, 100),
-		"delta_ms", rounded(judgement->delta_ms, 100),
+		"before", lm_json_number(before->median),
+		"after", lm_json_number(after->median),
+		"delta_ms", lm_json_number(judgement->delta_ms),
 		"ratio", has_ratio ? rounded(after->median / before->median, 1000) : json_null(),
 		"p", judgement->was_tested ? rounded(judgement->test.p, 10000) : json_null(),
 		"shift", make_shift(judgement),
@@ -98,14 +97,9 @@ static json_t *make_row(const struct lm_judgement *judgement)
 static json_t *make_side(const struct lm_comparison_input *input, enum lm_side side)
 {
 	const json_t *report = input->reports[side];
-	struct lm_buf source = { 0 };
-	lm_escape_utf8(&source, lm_span_of(input->sources[side]));
-	json_t *made = json_pack(
-		"{ss so so so}", "source", source.failed ? NULL : lm_buf_text(&source), "process",
-		copy_member(json_object_get(report, "process"), "name"), "scenario",
-		copy_member(report, "scenario"), "runs", copy_member(report, "runs"));
-	lm_buf_deinit(&source);
-	return made;
+	return json_pack("{so so so so}", "source", lm_json_text(input->sources[side]), "process",
+			 copy_member(json_object_get(report, "process"), "name"), "scenario",
+			 copy_member(report, "scenario"), "runs", copy_member(report, "runs"));
 }
 
 static json_t *make_summary(const struct lm_judgement *judgements, size_t count)
@@ -114,12 +108,8 @@ static json_t *make_summary(const struct lm_judgement *judgements, size_t count)
 	for (size_t i = 0; i < count; i++)
 		totals[judgements[i].verdict]++;
 	json_t *summary = json_object();
-	for (size_t i = 0; i < LM_VERDICTS; i++) {
-		if (json_object_set_new(summary, lm_verdict_names[i], json_integer(totals[i]))) {
-			json_decref(summary);
-			return NULL;
-		}
-	}
+	for (size_t i = 0; i < LM_VERDICTS; i++)
+		lm_json_set(&summary, lm_verdict_names[i], json_integer(totals[i]));
 	return summary;
 }
 
@@ -162,10 +152,8 @@ static json_t *make_document(struct lm_pairing *pairing, const struct lm_compari
 int lm_comparison_create(const struct lm_comparison_input *input, struct lm_error *err,
 			 json_t **ret)
 {
-	const char *before =
-		json_string_value(json_object_get(input->reports[LM_BEFORE], "scenario"));
-	const char *after =
-		json_string_value(json_object_get(input->reports[LM_AFTER], "scenario"));
+	const char *before = lm_json_text_at(input->reports[LM_BEFORE], "scenario");
+	const char *after = lm_json_text_at(input->reports[LM_AFTER], "scenario");
 	if (before && after && strcmp(before, after) != 0)
 		return lm_fail(err, LM_EUSAGE,
 			       "%s is of the scenario '%s' and %s of '%s'; compare two runs of one "

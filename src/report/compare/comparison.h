@@ -2,9 +2,8 @@
 #ifndef LM_COMPARISON_H
 #define LM_COMPARISON_H
 
-#include <jansson.h>
-
 #include "base/error.h"
+#include "report/document.h"
 
 #define LM_COMPARISON_SCHEMA 1
 #define LM_DEFAULT_FLOOR_MS 5

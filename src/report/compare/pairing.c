@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/family.h"
+#include "analysis/numbers.h"
 #include "report/report_load.h"
 
 #define MOST_REPEATS 1000
@@ -63,7 +64,7 @@ static int measure(struct work *work, const json_t *row, const char *metric, siz
 								 : json_object_get(row, metric));
 	*ret = (struct lm_measure){ .row = row,
 				    .sample = { values, count },
-				    .median = lm_sort_for_median(sorted, count) };
+				    .median = lm_median(sorted, count) };
 	ret->least = sorted[0];
 	ret->most = sorted[count - 1];
 	return 0;
@@ -179,7 +180,7 @@ static int run_pass(struct work *work, const struct table *table, struct pass pa
 static int describe(struct work *work, const struct table *table, const json_t *row,
 		    struct lm_row_pair *pair)
 {
-	const char *location = json_string_value(json_object_get(row, "location"));
+	const char *location = lm_json_text_at(row, "location");
 	pair->location = location ? location : "";
 	pair->metric = lm_row_metric(row);
 	work->text.size = 0;
@@ -276,7 +277,7 @@ static int add_table(struct work *work, struct table *table)
 
 static int add_detector(struct work *work, const json_t *after)
 {
-	const char *name = json_string_value(json_object_get(after, "name"));
+	const char *name = lm_json_text_at(after, "name");
 	const json_t *before = lm_report_detector(work->reports[LM_BEFORE], name);
 	if (!lm_detector_looked(before) || !lm_detector_looked(after))
 		return 0;
@@ -334,12 +335,6 @@ void lm_pairing_deinit(struct lm_pairing *pairing)
 {
 	lm_vec_deinit(&pairing->pairs);
 	lm_arena_deinit(&pairing->arena);
-}
-
-bool lm_detector_looked(const json_t *detector)
-{
-	const char *status = json_string_value(json_object_get(detector, "status"));
-	return status && (strcmp(status, "fired") == 0 || strcmp(status, "clean") == 0);
 }
 
 bool lm_window_is_bounded(const json_t *report)

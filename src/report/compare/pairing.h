@@ -51,9 +51,6 @@ int lm_pairing_init(struct lm_pairing *pairing, const json_t *const reports[LM_S
 		    const char *temp_prefix, struct lm_error *err);
 void lm_pairing_deinit(struct lm_pairing *pairing);
 
-/* Whether a detector, which may be NULL, ran and had the data that it needs. */
-bool lm_detector_looked(const json_t *detector);
-
 /* Whether a report's window is the launch or lies between two anchors. Any other lasts as long as
  * the recording happened to. */
 bool lm_window_is_bounded(const json_t *report);

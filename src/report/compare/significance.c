@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/numbers.h"
 #include "base/arena.h"
 
 #define MOST_LABELLINGS 1000
@@ -30,18 +31,6 @@ struct group {
 	double *scratch;
 	size_t *labelling; /* the repeats, of which the first `after` count as after */
 };
-
-static int compare_doubles(const void *left, const void *right)
-{
-	double a = *(const double *)left, b = *(const double *)right;
-	return (a > b) - (a < b);
-}
-
-double lm_sort_for_median(double *values, size_t count)
-{
-	qsort(values, count, sizeof(*values), compare_doubles);
-	return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
 
 static void centre(double *values, size_t count)
 {
@@ -72,7 +61,7 @@ static void level_repeats(const struct group *group)
 		for (size_t i = 0; i < group->count; i++)
 			group->scratch[i] = group->plain.values[i * group->repeats + j];
 		double shared = group->count >= FEWEST_ROWS_FOR_SHARED_NOISE
-					? lm_sort_for_median(group->scratch, group->count)
+					? lm_median(group->scratch, group->count)
 					: 0;
 		for (size_t at = j; at < group->count * group->repeats; at += group->repeats)
 			group->levelled.values[at] = group->plain.values[at] - shared;
@@ -83,7 +72,7 @@ static void level_repeats(const struct group *group)
 static void clip_extremes(double *values, size_t count, double *scratch)
 {
 	memcpy(scratch, values, count * sizeof(*values));
-	qsort(scratch, count, sizeof(*scratch), compare_doubles);
+	lm_sort_numbers(scratch, count);
 	for (size_t i = 0; i < count; i++)
 		values[i] = fmin(fmax(values[i], scratch[1]), scratch[count - 2]);
 }
@@ -99,8 +88,7 @@ static void prepare(const struct group *group, struct matrix *matrix)
 			matrix->squares[i] += values[j] * values[j];
 	}
 	memcpy(group->scratch, matrix->squares, group->count * sizeof(double));
-	matrix->typical_variance =
-		lm_sort_for_median(group->scratch, group->count) / (group->repeats - 1);
+	matrix->typical_variance = lm_median(group->scratch, group->count) / (group->repeats - 1);
 }
 
 struct move {
@@ -272,7 +260,7 @@ bool lm_estimate_shift(struct lm_sample before, struct lm_sample after, struct l
 		return false;
 	for (size_t i = 0; i < pairs; i++)
 		differences[i] = after.values[i % after.count] - before.values[i / after.count];
-	ret->estimate = lm_sort_for_median(differences, pairs);
+	ret->estimate = lm_median(differences, pairs);
 
 	/* The critical value of Mann and Whitney's U, by its normal approximation. */
 	double deviation = sqrt(pairs * (before.count + after.count + 1) / 12.0);

@@ -39,7 +39,4 @@ struct lm_shift {
 /* Needs four or more values a side. False when out of memory. */
 bool lm_estimate_shift(struct lm_sample before, struct lm_sample after, struct lm_shift *ret);
 
-/* Sorts one or more values and returns their median. */
-double lm_sort_for_median(double *values, size_t count);
-
 #endif

@@ -1,0 +1,108 @@
+/* init.c - `lagmap init`: a first config, from a trace. */
+#include <ctype.h>
+
+#include "base/escape.h"
+#include "base/path.h"
+#include "cli/analyzing.h"
+#include "cli/console.h"
+#include "config/starter.h"
+
+/* An app's process bears its package's name, perhaps followed by ":service". */
+static const char *guess_package(const char *process, struct lm_arena *arena)
+{
+	struct lm_span name = lm_span_of(process);
+	struct lm_span package = lm_span_split(&name, ':');
+	size_t dots = 0;
+	for (size_t i = 0; i < package.size; i++) {
+		if (!isalnum((unsigned char)package.at[i]) && !strchr("._", package.at[i]))
+			return NULL;
+		dots += package.at[i] == '.';
+	}
+	return dots >= 2 ? lm_arena_copy(arena, package) : NULL;
+}
+
+static int write_config(struct lm_opened *opened, const char *path, const char *state_directory,
+			struct lm_error *err)
+{
+	const struct lm_subject *subject = &opened->subject;
+	if (!subject->process)
+		return lm_fail(
+			err, LM_ENOANSWER,
+			"%s holds no process to write a config for; record one with scheduler "
+			"events or markers",
+			opened->trace->source->name);
+	struct lm_anchor_candidates anchors;
+	int rc = lm_anchor_candidates(subject, &opened->settings, err, &anchors);
+	if (rc)
+		return rc;
+	struct lm_starter_slice slices[LM_COUNT(anchors.items)];
+	for (size_t i = 0; i < anchors.count; i++)
+		slices[i] = (struct lm_starter_slice){ anchors.items[i].name,
+						       (double)anchors.items[i].dur / 1e6 };
+
+	const struct lm_launch *launch = lm_subject_launch(subject, INT64_MIN, INT64_MAX);
+	const struct lm_starter starter = {
+		.package = launch ? launch->package
+				  : guess_package(subject->process->name, &opened->settings.arena),
+		.process = subject->process->name,
+		.has_launch = launch != NULL,
+		.candidates = slices,
+		.candidate_count = anchors.count,
+	};
+	return lm_starter_write(&starter, path, state_directory, err);
+}
+
+static int initialise(struct lm_opened *opened, const struct lm_call *call, struct lm_error *err)
+{
+	const char *named = lm_call_value(call, "config"), *path = named ? named : LM_CONFIG_NAME;
+	if (lm_path_is_file(path) && !lm_call_has(call, "force"))
+		return lm_fail(err, LM_EUSAGE, "%s exists; --force replaces it", path);
+	struct lm_arena *arena = &opened->settings.arena;
+	const char *directory = lm_path_directory(path, arena);
+	const char *state = directory ? lm_path_from(directory, LM_STATE_DIRECTORY, arena) : NULL;
+	int rc = state ? lm_opened_load(opened, call, err) : lm_fail_memory(err);
+	if (rc || (rc = write_config(opened, path, state, err)))
+		return rc;
+
+	struct lm_buf text = { 0 };
+	lm_buf_puts(&text, "Wrote ");
+	lm_escape_terminal(&text, lm_span_of(path));
+	lm_buf_puts(&text, ". Read it over, then run 'lagmap analyze' on your traces.\n");
+	rc = lm_console_print(&text, err);
+	lm_buf_deinit(&text);
+	return rc;
+}
+
+static int run(const struct lm_call *call, struct lm_error *err)
+{
+	/* The config that is to be replaced has no say, and may be broken. */
+	struct lm_opened opened = { .settings = { .process = lm_call_value(call, "process"),
+						  .process_is_from_flag = true,
+						  .temp_prefix = LM_DEFAULT_TEMP_PREFIX } };
+	int rc = initialise(&opened, call, err);
+	lm_opened_deinit(&opened);
+	return rc;
+}
+
+static const struct lm_option options[] = {
+	{ "process", 0, "GLOB", "the process; default the app launched, else the busiest" },
+	{ "config", 'c', "FILE", "the file to write; default ./lagmap.yml" },
+	{ "force", 0, NULL, "replace the file if it exists" },
+	{ 0 },
+};
+
+const struct lm_command lm_command_init = {
+	.name = "init",
+	.operands = "TRACE",
+	.fewest = 1,
+	.most = 1,
+	.summary = "write a first lagmap.yml from a trace",
+	.description =
+		"Writes a short, commented lagmap.yml that names the trace's process, takes its\n"
+		"launch as the window if it has one, and lists slices that could be anchors.\n"
+		"Also writes .lagmap/.gitignore. Asks nothing.",
+	.examples = "lagmap init start.perfetto-trace\n"
+		    "lagmap init trace.txt --process 'my_server*' --force",
+	.options = { options, lm_reading_options },
+	.run = run,
+};

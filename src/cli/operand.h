@@ -1,0 +1,31 @@
+/* operand.h - a word on the command line that stands for a report: a saved one, a trace, or a
+ * directory of traces. Which it is depends on its content, not its name.
+ */
+#ifndef LM_CLI_OPERAND_H
+#define LM_CLI_OPERAND_H
+
+#include "base/path.h"
+#include "cli/analyzing.h"
+
+struct lm_operand {
+	const char *path;
+	json_t *report;		/* NULL while it is yet to be analysed */
+	struct lm_input *piped; /* a trace that cannot be opened a second time */
+	struct lm_reading reading;
+};
+
+/* Loads it if it is a saved report. The operand must be zeroed and must not move; close it
+ * whatever the result. */
+int lm_operand_open(struct lm_operand *operand, const char *path, const struct lm_call *call,
+		    struct lm_error *err);
+void lm_operand_close(struct lm_operand *operand);
+
+/* Makes its report, unless it has one. */
+int lm_operand_analyse(struct lm_operand *operand, const struct lm_call *call,
+		       const struct lm_catalog *catalog, struct lm_error *err);
+
+/* The path of the report that `analyze` left in a directory. Fails with LM_EINPUT without one. */
+int lm_saved_report_in(const char *directory, struct lm_arena *arena, struct lm_error *err,
+		       const char **ret);
+
+#endif

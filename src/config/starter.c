@@ -1,0 +1,121 @@
+#include "config/starter.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+#include "base/path.h"
+
+#define SERIAL_DIGITS 3
+
+static const char ignored_files[] = "# Reports and logs stay here. Detectors are for sharing.\n"
+				    "/*\n"
+				    "!/.gitignore\n"
+				    "!/detectors/\n";
+
+/* The length of the character that starts the text if YAML takes it as it is, else 0. */
+static size_t printable_length(struct lm_span text)
+{
+	const unsigned char *at = (const unsigned char *)text.at;
+	size_t length = lm_utf8_length(text);
+	bool is_control =
+		length == 1 ? iscntrl(at[0]) : length == 2 && at[0] == 0xc2 && at[1] < 0xa0;
+	bool is_special = lm_span_starts(text, "\u2028") || lm_span_starts(text, "\u2029") ||
+			  lm_span_starts(text, "\xef\xbf\xbe") ||
+			  lm_span_starts(text, "\xef\xbf\xbf");
+	return is_control || is_special ? 0 : length;
+}
+
+/* A quoted glob that matches the name. A long number in a slice's name, such as a frame's, is
+ * likely to differ next time. */
+static void put_glob(struct lm_buf *out, const char *name, bool folds_numbers)
+{
+	lm_buf_putc(out, '"');
+	for (struct lm_span rest = lm_span_of(name); rest.size;) {
+		size_t digits = strspn(rest.at, "0123456789"), length = printable_length(rest);
+		if (folds_numbers && digits >= SERIAL_DIGITS) {
+			length = digits;
+			lm_buf_putc(out, '*');
+		} else if (!length) {
+			length = LM_MAX(lm_utf8_length(rest), 1);
+			lm_buf_putc(out, '*');
+		} else if (strchr("*?[", *rest.at)) {
+			lm_buf_printf(out, "[%c]", *rest.at);
+		} else {
+			lm_buf_puts(out, strchr("\"\\", *rest.at) ? "\\" : "");
+			lm_buf_append(out, (struct lm_span){ rest.at, length });
+		}
+		rest = lm_span_after(rest, length);
+	}
+	lm_buf_putc(out, '"');
+}
+
+static void put_key(struct lm_buf *out, const char *key, const char *name)
+{
+	lm_buf_printf(out, "  %s: ", key);
+	put_glob(out, name, false);
+	lm_buf_putc(out, '\n');
+}
+
+static void put_project(struct lm_buf *out, const struct lm_starter *starter)
+{
+	lm_buf_puts(out, "project:\n");
+	if (starter->package && *starter->package)
+		put_key(out, "package", starter->package);
+	if (starter->process && *starter->process)
+		put_key(out, "process", starter->process);
+	else
+		lm_buf_puts(out,
+			    "  # process: GLOB   (the trace does not name its busiest process)\n");
+}
+
+static void put_scenario(struct lm_buf *out, const struct lm_starter *starter)
+{
+	lm_buf_puts(out, "\nscenario:\n");
+	lm_buf_puts(
+		out,
+		starter->has_launch
+			? "  window: launch\n"
+			  "  # Or, in its place, name the slices that open and close the window:\n"
+			: "  # The window is the whole trace until slices open and close it:\n");
+	lm_buf_puts(out, "  # start: GLOB\n  # end: GLOB\n");
+	if (starter->candidate_count)
+		lm_buf_puts(out, "  #\n  # The longest slices in the trace:\n");
+	for (size_t i = 0; i < starter->candidate_count; i++) {
+		lm_buf_printf(out, "  # %10.2f ms  ", starter->candidates[i].dur_ms);
+		put_glob(out, starter->candidates[i].name, true);
+		lm_buf_putc(out, '\n');
+	}
+}
+
+static int write_gitignore(const char *state_directory, struct lm_error *err)
+{
+	struct lm_arena arena = { 0 };
+	const char *path = lm_path_from(state_directory, ".gitignore", &arena);
+	int rc = path ? lm_make_directories(state_directory, err) : lm_fail_memory(err);
+	if (!rc && !lm_path_is_file(path))
+		rc = lm_file_write(path, lm_span_of(ignored_files), err);
+	lm_arena_deinit(&arena);
+	return rc;
+}
+
+int lm_starter_write(const struct lm_starter *starter, const char *path,
+		     const char *state_directory, struct lm_error *err)
+{
+	struct lm_buf text = { 0 };
+	lm_buf_puts(&text,
+		    "# lagmap's settings for this project; see 'lagmap guide setup'.\n"
+		    "# Every key is optional. A local.yml beside this file is laid over it.\n\n");
+	put_project(&text, starter);
+	put_scenario(&text, starter);
+	lm_buf_puts(&text, "\n# Sections of your own to measure in every report:\n"
+			   "# domains:\n"
+			   "#   - {slice: feed_load}\n"
+			   "\n# Thresholds; 'lagmap calibrate' suggests them:\n"
+			   "# detectors:\n"
+			   "#   main_thread_block: {min_slice_ms: 24}\n");
+	int rc = text.failed ? lm_fail_memory(err) : write_gitignore(state_directory, err);
+	if (!rc)
+		rc = lm_file_write(path, lm_buf_span(&text), err);
+	lm_buf_deinit(&text);
+	return rc;
+}

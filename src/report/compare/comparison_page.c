@@ -1,0 +1,234 @@
+#include "report/compare/comparison_page.h"
+
+#include <math.h>
+
+#include "report/compare/comparison.h"
+
+/* A comment shows so many rows of each class: those that fail the gate, other clear moves, and
+ * those that prove nothing. */
+#define MOST_COMMENT_ROWS 15
+#define WIDEST_LOCATION 60
+
+static bool is(const json_t *row, const char *key, const char *text)
+{
+	return strcmp(lm_json_text_at(row, key), text) == 0;
+}
+
+static size_t total(const json_t *comparison, const char *verdict)
+{
+	return (size_t)lm_json_number_at(json_object_get(comparison, "summary"), verdict);
+}
+
+static const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void put_outcome(struct lm_buf *text, const json_t *comparison)
+{
+	size_t slower = lm_comparison_gating_rows(comparison);
+	size_t faster = total(comparison, "improved");
+	size_t unconfirmed = total(comparison, "unconfirmed");
+	if (json_is_false(json_object_get(comparison, "comparable")))
+		lm_buf_puts(text, "not comparable");
+	else if (!json_array_size(json_object_get(comparison, "rows")))
+		lm_buf_puts(text, "nothing to compare");
+	else if (slower)
+		lm_buf_printf(text, "%zu row%s got slower", slower, plural(slower));
+	else if (unconfirmed)
+		lm_buf_printf(text, "%zu unconfirmed move%s", unconfirmed, plural(unconfirmed));
+	else
+		lm_buf_puts(text, "no regression found");
+	if (faster)
+		lm_buf_printf(text, ", %zu row%s got faster", faster, plural(faster));
+}
+
+static void put_side(struct lm_buf *text, const json_t *side)
+{
+	double runs = lm_json_number_at(side, "runs");
+	lm_buf_puts(text, lm_json_text_at(side, "source"));
+	if (runs >= 1)
+		lm_buf_printf(text, ", %.0f repeat%s", runs, runs == 1 ? "" : "s");
+	if (lm_json_text_at(side, "process"))
+		lm_buf_printf(text, " of %s", lm_json_text_at(side, "process"));
+	if (lm_json_text_at(side, "scenario"))
+		lm_buf_printf(text, " (%s)", lm_json_text_at(side, "scenario"));
+}
+
+static void render_head(const json_t *comparison, struct lm_buf *text, const struct lm_page *page)
+{
+	put_outcome(text, comparison);
+	lm_page_heading(page, 2, "lagmap: %s", lm_buf_text(text));
+	text->size = 0;
+	lm_page_break(page);
+	put_side(text, json_object_get(comparison, "before"));
+	lm_page_item(page, "Before", text);
+	put_side(text, json_object_get(comparison, "after"));
+	lm_page_item(page, "After", text);
+
+	const json_t *warnings = json_object_get(comparison, "warnings"), *warning;
+	size_t i;
+	json_array_foreach(warnings, i, warning) {
+		lm_buf_puts(text, lm_json_text_at(warning, "text"));
+		lm_page_item(page, "Warning", text);
+	}
+}
+
+static void add_median(struct lm_grid *grid, const json_t *row, const char *key,
+		       const char *deviation_key)
+{
+	double deviation = lm_json_number_at(row, deviation_key);
+	if (deviation > 0)
+		lm_grid_printf(grid, "%.2f ±%.1f", lm_json_number_at(row, key), deviation);
+	else
+		lm_grid_printf(grid, "%.2f", lm_json_number_at(row, key));
+}
+
+static void put_counts(struct lm_buf *text, const json_t *row)
+{
+	double before = lm_json_number_at(row, "before_count");
+	double after = lm_json_number_at(row, "after_count");
+	if (!isnan(before) && !isnan(after))
+		lm_buf_printf(text, "%.15g → %.15g", before, after);
+}
+
+static void put_verdict(struct lm_buf *text, const json_t *row)
+{
+	lm_buf_puts(text, lm_json_text_at(row, "verdict"));
+	if (json_is_true(json_object_get(row, "gates")) && !is(row, "verdict", "regressed"))
+		lm_buf_puts(text, " but gross");
+	if (json_is_number(json_object_get(row, "p")))
+		lm_buf_printf(text, ", p %.2g", lm_json_number_at(row, "p"));
+}
+
+static void put_shift(struct lm_buf *text, const json_t *shift)
+{
+	if (json_is_object(shift))
+		lm_buf_printf(text, "%+.1f (%+.1f to %+.1f)", lm_json_number_at(shift, "ms"),
+			      lm_json_number_at(shift, "low_ms"),
+			      lm_json_number_at(shift, "high_ms"));
+}
+
+static void add_row(struct lm_grid *grid, const json_t *row, struct lm_buf *text)
+{
+	lm_buf_puts(text, lm_json_text_at(row, "location"));
+	if (lm_json_text_at(row, "detail"))
+		lm_buf_printf(text, " (%s)", lm_json_text_at(row, "detail"));
+	lm_page_cell(grid, text);
+	lm_grid_cell(grid, lm_json_text_at(row, "detector"));
+	add_median(grid, row, "before", "before_deviation_ms");
+	add_median(grid, row, "after", "after_deviation_ms");
+
+	double delta = lm_json_number_at(row, "delta_ms"), ratio = lm_json_number_at(row, "ratio");
+	if (isnan(ratio) || is(row, "change", "vanished"))
+		lm_grid_printf(grid, "%+.2f %s", delta, lm_json_text_at(row, "change"));
+	else
+		lm_grid_printf(grid, "%+.2f ×%.2f", delta, ratio);
+	put_counts(text, row);
+	lm_page_cell(grid, text);
+	put_verdict(text, row);
+	lm_page_cell(grid, text);
+}
+
+static void add_columns(struct lm_grid *grid, bool has_shifts)
+{
+	lm_grid_column(grid, "Where", LM_ALIGN_LEFT, WIDEST_LOCATION);
+	lm_grid_column(grid, "Detector", LM_ALIGN_LEFT, 0);
+	lm_grid_column(grid, "Before ms", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(grid, "After ms", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(grid, "Δ ms", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(grid, "N", LM_ALIGN_RIGHT, 0);
+	/* Text that is aligned to the right is never cut to fit. */
+	lm_grid_column(grid, "Verdict", LM_ALIGN_RIGHT, 0);
+	if (has_shifts)
+		lm_grid_column(grid, "Shift ms (95%)", LM_ALIGN_RIGHT, 0);
+}
+
+static size_t row_class(const json_t *row)
+{
+	if (json_is_true(json_object_get(row, "gates")))
+		return 0;
+	return is(row, "verdict", "improved") ? 1 : 2;
+}
+
+static void render_table(const json_t *comparison, struct lm_buf *text, const struct lm_page *page)
+{
+	bool has_shifts = total(comparison, "regressed") || total(comparison, "improved") ||
+			  total(comparison, "noise");
+	struct lm_grid grid = { 0 };
+	add_columns(&grid, has_shifts);
+
+	const json_t *rows = json_object_get(comparison, "rows"), *row;
+	size_t i, seen[3] = { 0 }, left_out = 0;
+	json_array_foreach(rows, i, row) {
+		if (is(row, "verdict", "steady"))
+			continue;
+		if (page->is_markdown && ++seen[row_class(row)] > MOST_COMMENT_ROWS) {
+			left_out++;
+			continue;
+		}
+		add_row(&grid, row, text);
+		put_shift(text, json_object_get(row, "shift"));
+		if (has_shifts)
+			lm_page_cell(&grid, text);
+	}
+	lm_page_break(page);
+	if (lm_grid_rows(&grid) || grid.text.failed)
+		lm_page_grid(page, &grid);
+	if (left_out)
+		lm_page_paragraph(page, "… and %zu smaller move%s in comparison.json.", left_out,
+				  plural(left_out));
+	lm_grid_deinit(&grid);
+}
+
+/* Each note once, whatever the number of rows that have it. */
+static void render_notes(const json_t *rows, struct lm_buf *text, const struct lm_page *page)
+{
+	json_t *said = json_object();
+	const json_t *row;
+	bool has_gross = false;
+	size_t i;
+	json_array_foreach(rows, i, row) {
+		const char *note = lm_json_text_at(row, "note");
+		has_gross |= note && json_is_true(json_object_get(row, "gates"));
+		if (!note || json_object_get(said, note))
+			continue;
+		lm_json_set(&said, note, json_true());
+		lm_buf_puts(text, note);
+		lm_page_item(page, is(row, "verdict", "noise") ? "Noise" : "Unconfirmed", text);
+	}
+	if (has_gross) {
+		lm_buf_puts(text,
+			    "grew by at least 20 ms and 50% with no overlap, which fails the gate");
+		lm_page_item(page, "Gross", text);
+	}
+	page->out->failed |= !said;
+	json_decref(said);
+}
+
+static void render_foot(const json_t *comparison, struct lm_buf *text, const struct lm_page *page)
+{
+	lm_page_break(page);
+	render_notes(json_object_get(comparison, "rows"), text, page);
+
+	const json_t *floor = json_object_get(comparison, "floor");
+	size_t steady = total(comparison, "steady"), i;
+	lm_buf_printf(text, "%zu row%s, within %g ms or %g%%", steady, plural(steady),
+		      lm_json_number_at(floor, "ms"), lm_json_number_at(floor, "pct"));
+	lm_page_item(page, "Steady", text);
+
+	const json_t *left_out = json_object_get(comparison, "not_compared"), *entry;
+	json_array_foreach(left_out, i, entry)
+		lm_buf_printf(text, "%s%s", i ? ", " : "", lm_json_text_at(entry, "detector"));
+	if (text->size)
+		lm_page_item(page, "Not compared", text);
+}
+
+void lm_comparison_render(const json_t *comparison, const struct lm_page *page)
+{
+	struct lm_buf text = { 0 };
+	render_head(comparison, &text, page);
+	render_table(comparison, &text, page);
+	render_foot(comparison, &text, page);
+	lm_buf_deinit(&text);
+}

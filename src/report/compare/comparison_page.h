@@ -1,0 +1,11 @@
+/* comparison_page.h - a comparison for people, made from its JSON document and nothing else. */
+#ifndef LM_COMPARISON_PAGE_H
+#define LM_COMPARISON_PAGE_H
+
+#include "report/page.h"
+
+/* As Markdown it is meant for a pull request: the outcome comes first, and the table is cut to
+ * what a comment can hold. */
+void lm_comparison_render(const json_t *comparison, const struct lm_page *page);
+
+#endif
