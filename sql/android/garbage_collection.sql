@@ -3,26 +3,27 @@
 INCLUDE PERFETTO MODULE android.startup.startups;
 INCLUDE PERFETTO MODULE slices.with_context;
 
+-- By Perfetto's rule, a cycle takes in the thread's next slice if that is a compaction or a full
+-- background cycle.
+CREATE PERFETTO TABLE _gc_slices AS
+SELECT id AS gc_id, ts, utid, upid,
+  iif(dur = -1, trace_end() - ts, dur) + coalesce(
+    (SELECT iif(name IN ('CompactionPhase', 'Background concurrent copying GC'), dur, 0)
+     FROM slice WHERE track_id = s.track_id AND depth = 0 AND id > s.id ORDER BY id LIMIT 1),
+    0) AS dur
+FROM thread_slice AS s
+WHERE name GLOB '*concurrent*GC' AND depth = 0;
+
 CREATE PERFETTO TABLE _heap_sizes AS
 SELECT c.ts, k.upid, cast_int!(c.value) AS kb
 FROM process_counter_track AS k CROSS JOIN counter AS c ON c.track_id = k.id
-WHERE k.name = 'Heap size (KB)'
+WHERE k.name = 'Heap size (KB)' AND k.upid IN (SELECT upid FROM _gc_slices)
 ORDER BY c.id;
 
--- Perfetto's rules: a cycle takes in the thread's next slice if that is a compaction or a full
--- background cycle, and it only counts once its process has reported a heap size.
+-- As in Perfetto, a cycle only counts once its process has reported a heap size.
 CREATE PERFETTO TABLE _gc_cycles AS
-WITH cycle AS MATERIALIZED (
-  SELECT id AS gc_id, ts, utid, upid,
-    iif(dur = -1, trace_end() - ts, dur) + coalesce(
-      (SELECT iif(name IN ('CompactionPhase', 'Background concurrent copying GC'), dur, 0)
-       FROM slice WHERE track_id = s.track_id AND depth = 0 AND id > s.id ORDER BY id LIMIT 1),
-      0) AS dur
-  FROM thread_slice AS s
-  WHERE name GLOB '*concurrent*GC' AND depth = 0
-)
-SELECT * FROM cycle
-WHERE EXISTS (SELECT 1 FROM _heap_sizes WHERE upid = cycle.upid AND ts < cycle.ts + max(dur, 1));
+SELECT * FROM _gc_slices AS s
+WHERE EXISTS (SELECT 1 FROM _heap_sizes WHERE upid = s.upid AND ts < s.ts + max(s.dur, 1));
 
 -- From the size that held as the cycle began to the first that was reported after it.
 CREATE PERFETTO TABLE _gc_heap_ranges AS

@@ -37,35 +37,34 @@ SELECT name,
 FROM measured
 WHERE short_blocking_method IS NOT NULL AND short_blocked_method IS NOT NULL;
 
-CREATE PERFETTO MACRO _name_of_neighbour(slice Expr, side Expr, direction Expr, skip Expr)
-RETURNS Expr AS (
-  SELECT name FROM slice WHERE track_id = $slice.track_id AND id $side $slice.id
-  ORDER BY id $direction LIMIT 1 OFFSET $skip
-);
+-- The bounds say nothing new, but they spare the search an index of every slice's parent.
+CREATE PERFETTO MACRO _is_child_of(parent Expr) RETURNS Expr AS
+parent_id = $parent.id AND id > $parent.id AND ts <= $parent.ts + $parent.dur;
 
 -- A thread that waits does nothing else. If the slice holds more than ART's short form of the same
 -- wait, its end was lost.
 CREATE PERFETTO TABLE _monitor_waits AS
-SELECT s.id, s.ts, s.dur, s.name, s.track_id, s.utid, s.tid, s.thread_name, s.is_main_thread,
-  s.upid, s.pid, s.process_name,
-  (SELECT id FROM ancestor_slice(s.id) WHERE name = 'binder reply') AS binder_reply_id,
-  _name_of_neighbour!(s, <, DESC, 0) AS name_before
-FROM thread_slice AS s
-WHERE s.name GLOB 'monitor contention*' AND s.dur != -1
-  AND (NOT EXISTS (SELECT 1 FROM slice WHERE parent_id = s.id)
-    OR EXISTS (
+SELECT id
+FROM slice AS wait
+WHERE name GLOB 'monitor contention*' AND dur != -1
+  AND (EXISTS (
       SELECT 1 FROM slice AS child
-      WHERE parent_id = s.id AND name GLOB 'Lock contention*'
-        AND NOT EXISTS (SELECT 1 FROM slice WHERE parent_id = child.id)))
-ORDER BY s.id;
+      WHERE _is_child_of!(wait) AND name GLOB 'Lock contention*'
+        AND NOT EXISTS (SELECT 1 FROM slice WHERE _is_child_of!(child)))
+    OR NOT EXISTS (SELECT 1 FROM slice WHERE _is_child_of!(wait)));
 
--- system_server puts "NAME_lock_acquire" before the wait for some locks, and "NAME_lock_held" after.
+CREATE PERFETTO MACRO _next_on_track(slice Expr) RETURNS Expr AS
+(SELECT min(id) FROM slice WHERE track_id = $slice.track_id AND id > $slice.id);
+
+-- Around the wait for some locks, system_server writes "NAME_lock_acquire" and "NAME_lock_held".
 CREATE PERFETTO TABLE _monitor_lock_names AS
-SELECT id, substr(name_before, 1, length(name_before) - length('_lock_acquire')) AS lock_name
-FROM _monitor_waits AS w
-WHERE name_before GLOB '*_lock_acquire'
-  AND lock_name || '_lock_held' = iif(_name_of_neighbour!(w, >, ASC, 0) GLOB 'Lock contention*',
-    _name_of_neighbour!(w, >, ASC, 1), _name_of_neighbour!(w, >, ASC, 0));
+SELECT wait.id, replace(acquire.name, '_lock_acquire', '') AS lock_name
+FROM slice AS acquire
+CROSS JOIN slice AS wait ON wait.id = _next_on_track!(acquire)
+CROSS JOIN slice AS next ON next.id = _next_on_track!(wait)
+CROSS JOIN slice AS held
+  ON held.id = iif(next.name GLOB 'Lock contention*', _next_on_track!(next), next.id)
+WHERE acquire.name GLOB '*_lock_acquire' AND held.name = lock_name || '_lock_held';
 
 -- Nothing here knows when the device was suspended, so monotonic_dur is dur.
 CREATE PERFETTO TABLE android_monitor_contention AS
@@ -81,16 +80,18 @@ SELECT n.blocking_method, n.blocked_method, n.short_blocking_method, n.short_blo
   w.tid AS blocked_thread_tid,
   owner.is_main_thread AS is_blocking_thread_main,
   owner.tid AS blocking_thread_tid,
-  w.binder_reply_id,
+  reply.id AS binder_reply_id,
   reply.ts AS binder_reply_ts,
   iif(reply.id IS NULL, NULL, w.tid) AS binder_reply_tid,
   w.pid, lock.lock_name
-FROM _monitor_waits AS w
+FROM _monitor_waits
+CROSS JOIN thread_slice AS w USING (id)
 CROSS JOIN _monitor_contention_names AS n USING (name)
 LEFT JOIN thread AS owner
   ON owner.utid = (SELECT max(utid) FROM thread
                    WHERE tid = n.blocking_tid AND upid = w.upid AND coalesce(start_ts, 0) <= w.ts)
-LEFT JOIN slice AS reply ON reply.id = w.binder_reply_id
+LEFT JOIN slice AS reply
+  ON reply.id = (SELECT id FROM ancestor_slice(w.id) WHERE name = 'binder reply')
 LEFT JOIN _monitor_lock_names AS lock ON lock.id = w.id;
 
 -- A wait's parent is the one that its lock's owner was itself in when it began.

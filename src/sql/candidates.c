@@ -20,7 +20,8 @@ struct search {
 
 static void drop_test(struct lm_filter *filter, struct lm_test *test)
 {
-	*test = filter->tests[--filter->count];
+	for (filter->count--; test < filter->tests + filter->count; test++)
+		test[0] = test[1];
 }
 
 static struct lm_rows search_sorted_columns(struct lm_filter *filter)

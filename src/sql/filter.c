@@ -6,6 +6,10 @@
 #define LEAST_KEY (LM_NULL_KEY + 1)
 #define TWO_TO_THE_63 0x1p63
 
+/* A slot of lm_match_memory holds a test's kind and operand, the string tested, and the answer. */
+#define OPERAND_BITS 30
+#define STRING_BITS 31
+
 /* Where a value lies among a column's keys. */
 struct position {
 	int64_t key; /* the highest that is not above the value; LM_NULL_KEY if all are */
@@ -37,17 +41,24 @@ enum lm_fit lm_constraint_fit(const struct lm_sql_column *column, int operation,
 	bool is_text = column->storage == LM_STORAGE_STR;
 	if (!is_text && column->storage != LM_STORAGE_MIXED)
 		return fit_on_numbers(operation);
-	if (is_text && operation == SQLITE_INDEX_CONSTRAINT_GLOB)
-		return literal && sqlite3_value_type(literal) == SQLITE_TEXT ? LM_FIT_EXACT
-									     : LM_FIT_LOOSE;
-	/* A pragma can make LIKE stricter. */
-	if (is_text && operation == SQLITE_INDEX_CONSTRAINT_LIKE)
-		return LM_FIT_LOOSE;
-	/* That leaves out !=, whose collation SQLite does not report. */
-	if (!lm_is_equality(operation) || strcasecmp(collation, "BINARY") != 0)
+
+	bool is_certain = is_text && literal && sqlite3_value_type(literal) == SQLITE_TEXT;
+	bool is_binary = !strcasecmp(collation, "BINARY");
+	switch (operation) {
+	case SQLITE_INDEX_CONSTRAINT_EQ:
+	case SQLITE_INDEX_CONSTRAINT_IS:
+		return !is_binary ? LM_FIT_NONE : is_certain ? LM_FIT_EXACT : LM_FIT_LOOSE;
+	case SQLITE_INDEX_CONSTRAINT_GLOB:
+		return !is_text ? LM_FIT_NONE : is_certain ? LM_FIT_EXACT : LM_FIT_LOOSE;
+	case SQLITE_INDEX_CONSTRAINT_LIKE: /* a pragma can make it stricter */
+		return is_text ? LM_FIT_LOOSE : LM_FIT_NONE;
+	/* SQLite derives these two from GLOB 'prefix*', and tests that again unless they are taken. */
+	case SQLITE_INDEX_CONSTRAINT_GE:
+	case SQLITE_INDEX_CONSTRAINT_LT:
+		return is_certain && is_binary ? LM_FIT_EXACT : LM_FIT_NONE;
+	default:
 		return LM_FIT_NONE;
-	return is_text && literal && sqlite3_value_type(literal) == SQLITE_TEXT ? LM_FIT_EXACT
-										: LM_FIT_LOOSE;
+	}
 }
 
 static struct position place_integer(const struct lm_sql_column *column, int64_t value)
@@ -151,14 +162,20 @@ static struct lm_span text_of(sqlite3_value *value)
 }
 
 /* A pattern that is no text is left to SQLite. */
-static bool add_pattern(struct lm_filter *filter, struct lm_sql_column *column,
-			enum lm_test_kind kind, sqlite3_value *value, int type)
+static bool add_text_test(struct lm_filter *filter, struct lm_sql_column *column, int operation,
+			  sqlite3_value *value, int type)
 {
+	static const enum lm_test_kind kinds[] = {
+		[SQLITE_INDEX_CONSTRAINT_GLOB] = LM_TEST_GLOB,
+		[SQLITE_INDEX_CONSTRAINT_LIKE] = LM_TEST_LIKE,
+		[SQLITE_INDEX_CONSTRAINT_GE] = LM_TEST_FROM,
+		[SQLITE_INDEX_CONSTRAINT_LT] = LM_TEST_BEFORE,
+	};
 	if (type != SQLITE_TEXT)
 		return true;
-	lm_str pattern = lm_intern(filter->relation->strings, text_of(value));
-	filter->tests[filter->count++] = (struct lm_test){ column, kind, pattern, pattern };
-	return pattern != LM_STR_NULL;
+	lm_str text = lm_intern(filter->relation->strings, text_of(value));
+	filter->tests[filter->count++] = (struct lm_test){ column, kinds[operation], text, text };
+	return text != LM_STR_NULL && text < 1u << OPERAND_BITS;
 }
 
 static bool add_text_equality(struct lm_filter *filter, struct lm_sql_column *column,
@@ -203,12 +220,10 @@ bool lm_filter_add(struct lm_filter *filter, struct lm_sql_column *column, int o
 			add_nothing(filter, column);
 		return true;
 	}
-	if (operation == SQLITE_INDEX_CONSTRAINT_GLOB)
-		return add_pattern(filter, column, LM_TEST_GLOB, value, type);
-	if (operation == SQLITE_INDEX_CONSTRAINT_LIKE)
-		return add_pattern(filter, column, LM_TEST_LIKE, value, type);
 	if (column->storage == LM_STORAGE_STR || column->storage == LM_STORAGE_MIXED)
-		return add_text_equality(filter, column, value, type);
+		return lm_is_equality(operation)
+			       ? add_text_equality(filter, column, value, type)
+			       : add_text_test(filter, column, operation, value, type);
 
 	struct position at;
 	if (!place_among_numbers(column, value, type, &at))
@@ -217,58 +232,61 @@ bool lm_filter_add(struct lm_filter *filter, struct lm_sql_column *column, int o
 	return true;
 }
 
-static bool match_text(const struct lm_filter *filter, const struct lm_test *test, lm_str id)
+static bool test_text(const struct lm_filter *filter, const struct lm_test *test, lm_str id)
 {
-	const char *pattern = lm_str_text(filter->relation->strings, (lm_str)test->low);
-	const char *text = lm_str_text(filter->relation->strings, id);
+	struct lm_span operand = lm_str_span(filter->relation->strings, (lm_str)test->low);
+	struct lm_span text = lm_str_span(filter->relation->strings, id);
+	if (test->kind == LM_TEST_GLOB)
+		return !sqlite3_strglob(operand.at, text.at);
 	if (test->kind == LM_TEST_LIKE)
-		return !sqlite3_strlike(pattern, text, 0);
-	return !sqlite3_strglob(pattern, text);
+		return !sqlite3_strlike(operand.at, text.at, 0);
+	return (lm_compare_texts(text, operand) < 0) == (test->kind == LM_TEST_BEFORE);
 }
 
-/* A slot holds the question above its lowest bit, and the answer in it. */
-static inline bool matches(const struct lm_filter *filter, const struct lm_test *test, uint32_t row)
+/* The rest of this file has no branch that depends on the rows, but for a string not seen of late.
+ * `out` may be the array of the rows themselves. */
+
+static uint32_t keep_matching(const struct lm_filter *filter, const struct lm_test *test,
+			      struct lm_rows rows, uint32_t *out)
 {
-	lm_str id = ((const lm_str *)test->column->values)[row];
-	uint64_t pattern = (uint64_t)test->low << 1 | (test->kind == LM_TEST_LIKE);
-	uint64_t question = pattern << 31 | id;
-	uint64_t *slot = &filter->matches->slots[(id + pattern * 0x9e3779b1u) % LM_MATCH_SLOTS];
-	if (LM_UNLIKELY(*slot >> 1 != question))
-		*slot = question << 1 | (id && match_text(filter, test, id));
-	return *slot & 1;
+	const lm_str *ids = test->column->values;
+	uint64_t *slots = filter->matches->slots;
+	uint64_t pattern = (uint64_t)(test->kind - LM_TEST_GLOB) << OPERAND_BITS | (uint64_t)test->low;
+	uint32_t count = 0;
+	for (uint32_t i = rows.first; i < rows.end; i++) {
+		uint32_t row = lm_rows_at(rows, i);
+		lm_str id = ids[row];
+		uint64_t question = pattern << STRING_BITS | id;
+		uint64_t *slot = &slots[(id + pattern * 0x9e3779b1u) % LM_MATCH_SLOTS];
+		if (LM_UNLIKELY(*slot >> 1 != question))
+			*slot = question << 1 | (id && test_text(filter, test, id));
+		out[count] = row;
+		count += *slot & 1;
+	}
+	return count;
 }
 
-static inline bool passes(const struct lm_filter *filter, uint32_t row)
+static uint32_t keep_by_key(struct lm_test test, struct lm_rows rows, uint32_t *out)
 {
-	for (size_t i = 0; i < filter->count; i++) {
+	int64_t keys[LM_BLOCK_ROWS];
+	lm_rows_keys(rows, test.column, keys);
+	uint32_t count = 0;
+	for (uint32_t i = 0; i < lm_rows_count(rows); i++) {
+		bool is_inside = (keys[i] >= test.low) & (keys[i] <= test.high);
+		out[count] = lm_rows_at(rows, rows.first + i);
+		count += test.kind == LM_TEST_RANGE ? is_inside
+						    : !is_inside & (keys[i] != LM_NULL_KEY);
+	}
+	return count;
+}
+
+uint32_t lm_filter_apply(const struct lm_filter *filter, struct lm_rows rows, uint32_t *out)
+{
+	for (size_t i = 0; i < filter->count && lm_rows_count(rows); i++) {
 		const struct lm_test *test = &filter->tests[i];
-		if (test->kind >= LM_TEST_GLOB) {
-			if (!matches(filter, test, row))
-				return false;
-			continue;
-		}
-		int64_t key = lm_key(test->column, row);
-		bool is_inside = key >= test->low && key <= test->high;
-		if (test->kind == LM_TEST_RANGE ? !is_inside : is_inside || key == LM_NULL_KEY)
-			return false;
+		uint32_t count = test->kind >= LM_TEST_GLOB ? keep_matching(filter, test, rows, out)
+					    : keep_by_key(*test, rows, out);
+		rows = (struct lm_rows){ out, 0, count };
 	}
-	return true;
-}
-
-bool lm_filter_passes(const struct lm_filter *filter, uint32_t row)
-{
-	return passes(filter, row);
-}
-
-void lm_filter_skip(const struct lm_filter *filter, struct lm_rows *rows, bool from_back)
-{
-	struct lm_rows left = *rows;
-	if (from_back) {
-		while (left.first < left.end && !passes(filter, lm_rows_at(left, left.end - 1)))
-			left.end--;
-	} else {
-		while (left.first < left.end && !passes(filter, lm_rows_at(left, left.first)))
-			left.first++;
-	}
-	*rows = left;
+	return lm_rows_count(rows);
 }

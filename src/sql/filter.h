@@ -14,8 +14,11 @@
 enum lm_test_kind {
 	LM_TEST_RANGE,	/* the key is from `low` to `high` */
 	LM_TEST_EXCEPT, /* it is outside that range, and not NULL */
-	LM_TEST_GLOB,	/* the text matches the pattern whose lm_str is `low` */
+	/* These hold between the row's text and the string whose lm_str is `low`. */
+	LM_TEST_GLOB,
 	LM_TEST_LIKE,
+	LM_TEST_FROM,
+	LM_TEST_BEFORE,
 };
 
 struct lm_test {
@@ -64,9 +67,7 @@ bool lm_filter_add(struct lm_filter *filter, struct lm_sql_column *column, int o
  * single query builds none and a join does not stay quadratic. *ret may point into *scratch. */
 bool lm_filter_candidates(struct lm_filter *filter, lm_row_vec *scratch, struct lm_rows *ret);
 
-/* Drops rows from the front, or the back, until one that passes is there. */
-void lm_filter_skip(const struct lm_filter *filter, struct lm_rows *rows, bool from_back);
-
-bool lm_filter_passes(const struct lm_filter *filter, uint32_t row);
+/* Writes those of at most LM_BLOCK_ROWS rows that pass, and counts them. Needs a test. */
+uint32_t lm_filter_apply(const struct lm_filter *filter, struct lm_rows rows, uint32_t *out);
 
 #endif

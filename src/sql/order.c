@@ -8,8 +8,41 @@
 #define DENSE_KEYS_PER_ROW 4
 #define DENSE_KEYS_ANYWAY 256
 
+#define NEAR_ROWS 32
+
 const struct lm_sql_column lm_position_column = { .storage = LM_STORAGE_POSITION,
 						  .is_sorted = true };
+
+__attribute__((always_inline)) static inline void
+read_keys(struct lm_rows rows, const void *values, enum lm_storage storage, int64_t *out)
+{
+	const struct lm_sql_column column = { .storage = storage, .values = values };
+	if (rows.array)
+		for (size_t i = rows.first; i < rows.end; i++)
+			*out++ = lm_key(&column, rows.array[i]);
+	else
+		for (uint32_t row = rows.first; row < rows.end; row++)
+			*out++ = lm_key(&column, row);
+}
+
+/* The common storages get loops of their own. */
+void lm_rows_keys(struct lm_rows rows, const struct lm_sql_column *column, int64_t *out)
+{
+	switch (column->storage) {
+	case LM_STORAGE_I64:
+		read_keys(rows, column->values, LM_STORAGE_I64, out);
+		break;
+	case LM_STORAGE_ID:
+		read_keys(rows, column->values, LM_STORAGE_ID, out);
+		break;
+	case LM_STORAGE_STR:
+		read_keys(rows, column->values, LM_STORAGE_STR, out);
+		break;
+	default:
+		for (uint32_t i = rows.first; i < rows.end; i++)
+			*out++ = lm_key(column, lm_rows_at(rows, i));
+	}
+}
 
 /* The first position whose key is above `key`. */
 static uint32_t upper_bound(struct lm_rows rows, const struct lm_sql_column *column, int64_t key)
@@ -31,19 +64,27 @@ struct lm_rows lm_rows_narrow(struct lm_rows rows, const struct lm_sql_column *c
 {
 	if (low != LM_NULL_KEY)
 		rows.first = upper_bound(rows, column, low - 1);
-	if (high != INT64_MAX)
-		rows.end = upper_bound(rows, column, high);
+	if (high == INT64_MAX)
+		return rows;
+	/* The end is often near, and a search of everything would miss the cache at each step. */
+	uint32_t near = rows.first + NEAR_ROWS;
+	if (near < rows.end && lm_key(column, lm_rows_at(rows, near)) > high)
+		rows.end = near;
+	rows.end = upper_bound(rows, column, high);
 	return rows;
 }
 
 static void measure_keys(const struct lm_sql_column *column, struct lm_rows rows,
 			 struct lm_index *index)
 {
-	int64_t lowest = INT64_MAX, highest = LM_NULL_KEY;
-	for (uint32_t i = rows.first; i < rows.end; i++) {
-		int64_t key = lm_key(column, lm_rows_at(rows, i));
-		lowest = key != LM_NULL_KEY && key < lowest ? key : lowest;
-		highest = LM_MAX(highest, key);
+	int64_t keys[LM_BLOCK_ROWS], lowest = INT64_MAX, highest = LM_NULL_KEY;
+	while (lm_rows_count(rows)) {
+		struct lm_rows block = lm_rows_take(&rows, LM_BLOCK_ROWS, false);
+		lm_rows_keys(block, column, keys);
+		for (uint32_t i = 0; i < lm_rows_count(block); i++) {
+			lowest = LM_MIN(lowest, keys[i] == LM_NULL_KEY ? INT64_MAX : keys[i]);
+			highest = LM_MAX(highest, keys[i]);
+		}
 	}
 	index->lowest = highest == LM_NULL_KEY ? 0 : lowest;
 	index->highest = highest == LM_NULL_KEY ? 0 : highest;
@@ -54,25 +95,36 @@ static size_t bucket_of(const struct lm_index *index, int64_t key)
 	return key == LM_NULL_KEY ? 0 : (size_t)(key - index->lowest) + 1;
 }
 
+/* Adds one to the count of each row's bucket. Given `out`, the counts are where rows go there. */
+static void deal(const struct lm_sql_column *column, struct lm_rows rows, bool is_descending,
+		 struct lm_index index, uint32_t *counts, uint32_t *out)
+{
+	size_t last = bucket_of(&index, index.highest);
+	int64_t keys[LM_BLOCK_ROWS];
+	while (lm_rows_count(rows)) {
+		struct lm_rows block = lm_rows_take(&rows, LM_BLOCK_ROWS, false);
+		lm_rows_keys(block, column, keys);
+		for (uint32_t i = 0; i < lm_rows_count(block); i++) {
+			size_t bucket = bucket_of(&index, keys[i]);
+			uint32_t place = counts[is_descending ? last - bucket : bucket]++;
+			if (out)
+				out[place] = lm_rows_at(block, block.first + i);
+		}
+	}
+}
+
 static bool sort_by_counting(const struct lm_sql_column *column, struct lm_rows rows,
 			     bool is_descending, struct lm_index *index)
 {
-	size_t last = bucket_of(index, index->highest);
-	uint32_t *starts = calloc(last + 3, sizeof(*starts));
+	size_t size = bucket_of(index, index->highest) + 3;
+	uint32_t *starts = calloc(size, sizeof(*starts));
 	if (!starts)
 		return false;
 	/* Counted two places on, so that placing the rows leaves each start where it belongs. */
-	for (uint32_t i = rows.first; i < rows.end; i++) {
-		size_t bucket = bucket_of(index, lm_key(column, lm_rows_at(rows, i)));
-		starts[(is_descending ? last - bucket : bucket) + 2]++;
-	}
-	for (size_t bucket = 2; bucket < last + 3; bucket++)
+	deal(column, rows, is_descending, *index, starts + 2, NULL);
+	for (size_t bucket = 2; bucket < size; bucket++)
 		starts[bucket] += starts[bucket - 1];
-	for (uint32_t i = rows.first; i < rows.end; i++) {
-		uint32_t row = lm_rows_at(rows, i);
-		size_t bucket = bucket_of(index, lm_key(column, row));
-		index->rows[starts[(is_descending ? last - bucket : bucket) + 1]++] = row;
-	}
+	deal(column, rows, is_descending, *index, starts + 1, index->rows);
 	index->starts = starts;
 	return true;
 }
@@ -122,13 +174,17 @@ struct run {
 	uint32_t first, count;
 };
 
-static int compare_runs(const void *left, const void *right)
+int lm_compare_texts(struct lm_span a, struct lm_span b)
 {
-	struct lm_span a = ((const struct run *)left)->text, b = ((const struct run *)right)->text;
 	if (!a.at || !b.at)
 		return !b.at - !a.at;
 	int order = memcmp(a.at, b.at, LM_MIN(a.size, b.size));
 	return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static int compare_runs(const void *a, const void *b)
+{
+	return lm_compare_texts(((const struct run *)a)->text, ((const struct run *)b)->text);
 }
 
 /* Each distinct string is compared as one, however many rows have it. */

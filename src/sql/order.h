@@ -31,12 +31,33 @@ static inline struct lm_rows lm_rows_of(const lm_row_vec *vec)
 	return (struct lm_rows){ vec->items, 0, (uint32_t)vec->count };
 }
 
+/* Rows are read this many at a time, so that the choice of storage stays out of the loops. */
+#define LM_BLOCK_ROWS 256u
+
+/* Splits off the first or last `most` rows, or all if there are fewer. */
+static inline struct lm_rows lm_rows_take(struct lm_rows *rows, uint32_t most, bool from_back)
+{
+	struct lm_rows taken = *rows;
+	uint32_t count = LM_MIN(lm_rows_count(*rows), most);
+	if (from_back)
+		taken.first = rows->end -= count;
+	else
+		taken.end = rows->first += count;
+	return taken;
+}
+
+/* Writes the key of each row. */
+void lm_rows_keys(struct lm_rows rows, const struct lm_sql_column *column, int64_t *out);
+
 /* The column whose values are the row numbers themselves. */
 extern const struct lm_sql_column lm_position_column;
 
 /* Of rows in the column's order, those with keys from `low` to `high`. */
 struct lm_rows lm_rows_narrow(struct lm_rows rows, const struct lm_sql_column *column, int64_t low,
 			      int64_t high);
+
+/* SQLite's order, in which an absent text comes first. */
+int lm_compare_texts(struct lm_span a, struct lm_span b);
 
 /* As ORDER BY would: strings by their text. Not for mixed columns. */
 bool lm_rows_sort(lm_row_vec *rows, const struct lm_strings *strings,

@@ -4,7 +4,8 @@
 
 /* Costs are in rows handed to SQLite. */
 #define COST_OF_STARTING 2.0
-#define COST_OF_TESTING 0.05
+#define COST_OF_TESTING 0.04
+#define COST_OF_TESTING_BY_INDEX 0.3 /* scattered rows, and a share of building it */
 
 /* Guesses, where the values are not known before the query runs. */
 #define SHARE_IN_RANGE 0.125
@@ -12,20 +13,22 @@
 #define VALUES_IN_LIST 10.0
 #define ROWS_OF_FUNCTION 8.0
 
-#define SAMPLE_SIZE 256u
+#define SAMPLE_SIZE LM_BLOCK_ROWS
 #define MOST_ORDER_TERMS 8
+
+struct taken {
+	int position; /* among SQLite's constraints */
+	double share; /* of the rows, that pass it */
+};
 
 struct planner {
 	struct lm_sql_table *table;
 	struct lm_relation *relation;
 	sqlite3_index_info *info;
-	char steps[(LM_MOST_TESTS + MOST_ORDER_TERMS) * LM_STEP_SIZE + 1];
-	int step_count, value_count;
-	bool is_repeated;	 /* a value comes from another table or an outer query */
-	double share;		 /* of the rows, that pass */
-	double sorted_share;	 /* that are left after searching the sorted columns */
-	double indexed_share;	 /* that have the rarest key asked for */
-	double repeats;
+	struct taken taken[LM_MOST_TESTS]; /* the strictest first, which is how they are tested */
+	int taken_count;
+	bool is_repeated; /* a value comes from another table or an outer query */
+	double repeats;	  /* for the values of an IN */
 };
 
 /* Spread over the relation, but unevenly, since traces are periodic. */
@@ -89,23 +92,35 @@ static double sample_share(const struct planner *planner, struct lm_sql_column *
 {
 	struct lm_relation *relation = planner->relation;
 	struct lm_filter filter = { .relation = relation, .matches = planner->table->sql->matches };
-	uint32_t size = LM_MIN(relation->count, SAMPLE_SIZE), passed = 0;
-	if (!size || !lm_filter_add(&filter, column, operation, literal))
+	uint32_t size = LM_MIN(relation->count, SAMPLE_SIZE), sample[SAMPLE_SIZE];
+	if (!size || !lm_filter_add(&filter, column, operation, literal) || !filter.count)
 		return 1;
 	for (uint32_t i = 0; i < size; i++)
-		passed += lm_filter_passes(&filter, sampled_row(relation, i));
+		sample[i] = sampled_row(relation, i);
+	uint32_t passed = lm_filter_apply(&filter, (struct lm_rows){ sample, 0, size }, sample);
 	double share = (passed ? passed : 0.5) / size;
 	if (passed || !lm_is_equality(operation))
 		return share;
 	return LM_MIN(share, guess_share(relation, column, operation));
 }
 
-static void add_step(struct planner *planner, int operation, int column)
+static struct lm_sql_column *column_at(const struct planner *planner, int number)
 {
-	char *step = planner->steps + planner->step_count++ * LM_STEP_SIZE;
-	step[0] = (char)(LM_STEP_BASE + operation);
-	step[1] = (char)(LM_STEP_BASE + (column - 1) / LM_STEP_RADIX);
-	step[2] = (char)(LM_STEP_BASE + (column - 1) % LM_STEP_RADIX);
+	return &planner->relation->columns.items[number - 1];
+}
+
+static double estimate_share(struct planner *planner, struct lm_sql_column *column, int operation,
+			     sqlite3_value *literal)
+{
+	/* A range of text mostly repeats the GLOB that it was derived from. */
+	if (column->storage == LM_STORAGE_STR &&
+	    (operation == SQLITE_INDEX_CONSTRAINT_GE || operation == SQLITE_INDEX_CONSTRAINT_LT))
+		return 1;
+	if (literal || operation == SQLITE_INDEX_CONSTRAINT_ISNULL ||
+	    operation == SQLITE_INDEX_CONSTRAINT_ISNOTNULL)
+		return sample_share(planner, column, operation, literal);
+	planner->is_repeated = true;
+	return guess_share(planner->relation, column, operation);
 }
 
 /* Takes the constraint at this position if a test can stand for it, and tells whether it did. */
@@ -113,31 +128,22 @@ static bool take_constraint(struct planner *planner, int position)
 {
 	sqlite3_index_info *info = planner->info;
 	const struct sqlite3_index_constraint *constraint = &info->aConstraint[position];
-	int operation = constraint->op;
-	if (!constraint->usable || constraint->iColumn < 1 || planner->step_count == LM_MOST_TESTS)
+	if (!constraint->usable || constraint->iColumn < 1 || planner->taken_count == LM_MOST_TESTS)
 		return false;
-	struct lm_sql_column *column = &planner->relation->columns.items[constraint->iColumn - 1];
+	struct lm_sql_column *column = column_at(planner, constraint->iColumn);
 	sqlite3_value *literal = NULL;
 	sqlite3_vtab_rhs_value(info, position, &literal);
-	enum lm_fit fit =
-		lm_constraint_fit(column, operation, literal, sqlite3_vtab_collation(info, position));
+	enum lm_fit fit = lm_constraint_fit(column, constraint->op, literal,
+					    sqlite3_vtab_collation(info, position));
 	if (fit == LM_FIT_NONE)
 		return false;
-
-	add_step(planner, operation, constraint->iColumn);
-	info->aConstraintUsage[position].argvIndex = ++planner->value_count;
 	info->aConstraintUsage[position].omit = fit == LM_FIT_EXACT;
 
-	bool is_known = literal || operation == SQLITE_INDEX_CONSTRAINT_ISNULL ||
-			operation == SQLITE_INDEX_CONSTRAINT_ISNOTNULL;
-	double share = is_known ? sample_share(planner, column, operation, literal)
-				: guess_share(planner->relation, column, operation);
-	planner->is_repeated |= !is_known;
-	planner->share *= share;
-	if (column->is_sorted)
-		planner->sorted_share *= share;
-	else if (!is_pattern(operation))
-		planner->indexed_share = LM_MIN(planner->indexed_share, share);
+	struct taken taken = { position, estimate_share(planner, column, constraint->op, literal) };
+	int place = planner->taken_count++;
+	for (; place && planner->taken[place - 1].share > taken.share; place--)
+		planner->taken[place] = planner->taken[place - 1];
+	planner->taken[place] = taken;
 	return true;
 }
 
@@ -164,14 +170,61 @@ static bool can_order(const struct planner *planner)
 	bool is_free = true;
 	for (int i = 0; i < info->nOrderBy; i++) {
 		int number = info->aOrderBy[i].iColumn;
-		const struct lm_sql_column *columns = planner->relation->columns.items;
-		if (number < 1 || columns[number - 1].storage == LM_STORAGE_MIXED)
+		if (number < 1 || column_at(planner, number)->storage == LM_STORAGE_MIXED)
 			return false;
-		is_free &= columns[number - 1].is_sorted &&
+		is_free &= column_at(planner, number)->is_sorted &&
 			   info->aOrderBy[i].desc == info->aOrderBy[0].desc;
 	}
 	return is_free ||
 	       (!planner->is_repeated && (info->nOrderBy > 1 || sqlite3_vtab_distinct(info)));
+}
+
+static void estimate_cost(const struct planner *planner, double rows)
+{
+	sqlite3_index_info *info = planner->info;
+	double passed = rows, searched = rows, indexed_share = 1;
+	for (int i = 0; i < planner->taken_count; i++) {
+		struct taken taken = planner->taken[i];
+		const struct sqlite3_index_constraint *constraint = &info->aConstraint[taken.position];
+		passed *= taken.share;
+		if (column_at(planner, constraint->iColumn)->is_sorted)
+			searched *= taken.share;
+		else if (!is_pattern(constraint->op))
+			indexed_share = LM_MIN(indexed_share, taken.share);
+	}
+	double testing = searched * LM_MIN(COST_OF_TESTING, indexed_share * COST_OF_TESTING_BY_INDEX);
+	info->estimatedRows = (sqlite3_int64)ceil(LM_MAX(planner->repeats * passed, 1));
+	info->estimatedCost = planner->repeats * (COST_OF_STARTING + testing + passed);
+}
+
+static char *put_step(char *step, int operation, int number)
+{
+	*step++ = (char)(LM_STEP_BASE + operation);
+	*step++ = (char)(LM_STEP_BASE + (number - 1) / LM_STEP_RADIX);
+	*step++ = (char)(LM_STEP_BASE + (number - 1) % LM_STEP_RADIX);
+	return step;
+}
+
+static int write_plan(const struct planner *planner, int argument_count)
+{
+	sqlite3_index_info *info = planner->info;
+	char steps[(LM_MOST_TESTS + MOST_ORDER_TERMS) * LM_STEP_SIZE + 1] = "", *next = steps;
+	for (int i = 0; i < planner->taken_count; i++) {
+		int position = planner->taken[i].position;
+		info->aConstraintUsage[position].argvIndex = argument_count + i + 1;
+		next = put_step(next, info->aConstraint[position].op,
+				info->aConstraint[position].iColumn);
+	}
+	if (!argument_count && planner->taken_count == 1 &&
+	    lm_is_equality(lm_step_operation(steps)) &&
+	    lm_step_column(planner->relation, steps)->storage == LM_STORAGE_POSITION)
+		info->idxNum = LM_PLAN_BY_ID;
+	for (int i = 0; info->orderByConsumed && i < info->nOrderBy; i++)
+		next = put_step(next, info->aOrderBy[i].desc ? LM_STEP_DESCENDING : LM_STEP_ASCENDING,
+				info->aOrderBy[i].iColumn);
+	info->idxStr = sqlite3_mprintf("%s", steps);
+	info->needToFreeIdxStr = true;
+	return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 int lm_plan_arguments(sqlite3_vtab *vtab, sqlite3_index_info *info, int first, int count)
@@ -205,40 +258,22 @@ int lm_plan_arguments(sqlite3_vtab *vtab, sqlite3_index_info *info, int first, i
 
 int lm_plan_choose(struct lm_sql_table *table, sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
-	struct planner planner = {
-		.table = table,
-		.relation = &table->relation,
-		.info = info,
-		.share = 1,
-		.sorted_share = 1,
-		.indexed_share = 1,
-		.repeats = 1,
-	};
-	double rows = table->relation.count;
-	if (table->select) {
-		int status = lm_plan_arguments(vtab, info, 0, 1);
-		if (status)
-			return status;
-		planner.value_count = 1;
-		planner.is_repeated = true;
-		rows = ROWS_OF_FUNCTION;
-	} else if (info->colUsed & 1) {
+	int argument_count = table->select ? 1 : 0;
+	if (!argument_count && (info->colUsed & 1)) {
 		info->idxNum = LM_PLAN_COUNT;
 		return SQLITE_OK;
 	}
+	int status = lm_plan_arguments(vtab, info, 0, argument_count);
+	if (status)
+		return status;
 
+	struct planner planner = { .table = table,
+				   .relation = &table->relation,
+				   .info = info,
+				   .is_repeated = argument_count,
+				   .repeats = 1 };
 	take_constraints(&planner);
 	info->orderByConsumed = can_order(&planner);
-	for (int i = 0; info->orderByConsumed && i < info->nOrderBy; i++)
-		add_step(&planner, info->aOrderBy[i].desc ? LM_STEP_DESCENDING : LM_STEP_ASCENDING,
-			 info->aOrderBy[i].iColumn);
-
-	double tested = rows * planner.sorted_share * planner.indexed_share;
-	double passed = rows * planner.share;
-	info->estimatedRows = (sqlite3_int64)ceil(LM_MAX(planner.repeats * passed, 1));
-	info->estimatedCost =
-		planner.repeats * (COST_OF_STARTING + tested * COST_OF_TESTING + passed);
-	info->idxStr = sqlite3_mprintf("%s", planner.steps);
-	info->needToFreeIdxStr = true;
-	return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
+	estimate_cost(&planner, argument_count ? ROWS_OF_FUNCTION : table->relation.count);
+	return write_plan(&planner, argument_count);
 }

@@ -12,6 +12,7 @@
 /* idxNum. */
 enum lm_plan_kind {
 	LM_PLAN_ROWS,
+	LM_PLAN_BY_ID, /* the same, with one constraint: most joins, so worth a shortcut */
 	LM_PLAN_COUNT,
 };
 

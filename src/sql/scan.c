@@ -3,6 +3,8 @@
 
 #include "sql/plan.h"
 
+#define FIRST_BLOCK_SIZE 4
+
 struct vtab {
 	sqlite3_vtab base;
 	struct lm_sql_table *table;
@@ -12,8 +14,10 @@ struct cursor {
 	sqlite3_vtab_cursor base;
 	struct lm_sql_table *table;
 	struct lm_filter filter;
-	struct lm_rows rows; /* those still to give, from the current one on */
+	struct lm_rows untested, passed; /* the rows still to give; the current one has passed */
 	uint32_t row;
+	uint32_t block_size; /* starts small, because a query may want only one row */
+	uint32_t block[LM_BLOCK_ROWS];
 	bool is_backwards;
 	int64_t hidden; /* the value of the hidden column */
 	lm_row_vec found, ordered;
@@ -64,6 +68,12 @@ static const char *declared_type(const struct lm_sql_column *column)
 	}
 }
 
+/* Where SQLite knows this, it takes a min() from the first row. */
+static bool is_never_null(const struct lm_relation *relation, const struct lm_sql_column *column)
+{
+	return column->is_sorted && relation->count && lm_key(column, 0) != LM_NULL_KEY;
+}
+
 static int connect_table(sqlite3 *db, void *context, int argc, const char *const *argv,
 			 sqlite3_vtab **ret, char **message)
 {
@@ -79,7 +89,8 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 	sqlite3_str_appendf(schema, "CREATE TABLE x(%s HIDDEN",
 			    table->select ? "start_id" : LM_ROW_COUNT_COLUMN);
 	lm_vec_for_each(struct lm_sql_column, column, &table->relation.columns)
-		sqlite3_str_appendf(schema, ", \"%w\" %s", column->name, declared_type(column));
+		sqlite3_str_appendf(schema, ", \"%w\" %s%s", column->name, declared_type(column),
+				    is_never_null(&table->relation, column) ? " NOT NULL" : "");
 	sqlite3_str_appendall(schema, ")");
 	int status = lm_sql_connect(db, schema, sizeof(struct vtab), ret);
 	if (!status)
@@ -94,9 +105,11 @@ static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 {
-	struct cursor *cursor = calloc(1, sizeof(*cursor));
+	/* A correlated subquery opens one for each row, so the large arrays are not cleared. */
+	struct cursor *cursor = malloc(sizeof(*cursor));
 	if (!cursor)
 		return SQLITE_NOMEM;
+	cursor->found = cursor->ordered = (lm_row_vec){ 0 };
 	cursor->table = ((struct vtab *)vtab)->table;
 	cursor->filter.relation = &cursor->table->relation;
 	cursor->filter.matches = cursor->table->sql->matches;
@@ -113,12 +126,28 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 	return SQLITE_OK;
 }
 
-static void settle(struct cursor *cursor)
+/* Finds more rows that pass, unless none is left. */
+static void refill(struct cursor *cursor)
 {
-	struct lm_rows *rows = &cursor->rows;
-	if (cursor->filter.count)
-		lm_filter_skip(&cursor->filter, rows, cursor->is_backwards);
-	if (rows->first < rows->end)
+	cursor->passed = (struct lm_rows){ 0 };
+	if (!cursor->filter.count)
+		cursor->passed = lm_rows_take(&cursor->untested, UINT32_MAX, false);
+	while (lm_rows_count(cursor->untested) && !lm_rows_count(cursor->passed)) {
+		struct lm_rows rows =
+			lm_rows_take(&cursor->untested, cursor->block_size, cursor->is_backwards);
+		cursor->passed = (struct lm_rows){
+			cursor->block, 0, lm_filter_apply(&cursor->filter, rows, cursor->block)
+		};
+		cursor->block_size = LM_MIN(cursor->block_size * 2, LM_BLOCK_ROWS);
+	}
+}
+
+static inline void settle(struct cursor *cursor)
+{
+	const struct lm_rows *rows = &cursor->passed;
+	if (!lm_rows_count(*rows) && lm_rows_count(cursor->untested))
+		refill(cursor);
+	if (lm_rows_count(*rows))
 		cursor->row = lm_rows_at(*rows, cursor->is_backwards ? rows->end - 1 : rows->first);
 }
 
@@ -132,7 +161,7 @@ static bool select_rows(struct cursor *cursor, sqlite3_value *argument)
 		      cursor->hidden < relation->count;
 	bool ok = !is_row ||
 		  cursor->table->select(relation, (uint32_t)cursor->hidden, &cursor->found);
-	cursor->rows = lm_rows_of(&cursor->found);
+	cursor->untested = lm_rows_of(&cursor->found);
 	return ok;
 }
 
@@ -153,13 +182,14 @@ static bool order_rows(struct cursor *cursor, const char *terms)
 	}
 
 	cursor->ordered.count = 0;
-	for (settle(cursor); lm_rows_count(cursor->rows); settle(cursor)) {
-		if (!lm_vec_append(&cursor->ordered, cursor->row))
+	for (refill(cursor); lm_rows_count(cursor->passed); refill(cursor)) {
+		struct lm_rows rows = cursor->passed;
+		if (!lm_vec_reserve(&cursor->ordered, cursor->ordered.count + lm_rows_count(rows)))
 			return false;
-		cursor->rows.first++;
+		for (uint32_t i = rows.first; i < rows.end; i++)
+			cursor->ordered.items[cursor->ordered.count++] = lm_rows_at(rows, i);
 	}
-	cursor->filter.count = 0;
-	cursor->rows = lm_rows_of(&cursor->ordered);
+	cursor->passed = lm_rows_of(&cursor->ordered);
 
 	/* The sorts are stable, so the last term goes first, and is free if the rows follow it. */
 	const char *last = terms + strlen(terms) - LM_STEP_SIZE;
@@ -182,10 +212,23 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int cou
 	struct lm_relation *relation = &cursor->table->relation;
 	cursor->filter.count = 0;
 	cursor->is_backwards = false;
+	cursor->block_size = FIRST_BLOCK_SIZE;
+	cursor->untested = cursor->passed = (struct lm_rows){ 0 };
 	if (kind == LM_PLAN_COUNT) {
 		cursor->hidden = relation->count;
-		cursor->rows = (struct lm_rows){ .end = 1 };
+		cursor->passed.end = 1;
 		cursor->row = LM_NONE;
+		return SQLITE_OK;
+	}
+
+	int id_type = kind == LM_PLAN_BY_ID ? sqlite3_value_type(values[0]) : 0;
+	if (id_type == SQLITE_NULL)
+		return SQLITE_OK;
+	if (id_type == SQLITE_INTEGER) {
+		uint64_t id = (uint64_t)sqlite3_value_int64(values[0]);
+		cursor->row = (uint32_t)id;
+		cursor->passed = (struct lm_rows){ NULL, cursor->row,
+						   cursor->row + (id < relation->count) };
 		return SQLITE_OK;
 	}
 
@@ -195,7 +238,7 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int cou
 				   lm_step_operation(steps), values[i]))
 			return SQLITE_NOMEM;
 	if (is_function ? !select_rows(cursor, values[0])
-			: !lm_filter_candidates(&cursor->filter, &cursor->found, &cursor->rows))
+			: !lm_filter_candidates(&cursor->filter, &cursor->found, &cursor->untested))
 		return SQLITE_NOMEM;
 	if (*steps && !order_rows(cursor, steps))
 		return SQLITE_NOMEM;
@@ -206,17 +249,14 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int cou
 static int advance(sqlite3_vtab_cursor *base)
 {
 	struct cursor *cursor = (struct cursor *)base;
-	if (cursor->is_backwards)
-		cursor->rows.end--;
-	else
-		cursor->rows.first++;
+	lm_rows_take(&cursor->passed, 1, cursor->is_backwards);
 	settle(cursor);
 	return SQLITE_OK;
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
 {
-	return !lm_rows_count(((struct cursor *)base)->rows);
+	return !lm_rows_count(((struct cursor *)base)->passed);
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number)

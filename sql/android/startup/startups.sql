@@ -4,6 +4,13 @@ INCLUDE PERFETTO MODULE android.frames.timeline;
 INCLUDE PERFETTO MODULE android.process_metadata;
 INCLUDE PERFETTO MODULE slices.with_context;
 
+CREATE PERFETTO TABLE _device AS
+SELECT coalesce(
+  (SELECT int_value FROM metadata WHERE name = 'android_sdk_version'),
+  (SELECT 33 FROM slice WHERE name GLOB 'launchingActivity#*:*'),
+  (SELECT 29 FROM slice WHERE name GLOB 'MetricsLogger:*'),
+  28) AS sdk;
+
 CREATE PERFETTO TABLE _launching AS
 SELECT ts, dur, ts + dur AS ts_end, str_split(name, ': ', 1) AS package
 FROM process_slice
@@ -12,19 +19,26 @@ ORDER BY ts;
 
 CREATE PERFETTO TABLE _activity_steps AS
 SELECT ts, name, upid, coalesce(process_name, thread_name, 'unknown') AS owner
-FROM thread_slice
-WHERE (name GLOB 'activity[RS]*' OR name = 'bindApplication') AND is_main_thread = 1
+FROM (
+  SELECT ts, name, track_id FROM slice WHERE name GLOB 'activity[RS]*'
+  UNION ALL
+  SELECT ts, name, track_id FROM slice WHERE name = 'bindApplication'
+)
+CROSS JOIN _thread_track_context USING (track_id)
+WHERE is_main_thread = 1
 ORDER BY ts;
+
+-- A function, so that frames are only computed for a trace that calls for them.
+CREATE PERFETTO FUNCTION _end_of_frame_after(ts TIMESTAMP) RETURNS TIMESTAMP AS
+SELECT ts + dur FROM android_frames WHERE ts > $ts ORDER BY ts LIMIT 1;
 
 -- Up to SDK 28 a hot start has no slice of its own: it runs from the resume to the next frame.
 CREATE PERFETTO TABLE _launches_to_sdk_28 AS
-SELECT ts, ts_end, package, NULL AS startup_type FROM _launching
+SELECT ts, ts_end, package, NULL AS startup_type FROM _device CROSS JOIN _launching WHERE sdk <= 28
 UNION ALL
-SELECT resume.ts,
-  (SELECT ts + dur FROM android_frames WHERE ts > resume.ts ORDER BY ts LIMIT 1) AS ts_end,
-  resume.owner, 'hot'
-FROM _activity_steps AS resume
-WHERE resume.name = 'activityResume' AND ts_end IS NOT NULL
+SELECT resume.ts, _end_of_frame_after(resume.ts) AS ts_end, resume.owner, 'hot'
+FROM _device CROSS JOIN _activity_steps AS resume
+WHERE sdk <= 28 AND resume.name = 'activityResume' AND ts_end IS NOT NULL
   AND NOT EXISTS (SELECT 1 FROM _launching WHERE ts <= resume.ts AND ts_end >= resume.ts);
 
 -- From SDK 29 a launch begins at its intent, if that led to exactly one launch and it succeeded.
@@ -32,8 +46,8 @@ CREATE PERFETTO TABLE _launches_from_sdk_29 AS
 SELECT intent.ts, l.ts_end, l.package, NULL AS startup_type
 FROM (
   SELECT ts, lead(ts, 1, trace_end()) OVER (ORDER BY ts) AS next_ts
-  FROM slice
-  WHERE name = 'MetricsLogger:launchObserverNotifyIntentStarted'
+  FROM _device CROSS JOIN slice
+  WHERE sdk BETWEEN 29 AND 32 AND name = 'MetricsLogger:launchObserverNotifyIntentStarted'
 ) AS intent
 CROSS JOIN _launching AS l ON l.ts BETWEEN intent.ts AND intent.next_ts
 WHERE l.ts_end BETWEEN intent.ts AND intent.next_ts
@@ -51,16 +65,16 @@ SELECT id, ts, cast_int!(str_split(name, '#', 1)) AS launch_id, str_split(name, 
     WHEN 'completed-warm' THEN 'warm'
     WHEN 'completed-hot' THEN 'hot'
   END AS startup_type
-FROM slice
-WHERE name GLOB 'launchingActivity#*:completed*:*' AND dur = 0
+FROM _device CROSS JOIN slice
+WHERE sdk >= 33 AND name GLOB 'launchingActivity#*:completed*:*' AND dur = 0
   AND str_split(name, ':', 1) != 'completed-same-process';
 
 -- Traces that were joined together repeat ids, so a launch takes the completion nearest its end.
 CREATE PERFETTO TABLE _launches_from_sdk_33 AS
 WITH launch AS (
   SELECT ts, ts + dur AS ts_end, cast_int!(str_split(name, '#', 1)) AS launch_id
-  FROM slice
-  WHERE name GLOB 'launchingActivity#*' AND dur > 0 AND instr(name, ':') = 0
+  FROM _device CROSS JOIN slice
+  WHERE sdk >= 33 AND name GLOB 'launchingActivity#*' AND dur > 0 AND instr(name, ':') = 0
 )
 SELECT l.launch_id, l.ts, l.ts_end, c.package, c.startup_type
 FROM launch AS l
@@ -77,19 +91,12 @@ CROSS JOIN _launch_completions AS c
 -- The first launch with an id keeps it; any later one gets a number above all the others.
 CREATE PERFETTO TABLE _launches AS
 WITH
-  device AS MATERIALIZED (
-    SELECT coalesce(
-      (SELECT int_value FROM metadata WHERE name = 'android_sdk_version'),
-      (SELECT 33 FROM slice WHERE name GLOB 'launchingActivity#*:*'),
-      (SELECT 29 FROM slice WHERE name GLOB 'MetricsLogger:*'),
-      28) AS sdk
-  ),
   launch AS (
-    SELECT NULL AS launch_id, l.* FROM device, _launches_to_sdk_28 AS l WHERE sdk <= 28
+    SELECT NULL AS launch_id, * FROM _launches_to_sdk_28
     UNION ALL
-    SELECT NULL, l.* FROM device, _launches_from_sdk_29 AS l WHERE sdk BETWEEN 29 AND 32
+    SELECT NULL, * FROM _launches_from_sdk_29
     UNION ALL
-    SELECT l.* FROM device, _launches_from_sdk_33 AS l WHERE sdk >= 33
+    SELECT * FROM _launches_from_sdk_33
   ),
   numbered AS (
     SELECT *,
