@@ -41,17 +41,10 @@ static struct lm_rows search_sorted_columns(struct lm_filter *filter)
 	return range;
 }
 
-/* Counts a scan against an index that does not exist, and tells whether it is now worth having. */
-static bool is_earned(const struct search *search, uint64_t *scanned, unsigned cost)
-{
-	*scanned += lm_rows_count(search->best);
-	return *scanned > (uint64_t)search->relation->count * cost;
-}
-
 static bool try_index(struct search *search, struct lm_test *test)
 {
 	struct lm_sql_column *column = test->column;
-	if (!column->index.rows && !is_earned(search, &column->scanned, INDEX_COST))
+	if (!column->index.rows && column->scanned <= (uint64_t)search->relation->count * INDEX_COST)
 		return true;
 	if (!lm_relation_index(search->relation, column))
 		return false;
@@ -81,11 +74,14 @@ static struct lm_pair_index *find_pair_index(struct lm_relation *relation,
 
 static bool try_pair_index(struct search *search, const struct lm_test *test, lm_row_vec *scratch)
 {
+	if (!search->equality && test->low == test->high)
+		return true; /* the column's own index will do, once it is earned */
 	const struct lm_sql_column *first = search->equality ? search->equality->column : NULL;
 	struct lm_pair_index *index = find_pair_index(search->relation, first, test->column);
 	if (!index)
 		return false;
-	if (!index->rows && !is_earned(search, &index->scanned, PAIR_INDEX_COST))
+	index->scanned += lm_rows_count(search->best);
+	if (!index->rows && index->scanned <= (uint64_t)search->relation->count * PAIR_INDEX_COST)
 		return true;
 	if (!lm_relation_index_pair(search->relation, index))
 		return false;

@@ -282,6 +282,10 @@ static uint32_t keep_by_key(struct lm_test test, struct lm_rows rows, uint32_t *
 
 uint32_t lm_filter_apply(const struct lm_filter *filter, struct lm_rows rows, uint32_t *out)
 {
+	for (const struct lm_test *test = filter->tests; test < filter->tests + filter->count; test++)
+		if (test->kind == LM_TEST_RANGE && test->low == test->high)
+			test->column->scanned += lm_rows_count(rows);
+
 	for (size_t i = 0; i < filter->count && lm_rows_count(rows); i++) {
 		const struct lm_test *test = &filter->tests[i];
 		uint32_t count = test->kind >= LM_TEST_GLOB ? keep_matching(filter, test, rows, out)

@@ -4,6 +4,7 @@
 #include "sql/plan.h"
 
 #define FIRST_BLOCK_SIZE 4
+#define PREFETCH_DISTANCE 8
 
 struct vtab {
 	sqlite3_vtab base;
@@ -259,13 +260,28 @@ static int is_at_end(sqlite3_vtab_cursor *base)
 	return !lm_rows_count(((struct cursor *)base)->passed);
 }
 
+/* Rows from an index or a sort lie far apart, and each would wait for memory. */
+__attribute__((always_inline)) static inline void prefetch(const struct lm_sql_column *column, struct lm_rows rows)
+{
+	if (!rows.array || lm_rows_count(rows) <= PREFETCH_DISTANCE)
+		return;
+	uint32_t row = rows.array[rows.first + PREFETCH_DISTANCE];
+	if (column->storage == LM_STORAGE_I64 || column->storage == LM_STORAGE_F64)
+		__builtin_prefetch((const int64_t *)column->values + row);
+	else if (column->storage == LM_STORAGE_ID || column->storage == LM_STORAGE_STR)
+		__builtin_prefetch((const uint32_t *)column->values + row);
+}
+
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number)
 {
 	const struct cursor *cursor = (const struct cursor *)base;
 	const struct lm_relation *relation = cursor->filter.relation;
 	struct lm_cell cell = number ? LM_NULL_CELL : lm_cell_of_integer(cursor->hidden);
-	if (number && cursor->row != LM_NONE)
-		cell = lm_cell_at(&relation->columns.items[number - 1], cursor->row);
+	if (number && cursor->row != LM_NONE) {
+		const struct lm_sql_column *column = &relation->columns.items[number - 1];
+		prefetch(column, cursor->passed);
+		cell = lm_cell_at(column, cursor->row);
+	}
 
 	if (cell.type == SQLITE_INTEGER) {
 		sqlite3_result_int64(context, cell.bits);
