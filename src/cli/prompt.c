@@ -190,8 +190,9 @@ static void run_typed(struct prompt *prompt)
 		remember(prompt, lm_buf_text(&prompt->typed));
 		prompt->style.width = lm_console_width(prompt->call);
 		struct lm_error err;
-		if (text.at[0] == '.' ? run_command(prompt, text, &err)
-				      : lm_sql_print(prompt->sql, "input", text, &prompt->style, &err))
+		if (text.at[0] == '.'
+			    ? run_command(prompt, text, &err)
+			    : lm_sql_print(prompt->sql, "input", text, &prompt->style, &err))
 			lm_console_error(&err);
 	}
 	lm_buf_deinit(&prompt->typed);

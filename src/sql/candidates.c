@@ -44,7 +44,8 @@ static struct lm_rows search_sorted_columns(struct lm_filter *filter)
 static bool try_index(struct search *search, struct lm_test *test)
 {
 	struct lm_sql_column *column = test->column;
-	if (!column->index.rows && column->scanned <= (uint64_t)search->relation->count * INDEX_COST)
+	if (!column->index.rows &&
+	    column->scanned <= (uint64_t)search->relation->count * INDEX_COST)
 		return true;
 	if (!lm_relation_index(search->relation, column))
 		return false;

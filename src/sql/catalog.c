@@ -56,9 +56,10 @@ static int compare_names(const void *a, const void *b)
 static bool list_names(struct lm_sql *sql, enum lm_entry_kind kind, struct lm_arena *copies,
 		       name_vec *out)
 {
-	const char *query = kind == LM_ENTRY_TABLE
-				    ? "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"
-				    : "SELECT name FROM pragma_function_list";
+	const char *query =
+		kind == LM_ENTRY_TABLE
+			? "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"
+			: "SELECT name FROM pragma_function_list";
 	sqlite3_stmt *listed = NULL;
 	bool ok = !sqlite3_prepare_v2(sql->db, query, -1, &listed, NULL);
 	while (ok && sqlite3_step(listed) == SQLITE_ROW) {

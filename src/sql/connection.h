@@ -41,7 +41,8 @@ struct lm_sql {
 	struct lm_arg_list args;
 	uint32_t arg_set_id;
 
-	/* What a callback from SQLite failed with, until the statement that led to it reports it. */
+	/* What a callback from SQLite failed with, until the statement that led to it reports it.
+	 */
 	struct lm_error failure;
 	unsigned depth; /* of statements that run on behalf of others */
 

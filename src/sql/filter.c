@@ -52,7 +52,8 @@ enum lm_fit lm_constraint_fit(const struct lm_sql_column *column, int operation,
 		return !is_text ? LM_FIT_NONE : is_certain ? LM_FIT_EXACT : LM_FIT_LOOSE;
 	case SQLITE_INDEX_CONSTRAINT_LIKE: /* a pragma can make it stricter */
 		return is_text ? LM_FIT_LOOSE : LM_FIT_NONE;
-	/* SQLite derives these two from GLOB 'prefix*', and tests that again unless they are taken. */
+	/* SQLite derives these two from GLOB 'prefix*', and tests that again unless they are taken.
+	 */
 	case SQLITE_INDEX_CONSTRAINT_GE:
 	case SQLITE_INDEX_CONSTRAINT_LT:
 		return is_certain && is_binary ? LM_FIT_EXACT : LM_FIT_NONE;
@@ -67,7 +68,8 @@ static struct position place_integer(const struct lm_sql_column *column, int64_t
 		return (struct position){ value, value != LM_NULL_KEY };
 	double nearest = (double)value;
 	bool is_above = nearest >= TWO_TO_THE_63 || (int64_t)nearest > value;
-	return (struct position){ lm_key_of_real(is_above ? nextafter(nearest, -INFINITY) : nearest),
+	return (struct position){ lm_key_of_real(is_above ? nextafter(nearest, -INFINITY)
+							  : nearest),
 				  !is_above && (int64_t)nearest == value };
 }
 
@@ -251,7 +253,8 @@ static uint32_t keep_matching(const struct lm_filter *filter, const struct lm_te
 {
 	const lm_str *ids = test->column->values;
 	uint64_t *slots = filter->matches->slots;
-	uint64_t pattern = (uint64_t)(test->kind - LM_TEST_GLOB) << OPERAND_BITS | (uint64_t)test->low;
+	uint64_t pattern =
+		(uint64_t)(test->kind - LM_TEST_GLOB) << OPERAND_BITS | (uint64_t)test->low;
 	uint32_t count = 0;
 	for (uint32_t i = rows.first; i < rows.end; i++) {
 		uint32_t row = lm_rows_at(rows, i);
@@ -282,14 +285,15 @@ static uint32_t keep_by_key(struct lm_test test, struct lm_rows rows, uint32_t *
 
 uint32_t lm_filter_apply(const struct lm_filter *filter, struct lm_rows rows, uint32_t *out)
 {
-	for (const struct lm_test *test = filter->tests; test < filter->tests + filter->count; test++)
+	for (const struct lm_test *test = filter->tests; test < filter->tests + filter->count;
+	     test++)
 		if (test->kind == LM_TEST_RANGE && test->low == test->high)
 			test->column->scanned += lm_rows_count(rows);
 
 	for (size_t i = 0; i < filter->count && lm_rows_count(rows); i++) {
 		const struct lm_test *test = &filter->tests[i];
 		uint32_t count = test->kind >= LM_TEST_GLOB ? keep_matching(filter, test, rows, out)
-					    : keep_by_key(*test, rows, out);
+							    : keep_by_key(*test, rows, out);
 		rows = (struct lm_rows){ out, 0, count };
 	}
 	return lm_rows_count(rows);

@@ -29,8 +29,8 @@ static void str_split(sqlite3_context *context, int count, sqlite3_value **argum
 		return;
 	}
 	if (sqlite3_value_type(arguments[2]) != SQLITE_INTEGER || piece < 0) {
-		sqlite3_result_error(context, "the piece must be an integer from 0 up in: str_split",
-				     -1);
+		sqlite3_result_error(context,
+				     "the piece must be an integer from 0 up in: str_split", -1);
 		return;
 	}
 	for (; text && piece; piece--) {

@@ -123,8 +123,8 @@ static struct lm_span gap_before(struct lm_tokens tokens, size_t position)
 	const struct lm_token *token = &tokens.at[position], *before = token - 1;
 	if (token->gap == lm_span_end(before->text))
 		return lm_span_between(token->gap, token->text.at);
-	bool is_tight = lm_token_is(before, "(") || lm_token_is(token, ")") ||
-			lm_token_is(token, ",");
+	bool is_tight =
+		lm_token_is(before, "(") || lm_token_is(token, ")") || lm_token_is(token, ",");
 	return lm_span_of(is_tight ? "" : " ");
 }
 

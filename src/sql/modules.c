@@ -26,8 +26,8 @@ static int include_file(struct lm_sql *sql, const struct lm_embedded_file *file,
 {
 	if (lm_catalog_find(sql, LM_ENTRY_MODULE, file->path))
 		return 0;
-	int rc = lm_catalog_add(sql, (struct lm_entry){ .name = file->path, .kind = LM_ENTRY_MODULE },
-				err);
+	int rc = lm_catalog_add(
+		sql, (struct lm_entry){ .name = file->path, .kind = LM_ENTRY_MODULE }, err);
 	if (rc)
 		return rc;
 	rc = lm_sql_run_built_in(sql, file->path, (struct lm_span){ file->text, file->size }, err);

@@ -13,8 +13,8 @@
 const struct lm_sql_column lm_position_column = { .storage = LM_STORAGE_POSITION,
 						  .is_sorted = true };
 
-__attribute__((always_inline)) static inline void
-read_keys(struct lm_rows rows, const void *values, enum lm_storage storage, int64_t *out)
+__attribute__((always_inline)) static inline void read_keys(struct lm_rows rows, const void *values,
+							    enum lm_storage storage, int64_t *out)
 {
 	const struct lm_sql_column column = { .storage = storage, .values = values };
 	if (rows.array)
@@ -48,7 +48,9 @@ void lm_rows_keys(struct lm_rows rows, const struct lm_sql_column *column, int64
 static uint32_t upper_bound(struct lm_rows rows, const struct lm_sql_column *column, int64_t key)
 {
 	if (column->storage == LM_STORAGE_POSITION && !rows.array)
-		return key < rows.first ? rows.first : key >= rows.end ? rows.end : (uint32_t)key + 1;
+		return key < rows.first	 ? rows.first
+		       : key >= rows.end ? rows.end
+					 : (uint32_t)key + 1;
 	while (rows.first < rows.end) {
 		uint32_t middle = rows.first + lm_rows_count(rows) / 2;
 		if (lm_key(column, lm_rows_at(rows, middle)) <= key)
@@ -245,8 +247,8 @@ bool lm_relation_index_pair(const struct lm_relation *relation, struct lm_pair_i
 		return true;
 	for (size_t i = 0; i < LM_COUNT(passes) && passes[i]; i++) {
 		struct lm_index sorted = { 0 };
-		bool ok = sort_by_key(passes[i], (struct lm_rows){ rows, 0, relation->count }, false,
-				      &sorted);
+		bool ok = sort_by_key(passes[i], (struct lm_rows){ rows, 0, relation->count },
+				      false, &sorted);
 		free(rows);
 		free(sorted.starts);
 		if (!ok)

@@ -10,7 +10,8 @@
 
 typedef LM_VEC(uint32_t) lm_row_vec;
 
-/* Positions `first` up to `end` of an array of rows. Without an array, the rows of those numbers. */
+/* Positions `first` up to `end` of an array of rows. Without an array, the rows of those numbers.
+ */
 struct lm_rows {
 	const uint32_t *array;
 	uint32_t first, end;

@@ -97,13 +97,13 @@ static void read_value_type(struct parser *parser, struct lm_sql_name *name)
 		const char *word;
 		enum lm_sql_type type;
 	} types[] = {
-		{ "LONG", LM_SQL_INTEGER },	{ "INT", LM_SQL_INTEGER },
-		{ "UINT", LM_SQL_INTEGER },	{ "BOOL", LM_SQL_INTEGER },
+		{ "LONG", LM_SQL_INTEGER },	 { "INT", LM_SQL_INTEGER },
+		{ "UINT", LM_SQL_INTEGER },	 { "BOOL", LM_SQL_INTEGER },
 		{ "TIMESTAMP", LM_SQL_INTEGER }, { "DURATION", LM_SQL_INTEGER },
-		{ "ARGSETID", LM_SQL_INTEGER }, { "ID", LM_SQL_INTEGER },
-		{ "JOINID", LM_SQL_INTEGER },	{ "DOUBLE", LM_SQL_REAL },
-		{ "FLOAT", LM_SQL_REAL },	{ "STRING", LM_SQL_TEXT },
-		{ "BYTES", LM_SQL_OTHER },	{ "PROTO", LM_SQL_OTHER },
+		{ "ARGSETID", LM_SQL_INTEGER },	 { "ID", LM_SQL_INTEGER },
+		{ "JOINID", LM_SQL_INTEGER },	 { "DOUBLE", LM_SQL_REAL },
+		{ "FLOAT", LM_SQL_REAL },	 { "STRING", LM_SQL_TEXT },
+		{ "BYTES", LM_SQL_OTHER },	 { "PROTO", LM_SQL_OTHER },
 		{ "ANY", LM_SQL_OTHER },
 	};
 	for (size_t i = 0; i < LM_COUNT(types); i++) {

@@ -185,14 +185,16 @@ static void estimate_cost(const struct planner *planner, double rows)
 	double passed = rows, searched = rows, indexed_share = 1;
 	for (int i = 0; i < planner->taken_count; i++) {
 		struct taken taken = planner->taken[i];
-		const struct sqlite3_index_constraint *constraint = &info->aConstraint[taken.position];
+		const struct sqlite3_index_constraint *constraint =
+			&info->aConstraint[taken.position];
 		passed *= taken.share;
 		if (column_at(planner, constraint->iColumn)->is_sorted)
 			searched *= taken.share;
 		else if (!is_pattern(constraint->op))
 			indexed_share = LM_MIN(indexed_share, taken.share);
 	}
-	double testing = searched * LM_MIN(COST_OF_TESTING, indexed_share * COST_OF_TESTING_BY_INDEX);
+	double testing =
+		searched * LM_MIN(COST_OF_TESTING, indexed_share * COST_OF_TESTING_BY_INDEX);
 	info->estimatedRows = (sqlite3_int64)ceil(LM_MAX(planner->repeats * passed, 1));
 	info->estimatedCost = planner->repeats * (COST_OF_STARTING + testing + passed);
 }
@@ -220,7 +222,8 @@ static int write_plan(const struct planner *planner, int argument_count)
 	    lm_step_column(planner->relation, steps)->storage == LM_STORAGE_POSITION)
 		info->idxNum = LM_PLAN_BY_ID;
 	for (int i = 0; info->orderByConsumed && i < info->nOrderBy; i++)
-		next = put_step(next, info->aOrderBy[i].desc ? LM_STEP_DESCENDING : LM_STEP_ASCENDING,
+		next = put_step(next,
+				info->aOrderBy[i].desc ? LM_STEP_DESCENDING : LM_STEP_ASCENDING,
 				info->aOrderBy[i].iColumn);
 	info->idxStr = sqlite3_mprintf("%s", steps);
 	info->needToFreeIdxStr = true;

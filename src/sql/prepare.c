@@ -155,7 +155,8 @@ static struct lm_cell cell_of_value(struct lm_sql *sql, sqlite3_value *value, bo
 	const char *bytes = sqlite3_value_blob(value);
 	struct lm_span span = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(value) };
 	*failed |= !bytes && span.size;
-	return (struct lm_cell){ type, *failed ? LM_STR_NULL : lm_interner_get(sql->interner, span) };
+	return (struct lm_cell){ type,
+				 *failed ? LM_STR_NULL : lm_interner_get(sql->interner, span) };
 }
 
 int lm_sql_store(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,

@@ -18,7 +18,8 @@ static bool is_select(const struct lm_statement *statement)
 
 static int refuse_writing(struct lm_sql *sql, const struct lm_token *at, struct lm_error *err)
 {
-	return lm_dialect_fail(&sql->dialect, at, err, "expected one SELECT, which changes nothing");
+	return lm_dialect_fail(&sql->dialect, at, err,
+			       "expected one SELECT, which changes nothing");
 }
 
 static int prepare_last(struct lm_query *query, struct lm_tokens tokens, bool is_read_only,

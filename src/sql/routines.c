@@ -246,10 +246,10 @@ static int offer(struct lm_routine *routine, struct lm_entry entry, bool is_buil
 	struct lm_sql *sql = routine->sql;
 	if (entry.kind == LM_ENTRY_TABLE)
 		return lm_catalog_add_module(sql, entry, &module, routine, NULL, err);
-	int status = sqlite3_create_function(
-		sql->db, entry.name, (int)entry.definition->parameters.count,
-		SQLITE_UTF8 | (is_built_in ? SQLITE_DETERMINISTIC : 0), routine, call_scalar, NULL,
-		NULL);
+	int status = sqlite3_create_function(sql->db, entry.name,
+					     (int)entry.definition->parameters.count,
+					     SQLITE_UTF8 | (is_built_in ? SQLITE_DETERMINISTIC : 0),
+					     routine, call_scalar, NULL, NULL);
 	if (status == SQLITE_NOMEM)
 		return lm_fail_memory(err);
 	if (status)

@@ -136,9 +136,9 @@ static void refill(struct cursor *cursor)
 	while (lm_rows_count(cursor->untested) && !lm_rows_count(cursor->passed)) {
 		struct lm_rows rows =
 			lm_rows_take(&cursor->untested, cursor->block_size, cursor->is_backwards);
-		cursor->passed = (struct lm_rows){
-			cursor->block, 0, lm_filter_apply(&cursor->filter, rows, cursor->block)
-		};
+		cursor->passed =
+			(struct lm_rows){ cursor->block, 0,
+					  lm_filter_apply(&cursor->filter, rows, cursor->block) };
 		cursor->block_size = LM_MIN(cursor->block_size * 2, LM_BLOCK_ROWS);
 	}
 }
@@ -228,8 +228,8 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int cou
 	if (id_type == SQLITE_INTEGER) {
 		uint64_t id = (uint64_t)sqlite3_value_int64(values[0]);
 		cursor->row = (uint32_t)id;
-		cursor->passed = (struct lm_rows){ NULL, cursor->row,
-						   cursor->row + (id < relation->count) };
+		cursor->passed =
+			(struct lm_rows){ NULL, cursor->row, cursor->row + (id < relation->count) };
 		return SQLITE_OK;
 	}
 
@@ -261,7 +261,8 @@ static int is_at_end(sqlite3_vtab_cursor *base)
 }
 
 /* Rows from an index or a sort lie far apart, and each would wait for memory. */
-__attribute__((always_inline)) static inline void prefetch(const struct lm_sql_column *column, struct lm_rows rows)
+__attribute__((always_inline)) static inline void prefetch(const struct lm_sql_column *column,
+							   struct lm_rows rows)
 {
 	if (!rows.array || lm_rows_count(rows) <= PREFETCH_DISTANCE)
 		return;

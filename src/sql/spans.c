@@ -103,7 +103,8 @@ static int read_side(struct lm_sql *sql, struct side *side, struct lm_error *err
 		side->relation = &entry->table->relation;
 	} else if (!rc) {
 		side->relation = &side->copy;
-		rc = lm_sql_store(sql, all, (struct lm_tokens){ table->token, 1 }, err, &side->copy);
+		rc = lm_sql_store(sql, all, (struct lm_tokens){ table->token, 1 }, err,
+				  &side->copy);
 		rc = rc ? rc : lm_relation_seal(&side->copy, err);
 	}
 	sqlite3_finalize(all);
@@ -168,9 +169,8 @@ static int order_side(struct lm_sql *sql, struct side *side, struct lm_error *er
 	for (uint32_t row = 0; row < relation->count; row++)
 		if (!side->partition || lm_key(side->partition, row) != LM_NULL_KEY)
 			side->rows.items[side->rows.count++] = row;
-	if (!sort_by_time(side) ||
-	    (side->partition &&
-	     !lm_rows_sort(&side->rows, relation->strings, side->partition, false)))
+	if (!sort_by_time(side) || (side->partition && !lm_rows_sort(&side->rows, relation->strings,
+								     side->partition, false)))
 		return lm_fail_memory(err);
 	return 0;
 }
@@ -249,9 +249,9 @@ static void sweep_partition(struct join *join, int64_t partition)
 	for (size_t i = 0; i < join->side_count; i++)
 		ok = ok && take_partition(&join->sides[i], partition, &timelines[i]);
 	join->pieces.count = 0;
-	ok = ok && (join->side_count == 1
-			    ? lm_sweep_flatten(timelines[0], &join->pieces)
-			    : lm_sweep_join(timelines[0], timelines[1], &join->pieces));
+	ok = ok &&
+	     (join->side_count == 1 ? lm_sweep_flatten(timelines[0], &join->pieces)
+				    : lm_sweep_join(timelines[0], timelines[1], &join->pieces));
 	join->out->failed |= !ok;
 	if (ok && join->pieces.count)
 		put_pieces(join, partition);

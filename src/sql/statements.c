@@ -1,7 +1,6 @@
 /* statements.c - what each statement of the dialect does. */
 #include "sql/connection.h"
 
-
 static struct lm_tokens tokens_at(const struct lm_token *token)
 {
 	return (struct lm_tokens){ token, 1 };
@@ -33,8 +32,10 @@ int lm_sql_check_columns(struct lm_sql *sql, const struct lm_statement *statemen
 			return lm_fail_memory(err);
 		if (lm_sql_result_column(body, name) != i)
 			return lm_dialect_fail(&sql->dialect, at, err,
-					       "two columns are named %s; rename one with AS", name);
-		if (declared.count && lm_sql_names_find(declared, lm_span_of(name)) == declared.count)
+					       "two columns are named %s; rename one with AS",
+					       name);
+		if (declared.count &&
+		    lm_sql_names_find(declared, lm_span_of(name)) == declared.count)
 			return lm_dialect_fail(&sql->dialect, at, err,
 					       "the query's column %s is not declared", name);
 	}
@@ -54,9 +55,11 @@ static int apply_types(struct lm_sql *sql, struct lm_sql_names declared,
 		if (type != LM_SQL_OTHER && (column->seen_types & refused))
 			return lm_dialect_fail(&sql->dialect, declared.at[position].token, err,
 					       "column %s is declared as %s but holds %s",
-					       column->name, type == LM_SQL_TEXT ? "text" : "a number",
+					       column->name,
+					       type == LM_SQL_TEXT ? "text" : "a number",
 					       type == LM_SQL_TEXT ? "numbers" : "text");
-		if (type == LM_SQL_REAL || (column->seen_types & ~LM_TYPE_BIT(SQLITE_NULL)) == numbers)
+		if (type == LM_SQL_REAL ||
+		    (column->seen_types & ~LM_TYPE_BIT(SQLITE_NULL)) == numbers)
 			lm_sql_column_widen(column);
 	}
 	return 0;
@@ -192,7 +195,7 @@ static int create_function(struct lm_sql *sql, const struct lm_statement *statem
 
 /* Tables index themselves when a query needs it, so this only checks what the statement names. */
 static int check_index(struct lm_sql *sql, const struct lm_statement *statement,
-			struct lm_error *err)
+		       struct lm_error *err)
 {
 	const struct lm_sql_name *table = &statement->inputs[0].table;
 	sqlite3_stmt *all = NULL;

@@ -54,7 +54,8 @@ static bool starts_inside(const struct walker *inner, const struct walker *outer
 static bool overlap(const struct walker *a, const struct walker *b)
 {
 	int gaps = (a->row == LM_NONE) + (b->row == LM_NONE);
-	return gaps < 2 && (starts_inside(a, b) || starts_inside(b, a) || (!gaps && a->ts == b->ts));
+	return gaps < 2 &&
+	       (starts_inside(a, b) || starts_inside(b, a) || (!gaps && a->ts == b->ts));
 }
 
 /* Of two that end together, a gap goes first, and otherwise b: Perfetto's order, which decides

@@ -174,8 +174,8 @@ static void put_stat(struct lm_relation *relation, int64_t id, struct lm_stat_co
 
 static int build_stats(struct lm_sql_table *table, struct lm_error *err)
 {
-	static const char *const names[] = { "id",     "name",	"key",	       "idx",
-					     "severity", "source", "value",    "description",
+	static const char *const names[] = { "id",	   "name",    "key",   "idx",
+					     "severity",   "source",  "value", "description",
 					     "machine_id", "trace_id" };
 	for (size_t i = 0; i < LM_COUNT(names); i++)
 		lm_relation_add_stored(&table->relation, names[i]);
@@ -202,7 +202,8 @@ int lm_sql_add_trace_tables(struct lm_sql *sql, struct lm_error *err)
 		struct lm_sql_table table = { .build = build_from_layout,
 					      .definition = &layouts[i],
 					      .select = layouts[i].select };
-		rc = lm_sql_table_add(sql, (struct lm_entry){ .name = layouts[i].name }, table, err);
+		rc = lm_sql_table_add(sql, (struct lm_entry){ .name = layouts[i].name }, table,
+				      err);
 	}
 	return rc;
 }
@@ -234,6 +235,7 @@ int lm_sql_add_table(struct lm_sql *sql, const char *name, const struct lm_table
 	if (!entry.name || !added)
 		return lm_fail_memory(err);
 	*added = (struct added_table){ table, fill, context };
-	return lm_sql_table_add(
-		sql, entry, (struct lm_sql_table){ .build = build_added, .definition = added }, err);
+	return lm_sql_table_add(sql, entry,
+				(struct lm_sql_table){ .build = build_added, .definition = added },
+				err);
 }

@@ -44,21 +44,66 @@ static const char setting_up[] =
 
 static const char *const names[] = { "id",    "ts",   "wide", "medium", "small",  "tiny",
 				     "owner", "name", "name", "value",	"unused", "mixed" };
-static const char *const texts[] = { NULL,  "",	 "5",	  "5.0",   " 5",   "05",  "2.5",  "-1",
-				     "a",   "A", "ab",	  "abc",   "b",	   "a*",  "a%",	  "é",
+static const char *const texts[] = { NULL,  "",	  "5",	 "5.0",	   " 5",     "05", "2.5", "-1",
+				     "a",   "A",  "ab",	 "abc",	   "b",	     "a*", "a%",  "é",
 				     "1e1", "10", "0.3", "binder", "Binder", "inf" };
-static const int64_t integers[] = { LM_NULL_I64, INT64_MIN + 1, INT64_MAX, 9007199254740992,
-				    9007199254740993, -1, 0, 1, 2, 5, 10, 4000000000 };
-static const double reals[] = { NAN, INFINITY, -INFINITY, 0x1p63, -0x1p63, 0x1p53, 0.0, -0.0,
-				2.5, -2.5,     5,	  10,	  0.3,	   1 };
+static const int64_t integers[] = {
+	LM_NULL_I64, INT64_MIN + 1, INT64_MAX, 9007199254740992, 9007199254740993, -1, 0, 1, 2, 5,
+	10,	     4000000000
+};
+static const double reals[] = { NAN,  INFINITY, -INFINITY, 0x1p63, -0x1p63, 0x1p53, 0.0,
+				-0.0, 2.5,	-2.5,	   5,	   10,	    0.3,    1 };
 static const char *const literals[] = {
-	"NULL", "0", "1", "2", "5", "10", "-1", "40", "299", "300", "2.5", "-2.5", "5.0", "-0.0",
-	"(0.1 + 0.2)", "9e999", "-9e999", "9223372036854775807", "-9223372036854775808",
-	"9223372036854775808.0", "-9223372036854775808.0", "9007199254740993",
-	"9007199254740992.0", "4294967295", "4294967301", "-128", "-32768", "'5'", "'5.0'", "' 5'",
-	"'2.5'", "''", "'a'", "'A'", "'ab'", "'b'", "'a*'", "'a%'", "'*b*'", "'[ab]*'", "'_'",
-	"'binder'", "'missing'", "x'35'", "CAST(5 AS TEXT)", "CAST('5' AS INTEGER)", "abs(-5)",
-	"lower('A')", "'a' COLLATE NOCASE", "'5 ' COLLATE RTRIM",
+	"NULL",
+	"0",
+	"1",
+	"2",
+	"5",
+	"10",
+	"-1",
+	"40",
+	"299",
+	"300",
+	"2.5",
+	"-2.5",
+	"5.0",
+	"-0.0",
+	"(0.1 + 0.2)",
+	"9e999",
+	"-9e999",
+	"9223372036854775807",
+	"-9223372036854775808",
+	"9223372036854775808.0",
+	"-9223372036854775808.0",
+	"9007199254740993",
+	"9007199254740992.0",
+	"4294967295",
+	"4294967301",
+	"-128",
+	"-32768",
+	"'5'",
+	"'5.0'",
+	"' 5'",
+	"'2.5'",
+	"''",
+	"'a'",
+	"'A'",
+	"'ab'",
+	"'b'",
+	"'a*'",
+	"'a%'",
+	"'*b*'",
+	"'[ab]*'",
+	"'_'",
+	"'binder'",
+	"'missing'",
+	"x'35'",
+	"CAST(5 AS TEXT)",
+	"CAST('5' AS INTEGER)",
+	"abs(-5)",
+	"lower('A')",
+	"'a' COLLATE NOCASE",
+	"'5 ' COLLATE RTRIM",
 };
 static const char *const operators[] = { "=", "=",  "=",  "!=",	    "<",    "<=",
 					 ">", ">=", "IS", "IS NOT", "GLOB", "LIKE" };
@@ -114,7 +159,8 @@ static int set_up(void **state)
 	assert_int_equal(lm_sql_create(fixture.trace, &err, &fixture.sql), 0);
 	assert_true(lm_table_init(&fixture.rows.table, columns, LM_COUNT(columns)));
 	assert_int_equal(
-		lm_sql_add_table(fixture.sql, "given", &fixture.rows.table, fill, &fixture, &err), 0);
+		lm_sql_add_table(fixture.sql, "given", &fixture.rows.table, fill, &fixture, &err),
+		0);
 	*state = &fixture;
 	return 0;
 }
@@ -225,7 +271,8 @@ static void write_ordering(struct writer *writer)
 		lm_buf_printf(out, "SELECT count(*), min(+id) FROM $t a WHERE ");
 	else if (form == 1)
 		lm_buf_printf(out, "SELECT %s(%s) + 0.0 = %s FROM $t a WHERE ",
-			      *direction == 'A' ? "min" : "max", first, PICK(&writer->seed, literals));
+			      *direction == 'A' ? "min" : "max", first,
+			      PICK(&writer->seed, literals));
 	else
 		lm_buf_puts(out, "SELECT id FROM $t a WHERE ");
 	put_conditions(writer, 1, false);
@@ -327,9 +374,9 @@ static void a_read_only_query_binds_names_and_changes_nothing(void **state)
 		"-- nothing",
 	};
 	for (size_t i = 0; i < LM_COUNT(refused); i++)
-		assert_int_equal(
-			lm_query_create_read_only(sql, "a.sql", lm_span_of(refused[i]), &err, &query),
-			LM_EUSAGE);
+		assert_int_equal(lm_query_create_read_only(sql, "a.sql", lm_span_of(refused[i]),
+							   &err, &query),
+				 LM_EUSAGE);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

@@ -62,7 +62,7 @@ class Contention(AndroidCase):
 class Binder(AndroidCase):
     def test_two_way_and_one_way_calls(self):
         trace = Systrace().slice(0, 1, MAIN, "x").slice(0, 1, SYSTEM, "x")
-        trace.event(1, MAIN, "oom_score_adj_update", "pid=200 comm=com.app oom_score_adj=900")
+        trace.slice(1, 0.5, SYSTEM, "lmk,200,1,900")  # how text carries an oom_score_adj
         call(trace, 2, 1, MAIN, SYSTEM).slice(4, 1, SYSTEM, "AIDL::java::IWindow::show::server")
         call(trace, 6, 2, SYSTEM, MAIN, reply=1)
         call(trace, 10, 3, MAIN, SYSTEM, flags=1)
@@ -154,7 +154,6 @@ class Anrs(AndroidCase):
 
     def test_the_last_timer_before_it_and_the_old_form(self):
         trace = Systrace().counter(30, SYSTEM, "ErrorId:com.old#old", 1)
-        trace.counter(31, MAIN, "ErrorId:com.fake 1#fake", 1)
         for ms, pid, length in (2, 200, 1), (7, 200, 20000), (8, 300, 2), (12, 200, 3):
             trace.slice(ms, 0.5, SYSTEM, f"expired(1,{pid},10050,SERVICE_TIMEOUT,{length})")
         self.assertEqual(

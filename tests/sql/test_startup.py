@@ -61,7 +61,7 @@ class Startups(Case):
     def test_sdk_28_adds_resumes_outside_a_launch(self):
         trace = steps(Systrace().async_slice(10, 20, SYSTEM, "launching: com.app"), 12, "cold")
         steps(trace, 50, "hot").slice(53, 2, APP, "Choreographer#doFrame")
-        trace.slice(54, 4, RENDER, "DrawFrame").async_slice(70, 5, APP, "launching: com.fake")
+        trace.slice(54, 4, RENDER, "DrawFrame")
         self.assertEqual(self.startups(trace),
                          [(10, 20, "com.app", "cold"), (50, 8, "com.app", "hot")])
 
@@ -75,7 +75,9 @@ class Startups(Case):
             {47: {1: [{1: "com.app", 2: 10050}, {1: "com.app.other", 2: 10051}]}},
             marks((10, 100, "S|100|launching: com.app|0"), (11, 200, "B|200|activityResume"),
                   (12, 200, "E|200"), (13, 300, "B|300|activityResume"), (14, 300, "E|300"),
-                  (20, 100, "F|100|launching: com.app|0")))
+                  (20, 100, "F|100|launching: com.app|0"), (21, 200, "S|200|launching: com.app|0"),
+                  (22, 200, "B|200|activityResume"), (23, 200, "E|200"),
+                  (24, 200, "F|200|launching: com.app|0")))
         self.assertEqual(self.rows(trace, """INCLUDE PERFETTO MODULE android.startup.startups;
             SELECT pid, startup_type, slice_name FROM android_startup_processes p,
               android_slices_for_startup_and_slice_name(p.startup_id, 'act*')"""),

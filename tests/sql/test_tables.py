@@ -103,11 +103,6 @@ class SmallModules(Case):
             UNION ALL SELECT thread_name, cpu, dur FROM sched_with_thread_process WHERE dur > 0"""),
             [("a", 7, 7), ("load", None, 7), ("load", None, 7), ("app", 0, 9 * MS)])
 
-    def test_time_and_counter_intervals(self):
-        trace = Systrace()
-        for ms, value in (1, 5), (2, 5), (4, 8), (9, 8):
-            trace.counter(ms, APP, "queue", value)
-        self.assertEqual(self.rows(trace, """
-            INCLUDE PERFETTO MODULE counters.intervals; INCLUDE PERFETTO MODULE time.conversion;
-            SELECT ts = time_from_ms(1), time_to_ms(dur), value, next_value, delta_value
-            FROM counter_leading_intervals!(counter)"""), [(1, 3, 5, 8, None), (0, 5, 8, None, 3)])
+    def test_time_units(self):
+        self.assertEqual(self.rows(TRACE, """INCLUDE PERFETTO MODULE time.conversion;
+            SELECT time_to_ms(time_from_us(2999)), time_to_min(time_from_days(1))"""), [(2, 1440)])

@@ -124,9 +124,10 @@ FROM _launches AS l
 CROSS JOIN _activity_steps AS step ON step.ts >= l.ts AND step.ts < l.ts_end
 CROSS JOIN android_process_metadata AS p USING (upid)
 WHERE p.package_name = l.package
-  OR (NOT EXISTS (SELECT 1 FROM package_list) AND instr(step.owner, l.package) = 1)
-  -- A text trace has only the main thread's name: the last 15 characters of the package.
-  OR step.owner = substr(l.package, -15)
+  OR (NOT EXISTS (SELECT 1 FROM package_list) AND instr(p.process_name, l.package) = 1)
+  -- A text trace has only the main thread's name: at most the last 15 characters of the package.
+  OR (p.process_name IS NULL
+    AND (instr(step.owner, l.package) = 1 OR step.owner = substr(l.package, -15)))
 GROUP BY l.startup_id, p.upid
 HAVING max(step.name = 'activityResume');
 
