@@ -20,11 +20,11 @@ WITH job AS (
     SELECT group_id, coalesce(caller, '(top level)') AS caller, count, total_dur, min_dur, max_dur,
            is_unfinished
     FROM window_caller
-    WHERE is_claimed = 0
+    WHERE is_claimed = 0 AND caller_count BETWEEN 2 AND :max_callers
     ORDER BY group_id, caller
   )
   GROUP BY group_id
-  HAVING callers BETWEEN 2 AND :max_callers AND min(min_dur) > 0
+  HAVING min(min_dur) > 0
 ),
 judged AS (
   SELECT

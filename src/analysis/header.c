@@ -76,14 +76,12 @@ static int find_startup(const struct lm_focus *focus, struct lm_error *err,
 	    !keep(result, launch->package, &startup->package))
 		return lm_fail_memory(err);
 
-	/* By time as well as by id: traces that were joined together repeat their ids. */
-	char script[512];
+	char script[256];
 	snprintf(script, sizeof(script),
 		 "INCLUDE PERFETTO MODULE android.startup.startup_breakdowns;"
 		 "SELECT reason, sum(dur) FROM android_startup_opinionated_breakdown "
-		 "WHERE startup_id = %" PRId64 " AND ts >= %" PRId64 " AND ts < %" PRId64
-		 " GROUP BY reason",
-		 launch->id, launch->ts, launch->ts + launch->dur);
+		 "WHERE startup_id = %" PRId64 " GROUP BY reason",
+		 launch->id);
 	return lm_sql_run(focus->subject->sql, "startup", lm_span_of(script), add_reason, result,
 			  err);
 }

@@ -1,19 +1,21 @@
 /* callers.c - window_caller: each group of slices, split by the family of the parent. */
+#include <stdlib.h>
+
 #include "analysis/tables/tables.h"
 
 struct callers {
 	struct lm_table table;
 	uint32_t *group_id;
 	lm_str *caller;
-	int64_t *count, *total_dur, *min_dur, *max_dur;
+	int64_t *caller_count, *count, *total_dur, *min_dur, *max_dur;
 	int8_t *is_claimed, *is_unfinished;
 };
 
 #define COLUMN(field, type) LM_COLUMN(struct callers, field, type, 0)
 static const struct lm_column columns[] = {
-	COLUMN(group_id, ID),	COLUMN(caller, STR),	   COLUMN(count, I64),
-	COLUMN(total_dur, I64), COLUMN(min_dur, I64),	   COLUMN(max_dur, I64),
-	COLUMN(is_claimed, I8), COLUMN(is_unfinished, I8),
+	COLUMN(group_id, ID), COLUMN(caller, STR),    COLUMN(caller_count, I64),
+	COLUMN(count, I64),   COLUMN(total_dur, I64), COLUMN(min_dur, I64),
+	COLUMN(max_dur, I64), COLUMN(is_claimed, I8), COLUMN(is_unfinished, I8),
 };
 
 static bool add_call(struct lm_focus *focus, uint32_t slice, struct callers *callers,
@@ -46,6 +48,20 @@ static bool add_call(struct lm_focus *focus, uint32_t slice, struct callers *cal
 	return true;
 }
 
+static bool count_callers(struct callers *callers, uint32_t groups)
+{
+	uint32_t(*counts)[2] = calloc((size_t)groups + 1, sizeof(*counts));
+	if (!counts)
+		return false;
+	for (uint32_t row = 0; row < callers->table.count; row++)
+		counts[callers->group_id[row]][callers->is_claimed[row]]++;
+	for (uint32_t row = 0; row < callers->table.count; row++)
+		callers->caller_count[row] =
+			counts[callers->group_id[row]][callers->is_claimed[row]];
+	free(counts);
+	return true;
+}
+
 static bool fill(struct lm_focus *focus, void *table)
 {
 	struct lm_map rows = { 0 };
@@ -54,7 +70,7 @@ static bool fill(struct lm_focus *focus, void *table)
 		has_room =
 			focus->slices.is_recursive[slice] || add_call(focus, slice, table, &rows);
 	lm_map_deinit(&rows);
-	return has_room;
+	return has_room && count_callers(table, focus->groups.table.count);
 }
 
 const struct lm_table_recipe lm_callers_recipe =

@@ -123,9 +123,10 @@ static void add_row(struct builder *builder, const struct stretch *stretch, int6
 /* Joins the open stretches that lie no further apart than `gap`, the one that follows them. */
 static void join_within(struct builder *builder, int64_t gap)
 {
-	while (builder->open.count > 1 && lm_vec_last(&builder->open)->gap_before <= gap) {
-		const struct stretch *right = &builder->open.items[--builder->open.count];
-		struct stretch *left = lm_vec_last(&builder->open);
+	for (; builder->open.items && builder->open.count > 1; builder->open.count--) {
+		struct stretch *right = lm_vec_last(&builder->open), *left = right - 1;
+		if (right->gap_before > gap)
+			break;
 		add_row(builder, left, right->gap_before);
 		add_row(builder, right, right->gap_before);
 		absorb(left, right);
