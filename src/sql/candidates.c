@@ -4,7 +4,7 @@
 /* Reading this many rows costs less than choosing fewer. */
 #define FEW_ROWS 24
 /* What building an index costs, in scans of the whole relation. */
-#define INDEX_COST 2
+#define INDEX_COST 4
 #define PAIR_INDEX_COST 24
 /* Rows from a pair index must be put back in order, which only pays if they are this much fewer. */
 #define PAIR_INDEX_GAIN 8

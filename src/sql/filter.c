@@ -2,6 +2,7 @@
 #include "sql/filter.h"
 
 #include <strings.h>
+#include <wchar.h>
 
 #define LEAST_KEY (LM_NULL_KEY + 1)
 #define TWO_TO_THE_63 0x1p63
@@ -245,8 +246,8 @@ static bool test_text(const struct lm_filter *filter, const struct lm_test *test
 	return (lm_compare_texts(text, operand) < 0) == (test->kind == LM_TEST_BEFORE);
 }
 
-/* The rest of this file has no branch that depends on the rows, but for a string not seen of late.
- * `out` may be the array of the rows themselves. */
+/* The keep functions write the rows that pass to `out`, which may be the array that they read, and
+ * count them. Their loops avoid branches that depend on the rows. */
 
 static uint32_t keep_matching(const struct lm_filter *filter, const struct lm_test *test,
 			      struct lm_rows rows, uint32_t *out)
@@ -283,6 +284,36 @@ static uint32_t keep_by_key(struct lm_test test, struct lm_rows rows, uint32_t *
 	return count;
 }
 
+static bool seeks_one_id(const struct lm_test *test)
+{
+	enum lm_storage storage = test->column->storage;
+	return (storage == LM_STORAGE_ID || storage == LM_STORAGE_STR) &&
+	       test->kind == LM_TEST_RANGE && test->low == test->high && test->low > 0 &&
+	       test->low < INT32_MAX;
+}
+
+/* For consecutive rows. The C library searches 32-bit values with vector instructions. */
+static uint32_t keep_one_id(const struct lm_test *test, struct lm_rows rows, uint32_t *out)
+{
+	_Static_assert(sizeof(wchar_t) == sizeof(uint32_t), "wmemchr must compare ids");
+	const wchar_t *ids = test->column->values, *end = ids + rows.end;
+	uint32_t count = 0;
+	for (const wchar_t *at = ids + rows.first;
+	     (at = wmemchr(at, (wchar_t)test->low, (size_t)(end - at))); at++)
+		out[count++] = (uint32_t)(at - ids);
+	return count;
+}
+
+static uint32_t keep(const struct lm_filter *filter, const struct lm_test *test, struct lm_rows rows,
+		     uint32_t *out)
+{
+	if (test->kind >= LM_TEST_GLOB)
+		return keep_matching(filter, test, rows, out);
+	if (!rows.array && seeks_one_id(test))
+		return keep_one_id(test, rows, out);
+	return keep_by_key(*test, rows, out);
+}
+
 uint32_t lm_filter_apply(const struct lm_filter *filter, struct lm_rows rows, uint32_t *out)
 {
 	for (const struct lm_test *test = filter->tests; test < filter->tests + filter->count;
@@ -290,11 +321,7 @@ uint32_t lm_filter_apply(const struct lm_filter *filter, struct lm_rows rows, ui
 		if (test->kind == LM_TEST_RANGE && test->low == test->high)
 			test->column->scanned += lm_rows_count(rows);
 
-	for (size_t i = 0; i < filter->count && lm_rows_count(rows); i++) {
-		const struct lm_test *test = &filter->tests[i];
-		uint32_t count = test->kind >= LM_TEST_GLOB ? keep_matching(filter, test, rows, out)
-							    : keep_by_key(*test, rows, out);
-		rows = (struct lm_rows){ out, 0, count };
-	}
+	for (size_t i = 0; i < filter->count && lm_rows_count(rows); i++)
+		rows = (struct lm_rows){ out, 0, keep(filter, &filter->tests[i], rows, out) };
 	return lm_rows_count(rows);
 }

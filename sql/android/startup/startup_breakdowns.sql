@@ -52,13 +52,23 @@ CROSS JOIN thread_state AS s
   AND s.ts >= coalesce((SELECT max(ts) FROM thread_state WHERE utid = w.utid AND ts <= w.ts), w.ts)
 WHERE s.dur > 0 AND s.ts + s.dur > w.ts;
 
+-- Those open at a launch's start lie within the last top-level slice that began before it.
+CREATE PERFETTO TABLE _startup_slices AS
+SELECT s.id, s.name, w.utid
+FROM _startup_windows AS w
+CROSS JOIN thread_track AS k USING (utid)
+CROSS JOIN slice AS s
+  ON s.track_id = k.id AND s.ts < w.ts_end
+  AND s.ts >= coalesce(
+    (SELECT max(ts) FROM slice WHERE track_id = k.id AND depth = 0 AND ts <= w.ts), w.ts)
+WHERE s.dur > 0 AND s.ts + s.dur > w.ts;
+
 CREATE PERFETTO TABLE _startup_named_slices AS
-SELECT s.id AS slice_id, s.ts, s.dur, k.utid, rule.reason AS slice_reason,
+SELECT s.id AS slice_id, s.ts, s.dur, named.utid, rule.reason AS slice_reason,
   min(rule.rowid) AS first_rule
-FROM thread_track AS k
-CROSS JOIN _startup_reason_rules AS rule
-CROSS JOIN slice AS s ON s.track_id = k.id AND s.name GLOB rule.name_glob
-WHERE k.utid IN (SELECT utid FROM _startup_windows) AND s.dur > 0
+FROM _startup_reason_rules AS rule
+CROSS JOIN _startup_slices AS named ON named.name GLOB rule.name_glob
+CROSS JOIN slice AS s USING (id)
 GROUP BY s.id;
 
 CREATE VIRTUAL TABLE _startup_innermost_slices
