@@ -1,10 +1,12 @@
 /* tree_parse.c - libyaml's events into a tree, and its complaints into advice. */
+#include <ctype.h>
 #include <yaml.h>
 
 #include "base/escape.h"
 #include "base/vec.h"
 #include "config/tree.h"
 
+#define NO_BREAK_SPACE "\u00a0"
 #define MOST_DEPTH 32
 #define MOST_KEYS 1000 /* in one map */
 #define MOST_ANCHORS 1000
@@ -19,7 +21,6 @@ struct anchor {
 struct parse {
 	const char *name;
 	struct lm_span text;
-	bool was_repaired; /* stray bytes in the text became U+FFFD */
 	struct lm_arena *arena;
 	struct lm_error *err;
 	yaml_parser_t parser;
@@ -57,6 +58,8 @@ static const char *advice(const yaml_parser_t *parser, struct lm_span line)
 		return "save the file as UTF-8 text";
 	if (lm_span_starts(line, "\t") || lm_span_find(line, " \t"))
 		return "indent with spaces, not tabs";
+	if (lm_span_starts(line, "```"))
+		return "remove the lines of Markdown that enclose it";
 	if (strstr(parser->problem, "escape") || strstr(parser->problem, "hexdecimal"))
 		return "put text that holds a backslash in single quotes";
 	if (parser->context && strstr(parser->context, "alias"))
@@ -114,15 +117,16 @@ static int read_scalar(struct parse *parse, struct lm_node *node)
 {
 	struct lm_span text = { (const char *)parse->event.data.scalar.value,
 				parse->event.data.scalar.length };
-	if (parse->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-	    (!text.size || lm_span_is(text, "~") || strcasecmp(text.at, "null") == 0))
+	bool is_plain = parse->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+	if (is_plain && (!text.size || lm_span_is(text, "~") || strcasecmp(text.at, "null") == 0))
 		return 0;
 	if (strlen(text.at) != text.size)
 		return fail_at(parse, event_line(parse), "'%s' is followed by a NUL character",
 			       text.at);
-	if (parse->was_repaired && lm_span_find(text, "\ufffd"))
-		return fail_at(parse, event_line(parse),
-			       "'%.80s' is not UTF-8; save the file as that", text.at);
+	if (lm_span_find(text, "\ufffd"))
+		return fail_at(parse, event_line(parse), "'%.80s' is not UTF-8; save the file as that", text.at);
+	if (is_plain && (lm_span_starts(text, "\u201c") || lm_span_starts(text, "\u2018")))
+		return fail_at(parse, event_line(parse), "%.80s has curly quotes; use straight ones", text.at);
 	/* A block scalar ends with its line's end, which no name or glob means. */
 	while (lm_span_ends(text, "\n"))
 		text.size--;
@@ -281,17 +285,35 @@ static int read_documents(struct parse *parse, const struct lm_node **ret)
 	return rc;
 }
 
+/* libyaml would refuse two harmless things: a comment in an older encoding, and the no-break spaces
+ * that text copied from a web page has in its indentation and after its keys. */
+static void mend(struct lm_span text, struct lm_buf *out)
+{
+	while (text.at) {
+		struct lm_span line = lm_span_split(&text, '\n');
+		for (bool is_key = true; is_key && line.size;) {
+			if (lm_span_skip(&line, NO_BREAK_SPACE) || lm_span_skip(&line, " ")) {
+				lm_buf_putc(out, ' ');
+				continue;
+			}
+			size_t size = 0;
+			while (size < line.size && (isalnum((unsigned char)line.at[size]) || line.at[size] == '_'))
+				size++;
+			is_key = size < line.size && line.at[size] == (size ? ':' : '-');
+			lm_buf_append(out, (struct lm_span){ line.at, size + is_key });
+			line = lm_span_after(line, size + is_key);
+		}
+		lm_escape_utf8(out, line);
+		lm_buf_puts(out, text.at ? "\n" : "");
+	}
+}
+
 int lm_tree_parse(const char *name, struct lm_span text, struct lm_arena *arena,
 		  struct lm_error *err, const struct lm_node **ret)
 {
-	/* A comment in an older encoding does no harm, but libyaml would refuse the file. */
 	struct lm_buf valid = { 0 };
-	lm_escape_utf8(&valid, text);
-	struct parse parse = { .name = name,
-			       .text = lm_buf_span(&valid),
-			       .was_repaired = valid.size != text.size,
-			       .arena = arena,
-			       .err = err };
+	mend(text, &valid);
+	struct parse parse = { .name = name, .text = lm_buf_span(&valid), .arena = arena, .err = err };
 	if (valid.failed || !yaml_parser_initialize(&parse.parser)) {
 		lm_buf_deinit(&valid);
 		return lm_fail_memory(err);

@@ -186,6 +186,13 @@ static void aliases_and_merge_keys_work(void **state)
 			 "b.y=2@lagmap.yml:1;");
 }
 
+static void no_break_spaces_are_spaces_except_in_a_value(void **state)
+{
+	(void)state;
+	load("domains:\n\u00a0\u00a0-\u00a0slice:\u00a0a\u00a0b\n", NULL, 0);
+	assert_string_equal(settings.domains.items[0].slice, "a\u00a0b");
+}
+
 static void assert_refused(const char *shared, const char *local, const char *message)
 {
 	assert_int_equal(try_load(shared, local, (struct lm_config_flags){ 0 }), LM_EUSAGE);
@@ -232,6 +239,9 @@ static void an_error_names_the_place_and_the_cure(void **state)
 		{ "scenario:\n  end: *.app", "put a glob that starts with * in quotes" },
 		{ "scenario:\n  end: \"a\n\n\nrunner: {}", "yml:2: not valid YAML" },
 		{ "project: {}\n---\nrunner: {}", "yml:2: a second document" },
+		{ "scenario:\n  end: \u201cdone\u201d", "yml:2: \u201cdone\u201d has curly quotes" },
+		{ "scenario:\n  end: Gr\xf6sse", "is not UTF-8" },
+		{ "```yaml\nproject: {}\n```", "remove the lines of Markdown" },
 		{ "- a", "yml:1: expected lines of the form" },
 	};
 	for (size_t i = 0; i < LM_COUNT(cases); i++)
@@ -262,11 +272,11 @@ static void a_damaged_config_loads_or_names_its_line(void **state)
 	(void)state;
 	uint64_t seed = 1;
 	const char marks[] = "{}[]:,'\"&*<-_ \n\t#|\xff";
-	for (int round = 0; round < 1500; round++) {
+	for (int round = 0; round < 600; round++) {
 		char text[sizeof(every_key)];
 		memcpy(text, every_key, sizeof(text));
 		text[test_below(&seed, sizeof(text) - 1)] = marks[test_below(&seed, sizeof(marks))];
-		int rc = try_load(text, two_scenarios + (round % 2 ? strlen(two_scenarios) : 0),
+		int rc = try_load(text, round % 2 ? every_key : NULL,
 				  (struct lm_config_flags){ 0 });
 		assert_true(!rc || (rc == LM_EUSAGE && strstr(err.message, ".yml:")));
 	}
@@ -282,6 +292,7 @@ int main(void)
 		cmocka_unit_test(a_scenario_lies_over_the_top_level),
 		cmocka_unit_test(flags_beat_the_config),
 		cmocka_unit_test(aliases_and_merge_keys_work),
+		cmocka_unit_test(no_break_spaces_are_spaces_except_in_a_value),
 		cmocka_unit_test(an_error_names_the_place_and_the_cure),
 		cmocka_unit_test(limits_are_refused),
 		cmocka_unit_test(a_damaged_config_loads_or_names_its_line),

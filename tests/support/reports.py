@@ -1,4 +1,5 @@
 """Builds saved reports, traces to make real ones from, and checks documents against the schemas."""
+import functools
 import json
 import statistics
 
@@ -70,8 +71,13 @@ def closed(schema):
     return shut | {key: closed(value) for key, value in schema.items()}
 
 
+@functools.cache
+def validator(kind):
+    schema = json.loads((ROOT / f"schema/{kind}.schema.json").read_text())
+    return jsonschema.Draft202012Validator(closed(schema))
+
+
 def validate(document):
     """Returns the document, which must keep to the schema of its kind."""
-    schema = json.loads((ROOT / f"schema/{document['kind']}.schema.json").read_text())
-    jsonschema.validate(document, closed(schema))
+    validator(document["kind"]).validate(document)
     return document

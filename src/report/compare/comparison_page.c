@@ -8,6 +8,8 @@
  * those that prove nothing. */
 #define MOST_COMMENT_ROWS 15
 #define WIDEST_LOCATION 60
+/* A narrower terminal would have no room left for the names. */
+#define WIDTH_FOR_STATISTICS 130
 
 static bool is(const json_t *row, const char *key, const char *text)
 {
@@ -96,17 +98,20 @@ static void put_verdict(struct lm_buf *text, const json_t *row)
 {
 	lm_buf_puts(text, lm_json_text_at(row, "verdict"));
 	if (json_is_true(json_object_get(row, "gates")) && !is(row, "verdict", "regressed"))
-		lm_buf_puts(text, " but gross");
-	if (json_is_number(json_object_get(row, "p")))
-		lm_buf_printf(text, ", p %.2g", lm_json_number_at(row, "p"));
+		lm_buf_puts(text, ", gross");
 }
 
-static void put_shift(struct lm_buf *text, const json_t *shift)
+static void add_statistics(struct lm_grid *grid, const json_t *row)
 {
-	if (json_is_object(shift))
-		lm_buf_printf(text, "%+.1f (%+.1f to %+.1f)", lm_json_number_at(shift, "ms"),
-			      lm_json_number_at(shift, "low_ms"),
-			      lm_json_number_at(shift, "high_ms"));
+	const json_t *shift = json_object_get(row, "shift");
+	if (!json_is_object(shift)) {
+		lm_grid_cell(grid, NULL);
+		lm_grid_cell(grid, NULL);
+		return;
+	}
+	lm_grid_printf(grid, "%.3f", lm_json_number_at(row, "p"));
+	lm_grid_printf(grid, "%+.1f (%+.1f to %+.1f)", lm_json_number_at(shift, "ms"),
+		       lm_json_number_at(shift, "low_ms"), lm_json_number_at(shift, "high_ms"));
 }
 
 static void add_row(struct lm_grid *grid, const json_t *row, struct lm_buf *text)
@@ -130,7 +135,7 @@ static void add_row(struct lm_grid *grid, const json_t *row, struct lm_buf *text
 	lm_page_cell(grid, text);
 }
 
-static void add_columns(struct lm_grid *grid, bool has_shifts)
+static void add_columns(struct lm_grid *grid, bool has_statistics)
 {
 	lm_grid_column(grid, "Where", LM_ALIGN_LEFT, WIDEST_LOCATION);
 	lm_grid_column(grid, "Detector", LM_ALIGN_LEFT, 0);
@@ -138,10 +143,11 @@ static void add_columns(struct lm_grid *grid, bool has_shifts)
 	lm_grid_column(grid, "After ms", LM_ALIGN_RIGHT, 0);
 	lm_grid_column(grid, "Δ ms", LM_ALIGN_RIGHT, 0);
 	lm_grid_column(grid, "N", LM_ALIGN_RIGHT, 0);
-	/* Text that is aligned to the right is never cut to fit. */
-	lm_grid_column(grid, "Verdict", LM_ALIGN_RIGHT, 0);
-	if (has_shifts)
-		lm_grid_column(grid, "Shift ms (95%)", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(grid, "Verdict", LM_ALIGN_LEFT, 0);
+	if (!has_statistics)
+		return;
+	lm_grid_column(grid, "p", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(grid, "Shift ms (95%)", LM_ALIGN_RIGHT, 0);
 }
 
 static size_t row_class(const json_t *row)
@@ -153,10 +159,11 @@ static size_t row_class(const json_t *row)
 
 static void render_table(const json_t *comparison, struct lm_buf *text, const struct lm_page *page)
 {
-	bool has_shifts = total(comparison, "regressed") || total(comparison, "improved") ||
+	bool was_tested = total(comparison, "regressed") || total(comparison, "improved") ||
 			  total(comparison, "noise");
+	bool has_statistics = was_tested && (!page->width || page->width >= WIDTH_FOR_STATISTICS);
 	struct lm_grid grid = { 0 };
-	add_columns(&grid, has_shifts);
+	add_columns(&grid, has_statistics);
 
 	const json_t *rows = json_object_get(comparison, "rows"), *row;
 	size_t i, seen[3] = { 0 }, left_out = 0;
@@ -168,9 +175,8 @@ static void render_table(const json_t *comparison, struct lm_buf *text, const st
 			continue;
 		}
 		add_row(&grid, row, text);
-		put_shift(text, json_object_get(row, "shift"));
-		if (has_shifts)
-			lm_page_cell(&grid, text);
+		if (has_statistics)
+			add_statistics(&grid, row);
 	}
 	lm_page_break(page);
 	if (lm_grid_rows(&grid) || grid.text.failed)

@@ -1,0 +1,28 @@
+"""Every real trace gives a config that loads, and documents that keep to their schemas."""
+import json
+import os
+import unittest
+from pathlib import Path
+
+from support.case import ROOT, Case
+from support.reports import validate
+
+CORPUS = Path(os.environ.get("SHARED", ROOT.parent / "shared")).resolve() / "corpus"
+
+
+@unittest.skipUnless(CORPUS.is_dir(), "needs the corpus")
+class Documents(Case):
+    def test_init_analyze_and_compare(self):
+        traces = [path for folder in ("proto", "text", "json", "other")
+                  for path in sorted((CORPUS / folder).iterdir())]
+        self.assertTrue(traces)
+        for trace in traces:
+            with self.subTest(trace.name):
+                (self.folder / "lagmap.yml").unlink(missing_ok=True)
+                self.lagmap("init", trace, status=(0, 4))
+                saved = self.lagmap("analyze", trace, "--json").stdout
+                validate(json.loads(saved))
+                self.assertEqual(self.lagmap("report", "--json").stdout, saved)
+                done = self.lagmap("compare", trace, "--json", "--fail-on-regression")
+                rows = validate(json.loads(done.stdout))["rows"]
+                self.assertEqual([row for row in rows if row["delta_ms"]], [])
