@@ -163,6 +163,10 @@ static const char *describe(struct lm_span bytes)
 		       "be recovered; copy the trace again with 'adb pull'";
 	if (!is_text(head))
 		return "is not a trace; " WHAT_OPENS;
+	if (lm_span_find(head, "\"traceEvents\"") || lm_span_find(head, "\"ph\":"))
+		return "has other text, such as a comment or a log line, in front of its JSON "
+		       "events; "
+		       "remove all before the first '[' or '{'";
 	if (lm_span_find(head, "----- pid "))
 		return "is a dump of thread stacks, such as an ANR report, not a trace";
 	if (bytes.size > head.size && !memchr(head.at, '\n', head.size))

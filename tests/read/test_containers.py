@@ -179,6 +179,7 @@ class Refused(Case):
             b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n": "git lfs pull",
             b'{"name": "app", "version": "1.0.0"}': "is JSON, but not a trace",
             b'[{"name": "app"}]': "is JSON, but not a trace",
+            b"// my trace\n" + chrome("load", 1): "in front of its JSON events",
             b"[1, 2]": "lagmap reads Perfetto",
             b"PERFILE2" + bytes(96): "is a perf.data profile",
             b"*version\n3\n": "is an ART method trace",

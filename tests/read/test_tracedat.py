@@ -84,6 +84,22 @@ class Built(Case):
         self.assertEqual(self.losses(trace),
                          {"ftrace_cpu_lost_events": 12, "ftrace_cpu_has_data_loss": 1})
 
+    def test_what_the_recorder_noted(self):
+        trace = steps(1)
+        trace.options = {2: "CPU: 0\noverrun: 0\ncommit overrun: 2\ndropped events: 5\n",
+                         5: "Linux host 6.1.0 aarch64"}
+        self.assertEqual(self.losses(trace), {"ftrace_cpu_commit_overrun_delta": 2,
+                                              "ftrace_cpu_dropped_events_delta": 5})
+        self.assertEqual(self.rows(trace, "SELECT str_value FROM metadata "
+                                   "WHERE name GLOB 'system_*' ORDER BY name"),
+                         [("aarch64",), ("Linux",), ("6.1.0",)])
+
+    def test_a_clock_that_counts_ticks_is_warned_of(self):
+        content = gzip.decompress((RECORDINGS / "pipeline-v6.dat.gz").read_bytes())
+        self.assertEqual(self.losses(content), {})
+        self.assertEqual(self.losses(content.replace(b"[global] counter", b"global [counter]")),
+                         {"ftrace_clock_counts_ticks": 1})
+
 
 class Recorded(Case):
     def test_one_recording_reads_alike_as_text_and_in_both_versions(self):

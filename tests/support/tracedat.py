@@ -20,6 +20,7 @@ class TraceDat:
     def __init__(self, order="<", long_size=8):
         self.order, self.long_size = order, long_size
         self.formats, self.symbols, self.comms = {}, {}, {}
+        self.options = {}  # texts, by number
         self.pages = defaultdict(lambda: defaultdict(list))  # by instance, then CPU
         self.describe("sched_switch", SWITCH, SWITCH_PRINT)
         self.describe("print", [("unsigned long ip", "L"), ("char buf[]", "")])
@@ -108,6 +109,8 @@ class TraceDat:
         cpus = 1 + max(cpu for pages in self.pages.values() for cpu in pages)
         instances = [name for name in self.pages if name]
         head = self.head() + self.pack("I", cpus) + b"options  \0"
+        for number, text in self.options.items():
+            head += self.pack("H", number) + self.sized("I", text + "\0")
         start = len(head) + sum(15 + len(name) for name in instances) + 2
         body = self.buffer("", start, cpus)
         for name in instances:

@@ -9,9 +9,13 @@
 #include "read/tracedat/transcript.h"
 #include "wire/proto_writer.h"
 
-/* libtracecmd exports this, but not every version of its header declares it. */
-// NOLINTNEXTLINE(readability-redundant-declaration)
+/* libtracecmd exports these, but not every version of its header declares them. */
+// NOLINTBEGIN(readability-redundant-declaration)
 struct tep_record *tracecmd_read_cpu_last(struct tracecmd_input *handle, int cpu);
+const char *tracecmd_get_cpustats(struct tracecmd_input *handle);
+const char *tracecmd_get_trace_clock(struct tracecmd_input *handle);
+const char *tracecmd_get_uname(struct tracecmd_input *handle);
+// NOLINTEND(readability-redundant-declaration)
 
 #define PART_SIZE ((size_t)60 << 10)
 
@@ -46,10 +50,43 @@ static void put_loss(struct scribe *scribe, struct lm_stat_count loss)
 	lm_pb_end(&scribe->out, entry);
 }
 
-static void put_file_loss(struct scribe *scribe, enum lm_stat stat, int64_t value)
+static void put_untimed_loss(struct scribe *scribe, enum lm_stat stat, int32_t index, int64_t value)
 {
-	put_loss(scribe, (struct lm_stat_count){ stat, LM_NO_INDEX, LM_MAX(value, 1),
-						 LM_UNKNOWN_TIME, LM_UNKNOWN_TIME });
+	put_loss(scribe,
+		 (struct lm_stat_count){ stat, index, value, LM_UNKNOWN_TIME, LM_UNKNOWN_TIME });
+}
+
+/* Pages tell of events that were overwritten. Only the kernel's totals tell of those that never
+ * got into a page. */
+static void put_cpu_totals(struct scribe *scribe, struct lm_span totals)
+{
+	int64_t cpu = 0, count;
+	while (totals.size) {
+		struct lm_span value = lm_span_split(&totals, '\n'),
+			       key = lm_span_split(&value, ':');
+		if (!lm_span_to_int(lm_span_trim(value), &count) || count < 0)
+			continue;
+		if (lm_span_is(key, "CPU"))
+			cpu = LM_MIN(count, LM_MOST_CPUS);
+		else if (lm_span_is(key, "dropped events"))
+			put_untimed_loss(scribe, LM_STAT_FTRACE_DROPPED, (int32_t)cpu, count);
+		else if (lm_span_is(key, "commit overrun"))
+			put_untimed_loss(scribe, LM_STAT_FTRACE_COMMIT_OVERRUN, (int32_t)cpu,
+					 count);
+	}
+}
+
+static void put_facts(struct scribe *scribe, struct tracecmd_input *handle)
+{
+	static const char *const ticking_clocks[] = { "counter", "uptime", "x86-tsc", "ppc-tb" };
+	struct lm_span clock = lm_span_of(tracecmd_get_trace_clock(handle));
+	for (size_t i = 0; i < LM_COUNT(ticking_clocks); i++)
+		if (lm_span_is(clock, ticking_clocks[i]))
+			put_untimed_loss(scribe, LM_STAT_TICKING_CLOCK, LM_NO_INDEX, 1);
+	put_cpu_totals(scribe, lm_span_of(tracecmd_get_cpustats(handle)));
+	const char *uname = tracecmd_get_uname(handle);
+	if (uname)
+		lm_pb_put_text(&scribe->out, LM_DAT_UNAME, uname);
 }
 
 /* A negative count means that the page had no room to say how many. */
@@ -101,7 +138,7 @@ static void put_event(struct scribe *scribe, struct tep_record *record)
 	uint32_t position =
 		is_sane ? layout_position(scribe, tep_data_type(scribe->tep, record)) : LM_NONE;
 	if (position == LM_NONE) {
-		put_file_loss(scribe, LM_STAT_FTRACE_BAD_BUNDLES, 1);
+		put_untimed_loss(scribe, LM_STAT_FTRACE_BAD_BUNDLES, LM_NO_INDEX, 1);
 		return;
 	}
 	int tid = tep_data_pid(scribe->tep, record);
@@ -133,8 +170,8 @@ static void check_end(struct scribe *scribe, struct tracecmd_input *handle, int 
 {
 	struct tep_record *last = tracecmd_read_cpu_last(handle, cpu);
 	if (!last || last->offset != reached)
-		put_file_loss(scribe, LM_STAT_DAMAGED_BYTES,
-			      last ? (int64_t)(last->offset - reached) : 1);
+		put_untimed_loss(scribe, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX,
+				 last ? LM_MAX((int64_t)(last->offset - reached), 1) : 1);
 	tracecmd_free_record(last);
 }
 
@@ -177,6 +214,7 @@ void lm_dat_scribe(const struct lm_dat_job *job)
 		return;
 	struct scribe scribe = { .job = job, .tep = tracecmd_get_tep(handle) };
 	trace_seq_init(&scribe.printer.line);
+	put_facts(&scribe, handle);
 	if (!put_buffer(&scribe, handle))
 		return;
 	for (int i = 0; i < tracecmd_buffer_instances(handle); i++) {
@@ -187,7 +225,7 @@ void lm_dat_scribe(const struct lm_dat_job *job)
 			return;
 	}
 	if (job->cut_at)
-		put_file_loss(&scribe, LM_STAT_TRUNCATED, 1);
+		put_untimed_loss(&scribe, LM_STAT_TRUNCATED, LM_NO_INDEX, 1);
 	lm_pb_put_uint(&scribe.out, LM_DAT_END, 1);
 	flush(&scribe);
 }

@@ -95,6 +95,15 @@ static void add_loss(struct dat_reader *reader, struct lm_span entry)
 			   });
 }
 
+static void note_system(struct lm_kernel_decoder *decoder, struct lm_span uname)
+{
+	lm_source_set_text(decoder->source, "system_name", lm_span_split(&uname, ' '));
+	lm_span_split(&uname, ' ');
+	lm_source_set_text(decoder->source, "system_release", lm_span_split(&uname, ' '));
+	lm_source_set_text(decoder->source, "system_machine", uname);
+	decoder->machine = uname;
+}
+
 /* An event of the transcript, with a cursor at its values. */
 struct entry {
 	uint64_t common[LM_DAT_EVENT_VALUES];
@@ -224,6 +233,8 @@ static bool read_entries(struct dat_reader *reader, struct lm_kernel_decoder *de
 			has_memory = add_task(reader, entry.bytes);
 		else if (entry.number == LM_DAT_LOSS)
 			add_loss(reader, entry.bytes);
+		else if (entry.number == LM_DAT_UNAME)
+			note_system(decoder, entry.bytes);
 		if (pb.at - kept >= RELEASE_EVERY) {
 			lm_input_release(reader->transcript, lm_span_between(kept, pb.at));
 			kept = pb.at;

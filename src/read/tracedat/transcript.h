@@ -16,7 +16,8 @@ enum lm_dat_entry {
 	LM_DAT_LAYOUT,
 	LM_DAT_TASK,
 	LM_DAT_LOSS,
-	LM_DAT_END, /* a number; only a whole transcript has it */
+	LM_DAT_UNAME, /* a text: "Linux host release machine" */
+	LM_DAT_END,   /* a number; only a whole transcript has it */
 };
 
 /* An event's fields come in this order. Field i of its layout is LM_DAT_EVENT_VALUES + i, as a
