@@ -97,7 +97,7 @@ class Built(Case):
     def test_a_clock_that_counts_ticks_is_warned_of(self):
         content = gzip.decompress((RECORDINGS / "pipeline-v6.dat.gz").read_bytes())
         self.assertEqual(self.losses(content), {})
-        self.assertEqual(self.losses(content.replace(b"[global] counter", b"global [counter]")),
+        self.assertEqual(self.losses(content.replace(b"[global]", b"[uptime]")),
                          {"ftrace_clock_counts_ticks": 1})
 
 

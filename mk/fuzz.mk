@@ -1,0 +1,30 @@
+# make fuzz runs each libFuzzer target in tests/fuzz for FUZZ_SECONDS; FUZZ=json picks one.
+# A failing input is saved in tests/fuzz/cases, where `make test` replays it from then on.
+
+FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_SECONDS ?= 600
+FUZZ_CC ?= clang
+FUZZED := $(BUILD)/fuzz
+FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link
+
+$(eval $(call variant,$(FUZZED),$(FUZZ_CFLAGS) -Itests,$(FUZZ_CC)))
+
+FUZZ_SOURCES := $(filter src/base/% src/wire/% src/read/% src/model/%,$(SOURCES)) tests/support/load.c
+$(FUZZED)/%_fuzz: $(FUZZED)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
+	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(LM_LIBS) -o $@
+
+# The seeds are the files that the readers' and the model's tests write.
+SEED_TESTS = $(wildcard tests/read/test_*.py tests/model/test_*.py)
+$(FUZZED)/seeds: $(SEED_TESTS) | $(BUILD)/lagmap
+	@rm -rf $@
+	@mkdir -p $@
+	KEEP_INPUTS=$(abspath $@) LAGMAP=$(abspath $(BUILD)/lagmap) $(RUN_TESTS) $(SEED_TESTS)
+
+.PHONY: fuzz
+fuzz: $(FUZZ:%=$(FUZZED)/%_fuzz) $(FUZZED)/seeds
+	for target in $(FUZZ); do \
+		mkdir -p $(FUZZED)/corpus/$$target && \
+		$(FUZZED)/$${target}_fuzz -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=10 \
+			-artifact_prefix=tests/fuzz/cases/$$target/ \
+			$(FUZZED)/corpus/$$target $(FUZZED)/seeds tests/fuzz/cases/$$target || exit 1; \
+	done
