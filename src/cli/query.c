@@ -114,7 +114,7 @@ const struct lm_command lm_command_query = {
 	.operands = "TRACE [SQL]",
 	.fewest = 1,
 	.most = 2,
-	.summary = "Run SQL over a trace, with Perfetto's tables and dialect",
+	.summary = "run SQL over a trace, with Perfetto's tables and dialect",
 	.description =
 		"Runs the statements of each file and then those of the SQL argument, and prints\n"
 		"the rows of the last. With neither, the SQL is read from standard input: at a\n"
