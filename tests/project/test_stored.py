@@ -1,0 +1,53 @@
+"""Files that earlier releases wrote or accepted still open. The samples are never edited."""
+import json
+import shutil
+from pathlib import Path
+
+from support.case import Case
+from support.findings import MAIN, App, detector_of, numbers
+
+RELEASES = sorted(Path(__file__).with_name("stored").iterdir())
+
+
+class Stored(Case):
+    def test_reports_show_what_they_hold(self):
+        for release in RELEASES:
+            path = release / "report.json"
+            stored = json.loads(path.read_text())
+            fired = [each for each in stored["detectors"] if each["status"] == "fired"]
+            self.assertTrue(fired)
+            for detector in fired:
+                shown = self.lagmap("report", path, "--detector", detector["name"]).stdout
+                self.assertIn(detector["rows"][0]["location"], shown)
+                self.assertIn(f"{detector['rows'][0]['total_ms']:.2f}", shown)
+            self.assertIn(stored["markers"][0]["location"],
+                          self.lagmap("report", path, "--markers").stdout)
+            self.assertIn(stored["window"]["startup"]["type"],
+                          self.lagmap("report", path, "--window").stdout)
+
+    def test_reports_serve_as_a_baseline(self):
+        self.write("lagmap.yml", "scenario: {name: cold_start, window: launch}")
+        slower = App().launch(10, 900).slice(20, 800, MAIN, "feed_load")
+        for release in RELEASES:
+            done = self.lagmap("compare", release / "report.json", self.write("new", slower),
+                               "--fail-on-regression", status=1)
+            self.assertIn("feed_load", done.stderr)
+
+    def test_configs_and_detectors_keep_their_meaning(self):
+        trace = App().launch(10, 300).slice(20, 22, MAIN, "db:items")
+        trace.slice(50, 100, MAIN, "feed_load")
+        for release in RELEASES:
+            project = self.folder / release.name
+            shutil.copytree(release / "detectors", project / ".lagmap/detectors")
+            config = shutil.copy(release / "lagmap.yml", project)
+            report = json.loads(self.lagmap("analyze", self.write("trace", trace), "--json",
+                                            "--config", config).stdout)
+
+            def rows(name):
+                return list(map(numbers, detector_of(report, name)["rows"]))
+
+            self.assertEqual((report["scenario"], report["window"]["dur_ms"]), ("cold_start", 300))
+            self.assertEqual(rows("main_thread_block"), [("feed_load", 1, 100, 100)])
+            self.assertEqual(rows("slow_queries"), [("db:items", 1, 22, 22)])
+            self.assertEqual(detector_of(report, "gc_pressure")["status"], "off")
+            self.assertEqual(report["markers_absent"], ["never_seen"])
