@@ -10,7 +10,9 @@
 WITH wait AS MATERIALIZED (
   SELECT family(waker) AS pool, waker, waker_slice, slice, blocked_function, dur
   FROM main_thread_sleep
-  WHERE waker_in_process = 1 AND io_wait = 0 AND state IN ('D', 'DK')
+  WHERE waker_in_process = 1 AND state IN ('D', 'DK')
+    -- sched_stat_iowait marks only the sleeps that are I/O.
+    AND coalesce(io_wait, EXISTS (SELECT 1 FROM thread_state WHERE io_wait = 0)) = 0
 ),
 share AS (
   SELECT pool, 'waker' AS side, spelling(waker_slice) AS name, total(dur) AS dur

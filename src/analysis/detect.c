@@ -1,8 +1,28 @@
 #include "analysis/detect.h"
 
+#include <float.h>
+
 #include "analysis/detector_file.h"
 #include "analysis/needs.h"
 #include "base/nearest.h"
+
+enum role {
+	ROLE_ANY,
+	ROLE_LOCATION,
+	ROLE_DETAIL,
+	ROLE_NUMBER
+};
+
+static const struct {
+	const char *name;
+	enum role role;
+	bool is_required;
+} known_columns[] = {
+	{ "location", ROLE_LOCATION, true }, { "count", ROLE_NUMBER, true },
+	{ "total_ms", ROLE_NUMBER, true },   { "max_ms", ROLE_NUMBER, true },
+	{ "self_ms", ROLE_NUMBER },	     { "covered_ms", ROLE_NUMBER },
+	{ "detail", ROLE_DETAIL },
+};
 
 struct run {
 	struct lm_sql *sql;
@@ -10,6 +30,7 @@ struct run {
 	struct lm_findings *findings;
 	struct lm_error *err;
 	struct lm_query *groups;
+	LM_VEC(enum role) roles;       /* of its columns */
 	struct lm_query *fires, *note; /* NULL if the file has no such line */
 };
 
@@ -84,20 +105,29 @@ static int require_column(const struct run *run, const char *name, unsigned line
 				nearest.best);
 }
 
-static int read_columns(const struct run *run)
+static enum role role_of(const char *column)
 {
-	static const char *const required[] = { "location", "count", "total_ms", "max_ms" };
+	for (size_t i = 0; i < LM_COUNT(known_columns); i++)
+		if (strcmp(column, known_columns[i].name) == 0)
+			return known_columns[i].role;
+	return ROLE_ANY;
+}
+
+static int read_columns(struct run *run)
+{
 	const struct lm_detector *detector = run->detector;
 	sqlite3_stmt *statement = lm_query_statement(run->groups);
 	for (int i = 0; i < sqlite3_column_count(statement); i++) {
 		const char *name = sqlite3_column_name(statement, i);
 		name = name ? lm_arena_copy(&run->findings->arena, lm_span_of(name)) : NULL;
-		if (!name || !lm_vec_append(&run->findings->columns, name))
+		if (!name || !lm_vec_append(&run->findings->columns, name) ||
+		    !lm_vec_append(&run->roles, role_of(name)))
 			return lm_fail_memory(run->err);
 	}
 	int rc = 0;
-	for (size_t i = 0; i < LM_COUNT(required) && !rc; i++)
-		rc = require_column(run, required[i], detector->sql_line);
+	for (size_t i = 0; i < LM_COUNT(known_columns) && !rc; i++)
+		if (known_columns[i].is_required)
+			rc = require_column(run, known_columns[i].name, detector->sql_line);
 	lm_vec_for_each(const struct lm_header_value, column, &detector->identity.values)
 		rc = rc ? rc : require_column(run, column->text, column->line);
 	lm_vec_for_each(const struct lm_calibration, calibration, &detector->calibrations)
@@ -120,31 +150,30 @@ static int prepare(struct run *run)
 	return rc ? rc : prepare_expression(run, &detector->note, 0, &run->note);
 }
 
-static bool read_cell(struct lm_findings *findings, sqlite3_stmt *row, int column,
+/* The columns of every report keep their type, whatever the query gave. */
+static bool read_cell(struct lm_findings *findings, sqlite3_stmt *row, int column, enum role role,
 		      struct lm_value *cell)
 {
 	int type = sqlite3_column_type(row, column);
-	if (type == SQLITE_INTEGER) {
-		cell->type = LM_VALUE_INTEGER;
-		cell->integer = sqlite3_column_int64(row, column);
-	} else if (type == SQLITE_FLOAT) {
-		cell->real = sqlite3_column_double(row, column);
-		cell->type = isfinite(cell->real) ? LM_VALUE_REAL : LM_VALUE_NULL;
-	} else if (type != SQLITE_NULL) {
+	if (type == SQLITE_NULL && (role == ROLE_ANY || role == ROLE_DETAIL))
+		return true;
+	bool is_number = role == ROLE_NUMBER ||
+			 (role == ROLE_ANY && (type == SQLITE_INTEGER || type == SQLITE_FLOAT));
+	if (!is_number) {
 		const char *text = (const char *)sqlite3_column_text(row, column);
-		return lm_findings_set_text(findings, cell, lm_span_of(text ? text : ""));
+		return lm_findings_set_text(findings, cell,
+					    lm_span_of(text		     ? text
+						       : type == SQLITE_NULL ? LM_UNNAMED
+									     : ""));
 	}
+	double real = sqlite3_column_double(row, column);
+	if (type == SQLITE_INTEGER)
+		*cell = (struct lm_value){ LM_VALUE_INTEGER,
+					   .integer = sqlite3_column_int64(row, column) };
+	else
+		*cell = (struct lm_value){ LM_VALUE_REAL,
+					   .real = fmax(fmin(real, DBL_MAX), -DBL_MAX) };
 	return true;
-}
-
-/* A location is text, whatever the query gave. */
-static bool read_location(struct lm_findings *findings, sqlite3_stmt *row, int column,
-			  struct lm_finding *finding)
-{
-	const char *text = (const char *)sqlite3_column_text(row, column);
-	return finding->cells[column].type == LM_VALUE_TEXT ||
-	       lm_findings_set_text(findings, &finding->cells[column],
-				    lm_span_of(text ? text : LM_UNNAMED));
 }
 
 static int judge(const struct run *run, struct lm_finding *finding)
@@ -172,25 +201,23 @@ static int collect(const struct run *run)
 {
 	struct lm_findings *findings = run->findings;
 	sqlite3_stmt *statement = lm_query_statement(run->groups);
-	int location = lm_findings_column(findings, "location");
 	int count = lm_findings_column(findings, "count");
 	int metric = lm_findings_column(findings, "self_ms");
 	metric = metric < 0 ? lm_findings_column(findings, "total_ms") : metric;
 	int rc;
 	while ((rc = lm_query_step(run->groups, run->err)) > 0) {
-		struct lm_finding *finding = lm_findings_add(findings);
-		for (int i = 0; finding && i < (int)findings->columns.count; i++)
-			if (!read_cell(findings, statement, i, &finding->cells[i]))
-				finding = NULL;
-		if (!finding || !read_location(findings, statement, location, finding))
-			return lm_fail_memory(run->err);
 		/* An aggregate without GROUP BY gives one row even where there is nothing. */
-		finding->metric = lm_value_number(&finding->cells[metric]);
-		if (isnan(finding->metric) && !(lm_value_number(&finding->cells[count]) > 0)) {
-			findings->rows.count--;
+		if (sqlite3_column_type(statement, metric) == SQLITE_NULL &&
+		    !sqlite3_column_int64(statement, count))
 			continue;
-		}
-		finding->metric = isnan(finding->metric) ? 0 : finding->metric;
+		struct lm_finding *finding = lm_findings_add(findings);
+		for (int i = 0; finding && i < (int)run->roles.count; i++)
+			if (!read_cell(findings, statement, i, run->roles.items[i],
+				       &finding->cells[i]))
+				finding = NULL;
+		if (!finding)
+			return lm_fail_memory(run->err);
+		finding->metric = lm_value_number(&finding->cells[metric]);
 		rc = judge(run, finding);
 		if (rc)
 			break;
@@ -260,6 +287,7 @@ int lm_detect(const struct lm_focus *focus, const struct lm_detector *detector,
 			rc = look(&run, &needs, focus->catalog->most_quiet);
 	}
 	lm_needs_deinit(&needs);
+	lm_vec_deinit(&run.roles);
 	lm_query_destroy(run.groups);
 	lm_query_destroy(run.fires);
 	lm_query_destroy(run.note);

@@ -31,7 +31,7 @@ static json_t *make_value(struct lm_merged *merged, const struct lm_merged_row *
 	}
 	if (worst->type == LM_VALUE_NULL)
 		return json_null();
-	if (lm_merged_is_identity(merged, column) || strcmp(name, "detail") == 0)
+	if (lm_merged_is_identity(merged, column))
 		return worst->type == LM_VALUE_INTEGER ? json_integer(worst->integer)
 						       : json_real(worst->real);
 	double number = strcmp(name, "max_ms") == 0

@@ -121,6 +121,11 @@ class MainThreadKernelWaits(DetectorCase):
             ("RenderThread", 2, 40, 30,
              "waker in upload 75% · main thread in inflate 100% · lock_page")])
 
+    def test_mainline_kernels_flag_only_io(self):
+        trace = app().sleep(10, 20, WORKER, "D").sleep(100, 50, WORKER, "D")
+        trace.event(149, WORKER, "sched_stat_iowait", f"comm=x pid={MAIN.tid} delay=49000000 [ns]")
+        self.assertEqual([numbers(row) for row in self.fired(trace)], [("worker-1", 1, 20, 20)])
+
     def test_near_misses(self):
         trace = app().sleep(10, 15.9, WORKER, "D", 0).sleep(100, 50, RENDER, "D", 1)
         self.assert_clean(trace.sleep(200, 50, SYSTEM, "D", 0).sleep(300, 50, BINDER))

@@ -66,6 +66,12 @@ class Loading(ReportCase):
             FROM thread_slice WHERE name = 'absent'""")
         self.assertEqual(found["status"], "clean")
 
+    def test_the_reports_columns_keep_their_types(self):
+        (row,) = self.look("""-- name: slow_queries
+            SELECT 7 AS location, '2' AS count, 1.5 AS total_ms, NULL AS max_ms, 3 AS detail
+            """)["rows"]
+        self.assertEqual((*numbers(row), row["detail"]), ("7", 2, 1.5, 0, "3"))
+
     def test_its_mask_claims_names(self):
         trace = App()
         for at, caller in ((0, "a"), (100, "b")):
