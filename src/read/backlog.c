@@ -54,7 +54,6 @@ void lm_backlog_deinit(struct lm_backlog *backlog)
 struct delivery {
 	LM_VEC(struct lm_backlog_chunk *) chunks;
 	LM_VEC(struct lm_keyed) keys;
-	lm_tie_rank_fn *tie_rank;
 };
 
 static struct lm_event *event_of(const struct delivery *delivery, const struct lm_keyed *key)
@@ -64,33 +63,14 @@ static struct lm_event *event_of(const struct delivery *delivery, const struct l
 
 static bool is_in_order(const struct delivery *delivery)
 {
-	const struct lm_event *before = NULL;
+	int64_t latest = INT64_MIN;
 	lm_vec_for_each(struct lm_backlog_chunk *, chunk, &delivery->chunks) {
 		const struct lm_event *event = (*chunk)->events, *end = event + (*chunk)->count;
-		for (; event < end; before = event++) {
-			if (!before || before->ts < event->ts)
-				continue;
-			if (before->ts > event->ts ||
-			    (delivery->tie_rank &&
-			     delivery->tie_rank(before) > delivery->tie_rank(event)))
+		for (; event < end; event++) {
+			if (event->ts < latest)
 				return false;
+			latest = event->ts;
 		}
-	}
-	return true;
-}
-
-static bool sort_ties(const struct delivery *delivery)
-{
-	struct lm_keyed *keys = delivery->keys.items;
-	for (size_t from = 0, to; from < delivery->keys.count; from = to) {
-		for (to = from + 1; to < delivery->keys.count && keys[to].key == keys[from].key;)
-			to++;
-		if (to - from == 1)
-			continue;
-		for (size_t i = from; i < to; i++)
-			keys[i].key = delivery->tie_rank(event_of(delivery, &keys[i]));
-		if (!lm_sort_keyed(keys + from, to - from))
-			return false;
 	}
 	return true;
 }
@@ -105,8 +85,7 @@ static bool sort(struct delivery *delivery, size_t total)
 			delivery->keys.items[delivery->keys.count++] =
 				(struct lm_keyed){ chunk->events[j].ts, (uint64_t)i << 32 | j };
 	}
-	return lm_sort_keyed(delivery->keys.items, total) &&
-	       (!delivery->tie_rank || sort_ties(delivery));
+	return lm_sort_keyed(delivery->keys.items, total);
 }
 
 static int deliver_sorted(struct delivery *delivery, struct lm_sink *sink, struct lm_error *err)
@@ -139,10 +118,10 @@ static int deliver_as_read(struct delivery *delivery, struct lm_sink *sink, stru
 	return rc;
 }
 
-int lm_backlog_deliver(struct lm_backlog *backlogs, size_t count, lm_tie_rank_fn *tie_rank,
-		       struct lm_sink *sink, struct lm_error *err)
+int lm_backlog_deliver(struct lm_backlog *backlogs, size_t count, struct lm_sink *sink,
+		       struct lm_error *err)
 {
-	struct delivery delivery = { .tie_rank = tie_rank };
+	struct delivery delivery = { 0 };
 	size_t total = 0;
 	bool failed = false;
 	for (size_t i = 0; i < count; i++) {

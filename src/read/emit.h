@@ -51,12 +51,9 @@ void lm_backlog_deinit(struct lm_backlog *backlog);
 /* Brings the last chunk's count up to date, for a reader that goes over its events again. */
 void lm_backlog_close(struct lm_backlog *backlog);
 
-/* Orders events of equal time: a lower rank goes first. */
-typedef int64_t lm_tie_rank_fn(const struct lm_event *event);
-
-/* Gives the events of all backlogs to the sink, sorted by time, then by `tie_rank` unless it is
- * NULL, then in the order of reading. Frees them as it goes; the caller still calls deinit. */
-int lm_backlog_deliver(struct lm_backlog *backlogs, size_t count, lm_tie_rank_fn *tie_rank,
-		       struct lm_sink *sink, struct lm_error *err);
+/* Gives the events of all backlogs to the sink, sorted by time, then in the order of reading.
+ * Frees them as it goes; the caller still calls deinit. */
+int lm_backlog_deliver(struct lm_backlog *backlogs, size_t count, struct lm_sink *sink,
+		       struct lm_error *err);
 
 #endif

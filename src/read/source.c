@@ -111,7 +111,7 @@ static int read_merged(struct lm_source *source, struct lm_sink *sink, struct lm
 	for (size_t i = 0; !rc && i < source->readers.count; i++)
 		rc = source->readers.items[i]->read(source->readers.items[i], &collector.sink, err);
 	if (!rc)
-		rc = lm_backlog_deliver(&collector.backlog, 1, NULL, sink, err);
+		rc = lm_backlog_deliver(&collector.backlog, 1, sink, err);
 	lm_backlog_deinit(&collector.backlog);
 	return rc;
 }

@@ -183,7 +183,7 @@ static int read_text(struct lm_reader *base, struct lm_sink *sink, struct lm_err
 	int rc = report_lines(&pass, err);
 	if (!rc) {
 		lm_kernel_adopt_wakeups(pass.backlogs, count);
-		rc = lm_backlog_deliver(pass.backlogs, count, NULL, sink, err);
+		rc = lm_backlog_deliver(pass.backlogs, count, sink, err);
 	}
 
 	for (size_t i = 0; i < count; i++)

@@ -254,7 +254,7 @@ static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_e
 		rc = lm_json_deliver_untied(runs->backlogs, runs->backlog_count, reader->source,
 					    sink, err);
 	else if (!rc)
-		rc = lm_backlog_deliver(runs->backlogs, runs->backlog_count, NULL, sink, err);
+		rc = lm_backlog_deliver(runs->backlogs, runs->backlog_count, sink, err);
 	lm_json_runs_deinit(runs);
 	return rc;
 }

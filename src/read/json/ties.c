@@ -99,7 +99,7 @@ int lm_json_deliver_untied(struct lm_backlog *backlogs, size_t count, struct lm_
 	if (!relay)
 		return lm_fail_memory(err);
 	struct untier untier = { .sink = { consume }, .out = lm_relay_emitter(relay) };
-	int rc = lm_backlog_deliver(backlogs, count, NULL, &untier.sink, err);
+	int rc = lm_backlog_deliver(backlogs, count, &untier.sink, err);
 	if (!rc)
 		pass_on_held(&untier);
 	lm_stats_add(&source->stats, LM_STAT_JSON_EARLY_ENDS, LM_NO_INDEX, untier.early_ends);

@@ -259,7 +259,7 @@ static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_e
 	free(decoder);
 	if (!rc) {
 		lm_kernel_adopt_wakeups(&backlog, 1);
-		rc = lm_backlog_deliver(&backlog, 1, NULL, sink, err);
+		rc = lm_backlog_deliver(&backlog, 1, sink, err);
 	}
 	lm_backlog_deinit(&backlog);
 	return rc;
