@@ -124,9 +124,11 @@ static int read_scalar(struct parse *parse, struct lm_node *node)
 		return fail_at(parse, event_line(parse), "'%s' is followed by a NUL character",
 			       text.at);
 	if (lm_span_find(text, "\ufffd"))
-		return fail_at(parse, event_line(parse), "'%.80s' is not UTF-8; save the file as that", text.at);
+		return fail_at(parse, event_line(parse),
+			       "'%.80s' is not UTF-8; save the file as that", text.at);
 	if (is_plain && (lm_span_starts(text, "\u201c") || lm_span_starts(text, "\u2018")))
-		return fail_at(parse, event_line(parse), "%.80s has curly quotes; use straight ones", text.at);
+		return fail_at(parse, event_line(parse),
+			       "%.80s has curly quotes; use straight ones", text.at);
 	/* A block scalar ends with its line's end, which no name or glob means. */
 	while (lm_span_ends(text, "\n"))
 		text.size--;
@@ -297,7 +299,8 @@ static void mend(struct lm_span text, struct lm_buf *out)
 				continue;
 			}
 			size_t size = 0;
-			while (size < line.size && (isalnum((unsigned char)line.at[size]) || line.at[size] == '_'))
+			while (size < line.size &&
+			       (isalnum((unsigned char)line.at[size]) || line.at[size] == '_'))
 				size++;
 			is_key = size < line.size && line.at[size] == (size ? ':' : '-');
 			lm_buf_append(out, (struct lm_span){ line.at, size + is_key });
@@ -313,7 +316,9 @@ int lm_tree_parse(const char *name, struct lm_span text, struct lm_arena *arena,
 {
 	struct lm_buf valid = { 0 };
 	mend(text, &valid);
-	struct parse parse = { .name = name, .text = lm_buf_span(&valid), .arena = arena, .err = err };
+	struct parse parse = {
+		.name = name, .text = lm_buf_span(&valid), .arena = arena, .err = err
+	};
 	if (valid.failed || !yaml_parser_initialize(&parse.parser)) {
 		lm_buf_deinit(&valid);
 		return lm_fail_memory(err);

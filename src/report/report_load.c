@@ -294,7 +294,9 @@ static int parse_text(struct lm_span text, struct lm_error *err, json_t **ret)
 	if (json_error_code(&problem) == json_error_out_of_memory)
 		return lm_fail_memory(err);
 	if (!lm_span_starts(lm_span_trim(text), "{"))
-		return lm_fail(err, LM_EINPUT, "not a lagmap report, since it does not start with '{'; 'lagmap analyze TRACE' makes one");
+		return lm_fail(err, LM_EINPUT,
+			       "not a lagmap report, since it does not start with '{'; 'lagmap "
+			       "analyze TRACE' makes one");
 	bool is_cut = json_error_code(&problem) == json_error_premature_end_of_input;
 	return lm_fail(err, LM_EINPUT, "line %d, column %d: %s: %s", problem.line, problem.column,
 		       is_cut ? "the report is cut short" : "not valid JSON", problem.text);

@@ -239,7 +239,8 @@ static void an_error_names_the_place_and_the_cure(void **state)
 		{ "scenario:\n  end: *.app", "put a glob that starts with * in quotes" },
 		{ "scenario:\n  end: \"a\n\n\nrunner: {}", "yml:2: not valid YAML" },
 		{ "project: {}\n---\nrunner: {}", "yml:2: a second document" },
-		{ "scenario:\n  end: \u201cdone\u201d", "yml:2: \u201cdone\u201d has curly quotes" },
+		{ "scenario:\n  end: \u201cdone\u201d",
+		  "yml:2: \u201cdone\u201d has curly quotes" },
 		{ "scenario:\n  end: Gr\xf6sse", "is not UTF-8" },
 		{ "```yaml\nproject: {}\n```", "remove the lines of Markdown" },
 		{ "- a", "yml:1: expected lines of the form" },
@@ -276,8 +277,8 @@ static void a_damaged_config_loads_or_names_its_line(void **state)
 		char text[sizeof(every_key)];
 		memcpy(text, every_key, sizeof(text));
 		text[test_below(&seed, sizeof(text) - 1)] = marks[test_below(&seed, sizeof(marks))];
-		int rc = try_load(text, round % 2 ? every_key : NULL,
-				  (struct lm_config_flags){ 0 });
+		int rc =
+			try_load(text, round % 2 ? every_key : NULL, (struct lm_config_flags){ 0 });
 		assert_true(!rc || (rc == LM_EUSAGE && strstr(err.message, ".yml:")));
 	}
 }
