@@ -43,16 +43,15 @@ struct lm_domain {
 /* Text is NULL where nothing was said. Paths are ready to open from the working directory. */
 struct lm_settings {
 	const char *process; /* a glob: --process, project.process or project.package */
-	bool process_is_from_flag;
-
 	const char *scenario;
+	const char *start, *end; /* globs */
+	bool process_is_from_flag;
 	bool scenario_was_guessed; /* the first of several, for want of --scenario */
-	const char *start, *end;   /* globs */
 	bool window_is_launch;	   /* never together with an anchor */
+	bool wants_sampling;	   /* runner.sampling */
 
 	const char *temp_prefix; /* never NULL or empty */
 	LM_VEC(struct lm_domain) domains;
-	bool wants_sampling; /* runner.sampling */
 
 	/* Of the entries that apply, no two are about the same thing. */
 	LM_VEC(struct lm_override) overrides;

@@ -32,7 +32,8 @@ class Config(Project):
         self.write("local.yml", "detectors: {main_thread_block: {min_slice_ms: 2}}")
         self.assertEqual(self.threshold(), 2)
         self.assertEqual(self.threshold("--scenario", "b"), 3)
-        self.assertEqual(self.threshold("--scenario=b", "--set=main_thread_block.min_slice_ms=4"), 4)
+        flag = "--set=main_thread_block.min_slice_ms=4"
+        self.assertEqual(self.threshold("--scenario", "b", flag), 4)
         self.assertEqual(self.threshold("--scenario", "b", "--defaults"), 16)
         self.assertIn("scenario: a, the first", self.lagmap("analyze", "trace").stderr)
 
@@ -41,14 +42,17 @@ class Config(Project):
                 ("detectors:\n  main_thread_blok: false", r"lagmap.yml:2: .*'main_thread_block'"),
                 ("scenarios:\n  a:\n  b:\n    detectors:\n      main_thread_block:\n"
                  "        min_slice: 3", r"lagmap.yml:6: .*'min_slice_ms'"),
-                ("detectors:\n  main_thread_block:\n    min_slice_ms: 2,5", r"lagmap.yml:3: .*'2,5'")]:
+                ("detectors:\n  main_thread_block:\n    min_slice_ms: 2,5",
+                 r"lagmap.yml:3: .*'2,5'")]:
             self.write("lagmap.yml", text)
-            self.assertRegex(self.lagmap("analyze", "trace", "--defaults", status=2).stderr, message)
+            done = self.lagmap("analyze", "trace", "--defaults", status=2)
+            self.assertRegex(done.stderr, message)
 
     def test_wrong_flags(self):
         for flags in (["--set", "x"], ["--set", "x=1"], ["--scenario", "x"], ["-c", "absent.yml"],
                       ["--process="]):
-            self.assertIn(flags[-1].rstrip("="), self.lagmap("analyze", "trace", *flags, status=2).stderr)
+            done = self.lagmap("analyze", "trace", *flags, status=2)
+            self.assertIn(flags[-1].rstrip("="), done.stderr)
 
     def test_state_lives_beside_the_config(self):
         self.lagmap("analyze", "trace", "-c", self.write("app/perf.yml", ""))
@@ -62,7 +66,8 @@ class Config(Project):
             self.assertEqual(self.threshold(), 24, encoding)
 
     def test_the_examples_in_the_manual_load(self):
-        examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/config.md").read_text(), re.DOTALL)
+        manual = (ROOT / "docs/config.md").read_text()
+        examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
         self.assertEqual(len(examples), 2)
         for example in examples:
             self.write("lagmap.yml", example)
@@ -72,24 +77,28 @@ class Config(Project):
 class Init(Project):
     def test_a_launch_becomes_the_window(self):
         server = Thread("system_server", 50, 50)
-        trace = app_trace(name="activityResume").async_slice(1000, 95, server, f"launching: {APP.name}")
+        trace = app_trace(name="activityResume")
+        trace.async_slice(1000, 95, server, f"launching: {APP.name}")
         self.lagmap("init", self.write("trace", trace))
         config = (self.folder / "lagmap.yml").read_text()
         self.assertIn(f'  package: "{APP.name}"\n', config)
         self.assertIn('80.00 ms  "activityResume"', config)
         report = self.analyze()
-        self.assertEqual((report["process"]["chosen_by"], report["window"]["dur_ms"]), ("config", 95))
+        self.assertEqual(report["process"]["chosen_by"], "config")
+        self.assertEqual(report["window"]["dur_ms"], 95)
         self.assertIn("!/detectors/", (self.folder / ".lagmap/.gitignore").read_text())
 
     def test_any_name_survives_as_a_glob(self):
         odd = Thread('a[1]*"\\: #\x7f', 7, 7)
         name = 'frame 12345 "x"? \x85\u2028 y: [z]'
-        self.lagmap("init", self.write("trace", Systrace().run(10, 50, odd).slice(20, 30, odd, name)))
+        self.write("trace", Systrace().run(10, 50, odd).slice(20, 30, odd, name))
+        self.lagmap("init", "trace")
         config = (self.folder / "lagmap.yml").read_text()
         glob = re.search(r"30.00 ms  (.*)", config)[1]
         self.write("lagmap.yml", config.replace("# start: GLOB", f"start: {glob}"))
         report = self.analyze()
-        self.assertEqual((report["process"]["pid"], report["window"]["start"]["matched"]), (7, True))
+        self.assertEqual(report["process"]["pid"], 7)
+        self.assertTrue(report["window"]["start"]["matched"])
 
     def test_an_existing_config_needs_force(self):
         self.write("lagmap.yml", "broken: [")
@@ -138,10 +147,12 @@ class Guide(Project):
                        for topic in ("overview", "setup", "detectors", "compare"))
         for command in set(re.findall(r'(?:  |"|\. |: )lagmap ([a-z]+)', text)):
             self.lagmap(command, "--help")
-        self.assertIn("compare, detectors, overview, setup", self.lagmap("guide", "x", status=2).stderr)
+        self.assertIn("compare, detectors, overview, setup",
+                      self.lagmap("guide", "x", status=2).stderr)
 
     def test_its_detector_works(self):
-        sql = re.search(r"  -- name:.*?\n\n", self.lagmap("guide", "detectors").stdout, re.DOTALL)[0]
+        page = self.lagmap("guide", "detectors").stdout
+        sql = re.search(r"  -- name:.*?\n\n", page, re.DOTALL)[0]
         self.write(".lagmap/detectors/slow_db.sql", textwrap.dedent(sql))
         self.write("trace", app_trace(name="db:users"))
         (found,) = [each for each in self.analyze()["detectors"] if each["name"] == "slow_db"]
@@ -152,14 +163,15 @@ class Guide(Project):
 class RunLog(Project):
     def entries(self):
         path = self.folder / ".lagmap/log/runs.jsonl"
-        return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+        return list(map(json.loads, path.read_bytes().splitlines())) if path.exists() else []
 
     def test_only_in_a_project_and_unless_switched_off(self):
         self.lagmap("guide")
         self.lagmap("analyze", "trace", env={"LAGMAP_NO_LOG": "1"})
         self.assertEqual(self.entries(), [])
         self.lagmap("guide")
-        self.assertEqual([(each["cmd"], each["config"]) for each in self.entries()], [("guide", None)])
+        self.assertEqual([(each["cmd"], each["config"]) for each in self.entries()],
+                         [("guide", None)])
 
     def test_what_a_line_holds(self):
         self.write("lagmap.yml", "# shared\n")
@@ -170,8 +182,9 @@ class RunLog(Project):
         self.assertIsInstance(entry.pop("ms"), int)
         sha = hashlib.sha256(b"# shared\n# mine\n").hexdigest()
         self.assertEqual(entry, {
-            "cmd": "analyze", "argv": ["analyze", "trace", "--json"], "cwd": str(self.folder.resolve()),
-            "exit": 0, "version": self.lagmap("--version").stdout.split()[1],
+            "cmd": "analyze", "argv": ["analyze", "trace", "--json"], "exit": 0,
+            "cwd": str(self.folder.resolve()),
+            "version": self.lagmap("--version").stdout.split()[1],
             "config": {"path": "lagmap.yml", "sha": sha}})
         self.assertEqual(config["sha"], sha)
 

@@ -127,8 +127,8 @@ class Pairing(Comparing):
 
     def test_an_identity_of_several_columns(self):
         def build(*sizes):
-            return report(detector(*(row("main", times(size), detail=state) for state, size in sizes),
-                                   identity=["location", "detail"]))
+            rows = [row("main", times(size), detail=state) for state, size in sizes]
+            return report(detector(*rows, identity=["location", "detail"]))
         comparison = self.compare(build(("R", 2), ("R+", 1)), build(("R+", 1), ("R", 1)))
         self.assertEqual([(row["detail"], row["verdict"]) for row in comparison["rows"]],
                          [("R", "improved"), ("R+", "steady")])
@@ -177,8 +177,8 @@ class Warnings(Comparing):
                 ("throttled", {"environment": environment(throttled=True)}, "after only"),
                 ("sampling", {"environment": environment(sampling={"samples": 9})}, "after only"),
                 ("compose_names", {"environment": environment(compose_names=True)}, "after only")]:
-            warnings = {w["id"]: w["text"] for w in self.compare(before, before | change)["warnings"]}
-            self.assertIn(text, warnings[name])
+            warnings = self.compare(before, before | change)["warnings"]
+            self.assertIn(text, {each["id"]: each["text"] for each in warnings}[name])
         near = before | {"environment": environment(cpu_mhz=1950, throttled=False)}
         self.assertEqual(self.compare(before, near)["warnings"], [])
 
@@ -196,7 +196,8 @@ class Warnings(Comparing):
 class Pages(Comparing):
     def test_names_stay_text(self):
         name = "a|b `c` <img src=x> \"d\" @e \x1b[31m"
-        self.compare(report(detector(params={name: 1})), report(detector(row(name, BASE))), status=1)
+        self.compare(report(detector(params={name: 1})), report(detector(row(name, BASE))),
+                     status=1)
         markdown = self.markdown()
         self.assertEqual(markdown.count(r"a\|b \`c\` \<img src=x\>"), 2)
         self.assertNotIn("@e", markdown)
@@ -258,7 +259,8 @@ class Operands(Case):
     def test_flags_for_analysis_reach_both_sides(self):
         done = self.lagmap("compare", "old", "new", "--json", "--set",
                            "main_thread_block.min_slice_ms=500")
-        self.assertNotIn("main_thread_block", [row["detector"] for row in json.loads(done.stdout)["rows"]])
+        rows = json.loads(done.stdout)["rows"]
+        self.assertNotIn("main_thread_block", [row["detector"] for row in rows])
 
     def test_an_unreadable_side_is_named(self):
         self.write("empty", "")

@@ -33,7 +33,8 @@ class Schemas(Case):
         self.assertTrue(report["window"]["startup"])
         self.assertEqual({detector["status"] for detector in report["detectors"]},
                          {"fired", "clean", "unavailable", "off"})
-        validate(json.loads(self.lagmap("compare", self.write("old", app_trace(40)), "--json").stdout))
+        done = self.lagmap("compare", self.write("old", app_trace(40)), "--json")
+        validate(json.loads(done.stdout))
 
     def test_a_report_with_nothing_in_it(self):
         self.assertIsNone(self.analyze(self.write("trace", Systrace()))["process"]["pid"])
