@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/prompt.h"
 #include "cli/reading.h"
+#include "sql/lexer.h"
 
 #define LARGEST_SCRIPT ((size_t)64 << 20)
 
@@ -51,13 +52,18 @@ static int gather_scripts(const struct lm_call *call, script_vec *scripts, struc
 		rc = add_file(scripts, path, trace, err);
 	if (!rc && call->operands.count > 1)
 		rc = add_argument(scripts, call->operands.items[1], err);
-	if (rc || scripts->count || (isatty(STDIN_FILENO) && strcmp(trace, "-") != 0))
+	if (!rc && !scripts->count && (!isatty(STDIN_FILENO) || !strcmp(trace, "-")))
+		rc = add_file(scripts, "-", trace, err);
+	if (rc || !scripts->count)
 		return rc;
-	rc = add_file(scripts, "-", trace, err);
-	if (!rc && !lm_span_trim(lm_buf_span(&scripts->items[0].text)).size)
-		rc = lm_fail(err, LM_EUSAGE,
-			     "no SQL; give it as an argument, with -f FILE or on standard input");
-	return rc;
+
+	const struct script *last = lm_vec_last(scripts);
+	struct lm_span text = lm_buf_span(&last->text);
+	if (!lm_lex_has_statement(&text))
+		return lm_fail(err, LM_EUSAGE,
+			       "%s: no SQL; give it as an argument, with -f FILE or through a pipe",
+			       last->name);
+	return 0;
 }
 
 static int run_scripts(struct lm_sql *sql, const script_vec *scripts,

@@ -304,8 +304,8 @@ static uint32_t keep_one_id(const struct lm_test *test, struct lm_rows rows, uin
 	return count;
 }
 
-static uint32_t keep(const struct lm_filter *filter, const struct lm_test *test, struct lm_rows rows,
-		     uint32_t *out)
+static uint32_t keep(const struct lm_filter *filter, const struct lm_test *test,
+		     struct lm_rows rows, uint32_t *out)
 {
 	if (test->kind >= LM_TEST_GLOB)
 		return keep_matching(filter, test, rows, out);

@@ -4,6 +4,9 @@
 
 #include "base/utf16.h"
 
+/* Text copied from a web page or a chat has these for spaces. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 static bool is_word_byte(char c)
 {
 	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
@@ -25,7 +28,7 @@ static void skip_gap(struct lm_span *rest)
 			skip_past(rest, "\n");
 		else if (lm_span_skip(rest, "/*"))
 			skip_past(rest, "*/");
-		else if (!lm_span_skip(rest, LM_UTF8_BOM))
+		else if (!lm_span_skip(rest, LM_UTF8_BOM) && !lm_span_skip(rest, NO_BREAK_SPACE))
 			return;
 	}
 }
@@ -59,7 +62,8 @@ bool lm_lex_token(struct lm_span *rest, struct lm_token *ret)
 		size = quoted_size(*rest);
 	} else if (is_word_byte(first)) {
 		kind = first == '$' ? LM_TOKEN_VARIABLE : LM_TOKEN_WORD;
-		while (size < rest->size && is_word_byte(rest->at[size]))
+		while (size < rest->size && is_word_byte(rest->at[size]) &&
+		       !lm_span_starts(lm_span_after(*rest, size), NO_BREAK_SPACE))
 			size++;
 	}
 	*ret = (struct lm_token){ .text = { rest->at, size }, .gap = gap, .kind = kind };
@@ -121,8 +125,9 @@ static struct lm_span gap_before(struct lm_tokens tokens, size_t position)
 	if (!position)
 		return lm_span_of("");
 	const struct lm_token *token = &tokens.at[position], *before = token - 1;
-	if (token->gap == lm_span_end(before->text))
-		return lm_span_between(token->gap, token->text.at);
+	struct lm_span gap = lm_span_between(token->gap, token->text.at);
+	if (gap.at == lm_span_end(before->text) && !lm_span_find(gap, NO_BREAK_SPACE))
+		return gap;
 	bool is_tight =
 		lm_token_is(before, "(") || lm_token_is(token, ")") || lm_token_is(token, ",");
 	return lm_span_of(is_tight ? "" : " ");

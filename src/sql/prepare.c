@@ -52,6 +52,8 @@ static int explain(struct lm_sql *sql, struct lm_tokens tokens, int offset, stru
 		return pass_on_failure(sql, tokens, err);
 	if (sqlite3_errcode(sql->db) == SQLITE_NOMEM)
 		return lm_fail_memory(err);
+	if (sqlite3_errcode(sql->db) == SQLITE_INTERRUPT)
+		return lm_fail(err, LM_EUSAGE, "interrupted");
 
 	/* Looking for a suggestion runs statements, which overwrite SQLite's message. */
 	char original[512];

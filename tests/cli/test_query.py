@@ -63,7 +63,7 @@ class Input(QueryCase):
 
     def test_files_as_editors_save_them(self):
         for encoding in "utf-8-sig", "utf-16":
-            self.write("q.sql", "-- note\r\nSELECT 'é' AS x;\r\n".encode(encoding))
+            self.write("q.sql", "-- note\r\nSELECT\xa0'é'\xa0 AS x;\r\n".encode(encoding))
             self.assertEqual(self.query("-f", "q.sql", "--format", "csv").stdout, "x\r\né\r\n")
 
     def test_either_may_come_through_a_pipe(self):
@@ -76,6 +76,8 @@ class Input(QueryCase):
     def test_mistakes(self):
         self.write("q.sql", "SELECT 1")
         self.assertIn("no SQL", self.query(status=2).stderr)
+        self.assertIn("empty.sql: no SQL",
+                      self.query("-f", self.write("empty.sql", "-- ;\n;"), status=2).stderr)
         self.assertIn("give it with -f", self.query("q.sql", status=2).stderr)
         self.assertIn("missing.sql", self.query("-f", "missing.sql", status=3).stderr)
         self.assertIn("csv", self.query("SELECT 1", "--format", "cvs", status=2).stderr)

@@ -2,7 +2,7 @@
 import json
 import re
 
-from support.case import Case
+from support.case import ROOT, Case
 from support.systrace import MS, Systrace, Thread
 
 APP = Thread("app", 7, 7)
@@ -21,6 +21,11 @@ class Tables(Case):
         names = [name for name, in listed if not needs_arguments.match(name)]
         self.assertGreater(len(names), 70)
         self.rows(TRACE, include + "".join(f"SELECT * FROM {name};" for name in names))
+
+    def test_the_manuals_examples_run(self):
+        examples = re.findall(r"(?s)```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text())
+        self.assertEqual([self.rows(TRACE, example) for example in examples],
+                         [[], [(10.0, 0)], [("a", "Running", 7 * MS)]])
 
     def test_computed_columns(self):
         self.assertEqual(self.rows(TRACE, "SELECT ts_end, ucpu FROM sched ORDER BY ts"),
@@ -57,6 +62,10 @@ class Tables(Case):
             WHERE name IN ('trace_truncated', 'ftrace_cpu_lost_events')"""),
             [("ftrace_cpu_lost_events", 2, "data_loss", 12),
              ("trace_truncated", None, "data_loss", 0)])
+
+    def test_unhex(self):
+        self.assertEqual(self.rows(TRACE, "SELECT unhex(' 0X1f '), unhex('ff'), unhex('x')"),
+                         [(31, 255, None)])
 
     def test_str_split(self):
         self.assertEqual(self.rows(TRACE, """
