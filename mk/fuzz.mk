@@ -13,6 +13,9 @@ FUZZ_SOURCES := $(filter src/base/% src/wire/% src/read/% src/model/%,$(SOURCES)
 $(FUZZED)/%_fuzz: $(FUZZED)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(LM_LIBS) -o $@
 
+SQL_FUZZ_SOURCES := $(filter src/sql/%,$(SOURCES)) embedded.c tests/support/script.c
+$(FUZZED)/sql_fuzz: $(SQL_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
+
 # The seeds are the files that the readers' and the model's tests write.
 SEED_TESTS = $(wildcard tests/read/test_*.py tests/model/test_*.py)
 $(FUZZED)/seeds: $(SEED_TESTS) | $(BUILD)/lagmap

@@ -117,8 +117,10 @@ int lm_query_step(struct lm_query *query, struct lm_error *err)
 static int run(struct lm_sql *sql, struct lm_sql_text text, lm_sql_row_fn *on_row, void *context,
 	       struct lm_error *err)
 {
-	struct lm_query *query = NULL;
+	struct lm_query *query;
 	int rc = create(sql, text, false, err, &query);
+	if (rc)
+		return rc;
 	while (rc >= 0 && (rc = lm_query_step(query, err)) > 0)
 		if (on_row)
 			rc = on_row(context, query->statement, err);

@@ -6,9 +6,12 @@
 #include "read/json/json.h"
 #include "read/proto/proto.h"
 #include "support/load.h"
+#include "support/script.h"
 #include "support/unit.h"
 
-static void replay(const char *pattern, lm_format_open_fn *open)
+typedef void exercise_fn(lm_format_open_fn *open, struct lm_span bytes);
+
+static void replay(const char *pattern, exercise_fn *exercise, lm_format_open_fn *open)
 {
 	glob_t found;
 	assert_int_equal(glob(pattern, 0, NULL, &found), 0);
@@ -17,7 +20,7 @@ static void replay(const char *pattern, lm_format_open_fn *open)
 		struct lm_error err;
 		print_message("%s\n", found.gl_pathv[i]);
 		assert_int_equal(lm_file_read(found.gl_pathv[i], SIZE_MAX, &err, &bytes), 0);
-		test_exercise(open, lm_buf_span(&bytes));
+		exercise(open, lm_buf_span(&bytes));
 		lm_buf_deinit(&bytes);
 	}
 	globfree(&found);
@@ -26,34 +29,44 @@ static void replay(const char *pattern, lm_format_open_fn *open)
 static void containers(void **state)
 {
 	(void)state;
-	replay("tests/fuzz/cases/containers/*", NULL);
+	replay("tests/fuzz/cases/containers/*", test_exercise, NULL);
 }
 
 static void ftrace(void **state)
 {
 	(void)state;
-	replay("tests/fuzz/cases/ftrace/*", lm_ftrace_open);
+	replay("tests/fuzz/cases/ftrace/*", test_exercise, lm_ftrace_open);
 }
 
 static void json(void **state)
 {
 	(void)state;
-	replay("tests/fuzz/cases/json/*", lm_json_trace_open);
+	replay("tests/fuzz/cases/json/*", test_exercise, lm_json_trace_open);
 }
 
 static void proto(void **state)
 {
 	(void)state;
-	replay("tests/fuzz/cases/proto/*", lm_proto_open);
+	replay("tests/fuzz/cases/proto/*", test_exercise, lm_proto_open);
+}
+
+static void exercise_script(lm_format_open_fn *open, struct lm_span bytes)
+{
+	(void)open;
+	test_exercise_script(bytes);
+}
+
+static void sql(void **state)
+{
+	(void)state;
+	replay("tests/fuzz/cases/sql/*", exercise_script, NULL);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(containers),
-		cmocka_unit_test(ftrace),
-		cmocka_unit_test(json),
-		cmocka_unit_test(proto),
+		cmocka_unit_test(containers), cmocka_unit_test(ftrace), cmocka_unit_test(json),
+		cmocka_unit_test(proto),      cmocka_unit_test(sql),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

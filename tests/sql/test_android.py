@@ -121,9 +121,9 @@ class Collections(AndroidCase):
             SELECT gc_type, is_mark_compact, gc_dur / 1000000, reclaimed_mb, max_heap_mb,
               gc_running_dur / 1000000, gc_runnable_dur / 1000000, gc_unint_io_dur / 1000000,
               gc_unint_non_io_dur, gc_int_dur / 1000000
-            FROM android_garbage_collection_events"""),
-            [("young", 0, 10, 5.5, 9.5, 4, 2, 2, 0, 2),
-             ("native_alloc", 1, 5, None, None, 5, 0, 0, 0, 0)])
+            FROM android_garbage_collection_events"""), [
+            ("young", 0, 10, 5.5, 9.5, 4, 2, 2, 0, 2),
+            ("native_alloc", 1, 5, None, None, 5, 0, 0, 0, 0)])
 
 
 class Anrs(AndroidCase):

@@ -81,8 +81,8 @@ class SpanJoins(Case):
 
     def test_later_changes_to_an_input_show(self):
         self.assertEqual(self.rows(TRACE, sides([(0, 10, 0, 1)], []) + """
-            SELECT * FROM j; INSERT INTO b VALUES (5, 10, 0, 2); SELECT * FROM j"""),
-            [(5, 5, 1, 2)])
+            SELECT * FROM j; INSERT INTO b VALUES (5, 10, 0, 2); SELECT * FROM j"""), [
+            (5, 5, 1, 2)])
 
     def test_faults(self):
         self.write("trace", TRACE)

@@ -80,8 +80,8 @@ class Startups(Case):
                   (24, 200, "F|200|launching: com.app|0")))
         self.assertEqual(self.rows(trace, """INCLUDE PERFETTO MODULE android.startup.startups;
             SELECT pid, startup_type, slice_name FROM android_startup_processes p,
-              android_slices_for_startup_and_slice_name(p.startup_id, 'act*')"""),
-            [(200, "hot", "activityResume")])
+              android_slices_for_startup_and_slice_name(p.startup_id, 'act*')"""), [
+            (200, "hot", "activityResume")])
 
 
 class Breakdown(Case):

@@ -102,8 +102,8 @@ class Functions(SqlCase):
             CREATE PERFETTO FUNCTION upto(n LONG) RETURNS TABLE(square LONG, i LONG) AS
             WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < $n)
             SELECT i, i * i AS square FROM c;
-            SELECT a.i, b.square FROM upto(a.i) b, upto(2) a ORDER BY 1, 2"""),
-            [(1, 1), (2, 1), (2, 4)])
+            SELECT a.i, b.square FROM upto(a.i) b, upto(2) a ORDER BY 1, 2"""), [
+            (1, 1), (2, 1), (2, 4)])
 
     def test_faults(self):
         define = "CREATE PERFETTO FUNCTION f(x LONG) RETURNS "

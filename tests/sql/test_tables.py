@@ -39,9 +39,9 @@ class Tables(Case):
         self.assertEqual(self.rows(TRACE, """
             SELECT type, name FROM thread_track UNION ALL SELECT type, name FROM process_track
             UNION ALL SELECT type, name FROM process_counter_track
-            UNION ALL SELECT value, name FROM counters"""),
-            [("thread_execution", None), ("atrace_async_slice", "load"),
-             ("atrace_counter", "queue"), (3.0, "queue")])
+            UNION ALL SELECT value, name FROM counters"""), [
+            ("thread_execution", None), ("atrace_async_slice", "load"),
+            ("atrace_counter", "queue"), (3.0, "queue")])
 
     def test_ancestors_and_descendants(self):
         sql = ("SELECT s.name, group_concat(r.name, '') FROM slice s, {}(s.id) r "
@@ -59,9 +59,9 @@ class Tables(Case):
         lossy = bytes(TRACE) + b"CPU:2 [LOST 12 EVENTS]\n"
         self.assertEqual(self.rows(lossy, """
             SELECT name, idx, severity, value FROM stats
-            WHERE name IN ('trace_truncated', 'ftrace_cpu_lost_events')"""),
-            [("ftrace_cpu_lost_events", 2, "data_loss", 12),
-             ("trace_truncated", None, "data_loss", 0)])
+            WHERE name IN ('trace_truncated', 'ftrace_cpu_lost_events')"""), [
+            ("ftrace_cpu_lost_events", 2, "data_loss", 12),
+            ("trace_truncated", None, "data_loss", 0)])
 
     def test_unhex(self):
         self.assertEqual(self.rows(TRACE, "SELECT unhex(' 0X1f '), unhex('ff'), unhex('x')"),
@@ -109,8 +109,9 @@ class SmallModules(Case):
             INCLUDE PERFETTO MODULE slices.with_context; INCLUDE PERFETTO MODULE sched.with_context;
             SELECT name, tid, pid FROM thread_or_process_slice WHERE depth = 0
             UNION ALL SELECT name, NULL, pid FROM process_slice
-            UNION ALL SELECT thread_name, cpu, dur FROM sched_with_thread_process WHERE dur > 0"""),
-            [("a", 7, 7), ("load", None, 7), ("load", None, 7), ("app", 0, 9 * MS)])
+            UNION ALL SELECT thread_name, cpu, dur FROM sched_with_thread_process
+            WHERE dur > 0"""), [
+            ("a", 7, 7), ("load", None, 7), ("load", None, 7), ("app", 0, 9 * MS)])
 
     def test_time_units(self):
         self.assertEqual(self.rows(TRACE, """INCLUDE PERFETTO MODULE time.conversion;
