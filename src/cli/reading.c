@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "cli/console.h"
+#include "read/kernel.h"
 
 /* A loss on more CPUs or buffers than this is told once, as a total. */
 #define MOST_WARNINGS_PER_STAT 3
@@ -112,6 +113,11 @@ void lm_reading_warn(const struct lm_source *source)
 		else if (places)
 			warn_of_each(source, stat);
 	}
+	for (size_t i = 0; i < source->options.counter_count; i++)
+		if (!lm_kernel_counter_was_met(source, source->options.counters[i]))
+			lm_console_warn("%s: --counter %s: the trace has no such event with such "
+					"an integer field",
+					source->name, source->options.counters[i]);
 }
 
 int lm_reading_load(struct lm_reading *reading, const struct lm_call *call, const char *path,

@@ -1,8 +1,12 @@
 /* kernel.c - the decoder, and the meanings that do not come from a rule: markers and counters. */
 #include "read/kernel.h"
 
+#include <stdio.h>
+
 #include "read/kernel_labels.h"
 #include "wire/marker.h"
+
+#define COUNTER_NAME "%.*s.%.*s" /* the event and the field */
 
 void lm_kernel_decoder_init(struct lm_kernel_decoder *decoder, struct lm_source *source,
 			    struct lm_emitter *emitter)
@@ -79,12 +83,29 @@ void lm_kernel_marker(struct lm_kernel_decoder *decoder, struct lm_span text,
 }
 
 /* Text does not say which group an event is in, so the group plays no part. */
+static struct lm_span requested_event(const char *request, struct lm_span *field)
+{
+	*field = lm_span_of(request);
+	struct lm_span event = lm_span_split(field, ':');
+	if (memchr(event.at, '/', event.size))
+		lm_span_split(&event, '/');
+	return event;
+}
+
 static bool is_wanted(const char *request, struct lm_span event, struct lm_span field)
 {
-	struct lm_span rest = lm_span_of(request), name = lm_span_split(&rest, ':');
-	if (memchr(name.at, '/', name.size))
-		lm_span_split(&name, '/');
-	return lm_span_equal(name, event) && lm_span_equal(rest, field);
+	struct lm_span wanted_field, wanted_event = requested_event(request, &wanted_field);
+	return lm_span_equal(wanted_event, event) && lm_span_equal(wanted_field, field);
+}
+
+/* A counter's name is interned when, and only when, a reader meets its field. */
+bool lm_kernel_counter_was_met(const struct lm_source *source, const char *request)
+{
+	struct lm_span field, event = requested_event(request, &field);
+	char name[256];
+	snprintf(name, sizeof(name), COUNTER_NAME, LM_SPAN_ARG(event), LM_SPAN_ARG(field));
+	return lm_strings_find(source->strings, lm_span_of(name)) ||
+	       (lm_span_is(field, "state") && lm_strings_find(source->strings, event));
 }
 
 lm_str lm_kernel_counter_name(struct lm_source *source, struct lm_span event, struct lm_span field,
@@ -95,7 +116,7 @@ lm_str lm_kernel_counter_name(struct lm_source *source, struct lm_span event, st
 		return lm_intern(source->strings, event);
 	for (size_t i = 0; i < source->options.counter_count; i++)
 		if (is_wanted(source->options.counters[i], event, field))
-			return lm_intern_printf(source->strings, "%.*s.%.*s", LM_SPAN_ARG(event),
+			return lm_intern_printf(source->strings, COUNTER_NAME, LM_SPAN_ARG(event),
 						LM_SPAN_ARG(field));
 	return LM_STR_NULL;
 }

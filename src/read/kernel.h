@@ -92,6 +92,9 @@ lm_str lm_kernel_counter_name(struct lm_source *source, struct lm_span event, st
 /* Emits a copy of a kernel event, to be given a second meaning. */
 struct lm_event *lm_kernel_follow(struct lm_kernel_decoder *decoder, const struct lm_event *origin);
 
+/* Whether a source that has been read had the field that one of its options' counters names. */
+bool lm_kernel_counter_was_met(const struct lm_source *source, const char *request);
+
 /* Emits a sample of such a counter; `origin` is a copy of the kernel event that carried it. */
 void lm_kernel_counter(struct lm_kernel_decoder *decoder, const struct lm_event *origin,
 		       lm_str name, double value);

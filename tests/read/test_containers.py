@@ -237,3 +237,23 @@ class Refused(Case):
                             ("--counter", "ddr_load"), ("--counter", "power/ddr_load:")):
             done = self.lagmap("query", self.write("a", PLAIN), "SELECT 1", flag, value, status=2)
             self.assertIn(f"{flag}: '{value}' is not", done.stderr)
+
+
+class Warnings(Case):
+    def warnings(self, content, *flags):
+        done = self.lagmap("query", self.write("trace", content), "SELECT 1", *flags)
+        return [line.removeprefix("lagmap: warning: trace: ") for line in done.stderr.splitlines()]
+
+    def test_a_loss_on_many_cpus_is_told_once(self):
+        def lost_on(cpus):
+            return PLAIN + b"".join(b"CPU:%d [LOST 5 EVENTS]\n" % cpu for cpu in range(cpus))
+
+        self.assertEqual(self.warnings(lost_on(2)),
+                         ["kernel events lost: 5 on CPU 0", "kernel events lost: 5 on CPU 1"])
+        self.assertEqual(self.warnings(lost_on(8)), ["kernel events lost: 40 on 8 CPUs"])
+
+    def test_a_counter_that_is_not_in_the_trace(self):
+        content = Systrace().event(1, APP, "ddr_load", "busy=1 total=2")
+        self.assertEqual(self.warnings(content, "--counter", "power/ddr_load:busy"), [])
+        self.assertRegex(self.warnings(content, "--counter", "power/ddr_load:bussy")[0],
+                         "^--counter power/ddr_load:bussy: the trace has no such")
