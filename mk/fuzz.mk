@@ -5,9 +5,9 @@ FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
 FUZZED := $(BUILD)/fuzz
-FUZZ_CFLAGS := $(SANITIZE) -fsanitize=fuzzer-no-link
+FUZZ_CFLAGS = $(SANITIZE) -fsanitize=fuzzer-no-link
 
-$(eval $(call variant,$(FUZZED),$(FUZZ_CFLAGS) -Itests,$(FUZZ_CC)))
+$(eval $(call variant,$(FUZZED),$$(FUZZ_CFLAGS) -Itests,$(FUZZ_CC)))
 
 FUZZ_SOURCES := $(filter src/base/% src/wire/% src/read/% src/model/%,$(SOURCES)) tests/support/load.c
 $(FUZZED)/%_fuzz: $(FUZZED)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
