@@ -5,6 +5,8 @@
 
 #define MOST_LOSSES 10
 #define MOST_REASONS 8
+/* Rounding, and medians that were taken part by part, leave a smaller share than this. */
+#define LEAST_UNEXPLAINED 0.05
 
 static const char *or_else(const char *text, const char *fallback)
 {
@@ -120,14 +122,15 @@ static void put_window(struct lm_buf *text, const json_t *window)
 	}
 }
 
-/* The members above zero, each with its share of them all. */
-static void put_shares(struct lm_buf *text, const json_t *parts)
+/* The members above zero, each with its share of `dur`, and what they leave unexplained. */
+static void put_shares(struct lm_buf *text, const json_t *parts, double dur)
 {
 	const char *name;
 	json_t *part;
-	double whole = 0, rest = 0;
+	double sum = 0, rest = 0;
 	json_object_foreach((json_t *)parts, name, part)
-		whole += json_number_value(part);
+		sum += json_number_value(part);
+	double whole = fmax(sum, dur);
 	size_t shown = 0;
 	json_object_foreach((json_t *)parts, name, part) {
 		double ms = json_number_value(part);
@@ -141,6 +144,9 @@ static void put_shares(struct lm_buf *text, const json_t *parts)
 		lm_buf_printf(text, " · the rest %.2f ms (%.0f%%)", rest, 100 * rest / whole);
 	if (!shown)
 		lm_buf_puts(text, "not recorded");
+	else if (whole - sum > whole * LEAST_UNEXPLAINED)
+		lm_buf_printf(text, " · not known %.2f ms (%.0f%%)", whole - sum,
+			      100 * (whole - sum) / whole);
 }
 
 static void put_offset(struct lm_buf *text, const char *verb, double ms)
@@ -166,7 +172,7 @@ static void render_startup(const json_t *window, struct lm_buf *text, const stru
 		put_offset(text, ", ends", end);
 	}
 	lm_page_item(page, "Startup", text);
-	put_shares(text, json_object_get(startup, "reasons"));
+	put_shares(text, json_object_get(startup, "reasons"), lm_json_number_at(startup, "dur_ms"));
 	lm_page_item(page, "Spent in", text);
 }
 
@@ -225,7 +231,7 @@ void lm_report_render_header(const json_t *report, const struct lm_page *page)
 	lm_page_item(page, "Process", &text);
 	put_window(&text, window);
 	lm_page_item(page, "Window", &text);
-	put_shares(&text, json_object_get(window, "budget"));
+	put_shares(&text, json_object_get(window, "budget"), 0);
 	lm_page_item(page, "Main thread", &text);
 	render_startup(window, &text, page);
 	put_device(&text, device);

@@ -143,6 +143,11 @@ class Startup(ReportCase):
             SELECT reason, round(sum(dur) / 1e6, 2) FROM android_startup_opinionated_breakdown
             WHERE startup_id = 1 GROUP BY reason""")))
 
+    def test_shares_are_of_the_whole_launch(self):
+        trace = App().launch(100, 200).run(100, 50, MAIN)
+        self.report(trace.slice(100, 50, MAIN, "activityResume"))
+        self.assertIn("activity_resume 50.00 ms (25%) · not known 150.00 ms (75%)", self.markdown())
+
     def test_launch_is_chosen_by_the_window(self):
         trace = App().launch(100, 200).launch(600, 50, "hot", 2)
         trace.slice(610, 5, MAIN, "second").slice(900, 5, MAIN, "late")
