@@ -27,10 +27,13 @@ static void end_above(struct play *play, uint32_t track, uint32_t keep, int64_t 
 	uint32_t *top = &play->tops.items[track];
 	for (unsigned open_inside = 0; *top != keep && *top != LM_NONE;
 	     *top = slices->parent_id[*top]) {
-		if (slices->dur[*top] == LM_OPEN)
+		if (slices->dur[*top] == LM_OPEN) {
 			open_inside++;
-		else if (play->player->end)
+		} else if (play->player->end) {
 			play->player->end(play->player, *top, ts, open_inside);
+			lm_plan_omit(play->plan, LM_OMIT_LATE_ENDS,
+				     slices->ts[*top] + slices->dur[*top] > ts);
+		}
 		count_call(play);
 	}
 }
@@ -97,7 +100,8 @@ static void give_new_threads(struct play *play, const struct lm_event *event)
 static void give_event(struct play *play, const struct lm_event *event)
 {
 	const struct lm_plan *plan = play->plan;
-	if (event->kind == LM_EVENT_MARKER || lm_event_is_binder(event))
+	if (lm_event_is_binder(event) ||
+	    (event->kind == LM_EVENT_MARKER && strchr("BEI", event->kernel.marker.phase)))
 		end_under_marker(play, event);
 	if (play->player->event)
 		play->player->event(play->player, event);

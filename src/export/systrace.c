@@ -49,7 +49,7 @@ static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsign
 	struct writer *writer = (struct writer *)player;
 	for (unsigned i = 0; i <= open_inside; i++)
 		put_marker(writer, slice, ts, "EFH");
-	lm_plan_omit(writer->lines.plan, LM_OMIT_OPEN_ENDS, open_inside);
+	lm_plan_omit(writer->lines.plan, LM_OMIT_LATE_ENDS, open_inside);
 }
 
 static void put_begin(struct lm_player *player, uint32_t slice)

@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 LAGMAP = Path(os.environ.get("LAGMAP", BUILD / "checked/lagmap"))
+CORPUS = Path(os.environ.get("SHARED", ROOT.parent / "shared")).resolve() / "corpus"
 KEEP_INPUTS = os.environ.get("KEEP_INPUTS")  # a folder that collects seeds for fuzzing
 # A status of their own keeps a sanitizer's report from passing as an expected failure.
 SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}

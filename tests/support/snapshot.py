@@ -1,5 +1,7 @@
 """A trace's rows as plain tuples, without ids, for comparing one file with another."""
 import json
+import math
+import re
 from collections import Counter, namedtuple
 
 OWNERS = """
@@ -37,6 +39,7 @@ TABLES = {
     "threads": ("tid, t.name, pid", "thread t LEFT JOIN process USING (upid) "
                 "WHERE tid != 0 AND t.name IS NOT NULL"),
     "processes": ("pid, name, uid", "process WHERE name IS NOT NULL"),
+    "reused": ("pid", "(SELECT pid FROM process GROUP BY pid HAVING count(*) > 1)"),
     "packages": ("package_name, uid, debuggable, version_code", "package_list"),
     "system": ("name, int_value, str_value",
                "metadata WHERE name GLOB 'android_*' OR name GLOB 'system_*'"),
@@ -58,6 +61,8 @@ def snapshot(case, path, *flags):
     for row in json.loads(output, object_pairs_hook=list):
         name, *values = (value for _, value in row)
         tables[name].append(ROWS[name](*values[:len(ROWS[name]._fields)]))
+    for name in ("sched", "states"):
+        tables[name].sort(key=lambda row: (row.ts, row.dur < 0))
     return tables
 
 
@@ -68,3 +73,111 @@ def assert_same(case, expected, actual, what=""):
     lines = [f"- {row}" for row in missing[:3]] + [f"+ {row}" for row in extra[:3]]
     if lines:
         case.fail("\n".join([f"{what}: {len(missing)} missing, {len(extra)} extra", *lines]))
+
+
+def in_microseconds(rows):
+    """Rows with their times rounded as systrace text rounds them."""
+    def rounded(ns):
+        return (ns + 500) // 1000 * 1000
+    for row in rows:
+        if getattr(row, "dur", -1) >= 0:
+            row = row._replace(dur=rounded(row.ts + row.dur) - rounded(row.ts))
+        yield row._replace(**{key: rounded(value) for key, value in row._asdict().items()
+                              if key.endswith("ts")})
+
+
+def coarse(tables):
+    """A snapshot without the nanoseconds that keep simultaneous events in order."""
+    return {name: list(in_microseconds(rows)) for name, rows in tables.items()}
+
+
+def plain_args(rows):
+    """Arguments without the prefix that each format's reader adds, and without row ids."""
+    return [row._replace(key=re.sub(r"^(debug|args)\.", "", row.key))
+            for row in rows if row.key not in ("utid", "end_utid")]
+
+
+def clipped(rows, start, end):
+    """The rows that overlap a range, cut to it. What never ended stays open."""
+    for row in rows:
+        stop = math.inf if row.dur < 0 else row.ts + row.dur
+        if row.ts < end and (stop > start or row.ts >= start):
+            ts = max(row.ts, start)
+            yield row._replace(ts=ts, dur=-1 if row.dur < 0 else min(stop, end) - ts)
+
+
+def clipped_counters(rows, start, end):
+    """The values in a range, and at its start each counter's last one before it."""
+    last = {row[1:-1]: row for row in rows if row.ts <= start and row.name != "kill_one_process"}
+    return ([row._replace(ts=start) for row in last.values() if row.ts < start]
+            + [row for row in rows if start <= row.ts < end])
+
+
+def assert_is_cut(case, whole, cut, start, end):
+    """`cut` has the rows of `whole` from `start` to `end`, on the trace's clock."""
+    def lasting(rows):
+        """Setting up and closing states leaves rows of no length at the edges."""
+        return [row for row in rows if row.ts < end and (row.dur or row.ts > start)]
+
+    def comparable(values):
+        """A reused pid hides whose a value is; and a sample's count loses its CPU at the edge."""
+        reused = {row.pid for row in whole["reused"]}
+        return [row._replace(cpu=None) if row.name == "cpu-clock" else row
+                for row in values if row.pid not in reused or row.ts > start]
+
+    def latest(rows, column):
+        """Lost events leave a state open although the thread or CPU has had others since."""
+        last = {getattr(row, column): row for row in rows if row.ts <= start}
+        return [row for row in rows
+                if row.ts > start or row.dur >= 0 or last[getattr(row, column)] is row]
+
+    for table in ("slices", "frames"):
+        assert_same(case, clipped(whole[table], start, end), cut[table], table)
+    for table, column in (("sched", "cpu"), ("states", "tid")):
+        expected = clipped(latest(whole[table], column), start, end)
+        assert_same(case, lasting(expected), lasting(cut[table]), table)
+    assert_same(case, comparable(clipped_counters(whole["counters"], start, end)),
+                comparable(cut["counters"]), "counters")
+    assert_same(case, [row for row in whole["samples"] if start <= row.ts < end], cut["samples"])
+    for table in ("packages", "system"):
+        assert_same(case, whole[table], cut[table], table)
+    for table in ("threads", "processes"):
+        case.assertLessEqual(set(cut[table]), set(whole[table]), table)
+    shown = {row.tid for table in ("slices", "states") for row in cut[table] if row.ts < end}
+    case.assertEqual({row.tid for row in cut["threads"]} & shown,
+                     {row.tid for row in whole["threads"]} & shown)
+
+
+def assert_is_conversion(case, original, converted, to):
+    """`converted` has the rows of `original`, as far as the format `to` can hold them."""
+    def slices(rows):
+        """Text and JSON have no categories or tracks of some kinds; pid 0 stands for no owner."""
+        for row in rows:
+            row = row._replace(pid=row.pid or None)
+            # Instants that are rounded to one time nest.
+            yield (row._replace(category=None, depth=row.depth * bool(row.dur))
+                   if to == "systrace" else row)
+
+    def counters(rows):
+        """Text and JSON move a thread's or a CPU's counter to a process, and add to its name."""
+        moved = {row.name for row in original["counters"]
+                 if row.tid or (row.cpu is not None and row.name.startswith(("cpu-", "cpu.")))}
+        for row in rows:
+            name = re.sub(r" (tid|cpu)\d+$", "", row.name)
+            yield (row._replace(name=name, tid=None, pid=None, cpu=None) if name in moved
+                   else row._replace(pid=row.pid or None))
+
+    def threads(rows):
+        return [row._replace(name=row.name.strip()) for row in rows if row.tid in shown]
+
+    shown = {row.tid for table in ("slices", "states") for row in original[table]}
+    forms = dict.fromkeys(("slices", "sched", "states", "counters", "threads", "losses"), list)
+    if to == "perfetto":
+        forms = dict.fromkeys(TABLES, list) | {"args": plain_args}
+    else:
+        forms |= {"slices": slices, "counters": counters, "threads": threads}
+    if to == "json":
+        forms |= {"args": plain_args, "processes": lambda rows: [row[:2] for row in rows]}
+    for table, form in forms.items():
+        expected = in_microseconds(original[table]) if to == "systrace" else original[table]
+        assert_same(case, form(expected), form(converted[table]), table)

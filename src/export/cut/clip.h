@@ -17,6 +17,7 @@ struct lm_clip {
 	int64_t from, to; /* on the trace's clock */
 	LM_VEC(struct lm_event) events;
 	LM_VEC(struct lm_keyed) order;
+	uint64_t lost_categories; /* of slices that are kept by other events than their own */
 	bool failed;
 };
 

@@ -11,6 +11,7 @@ void lm_counter_edges_deinit(struct lm_counter_edges *edges)
 {
 	lm_vec_deinit(&edges->values);
 	lm_map_deinit(&edges->by_counter);
+	lm_map_deinit(&edges->known_memories);
 }
 
 static bool identify(const struct lm_model *model, const struct lm_event *event,
@@ -43,6 +44,14 @@ static bool identify(const struct lm_model *model, const struct lm_event *event,
 	}
 }
 
+static void make_own(struct lm_event *rss, int32_t tid)
+{
+	rss->tid = tid;
+	rss->pid = 0;
+	rss->kernel.comm = LM_STR_NULL;
+	rss->kernel.rss.is_own = true;
+}
+
 /* Makes a sample stand without the events before it, and without a thread that may have ended. */
 static void detach(const struct lm_trace *trace, struct lm_last_value *value)
 {
@@ -59,14 +68,10 @@ static void detach(const struct lm_trace *trace, struct lm_last_value *value)
 		tid = trace->processes.pid[value->owner.upid];
 		value->owner.utid = LM_NONE;
 	}
-	if (is_gauge) {
+	if (is_gauge)
 		event->kernel.gauge.subject = tid;
-		return;
-	}
-	event->tid = tid;
-	event->pid = 0;
-	event->kernel.comm = LM_STR_NULL;
-	event->kernel.rss.is_own = true;
+	else
+		make_own(event, tid);
 }
 
 void lm_counter_edges_note(struct lm_counter_edges *edges, const struct lm_census *census,
@@ -89,4 +94,16 @@ void lm_counter_edges_note(struct lm_counter_edges *edges, const struct lm_censu
 		edges->failed |= !lm_vec_append(&edges->values, value) ||
 				 !lm_map_put(&edges->by_counter, what, whose,
 					     (uint32_t)edges->values.count - 1);
+}
+
+bool lm_counter_edges_bind(struct lm_counter_edges *edges, const struct lm_census *census,
+			   struct lm_owner owner, struct lm_event *event)
+{
+	uint32_t mm_id = event->kernel.rss.mm_id;
+	if (owner.utid == LM_NONE || !event->kernel.rss.has_mm_id)
+		return owner.utid != LM_NONE;
+	if (!event->kernel.rss.is_own && lm_map_get(&edges->known_memories, mm_id, 0) == LM_NONE)
+		make_own(event, census->trace->threads.tid[owner.utid]);
+	edges->failed |= !lm_map_put(&edges->known_memories, mm_id, 0, 0);
+	return true;
 }

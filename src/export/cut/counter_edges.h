@@ -15,6 +15,7 @@ struct lm_last_value {
 struct lm_counter_edges {
 	LM_VEC(struct lm_last_value) values;
 	struct lm_map by_counter;
+	struct lm_map known_memories; /* the mm_ids whose owner the range itself tells */
 	bool failed;
 };
 
@@ -23,5 +24,10 @@ void lm_counter_edges_deinit(struct lm_counter_edges *edges);
 /* For the census's latest event, if it is not after `from`. Events of other kinds are ignored. */
 void lm_counter_edges_note(struct lm_counter_edges *edges, const struct lm_census *census,
 			   const struct lm_event *event, struct lm_owner owner, int64_t from);
+
+/* For an LM_EVENT_RSS in the range. Only an earlier event may have said whose memory it is about,
+ * so the first for each becomes its owner's own. False if it is about nobody's. */
+bool lm_counter_edges_bind(struct lm_counter_edges *edges, const struct lm_census *census,
+			   struct lm_owner owner, struct lm_event *event);
 
 #endif

@@ -31,9 +31,7 @@ static void keep_slice(void *context, const struct lm_found_slice *slice)
 	    (cutter->is_finishing && slice->begin.event.ts < cutter->clip->from &&
 	     !lm_name_edges_has(&cutter->names, slice->owner)))
 		return;
-	uint32_t upid = lm_census_process(&cutter->census, slice->owner);
-	int32_t pid = upid == LM_NONE ? 0 : cutter->census.trace->processes.pid[upid];
-	lm_slice_edges_add(&cutter->slices, slice, pid);
+	lm_slice_edges_add(&cutter->slices, slice);
 }
 
 /* The range is counted from the first event that shows anything. */
@@ -76,8 +74,12 @@ static void take(struct cutter *cutter, const struct lm_event *event)
 	if (event->ts <= cutter->clip->from)
 		lm_counter_edges_note(&cutter->counters, &cutter->census, event, owner,
 				      cutter->clip->from);
-	if (is_wanted(cutter, event, owner))
-		lm_clip_keep(cutter->clip, event, number);
+	if (!is_wanted(cutter, event, owner))
+		return;
+	struct lm_event kept = *event;
+	if (kept.kind != LM_EVENT_RSS || kept.flags & LM_EVENT_EARLY ||
+	    lm_counter_edges_bind(&cutter->counters, &cutter->census, owner, &kept))
+		lm_clip_keep(cutter->clip, &kept, number);
 }
 
 static bool has_failed(const struct cutter *cutter)
@@ -141,7 +143,7 @@ static int fill_clip(struct lm_source *source, const struct lm_selection *select
 	int rc = lm_census_init(&cutter->census, source, err);
 	lm_open_slices_init(&cutter->open_slices, cutter->census.model, keep_slice, cutter);
 	lm_sched_edges_init(&cutter->sched, clip, source->strings);
-	cutter->slices = (struct lm_slice_edges){ clip, source->strings };
+	cutter->slices = (struct lm_slice_edges){ clip, &cutter->census };
 	cutter->names = (struct lm_name_edges){ clip, &cutter->census };
 
 	if (!rc)
@@ -177,6 +179,7 @@ int lm_cut(struct lm_source *source, const struct lm_cut_request *request, struc
 	struct lm_feed feed = { source, true, clip.events.items, clip.events.count, clip.to };
 	if (!rc)
 		rc = lm_write_feed(&feed, export, err);
+	export->omitted[LM_OMIT_CATEGORIES] += clip.lost_categories;
 	lm_clip_deinit(&clip);
 	if (!rc)
 		*ret = result;

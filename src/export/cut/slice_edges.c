@@ -1,12 +1,12 @@
 #include "export/cut/slice_edges.h"
 
-/* A slice that a receipt begins or ends. */
+/* A binder_transaction_received that begins or ends a slice. */
 struct lm_kept_receipt {
-	uint32_t begin, end; /* places in the clip; `end` may be LM_NONE */
-	uint64_t begin_send, end_send, end_number;
+	uint32_t place; /* in the clip */
+	uint64_t send;
+	char phase; /* of the marker that does the same */
 	lm_str name, category;
-	int32_t pid;
-	bool is_whole;
+	struct lm_owner owner;
 };
 
 void lm_slice_edges_deinit(struct lm_slice_edges *edges)
@@ -22,82 +22,75 @@ static uint32_t keep(struct lm_slice_edges *edges, const struct lm_event *event,
 	return lm_clip_keep(edges->clip, event, number);
 }
 
-static void make_end_marker(const struct lm_slice_edges *edges, struct lm_event *event)
+static void make_marker(const struct lm_slice_edges *edges, struct lm_event *event,
+			struct lm_marker_event marker)
 {
 	event->kind = LM_EVENT_MARKER;
-	event->name = lm_intern_text(edges->strings, "print");
+	event->name = lm_intern_text(edges->census->trace->strings, "print");
 	event->args = 0;
-	event->kernel.marker = (struct lm_marker_event){ .phase = 'E' };
+	event->kernel.marker = marker;
 }
 
-static void make_track_event(struct lm_event *event, enum lm_event_kind kind,
-			     const struct lm_kept_receipt *receipt, int32_t tid)
+static void note_receipt(struct lm_slice_edges *edges, struct lm_kept_receipt receipt)
 {
+	if (receipt.send)
+		edges->clip->failed |= !lm_vec_append(&edges->receipts, receipt);
+}
+
+static void keep_end(struct lm_slice_edges *edges, const struct lm_found_slice *slice)
+{
+	struct lm_event end = *slice->end;
+	/* A failure ends a call only after the command that announced it, just before the send. */
+	if (end.kind == LM_EVENT_BINDER_RETURN && slice->begin.event.ts <= edges->clip->from)
+		make_marker(edges, &end, (struct lm_marker_event){ 'E' });
+	note_receipt(edges,
+		     (struct lm_kept_receipt){ keep(edges, &end, slice->end_number),
+					       slice->end_send, 'E', .owner = slice->owner });
+}
+
+/* A slice that was ended along with its parent needs no event: its parent's does the same again. */
+void lm_slice_edges_add(struct lm_slice_edges *edges, const struct lm_found_slice *slice)
+{
+	if (!lm_clip_overlaps(edges->clip, slice->begin.event.ts, slice->end_ts))
+		return;
+	uint32_t begin = keep(edges, &slice->begin.event, slice->begin.number);
+	note_receipt(edges, (struct lm_kept_receipt){ begin, slice->begin_send,
+						      slice->is_whole ? 'I' : 'B', slice->name,
+						      slice->category, slice->owner });
+	if (slice->detail.number)
+		keep(edges, &slice->detail.event, slice->detail.number);
+	if (slice->end)
+		keep_end(edges, slice);
+}
+
+/* Only a track event has a category, but only a marker stays in order with the markers nested in
+ * it. An instant has none of those. */
+static void stand_in(struct lm_slice_edges *edges, const struct lm_kept_receipt *receipt)
+{
+	struct lm_event *event = &edges->clip->events.items[receipt->place];
+	uint32_t upid = lm_census_process(edges->census, receipt->owner);
+	int32_t pid = upid == LM_NONE ? 0 : edges->census->trace->processes.pid[upid];
+	if (receipt->phase != 'I' || !pid) {
+		make_marker(edges, event,
+			    (struct lm_marker_event){ receipt->phase, pid, receipt->name });
+		edges->clip->lost_categories += receipt->phase != 'E';
+		return;
+	}
 	*event = (struct lm_event){
 		.ts = event->ts,
-		.tid = tid,
-		.pid = receipt->pid,
+		.tid = event->tid,
+		.pid = pid,
 		.name = receipt->name,
 		.cpu = LM_NO_CPU,
-		.kind = kind,
+		.kind = LM_EVENT_INSTANT,
 		.slice = { 0, LM_NO_THREAD_TIME, LM_NO_THREAD_TIME, receipt->category },
 	};
 }
 
-static bool has_send(const struct lm_slice_edges *edges, uint64_t send)
-{
-	return !send || lm_map_get(&edges->kept_sends, send, 0) != LM_NONE;
-}
-
-/* A slice that was ended along with its parent needs no event: its parent's does the same again. */
-void lm_slice_edges_add(struct lm_slice_edges *edges, const struct lm_found_slice *slice,
-			int32_t pid)
-{
-	struct lm_clip *clip = edges->clip;
-	const struct lm_event *begin = &slice->begin.event;
-	if (!lm_clip_overlaps(clip, begin->ts, slice->end_ts))
-		return;
-	struct lm_kept_receipt receipt = {
-		.begin = keep(edges, begin, slice->begin.number),
-		.end = slice->end ? keep(edges, slice->end, slice->end_number) : LM_NONE,
-		.begin_send = slice->begin_send,
-		.end_send = slice->end_send,
-		.end_number = slice->end_number,
-		.name = slice->name,
-		.category = slice->category,
-		.pid = pid,
-		.is_whole = slice->is_whole,
-	};
-	if (slice->detail.number)
-		keep(edges, &slice->detail.event, slice->detail.number);
-	if (receipt.begin_send || receipt.end_send)
-		clip->failed |= !lm_vec_append(&edges->receipts, receipt);
-
-	/* A failure ends a call only after the command that announced it, just before the send. */
-	if (!clip->failed && slice->end && slice->end->kind == LM_EVENT_BINDER_RETURN &&
-	    begin->ts <= clip->from)
-		make_end_marker(edges, &clip->events.items[receipt.end]);
-}
-
 void lm_slice_edges_finish(struct lm_slice_edges *edges)
 {
-	if (edges->clip->failed)
-		return;
-	struct lm_event *events = edges->clip->events.items;
-	lm_vec_for_each(struct lm_kept_receipt, receipt, &edges->receipts) {
-		if (has_send(edges, receipt->begin_send))
-			continue;
-		int32_t tid = events[receipt->begin].tid;
-		make_track_event(&events[receipt->begin],
-				 receipt->is_whole ? LM_EVENT_INSTANT : LM_EVENT_BEGIN, receipt,
-				 tid);
-		if (receipt->end == LM_NONE)
-			continue;
-		make_track_event(&events[receipt->end], LM_EVENT_END, receipt, tid);
-		lm_map_take(&edges->kept_sends, receipt->end_number, 0);
-		receipt->end_send = 0;
-	}
 	lm_vec_for_each(const struct lm_kept_receipt, receipt, &edges->receipts)
-		if (!has_send(edges, receipt->end_send))
-			make_end_marker(edges, &events[receipt->end]);
+		if (!edges->clip->failed &&
+		    lm_map_get(&edges->kept_sends, receipt->send, 0) == LM_NONE)
+			stand_in(edges, receipt);
 }

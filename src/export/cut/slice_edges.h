@@ -2,7 +2,7 @@
  *
  * A binder receipt means nothing without its send. Where the cut lacks the send, because of its
  * time or its process, a plain event stands in for the receipt. A zeroed struct with `clip` and
- * `strings` set is ready for use. Running out of memory marks the clip as failed.
+ * `census` set is ready for use. Running out of memory marks the clip as failed.
  */
 #ifndef LM_SLICE_EDGES_H
 #define LM_SLICE_EDGES_H
@@ -12,16 +12,15 @@
 
 struct lm_slice_edges {
 	struct lm_clip *clip;
-	struct lm_strings *strings;
+	const struct lm_census *census;
 	LM_VEC(struct lm_kept_receipt) receipts;
 	struct lm_map kept_sends; /* by number */
 };
 
 void lm_slice_edges_deinit(struct lm_slice_edges *edges);
 
-/* Keeps the slice if it overlaps the range. `pid` is its owner's, or 0. */
-void lm_slice_edges_add(struct lm_slice_edges *edges, const struct lm_found_slice *slice,
-			int32_t pid);
+/* Keeps the slice if it overlaps the range. */
+void lm_slice_edges_add(struct lm_slice_edges *edges, const struct lm_found_slice *slice);
 
 /* Call after the last slice, and before the clip is sorted. */
 void lm_slice_edges_finish(struct lm_slice_edges *edges);

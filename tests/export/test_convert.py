@@ -1,0 +1,284 @@
+"""What convert writes, as other parsers see it, and what it tells the user."""
+import json
+import re
+import struct
+
+from support.case import Case
+from support.decoders import at, decode_raw
+from support.protobuf import bundle, packed, packets
+from support.random_traces import chrome_json, kernel_protobuf, kernel_text
+from support.snapshot import assert_is_conversion, snapshot
+from support.systrace import IDLE, Systrace, Thread
+
+MAIN, WORKER = Thread("com.shop", 400, 400), Thread("xml worker", 412, 400)
+FORMATS = ("perfetto", "systrace", "json")
+# The lines that both Perfetto and Catapult accept.
+LINE = re.compile(r" +\S.*-\d+ +\((?: *\d+|-----)\) \[\d{3}\] [dX.][N.][Hhs.][0-9a-f.] "
+                  r"\d+\.\d{6}: \w+:.*")
+
+
+def small_trace():
+    trace = Systrace().waking(1, MAIN, WORKER).run(2, 3, WORKER, "D", cpu=1)
+    trace.event(6, MAIN, "sched_blocked_reason", "pid=412 iowait=1 caller=wait_on_page")
+    return trace.slice(3, 1, WORKER, "load").counter(4, MAIN, "heap", 12)
+
+
+class Converting(Case):
+    def convert(self, trace, to, *flags):
+        self.done = self.lagmap("convert", self.write("in", trace), "-o", "out", "--to", to, *flags)
+        return self.folder / "out"
+
+    def assert_survives(self, trace, *formats):
+        original = snapshot(self, self.write("in", trace))
+        for to in formats:
+            with self.subTest(to=to):
+                assert_is_conversion(self, original, snapshot(self, self.convert(trace, to)), to)
+        return original
+
+
+class Perfetto(Converting):
+    def test_kernel_events_have_their_field_numbers(self):
+        trace = decode_raw(self.convert(small_trace(), "perfetto"))
+        events = at(trace, 1, 2)
+        self.assertEqual(at(trace, 1, 1), [0, 1])
+        self.assertEqual(at(events, 20), [{1: [b"xml worker"], 2: [412], 3: [120], 5: [0]}])
+        self.assertEqual([event for event in events if 4 in event][1], {
+            1: [5000000], 2: [412], 5: [0],
+            4: [{1: [b"xml worker"], 2: [412], 3: [120], 4: [2], 5: [b"swapper"], 6: [0],
+                 7: [120]}]})
+        self.assertEqual(at(events, 3, 2)[::2], [b"B|400|load", b"C|400|heap|12"])
+        self.assertEqual(at(events, 18), [{1: [412], 2: at(trace, 12, 26, 1), 3: [1]}])
+        self.assertEqual(at(trace, 12, 26, 2), [b"wait_on_page"])
+        self.assertIn({1: [412], 2: [b"xml worker"], 3: [400]}, at(trace, 2, 2))
+
+    def test_track_events_have_their_field_numbers(self):
+        task = {"pid": 5, "tid": 6}
+        trace = decode_raw(self.convert(json.dumps([
+            {"ph": "X", "ts": 1.5, "dur": 2, "name": "work", "cat": "gfx", **task,
+             "args": {"size": [3, {"w": "wide"}]}},
+            {"ph": "C", "ts": 2, "name": "queue", "args": {"length": 0.5}, **task}]), "perfetto"))
+        self.assertEqual(trace[0], {10: [2], 13: [1]})
+        self.assertTrue(all(packet[10] == [2] for packet in trace))
+        thread, process, counter = at(trace, 60)
+        self.assertEqual(thread[4], [{1: [5], 2: [6]}])
+        self.assertEqual((counter[2], counter[5], process[3]),
+                         ([b"queue length"], process[1], [{1: [5]}]))
+        self.assertIn(8, counter)
+        self.assertEqual([packet[8] for packet in trace if 11 in packet], [[1500], [2000], [3500]])
+        self.assertEqual(at(trace, 11), [
+            {9: [1], 11: thread[1], 10: at(trace, 12, 2, 1), 3: at(trace, 12, 1, 1),
+             4: [{10: [b"size"], 12: [{4: [3]}, {11: [{10: [b"w"], 6: [b"wide"]}]}]}]},
+            {9: [4], 11: counter[1], 44: list(struct.unpack("<Q", struct.pack("<d", 0.5)))},
+            {9: [2], 11: thread[1]}])
+        self.assertEqual((at(trace, 12, 2, 2), at(trace, 12, 1, 2)), ([b"work"], [b"gfx"]))
+
+    def test_states_follow_the_kernel_that_the_output_names(self):
+        trace = decode_raw(self.convert(kernel_protobuf(0), "perfetto"))
+        self.assertEqual(at(trace, 45, 1, 3), [b"5.10.43-android12"])
+        self.assertEqual(set(at(trace, 1, 2, 4, 4)), {0, 1, 2, 0x80, 0x100})
+        trace = decode_raw(self.convert(kernel_text(0), "perfetto"))
+        self.assertEqual(at(trace, 45), [])
+        self.assertEqual(set(at(trace, 1, 2, 4, 4)), {0, 1, 2, 0x402, 0x800})
+
+    def test_a_wakeup_that_stood_in_becomes_a_waking(self):
+        trace = bytes(small_trace()).replace(b"sched_waking", b"sched_wakeup")
+        events = at(decode_raw(self.convert(trace, "perfetto")), 1, 2)
+        self.assertEqual((at(events, 20, 2), at(events, 17)), ([412], []))
+
+    def test_compact_scheduling_and_early_events_keep_their_rows(self):
+        compact = {5: ["app", "swapper"], 1: packed([100, 100, 100]), 2: packed([0, 1, 0]),
+                   3: packed([7, 0, 7]), 4: packed([120] * 3), 6: packed([0, 1, 0]),
+                   7: packed([250]), 8: packed([7]), 9: packed([0]), 10: packed([120]),
+                   11: packed([0]), 12: packed([8])}
+        early = bundle((50, 7, 3, {2: "B|7|early"}), (260, 7, 3, {2: "B|7|late"}), cpu=1)
+        trace = packets({1: {1: 0, 4: compact, 10: 60}}, early)
+        original = self.assert_survives(trace, *FORMATS)
+        self.assertIn("before every CPU had data: 1", self.done.stderr)
+        self.assertEqual([row.name for row in original["slices"]], ["late"])
+        self.assertEqual(self.rows(self.convert(trace, "perfetto"),
+                                   "SELECT irq_context FROM thread_state WHERE state = 'R'"), [(1,)])
+
+    def test_frames_samples_and_polled_counters_are_kept(self):
+        interned = {5: {1: 1, 2: "a.b"}, 17: {1: 1, 2: "lib.so"}, 16: {1: 1, 2: b"\x01\xfe"},
+                    19: {1: 1, 2: 1, 7: 1}, 6: {1: 1, 2: 1, 3: 1, 4: 16}, 7: {1: 1, 2: [1, 1]}}
+        trace = packets(
+            {10: 3, 13: 1, 12: interned, 59: {12: {1: {10: "cycles"}}}},
+            {8: 10, 10: 3, 66: {1: 2, 2: 7, 3: 8, 4: 1, 5: 2, 6: 900}},
+            {8: 20, 76: {4: {1: 1, 2: 44, 3: 45, 4: 7, 5: "layer", 6: 2, 9: 64}}},
+            {8: 30, 76: {5: {1: 1}}}, {8: 40, 9: {1: {1: 7, 3: 12, 10: -900}}},
+            {8: 50, 7: {1: {1: 2, 2: 5}, 3: {1: 1, 2: 77}, 11: [300, 600]}},
+            {61: {1: "/lib.so", 2: b"\x01\xfe", 3: {1: 16, 2: {1: "f", 2: "f.c", 3: 9}}}},
+            {64: {3: {1: "a", 2: "Cart", 4: {1: "b", 2: "add"}}}})
+        original = self.assert_survives(trace, "perfetto")
+        self.assertEqual(original["samples"][0].deobfuscated_name, "Cart.add")
+        self.assertEqual((len(original["frames"]), len(original["counters"])), (1, 7))
+        self.assertEqual(self.rows(self.folder / "out", "SELECT source_file, line_number "
+                                   "FROM stack_profile_symbol"), [("f.c", 9)])
+
+    def test_cpu_times_of_slices_are_kept_and_their_counter_is_not_doubled(self):
+        events = [{8: ts, 10: 1, 11: {9: kind, 11: 1, 23: "work", 17: cpu_time}}
+                  for ts, kind, cpu_time in ((10, 1, 3), (90, 2, 5))]
+        self.assert_survives(packets({10: 1, 13: 1, 60: {1: 1, 4: {1: 7, 2: 8}}}, *events),
+                             "perfetto")
+        self.assertEqual(self.rows(self.folder / "out", "SELECT thread_ts, thread_dur FROM slice"),
+                         [(3000, 2000)])
+
+    def test_a_switch_that_must_follow_one_on_another_cpu_moves_by_a_nanosecond(self):
+        trace = Systrace().run(1, 1, WORKER, "R", cpu=1).run(2, 1, WORKER, cpu=0)
+        states = self.rows(self.convert(trace, "perfetto"), "SELECT dur, state FROM thread_state")
+        self.assertEqual(states, [(1000000, "Running"), (1, "R"), (999999, "Running"), (-1, "S")])
+        self.assertIn("simultaneous", self.done.stderr)
+
+
+class Text(Converting):
+    def test_every_line_has_the_shape_that_viewers_accept(self):
+        for trace in (kernel_protobuf(1), chrome_json(1)):
+            header, lines = re.fullmatch(r"((?:#.*\n)+)((?:.*\n)+)",
+                                         self.convert(trace, "systrace").read_text()).groups()
+            self.assertRegex(header, r"\A# tracer: nop\n(?s:.*)TASK-PID")
+            self.assertEqual([line for line in lines.splitlines() if not LINE.fullmatch(line)], [])
+            times = [float(time) for time in re.findall(r" (\d+\.\d{6}): ", lines)]
+            self.assertEqual(times, sorted(times))
+
+    def test_events_are_worded_as_the_kernel_words_them(self):
+        lines = [("irq_handler_entry", "irq=3 name=arch_timer"),
+                 ("irq_handler_exit", "irq=3 ret=handled"),
+                 ("softirq_entry", "vec=1 [action=TIMER]"), ("softirq_exit", "vec=1 [action=TIMER]"),
+                 ("workqueue_execute_start", "work struct 0: function flush_to_ldisc"),
+                 ("clock_set_rate", "gpu_clk state=300 cpu_id=0"),
+                 ("cpu_frequency_limits", "min=300 max=900 cpu_id=1"),
+                 ("task_newtask", "pid=413 comm=new one clone_flags=3d0f00 oom_score_adj=0"),
+                 ("rss_stat", "mm_id=9 curr=1 member=1 size=4096"),
+                 ("binder_command", "cmd=0x40406300"), ("ddr_frequency", "state=1600"),
+                 ("vendor_event", "mode=fast lane depth=-2"), ("vendor_note", "just some words")]
+        trace = Systrace()
+        for ms, line in enumerate(lines):
+            trace.event(ms + 1, MAIN, *line)
+        text = self.convert(self.convert(trace, "perfetto").read_bytes(), "systrace").read_text()
+        self.assertEqual(re.findall(r"\d: (\w+): (.*)", text), lines)
+
+    def test_what_text_cannot_hold_is_counted(self):
+        task = {"pid": 5, "tid": 5, "cat": "ui"}
+        self.convert(json.dumps([
+            {"ph": "X", "ts": 1, "dur": 2, "name": "two\nlines", "args": {"a": 1, "b": 2}, **task},
+            {"ph": "M", "name": "process_name", "args": {"name": "shop"}, **task}]), "systrace")
+        counts = re.findall(r"not carried over: (\w+ \w+ \w+).*: (\d+)", self.done.stderr)
+        self.assertEqual(counts, [("arguments of slices", "2"), ("categories of slices", "1"),
+                                  ("names as they", "1"), ("names of processes", "1")])
+        self.assertEqual(self.rows(self.folder / "out", "SELECT name FROM slice"), [("two lines",)])
+
+
+class Json(Converting):
+    def test_a_standard_parser_finds_slices_names_and_scheduling(self):
+        trace = json.loads(self.convert(small_trace(), "json").read_text())
+        task = {"pid": 400, "tid": 412}
+        self.assertEqual([event for event in trace["traceEvents"] if event["tid"] == 412], [
+            {"ph": "M", "ts": 1000, "name": "thread_name", "args": {"name": "xml worker"}, **task},
+            {"ph": "B", "ts": 3000, "name": "load", **task}, {"ph": "E", "ts": 4000, **task}])
+        lines = [line for line in trace["systemTraceEvents"].splitlines() if line[0] != "#"]
+        self.assertEqual([bool(LINE.fullmatch(line)) for line in lines], [True] * 5)
+
+    def test_any_name_and_value_stays_valid_json(self):
+        annotations = [{10: "nan", 5: float("nan")}, {10: "bytes", 6: b"\xff\x00\"\\"}]
+        trace = packets({10: 1, 13: 1, 60: {1: 1, 4: {1: 7, 2: 8, 5: b"bad\xc3"}}},
+                        {8: 5, 10: 1, 11: {9: 3, 11: 1, 23: "</script>\u2028", 4: annotations}})
+        written = json.loads(self.convert(trace, "json").read_bytes().decode(),
+                             parse_constant=self.fail)
+        self.assertNotIn("systemTraceEvents", written)
+        self.assertEqual(written["traceEvents"][-1]["name"], "</script>\u2028")
+        self.assertEqual(written["traceEvents"][-1]["args"], {"nan": "NaN", "bytes": "\ufffd\0\"\\"})
+
+    def test_slices_that_overlap_or_stay_open_in_a_finished_one_are_kept(self):
+        task = {"pid": 1, "tid": 2}
+        self.assert_survives(json.dumps(
+            [{"ph": "X", "ts": ts, "dur": 10, "name": "wait", **task} for ts in (1, 5)]
+            + [{"ph": phase, "ts": ts, "name": name, "cat": "net", "id": 1, **task}
+               for phase, ts, name in (("b", 1, "load"), ("b", 2, "open"), ("e", 3, "load"))]),
+            "json", "perfetto")
+
+    def test_thread_states_are_kept_only_in_json(self):
+        trace = json.dumps([{"ph": "T", "ts": 1, "dur": 2, "name": "D", "pid": 1, "tid": 2,
+                             "args": {"io_wait": 1}}])
+        self.assertEqual(len(self.assert_survives(trace, "json")["states"]), 1)
+        self.convert(trace, "perfetto")
+        self.assertIn("thread states that come from no kernel event: 1", self.done.stderr)
+
+
+class EveryFormat(Converting):
+    def test_losses_stay_visible(self):
+        kernel = bundle((5, 7, 3, {2: "B|7|work"}))
+        kernel[1][3] = 1
+        stats = [{34: {1: phase, 2: {1: 1, 3: overrun}}} for phase, overrun in ((1, 2), (2, 9))]
+        damaged = packets(kernel, *stats, {35: {1: [{12: 1}, {3: 4}]}}, kernel)[:-3]
+        self.assertEqual(len(self.assert_survives(damaged, *FORMATS)["losses"]), 4)
+        self.assertIn("cut short", self.lagmap("query", "out", "SELECT 1").stderr)
+
+        text = bytes(small_trace()) + b"CPU:1 [LOST 12 EVENTS]\n"
+        for to in FORMATS:
+            self.assertIn(("ftrace_cpu_lost_events", 1, 12),
+                          snapshot(self, self.convert(text, to))["losses"])
+
+    def test_reused_tids_and_renamed_processes_keep_their_names(self):
+        def at_ms(ms, *event):
+            return (ms * 10**6, *event)
+
+        def tree(ms, name):
+            return {8: ms * 10**6, 2: {1: {1: 9, 2: 1, 3: name}}}
+        fork, free = (235, {1: 9, 2: "zygote", 3: 0}), (240, {1: "old", 2: 9})
+        trace = packets(bundle(at_ms(1, 1, *fork), at_ms(2, 9, 236, {1: 9, 3: "old"}),
+                               at_ms(4, 9, 3, {2: "I|9|first"}), at_ms(5, 1, *free),
+                               at_ms(6, 1, *fork), at_ms(8, 9, 3, {2: "I|9|second"})),
+                        tree(3, "com.example.old"), tree(7, "com.example.new"))
+        for to in ("perfetto", "json"):
+            self.assertEqual(self.rows(self.convert(trace, to),
+                                       "INCLUDE PERFETTO MODULE slices.with_context; "
+                                       "SELECT name, process_name FROM thread_slice"),
+                             [("first", "com.example.old"), ("second", "com.example.new")])
+
+    def test_picked_counters_need_no_flag_afterwards(self):
+        trace = Systrace().event(1, IDLE, "ddr_load", "busy=3 total=9")
+        trace.event(2, IDLE, "ddr_frequency", "state=1600")
+        for to in FORMATS:
+            self.assertEqual(self.rows(self.convert(trace, to, "--counter", "power/ddr_load:busy"),
+                                       "SELECT name, value FROM counters ORDER BY ts"),
+                             [("ddr_load.busy", 3), ("ddr_frequency", 1600)])
+
+    def test_equal_input_gives_equal_bytes_from_a_file_or_a_pipe(self):
+        for to in FORMATS:
+            first = self.convert(kernel_text(2), to).read_bytes()
+            self.lagmap("convert", "-", "-o", "again", "--to", to, stdin=kernel_text(2))
+            self.assertEqual((self.folder / "again").read_bytes(), first)
+
+
+class Flags(Converting):
+    def setUp(self):
+        super().setUp()
+        self.write("in.txt", small_trace())
+
+    def test_the_extension_chooses_the_format_unless_to_does(self):
+        for name, flags, start in (("a.pftrace", [], b"\n"), ("a.JSON", [], b"{"),
+                                   ("a.txt", [], b"#"), ("b.txt", ["--to", "json"], b"{")):
+            self.lagmap("convert", "in.txt", "-o", name, *flags)
+            self.assertEqual((self.folder / name).read_bytes()[:1], start)
+        self.assertIn("B|400|load", self.lagmap("convert", "in.txt", "-o", "-", "--to",
+                                                "systrace").stdout)
+
+    def test_mistakes_are_explained_and_change_nothing(self):
+        (self.folder / "link.txt").symlink_to("in.txt")
+        self.write("old.json", "old")
+        for words, status, message in ((["in.txt"], 2, "needs -o FILE"),
+                                       (["in.txt", "-o", "a.html"], 2, "--to perfetto"),
+                                       (["in.txt", "-o", "a", "--to", "jsn"], 2, "json"),
+                                       (["in.txt", "-o", "link.txt"], 2, "this is the input"),
+                                       (["missing", "-o", "old.json"], 3, "missing")):
+            self.assertIn(message, self.lagmap("convert", *words, status=status).stderr)
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()),
+                         ["in.txt", "link.txt", "old.json"])
+        self.assertEqual((self.folder / "old.json").read_text(), "old")
+        self.assertEqual((self.folder / "in.txt").read_bytes(), bytes(small_trace()))
+
+    def test_a_full_disk_is_an_error(self):
+        for to in FORMATS:
+            done = self.lagmap("convert", "-", "-o", "/dev/full", "--to", to, stdin=kernel_text(0),
+                               status=2)
+            self.assertIn("/dev/full: cannot write: No space left", done.stderr)

@@ -1,0 +1,116 @@
+"""What a cut carries over its edges, and how its range is chosen."""
+import json
+
+from support.case import Case
+from support.decoders import at, decode_raw
+from support.protobuf import bundle, packets
+from support.random_traces import kernel_protobuf
+from support.systrace import IDLE, MS, Systrace, Thread
+
+MAIN, SLEEPER, OTHER = Thread("com.shop", 10, 10), Thread("nap", 11, 10), Thread("other", 20, 20)
+SLICES = "SELECT ts / 1e6, iif(dur < 0, NULL, dur / 1e6), name FROM slice"
+
+
+def timeline():
+    """Starts at 1000 ms, so that a range of 100ms is at 1100."""
+    trace = Systrace().run(1000, 1, SLEEPER, "D", cpu=1).run(1002, 900, MAIN)
+    trace.waking(1800, IDLE, SLEEPER, cpu=1)
+    trace.event(1800, IDLE, "sched_blocked_reason", "pid=11 iowait=1 caller=read_page", cpu=1)
+    trace.begin(1010, MAIN, "forever").slice(1020, 500, MAIN, "outer")
+    trace.slice(1030, 70, MAIN, "before").slice(1150, 20, MAIN, "draw 1")
+    trace.slice(1200, 40, MAIN, "draw 2").slice(1300, 100, OTHER, "draw 3")
+    return trace.counter(1005, MAIN, "heap", 1).counter(1050, MAIN, "heap", 2)
+
+
+class Cutting(Case):
+    def cut(self, trace, *flags, status=0):
+        self.done = self.lagmap("cut", self.write("in", trace), "-o", "out", *flags, status=status)
+        return self.folder / "out"
+
+    def test_what_is_open_at_the_edges_is_clipped(self):
+        cut = self.cut(timeline(), "--from", "100ms", "--to", "0.2s")
+        self.assertIn("kept 0.100000s to 0.200000s", self.done.stderr)
+        self.assertEqual(self.rows(cut, SLICES),
+                         [(1100, None, "forever"), (1100, 100, "outer"), (1150, 20, "draw 1")])
+        self.assertEqual(self.rows(cut, "SELECT ts, value FROM counter"), [(1100 * MS, 2)])
+        self.assertEqual(
+            self.rows(cut, "SELECT name, dur, state, io_wait, blocked_function FROM thread_state "
+                           "JOIN thread USING (utid) WHERE dur > 0 ORDER BY tid"),
+            [("com.shop", 100 * MS, "Running", None, None), ("nap", 100 * MS, "D", 1, "read_page")])
+        self.assertEqual(self.rows(cut, "SELECT * FROM trace_bounds"), [(1100 * MS, 1200 * MS)])
+        self.assertEqual(self.rows(cut, "SELECT name FROM stats WHERE value AND severity != 'info'"),
+                         [])
+
+    def test_either_end_may_be_left_out(self):
+        self.assertEqual(self.rows(self.cut(timeline(), "--from", "350000us"), SLICES),
+                         [(1350, None, "forever"), (1350, 170, "outer"), (1350, 50, "draw 3")])
+        self.assertEqual(self.rows(self.cut(timeline(), "--to", "25ms"), SLICES),
+                         [(1010, None, "forever"), (1020, 5, "outer")])
+
+    def test_around_takes_the_longest_match_with_a_margin(self):
+        for flags, start, end in (([], 1290, 1410), (["--process", "com.*"], 1196, 1244),
+                                  (["--to", "180ms"], 1148, 1172), (["--process", "10"], 1196, 1244)):
+            cut = self.cut(timeline(), "--around", "draw*", *flags)
+            self.assertEqual(self.rows(cut, "SELECT * FROM trace_bounds"), [(start * MS, end * MS)])
+        self.assertIn("2 slices match; the cut is around the longest, draw 2", self.done.stderr)
+
+    def test_processes_keep_their_slices_and_all_keep_their_scheduling(self):
+        cut = self.cut(timeline(), "--process", "other")
+        self.assertEqual(self.rows(cut, SLICES), [(1300, 100, "draw 3")])
+        self.assertEqual(self.rows(cut, "SELECT count(*) FROM sched"), [(4,)])
+        cut = self.cut(timeline(), "--process", "other", "--process", "com.shop")
+        self.assertEqual(len(self.rows(cut, SLICES)), 6)
+
+    def test_a_cut_from_a_pipe_can_be_analysed_and_decoded(self):
+        self.lagmap("cut", "-", "-o", "out", "--from", "500us", "--to", "900us",
+                    stdin=kernel_protobuf(0))
+        trace = decode_raw(self.folder / "out")
+        self.assertEqual((at(trace, 45, 5), at(trace, 47, 1, 1)), ([34], [b"com.shop"]))
+        self.assertIn([b"/bin/com.shop", b"-v"], [process[3] for process in at(trace, 2, 1)])
+        self.lagmap("analyze", "out", "--process", "*shop", "-o", "report")
+        self.assertIn("/bin/com.shop", (self.folder / "report/report.md").read_text())
+
+    def test_a_thread_whose_tid_was_reused_leaves_nothing_behind(self):
+        trace = Systrace().begin(1, OTHER, "old work").counter(2, OTHER, "old", 1)
+        trace.event(3, MAIN, "task_newtask", "pid=20 comm=new clone_flags=0")
+        trace.slice(4, 10, Thread("new", 20, 20), "new work")
+        cut = self.cut(trace, "--from", "5ms")
+        self.assertEqual(self.rows(cut, SLICES), [(6, 8, "new work")])
+        self.assertEqual(self.rows(cut, "SELECT name FROM thread WHERE tid = 20"), [("new",)])
+        self.assertEqual(self.rows(cut, "SELECT * FROM counter"), [])
+
+    def test_memory_keeps_its_owner_when_another_thread_changes_it(self):
+        def rss(ts, tid, member, size, is_own):
+            return ts, tid, 313, {1: member, 2: size, 3: is_own, 4: 77}
+        cut = self.cut(packets({2: {2: [{1: 7, 3: 7}, {1: 8, 3: 8}]}},
+                               bundle(rss(10, 7, 0, 1, 1), rss(20, 8, 1, 2, 0), rss(40, 8, 1, 3, 0))),
+                       "--from", "20ns")
+        self.assertEqual(self.rows(cut, "SELECT ts, pid, value FROM counter c "
+                                        "JOIN process_counter_track t ON t.id = track_id "
+                                        "JOIN process USING (upid) ORDER BY value"),
+                         [(30, 7, 1), (30, 7, 2), (40, 7, 3)])
+
+    def test_complete_slices_are_clipped(self):
+        events = [{"ph": "X", "ts": 0, "dur": 9000, "name": "all"},
+                  {"ph": "X", "ts": 1000, "dur": 1000, "name": "short"},
+                  {"ph": "B", "ts": 1500, "name": "left open in short"},
+                  {"ph": "X", "ts": 3000, "dur": 3000, "name": "part"}]
+        cut = self.cut(json.dumps([event | {"pid": 1, "tid": 1} for event in events]),
+                       "--from", "4ms", "--to", "8ms")
+        self.assertEqual(self.rows(cut, SLICES), [(4, 4, "all"), (4, 2, "part")])
+
+    def test_losses_stay_visible(self):
+        cut = self.cut(bytes(timeline()) + b"CPU:0 [LOST 3 EVENTS]\n", "--to", "1ms")
+        self.assertIn("kernel events lost: 3", self.done.stderr)
+        self.assertIn("kernel events lost: 3", self.lagmap("query", cut, "SELECT 1").stderr)
+
+    def test_mistakes_are_explained_and_write_nothing(self):
+        for flags, status, message in ((["--from", "12"], 2, "such as 1.5s"),
+                                       (["--from", "-1s"], 2, "such as 1.5s"),
+                                       (["--from", "2s", "--to", "1s"], 2, "not after"),
+                                       (["--from", "5s"], 4, "only 0.902s long"),
+                                       (["--around", "nothing*"], 4, "no slice matches"),
+                                       (["--process", "nobody"], 4, "no process matches")):
+            self.assertFalse(self.cut(timeline(), *flags, status=status).exists())
+            self.assertIn(message, self.done.stderr)
+        self.assertIn("this is the input", self.lagmap("cut", "in", "-o", "in", status=2).stderr)
