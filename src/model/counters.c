@@ -41,6 +41,8 @@ void lm_counters_on_gauge(struct lm_model *model, const struct lm_event *event)
 	lm_counter_put(model, event->ts,
 		       (struct lm_track_key){ gauge->type, gauge->name, owner, gauge->scope },
 		       gauge->value);
+	if (gauge->type == model->words[LM_WORD_KERNEL_COUNTER])
+		model->latest_kernel_sample = model->trace->counters.table.count - 1;
 }
 
 /* A thread may change another's memory; only an event about its own says whose an mm_id is. */

@@ -44,6 +44,16 @@ static void note_kill_section(struct lm_model *model, const struct lm_event *eve
 	add_kill(model, event->ts, upid);
 }
 
+/* For other viewers' sake a recorder may follow a kernel counter's event with a marker. */
+static bool repeats_kernel_sample(const struct lm_model *model, const struct lm_event *event)
+{
+	const struct lm_counters *counters = &model->trace->counters;
+	uint32_t row = model->latest_kernel_sample;
+	return row != LM_NONE && counters->ts[row] == event->ts &&
+	       counters->value[row] == event->kernel.marker.value &&
+	       model->trace->tracks.name[counters->track_id[row]] == event->kernel.marker.name;
+}
+
 static void on_counter(struct lm_model *model, const struct lm_event *event)
 {
 	const struct lm_marker_event *marker = &event->kernel.marker;
@@ -121,7 +131,8 @@ void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, 
 		lm_slice_add(model, own_track(model, event, emitter), event->ts, 0, label);
 		break;
 	case 'C':
-		on_counter(model, event);
+		if (!repeats_kernel_sample(model, event))
+			on_counter(model, event);
 		break;
 	case 'S':
 		on_async_begin(model, event);

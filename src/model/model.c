@@ -156,7 +156,7 @@ struct lm_model *lm_model_create(struct lm_trace *trace)
 	for (size_t cpu = 0; cpu < LM_MOST_CPUS; cpu++)
 		model->cpus[cpu] = (struct lm_cpu_work){ LM_NONE, LM_NONE };
 	model->first_ts = INT64_MAX;
-	model->spare_binder_call = model->last_slice = LM_NONE;
+	model->spare_binder_call = model->last_slice = model->latest_kernel_sample = LM_NONE;
 
 	lm_model_kept(model, lm_vec_reserve(&model->tracks, 1));
 	while (!model->failed && model->described.count < trace->source->tracks.count)

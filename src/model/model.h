@@ -124,6 +124,7 @@ struct lm_model {
 	/* counters.c */
 	LM_VEC(struct lm_track_key) deferred_counters;
 	struct lm_map deferred_ids, mm_owners;
+	uint32_t latest_kernel_sample; /* of a counter made from a kernel event's field */
 
 	/* binder.c */
 	LM_VEC(struct lm_binder_call)

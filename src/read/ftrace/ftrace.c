@@ -79,7 +79,8 @@ static void decode_line(struct reader *reader, struct lm_ftrace_decoder *decoder
 		reader->base.first_ref + (size_t)(line.at - lm_input_bytes(reader->input).at);
 	bool is_read = line.size && line.at[0] != '#' && lm_ftrace_line_parse(line, &parsed)
 			       ? lm_ftrace_decode(decoder, &parsed, args, is_doubtful)
-			       : lm_ftrace_notice(line, &reader->source->stats);
+			       : lm_ftrace_notice(line, lm_input_bytes(reader->input),
+						  &reader->source->stats);
 	if (!is_read && !is_doubtful && !piece->bad_lines++)
 		piece->first_bad_line = line.at;
 }
@@ -208,27 +209,36 @@ static void destroy(struct lm_reader *base)
 	free(base);
 }
 
-/* A last line without a line end was either cut, or saved by an editor that drops it. If an
- * earlier line ends in the same word, it is whole. */
+/* Whether an earlier line ends in the word, or begins the section that the word ends. */
+static bool is_whole_word(struct lm_span word, struct lm_span earlier)
+{
+	while (earlier.size && word.size > 1) {
+		struct lm_span line = lm_ftrace_take_line(&earlier);
+		const char *begin = lm_span_starts(word, " E|") ? lm_span_find(line, ": B|") : NULL;
+		struct lm_span pid =
+			begin ? lm_span_between(begin + strlen(": B|"), lm_span_end(line)) : line;
+		if (begin &&
+		    lm_span_equal(lm_span_split(&pid, '|'), lm_span_after(word, strlen(" E|"))))
+			return true;
+		if (line.size > word.size && line.at[0] != '#' &&
+		    lm_span_equal(lm_span_after(line, line.size - word.size), word))
+			return true;
+	}
+	return false;
+}
+
+/* A last line without a line end was either cut, or saved by an editor that drops the line end. */
 static void judge_last_line(struct reader *reader, struct lm_span text)
 {
 	const char *end = lm_span_end(text);
+	if (end[-1] == '\n' || end[-1] == '\r')
+		return;
 	text = lm_span_after(text, text.size - LM_MIN(text.size, LM_LONGEST_LINE));
 	const char *newline = memrchr(text.at, '\n', text.size);
 	struct lm_span last = lm_span_between(newline ? newline + 1 : text.at, end);
-	if (!lm_span_trim(last).size || end[-1] == '\r') {
-		if (last.size && end[-1] != '\r')
-			lm_stats_count(&reader->source->stats, LM_STAT_TRUNCATED);
-		return;
-	}
 	const char *space = memrchr(last.at, ' ', last.size);
-	struct lm_span word = lm_span_between(space ? space : last.at, end);
-	for (struct lm_span rest = lm_span_between(text.at, last.at); rest.size && word.size > 1;) {
-		struct lm_span line = lm_ftrace_take_line(&rest);
-		if (line.size > word.size && line.at[0] != '#' &&
-		    lm_span_equal(lm_span_after(line, line.size - word.size), word))
-			return;
-	}
+	if (space && is_whole_word(lm_span_between(space, end), lm_span_between(text.at, last.at)))
+		return;
 	reader->doubtful = last;
 	lm_stats_count(&reader->source->stats, LM_STAT_TRUNCATED);
 }

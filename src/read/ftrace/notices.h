@@ -4,7 +4,8 @@
 
 #include "read/stats.h"
 
-/* Counts any loss that the line tells of. Returns false for a line that has no place in a trace. */
-bool lm_ftrace_notice(struct lm_span line, struct lm_stats *stats);
+/* Counts any loss that a line of `text` tells of. Returns false for a line that has no place in a
+ * trace. */
+bool lm_ftrace_notice(struct lm_span line, struct lm_span text, struct lm_stats *stats);
 
 #endif

@@ -313,6 +313,7 @@ void lm_proto_emit_track_event(struct lm_proto_pass *pass, struct lm_span messag
 		emit_counters(&event);
 		is_understood = emit_phase(&event, phase);
 	}
-	if (!is_understood)
+	/* Chrome puts metadata about a whole process on thread 0. */
+	if (!is_understood && phase != 'M')
 		lm_proto_count(pass->reader, LM_STAT_TRACK_EVENTS_DROPPED);
 }
