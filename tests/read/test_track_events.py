@@ -4,8 +4,8 @@ from support.protobuf import packets
 
 BEGIN, END, INSTANT, COUNTER = 1, 2, 3, 4
 THREAD = {10: 1, 13: 1, 60: {1: 5, 4: {1: 7, 2: 8, 5: "worker"}}, 59: {11: {11: 5}}}
-SLICES = """SELECT s.name, s.ts, s.dur, s.depth, k.type FROM slice s JOIN track k ON k.id = s.track_id
-            ORDER BY s.id"""
+SLICES = """SELECT s.name, s.ts, s.dur, s.depth, k.type FROM slice s
+            JOIN track k ON k.id = s.track_id ORDER BY s.id"""
 
 
 def event(ts, fields, sequence=1):
