@@ -24,6 +24,9 @@ $(CHECKED)/tests/%_test: $(CHECKED)/obj/tests/%_test.o $(CHECKED)/support.a $(CH
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LM_LIBS) -lcmocka -o $@
 
+# Checks whose reference rows are wrong; docs/perfetto.md says why.
+KNOWN_DIFFERENCES := -proto/chrome/core-global-slices
+
 RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
 
 .PHONY: test test-corpus surface
@@ -32,7 +35,7 @@ test: all $(CHECKED)/lagmap $(UNIT_TESTS)
 
 test-corpus: $(BUILD)/lagmap
 	@test -d $(SHARED)/corpus || { echo 'No corpus in $(SHARED); set SHARED.' >&2; exit 1; }
-	$(PYTHON) $(SHARED)/tools/conform $<
+	$(PYTHON) $(SHARED)/tools/conform $< $(KNOWN_DIFFERENCES)
 	$(PYTHON) $(SHARED)/tools/everyday $<
 	LAGMAP=$(abspath $<) SHARED=$(abspath $(SHARED)) $(RUN_TESTS) $(CORPUS_TESTS)
 

@@ -164,7 +164,7 @@ void lm_grid_render_text(const struct lm_grid *grid, size_t width, struct lm_buf
 	size_t *widths = measure(grid, lm_escape_terminal, &scratch, out);
 	if (widths && width)
 		narrow(grid, widths, width);
-	for (size_t cell = 0; widths && cell < grid->cell_ends.count; cell++) {
+	for (size_t cell = 0; widths && count && cell < grid->cell_ends.count; cell++) {
 		size_t column = cell % count;
 		put_cell(out, escaped_cell(grid, cell, lm_escape_terminal, &scratch),
 			 grid->columns.items[column].align, widths[column], true);
@@ -191,7 +191,7 @@ void lm_grid_render_markdown(const struct lm_grid *grid, struct lm_buf *out)
 	size_t *widths = measure(grid, lm_escape_markdown, &scratch, out);
 	for (size_t i = 0; widths && i < count; i++)
 		widths[i] = widths[i] < 3 ? 3 : LM_MIN(widths[i], WIDEST_MARKDOWN_PADDING);
-	for (size_t cell = 0; widths && cell < grid->cell_ends.count; cell++) {
+	for (size_t cell = 0; widths && count && cell < grid->cell_ends.count; cell++) {
 		size_t column = cell % count;
 		lm_buf_puts(out, "| ");
 		put_cell(out, escaped_cell(grid, cell, lm_escape_markdown, &scratch),

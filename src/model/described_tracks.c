@@ -92,8 +92,10 @@ static void create(struct lm_model *model, uint32_t track, lm_str event_name)
 			key.name = described->merge_key;
 		key.variant = described->parent * 2 + (described->merge == LM_MERGE_BY_KEY);
 		work->lane_set = lm_lane_set_get(model, &key);
-		if (work->lane_set != LM_NONE)
+		if (work->lane_set != LM_NONE) {
 			model->lane_sets.items[work->lane_set].parent_id = parent;
+			model->lane_sets.items[work->lane_set].description = described->description;
+		}
 		return;
 	}
 	struct lm_tracks *tracks = &model->trace->tracks;

@@ -161,6 +161,10 @@ void lm_markers_on_section(struct lm_model *model, const struct lm_event *event,
 	const struct lm_section *section = &event->kernel.section;
 	bool is_instant = event->kind == LM_EVENT_SECTION_INSTANT;
 	struct lm_track_key key = { section->track_type, section->track, event->cpu, LM_SCOPE_CPU };
+	if (section->is_threads) {
+		key.owner = emitter;
+		key.scope = LM_SCOPE_THREAD;
+	}
 	uint32_t utid = is_instant ? lm_thread_by_tid(model, section->tid) : emitter;
 	uint32_t track =
 		section->track ? lm_track_get(model, &key) : lm_track_of_thread(model, utid);

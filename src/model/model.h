@@ -72,6 +72,7 @@ struct lm_lane {
 struct lm_lane_set {
 	struct lm_track_key key;
 	uint32_t parent_id;
+	lm_str description;
 	LM_VEC(struct lm_lane)
 	lanes;
 	LM_VEC(uint64_t) idle; /* one bit per lane with nothing open */

@@ -62,6 +62,7 @@ static uint32_t add_lane(struct lm_model *model, struct lm_lane_set *set, lm_str
 	key.name = name;
 	struct lm_lane lane = { .track = lm_track_add(model, &key) };
 	model->trace->tracks.parent_id[lane.track] = set->parent_id;
+	model->trace->tracks.description[lane.track] = set->description;
 	bool has_bit = set->lanes.count < set->idle.count * 64 || lm_vec_push(&set->idle);
 	if (!lm_model_kept(model, has_bit && lm_vec_append(&set->lanes, lane)))
 		return LM_NONE;

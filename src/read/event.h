@@ -127,6 +127,7 @@ struct lm_section {
 	lm_str name, category;
 	lm_str track, track_type; /* LM_STR_NULL for the emitting thread's track */
 	int32_t tid;		  /* the thread that an instant is about */
+	bool is_threads; /* the track is a second one of the emitting thread, not its CPU's */
 };
 
 struct lm_kernel_event {

@@ -35,11 +35,10 @@ class Threads(Case):
         self.born(trace, 2, Thread("thread", 9, 0), 30, "child", "0")
         trace.begin(3, WORKER, "x")
         self.assertIn((9, "thread", 7, 1, None), self.rows(trace, THREADS))
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT parent.pid FROM process p JOIN process parent
-                                             ON parent.upid = p.parent_upid WHERE p.pid = 30"""),
-            [(7, )])
+        sql = """SELECT parent.pid FROM process p JOIN process parent
+                 ON parent.upid = p.parent_upid WHERE p.pid = 30"""
+        self.assertEqual(self.rows(trace, sql),
+                         [(7,)])
 
     def test_threads_end_with_their_process(self):
         trace = Systrace().slice(1, 1, WORKER, "a")
@@ -67,12 +66,11 @@ class Scheduling(Case):
                                                     ("Running", 7, 1), ("R+", 8, -1)])
         self.assertEqual(self.rows(trace, """SELECT io_wait, blocked_function FROM thread_state
                                              WHERE state = 'D'"""), [(1, "read_page+0x8")])
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT tid, waker.state FROM thread_state s
-                                             JOIN thread_state waker ON waker.id = s.waker_id
-                                             JOIN thread t ON t.utid = s.waker_utid"""),
-            [(8, "Running")])
+        sql = """SELECT tid, waker.state FROM thread_state s
+                 JOIN thread_state waker ON waker.id = s.waker_id
+                 JOIN thread t ON t.utid = s.waker_utid"""
+        self.assertEqual(self.rows(trace, sql),
+                         [(8, "Running")])
         self.assertEqual(self.rows(trace, "SELECT ts FROM spurious_sched_wakeup"), [(6 * MS,)])
 
     def test_mainline_says_io_wait_with_a_statistic(self):
@@ -83,11 +81,10 @@ class Scheduling(Case):
     def test_a_lost_switch_leaves_rows_unfinished(self):
         trace = Systrace().run(1, 1, APP).switch(5, APP, "D", IDLE)
         self.assertEqual(self.rows(trace, STATES), [("Running", 1, 1), ("S", 2, -1), ("D", 5, -1)])
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT value FROM stats
-                                             WHERE name = 'mismatched_sched_switch_tids'"""),
-            [(1, )])
+        sql = """SELECT value FROM stats
+                 WHERE name = 'mismatched_sched_switch_tids'"""
+        self.assertEqual(self.rows(trace, sql),
+                         [(1,)])
 
 
 class Markers(Case):
@@ -137,31 +134,31 @@ class Markers(Case):
     def test_counters_and_kills(self):
         trace = Systrace().counter(1, APP, "depth", 1.5).counter(2, APP, "ScreenState", 2)
         trace.begin(3, APP, "lmk,20,1,900").marker(4, APP, "C|7|bad|x")
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT k.type, pid, value FROM counter c
-                                             JOIN counter_track k ON k.id = c.track_id
-                                             LEFT JOIN process_counter_track p ON p.id = k.id
-                                             LEFT JOIN process USING (upid) ORDER BY ts"""),
-            [("atrace_counter", 7, 1.5), ("screen_state", None, 2), ("oom_score_adj", 20, 900)])
+        sql = """SELECT k.type, pid, value FROM counter c
+                 JOIN counter_track k ON k.id = c.track_id
+                 LEFT JOIN process_counter_track p ON p.id = k.id
+                 LEFT JOIN process USING (upid) ORDER BY ts"""
+        self.assertEqual(self.rows(trace, sql),
+                         [("atrace_counter", 7, 1.5), ("screen_state", None, 2),
+                          ("oom_score_adj", 20, 900)])
         self.assertIn(("mem.lmk", 3, 0, 0), self.rows(trace, SLICES))
 
 
 class Kernel(Case):
     def test_interrupts_and_work(self):
         trace = Systrace()
-        for ms, (name, body) in enumerate([
-            ("irq_handler_entry", "irq=31 name=mmc0"), ("irq_handler_exit", "irq=31 ret=handled"),
-            ("softirq_entry", "vec=3 [action=NET_RX]"), ("softirq_exit", "vec=3 [action=NET_RX]"),
-            ("workqueue_execute_start", "work struct 00ab: function flush_fn"),
-            ("workqueue_execute_end", "work struct 00ab")]):
+        events = {"irq_handler_entry": "irq=31 name=mmc0", "irq_handler_exit": "irq=31 ret=handled",
+                  "softirq_entry": "vec=3 [action=NET_RX]", "softirq_exit": "vec=3 [action=NET_RX]",
+                  "workqueue_execute_start": "work struct 00ab: function flush_fn",
+                  "workqueue_execute_end": "work struct 00ab"}
+        for ms, (name, body) in enumerate(events.items()):
             trace.event(ms, WORKER, name, body, cpu=2)
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT s.name, category, dur, k.name AS track FROM slice s
-                                             JOIN track k ON k.id = s.track_id"""),
-            [("IRQ (mmc0)", "irq", MS, "Irq Cpu 2"), ("NET_RX", "irq", MS, "SoftIrq Cpu 2"),
-             ("flush_fn", "workqueue", MS, None)])
+        sql = """SELECT s.name, category, dur, k.name AS track FROM slice s
+                 JOIN track k ON k.id = s.track_id"""
+        self.assertEqual(self.rows(trace, sql),
+                         [("IRQ (mmc0)", "irq", MS, "Irq Cpu 2"),
+                          ("NET_RX", "irq", MS, "SoftIrq Cpu 2"),
+                          ("flush_fn", "workqueue", MS, None)])
 
     def test_memory_goes_to_the_process_that_owns_it(self):
         trace = Systrace().event(1, unattached(WORKER), "rss_stat",
@@ -195,11 +192,9 @@ class Binder(Case):
                          [("binder transaction", 0, 6, 0), ("binder reply", 1, 4, 0),
                           ("binder transaction async", 7, 0, 0), ("binder async rcv", 8, 0, 0)])
         self.assertEqual(self.rows(trace, "SELECT slice_out, slice_in FROM flow"), [(0, 1), (2, 3)])
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT EXTRACT_ARG(arg_set_id, 'destination name'),
-                                             EXTRACT_ARG(arg_set_id, 'code') FROM slice WHERE id = 0"""
-            ), [("server", "0x02 Java Layer Dependent")])
+        sql = """SELECT EXTRACT_ARG(arg_set_id, 'destination name'), EXTRACT_ARG(arg_set_id, 'code')
+                 FROM slice WHERE id = 0"""
+        self.assertEqual(self.rows(trace, sql), [("server", "0x02 Java Layer Dependent")])
 
     def test_a_failed_call_ends_at_the_error(self):
         trace = Systrace().begin(0, APP, "outer")

@@ -73,10 +73,13 @@ class Lines(Case):
             with self.subTest(event):
                 self.assertEqual(self.quiet_rows(section(event=event)), LOAD)
 
+    def test_flags_may_touch_the_time(self):
+        self.assertEqual(self.quiet_rows(section().replace(".... ", "d...")), LOAD)
+
     def test_times_are_exact(self):
         text = "a-1 [000] 683201.354908123: 0: I|1|x\na-1 [000] 1.000001: 0: I|1|y\n"
-        self.assertEqual(self.rows(text, "SELECT ts FROM slice"), [(1000001000, ),
-                                                                   (683201354908123, )])
+        self.assertEqual(self.rows(text, "SELECT ts FROM slice"), [(1000001000,),
+                                                                   (683201354908123,)])
 
     def test_lines_are_sorted_stably(self):
         text = (line(2, "0: E|7") + line(1, "0: B|7|outer") + line(1, "0: B|7|inner") +
@@ -115,8 +118,8 @@ class Fields(Case):
             line(3, "sched_switch: kworker/0:1:8 [100] D ==> swapper/0:0 [120]",
                  "kworker/0:1-8 [000]"))
         self.assertEqual(self.rows(text, RUNS), [(8, "kworker/0:1", SECOND, "D", 100)])
-        self.assertEqual(self.rows(text, "SELECT state FROM thread_state"), [("R", ), ("Running", ),
-                                                                             ("D", )])
+        self.assertEqual(self.rows(text, "SELECT state FROM thread_state"), [("R",), ("Running",),
+                                                                             ("D",)])
 
     def test_wakeup_stands_in_only_where_there_is_no_waking(self):
         sql = "SELECT ts / 1000000 FROM thread_state WHERE state = 'R'"

@@ -24,9 +24,8 @@ def switch(ts, prev, state, to):
 
 
 def snapshot(readings, primary=None):
-    return {
-        6: {1: [{1: clock, 2: ts}
-                for clock, ts in readings.items()]} | ({2: primary} if primary else {})}
+    clocks = [{1: clock, 2: ts} for clock, ts in readings.items()]
+    return {6: {1: clocks, 2: primary or 0}}
 
 
 def instant(ts, name, clock=None, sequence=1):
@@ -105,7 +104,7 @@ class Clocks(Case):
         far = [2**61, 5, 2**53, 2**52, 2**60]
         trace = packets(*(bundle(mark(ts, "I|7|x"), cpu=cpu) for cpu, ts in enumerate(far)))
         self.assertEqual(self.rows(trace, "SELECT ts FROM slice ORDER BY id"),
-                         [(ts, ) for ts in sorted(far)])
+                         [(ts,) for ts in sorted(far)])
 
 
 class Bundles(Case):
@@ -123,8 +122,8 @@ class Bundles(Case):
             bundle(mark(9, "I|7|cpu0"), cpu=0),
             bundle(mark(5, "I|7|x"), mark(9, "I|7|cpu1"), cpu=1)]
         self.assertEqual(self.rows(packets(*ties), sql), [("x",), ("cpu1",), ("cpu0",)])
-        self.assertEqual(self.rows(packets(*ties, {8: 7, 900: b""}), sql), [("x", ), ("cpu0", ),
-                                                                            ("cpu1", )])
+        self.assertEqual(self.rows(packets(*ties, {8: 7, 900: b""}), sql), [("x",), ("cpu0",),
+                                                                            ("cpu1",)])
 
     def test_compact_sched(self):
         compact = {5: ["idle", "app"],
@@ -136,7 +135,7 @@ class Bundles(Case):
         self.assertEqual(self.rows(trace, STATES), [(7, 15, 5, "R"), (7, 20, 10, "Running"),
                                                     (7, 30, -1, "S")])
         self.assertEqual(self.rows(trace, "SELECT irq_context FROM thread_state WHERE state = 'R'"),
-                         [(1, )])
+                         [(1,)])
         self.assertEqual(self.rows(trace, """SELECT name, EXTRACT_ARG(arg_set_id, 'prev_prio')
                                              FROM ftrace_event"""),
                          [("sched_waking", None), ("sched_switch", 120), ("sched_switch", 110)])
@@ -150,7 +149,7 @@ class Bundles(Case):
                 trace = packets({45: {1: {1: "Linux", 3: release}}},
                                 bundle(switch(1, 0, 0, 7), switch(2, 7, bits, 0)))
                 self.assertEqual(self.rows(trace, "SELECT end_state FROM sched LIMIT 1"),
-                                 [(state, )])
+                                 [(state,)])
 
     def test_events_around_the_start(self):
         late_cpu = bundle(mark(60, "I|7|kept"), cpu=1)
@@ -166,12 +165,11 @@ class Bundles(Case):
         trace = packets(
             bundle((1, 7, 236, {1: 7, 2: "a", 3: "b", 4: -9}),
                    (2, 7, GENERIC, {1: "ddr_frequency", 2: {1: "state", 5: 800}})), described)
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT name, key, display_value FROM ftrace_event
-                                             JOIN args USING (arg_set_id) WHERE key NOT GLOB '*comm'"""
-            ), [("task_rename", "pid", "7"), ("task_rename", "oom_score_adj", "-9"),
-                ("ddr_frequency", "state", "800"), ("ddr_load", "state", "42")])
+        sql = """SELECT name, key, display_value FROM ftrace_event JOIN args USING (arg_set_id)
+                 WHERE key NOT GLOB '*comm'"""
+        self.assertEqual(self.rows(trace, sql),
+                         [("task_rename", "pid", "7"), ("task_rename", "oom_score_adj", "-9"),
+                          ("ddr_frequency", "state", "800"), ("ddr_load", "state", "42")])
         self.assertEqual(self.rows(trace, "SELECT name, value FROM counters"),
                          [("ddr_frequency", 800), ("ddr_load", 42)])
 
@@ -212,16 +210,15 @@ class Probes(Case):
                     {1: 9, 2: 2, 3: "kworker/0:1-events", 9: 1}, {1: 10, 2: 1}],
                 2: {1: 70, 2: "Render", 3: 7}}
         trace = packets({8: 1, 2: tree})
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT pid, name, cmdline, android_appid, android_user_id
-                                             FROM process WHERE pid > 2 ORDER BY pid"""),
-            [(7, "com.ex.app", "com.ex.app --flag", 10123, 10),
-             (8, "/bin/my tool", "/bin/my tool -v", None, None),
-             (9, "kworker/0:1", "kworker/0:1", None, None)])
+        sql = """SELECT pid, name, cmdline, android_appid, android_user_id
+                 FROM process WHERE pid > 2 ORDER BY pid"""
+        self.assertEqual(self.rows(trace, sql),
+                         [(7, "com.ex.app", "com.ex.app --flag", 10123, 10),
+                          (8, "/bin/my tool", "/bin/my tool -v", None, None),
+                          (9, "kworker/0:1", "kworker/0:1", None, None)])
         self.assertEqual(
             self.rows(trace, "SELECT name FROM thread WHERE tid IN (9, 70) ORDER BY tid"),
-            [("kworker/0:1", ), ("Render", )])
+            [("kworker/0:1",), ("Render",)])
 
     def test_polled_counters(self):
         trace = packets({8: 1, 9: {1: {1: 7, 3: 2, 10: -800}}}, {8: 2, 7: {1: {1: 3, 2: 5}}},
@@ -243,20 +240,18 @@ class Probes(Case):
                 61: {
                     1: "/lib/x.so", 2: b"\xab\x01", 3: {
                         1: 16, 2: [{1: "inner", 2: "x.c", 3: 4}, {1: "main", 2: "x.c", 3: 9}]}}})
-        self.assertEqual(
-            self.rows(
-                trace, """
-            SELECT cpu_mode, depth, f.name, deobfuscated_name, m.name AS file, build_id FROM perf_sample s
-            LEFT JOIN stack_profile_callsite c ON c.id = s.callsite_id
-            LEFT JOIN stack_profile_frame f ON f.id = c.frame_id
-            LEFT JOIN stack_profile_mapping m ON m.id = f.mapping"""),
-            [("user", 1, "a.b", "com.ex.Repo.load", "/lib/x.so", "ab01"),
-             ("unknown", ) + (None, ) * 5])
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT s.name, line_number, inlined FROM stack_profile_frame f
-                                             JOIN stack_profile_symbol s USING (symbol_set_id)"""),
-            [("inner", 4, 1), ("main", 9, 0)])
+        sql = """SELECT cpu_mode, depth, f.name, deobfuscated_name, m.name AS file, build_id
+                 FROM perf_sample s
+                 LEFT JOIN stack_profile_callsite c ON c.id = s.callsite_id
+                 LEFT JOIN stack_profile_frame f ON f.id = c.frame_id
+                 LEFT JOIN stack_profile_mapping m ON m.id = f.mapping"""
+        self.assertEqual(self.rows(trace, sql),
+                         [("user", 1, "a.b", "com.ex.Repo.load", "/lib/x.so", "ab01"),
+                          ("unknown",) + (None,) * 5])
+        sql = """SELECT s.name, line_number, inlined FROM stack_profile_frame f
+                 JOIN stack_profile_symbol s USING (symbol_set_id)"""
+        self.assertEqual(self.rows(trace, sql),
+                         [("inner", 4, 1), ("main", 9, 0)])
 
     def test_frame_timeline(self):
         def surface(kind, cookie, outcome=b""):
@@ -271,10 +266,10 @@ class Probes(Case):
         self.assertEqual(
             self.rows(trace, "SELECT name, dur, layer_name FROM expected_frame_timeline_slice"),
             [("55", 16, "Main")])
-        self.assertEqual(
-            self.rows(
-                trace, """SELECT dur, present_type, jank_type, jank_tag, jank_severity_type
-                                             FROM actual_frame_timeline_slice"""),
-            [(30, "Late Present", "Display HAL, App Deadline Missed", "Self Jank", "Unknown"),
-             (30, "Unspecified Present", "None", "No Jank", "None")])
+        sql = """SELECT dur, present_type, jank_type, jank_tag, jank_severity_type
+                 FROM actual_frame_timeline_slice"""
+        self.assertEqual(self.rows(trace, sql),
+                         [(30, "Late Present", "Display HAL, App Deadline Missed", "Self Jank",
+                           "Unknown"),
+                          (30, "Unspecified Present", "None", "No Jank", "None")])
         self.assertEqual(self.rows(trace, "SELECT slice_out, slice_in FROM flow"), [(1, 2)])

@@ -37,14 +37,14 @@ class TrackEvents(Case):
 
     def test_siblings_of_one_name_share_lanes(self):
         def span(ts, length, uuid):
-            return event(ts, {9: BEGIN, 11: uuid, 23: "job"}), event(ts + length,
-                                                                     {9: END, 11: uuid})
-
-        trace = packets(track(1, {3: {1: 7}}),
-                        *(track(uuid, {5: 1, 2: "jobs"}) for uuid in (2, 3, 4)), *span(1, 4, 2),
-                        *span(2, 9, 3), *span(6, 2, 4))
-        self.assertEqual([row[1:] for row in self.rows(trace, SLICES)], [
-            (ts, dur, 0, "process_merged_track_event") for ts, dur in ((1, 4), (2, 9), (6, 2))])
+            return [event(ts, {9: BEGIN, 11: uuid, 23: "job"}),
+                    event(ts + length, {9: END, 11: uuid})]
+        siblings = [track(uuid, {5: 1, 2: "jobs"}) for uuid in (2, 3, 4)]
+        trace = packets(track(1, {3: {1: 7}}), *siblings,
+                        *span(1, 4, 2), *span(2, 9, 3), *span(6, 2, 4))
+        self.assertEqual(self.rows(trace, SLICES),
+                         [("job", ts, dur, 0, "process_merged_track_event")
+                          for ts, dur in ((1, 4), (2, 9), (6, 2))])
         self.assertEqual(self.rows(trace, "SELECT count(DISTINCT track_id) FROM slice"), [(2,)])
 
     def test_parents_that_loop_lose_no_event(self):
@@ -53,8 +53,8 @@ class TrackEvents(Case):
 
     def test_counters_multiply_and_add_up_in_file_order(self):
         trace = packets(THREAD, track(6, {2: "bytes", 8: {3: 3, 4: 10, 5: 1}}),
-                        event(9, {9: COUNTER, 11: 6, 30: 1}), event(4,
-                                                                    {9: COUNTER, 11: 6, 44: 2.5}))
+                        event(9, {9: COUNTER, 11: 6, 30: 1}),
+                        event(4, {9: COUNTER, 11: 6, 44: 2.5}))
         self.assertEqual(self.rows(trace, "SELECT ts, value, name, unit FROM counters ORDER BY ts"),
                          [(4, 35, "bytes", "bytes"), (9, 10, "bytes", "bytes")])
 
@@ -80,20 +80,21 @@ class TrackEvents(Case):
                        {10: "dict", 11: {10: "p", 7: 255}}, {10: "json", 9: '{"k": ["v"]}'},
                        {10: "old", 8: {1: 1, 2: "k", 3: {8: "v"}}}]
         trace = packets(THREAD, event(1, {9: BEGIN, 23: "x", 4: annotations}),
-                        event(2, {9: END, 4: {10: "a.b", 3: 2}}))
+                        event(2, {9: END, 4: [{10: "a.b", 3: 2}, {10: "list", 12: {4: 3}}]}))
         self.assertEqual(
             self.rows(trace, "SELECT key, display_value FROM slice JOIN args USING (arg_set_id)"),
             [("debug.a_b", "2"), ("debug.list[0]", "true"), ("debug.list[1]", "0.5"),
-             ("debug.dict.p", "0xff"), ("debug.json.k[0]", "v"), ("debug.old.k", "v")])
+             ("debug.dict.p", "0xff"), ("debug.json.k[0]", "v"), ("debug.old.k", "v"),
+             ("debug.list[2]", "3")])
 
     def test_a_step_does_not_end_an_async_slice(self):
         trace = packets(THREAD, legacy(1, "S", "draw", {6: 1}), legacy(2, "T", "draw", {6: 1}),
                         legacy(3, "S", "draw", {6: 2}), legacy(4, "F", "draw", {6: 1}),
                         legacy(9, "F", "draw", {6: 2}))
-        self.assertEqual([row[1:4] for row in self.rows(trace, SLICES)], [(1, 3, 0), (2, 0, 1),
-                                                                          (3, 6, 0)])
+        self.assertEqual([row[1:4] for row in self.rows(trace, SLICES)],
+                         [(1, 3, 0), (2, 0, 1), (3, 6, 0)])
 
     def test_a_second_descriptor_for_a_tid_is_a_new_thread(self):
         trace = packets(THREAD, {8: 9} | track(6, {4: {1: 7, 2: 8, 5: "again"}}))
-        self.assertEqual(self.rows(trace, "SELECT name FROM thread WHERE tid = 8"), [("worker", ),
-                                                                                     ("again", )])
+        self.assertEqual(self.rows(trace, "SELECT name FROM thread WHERE tid = 8"),
+                         [("worker",), ("again",)])

@@ -4,6 +4,7 @@
 
 #define NS_PER_SECOND 1000000000
 #define LONGEST_COMM 16
+#define USUAL_FLAGS 4
 
 static inline bool is_digit(char c)
 {
@@ -104,6 +105,8 @@ static bool parse_rest(const char *at, const char *end, struct lm_ftrace_line *l
 	if (at < end && !is_digit(*at))
 		while (at < end && *at != ' ' && *at != '\t')
 			at++;
+	if (at - flags > USUAL_FLAGS && at[-1] == ':') /* a long time leaves no gap after them */
+		at = flags + USUAL_FLAGS;
 	line->flags = lm_span_between(flags, at);
 	at = parse_time(skip_spaces(at, end), end, &line->ts);
 	if (!at)

@@ -10,6 +10,7 @@ struct walk {
 	uint32_t state;
 	struct lm_buf key;
 	struct lm_arg_list *out;
+	size_t earlier_args; /* those of the begin, when this is an end */
 	int depth;
 };
 
@@ -35,9 +36,27 @@ static bool descend(struct walk *walk, size_t key_size, put_fn *put, struct lm_s
 	return was_put;
 }
 
+/* An end adds to the arrays of its begin. */
+static size_t earlier_elements(const struct walk *walk)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < walk->earlier_args; i++) {
+		struct lm_span key = walk->out->args.items[i].key;
+		uint64_t position;
+		if (key.size <= walk->key.size || key.at[walk->key.size] != '[' ||
+		    !lm_span_equal((struct lm_span){ key.at, walk->key.size },
+				   lm_buf_span(&walk->key)))
+			continue;
+		key = lm_span_after(key, walk->key.size + 1);
+		if (lm_span_to_uint(lm_span_split(&key, ']'), &position))
+			count = LM_MAX(count, position + 1);
+	}
+	return count;
+}
+
 static bool put_array(struct walk *walk, struct lm_span message, uint32_t number, put_fn *put)
 {
-	size_t key_size = walk->key.size, count = 0;
+	size_t key_size = walk->key.size, count = earlier_elements(walk);
 	struct lm_pb_field field;
 	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, number, &field);) {
 		lm_buf_printf(&walk->key, "[%zu]", count);
@@ -194,7 +213,8 @@ static void put_log(struct walk *walk, struct lm_span message)
 void lm_proto_track_event_args(const struct lm_proto_reader *reader, const struct lm_token *token,
 			       struct lm_arg_list *out)
 {
-	struct walk walk = { &reader->sequences, token->state, .out = out };
+	struct walk walk = { &reader->sequences, token->state, .out = out,
+			     .earlier_args = out->args.count };
 	struct lm_span message = lm_proto_bytes(reader, token->offset, token->size);
 	struct lm_pb_record event, task;
 	lm_pb_read(message, &event);

@@ -188,26 +188,6 @@ static void note_trace_stats(struct lm_proto_reader *reader, struct lm_span mess
 		note_totals(reader, field.bytes, buffer, of_buffer, LM_COUNT(of_buffer));
 }
 
-/* Log lines are not read, but they count towards the trace's bounds. */
-static void note_log(struct lm_proto_reader *reader, struct lm_span message)
-{
-	struct lm_source *source = reader->source;
-	uint32_t clock = lm_clocks_get(&reader->clocks, 0, LM_CLOCK_REALTIME);
-	struct lm_pb_field line, time;
-	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 1, &line);) {
-		struct lm_pb fields = lm_pb_open(line.bytes);
-		int64_t ts = lm_pb_find(&fields, 5, &time) ? (int64_t)time.value : -1;
-		if (ts < 0 || !lm_clocks_convert(&reader->clocks, clock, &ts) || ts < 0 ||
-		    ts > LM_LATEST_TIME)
-			continue;
-		lm_proto_hold_place(reader, ts);
-		source->unread_times[0] =
-			source->has_unread_times ? LM_MIN(source->unread_times[0], ts) : ts;
-		source->unread_times[1] = LM_MAX(source->unread_times[1], ts);
-		source->has_unread_times = true;
-	}
-}
-
 void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet *packet)
 {
 	switch (packet->field) {
@@ -228,9 +208,6 @@ void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet 
 		break;
 	case LM_PACKET_TRACE_STATS:
 		note_trace_stats(reader, packet->body);
-		break;
-	case LM_PACKET_LOG:
-		note_log(reader, packet->body);
 		break;
 	case LM_PACKET_SYMBOLS:
 	case LM_PACKET_DEOBFUSCATION:

@@ -150,13 +150,13 @@ struct lm_token *lm_proto_enqueue(struct lm_proto_reader *reader, const struct l
 	return lm_proto_kept(reader, is_kept) ? lm_vec_last(&reader->tokens) : NULL;
 }
 
-void lm_proto_hold_place(struct lm_proto_reader *reader, int64_t ts)
+/* A packet that gives no events still interrupts the queue being drained, which decides the order
+ * of the events of equal time that follow. */
+static void hold_place(struct lm_proto_reader *reader, int64_t ts)
 {
-	if (ts < 0 || ts > LM_LATEST_TIME)
-		return;
-	reader->latest = LM_MAX(reader->latest, ts);
-	lm_proto_kept(reader,
-		      lm_vec_append(&reader->packets, (struct lm_keyed){ ts, LM_NO_TOKEN }));
+	if (ts >= 0 && ts <= LM_LATEST_TIME)
+		lm_proto_kept(reader, lm_vec_append(&reader->packets,
+						    (struct lm_keyed){ ts, LM_NO_TOKEN }));
 }
 
 static void dispatch(struct lm_proto_reader *reader, struct lm_packet *packet)
@@ -175,6 +175,9 @@ static void dispatch(struct lm_proto_reader *reader, struct lm_packet *packet)
 	case LM_PACKET_THREAD:
 		lm_proto_index_descriptor(reader, packet);
 		break;
+	case LM_PACKET_LOG:
+		lm_proto_index_log(reader, packet);
+		break;
 	case LM_PACKET_POWER_RAILS:
 	case LM_PACKET_GPU_COUNTERS:
 		lm_proto_index_meters(reader, packet);
@@ -189,8 +192,8 @@ static void dispatch(struct lm_proto_reader *reader, struct lm_packet *packet)
 		break;
 	default:
 		lm_proto_note_facts(reader, packet);
-		if (packet->field != LM_PACKET_SERVICE_EVENT && packet->field != LM_PACKET_LOG)
-			lm_proto_hold_place(reader, packet->ts);
+		if (packet->field != LM_PACKET_SERVICE_EVENT)
+			hold_place(reader, packet->ts);
 	}
 }
 

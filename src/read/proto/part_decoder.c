@@ -96,6 +96,9 @@ static void emit_token(struct lm_proto_pass *pass, const struct lm_token *token)
 	case LM_PACKET_PROCESS_STATS:
 		lm_proto_emit_process_stats(pass, message);
 		break;
+	case LM_PACKET_LOG:
+		lm_proto_emit_log_line(pass, message);
+		break;
 	case LM_PACKET_FRAME:
 		lm_proto_emit_frame(pass, message);
 		break;

@@ -172,10 +172,6 @@ int lm_proto_index(struct lm_proto_reader *reader, struct lm_error *err);
 /* Queues the packet's message at its time, and returns the token; NULL if it was dropped. */
 struct lm_token *lm_proto_enqueue(struct lm_proto_reader *reader, const struct lm_packet *packet);
 
-/* Queues nothing at a time. Data that gives no events still interrupts the queue being drained,
- * which decides the order of the events of equal time that follow. */
-void lm_proto_hold_place(struct lm_proto_reader *reader, int64_t ts);
-
 /* compressed.c: replaces the reader's input with one in which the compressed packets from
  * `offset` on are inflated. What precedes keeps its offsets. */
 int lm_proto_inflate(struct lm_proto_reader *reader, size_t offset, struct lm_error *err);
@@ -202,6 +198,9 @@ static inline struct lm_track_index *lm_proto_track_index(const struct lm_proto_
 /* track_event_index.c */
 void lm_proto_index_track_event(struct lm_proto_reader *reader, struct lm_packet *packet);
 
+/* logs.c */
+void lm_proto_index_log(struct lm_proto_reader *reader, const struct lm_packet *packet);
+
 /* meters.c */
 void lm_proto_index_meters(struct lm_proto_reader *reader, const struct lm_packet *packet);
 
@@ -213,6 +212,7 @@ void lm_proto_emit_descriptor(struct lm_proto_pass *pass, struct lm_span message
 void lm_proto_emit_track_event(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_process_tree(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_process_stats(struct lm_proto_pass *pass, struct lm_span message);
+void lm_proto_emit_log_line(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_meters(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_frame(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message);

@@ -44,12 +44,34 @@ RULE(softirq_exit)
 	interrupt(decoder, event, true, LM_STR_NULL);
 }
 
+static lm_str symbol(struct lm_kernel_decoder *decoder, const struct lm_kernel_fields *fields)
+{
+	return text(fields, 0).size ? lm_kernel_intern(decoder, text(fields, 0))
+				    : lm_label_number(decoder, "0x%", (uint64_t)number(fields, 0));
+}
+
+/* All CPUs share the idle thread's tid, so its calls go by CPU. */
+RULE(call_entry)
+{
+	section(event, LM_EVENT_SECTION_BEGIN, symbol(decoder, fields), LM_STR_NULL);
+	event->kernel.section.is_threads = event->tid;
+	event->kernel.section.track =
+		event->tid ? lm_label(decoder, "Funcgraph")
+			   : lm_label_number(decoder, "swapper% -funcgraph", event->cpu);
+	event->kernel.section.track_type =
+		lm_label(decoder, event->tid ? "thread_funcgraph" : "cpu_funcgraph");
+}
+
+RULE(call_exit)
+{
+	call_entry(decoder, fields, event);
+	event->kind = LM_EVENT_SECTION_END;
+}
+
 RULE(work_start)
 {
-	struct lm_span symbol = text(fields, 0);
-	lm_str name = symbol.size ? lm_kernel_intern(decoder, symbol)
-				  : lm_label_number(decoder, "0x%", (uint64_t)number(fields, 0));
-	section(event, LM_EVENT_SECTION_BEGIN, name, lm_label(decoder, "workqueue"));
+	section(event, LM_EVENT_SECTION_BEGIN, symbol(decoder, fields),
+		lm_label(decoder, "workqueue"));
 }
 
 RULE(work_end)
@@ -183,6 +205,8 @@ const struct lm_kernel_rule lm_section_rules[] = {
 	{ "i2c_write", bus_message, { "adapter_nr", "msg_nr" }, .is_binary_only = true },
 	{ "i2c_result", bus_result, { "adapter_nr" }, .is_binary_only = true },
 	{ "kprobe_event", probe, { "name", "type" }, .is_binary_only = true },
+	{ "funcgraph_entry", call_entry, { "func" }, .is_binary_only = true },
+	{ "funcgraph_exit", call_exit, { "func" }, .is_binary_only = true },
 	{ "sys_enter", syscall_entry, { "id" }, .is_binary_only = true },
 	{ "sys_exit", syscall_exit, { "id" }, .is_binary_only = true },
 	{ 0 },
