@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -63,6 +64,7 @@ static _Noreturn void run_child(const struct child *child)
 	static const int fatal[] = { SIGBUS, SIGSEGV, SIGFPE, SIGABRT, SIGPROF, SIGINT, SIGTERM };
 	for (size_t i = 0; i < LM_COUNT(fatal); i++)
 		signal(fatal[i], SIG_DFL);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	int nowhere = open("/dev/null", O_WRONLY);
 	dup2(nowhere, STDOUT_FILENO);
 	dup2(nowhere, STDERR_FILENO);
