@@ -21,6 +21,8 @@ static inline struct lm_event *lm_emit(struct lm_emitter *emitter)
 {
 	if (LM_UNLIKELY(emitter->at == emitter->end))
 		emitter->make_room(emitter);
+	/* Another core has usually read this memory last, and must give it up. */
+	__builtin_prefetch((const char *)emitter->at + 8 * sizeof(struct lm_event), 1);
 	return memset(emitter->at++, 0, sizeof(struct lm_event));
 }
 

@@ -62,7 +62,9 @@ static bool is_wanted(uint32_t field)
 
 static bool open_envelope(struct lm_span bytes, struct envelope *ret)
 {
-	*ret = (struct envelope){ 0 };
+	/* Copied, because compilers clear a struct of this size with a slow string instruction. */
+	static const struct envelope empty = { .packet.clock = LM_NONE };
+	*ret = empty;
 	struct lm_pb pb = lm_pb_open(bytes);
 	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
 		switch (field.number) {

@@ -62,7 +62,7 @@ static inline uint64_t set_head(uint64_t *tree, size_t node, uint64_t head)
 	return head;
 }
 
-static int64_t next_time(const struct cursor *cursor)
+static inline int64_t next_time(const struct cursor *cursor)
 {
 	return cursor->at != cursor->end ? cursor->at->ts : ENDED;
 }

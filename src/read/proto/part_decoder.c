@@ -110,12 +110,29 @@ static void emit_token(struct lm_proto_pass *pass, const struct lm_token *token)
 	}
 }
 
+/* In time order, tokens and their messages are scattered over the writers' stretches of the file.
+ */
+static void prefetch(const struct lm_proto_reader *reader, const struct lm_keyed *keys, size_t left)
+{
+	enum {
+		MESSAGES_AHEAD = 8,
+		TOKENS_AHEAD = 16
+	};
+	if (left <= TOKENS_AHEAD || keys[TOKENS_AHEAD].value == LM_NO_TOKEN ||
+	    keys[MESSAGES_AHEAD].value == LM_NO_TOKEN)
+		return;
+	__builtin_prefetch(&reader->tokens.items[keys[TOKENS_AHEAD].value]);
+	__builtin_prefetch(reader->bytes.at +
+			   reader->tokens.items[keys[MESSAGES_AHEAD].value].offset);
+}
+
 static void emit_tokens(struct lm_proto_pass *pass, size_t queue, size_t position)
 {
 	size_t count;
 	const struct lm_keyed *keys = keys_of(pass->reader, queue, &count);
-	count = LM_MIN(count, (position + 1) * TOKENS_PER_PART);
-	for (size_t i = position * TOKENS_PER_PART; i < count; i++) {
+	size_t end = LM_MIN(count, (position + 1) * TOKENS_PER_PART);
+	for (size_t i = position * TOKENS_PER_PART; i < end; i++) {
+		prefetch(pass->reader, &keys[i], count - i);
 		const struct lm_event *before = pass->emitter->at;
 		pass->ts = keys[i].key;
 		if (keys[i].value != LM_NO_TOKEN)
@@ -139,5 +156,9 @@ bool lm_part_decode(struct lm_part_decoder *decoder, size_t queue, size_t positi
 				      &decoder->pass.reader->queues.items[queue - LM_TOKEN_QUEUES],
 				      position);
 	run->events.count = emitter->failed ? 0 : (size_t)(emitter->at - run->events.items);
+	bool is_in_order = true;
+	for (size_t i = 1; i < run->events.count; i++)
+		is_in_order &= run->events.items[i - 1].ts <= run->events.items[i].ts;
+	run->is_in_order = is_in_order;
 	return !emitter->failed;
 }

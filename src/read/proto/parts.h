@@ -22,6 +22,7 @@ enum lm_token_queue {
 
 struct lm_event_run {
 	LM_VEC(struct lm_event) events;
+	bool is_in_order; /* false where that is not known */
 };
 
 struct lm_parts;

@@ -7,6 +7,7 @@ static void convert_times(struct lm_proto_reader *reader, uint32_t clock, struct
 {
 	if (lm_clocks_is_trace_clock(&reader->clocks, clock) || !reader->clocks.links.count)
 		return;
+	run->is_in_order = false;
 	lm_vec_for_each(struct lm_event, event, &run->events) {
 		if (!lm_clocks_convert(&reader->clocks, clock, &event->ts)) {
 			lm_stats_add(&reader->source->stats, LM_STAT_CLOCK_SYNC_FAILURE,
@@ -22,6 +23,7 @@ static bool append(struct lm_event_run *run, const struct lm_event_run *more)
 {
 	if (!lm_vec_reserve(&run->events, run->events.count + more->events.count))
 		return false;
+	run->is_in_order = false;
 	lm_vec_for_each(const struct lm_event, event, &more->events)
 		run->events.items[run->events.count++] = *event;
 	return true;
@@ -42,14 +44,6 @@ static bool sort(struct lm_event_run *run)
 	lm_vec_deinit(&run->events);
 	*run = sorted;
 	return is_kept;
-}
-
-static bool is_in_order(const struct lm_event_run *run)
-{
-	bool is_ordered = true;
-	for (size_t i = 1; i < run->events.count; i++)
-		is_ordered &= run->events.items[i - 1].ts <= run->events.items[i].ts;
-	return is_ordered;
 }
 
 static bool take_stretch(struct lm_queue *queue, struct lm_proto_reader *reader,
@@ -83,7 +77,7 @@ bool lm_queue_refill(struct lm_queue *queue, struct lm_proto_reader *reader, str
 		return true;
 	if (queue->number < LM_TOKEN_QUEUES)
 		return lm_parts_take(parts, queue->number, queue->next_part++, stretch);
-	if (!take_stretch(queue, reader, parts) || (!is_in_order(stretch) && !sort(stretch)))
+	if (!take_stretch(queue, reader, parts) || (!stretch->is_in_order && !sort(stretch)))
 		return false;
 
 	/* A later snapshot's offset may step back behind what has been given out. */

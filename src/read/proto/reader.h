@@ -103,6 +103,7 @@ struct lm_proto_reader {
 
 	LM_VEC(struct lm_track_index) tracks; /* beside the source's, from first_track on */
 	uint32_t first_track;
+	uint64_t latest_uuid; /* known to have a track */
 	struct lm_map track_ids;
 	struct lm_map counter_names; /* (packet field, id) of power rails and GPU counters */
 

@@ -22,9 +22,14 @@ static void set_state(struct lm_sequences *all, struct lm_sequence *sequence,
 
 struct lm_sequence *lm_sequence_get(struct lm_sequences *all, uint32_t id, bool *is_new)
 {
-	uint32_t at = lm_map_get(&all->sequence_ids, id, 0);
+	bool is_same = all->sequences.count && all->latest_id == id;
+	uint32_t at = is_same ? all->latest : lm_map_get(&all->sequence_ids, id, 0);
+	all->latest_id = id;
+	all->latest = at != LM_NONE ? at : (uint32_t)all->sequences.count;
 	if (is_new)
 		*is_new = at == LM_NONE;
+	if (all->failed)
+		return NULL;
 	if (at != LM_NONE)
 		return &all->sequences.items[at];
 

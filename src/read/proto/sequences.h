@@ -39,6 +39,7 @@ struct lm_sequences {
 	LM_VEC(struct lm_sequence_state) states;
 	LM_VEC(struct lm_interned) interned;
 	struct lm_map sequence_ids, interned_ids;
+	uint32_t latest_id, latest; /* packets come in long runs from one sequence */
 	bool failed;
 };
 

@@ -102,7 +102,8 @@ void lm_proto_index_track_event(struct lm_proto_reader *reader, struct lm_packet
 	const struct lm_sequence_state *state = &reader->sequences.states.items[packet->state];
 	uint64_t uuid = lm_pb_has(&event, LM_TE_TRACK) ? lm_pb_uint(&event, LM_TE_TRACK)
 						       : state->track_uuid;
-	lm_proto_track(reader, uuid);
+	if (!uuid || uuid != reader->latest_uuid)
+		lm_proto_track(reader, reader->latest_uuid = uuid);
 	add_extra_counters(reader, packet, &event, false);
 	add_extra_counters(reader, packet, &event, true);
 	if (lm_pb_uint(&event, LM_TE_TYPE) == LM_TE_COUNTER)
