@@ -1,0 +1,72 @@
+"""make install, and the man page and completion that it installs."""
+import os
+import re
+import shutil
+import subprocess
+
+from support.case import BUILD, ROOT, Case
+from support.surface import commands, flags
+
+
+class Install(Case):
+    def setUp(self):
+        super().setUp()
+        self.stage = self.folder / "staging area"
+        self.prefix = self.stage / "opt/lagmap"
+        self.make("install")
+
+    def run_tool(self, *command):
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True,
+                              env=os.environ | {"MAKEFLAGS": ""})
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done
+
+    def make(self, target):
+        self.run_tool("make", "-C", ROOT, target, f"BUILD={BUILD}", f"DESTDIR={self.stage}",
+                      "PREFIX=/opt/lagmap")
+
+    def complete(self, *words):
+        script = ('source "$0"; COMP_WORDS=(lagmap "$@"); COMP_CWORD=$#; _lagmap; '
+                  'echo "${COMPREPLY[@]}"')
+        path = self.prefix / "share/bash-completion/completions/lagmap"
+        return set(self.run_tool("bash", "-c", script, path, *words).stdout.split())
+
+    def test_the_program_works_away_from_the_checkout(self):
+        program = self.prefix / "bin/lagmap"
+        shutil.copy(ROOT / "examples/gallery.trace.gz", self.folder / "trace")
+        self.assertIn("sort", self.run_tool(program, "analyze", "trace").stdout)
+        sql = "INCLUDE PERFETTO MODULE slices.with_context; SELECT thread_name FROM thread_slice"
+        self.assertIn("decoder", self.run_tool(program, "query", "trace", sql).stdout)
+        self.assertIn("analyze", self.run_tool(program, "guide").stdout)
+
+    def test_schemas_and_manual_come_along(self):
+        for source, installed in (("schema", "share/lagmap/schema"),
+                                  ("docs", "share/doc/lagmap/docs")):
+            self.assertEqual(sorted(os.listdir(self.prefix / installed)),
+                             sorted(os.listdir(ROOT / source)))
+
+    def test_uninstall_leaves_no_file(self):
+        self.make("uninstall")
+        self.assertEqual([path for path in self.stage.rglob("*") if path.is_file()], [])
+
+    def test_the_man_page_is_clean_and_has_every_flag(self):
+        page = self.run_tool("groff", "-man", "-ww", "-Tascii", "-P-cbou",
+                             self.prefix / "share/man/man1/lagmap.1")
+        self.assertEqual(page.stderr, "")
+        self.assertNotRegex(page.stdout, "@[A-Z_]+@")
+        _, *pieces = re.split(r"^   lagmap (\w+) ", page.stdout, flags=re.MULTILINE)
+        sections = dict(zip(pieces[::2], pieces[1::2]))
+        self.assertEqual(list(sections), commands())
+        for command, text in sections.items():
+            for flag in flags(command):
+                self.assertRegex(text, rf"(?m)^       (-\w, )?{flag}\b")
+
+    def test_completion(self):
+        self.assertEqual(self.complete(""), {*commands(), "--help", "--version"})
+        self.assertEqual(self.complete("help", "an"), {"analyze"})
+        for command in commands():
+            self.assertEqual(self.complete(command, "--"),
+                             {flag for flag in flags(command) if flag.startswith("--")})
+        self.assertEqual(self.complete("query", "--format", ""), {"table", "csv", "json"})
+        self.assertEqual(self.complete("query", "--format", "=", "c"), {"csv"})
+        self.assertEqual(self.complete("query", "tra"), set(), "file names are left to bash")
