@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from support.case import LAGMAP, ROOT
+from support.findings import MAIN, App
 
 TRACE = ROOT / "examples/gallery.trace.gz"
 
@@ -22,13 +23,15 @@ SQL_NAMES = f"""
 
 
 def run(*words, files=None):
-    """Runs in a new folder that holds only `files`."""
+    """Runs in a new folder that holds only `files`. The result also has the run log."""
     with tempfile.TemporaryDirectory() as folder:
         for name, text in (files or {}).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_text(text)
-        return subprocess.run([LAGMAP, *words], cwd=folder, stdin=subprocess.DEVNULL,
+        done = subprocess.run([LAGMAP, *words], cwd=folder, stdin=subprocess.DEVNULL,
                               capture_output=True, text=True)
+        done.log = [json.loads(log.read_text()) for log in Path(folder).glob(".lagmap/log/*")]
+        return done
 
 
 def output(*words, files=None):
@@ -138,10 +141,30 @@ def schema_keys(root, node, path):
         yield from schema_keys(root, inner, path)
 
 
+def printed_keys(value, path):
+    if isinstance(value, list):
+        for item in value:
+            yield from printed_keys(item, path + "[]")
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            yield f"{path}.{name}"
+            yield from printed_keys(inner, f"{path}.{name}")
+
+
 def json_keys():
+    """From the schemas, and for output without one, from a trace that fills every list."""
     for path in ROOT.glob("schema/*.json"):
         schema = json.loads(path.read_text())
         yield from (f"json {key}" for key in schema_keys(schema, schema, path.name.split(".")[0]))
+
+    app = App("dalvik").launch(10, 100).run(10, 100, MAIN).slice(20, 50, MAIN, "young GC")
+    app.slice(80, 20, MAIN, "custom binder call")
+    files = {"trace": bytes(app).decode() + "CPU:0 [LOST 3 EVENTS]\n"}
+    for command in ("probe", "names"):
+        printed = json.loads(output(command, "trace", "--json", files=files))
+        yield from (f"json {key}" for key in printed_keys(printed, command))
+    logged, = run("probe", "absent", files={"lagmap.yml": ""}).log
+    yield from (f"json {key}" for key in printed_keys(logged, "run_log"))
 
 
 def surface():
