@@ -21,22 +21,27 @@ enum type {
 	MAP, /* an object with keys of any name */
 };
 
+enum need {
+	OPTIONAL, /* may be absent or null */
+	REQUIRED,
+};
+
 /* Lists of shapes end with a zeroed entry. */
 struct shape {
 	const char *key;
 	enum type type;
+	enum need need;
 	const struct shape *inner; /* an object's keys; the elements of an array or a map */
-	bool is_required;
 };
 
-static const struct shape a_text = { .type = TEXT, .is_required = true };
-static const struct shape a_number = { .type = NUMBER, .is_required = true };
+static const struct shape a_text = { .type = TEXT, .need = REQUIRED };
+static const struct shape a_number = { .type = NUMBER, .need = REQUIRED };
 static const struct shape a_number_or_null = { .type = NUMBER };
 
 static const struct shape spread_keys[] = {
 	{ "min", NUMBER },
 	{ "max", NUMBER },
-	{ "values", ARRAY, &a_number, true },
+	{ "values", ARRAY, REQUIRED, &a_number },
 	{ 0 },
 };
 
@@ -47,31 +52,31 @@ static const struct shape row_keys[] = {
 	{ "max_ms", NUMBER },
 	{ "self_ms", NUMBER },
 	{ "runs", TEXT },
-	{ "spread", OBJECT, spread_keys },
+	{ "spread", OBJECT, OPTIONAL, spread_keys },
 	{ 0 },
 };
-static const struct shape a_row = { NULL, OBJECT, row_keys, true };
+static const struct shape a_row = { NULL, OBJECT, REQUIRED, row_keys };
 
 static const struct shape detector_keys[] = {
-	{ "name", TEXT, NULL, true },
-	{ "status", STATUS, NULL, true },
+	{ "name", TEXT, REQUIRED },
+	{ "status", STATUS, REQUIRED },
 	{ "title", TEXT },
 	{ "params", OBJECT },
-	{ "identity", ARRAY, &a_text },
-	{ "rows", ARRAY, &a_row, true },
-	{ "below", ARRAY, &a_row },
+	{ "identity", ARRAY, OPTIONAL, &a_text },
+	{ "rows", ARRAY, REQUIRED, &a_row },
+	{ "below", ARRAY, OPTIONAL, &a_row },
 	{ "how_to_record", TEXT },
 	{ 0 },
 };
-static const struct shape a_detector = { NULL, OBJECT, detector_keys, true };
+static const struct shape a_detector = { NULL, OBJECT, REQUIRED, detector_keys };
 
 static const struct shape anchor_keys[] = { { "glob", TEXT }, { "matched", BOOLEAN }, { 0 } };
 
 static const struct shape startup_keys[] = {
 	{ "type", TEXT },
 	{ "dur_ms", NUMBER },
-	{ "reasons", MAP, &a_number_or_null },
-	{ "spread", OBJECT, spread_keys },
+	{ "reasons", MAP, OPTIONAL, &a_number_or_null },
+	{ "spread", OBJECT, OPTIONAL, spread_keys },
 	{ "start_offset_ms", NUMBER },
 	{ "end_offset_ms", NUMBER },
 	{ 0 },
@@ -79,12 +84,12 @@ static const struct shape startup_keys[] = {
 
 static const struct shape window_keys[] = {
 	{ "dur_ms", NUMBER },
-	{ "spread", OBJECT, spread_keys },
+	{ "spread", OBJECT, OPTIONAL, spread_keys },
 	{ "launch", BOOLEAN },
-	{ "start", OBJECT, anchor_keys },
-	{ "end", OBJECT, anchor_keys },
-	{ "budget", MAP, &a_number_or_null },
-	{ "startup", OBJECT, startup_keys },
+	{ "start", OBJECT, OPTIONAL, anchor_keys },
+	{ "end", OBJECT, OPTIONAL, anchor_keys },
+	{ "budget", MAP, OPTIONAL, &a_number_or_null },
+	{ "startup", OBJECT, OPTIONAL, startup_keys },
 	{ 0 },
 };
 
@@ -111,30 +116,30 @@ static const struct shape config_keys[] = {
 };
 
 static const struct shape warning_keys[] = { { "id", TEXT }, { "text", TEXT }, { 0 } };
-static const struct shape a_warning = { NULL, OBJECT, warning_keys, true };
+static const struct shape a_warning = { NULL, OBJECT, REQUIRED, warning_keys };
 
 static const struct shape loss_keys[] = {
 	{ "trace", TEXT }, { "kind", TEXT }, { "count", NUMBER }, { "in_window", BOOLEAN }, { 0 },
 };
-static const struct shape a_loss = { NULL, OBJECT, loss_keys, true };
+static const struct shape a_loss = { NULL, OBJECT, REQUIRED, loss_keys };
 
 static const struct shape report_keys[] = {
 	{ "version", TEXT },
-	{ "traces", ARRAY, &a_text },
+	{ "traces", ARRAY, OPTIONAL, &a_text },
 	{ "runs", NUMBER },
 	{ "scenario", TEXT },
-	{ "process", OBJECT, process_keys },
-	{ "config", OBJECT, config_keys },
-	{ "warnings", ARRAY, &a_warning },
-	{ "data_loss", ARRAY, &a_loss },
-	{ "window", OBJECT, window_keys },
-	{ "environment", OBJECT, environment_keys },
-	{ "markers", ARRAY, &a_row },
-	{ "markers_absent", ARRAY, &a_text },
-	{ "detectors", ARRAY, &a_detector, true },
+	{ "process", OBJECT, OPTIONAL, process_keys },
+	{ "config", OBJECT, OPTIONAL, config_keys },
+	{ "warnings", ARRAY, OPTIONAL, &a_warning },
+	{ "data_loss", ARRAY, OPTIONAL, &a_loss },
+	{ "window", OBJECT, OPTIONAL, window_keys },
+	{ "environment", OBJECT, OPTIONAL, environment_keys },
+	{ "markers", ARRAY, OPTIONAL, &a_row },
+	{ "markers_absent", ARRAY, OPTIONAL, &a_text },
+	{ "detectors", ARRAY, REQUIRED, &a_detector },
 	{ 0 },
 };
-static const struct shape a_report = { NULL, OBJECT, report_keys, true };
+static const struct shape a_report = { NULL, OBJECT, REQUIRED, report_keys };
 
 static bool is_status(const char *text)
 {
@@ -178,7 +183,7 @@ static int check_member(const struct shape *shape, const json_t *object, const c
 /* The message gains the path to the value on the way out. */
 static int check_value(const struct shape *shape, const json_t *value, struct lm_error *err)
 {
-	if (!shape->is_required && (!value || json_is_null(value)))
+	if (shape->need == OPTIONAL && (!value || json_is_null(value)))
 		return 0;
 	if (!value)
 		return lm_fail(err, LM_EINPUT, " is missing");
