@@ -100,7 +100,8 @@ SELECT process_name, pid,
     WHEN anr_type = 'INPUT_DISPATCHING_TIMEOUT' THEN str_split(_text_after!(subject, '('), ' ', 1)
     WHEN anr_type = 'START_FOREGROUND_SERVICE' THEN str_split(_text_after!(subject, ' u'), ' ', 1)
     WHEN anr_type = 'EXECUTING_SERVICE' THEN str_split(_text_after!(subject, 'service '), ',', 0)
-    WHEN anr_type GLOB 'FOREGROUND_*' THEN str_split(_text_after!(subject, 'ComponentInfo{'), '}', 0)
+    WHEN anr_type GLOB 'FOREGROUND_*'
+      THEN str_split(_text_after!(subject, 'ComponentInfo{'), '}', 0)
     WHEN anr_type = 'APP_TRIGGERED' THEN _text_after!(subject, 'App requested: ')
   END AS component,
   timer_delay, anr_type, anr_dur_ms,

@@ -15,7 +15,8 @@ WHERE name GLOB '[AH]IDL::*[Ss]erver' AND NOT name GLOB 'HIDL::*Server';
 -- call is an instant, which that slice follows before the thread receives another.
 CREATE PERFETTO TABLE _binder_calls AS
 SELECT client.id AS client_id, server.id AS server_id, 1 AS is_sync,
-  (SELECT id FROM _binder_server_slices WHERE parent_id = server.id ORDER BY name LIMIT 1) AS aidl_id
+  (SELECT id FROM _binder_server_slices WHERE parent_id = server.id
+   ORDER BY name LIMIT 1) AS aidl_id
 FROM slice AS client
 CROSS JOIN flow ON flow.slice_out = client.id
 CROSS JOIN slice AS server ON server.id = flow.slice_in
@@ -42,7 +43,8 @@ WHERE k.name = 'oom_score_adj'
 ORDER BY c.id;
 
 CREATE PERFETTO MACRO _oom_score_at(slice Expr) RETURNS Expr AS (
-  SELECT score FROM _oom_scores WHERE upid = $slice.upid AND ts <= $slice.ts ORDER BY ts DESC LIMIT 1
+  SELECT score FROM _oom_scores WHERE upid = $slice.upid AND ts <= $slice.ts
+  ORDER BY ts DESC LIMIT 1
 );
 
 -- Nothing here knows when the device was suspended, so the monotonic durations are the plain ones.

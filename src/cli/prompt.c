@@ -132,7 +132,8 @@ static bool open_editor(struct prompt *prompt)
 	el_set(editor, EL_EDITOR, "emacs");
 	el_set(editor, EL_SIGNAL, 1);
 	el_set(editor, EL_HIST, history, prompt->history);
-	el_set(editor, EL_ADDFN, "complete-table", "Complete a table's name", complete);
+	/* The narrow form of this call leaks its copies of the names. */
+	el_wset(editor, EL_ADDFN, L"complete-table", L"Complete a table's name", complete);
 	el_set(editor, EL_BIND, "^I", "complete-table", NULL);
 	el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
 	el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
@@ -221,7 +222,7 @@ int lm_prompt_run(struct lm_sql *sql, const struct lm_call *call, struct lm_resu
 {
 	struct prompt prompt = { .sql = sql, .call = call, .style = style };
 	int rc = open_editor(&prompt) ? 0 : lm_fail_memory(err);
-	struct sigaction action = { .sa_handler = note_interrupt }, earlier;
+	struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART }, earlier;
 	sigaction(SIGINT, &action, &earlier);
 	sqlite3_progress_handler(lm_sql_database(sql), STEPS_BETWEEN_LOOKS, should_stop, NULL);
 	if (!rc)

@@ -91,7 +91,7 @@ class Prompt(Case):
         self.addCleanup(os.close, self.terminal)
         self.program = subprocess.Popen(
             [LAGMAP, "query", self.write("trace", TRACE)], cwd=self.folder, stdin=inside,
-            stdout=inside, stderr=inside,
+            stdout=inside, stderr=inside, start_new_session=True,  # libedit signals its whole group
             env=os.environ | SANITIZERS | {"XDG_STATE_HOME": str(self.folder), "TERM": "xterm"})
         self.addCleanup(self.program.kill)
         os.close(inside)
@@ -131,4 +131,7 @@ class Prompt(Case):
             pass
         self.program.send_signal(signal.SIGINT)
         self.assertIn("interrupted", self.type(""))
+        self.type("half a state", until="state")
+        self.program.send_signal(signal.SIGINT)
+        self.type("")
         self.leave()

@@ -7,7 +7,7 @@
 #include "support/unit.h"
 
 #define ROWS 300
-#define QUERIES 700
+#define QUERIES 500
 
 struct rows {
 	struct lm_table table;

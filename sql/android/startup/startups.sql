@@ -105,7 +105,8 @@ WITH
   )
 SELECT
   iif(needs_id,
-    coalesce(max(launch_id) OVER (), -1) + sum(needs_id) OVER (ORDER BY ts ROWS UNBOUNDED PRECEDING),
+    coalesce(max(launch_id) OVER (), -1)
+      + sum(needs_id) OVER (ORDER BY ts ROWS UNBOUNDED PRECEDING),
     launch_id) AS startup_id,
   ts, ts_end, ts_end - ts AS dur, package, startup_type
 FROM numbered
