@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/utf16.h"
+
+#define DESCRIPTORS "/proc/self/fd"
 
 int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out)
 {
@@ -112,22 +115,38 @@ int lm_make_directories(const char *path, struct lm_error *err)
 	return rc;
 }
 
-/* Not mkstemp, whose mode 0600 would ignore the user's umask. */
-static int open_temporary(struct lm_output *output)
+/* Gives the output a name beside its destination: a new file's, or with `unnamed` not -1 that
+ * file's. Not mkstemp, whose mode 0600 would ignore the user's umask. */
+static int name_temporary(struct lm_output *output, int unnamed)
 {
+	char descriptor[32];
+	snprintf(descriptor, sizeof(descriptor), DESCRIPTORS "/%d", unnamed);
 	for (unsigned attempt = 0;; attempt++) {
 		char *name;
 		if (asprintf(&name, "%s.%d-%u.tmp", output->path, (int)getpid(), attempt) < 0)
 			return -1;
-		int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-		if (fd >= 0) {
+		int rc = unnamed < 0
+				 ? open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+				 : linkat(AT_FDCWD, descriptor, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+		if (rc >= 0) {
 			output->temporary = name;
-			return fd;
+			return rc;
 		}
 		free(name);
 		if (errno != EEXIST)
 			return -1;
 	}
+}
+
+/* Where the file system allows, the file has no name until it is whole, so that an interrupted
+ * run leaves nothing behind. */
+static int open_temporary(struct lm_output *output)
+{
+	char *copy = access(DESCRIPTORS, X_OK) == 0 ? strdup(output->path) : NULL;
+	int fd = copy ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+	free(copy);
+	output->is_unnamed = fd >= 0;
+	return fd >= 0 ? fd : name_temporary(output, -1);
 }
 
 int lm_output_open(struct lm_output *output, const char *path, struct lm_error *err)
@@ -161,7 +180,8 @@ int lm_output_open(struct lm_output *output, const char *path, struct lm_error *
 
 int lm_output_commit(struct lm_output *output, struct lm_error *err)
 {
-	bool failed = fflush(output->stream) != 0 || ferror(output->stream);
+	bool failed = fflush(output->stream) != 0 || ferror(output->stream) ||
+		      (output->is_unnamed && name_temporary(output, fileno(output->stream)) < 0);
 	int cause = errno;
 	if (fclose(output->stream) != 0 && !failed) {
 		failed = true;

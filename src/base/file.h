@@ -25,6 +25,7 @@ int lm_make_directories(const char *path, struct lm_error *err);
 struct lm_output {
 	FILE *stream;
 	char *path, *temporary;
+	bool is_unnamed;
 };
 
 int lm_output_open(struct lm_output *output, const char *path, struct lm_error *err);

@@ -173,12 +173,12 @@ void lm_model_destroy(struct lm_model *model)
 	if (!model)
 		return;
 	struct lm_map *maps[] = {
-		&model->newest_by_tid,	 &model->by_pid,	&model->track_ids,
-		&model->lane_set_ids,	 &model->lane_ids,	&model->deferred_ids,
-		&model->mm_owners,	 &model->binder_sends,	&model->flow_heads,
-		&model->flow_scopes,	 &model->frame_cookies, &model->expected_tokens,
-		&model->latest_surfaces, &model->jank_names,	&model->async_names,
-		&model->async_owners,	 &model->logged_utids,
+		&model->newest_by_tid,	 &model->by_tid_and_upid, &model->by_pid,
+		&model->track_ids,	 &model->lane_set_ids,	  &model->lane_ids,
+		&model->deferred_ids,	 &model->mm_owners,	  &model->binder_sends,
+		&model->flow_heads,	 &model->flow_scopes,	  &model->frame_cookies,
+		&model->expected_tokens, &model->latest_surfaces, &model->jank_names,
+		&model->async_names,	 &model->async_owners,	  &model->logged_utids,
 	};
 	for (size_t i = 0; i < LM_COUNT(maps); i++)
 		lm_map_deinit(maps[i]);

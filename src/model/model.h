@@ -25,14 +25,14 @@ enum lm_word {
 };
 
 struct lm_thread_work {
-	uint32_t older;	      /* the thread that had this tid before */
-	uint32_t sibling;     /* a ring of threads that share a process which is not yet known */
-	uint32_t orphan;      /* the first process that it forked before its own was known */
-	uint32_t track;	      /* its own slice track */
-	uint32_t state;	      /* its latest row of thread_states */
-	uint32_t blocked;     /* its latest blocked row since it last ran */
-	uint32_t binder_call; /* its innermost binder call in progress */
-	uint32_t descriptor;  /* the described track that stands for it */
+	uint32_t older, newer; /* the threads with its tid, by when they were last meant */
+	uint32_t sibling;      /* a ring of threads that share a process which is not yet known */
+	uint32_t orphan;       /* the first process that it forked before its own was known */
+	uint32_t track;	       /* its own slice track */
+	uint32_t state;	       /* its latest row of thread_states */
+	uint32_t blocked;      /* its latest blocked row since it last ran */
+	uint32_t binder_call;  /* its innermost binder call in progress */
+	uint32_t descriptor;   /* the described track that stands for it */
 	uint8_t name_rank, binder_lock;
 	bool is_logged; /* the emitter log says that its tid means this thread */
 };
@@ -107,7 +107,7 @@ struct lm_model {
 	/* threads.c */
 	LM_VEC(struct lm_thread_work) threads;
 	LM_VEC(struct lm_process_work) processes;
-	struct lm_map newest_by_tid, by_pid;
+	struct lm_map newest_by_tid, by_tid_and_upid, by_pid;
 	uint32_t epoch; /* cache entries of an earlier one are stale */
 	struct lm_tid_entry {
 		int32_t tid, pid;

@@ -26,11 +26,16 @@ static uint32_t newest(const struct lm_model *model, int32_t tid)
 
 static void make_newest(struct lm_model *model, int32_t tid, uint32_t utid)
 {
-	if (utid == LM_NONE)
-		lm_map_take(&model->newest_by_tid, (uint32_t)tid, 0);
-	else
-		lm_model_put(model, &model->newest_by_tid, (uint32_t)tid, 0, utid);
 	cache_entry(model, tid)->epoch = 0;
+	if (utid == LM_NONE) {
+		lm_map_take(&model->newest_by_tid, (uint32_t)tid, 0);
+		return;
+	}
+	lm_model_put(model, &model->newest_by_tid, (uint32_t)tid, 0, utid);
+	struct lm_thread_work *threads = model->threads.items;
+	threads[utid].newer = LM_NONE;
+	if (threads[utid].older != LM_NONE)
+		threads[threads[utid].older].newer = utid;
 }
 
 uint32_t lm_thread_start(struct lm_model *model, int32_t tid, int64_t ts)
@@ -91,6 +96,8 @@ static void attach(struct lm_model *model, uint32_t first, uint32_t upid)
 		trace->threads.upid[utid] = upid;
 		trace->threads.is_main_thread[utid] =
 			trace->threads.tid[utid] == trace->processes.pid[upid];
+		lm_model_put(model, &model->by_tid_and_upid, (uint32_t)trace->threads.tid[utid],
+			     upid, utid);
 		cache_entry(model, trace->threads.tid[utid])->epoch = 0;
 		for (; work->orphan != LM_NONE;
 		     work->orphan = model->processes.items[work->orphan].next_orphan)
@@ -99,25 +106,26 @@ static void attach(struct lm_model *model, uint32_t first, uint32_t upid)
 	} while (utid != first);
 }
 
-/* The newest live thread with this tid that is in the process or in none, moved to the front. */
+/* The newest live thread with this tid if it is in no process, else the one in this process, which
+ * becomes the newest. In JSON, thousands of processes may each have a thread 1. */
 static uint32_t find_in(struct lm_model *model, int32_t tid, uint32_t upid)
 {
 	uint32_t first = lm_thread_find(model, tid);
-	for (uint32_t utid = first, newer = LM_NONE; utid != LM_NONE;) {
-		struct lm_thread_work *work = &model->threads.items[utid];
-		uint32_t owner = model->trace->threads.upid[utid];
-		if ((owner == upid || owner == LM_NONE) && lm_thread_is_alive(model, utid)) {
-			if (newer != LM_NONE) {
-				model->threads.items[newer].older = work->older;
-				work->older = first;
-				make_newest(model, tid, utid);
-			}
-			return utid;
-		}
-		newer = utid;
-		utid = work->older;
+	if (first == LM_NONE || model->trace->threads.upid[first] == LM_NONE)
+		return first;
+	uint32_t utid = lm_map_get(&model->by_tid_and_upid, (uint32_t)tid, upid);
+	if (utid == LM_NONE || !lm_thread_is_alive(model, utid))
+		return LM_NONE;
+	if (utid != first) {
+		struct lm_thread_work *threads = model->threads.items, *moved = &threads[utid];
+		if (moved->newer != LM_NONE)
+			threads[moved->newer].older = moved->older;
+		if (moved->older != LM_NONE)
+			threads[moved->older].newer = moved->newer;
+		moved->older = first;
+		make_newest(model, tid, utid);
 	}
-	return LM_NONE;
+	return utid;
 }
 
 static uint32_t join(struct lm_model *model, int32_t tid, uint32_t upid)

@@ -48,6 +48,17 @@ class Threads(Case):
         self.assertEqual(self.rows(trace, """SELECT count(DISTINCT utid) FROM ftrace_event
                                              WHERE name = 'print'"""), [(2,)])
 
+    def test_a_tid_under_many_pids_is_a_thread_of_each(self):
+        pick, trace = random.Random(4), Systrace()
+        pids = [pick.randrange(100, 140) for _ in range(500)]
+        for ms, pid in enumerate(pids):
+            trace.begin(2 * ms, Thread("t", 1, pid), "x").marker(2 * ms + 1, Thread("t", 1, 0), "E")
+        sql = """SELECT pid, dur FROM slice s JOIN thread_track k ON k.id = s.track_id
+                 JOIN thread USING (utid) JOIN process USING (upid) ORDER BY ts"""
+        self.assertEqual(self.rows(trace, sql), [(pid, MS) for pid in pids])
+        self.assertEqual(self.rows(trace, "SELECT count(*) FROM thread WHERE tid = 1"),
+                         [(len(set(pids)),)])
+
     def test_renaming_the_main_thread_names_the_process(self):
         trace = Systrace().event(1, APP, "task_rename",
                                  "oldcomm=app newcomm=my app oom_score_adj=0")
