@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "export/json_members.h"
 #include "export/lines.h"
 #include "export/writers.h"
 #include "wire/systrace_writer.h"
@@ -29,7 +30,7 @@ struct task {
 	int32_t pid, tid;
 };
 
-static bool passes(const struct lm_plan *plan, const struct lm_event *event)
+static bool passes(struct lm_plan *plan, const struct lm_event *event)
 {
 	if (event->flags & LM_EVENT_EARLY)
 		return true;
@@ -43,46 +44,16 @@ static bool passes(const struct lm_plan *plan, const struct lm_event *event)
 	case LM_EVENT_STATE:
 		return true;
 	default:
-		return !lm_event_is_binder(event) && lm_plan_passes_kernel(plan, event);
+		return !lm_event_is_binder(event) && lm_plan_passes_as_text(plan, event);
 	}
-}
-
-static void put_key(struct lm_buf *out, const char *key)
-{
-	lm_buf_puts(out, ",\"");
-	lm_buf_puts(out, key);
-	lm_buf_puts(out, "\":");
 }
 
 static void put_name(struct writer *writer, const char *key, lm_str name)
 {
 	if (!name)
 		return;
-	put_key(&writer->json, key);
+	lm_json_put_key(&writer->json, key);
 	lm_escape_json(&writer->json, lm_plan_text(writer->plan, name));
-}
-
-static void put_number(struct lm_buf *out, const char *key, int64_t value)
-{
-	put_key(out, key);
-	lm_buf_put_int(out, value);
-}
-
-/* In microseconds, to the nanosecond. A time that is not known is left out. */
-static void put_time(struct lm_buf *out, const char *key, int64_t ns)
-{
-	if (ns == LM_NO_THREAD_TIME)
-		return;
-	put_key(out, key);
-	if (ns < 0)
-		lm_buf_putc(out, '-');
-	uint64_t size = (uint64_t)imaxabs(ns);
-	lm_buf_put_uint(out, size / 1000);
-	if (size % 1000) {
-		char digits[] = { '.', (char)('0' + size / 100 % 10), (char)('0' + size / 10 % 10),
-				  (char)('0' + size % 10) };
-		lm_buf_append(out, (struct lm_span){ digits, sizeof(digits) });
-	}
 }
 
 /* The caller adds any further keys and the closing brace. */
@@ -92,9 +63,9 @@ static struct lm_buf *begin_event(struct writer *writer, char phase, int64_t ts,
 	lm_buf_puts(out, writer->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
 	lm_buf_putc(out, phase);
 	lm_buf_putc(out, '"');
-	put_time(out, "ts", ts);
-	put_number(out, "pid", (uint32_t)task.pid);
-	put_number(out, "tid", (uint32_t)task.tid);
+	lm_json_put_time(out, "ts", ts);
+	lm_json_put_number(out, "pid", (uint32_t)task.pid);
+	lm_json_put_number(out, "tid", (uint32_t)task.tid);
 	writer->has_events = true;
 	return out;
 }
@@ -111,66 +82,6 @@ static struct task task_of_thread(const struct lm_plan *plan, uint32_t utid)
 static struct task task_of_track(const struct writer *writer, uint32_t track)
 {
 	return task_of_thread(writer->plan, lm_lines_speaker(&writer->lines, track));
-}
-
-static void put_real(struct lm_buf *out, double value)
-{
-	size_t start = out->size;
-	if (!isfinite(value)) {
-		lm_buf_puts(out, isnan(value) ? "\"NaN\""
-				 : value > 0  ? "\"Infinity\""
-					      : "\"-Infinity\"");
-		return;
-	}
-	lm_buf_put_double(out, value);
-	if (!out->failed && !strpbrk(lm_buf_text(out) + start, ".e"))
-		lm_buf_puts(out, ".0");
-}
-
-static void put_value(struct lm_buf *out, const struct lm_arg *value)
-{
-	switch (value->type) {
-	case LM_ARG_INT:
-		lm_buf_put_int(out, value->integer);
-		break;
-	case LM_ARG_UINT:
-		lm_buf_put_uint(out, (uint64_t)value->integer);
-		break;
-	case LM_ARG_REAL:
-		put_real(out, value->real);
-		break;
-	case LM_ARG_POINTER:
-		lm_buf_printf(out, "\"0x%" PRIx64 "\"", (uint64_t)value->integer);
-		break;
-	case LM_ARG_BOOL:
-		lm_buf_puts(out, value->integer ? "true" : "false");
-		break;
-	case LM_ARG_NULL:
-		lm_buf_puts(out, "null");
-		break;
-	default:
-		lm_escape_json(out, value->text);
-	}
-}
-
-static void put_node(struct lm_buf *out, const struct lm_arg_node *nodes, uint32_t at)
-{
-	const struct lm_arg_node *node = &nodes[at];
-	if (node->value) {
-		put_value(out, node->value);
-		return;
-	}
-	lm_buf_putc(out, node->is_array ? '[' : '{');
-	for (uint32_t child = node->first_child; child; child = nodes[child].next) {
-		if (child != node->first_child)
-			lm_buf_putc(out, ',');
-		if (!node->is_array) {
-			lm_escape_json(out, nodes[child].name);
-			lm_buf_putc(out, ':');
-		}
-		put_node(out, nodes, child);
-	}
-	lm_buf_putc(out, node->is_array ? ']' : '}');
 }
 
 static bool has_type(const struct lm_plan *plan, uint32_t track, enum lm_word type)
@@ -229,13 +140,14 @@ static struct lm_buf *begin_slice(struct writer *writer, uint32_t slice)
 	struct lm_buf *out =
 		begin_event(writer, phase, slices->ts[slice], task_of_track(writer, track));
 	put_name(writer, "cat", slices->category[slice]);
-	put_time(out, "tts", lm_plan_thread_time(plan, slice, false));
+	lm_json_put_time(out, "tts", lm_plan_thread_time(plan, slice, false));
 	if (phase == 'i')
 		lm_buf_printf(out, ",\"s\":\"%s\"", scope ? scope : "t");
 	if (phase == 'X') {
-		put_time(out, "dur", slices->dur[slice]);
-		put_time(out, "tdur",
-			 slices->thread_dur ? slices->thread_dur[slice] : LM_NO_THREAD_TIME);
+		lm_json_put_time(out, "dur", slices->dur[slice]);
+		lm_json_put_time(out, "tdur",
+				 slices->thread_dur ? slices->thread_dur[slice]
+						    : LM_NO_THREAD_TIME);
 	}
 	return out;
 }
@@ -254,7 +166,7 @@ static void put_flows(struct writer *writer, uint32_t slice)
 		struct lm_buf *out =
 			begin_event(writer, end.is_arrival ? 'f' : 's', trace->slices.ts[slice],
 				    task_of_track(writer, trace->slices.track_id[slice]));
-		put_number(out, "id", (int64_t)end.flow + 1);
+		lm_json_put_number(out, "id", (int64_t)end.flow + 1);
 		lm_buf_puts(out, ",\"cat\":\"flow\",\"name\":\"flow\"");
 		lm_buf_puts(out, end.is_arrival ? ",\"bp\":\"e\"}" : "}");
 	}
@@ -266,10 +178,8 @@ static void put_begin(struct lm_player *player, uint32_t slice)
 	struct lm_buf *out = begin_slice(writer, slice);
 	put_name(writer, "name", writer->plan->trace->slices.name[slice]);
 	const struct lm_arg_node *args = lm_plan_args(writer->plan, slice);
-	if (args) {
-		put_key(out, "args");
-		put_node(out, args, 0);
-	}
+	if (args)
+		lm_json_put_args(out, args);
 	lm_buf_putc(out, '}');
 	put_flows(writer, slice);
 }
@@ -285,8 +195,8 @@ static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsign
 	if (is_async)
 		begin_async(writer, 'e', slice, ts);
 	else
-		put_time(begin_event(writer, 'E', ts, task_of_track(writer, track)), "tts",
-			 lm_plan_thread_time(writer->plan, slice, true));
+		lm_json_put_time(begin_event(writer, 'E', ts, task_of_track(writer, track)), "tts",
+				 lm_plan_thread_time(writer->plan, slice, true));
 	if (is_async || open_inside)
 		put_name(writer, "name", slices->name[slice]);
 	lm_buf_putc(&writer->json, '}');
@@ -342,7 +252,7 @@ static void put_counter(struct lm_player *player, uint32_t row)
 		return;
 	struct lm_buf *out =
 		begin_event(writer, 'C', counters->ts[row], task_of_track(writer, track));
-	put_key(out, "name");
+	lm_json_put_key(out, "name");
 	lm_escape_json(out,
 		       lm_span_between(lm_lines_counter_name(&writer->lines, track).at, key - 1));
 	lm_buf_puts(out, ",\"args\":{");
@@ -360,13 +270,13 @@ static void put_state(struct lm_player *player, const struct lm_event *event)
 	struct lm_buf *out =
 		begin_event(writer, 'T', event->ts, (struct task){ event->pid, event->tid });
 	put_name(writer, "name", event->name);
-	put_time(out, "dur", event->state.dur);
-	put_key(out, "args");
+	lm_json_put_time(out, "dur", event->state.dur);
+	lm_json_put_key(out, "args");
 	size_t first_comma = out->size;
 	if (event->cpu != LM_NO_CPU)
-		put_number(out, "cpu", event->cpu);
+		lm_json_put_number(out, "cpu", event->cpu);
 	if (event->state.io_wait >= 0)
-		put_number(out, "io_wait", event->state.io_wait);
+		lm_json_put_number(out, "io_wait", event->state.io_wait);
 	put_name(writer, "blocked_function", event->state.blocked_function);
 	if (out->size > first_comma)
 		out->data[first_comma] = '{';

@@ -21,7 +21,6 @@ static const struct wording {
 	{ "sched_blocked_reason", "pid={pid} iowait={io_wait} caller={caller}" },
 	{ "task_newtask",
 	  "pid={pid} comm={comm} clone_flags={clone_flags:x} oom_score_adj={oom_score_adj}" },
-	{ "oom_score_adj_update", "pid={pid} comm={comm} oom_score_adj={oom_score_adj}" },
 	{ "cpu_frequency_limits", "min={min_freq} max={max_freq} cpu_id={cpu_id}" },
 	{ "clock_set_rate", "{name} state={state} cpu_id={cpu_id}" },
 	{ "clock_enable", "{name} state={state} cpu_id={cpu_id}" },

@@ -108,7 +108,7 @@ static bool find_main_threads(struct lm_plan *plan)
 }
 
 int lm_plan_init(struct lm_plan *plan, const struct lm_feed *feed, struct lm_export *export,
-		 bool (*passes)(const struct lm_plan *plan, const struct lm_event *event),
+		 bool (*passes)(struct lm_plan *plan, const struct lm_event *event),
 		 struct lm_error *err)
 {
 	*plan = (struct lm_plan){ feed, export, passes };
@@ -134,6 +134,7 @@ void lm_plan_deinit(struct lm_plan *plan)
 	lm_vec_deinit(&plan->ends);
 	lm_vec_deinit(&plan->flow_ends);
 	lm_vec_deinit(&plan->main_threads);
+	lm_map_deinit(&plan->binary_only);
 	lm_map_deinit(&plan->holders);
 	lm_arg_list_deinit(&plan->args);
 	lm_arg_tree_deinit(&plan->arg_tree);
@@ -144,6 +145,25 @@ bool lm_plan_passes_kernel(const struct lm_plan *plan, const struct lm_event *ev
 	if (event->kind == LM_EVENT_GAUGE && event->kernel.gauge.type == plan->picked_counter)
 		return event->kernel.gauge.name == event->name;
 	return lm_event_is_kernel(event);
+}
+
+bool lm_plan_is_binary_only(struct lm_plan *plan, lm_str tracepoint)
+{
+	uint32_t answer = lm_map_get(&plan->binary_only, tracepoint, 0);
+	if (answer == LM_NONE) {
+		const struct lm_kernel_rule *rule =
+			lm_kernel_rule_find(lm_plan_text(plan, tracepoint));
+		answer = rule && rule->is_binary_only;
+		lm_plan_kept(plan, lm_map_put(&plan->binary_only, tracepoint, 0, answer));
+	}
+	return answer;
+}
+
+bool lm_plan_passes_as_text(struct lm_plan *plan, const struct lm_event *event)
+{
+	return lm_plan_passes_kernel(plan, event) &&
+	       (event->kind == LM_EVENT_OTHER || event->flags & LM_EVENT_EARLY ||
+		!lm_plan_is_binary_only(plan, event->name));
 }
 
 bool lm_plan_kept(struct lm_plan *plan, bool is_fine)

@@ -31,7 +31,7 @@ struct lm_flow_end {
 struct lm_plan {
 	const struct lm_feed *feed;
 	struct lm_export *export;
-	bool (*passes)(const struct lm_plan *plan, const struct lm_event *event);
+	bool (*passes)(struct lm_plan *plan, const struct lm_event *event);
 	struct lm_census census;
 	const struct lm_trace *trace; /* the census's: all threads, but only the other rows */
 
@@ -45,7 +45,8 @@ struct lm_plan {
 	LM_VEC(struct lm_keyed) flow_ends; /* slices and the flows they are part of, ascending */
 	LM_VEC(uint32_t) main_threads;	   /* by upid */
 
-	struct lm_map holders; /* while playing: the utid that each tid means */
+	struct lm_map binary_only; /* by tracepoint */
+	struct lm_map holders;	   /* while playing: the utid that each tid means */
 	struct lm_arg_list args;
 	struct lm_arg_tree arg_tree;
 	struct lm_error error; /* the first failure while playing; code 0 without one */
@@ -53,13 +54,19 @@ struct lm_plan {
 
 /* Reads the feed once. Deinit is safe whatever the result. */
 int lm_plan_init(struct lm_plan *plan, const struct lm_feed *feed, struct lm_export *export,
-		 bool (*passes)(const struct lm_plan *plan, const struct lm_event *event),
+		 bool (*passes)(struct lm_plan *plan, const struct lm_event *event),
 		 struct lm_error *err);
 void lm_plan_deinit(struct lm_plan *plan);
 
 /* Whether the event is the kernel's and can pass. That is all but the counters picked with
  * --counter, which a reader of the output would not know to make. */
 bool lm_plan_passes_kernel(const struct lm_plan *plan, const struct lm_event *event);
+
+/* Whether readers make rows of this tracepoint only in a binary trace. */
+bool lm_plan_is_binary_only(struct lm_plan *plan, lm_str tracepoint);
+
+/* As lm_plan_passes_kernel, but without the events whose slices and counters text would lose. */
+bool lm_plan_passes_as_text(struct lm_plan *plan, const struct lm_event *event);
 
 /* What a writer does with each part. Any but `drain` may be NULL. */
 struct lm_player {

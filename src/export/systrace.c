@@ -119,4 +119,4 @@ static int write_text(struct lm_plan *plan, struct lm_error *err)
 	return rc;
 }
 
-const struct lm_writer lm_systrace_writer = { lm_plan_passes_kernel, write_text };
+const struct lm_writer lm_systrace_writer = { lm_plan_passes_as_text, write_text };

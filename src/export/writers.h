@@ -5,7 +5,7 @@
 #include "export/plan.h"
 
 struct lm_writer {
-	bool (*passes)(const struct lm_plan *plan, const struct lm_event *event);
+	bool (*passes)(struct lm_plan *plan, const struct lm_event *event);
 	int (*write)(struct lm_plan *plan, struct lm_error *err);
 };
 

@@ -95,8 +95,8 @@ class Perfetto(Converting):
         original = self.assert_survives(trace, *FORMATS)
         self.assertIn("before every CPU had data: 1", self.done.stderr)
         self.assertEqual([row.name for row in original["slices"]], ["late"])
-        self.assertEqual(self.rows(self.convert(trace, "perfetto"),
-                                   "SELECT irq_context FROM thread_state WHERE state = 'R'"), [(1,)])
+        woken = "SELECT irq_context FROM thread_state WHERE state = 'R'"
+        self.assertEqual(self.rows(self.convert(trace, "perfetto"), woken), [(1,)])
 
     def test_frames_samples_and_polled_counters_are_kept(self):
         interned = {5: {1: 1, 2: "a.b"}, 17: {1: 1, 2: "lib.so"}, 16: {1: 1, 2: b"\x01\xfe"},
@@ -143,7 +143,8 @@ class Text(Converting):
     def test_events_are_worded_as_the_kernel_words_them(self):
         lines = [("irq_handler_entry", "irq=3 name=arch_timer"),
                  ("irq_handler_exit", "irq=3 ret=handled"),
-                 ("softirq_entry", "vec=1 [action=TIMER]"), ("softirq_exit", "vec=1 [action=TIMER]"),
+                 ("softirq_entry", "vec=1 [action=TIMER]"),
+                 ("softirq_exit", "vec=1 [action=TIMER]"),
                  ("workqueue_execute_start", "work struct 0: function flush_to_ldisc"),
                  ("clock_set_rate", "gpu_clk state=300 cpu_id=0"),
                  ("cpu_frequency_limits", "min=300 max=900 cpu_id=1"),
@@ -186,7 +187,8 @@ class Json(Converting):
                              parse_constant=self.fail)
         self.assertNotIn("systemTraceEvents", written)
         self.assertEqual(written["traceEvents"][-1]["name"], "</script>\u2028")
-        self.assertEqual(written["traceEvents"][-1]["args"], {"nan": "NaN", "bytes": "\ufffd\0\"\\"})
+        self.assertEqual(written["traceEvents"][-1]["args"],
+                         {"nan": "NaN", "bytes": "\ufffd\0\"\\"})
 
     def test_slices_that_overlap_or_stay_open_in_a_finished_one_are_kept(self):
         task = {"pid": 1, "tid": 2}
@@ -242,6 +244,15 @@ class EveryFormat(Converting):
             self.assertEqual(self.rows(self.convert(trace, to, "--counter", "power/ddr_load:busy"),
                                        "SELECT name, value FROM counters ORDER BY ts"),
                              [("ddr_load.busy", 3), ("ddr_frequency", 1600)])
+
+    def test_events_that_mean_something_only_in_binary_traces_keep_their_rows(self):
+        trace = packets({2: {2: {1: 7, 3: 7}}},
+                        bundle((1000, 7, 46, {1: 2}), (2000, 7, 326, {1: "app", 2: 900, 3: 7}),
+                               (5000, 7, 47, {1: 32})))
+        original = self.assert_survives(trace, *FORMATS)
+        self.assertEqual((len(original["slices"]), len(original["counters"])), (1, 1))
+        text = Systrace().event(1, MAIN, "oom_score_adj_update", "pid=400 comm=a oom_score_adj=9")
+        self.assertEqual(self.assert_survives(text, "perfetto")["counters"], [])
 
     def test_equal_input_gives_equal_bytes_from_a_file_or_a_pipe(self):
         for to in FORMATS:

@@ -38,8 +38,8 @@ class Cutting(Case):
                            "JOIN thread USING (utid) WHERE dur > 0 ORDER BY tid"),
             [("com.shop", 100 * MS, "Running", None, None), ("nap", 100 * MS, "D", 1, "read_page")])
         self.assertEqual(self.rows(cut, "SELECT * FROM trace_bounds"), [(1100 * MS, 1200 * MS)])
-        self.assertEqual(self.rows(cut, "SELECT name FROM stats WHERE value AND severity != 'info'"),
-                         [])
+        problems = "SELECT name FROM stats WHERE value AND severity != 'info'"
+        self.assertEqual(self.rows(cut, problems), [])
 
     def test_either_end_may_be_left_out(self):
         self.assertEqual(self.rows(self.cut(timeline(), "--from", "350000us"), SLICES),
@@ -49,7 +49,8 @@ class Cutting(Case):
 
     def test_around_takes_the_longest_match_with_a_margin(self):
         for flags, start, end in (([], 1290, 1410), (["--process", "com.*"], 1196, 1244),
-                                  (["--to", "180ms"], 1148, 1172), (["--process", "10"], 1196, 1244)):
+                                  (["--to", "180ms"], 1148, 1172),
+                                  (["--process", "10"], 1196, 1244)):
             cut = self.cut(timeline(), "--around", "draw*", *flags)
             self.assertEqual(self.rows(cut, "SELECT * FROM trace_bounds"), [(start * MS, end * MS)])
         self.assertIn("2 slices match; the cut is around the longest, draw 2", self.done.stderr)
@@ -82,9 +83,8 @@ class Cutting(Case):
     def test_memory_keeps_its_owner_when_another_thread_changes_it(self):
         def rss(ts, tid, member, size, is_own):
             return ts, tid, 313, {1: member, 2: size, 3: is_own, 4: 77}
-        cut = self.cut(packets({2: {2: [{1: 7, 3: 7}, {1: 8, 3: 8}]}},
-                               bundle(rss(10, 7, 0, 1, 1), rss(20, 8, 1, 2, 0), rss(40, 8, 1, 3, 0))),
-                       "--from", "20ns")
+        events = bundle(rss(10, 7, 0, 1, 1), rss(20, 8, 1, 2, 0), rss(40, 8, 1, 3, 0))
+        cut = self.cut(packets({2: {2: [{1: 7, 3: 7}, {1: 8, 3: 8}]}}, events), "--from", "20ns")
         self.assertEqual(self.rows(cut, "SELECT ts, pid, value FROM counter c "
                                         "JOIN process_counter_track t ON t.id = track_id "
                                         "JOIN process USING (upid) ORDER BY value"),

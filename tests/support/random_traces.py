@@ -69,7 +69,8 @@ class System:
         kind = self.random.choice("CCSG") if self.random.random() < 0.7 else "end"
         own = [entry for entry in self.cookies if entry[0] == self.thread.pid]
         if kind == "C":
-            self.mark("C", self.random.choice(["heap", "queue size"]), self.random.randrange(-5, 99))
+            self.mark("C", self.random.choice(["heap", "queue size"]),
+                      self.random.randrange(-5, 99))
         elif kind != "end":
             self.cookies.append((self.thread.pid, kind, len(self.events)))
             self.mark(kind, *["fetch", "row"][:1 + (kind == "G")], len(self.events))
@@ -112,7 +113,8 @@ def kernel_text(seed):
             trace.waking(ms, thread, fields["woken"], cpu)
         else:
             name, body = {
-                "reason": ("sched_blocked_reason", "pid={woken.tid} iowait={io_wait} caller=msleep"),
+                "reason": ("sched_blocked_reason",
+                           "pid={woken.tid} iowait={io_wait} caller=msleep"),
                 "frequency": ("cpu_frequency", f"state={{khz}} cpu_id={cpu}"),
                 "marker": ("tracing_mark_write", "{text}"),
                 "received": ("binder_transaction_received", "transaction={id}"),
@@ -138,7 +140,8 @@ def encode(cpu, thread, event, fields):
     if event == "transaction":
         return 50, {1: fields["id"], 2: 1, 3: fields["to"].pid, 4: fields["to"].tid,
                     5: int(fields["kind"] == "reply"), 6: 31, 7: int(fields["kind"] == "one-way")}
-    return {"frequency": (11, {1: fields.get("khz"), 2: cpu}), "marker": (3, {2: fields.get("text")}),
+    return {"frequency": (11, {1: fields.get("khz"), 2: cpu}),
+            "marker": (3, {2: fields.get("text")}),
             "received": (51, {1: fields.get("id")})}[event]
 
 

@@ -37,7 +37,7 @@ int lm_perfetto_position(const struct lm_perfetto *writer, lm_str text, const ch
 	return -1;
 }
 
-static bool passes(const struct lm_plan *plan, const struct lm_event *event)
+static bool passes(struct lm_plan *plan, const struct lm_event *event)
 {
 	return lm_plan_passes_kernel(plan, event) || event->kind == LM_EVENT_FRAME_BEGIN ||
 	       event->kind == LM_EVENT_FRAME_END || event->kind == LM_EVENT_SAMPLE ||
