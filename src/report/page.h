@@ -41,7 +41,7 @@ enum lm_field_type {
 struct lm_field {
 	const char *title, *key;
 	enum lm_field_type type;
-	size_t limit; /* as in lm_grid_column() */
+	unsigned limit; /* as in lm_grid_column() */
 	bool is_hidden;
 };
 
