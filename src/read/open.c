@@ -132,10 +132,8 @@ static int open_joined_protos(struct search *search, struct lm_error *err)
 	lm_vec_for_each(const struct found_trace, trace, &search->traces)
 		if (!rc && trace->content == LM_CONTENT_PROTO)
 			rc = append_packets(source, trace, spill, err);
-	struct lm_input *joined;
-	rc = lm_spill_end(spill, rc, err, &joined);
-	if (!rc)
-		rc = lm_source_add_input(source, joined, err);
+	const struct lm_input *joined = NULL;
+	rc = lm_source_add_spill(source, spill, rc, err, &joined);
 	return rc ? rc : formats[LM_CONTENT_PROTO](source, joined, lm_input_bytes(joined), err);
 }
 

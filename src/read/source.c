@@ -79,6 +79,18 @@ int lm_source_add_input(struct lm_source *source, struct lm_input *input, struct
 	return lm_fail_memory(err);
 }
 
+int lm_source_add_spill(struct lm_source *source, struct lm_spill *spill, int rc,
+			struct lm_error *err, const struct lm_input **ret)
+{
+	struct lm_input *input = NULL;
+	rc = lm_spill_end(spill, rc, err, &input);
+	if (!rc)
+		rc = lm_source_add_input(source, input, err);
+	if (!rc)
+		*ret = input;
+	return rc;
+}
+
 int lm_source_add_reader(struct lm_source *source, struct lm_reader *reader, struct lm_error *err)
 {
 	if (source->readers.count == MOST_READERS || !lm_vec_append(&source->readers, reader)) {

@@ -54,6 +54,7 @@ class Lines(Case):
         shapes = {
             "crlf": PLAIN.replace("\n", "\r\n"),
             "adb's cr cr lf": PLAIN.replace("\n", "\r\r\n"),
+            "a serial terminal's cr": PLAIN.replace("\n", "\r"),
             "byte order mark": "\ufeff" + PLAIN,
             "utf-16": PLAIN.replace("\n", "\r\n").encode("utf-16"),
             "no header": section().lstrip(),

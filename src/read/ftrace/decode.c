@@ -117,14 +117,13 @@ static void learn_pattern(struct lm_ftrace_decoder *decoder, struct event_type *
 			slot = -1;
 		set_field(fields, slot, value);
 
-		struct lm_span gap =
-			is_regular ? lm_span_between(after, value.at) : (struct lm_span){ 0 };
-		is_regular = lm_span_ends(gap, "=") && count < MOST_PATTERN_FIELDS;
-		if (is_regular)
-			type->gaps[count++] = (struct gap){
-				gap, (size_t)((const char *)memchr(gap.at, '=', gap.size) - gap.at),
-				slot
-			};
+		is_regular = is_regular && count < MOST_PATTERN_FIELDS && value.at > after &&
+			     value.at[-1] == '=';
+		if (is_regular) {
+			struct lm_span gap = lm_span_between(after, value.at), rest = gap;
+			type->gaps[count++] =
+				(struct gap){ gap, lm_span_split(&rest, '=').size, slot };
+		}
 		after = lm_span_end(value);
 	}
 	type->gap_count = is_regular && after == lm_span_end(line->body) ? count : 0;

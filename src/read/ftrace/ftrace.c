@@ -7,6 +7,7 @@
 #include "base/utf16.h"
 #include "read/ftrace/decode.h"
 #include "read/ftrace/fields.h"
+#include "read/ftrace/line_ends.h"
 #include "read/ftrace/notices.h"
 #include "read/ftrace/page.h"
 
@@ -278,13 +279,16 @@ static int add_page(struct reader *reader, struct lm_span page, struct lm_error 
 int lm_ftrace_open(struct lm_source *source, const struct lm_input *input, struct lm_span bytes,
 		   struct lm_error *err)
 {
+	int rc = lm_ftrace_mend_line_ends(source, &input, &bytes, err);
+	if (rc)
+		return rc;
 	struct reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return lm_fail_memory(err);
 	reader->base = (struct lm_reader){ "ftrace", read_text, put_args, destroy };
 	reader->source = source;
 	reader->input = input;
-	int rc = lm_source_add_reader(source, &reader->base, err);
+	rc = lm_source_add_reader(source, &reader->base, err);
 	if (rc)
 		return rc;
 	lm_span_skip(&bytes, LM_UTF8_BOM);

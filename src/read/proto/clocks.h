@@ -56,10 +56,10 @@ void lm_clocks_link(struct lm_clocks *clocks, const struct lm_clock_reading *rea
 		    size_t count);
 
 /* A timestamp as nanoseconds on its own clock. Moves an incremental clock on. */
-int64_t lm_clocks_advance(struct lm_clocks *clocks, uint32_t clock, uint64_t timestamp);
+int64_t lm_clocks_advance(struct lm_clocks *clocks, uint32_t id, uint64_t timestamp);
 
 /* False, leaving *ns alone, if no snapshot so far connects the clock to the trace's. */
-bool lm_clocks_convert(struct lm_clocks *clocks, uint32_t clock, int64_t *ns);
+bool lm_clocks_convert(struct lm_clocks *clocks, uint32_t id, int64_t *ns);
 
 bool lm_clocks_is_trace_clock(struct lm_clocks *clocks, uint32_t clock);
 

@@ -129,21 +129,11 @@ int lm_proto_inflate(struct lm_proto_reader *reader, size_t offset, struct lm_er
 {
 	struct lm_source *source = reader->source;
 	struct lm_spill *spill = NULL;
-	struct lm_input *input;
 	int rc = lm_spill_create(lm_input_name(reader->input), source->options.max_size, err,
 				 &spill);
 	if (!rc)
 		rc = write_all(reader, offset, spill, err);
-	if (rc) {
-		lm_spill_destroy(spill);
-		return rc;
-	}
-	rc = lm_spill_finish(spill, err, &input);
-	if (!rc)
-		rc = lm_source_add_input(source, input, err);
-	if (!rc) {
-		reader->input = input;
-		reader->bytes = lm_input_bytes(input);
-	}
+	rc = lm_source_add_spill(source, spill, rc, err, &reader->input);
+	reader->bytes = rc ? reader->bytes : lm_input_bytes(reader->input);
 	return rc;
 }
