@@ -6,7 +6,7 @@
 #include "read/proto/part_decoder.h"
 
 /* Helpers rest when this many events wait to be taken, and go on when half are left. */
-#define MOST_READY_EVENTS 24576
+#define MOST_READY_EVENTS 8192
 
 struct part {
 	uint32_t queue, position;
