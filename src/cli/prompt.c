@@ -208,6 +208,7 @@ static void read_line(struct prompt *prompt)
 		prompt->is_over = !is_interrupted;
 		prompt->typed.size = 0;
 	} else {
+		is_interrupted = false; /* one that came between two keys is not for this query */
 		lm_buf_puts(&prompt->typed, line);
 		const char *typed = lm_buf_text(&prompt->typed);
 		if (!lm_span_trim(lm_span_of(line)).size || typed[strspn(typed, " ")] == '.' ||

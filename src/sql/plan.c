@@ -4,6 +4,7 @@
 
 /* Costs are in rows handed to SQLite. */
 #define COST_OF_STARTING 2.0
+#define COST_OF_SQLITES_SORT 4.0
 #define COST_OF_TESTING 0.04
 #define COST_OF_TESTING_BY_INDEX 0.3 /* scattered rows, and a share of building it */
 
@@ -160,8 +161,13 @@ static void take_constraints(struct planner *planner)
 			planner->repeats = VALUES_IN_LIST;
 }
 
-/* Sorting is taken on where it beats SQLite's. A plain ORDER BY of one column is not: it usually
+/* Whether our sort beats SQLite's. For a plain ORDER BY of one column it does not: that usually
  * has a LIMIT, or stands for a max(), and then SQLite sorts next to nothing. */
+static bool needs_whole_sort(sqlite3_index_info *info)
+{
+	return info->nOrderBy > 1 || (info->nOrderBy && sqlite3_vtab_distinct(info));
+}
+
 static bool can_order(const struct planner *planner)
 {
 	sqlite3_index_info *info = planner->info;
@@ -175,8 +181,7 @@ static bool can_order(const struct planner *planner)
 		is_free &= column_at(planner, number)->is_sorted &&
 			   info->aOrderBy[i].desc == info->aOrderBy[0].desc;
 	}
-	return is_free ||
-	       (!planner->is_repeated && (info->nOrderBy > 1 || sqlite3_vtab_distinct(info)));
+	return is_free || (!planner->is_repeated && needs_whole_sort(info));
 }
 
 static void estimate_cost(const struct planner *planner, double rows)
@@ -196,7 +201,10 @@ static void estimate_cost(const struct planner *planner, double rows)
 	double testing =
 		searched * LM_MIN(COST_OF_TESTING, indexed_share * COST_OF_TESTING_BY_INDEX);
 	info->estimatedRows = (sqlite3_int64)ceil(LM_MAX(planner->repeats * passed, 1));
-	info->estimatedCost = planner->repeats * (COST_OF_STARTING + testing + passed);
+	/* SQLite 3.40 does not count its own sort after a virtual table. */
+	bool leaves_sort = !info->orderByConsumed && needs_whole_sort(info);
+	double giving = passed * (1 + (leaves_sort ? COST_OF_SQLITES_SORT : 0));
+	info->estimatedCost = planner->repeats * (COST_OF_STARTING + testing + giving);
 }
 
 static char *put_step(char *step, int operation, int number)

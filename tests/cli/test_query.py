@@ -131,7 +131,4 @@ class Prompt(Case):
             pass
         self.program.send_signal(signal.SIGINT)
         self.assertIn("interrupted", self.type(""))
-        self.type("half a state", until="state")
-        self.program.send_signal(signal.SIGINT)
-        self.type("")
         self.leave()

@@ -350,6 +350,19 @@ static void work_follows_the_answer(void **state)
 			ROWS, 30 * ROWS);
 }
 
+static void a_grouped_join_needs_no_sort_of_sqlites(void **state)
+{
+	struct lm_sql *sql = ((struct fixture *)*state)->sql;
+	struct lm_buf plan = { 0 };
+	run(sql,
+	    "CREATE PERFETTO TABLE owners AS SELECT DISTINCT owner FROM given;"
+	    "EXPLAIN QUERY PLAN SELECT sum(ts) FROM given JOIN owners USING (owner) GROUP BY owner",
+	    append_row, &plan);
+	assert_non_null(strstr(lm_buf_text(&plan), "SCAN given"));
+	assert_null(strstr(lm_buf_text(&plan), "B-TREE"));
+	lm_buf_deinit(&plan);
+}
+
 static void a_read_only_query_binds_names_and_changes_nothing(void **state)
 {
 	struct lm_sql *sql = ((struct fixture *)*state)->sql;
@@ -389,6 +402,7 @@ int main(void)
 		TEST(orders_and_groups_are_sqlites),
 		TEST(a_table_is_filled_once_and_only_on_use),
 		TEST(work_follows_the_answer),
+		TEST(a_grouped_join_needs_no_sort_of_sqlites),
 		TEST(a_read_only_query_binds_names_and_changes_nothing),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
