@@ -41,13 +41,13 @@ static struct lm_edge_thread *find(struct lm_sched_edges *edges, int32_t tid)
 /* The idle task has no states. */
 static void set(struct lm_sched_edges *edges, struct lm_edge_thread next)
 {
-	struct lm_edge_thread *thread = find(edges, next.task.tid);
-	uint32_t at = (uint32_t)edges->threads.count;
-	if (thread)
-		*thread = next;
-	else if (next.task.tid)
-		edges->clip->failed |= !lm_vec_append(&edges->threads, next) ||
-				       !lm_map_put(&edges->by_tid, (uint32_t)next.task.tid, 0, at);
+	uint32_t tid = (uint32_t)next.task.tid, at = lm_map_get(&edges->by_tid, tid, 0);
+	if (at != LM_NONE)
+		edges->threads.items[at] = next;
+	else if (tid)
+		edges->clip->failed |=
+			!lm_vec_append(&edges->threads, next) ||
+			!lm_map_put(&edges->by_tid, tid, 0, (uint32_t)edges->threads.count - 1);
 }
 
 static bool is_blocked(const struct lm_sched_edges *edges, const struct lm_edge_thread *thread)
@@ -81,8 +81,9 @@ static void follow_waking(struct lm_sched_edges *edges, const struct lm_event *e
 {
 	const struct lm_kernel_event *kernel = &event->kernel;
 	struct lm_cpu_task task = { kernel->task.tid, kernel->task.comm, kernel->task.prio };
-	const struct lm_edge_thread *thread = find(edges, task.tid);
-	if (!thread || is_blocked(edges, thread) || event->kind == LM_EVENT_TASK_NEW)
+	uint32_t at = lm_map_get(&edges->by_tid, (uint32_t)task.tid, 0);
+	if (at == LM_NONE || event->kind == LM_EVENT_TASK_NEW ||
+	    is_blocked(edges, &edges->threads.items[at]))
 		set(edges, (struct lm_edge_thread){ task, WOKEN, .waker = event->tid });
 }
 

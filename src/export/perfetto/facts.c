@@ -66,7 +66,7 @@ static void put_system(struct lm_perfetto *writer)
 	uint32_t sdk = lm_source_metadata(source, "android_sdk_version");
 	if (!name.at && !fingerprint.at && sdk == LM_NONE)
 		return;
-	if (lm_span_is(name, "Linux"))
+	if (name.at && lm_span_is(name, "Linux"))
 		writer->kernel_version = lm_kernel_version(text_fact(plan, "system_release"));
 
 	struct lm_buf *out =

@@ -244,8 +244,8 @@ bool lm_perfetto_is_sample_count(const struct lm_plan *plan, const struct lm_eve
 void lm_perfetto_put_sample(struct lm_perfetto *writer, const struct lm_event *event)
 {
 	/* A cut may have kept the counts of a sample that it left out. */
-	const struct lm_event *first = writer->counts.count ? writer->counts.items : NULL;
-	if (first && (first->ts != event->ts || first->cpu != event->cpu))
+	if (writer->counts.count &&
+	    (writer->counts.items[0].ts != event->ts || writer->counts.items[0].cpu != event->cpu))
 		writer->counts.count = 0;
 	if (event->kind == LM_EVENT_COUNTER) {
 		lm_plan_kept(writer->plan, lm_vec_append(&writer->counts, *event));
