@@ -123,6 +123,13 @@ static struct lm_buf *begin_async(struct writer *writer, char phase, uint32_t sl
 	return out;
 }
 
+static bool is_complete(const struct lm_player *player, uint32_t slice)
+{
+	const struct writer *writer = (const struct writer *)player;
+	return writer->uses_complete_events && writer->plan->trace->slices.dur[slice] != LM_OPEN &&
+	       is_on_thread(writer, slice);
+}
+
 static struct lm_buf *begin_slice(struct writer *writer, uint32_t slice)
 {
 	const struct lm_plan *plan = writer->plan;
@@ -133,10 +140,9 @@ static struct lm_buf *begin_slice(struct writer *writer, uint32_t slice)
 	if (!scope && !is_on_thread(writer, slice))
 		return begin_async(writer, is_instant ? 'n' : 'b', slice, slices->ts[slice]);
 
-	bool is_complete = writer->uses_complete_events && slices->dur[slice] >= 0 && !scope;
-	char phase = is_complete && slices->dur[slice] ? 'X'
-		     : is_complete || is_instant       ? 'i'
-						       : 'B';
+	char phase = is_instant ? 'i' : 'B';
+	if (is_complete(&writer->player, slice))
+		phase = slices->dur[slice] ? 'X' : 'i';
 	struct lm_buf *out =
 		begin_event(writer, phase, slices->ts[slice], task_of_track(writer, track));
 	put_name(writer, "cat", slices->category[slice]);
@@ -190,7 +196,7 @@ static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsign
 	const struct lm_slices *slices = &writer->plan->trace->slices;
 	uint32_t track = slices->track_id[slice];
 	bool is_async = !is_on_thread(writer, slice);
-	if (instant_scope(writer->plan, track) || (!is_async && writer->uses_complete_events))
+	if (instant_scope(writer->plan, track))
 		return;
 	if (is_async)
 		begin_async(writer, 'e', slice, ts);
@@ -346,7 +352,8 @@ static void count_omissions(const struct writer *writer)
 static int write_json(struct lm_plan *plan, struct lm_error *err)
 {
 	struct writer writer = {
-		.player = { put_state, put_thread, put_begin, put_end, put_counter, drain_events },
+		.player = { put_state, put_thread, put_begin, put_end, put_counter, drain_events,
+			    is_complete },
 		.plan = plan,
 	};
 	lm_lines_init(&writer.lines, plan, true);

@@ -215,6 +215,15 @@ bool lm_plan_is_thread_clock(const struct lm_plan *plan, uint32_t track)
 	       lm_span_is(lm_plan_text(plan, tracks->name[track]), "thread_time");
 }
 
+bool lm_plan_outlasts_parent(const struct lm_plan *plan, uint32_t slice)
+{
+	const struct lm_slices *slices = &plan->trace->slices;
+	uint32_t parent = slices->parent_id[slice];
+	return parent != LM_NONE && slices->dur[parent] != LM_OPEN &&
+	       slices->dur[slice] != LM_OPEN &&
+	       slices->ts[slice] + slices->dur[slice] > slices->ts[parent] + slices->dur[parent];
+}
+
 const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice)
 {
 	uint32_t set = plan->trace->slices.arg_set_id[slice];

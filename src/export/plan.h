@@ -81,6 +81,8 @@ struct lm_player {
 	void (*counter)(struct lm_player *player, uint32_t row);
 	/* Called now and then, and last, to move what was made to the stream. */
 	void (*drain)(struct lm_player *player);
+	/* Whether `begin` writes the slice with its length, so that it needs no `end`. */
+	bool (*is_complete)(const struct lm_player *player, uint32_t slice);
 };
 
 /* Reads the feed again; may be called more than once. */
@@ -118,6 +120,9 @@ uint32_t lm_plan_track_process(const struct lm_plan *plan, uint32_t track);
 
 /* Whether the counter holds the values that lm_plan_thread_time gives for its thread's slices. */
 bool lm_plan_is_thread_clock(const struct lm_plan *plan, uint32_t track);
+
+/* Whether the slice and its parent both end, and it ends later. */
+bool lm_plan_outlasts_parent(const struct lm_plan *plan, uint32_t slice);
 
 /* The nodes of a slice's arguments, valid until the next call; NULL if it has none. */
 const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice);

@@ -10,7 +10,8 @@ struct play {
 	uint64_t number;		 /* of the current event */
 	uint32_t thread, slice, counter; /* the next rows to give */
 	size_t end;
-	LM_VEC(uint32_t) tops; /* by track: the innermost slice that the player has open */
+	LM_VEC(uint32_t) tops;	/* by track: the innermost slice that the player has open */
+	LM_VEC(uint32_t) below; /* by slice: what was innermost when it began */
 	unsigned calls;
 };
 
@@ -20,30 +21,48 @@ static void count_call(struct play *play)
 		play->player->drain(play->player);
 }
 
-/* Ends the track's open slices down to, but without, `keep`. */
+static int64_t end_of(const struct lm_slices *slices, uint32_t id)
+{
+	return slices->dur[id] == LM_OPEN ? INT64_MAX : slices->ts[id] + slices->dur[id];
+}
+
+static bool is_complete(const struct play *play, uint32_t slice)
+{
+	return play->player->is_complete && play->player->is_complete(play->player, slice);
+}
+
+/* Ends the track's open slices that began after `keep`; all of them for LM_NONE. */
 static void end_above(struct play *play, uint32_t track, uint32_t keep, int64_t ts)
 {
 	const struct lm_slices *slices = &play->plan->trace->slices;
 	uint32_t *top = &play->tops.items[track];
-	for (unsigned open_inside = 0; *top != keep && *top != LM_NONE;
-	     *top = slices->parent_id[*top]) {
+	for (unsigned open_inside = 0; *top != LM_NONE && (keep == LM_NONE || *top > keep);
+	     *top = play->below.items[*top]) {
 		if (slices->dur[*top] == LM_OPEN) {
 			open_inside++;
-		} else if (play->player->end) {
+		} else if (play->player->end && !is_complete(play, *top)) {
 			play->player->end(play->player, *top, ts, open_inside);
-			lm_plan_omit(play->plan, LM_OMIT_LATE_ENDS,
-				     slices->ts[*top] + slices->dur[*top] > ts);
+			lm_plan_omit(play->plan, LM_OMIT_LATE_ENDS, end_of(slices, *top) > ts);
 		}
 		count_call(play);
 	}
 }
 
+/* Ends the slices on top of the track that are over at `ts`. Returns whether there were any. */
+static bool end_finished(struct play *play, uint32_t track, int64_t ts)
+{
+	uint32_t top = play->tops.items[track], keep = top;
+	while (keep != LM_NONE && end_of(&play->plan->trace->slices, keep) <= ts)
+		keep = play->below.items[keep];
+	end_above(play, track, keep, ts);
+	return keep != top;
+}
+
 static bool is_open(const struct play *play, uint32_t slice)
 {
-	const struct lm_slices *slices = &play->plan->trace->slices;
-	uint32_t id = play->tops.items[slices->track_id[slice]];
+	uint32_t id = play->tops.items[play->plan->trace->slices.track_id[slice]];
 	while (id != LM_NONE && id > slice)
-		id = slices->parent_id[id];
+		id = play->below.items[id];
 	return id == slice;
 }
 
@@ -55,7 +74,7 @@ static void end_before(struct play *play, int64_t ts)
 	for (; play->end < plan->ends.count && plan->ends.items[play->end].key < ts; play->end++) {
 		struct lm_keyed end = plan->ends.items[play->end];
 		if (is_open(play, (uint32_t)end.value))
-			end_above(play, slices->track_id[end.value], slices->parent_id[end.value],
+			end_above(play, slices->track_id[end.value], play->below.items[end.value],
 				  end.key);
 	}
 }
@@ -64,16 +83,10 @@ static void end_before(struct play *play, int64_t ts)
 static void end_under_marker(struct play *play, const struct lm_event *event)
 {
 	const struct lm_plan *plan = play->plan;
-	const struct lm_slices *slices = &plan->trace->slices;
 	uint32_t utid = lm_map_get(&plan->holders, (uint32_t)event->tid, 0);
 	uint32_t track = utid == LM_NONE ? utid : plan->census.model->threads.items[utid].track;
-	if (track == LM_NONE)
-		return;
-	uint32_t keep = play->tops.items[track];
-	while (keep != LM_NONE && slices->dur[keep] >= 0 &&
-	       slices->ts[keep] + slices->dur[keep] <= event->ts)
-		keep = slices->parent_id[keep];
-	end_above(play, track, keep, event->ts);
+	if (track != LM_NONE)
+		end_finished(play, track, event->ts);
 }
 
 static void give_thread(struct play *play, uint32_t utid, int64_t ts)
@@ -113,21 +126,35 @@ static void give_event(struct play *play, const struct lm_event *event)
 		give_thread(play, utid, event->ts + 1);
 }
 
+/* Mismatched ends in the input can put a slice inside one that ends just as it begins. Unless the
+ * format can say that, it keeps its length and gives up its depth. */
+static void give_slice(struct play *play, uint32_t id)
+{
+	struct lm_plan *plan = play->plan;
+	const struct lm_slices *slices = &plan->trace->slices;
+	uint32_t track = slices->track_id[id];
+	uint32_t top = play->tops.items[track], parent = slices->parent_id[id];
+	/* Readers will put it inside a complete sibling that is still under way. */
+	bool is_moved = top != LM_NONE && top != parent && is_complete(play, top) &&
+			lm_plan_outlasts_parent(plan, top) && end_of(slices, top) > slices->ts[id];
+	end_above(play, track, parent, slices->ts[id]);
+	if (lm_plan_outlasts_parent(plan, id) && !is_complete(play, id))
+		is_moved |= end_finished(play, track, slices->ts[id]);
+	lm_plan_omit(plan, LM_OMIT_DEPTHS, is_moved && play->player->begin);
+	if (play->player->begin)
+		play->player->begin(play->player, id);
+	play->below.items[id] = play->tops.items[track];
+	if (!plan->is_instant.items[id])
+		play->tops.items[track] = id;
+	count_call(play);
+}
+
 static void give_rows(struct play *play, int64_t ts)
 {
 	const struct lm_plan *plan = play->plan;
-	const struct lm_slices *slices = &plan->trace->slices;
-	for (; play->slice < slices->table.count &&
-	       plan->slice_numbers.items[play->slice] <= play->number;
-	     play->slice++) {
-		uint32_t id = play->slice, track = slices->track_id[id];
-		end_above(play, track, slices->parent_id[id], slices->ts[id]);
-		if (play->player->begin)
-			play->player->begin(play->player, id);
-		if (!plan->is_instant.items[id])
-			play->tops.items[track] = id;
-		count_call(play);
-	}
+	while (play->slice < plan->slice_numbers.count &&
+	       plan->slice_numbers.items[play->slice] <= play->number)
+		give_slice(play, play->slice++);
 	const struct lm_counters *counters = &plan->trace->counters;
 	for (; play->counter < counters->table.count && counters->ts[play->counter] <= ts;
 	     play->counter++) {
@@ -159,7 +186,7 @@ int lm_plan_play(struct lm_plan *plan, struct lm_player *player, struct lm_error
 {
 	struct play play = { { play_events }, plan, player };
 	lm_map_deinit(&plan->holders);
-	int rc = 0;
+	int rc = lm_vec_reserve(&play.below, plan->slice_numbers.count) ? 0 : lm_fail_memory(err);
 	while (!rc && play.tops.count < plan->trace->tracks.table.count)
 		if (!lm_vec_append(&play.tops, LM_NONE))
 			rc = lm_fail_memory(err);
@@ -171,5 +198,6 @@ int lm_plan_play(struct lm_plan *plan, struct lm_player *player, struct lm_error
 		rc = lm_plan_result(plan, err);
 	}
 	lm_vec_deinit(&play.tops);
+	lm_vec_deinit(&play.below);
 	return rc;
 }

@@ -12,6 +12,7 @@ enum {
 	COUNTER_UNIT_NAME = 6,
 
 	EVENT_CATEGORY_IID = 3,
+	EVENT_LEGACY = 6,
 	EVENT_TYPE = 9,
 	EVENT_NAME_IID = 10,
 	EVENT_TRACK = 11,
@@ -20,6 +21,9 @@ enum {
 	EVENT_DOUBLE_VALUE = 44,
 	EVENT_FLOW = 47,
 	EVENT_ENDING_FLOW = 48,
+
+	LEGACY_PHASE = 2,
+	LEGACY_MICROSECONDS = 3,
 
 	ANNOTATION_NAME = 10,
 };
@@ -56,7 +60,14 @@ struct lm_buf *lm_track_begin_event(struct lm_packet_writer *writer,
 				    const struct lm_track_event *event)
 {
 	struct lm_buf *out = lm_packet_begin(writer, LM_PACKET_TRACK_EVENT, event->ts);
-	lm_pb_put_uint(out, EVENT_TYPE, event->type);
+	if (event->type == LM_TRACK_COMPLETE) {
+		size_t legacy = lm_pb_begin(out, EVENT_LEGACY);
+		lm_pb_put_uint(out, LEGACY_PHASE, 'X');
+		lm_pb_put_int(out, LEGACY_MICROSECONDS, event->microseconds);
+		lm_pb_end(out, legacy);
+	} else {
+		lm_pb_put_uint(out, EVENT_TYPE, event->type);
+	}
 	lm_pb_put_uint(out, EVENT_TRACK, event->track_uuid);
 	if (event->name_iid)
 		lm_pb_put_uint(out, EVENT_NAME_IID, event->name_iid);

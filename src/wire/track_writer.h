@@ -23,6 +23,7 @@ void lm_track_put_descriptor(struct lm_packet_writer *writer, int64_t ts,
 			     const struct lm_track_descriptor *track);
 
 enum lm_track_event_type {
+	LM_TRACK_COMPLETE, /* has no type of its own, and is written as in Chrome's JSON */
 	LM_TRACK_BEGIN = 1,
 	LM_TRACK_END = 2,
 	LM_TRACK_INSTANT = 3,
@@ -34,6 +35,7 @@ struct lm_track_event {
 	enum lm_track_event_type type;
 	uint64_t track_uuid;
 	uint64_t name_iid, category_iid; /* 0 for none */
+	int64_t microseconds;		 /* the length of a complete slice */
 	double value;			 /* of a counter */
 };
 

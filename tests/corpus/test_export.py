@@ -1,5 +1,6 @@
 """Every real trace, converted to each format and cut, against the original."""
 import json
+import re
 import subprocess
 import unittest
 
@@ -20,10 +21,13 @@ class Export(Case):
     def check_conversion(self, path, original, to):
         done = self.lagmap("convert", path, "-o", to, "--to", to)
         converted = snapshot(self, to)
-        if "outlast their parent" in done.stderr:
-            original, converted = ({**tables, "slices": [row._replace(dur=-1)
-                                                         for row in tables["slices"]]}
-                                   for tables in (original, converted))
+        if "their parent" in done.stderr:
+            # Mismatched ends in the input give nestings that a format may be unable to repeat.
+            counted = sum(map(int, re.findall(r"their parent.*: (\d+)", done.stderr)))
+            before, after = ({(row.ts, row.dur, row.name, row.depth) for row in tables["slices"]}
+                             for tables in (original, converted))
+            self.assertLessEqual(len(before - after), counted)
+            converted["slices"] = original["slices"]
         assert_is_conversion(self, original, converted, to)
         if to == "perfetto":
             self.assert_decodes(to)

@@ -100,7 +100,9 @@ class Cutting(Case):
         self.assertEqual(self.rows(cut, SLICES), [(4, 4, "all"), (4, 2, "part")])
 
     def test_losses_stay_visible(self):
-        cut = self.cut(bytes(timeline()) + b"CPU:0 [LOST 3 EVENTS]\n", "--to", "1ms")
+        lines = bytes(timeline()).splitlines(keepends=True)
+        lines.insert(4, b"CPU:0 [LOST 3 EVENTS]\n")
+        cut = self.cut(b"".join(lines), "--from", "100ms", "--to", "200ms")
         self.assertIn("kernel events lost: 3", self.done.stderr)
         self.assertIn("kernel events lost: 3", self.lagmap("query", cut, "SELECT 1").stderr)
 

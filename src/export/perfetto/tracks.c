@@ -119,7 +119,8 @@ void lm_perfetto_find_thread_clocks(struct lm_perfetto *writer)
 			continue;
 		}
 		expect_clock_value(writer, ts, first);
-		if (dur != LM_OPEN && !plan->is_instant.items[slice])
+		if (dur != LM_OPEN && !plan->is_instant.items[slice] &&
+		    !lm_perfetto_is_complete(&writer->player, slice))
 			expect_clock_value(writer, ts + dur,
 					   lm_plan_thread_time(plan, slice, true));
 	}
@@ -167,6 +168,14 @@ static uint64_t name_iid(struct lm_perfetto *writer, uint32_t slice)
 		lm_plan_text(writer->plan, writer->plan->trace->slices.name[slice]));
 }
 
+/* An end would close such a slice together with its parent. */
+bool lm_perfetto_is_complete(const struct lm_player *player, uint32_t slice)
+{
+	const struct lm_plan *plan = ((const struct lm_perfetto *)player)->plan;
+	return lm_plan_outlasts_parent(plan, slice) && plan->trace->slices.dur[slice] % 1000 == 0 &&
+	       lm_plan_is_own_track(plan, plan->trace->slices.track_id[slice]);
+}
+
 void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice)
 {
 	struct lm_perfetto *writer = (struct lm_perfetto *)player;
@@ -176,6 +185,10 @@ void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice)
 		.ts = slices->ts[slice],
 		.type = plan->is_instant.items[slice] ? LM_TRACK_INSTANT : LM_TRACK_BEGIN,
 	};
+	if (lm_perfetto_is_complete(player, slice)) {
+		event.type = LM_TRACK_COMPLETE;
+		event.microseconds = slices->dur[slice] / 1000;
+	}
 	event.name_iid = name_iid(writer, slice);
 	event.category_iid = lm_perfetto_intern(writer, LM_INTERNED_CATEGORY,
 						lm_plan_text(plan, slices->category[slice]));

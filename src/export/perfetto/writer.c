@@ -125,6 +125,7 @@ static int write_packets(struct lm_plan *plan, struct lm_error *err)
 		.end = lm_perfetto_put_end,
 		.counter = lm_perfetto_put_counter,
 		.drain = drain,
+		.is_complete = lm_perfetto_is_complete,
 	};
 	writer->plan = plan;
 	writer->packets.sequence = SEQUENCE;

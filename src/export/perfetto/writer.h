@@ -74,6 +74,7 @@ void lm_perfetto_finish_kernel(struct lm_perfetto *writer);
 /* tracks.c */
 
 void lm_perfetto_find_thread_clocks(struct lm_perfetto *writer);
+bool lm_perfetto_is_complete(const struct lm_player *player, uint32_t slice);
 void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice);
 void lm_perfetto_put_end(struct lm_player *player, uint32_t slice, int64_t ts,
 			 unsigned open_inside);
