@@ -8,6 +8,10 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
 PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 libmd jansson libedit libtracecmd libtraceevent
+ifneq ($(MAKECMDGOALS),clean)
+$(if $(shell $(PKG_CONFIG) --print-errors --exists $(PACKAGES) || echo missing),\
+	$(error A library is missing; on Debian, scripts/setup installs them all))
+endif
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wundef -Wvla -Wno-missing-field-initializers
