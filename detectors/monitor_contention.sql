@@ -10,6 +10,8 @@
 -- calibrate: max_total_ms = top10(total_ms) * 1.5
 --
 -- The runtime may write both names for one wait, one inside the other. The outer one counts.
+INCLUDE PERFETTO MODULE android._lock_waits;
+
 SELECT
   spelling(thread) AS location,
   count(*) AS count,
@@ -20,8 +22,10 @@ SELECT
 FROM window_slice s
 WHERE is_claimed = 1
   AND (name GLOB :name_glob OR name GLOB :name_glob_alt)
-  AND NOT EXISTS (
-    SELECT 1 FROM window_slice p
-    WHERE p.id = s.parent_id AND (p.name GLOB :name_glob OR p.name GLOB :name_glob_alt)
+  AND EXISTS (
+    SELECT 1 FROM slice wait LEFT JOIN slice parent ON parent.id = wait.parent_id
+    WHERE wait.id = s.slice_id
+      AND _is_lock_wait!(wait, :name_glob_alt, :name_glob)
+      AND _is_lock_wait!(parent, :name_glob_alt, :name_glob) IS NOT 1
   )
 GROUP BY family(thread)

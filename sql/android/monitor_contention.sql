@@ -2,6 +2,7 @@
 --   monitor contention with owner THREAD (TID) at FRAME waiters=N blocking from FRAME
 -- where a frame is "void com.app.Repo.update(int)(Repo.kt:30)". The first frame is the owner's.
 
+INCLUDE PERFETTO MODULE android._lock_waits;
 INCLUDE PERFETTO MODULE slices.with_context;
 
 CREATE PERFETTO MACRO _frame_method(frame Expr) RETURNS Expr AS
@@ -37,21 +38,11 @@ SELECT name,
 FROM measured
 WHERE short_blocking_method IS NOT NULL AND short_blocked_method IS NOT NULL;
 
--- The bounds say nothing new, but they spare the search an index of every slice's parent.
-CREATE PERFETTO MACRO _is_child_of(parent Expr) RETURNS Expr AS
-parent_id = $parent.id AND id > $parent.id AND ts <= $parent.ts + $parent.dur;
-
--- A thread that waits does nothing else. If the slice holds more than ART's short form of the same
--- wait, its end was lost.
 CREATE PERFETTO TABLE _monitor_waits AS
 SELECT id
 FROM slice AS wait
 WHERE name GLOB 'monitor contention*' AND dur != -1
-  AND (EXISTS (
-      SELECT 1 FROM slice AS child
-      WHERE _is_child_of!(wait) AND name GLOB 'Lock contention*'
-        AND NOT EXISTS (SELECT 1 FROM slice WHERE _is_child_of!(child)))
-    OR NOT EXISTS (SELECT 1 FROM slice WHERE _is_child_of!(wait)));
+  AND _is_lock_wait!(wait, 'monitor contention*', NULL);
 
 CREATE PERFETTO MACRO _next_on_track(slice Expr) RETURNS Expr AS
 (SELECT min(id) FROM slice WHERE track_id = $slice.track_id AND id > $slice.id);

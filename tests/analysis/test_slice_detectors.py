@@ -110,6 +110,14 @@ class MonitorContention(DetectorCase):
             SELECT blocked_thread_name, count(*), round(sum(dur) / 1e6), round(max(dur) / 1e6)
             FROM android_monitor_contention"""))
 
+    def test_a_wait_whose_end_was_lost_is_none(self):
+        self.assert_clean(App().slice(10, 90, MAIN, self.LONG).slice(20, 50, MAIN, "inflate"))
+
+    def test_a_wait_that_never_ended_counts_once(self):
+        trace = App().slice(1, 99, WORKER, "work").begin(10, MAIN, self.LONG)
+        (row,) = self.fired(trace.begin(11, MAIN, self.SHORT))
+        self.assertEqual((row["count"], row["unfinished"]), (1, True))
+
     def test_short_waits_add_up_over_a_pool(self):
         trace = App()
         for i in range(10):

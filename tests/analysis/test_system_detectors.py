@@ -60,6 +60,21 @@ class FrameJank(DetectorCase):
             trace.counter(8 * i, SYSTEM, "VSYNC-app", i % 2)
         self.assertEqual(numbers(self.fired(trace)[0])[1:], (3, 15, 5))
 
+    def test_estimate_agrees_with_the_module(self):
+        trace = App()
+        for i in range(3):
+            trace.slice(100 * i + 1, 5, MAIN, "Choreographer#doFrame")
+            trace.slice(100 * i + 5, 30 + i, RENDER, "DrawFrame")
+        (row,) = self.fired(trace, "--set", "frame_jank.frame_budget_ms=16")
+        self.assertEqual([numbers(row)[1:]], self.rows(trace, """
+            INCLUDE PERFETTO MODULE android.frames.timeline;
+            SELECT count(*), round(sum(dur / 1e6 - 16)), round(max(dur / 1e6 - 16))
+            FROM android_frames"""))
+
+    def test_estimate_survives_a_frame_whose_end_was_lost(self):
+        trace = self.frames(26.67, 1).begin(0.5, MAIN, "Choreographer#doFrame 9")
+        self.assertEqual(numbers(self.fired(trace)[0])[1:], (3, 30, 10))
+
     def test_without_frames(self):
         self.assert_unavailable(App().slice(1, 2, MAIN, "work"), "frametimeline")
 

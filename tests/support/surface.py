@@ -87,7 +87,7 @@ def sql():
     for path in ROOT.glob("sql/**/*.sql"):
         yield from (f"macro {name}" for name in
                     re.findall(r"CREATE PERFETTO MACRO ([a-z]\w*)", path.read_text()))
-    for path in ROOT.glob("sql/*/**/*.sql"):
+    for path in ROOT.glob("sql/*/**/[!_]*.sql"):
         module = ".".join(path.relative_to(ROOT / "sql").with_suffix("").parts)
         added = visible(f"INCLUDE PERFETTO MODULE {module};") - always
         yield from (f"module {module} gives {name.split('.')[0]}" for name in added)

@@ -61,12 +61,25 @@ CROSS JOIN process USING (upid)
 LEFT JOIN _actual_by_frame AS actual USING (frame_id, upid)
 LEFT JOIN _expected_by_frame AS expected USING (frame_id, upid);
 
--- Before Android 12 the slices carry no id. A DrawFrame belongs to the last doFrame before it.
-CREATE PERFETTO TABLE _unnumbered_do_frames AS
-SELECT id, ts, utid, upid, process_name
-FROM thread_slice
-WHERE name = 'Choreographer#doFrame' AND is_main_thread = 1
+-- One that never ended has lost its end, and what seems to lie inside it does not.
+CREATE PERFETTO MACRO _outermost_slices(name_glob Expr) RETURNS TableOrSubquery AS (
+  SELECT * FROM thread_slice AS s
+  WHERE name GLOB $name_glob
+    AND NOT EXISTS (SELECT 1 FROM ancestor_slice(s.id) WHERE name GLOB $name_glob AND dur != -1)
+);
+
+CREATE PERFETTO TABLE _do_frames AS
+SELECT id, ts, dur, name, utid, upid, process_name
+FROM _outermost_slices!('Choreographer#doFrame*')
+WHERE is_main_thread = 1
 ORDER BY ts;
+
+-- Without vsync ids, as before Android 12, a DrawFrame belongs to the last doFrame before it.
+CREATE PERFETTO VIEW _draws_by_order AS
+SELECT id, ts, dur, name, utid, thread_name,
+  (SELECT id FROM _do_frames WHERE upid = draw.upid AND ts <= draw.ts ORDER BY ts DESC LIMIT 1)
+    AS do_frame_id
+FROM _outermost_slices!('DrawFrame*') AS draw;
 
 CREATE PERFETTO TABLE _frames_by_order AS
 SELECT row_number() OVER (ORDER BY ui.id, draw.id) AS frame_id,
@@ -83,11 +96,8 @@ SELECT row_number() OVER (ORDER BY ui.id, draw.id) AS frame_id,
   1 AS draw_frame_count,
   ui.upid,
   ui.process_name
-FROM thread_slice AS draw
-CROSS JOIN _unnumbered_do_frames AS ui
-  ON ui.id = (SELECT id FROM _unnumbered_do_frames WHERE upid = draw.upid AND ts <= draw.ts
-              ORDER BY ts DESC LIMIT 1)
-WHERE draw.name = 'DrawFrame';
+FROM _draws_by_order AS draw CROSS JOIN _do_frames AS ui ON ui.id = draw.do_frame_id
+WHERE draw.name = 'DrawFrame' AND ui.name = 'Choreographer#doFrame';
 
 CREATE PERFETTO TABLE android_frames AS
 SELECT * FROM _frames_by_vsync WHERE EXISTS (SELECT 1 FROM actual_frame_timeline_slice)
