@@ -1,13 +1,9 @@
 """Every real trace gives a config that loads, and documents that keep to their schemas."""
 import json
-import os
 import unittest
-from pathlib import Path
 
-from support.case import ROOT, Case
+from support.case import CORPUS, Case
 from support.reports import validate
-
-CORPUS = Path(os.environ.get("SHARED", ROOT.parent / "shared")).resolve() / "corpus"
 
 
 @unittest.skipUnless(CORPUS.is_dir(), "needs the corpus")

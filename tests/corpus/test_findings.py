@@ -1,13 +1,10 @@
 """The findings on real traces, against queries that use none of the analysis's tables."""
 import json
-import os
 import unittest
-from pathlib import Path
 
-from support.case import ROOT, Case
+from support.case import CORPUS, Case
 from support.findings import detector_of
 
-CORPUS = Path(os.environ.get("SHARED", ROOT.parent / "shared")).resolve() / "corpus"
 CHOICES = [("proto/warm-start.pftrace", None), ("proto/warm-start.pftrace", "system_server"),
            ("proto/warm-start.pftrace", "com.google.android.gms.persistent"),
            ("proto/now-in-android.pftrace", None), ("proto/samples.pftrace", None),

@@ -1,13 +1,10 @@
 """Each trace.dat gives the switches, markers and counters that trace-cmd prints for it."""
-import os
 import re
 import subprocess
 import unittest
-from pathlib import Path
 
-from support.case import ROOT, Case
+from support.case import CORPUS, ROOT, Case
 
-CORPUS = Path(os.environ.get("SHARED", ROOT.parent / "shared")) / "corpus"
 LINE = re.compile(r"^ *.*?-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+): +(.*)$", re.MULTILINE)
 SWITCH = re.compile(r"prev_state=(\S+) ==> next_comm=.* next_pid=(\d+) next_prio=(-?\d+)")
 COUNTERS = {
