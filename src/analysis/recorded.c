@@ -31,8 +31,7 @@ const struct lm_data_info lm_data_infos[LM_DATA_KINDS] = {
 			     true },
 	[LM_DATA_COMPOSABLES] = { "composable_names", NULL, "no composable names",
 				  "add androidx.compose.runtime:runtime-tracing to the app, enable "
-				  "its Perfetto SDK tracing (runner.compose_names) and record the "
-				  "data source track_event",
+				  "its Perfetto SDK tracing and record the data source track_event",
 				  true },
 };
 
