@@ -28,18 +28,18 @@ CUT_MEGABYTES = 2000
 LOAD = "SELECT " + ", ".join(f"(SELECT count(*) FROM {table})"
                              for table in ("slice", "sched", "thread_state", "counter"))
 
-# Each with the number of times that it runs after one load, and trace_processor's time for a
-# query like it, in runs of md5sum. What lagmap would only compute once runs once.
+# Each with the number of times that it runs after one load: once, if lagmap keeps the result.
+# They have no targets, since their cost follows the rows and trace_processor was timed on others.
 QUERIES = {
-    "group by name": (5, 0.44, """
+    "group by name": (5, """
         SELECT name, count(*), sum(dur) FROM slice GROUP BY name ORDER BY 3 DESC LIMIT 10"""),
-    "join by thread": (5, 0.73, """
+    "join by thread": (5, """
         SELECT t.name, sum(s.dur) FROM sched s JOIN thread t USING (utid)
         GROUP BY utid ORDER BY 2 DESC LIMIT 10"""),
-    "join to parent": (50, 0.032, """
+    "join to parent": (50, """
         SELECT count(*) FROM slice s JOIN slice p ON p.id = s.parent_id
         WHERE s.name GLOB 'binder*'"""),
-    "span join": (1, 3.2, """
+    "span join": (1, """
         CREATE PERFETTO VIEW sections AS
         SELECT ts, dur, utid, slice.name FROM slice JOIN thread_track t ON t.id = track_id
         WHERE depth = 0 AND dur > 0 AND category IS NULL;
@@ -47,7 +47,7 @@ QUERIES = {
         CREATE VIRTUAL TABLE parts
         USING SPAN_JOIN(sections PARTITIONED utid, states PARTITIONED utid);
         SELECT count(*) FROM parts JOIN thread USING (utid)"""),
-    "binder module": (1, 2.9, """
+    "binder module": (1, """
         INCLUDE PERFETTO MODULE android.binder; SELECT count(*) FROM android_binder_txns"""),
 }
 
@@ -82,14 +82,14 @@ class Bench:
         print(f"analyze {trace.name}: {ours}")
         self.scores.add("time", ours.seconds / load.seconds, "x loading", most)
 
-    def queries(self, trace: Path, has_targets: bool = False) -> None:
+    def queries(self, trace: Path) -> None:
         print(f"query {trace.name}, less loading it")
-        for name, (times, peer, sql) in QUERIES.items():
+        for name, (times, sql) in QUERIES.items():
             both, load, md5sum = side_by_side(self.runs, self.loading(trace, *[sql] * times),
                                               self.loading(trace), ["md5sum", trace])
             seconds = max(both.seconds - load.seconds, 0) / times
             self.scores.add(name, seconds / md5sum.seconds, f"x md5sum ({seconds * 1000:.1f} ms)",
-                            peer if has_targets else None)
+                            None)
 
     def growth(self, what: str, small: Command, large: Command) -> None:
         before, after = side_by_side(self.runs, small, large)
@@ -115,7 +115,7 @@ def bench_analyze(bench: Bench) -> None:
 
 
 def bench_queries(bench: Bench) -> None:
-    bench.queries(bench.input("protobuf"), has_targets=True)
+    bench.queries(bench.input("protobuf"))
 
 
 def bench_trace_dat(bench: Bench) -> None:
