@@ -31,7 +31,8 @@ struct lm_pb_field {
 
 static inline struct lm_pb lm_pb_open(struct lm_span message)
 {
-	return (struct lm_pb){ message.at, lm_span_end(message) };
+	const char *at = message.at ? message.at : "";
+	return (struct lm_pb){ at, at + message.size };
 }
 
 /* For lm_pb_varint: any number, a byte at a time. Returns its end, or NULL. */

@@ -74,8 +74,8 @@ static uint32_t state_at(const struct lm_proto_reader *reader, uint64_t offset)
 /* The message's length is the number in front of it. */
 static struct lm_span message_at(const struct lm_proto_reader *reader, uint64_t offset)
 {
-	struct lm_pb pb = lm_pb_open(lm_span_after(reader->bytes, offset));
-	const char *begin = pb.at--;
+	const char *begin = reader->bytes.at + offset;
+	struct lm_pb pb = { begin - 1, reader->bytes.at + reader->bytes.size };
 	while (pb.at[-1] & 0x80)
 		pb.at--;
 	uint64_t size = 0;
