@@ -79,7 +79,7 @@ static inline bool lm_span_skip(struct lm_span *span, const char *prefix)
 static inline struct lm_span lm_span_split(struct lm_span *rest, char separator)
 {
 	struct lm_span whole = *rest;
-	const char *hit = whole.at ? memchr(whole.at, separator, whole.size) : NULL;
+	const char *hit = whole.size ? memchr(whole.at, separator, whole.size) : NULL;
 	if (!hit) {
 		*rest = (struct lm_span){ 0 };
 		return whole;

@@ -117,8 +117,8 @@ static void learn_pattern(struct lm_ftrace_decoder *decoder, struct event_type *
 			slot = -1;
 		set_field(fields, slot, value);
 
-		is_regular = is_regular && count < MOST_PATTERN_FIELDS && value.at > after &&
-			     value.at[-1] == '=';
+		is_regular = is_regular && count < MOST_PATTERN_FIELDS && after &&
+			     value.at > after && value.at[-1] == '=';
 		if (is_regular) {
 			struct lm_span gap = lm_span_between(after, value.at), rest = gap;
 			type->gaps[count++] =
