@@ -4,7 +4,7 @@
 # Each file in mk/ adds the targets of one part; docs/development.md lists them all.
 
 BUILD ?= build
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
 
 PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 libmd jansson libedit libtracecmd libtraceevent
