@@ -23,7 +23,8 @@ static void markers_follow_the_grammar(void **state __attribute__((unused)))
 	assert_marker((struct lm_marker){ 'S', 7, name, .number = -3 }, "S|7|a_b|-3", false);
 	assert_marker((struct lm_marker){ 'G', 7, track, track, 4 }, "G|7|net|net|4", true);
 	assert_marker((struct lm_marker){ 'H', 7, name, track, 4 }, "H|7|net|4", true);
-	assert_marker((struct lm_marker){ 'N', 7, lm_span_of("a\nb"), track }, "N|7|net|a b", false);
+	assert_marker((struct lm_marker){ 'N', 7, lm_span_of("a\nb"), track }, "N|7|net|a b",
+		      false);
 	assert_marker((struct lm_marker){ 'I', 7 }, "I|7|(null)", false);
 }
 
@@ -53,8 +54,9 @@ static void lines_have_the_kernels_columns(void **state __attribute__((unused)))
 		    "          worker-412   (  400) [001] .... 12.000345: event: ");
 	assert_line((struct lm_systrace_line){ .common_flags = 0x1d, 999999600, true },
 		    "          <idle>-0     (-----) [000] dNH. 0.999999600: event: ");
-	assert_line((struct lm_systrace_line){ lm_span_of("#a very long\nthread"), 1, .ts = 999999600 },
-		    " #a very long thread-1     (-----) [000] .... 1.000000: event: ");
+	assert_line(
+		(struct lm_systrace_line){ lm_span_of("#a very long\nthread"), 1, .ts = 999999600 },
+		" #a very long thread-1     (-----) [000] .... 1.000000: event: ");
 }
 
 static void task_states_read_back_on_every_kernel(void **state __attribute__((unused)))
@@ -65,7 +67,8 @@ static void task_states_read_back_on_every_kernel(void **state __attribute__((un
 		unsigned kernel = lm_kernel_version(lm_span_of(releases[i % LM_COUNT(releases)]));
 		const char *written = states[i / LM_COUNT(releases)];
 		char read[LM_TASK_STATE_SIZE];
-		assert_true(lm_task_state_from_bits(lm_task_state_to_bits(written, kernel), kernel, read));
+		assert_true(lm_task_state_from_bits(lm_task_state_to_bits(written, kernel), kernel,
+						    read));
 		assert_string_equal(read, written);
 	}
 }
