@@ -91,24 +91,28 @@ static void say(const char *label, const char *colour, const char *text, bool ke
 	lm_buf_deinit(&safe);
 }
 
-void lm_console_note(const char *format, ...)
+static __attribute__((format(printf, 3, 0))) void
+say_formatted(const char *label, const char *colour, const char *format, va_list args)
 {
 	char text[2048];
+	vsnprintf(text, sizeof(text), format, args);
+	say(label, colour, text, false);
+}
+
+void lm_console_note(const char *format, ...)
+{
 	va_list args;
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	say_formatted("", "", format, args);
 	va_end(args);
-	say("", "", text, false);
 }
 
 void lm_console_warn(const char *format, ...)
 {
-	char text[2048];
 	va_list args;
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	say_formatted("warning: ", "\033[33m", format, args);
 	va_end(args);
-	say("warning: ", "\033[33m", text, false);
 }
 
 void lm_console_error(const struct lm_error *err)
