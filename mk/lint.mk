@@ -8,10 +8,12 @@ SHELL_FILES = $(shell grep -rlE --exclude-dir=build --exclude-dir=.git '^.!/bin/
 	packaging/completion.bash
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(FILES)))
 
-.PHONY: lint lint-c lint-scripts format $(TIDY_TARGETS)
+.PHONY: lint lint-c lint-format lint-scripts format $(TIDY_TARGETS)
 lint: lint-c lint-scripts
 
-lint-c: $(TIDY_TARGETS)
+lint-c: lint-format $(TIDY_TARGETS)
+
+lint-format:
 	@clang-format --dry-run --Werror $(FILES)
 
 $(TIDY_TARGETS): tidy/%:
