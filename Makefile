@@ -56,6 +56,9 @@ $(BUILD)/embedded.list: FORCE
 	@mkdir -p $(@D)
 	@echo '$(EMBEDDED)' | cmp -s - $@ || echo '$(EMBEDDED)' >$@
 
+# $(call tested,FOLDER): not empty unless TESTS leaves out all the tests in FOLDER.
+tested = $(shell find $1 -path '*$(TESTS)*' -print -quit)
+
 clean:
 	rm -rf $(BUILD)
 

@@ -1,170 +1,12 @@
 """Measures lagmap against its targets. Exits with 1 if one is missed."""
-from __future__ import annotations
-
 import argparse
-import os
+import pkgutil
 import sys
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from .inputs import generate
-from .measure import Command, Scoreboard, run_once, side_by_side
-
-
-@dataclass(frozen=True)
-class Peer:
-    """What Perfetto's trace_processor took to load a real trace, and how much faster we aim."""
-    md5sums: float  # its time, in runs of md5sum on the same file
-    file_sizes: float  # its peak memory, in sizes of that file
-    speedup: float
-
-
-PROTOBUF = Peer(12.1, 412 / 75, 5)
-PEERS = {"protobuf": PROTOBUF, "text": Peer(19.2, 364 / 82, 12), "json": Peer(4.6, 253 / 80, 3)}
-MEGABYTES = 80
-MILLION_NAMES_MEGABYTES = 160
-CUT_MEGABYTES = 2000
-
-LOAD = "SELECT " + ", ".join(f"(SELECT count(*) FROM {table})"
-                             for table in ("slice", "sched", "thread_state", "counter"))
-
-# Each with the number of times that it runs after one load: once, if lagmap keeps the result.
-# They have no targets, since their cost follows the rows and trace_processor was timed on others.
-QUERIES = {
-    "group by name": (5, """
-        SELECT name, count(*), sum(dur) FROM slice GROUP BY name ORDER BY 3 DESC LIMIT 10"""),
-    "join by thread": (5, """
-        SELECT t.name, sum(s.dur) FROM sched s JOIN thread t USING (utid)
-        GROUP BY utid ORDER BY 2 DESC LIMIT 10"""),
-    "join to parent": (50, """
-        SELECT count(*) FROM slice s JOIN slice p ON p.id = s.parent_id
-        WHERE s.name GLOB 'binder*'"""),
-    "span join": (1, """
-        CREATE PERFETTO VIEW sections AS
-        SELECT ts, dur, utid, slice.name FROM slice JOIN thread_track t ON t.id = track_id
-        WHERE depth = 0 AND dur > 0 AND category IS NULL;
-        CREATE PERFETTO TABLE states AS SELECT ts, dur, utid, state FROM thread_state WHERE dur > 0;
-        CREATE VIRTUAL TABLE parts
-        USING SPAN_JOIN(sections PARTITIONED utid, states PARTITIONED utid);
-        SELECT count(*) FROM parts JOIN thread USING (utid)"""),
-    "binder module": (1, """
-        INCLUDE PERFETTO MODULE android.binder; SELECT count(*) FROM android_binder_txns"""),
-}
-
-
-@dataclass
-class Bench:
-    lagmap: Path
-    folder: Path
-    runs: int
-    scale: float
-    scores: Scoreboard = field(default_factory=Scoreboard)
-
-    def input(self, kind: str, megabytes: float = MEGABYTES) -> Path:
-        return generate(self.folder, kind, megabytes * self.scale)
-
-    def loading(self, trace: Path, *more: str) -> Command:
-        return [self.lagmap, "query", trace, ";".join((LOAD, *more))]
-
-    def analyzing(self, *traces: Path) -> Command:
-        return [self.lagmap, "analyze", *traces, "--out", self.folder / "report"]
-
-    def load(self, trace: Path, peer: Peer | None = None) -> None:
-        ours, md5sum = side_by_side(self.runs, self.loading(trace), ["md5sum", trace])
-        print(f"load {trace.name}: {ours}")
-        self.scores.add("time", ours.seconds / md5sum.seconds, "x md5sum",
-                        peer.md5sums / peer.speedup if peer else None)
-        self.scores.add("memory", ours.megabytes * 1e6 / trace.stat().st_size, "x the file",
-                        peer.file_sizes / 2 if peer else None)
-
-    def analyze(self, trace: Path, most: float | None = None) -> None:
-        ours, load = side_by_side(self.runs, self.analyzing(trace), self.loading(trace))
-        print(f"analyze {trace.name}: {ours}")
-        self.scores.add("time", ours.seconds / load.seconds, "x loading", most)
-
-    def queries(self, trace: Path) -> None:
-        print(f"query {trace.name}, less loading it")
-        for name, (times, sql) in QUERIES.items():
-            both, load, md5sum = side_by_side(self.runs, self.loading(trace, *[sql] * times),
-                                              self.loading(trace), ["md5sum", trace])
-            seconds = max(both.seconds - load.seconds, 0) / times
-            self.scores.add(name, seconds / md5sum.seconds, f"x md5sum ({seconds * 1000:.1f} ms)",
-                            None)
-
-    def growth(self, what: str, small: Command, large: Command) -> None:
-        before, after = side_by_side(self.runs, small, large)
-        print(f"{what} at ten times the size: {after}")
-        self.scores.add("time", after.seconds / before.seconds, "x as much", 12)
-        self.scores.add("memory", after.megabytes / before.megabytes, "x as much", 12)
-
-
-def bench_load(bench: Bench) -> None:
-    for kind, peer in PEERS.items():
-        bench.load(bench.input(kind), peer)
-
-
-def bench_shapes(bench: Bench) -> None:
-    """trace_processor was not measured on these, so they only have to show a clear gain."""
-    peer = Peer(PROTOBUF.md5sums, PROTOBUF.file_sizes, speedup=2)
-    bench.load(bench.input("track-events"), peer)
-    bench.load(bench.input("distinct-names", MILLION_NAMES_MEGABYTES), peer)
-
-
-def bench_analyze(bench: Bench) -> None:
-    bench.analyze(bench.input("protobuf"), most=2)
-
-
-def bench_queries(bench: Bench) -> None:
-    bench.queries(bench.input("protobuf"))
-
-
-def bench_trace_dat(bench: Bench) -> None:
-    trace = bench.input("trace-dat", MEGABYTES / 4)
-    ours, peer = side_by_side(bench.runs, bench.loading(trace),
-                              ["trace-cmd", "report", "-i", trace])
-    print(f"load {trace.name}: {ours}")
-    bench.scores.add("time", ours.seconds / peer.seconds, "x trace-cmd report", 1)
-
-
-def bench_repeats(bench: Bench) -> None:
-    trace = bench.input("protobuf")
-    repeats = [bench.folder / f"{trace.name}.repeat{n}" for n in range(20)]
-    for path in repeats:
-        if not path.exists():
-            path.hardlink_to(trace)
-    threads = min(len(os.sched_getaffinity(0)), len(repeats))
-    one, twenty = run_once(bench.analyzing(trace)), run_once(bench.analyzing(*repeats))
-    print(f"analyze twenty repeats of {trace.name}, {threads} threads: {twenty}")
-    bench.scores.add("memory", twenty.megabytes / (threads * one.megabytes), "x one per thread", 1)
-
-
-def bench_growth(bench: Bench) -> None:
-    for kind in PEERS:
-        small, large = bench.input(kind), bench.input(kind, 10 * MEGABYTES)
-        bench.growth(f"load {kind}", bench.loading(small), bench.loading(large))
-        if kind == "protobuf":
-            bench.growth(f"analyze {kind}", bench.analyzing(small), bench.analyzing(large))
-        large.unlink()
-
-
-def bench_cut(bench: Bench) -> None:
-    trace = bench.input("protobuf", CUT_MEGABYTES)
-    middle = int(400_000 * bench.scale)
-    flags: Command = ["--from", f"{middle}ms", "--to", f"{middle + 1000}ms",
-                      "-o", bench.folder / "cut.pftrace"]
-    piped = 'trace=$1; shift; cat "$trace" | "$0" cut - "$@"'
-    commands: dict[str, Command] = {"file": [bench.lagmap, "cut", trace, *flags],
-                                    "pipe": ["sh", "-c", piped, bench.lagmap, trace, *flags]}
-    for source, command in commands.items():
-        cost = run_once(command)
-        print(f"cut one second of {trace.name} from a {source}: {cost}")
-        bench.scores.add("memory", cost.megabytes, "MB", 300)
-    trace.unlink()
-
-
-BENCHMARKS = {"load": bench_load, "shapes": bench_shapes, "analyze": bench_analyze,
-              "queries": bench_queries, "trace-dat": bench_trace_dat, "repeats": bench_repeats,
-              "growth": bench_growth, "cut": bench_cut}
+from .engine import bench_trace
+from .measure import Bench
+from .suites import BENCHMARKS
 
 
 def main() -> int:
@@ -185,11 +27,9 @@ def main() -> int:
     bench = Bench(options.lagmap.resolve(), options.folder, options.runs, options.scale)
     for what in options.what:
         if what in BENCHMARKS:
-            BENCHMARKS[what](bench)
+            pkgutil.resolve_name(f"{__package__}.{BENCHMARKS[what]}")(bench)
         else:
-            bench.load(Path(what))
-            bench.analyze(Path(what))
-            bench.queries(Path(what))
+            bench_trace(bench, Path(what))
     print(f"targets missed: {bench.scores.missed}")
     return 1 if bench.scores.missed else 0
 

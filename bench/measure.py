@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Sequence
 
@@ -53,3 +53,13 @@ class Scoreboard:
             verdict = f"at most {most:<5.3g} {'ok' if value <= most else 'MISSED'}"
             self.missed += value > most
         print(f"  {what:<18}{value:8.2f} {unit:<24}{verdict}".rstrip(), flush=True)
+
+
+@dataclass
+class Bench:
+    """What every benchmark is given."""
+    lagmap: Path  # the other build products lie beside it
+    folder: Path  # for inputs and outputs
+    runs: int
+    scale: float  # multiplies the inputs' sizes
+    scores: Scoreboard = field(default_factory=Scoreboard)

@@ -1,4 +1,4 @@
-# The demo analyses a committed recording. Recording anew needs `scripts/setup record`.
+# The demo analyses a committed recording. Recording anew needs `scripts/setup test`.
 
 KERNEL := $(BUILD)/vmlinuz
 

@@ -27,7 +27,7 @@ $(CHECKED)/tests/%_test: $(CHECKED)/obj/tests/%_test.o $(CHECKED)/support.a $(CH
 # Checks whose reference rows are wrong; docs/perfetto.md says why.
 KNOWN_DIFFERENCES := -proto/chrome/core-global-slices
 
-RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) tests/run.py
+RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/run.py
 
 .PHONY: test test-corpus surface
 test: all $(CHECKED)/lagmap $(UNIT_TESTS)

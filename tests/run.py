@@ -5,9 +5,10 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-TESTS = Path(__file__).resolve().parent
+from support.case import ROOT
+
+TESTS = ROOT / "tests"
 
 
 def run(path):

@@ -13,9 +13,14 @@ BUILDS_ON = {
     "model": ["read"],
     "sql": ["model"],
     "export": ["model"],
-    "analysis": ["sql", "config"],
+    "symbols": ["base"],
+    "record": ["base"],
+    "source": ["config"],
+    "realtime": ["sql"],
+    "analysis": ["sql", "config", "source"],
     "report": ["analysis"],
-    "cli": ["report", "export"],
+    "page": ["report", "realtime"],
+    "cli": ["page", "export", "record", "symbols"],
 }
 
 

@@ -2,6 +2,7 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -14,6 +15,18 @@ CORPUS = Path(os.environ.get("SHARED", ROOT.parent / "shared")).resolve() / "cor
 KEEP_INPUTS = os.environ.get("KEEP_INPUTS")  # a folder that collects seeds for fuzzing
 # A status of their own keeps a sanitizer's report from passing as an expected failure.
 SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
+
+# Whatever a test starts inherits these, so no default leads to this machine's own tracing.
+os.environ.update(LAGMAP_TRACEFS="/nonexistent/tracing",
+                  LAGMAP_MARKER="/nonexistent/tracing/trace_marker")
+
+
+def require(*needs):
+    """Skips a test, or a class from setUpClass, that lacks a program or a file. CI has them all."""
+    for need in map(str, needs):
+        if not (shutil.which(need) or os.path.isabs(need) and os.path.exists(need)):
+            problem = AssertionError if os.environ.get("CI") else unittest.SkipTest
+            raise problem(f"{need} is missing; `scripts/setup test` installs it")
 
 
 class Case(unittest.TestCase):

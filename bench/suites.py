@@ -1,0 +1,12 @@
+"""The benchmarks, by the name that picks each. A value is `module.function`, within bench/."""
+
+BENCHMARKS = {
+    "load": "engine.bench_load",
+    "shapes": "engine.bench_shapes",
+    "analyze": "engine.bench_analyze",
+    "queries": "engine.bench_queries",
+    "trace-dat": "engine.bench_trace_dat",
+    "repeats": "engine.bench_repeats",
+    "growth": "engine.bench_growth",
+    "cut": "engine.bench_cut",
+}
