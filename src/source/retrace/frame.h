@@ -1,0 +1,26 @@
+/* frame.h - a call of a Java or Kotlin method, as a trace, a dump or a mapping names it. */
+#ifndef LM_RETRACE_FRAME_H
+#define LM_RETRACE_FRAME_H
+
+#include "base/arena.h"
+
+/* ART's line for a native method. */
+#define LM_LINE_NATIVE (-2)
+
+struct lm_java_frame {
+	const char *symbol; /* "com.ex.Repo$Inner.load": the method follows the last dot */
+	const char *file;   /* "Repo.kt"; NULL if there is none */
+	int32_t line;	    /* positive if it is known */
+};
+
+/* Reads "Repo.kt:30", "SourceFile:-1", "Native method" and the like, which stand in parentheses
+ * after the symbol, and copies both into the arena. False when out of memory. */
+bool lm_java_frame_init(struct lm_java_frame *frame, struct lm_span symbol, struct lm_span position,
+			struct lm_arena *arena);
+
+/* "com.ex.Repo$Inner", "load" and "Repo$Inner.load" of the symbol above. */
+struct lm_span lm_java_class(struct lm_span symbol);
+struct lm_span lm_java_method(struct lm_span symbol);
+struct lm_span lm_java_short_name(struct lm_span symbol);
+
+#endif
