@@ -7,15 +7,20 @@
 #define PROCESS_OPTION \
 	{ "process", 0, "GLOB", \
 	  "the process to look at; default the config's, else the app launched, else the busiest" }
+#define ROOT_OPTION \
+	{ "root", 0, "DIR", "the checkout; default the config's directory, else the working one" }
 /* clang-format on */
 
 const struct lm_option lm_config_options[] = { CONFIG_OPTION, { 0 } };
 
 const struct lm_option lm_process_options[] = { PROCESS_OPTION, CONFIG_OPTION, { 0 } };
 
+const struct lm_option lm_checkout_options[] = { ROOT_OPTION, CONFIG_OPTION, { 0 } };
+
 const struct lm_option lm_settings_options[] = {
 	PROCESS_OPTION,
 	CONFIG_OPTION,
+	ROOT_OPTION,
 	{ "scenario", 0, "NAME", "which of the config's scenarios; default the first" },
 	{ "start", 0, "GLOB", "open the window where the first such slice begins" },
 	{ "end", 0, "GLOB", "close the window where the next such slice ends" },
@@ -37,6 +42,7 @@ int lm_settings_for_scenario(struct lm_settings *settings, const struct lm_call 
 	const struct lm_config_flags flags = { .config = lm_call_value(call, "config"),
 					       .process = lm_call_value(call, "process"),
 					       .scenario = scenario,
+					       .root = lm_call_value(call, "root"),
 					       .start = lm_call_value(call, "start"),
 					       .end = lm_call_value(call, "end"),
 					       .set = set.items,

@@ -125,27 +125,40 @@ static void take_window(struct lm_settings *settings, const struct layers *layer
 
 static bool take_project(struct lm_settings *settings, const struct lm_node *project)
 {
+	settings->package = lm_tree_text(project, "package");
 	settings->process = lm_tree_text(project, "process");
 	if (!settings->process)
-		settings->process = lm_tree_text(project, "package");
+		settings->process = settings->package;
 
 	const struct lm_member *mapping = lm_tree_member(project, "mapping");
 	if (!mapping)
 		return true;
 	const char *path =
 		lm_path_from(settings->directory, mapping->value->text, &settings->arena);
-	if (!path || lm_path_is_file(path))
+	if (!path || lm_path_is_file(path)) {
+		settings->mapping = path;
 		return path != NULL;
+	}
 	const char *warning =
 		lm_arena_printf(&settings->arena, "%s: project.mapping: there is no file %s",
 				mapping->origin, path);
 	return warning && lm_vec_append(&settings->warnings, warning);
 }
 
-static bool take_markers(struct lm_settings *settings, const struct lm_node *root)
+static bool take_instrumentation(struct lm_settings *settings, const struct lm_node *section)
 {
-	const char *prefix = lm_tree_text(lm_tree_get(root, "instrumentation"), "temp_prefix");
+	const char *prefix = lm_tree_text(section, "temp_prefix");
 	settings->temp_prefix = prefix ? prefix : LM_DEFAULT_TEMP_PREFIX;
+	const struct lm_node *allowed = lm_tree_get(section, "allowed");
+	settings->limits_marking = allowed != NULL;
+	for (const struct lm_member *at = lm_tree_first(allowed); at; at = at->next)
+		if (!lm_vec_append(&settings->allowed, at->value->text))
+			return false;
+	return true;
+}
+
+static bool take_domains(struct lm_settings *settings, const struct lm_node *root)
+{
 	const struct lm_member *at = lm_tree_first(lm_tree_get(root, "domains"));
 	for (; at; at = at->next) {
 		struct lm_domain domain = { .slice = lm_tree_text(at->value, "slice"),
@@ -204,6 +217,16 @@ static int take_glob(struct lm_settings *settings, const char *flag, const char 
 	return *ret ? 0 : lm_fail_memory(err);
 }
 
+static int take_root(struct lm_settings *settings, const char *root, struct lm_error *err)
+{
+	if (root && !lm_path_is_directory(root))
+		return lm_fail(err, LM_EUSAGE,
+			       "--root %s: no such directory; name the top of the checkout", root);
+	settings->root =
+		root ? lm_arena_copy(&settings->arena, lm_span_of(root)) : settings->directory;
+	return settings->root ? 0 : lm_fail_memory(err);
+}
+
 static int take_flags(struct lm_settings *settings, const struct lm_config_flags *flags,
 		      struct lm_error *err)
 {
@@ -215,6 +238,8 @@ static int take_flags(struct lm_settings *settings, const struct lm_config_flags
 		rc = take_glob(settings, "start", flags->start, err, &settings->start);
 	if (!rc)
 		rc = take_glob(settings, "end", flags->end, err, &settings->end);
+	if (!rc)
+		rc = take_root(settings, flags->root, err);
 	for (size_t i = 0; i < flags->set_count && !rc; i++)
 		rc = lm_overrides_add_flag(settings, flags->set[i], err);
 	return rc;
@@ -231,7 +256,8 @@ int lm_settings_init(struct lm_settings *settings, const struct lm_config_flags 
 
 	take_window(settings, &layers);
 	if (!take_project(settings, lm_tree_get(layers.merged, "project")) ||
-	    !take_markers(settings, layers.merged) || !take_runner(settings, &layers) ||
+	    !take_instrumentation(settings, lm_tree_get(layers.merged, "instrumentation")) ||
+	    !take_domains(settings, layers.merged) || !take_runner(settings, &layers) ||
 	    !take_detectors(settings, &layers))
 		return lm_fail_memory(err);
 	return take_flags(settings, flags, err);
@@ -239,6 +265,7 @@ int lm_settings_init(struct lm_settings *settings, const struct lm_config_flags 
 
 void lm_settings_deinit(struct lm_settings *settings)
 {
+	lm_vec_deinit(&settings->allowed);
 	lm_vec_deinit(&settings->domains);
 	lm_vec_deinit(&settings->overrides);
 	lm_vec_deinit(&settings->set);

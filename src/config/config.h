@@ -19,6 +19,7 @@
 struct lm_config_flags {
 	const char *config; /* the file; by default ./lagmap.yml, if there is one */
 	const char *process, *scenario, *start, *end;
+	const char *root;
 	const char *const *set; /* "DETECTOR.PARAM=VALUE" */
 	size_t set_count;
 	bool defaults;
@@ -50,7 +51,14 @@ struct lm_settings {
 	bool window_is_launch;	   /* never together with an anchor */
 	bool wants_sampling;	   /* runner.sampling */
 
+	const char *package; /* the application id */
+	const char *mapping; /* R8's or ProGuard's; NULL also if the file is missing */
+	const char *root;    /* the checkout: --root, else `directory` */
+
 	const char *temp_prefix; /* never NULL or empty */
+	/* instrumentation.allowed, as written: directories or globs, relative to the checkout */
+	LM_VEC(const char *) allowed;
+	bool limits_marking; /* `allowed` was given, if only as an empty list */
 	LM_VEC(struct lm_domain) domains;
 
 	/* Of the entries that apply, no two are about the same thing. */

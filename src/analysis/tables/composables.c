@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "analysis/family.h"
-#include "analysis/ours.h"
 #include "analysis/tables/tables.h"
+#include "source/ours.h"
 
 struct composables {
 	struct lm_table table;

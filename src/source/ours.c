@@ -1,4 +1,4 @@
-#include "analysis/ours.h"
+#include "source/ours.h"
 
 static const char *const libraries[] = {
 	"java.",    "javax.",	 "jdk.",	 "sun.",	  "libcore.", "dalvik.",
