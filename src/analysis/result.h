@@ -8,10 +8,6 @@
 #include "analysis/device.h"
 #include "analysis/findings.h"
 
-struct lm_warning {
-	const char *id, *text;
-};
-
 enum lm_answer {
 	LM_NO,
 	LM_YES,

@@ -21,6 +21,11 @@ struct lm_error {
 	char message[2048];
 };
 
+/* What went less than well without stopping the work. The id is for programs. */
+struct lm_warning {
+	const char *id, *text;
+};
+
 void lm_error_set(struct lm_error *err, int code, const char *format, ...) LM_PRINTF(3);
 
 /* Fills *err and evaluates to code. A macro, so that the analyzer sees the result. */

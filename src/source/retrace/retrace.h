@@ -7,8 +7,10 @@
 #ifndef LM_RETRACE_H
 #define LM_RETRACE_H
 
-#include "analysis/result.h"
+#include "base/map.h"
+#include "base/vec.h"
 #include "source/retrace/frame.h"
+#include "wire/buf.h"
 
 enum lm_retrace_outcome {
 	LM_RETRACE_UNCHANGED, /* one frame: the recorded one */
@@ -37,7 +39,8 @@ struct lm_retrace_request {
 /* A zeroed struct is an empty batch. */
 struct lm_retrace {
 	LM_VEC(struct lm_retrace_request) requests;
-	size_t changed; /* how many frames the mapping applied to */
+	size_t changed;	 /* how many frames the mapping applied to */
+	size_t unplaced; /* of those */
 	LM_VEC(struct lm_warning) warnings;
 	struct lm_arena arena;
 };
@@ -56,6 +59,9 @@ uint32_t lm_retrace_add_caller(struct lm_retrace *retrace, const struct lm_java_
  * either may be NULL. A file that is no mapping is LM_EINPUT. An empty batch reads nothing. */
 int lm_retrace_run(struct lm_retrace *retrace, const char *mapping, const char *app,
 		   struct lm_error *err);
+
+/* Appends the names without their packages: "Store.load | Store.save". */
+void lm_retraced_put_short(const struct lm_retraced *retraced, struct lm_buf *out);
 
 static inline const struct lm_retraced *lm_retrace_result(const struct lm_retrace *retrace,
 							  uint32_t number)

@@ -1,0 +1,234 @@
+#include "source/retrace/resolve.h"
+
+#include <stdlib.h>
+
+/* A run of a method's lines: what was inlined, innermost first, then the method itself. */
+struct chain {
+	const struct lm_rename *begin, *end;
+};
+
+struct resolver {
+	const struct lm_renames *renames;
+	const struct lm_renamed_method *method;
+	struct lm_arena *arena;
+	int32_t line;
+	LM_VEC(struct chain) chains; /* those that the frame may be in */
+};
+
+/* The chain after *chain, or with a zeroed one the first. */
+static bool next_chain(const struct lm_renamed_method *method, struct chain *chain)
+{
+	if (!method->lines.count)
+		return false;
+	const struct lm_rename *end = method->lines.items + method->lines.count;
+	chain->begin = chain->end ? chain->end : method->lines.items;
+	if (chain->begin == end)
+		return false;
+	for (chain->end = chain->begin + 1; chain->end != end && chain->end->continues_chain;)
+		chain->end++;
+	return true;
+}
+
+bool lm_is_renamed(const struct lm_renames *renames, const struct lm_lookup *lookup)
+{
+	struct lm_span name = lm_java_method(lm_span_of(lookup->recorded->symbol));
+	struct chain chain = { 0 };
+	while (next_chain(&renames->methods.items[lookup->method], &chain))
+		if (lm_span_equal(
+			    lm_java_method(lm_str_span(renames->strings, chain.end[-1].symbol)),
+			    name))
+			return false;
+	return chain.end;
+}
+
+typedef bool fits_fn(struct lm_line_range runtime, int32_t line);
+
+static bool covers(struct lm_line_range runtime, int32_t line)
+{
+	return line >= 0 && runtime.first <= line && line <= runtime.last;
+}
+
+static bool has_no_range(struct lm_line_range runtime, int32_t line)
+{
+	return line > 0 && runtime.first < 0;
+}
+
+/* A runtime that knows no line may say 0. */
+static bool has_no_line(struct lm_line_range runtime, int32_t line)
+{
+	(void)runtime;
+	return line <= 0;
+}
+
+static bool find_chains(struct resolver *resolver)
+{
+	static fits_fn *const tests[] = { covers, has_no_range, has_no_line };
+	resolver->chains.count = 0;
+	for (size_t i = 0; i < LM_COUNT(tests) && !resolver->chains.count; i++) {
+		for (struct chain chain = { 0 }; next_chain(resolver->method, &chain);)
+			if (tests[i](chain.begin->runtime, resolver->line) &&
+			    !lm_vec_append(&resolver->chains, chain))
+				return false;
+		if (tests[i] == has_no_line && resolver->chains.count)
+			resolver->line = -1;
+	}
+	return true;
+}
+
+/* Where the caller had the outline's code before R8 cut it out; LM_NONE if that is not listed. */
+static uint32_t find_position(const struct resolver *resolver, const struct lm_lookup *lookup)
+{
+	uint32_t position = LM_NONE;
+	lm_vec_for_each(const struct chain, chain, &resolver->chains)
+		for (const struct lm_rename *at = chain->begin;
+		     at != chain->end && position == LM_NONE; at++)
+			position =
+				lm_map_get(&resolver->renames->positions,
+					   lm_pair(lookup->method,
+						   (uint32_t)(at - resolver->method->lines.items)),
+					   (uint64_t)lookup->outline_line);
+	return position;
+}
+
+static bool has_trait(const struct resolver *resolver, const struct lm_rename *rename,
+		      enum lm_rename_trait trait)
+{
+	return resolver->renames->traits.items[rename->origin] & trait;
+}
+
+static int32_t original_line(const struct lm_rename *rename, int32_t line)
+{
+	struct lm_line_range runtime = rename->runtime, original = rename->original;
+	if (original.first < 0)
+		return line;
+	if (original.last <= original.first || runtime.first == runtime.last)
+		return original.first;
+	return (int32_t)LM_MIN((int64_t)original.first + line - runtime.first, original.last);
+}
+
+static bool make_frame(const struct resolver *resolver, struct lm_span symbol, int32_t line,
+		       struct lm_java_frame *frame)
+{
+	lm_str file = lm_renames_file(resolver->renames, lm_java_class(symbol));
+	*frame = (struct lm_java_frame){
+		lm_arena_copy(resolver->arena, symbol),
+		lm_arena_copy(resolver->arena, lm_str_span(resolver->renames->strings, file)),
+		line > 0 ? line : -1,
+	};
+	return file && frame->symbol && frame->file;
+}
+
+static bool give_chain(const struct resolver *resolver, struct chain chain, struct lm_retraced *ret)
+{
+	size_t count = (size_t)(chain.end - chain.begin);
+	struct lm_java_frame *frames = lm_arena_alloc(resolver->arena, count * sizeof(*frames));
+	if (!frames)
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (!make_frame(resolver,
+				lm_str_span(resolver->renames->strings, chain.begin[i].symbol),
+				original_line(&chain.begin[i], resolver->line), &frames[i]))
+			return false;
+	*ret = (struct lm_retraced){ LM_RETRACE_FOUND, frames, count, frames->symbol };
+	return true;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct lm_java_frame *a = left, *b = right;
+	return strcmp(a->symbol, b->symbol);
+}
+
+/* The methods that the chains end in, by name and each once. */
+static bool give_methods(const struct resolver *resolver, struct lm_retraced *ret)
+{
+	const struct lm_strings *strings = resolver->renames->strings;
+	LM_VEC(struct lm_java_frame) distinct = { 0 };
+	struct lm_map seen = { 0 };
+	bool has_room = true;
+	lm_vec_for_each(const struct chain, chain, &resolver->chains) {
+		lm_str symbol = chain->end[-1].symbol;
+		if (!has_room || lm_map_get(&seen, symbol, 0) != LM_NONE)
+			continue;
+		struct lm_java_frame frame;
+		has_room = make_frame(resolver, lm_str_span(strings, symbol), -1, &frame) &&
+			   lm_vec_append(&distinct, frame) && lm_map_put(&seen, symbol, 0, 0);
+	}
+	size_t count = distinct.count, size = count * sizeof(*distinct.items);
+	struct lm_java_frame *frames =
+		has_room && count ? lm_arena_alloc(resolver->arena, size) : NULL;
+	struct lm_buf names = { 0 };
+	if (frames) {
+		qsort(memcpy(frames, distinct.items, size), count, sizeof(*frames),
+		      compare_symbols);
+		for (size_t i = 0; i < count; i++)
+			lm_buf_printf(&names, "%s%s", i ? " | " : "", frames[i].symbol);
+		*ret = (struct lm_retraced){ count > 1 ? LM_RETRACE_AMBIGUOUS : LM_RETRACE_FOUND,
+					     frames, count,
+					     lm_arena_copy(resolver->arena, lm_buf_span(&names)) };
+	}
+	has_room = frames && ret->symbol && !names.failed;
+	lm_buf_deinit(&names);
+	lm_map_deinit(&seen);
+	lm_vec_deinit(&distinct);
+	return has_room;
+}
+
+static bool give_unplaced(const struct resolver *resolver, const struct lm_java_frame *recorded,
+			  struct lm_retraced *ret)
+{
+	const struct lm_renames *renames = resolver->renames;
+	struct lm_span name = lm_java_method(lm_span_of(recorded->symbol));
+	lm_str symbol = lm_intern_printf(
+		renames->strings, "%s.%.*s",
+		lm_str_text(renames->strings, renames->classes.items[resolver->method->class].real),
+		LM_SPAN_ARG(name));
+	struct lm_java_frame *frame = lm_arena_alloc(resolver->arena, sizeof(*frame));
+	if (!symbol || !frame ||
+	    !make_frame(resolver, lm_str_span(renames->strings, symbol), -1, frame))
+		return false;
+	/* Native methods keep their names, and so are seldom listed. */
+	enum lm_retrace_outcome outcome =
+		recorded->line == LM_LINE_NATIVE ? LM_RETRACE_FOUND : LM_RETRACE_UNPLACED;
+	*ret = (struct lm_retraced){ outcome, frame, 1, frame->symbol };
+	return true;
+}
+
+static bool give_found(struct resolver *resolver, struct lm_retraced *ret)
+{
+	const struct chain *first = resolver->chains.items;
+	bool is_outline = true, is_certain = resolver->line >= 0;
+	lm_vec_for_each(struct chain, chain, &resolver->chains) {
+		is_outline &= has_trait(resolver, chain->end - 1, LM_RENAME_OUTLINE);
+		while (chain->end - chain->begin > 1 &&
+		       has_trait(resolver, chain->end - 1, LM_RENAME_SYNTHESIZED))
+			chain->end--;
+		is_certain = is_certain && chain->begin->symbol == first->begin->symbol &&
+			     original_line(chain->begin, resolver->line) ==
+				     original_line(first->begin, resolver->line);
+	}
+	if (!(is_certain ? give_chain(resolver, *first, ret) : give_methods(resolver, ret)))
+		return false;
+	ret->is_outline = is_outline;
+	return true;
+}
+
+bool lm_resolve(const struct lm_renames *renames, const struct lm_lookup *lookup,
+		struct lm_arena *arena, struct lm_retraced *ret)
+{
+	struct resolver resolver = { renames, &renames->methods.items[lookup->method], arena,
+				     lookup->recorded->line };
+	bool has_room = find_chains(&resolver);
+	uint32_t position = lookup->outline_line >= 0 && resolver.line >= 0
+				    ? find_position(&resolver, lookup)
+				    : LM_NONE;
+	if (has_room && position != LM_NONE) {
+		resolver.line = (int32_t)position;
+		has_room = find_chains(&resolver);
+	}
+	has_room = has_room &&
+		   (resolver.chains.count ? give_found(&resolver, ret)
+					  : give_unplaced(&resolver, lookup->recorded, ret));
+	lm_vec_deinit(&resolver.chains);
+	return has_room;
+}

@@ -1,0 +1,21 @@
+/* resolve.h - one recorded frame, looked up among the loaded lines of a mapping. */
+#ifndef LM_RETRACE_RESOLVE_H
+#define LM_RETRACE_RESOLVE_H
+
+#include "source/retrace/renames.h"
+#include "source/retrace/retrace.h"
+
+struct lm_lookup {
+	uint32_t method; /* a place in the renames, of a class that the mapping lists */
+	const struct lm_java_frame *recorded;
+	int32_t outline_line; /* that of its callee if that is an outline, else negative */
+};
+
+/* Whether the mapping gives any method of this recorded name another one. */
+bool lm_is_renamed(const struct lm_renames *renames, const struct lm_lookup *lookup);
+
+/* The result's text is copied into the arena. False when out of memory. */
+bool lm_resolve(const struct lm_renames *renames, const struct lm_lookup *lookup,
+		struct lm_arena *arena, struct lm_retraced *ret);
+
+#endif

@@ -1,0 +1,232 @@
+#include "source/retrace/retrace.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "source/ours.h"
+#include "source/retrace/resolve.h"
+
+/* R8 may write this and the mapping's id in place of every file name. */
+#define MAP_ID_PREFIX "r8-map-id-"
+#define SHOWN_ID_DIGITS 12
+
+struct run {
+	struct lm_retrace *retrace;
+	const char *mapping;
+	struct lm_renames renames;
+	struct lm_lookup *lookups; /* by request */
+	bool id_matches;
+	const char *other_id; /* one that a frame names and the mapping does not have */
+	bool is_minified;
+};
+
+void lm_retrace_deinit(struct lm_retrace *retrace)
+{
+	lm_vec_deinit(&retrace->requests);
+	lm_vec_deinit(&retrace->warnings);
+	lm_arena_deinit(&retrace->arena);
+}
+
+static uint32_t add(struct lm_retrace *retrace, struct lm_retrace_request request)
+{
+	return lm_vec_append(&retrace->requests, request) ? (uint32_t)retrace->requests.count - 1
+							  : LM_NONE;
+}
+
+uint32_t lm_retrace_add(struct lm_retrace *retrace, const struct lm_java_frame *frame)
+{
+	return add(retrace, (struct lm_retrace_request){ *frame, false, LM_NONE });
+}
+
+uint32_t lm_retrace_add_caller(struct lm_retrace *retrace, const struct lm_java_frame *frame,
+			       uint32_t callee)
+{
+	return add(retrace, (struct lm_retrace_request){ *frame, true, callee });
+}
+
+void lm_retraced_put_short(const struct lm_retraced *retraced, struct lm_buf *out)
+{
+	size_t count = retraced->outcome == LM_RETRACE_AMBIGUOUS ? retraced->count : 1;
+	for (size_t i = 0; i < count; i++) {
+		lm_buf_puts(out, i ? " | " : "");
+		lm_buf_append(out, lm_java_short_name(lm_span_of(retraced->frames[i].symbol)));
+	}
+}
+
+static bool warn(struct lm_retrace *retrace, const char *id, const char *text)
+{
+	return text && lm_vec_append(&retrace->warnings, (struct lm_warning){ id, text });
+}
+
+enum naming {
+	NAMES_NONE, /* or the mapping has no id */
+	NAMES_THIS,
+	NAMES_ANOTHER,
+};
+
+static enum naming mapping_named_by(const struct run *run, const struct lm_java_frame *frame)
+{
+	struct lm_span named = lm_span_of(frame->file);
+	struct lm_span id = lm_str_span(run->renames.strings, run->renames.id);
+	if (!id.size || !lm_span_skip(&named, MAP_ID_PREFIX) || !named.size)
+		return NAMES_NONE;
+	return memcmp(named.at, id.at, LM_MIN(named.size, id.size)) ? NAMES_ANOTHER : NAMES_THIS;
+}
+
+/* Absent if the mapping does not list the frame's class. */
+static struct lm_span real_class(const struct run *run, const struct lm_lookup *lookup)
+{
+	const struct lm_renames *renames = &run->renames;
+	uint32_t class = renames->methods.items[lookup->method].class;
+	return lm_str_span(renames->strings, renames->classes.items[class].real);
+}
+
+/* Samples and native methods have neither file nor line in any build. */
+static bool lost_its_file(const struct lm_java_frame *frame)
+{
+	struct lm_span file = lm_span_of(frame->file);
+	return file.at ? !lm_span_ends(file, ".kt") && !lm_span_ends(file, ".java")
+		       : frame->line >= 0;
+}
+
+static void weigh_frame(struct run *run, const struct lm_lookup *lookup)
+{
+	const struct lm_java_frame *frame = lookup->recorded;
+	enum naming naming = mapping_named_by(run, frame);
+	if (naming == NAMES_ANOTHER) {
+		run->other_id = run->other_id ? run->other_id : frame->file + strlen(MAP_ID_PREFIX);
+		return;
+	}
+	run->id_matches |= naming == NAMES_THIS;
+	struct lm_span real = real_class(run, lookup);
+	run->is_minified =
+		run->is_minified || run->id_matches ||
+		(real.at && (!lm_span_equal(real, lm_java_class(lm_span_of(frame->symbol))) ||
+			     lm_span_is(lm_span_of(frame->file), "SourceFile") ||
+			     lm_is_renamed(&run->renames, lookup)));
+}
+
+/* A class that kept its name has the same one in a debug build, where its lines are real. */
+static bool applies_to(const struct run *run, const struct lm_lookup *lookup)
+{
+	return real_class(run, lookup).at &&
+	       mapping_named_by(run, lookup->recorded) != NAMES_ANOTHER &&
+	       (run->is_minified || lost_its_file(lookup->recorded));
+}
+
+static bool resolve_all(struct run *run)
+{
+	struct lm_retrace *retrace = run->retrace;
+	struct lm_retrace_request *requests = retrace->requests.items;
+	for (size_t i = 0; i < retrace->requests.count; i++) {
+		struct lm_lookup *lookup = &run->lookups[i];
+		if (!applies_to(run, lookup))
+			continue;
+		uint32_t callee = requests[i].callee;
+		if (callee != LM_NONE && requests[callee].result.is_outline)
+			lookup->outline_line = requests[callee].recorded.line;
+		if (!lm_resolve(&run->renames, lookup, &retrace->arena, &requests[i].result))
+			return false;
+		retrace->changed++;
+		retrace->unplaced += requests[i].result.outcome == LM_RETRACE_UNPLACED;
+	}
+	return true;
+}
+
+static bool apply(struct run *run)
+{
+	struct lm_retrace *retrace = run->retrace;
+	for (size_t i = 0; i < retrace->requests.count; i++)
+		weigh_frame(run, &run->lookups[i]);
+	if (run->other_id && !run->id_matches)
+		return warn(retrace, "mapping_id_differs",
+			    lm_arena_printf(
+				    &retrace->arena,
+				    "nothing was retraced: the app was built with the mapping "
+				    "%.*s, and %s is %.*s; set project.mapping to that "
+				    "build's file",
+				    SHOWN_ID_DIGITS, run->other_id, run->mapping, SHOWN_ID_DIGITS,
+				    lm_str_text(run->renames.strings, run->renames.id)));
+	if (!resolve_all(run))
+		return false;
+	if (run->id_matches || retrace->unplaced < 2 || retrace->unplaced * 10 < retrace->changed)
+		return true;
+	return warn(
+		retrace, "wrong_mapping",
+		lm_arena_printf(&retrace->arena,
+				"%zu of %zu retraced frames fit no entry of %s: it is probably "
+				"another build's mapping, and the other names may be wrong too; "
+				"check project.mapping",
+				retrace->unplaced, retrace->changed, run->mapping));
+}
+
+static int use_mapping(struct lm_retrace *retrace, const char *mapping, struct lm_error *err)
+{
+	size_t count = retrace->requests.count;
+	struct run run = { retrace, mapping, .lookups = calloc(count, sizeof(*run.lookups)) };
+	bool has_room = lm_renames_init(&run.renames) && run.lookups;
+	for (size_t i = 0; i < count && has_room; i++) {
+		const struct lm_java_frame *frame = &retrace->requests.items[i].recorded;
+		uint32_t method = lm_renames_want(&run.renames, lm_span_of(frame->symbol));
+		run.lookups[i] = (struct lm_lookup){ method, frame, -1 };
+		has_room = method != LM_NONE;
+	}
+	int rc = has_room ? lm_renames_load(&run.renames, mapping, err) : lm_fail_memory(err);
+	if (!rc && !apply(&run))
+		rc = lm_fail_memory(err);
+	lm_renames_deinit(&run.renames);
+	free(run.lookups);
+	return rc;
+}
+
+/* "a", "zk3" and "a$b": a few characters that begin in lower case, and as few for inner classes. */
+static bool is_minified_class(struct lm_span simple)
+{
+	for (bool is_outer = true; simple.at; is_outer = false) {
+		struct lm_span part = lm_span_split(&simple, '$');
+		if (!part.size || part.size > 3 || (is_outer && !islower((unsigned char)*part.at)))
+			return false;
+		for (size_t i = 0; i < part.size; i++)
+			if (!isalnum((unsigned char)part.at[i]) ||
+			    (is_outer && isupper((unsigned char)part.at[i])))
+				return false;
+	}
+	return true;
+}
+
+static bool warn_if_minified(struct lm_retrace *retrace, const char *mapping, const char *app)
+{
+	struct lm_map seen = { 0 };
+	size_t minified = 0;
+	const char *example = NULL;
+	bool has_room = true;
+	lm_vec_for_each(const struct lm_retrace_request, request, &retrace->requests) {
+		struct lm_span symbol = lm_span_of(request->result.frames->symbol);
+		uint64_t hash = lm_hash_bytes(symbol);
+		if (!request->is_in_stack || !lm_symbol_is_ours(symbol, app) ||
+		    lm_map_get(&seen, hash, symbol.size) != LM_NONE)
+			continue;
+		has_room = has_room && lm_map_put(&seen, hash, symbol.size, 0);
+		if (is_minified_class(lm_java_method(lm_java_class(symbol))) && !minified++)
+			example = symbol.at;
+	}
+	size_t methods = seen.count;
+	lm_map_deinit(&seen);
+	if (!has_room || !minified || minified * 10 < methods)
+		return has_room;
+	return warn(retrace, "still_minified",
+		    lm_arena_printf(&retrace->arena,
+				    "%zu of the app's %zu methods in the stacks %s minified names, "
+				    "such as %s; set project.mapping to this build's mapping.txt",
+				    minified, methods, mapping ? "still have" : "have", example));
+}
+
+int lm_retrace_run(struct lm_retrace *retrace, const char *mapping, const char *app,
+		   struct lm_error *err)
+{
+	lm_vec_for_each(struct lm_retrace_request, request, &retrace->requests)
+		request->result = (struct lm_retraced){ LM_RETRACE_UNCHANGED, &request->recorded, 1,
+							request->recorded.symbol };
+	int rc = mapping && retrace->requests.count ? use_mapping(retrace, mapping, err) : 0;
+	return rc || warn_if_minified(retrace, mapping, app) ? rc : lm_fail_memory(err);
+}
