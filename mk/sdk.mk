@@ -1,0 +1,56 @@
+# liblagmap. Each of these folders can build it, in its own way:
+#   $(BUILD)                         as it is installed
+#   $(BUILD)/checked, $(BUILD)/tsan  under AddressSanitizer and UBSan, and under ThreadSanitizer
+#   $(BUILD)/aarch64, $(BUILD)/arm   cross-compiled
+# In each, the targets are:
+#   liblagmap.a, liblagmap.so
+#   sdk-obj/PATH.o  PATH.c, compiled as a part of the library is
+#   with-sdk/PATH   the program PATH.c, linked with the library's objects, hidden symbols included.
+#                   Further objects may be added as prerequisites, and libraries in LDLIBS.
+
+SDK_SHARED_SOURCES := \
+	$(addprefix src/base/,arena.c block.c error.c file.c map.c strings.c utf16.c vec.c) \
+	$(addprefix src/wire/,buf.c control.c marker.c marker_writer.c packet_writer.c) \
+	$(addprefix src/wire/,proto_writer.c span.c systrace_writer.c track_writer.c) \
+	$(wildcard src/wire/gpu_audio.c)
+SDK_SOURCES := $(sort $(wildcard sdk/*.c sdk/rt/*.c sdk/android/*.c)) $(SDK_SHARED_SOURCES)
+SDK_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Isdk -Iinclude -Iinclude/lagmap \
+	-DTRACE_ON -DLAGMAP_LIBRARY
+# No link-time optimisation: the archive must suit any compiler.
+SDK_CFLAGS := $(LM_CFLAGS) -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-lto \
+	-ffunction-sections -fdata-sections
+SDK_SONAME := liblagmap.so.0
+
+# $(call sdk_variant,DIRECTORY,FLAGS,COMPILER)
+# The archive holds one object, so that any call brings in the start from the environment, and so
+# that no internal name can collide with one of the program's. The shared library is never
+# unloaded, because threads run its code when they exit.
+define sdk_variant
+$1/sdk-obj/%.o: %.c
+	@mkdir -p $$(@D)
+	$3 $$(SDK_CPPFLAGS) $$(CPPFLAGS) $2 $$(SDK_CFLAGS) -MMD -MP -c $$< -o $$@
+$1/liblagmap.a: $$(SDK_SOURCES:%.c=$1/sdk-obj/%.o)
+	$3 -r -nostdlib $$^ -o $1/sdk-obj/lagmap.o
+	$$$$($3 -print-prog-name=objcopy) --localize-hidden $1/sdk-obj/lagmap.o
+	@rm -f $$@
+	@$$(AR) qcs $$@ $1/sdk-obj/lagmap.o
+$1/liblagmap.so: $$(SDK_SOURCES:%.c=$1/sdk-obj/%.o) sdk/liblagmap.map
+	$3 $2 -shared -pthread $$(LDFLAGS) $$(filter %.o,$$^) -o $$@ -Wl,-soname,$$(SDK_SONAME) \
+		-Wl,--version-script=sdk/liblagmap.map,--gc-sections,-z,nodelete,-z,now
+	@ln -sf liblagmap.so $1/$$(SDK_SONAME)
+$1/with-sdk/%: $1/sdk-obj/%.o $$(SDK_SOURCES:%.c=$1/sdk-obj/%.o)
+	@mkdir -p $$(@D)
+	$3 $2 -pthread $$(LDFLAGS) $$(filter %.o %.a,$$^) $$(LDLIBS) -o $$@
+-include $$(shell find $1/sdk-obj -name '*.d' 2>/dev/null)
+endef
+
+AARCH64_CC ?= aarch64-linux-gnu-gcc
+ARM_CC ?= arm-linux-gnueabihf-gcc
+
+$(eval $(call sdk_variant,$(BUILD),$$(CFLAGS),$$(CC)))
+$(eval $(call sdk_variant,$(BUILD)/checked,$$(SANITIZE),$$(CC)))
+$(eval $(call sdk_variant,$(BUILD)/tsan,-O1 -g1 -fsanitize=thread,$$(CC)))
+$(eval $(call sdk_variant,$(BUILD)/aarch64,-O2,$$(AARCH64_CC)))
+$(eval $(call sdk_variant,$(BUILD)/arm,-O2,$$(ARM_CC)))
+
+TIDY_FLAGS += -Isdk -Iinclude -Iinclude/lagmap -DTRACE_ON -DLAGMAP_LIBRARY
