@@ -4,12 +4,12 @@
 #include "read/container/container.h"
 #include "read/container/inflate.h"
 #include "read/ftrace/ftrace.h"
-#include "read/ftrace/line.h"
 #include "read/json/json.h"
 #include "read/json/scan.h"
 #include "read/proto/framing.h"
 #include "read/proto/proto.h"
 #include "read/tracedat/tracedat.h"
+#include "wire/systrace.h"
 
 #define HEAD_SIZE 4096
 #define PACKETS_AS_PROOF 8

@@ -8,14 +8,11 @@
 #define LM_EVENT_H
 
 #include "base/strings.h"
+#include "wire/limits.h"
 
 /* Where an event's arguments are; 0 for none. See lm_source_args(). */
 typedef uint64_t lm_args_ref;
 
-/* Times past this (146 years) are refused, so that adding or subtracting two cannot overflow. */
-#define LM_LATEST_TIME (INT64_MAX / 2)
-
-#define LM_MOST_CPUS 1024
 #define LM_NO_CPU UINT16_MAX
 #define LM_NO_THREAD_TIME INT64_MIN
 

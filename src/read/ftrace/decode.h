@@ -2,8 +2,8 @@
 #ifndef LM_FTRACE_DECODE_H
 #define LM_FTRACE_DECODE_H
 
-#include "read/ftrace/line.h"
 #include "read/kernel.h"
+#include "wire/systrace.h"
 
 struct lm_ftrace_decoder;
 

@@ -8,8 +8,8 @@
 #define LM_FTRACE_FIELDS_H
 
 #include "read/arg_list.h"
-#include "read/ftrace/line.h"
 #include "wire/buf.h"
+#include "wire/systrace.h"
 
 struct lm_ftrace_fields {
 	struct lm_span rest;

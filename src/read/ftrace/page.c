@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "read/ftrace/line.h"
+#include "wire/systrace.h"
 
 bool lm_page_detect(struct lm_span bytes)
 {

@@ -1,11 +1,11 @@
-/* line.h - the part that every event line begins with.
+/* systrace.h - reading the part that every line of the kernel's text format begins with.
  *
  *	task-tid (tgid) [cpu] flags seconds.fraction: event: body
  *
  * The tgid and the flags may be missing. The task may hold anything, brackets and dashes too.
  */
-#ifndef LM_FTRACE_LINE_H
-#define LM_FTRACE_LINE_H
+#ifndef LM_SYSTRACE_H
+#define LM_SYSTRACE_H
 
 #include "wire/span.h"
 

@@ -1,6 +1,6 @@
-#include "read/ftrace/line.h"
+#include "wire/systrace.h"
 
-#include "read/event.h"
+#include "wire/limits.h"
 
 #define NS_PER_SECOND 1000000000
 #define LONGEST_COMM 16
