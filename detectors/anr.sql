@@ -14,7 +14,9 @@ SELECT
     WHEN a.ts < w.ts THEN printf('before the window, by %.1f ms', ms(w.ts - a.ts))
     WHEN a.ts > w.ts_end THEN printf('after the window, by %.1f ms', ms(a.ts - w.ts_end))
     ELSE printf('inside the window, at %.1f ms', ms(a.ts - w.ts))
-  END || coalesce(' · ' || a.error_id, '') AS detail
+  END || coalesce(' · ' || a.error_id, '') AS detail,
+  a.ts - ns(coalesce(a.anr_dur_ms, 0)) AS _ts, ns(coalesce(a.anr_dur_ms, 0)) AS _dur,
+  w.main_utid AS _utid
 FROM android_anrs a, window_bounds w
 WHERE a.pid = w.pid
   OR a.process_name = w.process_name

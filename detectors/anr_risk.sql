@@ -27,6 +27,7 @@ SELECT
                ms(runnable_dur), ms(dur - running_dur - runnable_dur)))
       || printf('%d slice%s', slice_count, iif(slice_count = 1, '', 's')),
     dur) AS detail,
-  at_max(is_unfinished, dur) AS unfinished
+  at_max(is_unfinished, dur) AS unfinished,
+  at_max(ts, dur) AS _ts, max(dur) AS _dur, (SELECT main_utid FROM window_bounds) AS _utid
 FROM stretch
 GROUP BY family(name)

@@ -43,7 +43,7 @@ nested AS (
 ),
 part AS (
   SELECT
-    stretch_id,
+    stretch_id, id,
     iif(name GLOB 'VerifyClass *' OR (name GLOB 'L*;' AND name NOT GLOB '* *'),
         'class initialization (ART)', name) AS name,
     iif(is_recursive, NULL, s.dur) AS dur,
@@ -53,7 +53,8 @@ part AS (
   LEFT JOIN nested n USING (id)
   WHERE NOT is_claimed AND name != 'Startup'
   UNION ALL
-  SELECT id, '(no section)', s.dur - coalesce(n.dur, 0), s.dur - coalesce(n.dur, 0), 0, is_unfinished
+  SELECT id, id, '(no section)', s.dur - coalesce(n.dur, 0), s.dur - coalesce(n.dur, 0), 0,
+         is_unfinished
   FROM stretch s
   LEFT JOIN nested n USING (id)
   WHERE ms(s.dur - coalesce(n.dur, 0)) > 0
@@ -72,7 +73,9 @@ SELECT
                     'of %.1f ms, all of bindApplication: it has no makeApplication',
                     'of %.1f ms after makeApplication'), ms(max(s.dur))) AS detail,
   max(p.is_unfinished) AS unfinished,
-  ms(max(s.dur)) AS _stretch_ms
+  ms(max(s.dur)) AS _stretch_ms,
+  at_max(w.slice_id, p.dur) AS _slice_id
 FROM part p
 JOIN stretch s ON s.id = p.stretch_id
+CROSS JOIN window_slice w ON w.id = p.id
 GROUP BY family(p.name)

@@ -15,7 +15,8 @@ SELECT
   ms(total(dur)) AS total_ms,
   ms(max(dur)) AS max_ms,
   iif(is_main, 'main thread', 'background') AS detail,
-  max(is_unfinished) AS unfinished
+  max(is_unfinished) AS unfinished,
+  at_max(slice_id, dur) AS _slice_id
 FROM window_slice
 WHERE is_claimed = 1 AND is_recursive = 0 AND name GLOB :name_glob AND name NOT GLOB :skip_glob
 GROUP BY family(thread), is_main

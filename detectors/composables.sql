@@ -21,6 +21,7 @@ WITH by_occasion AS (
     count(*) FILTER (WHERE NOT is_recursive) AS count,
     total(dur) FILTER (WHERE NOT is_recursive) AS dur,
     max(dur) AS max_dur,
+    at_max(slice_id, dur) AS slice_id,
     total(self_dur) AS self_dur,
     max(is_unfinished) AS is_unfinished
   FROM main_thread_composable
@@ -35,6 +36,7 @@ SELECT
   ms(max(max_dur)) AS max_ms,
   ms(total(self_dur)) AS self_ms,
   group_concat(count || ' ' || occasion, ', ') FILTER (WHERE count > 0) AS detail,
-  max(is_unfinished) AS unfinished
+  max(is_unfinished) AS unfinished,
+  at_max(slice_id, max_dur) AS _slice_id
 FROM by_occasion
 GROUP BY name

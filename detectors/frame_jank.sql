@@ -12,7 +12,7 @@
 INCLUDE PERFETTO MODULE android.frames._deadlines;
 
 WITH frame AS MATERIALIZED (
-  SELECT dur, jank_type, jank_tag, is_estimate, ui_dur, render_dur,
+  SELECT slice_id, dur, jank_type, jank_tag, is_estimate, ui_dur, render_dur,
     coalesce(deadline, iif(is_estimate, ns(:frame_budget_ms), NULL)) AS deadline
   FROM _frames_within!(window_bounds)
 )
@@ -28,7 +28,8 @@ SELECT
   printf('%s · %d of %d frames · longest %.1f ms',
          iif(is_estimate, printf('deadline %.1f ms', ms(deadline)), at_max(jank_tag, dur)),
          count(*), (SELECT count(*) FROM frame), ms(max(dur))) AS detail,
-  is_estimate AS estimate
+  is_estimate AS estimate,
+  at_max(slice_id, dur - deadline) AS _slice_id
 FROM frame
 WHERE jank_tag IS NOT 'No Jank' AND ms(dur - deadline) >= :min_overrun_ms
 GROUP BY location

@@ -25,7 +25,8 @@ SELECT
   ms(max(dur)) AS max_ms,
   spelling(thread) AS detail,
   max(is_unfinished) AS unfinished,
-  max(is_stall) AS _is_stall
+  max(is_stall) AS _is_stall,
+  at_max(slice_id, dur) AS _slice_id
 FROM collection c
 -- What looks like a cycle inside another is one of its phases.
 WHERE is_stall OR NOT EXISTS (

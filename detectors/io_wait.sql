@@ -9,6 +9,7 @@ WITH by_function AS (
   SELECT
     family(thread) AS pool, is_main, blocked_function, spelling(thread) AS thread,
     sum(count) AS count, total(total_dur) AS dur, max(max_dur) AS max_dur,
+    at_max(_longest_ts, max_dur) AS ts, at_max(utid, max_dur) AS utid,
     row_number() OVER (
       PARTITION BY family(thread), is_main
       ORDER BY blocked_function IS NULL, total(total_dur) DESC, blocked_function
@@ -25,6 +26,7 @@ SELECT
   ms(max(max_dur)) AS max_ms,
   iif(is_main, 'main', 'background')
     || coalesce(' · ' || group_concat(blocked_function, ', ') FILTER (WHERE place <= 3), '') AS detail,
-  iif(is_main, 'main', 'background') AS role
+  iif(is_main, 'main', 'background') AS role,
+  at_max(ts, max_dur) AS _ts, max(max_dur) AS _dur, at_max(utid, max_dur) AS _utid
 FROM by_function
 GROUP BY pool, is_main

@@ -14,6 +14,7 @@ SELECT
   ms(max_dur) AS max_ms,
   ms(self_dur) AS self_ms,
   thread AS detail,
-  is_unfinished AS unfinished
+  is_unfinished AS unfinished,
+  _longest_slice_id AS _slice_id
 FROM window_slice_group
 WHERE is_main = 1

@@ -8,7 +8,7 @@
 -- An uninterruptible sleep that is not I/O and that a sibling thread ends is a kernel lock which
 -- that thread held, often the one on the memory map.
 WITH wait AS MATERIALIZED (
-  SELECT family(waker) AS pool, waker, waker_slice, slice, blocked_function, dur
+  SELECT family(waker) AS pool, waker, waker_slice, slice, blocked_function, ts, dur
   FROM main_thread_sleep
   WHERE waker_in_process = 1 AND state IN ('D', 'DK')
     -- sched_stat_iowait marks only the sleeps that are I/O.
@@ -42,7 +42,8 @@ SELECT
   printf('waker in %s %.0f%% · main thread in %s %.0f%%',
          coalesce(c.waker_slice, 'no slice'), 100 * c.waker_dur / total(w.dur),
          coalesce(c.main_slice, 'no slice'), 100 * c.main_dur / total(w.dur))
-    || coalesce(' · ' || c.kernel_function, '') AS detail
+    || coalesce(' · ' || c.kernel_function, '') AS detail,
+  at_max(w.ts, w.dur) AS _ts, max(w.dur) AS _dur, (SELECT main_utid FROM window_bounds) AS _utid
 FROM wait w
 JOIN commonest c USING (pool)
 GROUP BY pool

@@ -11,7 +11,7 @@
 WITH by_slice AS (
   SELECT
     family(waker) AS pool, spelling(waker) AS waker, is_idle, spelling(slice) AS slice,
-    count(*) AS count, total(dur) AS dur, max(dur) AS max_dur
+    count(*) AS count, total(dur) AS dur, max(dur) AS max_dur, at_max(ts, dur) AS ts
   FROM main_thread_sleep
   WHERE waker_in_process = 1 AND state = 'S'
     AND waker != 'RenderThread' AND waker NOT GLOB '[Bb]inder[:_]*'
@@ -21,6 +21,7 @@ WITH by_slice AS (
 by_waker AS (
   SELECT
     spelling(waker) AS waker, sum(count) AS count, total(dur) AS dur, max(max_dur) AS max_dur,
+    at_max(ts, max_dur) AS ts,
     round(100 * (total(dur) FILTER (WHERE is_idle)) / total(dur)) AS idle_pct,
     'blocked in ' || (at_max(slice, dur) FILTER (WHERE NOT is_idle)) AS blocked
   FROM by_slice
@@ -35,5 +36,6 @@ SELECT
     WHEN 100 THEN 'idle'
     WHEN 0 THEN blocked
     ELSE printf('%s %d%% · idle %d%%', blocked, 100 - idle_pct, idle_pct)
-  END AS detail
+  END AS detail,
+  ts AS _ts, max_dur AS _dur, (SELECT main_utid FROM window_bounds) AS _utid
 FROM by_waker

@@ -18,7 +18,8 @@ SELECT
   ms(total(dur)) AS total_ms,
   ms(max(dur)) AS max_ms,
   at_max(name, dur) AS detail,
-  max(is_unfinished) AS unfinished
+  max(is_unfinished) AS unfinished,
+  at_max(slice_id, dur) AS _slice_id
 FROM window_slice s
 WHERE is_claimed = 1
   AND (name GLOB :name_glob OR name GLOB :name_glob_alt)

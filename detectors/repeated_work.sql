@@ -15,10 +15,11 @@ WITH job AS (
     group_id, count(*) AS callers, sum(count) AS count, total(total_dur) AS dur,
     max(max_dur) AS max_dur, min(min_dur) AS min_dur, max(is_unfinished) AS is_unfinished,
     ms(max(max_dur)) <= ms(:max_spread * min(min_dur)) AS is_even,
-    group_concat(caller, ', ') AS caller_names
+    group_concat(caller, ', ') AS caller_names,
+    at_max(_longest_slice_id, max_dur) AS slice_id
   FROM (
     SELECT group_id, coalesce(caller, '(top level)') AS caller, count, total_dur, min_dur, max_dur,
-           is_unfinished
+           is_unfinished, _longest_slice_id
     FROM window_caller
     WHERE is_claimed = 0 AND caller_count BETWEEN 2 AND :max_callers
     ORDER BY group_id, caller
@@ -45,5 +46,6 @@ SELECT
   thread,
   is_unfinished AS unfinished,
   is_even AS _is_even,
-  is_near_miss AS _is_near_miss
+  is_near_miss AS _is_near_miss,
+  slice_id AS _slice_id
 FROM judged

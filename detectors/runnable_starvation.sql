@@ -11,7 +11,8 @@ SELECT
   sum(count) AS count,
   ms(total(total_dur)) AS total_ms,
   ms(max(max_dur)) AS max_ms,
-  'state ' || state AS detail
+  'state ' || state AS detail,
+  at_max(_longest_ts, max_dur) AS _ts, max(max_dur) AS _dur, at_max(utid, max_dur) AS _utid
 FROM window_state_group
 WHERE state IN ('R', 'R+')
 GROUP BY family(thread), state

@@ -60,6 +60,7 @@ struct lm_focus_groups {
 	int8_t *is_main;
 	int64_t *count, *nonzero_count, *total_dur, *self_dur, *max_dur, *median_dur;
 	int8_t *is_unfinished;
+	uint32_t *longest_slice_id;
 };
 
 struct lm_focus {

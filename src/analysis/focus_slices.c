@@ -15,10 +15,17 @@ static const struct lm_column slice_columns[] = {
 
 #define GROUP(field, type) LM_COLUMN(struct lm_focus_groups, field, type, 0)
 static const struct lm_column group_columns[] = {
-	GROUP(name, STR),	  GROUP(thread, STR),	     GROUP(is_main, I8),
-	GROUP(count, I64),	  GROUP(nonzero_count, I64), GROUP(total_dur, I64),
-	GROUP(self_dur, I64),	  GROUP(max_dur, I64),	     GROUP(median_dur, I64),
+	GROUP(name, STR),
+	GROUP(thread, STR),
+	GROUP(is_main, I8),
+	GROUP(count, I64),
+	GROUP(nonzero_count, I64),
+	GROUP(total_dur, I64),
+	GROUP(self_dur, I64),
+	GROUP(max_dur, I64),
+	GROUP(median_dur, I64),
 	GROUP(is_unfinished, I8),
+	LM_PRIVATE_COLUMN(struct lm_focus_groups, longest_slice_id, ID),
 };
 
 enum claim {
@@ -130,7 +137,8 @@ static void sum_groups(struct lm_focus *focus)
 		groups->is_unfinished[group] |= slices->is_unfinished[row];
 		if (slices->is_recursive[row])
 			continue;
-		groups->count[group]++;
+		if (!groups->count[group]++ || slices->dur[row] > groups->max_dur[group])
+			groups->longest_slice_id[group] = slices->slice_id[row];
 		groups->nonzero_count[group] += slices->dur[row] > 0;
 		groups->total_dur[group] = lm_add_time(groups->total_dur[group], slices->dur[row]);
 		groups->max_dur[group] = LM_MAX(groups->max_dur[group], slices->dur[row]);

@@ -6,7 +6,7 @@ INCLUDE PERFETTO MODULE android.frames.timeline;
 -- A frame's longest layer says why it was late.
 CREATE PERFETTO VIEW _timeline_deadlines AS
 SELECT frame.upid, frame.ts, frame.dur, nullif(expected.dur, -1) AS deadline, layer.jank_type,
-  layer.jank_tag
+  layer.jank_tag, layer.id AS slice_id
 FROM _actual_by_frame AS frame
 CROSS JOIN actual_frame_timeline_slice AS layer ON layer.id = iif(
   frame.slice_count = 1,
@@ -41,18 +41,19 @@ WITH part AS (
     AND coalesce(draw.thread_name, 'RenderThread') = 'RenderThread'
 )
 SELECT upid, ts, max(ts_end) - ts AS dur, (SELECT period FROM _vsync_period) AS deadline, ui_dur,
-  sum(render_dur) AS render_dur
+  sum(render_dur) AS render_dur, id AS slice_id
 FROM part
 WHERE ui_dur != -1
 GROUP BY id;
 
 -- One process's frames that overlap a range: `bounds` is a row of upid, ts and ts_end.
 CREATE PERFETTO MACRO _frames_within(bounds TableOrSubquery) RETURNS TableOrSubquery AS (
-  SELECT f.dur, deadline, jank_type, jank_tag, 0 AS is_estimate, NULL AS ui_dur, NULL AS render_dur
+  SELECT slice_id, f.dur, deadline, jank_type, jank_tag, 0 AS is_estimate, NULL AS ui_dur,
+    NULL AS render_dur
   FROM $bounds AS b CROSS JOIN _timeline_deadlines AS f USING (upid)
   WHERE f.ts < b.ts_end AND (f.ts + f.dur > b.ts OR f.dur = -1)
   UNION ALL
-  SELECT f.dur, deadline, NULL, NULL, 1, ui_dur, render_dur
+  SELECT slice_id, f.dur, deadline, NULL, NULL, 1, ui_dur, render_dur
   FROM $bounds AS b CROSS JOIN _estimated_deadlines AS f USING (upid)
   WHERE f.ts < b.ts_end AND f.ts + f.dur > b.ts
     AND NOT EXISTS (SELECT 1 FROM _actual_by_frame WHERE upid = b.upid)

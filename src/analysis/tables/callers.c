@@ -9,13 +9,16 @@ struct callers {
 	lm_str *caller;
 	int64_t *caller_count, *count, *total_dur, *min_dur, *max_dur;
 	int8_t *is_claimed, *is_unfinished;
+	uint32_t *longest_slice_id;
 };
 
 #define COLUMN(field, type) LM_COLUMN(struct callers, field, type, 0)
 static const struct lm_column columns[] = {
-	COLUMN(group_id, ID), COLUMN(caller, STR),    COLUMN(caller_count, I64),
-	COLUMN(count, I64),   COLUMN(total_dur, I64), COLUMN(min_dur, I64),
-	COLUMN(max_dur, I64), COLUMN(is_claimed, I8), COLUMN(is_unfinished, I8),
+	COLUMN(group_id, ID),	   COLUMN(caller, STR),
+	COLUMN(caller_count, I64), COLUMN(count, I64),
+	COLUMN(total_dur, I64),	   COLUMN(min_dur, I64),
+	COLUMN(max_dur, I64),	   COLUMN(is_claimed, I8),
+	COLUMN(is_unfinished, I8), LM_PRIVATE_COLUMN(struct callers, longest_slice_id, ID),
 };
 
 static bool add_call(struct lm_focus *focus, uint32_t slice, struct callers *callers,
@@ -40,7 +43,8 @@ static bool add_call(struct lm_focus *focus, uint32_t slice, struct callers *cal
 	}
 	if (parent != LM_NONE)
 		lm_names_respell(&focus->names, &callers->caller[row], slices->name[parent]);
-	callers->count[row]++;
+	if (!callers->count[row]++ || dur > callers->max_dur[row])
+		callers->longest_slice_id[row] = slices->slice_id[slice];
 	callers->total_dur[row] = lm_add_time(callers->total_dur[row], dur);
 	callers->min_dur[row] = LM_MIN(callers->min_dur[row], dur);
 	callers->max_dur[row] = LM_MAX(callers->max_dur[row], dur);

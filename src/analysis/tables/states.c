@@ -14,7 +14,7 @@ struct states {
 	uint32_t *thread_state_id;
 	int64_t *ts, *dur;
 
-	int64_t *count, *total_dur, *max_dur;
+	int64_t *count, *total_dur, *max_dur, *longest_ts;
 };
 
 #define COLUMN(field, type) LM_COLUMN(struct states, field, type, 0)
@@ -34,6 +34,7 @@ static const struct lm_column group_columns[] = {
 	COLUMN(count, I64),
 	COLUMN(total_dur, I64),
 	COLUMN(max_dur, I64),
+	LM_PRIVATE_COLUMN(struct states, longest_ts, I64),
 };
 
 static uint32_t add_row(struct states *states, const struct lm_thread_states *source,
@@ -79,6 +80,8 @@ static bool sum_thread(struct states *groups, const struct lm_thread_states *sou
 				return false;
 		}
 		int64_t dur = state->end - state->ts;
+		if (dur > groups->max_dur[row])
+			groups->longest_ts[row] = state->ts;
 		groups->count[row]++;
 		groups->total_dur[row] = lm_add_time(groups->total_dur[row], dur);
 		groups->max_dur[row] = LM_MAX(groups->max_dur[row], dur);

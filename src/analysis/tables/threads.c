@@ -8,18 +8,24 @@ struct threads {
 	lm_str *thread;
 	int8_t *is_main;
 	int64_t *slice_count, *running_dur, *covered_dur, *max_uncovered_dur;
+	int64_t *longest_ts; /* where max_uncovered_dur began */
 };
 
 #define COLUMN(field, type) LM_COLUMN(struct threads, field, type, 0)
 static const struct lm_column columns[] = {
-	COLUMN(utid, ID),	  COLUMN(tid, I32),
-	COLUMN(thread, STR),	  COLUMN(is_main, I8),
-	COLUMN(slice_count, I64), COLUMN(running_dur, I64),
-	COLUMN(covered_dur, I64), COLUMN(max_uncovered_dur, I64),
+	COLUMN(utid, ID),
+	COLUMN(tid, I32),
+	COLUMN(thread, STR),
+	COLUMN(is_main, I8),
+	COLUMN(slice_count, I64),
+	COLUMN(running_dur, I64),
+	COLUMN(covered_dur, I64),
+	COLUMN(max_uncovered_dur, I64),
+	LM_PRIVATE_COLUMN(struct threads, longest_ts, I64),
 };
 
 struct coverage {
-	int64_t running, uncovered, max_uncovered;
+	int64_t running, uncovered, max_uncovered, longest_ts;
 	size_t next_slice;
 	int64_t covered_until; /* the latest end of the slices before next_slice */
 };
@@ -28,7 +34,10 @@ static void note_uncovered(struct coverage *coverage, int64_t from, int64_t to)
 {
 	int64_t dur = to - LM_MAX(from, coverage->covered_until);
 	coverage->uncovered += LM_MAX(dur, 0);
-	coverage->max_uncovered = LM_MAX(coverage->max_uncovered, dur);
+	if (dur > coverage->max_uncovered) {
+		coverage->max_uncovered = dur;
+		coverage->longest_ts = to - dur;
+	}
 }
 
 static void add_run(const struct lm_focus *focus, const struct lm_focus_thread *thread,
@@ -68,6 +77,8 @@ static bool fill(struct lm_focus *focus, void *table)
 		threads->running_dur[row] = coverage.running;
 		threads->covered_dur[row] = coverage.running - coverage.uncovered;
 		threads->max_uncovered_dur[row] = coverage.max_uncovered;
+		if (coverage.max_uncovered)
+			threads->longest_ts[row] = coverage.longest_ts;
 	}
 	return true;
 }
