@@ -114,8 +114,10 @@ static int run_batch(struct lm_repeats *repeats, const struct lm_paths *paths,
 /* So that --out may name the directory of the traces. */
 static bool is_own_output(const char *path)
 {
-	static const char *const outputs[] = { "/report.json", "/report.md", "/comparison.json",
-					       "/comparison.md" };
+	static const char *const outputs[] = {
+		"/report.json",	  "/report.md",	  "/comparison.json",
+		"/comparison.md", "/report.html", "/comparison.html"
+	};
 	for (size_t i = 0; i < LM_COUNT(outputs); i++)
 		if (lm_span_ends(lm_span_of(path), outputs[i]))
 			return true;

@@ -24,9 +24,11 @@ int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
 		rc = lm_repeats_init(repeats, catalog, paths, count, &reading.options,
 				     lm_reading_warn, err);
 	lm_console_progress_end();
-	if (rc)
-		return rc;
+	return rc ? rc : lm_analyzing_announce(repeats, err);
+}
 
+int lm_analyzing_announce(const struct lm_repeats *repeats, struct lm_error *err)
+{
 	const struct lm_result *first = lm_repeats_first(repeats);
 	if (*first->choice)
 		lm_console_note("%s", first->choice);

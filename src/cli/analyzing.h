@@ -17,6 +17,9 @@ int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
 int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *catalog,
 			const char *const *paths, size_t count, struct lm_error *err, json_t **ret);
 
+/* Tells standard error of the automatic choices and warnings of repeats made another way. */
+int lm_analyzing_announce(const struct lm_repeats *repeats, struct lm_error *err);
+
 typedef void lm_render_fn(const json_t *document, const struct lm_page *page);
 
 /* Writes NAME.json and NAME.md, as `render` shows it, into a directory that need not exist. */

@@ -23,9 +23,7 @@ static bool find_file(const char *path, int standard_stream, struct stat *ret)
 	return rc == 0 && S_ISREG(ret->st_mode);
 }
 
-/* No output holds all of its input: there may be data in it that lagmap does not read. */
-static int check_output(const char *input, const char *output, enum lm_export_format format,
-			struct lm_error *err)
+int lm_exporting_spare_input(const char *input, const char *output, struct lm_error *err)
 {
 	struct stat in, out;
 	if (find_file(input, STDIN_FILENO, &in) && find_file(output, STDOUT_FILENO, &out) &&
@@ -35,11 +33,17 @@ static int check_output(const char *input, const char *output, enum lm_export_fo
 			"%s: this is the input, and what the output leaves out would be lost; "
 			"give another name",
 			output);
+	return 0;
+}
+
+static int check_output(const char *input, const char *output, enum lm_export_format format,
+			struct lm_error *err)
+{
 	if (format == LM_EXPORT_PERFETTO && strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
 		return lm_fail(
 			err, LM_EUSAGE,
 			"a Perfetto trace is binary; give -o a file, or redirect the output");
-	return 0;
+	return lm_exporting_spare_input(input, output, err);
 }
 
 static void tell_omissions(const struct lm_export *export)

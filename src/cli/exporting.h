@@ -15,6 +15,10 @@ struct lm_exporting {
 /* The value of --output, which is required. */
 int lm_exporting_path(const struct lm_call *call, struct lm_error *err, const char **ret);
 
+/* Fails if the two are one file. No output holds all of its input: there may be data in it that
+ * lagmap does not read. */
+int lm_exporting_spare_input(const char *input, const char *output, struct lm_error *err);
+
 /* Opens the command's operand and its --output, and calls `write`. */
 int lm_exporting_run(struct lm_exporting *exporting, const struct lm_call *call,
 		     struct lm_error *err);

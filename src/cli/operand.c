@@ -18,8 +18,8 @@ int lm_saved_report_in(const char *directory, struct lm_arena *arena, struct lm_
 
 static bool is_output(const char *path)
 {
-	static const char *const outputs[] = { "report.json", "report.md", "comparison.json",
-					       "comparison.md" };
+	static const char *const outputs[] = { "report.json",	"report.md",   "comparison.json",
+					       "comparison.md", "report.html", "comparison.html" };
 	for (size_t i = 0; i < LM_COUNT(outputs); i++)
 		if (strcmp(basename(path), outputs[i]) == 0)
 			return true;

@@ -94,6 +94,14 @@ static json_t *make_row(const struct lm_judgement *judgement)
 	/* clang-format on */
 }
 
+static json_t *make_values(const struct lm_measure *measure)
+{
+	json_t *values = json_array();
+	for (size_t i = 0; i < measure->sample.count; i++)
+		lm_json_push(&values, lm_json_number(measure->sample.values[i]));
+	return values;
+}
+
 static json_t *make_side(const struct lm_comparison_input *input, enum lm_side side)
 {
 	const json_t *report = input->reports[side];
@@ -125,9 +133,16 @@ static bool fill(json_t *comparison, const struct lm_comparison_input *input,
 	if (json_object_update_new(comparison, rest))
 		return false;
 	json_t *rows = json_object_get(comparison, "rows");
-	for (size_t i = 0; i < count; i++)
-		if (json_array_append_new(rows, make_row(&judgements[i])))
+	for (size_t i = 0; i < count; i++) {
+		const struct lm_measure *sides = judgements[i].pair->sides;
+		json_t *row = make_row(&judgements[i]);
+		if (input->lists_repeats)
+			lm_json_set(&row, "repeats",
+				    json_pack("[oo]", make_values(&sides[LM_BEFORE]),
+					      make_values(&sides[LM_AFTER])));
+		if (json_array_append_new(rows, row))
 			return false;
+	}
 	return true;
 }
 

@@ -14,6 +14,7 @@ struct lm_comparison_input {
 	const char *sources[2];	  /* the paths that they came from */
 	double floor_ms, floor_pct;
 	const char *temp_prefix;
+	bool lists_repeats; /* for the page: gives each row `repeats`, the values of both sides */
 };
 
 /* Fails with LM_EUSAGE if the reports are of different scenarios. The caller releases *ret with
