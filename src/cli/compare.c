@@ -2,7 +2,7 @@
 #include "cli/console.h"
 #include "cli/operand.h"
 #include "cli/settings.h"
-#include "report/compare/comparison.h"
+#include "page/comparison.h"
 #include "report/compare/comparison_page.h"
 
 #define MOST_NAMED_ROWS 10
@@ -72,7 +72,16 @@ static int load_reports(struct job *job, struct lm_error *err)
 	return rc;
 }
 
-static int publish(const struct job *job, struct lm_error *err)
+static int write_page(struct job *job, const char *directory, struct lm_error *err)
+{
+	const char *path = lm_path_from(directory, "comparison.html", &job->settings.arena);
+	int rc = path ? lm_comparison_write_page(&job->input, path, err) : lm_fail_memory(err);
+	if (!rc)
+		lm_console_note("wrote %s; open it in a browser", path);
+	return rc;
+}
+
+static int publish(struct job *job, struct lm_error *err)
 {
 	const char *directory = lm_call_value(job->call, "out");
 	if (!directory)
@@ -83,6 +92,8 @@ static int publish(const struct job *job, struct lm_error *err)
 		rc = lm_print_document(job->call, job->comparison, lm_comparison_render, err);
 	if (!rc)
 		lm_console_note("wrote comparison.json and comparison.md to %s", directory);
+	if (!rc && lm_call_has(job->call, "html"))
+		rc = write_page(job, directory, err);
 	return rc;
 }
 
@@ -143,8 +154,9 @@ static const struct lm_option options[] = {
 	{ "floor-ms", 0, "MS", "a move up to this is steady; default 5" },
 	{ "floor-pct", 0, "PERCENT",
 	  "so is a move up to this share of the value before; default 10" },
-	{ "out", 'o', "DIR", "where to write the two files; default .lagmap/out" },
+	{ "out", 'o', "DIR", "where to write the files; default .lagmap/out" },
 	{ "json", 0, NULL, "print comparison.json" },
+	{ "html", 0, NULL, "also write comparison.html, with a dot for each repeat" },
 	{ "wide", 0, NULL, "do not cut cells to fit the terminal" },
 	{ 0 },
 };

@@ -1,0 +1,140 @@
+#include "page/html.h"
+
+#include <libdeflate.h>
+#include <sha2.h>
+
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/parallel.h"
+#include "base/vec.h"
+
+/* Parts are deflated in pieces of this size, side by side. */
+#define PIECE_SIZE ((size_t)1 << 20)
+#define DEFLATE_LEVEL 7
+
+struct piece {
+	const char *part;
+	struct lm_span bytes;
+	struct lm_buf element;
+};
+
+static void put_base64(struct lm_buf *out, const unsigned char *bytes, size_t size)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	char *room = lm_buf_room(out, size / 3 * 4 + 4);
+	if (!room)
+		return;
+	for (size_t at = 0; at < size; at += 3) {
+		size_t left = size - at;
+		uint32_t bits = 0;
+		for (size_t i = 0; i < 3; i++)
+			bits = bits << 8 | (i < left ? bytes[at + i] : 0);
+		for (size_t i = 0; i < 4; i++)
+			*room++ = (char)(i <= left ? digits[bits >> (18 - 6 * i) & 63] : '=');
+	}
+	out->size = (size_t)(room - out->data);
+}
+
+static void encode_piece(void *pieces, size_t job, unsigned worker)
+{
+	(void)worker;
+	struct piece *piece = (struct piece *)pieces + job;
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
+	size_t bound = libdeflate_zlib_compress_bound(NULL, piece->bytes.size);
+	struct lm_buf deflated = { 0 };
+	if (compressor && lm_buf_room(&deflated, bound)) {
+		size_t size = libdeflate_zlib_compress(compressor, piece->bytes.at,
+						       piece->bytes.size, deflated.data, bound);
+		lm_buf_printf(&piece->element, "<script type=\"text/plain\" data-part=\"%s\">",
+			      piece->part);
+		put_base64(&piece->element, (const unsigned char *)deflated.data, size);
+		lm_buf_puts(&piece->element, "</script>\n");
+	} else {
+		piece->element.failed = true;
+	}
+	lm_buf_deinit(&deflated);
+	libdeflate_free_compressor(compressor);
+}
+
+/* mk/viewer.mk embeds viewer/NAME.EXTENSION. */
+static struct lm_span viewer_file(const char *name, const char *extension)
+{
+	char path[64];
+	snprintf(path, sizeof(path), "viewer/%s.%s", name, extension);
+	const struct lm_embedded_file *file = lm_embedded_files;
+	while (file->path && strcmp(file->path, path) != 0)
+		file++;
+	return (struct lm_span){ file->text, file->size };
+}
+
+static void put_head(struct lm_buf *out, const char *program, struct lm_span script)
+{
+	SHA2_CTX sha;
+	uint8_t digest[SHA256_DIGEST_LENGTH];
+	SHA256Init(&sha);
+	SHA256Update(&sha, (const uint8_t *)script.at, script.size);
+	SHA256Final(digest, &sha);
+
+	lm_buf_puts(out, LM_HTML_OPENING
+		    "<meta charset=\"utf-8\">\n"
+		    "<meta name=\"viewport\" content=\"width=device-width\">\n"
+		    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		    "style-src 'unsafe-inline'; script-src 'sha256-");
+	put_base64(out, digest, sizeof(digest));
+	lm_buf_puts(out, "'\">\n<title>lagmap</title>\n<style>\n");
+	lm_buf_append(out, viewer_file("base", "css"));
+	lm_buf_append(out, viewer_file(program, "css"));
+	lm_buf_puts(out,
+		    "</style>\n<body>\n"
+		    "<p id=\"status\" role=\"status\">Opening\u2026 If this stays, scripts are "
+		    "blocked here: save the file and open it from disk.</p>\n");
+	lm_buf_append(out, viewer_file(program, "html"));
+}
+
+static int write_pieces(const char *path, const char *program, const struct piece *pieces,
+			size_t count, struct lm_error *err)
+{
+	struct lm_span script = viewer_file(program, "js");
+	struct lm_buf head = { 0 };
+	put_head(&head, program, script);
+	bool failed = head.failed;
+	for (size_t i = 0; i < count; i++)
+		failed |= pieces[i].element.failed;
+
+	struct lm_output output;
+	int rc = failed ? lm_fail_memory(err) : lm_output_open(&output, path, err);
+	if (!rc) {
+		fwrite(head.data, 1, head.size, output.stream);
+		for (size_t i = 0; i < count; i++)
+			fwrite(pieces[i].element.data, 1, pieces[i].element.size, output.stream);
+		fprintf(output.stream, "<script type=\"module\">%.*s</script>\n",
+			LM_SPAN_ARG(script));
+		rc = lm_output_commit(&output, err);
+	}
+	lm_buf_deinit(&head);
+	return rc;
+}
+
+int lm_html_write(const char *path, const char *program, const struct lm_html_part *parts,
+		  size_t count, struct lm_error *err)
+{
+	LM_VEC(struct piece) pieces = { 0 };
+	bool has_room = true;
+	for (const struct lm_html_part *part = parts; part < parts + count; part++) {
+		has_room &= !part->bytes->failed;
+		for (size_t at = 0; has_room && at < part->bytes->size; at += PIECE_SIZE) {
+			struct lm_span bytes = { part->bytes->data + at,
+						 LM_MIN(part->bytes->size - at, PIECE_SIZE) };
+			has_room = lm_vec_append(&pieces, (struct piece){ part->name, bytes });
+		}
+	}
+	if (has_room)
+		lm_parallel_for(pieces.count, lm_worker_count(0), encode_piece, pieces.items);
+	int rc = has_room ? write_pieces(path, program, pieces.items, pieces.count, err)
+			  : lm_fail_memory(err);
+	lm_vec_for_each(struct piece, piece, &pieces)
+		lm_buf_deinit(&piece->element);
+	lm_vec_deinit(&pieces);
+	return rc;
+}

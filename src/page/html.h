@@ -1,0 +1,25 @@
+/* html.h - one HTML file that holds a program of viewer/ and the data that it shows.
+ *
+ * All that comes from a trace travels deflated and in base64, so none of it is ever markup. The
+ * page's content security policy admits its own script alone, and no request.
+ */
+#ifndef LM_HTML_H
+#define LM_HTML_H
+
+#include "base/error.h"
+#include "wire/buf.h"
+
+/* How every page begins. */
+#define LM_HTML_OPENING "<!doctype html>\n<html lang=\"en\" data-generator=\"lagmap\">\n"
+
+/* Bytes that the script asks for by name; see viewer/parts.js. */
+struct lm_html_part {
+	const char *name;
+	const struct lm_buf *bytes; /* one that has failed fails the page */
+};
+
+/* `program` is "timeline" or "comparison". The path is as for lm_output_open. */
+int lm_html_write(const char *path, const char *program, const struct lm_html_part *parts,
+		  size_t count, struct lm_error *err);
+
+#endif

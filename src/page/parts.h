@@ -1,0 +1,24 @@
+/* parts.h - what timeline.c puts together. Each adds its columns to the pack, in a form that the
+ * module of the same name in viewer/trace/ explains by reading it.
+ */
+#ifndef LM_PAGE_PARTS_H
+#define LM_PAGE_PARTS_H
+
+#include "page/pack.h"
+#include "page/timeline.h"
+
+void lm_pack_states(struct lm_pack *pack, const struct lm_trace *trace);
+void lm_pack_counters(struct lm_pack *pack, const struct lm_trace *trace);
+void lm_pack_samples(struct lm_pack *pack, const struct lm_trace *trace);
+
+/* Stops, with LM_EINPUT, after `most` arguments. */
+int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, struct lm_error *err);
+
+/* The report, with each row's `worst` occurrence in this trace. NULL when out of memory. */
+json_t *lm_page_findings(const struct lm_pack *pack, const struct lm_timeline *timeline);
+
+/* Fails with LM_EINPUT, and says how to get a part of the trace that fits. */
+int lm_page_refuse(const struct lm_trace *trace, const char *what, size_t most,
+		   struct lm_error *err);
+
+#endif

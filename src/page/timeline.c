@@ -1,0 +1,167 @@
+#include "page/timeline.h"
+
+#include <inttypes.h>
+
+#include "base/sort.h"
+#include "page/html.h"
+#include "page/parts.h"
+#include "report/report_json.h"
+
+#define MILLION ((size_t)1000 * 1000)
+
+/* docs/view.md states these. */
+#define MOST_EVENTS (20 * MILLION)
+#define MOST_ARGUMENTS (40 * MILLION)
+#define MOST_TEXT_BYTES (200 * MILLION)
+
+int lm_page_refuse(const struct lm_trace *trace, const char *what, size_t most,
+		   struct lm_error *err)
+{
+	return lm_fail(
+		err, LM_EINPUT,
+		"%s: too large for a page: it has over %zu million %s, which a browser "
+		"cannot hold; view a part of it, such as 'lagmap cut TRACE --from 0s --to 10s "
+		"-o part.pftrace'",
+		trace->source->name, most / MILLION, what);
+}
+
+int lm_timeline_check(const struct lm_trace *trace, struct lm_error *err)
+{
+	size_t events = (size_t)trace->slices.table.count + trace->thread_states.table.count +
+			trace->counters.table.count + trace->flows.table.count +
+			trace->samples.table.count;
+	return events > MOST_EVENTS ? lm_page_refuse(trace, "events", MOST_EVENTS, err) : 0;
+}
+
+/* The first time that anything is drawn at. Events weeks before the bulk of the trace, as from a
+ * clock that was not yet set, are passed over, so that the others' times stay exact. */
+static int64_t find_origin(const struct lm_trace *trace)
+{
+	const struct {
+		const int64_t *ts;
+		uint32_t count;
+	} columns[] = {
+		{ trace->slices.ts, trace->slices.table.count },
+		{ trace->thread_states.ts, trace->thread_states.table.count },
+		{ trace->counters.ts, trace->counters.table.count },
+		{ trace->samples.ts, trace->samples.table.count },
+	};
+	size_t largest = 0;
+	for (size_t i = 1; i < LM_COUNT(columns); i++)
+		largest = columns[i].count > columns[largest].count ? i : largest;
+	if (!columns[largest].count)
+		return trace->start_ts;
+
+	int64_t first = columns[largest].ts[columns[largest].count / 2];
+	int64_t earliest = LM_MAX(first, INT64_MIN + LM_PACK_MOST) - LM_PACK_MOST / 2;
+	for (size_t i = 0; i < LM_COUNT(columns); i++) {
+		size_t row = lm_lower_bound(columns[i].ts, columns[i].count, earliest);
+		if (row < columns[i].count)
+			first = LM_MIN(first, columns[i].ts[row]);
+	}
+	/* Agree with SQL and `cut`, unless the trace starts with a line that is dated 0. */
+	return trace->start_ts >= earliest && trace->start_ts ? LM_MIN(trace->start_ts, first)
+							      : first;
+}
+
+static json_t *make_time(const struct lm_pack *pack, int64_t ts)
+{
+	return ts == LM_UNKNOWN_TIME ? json_null() : json_integer(lm_pack_time(pack, ts));
+}
+
+static json_t *make_losses(const struct lm_pack *pack, const struct lm_result *result)
+{
+	json_t *losses = json_array();
+	lm_vec_for_each(const struct lm_loss, loss, &result->losses) {
+		json_t *made = lm_report_loss(result->trace, loss);
+		lm_json_set(&made, "from", make_time(pack, loss->count.from));
+		lm_json_set(&made, "to", make_time(pack, loss->count.to));
+		lm_json_push(&losses, made);
+	}
+	return losses;
+}
+
+static json_t *make_range(const struct lm_pack *pack, int64_t from, int64_t to)
+{
+	return json_pack("{so so}", "from", make_time(pack, from), "to", make_time(pack, to));
+}
+
+/* viewer/types.js describes it, as Manifest. */
+static json_t *make_manifest(const struct lm_pack *pack, const struct lm_timeline *timeline)
+{
+	const struct lm_result *result = timeline->result;
+	const struct lm_startup *startup = &result->startup;
+	/* clang-format off */
+	return json_pack("{so so so so so so so so sO}",
+		"title", lm_json_text(timeline->title),
+		"origin", json_sprintf("%" PRId64, pack->origin),
+		"end", make_time(pack, timeline->trace->end_ts),
+		"pid", result->has_process ? json_integer(result->pid) : json_null(),
+		"window", make_range(pack, result->window.from, result->window.to),
+		"launch", startup->exists ? make_range(pack, startup->ts, startup->ts + startup->dur)
+					  : json_null(),
+		"losses", make_losses(pack, result),
+		"report", lm_page_findings(pack, timeline),
+		"columns", pack->columns);
+	/* clang-format on */
+}
+
+static void pack_flows(struct lm_pack *pack, const struct lm_flows *flows)
+{
+	for (uint32_t row = 0; row < flows->table.count; row++)
+		lm_pack_put(pack, flows->slice_out[row]);
+	lm_pack_end(pack, "flow.slice_out", LM_CODING_DELTA);
+	for (uint32_t row = 0; row < flows->table.count; row++)
+		lm_pack_put(pack, flows->slice_in[row]);
+	lm_pack_end(pack, "flow.slice_in", LM_CODING_DELTA);
+}
+
+static int pack_trace(struct lm_pack *pack, struct lm_trace *trace, struct lm_error *err)
+{
+	lm_pack_table(pack, "slice", &trace->slices.table, "name category ts dur track_id depth");
+	lm_pack_table(pack, "process", &trace->processes.table, "pid name");
+	lm_pack_table(pack, "thread", &trace->threads.table, "tid name upid");
+	lm_pack_table(pack, "track", &trace->tracks.table,
+		      "name type parent_id utid upid cpu unit");
+	lm_pack_table(pack, "frame", &trace->actual_frames.table, "slice_id jank_type jank_tag");
+	pack_flows(pack, &trace->flows);
+	lm_pack_states(pack, trace);
+	lm_pack_counters(pack, trace);
+	lm_pack_samples(pack, trace);
+	int rc = lm_pack_args(pack, trace, MOST_ARGUMENTS, err);
+	if (!rc && pack->texts.size > MOST_TEXT_BYTES)
+		rc = lm_page_refuse(trace, "bytes of names", MOST_TEXT_BYTES, err);
+	return rc;
+}
+
+static int write_pack(const struct lm_pack *pack, const struct lm_timeline *timeline,
+		      const char *path, struct lm_error *err)
+{
+	json_t *manifest = make_manifest(pack, timeline);
+	struct lm_buf text = { .failed = !manifest || pack->failed ||
+					 lm_strings_failed(pack->strings) };
+	if (manifest)
+		lm_json_dump(manifest, &text);
+	json_decref(manifest);
+	const struct lm_html_part parts[] = { { "manifest", &text },
+					      { "texts", &pack->texts },
+					      { "heads", &pack->heads },
+					      { "tails", &pack->tails } };
+	int rc = lm_html_write(path, "timeline", parts, LM_COUNT(parts), err);
+	lm_buf_deinit(&text);
+	return rc;
+}
+
+int lm_timeline_write(const struct lm_timeline *timeline, const char *path, struct lm_error *err)
+{
+	struct lm_trace *trace = timeline->trace;
+	struct lm_pack pack;
+	lm_pack_init(&pack, trace->strings, find_origin(trace));
+	int rc = lm_timeline_check(trace, err);
+	if (!rc)
+		rc = pack_trace(&pack, trace, err);
+	if (!rc)
+		rc = write_pack(&pack, timeline, path, err);
+	lm_pack_deinit(&pack);
+	return rc;
+}

@@ -1,0 +1,23 @@
+/* timeline.h - the timeline page: a trace and its findings in one HTML file. */
+#ifndef LM_TIMELINE_H
+#define LM_TIMELINE_H
+
+#include <jansson.h>
+
+#include "analysis/repeats.h"
+
+struct lm_timeline {
+	struct lm_trace *trace;
+	const char *title;
+	const struct lm_repeats *repeats;
+	const struct lm_result *result; /* the one of those that is this trace's */
+	const json_t *report;		/* made from the repeats */
+};
+
+/* Fails with LM_EINPUT if the trace has more events than a browser can hold. */
+int lm_timeline_check(const struct lm_trace *trace, struct lm_error *err);
+
+/* Makes that check too. The path is as for lm_output_open. */
+int lm_timeline_write(const struct lm_timeline *timeline, const char *path, struct lm_error *err);
+
+#endif
