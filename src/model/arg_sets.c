@@ -175,3 +175,12 @@ int lm_trace_args(struct lm_trace *trace, uint32_t arg_set_id, struct lm_error *
 		piece = &sets->later_pieces.items[piece->next];
 	return out->failed ? lm_fail_memory(err) : lm_source_check(trace->source, err);
 }
+
+bool lm_trace_pick(const struct lm_trace *trace, uint32_t arg_set_id, struct lm_picker *picker)
+{
+	if (arg_set_id >= trace->arg_sets->first_pieces.count)
+		return false;
+	const struct lm_args_piece *piece = &trace->arg_sets->first_pieces.items[arg_set_id];
+	return piece->kind == LM_ARGS_SOURCE && piece->value && piece->next == LM_NONE &&
+	       lm_source_pick(trace->source, piece->value, picker);
+}

@@ -168,6 +168,12 @@ void lm_source_args(struct lm_source *source, lm_args_ref ref, struct lm_arg_lis
 	reader->args(reader, ref - reader->first_ref, out);
 }
 
+bool lm_source_pick(const struct lm_source *source, lm_args_ref ref, struct lm_picker *picker)
+{
+	const struct lm_reader *reader = source->readers.items[(ref >> PLACE_BITS) - 1];
+	return reader->pick && reader->pick(reader, ref - reader->first_ref, picker);
+}
+
 uint32_t lm_source_metadata(const struct lm_source *source, const char *name)
 {
 	lm_str wanted = lm_strings_find(source->strings, lm_span_of(name));

@@ -11,6 +11,7 @@
 #include "read/arg_list.h"
 #include "read/event.h"
 #include "read/input.h"
+#include "read/picker.h"
 #include "read/stacks.h"
 #include "read/stats.h"
 
@@ -80,6 +81,8 @@ struct lm_reader {
 	void (*args)(struct lm_reader *reader, uint64_t place, struct lm_arg_list *out);
 	void (*destroy)(struct lm_reader *reader);
 	lm_args_ref first_ref; /* an event's `args` is this plus the place */
+	/* As lm_source_pick. May be NULL. */
+	bool (*pick)(const struct lm_reader *reader, uint64_t place, struct lm_picker *picker);
 };
 
 struct lm_source {
@@ -119,6 +122,9 @@ int lm_source_check(const struct lm_source *source, struct lm_error *err);
 
 /* Adds an event's arguments to *out. One thread at a time; a sink may call it during a read. */
 void lm_source_args(struct lm_source *source, lm_args_ref ref, struct lm_arg_list *out);
+
+/* Picks from them, on any thread. False where only lm_source_args can tell. */
+bool lm_source_pick(const struct lm_source *source, lm_args_ref ref, struct lm_picker *picker);
 
 /* The row of `metadata` with this name, or LM_NONE. */
 uint32_t lm_source_metadata(const struct lm_source *source, const char *name);

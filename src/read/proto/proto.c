@@ -51,7 +51,8 @@ int lm_proto_open(struct lm_source *source, const struct lm_input *input, struct
 	struct lm_proto_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return lm_fail_memory(err);
-	reader->base = (struct lm_reader){ "perfetto", lm_proto_read, put_args, destroy };
+	reader->base = (struct lm_reader){ "perfetto", lm_proto_read, put_args, destroy,
+					   .pick = lm_proto_pick };
 	reader->source = source;
 	reader->input = input;
 	reader->bytes = bytes;
