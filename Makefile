@@ -7,7 +7,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 libmd jansson libedit libtracecmd libtraceevent
+PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 libmd jansson libedit libtracecmd libtraceevent libdw
 ifneq ($(MAKECMDGOALS),clean)
 $(if $(shell $(PKG_CONFIG) --print-errors --exists $(PACKAGES) || echo missing),\
 	$(error A library is missing; on Debian, scripts/setup installs them all))
@@ -18,7 +18,7 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmiss
 LM_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Iinclude \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(PACKAGES)))
 LM_CFLAGS := -std=c11 -pthread $(WARNINGS)
-LM_LIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
+LM_LIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 ENGINE := $(filter-out src/cli/main.c,$(SOURCES)) embedded.c

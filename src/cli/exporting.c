@@ -36,14 +36,14 @@ int lm_exporting_spare_input(const char *input, const char *output, struct lm_er
 	return 0;
 }
 
-static int check_output(const char *input, const char *output, enum lm_export_format format,
-			struct lm_error *err)
+int lm_exporting_spare_terminal(const char *output, enum lm_export_format format,
+				struct lm_error *err)
 {
 	if (format == LM_EXPORT_PERFETTO && strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
 		return lm_fail(
 			err, LM_EUSAGE,
 			"a Perfetto trace is binary; give -o a file, or redirect the output");
-	return lm_exporting_spare_input(input, output, err);
+	return 0;
 }
 
 static void tell_omissions(const struct lm_export *export)
@@ -65,7 +65,9 @@ int lm_exporting_run(struct lm_exporting *exporting, const struct lm_call *call,
 	if (!rc)
 		rc = lm_reading_init(&reading, call, err);
 	if (!rc)
-		rc = check_output(input, path, exporting->format, err);
+		rc = lm_exporting_spare_terminal(path, exporting->format, err);
+	if (!rc)
+		rc = lm_exporting_spare_input(input, path, err);
 	if (!rc)
 		rc = lm_source_open(input, &reading.options, err, &source);
 	if (!rc)

@@ -19,6 +19,10 @@ int lm_exporting_path(const struct lm_call *call, struct lm_error *err, const ch
  * lagmap does not read. */
 int lm_exporting_spare_input(const char *input, const char *output, struct lm_error *err);
 
+/* Fails if a binary format would go to a terminal. */
+int lm_exporting_spare_terminal(const char *output, enum lm_export_format format,
+				struct lm_error *err);
+
 /* Opens the command's operand and its --output, and calls `write`. */
 int lm_exporting_run(struct lm_exporting *exporting, const struct lm_call *call,
 		     struct lm_error *err);

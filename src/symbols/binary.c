@@ -1,0 +1,196 @@
+#include "symbols/binary.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/map.h"
+#include "base/vec.h"
+
+struct symbol {
+	const char *name;
+	size_t rank; /* among the aliases of one address, the lowest is shown */
+};
+
+struct lm_binary {
+	int fd;
+	Elf *elf;
+	Dwarf *dwarf;
+	bool is_thumb_capable; /* the lowest bit of a function's address is then its mode */
+	bool is_indexed, failed;
+	LM_VEC(struct symbol) symbols;
+	LM_VEC(Dwarf_Die) definitions;
+	struct lm_map symbol_at, definition_at;
+};
+
+bool lm_binary_open(const char *path, struct lm_binary **ret)
+{
+	*ret = NULL;
+	/* The path comes from a trace: a device, pipe or kernel file is not even opened. */
+	struct stat status;
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    status.st_size < (off_t)sizeof(Elf32_Ehdr))
+		return true;
+	struct lm_binary *binary = calloc(1, sizeof(*binary));
+	if (!binary)
+		return false;
+	elf_version(EV_CURRENT);
+	binary->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	binary->elf = binary->fd < 0 ? NULL : elf_begin(binary->fd, ELF_C_READ, NULL);
+	GElf_Ehdr header;
+	if (!binary->elf || !gelf_getehdr(binary->elf, &header)) {
+		lm_binary_destroy(binary);
+		return true;
+	}
+	binary->is_thumb_capable = header.e_machine == EM_ARM;
+	binary->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	*ret = binary;
+	return true;
+}
+
+void lm_binary_destroy(struct lm_binary *binary)
+{
+	if (!binary)
+		return;
+	lm_vec_deinit(&binary->symbols);
+	lm_vec_deinit(&binary->definitions);
+	lm_map_deinit(&binary->symbol_at);
+	lm_map_deinit(&binary->definition_at);
+	dwarf_end(binary->dwarf);
+	elf_end(binary->elf);
+	if (binary->fd >= 0)
+		close(binary->fd);
+	free(binary);
+}
+
+struct lm_build_id lm_binary_build_id(const struct lm_binary *binary)
+{
+	const void *bytes = NULL;
+	ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &bytes);
+	return lm_build_id_of((struct lm_span){ bytes, size > 0 ? (size_t)size : 0 });
+}
+
+static Elf_Scn *find_section(const struct lm_binary *binary, GElf_Word type, GElf_Shdr *ret)
+{
+	Elf_Scn *section = elf_nextscn(binary->elf, NULL);
+	while (section && !(gelf_getshdr(section, ret) && ret->sh_type == type))
+		section = elf_nextscn(binary->elf, section);
+	return section;
+}
+
+enum lm_binary_detail lm_binary_detail(const struct lm_binary *binary)
+{
+	GElf_Shdr header;
+	if (!find_section(binary, SHT_SYMTAB, &header))
+		return LM_BINARY_EXPORTS;
+	return binary->dwarf ? LM_BINARY_LINES : LM_BINARY_SYMBOLS;
+}
+
+const char *lm_binary_debug_link(const struct lm_binary *binary)
+{
+	GElf_Word checksum;
+	return dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+}
+
+static uint64_t entry_of(const struct lm_binary *binary, uint64_t address)
+{
+	return address & ~(uint64_t)binary->is_thumb_capable;
+}
+
+static void add_symbol(struct lm_binary *binary, const GElf_Sym *entry, const char *name)
+{
+	uint64_t address = entry_of(binary, entry->st_value);
+	struct symbol symbol = { name, 2 * strspn(name, "_") +
+					       (GELF_ST_BIND(entry->st_info) == STB_LOCAL) };
+	uint32_t known = lm_map_get(&binary->symbol_at, address, 0);
+	if (known == LM_NONE)
+		binary->failed |= !lm_vec_append(&binary->symbols, symbol) ||
+				  !lm_map_put(&binary->symbol_at, address, 0,
+					      (uint32_t)binary->symbols.count - 1);
+	else if (symbol.rank < binary->symbols.items[known].rank)
+		binary->symbols.items[known] = symbol;
+}
+
+/* Undefined symbols count too: in a program that is not position-independent, the address of a
+ * library's function is that of its PLT entry, which the symbol gives. */
+static void index_symbols(struct lm_binary *binary, GElf_Word section_type)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = find_section(binary, section_type, &header);
+	Elf_Data *table = section ? elf_getdata(section, NULL) : NULL;
+	GElf_Sym entry;
+	for (int i = 0; table && gelf_getsym(table, i, &entry); i++) {
+		if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || !entry.st_value)
+			continue;
+		const char *name = elf_strptr(binary->elf, header.sh_link, entry.st_name);
+		if (name && *name)
+			add_symbol(binary, &entry, name);
+	}
+}
+
+/* A function that was split into hot and cold parts does not say which of them is its entry. */
+static int add_definition(Dwarf_Die *function, void *context)
+{
+	struct lm_binary *binary = context;
+	uint32_t position = (uint32_t)binary->definitions.count;
+	binary->failed |= !lm_vec_append(&binary->definitions, *function);
+	Dwarf_Addr base, start, end;
+	for (ptrdiff_t at = 0;
+	     !binary->failed && (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
+		binary->failed |=
+			!lm_map_put(&binary->definition_at, entry_of(binary, start), 0, position);
+	return binary->failed ? DWARF_CB_ABORT : DWARF_CB_OK;
+}
+
+/* Every unit is walked, because Clang writes no .debug_aranges to look an address up in. */
+static void index_definitions(struct lm_binary *binary)
+{
+	Dwarf_Die top, split;
+	uint8_t type;
+	for (Dwarf_CU *unit = NULL;
+	     dwarf_get_units(binary->dwarf, unit, &unit, NULL, &type, &top, &split) == 0;) {
+		Dwarf_Die *root = type == DW_UT_skeleton ? &split : &top;
+		if (root->addr)
+			dwarf_getfuncs(root, add_definition, binary, 0);
+	}
+}
+
+/* Unlike dwarf_decl_file, this accepts file 0, which is the main file in Clang's DWARF 5. */
+static void find_place(Dwarf_Die *function, struct lm_binary_function *ret)
+{
+	Dwarf_Attribute file, directory;
+	Dwarf_Word index;
+	Dwarf_Die unit;
+	Dwarf_Files *files;
+	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &file), &index) != 0 ||
+	    !dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL) != 0 ||
+	    dwarf_decl_line(function, &ret->line) != 0)
+		return;
+	ret->file = dwarf_filesrc(files, index, NULL, NULL);
+	ret->directory = dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_comp_dir, &directory));
+}
+
+bool lm_binary_find(struct lm_binary *binary, uint64_t address, struct lm_binary_function *ret)
+{
+	if (!binary->is_indexed) {
+		binary->is_indexed = true;
+		index_symbols(binary, SHT_SYMTAB);
+		index_symbols(binary, SHT_DYNSYM);
+		index_definitions(binary);
+	}
+	if (binary->failed)
+		return false;
+	*ret = (struct lm_binary_function){ 0 };
+	uint32_t symbol = lm_map_get(&binary->symbol_at, entry_of(binary, address), 0);
+	uint32_t definition = lm_map_get(&binary->definition_at, entry_of(binary, address), 0);
+	if (symbol != LM_NONE)
+		ret->symbol = binary->symbols.items[symbol].name;
+	if (definition != LM_NONE)
+		find_place(&binary->definitions.items[definition], ret);
+	return true;
+}

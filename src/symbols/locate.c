@@ -1,0 +1,125 @@
+#include "symbols/locate.h"
+
+#include <dirent.h>
+
+#include "base/path.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+#define DEEPEST_FOLDER 16
+
+struct search {
+	const char *file_name, *build_id;
+	struct lm_arena *arena;
+	struct lm_located *best;
+	bool failed;
+};
+
+static const char *last_part(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+static bool is_over(const struct search *search)
+{
+	const struct lm_binary *best = search->best->binary;
+	return search->failed || (best && lm_binary_detail(best) == LM_BINARY_LINES);
+}
+
+static bool has_build_id(const struct search *search)
+{
+	return strcmp(search->build_id, LM_NO_BUILD_ID) != 0;
+}
+
+/* The module's own name, or the usual ones of its debug file. */
+static bool has_likely_name(const struct search *search, const char *path)
+{
+	struct lm_span rest = lm_span_of(last_part(path));
+	return lm_span_skip(&rest, search->file_name) &&
+	       (!rest.size || lm_span_is(rest, ".debug") || lm_span_is(rest, ".dbg") ||
+		lm_span_is(rest, ".sym"));
+}
+
+/* `path` is NULL if memory ran out. */
+static void try_file(struct search *search, const char *path)
+{
+	struct lm_binary *binary = NULL;
+	if (!is_over(search))
+		search->failed = !path || !lm_binary_open(path, &binary);
+	if (!binary)
+		return;
+	struct lm_located *best = search->best;
+	if (strcmp(lm_binary_build_id(binary).text, search->build_id) != 0) {
+		if (!best->other_build && has_likely_name(search, path))
+			best->other_build = path;
+	} else if (!best->binary || lm_binary_detail(binary) > lm_binary_detail(best->binary)) {
+		struct lm_binary *worse = best->binary;
+		best->binary = binary;
+		best->path = path;
+		binary = worse;
+	}
+	lm_binary_destroy(binary);
+}
+
+static void try_by_build_id(struct search *search, const char *folder)
+{
+	if (has_build_id(search) && strlen(search->build_id) > 2)
+		try_file(search, lm_arena_printf(search->arena, "%s/.build-id/%.2s/%s.debug",
+						 folder, search->build_id, search->build_id + 2));
+}
+
+/* Build tools keep a library of one name for each ABI and variant, at depths of their own. Links
+ * to folders are not followed. */
+static void try_folder(struct search *search, const char *folder, int depth)
+{
+	DIR *entries = depth < DEEPEST_FOLDER ? opendir(folder) : NULL;
+	if (!entries)
+		return;
+	for (const struct dirent *entry; !is_over(search) && (entry = readdir(entries));) {
+		bool may_be_folder = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
+		bool is_likely = has_likely_name(search, entry->d_name);
+		if (*entry->d_name == '.' || !(may_be_folder || is_likely))
+			continue;
+		const char *path = lm_path_from(folder, entry->d_name, search->arena);
+		if (is_likely || !path)
+			try_file(search, path);
+		if (may_be_folder && path)
+			try_folder(search, path, depth + 1);
+	}
+	closedir(entries);
+}
+
+static void try_debug_link(struct search *search)
+{
+	const struct lm_located *best = search->best;
+	const char *link = best->binary ? lm_binary_debug_link(best->binary) : NULL;
+	if (!link)
+		return;
+	int folder = (int)(last_part(best->path) - best->path);
+	/* Both are made first: the link lies in the binary, which a better one replaces. */
+	const char *beside = lm_arena_printf(search->arena, "%.*s%s", folder, best->path, link);
+	const char *below =
+		lm_arena_printf(search->arena, "%.*s.debug/%s", folder, best->path, link);
+	try_file(search, beside);
+	try_file(search, below);
+}
+
+bool lm_locate(const char *recorded_path, const char *build_id, const struct lm_symbolize_job *job,
+	       struct lm_arena *arena, struct lm_located *ret)
+{
+	*ret = (struct lm_located){ 0 };
+	struct search search = { last_part(recorded_path), build_id, arena, ret };
+	for (size_t i = 0; i < job->place_count; i++) {
+		const char *place = job->places[i];
+		if (lm_path_is_directory(place)) {
+			try_by_build_id(&search, place);
+			try_folder(&search, place, 0);
+		} else if (has_build_id(&search) || has_likely_name(&search, place)) {
+			try_file(&search, place);
+		}
+	}
+	try_file(&search, recorded_path);
+	try_debug_link(&search);
+	try_by_build_id(&search, SYSTEM_DEBUG_FOLDER);
+	return !search.failed;
+}
