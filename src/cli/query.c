@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/prompt.h"
 #include "cli/reading.h"
+#include "realtime/views.h"
 #include "sql/lexer.h"
 
 #define LARGEST_SCRIPT ((size_t)64 << 20)
@@ -86,6 +87,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	struct lm_reading reading;
 	struct lm_trace *trace = NULL;
 	struct lm_sql *sql = NULL;
+	struct lm_rt_views *views = NULL;
 
 	int rc = lm_call_choice(call, "format", lm_result_formats, err, &format);
 	if (!rc)
@@ -94,6 +96,8 @@ static int run(const struct lm_call *call, struct lm_error *err)
 		rc = lm_reading_load(&reading, call, call->operands.items[0], err, &trace);
 	if (!rc)
 		rc = lm_sql_create(trace, err, &sql);
+	if (!rc)
+		rc = lm_rt_views_create(trace, sql, err, &views);
 	struct lm_result_style style = { (enum lm_result_format)format, lm_console_width(call),
 					 lm_console_print };
 	if (!rc)
@@ -101,6 +105,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 				   : lm_prompt_run(sql, call, style, err);
 
 	lm_sql_destroy(sql);
+	lm_rt_views_destroy(views);
 	lm_trace_destroy(trace);
 	lm_vec_for_each(struct script, script, &scripts)
 		lm_buf_deinit(&script->text);

@@ -87,6 +87,7 @@ static bool add_violations(struct lm_rt_generation *generation, int64_t sequence
 	for (unsigned kind = 0; kind < LM_AUDIO_BLOCK_EVENTS; kind++)
 		if (tally->rows[kind] > 1)
 			found |= LM_RT_BIT(LM_RT_DUPLICATE_ADMISSIONS + kind);
+	generation->violation_kinds |= found;
 
 	for (; found; found &= found - 1) {
 		unsigned kind = (unsigned)__builtin_ctz(found);

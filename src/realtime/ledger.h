@@ -44,6 +44,7 @@ struct lm_rt_generation {
 
 	LM_VEC(struct lm_rt_block) blocks;	   /* by sequence */
 	LM_VEC(struct lm_rt_violation) violations; /* by sequence, then kind */
+	uint32_t violation_kinds;		   /* the set of those */
 	uint32_t outputs, misses;		   /* blocks delivered, other than as priming */
 
 	uint32_t issues;  /* its own */

@@ -7,6 +7,15 @@ const struct lm_rt_issue_info lm_rt_issues[] = {
 #undef LM_RT_ISSUE
 };
 
+uint32_t lm_rt_issues_of(enum lm_rt_issue_kind kind)
+{
+	uint32_t issues = 0;
+	for (unsigned issue = 0; issue < LM_RT_ISSUES; issue++)
+		if (lm_rt_issues[issue].kind == kind)
+			issues |= LM_RT_BIT(issue);
+	return issues;
+}
+
 const struct lm_rt_violation_info lm_rt_violations[] = {
 #define LM_RT_VIOLATION(id, name, evidence, meaning) { name, LM_RT_BY_##evidence, meaning },
 #include "realtime/violations.def"

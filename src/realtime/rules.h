@@ -30,6 +30,9 @@ struct lm_rt_issue_info {
 
 extern const struct lm_rt_issue_info lm_rt_issues[LM_RT_ISSUES];
 
+/* The set of all issues of a kind. */
+uint32_t lm_rt_issues_of(enum lm_rt_issue_kind kind);
+
 enum lm_rt_violation_kind {
 #define LM_RT_VIOLATION(id, name, evidence, meaning) LM_RT_##id,
 #include "realtime/violations.def"

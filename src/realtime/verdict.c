@@ -88,13 +88,15 @@ static int find_issues(struct lm_rt_events *events, struct lm_rt_generation *gen
 	return rc;
 }
 
-/* Perfetto counts overwritten bytes as mere information, but they may have held our events. */
+/* Perfetto counts a buffer that wrapped as mere information, but it may have held our events. */
 static bool has_lost_data(const struct lm_source *source)
 {
-	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts)
-		if (lm_stat_is_loss(count) ||
-		    (count->stat == LM_STAT_BUFFER_OVERWRITTEN && count->value > 0))
+	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts) {
+		bool is_wrap = count->stat == LM_STAT_BUFFER_WRAPS ||
+			       count->stat == LM_STAT_BUFFER_OVERWRITTEN;
+		if (lm_stat_is_loss(count) || (is_wrap && count->value > 0))
 			return true;
+	}
 	return false;
 }
 
@@ -207,9 +209,7 @@ int lm_rt_judge(struct lm_rt_ledger *ledger, struct lm_error *err)
 			return rc;
 		capture_issues |= generation->issues;
 	}
-	for (unsigned issue = 0; issue < LM_RT_ISSUES; issue++)
-		if (lm_rt_issues[issue].kind != LM_RT_OF_CAPTURE)
-			capture_issues &= ~LM_RT_BIT(issue);
+	capture_issues &= lm_rt_issues_of(LM_RT_OF_CAPTURE);
 
 	if (!ledger->generations.count) {
 		/* With no events at all, the missing blocks and counters say nothing more. */

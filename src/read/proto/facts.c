@@ -175,6 +175,7 @@ static void note_trace_stats(struct lm_proto_reader *reader, struct lm_span mess
 		{ 12, LM_STAT_BUFFER_SIZE },
 		{ 1, LM_STAT_BUFFER_WRITTEN },
 		{ 13, LM_STAT_BUFFER_OVERWRITTEN },
+		{ 4, LM_STAT_BUFFER_WRAPS },
 		{ 3, LM_STAT_BUFFER_CHUNKS_OVERWRITTEN },
 		{ 18, LM_STAT_BUFFER_CHUNKS_DISCARDED },
 		{ 6, LM_STAT_BUFFER_PATCHES_FAILED },

@@ -1,0 +1,21 @@
+/* views.h - the ledger as the SQL views gpu_audio_*.
+ *
+ * The ledger is made when a query first reads one of them. Its rows are offered as private tables,
+ * which index themselves; sql/gpu_audio.sql gives them their public shape.
+ */
+#ifndef LM_REALTIME_VIEWS_H
+#define LM_REALTIME_VIEWS_H
+
+#include "sql/sql.h"
+
+struct lm_rt_views;
+
+/* Adds the views to a connection over `trace`. No query may run there once they are destroyed, or
+ * if this fails. */
+int lm_rt_views_create(struct lm_trace *trace, struct lm_sql *sql, struct lm_error *err,
+		       struct lm_rt_views **ret);
+
+/* Accepts NULL. */
+void lm_rt_views_destroy(struct lm_rt_views *views);
+
+#endif
