@@ -13,6 +13,7 @@ const struct lm_option lm_reading_options[] = {
 	{ "counter", 0, "GROUP/EVENT:FIELD",
 	  "keep a kernel event's integer field as a counter; may be repeated" },
 	{ "max-size", 0, "SIZE", "the most that a pipe or an archive may unpack to, such as 32G" },
+	{ "method-map", 0, "FILE", "name instrumented methods from this methodMapping.txt" },
 	{ 0 },
 };
 
@@ -55,6 +56,7 @@ int lm_reading_init(struct lm_reading *reading, const struct lm_call *call, stru
 	struct lm_read_options *options = &reading->options;
 	*options = (struct lm_read_options){
 		.counters = reading->counters,
+		.method_map = lm_call_value(call, "method-map"),
 		.progress = lm_console_progress,
 		.progress_context = "reading",
 	};
@@ -94,6 +96,16 @@ static void warn_of_each(const struct lm_source *source, enum lm_stat stat)
 	}
 }
 
+static void warn_of_unknown_methods(const struct lm_source *source)
+{
+	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts)
+		if (count->stat == LM_STAT_UNKNOWN_METHODS)
+			lm_console_warn("%s: %s: %" PRId64
+					"; is %s from the build that was traced?",
+					source->name, lm_stat_infos[count->stat].description,
+					count->value, source->options.method_map);
+}
+
 void lm_reading_warn(const struct lm_source *source)
 {
 	for (enum lm_stat stat = 0; stat < LM_STATS; stat++) {
@@ -113,6 +125,7 @@ void lm_reading_warn(const struct lm_source *source)
 		else if (places)
 			warn_of_each(source, stat);
 	}
+	warn_of_unknown_methods(source);
 	for (size_t i = 0; i < source->options.counter_count; i++)
 		if (!lm_kernel_counter_was_met(source, source->options.counters[i]))
 			lm_console_warn("%s: --counter %s: the trace has no such event with such "

@@ -75,10 +75,13 @@ static void fill_blocked_reason(struct filler *filler, const struct lm_kernel_ev
 }
 
 /* The original text serves if there is one; a vendor's event has none. */
-static void fill_marker(struct filler *filler, const struct lm_marker_event *payload)
+static void fill_marker(struct filler *filler, const struct lm_event *event)
 {
+	const struct lm_marker_event *payload = &event->kernel.marker;
 	struct lm_record *record = filler->record;
 	rename_event(filler, "print");
+	if (event->flags & LM_EVENT_REWORDED)
+		lm_arg_list_clear(&record->fields);
 	if (lm_arg_find(&record->fields, lm_span_of("buf")))
 		return;
 	struct lm_marker marker = { payload->phase, payload->pid,
@@ -164,7 +167,7 @@ static void fill_payload(struct filler *filler, const struct lm_event *event)
 		fill_blocked_reason(filler, kernel);
 		break;
 	case LM_EVENT_MARKER:
-		fill_marker(filler, &kernel->marker);
+		fill_marker(filler, event);
 		break;
 	case LM_EVENT_SECTION_BEGIN:
 	case LM_EVENT_SECTION_END:

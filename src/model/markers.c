@@ -125,7 +125,10 @@ void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, 
 			note_kill_section(model, event);
 		break;
 	case 'E':
-		lm_slice_end(model, own_track(model, event, emitter), event->ts, LM_ANY_SLICE);
+		slice = lm_slice_end(model, own_track(model, event, emitter), event->ts,
+				     LM_ANY_SLICE);
+		if (event->args == LM_REPAIRED_ARGS)
+			lm_slice_add_args(model, slice, LM_ARGS_SOURCE, event->args);
 		break;
 	case 'I':
 		lm_slice_add(model, own_track(model, event, emitter), event->ts, 0, label);

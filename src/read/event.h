@@ -13,6 +13,9 @@
 /* Where an event's arguments are; 0 for none. See lm_source_args(). */
 typedef uint64_t lm_args_ref;
 
+/* Those of an end that stands in for a lost one: debug.repaired. */
+#define LM_REPAIRED_ARGS ((lm_args_ref)1)
+
 #define LM_NO_CPU UINT16_MAX
 #define LM_NO_THREAD_TIME INT64_MIN
 
@@ -80,6 +83,8 @@ enum lm_event_flags {
 	LM_EVENT_HAS_FLAGS = 8,
 	/* A complete slice that crosses its parent's end moves to a track of its own. */
 	LM_EVENT_MAY_OVERLAP = 16,
+	/* A marker that no longer says what the text among its arguments does. */
+	LM_EVENT_REWORDED = 32,
 };
 
 /* A name replaces one of equal or lower rank. */

@@ -70,7 +70,7 @@ void lm_kernel_marker(struct lm_kernel_decoder *decoder, struct lm_span text,
 	event->kind = LM_EVENT_MARKER;
 	payload->phase = marker.phase;
 	payload->pid = marker.pid;
-	if (marker.name.size)
+	if (marker.name.size && (marker.phase != 'E' || decoder->source->options.method_map))
 		payload->name = intern_name(decoder, marker.name);
 	else if (marker.phase == 'B')
 		payload->name = lm_label(decoder, "[empty slice name]");

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "read/emit.h"
+#include "read/methods/method_filter.h"
 
 #define PLACE_BITS 48
 #define MOST_READERS UINT16_MAX
@@ -44,8 +45,13 @@ int lm_source_create(const char *name, const struct lm_read_options *options, st
 		lm_source_destroy(source);
 		return lm_fail_memory(err);
 	}
-	*ret = source;
-	return 0;
+	const char *method_map = source->options.method_map;
+	int rc = method_map ? lm_method_map_load(&source->methods, method_map, err) : 0;
+	if (rc)
+		lm_source_destroy(source);
+	else
+		*ret = source;
+	return rc;
 }
 
 void lm_source_destroy(struct lm_source *source)
@@ -62,6 +68,7 @@ void lm_source_destroy(struct lm_source *source)
 	lm_vec_deinit(&source->tracks);
 	for (size_t kind = 0; kind < LM_REQUESTS; kind++)
 		lm_vec_deinit(&source->requests[kind]);
+	lm_method_map_deinit(&source->methods);
 	lm_table_deinit(&source->packages.table);
 	lm_table_deinit(&source->metadata.table);
 	lm_stacks_deinit(&source->stacks);
@@ -143,11 +150,25 @@ int lm_source_check(const struct lm_source *source, struct lm_error *err)
 	return rc;
 }
 
-int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
+static int read_all(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
 {
 	struct lm_reader **readers = source->readers.items;
-	int rc = source->readers.count == 1 ? readers[0]->read(readers[0], sink, err)
-					    : read_merged(source, sink, err);
+	return source->readers.count == 1 ? readers[0]->read(readers[0], sink, err)
+					  : read_merged(source, sink, err);
+}
+
+static int read_naming_methods(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
+{
+	struct lm_sink *filter = lm_method_filter_create(source, sink);
+	int rc = filter ? read_all(source, filter, err) : lm_fail_memory(err);
+	lm_method_filter_destroy(filter);
+	return rc;
+}
+
+int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
+{
+	int rc = source->options.method_map ? read_naming_methods(source, sink, err)
+					    : read_all(source, sink, err);
 	lm_stats_freeze(&source->stats);
 	source->was_read = true;
 
@@ -162,7 +183,9 @@ int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_err
 
 void lm_source_args(struct lm_source *source, lm_args_ref ref, struct lm_arg_list *out)
 {
-	if (!ref)
+	if (ref == LM_REPAIRED_ARGS)
+		lm_arg_put_integer(out, lm_span_of("debug.repaired"), LM_ARG_BOOL, true);
+	if (!(ref >> PLACE_BITS))
 		return;
 	struct lm_reader *reader = source->readers.items[(ref >> PLACE_BITS) - 1];
 	reader->args(reader, ref - reader->first_ref, out);

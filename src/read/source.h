@@ -11,6 +11,7 @@
 #include "read/arg_list.h"
 #include "read/event.h"
 #include "read/input.h"
+#include "read/methods/method_map.h"
 #include "read/picker.h"
 #include "read/stacks.h"
 #include "read/stats.h"
@@ -24,6 +25,7 @@ struct lm_read_options {
 	const char *const
 		*counters; /* "group/event:field": kernel event fields to keep as counters */
 	size_t counter_count;
+	const char *method_map; /* its path; see read/methods/method_filter.h */
 	/* Called from any thread, but never from two at once, with the share that is done. */
 	void (*progress)(void *context, double share);
 	void *progress_context;
@@ -93,6 +95,7 @@ struct lm_source {
 	struct lm_stacks stacks;
 	struct lm_metadata metadata;
 	struct lm_packages packages;
+	struct lm_method_map methods; /* empty unless the options name one */
 	LM_VEC(struct lm_described_track) tracks;
 	LM_VEC(lm_str) requests[LM_REQUESTS];
 	LM_VEC(struct lm_input *) inputs;

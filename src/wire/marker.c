@@ -59,6 +59,7 @@ bool lm_marker_parse(struct lm_span text, struct lm_marker *ret)
 		ret->name = text;
 		return true;
 	case 'E':
+		ret->name = text;
 		return true;
 	case 'I':
 		return take_name(&text, &ret->name);

@@ -2,6 +2,7 @@
  *
  *	B|pid|name		begin a section; the name runs to the end, bars included
  *	E, E|pid		end the thread's innermost section
+ *	E|pid|name		the same; only a method map gives the name a meaning
  *	I|pid|name		an instant
  *	S|pid|name|cookie	begin an async section, which F|pid|name|cookie ends
  *	G|pid|track|name|cookie	the same on a named track, ended by H|pid|track|cookie

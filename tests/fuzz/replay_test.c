@@ -6,6 +6,7 @@
 #include "read/json/json.h"
 #include "read/proto/proto.h"
 #include "support/load.h"
+#include "support/method_map.h"
 #include "support/script.h"
 #include "support/unit.h"
 
@@ -62,11 +63,24 @@ static void sql(void **state)
 	replay("tests/fuzz/cases/sql/*", exercise_script, NULL);
 }
 
+static void exercise_method_map(lm_format_open_fn *open, struct lm_span bytes)
+{
+	(void)open;
+	test_exercise_method_map(bytes);
+}
+
+static void method_map(void **state)
+{
+	(void)state;
+	replay("tests/fuzz/cases/method_map/*", exercise_method_map, NULL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(containers), cmocka_unit_test(ftrace), cmocka_unit_test(json),
-		cmocka_unit_test(proto),      cmocka_unit_test(sql),
+		cmocka_unit_test(containers), cmocka_unit_test(ftrace),
+		cmocka_unit_test(json),	      cmocka_unit_test(proto),
+		cmocka_unit_test(sql),	      cmocka_unit_test(method_map),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
