@@ -1,0 +1,56 @@
+# The parts for the JVM, which are built only where there are a JDK (17 or later) and ASM:
+#   lagmap-instrument.jar   the rewriter behind `lagmap instrument`
+#   lagmap.jar              the class lagmap.Trace
+#   liblagmap_jni.so        its native side
+
+JDK ?= $(or $(JAVA_HOME),$(patsubst %/bin/javac,%,$(realpath $(shell command -v javac))))
+ASM_JARS ?= $(addprefix /usr/share/java/,asm.jar asm-tree.jar asm-analysis.jar)
+JDK_VERSION := $(shell sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$(JDK)/release" 2>/dev/null)
+HAS_JAVA := $(shell [ 0$(JDK_VERSION) -ge 17 ] && \
+	ls "$(JDK)/include/jni.h" $(ASM_JARS) >/dev/null 2>&1 && echo yes)
+
+JAVAC = "$(JDK)/bin/javac" -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -Xlint:all,-options,-path -Werror
+JAR = "$(JDK)/bin/jar" -J-XX:TieredStopAtLevel=1
+JNI_CPPFLAGS = -isystem "$(JDK)/include" -isystem "$(JDK)/include/linux"
+REWRITER_SOURCES := $(wildcard instrument/jvm/lagmap/instrument/*.java)
+JVM_PARTS := $(addprefix $(BUILD)/,lagmap-instrument.jar)
+JVM_DIR = $(DESTDIR)$(PREFIX)/lib/lagmap
+
+$(BUILD)/lagmap-instrument.jar: $(REWRITER_SOURCES)
+	@rm -rf $(BUILD)/java/rewriter
+	$(JAVAC) --release 17 -cp $$(printf %s: $(ASM_JARS))$(BUILD)/java/rewriter \
+		-d $(BUILD)/java/rewriter $^
+	@printf 'Class-Path:$(foreach jar,$(ASM_JARS), $(abspath $(jar))\n )\n' >$(BUILD)/java/manifest
+	$(JAR) -c -f $@ -e lagmap.instrument.Main -m $(BUILD)/java/manifest -C $(BUILD)/java/rewriter .
+
+# A program looks for the rewriter beside itself.
+$(BUILD)/checked/lagmap-instrument.jar: $(BUILD)/lagmap-instrument.jar
+	install -D -m 644 $< $@
+
+$(BUILD)/fuzz/method_map_fuzz: $(BUILD)/fuzz/obj/tests/support/method_map.o
+
+.PHONY: install-jvm uninstall-jvm lint-java format-java
+ifeq ($(HAS_JAVA),yes)
+all: $(JVM_PARTS)
+test: $(BUILD)/checked/lagmap-instrument.jar
+install: install-jvm
+endif
+uninstall: uninstall-jvm
+
+install-jvm: $(JVM_PARTS)
+	install -D -m 644 -t "$(JVM_DIR)" $^
+
+uninstall-jvm:
+	rm -f $(foreach part,$(notdir $(JVM_PARTS)),"$(JVM_DIR)/$(part)")
+
+TIDY_FLAGS += $(JNI_CPPFLAGS)
+JAVA_FILES = $(call project_files,-name '*.java')
+
+# Building is the other half of the lint: every warning of javac is an error.
+lint: lint-java
+lint-java: $(filter %.jar,$(JVM_PARTS))
+	@clang-format --dry-run --Werror $(JAVA_FILES)
+
+format: format-java
+format-java:
+	clang-format -i $(JAVA_FILES)
