@@ -197,8 +197,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 }
 
 static const struct lm_option options[] = {
-	{ "output", 'o', "OUTPUT",
-	  "the new jar or directory; for several inputs, their directory" },
+	{ "output", 'o', "OUTPUT", "the new jar or directory, which holds all inputs if several" },
 	{ "include", 0, "PREFIX", "trace only classes whose names start so; may be repeated" },
 	{ "exclude", 0, "PREFIX", "never trace classes whose names start so; may be repeated" },
 	{ "base-map", 0, "FILE", "keep the ids of this earlier methodMapping.txt" },

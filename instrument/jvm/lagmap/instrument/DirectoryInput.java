@@ -7,13 +7,17 @@ import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
 
 /** A tree of files. Symbolic links are followed, and written as what they lead to. */
 final class DirectoryInput extends Input {
+    private static final LocalDateTime FIXED_TIME = LocalDateTime.of(1980, 2, 1, 0, 0);
+
     private final List<String> names;
 
     DirectoryInput(Path path) throws Failure {
@@ -49,7 +53,14 @@ final class DirectoryInput extends Input {
     }
 
     @Override
-    void write(Path output, Predicate<String> mayChange, Rewriter rewriter, Staging staging)
+    ZipEntry entry(String name) {
+        ZipEntry entry = new ZipEntry(name);
+        entry.setTimeLocal(FIXED_TIME);
+        return entry;
+    }
+
+    @Override
+    void write(Path output, Rewriter rewriter, boolean changes, Staging staging)
             throws Failure, IOException {
         for (String directory : list(path, Files::isDirectory)) {
             staging.makeDirectory(output.resolve(directory).toAbsolutePath());
@@ -61,7 +72,7 @@ final class DirectoryInput extends Input {
                 throw Failure.usage(place + ": a symbolic link makes this the input "
                         + describe(name) + "; give another place");
             }
-            byte[] bytes = mayChange.test(name) ? rewriter.rewrite(name) : null;
+            byte[] bytes = rewriter.rewrite(name);
             try (OutputStream out = staging.open(place)) {
                 if (bytes == null) {
                     copy(name, out);

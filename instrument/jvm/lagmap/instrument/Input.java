@@ -6,7 +6,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.function.Predicate;
+import java.util.zip.ZipEntry;
 
 /** A jar or a class directory: files with names, some of which are classes. It is only read. */
 abstract class Input {
@@ -35,9 +35,12 @@ abstract class Input {
     /** For messages. */
     abstract String describe(String name);
 
-    /** Writes an input of the same kind. {@code mayChange} says beforehand which files may. */
-    abstract void write(Path output, Predicate<String> mayChange, Rewriter rewriter,
-            Staging staging) throws Failure, IOException;
+    /** A new entry for the file in a jar. */
+    abstract ZipEntry entry(String name);
+
+    /** @param changes false if the rewriter is known to keep every file */
+    abstract void write(Path output, Rewriter rewriter, boolean changes, Staging staging)
+            throws Failure, IOException;
 
     List<String> classNames() {
         return names().stream().filter(name -> name.endsWith(".class")).toList();

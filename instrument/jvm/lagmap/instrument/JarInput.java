@@ -6,20 +6,14 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
 import java.util.zip.ZipFile;
-import java.util.zip.ZipOutputStream;
 
-/** A jar. Its entries keep their order, times and compression, so the output is reproducible. */
+/** A jar. Its entries keep their order, times and compression. */
 final class JarInput extends Input {
-    private static final Pattern SIGNATURE =
-            Pattern.compile("(?i)META-INF/([^/]*\\.(SF|RSA|DSA|EC)|SIG-[^/]*)");
-
     /** Open until the program ends. */
     private final ZipFile zip;
     private final List<String> names;
@@ -37,6 +31,9 @@ final class JarInput extends Input {
                     + "); give a whole jar or a directory of classes");
         } catch (IOException cause) {
             throw Failure.input(path, cause);
+        }
+        if (names.size() < zip.size()) {
+            Console.warn(path + ": of entries with one name, only the one that Java reads counts");
         }
     }
 
@@ -71,50 +68,19 @@ final class JarInput extends Input {
     }
 
     @Override
-    void write(Path output, Predicate<String> mayChange, Rewriter rewriter, Staging staging)
+    ZipEntry entry(String name) {
+        return new ZipEntry(zip.getEntry(name));
+    }
+
+    @Override
+    void write(Path output, Rewriter rewriter, boolean changes, Staging staging)
             throws Failure, IOException {
         try (OutputStream file = staging.open(output)) {
-            if (names.stream().noneMatch(mayChange)) {
+            if (changes) {
+                JarWriter.write(this, rewriter, zip.getComment(), file);
+            } else {
                 Files.copy(path, file);
-                return;
             }
-            warnOfDropped();
-            ZipOutputStream out = new ZipOutputStream(file);
-            out.setComment(zip.getComment());
-            for (String name : names) {
-                if (!SIGNATURE.matcher(name).matches()) {
-                    put(name, mayChange.test(name) ? rewriter.rewrite(name) : null, out);
-                }
-            }
-            out.finish();
         }
-    }
-
-    private void warnOfDropped() {
-        if (names.stream().anyMatch(SIGNATURE.asMatchPredicate())) {
-            Console.warn(path + ": its signature was dropped, since the classes change; sign the "
-                    + "output again if it needs one");
-        }
-        if (names.size() < zip.size()) {
-            Console.warn(
-                    path + ": of entries with one name, only the one that Java reads was kept");
-        }
-    }
-
-    private void put(String name, byte[] rewritten, ZipOutputStream out)
-            throws Failure, IOException {
-        ZipEntry entry = new ZipEntry(zip.getEntry(name));
-        entry.setCompressedSize(-1);
-        if (rewritten == null) {
-            out.putNextEntry(entry);
-            copy(name, out);
-            return;
-        }
-        CRC32 checksum = new CRC32();
-        checksum.update(rewritten);
-        entry.setCrc(checksum.getValue());
-        entry.setSize(rewritten.length);
-        out.putNextEntry(entry);
-        out.write(rewritten);
     }
 }

@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -27,13 +26,15 @@ final class Job {
     /** @param position among the methods of its class */
     private record Choice(int position, int access, MethodName name) {}
 
+    /** @param choices by the name of their class file */
+    private record Part(Input input, Path output, Map<String, List<Choice>> choices) {}
+
     private final Request request;
     private final MethodMap map;
     private final Staging staging;
     private final OriginalNames originals;
 
-    /** For each input, the chosen methods by the name of their class file. */
-    private final Map<Input, Map<String, List<Choice>>> choices = new LinkedHashMap<>();
+    private final List<Part> parts = new ArrayList<>();
     private final Set<MethodName> chosen = new TreeSet<>(MethodName.ORDER);
     /** Methods with the probes of --target android, which carry no id, and their access. */
     private final Map<MethodName, Integer> unnumbered = new HashMap<>();
@@ -53,8 +54,10 @@ final class Job {
     }
 
     void run() throws Failure {
-        for (Path path : request.outputs().keySet()) {
-            choices.put(Input.open(path), new HashMap<>());
+        for (int i = 0; i < request.outputs().size(); i++) {
+            Input input = request.merges() ? new MergedInput(request.inputs())
+                                           : Input.open(request.inputs().get(i));
+            parts.add(new Part(input, request.outputs().get(i), new HashMap<>()));
         }
         chooseAll();
         warnOfIdleFlags();
@@ -73,24 +76,24 @@ final class Job {
     }
 
     private void chooseAll() throws Failure {
-        int total = choices.keySet().stream().mapToInt(input -> input.classNames().size()).sum();
+        int total = parts.stream().mapToInt(part -> part.input.classNames().size()).sum();
         if (total == 0) {
-            throw Failure.input(choices.keySet().iterator().next().path + ": holds no class file; "
-                    + "give what the compiler wrote, not sources, an .aar, an .apk or dex files");
+            throw Failure.input(request.inputs().get(0) + ": holds no class file; give what the "
+                    + "compiler wrote, not sources, an .aar, an .apk or dex files");
         }
-        for (Input input : choices.keySet()) {
-            for (String file : input.classNames()) {
+        for (Part part : parts) {
+            for (String file : part.input.classNames()) {
                 try {
-                    chooseIn(input, file, new ClassFile(input.readClass(file)).node);
+                    chooseIn(part, file, new ClassFile(part.input.readClass(file)).node);
                 } catch (Unrewritable reason) {
-                    warn(input.describe(file), reason.getMessage());
+                    warn(part.input.describe(file), reason.getMessage());
                 }
                 advance(FIRST_PASS_SHARE / total);
             }
         }
     }
 
-    private void chooseIn(Input input, String file, ClassNode node) throws Failure {
+    private void chooseIn(Part part, String file, ClassNode node) throws Failure {
         String className = MethodName.spell(node.name);
         classNames.add(originals.restore(className));
         mappingApplies |= originals.knows(className);
@@ -104,9 +107,8 @@ final class Job {
             if (id != Probes.ABSENT) {
                 keepTraced(id, method, name);
             } else if (request.prefixes().admit(name.className())
-                    && isTraceable(node, method, input.describe(file), name)) {
-                choices.get(input)
-                        .computeIfAbsent(file, key -> new ArrayList<>())
+                    && isTraceable(node, method, part.input.describe(file), name)) {
+                part.choices.computeIfAbsent(file, key -> new ArrayList<>())
                         .add(new Choice(position, method.access, name));
                 chosen.add(name);
             } else {
@@ -148,16 +150,19 @@ final class Job {
     }
 
     private void rewriteAll() throws Failure {
-        int total = choices.values().stream().mapToInt(Map::size).sum();
-        for (Input input : choices.keySet()) {
-            Path output = request.outputs().get(input.path);
+        int total = parts.stream().mapToInt(part -> part.choices.size()).sum();
+        for (Part part : parts) {
+            Input.Rewriter rewriter = file -> {
+                if (!part.choices.containsKey(file)) {
+                    return null;
+                }
+                advance((1 - FIRST_PASS_SHARE) / total);
+                return rewrite(part.input, file, part.choices.get(file));
+            };
             try {
-                input.write(output, choices.get(input)::containsKey, file -> {
-                    advance((1 - FIRST_PASS_SHARE) / total);
-                    return rewrite(input, file);
-                }, staging);
+                part.input.write(part.output, rewriter, !part.choices.isEmpty(), staging);
             } catch (IOException cause) {
-                throw Failure.output(output, cause);
+                throw Failure.output(part.output, cause);
             }
         }
         for (Map.Entry<MethodName, Integer> method : unnumbered.entrySet()) {
@@ -166,8 +171,7 @@ final class Job {
     }
 
     /** Whether a method outgrows 64 KB shows only in writing it, so that starts again without. */
-    private byte[] rewrite(Input input, String file) throws Failure {
-        List<Choice> left = choices.get(input).get(file);
+    private byte[] rewrite(Input input, String file, List<Choice> left) throws Failure {
         try {
             while (!left.isEmpty()) {
                 ClassFile parsed = new ClassFile(input.readClass(file));

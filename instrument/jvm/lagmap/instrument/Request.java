@@ -5,35 +5,38 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * What was asked for. Arguments come in pairs: "input" or the name of a flag, then its value.
  *
- * @param outputs where each input goes, in the order given
+ * @param inputs in the order given, each once
+ * @param outputs one for each input, or one jar for all if it merges
  * @param mapping R8's mapping.txt, or null
  */
-record Request(Map<Path, Path> outputs, Path mapDirectory, Prefixes prefixes, Path mapping,
-        Probes probes) {
+record Request(List<Path> inputs, List<Path> outputs, boolean merges, Path mapDirectory,
+        Prefixes prefixes, Path mapping, Probes probes) {
     static Request parse(String[] arguments) throws Failure {
         Map<String, List<String>> given = new HashMap<>();
         for (int i = 0; i < arguments.length; i += 2) {
             given.computeIfAbsent(arguments[i], name -> new ArrayList<>()).add(arguments[i + 1]);
         }
-        List<Path> inputs = given.get("input").stream().map(Path::of).toList();
+        List<Path> inputs = given.get("input").stream().map(Path::of).distinct().toList();
         String outputName = last(given, "output", null);
         Path output = Path.of(outputName);
-        boolean isContainer = inputs.size() > 1
-                || Files.isRegularFile(inputs.get(0))
-                        && (outputName.endsWith("/") || Files.isDirectory(output));
+        boolean isOneJar = inputs.size() == 1 && !Files.isDirectory(inputs.get(0));
+        boolean namesDirectory = outputName.endsWith("/") || Files.isDirectory(output);
+        boolean merges = !isOneJar && !namesDirectory && outputName.endsWith(".jar");
+        boolean isContainer = isOneJar ? namesDirectory : !merges && inputs.size() > 1;
 
         Path beside = isContainer ? output : output.resolve("..").normalize();
         String mapping = last(given, "mapping", null);
-        Request request = new Request(place(inputs, output, isContainer),
-                Path.of(last(given, "map-dir", beside.toString())),
+        Request request = new Request(inputs, isContainer ? place(inputs, output) : List.of(output),
+                merges, Path.of(last(given, "map-dir", beside.toString())),
                 new Prefixes(given.getOrDefault("include", List.of()),
                         given.getOrDefault("exclude", List.of())),
                 mapping == null ? null : Path.of(mapping),
@@ -56,24 +59,23 @@ record Request(Map<Path, Path> outputs, Path mapDirectory, Prefixes prefixes, Pa
     }
 
     /** Builds are full of inputs called classes.jar or main, so namesakes get a number. */
-    private static Map<Path, Path> place(List<Path> inputs, Path output, boolean isContainer) {
-        Map<Path, Path> outputs = new LinkedHashMap<>();
+    private static List<Path> place(List<Path> inputs, Path directory) {
+        Set<Path> outputs = new LinkedHashSet<>();
         for (Path input : inputs) {
             Path name = input.toAbsolutePath().normalize().getFileName();
-            Path place = isContainer ? output.resolve(String.valueOf(name)) : output;
-            for (int number = 2; outputs.containsValue(place); number++) {
-                place = output.resolve(number + "-" + name);
+            Path place = directory.resolve(String.valueOf(name));
+            for (int number = 2; !outputs.add(place); number++) {
+                place = directory.resolve(number + "-" + name);
             }
-            outputs.putIfAbsent(input, place);
         }
-        return outputs;
+        return List.copyOf(outputs);
     }
 
     private void protectInputs() throws Failure {
-        List<Path> written = new ArrayList<>(outputs.values());
+        List<Path> written = new ArrayList<>(outputs);
         written.addAll(List.of(methodMap(), ignoredList()));
         List<Path> resolved = written.stream().map(Request::resolve).toList();
-        for (Path input : outputs.keySet()) {
+        for (Path input : inputs) {
             Path read = resolve(input);
             for (int i = 0; i < written.size(); i++) {
                 if (resolved.get(i).startsWith(read) || read.startsWith(resolved.get(i))) {
