@@ -145,11 +145,10 @@ LEFT JOIN gpu_audio_deliveries AS d ON d.slice_id = b.first_delivery;
 
 CREATE OR REPLACE PERFETTO VIEW gpu_audio_fallback_frequency AS
 SELECT upid, engine_id, generation, COUNT(*) AS output_blocks,
-  SUM(delivery = 'cpu_fallback_delivered') AS cpu_fallback_blocks,
-  SUM(delivery IN ('silence_delivered', 'passthrough_delivered')) AS other_fallback_blocks,
-  SUM(delivery = 'priming') AS priming_blocks
-FROM gpu_audio_blocks
-WHERE delivery IS NOT NULL
+  SUM(delivery IS 'cpu_fallback_delivered') AS cpu_fallback_blocks,
+  SUM(delivery IS 'silence_delivered' OR delivery IS 'passthrough_delivered') AS other_fallback_blocks,
+  SUM(delivery IS 'priming') AS priming_blocks
+FROM gpu_audio_deliveries
 GROUP BY upid, engine_id, generation;
 
 -- Violations --
@@ -226,6 +225,7 @@ WHERE name = event AND (typeof(sequence) = 'integer' OR name = 'gpu.audio.recove
       delivery IN ('gpu_delivered', 'cpu_fallback_delivered', 'silence_delivered',
         'passthrough_delivered', 'priming', 'invalid_rejected')
       AND typeof(delivery_reason) = 'text' AND output_eligible = 1
+      AND IFNULL(gpu_work_admitted, 0) = 0
     ) IS NOT 1
     WHEN 'invalid_recovery' THEN (
       quiescent = 1 AND typeof(next_generation) = 'integer' AND next_generation > generation
@@ -318,7 +318,7 @@ WHERE (event IS NULL OR event = name) AND CASE issue
   WHEN 'invalid_session_policy' THEN (
     lead_blocks > 0 AND pipeline_depth > lead_blocks AND IFNULL(provider_slots, 1) > 0
     AND success_stride > 0 AND capture_admissions IN (0, 1) AND cpu_clock = 'worker.monotonic'
-    AND event_time = 'drain' AND gpu_clock_mapped = 0
+    AND event_time = 'drain' AND gpu_clock_mapped IN (0, 1)
   ) IS NOT 1
   WHEN 'admission_capture_disabled' THEN capture_admissions IS NOT 1
   WHEN 'success_sampling_enabled' THEN success_stride IS NOT 1
@@ -338,13 +338,13 @@ FROM _gpu_audio_census CROSS JOIN of_generations
 WHERE CASE issue
   WHEN 'missing_session_for_event' THEN NOT sessions
   WHEN 'missing_counters_for_session' THEN sessions AND NOT snapshots
-  WHEN 'queue_not_drained' THEN enqueued != drained
-  WHEN 'admission_queue_not_drained' THEN admissions_enqueued != admissions_drained
+  WHEN 'queue_not_drained' THEN enqueued IS NOT drained
+  WHEN 'admission_queue_not_drained' THEN admissions_enqueued IS NOT admissions_drained
   WHEN 'missing_admissions' THEN sessions AND NOT admissions
-  WHEN 'admission_attempt_mismatch' THEN admissions_attempted != admissions_enqueued
-  WHEN 'record_attempt_mismatch' THEN attempted != enqueued
-  WHEN 'admission_row_count_mismatch' THEN admissions_drained != admissions
-  WHEN 'record_row_count_mismatch' THEN drained != records
+  WHEN 'admission_attempt_mismatch' THEN admissions_attempted IS NOT admissions_enqueued
+  WHEN 'record_attempt_mismatch' THEN attempted IS NOT enqueued
+  WHEN 'admission_row_count_mismatch' THEN snapshots AND admissions_drained IS NOT admissions
+  WHEN 'record_row_count_mismatch' THEN snapshots AND drained IS NOT records
 END;
 
 CREATE OR REPLACE PERFETTO VIEW gpu_audio_capture_issues AS

@@ -143,9 +143,8 @@ SELECT upid, engine_id, generation FROM _gpu_audio_generation WHERE is_qualified
 
 CREATE PERFETTO VIEW gpu_audio_fallback_frequency AS
 SELECT upid, engine_id, generation, count(*) AS output_blocks,
-  sum(delivery = 'cpu_fallback_delivered') AS cpu_fallback_blocks,
-  sum(delivery IN ('silence_delivered', 'passthrough_delivered')) AS other_fallback_blocks,
-  sum(delivery = 'priming') AS priming_blocks
-FROM _gpu_audio_block
-WHERE delivery IS NOT NULL
+  sum(delivery IS 'cpu_fallback_delivered') AS cpu_fallback_blocks,
+  sum(delivery IS 'silence_delivered' OR delivery IS 'passthrough_delivered') AS other_fallback_blocks,
+  sum(delivery IS 'priming') AS priming_blocks
+FROM gpu_audio_deliveries
 GROUP BY upid, engine_id, generation;

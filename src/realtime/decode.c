@@ -92,7 +92,8 @@ static void decode_delivery(const struct lm_rt_labels *labels, const struct lm_p
 	delivery->delivery_reason = lm_picked_text(fields, LM_AUDIO_DELIVERY_REASON);
 	delivery->output = position_of(delivery->delivery, labels->outputs, LM_AUDIO_OUTPUTS);
 	if (delivery->output == LM_RT_OTHER_LABEL || !delivery->delivery_reason ||
-	    number(fields, LM_AUDIO_OUTPUT_ELIGIBLE) != 1)
+	    number(fields, LM_AUDIO_OUTPUT_ELIGIBLE) != 1 ||
+	    lm_picked_number(fields, LM_AUDIO_GPU_WORK_ADMITTED, 0) != 0)
 		event->violations = LM_RT_BIT(LM_RT_INVALID_DELIVERY);
 }
 
@@ -106,7 +107,7 @@ static uint32_t check_session(const struct lm_rt_labels *labels, const struct lm
 			is_flag(admissions) &&
 			lm_picked_text(fields, LM_AUDIO_CPU_CLOCK) == labels->worker_clock &&
 			lm_picked_text(fields, LM_AUDIO_EVENT_TIME) == labels->drain_time &&
-			number(fields, LM_AUDIO_GPU_CLOCK_MAPPED) == 0;
+			is_flag(number(fields, LM_AUDIO_GPU_CLOCK_MAPPED));
 	return bit_if(!is_valid, LM_RT_INVALID_SESSION_POLICY) |
 	       bit_if(admissions != 1, LM_RT_ADMISSION_CAPTURE_DISABLED) |
 	       bit_if(stride != 1, LM_RT_SUCCESS_SAMPLING_ENABLED);

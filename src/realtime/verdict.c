@@ -15,10 +15,9 @@ static int64_t budget_of(const struct lm_picker *session)
 	return product / rate;
 }
 
-/* A counter that is absent is an issue of its own, and is compared with nothing. */
 static uint32_t check_equal(int64_t a, int64_t b, enum lm_rt_issue issue)
 {
-	return a != b && a != LM_NULL_I64 && b != LM_NULL_I64 ? LM_RT_BIT(issue) : 0;
+	return a != b ? LM_RT_BIT(issue) : 0;
 }
 
 /* The issues that show as a record goes from the attempt to the queue, the drain and the trace. */
