@@ -28,20 +28,6 @@ struct lm_strings {
 	bool failed;
 };
 
-static uint64_t load64(const char *at)
-{
-	uint64_t value;
-	memcpy(&value, at, sizeof(value));
-	return value;
-}
-
-static uint32_t load32(const char *at)
-{
-	uint32_t value;
-	memcpy(&value, at, sizeof(value));
-	return value;
-}
-
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
 	hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
@@ -55,10 +41,10 @@ LM_ALWAYS_INLINE uint64_t hash_bytes(struct lm_span bytes)
 	uint64_t hash = size, last = 0;
 	if (size >= 8) {
 		for (size_t i = 0; i + 8 < size; i += 8)
-			hash = mix(hash, load64(at + i));
-		last = load64(at + size - 8);
+			hash = mix(hash, lm_load64(at + i));
+		last = lm_load64(at + size - 8);
 	} else if (size >= 4) {
-		last = (uint64_t)load32(at) << 32 | load32(at + size - 4);
+		last = (uint64_t)lm_load32(at) << 32 | lm_load32(at + size - 4);
 	} else {
 		for (size_t i = 0; i < size; i++)
 			last = last << 8 | (unsigned char)at[i];

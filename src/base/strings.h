@@ -10,7 +10,7 @@
 #define LM_STRINGS_H
 
 #include "base/error.h"
-#include "wire/span.h"
+#include "wire/load.h"
 
 typedef uint32_t lm_str;
 

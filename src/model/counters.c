@@ -51,7 +51,8 @@ uint32_t lm_memory_owner(struct lm_model *model, const struct lm_event *event, u
 	if (!event->kernel.rss.has_mm_id)
 		return emitter;
 	if (event->kernel.rss.is_own) {
-		lm_model_put(model, &model->mm_owners, event->kernel.rss.mm_id, 0, emitter);
+		if (lm_map_get(&model->mm_owners, event->kernel.rss.mm_id, 0) != emitter)
+			lm_model_put(model, &model->mm_owners, event->kernel.rss.mm_id, 0, emitter);
 		return emitter;
 	}
 	uint32_t utid = lm_map_get(&model->mm_owners, event->kernel.rss.mm_id, 0);

@@ -119,6 +119,8 @@ static int consume(struct lm_sink *sink, const struct lm_event *events, size_t c
 {
 	struct lm_model *model = (struct lm_model *)sink;
 	for (const struct lm_event *event = events; event < events + count; event++) {
+		/* Another core has usually just written them. */
+		__builtin_prefetch((const char *)event + 8 * sizeof(*event));
 		model->trace->event_counts[event->kind]++;
 		if (lm_event_is_kernel(event))
 			on_kernel_event(model, event);

@@ -28,8 +28,16 @@ static inline struct lm_event *lm_emit(struct lm_emitter *emitter)
 
 struct lm_relay;
 
-/* With one thread the sink runs on the caller's. NULL when out of memory. */
-struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads);
+/* A little of the reader's work, which the sink's thread does when it has no events. Returns
+ * whether there was any. */
+struct lm_chore {
+	bool (*run)(void *context);
+	void *context;
+};
+
+/* With one thread the sink runs on the caller's. The chore may be zeroed. NULL when out of memory.
+ */
+struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads, struct lm_chore chore);
 struct lm_emitter *lm_relay_emitter(struct lm_relay *relay);
 
 /* Delivers what is left, frees the relay and returns the sink's first failure. */

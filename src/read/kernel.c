@@ -14,10 +14,6 @@ void lm_kernel_decoder_init(struct lm_kernel_decoder *decoder, struct lm_source 
 	decoder->source = source;
 	decoder->emitter = emitter;
 	lm_interner_init(&decoder->interner, source->strings);
-	decoder->version = 0;
-	decoder->machine = (struct lm_span){ 0 };
-	decoder->scratch = (struct lm_buf){ 0 };
-	decoder->labels = (struct lm_map){ 0 };
 }
 
 void lm_kernel_decoder_deinit(struct lm_kernel_decoder *decoder)
@@ -26,6 +22,18 @@ void lm_kernel_decoder_deinit(struct lm_kernel_decoder *decoder)
 		decoder->source->failed = true;
 	lm_buf_deinit(&decoder->scratch);
 	lm_map_deinit(&decoder->labels);
+}
+
+void lm_kernel_remember(struct lm_kernel_decoder *decoder, const struct lm_memo_key *key,
+			const struct lm_event *event)
+{
+	/* One that meant nothing may have been counted as a fault, and must be again. */
+	if (event->kind == LM_EVENT_OTHER)
+		return;
+	struct lm_kernel_meaning meaning = { .name = event->name, .kind = event->kind };
+	memcpy(meaning.payload, (const char *)&event->kernel + LM_PAYLOAD_OFFSET,
+	       sizeof(meaning.payload));
+	lm_memo_keep(&decoder->meanings, key, &meaning, sizeof(meaning));
 }
 
 static bool is_ascii(struct lm_span text)

@@ -6,6 +6,7 @@
 #ifndef LM_KERNEL_H
 #define LM_KERNEL_H
 
+#include "base/memo.h"
 #include "read/emit.h"
 #include "read/source.h"
 
@@ -42,8 +43,10 @@ struct lm_kernel_decoder {
 	struct lm_span machine; /* as uname gives it; absent if unknown */
 	struct lm_buf scratch;
 	struct lm_map labels; /* names made from a pattern, so that each is formatted once */
+	struct lm_memo meanings;
 };
 
+/* The decoder must be zeroed. */
 void lm_kernel_decoder_init(struct lm_kernel_decoder *decoder, struct lm_source *source,
 			    struct lm_emitter *emitter);
 void lm_kernel_decoder_deinit(struct lm_kernel_decoder *decoder);
@@ -57,6 +60,9 @@ struct lm_kernel_rule {
 	/* Other spellings follow a '|'. A '+' marks a field that a line of text must have. */
 	const char *fields[LM_KERNEL_SLOTS];
 	bool is_binary_only; /* in text the event is only listed, as it is in Perfetto */
+	/* The same fields come again and again, and the rule looks at nothing else and emits no
+	 * more: its result may be remembered. */
+	bool repeats;
 };
 
 /* NULL for an event that is only listed. */
@@ -67,6 +73,33 @@ int lm_kernel_rule_slot(const struct lm_kernel_rule *rule, struct lm_span field)
 
 /* The slots marked with '+', as bits. */
 uint32_t lm_kernel_rule_required(const struct lm_kernel_rule *rule);
+
+/* The part of a kernel event that follows from its fields. */
+#define LM_PAYLOAD_OFFSET offsetof(struct lm_kernel_event, sched_switch)
+struct lm_kernel_meaning {
+	char payload[sizeof(struct lm_kernel_event) - LM_PAYLOAD_OFFSET];
+	lm_str name;
+	uint8_t kind;
+};
+_Static_assert(sizeof(struct lm_kernel_meaning) <= LM_MEMO_VALUE_SIZE, "a memo can hold it");
+
+/* Gives `event` the meaning that the same bytes had before, if that is remembered. */
+LM_ALWAYS_INLINE bool lm_kernel_recall(const struct lm_kernel_decoder *decoder,
+				       const struct lm_memo_key *key, struct lm_event *event)
+{
+	struct lm_kernel_meaning meaning;
+	if (!lm_memo_find(&decoder->meanings, key, &meaning, sizeof(meaning)))
+		return false;
+	memcpy((char *)&event->kernel + LM_PAYLOAD_OFFSET, meaning.payload,
+	       sizeof(meaning.payload));
+	event->name = meaning.name;
+	event->kind = meaning.kind;
+	return true;
+}
+
+/* For a marker, or an event whose rule `repeats`. */
+void lm_kernel_remember(struct lm_kernel_decoder *decoder, const struct lm_memo_key *key,
+			const struct lm_event *event);
 
 /* Gives `event` the meaning of a trace_marker write. */
 void lm_kernel_marker(struct lm_kernel_decoder *decoder, struct lm_span text,

@@ -11,6 +11,7 @@
 struct lm_relay {
 	struct lm_emitter emitter;
 	struct lm_sink *sink;
+	struct lm_chore chore;
 	struct lm_event *events;
 	size_t counts[BATCHES];
 	struct lm_error err;
@@ -31,6 +32,16 @@ static struct lm_event *batch_at(const struct lm_relay *relay, size_t number)
 	return relay->events + number % BATCHES * BATCH_EVENTS;
 }
 
+/* The lock is held on entry and on return. */
+static void pass_time(struct lm_relay *relay)
+{
+	pthread_mutex_unlock(&relay->lock);
+	bool has_worked = relay->chore.run && relay->chore.run(relay->chore.context);
+	pthread_mutex_lock(&relay->lock);
+	if (!has_worked && !relay->is_closed && relay->consumed == relay->filled)
+		pthread_cond_wait(&relay->changed, &relay->lock);
+}
+
 /* Waking a thread costs more than a batch does, so each side sleeps until half the ring is its. */
 static void *consume_batches(void *argument)
 {
@@ -38,7 +49,7 @@ static void *consume_batches(void *argument)
 	pthread_mutex_lock(&relay->lock);
 	while (!relay->is_closed || relay->consumed < relay->filled) {
 		if (relay->consumed == relay->filled) {
-			pthread_cond_wait(&relay->changed, &relay->lock);
+			pass_time(relay);
 			continue;
 		}
 		size_t number = relay->consumed;
@@ -79,7 +90,7 @@ static void hand_over(struct lm_emitter *emitter)
 	emitter->end = batch + BATCH_EVENTS;
 }
 
-struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads)
+struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads, struct lm_chore chore)
 {
 	struct lm_relay *relay = calloc(1, sizeof(*relay));
 	struct lm_event *events = relay ? lm_block_grow(NULL, 0, RING_BYTES) : NULL;
@@ -89,6 +100,7 @@ struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads)
 	}
 	relay->emitter = (struct lm_emitter){ events, events + BATCH_EVENTS, hand_over, false };
 	relay->sink = sink;
+	relay->chore = chore;
 	relay->events = events;
 	pthread_mutex_init(&relay->lock, NULL);
 	pthread_cond_init(&relay->changed, NULL);

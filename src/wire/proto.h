@@ -9,7 +9,7 @@
 #ifndef LM_PROTO_H
 #define LM_PROTO_H
 
-#include "wire/span.h"
+#include "wire/load.h"
 
 enum lm_pb_type {
 	LM_PB_VARINT = 0,
@@ -55,10 +55,10 @@ LM_ALWAYS_INLINE bool lm_pb_varint(struct lm_pb *pb, uint64_t *ret)
 		pb->at += 2;
 		return true;
 	}
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 	/* Up to eight bytes at once, without a branch per byte: timestamps have six to eight. */
-	uint64_t word, stops;
-	if (LM_LIKELY(left >= 8) && (memcpy(&word, at, 8), stops = ~word & 0x8080808080808080u)) {
+	uint64_t word = LM_LIKELY(left >= 8) ? lm_load64(pb->at) : UINT64_MAX;
+	uint64_t stops = ~word & 0x8080808080808080u;
+	if (LM_LIKELY(stops)) {
 		word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7fu;
 		word -= word >> 1 & 0x3f803f803f803f80u;
 		word -= 3 * (word >> 2 & 0x0fffc0000fffc000u);
@@ -66,13 +66,34 @@ LM_ALWAYS_INLINE bool lm_pb_varint(struct lm_pb *pb, uint64_t *ret)
 		pb->at += __builtin_ctzll(stops) / 8 + 1;
 		return true;
 	}
-#endif
 	uint64_t value;
 	const char *after = lm_pb_long_varint(pb->at, pb->end, &value);
 	if (!after)
 		return false;
 	*ret = value;
 	pb->at = after;
+	return true;
+}
+
+/* A length and the bytes that it counts. Perfetto's recorders pad a length to four bytes. */
+LM_ALWAYS_INLINE bool lm_pb_counted(struct lm_pb *pb, struct lm_span *ret)
+{
+	struct lm_pb next = *pb;
+	uint32_t word = LM_LIKELY(next.end - next.at >= 4) ? lm_load32(next.at) : 0x80;
+	uint64_t size;
+	if (!(word & 0x80)) {
+		size = word & 0x7f;
+		next.at++;
+	} else if ((word & 0xffffff80) == 0x00808080) {
+		size = word & 0x7f;
+		next.at += 4;
+	} else if (!lm_pb_varint(&next, &size)) {
+		return false;
+	}
+	if (LM_UNLIKELY(size > (uint64_t)(next.end - next.at)))
+		return false;
+	*ret = (struct lm_span){ next.at, (size_t)size };
+	pb->at = next.at + size;
 	return true;
 }
 
@@ -92,7 +113,7 @@ LM_ALWAYS_INLINE bool lm_pb_fixed(struct lm_pb *pb, size_t size, uint64_t *ret)
 LM_ALWAYS_INLINE bool lm_pb_next(struct lm_pb *pb, struct lm_pb_field *field)
 {
 	struct lm_pb next = *pb;
-	uint64_t tag, value;
+	uint64_t tag, value = 0;
 	if (!lm_pb_varint(&next, &tag) || LM_UNLIKELY(tag - 8 > UINT32_MAX - 8))
 		return false;
 	field->number = (uint32_t)(tag >> 3);
@@ -102,14 +123,9 @@ LM_ALWAYS_INLINE bool lm_pb_next(struct lm_pb *pb, struct lm_pb_field *field)
 		if ((tag & 3) != 1 ||
 		    !lm_pb_fixed(&next, field->type == LM_PB_FIXED64 ? 8 : 4, &value))
 			return false;
-	} else if (LM_UNLIKELY(!lm_pb_varint(&next, &value))) {
+	} else if (LM_UNLIKELY(field->type == LM_PB_BYTES ? !lm_pb_counted(&next, &field->bytes)
+							  : !lm_pb_varint(&next, &value))) {
 		return false;
-	} else if (field->type == LM_PB_BYTES) {
-		if (LM_UNLIKELY(value > (uint64_t)(next.end - next.at)))
-			return false;
-		field->bytes = (struct lm_span){ next.at, (size_t)value };
-		next.at += value;
-		value = 0;
 	}
 	field->value = value;
 	pb->at = next.at;
@@ -186,6 +202,18 @@ LM_ALWAYS_INLINE bool lm_pb_expect(struct lm_pb *pb, uint32_t number, uint64_t *
 		return false;
 	struct lm_pb next = { pb->at + 1, pb->end };
 	if (!lm_pb_varint(&next, ret))
+		return false;
+	pb->at = next.at;
+	return true;
+}
+
+/* The same for a field that holds bytes. */
+LM_ALWAYS_INLINE bool lm_pb_expect_bytes(struct lm_pb *pb, uint32_t number, struct lm_span *ret)
+{
+	if (lm_pb_done(pb) || (unsigned char)*pb->at != (number << 3 | LM_PB_BYTES))
+		return false;
+	struct lm_pb next = { pb->at + 1, pb->end };
+	if (!lm_pb_counted(&next, ret))
 		return false;
 	pb->at = next.at;
 	return true;

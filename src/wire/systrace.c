@@ -1,10 +1,12 @@
 #include "wire/systrace.h"
 
 #include "wire/limits.h"
+#include "wire/load.h"
 
 #define NS_PER_SECOND 1000000000
 #define LONGEST_COMM 16
 #define USUAL_FLAGS 4
+#define EACH_BYTE(value) (0x0101010101010101u * (value))
 
 static inline bool is_digit(char c)
 {
@@ -26,8 +28,19 @@ static inline const char *skip_spaces_back(const char *begin, const char *at)
 }
 
 /* At most `most` digits. */
-static inline const char *take_digits(const char *at, const char *end, int most, uint64_t *ret)
+LM_ALWAYS_INLINE const char *take_digits(const char *at, const char *end, int most, uint64_t *ret)
 {
+	/* Up to seven at once, which is what kernels print. */
+	uint64_t word = end - at >= 8 ? lm_load64(at) ^ EACH_BYTE('0') : 0;
+	uint64_t others = (word | (word + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80);
+	int count = others ? __builtin_ctzll(others) / 8 : 0;
+	if (LM_LIKELY(count && count <= most)) {
+		word <<= 64 - 8 * count;
+		word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
+		word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
+		*ret = (uint32_t)(word * 10000 + (word >> 32));
+		return at + count;
+	}
 	uint64_t value = 0;
 	for (end = end - at > most ? at + most : end; at < end && is_digit(*at); at++)
 		value = value * 10 + (uint64_t)(*at - '0');
@@ -92,8 +105,8 @@ static const char *parse_time(const char *at, const char *end, int64_t *ret)
 	return at + 1;
 }
 
-/* What follows the CPU's opening bracket. */
-static bool parse_rest(const char *at, const char *end, struct lm_ftrace_line *line)
+/* From the CPU's opening bracket to the time. */
+static bool parse_stamp(const char *at, const char *end, struct lm_ftrace_line *line)
 {
 	uint64_t cpu;
 	const char *bracket = take_digits(at, end, 5, &cpu);
@@ -109,25 +122,46 @@ static bool parse_rest(const char *at, const char *end, struct lm_ftrace_line *l
 		at = flags + USUAL_FLAGS;
 	line->flags = lm_span_between(flags, at);
 	at = parse_time(skip_spaces(at, end), end, &line->ts);
-	if (!at)
-		return false;
+	if (at)
+		line->what = lm_span_between(skip_spaces(at, end), end);
+	return at;
+}
 
-	/* The function tracer and stack traces print no colon after the event's name. */
-	const char *name = at = skip_spaces(at, end);
-	while (at < end && *at != ':' && *at != ' ' && *at != '(')
+/* The first bracket from `from` on that a CPU and a time follow. */
+static bool split_from(struct lm_span text, const char *from, struct lm_ftrace_line *ret)
+{
+	/* The limit keeps a long line full of brackets from costing its square. */
+	const char *end = lm_span_end(text), *limit = text.at + LM_MIN(text.size, 512);
+	for (const char *at = from; (at = memchr(at, '[', (size_t)(limit - at))); at++) {
+		ret->who = lm_span_between(text.at, at);
+		if (parse_stamp(at + 1, end, ret))
+			return true;
+	}
+	return false;
+}
+
+bool lm_ftrace_line_split(struct lm_span text, struct lm_ftrace_line *ret)
+{
+	return split_from(text, text.at, ret);
+}
+
+void lm_ftrace_line_parse_what(struct lm_ftrace_line *line)
+{
+	const char *at = line->what.at, *end = lm_span_end(line->what);
+	while (at < end && !lm_ftrace_ends_name(*at))
 		at++;
-	line->event = lm_span_between(name, at);
+	line->event = lm_span_between(line->what.at, at);
 	line->body = lm_span_between(skip_spaces(at + (at < end && *at == ':'), end), end);
-	return line->event.size;
 }
 
 bool lm_ftrace_line_parse(struct lm_span text, struct lm_ftrace_line *ret)
 {
-	/* The limit keeps a long line full of brackets from costing its square. */
-	const char *end = lm_span_end(text), *limit = text.at + LM_MIN(text.size, 512);
-	for (const char *at = text.at; (at = memchr(at, '[', (size_t)(limit - at))); at++)
-		if (parse_rest(at + 1, end, ret) && parse_task(text.at, at, ret))
+	for (const char *from = text.at; split_from(text, from, ret);
+	     from = lm_span_end(ret->who) + 1) {
+		lm_ftrace_line_parse_what(ret);
+		if (ret->event.size && parse_task(text.at, lm_span_end(ret->who), ret))
 			return true;
+	}
 	return false;
 }
 

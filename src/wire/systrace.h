@@ -19,6 +19,7 @@ struct lm_ftrace_line {
 	struct lm_span flags;
 	int64_t ts;
 	struct lm_span event, body;
+	struct lm_span who, what; /* all before the CPU's bracket, and all after the time */
 };
 
 /* Removes the next line from *text and returns it without its line end or trailing blanks. A line
@@ -40,6 +41,23 @@ static inline struct lm_span lm_ftrace_take_line(struct lm_span *text)
 }
 
 bool lm_ftrace_line_parse(struct lm_span text, struct lm_ftrace_line *ret);
+
+/* The same in steps, for a reader that remembers what `who` and `what` meant. The first sets those
+ * two and what lies between them; `who` is the task only if an earlier line has shown it to be.
+ * The second sets the event and the body. */
+bool lm_ftrace_line_split(struct lm_span text, struct lm_ftrace_line *ret);
+void lm_ftrace_line_parse_what(struct lm_ftrace_line *line);
+
+/* The function tracer and stack traces print no colon after the event's name. */
+static inline bool lm_ftrace_ends_name(char c)
+{
+	return c == ':' || c == ' ' || c == '(';
+}
+
+static inline bool lm_ftrace_line_names_event(const struct lm_ftrace_line *line)
+{
+	return line->what.size && !lm_ftrace_ends_name(line->what.at[0]);
+}
 
 /* The bits of the kernel's common_flags that the flag letters show. */
 uint8_t lm_ftrace_common_flags(struct lm_span letters);

@@ -1,4 +1,5 @@
 #include "base/map.h"
+#include "base/memo.h"
 #include "base/sort.h"
 #include "support/unit.h"
 
@@ -25,6 +26,30 @@ static void map_agrees_with_an_array(void **state)
 		}
 	}
 	lm_map_deinit(&map);
+}
+
+/* Keys outnumber the slots, differ in one byte or only in their tag, and some are too long. */
+static void memo_never_confuses_two_keys(void **state)
+{
+	(void)state;
+	static struct lm_memo memo;
+	char bytes[200];
+	uint64_t seed = 1;
+	size_t hits = 0;
+	for (int step = 0; step < 100000; step++) {
+		uint32_t size = 1 + test_below(&seed, sizeof(bytes)), tag = test_below(&seed, 2);
+		uint32_t odd = test_below(&seed, 8) * size / 8, value = size << 16 | odd << 8 | tag;
+		memset(bytes, 'a', size);
+		bytes[odd] = 'b';
+		struct lm_memo_key key = lm_memo_key(tag, (struct lm_span){ bytes, size });
+		uint32_t found = value;
+		if (lm_memo_find(&memo, &key, &found, sizeof(found)))
+			hits++;
+		else
+			lm_memo_keep(&memo, &key, &value, sizeof(value));
+		assert_int_equal(found, value);
+	}
+	assert_in_range(hits, 25000, 75000);
 }
 
 static void sort_is_stable_and_loses_nothing(void **state)
@@ -55,6 +80,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(map_agrees_with_an_array),
+		cmocka_unit_test(memo_never_confuses_two_keys),
 		cmocka_unit_test(sort_is_stable_and_loses_nothing),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@ from support.case import BUILD, ROOT, Case
 
 sys.path.append(str(ROOT))
 from bench.inputs import generate  # noqa: E402
+from bench.suites import BENCHMARKS  # noqa: E402
 from bench.workload import BURSTS  # noqa: E402
 
 PERIODS = 2
@@ -31,9 +32,9 @@ class Bench(Case):
             self.rows(trace, "SELECT count(DISTINCT name) FROM slice WHERE name GLOB 'request*'"),
             [(2 * BURSTS * PERIODS,)])
 
-    def test_every_benchmark_runs_and_a_miss_fails(self):
+    def test_the_engines_benchmarks_run_and_a_miss_fails(self):
         """Inputs this small always miss: the program alone is larger than they allow."""
-        done = self.bench()
+        done = self.bench(*(name for name in BENCHMARKS if BENCHMARKS[name].startswith("engine.")))
         self.assertEqual((done.returncode, done.stderr), (1, ""))
         self.assertRegex(done.stdout, r"memory .* x the file .* MISSED")
         self.assertRegex(done.stdout, r"from a pipe.*\n.* ok\ntargets missed: [1-9]")

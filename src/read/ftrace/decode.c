@@ -29,6 +29,7 @@ struct lm_ftrace_decoder {
 	LM_VEC(struct event_type) types;
 	struct lm_map type_ids;
 	struct lm_buf scratch;
+	struct lm_memo tasks; /* what lines begin with */
 };
 
 struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source,
@@ -172,8 +173,9 @@ static void distrust(struct lm_event *event)
 		event->kernel.marker.pid = 0;
 }
 
-bool lm_ftrace_decode(struct lm_ftrace_decoder *decoder, const struct lm_ftrace_line *line,
-		      lm_args_ref args, bool is_doubtful)
+/* Gives an event the meaning of the line's body. False if that lacks fields. */
+static bool decode_body(struct lm_ftrace_decoder *decoder, const struct lm_ftrace_line *line,
+			const struct lm_memo_key *key, bool is_doubtful, struct lm_event *event)
 {
 	struct lm_kernel_decoder *kernel = &decoder->kernel;
 	struct event_type *type = type_of(decoder, line->event);
@@ -181,22 +183,12 @@ bool lm_ftrace_decode(struct lm_ftrace_decoder *decoder, const struct lm_ftrace_
 		kernel->emitter->failed = true;
 		return true;
 	}
-	struct lm_event *event = lm_emit(kernel->emitter);
-	event->ts = line->ts;
-	event->args = args;
-	event->tid = line->tid;
-	event->pid = line->tgid;
 	event->name = type->name;
-	event->cpu = line->cpu;
-	event->kernel.comm = lm_interner_get(&kernel->interner, line->task);
-	if (line->flags.size) {
-		event->flags = LM_EVENT_HAS_FLAGS;
-		event->kernel.common_flags = lm_ftrace_common_flags(line->flags);
-	}
-
 	if (type->is_marker) {
 		lm_kernel_marker(kernel, lm_ftrace_marker_text(line), event);
-		if (is_doubtful && event->kind == LM_EVENT_MARKER)
+		if (!is_doubtful)
+			lm_kernel_remember(kernel, key, event);
+		else if (event->kind == LM_EVENT_MARKER)
 			distrust(event);
 		return true;
 	}
@@ -208,5 +200,58 @@ bool lm_ftrace_decode(struct lm_ftrace_decoder *decoder, const struct lm_ftrace_
 	bool is_whole = !type->rule || is_doubtful || apply_rule(decoder, type, line, event);
 	if (may_count)
 		emit_counters(decoder, line, &origin);
+	else if (type->rule && type->rule->repeats)
+		lm_kernel_remember(kernel, key, event);
 	return is_whole;
+}
+
+struct task {
+	int32_t tid, pid;
+	lm_str comm;
+};
+
+/* False if the line is no event's. */
+static bool split_line(struct lm_ftrace_decoder *decoder, struct lm_span text,
+		       struct lm_ftrace_line *line, struct task *task)
+{
+	if (!text.size || text.at[0] == '#' || !lm_ftrace_line_split(text, line))
+		return false;
+	struct lm_memo_key key = lm_memo_key(0, line->who);
+	if (LM_LIKELY(lm_memo_find(&decoder->tasks, &key, task, sizeof(*task)) &&
+		      lm_ftrace_line_names_event(line)))
+		return true;
+	if (!lm_ftrace_line_parse(text, line))
+		return false;
+	*task = (struct task){ line->tid, line->tgid,
+			       lm_interner_get(&decoder->kernel.interner, line->task) };
+	key = lm_memo_key(0, line->who);
+	lm_memo_keep(&decoder->tasks, &key, task, sizeof(*task));
+	return true;
+}
+
+enum lm_line_result lm_ftrace_decode(struct lm_ftrace_decoder *decoder, struct lm_span text,
+				     lm_args_ref args, bool is_doubtful)
+{
+	struct lm_ftrace_line line;
+	struct task task;
+	if (!split_line(decoder, text, &line, &task))
+		return LM_LINE_NO_EVENT;
+	struct lm_event *event = lm_emit(decoder->kernel.emitter);
+	event->ts = line.ts;
+	event->args = args;
+	event->tid = task.tid;
+	event->pid = task.pid;
+	event->cpu = line.cpu;
+	event->kernel.comm = task.comm;
+	if (line.flags.size) {
+		event->flags = LM_EVENT_HAS_FLAGS;
+		event->kernel.common_flags = lm_ftrace_common_flags(line.flags);
+	}
+
+	struct lm_memo_key key = lm_memo_key(0, line.what);
+	if (!is_doubtful && lm_kernel_recall(&decoder->kernel, &key, event))
+		return LM_LINE_READ;
+	lm_ftrace_line_parse_what(&line);
+	return decode_body(decoder, &line, &key, is_doubtful, event) ? LM_LINE_READ
+								     : LM_LINE_LACKS_FIELDS;
 }

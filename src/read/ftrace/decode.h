@@ -12,9 +12,14 @@ struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source,
 						   struct lm_emitter *emitter);
 void lm_ftrace_decoder_destroy(struct lm_ftrace_decoder *decoder);
 
-/* Emits the line's event. Returns false if the line lacks the fields that its event must have;
- * it is then only listed. `is_doubtful` is for a line that may have lost its end. */
-bool lm_ftrace_decode(struct lm_ftrace_decoder *decoder, const struct lm_ftrace_line *line,
-		      lm_args_ref args, bool is_doubtful);
+enum lm_line_result {
+	LM_LINE_READ,
+	LM_LINE_LACKS_FIELDS, /* that its event must have; it is only listed */
+	LM_LINE_NO_EVENT,
+};
+
+/* Emits the line's event. `is_doubtful` is for a line that may have lost its end. */
+enum lm_line_result lm_ftrace_decode(struct lm_ftrace_decoder *decoder, struct lm_span text,
+				     lm_args_ref args, bool is_doubtful);
 
 #endif

@@ -74,14 +74,14 @@ static size_t line_number(const struct reader *reader, const char *at)
 static void decode_line(struct reader *reader, struct lm_ftrace_decoder *decoder,
 			struct lm_span line, struct piece *piece)
 {
-	struct lm_ftrace_line parsed;
 	bool is_doubtful = line.at == reader->doubtful.at;
 	lm_args_ref args =
 		reader->base.first_ref + (size_t)(line.at - lm_input_bytes(reader->input).at);
-	bool is_read = line.size && line.at[0] != '#' && lm_ftrace_line_parse(line, &parsed)
-			       ? lm_ftrace_decode(decoder, &parsed, args, is_doubtful)
-			       : lm_ftrace_notice(line, lm_input_bytes(reader->input),
-						  &reader->source->stats);
+	enum lm_line_result result = lm_ftrace_decode(decoder, line, args, is_doubtful);
+	bool is_read =
+		result == LM_LINE_READ ||
+		(result == LM_LINE_NO_EVENT &&
+		 lm_ftrace_notice(line, lm_input_bytes(reader->input), &reader->source->stats));
 	if (!is_read && !is_doubtful && !piece->bad_lines++)
 		piece->first_bad_line = line.at;
 }

@@ -95,7 +95,8 @@ static int consume(struct lm_sink *sink, const struct lm_event *events, size_t c
 int lm_json_deliver_untied(struct lm_backlog *backlogs, size_t count, struct lm_source *source,
 			   struct lm_sink *sink, struct lm_error *err)
 {
-	struct lm_relay *relay = lm_relay_create(sink, source->options.threads);
+	struct lm_relay *relay =
+		lm_relay_create(sink, source->options.threads, (struct lm_chore){ 0 });
 	if (!relay)
 		return lm_fail_memory(err);
 	struct untier untier = { .sink = { consume }, .out = lm_relay_emitter(relay) };

@@ -110,8 +110,9 @@ static void summarize(struct lm_proto_reader *reader, struct lm_span bundle, str
 	struct range range = EMPTY_RANGE;
 	int64_t faults = 0;
 	struct lm_pb pb = lm_pb_open(bundle);
-	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
+	for (struct lm_pb_field field; lm_bundle_next(&pb, &field);) {
 		if (LM_LIKELY(field.number == LM_BUNDLE_EVENT)) {
+			__builtin_prefetch(pb.at + 1024);
 			int64_t ts = lm_kernel_event_time(field.bytes);
 			faults += ts < 0;
 			range.earliest = ts < 0 ? range.earliest : LM_MIN(range.earliest, ts);

@@ -40,6 +40,14 @@ struct lm_compact {
 
 void lm_compact_open(struct lm_span message, struct lm_compact *ret);
 
+/* lm_pb_next, with the usual case of an event first. */
+LM_ALWAYS_INLINE bool lm_bundle_next(struct lm_pb *pb, struct lm_pb_field *field)
+{
+	field->number = LM_BUNDLE_EVENT;
+	return LM_LIKELY(lm_pb_expect_bytes(pb, LM_BUNDLE_EVENT, &field->bytes)) ||
+	       lm_pb_next(pb, field);
+}
+
 /* Negative if the event has no time, or an impossible one. Recorders write it first. */
 LM_ALWAYS_INLINE int64_t lm_kernel_event_time(struct lm_span event)
 {

@@ -3,6 +3,8 @@
 #include "read/proto/bundles.h"
 #include "read/proto/kernel_events.h"
 
+#define MOST_PREFETCHED 8192
+
 void lm_compact_open(struct lm_span message, struct lm_compact *ret)
 {
 	for (uint32_t number = 0; number < LM_COUNT(ret->lists); number++)
@@ -21,7 +23,7 @@ struct comms {
 	LM_VEC(lm_str) names;
 };
 
-static bool next_comm(struct lm_pb_list *list, const struct comms *comms, lm_str *ret)
+LM_ALWAYS_INLINE bool next_comm(struct lm_pb_list *list, const struct comms *comms, lm_str *ret)
 {
 	uint64_t position;
 	if (!lm_compact_next(list, &position) || position >= comms->names.count)
@@ -31,7 +33,7 @@ static bool next_comm(struct lm_pb_list *list, const struct comms *comms, lm_str
 }
 
 /* The next time in a list of deltas. */
-static bool next_time(struct lm_pb_list *list, uint64_t *ts)
+LM_ALWAYS_INLINE bool next_time(struct lm_pb_list *list, uint64_t *ts)
 {
 	uint64_t delta;
 	return lm_compact_next(list, &delta) && (*ts += delta) <= LM_LATEST_TIME;
@@ -96,12 +98,17 @@ static bool emit_wakings(struct lm_proto_pass *pass, struct lm_pb_list *lists,
 void lm_compact_emit(struct lm_proto_pass *pass, const struct lm_kernel_queue *queue,
 		     struct lm_span message)
 {
+	/* The lists are read side by side, which the processor's own prefetching does not follow.
+	 */
+	for (size_t at = 0; at < LM_MIN(message.size, MOST_PREFETCHED); at += 64)
+		__builtin_prefetch(message.at + at);
 	struct lm_compact compact;
 	lm_compact_open(message, &compact);
 	struct comms comms = { 0 };
 	struct lm_pb_field field;
-	while (lm_pb_find(&compact.lists[LM_COMPACT_COMM].message, LM_COMPACT_COMM, &field))
-		if (!lm_vec_append(&comms.names, lm_kernel_intern(&pass->kernel, field.bytes)))
+	for (struct lm_pb pb = compact.lists[LM_COMPACT_COMM].message; lm_pb_next(&pb, &field);)
+		if (field.number == LM_COMPACT_COMM &&
+		    !lm_vec_append(&comms.names, lm_kernel_intern(&pass->kernel, field.bytes)))
 			pass->emitter->failed = true;
 	if (!(queue->kind == LM_QUEUE_SWITCHES ? emit_switches : emit_wakings)(pass, compact.lists,
 									       &comms, queue->cpu))

@@ -8,6 +8,8 @@
 
 #define MOST_BOUND_FIELDS 32
 #define DIRECT_TYPES 1024
+#define EVENTS_AHEAD 32
+#define BYTES_AHEAD 512
 
 /* What is worked out once per kind of event. */
 struct event_type {
@@ -15,7 +17,8 @@ struct event_type {
 	const struct lm_kernel_rule *rule;
 	int8_t slots[MOST_BOUND_FIELDS]; /* by field number, for an event with a schema */
 	uint32_t symbols;		 /* the field numbers that hold a kernel symbol, as bits */
-	bool may_count;			 /* a field may be kept as a counter */
+	bool repeats;	/* its meaning follows from its bytes, and is worth remembering */
+	bool may_count; /* a field may be kept as a counter */
 };
 
 struct lm_kernel_events_decoder {
@@ -63,6 +66,8 @@ static void bind_schema(struct lm_proto_pass *pass, uint32_t number, struct even
 		type->slots[field.number] = (int8_t)lm_kernel_rule_slot(type->rule, field.name);
 		type->symbols |= (uint32_t)(field.type == 'k') << field.number;
 	}
+	type->repeats = type->rule && type->rule->repeats && !type->may_count && !type->symbols &&
+			number < DIRECT_TYPES;
 }
 
 /* A generic event that shares its name with a well-known one is some vendor's other event. */
@@ -149,40 +154,87 @@ static void emit_counters(struct lm_proto_pass *pass, const struct lm_kernel_mes
 	}
 }
 
-static void emit_event(struct lm_kernel_events_decoder *decoder, struct lm_span bytes, uint16_t cpu,
-		       uint32_t state)
+static void apply_rule(struct lm_proto_pass *pass, const struct event_type *type,
+		       const struct lm_kernel_message *message, uint32_t state,
+		       struct lm_event *event)
+{
+	if (!type->rule)
+		return;
+	struct lm_kernel_fields fields;
+	fields.present = 0;
+	if (message->number == LM_GENERIC_EVENT)
+		gather_named(pass, type, message, &fields);
+	else
+		gather_numbered(pass, type, message->body, state, &fields);
+	type->rule->apply(&pass->kernel, &fields, event);
+}
+
+/* An event that has been taken apart, and waits for its slot of the memo to reach the cache. */
+struct pending {
+	const char *at;
+	struct lm_kernel_message message;
+	struct lm_memo_key key; /* if its type repeats */
+};
+
+static bool repeats(const struct lm_kernel_events_decoder *decoder, uint32_t number)
+{
+	return number < DIRECT_TYPES && decoder->direct[number].repeats;
+}
+
+static size_t look_ahead(const struct lm_kernel_events_decoder *decoder, struct lm_pb *bundle,
+			 struct pending *pending)
+{
+	size_t count = 0;
+	struct lm_pb pb = *bundle;
+	for (struct lm_pb_field field; count < EVENTS_AHEAD && lm_bundle_next(&pb, &field);) {
+		if (field.number != LM_BUNDLE_EVENT)
+			continue;
+		__builtin_prefetch(pb.at + BYTES_AHEAD);
+		struct pending *next = &pending[count++];
+		next->at = field.bytes.at;
+		next->message = lm_kernel_message_open(field.bytes);
+		next->key.bytes.at = NULL;
+		if (repeats(decoder, next->message.number)) {
+			next->key = lm_memo_key((uint16_t)next->message.number, next->message.body);
+			lm_memo_prefetch(&decoder->pass->kernel.meanings, &next->key);
+		}
+	}
+	*bundle = pb;
+	return count;
+}
+
+static void emit_event(struct lm_kernel_events_decoder *decoder, const struct pending *pending,
+		       uint16_t cpu, uint32_t state)
 {
 	struct lm_proto_pass *pass = decoder->pass;
-	struct lm_kernel_message message = lm_kernel_message_open(bytes);
+	const struct lm_kernel_message *message = &pending->message;
 	const struct event_type *type =
-		message.number && message.ts <= LM_LATEST_TIME ? type_of(decoder, &message) : NULL;
+		message->number && message->ts <= LM_LATEST_TIME ? type_of(decoder, message) : NULL;
 	if (!type)
 		return;
 
 	struct lm_event *event = lm_emit(pass->emitter);
-	event->ts = (int64_t)message.ts;
+	event->ts = (int64_t)message->ts;
 	event->args = pass->reader->base.first_ref +
-		      LM_PLACE_OF_KERNEL_EVENT(bytes.at - pass->reader->bytes.at);
-	event->tid = message.tid;
+		      LM_PLACE_OF_KERNEL_EVENT(pending->at - pass->reader->bytes.at);
+	event->tid = message->tid;
 	event->name = type->name;
 	event->cpu = cpu;
-	event->flags = message.has_flags ? LM_EVENT_HAS_FLAGS : 0;
-	event->kernel.common_flags = message.common_flags;
+	event->flags = message->has_flags ? LM_EVENT_HAS_FLAGS : 0;
+	event->kernel.common_flags = message->common_flags;
 
-	struct lm_event origin;
-	if (type->may_count)
-		origin = *event;
-	if (type->rule) {
-		struct lm_kernel_fields fields;
-		fields.present = 0;
-		if (message.number == LM_GENERIC_EVENT)
-			gather_named(pass, type, &message, &fields);
-		else
-			gather_numbered(pass, type, message.body, state, &fields);
-		type->rule->apply(&pass->kernel, &fields, event);
+	if (pending->key.bytes.at) {
+		if (lm_kernel_recall(&pass->kernel, &pending->key, event))
+			return;
+		apply_rule(pass, type, message, state, event);
+		lm_kernel_remember(&pass->kernel, &pending->key, event);
+	} else if (type->may_count) {
+		struct lm_event origin = *event;
+		apply_rule(pass, type, message, state, event);
+		emit_counters(pass, message, &origin);
+	} else {
+		apply_rule(pass, type, message, state, event);
 	}
-	if (type->may_count)
-		emit_counters(pass, &message, &origin);
 }
 
 void lm_kernel_events_emit(struct lm_kernel_events_decoder *decoder,
@@ -197,7 +249,8 @@ void lm_kernel_events_emit(struct lm_kernel_events_decoder *decoder,
 		return;
 	}
 	struct lm_pb pb = lm_pb_open(lm_proto_bytes(reader, bundle->offset, bundle->size));
-	for (struct lm_pb_field field; lm_pb_next(&pb, &field);)
-		if (field.number == LM_BUNDLE_EVENT)
-			emit_event(decoder, field.bytes, queue->cpu, bundle->state);
+	struct pending pending[EVENTS_AHEAD];
+	for (size_t count; (count = look_ahead(decoder, &pb, pending));)
+		for (size_t i = 0; i < count; i++)
+			emit_event(decoder, &pending[i], queue->cpu, bundle->state);
 }

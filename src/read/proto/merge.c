@@ -1,4 +1,4 @@
-/* merge.c - the second pass: all queues merged by time and given to the sink.
+/* merge.c - the second pass: all queues merged by time and relayed to the sink.
  *
  * The order among events of equal time decides rows, so it is Perfetto's: the queue being drained
  * goes on, and otherwise the one created first.
@@ -9,7 +9,6 @@
 #include "read/proto/queue.h"
 
 #define ENDED INT64_MAX
-#define BATCH_EVENTS 128
 /* About as many bytes of the input as may stay mapped. */
 #define RELEASE_EVERY ((size_t)8 << 20)
 #define PROGRESS_FROM 0.25
@@ -45,7 +44,6 @@ struct merge {
 	size_t leaves;
 	size_t part_count, parts_taken, parts_released;
 	struct running cpus[LM_MOST_CPUS];
-	struct lm_event batch[BATCH_EVENTS];
 	bool failed;
 };
 
@@ -177,17 +175,19 @@ static void start(struct merge *merge)
 }
 
 /* Up to the first head that is FAR. */
-static int drain(struct merge *merge, struct lm_sink *sink, struct lm_error *err)
+static void drain(struct merge *merge, struct lm_emitter *out)
 {
 	struct lm_proto_reader *reader = merge->reader;
 	int64_t valid_from = LM_MAX(reader->tracing_started, reader->all_cpus_valid);
-	int rc = 0;
-	for (uint64_t first = merge->tree[1];
-	     !rc && first >> QUEUE_BITS != FAR && !merge->failed;) {
-		struct lm_event *event = merge->batch;
-		while (event < merge->batch + BATCH_EVENTS && first >> QUEUE_BITS != FAR) {
+	uint64_t first = merge->tree[1];
+	while (first >> QUEUE_BITS != FAR && !merge->failed && !out->failed) {
+		if (out->at == out->end)
+			out->make_room(out);
+		struct lm_event *event = out->at, *end = out->end;
+		while (event < end && first >> QUEUE_BITS != FAR) {
 			size_t queue = first % (1 << QUEUE_BITS);
 			struct cursor *cursor = &merge->cursors[queue];
+			__builtin_prefetch((const char *)event + 8 * sizeof(*event), 1);
 			*event = *cursor->at++;
 			if (LM_UNLIKELY(cursor->at == cursor->end))
 				refill(merge, cursor);
@@ -197,10 +197,22 @@ static int drain(struct merge *merge, struct lm_sink *sink, struct lm_error *err
 			first = (first ^ own) >> QUEUE_BITS ? first : own;
 			event += complete(reader, cursor->running, valid_from, event);
 		}
-		if (event > merge->batch)
-			rc = sink->consume(sink, merge->batch, (size_t)(event - merge->batch), err);
+		out->at = event;
 	}
-	return rc;
+}
+
+static int merge_into(struct merge *merge, struct lm_sink *sink, struct lm_error *err)
+{
+	struct lm_relay *relay =
+		lm_relay_create(sink, merge->reader->source->options.threads,
+				(struct lm_chore){ lm_parts_work_ahead, merge->parts });
+	if (!relay)
+		return lm_fail_memory(err);
+	struct lm_emitter *out = lm_relay_emitter(relay);
+	start(merge);
+	while (!merge->failed && !out->failed && move_base(merge))
+		drain(merge, out);
+	return lm_relay_finish(relay, err);
 }
 
 int lm_proto_read(struct lm_reader *base, struct lm_sink *sink, struct lm_error *err)
@@ -217,11 +229,7 @@ int lm_proto_read(struct lm_reader *base, struct lm_sink *sink, struct lm_error 
 	merge->tree = calloc(2 * merge->leaves, sizeof(*merge->tree));
 	merge->parts = merge->cursors && merge->tree ? lm_parts_create(reader) : NULL;
 
-	int rc = 0;
-	if (merge->parts)
-		start(merge);
-	while (!rc && merge->parts && !merge->failed && move_base(merge))
-		rc = drain(merge, sink, err);
+	int rc = merge->parts ? merge_into(merge, sink, err) : 0;
 	lm_proto_kept(reader, merge->parts && !merge->failed);
 	lm_parts_destroy(merge->parts);
 	for (size_t i = 0; merge->cursors && i < merge->queue_count; i++)

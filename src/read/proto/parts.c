@@ -30,6 +30,7 @@ struct lm_parts {
 	LM_VEC(size_t) firsts;		 /* each queue's first part */
 	LM_VEC(struct lm_keyed) agenda;	 /* parts by the time at which they will be wanted */
 	struct lm_part_decoder *decoder; /* the merging thread's */
+	struct lm_part_decoder *chore_decoder;
 	struct helper helpers[LM_MOST_WORKERS];
 	size_t helper_count;
 
@@ -102,6 +103,16 @@ static void *help(void *argument)
 	return NULL;
 }
 
+bool lm_parts_work_ahead(void *context)
+{
+	struct lm_parts *parts = context;
+	pthread_mutex_lock(&parts->lock);
+	bool has_worked = decode_next(parts, parts->chore_decoder);
+	pthread_cond_signal(&parts->has_part);
+	pthread_mutex_unlock(&parts->lock);
+	return has_worked;
+}
+
 bool lm_parts_take(struct lm_parts *parts, size_t queue, size_t position, struct lm_event_run *run)
 {
 	struct part *part = &parts->parts.items[parts->firsts.items[queue] + position];
@@ -134,7 +145,9 @@ static void start_helpers(struct lm_parts *parts)
 		MOST_HELPERS = 3,
 		FEWEST_PARTS = 4
 	};
-	size_t wanted = LM_MIN(parts->reader->source->options.threads - 1, MOST_HELPERS);
+	/* The merge and the sink have a thread each. */
+	unsigned threads = parts->reader->source->options.threads;
+	size_t wanted = threads > 2 ? LM_MIN(threads - 2, MOST_HELPERS) : 0;
 	for (; parts->helper_count < wanted && parts->agenda.count >= FEWEST_PARTS;
 	     parts->helper_count++) {
 		struct helper *helper = &parts->helpers[parts->helper_count];
@@ -156,7 +169,8 @@ struct lm_parts *lm_parts_create(struct lm_proto_reader *reader)
 	pthread_cond_init(&parts->has_room, NULL);
 	pthread_cond_init(&parts->has_part, NULL);
 	parts->decoder = lm_part_decoder_create(reader);
-	bool is_planned = parts->decoder;
+	parts->chore_decoder = lm_part_decoder_create(reader);
+	bool is_planned = parts->decoder && parts->chore_decoder;
 	for (size_t queue = 0; is_planned && queue < LM_TOKEN_QUEUES + reader->queues.count;
 	     queue++)
 		is_planned = plan_queue(parts, queue);
@@ -181,6 +195,7 @@ void lm_parts_destroy(struct lm_parts *parts)
 	for (size_t i = 0; i < parts->helper_count; i++)
 		lm_part_decoder_destroy(parts->helpers[i].decoder);
 	lm_part_decoder_destroy(parts->decoder);
+	lm_part_decoder_destroy(parts->chore_decoder);
 
 	lm_vec_for_each(struct part, part, &parts->parts)
 		lm_vec_deinit(&part->run.events);

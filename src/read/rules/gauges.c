@@ -116,14 +116,14 @@ RULE(rss_stat)
 }
 
 const struct lm_kernel_rule lm_gauge_rules[] = {
-	{ "cpu_frequency", cpu_frequency, { "+state", "+cpu_id" } },
-	{ "cpu_idle", cpu_idle, { "+state", "+cpu_id" } },
+	{ "cpu_frequency", cpu_frequency, { "+state", "+cpu_id" }, .repeats = true },
+	{ "cpu_idle", cpu_idle, { "+state", "+cpu_id" }, .repeats = true },
 	{ "cpu_frequency_limits",
 	  cpu_frequency_limits,
 	  { "min_freq|min", "max_freq|max", "+cpu_id" } },
-	{ "clock_set_rate", clock_rate, { "name", "state" } },
-	{ "clock_enable", clock_state, { "name", "state" } },
-	{ "clock_disable", clock_state, { "name", "state" } },
+	{ "clock_set_rate", clock_rate, { "name", "state" }, .repeats = true },
+	{ "clock_enable", clock_state, { "name", "state" }, .repeats = true },
+	{ "clock_disable", clock_state, { "name", "state" }, .repeats = true },
 	{ "thermal_temperature", temperature, { "thermal_zone", "temp" } },
 	{ "cdev_update", cooling_device, { "type", "target" } },
 	{ "devfreq_frequency", device_frequency, { "dev_name", "freq" } },

@@ -248,7 +248,7 @@ static bool read_entries(struct dat_reader *reader, struct lm_kernel_decoder *de
 static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_error *err)
 {
 	struct dat_reader *reader = (struct dat_reader *)base;
-	struct lm_kernel_decoder *decoder = malloc(sizeof(*decoder));
+	struct lm_kernel_decoder *decoder = calloc(1, sizeof(*decoder));
 	if (!decoder)
 		return lm_fail_memory(err);
 	struct lm_backlog backlog;

@@ -1,0 +1,85 @@
+/* memo.h - what recent stretches of input turned out to mean.
+ *
+ * Traces repeat: the same two threads switch, the same section begins. Comparing such bytes with
+ * ones already decoded costs a fraction of decoding them. A memo keeps its own copy of the bytes,
+ * so the input's pages can be released, and forgets freely. A zeroed struct is empty. One thread
+ * at a time.
+ */
+#ifndef LM_MEMO_H
+#define LM_MEMO_H
+
+#include "wire/load.h"
+
+#define LM_MEMO_VALUE_SIZE 32
+
+struct lm_memo_key {
+	struct lm_span bytes;
+	uint32_t hash;
+	uint16_t tag; /* tells apart equal bytes that mean different things */
+};
+
+struct lm_memo {
+	/* A short key shares a cache line with its value, and a sched_switch as text still fits. */
+	struct lm_memo_slot {
+		uint32_t hash;
+		uint16_t tag, size; /* the size is 0 in a free slot */
+		char value[LM_MEMO_VALUE_SIZE];
+		char bytes[152];
+	} slots[2048];
+};
+
+LM_ALWAYS_INLINE struct lm_memo_key lm_memo_key(uint16_t tag, struct lm_span bytes)
+{
+	const uint64_t odd = 0x9e3779b97f4a7c15u;
+	/* Two lanes, because one multiplication would wait for the other. */
+	uint64_t a = tag, b = bytes.size;
+	const char *at = bytes.at, *end = lm_span_end(bytes);
+	if (bytes.size >= 8) {
+		for (; end - at > 16; at += 16) {
+			a = (a ^ a >> 32 ^ lm_load64(at)) * odd;
+			b = (b ^ b >> 32 ^ lm_load64(at + 8)) * odd;
+		}
+		a = (a ^ a >> 32 ^ lm_load64(LM_MIN(at, end - 8))) * odd;
+		b ^= b >> 32 ^ lm_load64(end - 8);
+	} else if (bytes.size >= 4) {
+		b ^= (uint64_t)lm_load32(at) << 32 | lm_load32(end - 4);
+	} else if (bytes.size) {
+		b ^= (uint64_t)(unsigned char)at[0] << 8 | (uint64_t)(unsigned char)end[-1] << 16;
+	}
+	uint64_t both = (b * odd) ^ (a >> 32 | a << 32);
+	return (struct lm_memo_key){ bytes, (uint32_t)((both ^ both >> 32) * odd >> 32), tag };
+}
+
+static inline void lm_memo_prefetch(const struct lm_memo *memo, const struct lm_memo_key *key)
+{
+	const struct lm_memo_slot *slot = &memo->slots[key->hash % LM_COUNT(memo->slots)];
+	__builtin_prefetch(slot);
+	__builtin_prefetch(slot->bytes + LM_MIN(key->bytes.size, sizeof(slot->bytes)) - 1);
+}
+
+/* Copies out the value kept for the key, if there is one. `size` is at most LM_MEMO_VALUE_SIZE. */
+LM_ALWAYS_INLINE bool lm_memo_find(const struct lm_memo *memo, const struct lm_memo_key *key,
+				   void *value, size_t size)
+{
+	const struct lm_memo_slot *slot = &memo->slots[key->hash % LM_COUNT(memo->slots)];
+	if (slot->hash != key->hash || slot->tag != key->tag || !slot->size ||
+	    !lm_span_equal((struct lm_span){ slot->bytes, slot->size }, key->bytes))
+		return false;
+	memcpy(value, slot->value, size);
+	return true;
+}
+
+static inline void lm_memo_keep(struct lm_memo *memo, const struct lm_memo_key *key,
+				const void *value, size_t size)
+{
+	struct lm_memo_slot *slot = &memo->slots[key->hash % LM_COUNT(memo->slots)];
+	if (!key->bytes.size || key->bytes.size > sizeof(slot->bytes))
+		return;
+	slot->hash = key->hash;
+	slot->tag = key->tag;
+	slot->size = (uint16_t)key->bytes.size;
+	memcpy(slot->value, value, size);
+	memcpy(slot->bytes, key->bytes.at, key->bytes.size);
+}
+
+#endif
