@@ -1,5 +1,6 @@
 #include "symbols/packets.h"
 
+#include "wire/location.h"
 #include "wire/perfetto.h"
 #include "wire/proto.h"
 #include "wire/proto_writer.h"
@@ -9,14 +10,9 @@ enum {
 
 	EVENT_NAME_IID = 10,
 	EVENT_NAME = 23,
-	EVENT_LOCATION = 33,
-	EVENT_LOCATION_IID = 34,
 
 	INTERNED_IID = 1,
 	INTERNED_TEXT = 2,
-	LOCATION_FILE = 2,
-	LOCATION_FUNCTION = 3,
-	LOCATION_LINE = 4,
 };
 
 /* A field, and its bytes from the tag on. */
@@ -52,11 +48,11 @@ static void put_location(struct lm_buf *out, uint32_t number, uint64_t iid,
 	if (iid)
 		lm_pb_put_uint(out, INTERNED_IID, iid);
 	if (function->file) {
-		lm_pb_put_text(out, LOCATION_FILE, function->file);
-		lm_pb_put_text(out, LOCATION_FUNCTION, function->signature);
-		lm_pb_put_uint(out, LOCATION_LINE, (uint32_t)function->line);
+		lm_pb_put_text(out, LM_LOCATION_FILE, function->file);
+		lm_pb_put_text(out, LM_LOCATION_FUNCTION, function->signature);
+		lm_pb_put_uint(out, LM_LOCATION_LINE, (uint32_t)function->line);
 	} else {
-		lm_pb_put_bytes(out, LOCATION_FUNCTION, address);
+		lm_pb_put_bytes(out, LM_LOCATION_FUNCTION, address);
 	}
 	lm_pb_end(out, location);
 }
@@ -82,7 +78,7 @@ static void copy_entry(struct lm_packet_namer *namer, uint64_t sequence, const s
 	if ((is_name || entry->pb.number == LM_INTERNED_SOURCE_LOCATION) &&
 	    lm_pb_read(entry->pb.bytes, &record)) {
 		iid = lm_pb_uint(&record, INTERNED_IID);
-		address = lm_pb_bytes(&record, is_name ? INTERNED_TEXT : LOCATION_FUNCTION);
+		address = lm_pb_bytes(&record, is_name ? INTERNED_TEXT : LM_LOCATION_FUNCTION);
 		function = lm_function_of(namer->resolver, address);
 	}
 	if (!function || !(is_name || function->signature)) {
@@ -121,7 +117,7 @@ static void put_additions(struct lm_packet_namer *namer, uint64_t sequence, stru
 	struct lm_pb_field field;
 	struct lm_pb pb = lm_pb_open(event);
 	while (lm_pb_next(&pb, &field)) {
-		if (field.number == EVENT_LOCATION || field.number == EVENT_LOCATION_IID)
+		if (field.number == LM_EVENT_LOCATION || field.number == LM_EVENT_LOCATION_IID)
 			return;
 		if (field.number == EVENT_NAME_IID)
 			iid = field.value;
@@ -133,9 +129,9 @@ static void put_additions(struct lm_packet_namer *namer, uint64_t sequence, stru
 	const struct lm_function *function = name.at ? lm_function_of(namer->resolver, name) : NULL;
 	if (function) {
 		lm_pb_put_text(out, EVENT_NAME, function->name);
-		put_location(out, EVENT_LOCATION, 0, function, name);
+		put_location(out, LM_EVENT_LOCATION, 0, function, name);
 	} else if (iid && lm_map_get(&namer->functions, sequence, iid) != LM_NONE) {
-		lm_pb_put_uint(out, EVENT_LOCATION_IID, iid);
+		lm_pb_put_uint(out, LM_EVENT_LOCATION_IID, iid);
 	}
 }
 

@@ -1,8 +1,8 @@
 /* symbolize.h - a copy of a trace in which function addresses have become names.
  *
  * The trace is rewritten where it lies, a packet or a line at a time, so its size does not matter
- * and all that is no function's name is kept byte for byte. A Perfetto trace also gains each
- * function's file and line, for which text has no place.
+ * and all that is no function's name is kept, known to lagmap or not. A Perfetto trace also gains
+ * each function's file and line, for which text has no place.
  */
 #ifndef LM_SYMBOLIZE_H
 #define LM_SYMBOLIZE_H

@@ -1,5 +1,6 @@
 /* tracks.c - slices and counters as track events. Each track is described before its first. */
 #include "export/perfetto/writer.h"
+#include "wire/location.h"
 #include "wire/track_writer.h"
 
 static uint64_t uuid_of(enum lm_perfetto_item kind, uint32_t id)
@@ -70,12 +71,46 @@ static void put_value(struct lm_buf *out, const struct lm_arg *value)
 		lm_pb_put_int(out, field, value->integer);
 }
 
+/* The field of a source location that an argument was read from, or 0. */
+static uint32_t location_field(const struct lm_arg *arg)
+{
+	if (arg && arg->type == LM_ARG_UINT)
+		return lm_span_is(arg->key, "source.line_number") ? LM_LOCATION_LINE : 0;
+	if (!arg || arg->type != LM_ARG_STRING)
+		return 0;
+	return lm_span_is(arg->key, "source.file_name")	      ? LM_LOCATION_FILE
+	       : lm_span_is(arg->key, "source.function_name") ? LM_LOCATION_FUNCTION
+							      : 0;
+}
+
+/* Writes nothing, and returns false, unless the node is a source location and no more. */
+static bool put_location(struct lm_buf *out, const struct lm_arg_node *nodes, uint32_t node)
+{
+	uint32_t first = nodes[node].first_child, at = first;
+	while (at && location_field(nodes[at].value))
+		at = nodes[at].next;
+	if (at || !first)
+		return false;
+	size_t location = lm_pb_begin(out, LM_EVENT_LOCATION);
+	for (at = first; at; at = nodes[at].next) {
+		const struct lm_arg *arg = nodes[at].value;
+		if (arg->type == LM_ARG_UINT)
+			lm_pb_put_int(out, location_field(arg), arg->integer);
+		else
+			lm_pb_put_bytes(out, location_field(arg), arg->text);
+	}
+	lm_pb_end(out, location);
+	return true;
+}
+
 static void put_annotations(struct lm_buf *out, const struct lm_arg_node *nodes, uint32_t parent)
 {
 	enum lm_annotation_place place = !parent		  ? LM_ANNOTATION_IN_EVENT
 					 : nodes[parent].is_array ? LM_ANNOTATION_IN_ARRAY
 								  : LM_ANNOTATION_IN_DICT;
 	for (uint32_t at = nodes[parent].first_child; at; at = nodes[at].next) {
+		if (put_location(out, nodes, at))
+			continue;
 		size_t annotation = lm_track_begin_annotation(out, place, nodes[at].name);
 		if (nodes[at].value)
 			put_value(out, nodes[at].value);
