@@ -5,6 +5,7 @@
 
 #include "cli/console.h"
 #include "read/kernel.h"
+#include "wire/code_address.h"
 
 /* A loss on more CPUs or buffers than this is told once, as a total. */
 #define MOST_WARNINGS_PER_STAT 3
@@ -106,8 +107,22 @@ static void warn_of_unknown_methods(const struct lm_source *source)
 					count->value, source->options.method_map);
 }
 
+static void note_addresses(const struct lm_source *source)
+{
+	struct lm_code_address address;
+	for (lm_str id = lm_strings_count(source->strings); id--;) {
+		if (lm_code_address_parse(lm_str_span(source->strings, id), &address)) {
+			lm_console_note("%s: some functions are only addresses; `lagmap symbolize` "
+					"gives them their names",
+					source->name);
+			return;
+		}
+	}
+}
+
 void lm_reading_warn(const struct lm_source *source)
 {
+	note_addresses(source);
 	for (enum lm_stat stat = 0; stat < LM_STATS; stat++) {
 		size_t places = 0;
 		int64_t total = 0;
