@@ -16,6 +16,9 @@ $(FUZZED)/%_fuzz: $(FUZZED)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SOURCES:%.c=$(FUZZED)
 SQL_FUZZ_SOURCES := $(filter src/sql/%,$(SOURCES)) embedded.c tests/support/script.c
 $(FUZZED)/sql_fuzz: $(SQL_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 
+SYMBOLS_FUZZ_SOURCES := $(filter src/symbols/%,$(SOURCES)) tests/support/rewrite.c
+$(FUZZED)/symbols_fuzz: $(SYMBOLS_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
+
 # The seeds are the files that the readers' and the model's tests write.
 SEED_TESTS = $(wildcard tests/read/test_*.py tests/model/test_*.py)
 $(FUZZED)/seeds: $(SEED_TESTS) | $(BUILD)/lagmap

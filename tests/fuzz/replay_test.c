@@ -7,6 +7,7 @@
 #include "read/proto/proto.h"
 #include "support/load.h"
 #include "support/method_map.h"
+#include "support/rewrite.h"
 #include "support/script.h"
 #include "support/unit.h"
 
@@ -75,12 +76,25 @@ static void method_map(void **state)
 	replay("tests/fuzz/cases/method_map/*", exercise_method_map, NULL);
 }
 
+static void exercise_symbols(lm_format_open_fn *open, struct lm_span bytes)
+{
+	(void)open;
+	test_exercise_symbolize(bytes);
+}
+
+static void symbols(void **state)
+{
+	(void)state;
+	replay("tests/fuzz/cases/symbols/*", exercise_symbols, NULL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(containers), cmocka_unit_test(ftrace),
 		cmocka_unit_test(json),	      cmocka_unit_test(proto),
 		cmocka_unit_test(sql),	      cmocka_unit_test(method_map),
+		cmocka_unit_test(symbols),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
