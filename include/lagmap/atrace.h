@@ -16,12 +16,17 @@
 
 #include "trace.h"
 
+/* Under -finstrument-functions, a helper's own end would close the section that it began. */
+#ifndef LAGMAP_UNTRACED_
+#define LAGMAP_UNTRACED_ __attribute__((no_instrument_function))
+#endif
+
 /* Taken for the sake of code written for Android. No tag filters anything. */
 #ifndef ATRACE_TAG
 #define ATRACE_TAG 1
 #endif
 
-static inline void atrace_begin(uint64_t tag, const char *name)
+LAGMAP_UNTRACED_ static inline void atrace_begin(uint64_t tag, const char *name)
 {
 	(void)tag;
 #ifdef LAGMAP_DISABLE
@@ -31,7 +36,7 @@ static inline void atrace_begin(uint64_t tag, const char *name)
 #endif
 }
 
-static inline void atrace_end(uint64_t tag)
+LAGMAP_UNTRACED_ static inline void atrace_end(uint64_t tag)
 {
 	(void)tag;
 #ifndef LAGMAP_DISABLE
@@ -44,11 +49,11 @@ static inline void atrace_end(uint64_t tag)
 class ScopedTrace
 {
       public:
-	ScopedTrace(uint64_t tag, const char *name) : tag_(tag)
+	LAGMAP_UNTRACED_ ScopedTrace(uint64_t tag, const char *name) : tag_(tag)
 	{
 		atrace_begin(tag, name);
 	}
-	~ScopedTrace()
+	LAGMAP_UNTRACED_ ~ScopedTrace()
 	{
 		atrace_end(tag_);
 	}
@@ -65,7 +70,7 @@ class ScopedTrace
 
 #else
 
-static inline void lagmap_atrace_leave_(const uint64_t *tag)
+LAGMAP_UNTRACED_ static inline void lagmap_atrace_leave_(const uint64_t *tag)
 {
 	atrace_end(*tag);
 }

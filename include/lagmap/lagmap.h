@@ -29,6 +29,11 @@ extern "C" {
 #define LAGMAP_API __attribute__((visibility("default")))
 #endif
 
+/* Under -finstrument-functions, a helper's own end would close the section that it began. */
+#ifndef LAGMAP_UNTRACED_
+#define LAGMAP_UNTRACED_ __attribute__((no_instrument_function))
+#endif
+
 enum lagmap_mode {
 	/* Stream if there is a path, else flight. */
 	LAGMAP_MODE_DEFAULT,
@@ -152,14 +157,14 @@ LAGMAP_API void lagmap_emit_(const struct lagmap_site_ *site, enum lagmap_kind_ 
 			     const char *name, double value, const struct lagmap_arg_ *args,
 			     size_t count);
 
-static inline struct lagmap_arg_ lagmap_arg_(const char *key, enum lagmap_type_ type, uint64_t bits,
-					     const char *text)
+LAGMAP_UNTRACED_ static inline struct lagmap_arg_
+lagmap_arg_(const char *key, enum lagmap_type_ type, uint64_t bits, const char *text)
 {
 	struct lagmap_arg_ arg = { key, text, bits, type };
 	return arg;
 }
 
-static inline uint64_t lagmap_bits_(double value)
+LAGMAP_UNTRACED_ static inline uint64_t lagmap_bits_(double value)
 {
 	uint64_t bits;
 	__builtin_memcpy(&bits, &value, sizeof(bits));
@@ -181,7 +186,7 @@ static inline uint64_t lagmap_bits_(double value)
 
 #ifdef LAGMAP_DISABLE
 
-static inline int lagmap_nothing_(void)
+LAGMAP_UNTRACED_ static inline int lagmap_nothing_(void)
 {
 	return 0;
 }
@@ -195,7 +200,7 @@ int lagmap_check_(double value, const char *name, ...);
 
 #else
 
-static inline int lagmap_is_on_(struct lagmap_site_ *site)
+LAGMAP_UNTRACED_ static inline int lagmap_is_on_(struct lagmap_site_ *site)
 {
 	uint32_t epoch = __atomic_load_n(&lagmap_epoch_, __ATOMIC_RELAXED);
 	if (__builtin_expect(!epoch, 1))
@@ -204,7 +209,7 @@ static inline int lagmap_is_on_(struct lagmap_site_ *site)
 	return seen == epoch || (seen != epoch + 1 && lagmap_resolve_(site, epoch));
 }
 
-static inline void lagmap_leave_(const int *is_open)
+LAGMAP_UNTRACED_ static inline void lagmap_leave_(const int *is_open)
 {
 	if (*is_open)
 		lagmap_end_();

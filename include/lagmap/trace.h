@@ -14,8 +14,8 @@
 
 #include <stdint.h>
 
-/* Android's libcutils exports the same names. */
-#ifdef __ANDROID__
+/* Android's libcutils exports the same names. A shared liblagmap has them renamed by macros. */
+#if defined(__ANDROID__) && !defined(atrace_begin_body)
 #define LAGMAP_ATRACE_API_ __attribute__((visibility("hidden")))
 #else
 #define LAGMAP_ATRACE_API_ __attribute__((visibility("default")))
