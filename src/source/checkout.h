@@ -18,8 +18,8 @@ struct lm_checkout_progress {
 	void *context;
 };
 
-/* Fails with LM_EUSAGE if `root` is no directory. A source that cannot be read is left out, and
- * lm_checkout_gaps() says so. `progress` may be NULL. */
+/* Fails only when out of memory: what cannot be read is left out, and lm_checkout_gaps() says so.
+ * A NULL root is an empty checkout. `progress` may be NULL. */
 int lm_checkout_create(const char *root, const struct lm_checkout_progress *progress,
 		       struct lm_error *err, struct lm_checkout **ret);
 

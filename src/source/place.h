@@ -18,9 +18,8 @@ struct lm_place {
  * checkout with no Kotlin or Java leaves the answer to lm_symbol_is_ours(), which takes `app`. */
 bool lm_checkout_owns(const struct lm_checkout *checkout, struct lm_span symbol, const char *app);
 
-/* The same for a slice such as "com.ex.Home.<anonymous> (Home.kt:41)". */
-bool lm_checkout_owns_composable(const struct lm_checkout *checkout, struct lm_span name,
-				 const char *app);
+/* Whether a source declares the package of a slice such as "com.ex.Home (Home.kt:41)". */
+bool lm_checkout_owns_composable(const struct lm_checkout *checkout, struct lm_span name);
 
 /* The frame's own line if it is positive, else that of the declaration behind its symbol. */
 struct lm_place lm_place_frame(const struct lm_checkout *checkout,

@@ -1,0 +1,221 @@
+#include <stdlib.h>
+
+#include "source/checkout_parts.h"
+#include "source/syntax/quoted.h"
+
+/* The arrays are by worker. */
+struct indexing {
+	struct lm_checkout *checkout;
+	const struct lm_checkout_progress *progress;
+	struct lm_unit units[LM_MOST_WORKERS];
+	struct lm_calls found[LM_MOST_WORKERS];
+	struct lm_gaps gaps[LM_MOST_WORKERS];
+};
+
+/* The package, and the annotations that may precede it. */
+static void read_heading(struct lm_code_file *file, struct lm_calls *found)
+{
+	const struct lm_lexeme *t = found->unit->lexemes.items + 1;
+	for (;
+	     t->kind && t->kind != '{' && !lm_lexeme_is(t, "package") && !lm_lexeme_is(t, "import");
+	     t++) {
+		if (!lm_lexeme_is(t, "JvmName") || t[1].kind != '(' ||
+		    t[2].kind != LM_LEXEME_STRING || t[-1].kind == '@')
+			continue;
+		found->text.size = 0;
+		lm_string_decode(t + 2, LM_KOTLIN, &found->text);
+		file->jvm_name = lm_intern(found->strings, lm_buf_span(&found->text));
+	}
+	found->text.size = 0;
+	if (lm_lexeme_is(t, "package"))
+		lm_lexeme_put_dotted(t + 1, &found->text);
+	file->package = lm_intern(found->strings, lm_buf_span(&found->text));
+	found->failed |= found->text.failed;
+}
+
+/* A copy whose names outlive the unit's text. */
+static bool keep_outline(struct lm_code_file *file, const struct lm_unit *unit,
+			 struct lm_arena *arena)
+{
+	struct lm_outline outline = lm_outline_of(unit);
+	struct lm_declaration *copies = lm_arena_alloc(arena, outline.count * sizeof(*copies));
+	uint8_t *code_lines = lm_arena_alloc(arena, (unit->lines + 1) / 8 + 1);
+	if (!copies || !code_lines)
+		return false;
+	for (uint32_t i = 0; i < outline.count; i++) {
+		copies[i] = outline.items[i];
+		if (!(copies[i].name.at = lm_arena_copy(arena, copies[i].name)))
+			return false;
+	}
+	lm_unit_for_each(t, unit) code_lines[t->line / 8] |= 1 << t->line % 8;
+	file->outline = (struct lm_outline){ copies, outline.count };
+	file->code_lines = code_lines;
+	return true;
+}
+
+static void index_file(void *context, size_t job, unsigned worker)
+{
+	struct indexing *indexing = context;
+	struct lm_checkout *checkout = indexing->checkout;
+	struct lm_code_file *file = &checkout->files[job];
+	struct lm_unit *unit = &indexing->units[worker];
+	struct lm_calls *found = &indexing->found[worker];
+	file->listed = &checkout->listing.sources.items[job];
+	if (!worker && indexing->progress && indexing->progress->tell)
+		indexing->progress->tell(indexing->progress->context,
+					 (double)job / (double)checkout->listing.sources.count);
+
+	struct lm_error err;
+	int rc = found->failed ? LM_ENOMEM
+			       : lm_listing_load(&checkout->listing, file->listed, &err, unit);
+	if (rc) {
+		const char *message = rc == LM_ENOMEM ? NULL
+						      : lm_arena_copy(&checkout->arenas[worker],
+								      lm_span_of(err.message));
+		found->failed = !message;
+		lm_gaps_add(&indexing->gaps[worker], message != NULL, message);
+		return;
+	}
+	file->lines = unit->lines;
+	found->failed = !keep_outline(file, unit, &checkout->arenas[worker]);
+	found->strings = checkout->strings;
+	found->unit = unit;
+	found->file = (uint32_t)job;
+	if (unit->language == LM_C) {
+		lm_calls_find_c(found);
+	} else {
+		read_heading(file, found);
+		lm_calls_find_jvm(found);
+	}
+}
+
+static const struct lm_code_file *first_of(const struct lm_checkout *checkout,
+					   const struct lm_map *map, lm_str key)
+{
+	uint32_t first = lm_map_get(map, key, 0);
+	return first == LM_NONE ? NULL : &checkout->files[first];
+}
+
+static bool link_files(struct lm_checkout *checkout)
+{
+	for (uint32_t i = (uint32_t)checkout->listing.sources.count; i--;) {
+		struct lm_code_file *file = &checkout->files[i];
+		lm_str name = lm_intern_text(checkout->strings, file->listed->name);
+		file->next_of_name = first_of(checkout, &checkout->by_name, name);
+		file->next_of_package = first_of(checkout, &checkout->by_package, file->package);
+		if (!lm_map_put(&checkout->by_name, name, 0, i) ||
+		    (file->package && !lm_map_put(&checkout->by_package, file->package, 0, i)))
+			return false;
+	}
+	return true;
+}
+
+static bool describe_gaps(struct lm_checkout *checkout)
+{
+	struct lm_listing *listing = &checkout->listing;
+	if (!listing->gaps.count)
+		return true;
+	checkout->gaps =
+		lm_arena_printf(&listing->arena,
+				"%zu of the checkout's files and folders could not be read, "
+				"so calls and places may be missing; the first is %s",
+				listing->gaps.count, listing->gaps.first);
+	return checkout->gaps;
+}
+
+static bool index_files(struct lm_checkout *checkout, const struct lm_checkout_progress *progress)
+{
+	size_t count = checkout->listing.sources.count;
+	checkout->files = calloc(count + 1, sizeof(*checkout->files));
+	checkout->strings = lm_strings_create();
+	if (!checkout->files || !checkout->strings)
+		return false;
+	struct indexing indexing = { .checkout = checkout, .progress = progress };
+	unsigned workers = lm_worker_count(0);
+	lm_parallel_for(count, workers, index_file, &indexing);
+
+	bool has_room = true;
+	for (unsigned i = 0; i < workers; i++) {
+		has_room &= !indexing.found[i].failed;
+		lm_gaps_add(&checkout->listing.gaps, indexing.gaps[i].count,
+			    indexing.gaps[i].first);
+		lm_unit_deinit(&indexing.units[i]);
+	}
+	has_room = has_room && link_files(checkout) && !lm_strings_failed(checkout->strings) &&
+		   lm_checkout_resolve(checkout, indexing.found, workers) &&
+		   describe_gaps(checkout);
+	for (unsigned i = 0; i < workers; i++)
+		lm_calls_deinit(&indexing.found[i]);
+	return has_room;
+}
+
+int lm_checkout_create(const char *root, const struct lm_checkout_progress *progress,
+		       struct lm_error *err, struct lm_checkout **ret)
+{
+	struct lm_checkout *checkout = calloc(1, sizeof(*checkout));
+	int rc = checkout ? lm_listing_init(&checkout->listing, root, err) : lm_fail_memory(err);
+	if (!rc && !index_files(checkout, progress))
+		rc = lm_fail_memory(err);
+	if (rc)
+		lm_checkout_destroy(checkout);
+	else
+		*ret = checkout;
+	return rc;
+}
+
+void lm_checkout_destroy(struct lm_checkout *checkout)
+{
+	if (!checkout)
+		return;
+	for (size_t i = 0; i < LM_COUNT(checkout->arenas); i++)
+		lm_arena_deinit(&checkout->arenas[i]);
+	lm_strings_destroy(checkout->strings);
+	lm_vec_deinit(&checkout->sites);
+	lm_map_deinit(&checkout->by_name);
+	lm_map_deinit(&checkout->by_package);
+	lm_listing_deinit(&checkout->listing);
+	free(checkout->files);
+	free(checkout);
+}
+
+const char *lm_checkout_gaps(const struct lm_checkout *checkout)
+{
+	return checkout->gaps;
+}
+
+const struct lm_code_file *lm_checkout_named(const struct lm_checkout *checkout,
+					     struct lm_span name)
+{
+	return first_of(checkout, &checkout->by_name, lm_strings_find(checkout->strings, name));
+}
+
+const struct lm_code_file *lm_checkout_package(const struct lm_checkout *checkout,
+					       struct lm_span package)
+{
+	return first_of(checkout, &checkout->by_package,
+			lm_strings_find(checkout->strings, package));
+}
+
+void lm_lazy_checkout_init(struct lm_lazy_checkout *lazy, const char *root)
+{
+	*lazy = (struct lm_lazy_checkout){ .root = root, .lock = PTHREAD_MUTEX_INITIALIZER };
+}
+
+void lm_lazy_checkout_deinit(struct lm_lazy_checkout *lazy)
+{
+	lm_checkout_destroy(lazy->checkout);
+	pthread_mutex_destroy(&lazy->lock);
+}
+
+int lm_lazy_checkout_get(struct lm_lazy_checkout *lazy, struct lm_error *err,
+			 const struct lm_checkout **ret)
+{
+	pthread_mutex_lock(&lazy->lock);
+	int rc = lazy->checkout
+			 ? 0
+			 : lm_checkout_create(lazy->root, &lazy->progress, err, &lazy->checkout);
+	if (!rc)
+		*ret = lazy->checkout;
+	pthread_mutex_unlock(&lazy->lock);
+	return rc;
+}

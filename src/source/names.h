@@ -1,0 +1,25 @@
+/* names.h - the code that a slice's name speaks of, as far as the name alone tells. */
+#ifndef LM_SOURCE_NAMES_H
+#define LM_SOURCE_NAMES_H
+
+#include "wire/span.h"
+
+struct lm_named_frame {
+	struct lm_span symbol;	 /* absent if the name has no such frame, or is cut within it */
+	struct lm_span position; /* "Repo.kt:30" */
+};
+
+struct lm_contention {
+	struct lm_named_frame owner, blocked;
+};
+
+/* The frames of ART's "monitor contention with owner ...". Any other name has none. */
+struct lm_contention lm_contention_parse(struct lm_span name);
+
+/* "com.ex.ui.Card": two or more lower-case parts, then a capitalised one. */
+bool lm_names_class(struct lm_span name);
+
+/* "com.ex.Repo.load", and if `needs_no_package` also "Repo.load". */
+bool lm_names_method(struct lm_span name, bool needs_no_package);
+
+#endif
