@@ -182,6 +182,9 @@ int lm_catalog_init(struct lm_catalog *catalog, const struct lm_settings *settin
 		    struct lm_error *err)
 {
 	*catalog = (struct lm_catalog){ .settings = settings, .most_quiet = MOST_QUIET };
+	if (!(catalog->checkout = lm_arena_alloc(&catalog->arena, sizeof(*catalog->checkout))))
+		return lm_fail_memory(err);
+	lm_lazy_checkout_init(catalog->checkout, settings->root);
 	int rc = add_built_in(catalog, err);
 	if (!rc)
 		rc = add_users(catalog, err);
@@ -199,5 +202,7 @@ void lm_catalog_deinit(struct lm_catalog *catalog)
 	lm_vec_for_each(struct lm_detector, detector, &catalog->detectors)
 		lm_detector_deinit(detector);
 	lm_vec_deinit(&catalog->detectors);
+	if (catalog->checkout)
+		lm_lazy_checkout_deinit(catalog->checkout);
 	lm_arena_deinit(&catalog->arena);
 }

@@ -8,6 +8,7 @@
 #define LM_CATALOG_H
 
 #include "config/config.h"
+#include "source/checkout.h"
 
 /* Told by the parameter's name. */
 enum lm_mask_kind {
@@ -59,6 +60,7 @@ struct lm_detector {
 
 struct lm_catalog {
 	const struct lm_settings *settings;
+	struct lm_lazy_checkout *checkout;    /* at the settings' root */
 	LM_VEC(struct lm_detector) detectors; /* sorted by name */
 	/* How many of a detector's groups that do not fire a result keeps, largest first. The
 	 * caller may change it before the first analysis. */

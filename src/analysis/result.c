@@ -5,6 +5,7 @@
 #include "analysis/detect.h"
 #include "analysis/header.h"
 #include "analysis/markers.h"
+#include "analysis/origins.h"
 #include "analysis/tables/tables.h"
 
 static int find_markers(const struct lm_focus *focus, struct lm_error *err,
@@ -44,6 +45,8 @@ int lm_result_create(const struct lm_subject *subject, const struct lm_catalog *
 		rc = find_markers(&focus, err, result);
 	if (!rc)
 		rc = run_detectors(&focus, err, result);
+	if (!rc)
+		rc = lm_origins_find(&focus, err, result);
 	lm_focus_deinit(&focus);
 	if (rc)
 		lm_result_destroy(result);
@@ -60,6 +63,7 @@ void lm_result_destroy(struct lm_result *result)
 		lm_findings_deinit(findings);
 	lm_vec_deinit(&result->findings);
 	lm_findings_deinit(&result->markers);
+	lm_vec_deinit(&result->origins);
 	lm_vec_deinit(&result->losses);
 	lm_vec_deinit(&result->warnings);
 	lm_vec_deinit(&result->startup.reasons);

@@ -36,6 +36,12 @@ static inline bool lm_startups_are_alike(const struct lm_startup *a, const struc
 	return a->exists && b->exists && lm_span_equal(lm_span_of(a->type), lm_span_of(b->type));
 }
 
+/* Where the longest slice of a name says that its code is. */
+struct lm_origin {
+	const char *location, *path;
+	uint32_t line; /* 0 if it does not say */
+};
+
 struct lm_result {
 	const char *trace;
 	bool has_process;
@@ -52,10 +58,12 @@ struct lm_result {
 	struct lm_startup startup;
 	struct lm_device device;
 	bool has_composables;
+	bool has_method_names; /* from a method map */
 
 	struct lm_findings markers;
 	bool *domain_was_seen;		     /* by the settings' domains */
 	LM_VEC(struct lm_findings) findings; /* by the catalog's detectors */
+	LM_VEC(struct lm_origin) origins;    /* by location */
 	struct lm_arena arena;
 };
 

@@ -2,11 +2,12 @@
 
 #include "base/file.h"
 #include "cli/console.h"
+#include "cli/indexing.h"
 
 /* Those about the config were said when it was loaded. */
-static void say_warnings(const json_t *warnings)
+static void say_warnings(const json_t *warnings, size_t from)
 {
-	for (size_t i = 0; i < json_array_size(warnings); i++) {
+	for (size_t i = from; i < json_array_size(warnings); i++) {
 		const json_t *warning = json_array_get(warnings, i);
 		if (strcmp(lm_json_text_at(warning, "id"), "config") != 0)
 			lm_console_warn("%s", lm_json_text_at(warning, "text"));
@@ -35,9 +36,21 @@ int lm_analyzing_announce(const struct lm_repeats *repeats, struct lm_error *err
 	json_t *warnings = lm_report_warnings(repeats);
 	if (!warnings)
 		return lm_fail_memory(err);
-	say_warnings(warnings);
+	say_warnings(warnings, 0);
 	json_decref(warnings);
 	return 0;
+}
+
+int lm_analyzing_merge(const struct lm_repeats *repeats, struct lm_error *err, json_t **ret)
+{
+	json_t *announced = lm_report_warnings(repeats);
+	repeats->catalog->checkout->progress = lm_indexing_progress;
+	int rc = announced ? lm_report_create(repeats, err, ret) : lm_fail_memory(err);
+	lm_console_progress_end();
+	if (!rc)
+		say_warnings(json_object_get(*ret, "warnings"), json_array_size(announced));
+	json_decref(announced);
+	return rc;
 }
 
 int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *catalog,
@@ -46,7 +59,7 @@ int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *cat
 	struct lm_repeats repeats;
 	int rc = lm_analyzing_repeats(&repeats, call, catalog, paths, count, err);
 	if (!rc)
-		rc = lm_report_create(&repeats, err, ret);
+		rc = lm_analyzing_merge(&repeats, err, ret);
 	lm_repeats_deinit(&repeats);
 	return rc;
 }

@@ -13,7 +13,10 @@ int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
 			 const struct lm_catalog *catalog, const char *const *paths, size_t count,
 			 struct lm_error *err);
 
-/* The same, merged into a report. Writes no file. */
+/* lm_report_create, telling standard error of the warnings that placing adds. */
+int lm_analyzing_merge(const struct lm_repeats *repeats, struct lm_error *err, json_t **ret);
+
+/* lm_analyzing_repeats, then that. Writes no file. */
 int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *catalog,
 			const char *const *paths, size_t count, struct lm_error *err, json_t **ret);
 

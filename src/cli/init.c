@@ -5,7 +5,9 @@
 #include "base/path.h"
 #include "cli/analyzing.h"
 #include "cli/console.h"
+#include "cli/indexing.h"
 #include "config/starter.h"
+#include "report/domain_list.h"
 
 /* An app's process bears its package's name, perhaps followed by ":service". */
 static const char *guess_package(const char *process, struct lm_arena *arena)
@@ -19,6 +21,19 @@ static const char *guess_package(const char *process, struct lm_arena *arena)
 		dots += package.at[i] == '.';
 	}
 	return dots >= 2 ? lm_arena_copy(arena, package) : NULL;
+}
+
+/* Leaves *out empty if the checkout opens no section. */
+static int find_domains(const char *root, struct lm_error *err, struct lm_buf *out)
+{
+	struct lm_checkout *checkout;
+	int rc = lm_indexing_load(root, err, &checkout);
+	if (rc)
+		return rc;
+	if (!lm_domain_list_is_empty(checkout))
+		lm_domain_list_put_yaml(checkout, 0, out);
+	lm_checkout_destroy(checkout);
+	return out->failed ? lm_fail_memory(err) : 0;
 }
 
 static int write_config(struct lm_opened *opened, const char *path, const char *state_directory,
@@ -40,6 +55,8 @@ static int write_config(struct lm_opened *opened, const char *path, const char *
 		slices[i] = (struct lm_starter_slice){ anchors.items[i].name,
 						       (double)anchors.items[i].dur / 1e6 };
 
+	struct lm_buf domains = { 0 };
+	rc = find_domains(opened->settings.root, err, &domains);
 	const struct lm_launch *launch = lm_subject_launch(subject, INT64_MIN, INT64_MAX);
 	const struct lm_starter starter = {
 		.package = launch ? launch->package
@@ -48,8 +65,12 @@ static int write_config(struct lm_opened *opened, const char *path, const char *
 		.has_launch = launch != NULL,
 		.candidates = slices,
 		.candidate_count = anchors.count,
+		.domains = domains.size ? lm_buf_text(&domains) : NULL,
 	};
-	return lm_starter_write(&starter, path, state_directory, err);
+	if (!rc)
+		rc = lm_starter_write(&starter, path, state_directory, err);
+	lm_buf_deinit(&domains);
+	return rc;
 }
 
 static int initialise(struct lm_opened *opened, const struct lm_call *call, struct lm_error *err)
@@ -60,8 +81,11 @@ static int initialise(struct lm_opened *opened, const struct lm_call *call, stru
 	struct lm_arena *arena = &opened->settings.arena;
 	const char *directory = lm_path_directory(path, arena);
 	const char *state = directory ? lm_path_from(directory, LM_STATE_DIRECTORY, arena) : NULL;
-	int rc = state ? lm_opened_load(opened, call, err) : lm_fail_memory(err);
-	if (rc || (rc = write_config(opened, path, state, err)))
+	opened->settings.directory = directory;
+	int rc = state ? lm_settings_take_root(&opened->settings, lm_call_value(call, "root"), err)
+		       : lm_fail_memory(err);
+	if (rc || (rc = lm_opened_load(opened, call, err)) ||
+	    (rc = write_config(opened, path, state, err)))
 		return rc;
 
 	struct lm_buf text = { 0 };
@@ -87,6 +111,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 static const struct lm_option options[] = {
 	{ "process", 0, "GLOB", "the process; default the app launched, else the busiest" },
 	{ "config", 'c', "FILE", "the file to write; default ./lagmap.yml" },
+	{ "root", 0, "DIR", "the checkout whose sections to list; default the config's directory" },
 	{ "force", 0, NULL, "replace the file if it exists" },
 	{ 0 },
 };
@@ -100,6 +125,7 @@ const struct lm_command lm_command_init = {
 	.description =
 		"Writes a short, commented lagmap.yml that names the trace's process, takes its\n"
 		"launch as the window if it has one, and lists slices that could be anchors.\n"
+		"Its domains are the sections that the checkout's own code opens.\n"
 		"Also writes .lagmap/.gitignore. Asks nothing.",
 	.examples = "lagmap init start.perfetto-trace\n"
 		    "lagmap init trace.txt --process 'my_server*' --force",

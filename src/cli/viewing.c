@@ -12,7 +12,7 @@ static int analyse_loaded(struct lm_viewed *viewed, const struct lm_catalog *cat
 	int rc = lm_repeats_init_loaded(&viewed->repeats, catalog, viewed->trace, err);
 	if (!rc)
 		rc = lm_analyzing_announce(&viewed->repeats, err);
-	return rc ? rc : lm_report_create(&viewed->repeats, err, &viewed->report);
+	return rc ? rc : lm_analyzing_merge(&viewed->repeats, err, &viewed->report);
 }
 
 int lm_viewed_analyse(struct lm_viewed *viewed, const struct lm_call *call,
@@ -27,7 +27,7 @@ int lm_viewed_analyse(struct lm_viewed *viewed, const struct lm_call *call,
 	if (!rc)
 		rc = lm_analyzing_repeats(&viewed->repeats, call, catalog, paths,
 					  call->operands.count, err);
-	return rc ? rc : lm_report_create(&viewed->repeats, err, &viewed->report);
+	return rc ? rc : lm_analyzing_merge(&viewed->repeats, err, &viewed->report);
 }
 
 /* NULL when out of memory. */

@@ -1,5 +1,8 @@
 #include "config/config.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/nearest.h"
 #include "config/files.h"
 #include "config/keys.h"
@@ -217,11 +220,11 @@ static int take_glob(struct lm_settings *settings, const char *flag, const char 
 	return *ret ? 0 : lm_fail_memory(err);
 }
 
-static int take_root(struct lm_settings *settings, const char *root, struct lm_error *err)
+int lm_settings_take_root(struct lm_settings *settings, const char *root, struct lm_error *err)
 {
-	if (root && !lm_path_is_directory(root))
-		return lm_fail(err, LM_EUSAGE,
-			       "--root %s: no such directory; name the top of the checkout", root);
+	if (root && (access(root, R_OK) != 0 || !lm_path_is_directory(root)))
+		return lm_fail(err, LM_EUSAGE, "--root %s: %s; name the top folder of the checkout",
+			       root, strerror(access(root, R_OK) ? errno : ENOTDIR));
 	settings->root =
 		root ? lm_arena_copy(&settings->arena, lm_span_of(root)) : settings->directory;
 	return settings->root ? 0 : lm_fail_memory(err);
@@ -239,7 +242,7 @@ static int take_flags(struct lm_settings *settings, const struct lm_config_flags
 	if (!rc)
 		rc = take_glob(settings, "end", flags->end, err, &settings->end);
 	if (!rc)
-		rc = take_root(settings, flags->root, err);
+		rc = lm_settings_take_root(settings, flags->root, err);
 	for (size_t i = 0; i < flags->set_count && !rc; i++)
 		rc = lm_overrides_add_flag(settings, flags->set[i], err);
 	return rc;

@@ -79,6 +79,9 @@ struct lm_settings {
 int lm_settings_init(struct lm_settings *settings, const struct lm_config_flags *flags,
 		     struct lm_error *err);
 
+/* The step of lm_settings_init that sets `root`, from the flag or with NULL from `directory`. */
+int lm_settings_take_root(struct lm_settings *settings, const char *root, struct lm_error *err);
+
 /* Accepts a zeroed struct. */
 void lm_settings_deinit(struct lm_settings *settings);
 

@@ -1,9 +1,8 @@
 #include "config/starter.h"
 
-#include <ctype.h>
-
 #include "base/file.h"
 #include "base/path.h"
+#include "config/quoting.h"
 
 #define SERIAL_DIGITS 3
 
@@ -12,26 +11,13 @@ static const char ignored_files[] = "# Reports and logs stay here. Detectors are
 				    "!/.gitignore\n"
 				    "!/detectors/\n";
 
-/* The length of the character that starts the text if YAML takes it as it is, else 0. */
-static size_t printable_length(struct lm_span text)
-{
-	const unsigned char *at = (const unsigned char *)text.at;
-	size_t length = lm_utf8_length(text);
-	bool is_control =
-		length == 1 ? iscntrl(at[0]) : length == 2 && at[0] == 0xc2 && at[1] < 0xa0;
-	bool is_special = lm_span_starts(text, "\u2028") || lm_span_starts(text, "\u2029") ||
-			  lm_span_starts(text, "\xef\xbf\xbe") ||
-			  lm_span_starts(text, "\xef\xbf\xbf");
-	return is_control || is_special ? 0 : length;
-}
-
 /* A quoted glob that matches the name. A long number in a slice's name, such as a frame's, is
  * likely to differ next time. */
 static void put_glob(struct lm_buf *out, const char *name, bool folds_numbers)
 {
 	lm_buf_putc(out, '"');
 	for (struct lm_span rest = lm_span_of(name); rest.size;) {
-		size_t digits = strspn(rest.at, "0123456789"), length = printable_length(rest);
+		size_t digits = strspn(rest.at, "0123456789"), length = lm_yaml_printable(rest);
 		if (folds_numbers && digits >= SERIAL_DIGITS) {
 			length = digits;
 			lm_buf_putc(out, '*');
@@ -107,10 +93,11 @@ int lm_starter_write(const struct lm_starter *starter, const char *path,
 		    "# Every key is optional. A local.yml beside this file is laid over it.\n\n");
 	put_project(&text, starter);
 	put_scenario(&text, starter);
-	lm_buf_puts(&text, "\n# Sections of your own to measure in every report:\n"
-			   "# domains:\n"
-			   "#   - {slice: feed_load}\n"
-			   "\n# Thresholds; 'lagmap calibrate' suggests them:\n"
+	lm_buf_puts(&text,
+		    "\n# Sections of your own to measure in every report; see 'lagmap domains'.\n");
+	lm_buf_puts(&text,
+		    starter->domains ? starter->domains : "# domains:\n#   - {slice: feed_load}\n");
+	lm_buf_puts(&text, "\n# Thresholds; 'lagmap calibrate' suggests them:\n"
 			   "# detectors:\n"
 			   "#   main_thread_block: {min_slice_ms: 24}\n");
 	int rc = text.failed ? lm_fail_memory(err) : write_gitignore(state_directory, err);

@@ -15,6 +15,7 @@ struct lm_starter {
 	bool has_launch;
 	const struct lm_starter_slice *candidates; /* for anchors */
 	size_t candidate_count;
+	const char *domains; /* the text of that section, or NULL */
 };
 
 /* Writes the config at `path`, and a .gitignore in `state_directory` unless one is there. Whatever

@@ -14,6 +14,11 @@ json_t *lm_json_text(const char *text)
 	return string;
 }
 
+json_t *lm_json_buf(struct lm_buf *text)
+{
+	return text->failed ? NULL : lm_json_text(lm_buf_text(text));
+}
+
 json_t *lm_json_number(double value)
 {
 	return isfinite(value) ? json_real(lm_two_decimals(value)) : json_null();

@@ -13,6 +13,9 @@
 /* A string, with stray bytes repaired; null for NULL. */
 json_t *lm_json_text(const char *text);
 
+/* The same for what a buffer holds; NULL if building that failed. */
+json_t *lm_json_buf(struct lm_buf *text);
+
 /* With two decimals; null for NaN. */
 json_t *lm_json_number(double value);
 

@@ -1,6 +1,7 @@
 #include "report/page.h"
 
 #include "base/escape.h"
+#include "report/code_cell.h"
 
 /* Plain labels are padded to this, so that what follows them lines up. */
 #define LABEL_WIDTH 13
@@ -90,7 +91,9 @@ static void put_field(struct lm_buf *cell, const json_t *object, const struct lm
 	const json_t *value = json_object_get(object, field->key);
 	bool is_lower_bound =
 		field->type == LM_FIELD_MS && json_is_true(json_object_get(object, "unfinished"));
-	if (json_is_string(value))
+	if (field->type == LM_FIELD_PLACES)
+		lm_code_cell_put(cell, value);
+	else if (json_is_string(value))
 		lm_buf_puts(cell, json_string_value(value));
 	else if (json_array_size(value))
 		lm_put_list(cell, value);
@@ -111,7 +114,7 @@ void lm_page_objects(const struct lm_page *page, const json_t *objects, size_t m
 	for (const struct lm_field *field = fields; field->title; field++)
 		if (!field->is_hidden)
 			lm_grid_column(&grid, field->title,
-				       field->type == LM_FIELD_TEXT ? LM_ALIGN_LEFT
+				       field->type < LM_FIELD_COUNT ? LM_ALIGN_LEFT
 								    : LM_ALIGN_RIGHT,
 				       field->limit);
 	for (size_t i = 0; i < shown; i++) {

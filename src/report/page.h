@@ -32,6 +32,7 @@ void lm_page_grid(const struct lm_page *page, const struct lm_grid *grid);
 
 enum lm_field_type {
 	LM_FIELD_TEXT,	 /* a string, or an array of them */
+	LM_FIELD_PLACES, /* a row's, as the Code cell */
 	LM_FIELD_COUNT,	 /* as it is, aligned to the right */
 	LM_FIELD_MS,	 /* with two decimals; a lower bound if the object is `unfinished` */
 	LM_FIELD_OFFSET, /* with two decimals */

@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "report/report_json_parts.h"
+#include "report/report_places.h"
 
 json_t *lm_report_spread(const double *values, size_t count)
 {
@@ -56,7 +57,7 @@ json_t *lm_report_loss(const char *trace, const struct lm_loss *loss)
 			  has_cpu ? json_integer(loss->count.index) : json_null(), "in_window",
 			  loss->in_window == LM_NOT_KNOWN ? json_null()
 							  : json_boolean(loss->in_window == LM_YES),
-			  "text", text.failed ? NULL : lm_json_text(lm_buf_text(&text)));
+			  "text", lm_json_buf(&text));
 	lm_buf_deinit(&text);
 	return made;
 }
@@ -112,8 +113,10 @@ int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, jso
 	lm_json_set(&report, "markers_absent", make_absent_markers(repeats));
 	lm_json_set(&report, "detectors", lm_report_detectors(repeats));
 	free(numbers);
-	if (!report)
-		return lm_fail_memory(err);
-	*ret = report;
-	return 0;
+	int rc = report ? lm_report_place(repeats, report, err) : lm_fail_memory(err);
+	if (rc)
+		json_decref(report);
+	else
+		*ret = report;
+	return rc;
 }

@@ -7,7 +7,7 @@
 
 #define LM_REPORT_SCHEMA 1
 
-/* Merges the repeats. The caller releases *ret with json_decref(). */
+/* Merges the repeats and places their rows. The caller releases *ret with json_decref(). */
 int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, json_t **ret);
 
 /* Parts that other documents share. NULL when out of memory. */

@@ -1,10 +1,22 @@
 #include "report/report_markdown.h"
 
 #include "analysis/findings.h"
+#include "report/code_cell.h"
 
 #define MOST_ROWS 20
 #define WIDEST_LOCATION 60
 #define WIDEST_EVIDENCE 100
+
+static bool have_code(const json_t *rows, size_t most, const struct lm_page *page)
+{
+	struct lm_buf cells = { 0 };
+	for (size_t i = 0; i < LM_MIN(json_array_size(rows), most) && !cells.size; i++)
+		lm_code_cell_put(&cells, json_object_get(json_array_get(rows, i), "places"));
+	bool has_any = cells.size;
+	page->out->failed |= cells.failed;
+	lm_buf_deinit(&cells);
+	return has_any;
+}
 
 static void render_rows(const json_t *rows, size_t most, const struct lm_page *page)
 {
@@ -20,6 +32,7 @@ static void render_rows(const json_t *rows, size_t most, const struct lm_page *p
 		{ "Total ms", "total_ms", LM_FIELD_MS },
 		{ "Max ms", "max_ms", LM_FIELD_MS },
 		{ are_markers ? "Threads" : "Evidence", "detail", LM_FIELD_TEXT, WIDEST_EVIDENCE },
+		{ "Code", "places", LM_FIELD_PLACES, .is_hidden = !have_code(rows, most, page) },
 		{ 0 },
 	};
 	lm_page_objects(page, rows, most, fields);

@@ -216,6 +216,19 @@ static void render_sampling(const json_t *sampling, struct lm_buf *text, const s
 	lm_page_item(page, "Samples", text);
 }
 
+static void render_retraced(const json_t *retraced, struct lm_buf *text, const struct lm_page *page)
+{
+	double unplaced = lm_json_number_at(retraced, "unplaced");
+	if (!lm_json_text_at(retraced, "mapping"))
+		return;
+	lm_buf_printf(text, "retraced through %s; the evidence is as it was recorded",
+		      lm_json_text_at(retraced, "mapping"));
+	if (unplaced > 0)
+		lm_buf_printf(text, "; %.0f of %.0f frames are not in the mapping", unplaced,
+			      lm_json_number_at(retraced, "frames"));
+	lm_page_item(page, "Places", text);
+}
+
 void lm_report_render_header(const json_t *report, const struct lm_page *page)
 {
 	const json_t *window = json_object_get(report, "window");
@@ -237,5 +250,6 @@ void lm_report_render_header(const json_t *report, const struct lm_page *page)
 	put_device(&text, device);
 	lm_page_item(page, "Device", &text);
 	render_sampling(json_object_get(device, "sampling"), &text, page);
+	render_retraced(json_object_get(report, "retraced"), &text, page);
 	lm_buf_deinit(&text);
 }

@@ -71,14 +71,18 @@ int lm_self_check(struct lm_error *err)
 
 int lm_self_check_catalog(const struct lm_catalog *catalog, struct lm_error *err)
 {
-	/* The project's own process is not in this trace. */
+	/* The project's own process and code are not in this trace. */
 	struct lm_settings settings = *catalog->settings;
-	settings.process = NULL;
+	settings.process = settings.mapping = NULL;
 	struct lm_catalog borrowed = *catalog;
 	borrowed.settings = &settings;
+	struct lm_lazy_checkout no_sources;
+	lm_lazy_checkout_init(&no_sources, NULL);
+	borrowed.checkout = &no_sources;
 
 	json_t *report = NULL;
 	int rc = analyse(&borrowed, err, &report);
+	lm_lazy_checkout_deinit(&no_sources);
 	json_decref(report);
 	return rc;
 }

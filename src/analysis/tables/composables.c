@@ -4,6 +4,7 @@
 #include "analysis/family.h"
 #include "analysis/tables/tables.h"
 #include "source/ours.h"
+#include "source/place.h"
 
 struct composables {
 	struct lm_table table;
@@ -59,18 +60,36 @@ static const char *app_of(const struct lm_focus *focus)
 	return wanted && name && lm_span_ends(lm_span_of(wanted), name) ? wanted : name;
 }
 
+/* Sets a flag for each group; the names of composables do not fold, so a group has one name. A
+ * checkout that has none of them is another project's, and gets no say. */
+static bool find_ours(const struct lm_focus *focus, bool *is_ours)
+{
+	const struct lm_checkout *checkout = NULL;
+	const char *app = app_of(focus);
+	bool has_any = false;
+	for (uint32_t group = 0; group < focus->groups.table.count; group++) {
+		struct lm_span name = lm_str_span(focus->trace->strings, focus->groups.name[group]);
+		struct lm_error err;
+		if (!lm_is_composable(name))
+			continue;
+		if (!checkout && lm_lazy_checkout_get(focus->catalog->checkout, &err, &checkout))
+			return false;
+		has_any |= is_ours[group] = lm_checkout_owns_composable(checkout, name);
+	}
+	for (uint32_t group = 0; checkout && !has_any && group < focus->groups.table.count;
+	     group++) {
+		struct lm_span name = lm_str_span(focus->trace->strings, focus->groups.name[group]);
+		is_ours[group] = lm_is_composable(name) && lm_symbol_is_ours(name, app);
+	}
+	return true;
+}
+
 static bool fill(struct lm_focus *focus, void *table)
 {
 	const struct lm_focus_slices *slices = &focus->slices;
 	struct enclosing *enclosings = calloc(slices->table.count + 1, sizeof(*enclosings));
 	bool *is_ours = calloc(focus->groups.table.count + 1, sizeof(*is_ours));
-	bool has_room = enclosings && is_ours;
-	const char *app = app_of(focus);
-	/* The names of composables do not fold, so a group of them has one name. */
-	for (uint32_t group = 0; has_room && group < focus->groups.table.count; group++) {
-		struct lm_span name = lm_str_span(focus->trace->strings, focus->groups.name[group]);
-		is_ours[group] = lm_is_composable(name) && lm_symbol_is_ours(name, app);
-	}
+	bool has_room = enclosings && is_ours && find_ours(focus, is_ours);
 
 	lm_str pass = lm_strings_find(focus->trace->strings, lm_span_of("Compose:recompose"));
 	for (size_t i = 0; has_room && i < focus->main->slices.count; i++) {

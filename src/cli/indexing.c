@@ -1,0 +1,14 @@
+#include "cli/indexing.h"
+
+#include "cli/console.h"
+
+const struct lm_checkout_progress lm_indexing_progress = { lm_console_progress, "indexing" };
+
+int lm_indexing_load(const char *root, struct lm_error *err, struct lm_checkout **ret)
+{
+	int rc = lm_checkout_create(root, &lm_indexing_progress, err, ret);
+	lm_console_progress_end();
+	if (!rc && lm_checkout_gaps(*ret))
+		lm_console_warn("%s", lm_checkout_gaps(*ret));
+	return rc;
+}

@@ -1,0 +1,215 @@
+#include "report/report_places.h"
+
+#include "analysis/family.h"
+#include "analysis/origins.h"
+#include "report/code_cell.h"
+#include "source/names.h"
+#include "source/place.h"
+#include "source/retrace/retrace.h"
+
+/* A frame of a row that waits in the batch. */
+struct pending {
+	json_t *row;
+	const char *role;
+	uint32_t number;
+};
+
+struct placing {
+	const struct lm_repeats *repeats;
+	const struct lm_settings *settings;
+	const struct lm_checkout *checkout; /* NULL until it is needed */
+	LM_VEC(json_t *) rows;
+	struct lm_retrace batch;
+	LM_VEC(struct pending) pending;
+	struct lm_error *err;
+};
+
+static int index_checkout(struct placing *placing)
+{
+	return lm_lazy_checkout_get(placing->repeats->catalog->checkout, placing->err,
+				    &placing->checkout);
+}
+
+static int add_place(struct placing *placing, json_t *row, const char *role, const char *symbol,
+		     struct lm_place place, bool is_retraced)
+{
+	json_t *made = json_pack("{ss so so so sb sb}", "role", role, "symbol",
+				 lm_json_text(symbol), "file", lm_json_text(place.file), "line",
+				 place.line ? json_integer(place.line) : json_null(), "exact",
+				 place.is_exact, "retraced", is_retraced);
+	return json_array_append_new(json_object_get(row, "places"), made)
+		       ? lm_fail_memory(placing->err)
+		       : 0;
+}
+
+static bool is_marker(const struct lm_settings *settings, const char *name)
+{
+	lm_vec_for_each(const struct lm_domain, domain, &settings->domains)
+		if (lm_pattern_matches(domain->slice, name))
+			return true;
+	return lm_span_starts(lm_span_of(name), settings->temp_prefix);
+}
+
+static const struct lm_origin *find_origin(const struct lm_repeats *repeats, const char *location)
+{
+	const struct lm_origin *origin = NULL;
+	for (size_t i = 0; i < repeats->results.count && !origin; i++)
+		origin = lm_origins_get(repeats->results.items[i], location);
+	return origin;
+}
+
+/* A composable is code whoever wrote it. Any other name has a place only if the checkout bears
+ * that out. */
+static int place_location(struct placing *placing, json_t *row, const char *location)
+{
+	struct lm_span name = lm_span_of(location);
+	const struct lm_origin *origin = find_origin(placing->repeats, location);
+	bool is_composable = lm_is_composable(name),
+	     is_section = is_marker(placing->settings, location);
+	bool is_class = lm_names_class(name);
+	bool is_method =
+		lm_names_method(name, lm_repeats_first(placing->repeats)->has_method_names);
+	if (!origin && !is_composable && !is_section && !is_class && !is_method)
+		return 0;
+	int rc = index_checkout(placing);
+	if (rc)
+		return rc;
+	const struct lm_checkout *checkout = placing->checkout;
+	struct lm_place place = { 0 };
+	if (is_composable)
+		place = lm_place_composable(checkout, name);
+	if (!place.file && origin)
+		place = lm_place_path(checkout, lm_span_of(origin->path), origin->line);
+	if (!place.file && is_section)
+		place = lm_place_section(checkout, name);
+	if (!place.file && is_class)
+		place = lm_place_class(checkout, name);
+	if (!place.file && is_method)
+		place = lm_place_frame(checkout, &(struct lm_java_frame){ .symbol = location });
+	if (!is_composable)
+		return place.file ? add_place(placing, row, "location", location, place, false) : 0;
+	name.size = (size_t)(strrchr(location, '(') - 1 - location);
+	const char *symbol = lm_arena_copy(&placing->batch.arena, name);
+	return symbol ? add_place(placing, row, "location", symbol, place, false)
+		      : lm_fail_memory(placing->err);
+}
+
+static bool request_frame(struct placing *placing, json_t *row, const char *role,
+			  struct lm_named_frame named)
+{
+	struct lm_java_frame frame;
+	if (!named.symbol.at)
+		return true;
+	if (!lm_java_frame_init(&frame, named.symbol, named.position, &placing->batch.arena))
+		return false;
+	const struct pending pending = { row, role, lm_retrace_add(&placing->batch, &frame) };
+	return pending.number != LM_NONE && lm_vec_append(&placing->pending, pending);
+}
+
+static bool request_contention(struct placing *placing, json_t *row)
+{
+	struct lm_contention frames =
+		lm_contention_parse(lm_span_of(lm_json_text_at(row, "detail")));
+	if (!frames.owner.symbol.at && !frames.blocked.symbol.at)
+		frames = lm_contention_parse(lm_span_of(lm_json_text_at(row, "location")));
+	return request_frame(placing, row, "owner", frames.owner) &&
+	       request_frame(placing, row, "blocked", frames.blocked);
+}
+
+static int place_pending(struct placing *placing, const struct pending *pending)
+{
+	int rc = index_checkout(placing);
+	if (rc)
+		return rc;
+	const struct lm_retraced *retraced = lm_retrace_result(&placing->batch, pending->number);
+	struct lm_place place = lm_place_frame(placing->checkout, &retraced->frames[0]);
+	if (retraced->outcome == LM_RETRACE_AMBIGUOUS || retraced->outcome == LM_RETRACE_UNPLACED)
+		place.line = 0;
+	return add_place(placing, pending->row, pending->role, retraced->symbol, place,
+			 retraced->outcome != LM_RETRACE_UNCHANGED);
+}
+
+static int place_rows(struct placing *placing)
+{
+	int rc = 0;
+	for (size_t i = 0; i < placing->rows.count && !rc; i++) {
+		json_t *row = placing->rows.items[i];
+		const char *location = lm_json_text_at(row, "location");
+		if (!request_contention(placing, row))
+			return lm_fail_memory(placing->err);
+		rc = location ? place_location(placing, row, location) : 0;
+	}
+	const struct lm_settings *settings = placing->settings;
+	const char *app = settings->package ? settings->package
+					    : lm_repeats_first(placing->repeats)->process_name;
+	if (!rc)
+		rc = lm_retrace_run(&placing->batch, settings->mapping, app, placing->err);
+	for (size_t i = 0; i < placing->pending.count && !rc; i++)
+		rc = place_pending(placing, &placing->pending.items[i]);
+	return rc;
+}
+
+static bool list_rows(struct placing *placing, const json_t *rows)
+{
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		if (!lm_vec_append(&placing->rows, json_array_get(rows, i)))
+			return false;
+	return true;
+}
+
+/* A user's detector may have a column of that name. */
+static bool set_code(json_t *row)
+{
+	if (json_object_get(row, "code"))
+		return true;
+	struct lm_buf cell = { 0 };
+	lm_code_cell_put(&cell, json_object_get(row, "places"));
+	json_t *code = cell.size || cell.failed ? lm_json_buf(&cell) : json_null();
+	lm_buf_deinit(&cell);
+	return json_object_set_new(row, "code", code) == 0;
+}
+
+static bool add_warning(json_t *report, struct lm_warning warning)
+{
+	json_t *made = json_pack("{ss so}", "id", warning.id, "text", lm_json_text(warning.text));
+	return json_array_append_new(json_object_get(report, "warnings"), made) == 0;
+}
+
+static bool conclude(const struct placing *placing, json_t *report)
+{
+	lm_vec_for_each(json_t *const, row, &placing->rows)
+		if (!set_code(*row))
+			return false;
+	const struct lm_retrace *batch = &placing->batch;
+	lm_vec_for_each(const struct lm_warning, warning, &batch->warnings)
+		if (!add_warning(report, *warning))
+			return false;
+	const char *gaps = placing->checkout ? lm_checkout_gaps(placing->checkout) : NULL;
+	if (gaps && !add_warning(report, (struct lm_warning){ "unread_sources", gaps }))
+		return false;
+	json_t *retraced = !batch->changed ? json_null()
+					   : json_pack("{so sI sI}", "mapping",
+						       lm_json_text(placing->settings->mapping),
+						       "frames", (json_int_t)batch->changed,
+						       "unplaced", (json_int_t)batch->unplaced);
+	return json_object_set_new(report, "retraced", retraced) == 0;
+}
+
+int lm_report_place(const struct lm_repeats *repeats, json_t *report, struct lm_error *err)
+{
+	struct placing placing = { .repeats = repeats,
+				   .settings = repeats->catalog->settings,
+				   .err = err };
+	const json_t *detectors = json_object_get(report, "detectors");
+	bool has_room = list_rows(&placing, json_object_get(report, "markers"));
+	for (size_t i = 0; i < json_array_size(detectors) && has_room; i++)
+		has_room =
+			list_rows(&placing, json_object_get(json_array_get(detectors, i), "rows"));
+	int rc = has_room ? place_rows(&placing) : lm_fail_memory(err);
+	if (!rc && !conclude(&placing, report))
+		rc = lm_fail_memory(err);
+	lm_vec_deinit(&placing.rows);
+	lm_vec_deinit(&placing.pending);
+	lm_retrace_deinit(&placing.batch);
+	return rc;
+}
