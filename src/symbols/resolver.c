@@ -1,12 +1,12 @@
 #include "symbols/resolver.h"
 
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 
 #include "base/map.h"
 #include "base/path.h"
 #include "base/strings.h"
 #include "base/vec.h"
+#include "symbols/demangle.h"
 #include "symbols/locate.h"
 
 struct module {
@@ -74,17 +74,6 @@ static uint32_t module_of(struct lm_resolver *resolver, const struct lm_code_add
 		       : LM_NONE;
 }
 
-/* Drops what compilers and linkers append, such as .lto_priv.0 and @GLIBC_2.2.5. */
-static const char *demangled(struct lm_arena *arena, const char *symbol, int options)
-{
-	const char *bare =
-		lm_arena_copy(arena, (struct lm_span){ symbol, 1 + strcspn(symbol + 1, ".@") });
-	char *readable = bare ? cplus_demangle_v3(bare, options | DMGL_ANSI) : NULL;
-	const char *name = readable ? lm_arena_copy(arena, lm_span_of(readable)) : bare;
-	free(readable);
-	return name;
-}
-
 static bool describe(struct lm_arena *arena, const struct module *module,
 		     const struct lm_code_address *address, struct lm_function *ret)
 {
@@ -95,8 +84,8 @@ static bool describe(struct lm_arena *arena, const struct module *module,
 		ret->name = lm_arena_copy(arena, address->short_name);
 		return ret->name;
 	}
-	ret->name = demangled(arena, found.symbol, DMGL_NO_OPTS);
-	ret->signature = demangled(arena, found.symbol, DMGL_PARAMS | DMGL_RET_DROP);
+	ret->name = lm_demangle(found.symbol, false, arena);
+	ret->signature = lm_demangle(found.symbol, true, arena);
 	/* Under a relative directory, as -ffile-prefix-map makes it, libdw has joined the two. */
 	bool needs_directory = found.file && found.directory && *found.directory == '/';
 	ret->file = needs_directory ? lm_path_from(found.directory, found.file, arena) : found.file;

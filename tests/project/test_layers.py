@@ -15,7 +15,7 @@ BUILDS_ON = {
     "export": ["model"],
     "symbols": ["base"],
     "record": ["base"],
-    "source": ["config"],
+    "source": ["config", "symbols"],
     "realtime": ["sql"],
     "analysis": ["sql", "config", "source"],
     "report": ["analysis"],
