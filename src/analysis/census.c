@@ -134,6 +134,22 @@ static void find_renumbered_main_threads(struct lm_subject *subject)
 	}
 }
 
+/* Java's launcher only waits, for a second thread that runs main(). Alone of the threads that run
+ * Java code, that one keeps the launcher's name, or gets another once main() has returned. */
+static void find_java_main_threads(struct lm_subject *subject)
+{
+	const struct lm_trace *trace = subject->trace;
+	const struct lm_thread_load *threads = subject->threads.items;
+	for (uint32_t utid = 0; utid < subject->threads.count; utid++) {
+		struct lm_process_load *process = &subject->processes.items[threads[utid].process];
+		struct lm_span name = lm_str_span(trace->strings, trace->threads.name[utid]);
+		if (threads[utid].slices &&
+		    (lm_span_is(name, "java") || lm_span_is(name, "DestroyJavaVM")) &&
+		    (process->main_utid == LM_NONE || !threads[process->main_utid].slices))
+			process->main_utid = utid;
+	}
+}
+
 static int compare_loads(const void *left, const void *right)
 {
 	const struct lm_process_load *a = left, *b = right;
@@ -192,6 +208,7 @@ bool lm_census_take(struct lm_subject *subject)
 		if (!add_thread(subject, utid))
 			return false;
 	find_renumbered_main_threads(subject);
+	find_java_main_threads(subject);
 	lm_vec_for_each(struct lm_process_load, process, &subject->processes) {
 		if ((!process->name || !*process->name) && process->main_utid != LM_NONE)
 			process->name = lm_str_text(trace->strings,

@@ -3,6 +3,7 @@ import json
 import random
 
 from support.case import ROOT, Case
+from support.findings import detector_of
 from support.protobuf import packets
 from support.systrace import MS, Systrace, Thread
 
@@ -87,6 +88,13 @@ class MethodMaps(Case):
         self.assertIn("lost their end", json.dumps(json.loads(done.stdout)["data_loss"]))
         self.assertIn(ONE, done.stdout)
 
+    def test_the_thread_that_runs_javas_main_counts_as_the_main_thread(self):
+        trace = markers("B#1@0 E#1@90", Thread("java", 9, 7), markers("B#2@0 E#2@95", WORKER))
+        self.write("trace", trace.run(0, 1, Thread("java", 7, 7)))
+        report = json.loads(self.lagmap("analyze", "trace", *FLAG, "--json").stdout)
+        rows = detector_of(report, "main_thread_block")["rows"]
+        self.assertEqual([row["location"] for row in rows], [ONE])
+
     def test_random_losses_against_a_plain_stack(self):
         rng, script, stack, slices = random.Random(9), [], [], []
         for ms in range(5000):
@@ -118,7 +126,7 @@ class MethodMaps(Case):
             self.assertIn((THREE, 3, 5), self.rows(self.folder / "cut", sql))
 
     def test_spellings_of_a_map(self):
-        text = "\r\n2,8,a/Ü sums (all) items (La/B;)I \r\n\r\n 1, 1, a.A one\r\n1,1,a.A one"
+        text = "# v2\r\n2,8,a/Ü sums (all) items (La/B;)I \r\n\r\n 1, 1, a.A one\r\n1,1,a.A one"
         for encoding in ("utf-8", "utf-8-sig", "utf-16"):
             self.write("map.txt", text.encode(encoding))
             self.assertEqual(self.rows(markers("B#1@0 B#2@1"), "SELECT name FROM slice", *FLAG),

@@ -103,7 +103,7 @@ static int parse_own_text(struct lm_method_map *map, const char *name, struct lm
 	struct lm_span rest = lm_buf_span(&map->text);
 	for (size_t number = 1; !rc && rest.size; number++) {
 		struct lm_span line = lm_span_trim(lm_span_split(&rest, '\n'));
-		if (line.size)
+		if (line.size && *line.at != '#')
 			rc = add_line(map, name, number, line, err);
 	}
 	if (!rc && !map->methods.count)

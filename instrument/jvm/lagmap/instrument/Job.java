@@ -104,7 +104,10 @@ final class Job {
             MethodNode method = node.methods.get(position);
             MethodName name = originals.restore(MethodName.of(node.name, method.name, method.desc));
             int id = Probes.idIn(method);
-            if (id != Probes.ABSENT) {
+            if (!name.fitsInMap()) {
+                warn(part.input.describe(file), name, "a method map cannot hold its name");
+                ignored.add(name.toString());
+            } else if (id != Probes.ABSENT) {
                 keepTraced(id, method, name);
             } else if (request.prefixes().admit(name.className())
                     && isTraceable(node, method, part.input.describe(file), name)) {
