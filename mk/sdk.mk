@@ -54,3 +54,4 @@ $(eval $(call sdk_variant,$(BUILD)/aarch64,-O2,$$(AARCH64_CC)))
 $(eval $(call sdk_variant,$(BUILD)/arm,-O2,$$(ARM_CC)))
 
 TIDY_FLAGS += -Isdk -Iinclude -Iinclude/lagmap -DTRACE_ON -DLAGMAP_LIBRARY
+all: $(BUILD)/liblagmap.a $(BUILD)/liblagmap.so

@@ -20,6 +20,10 @@ static inline uint32_t lm_epoch(void)
 	return __atomic_load_n(&lagmap_epoch_, __ATOMIC_RELAXED);
 }
 
+/* Before the first capture, and before the library is unloaded. 0 or a negative errno value. */
+int lm_emit_init(void);
+void lm_emit_deinit(void);
+
 /* What a program would have written to trace_marker. Text outside the grammar is a log line. */
 void lm_emit_marker_text(struct lm_span text);
 

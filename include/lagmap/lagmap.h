@@ -66,9 +66,9 @@ struct lagmap_config {
 /* Begins a capture. `config` is copied, and NULL means all defaults. -EBUSY if one is running. */
 LAGMAP_API int lagmap_start(const struct lagmap_config *config);
 
-/* In flight mode, writes what the rings hold to `path`, or with NULL to the capture's own path.
- * The file appears whole or not at all. In stream mode `path` must be NULL, and the file is
- * brought up to date. Recording goes on. -ESRCH if no capture is running. */
+/* In flight mode, writes what the rings hold to `path`; the file appears whole or not at all. In
+ * stream mode `path` must be NULL, and the capture's file is brought up to date. Either way
+ * recording goes on. -ESRCH if no capture is running. */
 LAGMAP_API int lagmap_dump(const char *path);
 
 /* Ends the capture, and completes its file if it has one. Fails if any write to that file did.

@@ -54,6 +54,10 @@ void lm_buf_put_double(struct lm_buf *buf, double value)
 		if (strtod(text, NULL) == value)
 			break;
 	}
+	/* liblagmap runs in the locale of its host program. */
+	char *comma = strchr(text, ',');
+	if (comma)
+		*comma = '.';
 	lm_buf_puts(buf, text);
 }
 

@@ -1,10 +1,6 @@
 #include "wire/packet_writer.h"
 
 enum {
-	TRACE_PACKET = 1,
-	FLAG_STATE_CLEARED = 1,
-	FLAG_NEEDS_STATE = 2,
-
 	INTERNED_IID = 1,
 	INTERNED_TEXT = 2,
 
@@ -18,14 +14,20 @@ enum {
 	THREAD_TID = 1,
 	THREAD_NAME = 2,
 	THREAD_PID = 3,
+
+	STATS_BUFFER = 1,
+	STATS_FLUSHES_FAILED = 14,
+	BUFFER_CHUNKS_OVERWRITTEN = 3,
+	BUFFER_BYTES_OVERWRITTEN = 13,
+	BUFFER_PACKETS_LOST = 19,
 };
 
 void lm_packet_start_sequence(struct lm_packet_writer *writer)
 {
 	struct lm_buf *out = &writer->bytes;
-	size_t packet = lm_pb_begin(out, TRACE_PACKET);
+	size_t packet = lm_pb_begin(out, LM_TRACE_PACKET);
 	lm_pb_put_uint(out, LM_PACKET_SEQUENCE, writer->sequence);
-	lm_pb_put_uint(out, LM_PACKET_FLAGS, FLAG_STATE_CLEARED);
+	lm_pb_put_uint(out, LM_PACKET_FLAGS, LM_PACKET_CLEARS_STATE);
 	lm_pb_end(out, packet);
 }
 
@@ -33,12 +35,12 @@ struct lm_buf *lm_packet_begin(struct lm_packet_writer *writer, enum lm_packet_f
 			       int64_t ts)
 {
 	struct lm_buf *out = &writer->bytes;
-	writer->packet = lm_pb_begin(out, TRACE_PACKET);
+	writer->packet = lm_pb_begin(out, LM_TRACE_PACKET);
 	if (ts != LM_PACKET_NO_TIME)
 		lm_pb_put_int(out, LM_PACKET_TIMESTAMP, ts);
 	lm_pb_put_uint(out, LM_PACKET_SEQUENCE, writer->sequence);
 	if (kind == LM_PACKET_TRACK_EVENT || kind == LM_PACKET_SAMPLE)
-		lm_pb_put_uint(out, LM_PACKET_FLAGS, FLAG_NEEDS_STATE);
+		lm_pb_put_uint(out, LM_PACKET_FLAGS, LM_PACKET_NEEDS_STATE);
 	writer->body = lm_pb_begin(out, kind);
 	return out;
 }
@@ -98,5 +100,17 @@ void lm_packet_put_thread(struct lm_packet_writer *writer, int64_t ts, int32_t t
 	lm_pb_put_present(out, THREAD_NAME, name);
 	lm_pb_put_int(out, THREAD_PID, pid);
 	lm_pb_end(out, entry);
+	lm_packet_end(writer);
+}
+
+void lm_packet_put_losses(struct lm_packet_writer *writer, const struct lm_packet_losses *losses)
+{
+	struct lm_buf *out = lm_packet_begin(writer, LM_PACKET_TRACE_STATS, LM_PACKET_NO_TIME);
+	size_t buffer = lm_pb_begin(out, STATS_BUFFER);
+	lm_pb_put_uint(out, BUFFER_CHUNKS_OVERWRITTEN, losses->chunks_overwritten);
+	lm_pb_put_uint(out, BUFFER_BYTES_OVERWRITTEN, losses->bytes_overwritten);
+	lm_pb_put_uint(out, BUFFER_PACKETS_LOST, losses->events_dropped);
+	lm_pb_end(out, buffer);
+	lm_pb_put_uint(out, STATS_FLUSHES_FAILED, losses->unfinished_writers);
 	lm_packet_end(writer);
 }

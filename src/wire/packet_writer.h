@@ -11,6 +11,13 @@
 
 #define LM_PACKET_NO_TIME (-1)
 
+/* The field of Trace that holds a packet, and a packet's flags. */
+enum {
+	LM_TRACE_PACKET = 1,
+	LM_PACKET_CLEARS_STATE = 1,
+	LM_PACKET_NEEDS_STATE = 2,
+};
+
 struct lm_packet_writer {
 	struct lm_buf bytes; /* the owner empties it between packets */
 	uint32_t sequence;   /* not 0 */
@@ -44,5 +51,14 @@ void lm_packet_put_process(struct lm_packet_writer *writer, int64_t ts,
 /* `name` may be absent. */
 void lm_packet_put_thread(struct lm_packet_writer *writer, int64_t ts, int32_t tid, int32_t pid,
 			  struct lm_span name);
+
+struct lm_packet_losses {
+	uint64_t events_dropped;
+	uint64_t chunks_overwritten, bytes_overwritten;
+	uint64_t unfinished_writers; /* those whose last events may be missing */
+};
+
+/* As the statistics of a tracing service. Readers keep only a trace's last such packet. */
+void lm_packet_put_losses(struct lm_packet_writer *writer, const struct lm_packet_losses *losses);
 
 #endif

@@ -2,22 +2,11 @@
 
 #include "wire/proto.h"
 
-#define LONGEST_VARINT 10
-
-static size_t encode(char *at, uint64_t value)
-{
-	size_t size = 0;
-	for (; value > 0x7f; value >>= 7)
-		at[size++] = (char)(value | 0x80);
-	at[size++] = (char)value;
-	return size;
-}
-
 void lm_pb_put_varint(struct lm_buf *out, uint64_t value)
 {
-	char *room = lm_buf_room(out, LONGEST_VARINT);
+	char *room = lm_buf_room(out, LM_PB_LONGEST_VARINT);
 	if (room)
-		out->size += encode(room, value);
+		out->size += lm_pb_encode(room, value);
 }
 
 static void put_tag(struct lm_buf *out, uint32_t number, enum lm_pb_type type)
@@ -93,8 +82,8 @@ void lm_pb_end(struct lm_buf *out, size_t begun)
 {
 	if (out->failed)
 		return;
-	char length[LONGEST_VARINT];
-	size_t size = out->size - begun, extra = encode(length, size) - 1;
+	char length[LM_PB_LONGEST_VARINT];
+	size_t size = out->size - begun, extra = lm_pb_encode(length, size) - 1;
 	if (extra) {
 		if (!lm_buf_room(out, extra))
 			return;

@@ -9,6 +9,18 @@
 
 #include "wire/buf.h"
 
+#define LM_PB_LONGEST_VARINT 10
+
+/* Returns the size of the varint that it stores. */
+static inline size_t lm_pb_encode(char *at, uint64_t value)
+{
+	size_t size = 0;
+	for (; value > 0x7f; value >>= 7)
+		at[size++] = (char)(value | 0x80);
+	at[size++] = (char)value;
+	return size;
+}
+
 /* A bare number, as inside a packed field. */
 void lm_pb_put_varint(struct lm_buf *out, uint64_t value);
 

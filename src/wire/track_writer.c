@@ -1,5 +1,10 @@
 #include "wire/track_writer.h"
 
+#include "wire/proto.h"
+
+/* Below 128, so that each length takes one byte. */
+#define LONGEST_PLAIN_PACKET 64
+
 enum {
 	TRACK_UUID = 1,
 	TRACK_NAME = 2,
@@ -9,6 +14,8 @@ enum {
 	TRACK_COUNTER = 8,
 	OWNER_PID = 1,
 	OWNER_TID = 2,
+	THREAD_NAME = 5,
+	PROCESS_NAME = 6,
 	COUNTER_UNIT_NAME = 6,
 
 	EVENT_CATEGORY_IID = 3,
@@ -25,6 +32,7 @@ enum {
 	LEGACY_PHASE = 2,
 	LEGACY_MICROSECONDS = 3,
 
+	ANNOTATION_NAME_IID = 1,
 	ANNOTATION_NAME = 10,
 };
 
@@ -35,6 +43,7 @@ static void put_owner(struct lm_buf *out, const struct lm_track_descriptor *trac
 	lm_pb_put_int(out, OWNER_PID, track->pid);
 	if (is_thread)
 		lm_pb_put_int(out, OWNER_TID, track->tid);
+	lm_pb_put_present(out, is_thread ? THREAD_NAME : PROCESS_NAME, track->owner_name);
 	lm_pb_end(out, owner);
 }
 
@@ -78,6 +87,45 @@ struct lm_buf *lm_track_begin_event(struct lm_packet_writer *writer,
 	return out;
 }
 
+/* Field numbers here are below 16, and so their tags are single bytes. */
+static char *put_number(char *at, uint32_t field, uint64_t value)
+{
+	*at++ = (char)(field << 3 | LM_PB_VARINT);
+	return at + lm_pb_encode(at, value);
+}
+
+struct lm_track_stamp lm_track_stamp_of(const struct lm_packet_writer *writer, uint64_t track_uuid)
+{
+	struct lm_track_stamp stamp = { 0 };
+	char *at = put_number(stamp.bytes, LM_PACKET_SEQUENCE, writer->sequence);
+	at = put_number(at, LM_PACKET_FLAGS, LM_PACKET_NEEDS_STATE);
+	*at = LM_PACKET_TRACK_EVENT << 3 | LM_PB_BYTES;
+	stamp.event_start = (uint8_t)(at + 2 - stamp.bytes);
+	stamp.size = (uint8_t)(put_number(at + 2, EVENT_TRACK, track_uuid) - stamp.bytes);
+	return stamp;
+}
+
+void lm_track_put_plain(struct lm_packet_writer *writer, const struct lm_track_stamp *stamp,
+			int64_t ts, enum lm_track_event_type type, uint32_t name_iid,
+			uint32_t category_iid)
+{
+	char *packet = lm_buf_room(&writer->bytes, LONGEST_PLAIN_PACKET);
+	if (!packet)
+		return;
+	char *at = put_number(packet + 2, LM_PACKET_TIMESTAMP, (uint64_t)ts);
+	char *event = at + stamp->event_start, *rest = at + stamp->size;
+	memcpy(at, stamp->bytes, sizeof(stamp->bytes));
+	at = put_number(rest, EVENT_TYPE, type);
+	if (name_iid)
+		at = put_number(at, EVENT_NAME_IID, name_iid);
+	if (category_iid)
+		at = put_number(at, EVENT_CATEGORY_IID, category_iid);
+	event[-1] = (char)(at - event);
+	packet[0] = LM_TRACE_PACKET << 3 | LM_PB_BYTES;
+	packet[1] = (char)(at - packet - 2);
+	writer->bytes.size += (size_t)(at - packet);
+}
+
 void lm_track_put_flow(struct lm_buf *out, uint64_t id, bool ends_here)
 {
 	lm_pb_put_fixed64(out, ends_here ? EVENT_ENDING_FLOW : EVENT_FLOW, id);
@@ -95,5 +143,12 @@ size_t lm_track_begin_annotation(struct lm_buf *out, enum lm_annotation_place pl
 	size_t annotation = lm_pb_begin(out, place);
 	if (place != LM_ANNOTATION_IN_ARRAY)
 		lm_pb_put_bytes(out, ANNOTATION_NAME, name);
+	return annotation;
+}
+
+size_t lm_track_begin_interned_annotation(struct lm_buf *out, uint64_t name_iid)
+{
+	size_t annotation = lm_pb_begin(out, LM_ANNOTATION_IN_EVENT);
+	lm_pb_put_uint(out, ANNOTATION_NAME_IID, name_iid);
 	return annotation;
 }

@@ -17,6 +17,7 @@ struct lm_track_descriptor {
 	uint64_t parent_uuid; /* 0 for none */
 	int32_t pid, tid;
 	struct lm_span name, unit; /* either may be absent */
+	struct lm_span owner_name; /* the process's or the thread's; may be absent */
 };
 
 void lm_track_put_descriptor(struct lm_packet_writer *writer, int64_t ts,
@@ -42,6 +43,19 @@ struct lm_track_event {
 /* Returns the buffer to which the functions below may add, until lm_packet_end. */
 struct lm_buf *lm_track_begin_event(struct lm_packet_writer *writer,
 				    const struct lm_track_event *event);
+
+/* The bytes that the packets of one track share, for writing millions of them. */
+struct lm_track_stamp {
+	char bytes[24];
+	uint8_t size, event_start;
+};
+
+struct lm_track_stamp lm_track_stamp_of(const struct lm_packet_writer *writer, uint64_t track_uuid);
+
+/* A whole packet with a begin, an end or an instant and nothing added. An id of 0 is none. */
+void lm_track_put_plain(struct lm_packet_writer *writer, const struct lm_track_stamp *stamp,
+			int64_t ts, enum lm_track_event_type type, uint32_t name_iid,
+			uint32_t category_iid);
 
 /* A flow leads from the slice that first names its id to the next one that does. */
 void lm_track_put_flow(struct lm_buf *out, uint64_t id, bool ends_here);
@@ -71,5 +85,8 @@ enum lm_annotation_value {
 /* Returns what lm_pb_end needs to close it. In an array the name is not used. */
 size_t lm_track_begin_annotation(struct lm_buf *out, enum lm_annotation_place place,
 				 struct lm_span name);
+
+/* The same for an annotation of the event, with an interned name. */
+size_t lm_track_begin_interned_annotation(struct lm_buf *out, uint64_t name_iid);
 
 #endif

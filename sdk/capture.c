@@ -1,0 +1,229 @@
+#include "capture.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define IDLE_STREAM_PAUSE (10 * LM_MILLISECOND)
+#define FLIGHT_PAUSE (100 * LM_MILLISECOND)
+#define NAME_LIFETIME (10 * LM_MILLISECOND)
+
+struct lm_capture *lm_capture_create(uint32_t epoch, bool is_flight, uint64_t exited_bytes)
+{
+	struct lm_capture *capture = calloc(1, sizeof(*capture));
+	if (!capture)
+		return NULL;
+	capture->epoch = epoch;
+	capture->is_flight = is_flight;
+	capture->exited_bytes = exited_bytes;
+	capture->writer.file = -1;
+	lm_clock_choose();
+	lm_timescale_update(&capture->scale);
+	lm_rings_take_strays();
+	return capture;
+}
+
+static void count_overwritten(struct lm_packet_losses *losses, uint64_t words)
+{
+	losses->chunks_overwritten += (words + LM_CHUNK_WORDS - 1) / LM_CHUNK_WORDS;
+	losses->bytes_overwritten += words * sizeof(uint64_t);
+}
+
+static void adopt_new_rings(struct lm_capture *capture)
+{
+	for (struct lm_ring *ring = lm_rings_take_new(), *next; ring; ring = next) {
+		next = ring->next;
+		struct lm_cursor cursor = { ring, ring->words, .author.tid = ring->tid };
+		memcpy(cursor.author.name, ring->first_name, LM_NAME_SIZE);
+		bool is_ours = ring->epoch == capture->epoch;
+		if (is_ours && lm_vec_append(&capture->cursors, cursor))
+			continue;
+		if (is_ours) {
+			/* Its thread must not wait for a reader that it does not have. */
+			ring->is_abandoned = true;
+			capture->retired.unfinished_writers = 1;
+		}
+		lm_ring_release(ring);
+	}
+	capture->retired.events_dropped += lm_rings_take_strays();
+}
+
+void lm_capture_destroy(struct lm_capture *capture)
+{
+	if (!capture)
+		return;
+	adopt_new_rings(capture);
+	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors) {
+		lm_ring_shrink(cursor->ring);
+		lm_ring_release(cursor->ring);
+	}
+	lm_vec_deinit(&capture->cursors);
+	lm_writer_deinit(&capture->writer);
+	if (capture->writer.file >= 0)
+		close(capture->writer.file);
+	free(capture);
+}
+
+static struct lm_packet_losses count_losses(const struct lm_capture *capture)
+{
+	struct lm_packet_losses losses = capture->retired;
+	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors)
+		losses.events_dropped += cursor->ring->dropped;
+	return losses;
+}
+
+/* Threads rename themselves. Returns whether this one has. */
+static bool refresh_name(struct lm_cursor *cursor)
+{
+	char path[48], text[LM_NAME_SIZE + 1], name[LM_NAME_SIZE] = { 0 };
+	if (!cursor->ring->has_exited) {
+		snprintf(path, sizeof(path), "/proc/self/task/%d/comm", (int)cursor->author.tid);
+		struct lm_span line = lm_read_start(path, text, sizeof(text));
+		if (line.size)
+			memcpy(name, line.at, line.size - 1);
+	}
+	if (cursor->ring->has_exited)
+		memcpy(name, cursor->ring->last_name, LM_NAME_SIZE);
+	if (!*name || strcmp(name, cursor->author.name) == 0)
+		return false;
+	memcpy(cursor->author.name, name, LM_NAME_SIZE);
+	return true;
+}
+
+/* Returns whether the ring has anything new. */
+static bool catch_up(struct lm_capture *capture, struct lm_cursor *cursor, int64_t now,
+		     bool is_last)
+{
+	cursor->is_final = cursor->ring->has_exited;
+	cursor->end = atomic_load_explicit(&cursor->ring->head, memory_order_acquire);
+	bool has_news = cursor->at < cursor->end;
+	if (is_last || cursor->is_final || (has_news && now - cursor->named_at >= NAME_LIFETIME)) {
+		cursor->named_at = now;
+		struct lm_writer *writer = &capture->writer;
+		if (refresh_name(cursor) && cursor->is_described && writer->format->put_author)
+			writer->format->put_author(writer, &cursor->author, cursor->latest);
+	}
+	return has_news;
+}
+
+/* Returns the pause that the fullest ring allows. */
+static int64_t stream(struct lm_capture *capture, bool is_last)
+{
+	struct lm_reading now = lm_timescale_update(&capture->scale);
+	adopt_new_rings(capture);
+	int64_t pause = IDLE_STREAM_PAUSE;
+	bool has_news = false;
+	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors) {
+		has_news |= catch_up(capture, cursor, now.ns, is_last);
+		uint64_t waiting = cursor->end - cursor->at;
+		if (waiting > cursor->ring->mask / 4)
+			pause = 0;
+		else if (waiting > cursor->ring->mask / 64)
+			pause = LM_MIN(pause, LM_MILLISECOND);
+	}
+	struct lm_writer *writer = &capture->writer;
+	struct lm_merge merge = { writer, &capture->scale, is_last ? UINT64_MAX : now.ticks,
+				  capture->merged_until };
+	if (has_news)
+		lm_merge(&merge, capture->cursors.items, capture->cursors.count);
+	capture->merged_until = now.ns;
+
+	struct lm_packet_losses losses = count_losses(capture);
+	has_news |= writer->packets.bytes.size || losses.events_dropped != capture->stated_drops;
+	capture->stated_drops = losses.events_dropped;
+	if (has_news || is_last)
+		lm_writer_begin(writer, now.ns);
+	if (is_last)
+		lm_writer_finish(writer, losses);
+	else if (has_news)
+		lm_writer_pause(writer, losses);
+	return pause;
+}
+
+/* A streamed ring goes once it has been read; in flight mode the oldest go, to keep the cap. */
+static void retire_exited(struct lm_capture *capture)
+{
+	uint64_t bytes = 0;
+	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors) {
+		if (capture->is_flight && (cursor->is_final = cursor->ring->has_exited))
+			bytes += lm_ring_bytes(cursor->ring);
+	}
+	size_t kept = 0;
+	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors) {
+		bool is_due = capture->is_flight ? bytes > capture->exited_bytes
+						 : cursor->at == cursor->end;
+		if (!cursor->is_final || !is_due) {
+			capture->cursors.items[kept++] = *cursor;
+			continue;
+		}
+		if (capture->is_flight) {
+			bytes -= lm_ring_bytes(cursor->ring);
+			count_overwritten(&capture->retired, cursor->ring->head);
+		}
+		capture->retired.events_dropped += cursor->ring->dropped;
+		lm_ring_release(cursor->ring);
+	}
+	capture->cursors.count = kept;
+}
+
+int64_t lm_capture_tend(struct lm_capture *capture)
+{
+	int64_t pause = FLIGHT_PAUSE;
+	if (capture->is_flight) {
+		adopt_new_rings(capture);
+		lm_timescale_update(&capture->scale);
+	} else {
+		pause = stream(capture, false);
+	}
+	retire_exited(capture);
+	return pause;
+}
+
+/* Every ring is copied before any is written, so that they all show the same moment. */
+static void write_snapshots(struct lm_capture *capture, struct lm_writer *writer)
+{
+	adopt_new_rings(capture);
+	retire_exited(capture);
+	struct lm_packet_losses losses = count_losses(capture);
+	struct lm_cursor *copies = calloc(capture->cursors.count + 1, sizeof(*copies));
+	size_t count = 0;
+	for (struct lm_snapshot snapshot; copies && count < capture->cursors.count; count++) {
+		const struct lm_cursor *cursor = &capture->cursors.items[count];
+		if (!lm_ring_snapshot(cursor->ring, &snapshot))
+			break;
+		copies[count] = (struct lm_cursor){ cursor->ring, snapshot.words, snapshot.first,
+						    snapshot.end, .author = cursor->author };
+		count_overwritten(&losses, snapshot.first);
+	}
+	if (copies && count == capture->cursors.count) {
+		struct lm_reading now = lm_timescale_update(&capture->scale);
+		for (size_t i = 0; i < count; i++)
+			refresh_name(&copies[i]);
+		lm_merge(&(struct lm_merge){ writer, &capture->scale, UINT64_MAX }, copies, count);
+		lm_writer_begin(writer, now.ns);
+		lm_writer_finish(writer, losses);
+	} else {
+		writer->error = ENOMEM;
+	}
+	for (size_t i = 0; i < count; i++)
+		free((void *)copies[i].words);
+	free(copies);
+}
+
+int lm_capture_dump(struct lm_capture *capture, const struct lm_format *format, int file)
+{
+	struct lm_writer writer;
+	lm_writer_init(&writer, format, file);
+	write_snapshots(capture, &writer);
+	lm_writer_deinit(&writer);
+	return writer.error;
+}
+
+void lm_capture_finish(struct lm_capture *capture)
+{
+	if (!capture->is_flight)
+		stream(capture, true);
+	else if (capture->writer.file >= 0)
+		write_snapshots(capture, &capture->writer);
+}

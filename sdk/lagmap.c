@@ -1,0 +1,150 @@
+/* lagmap.c - the ways into the library: its public calls, and the life of the process. */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "emit.h"
+#include "listener.h"
+#include "session.h"
+#include "settings.h"
+
+/* The first that a program may use: the capture then spans its own constructors and destructors. */
+#define EARLIEST 101
+
+static struct lm_error latest_failure;
+static pthread_mutex_t failure_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static pthread_key_t main_thread_key;
+static bool has_main_thread_key;
+
+static int note_outcome(int rc, const struct lm_error *err)
+{
+	if (rc) {
+		pthread_mutex_lock(&failure_lock);
+		latest_failure = *err;
+		pthread_mutex_unlock(&failure_lock);
+	}
+	return rc;
+}
+
+const char *lagmap_error(void)
+{
+	return latest_failure.message;
+}
+
+static int start(const struct lagmap_config *given, enum lm_claim claim, struct lm_error *err)
+{
+	struct lagmap_config config;
+	int rc = lm_settings_settle(given, false, err, &config);
+	return rc ? rc : lm_session_start(&config, claim, NULL, err);
+}
+
+int lagmap_start(const struct lagmap_config *config)
+{
+	struct lm_error err;
+	return note_outcome(start(config, LM_CLAIM_ANY, &err), &err);
+}
+
+static int dump_to(const char *path, struct lm_error *err)
+{
+	struct lm_output output;
+	if (lm_output_open(&output, path, err))
+		return errno ? -errno : -EIO;
+	struct lm_given_file given = { fileno(output.stream), lm_format_of(path) };
+	int rc = lm_session_dump(&given, err);
+	if (rc)
+		lm_error_prefix(err, "%s: ", path);
+	else if (lm_output_commit(&output, err))
+		rc = -EIO;
+	lm_output_abandon(&output);
+	return rc;
+}
+
+int lagmap_dump(const char *path)
+{
+	struct lm_error err;
+	if (!path)
+		return note_outcome(lm_session_flush(&err), &err);
+	struct lm_buf name = { 0 };
+	lm_destination_expand(&name, path);
+	int rc = name.failed ? lm_fail(&err, -ENOMEM, "out of memory")
+			     : dump_to(lm_buf_text(&name), &err);
+	lm_buf_deinit(&name);
+	return note_outcome(rc, &err);
+}
+
+int lagmap_stop(void)
+{
+	struct lm_error err;
+	return note_outcome(lm_session_stop(0, &err), &err);
+}
+
+/* What the environment asked for has no caller to fail to, so those failures are printed. */
+
+static void listen_if_asked(void)
+{
+	int rc = lm_settings_is_on("LAGMAP_CONTROL") ? lm_listener_start() : 0;
+	if (rc)
+		fprintf(stderr, "lagmap: LAGMAP_CONTROL: cannot listen: %s\n", strerror(-rc));
+}
+
+static void record_if_asked(void)
+{
+	struct lagmap_config config = { sizeof(config), lm_environment("LAGMAP_OUTPUT") };
+	if (lm_settings_is_on("LAGMAP_FLIGHT"))
+		config.mode = LAGMAP_MODE_FLIGHT;
+	struct lm_error err;
+	if (config.path && start(&config, LM_CLAIM_UNLESS_BY_PID, &err))
+		fprintf(stderr, "lagmap: %s; nothing is recorded\n", err.message);
+}
+
+static void on_main_thread_exit(void *unused)
+{
+	(void)unused;
+	lm_helpers_end_with_program();
+}
+
+static void watch_main_thread(void)
+{
+	if (has_main_thread_key && lm_own_tid() == getpid())
+		pthread_setspecific(main_thread_key, &main_thread_key);
+}
+
+static void after_fork_in_child(void)
+{
+	int kept = errno;
+	failure_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	lm_helpers_forget();
+	lm_listener_forget();
+	lm_session_after_fork_in_child();
+	watch_main_thread();
+	if (!lm_session_defer(listen_if_asked))
+		listen_if_asked();
+	errno = kept;
+}
+
+static __attribute__((constructor(EARLIEST))) void on_load(void)
+{
+	int kept = errno;
+	pthread_atfork(lm_session_before_fork, lm_session_after_fork_in_parent,
+		       after_fork_in_child);
+	has_main_thread_key = pthread_key_create(&main_thread_key, on_main_thread_exit) == 0;
+	watch_main_thread();
+	record_if_asked();
+	listen_if_asked();
+	errno = kept;
+}
+
+/* At exit, or when a plug-in that holds the static library is unloaded. */
+static __attribute__((destructor(EARLIEST))) void on_unload(void)
+{
+	struct lm_error err;
+	int rc = lm_session_stop(0, &err);
+	if (rc && rc != -ESRCH)
+		fprintf(stderr, "lagmap: %s\n", err.message);
+	lm_listener_stop();
+	lm_emit_deinit();
+	if (has_main_thread_key)
+		pthread_key_delete(main_thread_key);
+}

@@ -1,0 +1,190 @@
+#include "ring.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "clock.h"
+#include "emit.h"
+#include "record.h"
+
+/* Room for an end to every open slice, and for the padding between them. */
+#define RESERVE_WORDS (LM_DEEPEST * LM_BRIEF_WORDS + LM_CHUNK_WORDS)
+#define WAIT_STEP (LM_MILLISECOND / 10)
+#define SNAPSHOT_TRIES 4
+
+lm_bell lm_rings_bell;
+
+static atomic_size_t configured_words;
+static atomic_bool configured_overwrites;
+static _Atomic(struct lm_ring *) newest;
+static _Atomic uint64_t strays;
+
+void lm_rings_configure(unsigned kb, bool overwrites)
+{
+	size_t rounded = LM_SMALLEST_RING_KB;
+	while (rounded < kb)
+		rounded *= 2;
+	configured_words = rounded * 1024 / sizeof(uint64_t);
+	configured_overwrites = overwrites;
+}
+
+struct lm_ring *lm_rings_take_new(void)
+{
+	struct lm_ring *reversed = NULL;
+	for (struct lm_ring *ring = atomic_exchange(&newest, NULL), *next; ring; ring = next) {
+		next = ring->next;
+		ring->next = reversed;
+		reversed = ring;
+	}
+	return reversed;
+}
+
+void lm_rings_count_stray(void)
+{
+	atomic_fetch_add_explicit(&strays, 1, memory_order_relaxed);
+}
+
+uint64_t lm_rings_take_strays(void)
+{
+	return atomic_exchange(&strays, 0);
+}
+
+static size_t mapped_size(uint64_t words)
+{
+	return sizeof(struct lm_ring) + (size_t)words * sizeof(uint64_t);
+}
+
+struct lm_ring *lm_ring_create(uint32_t epoch)
+{
+	size_t words = configured_words;
+	struct lm_ring *ring = mmap(NULL, mapped_size(words), PROT_READ | PROT_WRITE,
+				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (ring == MAP_FAILED)
+		return NULL;
+	/* A huge page would be a long stall, and much memory for a thread with few events. */
+	madvise(ring, mapped_size(words), MADV_NOHUGEPAGE);
+	ring->mask = words - 1;
+	ring->epoch = epoch;
+	ring->overwrites = configured_overwrites;
+	ring->tid = lm_own_tid();
+	prctl(PR_GET_NAME, ring->first_name);
+	ring->holders = 2;
+	struct lm_ring *next = newest;
+	do
+		ring->next = next;
+	while (!atomic_compare_exchange_weak(&newest, &next, ring));
+	return ring;
+}
+
+void lm_ring_release(struct lm_ring *ring)
+{
+	if (ring && atomic_fetch_sub(&ring->holders, 1) == 1)
+		munmap(ring, mapped_size(ring->mask + 1));
+}
+
+void lm_ring_note_exit(struct lm_ring *ring)
+{
+	prctl(PR_GET_NAME, ring->last_name);
+	ring->has_exited = true;
+}
+
+static size_t whole_pages(size_t size)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	return (size + page - 1) / page * page;
+}
+
+void lm_ring_shrink(struct lm_ring *ring)
+{
+	size_t kept = whole_pages(sizeof(*ring)), size = mapped_size(ring->mask + 1);
+	if (kept < size)
+		madvise((char *)ring + kept, size - kept, MADV_DONTNEED);
+}
+
+uint64_t lm_ring_bytes(const struct lm_ring *ring)
+{
+	uint64_t head = ring->head;
+	return whole_pages(mapped_size(LM_MIN(head, ring->mask + 1)));
+}
+
+static uint64_t chunk_end(uint64_t position)
+{
+	return (position / LM_CHUNK_WORDS + 1) * LM_CHUNK_WORDS;
+}
+
+static uint64_t used_up_to(const struct lm_ring *ring, uint64_t end)
+{
+	return end - atomic_load_explicit(&ring->tail, memory_order_acquire);
+}
+
+static bool has_room(const struct lm_ring *ring, uint64_t end)
+{
+	return used_up_to(ring, end) + RESERVE_WORDS <= ring->mask + 1;
+}
+
+static void wait_for_room(const struct lm_ring *ring, uint64_t end)
+{
+	int kept = errno;
+	if (used_up_to(ring, end) > ring->mask / 4)
+		lm_bell_ring(&lm_rings_bell);
+	while (!has_room(ring, end) && lm_epoch() == ring->epoch && !ring->is_abandoned) {
+		lm_bell_ring(&lm_rings_bell);
+		lm_sleep(WAIT_STEP);
+	}
+	errno = kept;
+}
+
+bool lm_ring_make_room(struct lm_ring *ring, size_t words, enum lm_urgency urgency)
+{
+	uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
+	uint64_t start = head + words <= chunk_end(head) ? head : chunk_end(head);
+	uint64_t end = chunk_end(start);
+	if (ring->overwrites) {
+		/* An exchange, so that no store into the chunk can come before it. */
+		atomic_exchange_explicit(&ring->claimed, end, memory_order_acq_rel);
+		ring->limit = end;
+	} else {
+		if (urgency == LM_MUST_WAIT)
+			wait_for_room(ring, end);
+		if (has_room(ring, end))
+			ring->limit = end;
+		else if (urgency != LM_USE_RESERVE)
+			return false;
+	}
+	if (start != head) {
+		lm_store_word(&ring->words[head & ring->mask], LM_RECORD_PADDING);
+		atomic_store_explicit(&ring->head, start, memory_order_release);
+	}
+	return true;
+}
+
+/* An addition, so that no load from the ring can come after it. */
+static uint64_t oldest_intact(struct lm_ring *ring)
+{
+	uint64_t claimed = atomic_fetch_add_explicit(&ring->claimed, 0, memory_order_acq_rel);
+	return claimed > ring->mask ? claimed - ring->mask - 1 : 0;
+}
+
+bool lm_ring_snapshot(struct lm_ring *ring, struct lm_snapshot *ret)
+{
+	struct lm_snapshot copy = { malloc((size_t)(ring->mask + 1) * sizeof(uint64_t)) };
+	if (!copy.words)
+		return false;
+	/* A reader that was preempted while it copied has little left, and tries again. */
+	for (int i = 0; i < SNAPSHOT_TRIES; i++) {
+		copy.end = atomic_load_explicit(&ring->head, memory_order_acquire);
+		uint64_t first = oldest_intact(ring);
+		for (uint64_t at = first; at < copy.end; at++)
+			copy.words[at & ring->mask] =
+				__atomic_load_n(&ring->words[at & ring->mask], __ATOMIC_RELAXED);
+		copy.first = oldest_intact(ring);
+		if (copy.first + ring->mask / 2 < copy.end || !copy.first)
+			break;
+	}
+	copy.first = LM_MIN(copy.first, copy.end);
+	*ret = copy;
+	return true;
+}

@@ -1,0 +1,99 @@
+/* ring.h - the memory into which one thread records.
+ *
+ * Positions count words and only grow. The ring is made of chunks, and no record crosses the edge
+ * of one, so that reading can start at any edge. The thread writes a record and then publishes
+ * `head`.
+ *
+ * In stream mode the reader publishes `tail`, and the last free chunks are kept for ends: a slice
+ * is dropped whole or written whole, and the others keep their nesting and their lengths.
+ *
+ * In flight mode the thread never looks at the reader. It publishes `claimed` before it reuses a
+ * chunk; a reader copies first, and then discards whatever was claimed meanwhile.
+ *
+ * The thread and the capture each hold a ring, and the last to let go unmaps it, so a capture can
+ * stop while threads are writing.
+ */
+#ifndef LM_SDK_RING_H
+#define LM_SDK_RING_H
+
+#include <stdalign.h>
+
+#include "system.h"
+
+#define LM_CHUNK_WORDS 512
+#define LM_SMALLEST_RING_KB 32u
+/* Readers take no deeper slices. */
+#define LM_DEEPEST 512
+#define LM_NAME_SIZE 16
+
+struct lm_ring {
+	/* Written by the thread. */
+	_Atomic uint64_t head;
+	uint64_t limit; /* records up to here need no look at chunks or the reader */
+	uint64_t mask;
+	uint32_t epoch;
+	uint32_t depth;
+	bool is_kept[LM_DEEPEST]; /* whether the begin at each depth was written */
+	_Atomic uint64_t claimed, dropped;
+	atomic_bool has_past_times; /* it gave events earlier times than that of the call */
+	atomic_bool has_exited;
+	char first_name[LM_NAME_SIZE], last_name[LM_NAME_SIZE]; /* the last once it has exited */
+	int32_t tid;
+	bool overwrites;
+
+	/* Written by the reader. */
+	alignas(128) _Atomic uint64_t tail;
+	atomic_int holders;
+	atomic_bool is_abandoned; /* nothing reads it, so there is no use in waiting */
+	struct lm_ring *next;
+
+	alignas(128) uint64_t words[];
+};
+
+/* Rung when a thread that will wait for room has little left. */
+extern lm_bell lm_rings_bell;
+
+/* Sets the shape of the next capture's rings. The size is rounded up to a power of two. */
+void lm_rings_configure(unsigned kb, bool overwrites);
+
+/* The rings created since the last call, oldest first and linked by `next`, for the caller to
+ * hold. Some may be of an earlier epoch. */
+struct lm_ring *lm_rings_take_new(void);
+
+/* Events that were lost with no ring to count them in. Taking them resets the count. */
+void lm_rings_count_stray(void);
+uint64_t lm_rings_take_strays(void);
+
+/* For the calling thread, which holds it. NULL when out of memory. Safe in a signal handler. */
+struct lm_ring *lm_ring_create(uint32_t epoch);
+void lm_ring_release(struct lm_ring *ring);
+
+/* The thread's last word. */
+void lm_ring_note_exit(struct lm_ring *ring);
+
+/* Gives the pages back. A thread that is still writing gets fresh ones. */
+void lm_ring_shrink(struct lm_ring *ring);
+
+/* The memory that it takes. */
+uint64_t lm_ring_bytes(const struct lm_ring *ring);
+
+/* What to do if a streamed ring is full. */
+enum lm_urgency {
+	LM_MAY_DROP,
+	LM_MUST_WAIT,
+	LM_USE_RESERVE,
+};
+
+/* For when a record would pass `limit`. Moves `head` to where `words` fit, or returns false. */
+bool lm_ring_make_room(struct lm_ring *ring, size_t words, enum lm_urgency urgency);
+
+/* What a flight ring held at one moment. `words` has the ring's size and layout. */
+struct lm_snapshot {
+	uint64_t *words;
+	uint64_t first, end;
+};
+
+/* False when out of memory. The caller frees `words`. */
+bool lm_ring_snapshot(struct lm_ring *ring, struct lm_snapshot *ret);
+
+#endif

@@ -1,0 +1,267 @@
+#include "session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "capture.h"
+#include "emit.h"
+#include "site.h"
+
+#define YIELD_PAUSE (LM_MILLISECOND / 10)
+
+static struct {
+	pthread_mutex_t lock; /* one start, dump, stop or fork at a time; guards the fields below */
+	uint32_t latest_epoch;
+	struct lm_capture *capture;
+	struct lm_buf pattern; /* the path as given, made absolute; empty if there is none */
+	struct lm_buf path;    /* the file's name, for messages */
+	pthread_t tender;
+	void (*resumed)(void);
+
+	pthread_mutex_t capture_lock; /* shares the capture with the tender; taken second */
+	atomic_bool is_wanted;	      /* the tender must not take it again at once */
+	atomic_bool is_stopping;
+	atomic_bool is_dormant;
+} session = { .lock = PTHREAD_MUTEX_INITIALIZER, .capture_lock = PTHREAD_MUTEX_INITIALIZER };
+
+static void set_epoch(uint32_t epoch)
+{
+	__atomic_store_n(&lagmap_epoch_, epoch, __ATOMIC_RELEASE);
+}
+
+static uint32_t next_epoch(void)
+{
+	do
+		session.latest_epoch += 2;
+	while (!session.latest_epoch);
+	return session.latest_epoch;
+}
+
+static void lock_capture(void)
+{
+	session.is_wanted = true;
+	pthread_mutex_lock(&session.capture_lock);
+	session.is_wanted = false;
+}
+
+/* It also writes the file's end, because no SIGPIPE or SIGXFSZ can reach the program from here. */
+static void *tend(void *unused)
+{
+	for (bool is_last = false; !is_last;) {
+		is_last = session.is_stopping;
+		int64_t pause = 0;
+		pthread_mutex_lock(&session.capture_lock);
+		if (is_last)
+			lm_capture_finish(session.capture);
+		else
+			pause = lm_capture_tend(session.capture);
+		pthread_mutex_unlock(&session.capture_lock);
+		if (pause && !session.is_stopping)
+			lm_bell_wait(&lm_rings_bell, pause);
+		while (session.is_wanted)
+			lm_sleep(YIELD_PAUSE);
+	}
+	return unused;
+}
+
+static void clear(void)
+{
+	set_epoch(0);
+	session.is_dormant = false;
+	lm_capture_destroy(session.capture);
+	session.capture = NULL;
+	lm_buf_deinit(&session.pattern);
+	lm_buf_deinit(&session.path);
+}
+
+static int open_and_tend(enum lm_claim claim, struct lm_error *err)
+{
+	if (session.pattern.size) {
+		const char *pattern = lm_buf_text(&session.pattern);
+		int file = lm_destination_open(pattern, claim, err, &session.path);
+		if (file < 0)
+			return file;
+		lm_writer_init(&session.capture->writer, lm_format_of(pattern), file);
+	}
+	session.is_stopping = false;
+	int rc = lm_helper_start(&session.tender, "lagmap", tend);
+	return rc ? lm_fail(err, rc, "cannot start a thread: %s", strerror(-rc)) : 0;
+}
+
+/* A forked child may be in another directory by the time that it opens its own file. */
+static void keep_pattern(const char *path)
+{
+	char *directory = *path == '/' ? NULL : getcwd(NULL, 0);
+	if (directory && !strstr(directory, "%p"))
+		lm_buf_printf(&session.pattern, "%s/", directory);
+	free(directory);
+	lm_buf_puts(&session.pattern, path);
+}
+
+static int start(const struct lagmap_config *config, enum lm_claim claim,
+		 const struct lm_given_file *given, struct lm_error *err)
+{
+	bool is_flight = config->mode == LAGMAP_MODE_FLIGHT;
+	int rc = lm_emit_init();
+	if (rc)
+		return lm_fail(err, rc, "cannot create a thread key: %s", strerror(-rc));
+	if (config->path)
+		keep_pattern(config->path);
+	session.capture =
+		lm_capture_create(next_epoch(), is_flight, (uint64_t)config->exited_kb * 1024);
+	if (!session.capture || session.pattern.failed || !lm_sites_choose(config->categories))
+		return lm_fail(err, -ENOMEM, "out of memory");
+	if (given)
+		lm_writer_init(&session.capture->writer, given->format,
+			       fcntl(given->file, F_DUPFD_CLOEXEC, 0));
+	lm_rings_configure(config->ring_kb, is_flight);
+	rc = open_and_tend(claim, err);
+	if (!rc)
+		set_epoch(session.latest_epoch);
+	return rc;
+}
+
+int lm_session_start(const struct lagmap_config *config, enum lm_claim claim,
+		     const struct lm_given_file *given, struct lm_error *err)
+{
+	pthread_mutex_lock(&session.lock);
+	int rc;
+	if (session.capture)
+		rc = lm_fail(err, -EBUSY, "a capture is already running%s%s",
+			     session.path.size ? ", into " : "", lm_buf_text(&session.path));
+	else if ((rc = start(config, claim, given, err)))
+		clear();
+	pthread_mutex_unlock(&session.lock);
+	return rc;
+}
+
+static int fail_idle(struct lm_error *err)
+{
+	return lm_fail(err, -ESRCH, "no capture is running");
+}
+
+static int check_own_file(struct lm_error *err)
+{
+	int error = session.capture->writer.error;
+	return error ? lm_fail(err, -error, "%s: cannot write: %s",
+			       session.path.size ? lm_buf_text(&session.path) : "the trace",
+			       strerror(error))
+		     : 0;
+}
+
+int lm_session_dump(const struct lm_given_file *given, struct lm_error *err)
+{
+	pthread_mutex_lock(&session.lock);
+	lock_capture();
+	int rc;
+	if (!session.capture)
+		rc = fail_idle(err);
+	else if (!session.capture->is_flight)
+		rc = lm_fail(err, -EINVAL,
+			     "cannot dump a capture in stream mode; start it in flight mode");
+	else if ((rc = -lm_capture_dump(session.capture, given->format, given->file)))
+		lm_error_set(err, rc, "cannot write: %s", strerror(-rc));
+	pthread_mutex_unlock(&session.capture_lock);
+	pthread_mutex_unlock(&session.lock);
+	return rc;
+}
+
+int lm_session_flush(struct lm_error *err)
+{
+	pthread_mutex_lock(&session.lock);
+	lock_capture();
+	int rc = 0;
+	if (!session.capture) {
+		rc = fail_idle(err);
+	} else if (session.capture->is_flight) {
+		rc = lm_fail(err, -EINVAL, "a dump in flight mode needs a path");
+	} else if (!session.is_dormant) {
+		lm_capture_tend(session.capture);
+		rc = check_own_file(err);
+	}
+	pthread_mutex_unlock(&session.capture_lock);
+	pthread_mutex_unlock(&session.lock);
+	return rc;
+}
+
+static int stop(struct lm_error *err)
+{
+	set_epoch(0);
+	if (!session.is_dormant) {
+		session.is_stopping = true;
+		lm_bell_ring(&lm_rings_bell);
+		lm_helper_join(session.tender);
+	}
+	int rc = check_own_file(err);
+	clear();
+	return rc;
+}
+
+int lm_session_stop(uint32_t epoch, struct lm_error *err)
+{
+	pthread_mutex_lock(&session.lock);
+	bool is_running = session.capture && (!epoch || epoch == session.capture->epoch);
+	int rc = is_running ? stop(err) : fail_idle(err);
+	pthread_mutex_unlock(&session.lock);
+	return rc;
+}
+
+void lm_session_resume(void)
+{
+	if (!session.is_dormant)
+		return;
+	pthread_mutex_lock(&session.lock);
+	void (*resumed)(void) = NULL;
+	if (atomic_exchange(&session.is_dormant, false)) {
+		struct lm_error err;
+		/* No caller could be told. */
+		if (open_and_tend(LM_CLAIM_BY_PID, &err)) {
+			fprintf(stderr, "lagmap: %s\n", err.message);
+			clear();
+		}
+		resumed = session.resumed;
+	}
+	pthread_mutex_unlock(&session.lock);
+	if (resumed)
+		resumed();
+}
+
+bool lm_session_defer(void (*resumed)(void))
+{
+	session.resumed = resumed;
+	return session.is_dormant;
+}
+
+void lm_session_before_fork(void)
+{
+	pthread_mutex_lock(&session.lock);
+	lock_capture();
+}
+
+void lm_session_after_fork_in_parent(void)
+{
+	pthread_mutex_unlock(&session.capture_lock);
+	pthread_mutex_unlock(&session.lock);
+}
+
+/* A file that someone else gave cannot be made again, so that capture ends here. */
+void lm_session_after_fork_in_child(void)
+{
+	struct lm_capture *inherited = session.capture;
+	session.capture = NULL;
+	if (inherited && (session.pattern.size || inherited->writer.file < 0))
+		session.capture = lm_capture_create(next_epoch(), inherited->is_flight,
+						    inherited->exited_bytes);
+	lm_capture_destroy(inherited);
+	if (session.capture) {
+		lm_buf_deinit(&session.path);
+		session.is_dormant = true;
+		set_epoch(session.latest_epoch);
+	} else {
+		clear();
+	}
+	lm_session_after_fork_in_parent();
+}

@@ -1,0 +1,43 @@
+/* session.h - the one capture that a process can have: its start, its thread and its end.
+ *
+ * The public calls, the environment and the control socket all come here. Failures are negative
+ * errno values, with the reason in *err.
+ */
+#ifndef LM_SDK_SESSION_H
+#define LM_SDK_SESSION_H
+
+#include "destination.h"
+
+/* A file that someone else opened. */
+struct lm_given_file {
+	int file;
+	const struct lm_format *format;
+};
+
+/* Every field of `config` is settled. The file is `given`, which the caller still owns, or else
+ * the config's path, or none. */
+int lm_session_start(const struct lagmap_config *config, enum lm_claim claim,
+		     const struct lm_given_file *given, struct lm_error *err);
+
+/* In flight mode only. */
+int lm_session_dump(const struct lm_given_file *given, struct lm_error *err);
+
+/* In stream mode only. */
+int lm_session_flush(struct lm_error *err);
+
+/* Stops the capture of that epoch, or with 0 whichever is running. */
+int lm_session_stop(uint32_t epoch, struct lm_error *err);
+
+/* A forked child has no file and no thread until its first event, which calls this: most children
+ * only exec. */
+void lm_session_resume(void);
+
+/* Has `resumed` called then. Returns false, and does nothing, if this is not such a child. */
+bool lm_session_defer(void (*resumed)(void));
+
+/* For pthread_atfork. */
+void lm_session_before_fork(void);
+void lm_session_after_fork_in_parent(void);
+void lm_session_after_fork_in_child(void);
+
+#endif

@@ -1,0 +1,113 @@
+#include "system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "clock.h"
+
+/* Where num_threads stands in /proc/self/stat, counted from the end of the name. */
+#define THREADS_FIELD 18
+#define WATCH_INTERVAL (20 * LM_MILLISECOND)
+
+static atomic_int helpers;
+
+int32_t lm_own_tid(void)
+{
+	return (int32_t)syscall(SYS_gettid);
+}
+
+const char *lm_environment(const char *name)
+{
+	const char *value = getauxval(AT_SECURE) ? NULL : getenv(name);
+	return value && *value ? value : NULL;
+}
+
+struct lm_span lm_read_start(const char *path, char *room, size_t size)
+{
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t count = file < 0 ? 0 : read(file, room, size - 1);
+	if (file >= 0)
+		close(file);
+	struct lm_span text = { room, (size_t)LM_MAX(count, 0) };
+	room[text.size] = '\0';
+	return text;
+}
+
+void lm_sleep(int64_t ns)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = (long)ns }, NULL);
+}
+
+void lm_bell_ring(lm_bell *bell)
+{
+	if (!atomic_exchange(bell, 1))
+		syscall(SYS_futex, bell, FUTEX_WAKE_PRIVATE, 1);
+}
+
+void lm_bell_wait(lm_bell *bell, int64_t ns)
+{
+	/* The call's own timespec, whatever the width of time_t. */
+	long timeout[2] = { 0, (long)ns };
+	syscall(SYS_futex, bell, FUTEX_WAIT_PRIVATE, 0, timeout);
+	atomic_store(bell, 0);
+}
+
+int lm_helper_start(pthread_t *ret, const char *name, void *(*run)(void *))
+{
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int error = pthread_create(ret, NULL, run, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!error) {
+		helpers++;
+		pthread_setname_np(*ret, name);
+	}
+	return -error;
+}
+
+void lm_helper_join(pthread_t helper)
+{
+	helpers--;
+	pthread_join(helper, NULL);
+}
+
+void lm_helpers_forget(void)
+{
+	helpers = 0;
+}
+
+/* The main thread counts for as long as the process lives. 0 if it is unknown. */
+static int64_t count_threads(void)
+{
+	char text[512];
+	lm_read_start("/proc/self/stat", text, sizeof(text));
+	struct lm_span rest = lm_span_of(strrchr(text, ')'));
+	for (int i = 0; i < THREADS_FIELD; i++)
+		lm_span_split(&rest, ' ');
+	int64_t count = 0;
+	lm_span_to_int(lm_span_split(&rest, ' '), &count);
+	return count;
+}
+
+static void *watch_program(void *unused)
+{
+	for (int64_t count; (count = count_threads()); lm_sleep(WATCH_INTERVAL))
+		if (count == 1 + helpers && count_threads() == count)
+			exit(0);
+	return unused;
+}
+
+void lm_helpers_end_with_program(void)
+{
+	pthread_t watcher;
+	if (helpers && lm_helper_start(&watcher, "lagmap-exit", watch_program) == 0)
+		pthread_detach(watcher);
+}

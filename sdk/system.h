@@ -1,0 +1,40 @@
+/* system.h - what the library asks of Linux, in ways that glibc, musl and bionic all allow. */
+#ifndef LM_SDK_SYSTEM_H
+#define LM_SDK_SYSTEM_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "wire/span.h"
+
+int32_t lm_own_tid(void);
+
+/* NULL if it is unset or empty, and in a set-id program. */
+const char *lm_environment(const char *name);
+
+/* As much of a file as fits, followed by a NUL. Empty if it cannot be read. */
+struct lm_span lm_read_start(const char *path, char *room, size_t size);
+
+/* Less than a second. A signal may end it early. */
+void lm_sleep(int64_t ns);
+
+/* Something that one thread sleeps on. Any thread, or a signal handler, may ring it. */
+typedef atomic_int lm_bell;
+
+void lm_bell_ring(lm_bell *bell);
+
+/* Returns once the bell has rung since the last wait, or after `ns`, less than a second. */
+void lm_bell_wait(lm_bell *bell, int64_t ns);
+
+/* A thread of the library, to which no signal is delivered. Returns 0 or a negative errno value. */
+int lm_helper_start(pthread_t *ret, const char *name, void *(*run)(void *));
+void lm_helper_join(pthread_t helper);
+
+/* In a forked child, where none exists. */
+void lm_helpers_forget(void);
+
+/* For when the main thread leaves through pthread_exit: the process must still end with the last
+ * of the program's own threads, which the helpers would prevent. */
+void lm_helpers_end_with_program(void);
+
+#endif

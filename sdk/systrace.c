@@ -1,0 +1,81 @@
+/* systrace.c - records as the lines that the kernel would have printed for their markers.
+ * The grammar has no place for categories and arguments. */
+#include <math.h>
+
+#include "wire/marker_writer.h"
+#include "wire/systrace_writer.h"
+#include "writer.h"
+
+static void put_header(struct lm_writer *writer, int64_t ts)
+{
+	(void)ts;
+	lm_systrace_put_header(&writer->packets.bytes);
+}
+
+static struct lm_buf *begin_line(struct lm_writer *writer, const struct lm_author *author,
+				 int64_t ts)
+{
+	struct lm_systrace_line line = { lm_span_of(author->name),
+					 author->tid,
+					 writer->pid,
+					 .ts = ts,
+					 .in_nanoseconds = true,
+					 .event = lm_span_of("tracing_mark_write") };
+	lm_systrace_begin_line(&writer->packets.bytes, &line);
+	return &writer->packets.bytes;
+}
+
+static void put_marker(struct lm_writer *writer, const struct lm_author *author, int64_t ts,
+		       const struct lm_marker *marker)
+{
+	struct lm_buf *out = begin_line(writer, author, ts);
+	lm_marker_put(out, marker);
+	if (marker->phase == 'E' && marker->name.at) {
+		lm_buf_putc(out, '|');
+		lm_buf_append(out, marker->name);
+	}
+	lm_buf_putc(out, '\n');
+}
+
+static void put_brief(struct lm_writer *writer, const struct lm_author *author, int64_t ts,
+		      uint64_t header)
+{
+	char room[LM_METHOD_NAME_SIZE];
+	struct lm_marker marker = { lm_record_ends(lm_header_kind(header)) ? 'E' : 'B', writer->pid,
+				    lm_brief_name(header, room) };
+	put_marker(writer, author, ts, &marker);
+}
+
+static void put_full(struct lm_writer *writer, const struct lm_author *author, int64_t ts,
+		     const struct lm_record *record)
+{
+	struct lm_marker marker;
+	if (record->kind == LM_RECORD_MARKER) {
+		struct lm_buf *out = begin_line(writer, author, ts);
+		lm_systrace_put_text(out, record->name);
+		lm_buf_putc(out, '\n');
+	} else if (lm_writer_marker(writer, record, &marker) && isfinite(marker.value)) {
+		put_marker(writer, author, ts, &marker);
+	} else {
+		writer->unwritable++;
+	}
+}
+
+/* The kernel's own notice, with and without a number. */
+static void put_losses(struct lm_writer *writer, const struct lm_packet_losses *losses)
+{
+	struct lm_buf *out = &writer->packets.bytes;
+	if (losses->events_dropped)
+		lm_buf_printf(out, "CPU:0 [LOST %llu EVENTS]\n",
+			      (unsigned long long)losses->events_dropped);
+	if (losses->chunks_overwritten || losses->unfinished_writers)
+		lm_buf_puts(out, "CPU:0 [LOST EVENTS]\n");
+}
+
+const struct lm_format lm_systrace_format = {
+	.needs_order = true,
+	.put_header = put_header,
+	.put_brief = put_brief,
+	.put_full = put_full,
+	.put_losses = put_losses,
+};

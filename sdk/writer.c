@@ -1,0 +1,99 @@
+#include "writer.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "wire/marker_writer.h"
+
+void lm_writer_init(struct lm_writer *writer, const struct lm_format *format, int file)
+{
+	*writer = (struct lm_writer){ format, file, getpid() };
+}
+
+void lm_writer_deinit(struct lm_writer *writer)
+{
+	lm_buf_deinit(&writer->packets.bytes);
+	lm_map_deinit(&writer->iids);
+	lm_map_deinit(&writer->tracks);
+}
+
+void lm_writer_begin(struct lm_writer *writer, int64_t ts)
+{
+	if (!writer->has_header)
+		writer->format->put_header(writer, ts);
+	writer->has_header = true;
+}
+
+static void check(struct lm_writer *writer, bool has_worked)
+{
+	if (!has_worked && !writer->error)
+		writer->error = errno;
+}
+
+void lm_writer_flush(struct lm_writer *writer)
+{
+	struct lm_buf *bytes = &writer->packets.bytes;
+	if (bytes->failed && !writer->error)
+		writer->error = ENOMEM;
+	if (!writer->error)
+		check(writer, lm_write_all(writer->file, lm_buf_span(bytes)));
+	bytes->size = 0;
+}
+
+static bool is_regular(const struct lm_writer *writer)
+{
+	struct stat status;
+	return fstat(writer->file, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Returns their size. */
+static size_t put_losses(struct lm_writer *writer, struct lm_packet_losses losses)
+{
+	size_t before = writer->packets.bytes.size;
+	losses.events_dropped += writer->unwritable;
+	if (losses.events_dropped || losses.chunks_overwritten || losses.unfinished_writers)
+		writer->format->put_losses(writer, &losses);
+	return writer->packets.bytes.size - before;
+}
+
+void lm_writer_pause(struct lm_writer *writer, struct lm_packet_losses losses)
+{
+	losses.unfinished_writers = 1;
+	size_t size = is_regular(writer) ? put_losses(writer, losses) : 0;
+	lm_writer_flush(writer);
+	if (size)
+		check(writer, lseek(writer->file, -(off_t)size, SEEK_CUR) >= 0);
+}
+
+void lm_writer_finish(struct lm_writer *writer, struct lm_packet_losses losses)
+{
+	put_losses(writer, losses);
+	lm_writer_flush(writer);
+	if (!writer->error && is_regular(writer))
+		check(writer, ftruncate(writer->file, lseek(writer->file, 0, SEEK_CUR)) == 0);
+}
+
+bool lm_writer_marker(const struct lm_writer *writer, const struct lm_record *record,
+		      struct lm_marker *ret)
+{
+	static const char phases[] = {
+		[LM_RECORD_BEGIN] = 'B',       [LM_RECORD_INSTANT] = 'I',
+		[LM_RECORD_COUNTER] = 'C',     [LM_RECORD_WHOLE_COUNTER] = 'C',
+		[LM_RECORD_ASYNC_BEGIN] = 'S', [LM_RECORD_ASYNC_END] = 'F',
+	};
+	/* Begins and ends became records of their own, so what parses as one is mere text. */
+	if (record->kind == LM_RECORD_MARKER)
+		return lm_marker_parse(record->name, ret) && !strchr("BE", ret->phase);
+	int64_t number = (int64_t)record->number;
+	*ret = (struct lm_marker){ phases[record->kind], writer->pid, record->name,
+				   .number = number, .value = (double)number };
+	if (record->kind == LM_RECORD_COUNTER) {
+		memcpy(&ret->value, &record->number, sizeof(ret->value));
+		if (isfinite(ret->value))
+			lm_marker_set_value(ret, ret->value);
+	}
+	return true;
+}
