@@ -5,7 +5,6 @@
 #include "report/code_cell.h"
 #include "source/names.h"
 #include "source/place.h"
-#include "source/retrace/retrace.h"
 
 /* A frame of a row that waits in the batch. */
 struct pending {
@@ -175,6 +174,14 @@ static bool add_warning(json_t *report, struct lm_warning warning)
 	return json_array_append_new(json_object_get(report, "warnings"), made) == 0;
 }
 
+json_t *lm_report_retraced(const struct lm_retrace *batch, const char *mapping)
+{
+	if (!batch->changed)
+		return json_null();
+	return json_pack("{so sI sI}", "mapping", lm_json_text(mapping), "frames",
+			 (json_int_t)batch->changed, "unplaced", (json_int_t)batch->unplaced);
+}
+
 static bool conclude(const struct placing *placing, json_t *report)
 {
 	lm_vec_for_each(json_t *const, row, &placing->rows)
@@ -187,11 +194,7 @@ static bool conclude(const struct placing *placing, json_t *report)
 	const char *gaps = placing->checkout ? lm_checkout_gaps(placing->checkout) : NULL;
 	if (gaps && !add_warning(report, (struct lm_warning){ "unread_sources", gaps }))
 		return false;
-	json_t *retraced = !batch->changed ? json_null()
-					   : json_pack("{so sI sI}", "mapping",
-						       lm_json_text(placing->settings->mapping),
-						       "frames", (json_int_t)batch->changed,
-						       "unplaced", (json_int_t)batch->unplaced);
+	json_t *retraced = lm_report_retraced(batch, placing->settings->mapping);
 	return json_object_set_new(report, "retraced", retraced) == 0;
 }
 

@@ -1,5 +1,6 @@
 #include "source/retrace/frame.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 static bool is_word(struct lm_span text, const char *word)
@@ -46,4 +47,58 @@ struct lm_span lm_java_short_name(struct lm_span symbol)
 {
 	struct lm_span package = lm_java_class(lm_java_class(symbol));
 	return lm_span_after(symbol, package.size ? package.size + 1 : 0);
+}
+
+bool lm_java_class_looks_minified(struct lm_span class_name)
+{
+	struct lm_span simple = lm_java_method(class_name);
+	for (bool is_outer = true; simple.at; is_outer = false) {
+		struct lm_span part = lm_span_split(&simple, '$');
+		if (!part.size || part.size > 3 || (is_outer && !islower((unsigned char)*part.at)))
+			return false;
+		for (size_t i = 0; i < part.size; i++)
+			if (!isalnum((unsigned char)part.at[i]) ||
+			    (is_outer && isupper((unsigned char)part.at[i])))
+				return false;
+	}
+	return true;
+}
+
+static bool is_managed_code(struct lm_span library)
+{
+	static const char *const signs[] = { ".oat", ".odex", ".vdex", ".dex",	".jar",
+					     ".apk", ".art",  "jit",   "dalvik" };
+	struct lm_span name = library;
+	for (struct lm_span rest = library; rest.at && !lm_span_starts(library, "[");)
+		name = lm_span_split(&rest, '/');
+	for (size_t i = 0; i < LM_COUNT(signs) && !lm_span_ends(name, ".so"); i++)
+		if (lm_span_find(name, signs[i]))
+			return true;
+	return false;
+}
+
+/* C compilers put dots in names too: "sort.cold", "copy.part.0". */
+static bool is_dotted_name(struct lm_span name)
+{
+	struct lm_span method = lm_java_method(name);
+	return lm_java_class(name).size && method.size && !isdigit((unsigned char)*method.at) &&
+	       !lm_span_is(method, "cold") && !lm_span_starts(name, "_Z") &&
+	       !memchr(name.at, ':', name.size);
+}
+
+struct lm_span lm_java_symbol_in(struct lm_span name, struct lm_span library)
+{
+	/* Compiled code may be named "void com.ex.Repo.load(int) [DEDUPED]". */
+	const char *note = lm_span_find(name, " [");
+	struct lm_span rest = note ? lm_span_between(name.at, note) : name;
+	rest = lm_span_split(&rest, '(');
+	struct lm_span symbol = rest;
+	while (rest.at)
+		symbol = lm_span_split(&rest, ' ');
+	if (!is_dotted_name(symbol))
+		return (struct lm_span){ 0 };
+	bool has_capital = isupper((unsigned char)*lm_java_short_name(symbol).at);
+	bool is_java = !library.size || is_managed_code(library) ||
+		       (has_capital && !lm_span_find(library, ".so"));
+	return is_java ? symbol : (struct lm_span){ 0 };
 }

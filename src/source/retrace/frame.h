@@ -23,4 +23,11 @@ struct lm_span lm_java_class(struct lm_span symbol);
 struct lm_span lm_java_method(struct lm_span symbol);
 struct lm_span lm_java_short_name(struct lm_span symbol);
 
+/* "a", "zk3" and "a$b": a few characters that begin in lower case, and as few for inner classes. */
+bool lm_java_class_looks_minified(struct lm_span class_name);
+
+/* A native unwinder names compiled and interpreted methods as it does C functions. This gives the
+ * symbol in such a name, or an absent span if it is native code. `library` is the frame's file. */
+struct lm_span lm_java_symbol_in(struct lm_span name, struct lm_span library);
+
 #endif

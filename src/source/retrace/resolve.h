@@ -11,7 +11,7 @@ struct lm_lookup {
 	int32_t outline_line; /* that of its callee if that is an outline, else negative */
 };
 
-/* Whether the mapping gives any method of this recorded name another one. */
+/* Whether the recorded name is one that the mapping made up: no method of the class kept it. */
 bool lm_is_renamed(const struct lm_renames *renames, const struct lm_lookup *lookup);
 
 /* The result's text is copied into the arena. False when out of memory. */

@@ -1,6 +1,5 @@
 #include "source/retrace/retrace.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "source/ours.h"
@@ -35,13 +34,22 @@ static uint32_t add(struct lm_retrace *retrace, struct lm_retrace_request reques
 
 uint32_t lm_retrace_add(struct lm_retrace *retrace, const struct lm_java_frame *frame)
 {
-	return add(retrace, (struct lm_retrace_request){ *frame, false, LM_NONE });
+	return add(retrace, (struct lm_retrace_request){ *frame, LM_REQUEST_LONE_FRAME, LM_NONE });
 }
 
 uint32_t lm_retrace_add_caller(struct lm_retrace *retrace, const struct lm_java_frame *frame,
 			       uint32_t callee)
 {
-	return add(retrace, (struct lm_retrace_request){ *frame, true, callee });
+	return add(retrace, (struct lm_retrace_request){ *frame, LM_REQUEST_STACK_FRAME, callee });
+}
+
+uint32_t lm_retrace_add_class(struct lm_retrace *retrace, struct lm_span name)
+{
+	struct lm_java_frame frame = { lm_arena_printf(&retrace->arena, "%.*s.", LM_SPAN_ARG(name)),
+				       .line = -1 };
+	return frame.symbol ? add(retrace,
+				  (struct lm_retrace_request){ frame, LM_REQUEST_CLASS, LM_NONE })
+			    : LM_NONE;
 }
 
 void lm_retraced_put_short(const struct lm_retraced *retraced, struct lm_buf *out)
@@ -127,6 +135,8 @@ static bool resolve_all(struct run *run)
 			lookup->outline_line = requests[callee].recorded.line;
 		if (!lm_resolve(&run->renames, lookup, &retrace->arena, &requests[i].result))
 			return false;
+		if (requests[i].kind == LM_REQUEST_CLASS)
+			continue;
 		retrace->changed++;
 		retrace->unplaced += requests[i].result.outcome == LM_RETRACE_UNPLACED;
 	}
@@ -179,21 +189,6 @@ static int use_mapping(struct lm_retrace *retrace, const char *mapping, struct l
 	return rc;
 }
 
-/* "a", "zk3" and "a$b": a few characters that begin in lower case, and as few for inner classes. */
-static bool is_minified_class(struct lm_span simple)
-{
-	for (bool is_outer = true; simple.at; is_outer = false) {
-		struct lm_span part = lm_span_split(&simple, '$');
-		if (!part.size || part.size > 3 || (is_outer && !islower((unsigned char)*part.at)))
-			return false;
-		for (size_t i = 0; i < part.size; i++)
-			if (!isalnum((unsigned char)part.at[i]) ||
-			    (is_outer && isupper((unsigned char)part.at[i])))
-				return false;
-	}
-	return true;
-}
-
 static bool warn_if_minified(struct lm_retrace *retrace, const char *mapping, const char *app)
 {
 	struct lm_map seen = { 0 };
@@ -203,11 +198,11 @@ static bool warn_if_minified(struct lm_retrace *retrace, const char *mapping, co
 	lm_vec_for_each(const struct lm_retrace_request, request, &retrace->requests) {
 		struct lm_span symbol = lm_span_of(request->result.frames->symbol);
 		uint64_t hash = lm_hash_bytes(symbol);
-		if (!request->is_in_stack || !lm_symbol_is_ours(symbol, app) ||
+		if (request->kind != LM_REQUEST_STACK_FRAME || !lm_symbol_is_ours(symbol, app) ||
 		    lm_map_get(&seen, hash, symbol.size) != LM_NONE)
 			continue;
 		has_room = has_room && lm_map_put(&seen, hash, symbol.size, 0);
-		if (is_minified_class(lm_java_method(lm_java_class(symbol))) && !minified++)
+		if (lm_java_class_looks_minified(lm_java_class(symbol)) && !minified++)
 			example = symbol.at;
 	}
 	size_t methods = seen.count;

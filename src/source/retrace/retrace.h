@@ -29,9 +29,15 @@ struct lm_retraced {
 	bool is_outline;    /* shared code that R8 cut out of its caller; a stack leaves it out */
 };
 
+enum lm_request_kind {
+	LM_REQUEST_LONE_FRAME,
+	LM_REQUEST_STACK_FRAME,
+	LM_REQUEST_CLASS,
+};
+
 struct lm_retrace_request {
 	struct lm_java_frame recorded;
-	bool is_in_stack;
+	enum lm_request_kind kind;
 	uint32_t callee;
 	struct lm_retraced result;
 };
@@ -54,6 +60,9 @@ uint32_t lm_retrace_add(struct lm_retrace *retrace, const struct lm_java_frame *
 /* The same for a frame of a stack. `callee` is the number of the frame above it, or LM_NONE. */
 uint32_t lm_retrace_add_caller(struct lm_retrace *retrace, const struct lm_java_frame *frame,
 			       uint32_t callee);
+
+/* The same for the name of a class. The real one is lm_java_class() of the result's symbol. */
+uint32_t lm_retrace_add_class(struct lm_retrace *retrace, struct lm_span name);
 
 /* Retraces the batch, once, and fills `warnings`. `mapping` is a path and `app` the application id;
  * either may be NULL. A file that is no mapping is LM_EINPUT. An empty batch reads nothing. */
