@@ -6,15 +6,15 @@
 -- param: frame_budget_ms = 16.67
 -- fires: count >= :min_frames
 -- calibrate: min_frames = top10(count) * 1.5
--- note: (SELECT 'the process drew no frame in the window' WHERE NOT EXISTS (SELECT 1 FROM _frames_within!(window_bounds)))
+-- note: iif(EXISTS (SELECT 1 FROM _window_frames), NULL, 'the process drew no frame in the window')
 --
 -- The total and the longest are of the overruns: the time past each frame's deadline.
 INCLUDE PERFETTO MODULE android.frames._deadlines;
 
-WITH frame AS MATERIALIZED (
+WITH frame AS (
   SELECT slice_id, dur, jank_type, jank_tag, is_estimate, ui_dur, render_dur,
     coalesce(deadline, iif(is_estimate, ns(:frame_budget_ms), NULL)) AS deadline
-  FROM _frames_within!(window_bounds)
+  FROM _window_frames
 )
 SELECT
   CASE
@@ -27,7 +27,7 @@ SELECT
   ms(max(dur - deadline)) AS max_ms,
   printf('%s · %d of %d frames · longest %.1f ms',
          iif(is_estimate, printf('deadline %.1f ms', ms(deadline)), at_max(jank_tag, dur)),
-         count(*), (SELECT count(*) FROM frame), ms(max(dur))) AS detail,
+         count(*), (SELECT count(*) FROM _window_frames), ms(max(dur))) AS detail,
   is_estimate AS estimate,
   at_max(slice_id, dur - deadline) AS _slice_id
 FROM frame

@@ -46,15 +46,14 @@ FROM part
 WHERE ui_dur != -1
 GROUP BY id;
 
--- One process's frames that overlap a range: `bounds` is a row of upid, ts and ts_end.
-CREATE PERFETTO MACRO _frames_within(bounds TableOrSubquery) RETURNS TableOrSubquery AS (
-  SELECT slice_id, f.dur, deadline, jank_type, jank_tag, 0 AS is_estimate, NULL AS ui_dur,
-    NULL AS render_dur
-  FROM $bounds AS b CROSS JOIN _timeline_deadlines AS f USING (upid)
-  WHERE f.ts < b.ts_end AND (f.ts + f.dur > b.ts OR f.dur = -1)
-  UNION ALL
-  SELECT slice_id, f.dur, deadline, NULL, NULL, 1, ui_dur, render_dur
-  FROM $bounds AS b CROSS JOIN _estimated_deadlines AS f USING (upid)
-  WHERE f.ts < b.ts_end AND f.ts + f.dur > b.ts
-    AND NOT EXISTS (SELECT 1 FROM _actual_by_frame WHERE upid = b.upid)
-);
+-- The analysed process's frames that overlap the window. Only a detector can read it.
+CREATE PERFETTO TABLE _window_frames AS
+SELECT slice_id, f.dur, deadline, jank_type, jank_tag, 0 AS is_estimate, NULL AS ui_dur,
+  NULL AS render_dur
+FROM window_bounds AS b CROSS JOIN _timeline_deadlines AS f USING (upid)
+WHERE f.ts < b.ts_end AND (f.ts + f.dur > b.ts OR f.dur = -1)
+UNION ALL
+SELECT slice_id, f.dur, deadline, NULL, NULL, 1, ui_dur, render_dur
+FROM window_bounds AS b CROSS JOIN _estimated_deadlines AS f USING (upid)
+WHERE f.ts < b.ts_end AND f.ts + f.dur > b.ts
+  AND NOT EXISTS (SELECT 1 FROM _actual_by_frame WHERE upid = b.upid);

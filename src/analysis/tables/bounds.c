@@ -1,7 +1,7 @@
 /* bounds.c - window_bounds: one row that says what is being analysed. */
 #include "analysis/tables/tables.h"
 
-struct bounds {
+struct rows {
 	struct lm_table table;
 	int64_t *ts, *ts_end, *dur;
 	uint32_t *upid;
@@ -10,15 +10,15 @@ struct bounds {
 	uint32_t *main_utid;
 };
 
-#define COLUMN(field, type) LM_COLUMN(struct bounds, field, type, 0)
 static const struct lm_column columns[] = {
-	COLUMN(ts, I64),  COLUMN(ts_end, I64),	     COLUMN(dur, I64),	    COLUMN(upid, ID),
-	COLUMN(pid, I32), COLUMN(process_name, STR), COLUMN(main_utid, ID),
+	LM_OFFER(ts, I64),	 LM_OFFER(ts_end, I64), LM_OFFER(dur, I64),
+	LM_OFFER(upid, ID),	 LM_OFFER(pid, I32),	LM_OFFER(process_name, STR),
+	LM_OFFER(main_utid, ID),
 };
 
 static bool fill(struct lm_focus *focus, void *table)
 {
-	struct bounds *bounds = table;
+	struct rows *bounds = table;
 	const struct lm_process_load *process = focus->subject->process;
 	uint32_t row = lm_table_add_null(&bounds->table);
 	bounds->ts[row] = focus->window.from;
@@ -33,5 +33,4 @@ static bool fill(struct lm_focus *focus, void *table)
 	return true;
 }
 
-const struct lm_table_recipe lm_bounds_recipe =
-	LM_RECIPE("window_bounds", struct bounds, columns, fill);
+const struct lm_table_recipe lm_bounds_recipe = LM_RECIPE("window_bounds", columns, fill);

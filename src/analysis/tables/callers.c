@@ -3,7 +3,7 @@
 
 #include "analysis/tables/tables.h"
 
-struct callers {
+struct rows {
 	struct lm_table table;
 	uint32_t *group_id;
 	lm_str *caller;
@@ -12,16 +12,15 @@ struct callers {
 	uint32_t *longest_slice_id;
 };
 
-#define COLUMN(field, type) LM_COLUMN(struct callers, field, type, 0)
 static const struct lm_column columns[] = {
-	COLUMN(group_id, ID),	   COLUMN(caller, STR),
-	COLUMN(caller_count, I64), COLUMN(count, I64),
-	COLUMN(total_dur, I64),	   COLUMN(min_dur, I64),
-	COLUMN(max_dur, I64),	   COLUMN(is_claimed, I8),
-	COLUMN(is_unfinished, I8), LM_PRIVATE_COLUMN(struct callers, longest_slice_id, ID),
+	LM_OFFER(group_id, ID),	     LM_OFFER(caller, STR),
+	LM_OFFER(caller_count, I64), LM_OFFER(count, I64),
+	LM_OFFER(total_dur, I64),    LM_OFFER(min_dur, I64),
+	LM_OFFER(max_dur, I64),	     LM_OFFER(is_claimed, I8),
+	LM_OFFER(is_unfinished, I8), LM_OFFER_PRIVATE(longest_slice_id, ID),
 };
 
-static bool add_call(struct lm_focus *focus, uint32_t slice, struct callers *callers,
+static bool add_call(struct lm_focus *focus, uint32_t slice, struct rows *callers,
 		     struct lm_map *rows)
 {
 	const struct lm_focus_slices *slices = &focus->slices;
@@ -52,7 +51,7 @@ static bool add_call(struct lm_focus *focus, uint32_t slice, struct callers *cal
 	return true;
 }
 
-static bool count_callers(struct callers *callers, uint32_t groups)
+static bool count_callers(struct rows *callers, uint32_t groups)
 {
 	uint32_t(*counts)[2] = calloc((size_t)groups + 1, sizeof(*counts));
 	if (!counts)
@@ -77,5 +76,4 @@ static bool fill(struct lm_focus *focus, void *table)
 	return has_room && count_callers(table, focus->groups.table.count);
 }
 
-const struct lm_table_recipe lm_callers_recipe =
-	LM_RECIPE("window_caller", struct callers, columns, fill);
+const struct lm_table_recipe lm_callers_recipe = LM_RECIPE("window_caller", columns, fill);

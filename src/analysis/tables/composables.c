@@ -6,7 +6,7 @@
 #include "source/ours.h"
 #include "source/place.h"
 
-struct composables {
+struct rows {
 	struct lm_table table;
 	uint32_t *slice_id;
 	int64_t *ts, *dur, *self_dur;
@@ -16,11 +16,10 @@ struct composables {
 	int8_t *is_recursive, *is_unfinished;
 };
 
-#define COLUMN(field, type) LM_COLUMN(struct composables, field, type, 0)
 static const struct lm_column columns[] = {
-	COLUMN(slice_id, ID),	  COLUMN(ts, I64),	    COLUMN(dur, I64),
-	COLUMN(self_dur, I64),	  COLUMN(name, STR),	    COLUMN(in_pass, I8),
-	COLUMN(pass_parent, STR), COLUMN(is_recursive, I8), COLUMN(is_unfinished, I8),
+	LM_OFFER(slice_id, ID),	    LM_OFFER(ts, I64),		LM_OFFER(dur, I64),
+	LM_OFFER(self_dur, I64),    LM_OFFER(name, STR),	LM_OFFER(in_pass, I8),
+	LM_OFFER(pass_parent, STR), LM_OFFER(is_recursive, I8), LM_OFFER(is_unfinished, I8),
 };
 
 /* The nearest of each kind that encloses a slice, the slice itself included; or LM_NONE. */
@@ -30,7 +29,7 @@ struct enclosing {
 };
 
 static uint32_t add_call(const struct lm_focus *focus, uint32_t slice, struct enclosing around,
-			 struct composables *calls)
+			 struct rows *calls)
 {
 	const struct lm_focus_slices *slices = &focus->slices;
 	uint32_t parent = around.pass == LM_NONE ? LM_NONE : slices->parent_id[around.pass];
@@ -108,4 +107,4 @@ static bool fill(struct lm_focus *focus, void *table)
 }
 
 const struct lm_table_recipe lm_composables_recipe =
-	LM_RECIPE("main_thread_composable", struct composables, columns, fill);
+	LM_RECIPE("main_thread_composable", columns, fill);

@@ -1,7 +1,7 @@
 /* sleeps.c - main_thread_sleep: each time the main thread slept, where, and who woke it. */
 #include "analysis/tables/tables.h"
 
-struct sleeps {
+struct rows {
 	struct lm_table table;
 	int64_t *ts, *dur;
 	lm_str *state;
@@ -13,22 +13,21 @@ struct sleeps {
 	lm_str *waker, *waker_slice;
 };
 
-#define COLUMN(field, type) LM_COLUMN(struct sleeps, field, type, 0)
 static const struct lm_column columns[] = {
-	COLUMN(ts, I64),
-	COLUMN(dur, I64),
-	COLUMN(state, STR),
-	COLUMN(io_wait, I8),
-	COLUMN(blocked_function, STR),
-	COLUMN(slice, STR),
-	COLUMN(is_idle, I8),
-	COLUMN(waker_utid, ID),
-	COLUMN(waker_in_process, I8),
-	COLUMN(waker, STR),
-	COLUMN(waker_slice, STR),
+	LM_OFFER(ts, I64),
+	LM_OFFER(dur, I64),
+	LM_OFFER(state, STR),
+	LM_OFFER(io_wait, I8),
+	LM_OFFER(blocked_function, STR),
+	LM_OFFER(slice, STR),
+	LM_OFFER(is_idle, I8),
+	LM_OFFER(waker_utid, ID),
+	LM_OFFER(waker_in_process, I8),
+	LM_OFFER(waker, STR),
+	LM_OFFER(waker_slice, STR),
 };
 
-static void set_slice(const struct lm_focus *focus, struct sleeps *sleeps, uint32_t row)
+static void set_slice(const struct lm_focus *focus, struct rows *sleeps, uint32_t row)
 {
 	uint32_t slice = lm_focus_slice_at(focus, focus->main, sleeps->ts[row]);
 	sleeps->slice[row] = slice == LM_NONE ? LM_STR_NULL : focus->slices.name[slice];
@@ -38,7 +37,7 @@ static void set_slice(const struct lm_focus *focus, struct sleeps *sleeps, uint3
 				     lm_focus_slice_end(focus, slice) >= focus->window.to);
 }
 
-static void set_waker(const struct lm_focus *focus, struct sleeps *sleeps, uint32_t row,
+static void set_waker(const struct lm_focus *focus, struct rows *sleeps, uint32_t row,
 		      uint32_t next_state)
 {
 	const struct lm_thread_states *states = &focus->trace->thread_states;
@@ -59,7 +58,7 @@ static void set_waker(const struct lm_focus *focus, struct sleeps *sleeps, uint3
 
 static bool fill(struct lm_focus *focus, void *table)
 {
-	struct sleeps *sleeps = table;
+	struct rows *sleeps = table;
 	const struct lm_thread_states *states = &focus->trace->thread_states;
 	lm_vec_for_each(const struct lm_state, state, &focus->main->states) {
 		if (state->part != LM_PART_SLEEPING && state->part != LM_PART_KERNEL &&
@@ -77,5 +76,4 @@ static bool fill(struct lm_focus *focus, void *table)
 	return true;
 }
 
-const struct lm_table_recipe lm_sleeps_recipe =
-	LM_RECIPE("main_thread_sleep", struct sleeps, columns, fill);
+const struct lm_table_recipe lm_sleeps_recipe = LM_RECIPE("main_thread_sleep", columns, fill);

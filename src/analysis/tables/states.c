@@ -2,7 +2,7 @@
 #include "analysis/tables/tables.h"
 
 /* Both tables begin with these columns. */
-struct states {
+struct rows {
 	struct lm_table table;
 	uint32_t *utid;
 	lm_str *thread;
@@ -17,27 +17,26 @@ struct states {
 	int64_t *count, *total_dur, *max_dur, *longest_ts;
 };
 
-#define COLUMN(field, type) LM_COLUMN(struct states, field, type, 0)
 #define SHARED_COLUMNS \
-	COLUMN(utid, ID), COLUMN(thread, STR), COLUMN(is_main, I8), COLUMN(state, STR), \
-		COLUMN(io_wait, I8), COLUMN(blocked_function, STR)
+	LM_OFFER(utid, ID), LM_OFFER(thread, STR), LM_OFFER(is_main, I8), LM_OFFER(state, STR), \
+		LM_OFFER(io_wait, I8), LM_OFFER(blocked_function, STR)
 
 static const struct lm_column state_columns[] = {
 	SHARED_COLUMNS,
-	COLUMN(thread_state_id, ID),
-	COLUMN(ts, I64),
-	COLUMN(dur, I64),
+	LM_OFFER(thread_state_id, ID),
+	LM_OFFER(ts, I64),
+	LM_OFFER(dur, I64),
 };
 
 static const struct lm_column group_columns[] = {
 	SHARED_COLUMNS,
-	COLUMN(count, I64),
-	COLUMN(total_dur, I64),
-	COLUMN(max_dur, I64),
-	LM_PRIVATE_COLUMN(struct states, longest_ts, I64),
+	LM_OFFER(count, I64),
+	LM_OFFER(total_dur, I64),
+	LM_OFFER(max_dur, I64),
+	LM_OFFER_PRIVATE(longest_ts, I64),
 };
 
-static uint32_t add_row(struct states *states, const struct lm_thread_states *source,
+static uint32_t add_row(struct rows *states, const struct lm_thread_states *source,
 			const struct lm_focus_thread *thread, uint32_t id)
 {
 	uint32_t row = lm_table_add(&states->table);
@@ -52,7 +51,7 @@ static uint32_t add_row(struct states *states, const struct lm_thread_states *so
 
 static bool fill_states(struct lm_focus *focus, void *table)
 {
-	struct states *states = table;
+	struct rows *states = table;
 	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
 		lm_vec_for_each(const struct lm_state, state, &thread->states) {
 			uint32_t row =
@@ -65,7 +64,7 @@ static bool fill_states(struct lm_focus *focus, void *table)
 	return true;
 }
 
-static bool sum_thread(struct states *groups, const struct lm_thread_states *source,
+static bool sum_thread(struct rows *groups, const struct lm_thread_states *source,
 		       const struct lm_focus_thread *thread, struct lm_map *rows)
 {
 	lm_vec_for_each(const struct lm_state, state, &thread->states) {
@@ -101,7 +100,7 @@ static bool fill_groups(struct lm_focus *focus, void *table)
 }
 
 const struct lm_table_recipe lm_states_recipe =
-	LM_RECIPE("window_state", struct states, state_columns, fill_states);
+	LM_RECIPE("window_state", state_columns, fill_states);
 
 const struct lm_table_recipe lm_state_groups_recipe =
-	LM_RECIPE("window_state_group", struct states, group_columns, fill_groups);
+	LM_RECIPE("window_state_group", group_columns, fill_groups);

@@ -7,18 +7,17 @@
  */
 #include "analysis/tables/tables.h"
 
-struct stretches {
+struct rows {
 	struct lm_table table;
 	int64_t *ts, *dur, *inner_gap, *outer_gap, *running_dur, *runnable_dur, *slice_count;
 	lm_str *longest_slice;
 	int8_t *is_unfinished;
 };
 
-#define COLUMN(field, type) LM_COLUMN(struct stretches, field, type, 0)
 static const struct lm_column columns[] = {
-	COLUMN(ts, I64),	  COLUMN(dur, I64),	      COLUMN(inner_gap, I64),
-	COLUMN(outer_gap, I64),	  COLUMN(running_dur, I64),   COLUMN(runnable_dur, I64),
-	COLUMN(slice_count, I64), COLUMN(longest_slice, STR), COLUMN(is_unfinished, I8),
+	LM_OFFER(ts, I64),	    LM_OFFER(dur, I64),		  LM_OFFER(inner_gap, I64),
+	LM_OFFER(outer_gap, I64),   LM_OFFER(running_dur, I64),	  LM_OFFER(runnable_dur, I64),
+	LM_OFFER(slice_count, I64), LM_OFFER(longest_slice, STR), LM_OFFER(is_unfinished, I8),
 };
 
 /* Any other slice at the top level may be a marker around idle time. */
@@ -37,7 +36,7 @@ struct stretch {
 
 struct builder {
 	const struct lm_focus *focus;
-	struct stretches *table;
+	struct rows *table;
 	size_t next_state, next_slice;
 	LM_VEC(struct stretch) open; /* gap_before falls from the first to the last */
 };
@@ -106,7 +105,7 @@ static void add_row(struct builder *builder, const struct stretch *stretch, int6
 {
 	if (stretch->inner_gap == outer_gap)
 		return;
-	struct stretches *table = builder->table;
+	struct rows *table = builder->table;
 	bool has_states = builder->focus->recorded.has[LM_DATA_SCHED];
 	uint32_t row = lm_table_add(&table->table);
 	table->ts[row] = stretch->ts;
@@ -157,5 +156,4 @@ static bool fill(struct lm_focus *focus, void *table)
 	return has_room;
 }
 
-const struct lm_table_recipe lm_stretches_recipe =
-	LM_RECIPE("main_thread_stretch", struct stretches, columns, fill);
+const struct lm_table_recipe lm_stretches_recipe = LM_RECIPE("main_thread_stretch", columns, fill);

@@ -17,9 +17,12 @@ struct lm_table_recipe {
 	bool (*fill)(struct lm_focus *focus, void *table);
 };
 
-#define LM_RECIPE(name, type, columns, fill) \
+/* The file of a table calls its struct `rows`, which these three describe. */
+#define LM_OFFER(field, type) LM_COLUMN(struct rows, field, type, 0)
+#define LM_OFFER_PRIVATE(field, type) LM_PRIVATE_COLUMN(struct rows, field, type)
+#define LM_RECIPE(name, columns, fill) \
 	{ \
-		name, columns, LM_COUNT(columns), sizeof(type), fill \
+		name, columns, LM_COUNT(columns), sizeof(struct rows), fill \
 	}
 
 extern const struct lm_table_recipe lm_bounds_recipe, lm_threads_recipe, lm_states_recipe,

@@ -1,7 +1,7 @@
 /* threads.c - window_thread: each thread's time on a CPU, inside and outside its slices. */
 #include "analysis/tables/tables.h"
 
-struct threads {
+struct rows {
 	struct lm_table table;
 	uint32_t *utid;
 	int32_t *tid;
@@ -11,17 +11,16 @@ struct threads {
 	int64_t *longest_ts; /* where max_uncovered_dur began */
 };
 
-#define COLUMN(field, type) LM_COLUMN(struct threads, field, type, 0)
 static const struct lm_column columns[] = {
-	COLUMN(utid, ID),
-	COLUMN(tid, I32),
-	COLUMN(thread, STR),
-	COLUMN(is_main, I8),
-	COLUMN(slice_count, I64),
-	COLUMN(running_dur, I64),
-	COLUMN(covered_dur, I64),
-	COLUMN(max_uncovered_dur, I64),
-	LM_PRIVATE_COLUMN(struct threads, longest_ts, I64),
+	LM_OFFER(utid, ID),
+	LM_OFFER(tid, I32),
+	LM_OFFER(thread, STR),
+	LM_OFFER(is_main, I8),
+	LM_OFFER(slice_count, I64),
+	LM_OFFER(running_dur, I64),
+	LM_OFFER(covered_dur, I64),
+	LM_OFFER(max_uncovered_dur, I64),
+	LM_OFFER_PRIVATE(longest_ts, I64),
 };
 
 struct coverage {
@@ -59,7 +58,7 @@ static void add_run(const struct lm_focus *focus, const struct lm_focus_thread *
 
 static bool fill(struct lm_focus *focus, void *table)
 {
-	struct threads *threads = table;
+	struct rows *threads = table;
 	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
 		uint32_t row = lm_table_add_null(&threads->table);
 		threads->utid[row] = thread->utid;
@@ -83,5 +82,4 @@ static bool fill(struct lm_focus *focus, void *table)
 	return true;
 }
 
-const struct lm_table_recipe lm_threads_recipe =
-	LM_RECIPE("window_thread", struct threads, columns, fill);
+const struct lm_table_recipe lm_threads_recipe = LM_RECIPE("window_thread", columns, fill);
