@@ -13,7 +13,8 @@ SELECT
   ms(total(covered_dur)) AS covered_ms,
   printf('%.1f%% of CPU outside slices', 100 - 100 * total(covered_dur) / total(running_dur)) AS detail,
   at_max(_longest_ts, max_uncovered_dur) AS _ts, max(max_uncovered_dur) AS _dur,
-  at_max(utid, max_uncovered_dur) AS _utid
+  at_max(utid, max_uncovered_dur) AS _utid,
+  group_concat(utid) AS _sampled_utids
 FROM window_thread
 WHERE running_dur > 0
 GROUP BY family(thread)

@@ -4,6 +4,7 @@
 
 #include "analysis/detector_file.h"
 #include "analysis/needs.h"
+#include "analysis/samples.h"
 #include "base/nearest.h"
 
 enum role {
@@ -241,13 +242,14 @@ static int write_note(const struct run *run, struct lm_needs *needs)
 	return run->findings->note ? 0 : lm_fail_memory(run->err);
 }
 
-static int look(const struct run *run, struct lm_needs *needs, size_t most_quiet)
+static int look(const struct run *run, const struct lm_focus *focus, struct lm_needs *needs)
 {
 	struct lm_findings *findings = run->findings;
 	int rc = collect(run);
 	if (rc)
 		return rc;
-	if (!lm_findings_trim(findings, most_quiet))
+	if (!lm_findings_trim(findings, focus->catalog->most_quiet) ||
+	    !lm_samples_attach(focus, findings))
 		return lm_fail_memory(run->err);
 	findings->status = LM_STATUS_CLEAN;
 	lm_vec_for_each(const struct lm_finding, finding, &findings->rows)
@@ -284,7 +286,7 @@ int lm_detect(const struct lm_focus *focus, const struct lm_detector *detector,
 	} else if (!rc && !detector->is_off) {
 		rc = run.groups ? 0 : prepare(&run);
 		if (!rc)
-			rc = look(&run, &needs, focus->catalog->most_quiet);
+			rc = look(&run, focus, &needs);
 	}
 	lm_needs_deinit(&needs);
 	lm_vec_deinit(&run.roles);

@@ -25,11 +25,14 @@ struct lm_value {
 	};
 };
 
+struct lm_sampled;
+
 /* One group that the detector looked at. */
 struct lm_finding {
 	struct lm_value *cells;
 	double metric; /* self_ms if there is such a column, else total_ms */
 	bool fired;
+	const struct lm_sampled *sampled; /* see samples.h; NULL for most */
 };
 
 /* What is `missing` for a detector that only makes sense on Android. */
@@ -64,7 +67,7 @@ struct lm_finding *lm_findings_add(struct lm_findings *findings);
 bool lm_findings_set_text(struct lm_findings *findings, struct lm_value *cell, struct lm_span text);
 
 /* Keeps the rows that fired and the `most` largest others, and frees the rest. They must hold no
- * lists. False when out of memory. */
+ * lists or samples. False when out of memory. */
 bool lm_findings_trim(struct lm_findings *findings, size_t most);
 
 /* NaN unless the cell holds a number. */

@@ -44,24 +44,14 @@ static void put_position(struct lm_buf *out, const json_t *where)
 		lm_buf_printf(out, ":%zu", count_at(where, "line"));
 }
 
-static void put_library(struct lm_buf *out, const json_t *frame)
-{
-	const char *path = lm_json_text_at(frame, "library"), *slash = strrchr(path, '/');
-	lm_buf_puts(out, lm_json_text_at(frame, "symbol") ? " " : "");
-	/* Memory that is no file's has brackets already: "[anon:dalvik-jit-code-cache]". */
-	if (*path == '[')
-		lm_buf_puts(out, path);
-	else
-		lm_buf_printf(out, "[%s]", slash ? slash + 1 : path);
-}
-
 /* An own frame is followed by its place, which an editor or a terminal can open. */
 static void put_frame(struct lm_buf *out, const json_t *frame)
 {
 	const json_t *place = json_object_get(frame, "place");
 	lm_buf_puts(out, json_is_object(frame) ? lm_json_text_at(frame, "symbol") : "(no stack)");
 	if (lm_json_text_at(frame, "library")) {
-		put_library(out, frame);
+		lm_buf_puts(out, lm_json_text_at(frame, "symbol") ? " " : "");
+		lm_put_library(out, lm_json_text_at(frame, "library"));
 	} else if (json_is_object(place)) {
 		lm_buf_puts(out, " → ");
 		put_position(out, place);

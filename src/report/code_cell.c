@@ -12,15 +12,6 @@ static void put_position(struct lm_buf *out, const json_t *place, const char *fi
 		lm_buf_putc(out, '?');
 }
 
-/* An ambiguous frame has several, joined by " | ". */
-static void put_symbols(struct lm_buf *out, struct lm_span symbols)
-{
-	while (symbols.at) {
-		lm_buf_append(out, lm_java_short_name(lm_span_trim(lm_span_split(&symbols, '|'))));
-		lm_buf_puts(out, symbols.at ? " | " : "");
-	}
-}
-
 void lm_code_cell_put(struct lm_buf *out, const json_t *places)
 {
 	size_t start = out->size;
@@ -37,6 +28,6 @@ void lm_code_cell_put(struct lm_buf *out, const json_t *places)
 		if (file)
 			put_position(out, place, file);
 		else
-			put_symbols(out, lm_span_of(lm_json_text_at(place, "symbol")));
+			lm_put_short_names(out, lm_span_of(lm_json_text_at(place, "symbol")));
 	}
 }

@@ -3,6 +3,7 @@
 #include "analysis/family.h"
 #include "analysis/origins.h"
 #include "report/code_cell.h"
+#include "report/report_samples.h"
 #include "source/names.h"
 #include "source/place.h"
 
@@ -20,6 +21,7 @@ struct placing {
 	LM_VEC(json_t *) rows;
 	struct lm_retrace batch;
 	LM_VEC(struct pending) pending;
+	struct lm_sampled_rows sampled;
 	struct lm_error *err;
 };
 
@@ -115,17 +117,39 @@ static bool request_contention(struct placing *placing, json_t *row)
 	       request_frame(placing, row, "blocked", frames.blocked);
 }
 
-static int place_pending(struct placing *placing, const struct pending *pending)
+static int place_retraced(struct placing *placing, json_t *row, const char *role,
+			  const struct lm_retraced *retraced)
 {
 	int rc = index_checkout(placing);
 	if (rc)
 		return rc;
-	const struct lm_retraced *retraced = lm_retrace_result(&placing->batch, pending->number);
 	struct lm_place place = lm_place_frame(placing->checkout, &retraced->frames[0]);
-	if (retraced->outcome == LM_RETRACE_AMBIGUOUS || retraced->outcome == LM_RETRACE_UNPLACED)
+	if (lm_retraced_is_in_doubt(retraced))
 		place.line = 0;
-	return add_place(placing, pending->row, pending->role, retraced->symbol, place,
+	return add_place(placing, row, role, retraced->symbol, place,
 			 retraced->outcome != LM_RETRACE_UNCHANGED);
+}
+
+/* The place is the commonest own method, even if more stacks have none. */
+static int place_samples(struct placing *placing, const struct lm_sampled_row *row, const char *app)
+{
+	int rc = placing->sampled.has_java ? index_checkout(placing) : 0;
+	if (rc)
+		return rc;
+	const struct lm_evidence_sources sources = { &placing->batch, row->first_request,
+						     placing->checkout, app };
+	struct lm_evidence evidence;
+	if (!lm_evidence_init(&evidence, row->sampled, &sources) ||
+	    !lm_report_add_evidence(row->row, &evidence))
+		rc = lm_fail_memory(placing->err);
+	lm_vec_for_each(const struct lm_share, share, &evidence.ours.list) {
+		if (rc || !share->method.frames)
+			continue;
+		rc = place_retraced(placing, row->row, "sampled", &share->method);
+		break;
+	}
+	lm_evidence_deinit(&evidence);
+	return rc;
 }
 
 static int place_rows(struct placing *placing)
@@ -143,8 +167,12 @@ static int place_rows(struct placing *placing)
 					    : lm_repeats_first(placing->repeats)->process_name;
 	if (!rc)
 		rc = lm_retrace_run(&placing->batch, settings->mapping, app, placing->err);
-	for (size_t i = 0; i < placing->pending.count && !rc; i++)
-		rc = place_pending(placing, &placing->pending.items[i]);
+	lm_vec_for_each(const struct pending, pending, &placing->pending)
+		rc = rc ? rc
+			: place_retraced(placing, pending->row, pending->role,
+					 lm_retrace_result(&placing->batch, pending->number));
+	lm_vec_for_each(const struct lm_sampled_row, row, &placing->sampled.list)
+		rc = rc ? rc : place_samples(placing, row, app);
 	return rc;
 }
 
@@ -208,11 +236,14 @@ int lm_report_place(const struct lm_repeats *repeats, json_t *report, struct lm_
 	for (size_t i = 0; i < json_array_size(detectors) && has_room; i++)
 		has_room =
 			list_rows(&placing, json_object_get(json_array_get(detectors, i), "rows"));
+	has_room = has_room &&
+		   lm_report_request_samples(repeats, report, &placing.batch, &placing.sampled);
 	int rc = has_room ? place_rows(&placing) : lm_fail_memory(err);
 	if (!rc && !conclude(&placing, report))
 		rc = lm_fail_memory(err);
 	lm_vec_deinit(&placing.rows);
 	lm_vec_deinit(&placing.pending);
+	lm_vec_deinit(&placing.sampled.list);
 	lm_retrace_deinit(&placing.batch);
 	return rc;
 }

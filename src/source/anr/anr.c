@@ -48,7 +48,7 @@ static bool request_names(struct lm_anr *anr)
 }
 
 static void place_entry(struct explainer *explainer, struct lm_stack_entry *entry,
-			enum lm_retrace_outcome outcome)
+			const struct lm_retraced *real)
 {
 	entry->is_ours = lm_checkout_owns(explainer->checkout, lm_span_of(entry->java->symbol),
 					  explainer->app);
@@ -56,7 +56,7 @@ static void place_entry(struct explainer *explainer, struct lm_stack_entry *entr
 		return;
 	explainer->anr->has_own_frames = true;
 	entry->place = lm_place_frame(explainer->checkout, entry->java);
-	entry->is_in_doubt = outcome == LM_RETRACE_AMBIGUOUS || outcome == LM_RETRACE_UNPLACED;
+	entry->is_in_doubt = lm_retraced_is_in_doubt(real);
 	if (entry->is_in_doubt)
 		entry->place.line = 0;
 	enum lm_landing landing = lm_place_landing(explainer->checkout, entry->java);
@@ -81,7 +81,7 @@ static bool add_entries(struct explainer *explainer, const struct lm_dump_frame 
 						.is_retraced =
 							real->outcome != LM_RETRACE_UNCHANGED,
 						.is_inlined = i + 1 < count };
-		place_entry(explainer, &entry, real->outcome);
+		place_entry(explainer, &entry, real);
 		if (!lm_vec_append(&stack->entries, entry))
 			return false;
 	}

@@ -49,6 +49,14 @@ struct lm_span lm_java_short_name(struct lm_span symbol)
 	return lm_span_after(symbol, package.size ? package.size + 1 : 0);
 }
 
+void lm_put_short_names(struct lm_buf *out, struct lm_span symbols)
+{
+	while (symbols.at) {
+		lm_buf_append(out, lm_java_short_name(lm_span_trim(lm_span_split(&symbols, '|'))));
+		lm_buf_puts(out, symbols.at ? " | " : "");
+	}
+}
+
 bool lm_java_class_looks_minified(struct lm_span class_name)
 {
 	struct lm_span simple = lm_java_method(class_name);
@@ -101,4 +109,15 @@ struct lm_span lm_java_symbol_in(struct lm_span name, struct lm_span library)
 	bool is_java = !library.size || is_managed_code(library) ||
 		       (has_capital && !lm_span_find(library, ".so"));
 	return is_java ? symbol : (struct lm_span){ 0 };
+}
+
+void lm_put_library(struct lm_buf *out, const char *path)
+{
+	path = path && *path ? path + (*path == '/') : "unknown";
+	const char *slash = strrchr(path, '/');
+	/* Memory that is no file's has brackets already: "[anon:dalvik-jit-code-cache]". */
+	if (*path == '[')
+		lm_buf_puts(out, path);
+	else
+		lm_buf_printf(out, "[%s]", slash ? slash + 1 : path);
 }

@@ -52,15 +52,6 @@ uint32_t lm_retrace_add_class(struct lm_retrace *retrace, struct lm_span name)
 			    : LM_NONE;
 }
 
-void lm_retraced_put_short(const struct lm_retraced *retraced, struct lm_buf *out)
-{
-	size_t count = retraced->outcome == LM_RETRACE_AMBIGUOUS ? retraced->count : 1;
-	for (size_t i = 0; i < count; i++) {
-		lm_buf_puts(out, i ? " | " : "");
-		lm_buf_append(out, lm_java_short_name(lm_span_of(retraced->frames[i].symbol)));
-	}
-}
-
 static bool warn(struct lm_retrace *retrace, const char *id, const char *text)
 {
 	return text && lm_vec_append(&retrace->warnings, (struct lm_warning){ id, text });

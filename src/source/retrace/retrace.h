@@ -10,7 +10,6 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "source/retrace/frame.h"
-#include "wire/buf.h"
 
 enum lm_retrace_outcome {
 	LM_RETRACE_UNCHANGED, /* one frame: the recorded one */
@@ -28,6 +27,13 @@ struct lm_retraced {
 	const char *symbol; /* the first frame's; if ambiguous, all of them joined by " | " */
 	bool is_outline;    /* shared code that R8 cut out of its caller; a stack leaves it out */
 };
+
+/* Such a frame has no line, and its declaration would only be a guess. */
+static inline bool lm_retraced_is_in_doubt(const struct lm_retraced *retraced)
+{
+	return retraced->outcome == LM_RETRACE_AMBIGUOUS ||
+	       retraced->outcome == LM_RETRACE_UNPLACED;
+}
 
 enum lm_request_kind {
 	LM_REQUEST_LONE_FRAME,
@@ -68,9 +74,6 @@ uint32_t lm_retrace_add_class(struct lm_retrace *retrace, struct lm_span name);
  * either may be NULL. A file that is no mapping is LM_EINPUT. An empty batch reads nothing. */
 int lm_retrace_run(struct lm_retrace *retrace, const char *mapping, const char *app,
 		   struct lm_error *err);
-
-/* Appends the names without their packages: "Store.load | Store.save". */
-void lm_retraced_put_short(const struct lm_retraced *retraced, struct lm_buf *out);
 
 static inline const struct lm_retraced *lm_retrace_result(const struct lm_retrace *retrace,
 							  uint32_t number)
