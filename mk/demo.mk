@@ -12,8 +12,8 @@ demo-trace: $(KERNEL) $(BUILD)/gallery
 test-recordings: $(KERNEL)
 	scripts/in-guest $(KERNEL) tests/recordings tests/recordings/record.sh /usr/bin/trace-cmd
 
-$(BUILD)/gallery: $(BUILD)/obj/examples/gallery.o
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
+$(BUILD)/gallery: examples/gallery.c $(BUILD)/liblagmap.a
+	$(CC) -D_GNU_SOURCE -Iinclude $(LM_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@
 
 $(KERNEL):
 	@mkdir -p $(@D)
