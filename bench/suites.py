@@ -9,4 +9,5 @@ BENCHMARKS = {
     "repeats": "engine.bench_repeats",
     "growth": "engine.bench_growth",
     "cut": "engine.bench_cut",
+    "sdk": "sdk.bench_sdk",
 }

@@ -18,7 +18,11 @@ SDK_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Isdk -Iinclude -Iinc
 	-DTRACE_ON -DLAGMAP_LIBRARY
 # No link-time optimisation: the archive must suit any compiler.
 SDK_CFLAGS := $(LM_CFLAGS) -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-lto \
-	-ffunction-sections -fdata-sections
+	-fno-plt -ffunction-sections -fdata-sections
+# Only what runs for each event is compiled for speed. The rest is kept small.
+SDK_HOT := sdk/emit sdk/merge sdk/perfetto sdk/record sdk/rt/publish src/base/strings \
+	src/wire/proto_writer src/wire/track_writer
+SDK_SMALL := $(filter-out $(SDK_HOT),$(SDK_SOURCES:.c=))
 SDK_SONAME := liblagmap.so.0
 
 # $(call sdk_variant,DIRECTORY,FLAGS,COMPILER)
@@ -28,7 +32,7 @@ SDK_SONAME := liblagmap.so.0
 define sdk_variant
 $1/sdk-obj/%.o: %.c
 	@mkdir -p $$(@D)
-	$3 $$(SDK_CPPFLAGS) $$(CPPFLAGS) $2 $$(SDK_CFLAGS) -MMD -MP -c $$< -o $$@
+	$3 $$(SDK_CPPFLAGS) $$(CPPFLAGS) $2 $$(SDK_CFLAGS) $$(SDK_SIZE_FLAGS) -MMD -MP -c $$< -o $$@
 $1/liblagmap.a: $$(SDK_SOURCES:%.c=$1/sdk-obj/%.o)
 	$3 -r -nostdlib $$^ -o $1/sdk-obj/lagmap.o
 	$$$$($3 -print-prog-name=objcopy) --localize-hidden $1/sdk-obj/lagmap.o
@@ -36,7 +40,8 @@ $1/liblagmap.a: $$(SDK_SOURCES:%.c=$1/sdk-obj/%.o)
 	@$$(AR) qcs $$@ $1/sdk-obj/lagmap.o
 $1/liblagmap.so: $$(SDK_SOURCES:%.c=$1/sdk-obj/%.o) sdk/liblagmap.map
 	$3 $2 -shared -pthread $$(LDFLAGS) $$(filter %.o,$$^) -o $$@ -Wl,-soname,$$(SDK_SONAME) \
-		-Wl,--version-script=sdk/liblagmap.map,--gc-sections,-z,nodelete,-z,now
+		-Wl,--version-script=sdk/liblagmap.map,--gc-sections,-z,nodelete,-z,now \
+		-Wl,-z,noseparate-code
 	@ln -sf liblagmap.so $1/$$(SDK_SONAME)
 $1/with-sdk/%: $1/sdk-obj/%.o $$(SDK_SOURCES:%.c=$1/sdk-obj/%.o)
 	@mkdir -p $$(@D)
@@ -54,4 +59,45 @@ $(eval $(call sdk_variant,$(BUILD)/aarch64,-O2,$$(AARCH64_CC)))
 $(eval $(call sdk_variant,$(BUILD)/arm,-O2,$$(ARM_CC)))
 
 TIDY_FLAGS += -Isdk -Iinclude -Iinclude/lagmap -DTRACE_ON -DLAGMAP_LIBRARY
-all: $(BUILD)/liblagmap.a $(BUILD)/liblagmap.so
+
+$(foreach folder,$(BUILD) $(BUILD)/aarch64 $(BUILD)/arm,$(SDK_SMALL:%=$(folder)/sdk-obj/%.o)): \
+	SDK_SIZE_FLAGS := -Os -fno-asynchronous-unwind-tables
+
+all bench: $(BUILD)/liblagmap.a $(BUILD)/liblagmap.so
+
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+SDK_VERSION = $(shell sed -n 's/.*LM_VERSION "\(.*\)"/\1/p' src/base/version.h)
+
+# $(call sdk_fill,TEMPLATE,FOLDER): installs it there. Paths are relative to the file, so that the
+# installed tree can be moved.
+sdk_relative = $$(realpath -ms --relative-to="$1" "$2")
+define sdk_fill
+install -d "$(DESTDIR)$2"
+sed -e 's|@VERSION@|$(SDK_VERSION)|' -e 's|@SONAME@|$(SDK_SONAME)|' \
+	-e "s|@LIBDIR@|$(call sdk_relative,$2,$(LIBDIR))|" \
+	-e "s|@INCLUDEDIR@|$(call sdk_relative,$2,$(INCLUDEDIR))|" packaging/$1 >"$(DESTDIR)$2/$1"
+chmod 644 "$(DESTDIR)$2/$1"
+endef
+
+.PHONY: install-sdk uninstall-sdk
+install: install-sdk
+uninstall: uninstall-sdk
+
+install-sdk: $(BUILD)/liblagmap.a $(BUILD)/liblagmap.so
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/lagmap" include/lagmap/*.h
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/liblagmap.a
+	install -m 644 $(BUILD)/liblagmap.so "$(DESTDIR)$(LIBDIR)/$(SDK_SONAME)"
+	ln -sf $(SDK_SONAME) "$(DESTDIR)$(LIBDIR)/liblagmap.so"
+	install -D -m 644 -t "$(DATA_DIR)/lagmap/drop-in" sdk/trace.c include/lagmap/trace.h \
+		include/lagmap/atrace.h
+	$(call sdk_fill,lagmap.pc,$(LIBDIR)/pkgconfig)
+	$(call sdk_fill,lagmap-config.cmake,$(LIBDIR)/cmake/lagmap)
+	$(call sdk_fill,lagmap-config-version.cmake,$(LIBDIR)/cmake/lagmap)
+	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig || true
+
+uninstall-sdk:
+	rm -rf "$(DESTDIR)$(INCLUDEDIR)/lagmap" "$(DESTDIR)$(LIBDIR)/cmake/lagmap" \
+		"$(DATA_DIR)/lagmap/drop-in"
+	rm -f $(foreach name,liblagmap.a liblagmap.so $(SDK_SONAME) pkgconfig/lagmap.pc,\
+		"$(DESTDIR)$(LIBDIR)/$(name)")
