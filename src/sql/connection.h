@@ -36,6 +36,7 @@ struct lm_sql {
 	LM_VEC(struct lm_routine *) routines;
 	struct lm_match_memory *matches;
 	struct lm_interner *interner; /* made on first use */
+	unsigned groupings;	      /* tables that group_by.c has made */
 
 	/* The last set that EXTRACT_ARG decoded. */
 	struct lm_arg_list args;
@@ -92,6 +93,10 @@ int lm_sql_prepare(struct lm_sql *sql, struct lm_tokens tokens, struct lm_error 
 int lm_sql_prepare_for(struct lm_sql *sql, const struct lm_token *at, struct lm_error *err,
 		       sqlite3_stmt **ret, const char *format, ...);
 
+/* Swaps a statement for one that gives the same rows without reading them all, if there is one. It
+ * may add a table, so it is not for a callback from SQLite. */
+void lm_sql_take_shortcut(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt **statement);
+
 /* Like lm_query_step(). `tokens` are the statement's, or at least its first. */
 int lm_sql_step(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
 		struct lm_error *err);
@@ -110,8 +115,10 @@ int lm_sql_store(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens t
 /* The position of a result column, whatever its case, or -1. */
 int lm_sql_result_column(sqlite3_stmt *statement, const char *name);
 
-/* count.c: swaps the statement for one that counts whole tables without reading them, if any. */
-void lm_sql_speed_up_counts(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt **statement);
+/* count.c and group_by.c. These write a faster statement, or leave *out empty. */
+void lm_sql_rewrite_counts(struct lm_tokens tokens, struct lm_buf *out);
+void lm_sql_rewrite_groups(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt *original,
+			   struct lm_buf *out);
 
 /* scan.c */
 

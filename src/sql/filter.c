@@ -249,25 +249,27 @@ static bool test_text(const struct lm_filter *filter, const struct lm_test *test
 /* The keep functions write the rows that pass to `out`, which may be the array that they read, and
  * count them. Their loops avoid branches that depend on the rows. */
 
-static uint32_t keep_matching(const struct lm_filter *filter, const struct lm_test *test,
-			      struct lm_rows rows, uint32_t *out)
+LM_ALWAYS_INLINE uint32_t keep_matching(const struct lm_filter *filter, const struct lm_test *test,
+					struct lm_rows rows, uint32_t *out)
 {
 	const lm_str *ids = test->column->values;
 	uint64_t *slots = filter->matches->slots;
 	uint64_t pattern =
 		(uint64_t)(test->kind - LM_TEST_GLOB) << OPERAND_BITS | (uint64_t)test->low;
-	uint32_t count = 0;
-	for (uint32_t i = rows.first; i < rows.end; i++) {
-		uint32_t row = lm_rows_at(rows, i);
-		lm_str id = ids[row];
-		uint64_t question = pattern << STRING_BITS | id;
-		uint64_t *slot = &slots[(id + pattern * 0x9e3779b1u) % LM_MATCH_SLOTS];
-		if (LM_UNLIKELY(*slot >> 1 != question))
-			*slot = question << 1 | (id && test_text(filter, test, id));
+	uint64_t question = pattern << (STRING_BITS + 1) | 1, shift = pattern * 0x9e3779b1u;
+	size_t count = 0;
+	for (size_t i = rows.first; i < rows.end; i++) {
+		uint32_t row = lm_rows_at(rows, (uint32_t)i);
+		uint64_t id = ids[row], *slot = &slots[(id + shift) % LM_MATCH_SLOTS];
+		uint64_t is_refused = *slot ^ (question + 2 * id);
+		if (LM_UNLIKELY(is_refused > 1)) {
+			is_refused = !id || !test_text(filter, test, (lm_str)id);
+			*slot = (question + 2 * id) ^ is_refused;
+		}
 		out[count] = row;
-		count += *slot & 1;
+		count += 1 - is_refused;
 	}
-	return count;
+	return (uint32_t)count;
 }
 
 static uint32_t keep_by_key(struct lm_test test, struct lm_rows rows, uint32_t *out)
@@ -307,6 +309,10 @@ static uint32_t keep_one_id(const struct lm_test *test, struct lm_rows rows, uin
 static uint32_t keep(const struct lm_filter *filter, const struct lm_test *test,
 		     struct lm_rows rows, uint32_t *out)
 {
+	/* A scan of consecutive rows gets a loop of its own. */
+	if (test->kind >= LM_TEST_GLOB && !rows.array)
+		return keep_matching(filter, test, (struct lm_rows){ NULL, rows.first, rows.end },
+				     out);
 	if (test->kind >= LM_TEST_GLOB)
 		return keep_matching(filter, test, rows, out);
 	if (!rows.array && seeks_one_id(test))

@@ -37,6 +37,11 @@ static inline struct lm_tokens lm_tokens_of(const lm_token_vec *vec)
 	return (struct lm_tokens){ vec->items, vec->count };
 }
 
+static inline struct lm_tokens lm_tokens_between(struct lm_tokens tokens, size_t first, size_t end)
+{
+	return (struct lm_tokens){ tokens.at + first, end - first };
+}
+
 /* Takes one token from *rest; false at its end. An unclosed quote runs to the end. */
 bool lm_lex_token(struct lm_span *rest, struct lm_token *ret);
 

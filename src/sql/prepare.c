@@ -99,6 +99,37 @@ int lm_sql_prepare_for(struct lm_sql *sql, const struct lm_token *at, struct lm_
 	return rc;
 }
 
+static bool have_same_columns(sqlite3_stmt *a, sqlite3_stmt *b)
+{
+	if (sqlite3_column_count(a) != sqlite3_column_count(b))
+		return false;
+	for (int i = 0; i < sqlite3_column_count(a); i++)
+		if (!lm_span_equal(lm_span_of(sqlite3_column_name(a, i)),
+				   lm_span_of(sqlite3_column_name(b, i))))
+			return false;
+	return true;
+}
+
+void lm_sql_take_shortcut(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt **statement)
+{
+	if (!sqlite3_stmt_readonly(*statement))
+		return;
+	struct lm_buf text = { 0 };
+	sqlite3_stmt *faster = NULL;
+	lm_sql_rewrite_counts(tokens, &text);
+	if (!text.size)
+		lm_sql_rewrite_groups(sql, tokens, *statement, &text);
+	if (text.size && !text.failed)
+		sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, &faster, NULL);
+	if (faster && have_same_columns(faster, *statement)) {
+		sqlite3_finalize(*statement);
+		*statement = faster;
+	} else {
+		sqlite3_finalize(faster);
+	}
+	lm_buf_deinit(&text);
+}
+
 int lm_sql_step(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
 		struct lm_error *err)
 {

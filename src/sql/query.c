@@ -35,7 +35,7 @@ static int prepare_last(struct lm_query *query, struct lm_tokens tokens, bool is
 	}
 	if (!sqlite3_column_count(prepared))
 		return lm_sql_finish(query->sql, prepared, tokens, err);
-	lm_sql_speed_up_counts(query->sql, tokens, &prepared);
+	lm_sql_take_shortcut(query->sql, tokens, &prepared);
 	query->statement = prepared;
 	return 0;
 }

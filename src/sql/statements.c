@@ -10,7 +10,10 @@ static int run_sqlite(struct lm_sql *sql, struct lm_tokens tokens, struct lm_err
 {
 	sqlite3_stmt *prepared;
 	int rc = lm_sql_prepare(sql, tokens, err, &prepared);
-	return rc ? rc : lm_sql_finish(sql, prepared, tokens, err);
+	if (rc)
+		return rc;
+	lm_sql_take_shortcut(sql, tokens, &prepared);
+	return lm_sql_finish(sql, prepared, tokens, err);
 }
 
 int lm_sql_check_columns(struct lm_sql *sql, const struct lm_statement *statement,
