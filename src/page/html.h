@@ -12,7 +12,7 @@
 /* How every page begins. */
 #define LM_HTML_OPENING "<!doctype html>\n<html lang=\"en\" data-generator=\"lagmap\">\n"
 
-/* Bytes that the script asks for by name; see viewer/parts.js. */
+/* Bytes that the script asks for by name; see viewer/base/parts.js. */
 struct lm_html_part {
 	const char *name;
 	const struct lm_buf *bytes; /* one that has failed fails the page */

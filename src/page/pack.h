@@ -1,4 +1,4 @@
-/* pack.h - named columns of integers, coded to deflate well. viewer/columns.js undoes it.
+/* pack.h - named columns of integers, coded to deflate well. viewer/trace/columns.js undoes it.
  *
  * A column is divided by its greatest common divisor, so a trace in microseconds pays nothing for
  * being held in nanoseconds. Each number then becomes one head byte, which holds a count of further

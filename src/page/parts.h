@@ -6,6 +6,7 @@
 
 #include "page/pack.h"
 #include "page/timeline.h"
+#include "realtime/ledger.h"
 
 void lm_pack_states(struct lm_pack *pack, const struct lm_trace *trace);
 void lm_pack_counters(struct lm_pack *pack, const struct lm_trace *trace);
@@ -13,6 +14,12 @@ void lm_pack_samples(struct lm_pack *pack, const struct lm_trace *trace);
 
 /* Stops, with LM_EINPUT, after `most` arguments. */
 int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, struct lm_error *err);
+
+/* Returns what the manifest says of the blocks; NULL when out of memory. */
+json_t *lm_pack_blocks(struct lm_pack *pack, const struct lm_rt_ledger *ledger);
+
+/* When the first block ran, which may be before the trace's first event; INT64_MAX if unknown. */
+int64_t lm_page_first_block(const struct lm_rt_ledger *ledger);
 
 /* The report, with each row's `worst` occurrence in this trace. NULL when out of memory. */
 json_t *lm_page_findings(const struct lm_pack *pack, const struct lm_timeline *timeline);

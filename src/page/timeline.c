@@ -86,13 +86,14 @@ static json_t *make_range(const struct lm_pack *pack, int64_t from, int64_t to)
 	return json_pack("{so so}", "from", make_time(pack, from), "to", make_time(pack, to));
 }
 
-/* viewer/types.js describes it, as Manifest. */
-static json_t *make_manifest(const struct lm_pack *pack, const struct lm_timeline *timeline)
+/* viewer/base/documents.js describes it, as Manifest. */
+static json_t *make_manifest(const struct lm_pack *pack, const struct lm_timeline *timeline,
+			     json_t *blocks)
 {
 	const struct lm_result *result = timeline->result;
 	const struct lm_startup *startup = &result->startup;
 	/* clang-format off */
-	return json_pack("{so so so so so so so so sO}",
+	return json_pack("{so so so so so so so so sO sO}",
 		"title", lm_json_text(timeline->title),
 		"origin", json_sprintf("%" PRId64, pack->origin),
 		"end", make_time(pack, timeline->trace->end_ts),
@@ -102,6 +103,7 @@ static json_t *make_manifest(const struct lm_pack *pack, const struct lm_timelin
 					  : json_null(),
 		"losses", make_losses(pack, result),
 		"report", lm_page_findings(pack, timeline),
+		"blocks", blocks,
 		"columns", pack->columns);
 	/* clang-format on */
 }
@@ -135,9 +137,9 @@ static int pack_trace(struct lm_pack *pack, struct lm_trace *trace, struct lm_er
 }
 
 static int write_pack(const struct lm_pack *pack, const struct lm_timeline *timeline,
-		      const char *path, struct lm_error *err)
+		      json_t *blocks, const char *path, struct lm_error *err)
 {
-	json_t *manifest = make_manifest(pack, timeline);
+	json_t *manifest = make_manifest(pack, timeline, blocks);
 	struct lm_buf text = { .failed = !manifest || pack->failed ||
 					 lm_strings_failed(pack->strings) };
 	if (manifest)
@@ -155,13 +157,20 @@ static int write_pack(const struct lm_pack *pack, const struct lm_timeline *time
 int lm_timeline_write(const struct lm_timeline *timeline, const char *path, struct lm_error *err)
 {
 	struct lm_trace *trace = timeline->trace;
-	struct lm_pack pack;
-	lm_pack_init(&pack, trace->strings, find_origin(trace));
+	struct lm_rt_ledger *ledger;
 	int rc = lm_timeline_check(trace, err);
+	if (rc || (rc = lm_rt_ledger_create(trace, err, &ledger)))
+		return rc;
+
+	int64_t origin = find_origin(trace), first_block = lm_page_first_block(ledger);
+	struct lm_pack pack;
+	lm_pack_init(&pack, trace->strings, LM_MIN(origin, first_block));
+	json_t *blocks = lm_pack_blocks(&pack, ledger);
+	lm_rt_ledger_destroy(ledger);
+	rc = pack_trace(&pack, trace, err);
 	if (!rc)
-		rc = pack_trace(&pack, trace, err);
-	if (!rc)
-		rc = write_pack(&pack, timeline, path, err);
+		rc = write_pack(&pack, timeline, blocks, path, err);
+	json_decref(blocks);
 	lm_pack_deinit(&pack);
 	return rc;
 }

@@ -1,0 +1,116 @@
+// The JSON documents that lagmap puts into a page, as far as the page reads them. schema/ has the
+// whole of a report and a comparison. In the manifest, times are nanoseconds since `origin`.
+
+/** @typedef {{from: number, to: number}} Span */
+
+/**
+ * @typedef {object} Manifest
+ * @property {string} title
+ * @property {string} origin in decimal, since a number could not hold it
+ * @property {number} end
+ * @property {number | null} pid of the analysed process
+ * @property {Span} window
+ * @property {Span | null} launch
+ * @property {Loss[]} losses
+ * @property {Report} report
+ * @property {{generations: Generation[], causes: Cause[], first_stage: number}} blocks
+ * @property {[name: string, count: number, divisor: number, isDelta: boolean][]} columns
+ */
+
+/** @typedef {{text: string, cpu: number | null, from: number | null, to: number | null}} Loss */
+
+/** @typedef {{name: string, meaning: string}} Cause of a miss; the first stands for none */
+
+/**
+ * One recorder of real-time blocks.
+ * @typedef {object} Generation
+ * @property {number} upid
+ * @property {string} name
+ * @property {string} verdict
+ * @property {number} count of its blocks
+ * @property {number | null} budget
+ * @property {number} period the time from one block to the next
+ * @property {boolean} is_on_time whether blocks stand where they ran, and are not just spread evenly
+ */
+
+/**
+ * @typedef {object} Report
+ * @property {number} runs
+ * @property {{name: string | null, pid: number | null}} process
+ * @property {{text: string}[]} warnings
+ * @property {{dur_ms: number, budget: Shares | null, startup: Startup | null}} window
+ * @property {Finding[]} markers
+ * @property {Detector[]} detectors
+ */
+
+/** @typedef {Record<string, number>} Shares milliseconds by name */
+/** @typedef {{type: string | null, dur_ms: number, reasons: Shares}} Startup */
+
+/**
+ * @typedef {object} Detector
+ * @property {string} name
+ * @property {string} title
+ * @property {'fired' | 'clean' | 'unavailable' | 'off'} status
+ * @property {Finding[]} rows
+ * @property {string} [missing]
+ * @property {string | null} [how_to_record]
+ * @property {string} [note]
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} location
+ * @property {number} count
+ * @property {number} total_ms
+ * @property {number} max_ms
+ * @property {number} [self_ms]
+ * @property {string | null} detail
+ * @property {string} runs
+ * @property {boolean} [unfinished]
+ * @property {Place[]} places
+ * @property {string | null} [code]
+ * @property {{slice?: number, from?: number, to?: number, utid?: number} | null} worst
+ *   null if this repeat lacks the row; empty if the detector does not tell
+ */
+
+/**
+ * @typedef {object} Place
+ * @property {string} role
+ * @property {string | null} symbol
+ * @property {string | null} file
+ * @property {number | null} line
+ * @property {boolean} exact
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {Side} before
+ * @property {Side} after
+ * @property {{text: string}[]} warnings
+ * @property {{detector: string, before: string, after: string}[]} not_compared
+ * @property {Record<string, number>} summary
+ * @property {{ms: number, pct: number}} floor
+ * @property {Change[]} rows
+ */
+
+/** @typedef {{source: string, process: string | null, runs: number | null}} Side */
+
+/**
+ * @typedef {object} Change
+ * @property {string} detector
+ * @property {string} location
+ * @property {string | null} detail
+ * @property {number} before
+ * @property {number} after
+ * @property {number} delta_ms
+ * @property {number | null} ratio
+ * @property {number | null} p
+ * @property {{low_ms: number, high_ms: number} | null} shift
+ * @property {string} change
+ * @property {string} verdict
+ * @property {boolean} gates
+ * @property {string | null} note
+ * @property {number | null} before_count
+ * @property {number | null} after_count
+ * @property {[before: number[], after: number[]]} repeats
+ */

@@ -1,0 +1,60 @@
+// How slices look: coloured by name, frames by jank, and pale where a search does not match.
+import { blend, hueOf } from './palette.js';
+/** @import { Trace } from '../trace/trace.js' */
+/** @import { Palette } from './palette.js' */
+/** @import { LaneStyle } from './surface.js' */
+
+const JANK_COLORS = new Map([
+  ['No Jank', 'frame-on-time'],
+  ['Self Jank', 'frame-late'],
+  ['Dropped Frame', 'frame-late'],
+]);
+
+export class SliceStyle {
+  /** @type {Uint8Array | undefined} by text: whether the search matches it */
+  matches;
+
+  /** @param {Trace} trace */
+  constructor({ slices, columns }) {
+    this.slices = slices;
+    /** By text plus one; -1 until it is needed. */
+    this.hues = new Int8Array(columns.texts.length + 1).fill(-1);
+  }
+
+  /** @param {number} id */
+  label(id) {
+    const { slices } = this;
+    const jank = slices.jank.get(id);
+    const name = jank && jank.tag !== 'No Jank' ? `! ${jank.type}` : slices.nameOf(id);
+    return slices.isUnfinished[id] ? `${name} (did not finish)` : name;
+  }
+
+  /**
+   * @param {Palette} palette
+   * @param {string} trackType
+   * @returns {LaneStyle}
+   */
+  of(palette, trackType) {
+    const { slices, hues, matches } = this;
+    /** @param {number} id */
+    let color = (id) => {
+      const text = slices.name[id] + 1;
+      if (hues[text] < 0) hues[text] = hueOf(slices.nameOf(id));
+      return palette.hues[hues[text]];
+    };
+    if (trackType === 'android_expected_frame_timeline') {
+      color = () => palette.pixel('frame-expected');
+    } else if (trackType === 'android_actual_frame_timeline') {
+      color = (id) => palette.pixel(JANK_COLORS.get(slices.jank.get(id)?.tag ?? '') ?? 'frame-other');
+    }
+    const ground = palette.pixel('ground');
+    return {
+      color: matches
+        ? (id) => (matches[slices.name[id]] ? palette.pixel('match') : blend(color(id), ground, 0.3))
+        : color,
+      label: (id) => this.label(id),
+      isInstant: (id) => slices.ts[id] === slices.end[id],
+      isUnfinished: (id) => slices.isUnfinished[id] === 1,
+    };
+  }
+}

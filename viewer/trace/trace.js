@@ -1,0 +1,129 @@
+// The whole trace. Times are nanoseconds since the manifest's origin, which keeps them exact
+// however long the machine had been up.
+import { readPart, readText } from '../base/parts.js';
+import { Args } from './args.js';
+import { Blocks } from './blocks.js';
+import { Columns } from './columns.js';
+import { Counters } from './counters.js';
+import { Samples } from './samples.js';
+import { Slices } from './slices.js';
+import { States } from './states.js';
+/** @import { Manifest } from '../base/documents.js' */
+
+/** @typedef {{upid: number, pid: number, name: string}} Process */
+/** @typedef {{utid: number, tid: number, name: string, process: Process | undefined}} Thread */
+
+/**
+ * Of `utid`, `upid` and `cpu` at most one is not -1.
+ * @typedef {object} Track
+ * @property {number} id
+ * @property {string} name
+ * @property {string} type
+ * @property {number} parent
+ * @property {number} utid
+ * @property {number} upid
+ * @property {number} cpu
+ */
+
+/** @param {Columns} columns */
+function readProcesses(columns) {
+  const pids = columns.integers('process.pid');
+  return columns.strings('process.name').map((name, upid) => ({ upid, pid: pids[upid], name }));
+}
+
+/**
+ * A process without a name takes its main thread's, and the other way round.
+ * @param {Columns} columns
+ * @param {Process[]} processes
+ * @returns {Thread[]}
+ */
+function readThreads(columns, processes) {
+  const tids = columns.integers('thread.tid');
+  const upids = columns.integers('thread.upid');
+  return columns.strings('thread.name').map((name, utid) => {
+    const tid = tids[utid];
+    const process = processes[upids[utid]];
+    const isMain = process?.pid === tid;
+    if (isMain) process.name ||= name;
+    return { utid, tid, name: name || (isMain && process.name) || 'Thread', process };
+  });
+}
+
+/**
+ * @param {Columns} columns
+ * @returns {Track[]}
+ */
+function readTracks(columns) {
+  const types = columns.strings('track.type');
+  const [parents, utids, upids, cpus] = ['parent_id', 'utid', 'upid', 'cpu']
+    .map((name) => columns.integers(`track.${name}`));
+  return columns.strings('track.name').map((name, id) => ({
+    id, name, type: types[id], parent: parents[id], utid: utids[id], upid: upids[id], cpu: cpus[id],
+  }));
+}
+
+export class Trace {
+  /** @type {Args | undefined} */
+  #args;
+
+  /**
+   * @param {Manifest} manifest
+   * @param {Columns} columns
+   */
+  constructor(manifest, columns) {
+    this.manifest = manifest;
+    this.columns = columns;
+    this.processes = readProcesses(columns);
+    this.threads = readThreads(columns, this.processes);
+    for (const process of this.processes) process.name ||= 'Process';
+    this.tracks = readTracks(columns);
+    this.slices = new Slices(columns, manifest.end);
+    this.states = new States(columns, manifest.end, this.threads.length);
+    this.counters = new Counters(columns);
+    this.samples = new Samples(columns);
+    this.blocks = new Blocks(columns, manifest.blocks);
+    this.end = this.blocks.end.reduce((a, b) => Math.max(a, b), Math.max(manifest.end, 1));
+  }
+
+  /** @param {number} slice */
+  argsOf(slice) {
+    this.#args ??= new Args(this.columns);
+    return this.#args.of(slice);
+  }
+
+  /**
+   * The thread that a slice is on, or -1.
+   * @param {number} slice
+   */
+  utidOf(slice) {
+    return this.tracks[this.slices.track[slice]].utid;
+  }
+
+  /** @param {number} utid */
+  threadTitle(utid) {
+    const { name, tid } = this.threads[utid];
+    return `${name} ${tid}`;
+  }
+
+  /** @param {number} utid */
+  processTitle(utid) {
+    const { process } = this.threads[utid];
+    return process ? `${process.name} ${process.pid}` : '';
+  }
+
+  /**
+   * The time as the trace's own clock, and SQL, give it.
+   * @param {number} time
+   */
+  timestamp(time) {
+    return String(BigInt(this.manifest.origin) + BigInt(Math.round(time)));
+  }
+}
+
+export async function loadTrace() {
+  const [manifestText, texts, heads, tails] = await Promise.all(
+    [readText('manifest'), readText('texts'), readPart('heads'), readPart('tails')]);
+  /** @type {Manifest} */
+  const manifest = JSON.parse(manifestText);
+  return new Trace(manifest, new Columns(manifest.columns, heads, tails, JSON.parse(`[${texts}]`)));
+}

@@ -1,0 +1,122 @@
+// The timeline itself. It draws the rows that are on the screen, at most once a frame.
+import { byId } from '../base/dom.js';
+import { Palette } from '../draw/palette.js';
+import { Surface } from '../draw/surface.js';
+import { drawOverview, drawRuler, placeOverviewWindow } from './axis.js';
+import { Labels } from './labels.js';
+import { Layout } from './layout.js';
+import { Overlay } from './overlay.js';
+import { selectedRow } from './session.js';
+/** @import { Placed } from './layout.js' */
+/** @import { Session } from './session.js' */
+
+/** Left between what is scrolled to and the edge, in CSS pixels. */
+const SCROLL_MARGIN = 40;
+
+export class Stage {
+  layout = new Layout();
+  width = 0;
+  #labels = new Labels();
+  #scroller = byId('scroller');
+  #surface = new Surface(
+    /** @type {HTMLCanvasElement} */ (byId('bars')), /** @type {HTMLCanvasElement} */ (byId('ink')));
+
+  #isRequested = false;
+  #areLabelsStale = true;
+  /** What the overview was drawn for. */
+  #overview = '';
+
+  /** @param {Session} session */
+  constructor(session) {
+    this.session = session;
+    this.overlay = new Overlay(session, this.layout, this.#surface);
+    session.on(['view', 'paint'], () => this.#request());
+    session.on(['selection', 'scroll'], () => this.#request(true));
+    session.on(['rows'], () => this.#arrange());
+    session.on(['reveal'], () => this.#reveal());
+    this.#scroller.addEventListener('scroll', () => this.scrollTo(this.#scroller.scrollTop));
+    addEventListener('themechange', () => {
+      this.#surface.palette = new Palette();
+      this.#request();
+    });
+    addEventListener('resize', () => this.#request());
+    new ResizeObserver(() => {
+      this.#arrange();
+      // The canvases have been stretched, so this cannot wait for the next frame.
+      this.draw();
+    }).observe(this.#scroller);
+    this.#arrange();
+  }
+
+  /** @param {number} top */
+  scrollTo(top) {
+    if (this.#scroller.scrollTop !== top) this.#scroller.scrollTop = top;
+    this.layout.scrollTop = Math.round(this.#scroller.scrollTop);
+    this.session.tell('scroll');
+  }
+
+  #arrange() {
+    const height = this.#scroller.clientHeight;
+    this.layout.arrange(this.session, height);
+    byId('rows').style.height = `${Math.max(this.layout.wholeHeight + 20, height)}px`;
+    byId('stage').style.height = `${height}px`;
+    this.width = byId('ink').clientWidth;
+    byId('axis').style.setProperty('--width', `${this.width}px`);
+    this.scrollTo(this.#scroller.scrollTop);
+  }
+
+  #reveal() {
+    const { layout, session: { selection, pinned } } = this;
+    const row = selection && selectedRow(selection);
+    const placed = row && !pinned.has(row) && layout.find(row);
+    if (!placed) return;
+    const { top, height } = selection.kind === 'range' ? { top: 0, height: 20 } : selection;
+    const bottom = placed.y + top + height;
+    if (placed.y + top >= layout.pinnedHeight && bottom + SCROLL_MARGIN <= layout.height) return;
+    // The row's top too, if both fit.
+    const toTop = placed.y - layout.pinnedHeight - SCROLL_MARGIN;
+    this.scrollTo(layout.scrollTop + Math.max(toTop, bottom + SCROLL_MARGIN - layout.height));
+  }
+
+  #request(areLabelsStale = false) {
+    this.#areLabelsStale ||= areLabelsStale;
+    if (this.#isRequested) return;
+    this.#isRequested = true;
+    requestAnimationFrame(() => this.#isRequested && this.draw());
+  }
+
+  draw() {
+    const { session, layout, width } = this;
+    const surface = this.#surface;
+    this.#isRequested = false;
+    if (!width) return;
+    if (this.#areLabelsStale) this.#labels.update(session, layout);
+    this.#areLabelsStale = false;
+
+    surface.begin(session.view, width, layout.height);
+    for (const placed of layout.pinned) this.#drawRow(placed, 0, layout.pinnedHeight);
+    for (const placed of layout.scrolling()) this.#drawRow(placed, layout.pinnedHeight, layout.height);
+    surface.fill(0, surface.width, layout.pinnedHeight, Number(layout.pinnedHeight > 0),
+      surface.palette.pixel('quiet'));
+    surface.end();
+    this.overlay.draw();
+
+    drawRuler(session, surface.palette, width);
+    placeOverviewWindow(session);
+    const overview = `${width} ${devicePixelRatio} ${surface.palette.css('ground')}`;
+    if (overview !== this.#overview) drawOverview(session.trace, surface.palette, width);
+    this.#overview = overview;
+  }
+
+  /**
+   * @param {Placed} placed
+   * @param {number} top
+   * @param {number} bottom
+   */
+  #drawRow({ row, y, height }, top, bottom) {
+    const surface = this.#surface;
+    [surface.top, surface.bottom] = [top, bottom];
+    row.draw(surface, y);
+    surface.fill(0, surface.width, y + height - 1, 1, surface.palette.pixel('rule'));
+  }
+}
