@@ -7,7 +7,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
 
-PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 libmd jansson libedit libtracecmd libtraceevent libdw
+PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 libmd jansson expat libedit libtracecmd libtraceevent libdw
 ifneq ($(MAKECMDGOALS),clean)
 $(if $(shell $(PKG_CONFIG) --print-errors --exists $(PACKAGES) || echo missing),\
 	$(error A library is missing; on Debian, scripts/setup installs them all))

@@ -47,6 +47,7 @@ int lm_result_create(const struct lm_subject *subject, const struct lm_catalog *
 		rc = run_detectors(&focus, err, result);
 	if (!rc)
 		rc = lm_origins_find(&focus, err, result);
+	result->has_method_names = subject->trace->source->methods.methods.count;
 	lm_focus_deinit(&focus);
 	if (rc)
 		lm_result_destroy(result);

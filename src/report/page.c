@@ -61,6 +61,13 @@ void lm_page_item(const struct lm_page *page, const char *label, struct lm_buf *
 	text->size = 0;
 }
 
+void lm_page_line(const struct lm_page *page, int indent, struct lm_buf *text)
+{
+	lm_buf_printf(page->out, "%*s", indent, "");
+	put_text(page, text);
+	text->size = 0;
+}
+
 void lm_page_cell(struct lm_grid *grid, struct lm_buf *text)
 {
 	lm_grid_cell_span(grid, lm_buf_span(text));

@@ -26,6 +26,9 @@ void lm_page_break(const struct lm_page *page);
  * that one buffer serves every item. */
 void lm_page_item(const struct lm_page *page, const char *label, struct lm_buf *text);
 
+/* A line of plain text, indented. Empties `text` too. */
+void lm_page_line(const struct lm_page *page, int indent, struct lm_buf *text);
+
 /* Adds a cell to a table, and empties `text` in the same way. */
 void lm_page_cell(struct lm_grid *grid, struct lm_buf *text);
 void lm_page_grid(const struct lm_page *page, const struct lm_grid *grid);

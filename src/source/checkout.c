@@ -66,14 +66,11 @@ static void index_file(void *context, size_t job, unsigned worker)
 					 (double)job / (double)checkout->listing.sources.count);
 
 	struct lm_error err;
-	int rc = found->failed ? LM_ENOMEM
-			       : lm_listing_load(&checkout->listing, file->listed, &err, unit);
-	if (rc) {
-		const char *message = rc == LM_ENOMEM ? NULL
-						      : lm_arena_copy(&checkout->arenas[worker],
-								      lm_span_of(err.message));
-		found->failed = !message;
-		lm_gaps_add(&indexing->gaps[worker], message != NULL, message);
+	if (found->failed)
+		return;
+	if (lm_listing_load(&checkout->listing, file->listed, &err, unit)) {
+		found->failed =
+			lm_gaps_take(&indexing->gaps[worker], &checkout->arenas[worker], &err) != 0;
 		return;
 	}
 	file->lines = unit->lines;
@@ -110,19 +107,6 @@ static bool link_files(struct lm_checkout *checkout)
 	return true;
 }
 
-static bool describe_gaps(struct lm_checkout *checkout)
-{
-	struct lm_listing *listing = &checkout->listing;
-	if (!listing->gaps.count)
-		return true;
-	checkout->gaps =
-		lm_arena_printf(&listing->arena,
-				"%zu of the checkout's files and folders could not be read, "
-				"so calls and places may be missing; the first is %s",
-				listing->gaps.count, listing->gaps.first);
-	return checkout->gaps;
-}
-
 static bool index_files(struct lm_checkout *checkout, const struct lm_checkout_progress *progress)
 {
 	size_t count = checkout->listing.sources.count;
@@ -143,7 +127,7 @@ static bool index_files(struct lm_checkout *checkout, const struct lm_checkout_p
 	}
 	has_room = has_room && link_files(checkout) && !lm_strings_failed(checkout->strings) &&
 		   lm_checkout_resolve(checkout, indexing.found, workers) &&
-		   describe_gaps(checkout);
+		   lm_listing_describe_gaps(&checkout->listing, &checkout->gaps);
 	for (unsigned i = 0; i < workers; i++)
 		lm_calls_deinit(&indexing.found[i]);
 	return has_room;

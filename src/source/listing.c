@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "base/nearest.h"
+
 static const char *const skipped_folders[] = {
 	".",	 "..",	    "build",	    "generated", ".git", ".gradle",
 	".idea", ".lagmap", "node_modules", ".venv",	 "venv", NULL,
@@ -168,14 +170,9 @@ static int visit(struct walk *walk, struct folder folder, struct lm_error *err)
 		closedir(directory);
 		return has_room ? 0 : lm_fail_memory(err);
 	}
-	const char *message = walk->path.failed || errno == ENOMEM
-				      ? NULL
-				      : lm_arena_printf(&listing->arena, "%s: cannot open: %s",
-							path, strerror(errno));
-	if (!message)
-		return lm_fail_memory(err);
-	lm_gaps_add(&listing->gaps, 1, message);
-	return 0;
+	lm_error_set(err, walk->path.failed || errno == ENOMEM ? LM_ENOMEM : LM_EINPUT,
+		     "%s: cannot open: %s", path, strerror(errno));
+	return lm_gaps_take(&listing->gaps, &listing->arena, err);
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -243,4 +240,53 @@ void lm_gaps_add(struct lm_gaps *gaps, size_t count, const char *message)
 	gaps->count += count;
 	if (count && (!gaps->first || strcmp(message, gaps->first) < 0))
 		gaps->first = message;
+}
+
+int lm_gaps_take(struct lm_gaps *gaps, struct lm_arena *arena, struct lm_error *err)
+{
+	const char *message =
+		err->code == LM_ENOMEM ? NULL : lm_arena_copy(arena, lm_span_of(err->message));
+	if (!message)
+		return lm_fail_memory(err);
+	lm_gaps_add(gaps, 1, message);
+	return 0;
+}
+
+bool lm_listing_describe_gaps(struct lm_listing *listing, const char **ret)
+{
+	*ret = NULL;
+	if (listing->gaps.count)
+		*ret = lm_arena_printf(&listing->arena,
+				       "%zu of the checkout's files and folders could not be read, "
+				       "and are left out; the first is %s",
+				       listing->gaps.count, listing->gaps.first);
+	return *ret || !listing->gaps.count;
+}
+
+bool lm_module_is(const char *module, const char *wanted)
+{
+	module++;
+	for (wanted += *wanted == ':'; *module && *module == (*wanted == '/' ? ':' : *wanted);
+	     wanted++)
+		module++;
+	return !*module && (!*wanted || strcmp(wanted, "/") == 0);
+}
+
+int lm_module_check(const struct lm_listing *listing, const char *wanted, struct lm_error *err)
+{
+	if (!wanted)
+		return 0;
+	struct lm_nearest nearest = { .typed = wanted };
+	const struct lm_listed_vec *lists[] = { &listing->scripts, &listing->sources };
+	for (size_t i = 0; i < LM_COUNT(lists); i++) {
+		lm_vec_for_each(const struct lm_listed, file, lists[i]) {
+			if (lm_module_is(file->module, wanted))
+				return 0;
+			lm_nearest_offer(&nearest, file->module);
+		}
+	}
+	return lm_fail(err, LM_EUSAGE, "--module %s: %s has no such module; %s%s", wanted,
+		       listing->root,
+		       nearest.best ? "the nearest is " : "--root names the checkout",
+		       nearest.best ? nearest.best : "");
 }

@@ -53,4 +53,17 @@ int lm_listing_load(const struct lm_listing *listing, const struct lm_listed *fi
 /* Keeps `message` if it is the first, so it must last. */
 void lm_gaps_add(struct lm_gaps *gaps, size_t count, const char *message);
 
+/* Adds the failure in *err, with its message copied. Fails if memory runs out, or if that was the
+ * failure. */
+int lm_gaps_take(struct lm_gaps *gaps, struct lm_arena *arena, struct lm_error *err);
+
+/* Sets *ret to a sentence on the gaps, or to NULL if there are none. False when out of memory. */
+bool lm_listing_describe_gaps(struct lm_listing *listing, const char **ret);
+
+/* Whether a module is the one that --module names, as ":a:b", "a:b" or "a/b". */
+bool lm_module_is(const char *module, const char *wanted);
+
+/* Fails with LM_EUSAGE unless `wanted` is NULL or the module of some source or script. */
+int lm_module_check(const struct lm_listing *listing, const char *wanted, struct lm_error *err);
+
 #endif

@@ -4,6 +4,9 @@
 
 #include "wire/span.h"
 
+/* Android takes no more characters than this in the name of an app's section. */
+#define LM_LONGEST_SECTION 127
+
 struct lm_named_frame {
 	struct lm_span symbol;	 /* absent if the name has no such frame, or is cut within it */
 	struct lm_span position; /* "Repo.kt:30" */

@@ -3,10 +3,8 @@
 #include <ctype.h>
 
 #include "source/locate.h"
+#include "source/names.h"
 #include "source/ours.h"
-
-/* Android cuts the name of an app's section to this many characters. */
-#define LONGEST_SECTION 127
 
 static struct lm_place place_at(struct lm_located located, uint32_t line)
 {
@@ -106,7 +104,7 @@ struct lm_place lm_place_section(const struct lm_checkout *checkout, struct lm_s
 		return (struct lm_place){ 0 };
 	const struct lm_site *site = &checkout->sites.items[low];
 	bool is_found = strncmp(site->name, name.at, name.size) == 0 &&
-			(!site->name[name.size] || name.size == LONGEST_SECTION);
+			(!site->name[name.size] || name.size == LM_LONGEST_SECTION);
 	return place_at((struct lm_located){ is_found ? site->file : NULL, true }, site->line);
 }
 

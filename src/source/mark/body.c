@@ -1,0 +1,90 @@
+#include "source/mark/body.h"
+
+#include "source/mark/edit.h"
+#include "source/syntax/outliner.h"
+#include "source/syntax/quoted.h"
+
+#define BLANKS " \t"
+
+const char *lm_function_refusal(const struct lm_unit *unit, const struct lm_declaration *function)
+{
+	const struct lm_lexeme *lexemes = unit->lexemes.items, *head = lexemes + function->head;
+	const struct lm_declaration *owner = lm_outline_at(lm_outline_of(unit), function->parent);
+	if (unit->language == LM_JAVA && owner && lm_span_equal(owner->name, function->name))
+		return LM_CONSTRUCTOR_REFUSAL;
+	if (unit->language == LM_KOTLIN &&
+	    lm_lexemes_hold(lexemes + function->first, head, "suspend"))
+		return "a suspend function may end on another thread";
+	if (function->body)
+		return NULL;
+	return lm_lexemes_hold(head, lexemes + function->last, "=") ? "it has an expression body"
+								    : "it has no body";
+}
+
+static const char *line_start(const struct lm_unit *unit, const char *at)
+{
+	const char *text = unit->text.data, *before = memrchr(text, '\n', (size_t)(at - text));
+	return before ? before + 1 : text;
+}
+
+static struct lm_span line_of(const struct lm_unit *unit, const struct lm_lexeme *t)
+{
+	struct lm_span rest =
+		lm_span_between(line_start(unit, t->at), unit->text.data + unit->text.size);
+	return lm_span_split(&rest, '\n');
+}
+
+/* Whether only blanks and comments that end on the line follow the brace. */
+static bool ends_line(const struct lm_unit *unit, const struct lm_lexeme *brace)
+{
+	const char *at = brace->at + 1, *end = lm_span_end(line_of(unit, brace));
+	while ((at += strspn(at, BLANKS)) < end && at[0] == '/' && (at[1] == '/' || at[1] == '*'))
+		at = lm_comment_end(at, unit->text.data + unit->text.size, unit->language);
+	return at == end;
+}
+
+static bool starts_line(const struct lm_unit *unit, const struct lm_lexeme *brace)
+{
+	const char *start = line_start(unit, brace->at);
+	return start + strspn(start, BLANKS) == brace->at;
+}
+
+/* javac rejects a statement after `while (true)` or `for (;;)`, unless something breaks out. */
+static bool is_endless(const struct lm_lexeme *t)
+{
+	if (t[1].kind != '(')
+		return false;
+	return (lm_lexeme_is(t, "while") && t[1].partner == 2 && lm_lexeme_is(t + 2, "true")) ||
+	       (lm_lexeme_is(t, "for") && t[2].kind == ';' && t[3].kind == ';');
+}
+
+const char *lm_body_refusal(const struct lm_unit *unit, const struct lm_lexeme *brace)
+{
+	const struct lm_lexeme *close = brace + brace->partner;
+	if (close->kind != '}')
+		return "its closing brace is missing";
+	if (lm_mark_line_kind(line_of(unit, brace + 1)) == LM_LINE_BEGINS)
+		return "it is already marked";
+	bool has_endless_loop = false, has_break = false;
+	for (const struct lm_lexeme *t = brace + 1; t < close; t++) {
+		if (lm_lexeme_is(t, "return"))
+			return "a return in the body would leave the section open";
+		if (lm_lexeme_is(t, "throw"))
+			return "a throw in the body would leave the section open";
+		has_endless_loop |= unit->language == LM_JAVA && is_endless(t);
+		has_break |= lm_lexeme_is(t, "break");
+	}
+	if (!ends_line(unit, brace) || !starts_line(unit, close))
+		return "code shares a line with one of its braces";
+	return has_endless_loop && !has_break ? "an endless loop would leave the section open"
+					      : NULL;
+}
+
+void lm_body_put_indent(const struct lm_unit *unit, const struct lm_lexeme *brace,
+			struct lm_buf *out)
+{
+	const char *start = line_start(unit, brace[1].at);
+	lm_buf_append(out, (struct lm_span){ start, strspn(start, BLANKS) });
+	if (brace->partner == 1)
+		lm_buf_puts(out, *start == '\t' ? "\t" : "    ");
+}
