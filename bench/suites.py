@@ -10,4 +10,5 @@ BENCHMARKS = {
     "growth": "engine.bench_growth",
     "cut": "engine.bench_cut",
     "sdk": "sdk.bench_sdk",
+    "functions": "functions.bench_functions",
 }

@@ -8,11 +8,7 @@
 #   with-sdk/PATH   the program PATH.c, linked with the library's objects, hidden symbols included.
 #                   Further objects may be added as prerequisites, and libraries in LDLIBS.
 
-SDK_SHARED_SOURCES := \
-	$(addprefix src/base/,arena.c block.c error.c file.c map.c strings.c utf16.c vec.c) \
-	$(addprefix src/wire/,buf.c control.c marker.c marker_writer.c packet_writer.c) \
-	$(addprefix src/wire/,proto_writer.c span.c systrace_writer.c track_writer.c) \
-	$(wildcard src/wire/gpu_audio.c)
+SDK_SHARED_SOURCES := $(shell grep ^src sdk/borrowed.txt)
 SDK_SOURCES := $(sort $(wildcard sdk/*.c sdk/rt/*.c sdk/android/*.c)) $(SDK_SHARED_SOURCES)
 SDK_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Isdk -Iinclude -Iinclude/lagmap \
 	-DTRACE_ON -DLAGMAP_LIBRARY
@@ -25,19 +21,24 @@ SDK_HOT := sdk/emit sdk/merge sdk/perfetto sdk/record sdk/rt/publish src/base/st
 SDK_SMALL := $(filter-out $(SDK_HOT),$(SDK_SOURCES:.c=))
 SDK_SONAME := liblagmap.so.0
 
+# $(call sdk_archive,COMPILER), as a recipe. The archive holds one object, so that any call brings
+# in its constructors, and so that no internal name can collide with one of the program's.
+define sdk_archive
+$1 -r -nostdlib $^ -o $(@:.a=.o)
+$$($1 -print-prog-name=objcopy) --localize-hidden $(@:.a=.o)
+@rm -f $@
+@$(AR) qcs $@ $(@:.a=.o)
+@rm $(@:.a=.o)
+endef
+
 # $(call sdk_variant,DIRECTORY,FLAGS,COMPILER)
-# The archive holds one object, so that any call brings in the start from the environment, and so
-# that no internal name can collide with one of the program's. The shared library is never
-# unloaded, because threads run its code when they exit.
+# The shared library is never unloaded, because threads run its code when they exit.
 define sdk_variant
 $1/sdk-obj/%.o: %.c
 	@mkdir -p $$(@D)
 	$3 $$(SDK_CPPFLAGS) $$(CPPFLAGS) $2 $$(SDK_CFLAGS) $$(SDK_SIZE_FLAGS) -MMD -MP -c $$< -o $$@
 $1/liblagmap.a: $$(SDK_SOURCES:%.c=$1/sdk-obj/%.o)
-	$3 -r -nostdlib $$^ -o $1/sdk-obj/lagmap.o
-	$$$$($3 -print-prog-name=objcopy) --localize-hidden $1/sdk-obj/lagmap.o
-	@rm -f $$@
-	@$$(AR) qcs $$@ $1/sdk-obj/lagmap.o
+	$$(call sdk_archive,$3)
 $1/liblagmap.so: $$(SDK_SOURCES:%.c=$1/sdk-obj/%.o) sdk/liblagmap.map
 	$3 $2 -shared -pthread $$(LDFLAGS) $$(filter %.o,$$^) -o $$@ -Wl,-soname,$$(SDK_SONAME) \
 		-Wl,--version-script=sdk/liblagmap.map,--gc-sections,-z,nodelete,-z,now \

@@ -1,4 +1,5 @@
 # find_package(lagmap) gives the targets lagmap::lagmap, the shared library, and lagmap::static.
+# lagmap::functions adds the hooks of -finstrument-functions to the former.
 
 if(TARGET lagmap::lagmap)
   return()
@@ -17,6 +18,13 @@ add_library(lagmap::static STATIC IMPORTED)
 set_target_properties(lagmap::static PROPERTIES
   IMPORTED_LOCATION "${_lagmap_lib}/liblagmap.a"
   INTERFACE_LINK_LIBRARIES "-pthread")
+
+# Under -flto the linker would find the library unused.
+add_library(lagmap::functions SHARED IMPORTED)
+set_target_properties(lagmap::functions PROPERTIES
+  IMPORTED_LOCATION "${_lagmap_lib}/liblagmap-functions.so"
+  INTERFACE_LINK_LIBRARIES lagmap::lagmap
+  INTERFACE_LINK_OPTIONS "LINKER:--no-as-needed")
 
 # The second folder is for code that includes the drop-in headers as "atrace.h".
 set_target_properties(lagmap::lagmap lagmap::static PROPERTIES

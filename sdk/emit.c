@@ -10,20 +10,12 @@
 #include "site.h"
 #include "wire/marker.h"
 
-/* Without this, every access from a shared library is a call. Only glibc allows it in a library
- * that dlopen loads. */
-#ifdef __GLIBC__
-#define FAST_TLS __attribute__((tls_model("initial-exec")))
-#else
-#define FAST_TLS
-#endif
-
 uint32_t lagmap_epoch_;
 
 /* Of no epoch, so that a thread's first event needs no test of its own. */
 static struct lm_ring no_ring;
 
-static _Thread_local FAST_TLS struct {
+static _Thread_local LM_FAST_TLS struct {
 	struct lm_ring *ring;
 	void (*before_events)(void);
 	volatile bool is_busy; /* a signal handler that finds it set drops its event */

@@ -14,6 +14,14 @@
 
 #include "wire/span.h"
 
+/* Without this, every access from a shared library is a call. Only glibc allows it in a library
+ * that dlopen loads. */
+#ifdef __GLIBC__
+#define LM_FAST_TLS __attribute__((tls_model("initial-exec")))
+#else
+#define LM_FAST_TLS
+#endif
+
 /* 0 while no capture is running. It differs for each capture, and in a forked child. */
 static inline uint32_t lm_epoch(void)
 {
