@@ -11,4 +11,6 @@ BENCHMARKS = {
     "cut": "engine.bench_cut",
     "sdk": "sdk.bench_sdk",
     "functions": "functions.bench_functions",
+    "publish": "realtime.bench_publish",
+    "lifecycle": "realtime.bench_lifecycle",
 }
