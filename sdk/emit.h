@@ -49,6 +49,9 @@ void lm_emit_instant(const struct lagmap_site_ *site, const char *name,
 LAGMAP_API void lagmap_private_method_begin(uint32_t id);
 LAGMAP_API void lagmap_private_method_end(uint32_t id);
 
+/* How many of this thread's writes the Android hook has taken, which shows if a probe arrived. */
+LAGMAP_API unsigned lagmap_private_diverted_writes(void);
+
 /* The capture's own clock, which is the cycle counter where that is reliable. */
 LAGMAP_API uint64_t lagmap_private_ticks(void);
 

@@ -15,6 +15,7 @@ typedef ssize_t checked_write_fn(int fd, const void *bytes, size_t count, size_t
 /* NULL while nothing is diverted. */
 static _Atomic(_Atomic int *) marker_fd;
 static atomic_bool is_forwarding, has_diverted;
+static _Thread_local LM_FAST_TLS unsigned own_diverted;
 
 /* Returns whether the write is thereby done. */
 static bool divert(int fd, const void *bytes, size_t count)
@@ -23,6 +24,7 @@ static bool divert(int fd, const void *bytes, size_t count)
 	if (!marker || fd == -1 || fd != atomic_load_explicit(marker, memory_order_relaxed))
 		return false;
 	lm_emit_marker_text((struct lm_span){ bytes, count });
+	own_diverted++;
 	if (!atomic_load_explicit(&has_diverted, memory_order_relaxed))
 		has_diverted = true;
 	return !is_forwarding;
@@ -176,4 +178,9 @@ void lm_hook_remove(void)
 bool lm_hook_has_diverted(void)
 {
 	return has_diverted;
+}
+
+unsigned lagmap_private_diverted_writes(void)
+{
+	return own_diverted;
 }
