@@ -13,4 +13,5 @@ BENCHMARKS = {
     "functions": "functions.bench_functions",
     "publish": "realtime.bench_publish",
     "lifecycle": "realtime.bench_lifecycle",
+    "jvm": "jvm.bench_probes",
 }

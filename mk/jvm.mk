@@ -13,7 +13,7 @@ JAVAC = "$(JDK)/bin/javac" -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -Xlint:all,
 JAR = "$(JDK)/bin/jar" -J-XX:TieredStopAtLevel=1
 JNI_CPPFLAGS = -isystem "$(JDK)/include" -isystem "$(JDK)/include/linux"
 REWRITER_SOURCES := $(wildcard instrument/jvm/lagmap/instrument/*.java)
-JVM_PARTS := $(addprefix $(BUILD)/,lagmap-instrument.jar)
+JVM_PARTS := $(addprefix $(BUILD)/,lagmap-instrument.jar lagmap.jar liblagmap_jni.so)
 JVM_DIR = $(DESTDIR)$(PREFIX)/lib/lagmap
 
 $(BUILD)/lagmap-instrument.jar: $(REWRITER_SOURCES)
@@ -22,6 +22,31 @@ $(BUILD)/lagmap-instrument.jar: $(REWRITER_SOURCES)
 		-d $(BUILD)/java/rewriter $^
 	@printf 'Class-Path:$(foreach jar,$(ASM_JARS), $(abspath $(jar))\n )\n' >$(BUILD)/java/manifest
 	$(JAR) -c -f $@ -e lagmap.instrument.Main -m $(BUILD)/java/manifest -C $(BUILD)/java/rewriter .
+
+$(BUILD)/lagmap.jar: $(wildcard sdk/jni/java/lagmap/*.java)
+	@rm -rf $(BUILD)/java/runtime
+	$(JAVAC) --release 8 -d $(BUILD)/java/runtime $^
+	$(JAR) -c -f $@ -C $(BUILD)/java/runtime .
+
+# It shares liblagmap.so, and so one capture, with any native code of the program. That library
+# lies beside it in a build, and one folder up once installed.
+JNI_OBJECTS := $(patsubst %.c,$(BUILD)/sdk-obj/%.o,$(wildcard sdk/jni/*.c))
+$(JNI_OBJECTS): SDK_CPPFLAGS += $(JNI_CPPFLAGS)
+$(BUILD)/liblagmap_jni.so: $(JNI_OBJECTS) $(BUILD)/liblagmap.so
+	$(CC) $(CFLAGS) -shared $(LDFLAGS) $(JNI_OBJECTS) -L$(BUILD) -llagmap -o $@ \
+		-Wl,-z,defs,-rpath,'$$ORIGIN:$$ORIGIN/..'
+
+# The programs that the tests and the benchmark instrument and run.
+FIXTURE_JARS := $(addprefix /usr/share/java/,guava.jar js.jar asm.jar)
+$(BUILD)/java/fixtures.stamp: $(shell find tests/jvm/java -name '*.java') $(BUILD)/lagmap.jar
+	@rm -rf $(basename $@)
+	$(JAVAC) -Xlint:-classfile --release 8 \
+		-cp $$(printf %s: $(FIXTURE_JARS))$(BUILD)/lagmap.jar -d $(basename $@) $(filter %.java,$^)
+	@touch $@
+
+$(BUILD)/java/bench.stamp: $(wildcard bench/java/*.java)
+	$(JAVAC) --release 8 -d $(basename $@) $^
+	@touch $@
 
 # A program looks for the rewriter beside itself.
 $(BUILD)/checked/lagmap-instrument.jar: $(BUILD)/lagmap-instrument.jar
@@ -33,6 +58,9 @@ $(BUILD)/fuzz/method_map_fuzz: $(BUILD)/fuzz/obj/tests/support/method_map.o
 ifeq ($(HAS_JAVA),yes)
 all: $(JVM_PARTS)
 test: $(BUILD)/checked/lagmap-instrument.jar
+test: $(if $(filter-out $(wildcard $(FIXTURE_JARS)),$(FIXTURE_JARS)),,\
+	$(if $(call tested,tests/jvm),$(BUILD)/java/fixtures.stamp))
+bench: $(JVM_PARTS) $(BUILD)/java/bench.stamp
 install: install-jvm
 endif
 uninstall: uninstall-jvm
