@@ -1,19 +1,19 @@
 #include "symbols/packets.h"
 
 #include "wire/location.h"
-#include "wire/perfetto.h"
+#include "wire/packet_writer.h"
 #include "wire/proto.h"
-#include "wire/proto_writer.h"
 
 enum {
-	TRACE_PACKET = 1,
-
 	EVENT_NAME_IID = 10,
 	EVENT_NAME = 23,
 
 	INTERNED_IID = 1,
 	INTERNED_TEXT = 2,
 };
+
+/* A tag of two bytes and a number. */
+#define LONGEST_ADDITION 12
 
 /* A field, and its bytes from the tag on. */
 struct field {
@@ -108,69 +108,139 @@ static void copy_interned(struct lm_packet_namer *namer, uint64_t sequence, stru
 	lm_pb_end(out, interned);
 }
 
-/* Appends the fields that follow the event's own, and overrule them. */
-static void put_additions(struct lm_packet_namer *namer, uint64_t sequence, struct lm_span event,
-			  struct lm_buf *out)
+/* What an event calls itself. Zeroed if it has a location already, or is malformed. */
+struct event_name {
+	uint64_t iid;
+	struct lm_span text;
+};
+
+LM_ALWAYS_INLINE struct event_name name_in(struct lm_span event)
 {
-	uint64_t iid = 0;
-	struct lm_span name = { 0 };
+	struct event_name name = { 0 };
 	struct lm_pb_field field;
 	struct lm_pb pb = lm_pb_open(event);
 	while (lm_pb_next(&pb, &field)) {
 		if (field.number == LM_EVENT_LOCATION || field.number == LM_EVENT_LOCATION_IID)
-			return;
+			return (struct event_name){ 0 };
 		if (field.number == EVENT_NAME_IID)
-			iid = field.value;
+			name.iid = field.value;
 		else if (field.number == EVENT_NAME)
-			name = field.bytes;
+			name.text = field.bytes;
 	}
-	if (!lm_pb_done(&pb))
-		return;
-	const struct lm_function *function = name.at ? lm_function_of(namer->resolver, name) : NULL;
-	if (function) {
-		lm_pb_put_text(out, EVENT_NAME, function->name);
-		put_location(out, LM_EVENT_LOCATION, 0, function, name);
-	} else if (iid && lm_map_get(&namer->functions, sequence, iid) != LM_NONE) {
-		lm_pb_put_uint(out, LM_EVENT_LOCATION_IID, iid);
-	}
+	return lm_pb_done(&pb) ? name : (struct event_name){ 0 };
 }
 
-bool lm_packet_namer_copy(struct lm_packet_namer *namer, struct lm_span *trace, struct lm_buf *out)
-{
-	struct lm_pb packets = lm_pb_open(*trace);
-	struct field packet, field;
-	if (!take_field(&packets, &packet) || packet.pb.number != TRACE_PACKET ||
-	    !packet.pb.bytes.at)
-		return false;
-	*trace = rest_of(&packets);
+struct packet {
+	struct lm_span whole, fields;
+	uint64_t sequence;
+	struct lm_span interned, event; /* absent in a malformed packet */
+	struct event_name name;
+};
 
-	uint64_t sequence = 0;
-	struct lm_span interned = { 0 }, event = { 0 };
-	struct lm_pb pb = lm_pb_open(packet.pb.bytes);
-	size_t start = out->size, begun = lm_pb_begin(out, TRACE_PACKET);
-	while (take_field(&pb, &field)) {
-		if (field.pb.number == LM_PACKET_SEQUENCE)
-			sequence = field.pb.value;
-		if (field.pb.number == LM_PACKET_INTERNED && !interned.at)
-			interned = field.pb.bytes;
-		else if (field.pb.number == LM_PACKET_TRACK_EVENT && !event.at)
-			event = field.pb.bytes;
-		else
+LM_ALWAYS_INLINE bool take_packet(struct lm_pb *trace, struct packet *ret)
+{
+	struct lm_pb next = *trace;
+	struct field outer;
+	if (!take_field(&next, &outer) || outer.pb.number != LM_TRACE_PACKET || !outer.pb.bytes.at)
+		return false;
+	*trace = next;
+	*ret = (struct packet){ outer.whole, outer.pb.bytes };
+	struct lm_pb_field field;
+	struct lm_pb pb = lm_pb_open(ret->fields);
+	while (lm_pb_next(&pb, &field)) {
+		if (field.number == LM_PACKET_SEQUENCE)
+			ret->sequence = field.value;
+		else if (field.number == LM_PACKET_TRACK_EVENT)
+			ret->event = field.bytes;
+		else if (field.number == LM_PACKET_INTERNED)
+			ret->interned = field.bytes;
+	}
+	if (!lm_pb_done(&pb))
+		ret->interned = ret->event = (struct lm_span){ 0 };
+	ret->name = name_in(ret->event);
+	return true;
+}
+
+LM_ALWAYS_INLINE bool has_location(const struct lm_packet_namer *namer, const struct packet *packet)
+{
+	return packet->name.iid &&
+	       lm_map_get(&namer->functions, packet->sequence, packet->name.iid) != LM_NONE;
+}
+
+/* Fields that follow the event's own overrule them. */
+static void copy_event(struct lm_packet_namer *namer, const struct packet *packet,
+		       struct lm_buf *out)
+{
+	size_t event = lm_pb_begin(out, LM_PACKET_TRACK_EVENT);
+	lm_buf_append(out, packet->event);
+	const struct lm_function *function = lm_function_of(namer->resolver, packet->name.text);
+	if (function) {
+		lm_pb_put_text(out, EVENT_NAME, function->name);
+		put_location(out, LM_EVENT_LOCATION, 0, function, packet->name.text);
+	} else if (has_location(namer, packet)) {
+		lm_pb_put_uint(out, LM_EVENT_LOCATION_IID, packet->name.iid);
+	}
+	lm_pb_end(out, event);
+}
+
+/* An event may use what its own packet interns, so it comes last. */
+static void rebuild(struct lm_packet_namer *namer, struct packet packet, struct lm_buf *out)
+{
+	size_t begun = lm_pb_begin(out, LM_TRACE_PACKET);
+	struct lm_pb pb = lm_pb_open(packet.fields);
+	for (struct field field; take_field(&pb, &field);) {
+		if (field.pb.number == LM_PACKET_INTERNED && field.pb.bytes.at)
+			copy_interned(namer, packet.sequence, field.pb.bytes, out);
+		else if (!packet.event.at || field.pb.bytes.at != packet.event.at)
 			lm_buf_append(out, field.whole);
 	}
-	if (!lm_pb_done(&pb) || (!interned.at && !event.at)) {
-		out->size = out->failed ? out->size : start;
-		lm_buf_append(out, packet.whole);
-		return true;
-	}
-	if (interned.at)
-		copy_interned(namer, sequence, interned, out);
-	if (event.at) {
-		size_t body = lm_pb_begin(out, LM_PACKET_TRACK_EVENT);
-		lm_buf_append(out, event);
-		put_additions(namer, sequence, event, out);
-		lm_pb_end(out, body);
-	}
+	if (packet.event.at)
+		copy_event(namer, &packet, out);
 	lm_pb_end(out, begun);
-	return true;
+}
+
+/* Nearly every begin is a short packet that ends with its event. A field can then be appended to
+ * both, whose lengths stay single bytes. */
+LM_ALWAYS_INLINE bool can_extend(const struct packet *packet)
+{
+	return packet->whole.size == packet->fields.size + 2 &&
+	       packet->fields.size + LONGEST_ADDITION < 0x80 && !(packet->event.at[-2] & 0x80) &&
+	       lm_span_end(packet->event) == lm_span_end(packet->whole);
+}
+
+LM_ALWAYS_INLINE void extend(const struct packet *packet, struct lm_buf *out)
+{
+	char *end = lm_buf_room(out, LONGEST_ADDITION);
+	if (!end)
+		return;
+	size_t added = lm_pb_encode(end, LM_EVENT_LOCATION_IID << 3 | LM_PB_VARINT);
+	added += lm_pb_encode(end + added, packet->name.iid);
+	*(end - packet->fields.size - 1) = (char)(packet->fields.size + added);
+	*(end - packet->event.size - 1) = (char)(packet->event.size + added);
+	out->size += added;
+}
+
+bool lm_packet_namer_copy(struct lm_packet_namer *namer, struct lm_span *trace, size_t enough,
+			  struct lm_buf *out)
+{
+	struct lm_pb pb = lm_pb_open(*trace);
+	const char *copied = pb.at;
+	struct packet packet;
+	bool goes_on = true;
+	while ((size_t)(pb.at - trace->at) < enough && (goes_on = take_packet(&pb, &packet))) {
+		bool is_plain = !packet.interned.at && !packet.name.text.at;
+		if (is_plain && !has_location(namer, &packet))
+			continue;
+		if (is_plain && can_extend(&packet)) {
+			lm_buf_append(out, lm_span_between(copied, pb.at));
+			extend(&packet, out);
+		} else {
+			lm_buf_append(out, lm_span_between(copied, packet.whole.at));
+			rebuild(namer, packet, out);
+		}
+		copied = pb.at;
+	}
+	lm_buf_append(out, lm_span_between(copied, pb.at));
+	*trace = rest_of(&pb);
+	return goes_on;
 }

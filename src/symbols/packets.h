@@ -20,8 +20,9 @@ struct lm_packet_namer {
 
 void lm_packet_namer_deinit(struct lm_packet_namer *namer);
 
-/* Moves *trace past its next packet, and appends that to *out. False at the end, and where no
- * whole packet follows. */
-bool lm_packet_namer_copy(struct lm_packet_namer *namer, struct lm_span *trace, struct lm_buf *out);
+/* Moves *trace past whole packets, until those are `enough` bytes, and appends them to *out. False
+ * once no whole packet follows. */
+bool lm_packet_namer_copy(struct lm_packet_namer *namer, struct lm_span *trace, size_t enough,
+			  struct lm_buf *out);
 
 #endif

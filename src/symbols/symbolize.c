@@ -35,11 +35,10 @@ static bool copy_trace(struct lm_resolver *resolver, struct lm_span trace,
 	struct lm_buf out = { 0 };
 	bool in_packets = true;
 	for (struct lm_span rest = trace; rest.size && !out.failed && !ferror(job->stream);) {
-		for (out.size = 0; rest.size && out.size < CHUNK_SIZE && !out.failed;) {
-			in_packets = in_packets && lm_packet_namer_copy(&namer, &rest, &out);
-			if (!in_packets)
-				copy_line(resolver, &rest, &out);
-		}
+		out.size = 0;
+		in_packets = in_packets && lm_packet_namer_copy(&namer, &rest, CHUNK_SIZE, &out);
+		while (!in_packets && rest.size && out.size < CHUNK_SIZE && !out.failed)
+			copy_line(resolver, &rest, &out);
 		fwrite(lm_buf_span(&out).at, 1, out.size, job->stream);
 		if (job->progress)
 			job->progress(job->progress_context,
