@@ -14,4 +14,5 @@ BENCHMARKS = {
     "publish": "realtime.bench_publish",
     "lifecycle": "realtime.bench_lifecycle",
     "jvm": "jvm.bench_probes",
+    "index": "source.bench_index",
 }

@@ -9,6 +9,7 @@
 #include "support/method_map.h"
 #include "support/rewrite.h"
 #include "support/script.h"
+#include "support/source.h"
 #include "support/unit.h"
 
 typedef void exercise_fn(lm_format_open_fn *open, struct lm_span bytes);
@@ -88,13 +89,24 @@ static void symbols(void **state)
 	replay("tests/fuzz/cases/symbols/*", exercise_symbols, NULL);
 }
 
+static void exercise_source(lm_format_open_fn *open, struct lm_span bytes)
+{
+	(void)open;
+	test_exercise_source(bytes);
+}
+
+static void source(void **state)
+{
+	(void)state;
+	replay("tests/fuzz/cases/source/*", exercise_source, NULL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(containers), cmocka_unit_test(ftrace),
-		cmocka_unit_test(json),	      cmocka_unit_test(proto),
-		cmocka_unit_test(sql),	      cmocka_unit_test(method_map),
-		cmocka_unit_test(symbols),
+		cmocka_unit_test(containers), cmocka_unit_test(source),	 cmocka_unit_test(ftrace),
+		cmocka_unit_test(json),	      cmocka_unit_test(proto),	 cmocka_unit_test(sql),
+		cmocka_unit_test(method_map), cmocka_unit_test(symbols),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
