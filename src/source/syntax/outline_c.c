@@ -8,10 +8,13 @@
 #include "source/syntax/outliner.h"
 
 static const char *const type_keys[] = { "class", "struct", "union", "enum", NULL };
+static const char *const access_labels[] = { "public", "protected", "private",
+					     "slots",  "signals",   NULL };
 static const char *const not_names[] = {
-	"noexcept", "throw", "decltype", "alignas",  "requires", "sizeof",
-	"typeof",   "asm",   "final",	 "if",	     "for",	 "while",
-	"switch",   "catch", "void",	 "explicit", NULL,
+	"noexcept", "throw",	     "decltype",   "alignas", "requires",
+	"sizeof",   "typeof",	     "asm",	   "final",   "if",
+	"for",	    "while",	     "switch",	   "catch",   "void",
+	"explicit", "__attribute__", "__declspec", NULL,
 };
 
 struct head {
@@ -66,6 +69,8 @@ static const struct lm_lexeme *take_word(struct head *head, const struct lm_lexe
 		return operator_end(t);
 	}
 	const struct lm_lexeme *last = t[1].kind == '<' ? angle_end(t + 1) : t;
+	if (last[1].kind == '[' && last[2].kind == '[') /* an attribute */
+		last += 1 + last[1].partner;
 	if (lm_lexeme_is_any(t, type_keys) || lm_lexeme_is(t, "namespace")) {
 		*head = (struct head){ .first = head->first, .key = t };
 	} else if (lm_lexeme_is_any(t, not_names) || lm_lexeme_is(t, "template")) {
@@ -85,9 +90,9 @@ static const struct lm_lexeme *take(struct head *head, const struct lm_lexeme *t
 	if (lm_is_word(t))
 		return take_word(head, t);
 	head->is_assignment = t->kind == '=';
-	if (t->kind == ':' && t[-1].kind != ')' && !head->key && !lm_lexeme_is(t - 1, "noexcept") &&
-	    !lm_lexeme_is(t - 1, "try"))
-		*head = (struct head){ .first = t + 1 }; /* after `public:` */
+	bool is_label = !(head->function || head->key) || lm_lexeme_is_any(t - 1, access_labels);
+	if (t->kind == ':' && is_label)
+		*head = (struct head){ .first = t + 1 };
 	else
 		head->is_past_name = t->kind == ':' || t->kind == LM_LEXEME_ARROW;
 	return t;
@@ -116,16 +121,16 @@ static void open_brace(struct lm_outliner *outliner, const struct head *head,
 		       const struct lm_lexeme *brace)
 {
 	struct lm_extent extent = { head->first, head->function, brace, brace + brace->partner };
+	bool is_namespace = head->key && lm_lexeme_is(head->key, "namespace");
 	/* In `class EXPORT(x) A`, the name follows the parentheses. */
-	bool is_type = head->key && (!head->function || (head->type > head->function &&
-							 looks_like_macro(head->function)));
+	bool is_type =
+		head->key && (is_namespace || !head->function ||
+			      (head->type > head->function && looks_like_macro(head->function)));
 	if (!is_type && head->function) {
 		add_function(outliner, extent);
 	} else if (is_type && head->type) {
 		extent.head = head->type;
-		lm_outliner_add(outliner,
-				lm_lexeme_is(head->key, "namespace") ? LM_DECLARES_NAMESPACE
-								     : LM_DECLARES_CLASS,
+		lm_outliner_add(outliner, is_namespace ? LM_DECLARES_NAMESPACE : LM_DECLARES_CLASS,
 				extent);
 	}
 }
