@@ -9,6 +9,9 @@
 #include "config/starter.h"
 #include "report/domain_list.h"
 
+/* Half of what a config may hold. */
+#define LONGEST_DOMAINS (512u << 10)
+
 /* An app's process bears its package's name, perhaps followed by ":service". */
 static const char *guess_package(const char *process, struct lm_arena *arena)
 {
@@ -23,7 +26,7 @@ static const char *guess_package(const char *process, struct lm_arena *arena)
 	return dots >= 2 ? lm_arena_copy(arena, package) : NULL;
 }
 
-/* Leaves *out empty if the checkout opens no section. */
+/* Leaves *out empty if the checkout opens no section, or too many. */
 static int find_domains(const char *root, struct lm_error *err, struct lm_buf *out)
 {
 	struct lm_checkout *checkout;
@@ -33,6 +36,11 @@ static int find_domains(const char *root, struct lm_error *err, struct lm_buf *o
 	if (!lm_domain_list_is_empty(checkout))
 		lm_domain_list_put_yaml(checkout, 0, out);
 	lm_checkout_destroy(checkout);
+	if (out->size > LONGEST_DOMAINS) {
+		lm_console_warn("the checkout opens too many sections for one config; pick some "
+				"from 'lagmap domains'");
+		out->size = 0;
+	}
 	return out->failed ? lm_fail_memory(err) : 0;
 }
 

@@ -314,3 +314,8 @@ class Output(CheckoutCase):
         markers = self.json("analyze", "trace")["markers"]
         self.assertEqual([(row["location"], row["places"][0]["line"]) for row in markers],
                          list(zip(names, [1, 3, 2])))
+
+    def test_init_leaves_out_more_domains_than_a_config_holds(self):
+        self.write("A.kt", "".join(call(f"section {i}") for i in range(20000)))
+        self.assertIn("too many", self.lagmap("init", self.write("trace", App())).stderr)
+        self.lagmap("analyze", "trace")
