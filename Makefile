@@ -54,7 +54,7 @@ $(BUILD)/embedded.c: scripts/embed $(EMBEDDED) $(BUILD)/embedded.list
 # Rewritten only when the list changes, so that removing a file rebuilds too.
 $(BUILD)/embedded.list: FORCE
 	@mkdir -p $(@D)
-	@echo '$(EMBEDDED)' | cmp -s - $@ || echo '$(EMBEDDED)' >$@
+	@list='$(EMBEDDED:$(BUILD)/%=%)'; echo "$$list" | cmp -s - $@ || echo "$$list" >$@
 
 # $(call tested,FOLDER): not empty unless TESTS leaves out all the tests in FOLDER.
 tested = $(shell find $1 -path '*$(TESTS)*' -print -quit)
