@@ -1,10 +1,7 @@
-import java.util.Arrays;
-
-/**
- * Calls a small method in rounds, and prints the nanoseconds that a call took in the median one.
- */
+/** Calls a small method often, and prints the mean nanoseconds of a call once the JIT is warm. */
 public final class ProbeCost {
-    private static final int ROUNDS = 15;
+    private static final int WARM_ROUNDS = 5;
+    private static final int TIMED_ROUNDS = 10;
 
     private static int state = 1;
 
@@ -12,14 +9,14 @@ public final class ProbeCost {
 
     public static void main(String[] arguments) {
         int calls = Integer.parseInt(arguments[0]);
-        long[] times = new long[ROUNDS];
-        for (int round = 0; round < ROUNDS; round++) {
-            long start = System.nanoTime();
+        long start = 0;
+        for (int round = -WARM_ROUNDS; round < TIMED_ROUNDS; round++) {
+            if (round == 0) {
+                start = System.nanoTime();
+            }
             repeat(calls);
-            times[round] = System.nanoTime() - start;
         }
-        Arrays.sort(times);
-        System.out.println((double) times[ROUNDS / 2] / calls);
+        System.out.println((double) (System.nanoTime() - start) / TIMED_ROUNDS / calls);
     }
 
     private static void repeat(int calls) {
