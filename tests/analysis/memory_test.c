@@ -7,7 +7,7 @@
 #include "report/report_markdown.h"
 #include "support/unit.h"
 
-/* Each run takes a while under the sanitizers. EVERY_ALLOCATION=1 tries them all. */
+/* Each run takes a while under the sanitizers. `make faults` tries them all. */
 #define TRIALS 80
 
 #define LINE(task, ms, body) task " (100) [000] .... 1.0" ms "000: " body "\n"
@@ -121,7 +121,7 @@ static void any_allocation_may_fail(void **state)
 	struct lm_buf expected = { 0 };
 	assert_int_equal(describe_trace(0, &expected), 0);
 	size_t total = allocations, refused = 0;
-	size_t step = getenv("EVERY_ALLOCATION") ? 1 : total / TRIALS + 1;
+	size_t step = getenv("EVERY_FAULT") ? 1 : total / TRIALS + 1;
 	for (size_t failing = 1; failing <= total; failing += step) {
 		struct lm_buf text = { 0 };
 		int rc = describe_trace(failing, &text);
