@@ -4,8 +4,10 @@ DATA_DIR = $(DESTDIR)$(PREFIX)/share
 DOC_DIR = $(DATA_DIR)/doc/lagmap
 INSTALLED_PROGRAM = $(DESTDIR)$(PREFIX)/bin/lagmap
 INSTALLED_MAN_PAGE = $(DATA_DIR)/man/man1/lagmap.1
-INSTALLED_COMPLETION = $(DATA_DIR)/bash-completion/completions/lagmap
-FILLED := $(BUILD)/lagmap.1 $(BUILD)/completion.bash
+INSTALLED_BASH = $(DATA_DIR)/bash-completion/completions/lagmap
+# Debian's zsh looks in the first under /usr, and in the second elsewhere.
+INSTALLED_ZSH = $(DATA_DIR)/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_lagmap
+FILLED := $(addprefix $(BUILD)/,lagmap.1 completion.bash completion.zsh)
 
 all: $(FILLED)
 
@@ -19,11 +21,12 @@ $(FILLED): $(BUILD)/%: packaging/% $(BUILD)/fill
 install: all
 	install -D $(BUILD)/lagmap "$(INSTALLED_PROGRAM)"
 	install -D -m 644 $(BUILD)/lagmap.1 "$(INSTALLED_MAN_PAGE)"
-	install -D -m 644 $(BUILD)/completion.bash "$(INSTALLED_COMPLETION)"
+	install -D -m 644 $(BUILD)/completion.bash "$(INSTALLED_BASH)"
+	install -D -m 644 $(BUILD)/completion.zsh "$(INSTALLED_ZSH)"
 	install -D -m 644 -t "$(DATA_DIR)/lagmap/schema" schema/*.json
 	install -D -m 644 -t "$(DOC_DIR)" README.md LICENSE
-	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*.md
+	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*
 
 uninstall:
-	rm -f "$(INSTALLED_PROGRAM)" "$(INSTALLED_MAN_PAGE)" "$(INSTALLED_COMPLETION)"
+	rm -f "$(INSTALLED_PROGRAM)" "$(INSTALLED_MAN_PAGE)" "$(INSTALLED_BASH)" "$(INSTALLED_ZSH)"
 	rm -rf "$(DATA_DIR)/lagmap" "$(DOC_DIR)"

@@ -4,7 +4,7 @@
 _lagmap() {
 	# Each command's options; one that takes a value is followed by = and its placeholder.
 	local -A options=(
-		# @COMPLETION_COMMANDS@
+		# @BASH_COMMANDS@
 	)
 	local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
 	local command=${COMP_WORDS[1]} words='' option

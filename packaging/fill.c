@@ -63,7 +63,7 @@ static void put_man_command(struct lm_buf *out, const struct lm_command *command
 	lm_buf_puts(out, ".EE\n.RE\n");
 }
 
-static void put_completion_command(struct lm_buf *out, const struct lm_command *command)
+static void put_bash_command(struct lm_buf *out, const struct lm_command *command)
 {
 	lm_buf_printf(out, "\t\t[%s]='", command->name);
 	const struct lm_option *option;
@@ -75,6 +75,58 @@ static void put_completion_command(struct lm_buf *out, const struct lm_command *
 			lm_buf_printf(out, " -%c%s%s", option->letter, equals, value);
 	}
 	lm_buf_puts(out, "'\n");
+}
+
+/* Inside single quotes, where zsh's completion also gives a meaning to brackets and colons. */
+static void put_zsh_text(struct lm_buf *out, const char *text)
+{
+	for (; *text; text++) {
+		if (*text == '\'')
+			lm_buf_puts(out, "'\\'");
+		else if (strchr("[]:\\", *text))
+			lm_buf_putc(out, '\\');
+		lm_buf_putc(out, *text);
+	}
+}
+
+static void put_zsh_summary(struct lm_buf *out, const struct lm_command *command)
+{
+	lm_buf_printf(out, "\t'%s:", command->name);
+	put_zsh_text(out, command->summary);
+	lm_buf_puts(out, "'\n");
+}
+
+static void put_zsh_value(struct lm_buf *out, const char *placeholder)
+{
+	lm_buf_putc(out, ':');
+	put_zsh_text(out, placeholder);
+	if (!strchr(placeholder, '|')) {
+		lm_buf_puts(out, strcmp(placeholder, "DIR") ? ":_files" : ":_files -/");
+		return;
+	}
+	lm_buf_puts(out, ":(");
+	for (const char *at = placeholder; *at; at++)
+		lm_buf_putc(out, *at == '|' ? ' ' : *at);
+	lm_buf_putc(out, ')');
+}
+
+static void put_zsh_command(struct lm_buf *out, const struct lm_command *command)
+{
+	lm_buf_printf(out, "%s) options=(\n", command->name);
+	const struct lm_option *option;
+	for (size_t i = 0; (option = lm_command_option(command, i)); i++) {
+		lm_buf_puts(out, "\t'*'");
+		if (option->letter)
+			lm_buf_printf(out, "{-%c%s,", option->letter, option->value ? "+" : "");
+		lm_buf_printf(out, "--%s%s%s'[", option->name, option->value ? "=" : "",
+			      option->letter ? "}" : "");
+		put_zsh_text(out, option->help);
+		lm_buf_putc(out, ']');
+		if (option->value)
+			put_zsh_value(out, option->value);
+		lm_buf_puts(out, "'\n");
+	}
+	lm_buf_puts(out, ") ;;\n");
 }
 
 static void put_commands(struct lm_buf *out,
@@ -91,8 +143,12 @@ static void fill(struct lm_buf *out, struct lm_span rest)
 			lm_buf_puts(out, LM_VERSION);
 		} else if (lm_span_skip(&rest, "@MAN_COMMANDS@\n")) {
 			put_commands(out, put_man_command);
-		} else if (lm_span_skip(&rest, "\t\t# @COMPLETION_COMMANDS@\n")) {
-			put_commands(out, put_completion_command);
+		} else if (lm_span_skip(&rest, "\t\t# @BASH_COMMANDS@\n")) {
+			put_commands(out, put_bash_command);
+		} else if (lm_span_skip(&rest, "\t# @ZSH_SUMMARIES@\n")) {
+			put_commands(out, put_zsh_summary);
+		} else if (lm_span_skip(&rest, "# @ZSH_COMMANDS@\n")) {
+			put_commands(out, put_zsh_command);
 		} else {
 			lm_buf_putc(out, *rest.at);
 			rest = lm_span_after(rest, 1);

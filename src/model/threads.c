@@ -51,7 +51,8 @@ uint32_t lm_thread_start(struct lm_model *model, int32_t tid, int64_t ts)
 		.blocked = LM_NONE,
 		.binder_call = LM_NONE,
 	};
-	if (model->failed ||
+	/* There is room for the idle task from the start, so that a failure can fall back on it. */
+	if ((model->failed && utid != LM_IDLE) ||
 	    !lm_model_kept(model, lm_vec_append(&model->threads, work) &&
 					  lm_table_add_null(&threads->table) == utid))
 		return LM_IDLE;

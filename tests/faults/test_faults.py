@@ -85,7 +85,7 @@ class Faults(Case):
                 done, _ = self.attempt(command, preload)
                 count = int(re.search(r"allocations: (\d+)", done.stderr)[1])
                 refusals = self.check(command, count, lambda n: [*preload, f"FAIL_ALLOCATION={n}"],
-                                      "out of memory|Cannot allocate memory")
+                                      "out of memory|Cannot allocate memory|address space")
                 self.assertGreater(refusals, 10)
 
     def test_any_write_may_fail(self):

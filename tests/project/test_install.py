@@ -4,7 +4,7 @@ import re
 import shutil
 import subprocess
 
-from support.case import BUILD, ROOT, Case
+from support.case import BUILD, ROOT, Case, require
 from support.surface import commands, flags
 
 
@@ -61,7 +61,7 @@ class Install(Case):
             for flag in flags(command):
                 self.assertRegex(text, rf"(?m)^       (-\w, )?{flag}\b")
 
-    def test_completion(self):
+    def test_bash_completion(self):
         self.assertEqual(self.complete(""), {*commands(), "--help", "--version"})
         self.assertEqual(self.complete("help", "an"), {"analyze"})
         for command in commands():
@@ -70,3 +70,21 @@ class Install(Case):
         self.assertEqual(self.complete("query", "--format", ""), {"table", "csv", "json"})
         self.assertEqual(self.complete("query", "--format", "=", "c"), {"csv"})
         self.assertEqual(self.complete("query", "tra"), set(), "file names are left to bash")
+
+    def test_zsh_completion(self):
+        """Typed into a real shell, where lagmap only notes its words."""
+        require("zsh")
+        self.write(".zshrc", f"""fpath=('{self.prefix}/share/zsh/site-functions' $fpath)
+                                 autoload -U compinit; compinit -u -D
+                                 lagmap() {{ print -r -- $* >>completed }}
+                                 precmd() {{ print ready }}""")
+        self.write("trace.pftrace", "")
+        typed = ["ana\t", "query --form\tc\t", "analyze tra\t", "help conv\t",
+                 *(f"{command} --hel\t" for command in commands())]
+        script = """zmodload zsh/zpty; ZDOTDIR=$PWD zpty shell zsh -d -i
+                    zpty -r shell seen '*ready*'
+                    for line; zpty -w shell "lagmap $line" && zpty -r shell seen '*ready*'"""
+        self.run_tool("timeout", "100", "zsh", "-fc", script, "zsh", *typed)
+        self.assertEqual((self.folder / "completed").read_text().splitlines(),
+                         ["analyze", "query --format=csv", "analyze trace.pftrace", "help convert",
+                          *(f"{command} --help" for command in commands())])
