@@ -15,4 +15,5 @@ BENCHMARKS = {
     "lifecycle": "realtime.bench_lifecycle",
     "jvm": "jvm.bench_probes",
     "index": "source.bench_index",
+    "retrace": "retrace.bench_retrace",
 }

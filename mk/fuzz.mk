@@ -19,8 +19,8 @@ $(FUZZED)/sql_fuzz: $(SQL_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 SYMBOLS_FUZZ_SOURCES := $(filter src/symbols/%,$(SOURCES)) tests/support/rewrite.c
 $(FUZZED)/symbols_fuzz: $(SYMBOLS_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 
-# The seeds are the files that the readers' and the model's tests write.
-SEED_TESTS = $(wildcard tests/read/test_*.py tests/model/test_*.py)
+# The seeds are the files that the tests of the readers, the model and thread dumps write.
+SEED_TESTS = $(wildcard tests/read/test_*.py tests/model/test_*.py tests/source/anr/test_*.py)
 $(FUZZED)/seeds: $(SEED_TESTS) | $(BUILD)/lagmap
 	@rm -rf $@
 	@mkdir -p $@

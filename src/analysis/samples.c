@@ -26,6 +26,9 @@ static const char *copy_text(struct tree *tree, struct lm_span text, bool *has_r
 
 static bool add_frame(struct tree *tree, struct lm_span name, struct lm_span library, bool is_real)
 {
+	/* Android's profiler makes up a frame where unwinding failed. */
+	if (lm_span_starts(name, "ERROR "))
+		name.size = 0;
 	struct lm_span method = lm_java_symbol_in(name, is_real ? lm_span_of("") : library);
 	bool has_room = true;
 	struct lm_sampled_frame frame = { copy_text(tree, method.at ? method : name, &has_room),

@@ -46,7 +46,7 @@ const struct lm_command lm_command_guide = {
 	.most = 1,
 	.summary = "explain how the commands work together",
 	.description = "Prints a page of advice. The topics are overview (the default), setup,\n"
-		       "detectors and compare.",
+		       "detectors, compare and anr.",
 	.examples = "lagmap guide\nlagmap guide compare",
 	.run = run,
 };

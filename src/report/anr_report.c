@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/version.h"
-#include "report/report_places.h"
+#include "report/retraced.h"
 
 #define ANR_SCHEMA 1
 

@@ -4,6 +4,7 @@
 #include "analysis/origins.h"
 #include "report/code_cell.h"
 #include "report/report_samples.h"
+#include "report/retraced.h"
 #include "source/names.h"
 #include "source/place.h"
 
@@ -200,14 +201,6 @@ static bool add_warning(json_t *report, struct lm_warning warning)
 {
 	json_t *made = json_pack("{ss so}", "id", warning.id, "text", lm_json_text(warning.text));
 	return json_array_append_new(json_object_get(report, "warnings"), made) == 0;
-}
-
-json_t *lm_report_retraced(const struct lm_retrace *batch, const char *mapping)
-{
-	if (!batch->changed)
-		return json_null();
-	return json_pack("{so sI sI}", "mapping", lm_json_text(mapping), "frames",
-			 (json_int_t)batch->changed, "unplaced", (json_int_t)batch->unplaced);
 }
 
 static bool conclude(const struct placing *placing, json_t *report)

@@ -7,12 +7,8 @@
 #define LM_REPORT_PLACES_H
 
 #include "report/report_json.h"
-#include "source/retrace/retrace.h"
 
 /* Fills each row's `places` and `code`, sets `retraced`, and appends to `warnings`. */
 int lm_report_place(const struct lm_repeats *repeats, json_t *report, struct lm_error *err);
-
-/* What the mapping did to a batch; null if it changed nothing. */
-json_t *lm_report_retraced(const struct lm_retrace *batch, const char *mapping);
 
 #endif

@@ -1,10 +1,12 @@
 /* Whichever allocation fails, the analysis says so or gives the right answer, and leaks nothing. */
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "report/name_list.h"
 #include "report/probe.h"
 #include "report/report_json.h"
 #include "report/report_markdown.h"
+#include "support/anr.h"
 #include "support/unit.h"
 
 /* Each run takes a while under the sanitizers. `make faults` tries them all. */
@@ -114,17 +116,30 @@ static int describe_trace(size_t failing, struct lm_buf *out)
 	return out->failed ? LM_ENOMEM : rc;
 }
 
-static void any_allocation_may_fail(void **state)
+static int describe_dump(size_t failing, struct lm_buf *out)
 {
-	(void)state;
+	struct lm_buf both = { 0 };
+	struct lm_error err;
+	doomed = 0;
+	assert_int_equal(
+		lm_file_read("tests/fuzz/cases/anr/dump-and-mapping", SIZE_MAX, &err, &both), 0);
+	allocations = 0;
+	doomed = failing;
+	int rc = test_explain_anr(lm_buf_span(&both), lm_buf_span(&both), out);
+	lm_buf_deinit(&both);
+	return rc;
+}
+
+static void fail_allocations(int (*describe)(size_t failing, struct lm_buf *out))
+{
 	json_set_alloc_funcs(__wrap_malloc, free);
 	struct lm_buf expected = { 0 };
-	assert_int_equal(describe_trace(0, &expected), 0);
+	assert_int_equal(describe(0, &expected), 0);
 	size_t total = allocations, refused = 0;
 	size_t step = getenv("EVERY_FAULT") ? 1 : total / TRIALS + 1;
 	for (size_t failing = 1; failing <= total; failing += step) {
 		struct lm_buf text = { 0 };
-		int rc = describe_trace(failing, &text);
+		int rc = describe(failing, &text);
 		if (rc ? rc != LM_ENOMEM
 		       : !lm_span_equal(lm_buf_span(&text), lm_buf_span(&expected)))
 			fail_msg("allocation %zu of %zu: status %d", failing, total, rc);
@@ -135,8 +150,21 @@ static void any_allocation_may_fail(void **state)
 	lm_buf_deinit(&expected);
 }
 
+static void in_a_trace(void **state)
+{
+	(void)state;
+	fail_allocations(describe_trace);
+}
+
+static void in_a_thread_dump(void **state)
+{
+	(void)state;
+	fail_allocations(describe_dump);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(any_allocation_may_fail) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(in_a_trace),
+					    cmocka_unit_test(in_a_thread_dump) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 #include "read/ftrace/ftrace.h"
 #include "read/json/json.h"
 #include "read/proto/proto.h"
+#include "support/anr.h"
 #include "support/load.h"
 #include "support/method_map.h"
 #include "support/rewrite.h"
@@ -12,10 +13,29 @@
 #include "support/source.h"
 #include "support/unit.h"
 
-typedef void exercise_fn(lm_format_open_fn *open, struct lm_span bytes);
+struct target {
+	const char *name;
+	void (*exercise)(struct lm_span bytes); /* NULL for a kind of trace */
+	lm_format_open_fn *open;
+};
 
-static void replay(const char *pattern, exercise_fn *exercise, lm_format_open_fn *open)
+static struct target targets[] = {
+	{ "containers" },
+	{ "ftrace", .open = lm_ftrace_open },
+	{ "json", .open = lm_json_trace_open },
+	{ "proto", .open = lm_proto_open },
+	{ "sql", test_exercise_script },
+	{ "method_map", test_exercise_method_map },
+	{ "symbols", test_exercise_symbolize },
+	{ "source", test_exercise_source },
+	{ "anr", test_exercise_anr },
+};
+
+static void replay(void **state)
 {
+	const struct target *target = *state;
+	char pattern[64];
+	snprintf(pattern, sizeof(pattern), "tests/fuzz/cases/%s/*", target->name);
 	glob_t found;
 	assert_int_equal(glob(pattern, 0, NULL, &found), 0);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -23,90 +43,20 @@ static void replay(const char *pattern, exercise_fn *exercise, lm_format_open_fn
 		struct lm_error err;
 		print_message("%s\n", found.gl_pathv[i]);
 		assert_int_equal(lm_file_read(found.gl_pathv[i], SIZE_MAX, &err, &bytes), 0);
-		exercise(open, lm_buf_span(&bytes));
+		if (target->exercise)
+			target->exercise(lm_buf_span(&bytes));
+		else
+			test_exercise(target->open, lm_buf_span(&bytes));
 		lm_buf_deinit(&bytes);
 	}
 	globfree(&found);
 }
 
-static void containers(void **state)
-{
-	(void)state;
-	replay("tests/fuzz/cases/containers/*", test_exercise, NULL);
-}
-
-static void ftrace(void **state)
-{
-	(void)state;
-	replay("tests/fuzz/cases/ftrace/*", test_exercise, lm_ftrace_open);
-}
-
-static void json(void **state)
-{
-	(void)state;
-	replay("tests/fuzz/cases/json/*", test_exercise, lm_json_trace_open);
-}
-
-static void proto(void **state)
-{
-	(void)state;
-	replay("tests/fuzz/cases/proto/*", test_exercise, lm_proto_open);
-}
-
-static void exercise_script(lm_format_open_fn *open, struct lm_span bytes)
-{
-	(void)open;
-	test_exercise_script(bytes);
-}
-
-static void sql(void **state)
-{
-	(void)state;
-	replay("tests/fuzz/cases/sql/*", exercise_script, NULL);
-}
-
-static void exercise_method_map(lm_format_open_fn *open, struct lm_span bytes)
-{
-	(void)open;
-	test_exercise_method_map(bytes);
-}
-
-static void method_map(void **state)
-{
-	(void)state;
-	replay("tests/fuzz/cases/method_map/*", exercise_method_map, NULL);
-}
-
-static void exercise_symbols(lm_format_open_fn *open, struct lm_span bytes)
-{
-	(void)open;
-	test_exercise_symbolize(bytes);
-}
-
-static void symbols(void **state)
-{
-	(void)state;
-	replay("tests/fuzz/cases/symbols/*", exercise_symbols, NULL);
-}
-
-static void exercise_source(lm_format_open_fn *open, struct lm_span bytes)
-{
-	(void)open;
-	test_exercise_source(bytes);
-}
-
-static void source(void **state)
-{
-	(void)state;
-	replay("tests/fuzz/cases/source/*", exercise_source, NULL);
-}
-
 int main(void)
 {
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(containers), cmocka_unit_test(source),	 cmocka_unit_test(ftrace),
-		cmocka_unit_test(json),	      cmocka_unit_test(proto),	 cmocka_unit_test(sql),
-		cmocka_unit_test(method_map), cmocka_unit_test(symbols),
-	};
+	struct CMUnitTest tests[LM_COUNT(targets)];
+	for (size_t i = 0; i < LM_COUNT(targets); i++)
+		tests[i] = (struct CMUnitTest){ targets[i].name, replay,
+						.initial_state = &targets[i] };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

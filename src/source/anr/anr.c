@@ -137,8 +137,9 @@ static const struct lm_stack_entry *find_taker(const struct lm_anr *anr, const s
 	const struct lm_stack_entry *entry =
 		bsearch(frame, stack->entries.items, stack->entries.count, sizeof(*entry),
 			compare_recorded);
-	while (entry && entry != stack->entries.items && entry[-1].recorded == frame)
-		entry--;
+	/* The note does not say which of the inlined methods took it; the outermost covers them. */
+	while (entry && entry->is_inlined)
+		entry++;
 	return entry;
 }
 

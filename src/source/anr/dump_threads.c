@@ -5,9 +5,16 @@
 #include "symbols/demangle.h"
 
 enum section {
-	SECTION_STATISTICS, /* the runtime's own, which stand around the threads */
+	SECTION_ASIDE, /* the runtime's statistics, which stand around the threads; a later report
+			*/
 	SECTION_THREAD,
 	SECTION_FOREIGN, /* a thread in another source's words, quoted from elsewhere */
+};
+
+struct reader {
+	struct lm_dump *dump;
+	enum section section;
+	size_t main_threads;
 };
 
 /* Lines of a thread that say nothing about the ANR. */
@@ -133,27 +140,40 @@ static bool find_unwound_methods(struct lm_dump *dump, struct lm_dump_thread *th
 	return true;
 }
 
+static bool take_header(struct reader *reader, const struct lm_thread_line *header)
+{
+	struct lm_dump *dump = reader->dump;
+	if ((header->format == LM_DUMP_CRASHLYTICS) != (dump->format == LM_DUMP_CRASHLYTICS)) {
+		reader->section = SECTION_FOREIGN;
+		return true;
+	}
+	/* Reports that were pasted one after the other each begin with a main thread. */
+	reader->main_threads += header->tid == 1 && !repeats_last_header(dump, header);
+	reader->section = reader->main_threads > 1 ? SECTION_ASIDE : SECTION_THREAD;
+	return reader->section == SECTION_ASIDE || add_thread(dump, header);
+}
+
+static bool take_line(struct reader *reader, struct lm_span line)
+{
+	struct lm_thread_line header;
+	if (lm_parse_thread_line(line, &header))
+		return take_header(reader, &header);
+	if (starts_with_any(line, statistics_openers, LM_COUNT(statistics_openers)))
+		reader->section = SECTION_ASIDE;
+	if (!reader->dump->threads.count && lm_span_starts(line, "DALVIK THREADS ("))
+		reader->dump->announced_threads = lm_number_after(line, "(");
+	return reader->section != SECTION_THREAD || read_body_line(reader->dump, line);
+}
+
 bool lm_dump_read_threads(struct lm_dump *dump, struct lm_lines lines)
 {
-	enum section section = SECTION_STATISTICS;
+	struct reader reader = { dump, SECTION_ASIDE };
 	bool has_room = true;
 	for (const struct lm_span *line = lines.begin; line != lines.end && has_room; line++) {
-		struct lm_thread_line header;
-		if (lm_parse_thread_line(*line, &header)) {
-			bool is_foreign = (header.format == LM_DUMP_CRASHLYTICS) !=
-					  (dump->format == LM_DUMP_CRASHLYTICS);
-			section = is_foreign ? SECTION_FOREIGN : SECTION_THREAD;
-			has_room = is_foreign || add_thread(dump, &header);
-		} else if (starts_with_any(*line, statistics_openers,
-					   LM_COUNT(statistics_openers))) {
-			section = SECTION_STATISTICS;
-		} else if (section == SECTION_THREAD) {
-			has_room = read_body_line(dump, *line);
-		} else if (lm_span_starts(*line, "DALVIK THREADS (")) {
-			dump->announced_threads = lm_number_after(*line, "(");
-		}
-		dump->unread_lines += section == SECTION_FOREIGN;
+		has_room = take_line(&reader, *line);
+		dump->unread_lines += reader.section == SECTION_FOREIGN;
 	}
+	dump->other_entries += reader.main_threads ? reader.main_threads - 1 : 0;
 	lm_vec_for_each(struct lm_dump_thread, thread, &dump->threads)
 		has_room = has_room && find_unwound_methods(dump, thread);
 	return has_room;

@@ -85,13 +85,14 @@ static bool is_managed_code(struct lm_span library)
 	return false;
 }
 
-/* C compilers put dots in names too: "sort.cold", "copy.part.0". */
+/* C compilers put dots in names too: "sort.cold", "copy.part.0". An unwinder writes "?" for a
+ * class that it cannot name. */
 static bool is_dotted_name(struct lm_span name)
 {
 	struct lm_span method = lm_java_method(name);
 	return lm_java_class(name).size && method.size && !isdigit((unsigned char)*method.at) &&
 	       !lm_span_is(method, "cold") && !lm_span_starts(name, "_Z") &&
-	       !memchr(name.at, ':', name.size);
+	       !lm_span_starts(name, "?") && !memchr(name.at, ':', name.size);
 }
 
 struct lm_span lm_java_symbol_in(struct lm_span name, struct lm_span library)

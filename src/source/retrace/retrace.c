@@ -106,11 +106,12 @@ static void weigh_frame(struct run *run, const struct lm_lookup *lookup)
 }
 
 /* A class that kept its name has the same one in a debug build, where its lines are real. */
-static bool applies_to(const struct run *run, const struct lm_lookup *lookup)
+static bool applies_to(const struct run *run, const struct lm_lookup *lookup,
+		       enum lm_request_kind kind)
 {
 	return real_class(run, lookup).at &&
 	       mapping_named_by(run, lookup->recorded) != NAMES_ANOTHER &&
-	       (run->is_minified || lost_its_file(lookup->recorded));
+	       (run->is_minified || kind == LM_REQUEST_CLASS || lost_its_file(lookup->recorded));
 }
 
 static bool resolve_all(struct run *run)
@@ -119,7 +120,7 @@ static bool resolve_all(struct run *run)
 	struct lm_retrace_request *requests = retrace->requests.items;
 	for (size_t i = 0; i < retrace->requests.count; i++) {
 		struct lm_lookup *lookup = &run->lookups[i];
-		if (!applies_to(run, lookup))
+		if (!applies_to(run, lookup, requests[i].kind))
 			continue;
 		uint32_t callee = requests[i].callee;
 		if (callee != LM_NONE && requests[callee].result.is_outline)
@@ -134,11 +135,13 @@ static bool resolve_all(struct run *run)
 	return true;
 }
 
+/* A lock's class is no sign of minified frames: a crash console retraces those and not it. */
 static bool apply(struct run *run)
 {
 	struct lm_retrace *retrace = run->retrace;
 	for (size_t i = 0; i < retrace->requests.count; i++)
-		weigh_frame(run, &run->lookups[i]);
+		if (retrace->requests.items[i].kind != LM_REQUEST_CLASS)
+			weigh_frame(run, &run->lookups[i]);
 	if (run->other_id && !run->id_matches)
 		return warn(retrace, "mapping_id_differs",
 			    lm_arena_printf(
