@@ -28,13 +28,13 @@ $(BUILD)/lagmap.jar: $(wildcard sdk/jni/java/lagmap/*.java)
 	$(JAVAC) --release 8 -d $(BUILD)/java/runtime $^
 	$(JAR) -c -f $@ -C $(BUILD)/java/runtime .
 
-# It shares liblagmap.so, and so one capture, with any native code of the program. That library
-# lies beside it in a build, and one folder up once installed.
+# It shares liblagmap.so, and so one capture, with any native code of the program. That library,
+# or a link to it, lies beside it.
 JNI_OBJECTS := $(patsubst %.c,$(BUILD)/sdk-obj/%.o,$(wildcard sdk/jni/*.c))
 $(JNI_OBJECTS): SDK_CPPFLAGS += $(JNI_CPPFLAGS)
 $(BUILD)/liblagmap_jni.so: $(JNI_OBJECTS) $(BUILD)/liblagmap.so
 	$(CC) $(CFLAGS) -shared $(LDFLAGS) $(JNI_OBJECTS) -L$(BUILD) -llagmap -o $@ \
-		-Wl,-z,defs,-rpath,'$$ORIGIN:$$ORIGIN/..'
+		-Wl,-z,defs,-rpath,'$$ORIGIN'
 
 # The programs that the tests and the benchmark instrument and run.
 FIXTURE_JARS := $(addprefix /usr/share/java/,guava.jar js.jar asm.jar)
@@ -67,9 +67,10 @@ uninstall: uninstall-jvm
 
 install-jvm: $(JVM_PARTS)
 	install -D -m 644 -t "$(JVM_DIR)" $^
+	ln -sfr "$(DESTDIR)$(LIBDIR)/$(SDK_SONAME)" "$(JVM_DIR)"
 
 uninstall-jvm:
-	rm -f $(foreach part,$(notdir $(JVM_PARTS)),"$(JVM_DIR)/$(part)")
+	rm -f $(foreach part,$(notdir $(JVM_PARTS)) $(SDK_SONAME),"$(JVM_DIR)/$(part)")
 
 TIDY_FLAGS += $(JNI_CPPFLAGS)
 JAVA_FILES = $(call project_files,-name '*.java')
