@@ -147,12 +147,10 @@ enum lagmap_rt_total {
 #ifndef LAGMAP_DISABLE
 
 /* Without `noplt`, a first call into the shared library would run the dynamic linker. */
-#if defined(__GNUC__) && !defined(__clang__)
+#if __has_attribute(noplt)
 #define LAGMAP_RT_API __attribute__((visibility("default"), noplt))
-#elif defined(__GNUC__)
-#define LAGMAP_RT_API __attribute__((visibility("default")))
 #else
-#define LAGMAP_RT_API
+#define LAGMAP_RT_API __attribute__((visibility("default")))
 #endif
 
 /* Allocates and touches all the memory that the recorder will use. Returns 0 and sets *ret, which
@@ -206,7 +204,8 @@ LAGMAP_RT_API int lagmap_rt_recover(struct lagmap_rt **rt, int64_t next_generati
 
 #else
 
-static inline int lagmap_rt_disabled_(size_t unevaluated)
+/* A call, so that its result may be ignored; always inlined, so that it leaves no symbol. */
+__attribute__((always_inline)) static inline int lagmap_rt_disabled_(size_t unevaluated)
 {
 	(void)unevaluated;
 	return 0;

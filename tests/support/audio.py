@@ -89,8 +89,8 @@ class Generation:
     def counters(self, **changes):
         """Returns the capture, since this usually ends it."""
         admissions = self.counts["admission"]
-        records = sum(map(self.counts.get, ("terminal", "eligible", "delivery", "recovery"),
-                          [0] * 4))
+        records = sum(self.counts[name]
+                      for name in ("terminal", "eligible", "delivery", "recovery"))
         self.event("counters", dict(
             capture_admissions=True, admissions_attempted=admissions,
             admissions_enqueued=admissions, admissions_dropped=0, admissions_drained=admissions,
