@@ -73,7 +73,8 @@ uninstall-jvm:
 	rm -f $(foreach part,$(notdir $(JVM_PARTS)) $(SDK_SONAME),"$(JVM_DIR)/$(part)")
 
 TIDY_FLAGS += $(JNI_CPPFLAGS)
-JAVA_FILES = $(call project_files,-name '*.java')
+# Other tests' Java files are input whose layout matters.
+JAVA_FILES = $(sort $(shell find instrument sdk/jni tests/jvm bench examples -name '*.java'))
 
 # Building is the other half of the lint: every warning of javac is an error.
 lint: lint-java
