@@ -6,6 +6,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
+VERSION := $(shell sed -n 's/.*LM_VERSION "\(.*\)"/\1/p' src/base/version.h)
 
 PACKAGES := sqlite3 zlib libdeflate libzstd libzip yaml-0.1 libmd jansson expat libedit libtracecmd libtraceevent libdw
 ifneq ($(MAKECMDGOALS),clean)

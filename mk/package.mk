@@ -2,7 +2,6 @@
 # make deb             a Debian package of what `make install` installs
 # make test-packages   builds lagmap anew from that tarball and from a clone, and runs both
 
-VERSION := $(shell sed -n 's/.*LM_VERSION "\(.*\)"/\1/p' src/base/version.h)
 TARBALL := $(BUILD)/lagmap-$(VERSION).tar.gz
 DEB_ROOT := $(abspath $(BUILD))/deb
 

@@ -68,14 +68,13 @@ all bench: $(BUILD)/liblagmap.a $(BUILD)/liblagmap.so
 
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
-SDK_VERSION = $(shell sed -n 's/.*LM_VERSION "\(.*\)"/\1/p' src/base/version.h)
 
 # $(call sdk_fill,TEMPLATE,FOLDER): installs it there. Paths are relative to the file, so that the
 # installed tree can be moved.
 sdk_relative = $$(realpath -ms --relative-to="$1" "$2")
 define sdk_fill
 install -d "$(DESTDIR)$2"
-sed -e 's|@VERSION@|$(SDK_VERSION)|' -e 's|@SONAME@|$(SDK_SONAME)|' \
+sed -e 's|@VERSION@|$(VERSION)|' -e 's|@SONAME@|$(SDK_SONAME)|' \
 	-e "s|@LIBDIR@|$(call sdk_relative,$2,$(LIBDIR))|" \
 	-e "s|@INCLUDEDIR@|$(call sdk_relative,$2,$(INCLUDEDIR))|" packaging/$1 >"$(DESTDIR)$2/$1"
 chmod 644 "$(DESTDIR)$2/$1"

@@ -63,7 +63,7 @@ class Install(Case):
 
     def test_bash_completion(self):
         self.assertEqual(self.complete(""), {*commands(), "--help", "--version"})
-        self.assertEqual(self.complete("help", "an"), {"analyze"})
+        self.assertEqual(self.complete("help", "ana"), {"analyze"})
         for command in commands():
             self.assertEqual(self.complete(command, "--"),
                              {flag for flag in flags(command) if flag.startswith("--")})
@@ -77,11 +77,11 @@ class Install(Case):
         self.write(".zshrc", f"""fpath=('{self.prefix}/share/zsh/site-functions' $fpath)
                                  autoload -U compinit; compinit -u -D
                                  lagmap() {{ print -r -- $* >>completed }}
-                                 precmd() {{ print ready }}""")
+                                 zle-line-init() {{ print ready }}; zle -N zle-line-init""")
         self.write("trace.pftrace", "")
         typed = ["ana\t", "query --form\tc\t", "analyze tra\t", "help conv\t",
                  *(f"{command} --hel\t" for command in commands())]
-        script = """zmodload zsh/zpty; ZDOTDIR=$PWD zpty shell zsh -d -i
+        script = """zmodload zsh/zpty; zpty shell env ZDOTDIR=. TERM=xterm zsh -d -i
                     zpty -r shell seen '*ready*'
                     for line; zpty -w shell "lagmap $line" && zpty -r shell seen '*ready*'"""
         self.run_tool("timeout", "100", "zsh", "-fc", script, "zsh", *typed)

@@ -1,0 +1,48 @@
+"""The manual's commands print what it shows. A page's `console` blocks run in turn, in one folder."""
+import os
+import re
+import subprocess
+
+from support.case import BUILD, ROOT, Case, require
+
+PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+OPTIONAL_PROGRAMS = {"java", "javac", "c++", "g++", "cmake"}
+
+
+def examples(page):
+    """A command goes on over lines that end in a backslash or inside quotes."""
+    blocks = re.findall(r"(?ms)^```console\n(.*?)^```", page.read_text())
+    command = r"""(?:[^\n\\'"]|\\[\s\S]|'[^']*'|"[^"]*")*"""
+    return re.findall(rf"(?m)^\$ ({command})\n((?:(?!\$ ).*\n)*)", "".join(blocks))
+
+
+def pattern_of(shown):
+    """A line of three dots stands for any number of lines."""
+    return r"(?:.*\n)*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n", shown)))
+
+
+class Manual(Case):
+    def check(self, page):
+        folder = self.folder / page.stem
+        folder.mkdir()
+        for name, target in (("build", BUILD), ("include", ROOT / "include")):
+            (folder / name).symlink_to(target)
+        subprocess.run(["cp", "-r", ROOT / "examples", folder], check=True)
+        env = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
+        for command, shown in examples(page):
+            require(*OPTIONAL_PROGRAMS.intersection(command.split()))
+            done = subprocess.run(["bash", "-c", command], cwd=folder, env=env, text=True,
+                                  stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
+            # Notes on standard error may be left out, but a failure must show.
+            candidates = (done.stdout, done.stderr + done.stdout, done.stdout + done.stderr)
+            printed = [text.replace(str(folder) + "/", "") for text in candidates]
+            if done.returncode not in (0, 1, 4) or done.returncode and not shown:
+                self.assertIn("error", shown, f"{command}\n{done.stderr}")
+            if not any(re.fullmatch(pattern_of(shown), text) for text in printed):
+                self.assertEqual(shown, printed[1], command)
+
+    def test_each_command_prints_what_is_shown(self):
+        self.assertGreater(sum(len(examples(page)) for page in PAGES), 20)
+        for page in PAGES:
+            with self.subTest(page.name):
+                self.check(page)
