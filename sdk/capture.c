@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define IDLE_STREAM_PAUSE (10 * LM_MILLISECOND)
+#define SHORTEST_PAUSE LM_MILLISECOND
+#define LONGEST_PAUSE (10 * LM_MILLISECOND)
 #define FLIGHT_PAUSE (100 * LM_MILLISECOND)
 #define NAME_LIFETIME (10 * LM_MILLISECOND)
 
@@ -19,7 +20,7 @@ struct lm_capture *lm_capture_create(uint32_t epoch, bool is_flight, uint64_t ex
 	capture->exited_bytes = exited_bytes;
 	capture->writer.file = -1;
 	lm_clock_choose();
-	lm_timescale_update(&capture->scale);
+	capture->busy_at = lm_timescale_update(&capture->scale).ns;
 	lm_rings_take_strays();
 	return capture;
 }
@@ -60,7 +61,7 @@ void lm_capture_destroy(struct lm_capture *capture)
 	}
 	lm_vec_deinit(&capture->cursors);
 	lm_writer_deinit(&capture->writer);
-	if (capture->writer.file >= 0)
+	if (lm_writer_has_file(&capture->writer))
 		close(capture->writer.file);
 	free(capture);
 }
@@ -107,20 +108,19 @@ static bool catch_up(struct lm_capture *capture, struct lm_cursor *cursor, int64
 	return has_news;
 }
 
-/* Returns the pause that the fullest ring allows. */
+/* Returns the pause that may follow. No thread can call for an earlier pass without a system call,
+ * so the pause grows only slowly after the start and after a burst. */
 static int64_t stream(struct lm_capture *capture, bool is_last)
 {
 	struct lm_reading now = lm_timescale_update(&capture->scale);
 	adopt_new_rings(capture);
-	int64_t pause = IDLE_STREAM_PAUSE;
-	bool has_news = false;
+	bool has_news = false, is_behind = false;
 	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors) {
 		has_news |= catch_up(capture, cursor, now.ns, is_last);
 		uint64_t waiting = cursor->end - cursor->at;
-		if (waiting > cursor->ring->mask / 4)
-			pause = 0;
-		else if (waiting > cursor->ring->mask / 64)
-			pause = LM_MIN(pause, LM_MILLISECOND);
+		is_behind |= waiting > cursor->ring->mask / 4;
+		if (waiting > cursor->ring->mask / 64)
+			capture->busy_at = now.ns;
 	}
 	struct lm_writer *writer = &capture->writer;
 	struct lm_merge merge = { writer, &capture->scale, is_last ? UINT64_MAX : now.ticks,
@@ -138,7 +138,8 @@ static int64_t stream(struct lm_capture *capture, bool is_last)
 		lm_writer_finish(writer, losses);
 	else if (has_news)
 		lm_writer_pause(writer, losses);
-	return pause;
+	int64_t calm = LM_MAX((now.ns - capture->busy_at) / 4, SHORTEST_PAUSE);
+	return is_behind ? 0 : LM_MIN(calm, LONGEST_PAUSE);
 }
 
 /* A streamed ring goes once it has been read; in flight mode the oldest go, to keep the cap. */

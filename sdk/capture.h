@@ -18,7 +18,7 @@ struct lm_capture {
 	LM_VEC(struct lm_cursor) cursors; /* the oldest first */
 	struct lm_packet_losses retired;  /* what was lost of rings that are gone, or had none */
 	uint64_t stated_drops;
-	int64_t merged_until;
+	int64_t merged_until, busy_at;
 	struct lm_timescale scale;
 };
 

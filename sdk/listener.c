@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/eventfd.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "clock.h"
@@ -14,18 +14,23 @@
 #define RETRY_PAUSE (100 * LM_MILLISECOND)
 
 enum {
-	STOP_SIGNAL,
 	LISTENER,
 	FIRST_CLIENT,
 	SOCKETS = FIRST_CLIENT + 4,
 };
 
 static struct {
-	bool is_running;
+	uint64_t identity; /* of the listening socket; 0 while there is none */
 	pthread_t thread;
 	atomic_int sockets[SOCKETS]; /* -1 where there is none */
 	uint32_t epochs[SOCKETS];    /* of the capture that each client started */
 } listener;
+
+static bool has_sockets(void)
+{
+	return listener.identity &&
+	       lm_file_identity(listener.sockets[LISTENER]) == listener.identity;
+}
 
 static void close_socket(size_t index)
 {
@@ -103,7 +108,6 @@ static void welcome(void)
 	close(socket);
 }
 
-/* It also ends if the program closes the descriptors, as some daemons do. */
 static void *listen_for_requests(void *unused)
 {
 	for (;;) {
@@ -111,7 +115,7 @@ static void *listen_for_requests(void *unused)
 		for (size_t i = 0; i < SOCKETS; i++)
 			polled[i] = (struct pollfd){ listener.sockets[i], POLLIN };
 		if (TEMP_FAILURE_RETRY(poll(polled, SOCKETS, -1)) < 0 ||
-		    polled[STOP_SIGNAL].revents || polled[LISTENER].revents & ~POLLIN)
+		    polled[LISTENER].revents & ~POLLIN || !has_sockets())
 			return unused;
 		for (size_t i = FIRST_CLIENT; i < SOCKETS; i++)
 			if (polled[i].revents)
@@ -123,14 +127,13 @@ static void *listen_for_requests(void *unused)
 
 int lm_listener_start(void)
 {
+	int socket = lm_control_listen();
+	if (socket < 0)
+		return socket;
 	for (size_t i = 0; i < SOCKETS; i++)
-		listener.sockets[i] = -1;
-	listener.is_running = true;
-	int rc = listener.sockets[LISTENER] = lm_control_listen();
-	if (rc >= 0 && (listener.sockets[STOP_SIGNAL] = eventfd(0, EFD_CLOEXEC)) < 0)
-		rc = -errno;
-	if (rc >= 0)
-		rc = lm_helper_start(&listener.thread, "lagmap-control", listen_for_requests);
+		listener.sockets[i] = i == LISTENER ? socket : -1;
+	listener.identity = lm_file_identity(socket);
+	int rc = lm_helper_start(&listener.thread, "lagmap-control", listen_for_requests);
 	if (rc)
 		lm_listener_forget();
 	return rc;
@@ -138,7 +141,7 @@ int lm_listener_start(void)
 
 void lm_listener_stop(void)
 {
-	if (listener.is_running && eventfd_write(listener.sockets[STOP_SIGNAL], 1) == 0) {
+	if (has_sockets() && shutdown(listener.sockets[LISTENER], SHUT_RDWR) == 0) {
 		lm_helper_join(listener.thread);
 		lm_listener_forget();
 	}
@@ -146,7 +149,8 @@ void lm_listener_stop(void)
 
 void lm_listener_forget(void)
 {
-	for (size_t i = 0; listener.is_running && i < SOCKETS; i++)
-		close_socket(i);
-	listener.is_running = false;
+	if (has_sockets())
+		for (size_t i = 0; i < SOCKETS; i++)
+			close_socket(i);
+	listener.identity = 0;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "capture.h"
@@ -148,7 +149,7 @@ static int check_own_file(struct lm_error *err)
 	int error = session.capture->writer.error;
 	return error ? lm_fail(err, -error, "%s: cannot write: %s",
 			       session.path.size ? lm_buf_text(&session.path) : "the trace",
-			       strerror(error))
+			       error == EBADF ? "the program closed the file" : strerror(error))
 		     : 0;
 }
 
@@ -195,6 +196,9 @@ static int stop(struct lm_error *err)
 		lm_bell_ring(&lm_rings_bell);
 		lm_helper_join(session.tender);
 	}
+	/* Closing would not do while a child that was just forked has the descriptor too. */
+	if (lm_writer_has_file(&session.capture->writer))
+		flock(session.capture->writer.file, LOCK_UN);
 	int rc = check_own_file(err);
 	clear();
 	return rc;

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -38,6 +39,12 @@ struct lm_span lm_read_start(const char *path, char *room, size_t size)
 	struct lm_span text = { room, (size_t)LM_MAX(count, 0) };
 	room[text.size] = '\0';
 	return text;
+}
+
+uint64_t lm_file_identity(int file)
+{
+	struct stat status;
+	return fstat(file, &status) == 0 ? (uint64_t)status.st_dev << 40 ^ status.st_ino : 0;
 }
 
 void lm_sleep(int64_t ns)

@@ -15,6 +15,10 @@ const char *lm_environment(const char *name);
 /* As much of a file as fits, followed by a NUL. Empty if it cannot be read. */
 struct lm_span lm_read_start(const char *path, char *room, size_t size);
 
+/* Tells open files apart; 0 if `file` is not open. Some programs close descriptors that are not
+ * theirs, and the library must not touch whatever gets the number next. */
+uint64_t lm_file_identity(int file);
+
 /* Less than a second. A signal may end it early. */
 void lm_sleep(int64_t ns);
 

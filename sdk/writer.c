@@ -1,6 +1,7 @@
 #include "writer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +11,7 @@
 
 void lm_writer_init(struct lm_writer *writer, const struct lm_format *format, int file)
 {
-	*writer = (struct lm_writer){ format, file, getpid() };
+	*writer = (struct lm_writer){ format, file, lm_file_identity(file), getpid() };
 }
 
 void lm_writer_deinit(struct lm_writer *writer)
@@ -18,6 +19,11 @@ void lm_writer_deinit(struct lm_writer *writer)
 	lm_buf_deinit(&writer->packets.bytes);
 	lm_map_deinit(&writer->iids);
 	lm_map_deinit(&writer->tracks);
+}
+
+bool lm_writer_has_file(const struct lm_writer *writer)
+{
+	return writer->identity && lm_file_identity(writer->file) == writer->identity;
 }
 
 void lm_writer_begin(struct lm_writer *writer, int64_t ts)
@@ -38,15 +44,18 @@ void lm_writer_flush(struct lm_writer *writer)
 	struct lm_buf *bytes = &writer->packets.bytes;
 	if (bytes->failed && !writer->error)
 		writer->error = ENOMEM;
+	if (!writer->error && !lm_writer_has_file(writer))
+		writer->error = EBADF;
 	if (!writer->error)
 		check(writer, lm_write_all(writer->file, lm_buf_span(bytes)));
 	bytes->size = 0;
 }
 
-static bool is_regular(const struct lm_writer *writer)
+static bool can_rewrite(const struct lm_writer *writer)
 {
 	struct stat status;
-	return fstat(writer->file, &status) == 0 && S_ISREG(status.st_mode);
+	return fstat(writer->file, &status) == 0 && S_ISREG(status.st_mode) &&
+	       !(fcntl(writer->file, F_GETFL) & O_APPEND);
 }
 
 /* Returns their size. */
@@ -62,9 +71,9 @@ static size_t put_losses(struct lm_writer *writer, struct lm_packet_losses losse
 void lm_writer_pause(struct lm_writer *writer, struct lm_packet_losses losses)
 {
 	losses.unfinished_writers = 1;
-	size_t size = is_regular(writer) ? put_losses(writer, losses) : 0;
+	size_t size = can_rewrite(writer) ? put_losses(writer, losses) : 0;
 	lm_writer_flush(writer);
-	if (size)
+	if (size && !writer->error)
 		check(writer, lseek(writer->file, -(off_t)size, SEEK_CUR) >= 0);
 }
 
@@ -72,7 +81,7 @@ void lm_writer_finish(struct lm_writer *writer, struct lm_packet_losses losses)
 {
 	put_losses(writer, losses);
 	lm_writer_flush(writer);
-	if (!writer->error && is_regular(writer))
+	if (!writer->error && can_rewrite(writer))
 		check(writer, ftruncate(writer->file, lseek(writer->file, 0, SEEK_CUR)) == 0);
 }
 

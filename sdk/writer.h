@@ -40,6 +40,7 @@ extern const struct lm_format lm_perfetto_format, lm_systrace_format;
 struct lm_writer {
 	const struct lm_format *format;
 	int file;
+	uint64_t identity;
 	int32_t pid;
 	bool has_header;
 	int error;	     /* the first failure, as an errno value; nothing is written after it */
@@ -51,6 +52,9 @@ struct lm_writer {
 /* Borrows `file`. */
 void lm_writer_init(struct lm_writer *writer, const struct lm_format *format, int file);
 void lm_writer_deinit(struct lm_writer *writer);
+
+/* False if there is none, or if the program has closed it. */
+bool lm_writer_has_file(const struct lm_writer *writer);
 
 /* Does nothing after the first time. */
 void lm_writer_begin(struct lm_writer *writer, int64_t ts);

@@ -112,11 +112,11 @@ LAGMAP_API const char *lagmap_error(void);
 #define LAGMAP_COUNTER(category, name, ...) LAGMAP_COUNT_(category, name, __VA_ARGS__, LAGMAP_LAST_)
 
 /* Typed arguments. Keys and strings are copied. */
-#define LAGMAP_INT(key, value) lagmap_arg_(key, LAGMAP_INT_, (uint64_t)(int64_t)(value), NULL)
-#define LAGMAP_UINT(key, value) lagmap_arg_(key, LAGMAP_UINT_, (uint64_t)(value), NULL)
-#define LAGMAP_BOOL(key, value) lagmap_arg_(key, LAGMAP_BOOL_, !!(value), NULL)
-#define LAGMAP_DOUBLE(key, value) lagmap_arg_(key, LAGMAP_DOUBLE_, lagmap_bits_(value), NULL)
-#define LAGMAP_STRING(key, value) lagmap_arg_(key, LAGMAP_STRING_, 0, value)
+#define LAGMAP_INT(key, value) lagmap_make_arg_(key, LAGMAP_INT_, (uint64_t)(int64_t)(value), NULL)
+#define LAGMAP_UINT(key, value) lagmap_make_arg_(key, LAGMAP_UINT_, (uint64_t)(value), NULL)
+#define LAGMAP_BOOL(key, value) lagmap_make_arg_(key, LAGMAP_BOOL_, !!(value), NULL)
+#define LAGMAP_DOUBLE(key, value) lagmap_make_arg_(key, LAGMAP_DOUBLE_, lagmap_bits_(value), NULL)
+#define LAGMAP_STRING(key, value) lagmap_make_arg_(key, LAGMAP_STRING_, 0, value)
 
 /* The rest is what the macros are made of. Compiled programs depend on these layouts. */
 
@@ -158,7 +158,7 @@ LAGMAP_API void lagmap_emit_(const struct lagmap_site_ *site, enum lagmap_kind_ 
 			     size_t count);
 
 LAGMAP_UNTRACED_ static inline struct lagmap_arg_
-lagmap_arg_(const char *key, enum lagmap_type_ type, uint64_t bits, const char *text)
+lagmap_make_arg_(const char *key, enum lagmap_type_ type, uint64_t bits, const char *text)
 {
 	struct lagmap_arg_ arg = { key, text, bits, type };
 	return arg;
@@ -175,7 +175,7 @@ LAGMAP_UNTRACED_ static inline uint64_t lagmap_bits_(double value)
 #define LAGMAP_UNIQUE_(prefix, number) LAGMAP_JOIN_(prefix, number)
 
 /* Ends every list of arguments, because standard C has no empty one. */
-#define LAGMAP_LAST_ lagmap_arg_(NULL, LAGMAP_INT_, 0, NULL)
+#define LAGMAP_LAST_ lagmap_make_arg_(NULL, LAGMAP_INT_, 0, NULL)
 
 #define LAGMAP_COUNT_(category, name, value, ...) \
 	LAGMAP_NAMED_((void), LAGMAP_COUNTER_, (double)(value), category, name, __VA_ARGS__)
