@@ -101,3 +101,16 @@ uninstall-sdk:
 		"$(DATA_DIR)/lagmap/drop-in"
 	rm -f $(foreach name,liblagmap.a liblagmap.so $(SDK_SONAME) pkgconfig/lagmap.pc,\
 		"$(DESTDIR)$(LIBDIR)/$(name)")
+
+SDK_TEST_PROGRAMS := $(addprefix $(BUILD)/checked/with-sdk/tests/sdk/,events lives loads remote starved) \
+	$(addprefix $(BUILD)/tsan/with-sdk/tests/sdk/,lives loads remote) \
+	$(addprefix $(BUILD)/with-sdk/tests/sdk/,lives loads remote) \
+	$(if $(shell command -v $(AARCH64_CC)),$(BUILD)/aarch64/with-sdk/tests/sdk/events) \
+	$(if $(shell command -v $(ARM_CC)),$(BUILD)/arm/with-sdk/tests/sdk/events)
+test: $(if $(call tested,tests/sdk),$(SDK_TEST_PROGRAMS))
+
+$(BUILD)/checked/obj/tests/sdk/%.o: LM_CPPFLAGS += -Isdk -Iinclude
+$(BUILD)/checked/tests/sdk/clock_test: \
+	$(addprefix $(BUILD)/checked/sdk-obj/,sdk/clock.o sdk/system.o src/wire/span.o)
+$(BUILD)/checked/with-sdk/tests/sdk/starved: \
+	LDFLAGS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap64
