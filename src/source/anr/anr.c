@@ -233,13 +233,11 @@ static bool find_suspects(struct explainer *explainer)
 {
 	const struct lm_anr *anr = explainer->anr;
 	bool has_room = suspect(explainer, anr->main);
-	lm_vec_for_each(const struct lm_chain, chain, &anr->chains.chains) {
+	lm_vec_for_each(const struct lm_chain, chain, &anr->chains.chains)
 		has_room = has_room && suspect(explainer, chain->root);
-		lm_vec_for_each(const uint32_t, lock, &chain->locks)
-			lm_vec_for_each(const uint32_t, waiter,
-					&anr->chains.locks.items[*lock].waiters)
-				has_room = has_room && suspect(explainer, *waiter);
-	}
+	lm_vec_for_each(const struct lm_lock, lock, &anr->chains.locks)
+		lm_vec_for_each(const uint32_t, waiter, &lock->waiters)
+			has_room = has_room && suspect(explainer, *waiter);
 	lm_vec_for_each(const uint32_t, thread, &anr->working)
 		has_room = has_room && suspect(explainer, *thread);
 	return has_room;

@@ -1,5 +1,7 @@
 #include "source/anr/dump.h"
 
+#include <ctype.h>
+
 #include "base/file.h"
 #include "base/utf16.h"
 
@@ -29,11 +31,26 @@ static char take_plain_character(struct lm_span *rest)
 	return c == '\t' || !c ? ' ' : c;
 }
 
+/* As `logcat -v color` writes them. */
+static bool skip_colour(struct lm_span *rest)
+{
+	struct lm_span code = *rest;
+	if (!lm_span_skip(&code, "\x1b["))
+		return false;
+	while (code.size && (isdigit((unsigned char)*code.at) || *code.at == ';'))
+		code = lm_span_after(code, 1);
+	bool is_colour = lm_span_skip(&code, "m");
+	*rest = is_colour ? code : *rest;
+	return is_colour;
+}
+
 /* Also makes one space of several, which the sources differ in. */
 static void normalize(struct lm_buf *bytes)
 {
 	size_t size = 0;
 	for (struct lm_span rest = lm_buf_span(bytes); rest.size;) {
+		if (skip_colour(&rest))
+			continue;
 		char c = take_plain_character(&rest);
 		if (c != ' ' || !size || bytes->data[size - 1] != ' ')
 			bytes->data[size++] = c;

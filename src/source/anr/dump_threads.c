@@ -17,23 +17,18 @@ struct reader {
 	size_t main_threads;
 };
 
-/* Lines of a thread that say nothing about the ANR. */
-static const char *const remarks[] = {
-	"|", "(no managed stack frames)", "native: ", "kernel: ", "NOTE: ", "DumpLatencyMs:", "```",
-};
-
-static const char *const statistics_openers[] = {
-	"----- end ",
-	"----- Waiting Channels",
-	"Zygote loaded classes",
-};
-
-static bool starts_with_any(struct lm_span line, const char *const *prefixes, size_t count)
+/* A line of a thread that says nothing about the ANR. */
+static bool is_remark(struct lm_span line)
 {
-	for (size_t i = 0; i < count; i++)
-		if (lm_span_starts(line, prefixes[i]))
-			return true;
-	return false;
+	return lm_span_is(line, "Thread") ||
+	       lm_starts_with_any(line, LM_WORDS("|", "(no managed stack frames)", "native: ",
+						 "kernel: ", "NOTE: ", "DumpLatencyMs:", "```"));
+}
+
+static bool ends_threads(struct lm_span line)
+{
+	return lm_starts_with_any(
+		line, LM_WORDS("----- end ", "----- Waiting Channels", "Zygote loaded classes"));
 }
 
 /* "TimedWaiting", "Timed Waiting" and "TIMED_WAITING" are one state. */
@@ -116,8 +111,7 @@ static bool read_body_line(struct lm_dump *dump, struct lm_span line)
 		return add_note(dump, thread, note);
 	if (lm_span_starts(line, "| sysTid="))
 		thread->sys_tid = lm_number_after(line, "sysTid=");
-	dump->unread_lines +=
-		!starts_with_any(line, remarks, LM_COUNT(remarks)) && !lm_span_is(line, "Thread");
+	dump->unread_lines += !is_remark(line);
 	return true;
 }
 
@@ -158,7 +152,7 @@ static bool take_line(struct reader *reader, struct lm_span line)
 	struct lm_thread_line header;
 	if (lm_parse_thread_line(line, &header))
 		return take_header(reader, &header);
-	if (starts_with_any(line, statistics_openers, LM_COUNT(statistics_openers)))
+	if (ends_threads(line))
 		reader->section = SECTION_ASIDE;
 	if (!reader->dump->threads.count && lm_span_starts(line, "DALVIK THREADS ("))
 		reader->dump->announced_threads = lm_number_after(line, "(");

@@ -1,8 +1,5 @@
 #include "source/anr/stack.h"
 
-/* Lists of words end with NULL. A symbol is matched by holding any of them. */
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 static bool holds_any(const char *text, const char *const *words)
 {
 	for (; text && *words; words++)
@@ -11,18 +8,10 @@ static bool holds_any(const char *text, const char *const *words)
 	return false;
 }
 
-static bool starts_with_any(const char *text, const char *const *words)
-{
-	for (; text && *words; words++)
-		if (lm_span_starts(lm_span_of(text), *words))
-			return true;
-	return false;
-}
-
 static bool is_language(const char *symbol)
 {
-	return starts_with_any(symbol,
-			       WORDS("java.", "javax.", "jdk.", "sun.", "libcore.", "dalvik."));
+	return lm_starts_with_any(lm_span_of(symbol), LM_WORDS("java.", "javax.", "jdk.", "sun.",
+							       "libcore.", "dalvik."));
 }
 
 enum rank {
@@ -38,15 +27,16 @@ static enum rank rank_of(const struct lm_stack_entry *entry)
 {
 	if (!entry->java)
 		return holds_any(entry->recorded->library,
-				 WORDS("libc.so", "libc++.so", "libart.so"))
+				 LM_WORDS("libc.so", "libc++.so", "libart.so"))
 			       ? RANK_RUNTIME
 			       : RANK_NATIVE_LIBRARY;
 	if (entry->is_ours)
 		return RANK_OURS;
 	if (is_language(entry->symbol))
 		return RANK_RUNTIME;
-	return starts_with_any(entry->symbol, WORDS("android.", "com.android.")) ? RANK_ANDROID
-										 : RANK_LIBRARY;
+	return lm_starts_with_any(lm_span_of(entry->symbol), LM_WORDS("android.", "com.android."))
+		       ? RANK_ANDROID
+		       : RANK_LIBRARY;
 }
 
 const struct lm_stack_entry *lm_stack_telling(const struct lm_stack *stack, int *rank)
@@ -75,27 +65,28 @@ static bool awaits_work(const char *symbol)
 {
 	struct lm_span class = lm_java_class(lm_span_of(symbol));
 	bool is_queue = (lm_span_ends(class, "Queue") || lm_span_ends(class, "Deque")) &&
-			holds_any(symbol, WORDS("java.util.concurrent.", "Blocking"));
+			holds_any(symbol, LM_WORDS("java.util.concurrent.", "Blocking"));
 	return (is_queue && lm_span_starts(lm_java_method(lm_span_of(symbol)), "take")) ||
 	       holds_any(symbol,
-			 WORDS("ThreadPoolExecutor.getTask", "CoroutineScheduler$Worker.park",
-			       "CoroutineScheduler$Worker.tryPark"));
+			 LM_WORDS("ThreadPoolExecutor.getTask", "CoroutineScheduler$Worker.park",
+				  "CoroutineScheduler$Worker.tryPark"));
 }
 
 /* One that runs the work too, and so is idle only while it waits. */
 static bool is_work_loop(const char *symbol)
 {
-	return holds_any(symbol, WORDS("TimerThread.mainLoop", "java.lang.Daemons$",
-				       "okhttp3.internal.concurrent.TaskRunner"));
+	return holds_any(symbol, LM_WORDS("TimerThread.mainLoop", "java.lang.Daemons$",
+					  "okhttp3.internal.concurrent.TaskRunner"));
 }
 
 static bool java_is_idle(const struct lm_stack *stack, const struct lm_stack_entry *top,
 			 const char *state)
 {
-	bool is_running = holds_any(state, WORDS("runnable", "performing"));
-	bool waits = holds_any(top->symbol, WORDS("Object.wait", "Thread.sleep", "Unsafe.park")) ||
-		     (!is_running && (is_work_loop(top->symbol) ||
-				      holds_any(top->symbol, WORDS("VMRuntime.runHeapTasks"))));
+	bool is_running = holds_any(state, LM_WORDS("runnable", "performing"));
+	bool waits =
+		holds_any(top->symbol, LM_WORDS("Object.wait", "Thread.sleep", "Unsafe.park")) ||
+		(!is_running && (is_work_loop(top->symbol) ||
+				 holds_any(top->symbol, LM_WORDS("VMRuntime.runHeapTasks"))));
 	lm_vec_for_each(const struct lm_stack_entry, entry, &stack->entries) {
 		if (!entry->java)
 			continue;
@@ -121,17 +112,17 @@ static bool has_function(const struct lm_stack_entry *begin, const struct lm_sta
 static bool native_is_idle(const struct lm_stack_entry *begin, const struct lm_stack_entry *end)
 {
 	/* It is busy writing this very dump. */
-	if (has_function(begin, end, WORDS("SignalCatcher")))
+	if (has_function(begin, end, LM_WORDS("SignalCatcher")))
 		return true;
 	if (has_function(begin, end,
-			 WORDS("IPCThreadState::executeCommand", "::transact", "::onTransact",
-			       "MutexLockWithTimeout", "pthread_mutex_lock", "Monitor::Lock")))
+			 LM_WORDS("IPCThreadState::executeCommand", "::transact", "::onTransact",
+				  "MutexLockWithTimeout", "pthread_mutex_lock", "Monitor::Lock")))
 		return false;
 	/* bionic's futex calls go through syscall(). */
-	return holds_any(begin->symbol, WORDS("epoll", "ppoll", "futex", "ConditionVariable::",
-					      "ThreadPoolWorker::Run", "ProfileSaver")) ||
+	return holds_any(begin->symbol, LM_WORDS("epoll", "ppoll", "futex", "ConditionVariable::",
+						 "ThreadPoolWorker::Run", "ProfileSaver")) ||
 	       lm_span_is(lm_span_of(begin->symbol), "syscall") ||
-	       has_function(begin, end, WORDS("IPCThreadState::joinThreadPool"));
+	       has_function(begin, end, LM_WORDS("IPCThreadState::joinThreadPool"));
 }
 
 /* The looper calls back from nativePollOnce, for input and frames, so that must be on top. A native
@@ -142,12 +133,12 @@ bool lm_stack_polls(const struct lm_stack *stack)
 	if (!top)
 		return false;
 	if (!top->java)
-		return holds_any(top->symbol, WORDS("epoll")) &&
+		return holds_any(top->symbol, LM_WORDS("epoll")) &&
 		       has_function(begin, begin + stack->entries.count,
-				    WORDS("MessageQueue_nativePollOnce"));
+				    LM_WORDS("MessageQueue_nativePollOnce"));
 	bool was_unwound = top != begin && top->java->line == -1;
-	return holds_any(top->symbol, WORDS("MessageQueue.nativePollOnce")) ||
-	       (was_unwound && holds_any(top->symbol, WORDS("MessageQueue.next")));
+	return holds_any(top->symbol, LM_WORDS("MessageQueue.nativePollOnce")) ||
+	       (was_unwound && holds_any(top->symbol, LM_WORDS("MessageQueue.next")));
 }
 
 bool lm_stack_is_idle(const struct lm_stack *stack, const char *state)

@@ -1,5 +1,7 @@
 #include "source/retrace/renames.h"
 
+#include <stdlib.h>
+
 #include "source/retrace/frame.h"
 #include "source/retrace/lines.h"
 
@@ -23,8 +25,10 @@ bool lm_renames_init(struct lm_renames *renames)
 
 void lm_renames_deinit(struct lm_renames *renames)
 {
-	lm_vec_for_each(struct lm_renamed_method, method, &renames->methods)
+	lm_vec_for_each(struct lm_renamed_method, method, &renames->methods) {
 		lm_vec_deinit(&method->lines);
+		lm_vec_deinit(&method->chains);
+	}
 	lm_vec_deinit(&renames->classes);
 	lm_vec_deinit(&renames->methods);
 	lm_vec_deinit(&renames->traits);
@@ -89,23 +93,32 @@ static bool take_class(struct loader *loader, const struct lm_class_line *line)
 	return want_file(renames, line->real);
 }
 
+/* Counts the method's last line into a chain. */
+static bool extend_chains(struct lm_renamed_method *method, struct lm_line_range runtime,
+			  bool follows_its_own)
+{
+	uint32_t end = (uint32_t)method->lines.count;
+	struct lm_inline_chain *above = follows_its_own ? lm_vec_last(&method->chains) : NULL;
+	if (!above || runtime.first < 0 || above->runtime.first != runtime.first ||
+	    above->runtime.last != runtime.last)
+		return lm_vec_append(&method->chains,
+				     (struct lm_inline_chain){ end - 1, end, runtime });
+	above->end = end;
+	return true;
+}
+
 static bool add_line(struct loader *loader, const struct lm_method_line *line, bool follows_its_own)
 {
 	struct lm_renames *renames = loader->renames;
 	struct lm_renamed_method *method = &renames->methods.items[loader->method];
 	const struct lm_renamed_class *class = &renames->classes.items[loader->class];
 	struct lm_span other_class = lm_java_class(line->real);
-	struct lm_rename rename = { .runtime = line->runtime, .original = line->original };
+	struct lm_rename rename = { .original = line->original };
 	rename.symbol = other_class.size
 				? lm_intern(renames->strings, line->real)
 				: lm_intern_printf(renames->strings, "%s.%.*s",
 						   lm_str_text(renames->strings, class->real),
 						   LM_SPAN_ARG(line->real));
-	if (follows_its_own && line->runtime.first >= 0) {
-		struct lm_line_range above = lm_vec_last(&method->lines)->runtime;
-		rename.continues_chain =
-			above.first == line->runtime.first && above.last == line->runtime.last;
-	}
 	rename.origin =
 		place_of(&loader->origins, loader->method,
 			 lm_intern(renames->strings, line->signature), renames->traits.count);
@@ -113,6 +126,7 @@ static bool add_line(struct loader *loader, const struct lm_method_line *line, b
 	    !lm_vec_append(&renames->traits, other_class.size ? 0 : class->traits))
 		return false;
 	return rename.origin != LM_NONE && lm_vec_append(&method->lines, rename) &&
+	       extend_chains(method, line->runtime, follows_its_own) &&
 	       (!other_class.size || want_file(renames, other_class));
 }
 
@@ -205,11 +219,31 @@ static bool take_file_line(void *context, struct lm_span line)
 	       lm_map_put(&renames->files, loader->class, 0, lm_intern(renames->strings, file));
 }
 
+static int compare_chains(const void *left, const void *right)
+{
+	const struct lm_inline_chain *a = left, *b = right;
+	if (a->runtime.first != b->runtime.first)
+		return a->runtime.first < b->runtime.first ? -1 : 1;
+	return (a->begin > b->begin) - (a->begin < b->begin);
+}
+
+static void order_chains(struct lm_renamed_method *method)
+{
+	if (method->chains.items)
+		qsort(method->chains.items, method->chains.count, sizeof(struct lm_inline_chain),
+		      compare_chains);
+	int32_t reach = -1;
+	lm_vec_for_each(struct lm_inline_chain, chain, &method->chains)
+		chain->reach = reach = LM_MAX(reach, chain->runtime.last);
+}
+
 int lm_renames_load(struct lm_renames *renames, const char *path, struct lm_error *err)
 {
 	struct loader loader = { renames, .class = LM_NONE, .method = LM_NONE };
 	int rc = lm_read_lines(path, take_line, &loader, err);
 	lm_map_deinit(&loader.origins);
+	lm_vec_for_each(struct lm_renamed_method, method, &renames->methods)
+		order_chains(method);
 	if (!rc && !loader.is_mapping)
 		return lm_fail(err, LM_EINPUT,
 			       "%s: not an R8 or ProGuard mapping: no line reads like "

@@ -16,17 +16,24 @@ enum lm_rename_trait {
 	LM_RENAME_OUTLINE = 2,	   /* code that several callers had in common */
 };
 
-/* One method line. Consecutive ones with the same range are a chain, the innermost first. */
+/* One method line. */
 struct lm_rename {
 	lm_str symbol;	 /* the real one, with its class */
 	uint32_t origin; /* a place in `traits`, shared by the lines of one real method */
-	struct lm_line_range runtime, original;
-	bool continues_chain;
+	struct lm_line_range original;
+};
+
+/* Consecutive lines with one range: what was inlined, innermost first, then the method itself. */
+struct lm_inline_chain {
+	uint32_t begin, end; /* places in the method's lines */
+	struct lm_line_range runtime;
+	int32_t reach; /* the last line that it or any chain before it covers */
 };
 
 struct lm_renamed_method {
 	uint32_t class;
 	LM_VEC(struct lm_rename) lines;
+	LM_VEC(struct lm_inline_chain) chains; /* by their first line; those without come first */
 };
 
 struct lm_renamed_class {

@@ -2,76 +2,62 @@
 
 #include <stdlib.h>
 
-/* A run of a method's lines: what was inlined, innermost first, then the method itself. */
-struct chain {
-	const struct lm_rename *begin, *end;
-};
-
 struct resolver {
 	const struct lm_renames *renames;
 	const struct lm_renamed_method *method;
 	struct lm_arena *arena;
 	int32_t line;
-	LM_VEC(struct chain) chains; /* those that the frame may be in */
+	LM_VEC(struct lm_inline_chain) chains; /* those that the frame may be in */
 };
-
-/* The chain after *chain, or with a zeroed one the first. */
-static bool next_chain(const struct lm_renamed_method *method, struct chain *chain)
-{
-	if (!method->lines.count)
-		return false;
-	const struct lm_rename *end = method->lines.items + method->lines.count;
-	chain->begin = chain->end ? chain->end : method->lines.items;
-	if (chain->begin == end)
-		return false;
-	for (chain->end = chain->begin + 1; chain->end != end && chain->end->continues_chain;)
-		chain->end++;
-	return true;
-}
 
 bool lm_is_renamed(const struct lm_renames *renames, const struct lm_lookup *lookup)
 {
+	const struct lm_renamed_method *method = &renames->methods.items[lookup->method];
 	struct lm_span name = lm_java_method(lm_span_of(lookup->recorded->symbol));
-	struct chain chain = { 0 };
-	while (next_chain(&renames->methods.items[lookup->method], &chain))
-		if (lm_span_equal(
-			    lm_java_method(lm_str_span(renames->strings, chain.end[-1].symbol)),
-			    name))
+	lm_vec_for_each(const struct lm_inline_chain, chain, &method->chains) {
+		lm_str real = method->lines.items[chain->end - 1].symbol;
+		if (lm_span_equal(lm_java_method(lm_str_span(renames->strings, real)), name))
 			return false;
-	return chain.end;
+	}
+	return method->chains.count;
 }
 
-typedef bool fits_fn(struct lm_line_range runtime, int32_t line);
-
-static bool covers(struct lm_line_range runtime, int32_t line)
+static const struct lm_rename *line_at(const struct resolver *resolver, uint32_t place)
 {
-	return line >= 0 && runtime.first <= line && line <= runtime.last;
+	return &resolver->method->lines.items[place];
 }
 
-static bool has_no_range(struct lm_line_range runtime, int32_t line)
+/* How many of the method's chains begin at or before the line. */
+static size_t count_begun(const struct lm_renamed_method *method, int32_t line)
 {
-	return line > 0 && runtime.first < 0;
+	size_t begun = 0;
+	for (size_t high = method->chains.count; begun < high;) {
+		size_t middle = begun + (high - begun) / 2;
+		if (method->chains.items[middle].runtime.first <= line)
+			begun = middle + 1;
+		else
+			high = middle;
+	}
+	return begun;
 }
 
-/* A runtime that knows no line may say 0. */
-static bool has_no_line(struct lm_line_range runtime, int32_t line)
-{
-	(void)runtime;
-	return line <= 0;
-}
-
+/* Those that cover the line, else those without a range. A frame without a line may be in any, and
+ * a runtime that knows none may say 0. */
 static bool find_chains(struct resolver *resolver)
 {
-	static fits_fn *const tests[] = { covers, has_no_range, has_no_line };
+	const struct lm_renamed_method *method = resolver->method;
+	const struct lm_inline_chain *all = method->chains.items;
+	int32_t line = resolver->line;
 	resolver->chains.count = 0;
-	for (size_t i = 0; i < LM_COUNT(tests) && !resolver->chains.count; i++) {
-		for (struct chain chain = { 0 }; next_chain(resolver->method, &chain);)
-			if (tests[i](chain.begin->runtime, resolver->line) &&
-			    !lm_vec_append(&resolver->chains, chain))
-				return false;
-		if (tests[i] == has_no_line && resolver->chains.count)
-			resolver->line = -1;
-	}
+	for (size_t i = line < 0 ? 0 : count_begun(method, line); i-- && all[i].reach >= line;)
+		if (all[i].runtime.last >= line && !lm_vec_append(&resolver->chains, all[i]))
+			return false;
+	if (resolver->chains.count)
+		return true;
+	resolver->line = line > 0 ? line : -1;
+	for (size_t i = line > 0 ? count_begun(method, -1) : method->chains.count; i--;)
+		if (!lm_vec_append(&resolver->chains, all[i]))
+			return false;
 	return true;
 }
 
@@ -79,26 +65,26 @@ static bool find_chains(struct resolver *resolver)
 static uint32_t find_position(const struct resolver *resolver, const struct lm_lookup *lookup)
 {
 	uint32_t position = LM_NONE;
-	lm_vec_for_each(const struct chain, chain, &resolver->chains)
-		for (const struct lm_rename *at = chain->begin;
-		     at != chain->end && position == LM_NONE; at++)
-			position =
-				lm_map_get(&resolver->renames->positions,
-					   lm_pair(lookup->method,
-						   (uint32_t)(at - resolver->method->lines.items)),
-					   (uint64_t)lookup->outline_line);
+	lm_vec_for_each(const struct lm_inline_chain, chain, &resolver->chains)
+		for (uint32_t at = chain->begin; at != chain->end && position == LM_NONE; at++)
+			position = lm_map_get(&resolver->renames->positions,
+					      lm_pair(lookup->method, at),
+					      (uint64_t)lookup->outline_line);
 	return position;
 }
 
-static bool has_trait(const struct resolver *resolver, const struct lm_rename *rename,
-		      enum lm_rename_trait trait)
+static bool ends_with_trait(const struct resolver *resolver, const struct lm_inline_chain *chain,
+			    enum lm_rename_trait trait)
 {
-	return resolver->renames->traits.items[rename->origin] & trait;
+	return resolver->renames->traits.items[line_at(resolver, chain->end - 1)->origin] & trait;
 }
 
-static int32_t original_line(const struct lm_rename *rename, int32_t line)
+static int32_t original_line(const struct resolver *resolver, const struct lm_inline_chain *chain,
+			     size_t depth)
 {
-	struct lm_line_range runtime = rename->runtime, original = rename->original;
+	struct lm_line_range runtime = chain->runtime;
+	struct lm_line_range original = line_at(resolver, chain->begin)[depth].original;
+	int32_t line = resolver->line;
 	if (original.first < 0)
 		return line;
 	if (original.last <= original.first || runtime.first == runtime.last)
@@ -118,16 +104,18 @@ static bool make_frame(const struct resolver *resolver, struct lm_span symbol, i
 	return file && frame->symbol && frame->file;
 }
 
-static bool give_chain(const struct resolver *resolver, struct chain chain, struct lm_retraced *ret)
+static bool give_chain(const struct resolver *resolver, const struct lm_inline_chain *chain,
+		       struct lm_retraced *ret)
 {
-	size_t count = (size_t)(chain.end - chain.begin);
+	size_t count = chain->end - chain->begin;
 	struct lm_java_frame *frames = lm_arena_alloc(resolver->arena, count * sizeof(*frames));
 	if (!frames)
 		return false;
 	for (size_t i = 0; i < count; i++)
 		if (!make_frame(resolver,
-				lm_str_span(resolver->renames->strings, chain.begin[i].symbol),
-				original_line(&chain.begin[i], resolver->line), &frames[i]))
+				lm_str_span(resolver->renames->strings,
+					    line_at(resolver, chain->begin)[i].symbol),
+				original_line(resolver, chain, i), &frames[i]))
 			return false;
 	*ret = (struct lm_retraced){ LM_RETRACE_FOUND, frames, count, frames->symbol };
 	return true;
@@ -146,8 +134,8 @@ static bool give_methods(const struct resolver *resolver, struct lm_retraced *re
 	LM_VEC(struct lm_java_frame) distinct = { 0 };
 	struct lm_map seen = { 0 };
 	bool has_room = true;
-	lm_vec_for_each(const struct chain, chain, &resolver->chains) {
-		lm_str symbol = chain->end[-1].symbol;
+	lm_vec_for_each(const struct lm_inline_chain, chain, &resolver->chains) {
+		lm_str symbol = line_at(resolver, chain->end - 1)->symbol;
 		if (!has_room || lm_map_get(&seen, symbol, 0) != LM_NONE)
 			continue;
 		struct lm_java_frame frame;
@@ -196,18 +184,19 @@ static bool give_unplaced(const struct resolver *resolver, const struct lm_java_
 
 static bool give_found(struct resolver *resolver, struct lm_retraced *ret)
 {
-	const struct chain *first = resolver->chains.items;
+	const struct lm_inline_chain *first = resolver->chains.items;
 	bool is_outline = true, is_certain = resolver->line >= 0;
-	lm_vec_for_each(struct chain, chain, &resolver->chains) {
-		is_outline &= has_trait(resolver, chain->end - 1, LM_RENAME_OUTLINE);
+	lm_vec_for_each(struct lm_inline_chain, chain, &resolver->chains) {
+		is_outline &= ends_with_trait(resolver, chain, LM_RENAME_OUTLINE);
 		while (chain->end - chain->begin > 1 &&
-		       has_trait(resolver, chain->end - 1, LM_RENAME_SYNTHESIZED))
+		       ends_with_trait(resolver, chain, LM_RENAME_SYNTHESIZED))
 			chain->end--;
-		is_certain = is_certain && chain->begin->symbol == first->begin->symbol &&
-			     original_line(chain->begin, resolver->line) ==
-				     original_line(first->begin, resolver->line);
+		is_certain = is_certain &&
+			     line_at(resolver, chain->begin)->symbol ==
+				     line_at(resolver, first->begin)->symbol &&
+			     original_line(resolver, chain, 0) == original_line(resolver, first, 0);
 	}
-	if (!(is_certain ? give_chain(resolver, *first, ret) : give_methods(resolver, ret)))
+	if (!(is_certain ? give_chain(resolver, first, ret) : give_methods(resolver, ret)))
 		return false;
 	ret->is_outline = is_outline;
 	return true;

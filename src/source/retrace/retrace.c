@@ -14,6 +14,7 @@ struct run {
 	const char *mapping;
 	struct lm_renames renames;
 	struct lm_lookup *lookups; /* by request */
+	struct lm_map resolved;	   /* (method, (line, outline's line)) to the first such request */
 	bool id_matches;
 	const char *other_id; /* one that a frame names and the mapping does not have */
 	bool is_minified;
@@ -114,6 +115,21 @@ static bool applies_to(const struct run *run, const struct lm_lookup *lookup,
 	       (run->is_minified || kind == LM_REQUEST_CLASS || lost_its_file(lookup->recorded));
 }
 
+/* Threads share most of their frames, and a method may have thousands of lines to search. */
+static bool resolve_once(struct run *run, uint32_t number)
+{
+	const struct lm_lookup *lookup = &run->lookups[number];
+	struct lm_retrace_request *requests = run->retrace->requests.items;
+	uint64_t lines = lm_pair((uint32_t)lookup->recorded->line, (uint32_t)lookup->outline_line);
+	uint32_t earlier = lm_map_get(&run->resolved, lookup->method, lines);
+	if (earlier != LM_NONE) {
+		requests[number].result = requests[earlier].result;
+		return true;
+	}
+	return lm_resolve(&run->renames, lookup, &run->retrace->arena, &requests[number].result) &&
+	       lm_map_put(&run->resolved, lookup->method, lines, number);
+}
+
 static bool resolve_all(struct run *run)
 {
 	struct lm_retrace *retrace = run->retrace;
@@ -125,7 +141,7 @@ static bool resolve_all(struct run *run)
 		uint32_t callee = requests[i].callee;
 		if (callee != LM_NONE && requests[callee].result.is_outline)
 			lookup->outline_line = requests[callee].recorded.line;
-		if (!lm_resolve(&run->renames, lookup, &retrace->arena, &requests[i].result))
+		if (!resolve_once(run, (uint32_t)i))
 			return false;
 		if (requests[i].kind == LM_REQUEST_CLASS)
 			continue;
@@ -179,6 +195,7 @@ static int use_mapping(struct lm_retrace *retrace, const char *mapping, struct l
 	if (!rc && !apply(&run))
 		rc = lm_fail_memory(err);
 	lm_renames_deinit(&run.renames);
+	lm_map_deinit(&run.resolved);
 	free(run.lookups);
 	return rc;
 }

@@ -146,7 +146,8 @@ class Pasted(DumpCase):
                     "W/art: ",
                     "2025-01-02 03:04:05.678 1001-1009/com.ex I/art: ",
                     "2025-01-02 03:04:05.678  1001-1009  art       com.ex     I  ",
-                    "1735787045.678  1001  1009 F com.ex  : runtime.cc:677] ", "> ", "\t"]
+                    "1735787045.678  1001  1009 F com.ex  : runtime.cc:677] ", "> ", "\t",
+                    "\x1b[0m\x1b[38;5;40mI/art: "]
         for pasted in [
                 *(re.sub("(?m)^", prefix, DROP_BOX) for prefix in prefixes),
                 DROP_BOX.replace("\n", "\r\n").encode("utf-8-sig"), DROP_BOX.encode("utf-16"),
@@ -168,5 +169,5 @@ class Pasted(DumpCase):
         self.assertIn("cannot open", self.lagmap("anr", "absent", status=3).stderr)
 
     def test_names_cannot_steer_the_terminal(self):
-        self.explain("Subject: \x1b[2J\n", thread("\x1b[31m", 1, "Runnable", "a.\x1b[H.c(B.kt:1)"))
+        self.explain("Subject: \x1b[2J\n", thread("\x1b[1A", 1, "Runnable", "a.\x1b[H.c(B.kt:1)"))
         self.assertNotIn("\x1b", self.text())

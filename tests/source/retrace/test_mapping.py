@@ -66,6 +66,15 @@ class Lines(DumpCase):
                 ("clamped", ":8"), ("clamped", ":9"), ("none", ""), ("whole", ":3"),
                 ("ranged", ":3"), ("otherwise", ":30"), ("twin", ":4"), ("one | x.A.other", "")]])
 
+    def test_ranges_may_overlap_and_come_in_any_order(self):
+        self.use_mapping("""x.A -> a:
+            30:39:void late():3 -> a
+            1:25:void wide():1 -> a
+            10:12:void narrow():2 -> a""")
+        self.assertEqual(self.retrace(*(f"a.a(SourceFile:{line})" for line in (11, 20, 27, 39))),
+                         ["x.A.narrow | x.A.wide(A.java)", "x.A.wide(A.java:1)", "x.A.a(A.java)",
+                          "x.A.late(A.java:3)"])
+
     def test_the_file_is_the_own_classs_else_the_outer_ones_else_a_guess(self):
         self.use_mapping("""x.Early -> e:
             # {"id":"sourceFile","fileName":"Before.kt"}
