@@ -14,7 +14,7 @@ CALLS = 4_000_000  # many times what a ring holds, so that writing the file must
 
 
 def output_of(command: Command) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def build(bench: Bench) -> Path:
@@ -43,7 +43,7 @@ def bench_functions(bench: Bench) -> None:
         with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
             trace = Path(folder, "calls.pftrace")
             commands: list[Command] = [
-                ["uftrace", "record", "--no-libcall", "--no-event", "-d", f"{folder}/data", program],
+                ["uftrace", "record", "--no-libcall", "--no-event", f"-d{folder}/data", program],
                 ["env", f"LAGMAP_OUTPUT={trace}", program],
                 [program],
             ]

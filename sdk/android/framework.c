@@ -41,11 +41,27 @@ static int sdk_level(void)
 	return level > 0 ? level : SDK_NO_INLINE_WRITES;
 }
 
+/* A direct call would have glibc warn in every static link with liblagmap. */
+static void *open_library(const char *name, int flags)
+{
+	void *(*open)(const char *, int) =
+		(void *(*)(const char *, int))dlsym(RTLD_DEFAULT, "dlopen");
+	return open ? open(name, RTLD_NOW | flags) : NULL;
+}
+
+/* A plug-in that holds the static library could otherwise be unloaded under its hooks. */
+static void keep_own_code(void)
+{
+	Dl_info own;
+	if (dladdr(&libcutils_names, &own) && own.dli_fname)
+		open_library(own.dli_fname, RTLD_NOLOAD);
+}
+
 /* The handle is never closed: the hook may read the variables at any later time. */
 static void ask_the_loader(struct lm_framework *framework)
 {
 	const struct lm_framework_names *names = framework->names;
-	void *scope = dlopen(framework->sdk < SDK_GLOBAL_LOOKUP ? names->library : NULL, RTLD_NOW);
+	void *scope = open_library(framework->sdk < SDK_GLOBAL_LOOKUP ? names->library : NULL, 0);
 	if (!scope)
 		return;
 	framework->tags = dlsym(scope, names->tags);
@@ -79,7 +95,10 @@ bool lm_framework_find(struct lm_framework *ret)
 	ask_the_loader(ret);
 	ret->was_hidden = !ret->tags || !ret->marker_fd;
 	lm_modules_visit(search_library, ret);
-	return ret->tags && ret->marker_fd;
+	if (!ret->tags || !ret->marker_fd)
+		return false;
+	keep_own_code();
+	return true;
 }
 
 struct import_search {

@@ -26,7 +26,7 @@ struct lm_framework {
 };
 
 /* False if a variable is missing; `sdk` and `names` are set even then. LAGMAP_ANDROID_SDK
- * overrules the device's level. */
+ * overrules the device's level. After a success, liblagmap's code is never unloaded. */
 bool lm_framework_find(struct lm_framework *ret);
 
 /* Whether the module's code may write markers, and so needs the hook. */

@@ -146,7 +146,9 @@ __attribute__((noinline)) static bool prepare(struct thread *thread, uint32_t ep
 LM_ALWAYS_INLINE void end_abandoned(struct thread *thread, const struct call *call)
 {
 	for (size_t i = thread->count; i-- && thread->calls[i].stack <= call->stack;) {
-		if (thread->calls[i].site == call->site && thread->calls[i].stack == call->stack) {
+		const struct call *open = &thread->calls[i];
+		if (open->function == call->function && open->site == call->site &&
+		    open->stack == call->stack) {
 			repair_down_to(thread, i);
 			return;
 		}

@@ -203,7 +203,7 @@ static void rebuild(struct lm_packet_namer *namer, struct packet packet, struct 
  * both, whose lengths stay single bytes. */
 LM_ALWAYS_INLINE bool can_extend(const struct packet *packet)
 {
-	return packet->whole.size == packet->fields.size + 2 &&
+	return packet->event.at && packet->whole.size == packet->fields.size + 2 &&
 	       packet->fields.size + LONGEST_ADDITION < 0x80 && !(packet->event.at[-2] & 0x80) &&
 	       lm_span_end(packet->event) == lm_span_end(packet->whole);
 }

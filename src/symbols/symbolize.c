@@ -6,25 +6,32 @@
 
 #define CHUNK_SIZE (256 << 10)
 
-static void copy_line(struct lm_resolver *resolver, struct lm_span *text, struct lm_buf *out)
+/* Absent for a line that is no marker with a name. */
+static struct lm_span marker_name_in(struct lm_span line)
 {
 	static const char event[] = ": tracing_mark_write: ";
-	const char *start = text->at, *end = lm_span_end(*text);
-	struct lm_span line = lm_span_split(text, '\n');
 	const char *found = lm_span_find(line, event);
+	if (!found)
+		return lm_span_of(NULL);
+	struct lm_span text = lm_span_between(found + strlen(event), lm_span_end(line));
 	struct lm_marker marker;
-	if (found &&
-	    lm_marker_parse(lm_span_trim(lm_span_between(found + strlen(event), lm_span_end(line))),
-			    &marker)) {
-		/* Without a symbol the whole address stays, as a line has no other place for it. */
-		const struct lm_function *function = lm_function_of(resolver, marker.name);
-		if (function && function->signature) {
-			lm_buf_append(out, lm_span_between(start, marker.name.at));
-			lm_systrace_put_text(out, lm_span_of(function->name));
-			start = lm_span_end(marker.name);
-		}
+	return lm_marker_parse(lm_span_trim(text), &marker) ? marker.name : lm_span_of(NULL);
+}
+
+/* Without a symbol the whole address stays, as a line has no other place for it. */
+static void copy_line(struct lm_resolver *resolver, struct lm_span *text, struct lm_buf *out)
+{
+	const char *newline = memchr(text->at, '\n', text->size);
+	struct lm_span line = { text->at, newline ? (size_t)(newline + 1 - text->at) : text->size };
+	*text = lm_span_after(*text, line.size);
+	struct lm_span name = marker_name_in(line);
+	const struct lm_function *function = name.at ? lm_function_of(resolver, name) : NULL;
+	if (function && function->signature) {
+		lm_buf_append(out, lm_span_between(line.at, name.at));
+		lm_systrace_put_text(out, lm_span_of(function->name));
+		line = lm_span_after(line, (size_t)(name.at - line.at) + name.size);
 	}
-	lm_buf_append(out, lm_span_between(start, text->at ? text->at : end));
+	lm_buf_append(out, line);
 }
 
 /* Whatever follows the last whole packet is taken for lines, which is all of a text trace. */

@@ -1,12 +1,12 @@
 #include "wire/code_address.h"
 
-#define HEX_DIGITS "0123456789abcdef"
+#include <ctype.h>
 
 /* Removes the hexadecimal digits at the end of *text and returns them. */
 static struct lm_span take_last_digits(struct lm_span *text)
 {
 	const char *end = lm_span_end(*text);
-	while (text->size && memchr(HEX_DIGITS, text->at[text->size - 1], strlen(HEX_DIGITS)))
+	while (text->size && isxdigit((unsigned char)text->at[text->size - 1]))
 		text->size--;
 	return lm_span_between(lm_span_end(*text), end);
 }

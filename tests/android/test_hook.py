@@ -108,7 +108,8 @@ class EveryArchitecture:
 
         def slots(packing):
             path = self.folder / f"{packing}.so"
-            output_of("ld.lld", "-shared", "-znow", f"--pack-dyn-relocs={packing}", code, "-o", path)
+            output_of("ld.lld", "-shared", "-znow", f"--pack-dyn-relocs={packing}", code,
+                      "-o", path)
             sections = output_of("readelf", "-SW", path)
             self.assertEqual(bool(re.search(r"\.dyn +(LOOS|ANDROID)", sections)), packing != "none")
             got = int(re.search(r"\.got +PROGBITS +(\w+)", sections)[1], 16)
@@ -120,8 +121,8 @@ class EveryArchitecture:
 
     def test_before_sdk_18_the_names_are_those_of_libutils(self):
         utils = self.library("-DTRACER", name="libutils.so")
-        lines = self.app(f"load={utils}", f"load={self.user('-DTRACER')}", "start=out.txt", "status",
-                         "section=inlined", "stop", sdk=17)
+        lines = self.app(f"load={utils}", f"load={self.user('-DTRACER')}", "start=out.txt",
+                         "status", "section=inlined", "stop", sdk=17)
         self.assertRegex(lines[1], "SDK 17, symbols by dlsym, .* slots 2, probe none possible")
         self.assertEqual(self.sections(), ["inlined"])
 
@@ -145,11 +146,11 @@ class EveryArchitecture:
         lines = self.app(f"load={self.library(*FULL_RELRO)}", "slot", "storm=round", "slot",
                          "variables")
         self.assertEqual(lines[1:], ["start 0", "stop 0"] * 10 + [lines[0], "tags 0x0 fd none"])
-        for path in self.folder.glob("round*"):
+        whole = re.compile(r"B\|\d+\|(busy|lagmap probe)|E\|\d+\|?")
+        for path in (self.folder / f"round{i}" for i in range(10)):
             events = re.findall(r"-(\d+) .*tracing_mark_write: (.*)", path.read_text())
             self.assertEqual(len({tid for tid, text in events if text.endswith("|busy")}), 8)
-            self.assertEqual([text for _, text in events
-                              if not re.fullmatch(r"B\|\d+\|(busy|lagmap probe)|E\|\d+\|?", text)], [])
+            self.assertEqual([text for _, text in events if not whole.fullmatch(text)], [])
 
 
 class Host(EveryArchitecture, Device):
@@ -172,9 +173,9 @@ class Behaviour(Device):
         for name in "out.txt", "out.pftrace":
             self.app(f"load={self.library()}", f"start={name}", "section=a|b", "rename=UI thread",
                      "stop")
-            self.assertEqual(self.rows(self.folder / name, "SELECT s.name AS slice, t.name, dur >= 0 "
-                                       "FROM slice s JOIN thread_track k ON k.id = track_id JOIN "
-                                       "thread t USING (utid) ORDER BY ts"),
+            self.assertEqual(self.rows(self.folder / name, """
+                SELECT s.name AS slice, t.name, dur >= 0 FROM slice s
+                JOIN thread_track k ON k.id = track_id JOIN thread t USING (utid) ORDER BY ts"""),
                              [("lagmap probe", "UI thread", 1), ("a|b", "UI thread", 1)])
 
     def test_only_the_given_tags_are_set_and_never_the_top_bit(self):

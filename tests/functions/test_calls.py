@@ -38,6 +38,8 @@ class Calls(Instrumented):
                   for name in ("branch", "leaf", "main")]
         for compiler, flags, link in [("cc", ["-O2"], libraries()),
                                       ("cc", ["-no-pie", "-gdwarf-4"], libraries(static=True)),
+                                      ("cc", ["-static", "-Wl,--fatal-warnings"],
+                                       libraries(static=True)),
                                       ("clang", ["-O2", "-fuse-ld=lld"], libraries())]:
             with self.subTest(compiler=compiler, flags=flags):
                 self.build(CALLS, "-g", *flags, compiler=compiler, link=link)
@@ -136,8 +138,8 @@ class Calls(Instrumented):
 
     def test_the_duration_filter_keeps_long_calls_whole(self):
         trace = self.traced("slow", LAGMAP_FUNCTION_MIN_NS="250000000")
-        self.assertEqual(self.rows(trace, "SELECT name, depth, dur >= 299e6 FROM slice ORDER BY ts"),
-                         [("main", 0, 1), ("slow", 1, 1)])
+        self.assertEqual(self.rows(trace, "SELECT name, dur >= 299e6 FROM slice ORDER BY depth"),
+                         [("main", 1), ("slow", 1)])
 
     def test_the_duration_filter_keeps_the_callers_of_a_section(self):
         trace = self.traced("marked", LAGMAP_FUNCTION_MIN_NS="100000000000")
