@@ -9,7 +9,7 @@ LINES = 1_000_000
 MOST_GREPS = 5
 MEMBERS = 12  # to a file, of which one opens a section
 
-LICENCE = "/*\n" + " * Licensed under the terms that the file LICENSE gives in full.\n" * 8 + " */\n"
+LICENCE = "/*\n" + " * Licensed under the terms that LICENSE gives in full.\n" * 8 + " */\n"
 JVM_HEAD = "package com.example.feature@F;\n\n" + "".join(
     f"import com.example.core.model.Entity{i};\n" for i in range(10)) + "\nclass Store@F {\n"
 

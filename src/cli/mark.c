@@ -71,8 +71,9 @@ static int plan_marks(const struct lm_call *call, const struct lm_settings *sett
 		rc = lm_mark_plan_startup(&plan, lm_call_value(call, "module"), err);
 	}
 	bool applies = lm_call_has(call, "apply");
-	if (!rc && applies)
-		rc = lm_marks_apply(&plan, err);
+	if (!rc && applies && (rc = lm_marks_apply(&plan, err)))
+		lm_console_note(
+			"other files may be marked already; 'lagmap mark --remove' restores them");
 	if (!rc)
 		rc = print(call, lm_mark_list_plan(&plan, applies), lm_mark_list_render_plan, err);
 	lm_mark_plan_deinit(&plan);

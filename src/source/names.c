@@ -35,9 +35,11 @@ static struct lm_named_frame parse_frame(struct lm_span text)
 struct lm_contention lm_contention_parse(struct lm_span name)
 {
 	struct lm_contention contention = { 0 };
-	if (!lm_span_skip(&name, "monitor contention with owner "))
+	struct lm_span rest = { 0 };
+	if (lm_span_skip(&name, "monitor contention with owner "))
+		rest = after_owner(name);
+	if (!rest.at)
 		return contention;
-	struct lm_span rest = after_owner(name);
 	const char *waiters = lm_span_find(rest, " waiters=");
 	const char *blocking = lm_span_find(rest, " blocking from ");
 	if (blocking)

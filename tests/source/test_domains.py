@@ -190,8 +190,8 @@ class Native(Calls):
             ('// comment \\\nATRACE_NAME("x");',),
             ('s = R"(\nATRACE_NAME("x"); })";\nATRACE_CALL();', "save"),
             ('#define M() do { \\\n ATRACE_NAME("x"); \\\n }\nATRACE_CALL();', "save"),
-            ('#if 0\n#if A\n#else\n#endif\nit\'s } ATRACE_NAME("x");\n#else\nATRACE_CALL();\n#endif',
-             "save"),
+            ('#if 0\n#if A\n#else\n#endif\nit\'s } ATRACE_NAME("x");\n'
+             "#else\nATRACE_CALL();\n#endif", "save"),
             ('#if 0 || A\nATRACE_NAME("a");\n#elif 0\nATRACE_NAME("x");\n#endif', "a"))
 
     def test_the_enclosing_function(self):
@@ -202,7 +202,8 @@ class Native(Calls):
             ("DEFINE(x)\nstatic struct s *make(void) REQUIRES(lock) __acquires(x)", "make"),
             ("namespace v VISIBLE(x) { A::A() NOEXCEPT : b(1)", "A"),
             ("auto get [[nodiscard]] () -> decltype(f(1))", "get"),
-            ("class API(x) A final : public B<void(int)> { public: int n{1}; void f() override", "f"),
+            ("class API(x) A final : public B<void(int)> { public: int n{1}; void f() override",
+             "f"),
             ("int a[] = { 1 }; enum class E : int { X }; void f()", "f"),
             ("void f() { struct L { void g()", "g"),
             ("#ifdef A\nvoid f(int) {\n#else\nvoid f() {\n#endif\n}\nvoid g()", "g"),

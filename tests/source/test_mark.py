@@ -129,7 +129,7 @@ class Plan(MarkCase):
     def test_two_apps_need_a_choice(self):
         other = "demo/tv/src/main/Entry.kt"
         self.write_all({"demo/tv/src/main/AndroidManifest.xml": manifest(application=""),
-                        "demo/tv/build.gradle.kts": 'namespace = "com.ex"\napplicationId = "com.tv"',
+                        "demo/tv/build.gradle.kts": 'namespace("com.ex")\napplicationId = "com.tv"',
                         other: activity("{\nsetContentView(1)\n}")})
         before = self.contents()
         self.assertIn(":app, :demo:tv", self.lagmap("mark", "--apply", status=2).stderr)

@@ -70,7 +70,7 @@ static void open_bracket(struct lexer *lexer, const char *at)
 }
 
 /* A closing brace outranks the other brackets, so that one of those cannot swallow the file. */
-static void close_bracket(struct lexer *lexer, const char *at, char opener)
+static void close_bracket(struct lexer *lexer, const char *at, int opener)
 {
 	if (lexer->directive || lexer->is_hidden) {
 		emit(lexer, *at, at, at + 1);
