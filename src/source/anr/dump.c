@@ -153,24 +153,27 @@ static struct lm_span command_of(struct lm_lines process)
 static struct lm_lines choose_process(struct lm_dump *dump, struct lm_lines rest,
 				      struct lm_span wanted)
 {
-	struct lm_lines first = { 0 }, named = { 0 };
+	struct lm_lines chosen = rest;
+	size_t count = 0;
+	bool is_named = false;
 	while (rest.begin != rest.end) {
 		struct lm_lines process = take_part(&rest, opens_process);
 		if (!has(process, is_thread))
 			continue;
-		dump->other_processes += first.begin != NULL;
-		first = first.begin ? first : process;
-		if (!named.begin && wanted.size && lm_span_equal(command_of(process), wanted))
-			named = process;
+		bool has_name = wanted.size && lm_span_equal(command_of(process), wanted);
+		if (!count++ || (has_name && !is_named))
+			chosen = process;
+		is_named |= has_name;
 	}
-	return named.begin ? named : first;
+	dump->other_processes = count - 1;
+	return chosen;
 }
 
 static struct lm_span header_process(struct lm_lines header)
 {
 	struct lm_span name = find_field(header, "Process");
-	name = name.at ? name : find_field(header, "Application");
-	for (const struct lm_span *line = header.begin; !name.at && line != header.end; line++) {
+	name = name.size ? name : find_field(header, "Application");
+	for (const struct lm_span *line = header.begin; !name.size && line != header.end; line++) {
 		struct lm_span rest = *line;
 		if (lm_span_skip(&rest, "ANR in ") && lm_span_find(rest, "."))
 			name = rest;
