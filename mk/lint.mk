@@ -6,6 +6,9 @@ FILES ?= $(call project_files,-name '*.[ch]')
 PYTHON_FILES = $(call project_files,-name '*.py')
 SHELL_FILES = $(shell grep -rlE --exclude-dir=build --exclude-dir=.git '^.!/bin/(ba)?sh' .) \
 	packaging/completion.bash
+# How far the analyzer follows the paths of one function. Clang's default of 225000 takes six times
+# as long, which is more than CI has.
+ANALYZER_NODES ?= 30000
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(FILES)))
 
 .PHONY: lint lint-c lint-format lint-scripts format $(TIDY_TARGETS)
@@ -18,7 +21,7 @@ lint-format:
 
 $(TIDY_TARGETS): tidy/%:
 	@clang-tidy --quiet $* -- $(LM_CPPFLAGS) $(TIDY_FLAGS) -Itests -std=c11 \
-		-fno-caret-diagnostics
+		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 lint-scripts:
 	flake8 --max-line-length 100 $(PYTHON_FILES)
