@@ -203,6 +203,8 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 		return lm_fail_memory(err);
 	int rc = lm_sql_create(trace, err, &subject->sql);
 	if (!rc)
+		rc = lm_rt_views_create(trace, subject->sql, err, &subject->block_views);
+	if (!rc)
 		rc = lm_sql_run(subject->sql, "launches", lm_span_of(launches_sql), add_launch,
 				subject, err);
 	if (rc)
@@ -224,6 +226,7 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 void lm_subject_deinit(struct lm_subject *subject)
 {
 	lm_sql_destroy(subject->sql);
+	lm_rt_views_destroy(subject->block_views);
 	lm_vec_deinit(&subject->threads);
 	lm_vec_deinit(&subject->processes);
 	lm_vec_deinit(&subject->launches);

@@ -17,7 +17,7 @@ BUILDS_ON = {
     "record": ["base"],
     "source": ["config", "symbols"],
     "realtime": ["sql"],
-    "analysis": ["sql", "config", "source"],
+    "analysis": ["realtime", "config", "source"],
     "report": ["analysis"],
     "page": ["report", "realtime"],
     "cli": ["page", "export", "record", "symbols"],
