@@ -9,7 +9,8 @@ FUZZ_CFLAGS = $(SANITIZE) -fsanitize=fuzzer-no-link
 
 $(eval $(call variant,$(FUZZED),$$(FUZZ_CFLAGS) -Itests,$(FUZZ_CC)))
 
-FUZZ_SOURCES := $(filter src/base/% src/wire/% src/read/% src/model/%,$(SOURCES)) tests/support/load.c
+FUZZ_SOURCES := $(filter src/base/% src/wire/% src/read/% src/model/%,$(SOURCES)) \
+	$(filter-out %/views.c,$(filter src/realtime/%,$(SOURCES))) tests/support/load.c
 $(FUZZED)/%_fuzz: $(FUZZED)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(LM_LIBS) -o $@
 
@@ -19,8 +20,9 @@ $(FUZZED)/sql_fuzz: $(SQL_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 SYMBOLS_FUZZ_SOURCES := $(filter src/symbols/%,$(SOURCES)) tests/support/rewrite.c
 $(FUZZED)/symbols_fuzz: $(SYMBOLS_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 
-# The seeds are the files that the tests of the readers, the model and thread dumps write.
-SEED_TESTS = $(wildcard tests/read/test_*.py tests/model/test_*.py tests/source/anr/test_*.py)
+# The seeds are the files that the tests of the readers, the model, thread dumps and `lifecycle` write.
+SEED_TESTS = $(wildcard tests/read/test_*.py tests/model/test_*.py tests/source/anr/test_*.py) \
+	tests/realtime/test_lifecycle.py
 $(FUZZED)/seeds: $(SEED_TESTS) | $(BUILD)/lagmap
 	@rm -rf $@
 	@mkdir -p $@

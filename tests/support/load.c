@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "realtime/statement.h"
+
 #define NAME "exercised"
 
 static void require(bool condition, const char *promise)
@@ -64,6 +66,26 @@ static int decode_all(struct lm_trace *trace, struct lm_error *err)
 	return rc;
 }
 
+static void check_ledger(struct lm_trace *trace)
+{
+	struct lm_error err;
+	struct lm_rt_ledger *ledger;
+	require(!lm_rt_ledger_create(trace, &err, &ledger), "any trace has a verdict");
+	lm_vec_for_each(const struct lm_rt_generation, generation, &ledger->generations) {
+		if (generation->verdict != LM_RT_PROVED)
+			continue;
+		lm_vec_for_each(const struct lm_rt_block, block, &generation->blocks)
+			require(block->is_admitted == !!block->terminal &&
+					block->is_eligible == !!block->delivery,
+				"a proved block is closed");
+	}
+	struct lm_buf text = { 0 };
+	lm_rt_write_text(ledger, &text);
+	lm_rt_write_json(ledger, &text);
+	lm_buf_deinit(&text);
+	lm_rt_ledger_destroy(ledger);
+}
+
 void test_exercise(lm_format_open_fn *open, struct lm_span bytes)
 {
 	static const char *const counters[] = { "power/ddr_load:busy" };
@@ -88,5 +110,6 @@ void test_exercise(lm_format_open_fn *open, struct lm_span bytes)
 	}
 	check_tables(trace);
 	require(!decode_all(trace, &err), "what loaded once can be read again");
+	check_ledger(trace);
 	lm_trace_destroy(trace);
 }
