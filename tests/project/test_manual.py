@@ -1,4 +1,4 @@
-"""The manual's commands print what it shows. A page's `console` blocks run in turn, in one folder."""
+"""The manual's commands print what it shows. A page's console blocks run in one folder."""
 import os
 import re
 import subprocess
