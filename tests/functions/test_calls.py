@@ -38,8 +38,6 @@ class Calls(Instrumented):
                   for name in ("branch", "leaf", "main")]
         for compiler, flags, link in [("cc", ["-O2"], libraries()),
                                       ("cc", ["-no-pie", "-gdwarf-4"], libraries(static=True)),
-                                      ("cc", ["-static", "-Wl,--fatal-warnings"],
-                                       libraries(static=True)),
                                       ("clang", ["-O2", "-fuse-ld=lld"], libraries())]:
             with self.subTest(compiler=compiler, flags=flags):
                 self.build(CALLS, "-g", *flags, compiler=compiler, link=link)
@@ -47,6 +45,12 @@ class Calls(Instrumented):
                 trace = self.symbolize()
                 self.assertEqual(self.rows(trace, SLICES), [("main", 0), *BRANCH])
                 self.assertEqual(self.rows(trace, PLACES), places)
+
+    def test_a_static_program_links_without_warnings(self):
+        self.build(ROOT / "examples/fib.c", "-g", "-static", "-Wl,--fatal-warnings",
+                   link=libraries(static=True))
+        self.record()
+        self.assertEqual(self.rows(self.symbolize(), COUNTS), [("fib", 21891), ("main", 1)])
 
     def test_a_boards_trace_is_symbolized_here(self):
         for arch, system in ("aarch64", "aarch64-linux-gnu"), ("arm", "arm-linux-gnueabihf"):

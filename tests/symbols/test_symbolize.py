@@ -3,6 +3,7 @@ import gzip
 import re
 import shutil
 
+from support.case import ROOT
 from support.instrumented import PLACES, SLICES, Instrumented
 from support.protobuf import packets
 
@@ -115,6 +116,12 @@ class Symbolize(Instrumented):
         self.assertTrue(named.read_bytes().endswith(b"\x0a\x7fcut"))
         self.assertEqual(self.rows(named, PLACES.replace("DISTINCT", "")),
                          [self.places[0], self.places[0], ("other", None, None)])
+
+    def test_a_stored_trace_still_has_its_addresses(self):
+        told = self.lagmap("symbolize", ROOT / "tests/project/stored/0.2.0/functions.txt",
+                           "-o", "out")
+        self.assertIn("/opt/game/libgame.so: no such ELF file", told.stderr)
+        self.assertIn("named 0 of 2 functions", told.stderr)
 
     def test_refusals_leave_no_output(self):
         self.write("packed.gz", gzip.compress((self.folder / "raw.pftrace").read_bytes()))
