@@ -114,3 +114,6 @@ $(BUILD)/checked/tests/sdk/clock_test: \
 	$(addprefix $(BUILD)/checked/sdk-obj/,sdk/clock.o sdk/system.o src/wire/span.o)
 $(BUILD)/checked/with-sdk/tests/sdk/starved: \
 	LDFLAGS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap64
+
+$(FUZZED)/capture_fuzz: $(patsubst %.c,$(FUZZED)/obj/%.o,$(wildcard sdk/*.c))
+$(FUZZED)/obj/sdk/%.o $(FUZZED)/obj/tests/fuzz/capture_fuzz.o: LM_CPPFLAGS += $(SDK_CPPFLAGS)

@@ -88,7 +88,9 @@ void lm_record_store(const struct lm_record *record, size_t words, uint64_t *to)
 	lm_store_word(to,
 		      (uint64_t)record->site << 32 | name_size << 20 | words << 8 | record->kind);
 	lm_store_word(to + 2, record->number);
-	to = store_text(to + FIXED_WORDS, record->name);
+	to += FIXED_WORDS;
+	if (record->name.at)
+		to = store_text(to, record->name);
 	for (size_t i = 0; i < record->arg_count; i++) {
 		const struct lm_record_arg *arg = &record->args[i];
 		lm_store_word(to, (uint64_t)arg->text.size << 32 | arg->key.size << 16 | arg->type);

@@ -1,7 +1,8 @@
 """What the macros and the atrace calls become in a capture, in both formats."""
+import os
 import re
 
-from support.case import BUILD, require
+from support.case import BUILD, ROOT, require
 from support.decoders import at, decode_raw
 from support.sdk import DROPPED, SdkCase
 
@@ -85,6 +86,13 @@ class Events(SdkCase):
         self.assertEqual(self.query(trace, "SELECT value, pid FROM counter JOIN "
                                            "process_counter_track AS t ON t.id = track_id "
                                            "JOIN process USING (upid)"), [(4, 1)])
+
+    def test_the_fuzzers_cases(self):
+        cases = list(ROOT.glob("tests/fuzz/cases/capture/*"))
+        self.assertTrue(cases)
+        for case in cases:
+            texts = os.fsdecode(case.read_bytes().replace(b"\0", b" ")).split("\n")
+            self.assertEqual(self.faults(self.record("a.pftrace", "marker-texts", *texts)), {})
 
     def test_odd_events(self):
         trace = self.record("a.pftrace", "odd")

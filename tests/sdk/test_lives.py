@@ -114,8 +114,8 @@ class Lives(SdkCase):
                              [("plug-in", "unloaded")])
 
     def test_the_gallery_records_itself(self):
-        self.execute("gcc", "-D_GNU_SOURCE", "-O2", f"-I{ROOT}/include", ROOT / "examples/gallery.c",
-                     BUILD / "liblagmap.a", "-o", "gallery")
+        self.execute("gcc", "-D_GNU_SOURCE", "-O2", f"-I{ROOT}/include",
+                     ROOT / "examples/gallery.c", BUILD / "liblagmap.a", "-o", "gallery")
         self.execute("./gallery", LAGMAP_OUTPUT="a.pftrace")
         sql = "SELECT name, depth, count(*) FROM slice GROUP BY 1, 2"
         self.assertEqual(self.query("a.pftrace", sql),

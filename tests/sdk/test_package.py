@@ -83,7 +83,8 @@ class Package(SdkCase):
             require(compiler)
             self.execute(self.compile(name, MACROS, f"-std={standard}", BUILD / "liblagmap.a",
                                       compiler=compiler), status=1)
-            self.assertEqual(self.names("a.pftrace")[1:], ["static", "copied", "literal", "instant"])
+            self.assertEqual(self.names("a.pftrace")[1:],
+                             ["static", "copied", "literal", "instant"])
             self.execute(self.compile(name, MACROS, f"-std={standard}", "-DLAGMAP_DISABLE",
                                       compiler=compiler), status=0)
 
