@@ -2,7 +2,7 @@
 import { appendSome, byId, element, fill, percent } from './base/dom.js';
 import { formatCount, plural, roundStep } from './base/format.js';
 import { readText } from './base/parts.js';
-import { openPage } from './base/shell.js';
+import { notice, openPage, showNotices } from './base/shell.js';
 /** @import { Change, Comparison, Side } from './base/documents.js' */
 
 const FIRST_ROWS = 200;
@@ -93,20 +93,20 @@ openPage(async () => {
   const { before, after, warnings, summary, floor, rows, not_compared: missing } = comparison;
   const moved = rows.filter(({ verdict }) => verdict !== 'steady');
   const steady = rows.filter(({ verdict }) => verdict === 'steady');
-  const counts = Object.entries(summary).filter(([verdict, count]) => count && verdict !== 'steady');
-  const verdict = counts.map(([name, count]) => `${count} ${name}`).join(', ')
+  const counts = Object.entries(summary).filter(([name, count]) => count && name !== 'steady');
+  const headline = counts.map(([name, count]) => `${count} ${name}`).join(', ')
     || (rows.length ? 'Nothing moved' : 'Nothing could be compared');
 
-  document.title = `${verdict} · lagmap`;
+  document.title = `${headline} · lagmap`;
   byId('about').textContent = after.process;
-  byId('verdict').textContent = verdict;
-  byId('banner').hidden = !warnings.length;
-  fill(byId('banner'), warnings.map(({ text }) => element('p', {}, element('b', {}, 'Warning. '), text)));
+  byId('verdict').textContent = headline;
+  showNotices(warnings.map(({ text }) => notice('Warning', text)));
   fill(byId('sides'), [describeSide('before', before), describeSide('after', after),
     element('span.quiet', {}, 'A dot is one repeat, and the bar is their median.')]);
   fill(byId('moved'), [moved.length > 0 && table(moved)]);
   showFolded('steady', steady.length,
-    `${plural(steady.length, 'row')} steady: within ${floor.ms} ms or ${floor.pct}%`, [table(steady)]);
+    `${plural(steady.length, 'row')} steady: within ${floor.ms} ms or ${floor.pct}%`,
+    [table(steady)]);
   byId('steady').toggleAttribute('open', !moved.length);
   showFolded('not-compared', missing.length, `${missing.length} not compared`,
     missing.map((each) => element('p', {}, element('code', {}, each.detector),

@@ -1,4 +1,4 @@
-// The timeline page. trace/ holds the data, draw/ turns it into rows of pixels, and ui/ is the rest.
+// The timeline page. trace/ holds the data, draw/ turns it into pixels, and ui/ is the rest.
 import { byId } from './base/dom.js';
 import { formatTime, plural } from './base/format.js';
 import { openPage } from './base/shell.js';
@@ -15,6 +15,9 @@ import { Stage } from './ui/stage.js';
 
 /** In a narrower window the findings start out hidden. */
 const ROOM_FOR_FINDINGS = 800;
+
+/** The share of the events, at either end of the trace, that the first view may leave out. */
+const STRAY_SHARE = 0.002;
 
 /** @param {Trace} trace */
 function showHeader({ manifest: { title, report, end }, slices }) {
@@ -36,6 +39,20 @@ function showHeader({ manifest: { title, report, end }, slices }) {
   help.addEventListener('click', () => help.close());
 }
 
+/**
+ * The launch, else the analysed window; but not the stretches that hold next to nothing, if they
+ * are most of it.
+ * @param {Trace} trace
+ */
+function firstView({ manifest: { launch, window }, slices, states }) {
+  const { ts, end, count } = slices.count > states.count ? slices : states;
+  const strays = Math.floor(count * STRAY_SHARE);
+  const from = Math.max(ts[strays], window.from);
+  const to = Math.min(end[count - 1 - strays], window.to);
+  const isSparse = strays > 0 && to > from && to - from < (window.to - window.from) / 2;
+  return launch ?? (isSparse ? { from, to } : window);
+}
+
 openPage(async () => {
   const trace = await loadTrace();
   const session = new Session(trace);
@@ -48,8 +65,7 @@ openPage(async () => {
 
   const stage = new Stage(session);
   new Keys(session, new Pointer(session, stage));
-  const { launch, window } = trace.manifest;
-  session.fit(launch ?? window, 0.04);
+  session.fit(firstView(trace), 0.04);
   new Fragment(session, stage);
   byId('scroller').focus();
   stage.draw();

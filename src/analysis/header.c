@@ -16,6 +16,8 @@ static bool find_process(const struct lm_subject *subject, struct lm_result *res
 {
 	result->has_process = subject->process;
 	result->pid = subject->process ? subject->process->pid : 0;
+	result->upid = subject->process ? subject->process->upid : LM_NONE;
+	result->main_utid = subject->process ? subject->process->main_utid : LM_NONE;
 	result->chosen_by = subject->chosen_by;
 	result->choice = lm_arena_copy(&result->arena, lm_buf_span(&subject->choice));
 	return result->choice && keep(result, subject->trace->source->name, &result->trace) &&

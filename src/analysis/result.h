@@ -47,6 +47,7 @@ struct lm_result {
 	bool has_process;
 	const char *process_name; /* may be NULL */
 	int32_t pid;
+	uint32_t upid, main_utid; /* either may be LM_NONE */
 	enum lm_chosen_by chosen_by;
 	const char *choice; /* the subject's; may be empty */
 

@@ -93,11 +93,12 @@ static json_t *make_manifest(const struct lm_pack *pack, const struct lm_timelin
 	const struct lm_result *result = timeline->result;
 	const struct lm_startup *startup = &result->startup;
 	/* clang-format off */
-	return json_pack("{so so so so so so so so sO sO}",
+	return json_pack("{so so so so so so so so so sO sO}",
 		"title", lm_json_text(timeline->title),
 		"origin", json_sprintf("%" PRId64, pack->origin),
 		"end", make_time(pack, timeline->trace->end_ts),
-		"pid", result->has_process ? json_integer(result->pid) : json_null(),
+		"upid", json_integer(lm_pack_id(result->upid)),
+		"main_utid", json_integer(lm_pack_id(result->main_utid)),
 		"window", make_range(pack, result->window.from, result->window.to),
 		"launch", startup->exists ? make_range(pack, startup->ts, startup->ts + startup->dur)
 					  : json_null(),

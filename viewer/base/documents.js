@@ -8,7 +8,8 @@
  * @property {string} title
  * @property {string} origin in decimal, since a number could not hold it
  * @property {number} end
- * @property {number | null} pid of the analysed process
+ * @property {number} upid of the analysed process; -1 if it is a thread of no known process
+ * @property {number} main_utid its main thread, or -1
  * @property {Span} window
  * @property {Span | null} launch
  * @property {Loss[]} losses
@@ -30,7 +31,7 @@
  * @property {number} count of its blocks
  * @property {number | null} budget
  * @property {number} period the time from one block to the next
- * @property {boolean} is_on_time whether blocks stand where they ran, and are not just spread evenly
+ * @property {boolean} is_on_time false if the blocks are only spread evenly
  */
 
 /**

@@ -45,6 +45,11 @@ export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** @param {string} id */
+export function canvasById(id) {
+  return /** @type {HTMLCanvasElement} */ (byId(id));
+}
+
 /**
  * Appends the first `count` items, and a button that adds more.
  * @template T

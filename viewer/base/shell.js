@@ -1,5 +1,8 @@
-// What every page does: follow the theme, and say so if it cannot open.
-import { byId } from './dom.js';
+// What every page does: follow the theme, show warnings, and say so if it cannot open.
+import { appendSome, byId, element } from './dom.js';
+/** @import { Child } from './dom.js' */
+
+const FIRST_NOTICES = 3;
 
 /** @param {boolean} isDark */
 function setTheme(isDark) {
@@ -11,7 +14,21 @@ export function toggleTheme() {
   setTheme(document.documentElement.dataset.theme !== 'dark');
 }
 
-/** @param {() => Promise<void>} show fills in the page's `main` */
+/**
+ * @param {string} kind
+ * @param {string} text
+ * @param {Child} [action]
+ */
+export function notice(kind, text, action) {
+  return element('p', {}, element('b', {}, `${kind}: `), text, ' ', action);
+}
+
+/** @param {HTMLElement[]} notices */
+export function showNotices(notices) {
+  appendSome(byId('banner'), notices, FIRST_NOTICES, (line) => line).hidden = !notices.length;
+}
+
+/** @param {() => Promise<void>} show fills in the page */
 export async function openPage(show) {
   const prefersDark = matchMedia('(prefers-color-scheme: dark)');
   setTheme(prefersDark.matches);

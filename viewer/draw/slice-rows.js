@@ -111,8 +111,7 @@ export class ThreadRow extends SliceRow {
   constructor(thread, trace, style, tracks) {
     super(thread.name, trace, style, tracks);
     this.utid = thread.utid;
-    this.isMain = thread.tid === thread.process?.pid;
-    this.remark = this.isMain ? `${thread.tid} main` : String(thread.tid);
+    this.remark = `${thread.tid}${thread.utid === trace.manifest.main_utid ? ' main' : ''}`;
     this.stateHeight = trace.states.onThread(this.utid).length ? STATE_LANE : 0;
     this.header = this.stateHeight + (trace.samples.onThread(this.utid).length ? SAMPLE_LANE : 0);
   }

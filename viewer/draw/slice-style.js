@@ -4,6 +4,7 @@ import { blend, hueOf } from './palette.js';
 /** @import { Palette } from './palette.js' */
 /** @import { LaneStyle } from './surface.js' */
 
+/** @type {Map<string | undefined, string>} by tag */
 const JANK_COLORS = new Map([
   ['No Jank', 'frame-on-time'],
   ['Self Jank', 'frame-late'],
@@ -45,13 +46,13 @@ export class SliceStyle {
     if (trackType === 'android_expected_frame_timeline') {
       color = () => palette.pixel('frame-expected');
     } else if (trackType === 'android_actual_frame_timeline') {
-      color = (id) => palette.pixel(JANK_COLORS.get(slices.jank.get(id)?.tag ?? '') ?? 'frame-other');
+      color = (id) => palette.pixel(JANK_COLORS.get(slices.jank.get(id)?.tag) ?? 'frame-other');
     }
-    const ground = palette.pixel('ground');
+    const [ground, match] = [palette.pixel('ground'), palette.pixel('match')];
+    /** @param {number} id */
+    const searched = (id) => (matches?.[slices.name[id]] ? match : blend(color(id), ground, 0.3));
     return {
-      color: matches
-        ? (id) => (matches[slices.name[id]] ? palette.pixel('match') : blend(color(id), ground, 0.3))
-        : color,
+      color: matches ? searched : color,
       label: (id) => this.label(id),
       isInstant: (id) => slices.ts[id] === slices.end[id],
       isUnfinished: (id) => slices.isUnfinished[id] === 1,

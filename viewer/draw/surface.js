@@ -22,7 +22,10 @@ const LABEL_MARGIN = 4;
 const OPEN_END = 28;
 
 /** How strongly a cell shows that holds next to nothing. */
-const FAINTEST = 0.55;
+const FAINTEST = 0.6;
+
+/** A thin bar needs more contrast than a wide one: this share of its colour is not the text's. */
+const THIN_TINT = 0.85;
 
 /**
  * Sizes a canvas for the screen's density, and clears it. Its units are then CSS pixels.
@@ -192,6 +195,7 @@ export class Surface {
     const { cell, width } = this;
     const line = this.#line;
     const ground = this.palette.pixel(style.ground ?? 'ground');
+    const text = this.palette.pixel('text');
     /** @type {[x: number, pixel: number][]} */
     const instants = [];
     let painted = 0;
@@ -211,7 +215,8 @@ export class Surface {
         const left = column * cell;
         const isClear = left - (instants.at(-1)?.[0] ?? -Infinity) > 8 * cell;
         if (!cover && isClear && style.isInstant?.(id)) instants.push([left, color]);
-        const pixel = blend(color, ground, Math.min(FAINTEST + cover, 1));
+        const pixel = blend(blend(color, text, cover > 0 ? THIN_TINT : 1), ground,
+          Math.min(FAINTEST + cover, 1));
         painted = Math.min(left + cell, width);
         for (let x = left; x < painted; x++) line[x] = pixel;
       },

@@ -169,7 +169,7 @@ export class Tree {
     return [
       new Group('CPUs', String(states.cpus.length), () => [runs(), states])
         .add([...this.cpuRows.values()]),
-      this.#groupOf('CPU frequency and idle', perCpu.get('power') ?? []),
+      this.#groupOf('Frequency and idle', perCpu.get('power') ?? []),
       this.#groupOf('Interrupts', perCpu.get('interrupts') ?? []),
       this.#groupOf('System tracks', [...this.#tracksOf('system'), ...perCpu.get('other') ?? []]),
     ].filter((group) => group.children.length);
@@ -181,15 +181,15 @@ export class Tree {
    */
   #loadOf({ utid }) {
     const { states, slices } = this.trace;
-    return states.cpuTime[utid]
-      || this.#tracksOf(`thread ${utid}`).reduce((sum, { id }) => sum + slices.onTrack(id).length, 0);
+    return states.cpuTime[utid] || this.#tracksOf(`thread ${utid}`)
+      .reduce((sum, { id }) => sum + slices.onTrack(id).length, 0);
   }
 
   /** The analysed process, then the others from the busiest down. */
   #processGroups() {
     const { threads, processes, manifest } = this.trace;
     // The analysed process may be a thread whose process the trace does not tell.
-    const lone = threads.find(({ tid, process }) => !process && tid === manifest.pid);
+    const lone = manifest.upid < 0 ? threads[manifest.main_utid] : undefined;
     const threadsOf = listsBy(threads.filter((thread) => thread.utid && thread !== lone),
       (thread) => thread.process);
     /** @type {[Process | undefined, Thread[]][]} */
@@ -198,7 +198,7 @@ export class Tree {
 
     return owners.map(([process, own]) => ({
       group: this.#processGroup(process, own),
-      isAnalysed: Number(process?.pid === manifest.pid),
+      isAnalysed: Number(process?.upid === manifest.upid),
       load: own.reduce((sum, thread) => sum + this.#loadOf(thread), 0),
     })).sort((a, b) => b.isAnalysed - a.isAnalysed || b.load - a.load)
       .map(({ group }) => group)
@@ -221,6 +221,7 @@ export class Tree {
     const whole = [...loads.values()].reduce((sum, load) => sum + load, 0);
     /** @param {Thread} thread */
     const rank = (thread) => {
+      if (thread.utid === this.trace.manifest.main_utid) return 4;
       if (thread.tid === process?.pid) return 3;
       if (thread.name === 'RenderThread') return 2;
       return Number(this.#tracksOf(`thread ${thread.utid}`).length > 0

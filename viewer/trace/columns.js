@@ -3,7 +3,10 @@
 
 const HEAD_BITS = 5;
 
-/** @typedef {{head: number, tail: number, count: number, divisor: number, isDelta: boolean}} Place */
+/**
+ * Where a column begins in the two streams, and how it is coded.
+ * @typedef {{head: number, tail: number, count: number, divisor: number, isDelta: boolean}} Place
+ */
 
 export class Columns {
   /** @type {Map<string, Place>} */
@@ -23,7 +26,8 @@ export class Columns {
     let tail = 0;
     for (const [name, count, divisor, isDelta] of list) {
       this.#places.set(name, { head, tail, count, divisor, isDelta });
-      tail += tailSize(heads, head, head += count);
+      tail += tailSize(heads, head, head + count);
+      head += count;
     }
     if (head !== heads.length || tail !== tails.length) throw new Error('its data is cut short');
   }

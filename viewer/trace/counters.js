@@ -6,13 +6,13 @@ import { formatQuantity } from '../base/format.js';
 /** What the kernel reports as the idle state of a CPU that has left it. */
 const NOT_IDLE = 2 ** 32 - 1;
 
-/** @type {Map<string, [unit: string, factor: number]>} by the track's type */
+/** By the track's type. */
 const IMPLIED_UNITS = new Map([
-  ['cpu_frequency', ['Hz', 1000]],
-  ['gpu_frequency', ['Hz', 1000]],
-  ['clock_frequency', ['Hz', 1]],
-  ['meminfo', ['B', 1]],
-  ['process_memory', ['B', 1]],
+  ['cpu_frequency', { name: 'Hz', factor: 1000 }],
+  ['gpu_frequency', { name: 'Hz', factor: 1000 }],
+  ['clock_frequency', { name: 'Hz', factor: 1 }],
+  ['meminfo', { name: 'B', factor: 1 }],
+  ['process_memory', { name: 'B', factor: 1 }],
 ]);
 
 /** One track's values. */
@@ -28,8 +28,8 @@ export class Series {
     this.firstId = firstId;
     this.ts = ts;
     this.isIdleState = type === 'cpu_idle';
-    this.values = this.isIdleState ? values.map((value) => (value === NOT_IDLE ? -1 : value)) : values;
-    [this.unit, this.factor] = IMPLIED_UNITS.get(type) ?? [unit, 1];
+    this.values = values.map((value) => (this.isIdleState && value === NOT_IDLE ? -1 : value));
+    this.unit = IMPLIED_UNITS.get(type) ?? { name: unit, factor: 1 };
     this.highest = new Extremes(this.values);
     this.lowest = new Extremes(this.values, -1);
     /** The scale, which includes zero. */
@@ -40,7 +40,7 @@ export class Series {
   /** @param {number} value */
   format(value) {
     if (this.isIdleState) return value < 0 ? 'active' : `idle state ${value}`;
-    return value ? formatQuantity(value * this.factor, this.unit) : '0';
+    return value ? formatQuantity(value * this.unit.factor, this.unit.name) : '0';
   }
 }
 

@@ -35,6 +35,11 @@ const KNOWN = new Map([
   ['Z', ['other', 'Exited']],
 ]);
 
+/** @param {string} letters as the kernel has them */
+export function stateName(letters) {
+  return KNOWN.get(letters)?.[1];
+}
+
 /** @param {Columns} columns */
 function readKinds(columns) {
   const numbers = columns.integers('state.kinds');

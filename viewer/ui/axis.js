@@ -1,5 +1,5 @@
 // The two strips above the rows: the overview of the whole trace, and the ruler of the view.
-import { byId, percent } from '../base/dom.js';
+import { byId, canvasById, percent } from '../base/dom.js';
 import { formatExact, formatTime, roundStep } from '../base/format.js';
 import { prepareCanvas } from '../draw/surface.js';
 /** @import { Span } from '../base/documents.js' */
@@ -9,7 +9,7 @@ import { prepareCanvas } from '../draw/surface.js';
 
 const OVERVIEW_HEIGHT = 30;
 const RULER_HEIGHT = 34;
-const TICK_SPACING = 110;
+const TICK_SPACING = 95;
 
 /**
  * The times of the ruler's ticks.
@@ -32,7 +32,8 @@ function measureLoad(trace, count) {
   const { states, slices, threads, manifest } = trace;
   const hasRuns = states.cpus.length > 0;
   const { ts, end } = hasRuns ? states : slices;
-  const isOwn = threads.map(({ tid, process }) => (process?.pid ?? tid) === manifest.pid);
+  const isOwn = threads
+    .map(({ utid, process }) => utid === manifest.main_utid || process?.upid === manifest.upid);
   // Each holds the change from one part to the next, so that a long run costs no more.
   const loads = [new Float64Array(count + 2), new Float64Array(count + 2)];
   /** @type {(load: Float64Array, time: number, sign: number) => void} */
@@ -43,8 +44,9 @@ function measureLoad(trace, count) {
     load[part + 1] += sign * (at - part);
   };
   for (let id = 0; id < ts.length; id++) {
-    if (hasRuns ? states.cpu[id] < 0 : slices.depth[id] > 0) continue;
-    const load = loads[Number(isOwn[hasRuns ? states.utid[id] : trace.utidOf(id)] === true)];
+    const utid = hasRuns ? states.utid[id] : trace.utidOf(id);
+    if (hasRuns ? states.cpu[id] < 0 : utid < 0 || slices.depth[id] > 0) continue;
+    const load = loads[Number(isOwn[utid])];
     addEdge(load, ts[id], 1);
     addEdge(load, end[id], -1);
   }
@@ -59,8 +61,7 @@ function measureLoad(trace, count) {
  * @param {number} width
  */
 export function drawOverview(trace, palette, width) {
-  const canvas = /** @type {HTMLCanvasElement} */ (byId('overview-graph'));
-  const context = prepareCanvas(canvas, width, OVERVIEW_HEIGHT);
+  const context = prepareCanvas(canvasById('overview-graph'), width, OVERVIEW_HEIGHT);
   const { all, own } = measureLoad(trace, Math.ceil(width / 2));
   const most = Math.max(...all, 1e-9);
   for (const [load, color] of /** @type {const} */ ([[all, 'load'], [own, 'accent']])) {
@@ -91,16 +92,20 @@ export function placeOverviewWindow({ view, trace }) {
  * @param {number} width
  */
 export function drawRuler({ view, span, selection, marks, trace }, palette, width) {
-  const context = prepareCanvas(/** @type {HTMLCanvasElement} */ (byId('ruler')), width, RULER_HEIGHT);
+  const context = prepareCanvas(canvasById('ruler'), width, RULER_HEIGHT);
   /** @param {number} time */
   const xOf = (time) => Math.max(-1, Math.min(((time - view.from) / span) * width, width + 1));
   context.font = palette.font;
   context.fillStyle = palette.css('quiet');
+  let free = 0;
   for (const tick of ticksOf(view, width)) {
     const x = Math.round(xOf(tick));
     const text = formatExact(tick, view.to);
+    const end = x + 4 + context.measureText(text).width;
+    if (x < free || end > width) continue;
     context.fillRect(x, 3, 1, 14);
-    if (x + 4 + context.measureText(text).width < width) context.fillText(text, x + 4, 10);
+    context.fillText(text, x + 4, 10);
+    free = end + 8;
   }
 
   /** @type {(band: Span | null | undefined, color: string, name: string) => void} */

@@ -69,8 +69,9 @@ export class Details {
     /** @param {number} position */
     const choose = (position) => {
       buttons.forEach((tab, i) => tab.setAttribute('aria-pressed', String(i === position)));
-      fill(byId('details-body'), [codeSection(this.session.finding),
-        tabs[position]?.render() ?? element('p.quiet', {}, 'These rows have no slices or runs here.')]);
+      const content = tabs[position]?.render()
+        ?? element('p.quiet', {}, 'These rows have no slices or runs here.');
+      fill(byId('details-body'), [codeSection(this.session.finding), content]);
     };
     fill(byId('tabs'), buttons);
     choose(Math.max(tabs.findIndex(({ title }) => title === this.#tab), 0));

@@ -1,7 +1,9 @@
 // The panel beside the timeline: the report, whose rows lead to their evidence; and the banner.
 import { appendSome, button, byId, element, fill, percent } from '../base/dom.js';
 import { formatCount, formatMs, formatTime, plural } from '../base/format.js';
+import { notice, showNotices } from '../base/shell.js';
 import { hueColor } from '../draw/palette.js';
+import { stateName } from '../trace/states.js';
 import { findEvidence } from './evidence.js';
 import { stackedBar, swatch } from './widgets.js';
 /** @import { Detector, Finding, Shares, Span } from '../base/documents.js' */
@@ -10,7 +12,6 @@ import { stackedBar, swatch } from './widgets.js';
 
 const FIRST_ROWS = 4;
 const MOST_REASONS = 4;
-const FIRST_WARNINGS = 2;
 
 /** For the startup's reasons: far apart, since they stand side by side. */
 const REASON_HUES = [12, 1, 8, 15];
@@ -26,11 +27,16 @@ function metricOf(finding) {
   return finding.self_ms ?? finding.total_ms;
 }
 
+/** @param {string} reason a kind of work, or else a thread state */
+function reasonName(reason) {
+  return stateName(reason) ?? reason.charAt(0).toUpperCase() + reason.slice(1).replaceAll('_', ' ');
+}
+
 /** @param {Shares} reasons the largest first */
 function startupBar(reasons) {
   const all = Object.entries(reasons);
   const shares = all.slice(0, MOST_REASONS).map(([name, ms], i) => (
-    { name: name.replaceAll('_', ' '), time: ms * 1e6, color: hueColor(REASON_HUES[i]) }));
+    { name: reasonName(name), time: ms * 1e6, color: hueColor(REASON_HUES[i]) }));
   const rest = all.slice(MOST_REASONS);
   const time = rest.reduce((sum, [, ms]) => sum + ms * 1e6, 0);
   if (rest.length) shares.push({ name: `${rest.length} more`, time, color: 'var(--sleeping)' });
@@ -66,8 +72,8 @@ export class Findings {
         startupBar(startup.reasons)),
       budget && this.#summary('Main thread', length, window, budgetBar(budget)),
       ...fired.map((detector) => this.#detector(detector)),
-      report.markers.length > 0
-      && this.#detector({ name: 'markers', title: 'Markers', status: 'fired', rows: report.markers }),
+      report.markers.length > 0 && this.#detector(
+        { name: 'markers', title: 'Markers', status: 'fired', rows: report.markers }),
       this.#others(report.detectors, fired.length > 0),
     ]);
     session.on(['selection'], () => {
@@ -91,7 +97,8 @@ export class Findings {
 
   /** @param {Detector} detector */
   #detector({ name, title, rows, note }) {
-    return element('section', { 'data-detector': name }, element('h2', { title: name }, title || name),
+    return element('section', { 'data-detector': name },
+      element('h2', { title: name }, title || name),
       note && element('p.quiet', {}, note),
       appendSome(element('div.list'), rows, FIRST_ROWS, (finding) => this.#finding(finding)));
   }
@@ -103,12 +110,14 @@ export class Findings {
     const remarks = [
       finding.self_ms !== undefined && 'self time',
       count > 1 && `${formatCount(count)}×`,
-      (count > 1 || max !== metricOf(finding)) && `longest ${formatMs(max)}`,
+      (count > 1 || max !== metricOf(finding)) && `worst ${formatMs(max)}`,
       unfinished && 'did not finish',
-      session.trace.manifest.report.runs > 1 && `in ${runs} repeats${worst ? '' : ', not this one'}`,
+      session.trace.manifest.report.runs > 1 && `in ${runs} repeats`,
+      !worst && 'not in the one shown',
       detail,
     ].filter(Boolean).join(' · ');
-    const made = this.#row(location, `${unfinished ? '≥ ' : ''}${formatMs(metricOf(finding))}`, remarks, () => {
+    const time = `${unfinished ? '≥ ' : ''}${formatMs(metricOf(finding))}`;
+    const made = this.#row(location, time, remarks, () => {
       const evidence = findEvidence(session, finding);
       if (!evidence) return;
       session.fit(evidence.span);
@@ -140,8 +149,8 @@ export class Findings {
     const { blocks } = session.trace;
     const { name, verdict, count, budget } = blocks.generations[place];
     const misses = blocks.misses(place).map((miss) => this.#row(
-      element('span', {}, swatch(`var(--cause-${miss.name})`), miss.name), plural(miss.count, 'miss'),
-      miss.meaning, () => {
+      element('span', {}, swatch(`var(--cause-${miss.name})`), miss.name),
+      plural(miss.count, 'miss'), miss.meaning, () => {
         const item = session.tree.item('block', miss.worst);
         if (item) session.fit(item, 12);
         session.goTo(item);
@@ -152,7 +161,8 @@ export class Findings {
       .map((stage) => element('span.stage', {}, swatch(`var(--cause-${stage.name})`), stage.name));
     return element('section', { 'data-detector': 'blocks' }, element('h2', {}, `Blocks of ${name}`),
       element('p.quiet', {}, facts.filter(Boolean).join(' · ')),
-      element('p.quiet', {}, 'Stages, from below: ', ...stages), element('div.list', {}, ...misses));
+      element('p.quiet', {}, 'Stages, from below: ', ...stages),
+      element('div.list', {}, ...misses));
   }
 
   /**
@@ -170,7 +180,8 @@ export class Findings {
           element('code', {}, name), ' ', [missing, how, note].filter(Boolean).join('; '))));
     };
     return element('section.others', {}, !hasFindings && element('h2', {}, 'No findings'),
-      list('clean', 'found nothing'), list('unavailable', 'could not look'), list('off', 'turned off'));
+      list('clean', 'found nothing'), list('unavailable', 'could not look'),
+      list('off', 'turned off'));
   }
 }
 
@@ -181,9 +192,9 @@ export class Findings {
 export function showBanner(session) {
   const { losses, report } = session.trace.manifest;
   const lines = [
-    ...losses.map(({ text, from, to }) => element('p', {}, element('b', {}, 'Data was lost. '), text,
-      ' ', from !== null && to !== null && button('link', () => session.fit({ from, to }), 'Show where'))),
-    ...report.warnings.map(({ text }) => element('p', {}, element('b', {}, 'Warning. '), text)),
+    ...losses.map(({ text, from, to }) => notice('Data was lost', text, from !== null && to !== null
+      && button('link', () => session.fit({ from, to }), 'Show where'))),
+    ...report.warnings.map(({ text }) => notice('Warning', text)),
   ];
-  appendSome(byId('banner'), lines, FIRST_WARNINGS, (line) => line).hidden = !lines.length;
+  showNotices(lines);
 }

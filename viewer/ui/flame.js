@@ -19,7 +19,8 @@ const MOST_LEVELS = 60;
  * @returns {Box[]}
  */
 function arrange(widened) {
-  const boxes = widened.map((_, level) => ({ path: widened.slice(0, level + 1), left: 0, share: 1 }));
+  const boxes = widened
+    .map((_, level) => ({ path: widened.slice(0, level + 1), left: 0, share: 1 }));
   const whole = widened[widened.length - 1].weight;
   for (let i = boxes.length - 1; i < boxes.length; i++) {
     const { path } = boxes[i];

@@ -72,13 +72,11 @@ export class Fragment {
     session.pinned = new Set(rows('pinned'));
     session.marks = spans('marks');
 
-    /** @type {Selection[]} */
-    const [selection] = [
-      ...spans('range').map((span) => ({
-        kind: /** @type {const} */ ('range'), ...span, rows: rows('rows').length ? rows('rows') : [tree.root],
-      })),
-      ...ITEM_KINDS.flatMap((kind) => tree.item(kind, numbers(kind)[0] ?? -1) ?? []),
-    ];
+    const [range] = spans('range');
+    /** @type {Selection | undefined} */
+    const selection = range
+      ? { kind: 'range', ...range, rows: rows('rows').length ? rows('rows') : [tree.root] }
+      : ITEM_KINDS.map((kind) => tree.item(kind, numbers(kind)[0] ?? -1)).find(Boolean);
     session.select(selection);
     session.tell('rows');
     const [view] = spans('view');

@@ -76,7 +76,8 @@ function threadStateSection(session, item, utid) {
   const { trace } = session;
   const { totals, longestSleep } = stateTotals(trace, item, utid);
   if (!totals.length) return undefined;
-  const shares = totals.map(({ kind, time }) => ({ name: kind.name, time, color: `var(--${kind.part})` }));
+  const shares = totals
+    .map(({ kind, time }) => ({ name: kind.name, time, color: `var(--${kind.part})` }));
   const unknown = totals.reduce((rest, { time }) => rest - time, item.to - item.from);
   if (unknown > 0) shares.push({ name: 'Not recorded', time: unknown, color: 'var(--unknown)' });
   const { ts, end } = trace.states;
@@ -94,12 +95,13 @@ function threadStateSection(session, item, utid) {
 function flowSection(session, id) {
   const { slices } = session.trace;
   const flows = slices.flowsOf(id);
-  return flows.length > 0 && section('Flows', appendSome(element('div.list'), flows, FIRST_FLOWS, (flow) => {
+  const list = appendSome(element('div.list'), flows, FIRST_FLOWS, (flow) => {
     const isOut = slices.flowOut[flow] === id;
     const other = session.tree.item('slice', (isOut ? slices.flowIn : slices.flowOut)[flow]);
     return element('div', {}, isOut ? 'to ' : 'from ',
       linkTo(session, other, `${other?.name} on ${other?.row.title}`));
-  }));
+  });
+  return flows.length > 0 && section('Flows', list);
 }
 
 /**
@@ -129,7 +131,8 @@ function sliceDetails(session, item) {
     ])),
     utid >= 0 && threadStateSection(session, item, utid),
     flowSection(session, id),
-    args.size > 0 && section('Arguments', factList([...args].map(([key, value]) => [key, value || '""']))),
+    args.size > 0 && element('section.wide', {}, element('h3', {}, 'Arguments'),
+      factList([...args].map(([key, value]) => [key, value || '""']))),
   ];
 }
 
@@ -144,9 +147,8 @@ function stateDetails(session, item) {
   const { id } = item;
   const { cpu, blockedIn, name } = states.kindOf(id);
   const utid = states.utid[id];
-  const next = states.threadLane(utid).neighbour(id, 1);
-  const slice = tree.threadRows.get(utid)?.deepestAt(item.from) ?? -1;
-  const inside = tree.item('slice', slice);
+  const next = tree.item('state', states.threadLane(utid).neighbour(id, 1) ?? -1);
+  const inside = tree.item('slice', tree.threadRows.get(utid)?.deepestAt(item.from) ?? -1);
   return [
     section('Thread state', factList([
       ['State', linkTo(session, item.kind === 'run' ? tree.item('state', id) : undefined, name)],
@@ -160,7 +162,7 @@ function stateDetails(session, item) {
       ['Began in', inside && linkTo(session, inside, inside.name)],
       ['CPU', cpu >= 0 && linkTo(session, tree.item('run', id), String(cpu))],
       ['Priority', cpu >= 0 && String(states.priority[id])],
-      ['Then', next !== undefined && linkTo(session, tree.item('state', next), states.kindOf(next).name)],
+      ['Then', next && linkTo(session, next, next.name)],
     ])),
   ];
 }
@@ -192,7 +194,9 @@ function sampleDetails(session, item) {
   const { samples } = session.trace;
   const stack = samples.stack(samples.callsite[item.id]);
   return [
-    section('Sample', factList([...startFacts(session, item), ...threadFacts(session, samples.utid[item.id])])),
+    section('Sample', factList([
+      ...startFacts(session, item), ...threadFacts(session, samples.utid[item.id]),
+    ])),
     stack.length > 0 && section('Stack, innermost first',
       appendSome(element('div.list'), stack, FIRST_FRAMES, (name) => element('code', {}, name))),
   ];
@@ -212,8 +216,8 @@ function blockDetails(session, item) {
   /** @param {string[]} labels */
   const withReason = ([what, reason]) => (
     what ? `${what}${reason && reason !== 'none' ? ` (${reason})` : ''}` : 'none recorded');
-  const shares = blocks.stages
-    .map((stage) => ({ name: stage.name, time: stage.time[id], color: `var(--cause-${stage.name})` }));
+  const shares = blocks.stages.map((stage) => (
+    { name: stage.name, time: stage.time[id], color: `var(--cause-${stage.name})` }));
   return [
     section('Block', factList([
       ['Missed', blocks.causes[blocks.cause[id]].meaning],
@@ -222,7 +226,8 @@ function blockDetails(session, item) {
       ['Recorder', name],
       ['Start', isOnTime ? formatExact(item.from) : 'unknown: the worker has another clock'],
     ])),
-    section('Against the budget', time !== undefined && stackedBar(shares, Math.max(time, budget ?? 0)),
+    section('Against the budget',
+      time !== undefined && stackedBar(shares, Math.max(time, budget ?? 0)),
       factList([
         ['Took', time === undefined ? 'not observed' : formatExact(time)],
         ['Budget', budget ? formatExact(budget) : 'unknown'],

@@ -66,7 +66,7 @@ export class Keys {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    const isTaken = event.target instanceof HTMLInputElement || document.querySelector('dialog[open]');
+    const isTaken = event.target instanceof Element && event.target.closest('input, dialog');
     if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     const key = keyOf(event);
     const { selection } = this.session;
@@ -137,7 +137,9 @@ export class Keys {
     if (row instanceof CounterRow) {
       return counters.trackOf(id + step) === row.track.id ? id + step : undefined;
     }
-    if (kind === 'slice') return slices.lane(slices.track[id], slices.depth[id]).neighbour(id, step);
+    if (kind === 'slice') {
+      return slices.lane(slices.track[id], slices.depth[id]).neighbour(id, step);
+    }
     if (kind === 'state') return states.threadLane(states.utid[id]).neighbour(id, step);
     if (kind === 'run') return states.cpuLane(states.cpu[id]).neighbour(id, step);
     if (kind === 'sample') return samples.lane(samples.utid[id]).neighbour(id, step);

@@ -63,6 +63,7 @@ export class Labels {
       label.style.top = `${y + Math.max(hidden, 0)}px`;
       label.style.height = `${height - Math.max(hidden, 0)}px`;
       label.classList.toggle('pinned', isPinned);
+      label.classList.toggle('open', row.isOpen);
       label.classList.toggle('selected', row === selected);
       label.querySelector('button.title')?.setAttribute('aria-expanded', String(row.isOpen));
       label.querySelector('.pin')?.setAttribute('aria-pressed', String(session.pinned.has(row)));

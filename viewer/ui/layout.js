@@ -37,7 +37,8 @@ export class Layout {
     }).filter((placed) => placed.height > 0);
 
     const isPinned = new Set(this.pinned.map(({ row }) => row));
-    this.#rows = descendants(tree.root, (group) => group.isOpen).filter((row) => !isPinned.has(row));
+    this.#rows = descendants(tree.root, (group) => group.isOpen)
+      .filter((row) => !isPinned.has(row));
     this.#positions = new Map(this.#rows.map((row, position) => [row, position]));
     this.#tops = [this.pinnedHeight];
     this.#rows.forEach((row, position) => this.#tops.push(this.#tops[position] + row.height));

@@ -39,7 +39,8 @@ export function onDrag(target, begin) {
     let isDrag = false;
     target.setPointerCapture(press.pointerId);
     target.addEventListener('pointermove', (event) => {
-      isDrag ||= Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) >= LEAST_DRAG;
+      const distance = Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY);
+      isDrag ||= distance >= LEAST_DRAG;
       if (isDrag) gesture.move(pointOn(target, event));
     }, { signal });
     target.addEventListener('pointerup', () => gesture[isDrag ? 'drop' : 'click']?.(), { signal });

@@ -32,7 +32,8 @@ function timeColumn(title, key) {
   return {
     title: `${title}, ms`,
     key,
-    cell: (row) => element('td.number', { title: formatExact(key(row)) }, (key(row) / 1e6).toFixed(3)),
+    cell: (row) => element('td.number', { title: formatExact(key(row)) },
+      (key(row) / 1e6).toFixed(3)),
   };
 }
 
@@ -63,7 +64,8 @@ function sliceTable(session, totals) {
  */
 function cpuTable({ trace }, { from, to }, totals) {
   /** @type {(title: string, key: (row: {utid: number}) => string) => Column<{utid: number}>} */
-  const textColumn = (title, key) => ({ title, key, cell: (row) => element('td.name', {}, key(row)) });
+  const textColumn = (title, key) => (
+    { title, key, cell: (row) => element('td.name', {}, key(row)) });
   return sortableTable(totals, [
     textColumn('Thread', ({ utid }) => trace.threadTitle(utid)),
     textColumn('Process', ({ utid }) => trace.processTitle(utid)),

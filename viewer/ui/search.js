@@ -26,8 +26,8 @@ export class Search {
       }
     });
     addEventListener('keydown', (event) => {
-      const isOurs = [this.#input, byId('scroller'), document.body].some((at) => at === event.target);
-      if (event.key === 'Enter' && isOurs) this.#step(event.shiftKey ? -1 : 1);
+      const isTaken = event.target instanceof Element && event.target.closest('button, summary');
+      if (event.key === 'Enter' && !isTaken) this.#step(event.shiftKey ? -1 : 1);
     });
   }
 

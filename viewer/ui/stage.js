@@ -1,5 +1,5 @@
 // The timeline itself. It draws the rows that are on the screen, at most once a frame.
-import { byId } from '../base/dom.js';
+import { byId, canvasById } from '../base/dom.js';
 import { Palette } from '../draw/palette.js';
 import { Surface } from '../draw/surface.js';
 import { drawOverview, drawRuler, placeOverviewWindow } from './axis.js';
@@ -18,9 +18,7 @@ export class Stage {
   width = 0;
   #labels = new Labels();
   #scroller = byId('scroller');
-  #surface = new Surface(
-    /** @type {HTMLCanvasElement} */ (byId('bars')), /** @type {HTMLCanvasElement} */ (byId('ink')));
-
+  #surface = new Surface(canvasById('bars'), canvasById('ink'));
   #isRequested = false;
   #areLabelsStale = true;
   /** What the overview was drawn for. */
@@ -94,8 +92,8 @@ export class Stage {
     this.#areLabelsStale = false;
 
     surface.begin(session.view, width, layout.height);
-    for (const placed of layout.pinned) this.#drawRow(placed, 0, layout.pinnedHeight);
-    for (const placed of layout.scrolling()) this.#drawRow(placed, layout.pinnedHeight, layout.height);
+    this.#drawRows(layout.pinned, 0, layout.pinnedHeight);
+    this.#drawRows(layout.scrolling(), layout.pinnedHeight, layout.height);
     surface.fill(0, surface.width, layout.pinnedHeight, Number(layout.pinnedHeight > 0),
       surface.palette.pixel('quiet'));
     surface.end();
@@ -109,14 +107,16 @@ export class Stage {
   }
 
   /**
-   * @param {Placed} placed
+   * @param {Placed[]} rows
    * @param {number} top
    * @param {number} bottom
    */
-  #drawRow({ row, y, height }, top, bottom) {
+  #drawRows(rows, top, bottom) {
     const surface = this.#surface;
     [surface.top, surface.bottom] = [top, bottom];
-    row.draw(surface, y);
-    surface.fill(0, surface.width, y + height - 1, 1, surface.palette.pixel('rule'));
+    for (const { row, y, height } of rows) {
+      row.draw(surface, y);
+      surface.fill(0, surface.width, y + height - 1, 1, surface.palette.pixel('rule'));
+    }
   }
 }
