@@ -258,6 +258,11 @@ static int add_text(struct reader *reader, struct lm_span block, bool is_whole,
 
 static int add_page(struct reader *reader, struct lm_span page, struct lm_error *err)
 {
+	if (lm_page_is_ours(page))
+		return lm_fail(err, LM_EINPUT,
+			       "%s: a page that lagmap wrote, which only a browser opens; give the "
+			       "trace that it was made from",
+			       lm_input_name(reader->input));
 	int rc = 0;
 	bool is_whole = true;
 	for (struct lm_span block; !rc && lm_page_next_block(&page, &block, &is_whole);) {

@@ -16,6 +16,12 @@ bool lm_page_detect(struct lm_span bytes)
 	return false;
 }
 
+bool lm_page_is_ours(struct lm_span bytes)
+{
+	bytes.size = LM_MIN(bytes.size, 256);
+	return lm_span_find(bytes, "data-generator=\"lagmap\"");
+}
+
 bool lm_page_next_block(struct lm_span *rest, struct lm_span *block, bool *is_whole)
 {
 	static const struct {

@@ -6,6 +6,9 @@
 
 bool lm_page_detect(struct lm_span bytes);
 
+/* Whether it is one of the pages of src/page, which hold no trace that can be read back. */
+bool lm_page_is_ours(struct lm_span bytes);
+
 /* Removes the next block of trace data from *rest. *is_whole is false if the page ends in it. */
 bool lm_page_next_block(struct lm_span *rest, struct lm_span *block, bool *is_whole);
 
