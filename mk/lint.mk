@@ -1,11 +1,11 @@
 # FILES="a.c b.h" narrows the C checks to those files.
 
-project_files = $(sort $(shell find . \( -path ./build -o -path './.git' \) -prune -o \
-	-type f \( $1 \) -printf '%P\n'))
+project_files = $(sort $(shell find . \( -path ./build -o -path ./.git -o -path ./node_modules \) \
+	-prune -o -type f \( $1 \) -printf '%P\n'))
 FILES ?= $(call project_files,-name '*.[ch]')
 PYTHON_FILES = $(call project_files,-name '*.py')
-SHELL_FILES = $(shell grep -rlE --exclude-dir=build --exclude-dir=.git '^.!/bin/(ba)?sh' .) \
-	packaging/completion.bash
+SHELL_FILES = $(shell grep -rlE --exclude-dir=build --exclude-dir=.git \
+	--exclude-dir=node_modules '^.!/bin/(ba)?sh' .) packaging/completion.bash
 # How far the analyzer follows the paths of one function. Clang's default of 225000 takes six times
 # as long, which is more than CI has.
 ANALYZER_NODES ?= 30000
