@@ -16,4 +16,5 @@ BENCHMARKS = {
     "jvm": "jvm.bench_probes",
     "index": "source.bench_index",
     "retrace": "retrace.bench_retrace",
+    "view": "view.bench_view",
 }

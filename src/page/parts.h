@@ -1,5 +1,5 @@
-/* parts.h - what timeline.c puts together. Each adds its columns to the pack, in a form that the
- * module of the same name in viewer/trace/ explains by reading it.
+/* parts.h - what timeline.c puts together. Each adds its columns to the pack, and the module of
+ * the same name in viewer/trace/ reads them.
  */
 #ifndef LM_PAGE_PARTS_H
 #define LM_PAGE_PARTS_H

@@ -33,35 +33,54 @@ int lm_timeline_check(const struct lm_trace *trace, struct lm_error *err)
 	return events > MOST_EVENTS ? lm_page_refuse(trace, "events", MOST_EVENTS, err) : 0;
 }
 
-/* The first time that anything is drawn at. Events weeks before the bulk of the trace, as from a
- * clock that was not yet set, are passed over, so that the others' times stay exact. */
+struct times {
+	const int64_t *ts; /* ascending */
+	uint32_t count;
+};
+
+#define TIMED_TABLES 4
+
+static void list_times(const struct lm_trace *trace, struct times ret[TIMED_TABLES])
+{
+	ret[0] = (struct times){ trace->slices.ts, trace->slices.table.count };
+	ret[1] = (struct times){ trace->thread_states.ts, trace->thread_states.table.count };
+	ret[2] = (struct times){ trace->counters.ts, trace->counters.table.count };
+	ret[3] = (struct times){ trace->samples.ts, trace->samples.table.count };
+}
+
+/* Where the page counts time from. Events weeks before the bulk of the trace, as from a clock that
+ * was not yet set, are passed over, so that the others' times stay exact. */
 static int64_t find_origin(const struct lm_trace *trace)
 {
-	const struct {
-		const int64_t *ts;
-		uint32_t count;
-	} columns[] = {
-		{ trace->slices.ts, trace->slices.table.count },
-		{ trace->thread_states.ts, trace->thread_states.table.count },
-		{ trace->counters.ts, trace->counters.table.count },
-		{ trace->samples.ts, trace->samples.table.count },
-	};
-	size_t largest = 0;
-	for (size_t i = 1; i < LM_COUNT(columns); i++)
-		largest = columns[i].count > columns[largest].count ? i : largest;
-	if (!columns[largest].count)
+	struct times tables[TIMED_TABLES], *largest = tables;
+	list_times(trace, tables);
+	for (struct times *table = tables; table < tables + TIMED_TABLES; table++)
+		largest = table->count > largest->count ? table : largest;
+	if (!largest->count)
 		return trace->start_ts;
 
-	int64_t first = columns[largest].ts[columns[largest].count / 2];
+	int64_t first = largest->ts[largest->count / 2];
 	int64_t earliest = LM_MAX(first, INT64_MIN + LM_PACK_MOST) - LM_PACK_MOST / 2;
-	for (size_t i = 0; i < LM_COUNT(columns); i++) {
-		size_t row = lm_lower_bound(columns[i].ts, columns[i].count, earliest);
-		if (row < columns[i].count)
-			first = LM_MIN(first, columns[i].ts[row]);
+	for (const struct times *table = tables; table < tables + TIMED_TABLES; table++) {
+		size_t row = lm_lower_bound(table->ts, table->count, earliest);
+		if (row < table->count)
+			first = LM_MIN(first, table->ts[row]);
 	}
-	/* Agree with SQL and `cut`, unless the trace starts with a line that is dated 0. */
-	return trace->start_ts >= earliest && trace->start_ts ? LM_MIN(trace->start_ts, first)
-							      : first;
+	/* Agree with SQL and `cut`, unless systrace's clock-sync line, dated 0, starts the trace.
+	 */
+	bool is_sync = !trace->start_ts && first > trace->end_ts - first;
+	return trace->start_ts >= earliest && !is_sync ? LM_MIN(trace->start_ts, first) : first;
+}
+
+/* Whether some events lie outside the times that the page can hold. */
+static bool has_strays(const struct lm_pack *pack, const struct lm_trace *trace)
+{
+	struct times tables[TIMED_TABLES];
+	list_times(trace, tables);
+	for (const struct times *table = tables; table < tables + TIMED_TABLES; table++)
+		if (table->count && table->ts[0] < pack->origin)
+			return true;
+	return lm_pack_time(pack, trace->end_ts) == LM_PACK_MOST;
 }
 
 static json_t *make_time(const struct lm_pack *pack, int64_t ts)
@@ -93,10 +112,11 @@ static json_t *make_manifest(const struct lm_pack *pack, const struct lm_timelin
 	const struct lm_result *result = timeline->result;
 	const struct lm_startup *startup = &result->startup;
 	/* clang-format off */
-	return json_pack("{so so so so so so so so so sO sO}",
+	return json_pack("{so so so sb so so so so so so sO sO}",
 		"title", lm_json_text(timeline->title),
 		"origin", json_sprintf("%" PRId64, pack->origin),
 		"end", make_time(pack, timeline->trace->end_ts),
+		"has_strays", has_strays(pack, timeline->trace),
 		"upid", json_integer(lm_pack_id(result->upid)),
 		"main_utid", json_integer(lm_pack_id(result->main_utid)),
 		"window", make_range(pack, result->window.from, result->window.to),

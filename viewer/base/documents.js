@@ -8,6 +8,7 @@
  * @property {string} title
  * @property {string} origin in decimal, since a number could not hold it
  * @property {number} end
+ * @property {boolean} has_strays whether events were moved to the origin or the end
  * @property {number} upid of the analysed process; -1 if it is a thread of no known process
  * @property {number} main_utid its main thread, or -1
  * @property {Span} window

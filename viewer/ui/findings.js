@@ -190,11 +190,15 @@ export class Findings {
  * @param {Session} session
  */
 export function showBanner(session) {
-  const { losses, report } = session.trace.manifest;
+  const { losses, report, has_strays: hasStrays } = session.trace.manifest;
   const lines = [
     ...losses.map(({ text, from, to }) => notice('Data was lost', text, from !== null && to !== null
       && button('link', () => session.fit({ from, to }), 'Show where'))),
     ...report.warnings.map(({ text }) => notice('Warning', text)),
   ];
+  if (hasStrays) {
+    lines.push(notice('Warning', 'some events lie weeks away from the rest. They are drawn at the '
+      + 'edge of the timeline, and their times here are wrong.'));
+  }
   showNotices(lines);
 }

@@ -1,0 +1,105 @@
+"""The timeline page of a million slices, in headless Chromium, which draws without a GPU."""
+from __future__ import annotations
+
+import gzip
+import random
+import re
+from pathlib import Path
+from typing import Iterator
+
+from tests.support.browser import Browser
+
+from .measure import Bench, side_by_side
+
+SLICES = 1_000_000
+# All of their lanes fit on the screen together.
+THREADS, DEPTH = 4, 7
+SCREENS = {"1366x768": (1366, 768, 1), "1440x900, dense": (1440, 900, 2)}
+
+# Notes when the first frame has been shown. Reading a pixel back makes the canvas finish its work,
+# so that a frame's time includes it.
+STOPWATCH = """
+const request = requestAnimationFrame;
+window.frameTimes = [];
+window.nextFrame = () => new Promise((done) => request(() => setTimeout(done)));
+window.requestAnimationFrame = (draw) => request(() => {
+  const start = performance.now();
+  draw();
+  for (const canvas of document.querySelectorAll('#bars, #ink, #ruler')) {
+    canvas.getContext('2d').getImageData(0, 0, 1, 1);
+  }
+  frameTimes.push(performance.now() - start);
+});
+window.shownAt = new Promise((done) => new MutationObserver((changes) => {
+  if (changes.some((change) => change.removedNodes[0]?.id === 'status')) {
+    nextFrame().then(() => done(performance.now()));
+  }
+}).observe(document, { childList: true, subtree: true }));
+"""
+
+# From the whole trace down to nanoseconds, halving the view: the median frame at each zoom.
+ZOOM_IN = """(async () => {
+  const ink = document.getElementById('ink');
+  const { x, width } = ink.getBoundingClientRect();
+  const turn = (wheel) => {
+    ink.dispatchEvent(new WheelEvent('wheel', { bubbles: true, clientX: x + width / 2, ...wheel }));
+    return nextFrame();
+  };
+  const medians = [];
+  for (let zoom = 0; zoom < 28; zoom++) {
+    frameTimes.length = 0;
+    for (let frame = 0; frame < 5; frame++) await turn({ deltaX: frame % 2 ? 3 : -3 });
+    medians.push(frameTimes.sort((a, b) => a - b)[2]);
+    await turn({ ctrlKey: true, deltaY: -173 });
+  }
+  return medians;
+})()"""
+
+
+def thread_lines(tid: int, count: int) -> Iterator[str]:
+    """A random walk in depth, with random times and names, so that nothing compresses unduly."""
+    rng = random.Random(tid)
+    ns, depth = 10**14, 0
+    while count or depth:
+        ns += int(rng.lognormvariate(9, 1.5)) + 1
+        begins = count > 0 and rng.randrange(DEPTH) >= depth
+        count, depth = count - begins, depth + (1 if begins else -1)
+        kind = rng.randrange(500)
+        marker = f"B|100|{chr(65 + kind % 26)}Widget{kind}::layoutChildren" if begins else "E|100"
+        yield (f"worker-{tid} ( 100) [000] .... {ns // 10**9}.{ns % 10**9:09}: "
+               f"tracing_mark_write: {marker}\n")
+
+
+def generate(bench: Bench) -> Path:
+    count = int(SLICES * bench.scale)
+    path = bench.folder / f"slices-{count}.txt.gz"
+    if not path.exists():
+        lines = [line for n in range(THREADS) for line in thread_lines(100 + n, count // THREADS)]
+        lines.sort(key=lambda line: line.partition(".... ")[2])
+        path.write_bytes(gzip.compress(("# tracer: nop\n" + "".join(lines)).encode(), 6))
+    return path
+
+
+def bench_view(bench: Bench) -> None:
+    trace, page = generate(bench), bench.folder / "slices.html"
+    ours, load = side_by_side(bench.runs, [bench.lagmap, "view", trace, "-o", page],
+                              [bench.lagmap, "query", trace, "SELECT count(*) FROM slice"])
+    print(f"view {trace.name}: {ours}")
+    bench.scores.add("time", ours.seconds / load.seconds, "x loading")
+    code = len(re.sub(rb'<script type="text/plain".*\n', b"", page.read_bytes()))
+    bench.scores.add("viewer code", code / 1000, "KB", 150)
+    bench.scores.add("data", (page.stat().st_size - code) / trace.stat().st_size,
+                     "x the gzipped trace", 1)
+
+    browser = Browser()
+    for name, (width, height, density) in SCREENS.items():
+        openings = []
+        for _ in range(bench.runs):
+            browser.open(page, setup=STOPWATCH, viewport={"width": width, "height": height},
+                         deviceScaleFactor=density)
+            openings.append(browser.call("evaluate", "shownAt") / 1000)
+        redraws = browser.call("evaluate", ZOOM_IN)
+        print(f"the page at {name}")
+        bench.scores.add("opening", min(openings), "s", 2)
+        bench.scores.add("redraw", max(redraws), "ms at the slowest zoom", 16)
+    browser.close()

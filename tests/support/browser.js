@@ -1,0 +1,46 @@
+// Chromium, offline, for browser.py: one JSON request a line in, and one reply a line out.
+import { createInterface } from 'node:readline';
+import { chromium } from 'playwright-core';
+
+const browser = await chromium.launch({ executablePath: process.argv[2] });
+let page;
+/** What no page may do: log, throw, ask for anything but itself, or open a dialog. */
+let faults = [];
+
+const commands = {
+  async open(url, options, setup) {
+    await page?.close();
+    page = await browser.newPage({ offline: true, ...options });
+    page.setDefaultTimeout(120_000);
+    page.on('console', (message) => faults.push(`${message.type()}: ${message.text()}`));
+    page.on('pageerror', (error) => faults.push(error.stack));
+    page.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
+    page.on('request', (request) => request.isNavigationRequest() || faults.push(request.url()));
+    if (setup) await page.addInitScript(setup);
+    await page.goto(url);
+    await page.waitForSelector('#status:text("Opening")', { state: 'detached' });
+  },
+
+  /** `path` leads from the page to a method, as in `mouse.move`. */
+  call(path, ...args) {
+    const names = path.split('.');
+    const method = names.pop();
+    return names.reduce((owner, name) => owner[name], page)[method](...args);
+  },
+
+  takeFaults() {
+    const taken = faults;
+    faults = [];
+    return taken;
+  },
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [command, ...args] = JSON.parse(line);
+  try {
+    console.log(JSON.stringify({ result: await commands[command](...args) ?? null }));
+  } catch (error) {
+    console.log(JSON.stringify({ error: [error.message, ...faults].join('\n') }));
+  }
+}
+await browser.close();
