@@ -1,7 +1,7 @@
 """The places of a report's rows."""
 import os
 
-from support.checkout import CheckoutCase, line_of, source
+from support.checkout import CheckoutCase, contention, line_of, source
 from support.findings import MAIN, App, detector_of, warning_ids
 from support.protobuf import packets
 from support.reports import validate
@@ -31,11 +31,6 @@ REPO = source("""
 
     suspend fun load(all: Boolean) {}
     """)
-
-
-def contention(owner, blocked):
-    at = f" at void {owner}" if owner else ""
-    return f"monitor contention with owner main (1204){at} waiters=0 blocking from int {blocked}"
 
 
 def source_trace(paths):

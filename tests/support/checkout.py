@@ -15,6 +15,11 @@ def source(text):
     return dedent(text).lstrip("\n")
 
 
+def contention(owner, blocked):
+    at = f" at void {owner}" if owner else ""
+    return f"monitor contention with owner main (1204){at} waiters=0 blocking from int {blocked}"
+
+
 class CheckoutCase(ReportCase):
     def write_all(self, files):
         for name, content in files.items():
