@@ -14,6 +14,8 @@
 int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out)
 {
 	FILE *file = fopen(path, "rbe");
+	if (!file && errno == ENOMEM)
+		return lm_fail(err, LM_ENOMEM, "%s: out of memory", path);
 	if (!file)
 		return lm_fail(err, LM_EINPUT, "%s: cannot open: %s", path, strerror(errno));
 
