@@ -32,7 +32,7 @@ LM_ALWAYS_INLINE struct lm_memo_key lm_memo_key(uint16_t tag, struct lm_span byt
 {
 	const uint64_t odd = 0x9e3779b97f4a7c15u;
 	/* Two lanes, because one multiplication would wait for the other. */
-	uint64_t a = odd * (tag + 1u), b = bytes.size;
+	uint64_t a = odd * (tag + 1u), b = odd * bytes.size;
 	const char *at = bytes.at, *end = lm_span_end(bytes);
 	if (bytes.size >= 8) {
 		for (; end - at > 16; at += 16) {

@@ -15,12 +15,13 @@ const char *lm_pb_long_varint(const char *at, const char *end, uint64_t *ret)
 
 bool lm_pb_read(struct lm_span message, struct lm_pb_record *ret)
 {
-	uint64_t present = 0, is_bytes = 0;
+	uint64_t present = 0, is_bytes = 0, is_repeated = 0;
 	struct lm_pb pb = lm_pb_open(message);
 	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
 		if (field.number >= LM_PB_RECORD_FIELDS)
 			continue;
 		uint64_t bit = (uint64_t)1 << field.number;
+		is_repeated |= present & bit;
 		present |= bit;
 		if (field.type == LM_PB_BYTES) {
 			is_bytes |= bit;
@@ -33,6 +34,7 @@ bool lm_pb_read(struct lm_span message, struct lm_pb_record *ret)
 	}
 	ret->present = present;
 	ret->is_bytes = is_bytes;
+	ret->is_repeated = is_repeated;
 	return lm_pb_done(&pb);
 }
 
@@ -58,8 +60,25 @@ struct lm_pb_list lm_pb_list_open(struct lm_span message, uint32_t number, enum 
 				    .type = type };
 }
 
+struct lm_pb_list lm_pb_record_list(const struct lm_pb_record *record, struct lm_span message,
+				    uint32_t number, enum lm_pb_type type)
+{
+	if (record->is_repeated >> number & 1)
+		return lm_pb_list_open(message, number, type);
+	struct lm_span packed = lm_pb_bytes(record, number);
+	return (struct lm_pb_list){ .packed = lm_pb_open(packed),
+				    .type = type,
+				    .has_single = lm_pb_has(record, number) && !packed.at,
+				    .single = lm_pb_uint(record, number) };
+}
+
 bool lm_pb_list_next(struct lm_pb_list *list, uint64_t *ret)
 {
+	if (list->has_single) {
+		list->has_single = false;
+		*ret = list->single;
+		return true;
+	}
 	for (;;) {
 		if (!lm_pb_done(&list->packed) &&
 		    (list->type == LM_PB_VARINT

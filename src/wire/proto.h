@@ -157,7 +157,7 @@ static inline float lm_pb_float(uint64_t bits)
 /* A message's fields numbered below LM_PB_RECORD_FIELDS, for access in any order. Of a repeated
  * field it holds the last. Read it through the functions below. */
 struct lm_pb_record {
-	uint64_t present, is_bytes; /* one bit per field number */
+	uint64_t present, is_bytes, is_repeated; /* one bit per field number */
 	uint64_t values[LM_PB_RECORD_FIELDS];
 	const char *starts[LM_PB_RECORD_FIELDS];
 };
@@ -230,9 +230,17 @@ struct lm_pb_list {
 	struct lm_pb message, packed;
 	uint32_t number;
 	enum lm_pb_type type; /* of the values, needed to unpack them */
+	bool has_single;
+	uint64_t single;
 };
 
 struct lm_pb_list lm_pb_list_open(struct lm_span message, uint32_t number, enum lm_pb_type type);
+
+/* The same for a message that has been read, which is not searched again for a field that it has
+ * only once. */
+struct lm_pb_list lm_pb_record_list(const struct lm_pb_record *record, struct lm_span message,
+				    uint32_t number, enum lm_pb_type type);
+
 bool lm_pb_list_next(struct lm_pb_list *list, uint64_t *ret);
 
 #endif

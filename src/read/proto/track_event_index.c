@@ -43,8 +43,8 @@ static void add_extra_counters(struct lm_proto_reader *reader, const struct lm_p
 	struct lm_pb_list uuids = lm_pb_list_open(
 		lm_pb_has(event, tracks_field) ? packet->body : state->track_defaults, tracks_field,
 		LM_PB_VARINT);
-	struct lm_pb_list values = lm_pb_list_open(packet->body, values_field,
-						   are_doubles ? LM_PB_FIXED64 : LM_PB_VARINT);
+	struct lm_pb_list values = lm_pb_record_list(event, packet->body, values_field,
+						     are_doubles ? LM_PB_FIXED64 : LM_PB_VARINT);
 	for (uint64_t uuid, bits;
 	     lm_pb_list_next(&values, &bits) && lm_pb_list_next(&uuids, &uuid);)
 		add_counter(reader, state->generation, uuid,

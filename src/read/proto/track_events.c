@@ -51,8 +51,8 @@ static lm_str category_of(const struct track_event *event)
 	struct lm_proto_pass *pass = event->pass;
 	lm_str all = LM_STR_NULL;
 	if (lm_pb_has(&event->fields, LM_TE_CATEGORY_IDS)) {
-		struct lm_pb_list ids =
-			lm_pb_list_open(event->message, LM_TE_CATEGORY_IDS, LM_PB_VARINT);
+		struct lm_pb_list ids = lm_pb_record_list(&event->fields, event->message,
+							  LM_TE_CATEGORY_IDS, LM_PB_VARINT);
 		for (uint64_t id; lm_pb_list_next(&ids, &id);) {
 			lm_str one = interned(pass, LM_INTERNED_CATEGORY, id);
 			all = add_category(pass, all,
@@ -140,8 +140,9 @@ static void emit_flow_list(const struct track_event *event, unsigned field, unsi
 	bool is_new = lm_pb_has(&event->fields, field);
 	if (!is_new && !lm_pb_has(&event->fields, old_field))
 		return;
-	struct lm_pb_list ids = lm_pb_list_open(event->message, is_new ? field : old_field,
-						is_new ? LM_PB_FIXED64 : LM_PB_VARINT);
+	struct lm_pb_list ids =
+		lm_pb_record_list(&event->fields, event->message, is_new ? field : old_field,
+				  is_new ? LM_PB_FIXED64 : LM_PB_VARINT);
 	for (uint64_t id; lm_pb_list_next(&ids, &id);)
 		emit_flow(event, id, step);
 }
