@@ -6,16 +6,29 @@
 #define MOST_ROWS 20
 #define WIDEST_LOCATION 60
 #define WIDEST_EVIDENCE 100
+#define NARROWEST_EVIDENCE 16
+#define USUAL_OTHER_COLUMNS 48
 
-static bool have_code(const json_t *rows, size_t most, const struct lm_page *page)
+static size_t widest_code(const json_t *rows, size_t most, const struct lm_page *page)
 {
-	struct lm_buf cells = { 0 };
-	for (size_t i = 0; i < LM_MIN(json_array_size(rows), most) && !cells.size; i++)
-		lm_code_cell_put(&cells, json_object_get(json_array_get(rows, i), "places"));
-	bool has_any = cells.size;
-	page->out->failed |= cells.failed;
-	lm_buf_deinit(&cells);
-	return has_any;
+	struct lm_buf cell = { 0 };
+	size_t widest = 0;
+	for (size_t i = 0; i < LM_MIN(json_array_size(rows), most); i++) {
+		cell.size = 0;
+		lm_code_cell_put(&cell, json_object_get(json_array_get(rows, i), "places"));
+		widest = LM_MAX(widest, cell.size);
+	}
+	page->out->failed |= cell.failed;
+	lm_buf_deinit(&cell);
+	return widest;
+}
+
+/* On a terminal the evidence gives way to the code, whose line number comes last. */
+static unsigned evidence_limit(size_t code, const struct lm_page *page)
+{
+	size_t spare = page->width - LM_MIN(page->width, code + USUAL_OTHER_COLUMNS);
+	return code ? (unsigned)LM_MIN(LM_MAX(spare, NARROWEST_EVIDENCE), WIDEST_EVIDENCE)
+		    : WIDEST_EVIDENCE;
 }
 
 static void render_rows(const json_t *rows, size_t most, const struct lm_page *page)
@@ -23,6 +36,7 @@ static void render_rows(const json_t *rows, size_t most, const struct lm_page *p
 	const json_t *first = json_array_get(rows, 0);
 	bool is_one_run = lm_span_is(lm_span_of(lm_json_text_at(first, "runs")), "1/1");
 	bool are_markers = json_is_array(json_object_get(first, "threads"));
+	size_t code = widest_code(rows, most, page);
 	const struct lm_field fields[] = {
 		{ "Where", "location", LM_FIELD_TEXT, WIDEST_LOCATION },
 		{ "Runs", "runs", LM_FIELD_COUNT, .is_hidden = is_one_run },
@@ -31,8 +45,9 @@ static void render_rows(const json_t *rows, size_t most, const struct lm_page *p
 		  .is_hidden = !json_object_get(first, "self_ms") },
 		{ "Total ms", "total_ms", LM_FIELD_MS },
 		{ "Max ms", "max_ms", LM_FIELD_MS },
-		{ are_markers ? "Threads" : "Evidence", "detail", LM_FIELD_TEXT, WIDEST_EVIDENCE },
-		{ "Code", "places", LM_FIELD_PLACES, .is_hidden = !have_code(rows, most, page) },
+		{ are_markers ? "Threads" : "Evidence", "detail", LM_FIELD_TEXT,
+		  evidence_limit(code, page) },
+		{ "Code", "places", LM_FIELD_PLACES, .is_hidden = !code },
 		{ 0 },
 	};
 	lm_page_objects(page, rows, most, fields);

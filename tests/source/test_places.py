@@ -1,6 +1,10 @@
 """The places of a report's rows."""
 import os
+import pty
+import subprocess
+import termios
 
+from support.case import LAGMAP
 from support.checkout import CheckoutCase, contention, line_of, source
 from support.findings import MAIN, App, detector_of, warning_ids
 from support.protobuf import packets
@@ -83,6 +87,20 @@ class Places(CheckoutCase):
         self.assertEqual(row["code"], cell)
         self.assertRegex(self.markdown(), rf"(?s)\| Code +\|.*\| {cell} +\|")
         self.assertIn(cell, self.lagmap("report", "-d", "monitor_contention").stdout)
+
+    def test_a_terminal_cuts_the_evidence_before_the_code(self):
+        self.lock_rows(contention("com.ex.Repo.a()(Repo.kt:30)", "com.ex.Repo.b()(Repo.kt:61)"))
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        termios.tcsetwinsize(terminal, (24, 100))
+        with open(terminal, "w") as output:
+            subprocess.run([LAGMAP, "report", "-d", "monitor_contention"], cwd=self.folder,
+                           stdout=output, check=True)
+            output.write("over")
+        shown = b""
+        while not shown.endswith(b"over"):
+            shown += os.read(screen, 4096)
+        self.assertIn("…  owner at Repo.kt:30 · blocked at Repo.kt:61", shown.decode())
 
     def test_the_grammar_of_contention(self):
         self.write("jdk/Unsafe.java", "package mine; class Unsafe {}")
