@@ -1,13 +1,13 @@
 # The demo analyses a committed recording. Recording anew needs `scripts/setup test`.
 
-KERNEL := $(BUILD)/vmlinuz
+KERNEL := $(BUILD)/kernel/vmlinuz
 
 .PHONY: demo demo-trace test-recordings
 demo: $(BUILD)/lagmap
 	$(BUILD)/lagmap analyze examples/gallery.trace.gz --out $(BUILD)/demo
 
-demo-trace: $(KERNEL) $(BUILD)/gallery
-	scripts/in-guest $(KERNEL) examples examples/record.sh $(BUILD)/gallery
+demo-trace: $(KERNEL) $(BUILD)/lagmap $(BUILD)/gallery
+	scripts/in-guest $(KERNEL) examples examples/record.sh $(BUILD)/lagmap $(BUILD)/gallery
 
 test-recordings: $(KERNEL)
 	scripts/in-guest $(KERNEL) tests/recordings tests/recordings/record.sh /usr/bin/trace-cmd
@@ -16,5 +16,4 @@ $(BUILD)/gallery: examples/gallery.c $(BUILD)/liblagmap.a
 	$(CC) -D_GNU_SOURCE -Iinclude $(LM_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ -o $@
 
 $(KERNEL):
-	@mkdir -p $(@D)
-	scripts/fetch-kernel $@
+	scripts/fetch-kernel $(@D)

@@ -175,3 +175,19 @@ int lm_call_choice(const struct lm_call *call, const char *name, const char *con
 	lm_buf_deinit(&list);
 	return rc;
 }
+
+int lm_call_check_counter(const char *value, struct lm_error *err)
+{
+	const char *text = value;
+	for (const char *separator = "/:";; separator++) {
+		size_t size = strcspn(text, "/: \t\n");
+		if (!size || text[size] != *separator)
+			return lm_fail(err, LM_EUSAGE,
+				       "--counter: '%s' is not GROUP/EVENT:FIELD, such as "
+				       "power/ddr_load:busy",
+				       value);
+		if (!*separator)
+			return 0;
+		text += size + 1;
+	}
+}

@@ -84,6 +84,9 @@ int lm_call_number(const struct lm_call *call, const char *name, double least, s
 int lm_call_choice(const struct lm_call *call, const char *name, const char *const *choices,
 		   struct lm_error *err, int *ret);
 
+/* Whether a value of --counter, for reading or for recording, has the right form. */
+int lm_call_check_counter(const char *value, struct lm_error *err);
+
 void lm_help_overview(struct lm_buf *out);
 void lm_help_command(const struct lm_command *command, struct lm_buf *out);
 

@@ -115,6 +115,14 @@ void lm_console_warn(const char *format, ...)
 	va_end(args);
 }
 
+void lm_console_warn_lines(struct lm_span lines)
+{
+	while (lines.size) {
+		struct lm_span line = lm_span_split(&lines, '\n');
+		lm_console_warn("%.*s", LM_SPAN_ARG(line));
+	}
+}
+
 void lm_console_error(const struct lm_error *err)
 {
 	say("error: ", "\033[31m", err->message, true);

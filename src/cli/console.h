@@ -14,6 +14,9 @@ size_t lm_console_width(const struct lm_call *call);
 void lm_console_note(const char *format, ...) LM_PRINTF(1);
 void lm_console_warn(const char *format, ...) LM_PRINTF(1);
 
+/* A warning for each line. */
+void lm_console_warn_lines(struct lm_span lines);
+
 /* May run to several lines. */
 void lm_console_error(const struct lm_error *err);
 

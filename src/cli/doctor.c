@@ -5,43 +5,16 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/version.h"
+#include "cli/checkup.h"
 #include "cli/console.h"
+#include "cli/recording.h"
 #include "cli/settings.h"
 #include "config/files.h"
+#include "record/kernel/tracefs.h"
 #include "report/self_check.h"
 
-#define TRACEFS "/sys/kernel/tracing"
-
-struct checkup {
-	bool is_quiet;
-	struct lm_buf out;
-	unsigned passed, failed;
-	struct lm_error first_failure;
-	struct lm_arena arena;
-};
-
-static void put_line(struct checkup *checkup, const char *mark, const char *name, const char *text)
-{
-	lm_buf_printf(&checkup->out, "%-5s %-10s ", mark, name);
-	for (struct lm_span rest = lm_span_of(text ? text : "out of memory"); rest.at;) {
-		lm_escape_terminal(&checkup->out, lm_span_split(&rest, '\n'));
-		lm_buf_printf(&checkup->out, "\n%*s", rest.at ? 17 : 0, "");
-	}
-}
-
-/* A check that fails says why in *err; one that passes says `good`. */
-static void conclude(struct checkup *checkup, const char *name, int rc, const struct lm_error *err,
-		     const char *good)
-{
-	if (rc && !checkup->failed++)
-		checkup->first_failure = *err;
-	checkup->passed += !rc;
-	if (rc || !checkup->is_quiet)
-		put_line(checkup, rc ? "FAIL" : "ok", name, rc ? err->message : good);
-}
-
-static void check_detectors(struct checkup *checkup, const struct lm_catalog *catalog, int rc,
-			    struct lm_error *err)
+static void check_detectors(struct lm_checkup *checkup, struct lm_arena *arena,
+			    const struct lm_catalog *catalog, int rc, struct lm_error *err)
 {
 	if (!rc)
 		rc = lm_self_check_catalog(catalog, err);
@@ -50,19 +23,21 @@ static void check_detectors(struct checkup *checkup, const struct lm_catalog *ca
 		own += !detector->is_built_in;
 		off += detector->is_off;
 	}
-	conclude(checkup, "detectors", rc, err,
-		 lm_arena_printf(&checkup->arena, "%zu built in, %zu of your own, %zu switched off",
-				 catalog->detectors.count - own, own, off));
+	lm_checkup_conclude(checkup, "detectors", rc, err,
+			    lm_arena_printf(arena,
+					    "%zu built in, %zu of your own, %zu switched off",
+					    catalog->detectors.count - own, own, off));
 }
 
 /* What the config says of detectors can only be checked with them, so that comes second. */
-static void check_project(struct checkup *checkup, const struct lm_call *call)
+static void check_project(struct lm_checkup *checkup, struct lm_arena *arena,
+			  const struct lm_call *call)
 {
 	struct lm_error err;
 	struct lm_settings settings;
 	int rc = lm_settings_for_scenario(&settings, call, NULL, &err);
-	conclude(checkup, "config", rc, &err,
-		 settings.path ? settings.path : "none; 'lagmap init TRACE' writes one");
+	lm_checkup_conclude(checkup, "config", rc, &err,
+			    settings.path ? settings.path : "none; 'lagmap init TRACE' writes one");
 	lm_vec_for_each(const char *, warning, &settings.warnings)
 		lm_console_warn("%s", *warning);
 
@@ -70,7 +45,7 @@ static void check_project(struct checkup *checkup, const struct lm_call *call)
 					  .state_directory = settings.state_directory };
 	struct lm_catalog catalog;
 	rc = lm_catalog_init(&catalog, rc ? &bare : &settings, &err);
-	check_detectors(checkup, &catalog, rc, &err);
+	check_detectors(checkup, arena, &catalog, rc, &err);
 	lm_catalog_deinit(&catalog);
 	lm_settings_deinit(&settings);
 }
@@ -93,11 +68,12 @@ static int try_writing(const struct lm_config_files *files, struct lm_arena *are
 	return rc;
 }
 
-static void check_state_directory(struct checkup *checkup, const struct lm_config_files *files)
+static void check_state_directory(struct lm_checkup *checkup, struct lm_arena *arena,
+				  const struct lm_config_files *files)
 {
 	struct lm_error err;
-	conclude(checkup, "output", try_writing(files, &checkup->arena, &err), &err,
-		 lm_arena_printf(&checkup->arena, "%s is writable", files->state_directory));
+	lm_checkup_conclude(checkup, "output", try_writing(files, arena, &err), &err,
+			    lm_arena_printf(arena, "%s is writable", files->state_directory));
 }
 
 static const char *find_on_path(const char *program, struct lm_arena *arena)
@@ -112,62 +88,53 @@ static const char *find_on_path(const char *program, struct lm_arena *arena)
 	return NULL;
 }
 
-/* Asking adb for devices would start its server, and tracefs belongs to whoever is tracing, so
- * both are only looked for. */
-static void report_recorders(struct checkup *checkup)
+/* Asking adb for devices would start its server, so it is only looked for. */
+static void report_recorders(struct lm_checkup *checkup, struct lm_arena *arena,
+			     const struct lm_call *call)
 {
-	const char *adb = find_on_path("adb", &checkup->arena);
-	bool has_tracefs = lm_path_is_directory(TRACEFS);
-	if (checkup->is_quiet) {
+	struct lm_error err;
+	const char *adb = find_on_path("adb", arena), *tracefs = NULL;
+	lm_tracefs_find(lm_call_value(call, "tracefs"), arena, &err, &tracefs);
+	if (checkup->is_quiet)
 		lm_buf_printf(&checkup->out, "optional: adb %s, tracefs %s\n",
-			      adb ? "found" : "not found", has_tracefs ? "found" : "not found");
-		return;
-	}
-	put_line(checkup, "info", "adb",
-		 adb ? lm_arena_printf(&checkup->arena, "%s; 'adb devices' lists devices", adb)
-		     : "not on PATH; needed only to record on Android");
-	put_line(checkup, "info", "tracefs",
-		 has_tracefs ? TRACEFS " exists" : "no " TRACEFS "; needed only to record here");
+			      adb ? "found" : "not found", tracefs ? "found" : "not found");
+	lm_checkup_inform(checkup, "adb",
+			  adb ? lm_arena_printf(arena, "%s; 'adb devices' lists devices", adb)
+			      : "not on PATH; needed only to record on Android");
+	if (lm_call_has(call, "record"))
+		lm_checkup_recording(checkup, call);
+	else
+		lm_checkup_inform(checkup, "tracefs",
+				  lm_arena_printf(arena, "%s; --record checks recording here",
+						  tracefs ? tracefs : "not found"));
 }
 
-static int examine(struct checkup *checkup, const struct lm_call *call, struct lm_error *err)
+static int examine(const struct lm_call *call, struct lm_arena *arena, struct lm_error *err)
 {
 	struct lm_config_files files;
-	if (!lm_config_files_locate(&files, lm_call_value(call, "config"), &checkup->arena))
+	if (!lm_config_files_locate(&files, lm_call_value(call, "config"), arena))
 		return lm_fail_memory(err);
-	lm_buf_puts(&checkup->out, "lagmap " LM_VERSION ", config ");
-	lm_escape_terminal(&checkup->out,
+	struct lm_checkup checkup = { .is_quiet = lm_call_has(call, "quiet") };
+	lm_buf_puts(&checkup.out, "lagmap " LM_VERSION ", config ");
+	lm_escape_terminal(&checkup.out,
 			   lm_span_of(files.shared.path ? files.shared.path : "none"));
-	lm_buf_putc(&checkup->out, '\n');
+	lm_buf_putc(&checkup.out, '\n');
 
-	check_project(checkup, call);
-	check_state_directory(checkup, &files);
-	conclude(checkup, "engine", lm_self_check(err), err,
-		 "the built-in trace gives its known findings");
-	report_recorders(checkup);
-	lm_buf_printf(&checkup->out, "%u of %u checks passed\n", checkup->passed,
-		      checkup->passed + checkup->failed);
-
-	int rc = lm_console_print(&checkup->out, err);
-	if (rc || !checkup->failed)
-		return rc;
-	*err = checkup->first_failure; /* for the run log */
-	return LM_EXIT_GATE_FAILED;
+	check_project(&checkup, arena, call);
+	check_state_directory(&checkup, arena, &files);
+	lm_checkup_conclude(&checkup, "engine", lm_self_check(err), err,
+			    "the built-in trace gives its known findings");
+	report_recorders(&checkup, arena, call);
+	return lm_checkup_finish(&checkup, err);
 }
 
 static int run(const struct lm_call *call, struct lm_error *err)
 {
-	struct checkup checkup = { .is_quiet = lm_call_has(call, "quiet") };
-	int rc = examine(&checkup, call, err);
-	lm_buf_deinit(&checkup.out);
-	lm_arena_deinit(&checkup.arena);
+	struct lm_arena arena = { 0 };
+	int rc = examine(call, &arena, err);
+	lm_arena_deinit(&arena);
 	return rc;
 }
-
-static const struct lm_option options[] = {
-	{ "quiet", 'q', NULL, "print three lines, and any failures" },
-	{ 0 },
-};
 
 const struct lm_command lm_command_doctor = {
 	.name = "doctor",
@@ -176,8 +143,9 @@ const struct lm_command lm_command_doctor = {
 	.description =
 		"Checks the config and your own detectors, that .lagmap/ can be written, and\n"
 		"that a built-in trace gives its known findings. Exits 1 if any of these fails.\n"
-		"Also says whether adb and tracefs are present, which only recording needs.",
-	.examples = "lagmap doctor\nlagmap doctor -q",
-	.options = { options, lm_config_options },
+		"Also says whether adb and tracefs are present, which only recording needs.\n"
+		"With --record, it checks all that 'lagmap record' needs, and changes nothing.",
+	.examples = "lagmap doctor\nlagmap doctor -q\nsudo lagmap doctor --record",
+	.options = { lm_checkup_options, lm_config_options, lm_tracefs_options },
 	.run = run,
 };

@@ -40,18 +40,6 @@ static bool parse_size(struct lm_span text, uint64_t *ret)
 	return true;
 }
 
-static bool is_counter_choice(const char *text)
-{
-	for (const char *separator = "/:";; separator++) {
-		size_t size = strcspn(text, "/: \t\n");
-		if (!size || text[size] != *separator)
-			return false;
-		if (!*separator)
-			return true;
-		text += size + 1;
-	}
-}
-
 int lm_reading_init(struct lm_reading *reading, const struct lm_call *call, struct lm_error *err)
 {
 	struct lm_read_options *options = &reading->options;
@@ -71,11 +59,9 @@ int lm_reading_init(struct lm_reading *reading, const struct lm_call *call, stru
 
 	size_t cursor = 0;
 	for (const char *counter; (counter = lm_call_next(call, "counter", &cursor));) {
-		if (!is_counter_choice(counter))
-			return lm_fail(err, LM_EUSAGE,
-				       "--counter: '%s' is not GROUP/EVENT:FIELD, such as "
-				       "power/ddr_load:busy",
-				       counter);
+		int rc = lm_call_check_counter(counter, err);
+		if (rc)
+			return rc;
 		if (options->counter_count == LM_MOST_COUNTER_FLAGS)
 			return lm_fail(err, LM_EUSAGE, "--counter: at most %d may be given",
 				       LM_MOST_COUNTER_FLAGS);

@@ -48,10 +48,7 @@ static int check_format(const struct lm_input *input, const char *output, struct
 
 static void tell(struct lm_symbolize_job *job)
 {
-	for (struct lm_span rest = lm_buf_span(&job->warnings); rest.size;) {
-		struct lm_span line = lm_span_split(&rest, '\n');
-		lm_console_warn("%.*s", LM_SPAN_ARG(line));
-	}
+	lm_console_warn_lines(lm_buf_span(&job->warnings));
 	if (job->functions)
 		lm_console_note("named %zu of %zu functions", job->named, job->functions);
 	else

@@ -1,0 +1,46 @@
+# make board builds a static lagmap that only records. BOARD_CC picks the architecture.
+
+BOARD_CC ?= aarch64-linux-gnu-gcc
+BOARD := $(BUILD)/board
+BOARD_CFLAGS := -O2 -ffunction-sections -fdata-sections
+BOARD_SOURCES := packaging/board.c \
+	$(addprefix src/cli/,main.c call.c help.c console.c checkup.c record.c events.c) \
+	$(filter-out src/record/android/%,$(filter src/record/%,$(SOURCES))) \
+	$(addprefix src/base/,arena.c block.c error.c escape.c file.c map.c nearest.c path.c) \
+	$(addprefix src/base/,sort.c utf16.c vec.c) \
+	$(addprefix src/wire/,buf.c bundle_writer.c control.c ftrace_schema.c marker_writer.c) \
+	$(addprefix src/wire/,packet_writer.c proto.c proto_writer.c ring_page.c span.c) \
+	$(addprefix src/wire/,systrace.c systrace_writer.c)
+
+.PHONY: board
+board: $(BOARD)/lagmap
+
+$(BOARD)/lagmap: $(BOARD_SOURCES:%.c=$(BOARD)/obj/%.o)
+	$(BOARD_CC) -static -s -Wl,--gc-sections $^ -o $@
+
+$(BOARD)/obj/%.o: %.c $(BOARD)/compiler
+	@mkdir -p $(@D)
+	$(BOARD_CC) $(LM_CPPFLAGS) $(LM_CFLAGS) $(BOARD_CFLAGS) -MMD -MP -c $< -o $@
+
+# Rewritten only when it changes, so that another compiler rebuilds all.
+$(BOARD)/compiler: FORCE
+	@mkdir -p $(@D)
+	@echo '$(BOARD_CC)' | cmp -s - $@ || echo '$(BOARD_CC)' >$@
+
+-include $(shell find $(BOARD)/obj -name '*.d' 2>/dev/null)
+
+# The tests' program writes to the marker as planted-marker, and to liblagmap's rings as planted.
+PLANTED := $(BUILD)/with-sdk/tests/record/planted
+$(PLANTED)-marker: tests/record/planted.c sdk/trace.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -DTRACE_ON -DMARKER_ONLY -Iinclude/lagmap $(LM_CFLAGS) -O1 $^ -o $@
+
+# Without apt, a network or a cross compiler, the tests that need these say that they are skipped.
+.PHONY: guest-kernel
+guest-kernel:
+	@test -f $(KERNEL) || ! command -v qemu-system-x86_64 >/dev/null || \
+		scripts/fetch-kernel $(BUILD)/kernel || true
+
+ifneq ($(call tested,tests/record),)
+test: $(PLANTED) $(PLANTED)-marker guest-kernel $(if $(shell command -v $(BOARD_CC)),board)
+endif

@@ -1,0 +1,47 @@
+/* board.c - what a board's lagmap has in place of the layers that it leaves out.
+ *
+ * It only records, and needs nothing but the kernel: the commands are record, events and doctor,
+ * there is no project to keep a log in, and pages and function names are made later, on a PC.
+ */
+#include "base/version.h"
+#include "cli/checkup.h"
+#include "cli/recording.h"
+#include "cli/run_log.h"
+
+const struct lm_record_tools lm_record_tools = { 0 };
+
+struct lm_run_start lm_run_log_start(void)
+{
+	return (struct lm_run_start){ 0 };
+}
+
+void lm_run_log_append(const struct lm_run_start *start, const struct lm_call *call, int status,
+		       const char *error)
+{
+	(void)start, (void)call, (void)status, (void)error;
+}
+
+static int run_doctor(const struct lm_call *call, struct lm_error *err)
+{
+	struct lm_checkup checkup = { .is_quiet = lm_call_has(call, "quiet") };
+	lm_buf_puts(&checkup.out, "lagmap " LM_VERSION ", for recording only\n");
+	lm_checkup_recording(&checkup, call);
+	return lm_checkup_finish(&checkup, err);
+}
+
+static const struct lm_command doctor = {
+	.name = "doctor",
+	.operands = "",
+	.summary = "check that this machine can record",
+	.description =
+		"Checks all that 'lagmap record' needs, and changes nothing. Exits 1 if recording\n"
+		"cannot work.",
+	.examples = "lagmap doctor --record",
+	.options = { lm_checkup_options, lm_tracefs_options },
+	.run = run_doctor,
+};
+
+extern const struct lm_command lm_command_record, lm_command_events;
+
+const struct lm_command *const lm_commands[] = { &lm_command_record, &lm_command_events, &doctor,
+						 NULL };

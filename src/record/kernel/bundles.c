@@ -1,0 +1,228 @@
+#include "record/kernel/bundles.h"
+
+#include <sys/sysmacros.h>
+
+#include "record/kernel/expression.h"
+#include "wire/ftrace_schema.h"
+#include "wire/marker_writer.h"
+
+#define BUNDLE_SIZE ((size_t)32 << 10)
+#define KERNEL_MINOR_BITS 20
+
+enum {
+	PRINT_EVENT = 3,
+	PRINT_TEXT = 2,
+};
+
+struct lm_binding {
+	uint32_t number;		/* LM_GENERIC_EVENT without a schema */
+	struct lm_ftrace_field *fields; /* for each of the format's; numbered 0 if left out */
+	bool may_be_counter;
+};
+
+/* A vendor's event that only shares its name with a schema has none of its fields. */
+static bool bind(const struct lm_format *format, struct lm_arena *arena, struct lm_binding *ret)
+{
+	*ret = (struct lm_binding){
+		LM_GENERIC_EVENT,
+		lm_arena_alloc(arena, (format->field_count + 1) * sizeof(*ret->fields)),
+	};
+	if (!ret->fields)
+		return false;
+	const struct lm_ftrace_schema *schema =
+		format->is_probe ? NULL : lm_ftrace_schema_by_name(format->name);
+	if (schema && !format->field_count)
+		ret->number = schema->number;
+	struct lm_ftrace_field known = { 0 };
+	for (const char *cursor = schema ? schema->fields : "";
+	     lm_ftrace_schema_next(&cursor, &known);) {
+		const struct lm_event_field *field = lm_format_field(format, known.name);
+		if (field && (field->shape != LM_SHAPE_TEXT || known.type == 's')) {
+			ret->fields[field - format->fields] = known;
+			ret->number = schema->number;
+		}
+	}
+	ret->may_be_counter =
+		ret->number == LM_GENERIC_EVENT && (lm_span_find(format->wording, "state=%") ||
+						    lm_format_field(format, lm_span_of("state")));
+	return true;
+}
+
+bool lm_bundles_init(struct lm_bundles *bundles, struct lm_replay *replay,
+		     struct lm_packet_writer *packets)
+{
+	const struct lm_tracing *tracing = replay->tracing;
+	size_t cpu_count = lm_vec_last(&tracing->spool.cpus)->number + 1;
+	*bundles = (struct lm_bundles){ replay, packets };
+	bundles->by_cpu = lm_arena_alloc(&bundles->arena, cpu_count * sizeof(*bundles->by_cpu));
+	bundles->bindings = lm_arena_alloc(&bundles->arena, tracing->formats.list.count *
+								    sizeof(*bundles->bindings));
+	if (!bundles->by_cpu || !bundles->bindings)
+		return false;
+	for (; bundles->cpu_count < cpu_count; bundles->cpu_count++)
+		bundles->by_cpu[bundles->cpu_count].cpu = (uint32_t)bundles->cpu_count;
+	for (size_t i = 0; i < tracing->formats.list.count; i++)
+		if (!bind(&tracing->formats.list.items[i], &bundles->arena, &bundles->bindings[i]))
+			return false;
+	return true;
+}
+
+void lm_bundles_deinit(struct lm_bundles *bundles)
+{
+	for (size_t cpu = 0; cpu < bundles->cpu_count; cpu++)
+		lm_bundle_deinit(&bundles->by_cpu[cpu]);
+	lm_map_deinit(&bundles->symbols);
+	lm_buf_deinit(&bundles->text);
+	lm_arena_deinit(&bundles->arena);
+}
+
+static struct lm_span text_of(struct lm_bundles *bundles, const struct lm_event_field *field)
+{
+	struct lm_replay *replay = bundles->replay;
+	if (field->shape == LM_SHAPE_TEXT)
+		return lm_field_bytes(field, replay->record);
+	bundles->text.size = 0;
+	lm_field_put(field, replay->record, &replay->addresses, &bundles->text);
+	return lm_buf_span(&bundles->text);
+}
+
+/* An address whose function is unknown stays as it is. */
+static uint64_t intern_symbol(struct lm_bundles *bundles, uint64_t address)
+{
+	struct lm_span name = lm_addresses_function(&bundles->replay->addresses, address);
+	if (!name.at)
+		return address;
+	uint32_t iid = lm_map_get(&bundles->symbols, (uintptr_t)name.at, 0);
+	if (iid == LM_NONE) {
+		iid = (uint32_t)bundles->symbols.count + 1;
+		lm_packet_put_interned(bundles->packets, LM_INTERNED_KERNEL_SYMBOL, iid, name);
+		bundles->text.failed |= !lm_map_put(&bundles->symbols, (uintptr_t)name.at, 0, iid);
+	}
+	return iid;
+}
+
+static void put_known_field(struct lm_bundles *bundles, const struct lm_event_field *field,
+			    const struct lm_ftrace_field *known, struct lm_buf *out)
+{
+	struct lm_span record = bundles->replay->record;
+	if (known->type == 's') {
+		lm_pb_put_bytes(out, known->number, text_of(bundles, field));
+	} else if (field->shape == LM_SHAPE_ARRAY) {
+		for (size_t i = 0; i < lm_field_element_count(field, record); i++)
+			lm_pb_put_uint(out, known->number, lm_field_element(field, record, i));
+	} else {
+		uint64_t value = lm_field_number(field, record);
+		if (known->type == 'k')
+			value = intern_symbol(bundles, value);
+		else if (lm_span_is(field->type, "dev_t")) /* Perfetto has it as stat() does */
+			value = makedev(value >> KERNEL_MINOR_BITS,
+					value % (1u << KERNEL_MINOR_BITS));
+		lm_pb_put_uint(out, known->number, value);
+	}
+}
+
+static void put_named_fields(struct lm_bundles *bundles, struct lm_buf *out)
+{
+	const struct lm_replay *replay = bundles->replay;
+	for (size_t i = 0; i < replay->format->field_count; i++) {
+		const struct lm_event_field *field = &replay->format->fields[i];
+		if (field->shape != LM_SHAPE_NUMBER)
+			lm_generic_put_text(out, field->name, text_of(bundles, field));
+		else if (!lm_field_is_probe_place(field))
+			lm_generic_put_number(out, field->name,
+					      (int64_t)lm_field_number(field, replay->record),
+					      field->is_signed);
+	}
+}
+
+static struct lm_buf *begin_event(const struct lm_bundles *bundles, uint32_t number)
+{
+	const struct lm_systrace_line *line = &bundles->replay->line;
+	return lm_bundle_begin_event(&bundles->by_cpu[line->cpu], line->ts, line->tid,
+				     line->common_flags, number);
+}
+
+static void end_event(const struct lm_bundles *bundles)
+{
+	lm_bundle_end_event(&bundles->by_cpu[bundles->replay->line.cpu]);
+}
+
+static void put_marker(const struct lm_bundles *bundles, struct lm_span text)
+{
+	lm_pb_put_bytes(begin_event(bundles, PRINT_EVENT), PRINT_TEXT, text);
+	end_event(bundles);
+}
+
+static void put_counter(struct lm_bundles *bundles, const struct lm_marker *marker)
+{
+	bundles->text.size = 0;
+	lm_marker_put(&bundles->text, marker);
+	lm_buf_putc(&bundles->text, '\n');
+	put_marker(bundles, lm_buf_span(&bundles->text));
+}
+
+/* It is the wording that makes an event a counter, whatever the field behind it is called. */
+static void put_state(struct lm_bundles *bundles, double state)
+{
+	struct lm_span name = bundles->replay->format->name;
+	struct lm_buf *out = begin_event(bundles, LM_GENERIC_EVENT);
+	uint64_t bits = state < 0	 ? (uint64_t)(int64_t)state
+			: state < 0x1p64 ? (uint64_t)state
+					 : UINT64_MAX;
+	lm_generic_put_name(out, name);
+	lm_generic_put_number(out, lm_span_of("state"), (int64_t)bits, state < 0);
+	end_event(bundles);
+	struct lm_marker marker = lm_replay_counter(name, state);
+	put_counter(bundles, &marker);
+}
+
+static void put_fields(struct lm_bundles *bundles, const struct lm_binding *binding)
+{
+	const struct lm_format *format = bundles->replay->format;
+	struct lm_buf *out = begin_event(bundles, binding->number);
+	if (binding->number == LM_GENERIC_EVENT) {
+		lm_generic_put_name(out, format->name);
+		put_named_fields(bundles, out);
+	}
+	for (size_t i = 0; i < format->field_count; i++)
+		if (binding->fields[i].number)
+			put_known_field(bundles, &format->fields[i], &binding->fields[i], out);
+	end_event(bundles);
+}
+
+static void put_event(struct lm_bundles *bundles)
+{
+	struct lm_replay *replay = bundles->replay;
+	const struct lm_binding *binding =
+		&bundles->bindings[replay->format - replay->tracing->formats.list.items];
+	const struct lm_event_field *text = lm_format_marker(replay->format);
+	double state;
+	if (text)
+		put_marker(bundles, lm_field_bytes(text, replay->record));
+	else if (binding->may_be_counter && lm_replay_state(replay, &state))
+		put_state(bundles, state);
+	else
+		put_fields(bundles, binding);
+	struct lm_marker marker;
+	for (size_t cursor = 0; lm_replay_next_counter(replay, &cursor, &marker);)
+		put_counter(bundles, &marker);
+}
+
+void lm_bundles_add(struct lm_bundles *bundles)
+{
+	const struct lm_gap *gap = bundles->replay->gap;
+	struct lm_bundle *bundle = &bundles->by_cpu[gap ? gap->cpu : bundles->replay->line.cpu];
+	if (gap || lm_bundle_size(bundle) >= BUNDLE_SIZE)
+		lm_bundle_flush(bundle, bundles->packets);
+	if (gap)
+		bundle->lost_events = true;
+	else
+		put_event(bundles);
+	bundles->packets->bytes.failed |= bundles->text.failed;
+}
+
+void lm_bundles_flush(struct lm_bundles *bundles)
+{
+	for (size_t cpu = 0; cpu < bundles->cpu_count; cpu++)
+		lm_bundle_flush(&bundles->by_cpu[cpu], bundles->packets);
+}

@@ -1,0 +1,214 @@
+#include "record/programs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "wire/control.h"
+
+#define FILE_PREFIX "process-"
+
+static void forget_parts(struct lm_programs *programs)
+{
+	lm_vec_for_each(const struct lm_program_file, part, &programs->parts)
+		lm_scratch_unmap(part->mapped);
+	lm_vec_deinit(&programs->parts);
+}
+
+void lm_programs_deinit(struct lm_programs *programs)
+{
+	forget_parts(programs);
+	if (programs->attached)
+		close(programs->socket);
+	if (programs->file)
+		fclose(programs->file);
+}
+
+static bool set_variable(const char *name, const char *value)
+{
+	return (value ? setenv(name, value, true) : unsetenv(name)) == 0;
+}
+
+int lm_programs_prepare(struct lm_programs *programs, const char *marker, struct lm_error *err)
+{
+	char output[PATH_MAX];
+	int rc = lm_scratch_path(programs->scratch,
+				 programs->is_perfetto ? FILE_PREFIX "%p.pftrace"
+						       : FILE_PREFIX "%p.txt",
+				 err, output);
+	if (rc)
+		return rc;
+	programs->has_folder = true;
+	bool ok =
+		set_variable("LAGMAP_OUTPUT", output) && set_variable("LAGMAP_CONTROL", "1") &&
+		set_variable("LAGMAP_FLIGHT", programs->is_flight ? "1" : NULL) &&
+		(!marker || set_variable("LAGMAP_MARKER", marker)) &&
+		(!programs->categories || set_variable("LAGMAP_CATEGORIES", programs->categories));
+	return ok ? 0 : lm_fail_memory(err);
+}
+
+/* Returns 0 or an errno value. `file` may be NULL. */
+static int ask(const struct lm_programs *programs, int socket, enum lm_control_command command,
+	       FILE *file, struct lm_control_reply *reply)
+{
+	struct lm_control_request request = { .command = command,
+					      .is_perfetto = programs->is_perfetto,
+					      .is_flight = programs->is_flight };
+	snprintf(request.categories, sizeof(request.categories), "%s",
+		 programs->categories ? programs->categories : "");
+	int rc = lm_control_ask(socket, &request, file ? fileno(file) : -1, reply);
+	if (rc)
+		snprintf(reply->message, sizeof(reply->message), "%s", strerror(-rc));
+	return rc ? -rc : reply->error;
+}
+
+static int fail_connecting(int32_t pid, int cause, struct lm_error *err)
+{
+	if (kill(pid, 0) != 0 && errno == ESRCH)
+		return lm_fail(err, LM_EUSAGE, "--pid: there is no process %d", pid);
+	if (cause == ECONNREFUSED)
+		return lm_fail(err, LM_EUSAGE,
+			       "process %d does not listen for lagmap; it must be linked with "
+			       "liblagmap and started with LAGMAP_CONTROL=1",
+			       pid);
+	return lm_fail(err, LM_EUSAGE, "cannot reach process %d: %s", pid, strerror(cause));
+}
+
+int lm_programs_attach(struct lm_programs *programs, int32_t pid, struct lm_error *err)
+{
+	struct lm_control_request request;
+	if (programs->categories && strlen(programs->categories) >= sizeof(request.categories))
+		return lm_fail(err, LM_EUSAGE, "--categories takes at most %zu bytes",
+			       sizeof(request.categories) - 1);
+	int rc = lm_scratch_open(programs->scratch, err, &programs->file);
+	if (rc)
+		return rc;
+	if ((programs->socket = lm_control_connect(pid)) < 0)
+		return fail_connecting(pid, -programs->socket, err);
+	programs->attached = pid;
+	struct lm_control_reply reply;
+	if (ask(programs, programs->socket, LM_CONTROL_START, programs->file, &reply))
+		return lm_fail(err, LM_EUSAGE, "process %d did not start a capture: %s", pid,
+			       reply.message);
+	return 0;
+}
+
+bool lm_programs_is_detached(const struct lm_programs *programs)
+{
+	struct pollfd socket = { programs->socket, POLLRDHUP };
+	return programs->attached && poll(&socket, 1, 0) > 0;
+}
+
+typedef int visit_fn(struct lm_programs *programs, int32_t pid, int file, struct lm_error *err);
+
+static int is_program_file(const struct dirent *entry)
+{
+	return lm_span_starts(lm_span_of(entry->d_name), FILE_PREFIX);
+}
+
+/* Each process that has a file, in order of pid. */
+static int visit(struct lm_programs *programs, visit_fn *function, struct lm_error *err)
+{
+	if (programs->attached)
+		return function(programs, programs->attached, fileno(programs->file), err);
+	struct dirent **entries = NULL;
+	int count = programs->has_folder ? scandir(programs->scratch->folder, &entries,
+						   is_program_file, versionsort)
+					 : 0;
+	int rc = count < 0 ? lm_fail(err, LM_EINPUT, "%s: cannot list: %s",
+				     programs->scratch->folder, strerror(errno))
+			   : 0;
+	for (int i = 0; i < count; free(entries[i++])) {
+		char path[PATH_MAX];
+		const char *name = entries[i]->d_name;
+		if (rc || (rc = lm_scratch_path(programs->scratch, name, err, path)))
+			continue;
+		int file = open(path, O_RDONLY | O_CLOEXEC);
+		if (file < 0) {
+			programs->voice->warn("%s: cannot open: %s", path, strerror(errno));
+			continue;
+		}
+		rc = function(programs, (int32_t)strtol(name + strlen(FILE_PREFIX), NULL, 10), file,
+			      err);
+		close(file);
+	}
+	free(entries);
+	return rc;
+}
+
+/* Whether the process did it. One that has exited, or has ended its capture itself, is no fault. */
+static bool tell(struct lm_programs *programs, int32_t pid, enum lm_control_command command,
+		 FILE *file)
+{
+	int socket = programs->attached ? programs->socket : lm_control_connect(pid);
+	if (socket < 0)
+		return false;
+	struct lm_control_reply reply;
+	int cause = ask(programs, socket, command, file, &reply);
+	if (!programs->attached)
+		close(socket);
+	if (cause && cause != EPIPE && cause != ECONNRESET && cause != ESRCH)
+		programs->voice->warn("process %d did not hand over all its events: %s", pid,
+				      reply.message);
+	return !cause;
+}
+
+static int stop_one(struct lm_programs *programs, int32_t pid, int file, struct lm_error *err)
+{
+	(void)file, (void)err;
+	tell(programs, pid, LM_CONTROL_STOP, NULL);
+	return 0;
+}
+
+void lm_programs_stop(struct lm_programs *programs)
+{
+	struct lm_error reported_when_gathering;
+	visit(programs, stop_one, &reported_when_gathering);
+}
+
+static int take_file(struct lm_programs *programs, int32_t pid, int file, struct lm_error *err)
+{
+	struct lm_program_file part = { pid };
+	int rc = lm_scratch_map(file, err, &part.mapped);
+	if (rc)
+		return rc;
+	bool is_whole = lm_program_file_survey(&part, programs->is_perfetto);
+	if (!is_whole)
+		programs->voice->warn("process %d lost some of its own events: it was killed, or "
+				      "its rings were full and LAGMAP_RING_KB should be larger",
+				      pid);
+	bool is_wanted = part.events || !is_whole;
+	if (is_wanted && lm_vec_append(&programs->parts, part))
+		return 0;
+	lm_scratch_unmap(part.mapped);
+	return is_wanted ? lm_fail_memory(err) : 0;
+}
+
+int lm_programs_gather(struct lm_programs *programs, struct lm_error *err)
+{
+	forget_parts(programs);
+	return visit(programs, take_file, err);
+}
+
+/* A process that has exited has left its last events in its own file. */
+static int take_dump(struct lm_programs *programs, int32_t pid, int own_file, struct lm_error *err)
+{
+	FILE *dump;
+	int rc = lm_scratch_open(programs->scratch, err, &dump);
+	if (rc)
+		return rc;
+	bool was_dumped = tell(programs, pid, LM_CONTROL_DUMP, dump);
+	rc = take_file(programs, pid, was_dumped ? fileno(dump) : own_file, err);
+	fclose(dump);
+	return rc;
+}
+
+int lm_programs_snapshot(struct lm_programs *programs, struct lm_error *err)
+{
+	forget_parts(programs);
+	return visit(programs, take_dump, err);
+}

@@ -1,0 +1,47 @@
+/* programs.h - the events that programs record for themselves with liblagmap.
+ *
+ * A command and all that it starts write a file each into a private folder, as their environment
+ * tells them to. A process that is already running is handed a file over its control socket.
+ * Either way the files are in the output's format and on CLOCK_BOOTTIME.
+ */
+#ifndef LM_PROGRAMS_H
+#define LM_PROGRAMS_H
+
+#include "base/vec.h"
+#include "record/program_file.h"
+#include "record/scratch.h"
+#include "record/voice.h"
+
+/* The caller sets the first five fields, and zeroes the rest. */
+struct lm_programs {
+	bool is_perfetto, is_flight;
+	const char *categories; /* NULL for each program's own choice */
+	struct lm_scratch *scratch;
+	const struct lm_voice *voice;
+
+	bool has_folder;
+	int32_t attached; /* a pid, or 0 */
+	int socket;
+	FILE *file;
+	LM_VEC(struct lm_program_file) parts; /* those that have events, or tell of a loss */
+};
+
+void lm_programs_deinit(struct lm_programs *programs);
+
+/* Sets this process's environment, for a command to inherit. `marker` may be NULL. */
+int lm_programs_prepare(struct lm_programs *programs, const char *marker, struct lm_error *err);
+
+/* Starts a capture in a running process. */
+int lm_programs_attach(struct lm_programs *programs, int32_t pid, struct lm_error *err);
+
+/* Whether that process has exited. */
+bool lm_programs_is_detached(const struct lm_programs *programs);
+
+/* Ends every capture, so that its file is whole even if a signal then ends its process. */
+void lm_programs_stop(struct lm_programs *programs);
+
+/* Each replaces `parts`: with the files, or with what flight captures hold at this moment. */
+int lm_programs_gather(struct lm_programs *programs, struct lm_error *err);
+int lm_programs_snapshot(struct lm_programs *programs, struct lm_error *err);
+
+#endif

@@ -1,0 +1,280 @@
+#include "record/recorder.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "record/child.h"
+#include "record/programs.h"
+#include "record/target.h"
+
+/* Between drains. A buffer that was found more than this full shortens the next wait. */
+#define LONGEST_WAIT (100 * LM_MILLISECOND)
+#define SHORTEST_WAIT (5 * LM_MILLISECOND)
+#define WANTED_FULLNESS 0.25
+
+struct recorder {
+	const struct lm_record_request *request;
+	const struct lm_voice *voice;
+	struct lm_signals signals;
+	struct lm_target target;
+	struct lm_scratch scratch;
+	struct lm_tracing tracing, *kernel; /* NULL without tracefs */
+	struct lm_programs programs;
+	struct lm_child command;
+	unsigned snapshots;
+	struct lm_arena arena;
+};
+
+static int open_kernel(struct recorder *recorder, struct lm_error *err)
+{
+	const struct lm_record_request *request = recorder->request;
+	const char *tracefs;
+	int rc = lm_tracefs_find(request->tracefs, &recorder->arena, err, &tracefs);
+	if (!rc)
+		rc = lm_tracefs_check_writable(tracefs, "tracing_on", err);
+	if (rc == LM_EUSAGE && (request->command || request->pid)) {
+		recorder->voice->warn("no access to tracefs, so only the program's own events are "
+				      "recorded: %s",
+				      err->message);
+		return 0;
+	}
+	if (rc)
+		return rc;
+	recorder->kernel = &recorder->tracing;
+	rc = lm_tracing_init(recorder->kernel, tracefs, &request->kernel, &recorder->scratch,
+			     recorder->voice, err);
+	if (!rc && recorder->kernel->spool.is_text && recorder->target.is_perfetto &&
+	    !request->tools->text_to_perfetto)
+		return lm_fail(err, LM_EUSAGE,
+			       "%s: this build writes the kernel's text only as text; give -o a "
+			       "name that ends in .txt",
+			       request->output);
+	return rc;
+}
+
+static int prepare(struct recorder *recorder, struct lm_error *err)
+{
+	const struct lm_record_request *request = recorder->request;
+	int rc = lm_target_open(&recorder->target, request->output, request->tools, err);
+	if (rc)
+		return rc;
+	struct stat st;
+	if (strcmp(request->output, "-") != 0 &&
+	    (stat(request->output, &st) != 0 || S_ISREG(st.st_mode)))
+		recorder->scratch.beside = lm_path_directory(request->output, &recorder->arena);
+	recorder->programs =
+		(struct lm_programs){ recorder->target.is_perfetto, request->kernel.is_flight,
+				      request->categories, &recorder->scratch, recorder->voice };
+	if ((rc = open_kernel(recorder, err)) || !request->command)
+		return rc;
+	char marker[PATH_MAX];
+	return lm_programs_prepare(
+		&recorder->programs,
+		recorder->kernel ? lm_tracefs_path(recorder->kernel->folder, "trace_marker", marker)
+				 : NULL,
+		err);
+}
+
+static void announce(const struct recorder *recorder)
+{
+	const struct lm_record_request *request = recorder->request;
+	struct lm_buf text = { 0 };
+	if (recorder->kernel)
+		lm_buf_printf(&text, " markers and %zu kinds of kernel event",
+			      recorder->kernel->enabled);
+	if (request->pid)
+		lm_buf_printf(&text, "%s process %d", recorder->kernel ? ", and" : "",
+			      request->pid);
+	if (request->seconds)
+		lm_buf_printf(&text, " for %g s", request->seconds);
+	else if (!request->command)
+		lm_buf_puts(&text, " until Ctrl-C");
+	if (request->kernel.is_flight)
+		lm_buf_printf(&text, "; 'kill -USR1 %d' saves the latest", (int)getpid());
+	if (text.size)
+		recorder->voice->note("recording%s", lm_buf_text(&text));
+	lm_buf_deinit(&text);
+}
+
+static int start(struct recorder *recorder, struct lm_error *err)
+{
+	const struct lm_record_request *request = recorder->request;
+	int rc = recorder->kernel ? lm_tracing_start(recorder->kernel, err) : 0;
+	if (!rc && request->pid)
+		rc = lm_programs_attach(&recorder->programs, request->pid, err);
+	if (rc)
+		return rc;
+	announce(recorder);
+	struct lm_child_setup setup = { request->command };
+	return request->command
+		       ? lm_child_start(&recorder->command, &setup, &recorder->signals, err)
+		       : 0;
+}
+
+static void tell_losses(const struct recorder *recorder)
+{
+	const struct lm_spool *spool = &recorder->kernel->spool;
+	const struct lm_tracing_request *request = &recorder->request->kernel;
+	if (request->is_flight && spool->covered_from) {
+		recorder->voice->note("the buffers wrapped: all CPUs cover the last %.3f s; a "
+				      "larger -b than %" PRId64 " keeps more",
+				      (double)(spool->covered_to - spool->covered_from) / LM_SECOND,
+				      request->buffer_kb);
+		return;
+	}
+	lm_vec_for_each(const struct lm_spooled_cpu, cpu, &spool->cpus)
+		if (cpu->lost)
+			recorder->voice->warn("CPU %u lost %" PRIu64 " events", cpu->number,
+					      cpu->lost);
+	if (spool->gaps.count)
+		recorder->voice->warn("the kernel's buffer was too small; try -b %" PRId64
+				      ", or fewer events",
+				      LM_MAX(4 * request->buffer_kb, LM_DEFAULT_BUFFER_KB));
+}
+
+static int save(struct recorder *recorder, struct lm_target *target, struct lm_error *err)
+{
+	const struct lm_programs *programs = &recorder->programs;
+	struct lm_take take = { recorder->kernel, programs->parts.items, programs->parts.count,
+				recorder->request->tools, &recorder->scratch };
+	int rc = lm_target_write(target, &take, recorder->request->context, err);
+	if (rc)
+		return rc;
+	uint64_t own = 0;
+	lm_vec_for_each(const struct lm_program_file, part, &programs->parts)
+		own += part->events;
+	struct lm_buf text = { 0 };
+	if (recorder->kernel) {
+		tell_losses(recorder);
+		lm_buf_printf(&text, "%" PRIu64 " events from the kernel", take.kernel_events);
+	}
+	if (own || !recorder->kernel)
+		lm_buf_printf(&text, "%s%" PRIu64 "%s from %zu process%s", text.size ? ", " : "",
+			      own, text.size ? "" : " events", programs->parts.count,
+			      programs->parts.count == 1 ? "" : "es");
+	recorder->voice->note("wrote %s: %s", target->path, lm_buf_text(&text));
+	lm_buf_deinit(&text);
+	return 0;
+}
+
+/* The recording is worth more than one snapshot of it, so a failure to write is only warned of. */
+static int save_snapshot(struct recorder *recorder, struct lm_error *err)
+{
+	int rc = recorder->kernel ? lm_tracing_snapshot(recorder->kernel, err) : 0;
+	if (rc || (rc = lm_programs_snapshot(&recorder->programs, err)))
+		return rc;
+	char path[PATH_MAX];
+	struct lm_target target;
+	lm_target_numbered(recorder->scratch.beside ? recorder->request->output : "trace.txt",
+			   ++recorder->snapshots, path);
+	if (lm_target_open(&target, path, recorder->request->tools, err) ||
+	    save(recorder, &target, err))
+		recorder->voice->warn("%s", err->message);
+	lm_target_close(&target);
+	return recorder->kernel ? lm_spool_empty(&recorder->kernel->spool, err) : 0;
+}
+
+static bool has_ended(struct recorder *recorder, int64_t deadline)
+{
+	lm_child_check(&recorder->command);
+	return recorder->signals.ending || lm_now() >= deadline ||
+	       (recorder->request->command && !recorder->command.is_running) ||
+	       lm_programs_is_detached(&recorder->programs);
+}
+
+static int wait_for_end(struct recorder *recorder, struct lm_error *err)
+{
+	const struct lm_record_request *request = recorder->request;
+	struct lm_spool *spool = &recorder->tracing.spool;
+	bool drains = recorder->kernel && !spool->is_text && !request->kernel.is_flight;
+	int64_t started = lm_now(), wait = SHORTEST_WAIT;
+	int64_t length = (int64_t)(LM_MIN(request->seconds, INT32_MAX) * LM_SECOND);
+	int64_t deadline = request->seconds ? started + length : INT64_MAX;
+	int rc = 0;
+	while (!rc && !has_ended(recorder, deadline)) {
+		int64_t now = lm_now();
+		if (length && !request->command)
+			recorder->voice->progress("recording",
+						  (double)(now - started) / (double)length);
+		int number = lm_signals_wait(&recorder->signals, LM_MIN(now + wait, deadline));
+		if (number == SIGUSR1 && request->kernel.is_flight)
+			rc = save_snapshot(recorder, err);
+		else if (!number && drains)
+			rc = lm_spool_drain(spool, true, err);
+		wait = drains && spool->fullness > WANTED_FULLNESS
+			       ? LM_MAX(wait / 4, SHORTEST_WAIT)
+			       : LM_MIN(wait + wait / 4, LONGEST_WAIT);
+	}
+	return rc;
+}
+
+/* Returns the status to pass on. Dying of the signal that ended the recording is no failure. */
+static int end_command(struct recorder *recorder)
+{
+	struct lm_child *command = &recorder->command;
+	const struct lm_signals *signals = &recorder->signals;
+	int number =
+		signals->ending == SIGINT || signals->ending == SIGQUIT || signals->ending == SIGHUP
+			? signals->ending
+			: SIGTERM;
+	bool was_told = command->is_running || signals->ending;
+	if (lm_child_end(command, &recorder->signals, signals->is_from_terminal ? 0 : number)) {
+		recorder->voice->warn("%s did not end when told to, and was killed",
+				      recorder->request->command[0]);
+		return 0;
+	}
+	return was_told && command->status == 128 + number ? 0 : command->status;
+}
+
+static int fail_empty(const struct recorder *recorder, struct lm_error *err)
+{
+	return lm_fail(
+		err, LM_EUSAGE,
+		"nothing was recorded, as %s wrote no events of its own; link it with "
+		"liblagmap and enable its categories, or run as root for the kernel's events",
+		recorder->request->command[0]);
+}
+
+static int run(struct recorder *recorder, struct lm_error *err)
+{
+	int rc = prepare(recorder, err);
+	if (rc || (rc = start(recorder, err)))
+		return rc;
+	rc = wait_for_end(recorder, err);
+	lm_programs_stop(&recorder->programs);
+	if (!rc && recorder->kernel)
+		rc = lm_tracing_stop(recorder->kernel, err);
+	/* An instance cannot be removed while the command has its marker open. */
+	int status = end_command(recorder);
+	lm_tracing_restore(&recorder->tracing);
+	if (rc || (rc = lm_programs_gather(&recorder->programs, err)))
+		return rc;
+	if (!recorder->kernel && !recorder->programs.parts.count && recorder->request->command) {
+		rc = fail_empty(recorder, err);
+		if (status)
+			recorder->voice->warn("%s", err->message);
+		return status ? status : rc;
+	}
+	if ((rc = save(recorder, &recorder->target, err)))
+		return rc;
+	if (status) /* for the run log */
+		lm_error_set(err, 0, "%s exited with status %d", recorder->request->command[0],
+			     status);
+	return status;
+}
+
+int lm_record(const struct lm_record_request *request, struct lm_error *err)
+{
+	struct recorder recorder = { request, request->voice };
+	lm_signals_hold(&recorder.signals);
+	int rc = run(&recorder, err);
+	lm_programs_deinit(&recorder.programs);
+	lm_tracing_deinit(&recorder.tracing);
+	lm_scratch_deinit(&recorder.scratch);
+	lm_target_close(&recorder.target);
+	lm_arena_deinit(&recorder.arena);
+	lm_signals_release(&recorder.signals);
+	return rc;
+}

@@ -1,0 +1,30 @@
+/* recorder.h - one run of `lagmap record`: the kernel, a command or a process, and one output.
+ *
+ * The output is opened before the kernel is touched, and the kernel is restored before the output
+ * is written. Signals are held throughout, so every way out but SIGKILL passes through both.
+ */
+#ifndef LM_RECORDER_H
+#define LM_RECORDER_H
+
+#include "record/take.h"
+
+/* Zero means "not given", except in `output`, `tools` and `voice`. */
+struct lm_record_request {
+	const char *output;
+	const char *tracefs;
+	struct lm_tracing_request kernel;
+	double seconds;
+	const char *const *command; /* ended by NULL */
+	int32_t pid;
+	const char *categories;
+
+	const struct lm_record_tools *tools;
+	const void *context; /* for the tools */
+	const struct lm_voice *voice;
+};
+
+/* Returns the command's exit status, which is 0 if there is none or if it was this that ended it,
+ * or a negative lm_code. Changes the environment. */
+int lm_record(const struct lm_record_request *request, struct lm_error *err);
+
+#endif

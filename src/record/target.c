@@ -1,0 +1,70 @@
+#include "record/target.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+/* From the last dot of the file's own name, or its end. */
+static const char *extension_of(const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	const char *dot = strrchr(name, '.');
+	return dot ? dot : name + strlen(name);
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+	return strcasecmp(extension_of(path), extension) == 0;
+}
+
+const char *lm_target_numbered(const char *path, unsigned number, char ret[PATH_MAX])
+{
+	const char *extension = extension_of(path);
+	snprintf(ret, PATH_MAX, "%.*s.%u%s", (int)(extension - path), path, number, extension);
+	return ret;
+}
+
+int lm_target_open(struct lm_target *target, const char *path, const struct lm_record_tools *tools,
+		   struct lm_error *err)
+{
+	bool is_page = has_extension(path, ".html") || has_extension(path, ".htm");
+	*target = (struct lm_target){
+		.path = path,
+		.is_page = is_page,
+		.is_perfetto = is_page || has_extension(path, ".pftrace") ||
+			       has_extension(path, ".perfetto-trace") ||
+			       has_extension(path, ".perfetto") || has_extension(path, ".pb"),
+	};
+	if (is_page && !tools->make_page)
+		return lm_fail(err, LM_EUSAGE,
+			       "%s: this build writes no pages; record a .pftrace, and give that "
+			       "to 'lagmap view' on a PC",
+			       path);
+	int rc = lm_output_open(&target->output, path, err);
+	if (rc || !is_page)
+		return rc;
+	lm_output_abandon(&target->output);
+	snprintf(target->trace_path, PATH_MAX, "%s.%d.pftrace", path, (int)getpid());
+	return lm_output_open(&target->output, target->trace_path, err);
+}
+
+void lm_target_close(struct lm_target *target)
+{
+	lm_output_abandon(&target->output);
+}
+
+int lm_target_write(struct lm_target *target, struct lm_take *take, const void *context,
+		    struct lm_error *err)
+{
+	FILE *stream = target->output.stream;
+	int rc = target->is_perfetto ? lm_take_write_perfetto(take, stream, err)
+				     : lm_take_write_text(take, stream, err);
+	if (rc || (rc = lm_output_commit(&target->output, err)) || !target->is_page)
+		return rc;
+	rc = take->tools->make_page(context, target->trace_path, target->path, err);
+	if (rc)
+		lm_error_prefix(err, "the recording is kept as %s, but no page was made of it: ",
+				target->trace_path);
+	else
+		unlink(target->trace_path);
+	return rc;
+}

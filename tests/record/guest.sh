@@ -1,0 +1,119 @@
+#!/bin/sh
+# Every recording that test_kernel.py examines, made in one boot of the QEMU guest.
+tracing=/sys/kernel/tracing
+
+settings() {
+	(
+		cd $tracing
+		grep '' tracing_on buffer_size_kb per_cpu/*/buffer_size_kb trace_clock trace_options \
+			set_event current_tracer saved_cmdlines_size kprobe_events \
+			/proc/sys/kernel/sched_schedstats
+		ls instances
+	)
+}
+
+# NAME COMMAND...: keeps its output, its status and the settings around it.
+try() {
+	name=$1 status=0
+	shift
+	settings >"$name.before"
+	"$@" >"$name.out" 2>"$name.err" || status=$?
+	echo $status >"$name.status"
+	settings >"$name.after"
+}
+
+await() {
+	until grep -qs "$1" "$2"; do sleep 0.1; done
+}
+
+# NAME SIGNAL: a recording that the signal ends.
+interrupt() {
+	lagmap record -o "$1.txt" --kprobe 'nice set_user_nice state=%si:s64' &
+	await recording "$1.err"
+	echo 'I|1|before the signal' >$tracing/trace_marker
+	kill "-$2" $!
+	wait $!
+}
+
+# NAME OPTION...: two floods, with a snapshot between them.
+fly() {
+	flight=$1
+	shift
+	lagmap record -o "$flight.txt" --flight -b 16 -e task "$@" &
+	await recording "$flight.err"
+	planted-marker flood 1500
+	echo 'I|1|first' >$tracing/trace_marker
+	kill -USR1 $!
+	await wrote "$flight.err"
+	echo 'I|1|second' >$tracing/trace_marker
+	kill -TERM $!
+	wait $!
+}
+
+try doctor lagmap doctor --record
+try events lagmap events
+cp $tracing/available_events .
+
+# The kernel allocates its buffer at the first use, and never gives all of it back.
+try first lagmap record -o binary.pftrace -- planted-marker
+try binary lagmap record -o binary.txt -- planted-marker
+try text lagmap record -o text.txt --text -- planted-marker
+try converted lagmap record -o text.pftrace --text -- planted-marker
+try rings lagmap record -o rings.pftrace -- planted
+try rings-text lagmap record -o rings.txt -- planted
+
+# The same events in two buffers: the kernel words one, and lagmap the other.
+many='sched/*,irq,task,timer,workqueue,signal,power,filelock,rcu,writeback,mm_page_alloc,kmalloc'
+echo 0 >$tracing/options/hash-ptr
+try wording lagmap record -o kernel-words.txt --text -b 16384 -e "$many" -- \
+	lagmap record -o our-words.txt --instance -e "$many" -- sh -c 'sleep 0.1 & kill $!; sync'
+gzip -1 kernel-words.txt our-words.txt
+
+try sigint interrupt sigint INT
+try sighup interrupt sighup HUP
+
+mkdir /full
+mount -t tmpfs -o size=32k tmpfs /full
+echo earlier >/full/trace.txt
+try full lagmap record -o /full/trace.txt -t 60 -- sh -c 'planted-marker flood 3000; exec sleep 60'
+grep -r '' /full >full.left
+
+try tiny lagmap record -o tiny.txt -b 8 -e ftrace/print -- planted-marker flood 10000
+try tiny-text lagmap record -o tiny-text.txt -b 8 -e ftrace/print --text -- planted-marker flood 1000
+try flight fly flight
+try flight-text fly flight-text --text
+
+# Someone else's probe, event and uneven buffers must all survive.
+echo 'p:theirs do_sys_openat2' >$tracing/kprobe_events
+echo 1 >$tracing/events/kprobes/theirs/enable
+echo 2000 >$tracing/per_cpu/cpu1/buffer_size_kb
+try busy lagmap record -o busy.txt -- true
+# shellcheck disable=SC2016 # $arg2 is the kernel's
+probe='nice set_user_nice state=$arg2:s64'
+try kprobe lagmap record -o kprobe.pftrace --force --kprobe "$probe" -- nice -n 7 nice -n -9 true
+echo 0 >$tracing/events/kprobes/theirs/enable
+try refused lagmap record -o refused.txt --kprobe 'bad no_such_function' -- true
+
+insmod /bin/ddr.ko
+# shellcheck disable=SC2016 # for the inner shell
+feed='for sample in "1 3" "0 0" "5 4"; do echo $sample >/sys/module/ddr/parameters/sample; done'
+try ddr lagmap record -o ddr.pftrace -e power --kprobe "$probe" -- sh -c "$feed"
+try ddr-binary lagmap record -o ddr.txt -e power -- sh -c "$feed"
+try ddr-text lagmap record -o ddr-text.txt -e power --text --kprobe "$probe" -- \
+	sh -c "$feed; nice -n 7 true"
+
+mkdir -p /etc
+echo 'user:x:1000:1000::/:/bin/sh' >/etc/passwd
+chmod a+rwx /tmp
+chmod a+rx /
+try user su user -c 'cd /tmp; lagmap doctor --record -q; lagmap record -o user.pftrace -- planted'
+mv /tmp/user.pftrace .
+
+mkdir '/else where'
+mount --move $tracing '/else where'
+lagmap doctor --record >moved.out || true
+umount '/else where'
+lagmap doctor --record -q >unmounted.out || true
+printf 'nodev\tproc\n' >/tmp/filesystems
+mount --bind /tmp/filesystems /proc/filesystems
+lagmap doctor --record -q >absent.out || true

@@ -1,0 +1,71 @@
+/* planted.c - a program whose trace is known.
+ *
+ *	planted		sections, a counter, an async slice and a wait for another thread
+ *	planted flood N	N sections, as fast as they go
+ *	planted serve	a section for each line of input, which it echoes
+ */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "atrace.h"
+#ifndef MARKER_ONLY
+#include "lagmap.h"
+#endif
+
+static void *decode(void *unused)
+{
+	pthread_setname_np(pthread_self(), "decoder");
+	ATRACE_NAME("decode");
+	usleep(200 * 1000);
+	atrace_async_end_body("request", 7);
+	return unused;
+}
+
+static void wait_for_decoder(void)
+{
+	ATRACE_CALL();
+	pthread_t decoder;
+	if (pthread_create(&decoder, NULL, decode, NULL) == 0)
+		pthread_join(decoder, NULL);
+}
+
+static void plant(void)
+{
+	ATRACE_NAME("load");
+	atrace_async_begin_body("request", 7);
+	for (int depth = 1; depth <= 3; depth++) {
+		ATRACE_NAME("parse|step");
+		atrace_int_body("queue", depth);
+	}
+	wait_for_decoder();
+}
+
+static void serve(void)
+{
+	for (char line[256]; fgets(line, sizeof(line), stdin);) {
+		line[strcspn(line, "\n")] = '\0';
+		atrace_begin_body(line);
+#ifndef MARKER_ONLY
+		LAGMAP_INSTANT("render", "drawn");
+		LAGMAP_INSTANT("audio", "played");
+#endif
+		atrace_end_body();
+		puts(line);
+		fflush(stdout);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	if (argc == 1)
+		plant();
+	else if (strcmp(argv[1], "serve") == 0)
+		serve();
+	for (long left = argc > 2 ? strtol(argv[2], NULL, 10) : 0; left > 0; left--) {
+		ATRACE_NAME("flood");
+	}
+	return 0;
+}

@@ -1,0 +1,215 @@
+"""Recording on a real kernel: Debian's, booted once in QEMU to run guest.sh."""
+import collections
+import gzip
+import json
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from record.planted import PLANTED, PlantedCase
+from support.case import BUILD, ROOT, require
+
+KERNEL = BUILD / "kernel"
+
+DRIVER = """
+#include <linux/module.h>
+#define CREATE_TRACE_POINTS
+#include "ddr_events.h"
+
+static int set_sample(const char *text, const struct kernel_param *unused)
+{
+    u64 busy, total;
+    if (sscanf(text, "%llu %llu", &busy, &total) != 2)
+        return -EINVAL;
+    trace_ddr_load(busy, total);
+    trace_ddr_frequency(933000000 * total);
+    return 0;
+}
+
+module_param_call(sample, set_sample, NULL, NULL, 0200);
+MODULE_LICENSE("GPL");
+"""
+
+LINE = re.compile(r" *.+-\d+ +\( *(?:\d+|-----)\) \[(\d{3})\] [dX.][N.][Hhs.][0-9a-f.] "
+                  r"(\d+\.\d{6}(?:\d{3})?): (\S+): (.*)")
+
+
+def run(*words):
+    done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def build_module(folder):
+    """From the manual's own code."""
+    events, header = re.findall(r"```c\n(.*?)```", (ROOT / "docs/boards.md").read_text(), re.DOTALL)
+    (folder / "ddr_events.h").write_text(header.replace("/* The two events go here. */", events))
+    (folder / "ddr.c").write_text(DRIVER)
+    (folder / "Kbuild").write_text("obj-m := ddr.o\nccflags-y := -I$(src)\n")
+    run("env", "-i", "PATH=/usr/bin:/bin", "make", "-C", (KERNEL / "source").resolve(),
+        f"O={(KERNEL / 'headers').resolve()}", f"M={folder}", "modules")
+    return folder / "ddr.ko"
+
+
+class Kernel(PlantedCase):
+    @classmethod
+    def setUpClass(cls):
+        require("qemu-system-x86_64", "/bin/busybox", "cpio", KERNEL / "vmlinuz")
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.out = Path(folder.name, "out")
+        run(ROOT / "scripts/in-guest", KERNEL / "vmlinuz", cls.out, ROOT / "tests/record/guest.sh",
+            BUILD / "lagmap", PLANTED, f"{PLANTED}-marker", build_module(Path(folder.name)))
+
+    def text(self, name):
+        data = (self.out / name).read_bytes()
+        return (gzip.decompress(data) if name.endswith(".gz") else data).decode()
+
+    def said(self, name, status=0):
+        """What a run printed on standard error. It must have left the settings as they were."""
+        message = self.text(f"{name}.err")
+        self.assertEqual(int(self.text(f"{name}.status")), status, message)
+        self.assertEqual(self.text(f"{name}.before"), self.text(f"{name}.after"))
+        return message
+
+    def events(self, name):
+        lines = [line for line in self.text(name).splitlines()
+                 if not line.startswith(("#", "CPU:"))]
+        self.assertEqual([line for line in lines if not LINE.fullmatch(line)], [])
+        return [LINE.fullmatch(line).groups() for line in lines]
+
+    def counter(self, name, counter):
+        return [value for value, in self.rows(
+            self.out / name, "SELECT value FROM counter JOIN track ON track.id = track_id "
+            f"WHERE name = '{counter}' ORDER BY ts")]
+
+    def test_every_mode_and_format_gives_the_planted_events(self):
+        for run_name, trace in [("binary", "binary.txt"), ("text", "text.txt"),
+                                ("converted", "text.pftrace"), ("rings", "rings.pftrace"),
+                                ("rings-text", "rings.txt"), (None, "binary.pftrace")]:
+            with self.subTest(trace):
+                self.assertNotIn("warning", self.said(run_name) if run_name else "")
+                self.assert_planted(self.out / trace)
+                self.assertEqual(self.losses(self.out / trace), {})
+
+    def test_analyze_names_the_planted_wait(self):
+        for trace in "binary.pftrace", "binary.txt", "text.txt", "rings.pftrace", "rings.txt":
+            with self.subTest(trace):
+                report = json.loads(self.lagmap("analyze", self.out / trace, "--json",
+                                                "--process", "planted*").stdout)
+                waits, = (detector for detector in report["detectors"]
+                          if detector["name"] == "main_thread_waits")
+                self.assertEqual(waits["status"], "fired")
+                row, = waits["rows"]
+                self.assertIn("decoder", row["location"])
+                self.assertIn("wait_for_decoder", row["location"] + row["detail"])
+
+    def test_a_programs_rings_are_on_the_kernels_clock(self):
+        """The decoder's sleep lies inside its section, with little to spare on either side."""
+        for trace in "rings.pftrace", "rings.txt":
+            self.assertEqual(self.rows(self.out / trace, """
+                SELECT count(*) FROM thread_state AS t JOIN thread_track AS k USING (utid)
+                JOIN slice AS s ON s.track_id = k.id
+                WHERE s.name = 'decode' AND state = 'S' AND t.dur > 1e8
+                  AND t.ts > s.ts AND t.ts + t.dur < s.ts + s.dur"""), [(1,)])
+
+    def test_text_is_in_the_form_that_catapult_takes(self):
+        for trace in "binary.txt", "text.txt", "rings.txt":
+            self.assertRegex(self.text(trace), r"\A# tracer: nop\n(#.*\n)*#.*TASK-PID")
+            times = [float(time) for _, time, _, _ in self.events(trace)]
+            self.assertEqual(times, sorted(times))
+
+    def test_events_are_worded_as_the_kernel_words_them(self):
+        self.assertNotIn("warning", self.said("wording"))
+        ours, theirs = (collections.Counter((cpu, name, body.rstrip())
+                                            for cpu, _, name, body in self.events(trace))
+                        for trace in ("our-words.txt.gz", "kernel-words.txt.gz"))
+        # Each buffer's copy of these takes a reading of its own.
+        differing = [event for event in ours - theirs if event[1] != "timer_expire_entry"]
+        self.assertEqual(differing, [])
+        self.assertGreater(len({name for _, name, _ in ours}), 20)
+
+    def test_only_the_first_recording_changes_what_the_buffer_size_reads(self):
+        before, after = (self.text(f"first.{when}").splitlines() for when in ("before", "after"))
+        changed = [(old, new) for old, new in zip(before, after, strict=True) if old != new]
+        self.assertTrue(changed)
+        for old, new in changed:
+            self.assertRegex(old, r"buffer_size_kb:\d+ \(expanded: 1408\)")
+            self.assertRegex(new, "buffer_size_kb:14(08|10)")
+
+    def test_a_signal_ends_the_recording_with_a_file_and_the_settings_restored(self):
+        for name in "sigint", "sighup":
+            self.assertIn("wrote", self.said(name))
+            self.assertEqual(self.rows(self.out / f"{name}.txt",
+                                       "SELECT name FROM slice WHERE name GLOB 'before*'"),
+                             [("before the signal",)])
+
+    def test_a_full_disk_restores_the_settings_and_keeps_the_earlier_file(self):
+        self.assertIn("No space left on device", self.said("full", status=2))
+        self.assertEqual(self.text("full.left"), "/full/trace.txt:earlier\n")
+
+    def test_a_tiny_buffer_accounts_for_every_event(self):
+        for name, emitted in ("tiny", 20000), ("tiny-text", 2000):
+            message = self.said(name)
+            lost = sum(map(int, re.findall(r"warning: CPU \d lost (\d+) events", message)))
+            self.assertGreater(lost, 0)
+            self.assertIn("try -b 4096", message)
+            self.assertEqual(len(self.events(f"{name}.txt")) + lost, emitted)
+            self.assertEqual(self.losses(self.out / f"{name}.txt"),
+                             {"ftrace_cpu_lost_events": lost})
+
+    def test_a_flight_keeps_the_latest_and_goes_on_after_a_snapshot(self):
+        for name in "flight", "flight-text":
+            self.assertRegex(self.said(name), r"all CPUs cover the last \d+\.\d+ s")
+            first, last = ([body for _, _, event, body in self.events(trace)
+                            if event == "tracing_mark_write"]
+                           for trace in (f"{name}.1.txt", f"{name}.txt"))
+            self.assertEqual(first[-1], "I|1|first")
+            self.assertTrue(100 < len(first) < 3000, len(first))
+            self.assertEqual(last, ["I|1|second"])
+            self.assertIn("ftrace_cpu_lost_events", self.losses(self.out / f"{name}.1.txt"))
+            self.assertEqual(self.losses(self.out / f"{name}.txt"), {})
+
+    def test_a_busy_buffer_is_refused_unless_forced(self):
+        self.assertIn("kprobes/theirs is enabled", self.said("busy", status=2))
+        self.said("kprobe")
+        self.assertIn("buffer_size_kb:X", self.text("kprobe.before"))
+        self.assertEqual(self.rows(self.out / "kprobe.pftrace",
+                                   "SELECT count(*) FROM ftrace_event WHERE name = 'theirs'"),
+                         [(0,)])
+
+    def test_a_kprobe_becomes_a_counter(self):
+        self.assertEqual(self.counter("kprobe.pftrace", "nice"), [7, -2])
+        self.assertEqual(self.counter("ddr-text.txt", "nice"), [7])
+
+    def test_a_refused_kprobe_shows_the_kernels_reason(self):
+        self.assertIn("Invalid probed address or symbol", self.said("refused", status=2))
+
+    def test_the_documented_ddr_events_arrive_as_counters(self):
+        for name, trace in ("ddr", "ddr.pftrace"), ("ddr-binary", "ddr.txt"), \
+                ("ddr-text", "ddr-text.txt"):
+            self.said(name)
+            self.assertEqual(self.counter(trace, "ddr_load"), [33, 0, 100])
+            self.assertEqual(self.counter(trace, "ddr_frequency"), [2799e6, 0, 3732e6])
+        self.assertEqual(re.findall(r": C\|\d+\|ddr_load\|(\d+)", self.text("ddr.txt")),
+                         ["33", "0", "100"])
+
+    def test_a_user_is_told_why_and_gets_the_programs_own_events(self):
+        self.assertIn("only the program's own events", self.said("user"))
+        self.assertRegex(self.text("user.out"), "FAIL.*/sys/kernel/tracing.*owner root.*mode 0")
+        self.assert_planted(self.out / "user.pftrace")
+
+    def test_doctor_changes_nothing_and_tells_the_causes_apart(self):
+        self.said("doctor")
+        for check in ("mount", "permissions", "marker", "clocks", "tgid", "instances", "kprobes",
+                      "sched", "irq", "storage", "power"):
+            self.assertRegex(self.text("doctor.out"), f"(?m)^ok +{check} ")
+        self.assertRegex(self.text("moved.out"), "ok +mount +/else where")
+        self.assertIn("mount -t tracefs nodev /sys/kernel/tracing", self.text("unmounted.out"))
+        self.assertRegex(self.text("absent.out"), "rebuilt with CONFIG_FTRACE, "
+                         "CONFIG_ENABLE_DEFAULT_TRACERS and CONFIG_DEBUG_FS")
+
+    def test_events_lists_what_the_kernel_has(self):
+        self.said("events")
+        self.assertEqual(self.text("events.out").split(),
+                         sorted(self.text("available_events").replace(":", "/").split()))
