@@ -122,7 +122,7 @@ static void count_samples(const struct lm_focus *focus, struct lm_device *device
 {
 	const struct lm_samples *samples = &focus->trace->samples;
 	bool was_sampled =
-		samples->table.count || focus->catalog->settings->wants_sampling ||
+		samples->table.count || focus->catalog->settings->runner.sampling_hz ||
 		lm_source_requested(focus->trace->source, LM_REQUEST_DATA_SOURCE, "linux.perf");
 	device->samples = device->samples_with_stack = was_sampled ? 0 : NAN;
 	for (uint32_t row = 0; row < samples->table.count; row++) {

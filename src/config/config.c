@@ -184,14 +184,8 @@ static bool scenario_section(const struct layers *layers, const char *key, struc
 static bool take_runner(struct lm_settings *settings, const struct layers *layers)
 {
 	const struct lm_node *runner;
-	if (!scenario_section(layers, "runner", &settings->arena, &runner))
-		return false;
-	const struct lm_node *sampling = lm_tree_get(runner, "sampling");
-	int64_t hertz;
-	if (sampling && !lm_tree_boolean(sampling, &settings->wants_sampling))
-		settings->wants_sampling =
-			lm_span_to_int(lm_span_of(sampling->text), &hertz) && hertz;
-	return true;
+	return scenario_section(layers, "runner", &settings->arena, &runner) &&
+	       lm_runner_take(runner, settings->directory, &settings->arena, &settings->runner);
 }
 
 /* The sections that do not apply are listed too, so that a slip in one is found at once. */

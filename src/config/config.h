@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
+#include "config/runner.h"
 
 #define LM_CONFIG_NAME "lagmap.yml"
 #define LM_STATE_DIRECTORY ".lagmap"
@@ -49,7 +50,7 @@ struct lm_settings {
 	bool process_is_from_flag;
 	bool scenario_was_guessed; /* the first of several, for want of --scenario */
 	bool window_is_launch;	   /* never together with an anchor */
-	bool wants_sampling;	   /* runner.sampling */
+	struct lm_runner runner;
 
 	const char *package; /* the application id */
 	const char *mapping; /* R8's or ProGuard's; NULL also if the file is missing */

@@ -86,7 +86,7 @@ static void every_key_is_read(void **state)
 	assert_string_equal(settings.out_directory, ".lagmap/out");
 	assert_string_equal(settings.warnings.items[0],
 			    "lagmap.yml:2: project.mapping: there is no file mapping.txt");
-	assert_true(settings.wants_sampling);
+	assert_true(settings.runner.sampling_hz);
 	assert_overrides("main_thread_block.min_slice_ms=24@lagmap.yml:10;gc_pressure:off;");
 }
 
@@ -146,12 +146,12 @@ static void a_scenario_lies_over_the_top_level(void **state)
 	load(two_scenarios, NULL, .scenario = "scroll");
 	assert_overrides("a.x=1@lagmap.yml:1;a.y=9@lagmap.yml:8;b:off;");
 	assert_string_equal(settings.out_directory, ".lagmap/out/scroll");
-	assert_true(!settings.wants_sampling && !settings.scenario_was_guessed);
+	assert_true(!settings.runner.sampling_hz && !settings.scenario_was_guessed);
 
 	load(two_scenarios, NULL, 0);
 	assert_string_equal(settings.scenario, "cold");
 	assert_overrides("a.x=1@lagmap.yml:1;a.y=2@lagmap.yml:1;");
-	assert_true(settings.wants_sampling && settings.scenario_was_guessed);
+	assert_true(settings.runner.sampling_hz && settings.scenario_was_guessed);
 
 	assert_int_equal(
 		try_load(two_scenarios, NULL, (struct lm_config_flags){ .scenario = "scrol" }),

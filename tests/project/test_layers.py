@@ -14,7 +14,7 @@ BUILDS_ON = {
     "sql": ["model"],
     "export": ["model"],
     "symbols": ["base"],
-    "record": ["base"],
+    "record": ["config"],  # only android/ does; linking the board's build shows that
     "source": ["config", "symbols"],
     "realtime": ["sql"],
     "analysis": ["realtime", "config", "source"],

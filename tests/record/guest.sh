@@ -16,6 +16,7 @@ settings() {
 try() {
 	name=$1 status=0
 	shift
+	echo "$name at $(cut -d ' ' -f 1 /proc/uptime) s" # shown if the script fails
 	settings >"$name.before"
 	"$@" >"$name.out" 2>"$name.err" || status=$?
 	echo $status >"$name.status"
@@ -23,7 +24,7 @@ try() {
 }
 
 await() {
-	until grep -qs "$1" "$2"; do sleep 0.1; done
+	until grep -qsE "$1|error" "$2"; do sleep 0.3; done
 }
 
 # NAME SIGNAL: a recording that the signal ends.

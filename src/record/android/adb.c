@@ -1,0 +1,270 @@
+#include "record/android/adb.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define COMMAND_SECONDS 120
+#define COPY_SECONDS 1800
+#define LONGEST_REPLY ((size_t)64 << 10)
+
+#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,%@"
+
+void lm_adb_deinit(struct lm_adb *adb)
+{
+	lm_buf_deinit(&adb->printed);
+	lm_buf_deinit(&adb->line);
+	lm_arena_deinit(&adb->arena);
+}
+
+void lm_shell_put_word(struct lm_buf *line, struct lm_span word)
+{
+	bool is_plain = word.size;
+	for (size_t i = 0; i < word.size; i++)
+		is_plain &= strchr(PLAIN, word.at[i]) != NULL;
+	lm_buf_puts(line, is_plain ? " " : " '");
+	while (word.at) {
+		lm_buf_append(line, lm_span_split(&word, '\''));
+		lm_buf_puts(line, word.at ? "'\\''" : is_plain ? "" : "'");
+	}
+}
+
+static int fail_interrupted(struct lm_error *err)
+{
+	return lm_fail(err, LM_EUSAGE, "interrupted");
+}
+
+int lm_adb_pause(struct lm_adb *adb, int64_t deadline, struct lm_error *err)
+{
+	while (!adb->signals->ending && lm_signals_wait(adb->signals, deadline))
+		;
+	return adb->signals->ending ? fail_interrupted(err) : 0;
+}
+
+/* Sets `status`, unless it fails. */
+static int run_child(struct lm_adb *adb, const char *what, struct lm_child_setup setup,
+		     int64_t timeout_s, struct lm_error *err)
+{
+	struct lm_child child;
+	setup.has_own_group = true;
+	int rc = adb->signals->ending ? fail_interrupted(err)
+				      : lm_child_start(&child, &setup, adb->signals, err);
+	if (rc)
+		return rc;
+	lm_child_wait(&child, adb->signals, lm_now() + timeout_s * LM_SECOND);
+	adb->status = child.status;
+	if (!child.is_running)
+		return 0;
+	lm_child_end(&child, adb->signals, SIGTERM);
+	if (adb->signals->ending)
+		return fail_interrupted(err);
+	return lm_fail(err, LM_EUSAGE, "%s did not finish in %" PRId64 " s, and was stopped", what,
+		       timeout_s);
+}
+
+/* Files rather than pipes: the server that adb may start would hold a pipe open for good. */
+static int open_holding(struct lm_span bytes)
+{
+	int fd = memfd_create("lagmap", MFD_CLOEXEC);
+	if (fd < 0 || (lm_write_all(fd, bytes) && lseek(fd, 0, SEEK_SET) == 0))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int read_reply(struct lm_adb *adb, int output, struct lm_error *err)
+{
+	adb->printed.size = 0;
+	char *text = lm_buf_room(&adb->printed, LONGEST_REPLY);
+	if (!text)
+		return lm_fail_memory(err);
+	ssize_t size = pread(output, text, LONGEST_REPLY, 0);
+	for (ssize_t i = 0; i < size; i++)
+		if (text[i] && text[i] != '\r')
+			text[adb->printed.size++] = text[i];
+	struct lm_span trimmed = lm_span_trim(lm_buf_span(&adb->printed));
+	text[lm_span_end(trimmed) - text] = '\0';
+	adb->reply = trimmed.at;
+	return 0;
+}
+
+static int run_adb(struct lm_adb *adb, const char *const *words, struct lm_span input,
+		   int64_t timeout_s, struct lm_error *err)
+{
+	struct lm_child_setup setup = { words, .input = open_holding(input),
+					.output = open_holding((struct lm_span){ 0 }) };
+	adb->reply = "";
+	int rc = setup.input < 0 || setup.output < 0
+			 ? lm_fail(err, LM_EUSAGE, "cannot run adb: %s", strerror(errno))
+			 : run_child(adb, "adb", setup, timeout_s, err);
+	if (!rc)
+		rc = read_reply(adb, setup.output, err);
+	if (setup.input >= 0)
+		close(setup.input);
+	if (setup.output >= 0)
+		close(setup.output);
+	return rc;
+}
+
+struct lm_span lm_adb_value(const struct lm_adb *adb, const char *key)
+{
+	for (struct lm_span rest = lm_span_of(adb->reply); rest.at;) {
+		struct lm_span line = lm_span_split(&rest, '\n');
+		if (lm_span_skip(&line, key))
+			return lm_span_trim(line);
+	}
+	return (struct lm_span){ 0 };
+}
+
+int lm_adb_ask(struct lm_adb *adb, const char *const *words, struct lm_span input,
+	       struct lm_error *err)
+{
+	/* adb joins its arguments with spaces and hands them to the device's shell. */
+	adb->line.size = 0;
+	for (; *words; words++)
+		lm_shell_put_word(&adb->line, lm_span_of(*words));
+	if (adb->line.failed)
+		return lm_fail_memory(err);
+	const char *line = lm_buf_text(&adb->line) + 1;
+	int rc = run_adb(adb, LM_WORDS("adb", "-s", adb->serial, "shell", line), input,
+			 COMMAND_SECONDS, err);
+	if (rc && !adb->signals->ending)
+		lm_error_prefix(err, "%s: %s: ", adb->serial, line);
+	/* How the adb program words its own failures, now and in older versions. */
+	if (!rc && adb->status &&
+	    (lm_adb_value(adb, "adb: ").at || lm_adb_value(adb, "error: ").at))
+		return lm_fail(err, LM_EUSAGE, "lost touch with %s; check the cable: %s",
+			       adb->serial, adb->reply);
+	return rc;
+}
+
+int lm_adb_shell(struct lm_adb *adb, const char *const *words, struct lm_error *err)
+{
+	int rc = lm_adb_ask(adb, words, (struct lm_span){ 0 }, err);
+	if (!rc && adb->status)
+		return lm_fail(err, LM_EUSAGE, "%s:%s failed with status %d: %s", adb->serial,
+			       lm_buf_text(&adb->line), adb->status, adb->reply);
+	return rc;
+}
+
+bool lm_adb_tidy(struct lm_adb *adb, const char *const *words)
+{
+	struct lm_error ignored;
+	int ending = adb->signals->ending;
+	adb->signals->ending = 0;
+	int rc = lm_adb_shell(adb, words, &ignored);
+	if (ending)
+		adb->signals->ending = ending;
+	return !rc;
+}
+
+int lm_adb_copy(struct lm_adb *adb, const char *direction, const char *from, const char *to,
+		struct lm_error *err)
+{
+	int rc = run_adb(adb, LM_WORDS("adb", "-s", adb->serial, direction, from, to),
+			 (struct lm_span){ 0 }, COPY_SECONDS, err);
+	if (!rc && adb->status)
+		return lm_fail(err, LM_EUSAGE, "%s: the %s of %s failed; check the cable: %s",
+			       adb->serial, direction, from, adb->reply);
+	return rc;
+}
+
+int lm_adb_run_on_host(struct lm_adb *adb, const char *what, const char *line,
+		       const char *directory, int64_t timeout_s, struct lm_error *err)
+{
+	struct lm_child_setup setup = { LM_WORDS("/bin/sh", "-c", line), directory,
+					open("/dev/null", O_RDONLY | O_CLOEXEC), STDERR_FILENO };
+	if (setup.input < 0)
+		return lm_fail(err, LM_EUSAGE, "/dev/null: cannot open: %s", strerror(errno));
+	int rc = run_child(adb, what, setup, timeout_s, err);
+	close(setup.input);
+	if (!rc && adb->status)
+		return lm_fail(err, LM_EUSAGE, "%s failed with status %d; its output is above",
+			       what, adb->status);
+	return rc;
+}
+
+static const char *remedy_for(struct lm_span state)
+{
+	if (lm_span_is(state, "unauthorized"))
+		return "unlock it and allow USB debugging in the dialog";
+	if (lm_span_is(state, "offline"))
+		return "plug it in again, or run 'adb reconnect offline'";
+	if (lm_span_starts(state, "no permissions"))
+		return "give this user access to its USB device, with a udev rule";
+	return "wait until Android has started on it";
+}
+
+struct listing {
+	size_t ready;
+	struct lm_span serial; /* of the last that is ready */
+	struct lm_buf all, unready;
+};
+
+/* Lines are "SERIAL<tab>STATE". Those that tell of the server starting have no tab. */
+static void read_listing(const char *reply, const char *wanted, struct listing *listing)
+{
+	for (struct lm_span rest = lm_span_of(reply); rest.at;) {
+		struct lm_span state = lm_span_split(&rest, '\n'),
+			       serial = lm_span_split(&state, '\t');
+		if (!state.at)
+			continue;
+		lm_buf_printf(&listing->all, "%s%.*s", listing->all.size ? ", " : "",
+			      LM_SPAN_ARG(serial));
+		if (wanted && !lm_span_is(serial, wanted))
+			continue;
+		if (lm_span_is(state, "device")) {
+			listing->ready++;
+			listing->serial = serial;
+		} else {
+			lm_buf_printf(&listing->unready, "%sthe device %.*s is %.*s: %s",
+				      listing->unready.size ? "\n" : "", LM_SPAN_ARG(serial),
+				      LM_SPAN_ARG(state), remedy_for(state));
+		}
+	}
+}
+
+static int judge(struct listing *listing, const char *wanted, struct lm_error *err)
+{
+	if (listing->ready == 1)
+		return 0;
+	if (listing->ready)
+		return lm_fail(err, LM_EUSAGE,
+			       "several devices are connected (%s); choose one with --device or "
+			       "runner.device",
+			       lm_buf_text(&listing->all));
+	if (listing->unready.size)
+		return lm_fail(err, LM_EUSAGE, "%s", lm_buf_text(&listing->unready));
+	if (listing->all.size)
+		return lm_fail(err, LM_EUSAGE, "no device '%s' is connected, only %s", wanted,
+			       lm_buf_text(&listing->all));
+	return lm_fail(err, LM_EUSAGE,
+		       "no device is connected; plug one in with USB debugging on, or start an "
+		       "emulator");
+}
+
+int lm_adb_choose(struct lm_adb *adb, const char *wanted, struct lm_error *err)
+{
+	int rc = run_adb(adb, LM_WORDS("adb", "devices"), (struct lm_span){ 0 }, COMMAND_SECONDS,
+			 err);
+	if (rc && !adb->signals->ending)
+		lm_error_prefix(err, "collect needs Android's platform tools on PATH: ");
+	if (rc)
+		return rc;
+	if (adb->status)
+		return lm_fail(err, LM_EUSAGE, "'adb devices' failed: %s", adb->reply);
+	struct listing listing = { 0 };
+	read_listing(adb->reply, wanted, &listing);
+	rc = judge(&listing, wanted, err);
+	if (!rc && (!(adb->serial = lm_arena_copy(&adb->arena, listing.serial)) ||
+		    setenv("ANDROID_SERIAL", adb->serial, true) != 0))
+		rc = lm_fail_memory(err);
+	lm_buf_deinit(&listing.all);
+	lm_buf_deinit(&listing.unready);
+	return rc;
+}

@@ -1,0 +1,105 @@
+#include "record/android/trace_set.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+int lm_trace_set_init(struct lm_trace_set *set, const char *folder, const char *scenario,
+		      const struct lm_voice *voice, struct lm_error *err)
+{
+	*set = (struct lm_trace_set){ folder, scenario, voice };
+	if (strchr(scenario, '/'))
+		return lm_fail(err, LM_EUSAGE,
+			       "the scenario '%s' cannot name files; rename it without a slash",
+			       scenario);
+	/* adb would take a relative path that starts with a dash for an option. */
+	set->arriving = lm_arena_printf(&set->arena, "%s%s/.arriving-%d",
+					*folder == '-' ? "./" : "", folder, (int)getpid());
+	int rc = set->arriving ? lm_make_directories(folder, err) : lm_fail_memory(err);
+	if (!rc && access(folder, W_OK) != 0)
+		rc = lm_fail(err, LM_EOUTPUT, "%s: cannot write: %s", folder, strerror(errno));
+	return rc;
+}
+
+void lm_trace_set_deinit(struct lm_trace_set *set)
+{
+	if (set->arriving)
+		unlink(set->arriving);
+	lm_vec_deinit(&set->paths);
+	lm_arena_deinit(&set->arena);
+}
+
+static bool is_member(const struct lm_trace_set *set, const char *file)
+{
+	struct lm_span name = lm_span_of(file);
+	if (!lm_span_skip(&name, set->scenario) || !lm_span_skip(&name, "_iter"))
+		return false;
+	size_t digits = strspn(name.at, "0123456789");
+	return digits && lm_span_is(lm_span_after(name, digits), LM_TRACE_EXTENSION);
+}
+
+static int move(const char *from, const char *to, struct lm_error *err)
+{
+	if (!from || !to)
+		return lm_fail_memory(err);
+	if (rename(from, to) != 0)
+		return lm_fail(err, LM_EOUTPUT, "%s: cannot move to %s: %s", from, to,
+			       strerror(errno));
+	return 0;
+}
+
+/* A name that is taken gives way to the next second's. */
+static int make_archive(struct lm_trace_set *set, struct lm_error *err, const char **ret)
+{
+	for (time_t moment = time(NULL);; moment++) {
+		struct tm local = { 0 };
+		char stamp[32];
+		localtime_r(&moment, &local);
+		strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", &local);
+		*ret = lm_arena_printf(&set->arena, "%s/%s-%s", set->folder, set->scenario, stamp);
+		if (!*ret)
+			return lm_fail_memory(err);
+		if (mkdir(*ret, 0777) == 0)
+			return 0;
+		if (errno != EEXIST)
+			return lm_fail(err, LM_EOUTPUT, "%s: cannot create: %s", *ret,
+				       strerror(errno));
+	}
+}
+
+static int archive_previous(struct lm_trace_set *set, struct lm_error *err)
+{
+	struct dirent **entries;
+	int count = scandir(set->folder, &entries, NULL, alphasort), rc = 0;
+	if (count < 0)
+		return lm_fail(err, LM_EOUTPUT, "%s: cannot list: %s", set->folder,
+			       strerror(errno));
+	const char *archive = NULL;
+	for (int i = 0; i < count; free(entries[i++])) {
+		const char *name = entries[i]->d_name;
+		if (rc || !is_member(set, name) ||
+		    (!archive && (rc = make_archive(set, err, &archive))))
+			continue;
+		rc = move(lm_arena_printf(&set->arena, "%s/%s", set->folder, name),
+			  lm_arena_printf(&set->arena, "%s/%s", archive, name), err);
+	}
+	free(entries);
+	if (!rc && archive)
+		set->voice->note("the previous set is now in %s", archive);
+	return rc;
+}
+
+int lm_trace_set_add(struct lm_trace_set *set, struct lm_error *err)
+{
+	const char *path = lm_arena_printf(&set->arena, "%s/%s_iter%03zu" LM_TRACE_EXTENSION,
+					   set->folder, set->scenario, set->paths.count);
+	int rc = set->paths.count ? 0 : archive_previous(set, err);
+	if (rc || (rc = move(set->arriving, path, err)))
+		return rc;
+	return lm_vec_append(&set->paths, path) ? 0 : lm_fail_memory(err);
+}
