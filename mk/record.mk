@@ -44,3 +44,8 @@ guest-kernel:
 ifneq ($(call tested,tests/record),)
 test: $(PLANTED) $(PLANTED)-marker guest-kernel $(if $(shell command -v $(BOARD_CC)),board)
 endif
+
+RING_FUZZ_SOURCES := tests/support/ring.c src/record/program_file.c \
+	$(addprefix src/record/kernel/,addresses.c expression.c expression_parse.c format.c) \
+	$(addprefix src/record/kernel/,tracefs.c wording.c)
+$(FUZZED)/ring_fuzz: $(RING_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)

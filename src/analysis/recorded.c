@@ -93,6 +93,11 @@ static void read_config(const struct lm_source *source, bool *has)
 	has[LM_DATA_FRAMES] = lm_source_requested(source, LM_REQUEST_ATRACE_CATEGORY, "view") ||
 			      lm_source_requested(source, LM_REQUEST_DATA_SOURCE,
 						  "android.surfaceflinger.frametimeline");
+	/* Asking for the event is not enough: the scheduler must keep statistics too, which one
+	 * event of its sister's shows. Readers intern an event's name when they meet it. */
+	has[LM_DATA_IO_FLAG] =
+		lm_source_requested(source, LM_REQUEST_KERNEL_EVENT, "sched/sched_stat_iowait") &&
+		lm_strings_find(source->strings, lm_span_of("sched_stat_blocked"));
 }
 
 static void read_states(const struct lm_thread_states *states, bool *has)

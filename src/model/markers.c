@@ -44,14 +44,26 @@ static void note_kill_section(struct lm_model *model, const struct lm_event *eve
 	add_kill(model, event->ts, upid);
 }
 
-/* For other viewers' sake a recorder may follow a kernel counter's event with a marker. */
+/* For other viewers' sake a recorder may follow a kernel event with a marker for each of its
+ * counters. Their samples are the rows just before, on tracks that are already settled. */
 static bool repeats_kernel_sample(const struct lm_model *model, const struct lm_event *event)
 {
+	enum {
+		MOST_FIELDS = 64
+	};
 	const struct lm_counters *counters = &model->trace->counters;
+	const struct lm_tracks *tracks = &model->trace->tracks;
 	uint32_t row = model->latest_kernel_sample;
-	return row != LM_NONE && counters->ts[row] == event->ts &&
-	       counters->value[row] == event->kernel.marker.value &&
-	       model->trace->tracks.name[counters->track_id[row]] == event->kernel.marker.name;
+	for (int seen = 0; seen < MOST_FIELDS && row != LM_NONE; seen++, row--) {
+		uint32_t track = counters->track_id[row];
+		if (counters->ts[row] != event->ts || track >= tracks->table.count ||
+		    tracks->type[track] != model->words[LM_WORD_KERNEL_COUNTER])
+			return false;
+		if (tracks->name[track] == event->kernel.marker.name &&
+		    counters->value[row] == event->kernel.marker.value)
+			return true;
+	}
+	return false;
 }
 
 static void on_counter(struct lm_model *model, const struct lm_event *event)

@@ -2,79 +2,78 @@
 
 #include "wire/proto.h"
 
-enum {
-	STATS_BUFFER = 1,
-	STATS_FLUSHES_FAILED = 14,
-};
-
-static bool survey_packets(struct lm_program_file *part)
+static struct lm_packet_losses read_losses(struct lm_span message)
 {
-	struct lm_pb file = lm_pb_open(part->mapped);
-	for (struct lm_pb_field packet, field; lm_pb_next(&file, &packet);) {
+	struct lm_pb_record trace, buffer;
+	lm_pb_read(message, &trace);
+	lm_pb_read(lm_pb_bytes(&trace, LM_LOSSES_BUFFER), &buffer);
+	return (struct lm_packet_losses){
+		.events_dropped = lm_pb_uint(&buffer, LM_LOSSES_PACKETS_LOST),
+		.chunks_overwritten = lm_pb_uint(&buffer, LM_LOSSES_CHUNKS_OVERWRITTEN),
+		.bytes_overwritten = lm_pb_uint(&buffer, LM_LOSSES_BYTES_OVERWRITTEN),
+		.unfinished_writers = lm_pb_uint(&trace, LM_LOSSES_FLUSHES_FAILED),
+	};
+}
+
+static void survey_packets(struct lm_program_file *file)
+{
+	struct lm_pb packets = lm_pb_open(file->mapped);
+	for (struct lm_pb_field packet, field; lm_pb_next(&packets, &packet);) {
 		for (struct lm_pb pb = lm_pb_open(packet.bytes); lm_pb_next(&pb, &field);) {
-			part->events += field.number == LM_PACKET_TRACK_EVENT;
+			file->events += field.number == LM_PACKET_TRACK_EVENT;
 			if (field.number == LM_PACKET_TRACE_STATS)
-				part->losses = field.bytes;
+				file->losses = read_losses(field.bytes);
 		}
 	}
-	part->bytes.size -= (size_t)(file.end - file.at);
-	return !part->losses.at;
+	file->bytes.size -= (size_t)(packets.end - packets.at);
 }
 
-static bool survey_lines(struct lm_program_file *part)
+static void survey_lines(struct lm_program_file *file)
 {
-	while (part->bytes.size && !lm_span_ends(part->bytes, "\n"))
-		part->bytes.size--;
-	bool has_loss = false;
-	for (struct lm_span rest = part->bytes; rest.size;) {
+	while (file->bytes.size && !lm_span_ends(file->bytes, "\n"))
+		file->bytes.size--;
+	for (struct lm_span rest = file->bytes; rest.size;) {
 		struct lm_span line = lm_span_split(&rest, '\n');
-		bool is_loss = lm_span_starts(line, "CPU:");
-		has_loss |= is_loss;
-		part->events += line.size && line.at[0] != '#' && !is_loss;
+		uint64_t count;
+		if (!lm_span_skip(&line, "CPU:0 [LOST "))
+			file->events += line.size && line.at[0] != '#';
+		else if (lm_span_to_uint(lm_span_split(&line, ' '), &count))
+			file->losses.events_dropped += count;
+		else
+			file->losses.unfinished_writers = 1;
 	}
-	return !has_loss;
 }
 
-bool lm_program_file_survey(struct lm_program_file *part, bool is_perfetto)
+/* A capture that is completed has a header, even if it has no events. */
+bool lm_program_file_is_cut(const struct lm_program_file *file)
 {
-	part->bytes = part->mapped;
-	bool is_clean = is_perfetto ? survey_packets(part) : survey_lines(part);
-	return is_clean && part->bytes.size == part->mapped.size;
+	return !file->mapped.size || file->bytes.size != file->mapped.size;
 }
 
-static void add_numbers(struct lm_span message, uint64_t sums[LM_PB_RECORD_FIELDS])
+void lm_program_file_survey(struct lm_program_file *file, bool is_perfetto)
 {
-	struct lm_pb_record record;
-	lm_pb_read(message, &record);
-	for (unsigned number = 1; number < LM_PB_RECORD_FIELDS; number++)
-		sums[number] += lm_pb_uint(&record, number);
+	file->bytes = file->mapped;
+	(is_perfetto ? survey_packets : survey_lines)(file);
+	if (lm_program_file_is_cut(file))
+		file->losses.unfinished_writers = 1;
 }
 
-static void put_numbers(const uint64_t sums[LM_PB_RECORD_FIELDS], struct lm_buf *out)
+bool lm_program_file_has_loss(const struct lm_program_file *file)
 {
-	for (unsigned number = 1; number < LM_PB_RECORD_FIELDS; number++)
-		if (sums[number])
-			lm_pb_put_uint(out, number, sums[number]);
+	const struct lm_packet_losses *losses = &file->losses;
+	return losses->events_dropped || losses->chunks_overwritten || losses->unfinished_writers;
 }
 
-void lm_program_files_put_losses(const struct lm_program_file *parts, size_t count,
+void lm_program_files_put_losses(const struct lm_program_file *files, size_t count,
 				 struct lm_packet_writer *writer)
 {
-	uint64_t of_trace[LM_PB_RECORD_FIELDS] = { 0 }, of_buffer[LM_PB_RECORD_FIELDS] = { 0 };
-	bool any = false;
-	for (const struct lm_program_file *part = parts; count--; part++) {
-		bool is_cut = part->bytes.size != part->mapped.size;
-		any |= part->losses.at || is_cut;
-		of_trace[STATS_FLUSHES_FAILED] += is_cut;
-		add_numbers(part->losses, of_trace);
-		add_numbers(lm_pb_child(part->losses, STATS_BUFFER), of_buffer);
+	struct lm_program_file all = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		all.losses.events_dropped += files[i].losses.events_dropped;
+		all.losses.chunks_overwritten += files[i].losses.chunks_overwritten;
+		all.losses.bytes_overwritten += files[i].losses.bytes_overwritten;
+		all.losses.unfinished_writers += files[i].losses.unfinished_writers;
 	}
-	if (!any)
-		return;
-	struct lm_buf *out = lm_packet_begin(writer, LM_PACKET_TRACE_STATS, LM_PACKET_NO_TIME);
-	size_t buffer = lm_pb_begin(out, STATS_BUFFER);
-	put_numbers(of_buffer, out);
-	lm_pb_end(out, buffer);
-	put_numbers(of_trace, out);
-	lm_packet_end(writer);
+	if (lm_program_file_has_loss(&all))
+		lm_packet_put_losses(writer, &all.losses);
 }

@@ -5,18 +5,22 @@
 #include "wire/packet_writer.h"
 
 struct lm_program_file {
-	int32_t pid;
 	struct lm_span mapped;
-	struct lm_span bytes;  /* without a last packet or line that was cut short */
-	struct lm_span losses; /* in a Perfetto trace, its TraceStats; or absent */
+	struct lm_span bytes; /* without a last packet or line that was cut short */
 	uint64_t events;
+	struct lm_packet_losses losses; /* text tells only of dropped events and of no end */
 };
 
-/* Fills in all that follows `mapped`. Returns whether the file is whole and tells of no loss. */
-bool lm_program_file_survey(struct lm_program_file *part, bool is_perfetto);
+/* Fills in all that follows `mapped`. */
+void lm_program_file_survey(struct lm_program_file *file, bool is_perfetto);
 
-/* Readers keep only the last TraceStats, so this writes one that adds up those of all the parts. */
-void lm_program_files_put_losses(const struct lm_program_file *parts, size_t count,
+/* Such a file cannot itself say that it is unfinished. */
+bool lm_program_file_is_cut(const struct lm_program_file *file);
+
+bool lm_program_file_has_loss(const struct lm_program_file *file);
+
+/* Readers keep only a trace's last statistics, so this writes those of all the files together. */
+void lm_program_files_put_losses(const struct lm_program_file *files, size_t count,
 				 struct lm_packet_writer *writer);
 
 #endif

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -170,21 +171,34 @@ void lm_programs_stop(struct lm_programs *programs)
 	visit(programs, stop_one, &reported_when_gathering);
 }
 
-static int take_file(struct lm_programs *programs, int32_t pid, int file, struct lm_error *err)
+static void tell_losses(const struct lm_programs *programs, int32_t pid,
+			const struct lm_packet_losses *losses)
 {
-	struct lm_program_file part = { pid };
-	int rc = lm_scratch_map(file, err, &part.mapped);
+	if (losses->unfinished_writers)
+		programs->voice->warn("process %d ended without completing its capture, as after a "
+				      "crash, _exit or exec; its last events may be missing",
+				      pid);
+	if (programs->is_flight && (losses->events_dropped || losses->chunks_overwritten))
+		programs->voice->note(
+			"the rings of process %d wrapped; a larger LAGMAP_RING_KB keeps more", pid);
+	else if (losses->events_dropped)
+		programs->voice->warn("process %d lost %" PRIu64 " of its own events; try a larger "
+				      "LAGMAP_RING_KB",
+				      pid, losses->events_dropped);
+}
+
+static int take_file(struct lm_programs *programs, int32_t pid, int fd, struct lm_error *err)
+{
+	struct lm_program_file file = { 0 };
+	int rc = lm_scratch_map(fd, err, &file.mapped);
 	if (rc)
 		return rc;
-	bool is_whole = lm_program_file_survey(&part, programs->is_perfetto);
-	if (!is_whole)
-		programs->voice->warn("process %d lost some of its own events: it was killed, or "
-				      "its rings were full and LAGMAP_RING_KB should be larger",
-				      pid);
-	bool is_wanted = part.events || !is_whole;
-	if (is_wanted && lm_vec_append(&programs->parts, part))
+	lm_program_file_survey(&file, programs->is_perfetto);
+	tell_losses(programs, pid, &file.losses);
+	bool is_wanted = file.events || lm_program_file_has_loss(&file);
+	if (is_wanted && lm_vec_append(&programs->parts, file))
 		return 0;
-	lm_scratch_unmap(part.mapped);
+	lm_scratch_unmap(file.mapped);
 	return is_wanted ? lm_fail_memory(err) : 0;
 }
 

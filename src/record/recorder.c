@@ -82,7 +82,7 @@ static void announce(const struct recorder *recorder)
 	const struct lm_record_request *request = recorder->request;
 	struct lm_buf text = { 0 };
 	if (recorder->kernel)
-		lm_buf_printf(&text, " markers and %zu kinds of kernel event",
+		lm_buf_printf(&text, " markers and %zu of the kernel's event types",
 			      recorder->kernel->enabled);
 	if (request->pid)
 		lm_buf_printf(&text, "%s process %d", recorder->kernel ? ", and" : "",

@@ -162,7 +162,7 @@ int lm_take_write_perfetto(struct lm_take *take, FILE *out, struct lm_error *err
 		struct lm_span bytes = take->parts[i].bytes;
 		if (take->parts[i].events && take->tools->name_functions)
 			rc = take->tools->name_functions(bytes, out, err);
-		else
+		else if (bytes.size)
 			fwrite(bytes.at, 1, bytes.size, out);
 	}
 	lm_program_files_put_losses(take->parts, take->part_count, &packets);

@@ -151,7 +151,7 @@ static int write_lines(struct lm_take *take, size_t part_count, FILE *out, struc
 	if (!rc) {
 		put_programs_lines(&writer, INT64_MAX);
 		for (size_t i = 0; i < part_count; i++)
-			if (take->parts[i].bytes.size != take->parts[i].mapped.size)
+			if (lm_program_file_is_cut(&take->parts[i]))
 				put_gap(&(struct lm_gap){ 0 }, &writer.text);
 		lm_take_flush(&writer.text, out);
 		rc = writer.text.failed ? lm_fail_memory(err) : 0;

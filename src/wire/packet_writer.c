@@ -14,12 +14,6 @@ enum {
 	THREAD_TID = 1,
 	THREAD_NAME = 2,
 	THREAD_PID = 3,
-
-	STATS_BUFFER = 1,
-	STATS_FLUSHES_FAILED = 14,
-	BUFFER_CHUNKS_OVERWRITTEN = 3,
-	BUFFER_BYTES_OVERWRITTEN = 13,
-	BUFFER_PACKETS_LOST = 19,
 };
 
 void lm_packet_start_sequence(struct lm_packet_writer *writer)
@@ -106,11 +100,11 @@ void lm_packet_put_thread(struct lm_packet_writer *writer, int64_t ts, int32_t t
 void lm_packet_put_losses(struct lm_packet_writer *writer, const struct lm_packet_losses *losses)
 {
 	struct lm_buf *out = lm_packet_begin(writer, LM_PACKET_TRACE_STATS, LM_PACKET_NO_TIME);
-	size_t buffer = lm_pb_begin(out, STATS_BUFFER);
-	lm_pb_put_uint(out, BUFFER_CHUNKS_OVERWRITTEN, losses->chunks_overwritten);
-	lm_pb_put_uint(out, BUFFER_BYTES_OVERWRITTEN, losses->bytes_overwritten);
-	lm_pb_put_uint(out, BUFFER_PACKETS_LOST, losses->events_dropped);
+	size_t buffer = lm_pb_begin(out, LM_LOSSES_BUFFER);
+	lm_pb_put_uint(out, LM_LOSSES_CHUNKS_OVERWRITTEN, losses->chunks_overwritten);
+	lm_pb_put_uint(out, LM_LOSSES_BYTES_OVERWRITTEN, losses->bytes_overwritten);
+	lm_pb_put_uint(out, LM_LOSSES_PACKETS_LOST, losses->events_dropped);
 	lm_pb_end(out, buffer);
-	lm_pb_put_uint(out, STATS_FLUSHES_FAILED, losses->unfinished_writers);
+	lm_pb_put_uint(out, LM_LOSSES_FLUSHES_FAILED, losses->unfinished_writers);
 	lm_packet_end(writer);
 }

@@ -52,6 +52,15 @@ void lm_packet_put_process(struct lm_packet_writer *writer, int64_t ts,
 void lm_packet_put_thread(struct lm_packet_writer *writer, int64_t ts, int32_t tid, int32_t pid,
 			  struct lm_span name);
 
+/* Fields of TraceStats: the first two its own, the rest its buffer's. */
+enum {
+	LM_LOSSES_BUFFER = 1,
+	LM_LOSSES_FLUSHES_FAILED = 14,
+	LM_LOSSES_CHUNKS_OVERWRITTEN = 3,
+	LM_LOSSES_BYTES_OVERWRITTEN = 13,
+	LM_LOSSES_PACKETS_LOST = 19,
+};
+
 struct lm_packet_losses {
 	uint64_t events_dropped;
 	uint64_t chunks_overwritten, bytes_overwritten;

@@ -9,6 +9,7 @@
 #include "support/load.h"
 #include "support/method_map.h"
 #include "support/rewrite.h"
+#include "support/ring.h"
 #include "support/script.h"
 #include "support/source.h"
 #include "support/unit.h"
@@ -29,6 +30,7 @@ static struct target targets[] = {
 	{ "symbols", test_exercise_symbolize },
 	{ "source", test_exercise_source },
 	{ "anr", test_exercise_anr },
+	{ "ring", test_exercise_ring },
 };
 
 static void replay(void **state)

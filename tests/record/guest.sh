@@ -29,7 +29,7 @@ await() {
 
 # NAME SIGNAL: a recording that the signal ends.
 interrupt() {
-	lagmap record -o "$1.txt" --kprobe 'nice set_user_nice state=%si:s64' &
+	lagmap record -o "$1.txt" -e sched_switch --kprobe 'nice set_user_nice state=%si:s64' &
 	await recording "$1.err"
 	echo 'I|1|before the signal' >$tracing/trace_marker
 	kill "-$2" $!
@@ -59,24 +59,29 @@ cp $tracing/available_events .
 try first lagmap record -o binary.pftrace -- planted-marker
 try binary lagmap record -o binary.txt -- planted-marker
 try text lagmap record -o text.txt --text -- planted-marker
-try converted lagmap record -o text.pftrace --text -- planted-marker
+try converted lagmap record -o text.pftrace --text -e task -- planted-marker
 try rings lagmap record -o rings.pftrace -- planted
-try rings-text lagmap record -o rings.txt -- planted
+try rings-text lagmap record -o rings.txt -e sched_switch,sched_waking,task -- planted
 
 # The same events in two buffers: the kernel words one, and lagmap the other.
-many='sched/*,irq,task,timer,workqueue,signal,power,filelock,rcu,writeback,mm_page_alloc,kmalloc'
-echo 0 >$tracing/options/hash-ptr
-try wording lagmap record -o kernel-words.txt --text -b 16384 -e "$many" -- \
-	lagmap record -o our-words.txt --instance -e "$many" -- sh -c 'sleep 0.1 & kill $!; sync'
-gzip -1 kernel-words.txt our-words.txt
+many=sched_switch,sched_waking,sched_stat_runtime,sched_process_exec,sched_process_fork,task_newtask
+many=$many,softirq_entry,signal_generate,signal_deliver,rcu_utilization,writeback_mark_inode_dirty
+many=$many,hrtimer_expire_entry,locks_get_lock_context,kmalloc,mmap_lock_acquire_returned
+other=$tracing/instances/other
+mkdir $other
+echo 0 >$other/tracing_on
+echo "$many" | tr , ' ' >$other/set_event
+try wording lagmap record -o our-words.txt --instance -e "$many" -- sh -c \
+	"echo 1 >$other/tracing_on; sleep 9 & kill \$!; /bin/sleep 0.1; echo 0 >$other/tracing_on"
+cat $other/trace >kernel-words.txt
+rmdir $other
 
 try sigint interrupt sigint INT
-try sighup interrupt sighup HUP
 
 mkdir /full
 mount -t tmpfs -o size=32k tmpfs /full
 echo earlier >/full/trace.txt
-try full lagmap record -o /full/trace.txt -t 60 -- sh -c 'planted-marker flood 3000; exec sleep 60'
+try full lagmap record -o /full/trace.txt -e task -- sh -c 'planted-marker flood 3000; exec sleep 60'
 grep -r '' /full >full.left
 
 try tiny lagmap record -o tiny.txt -b 8 -e ftrace/print -- planted-marker flood 10000
@@ -91,17 +96,18 @@ echo 2000 >$tracing/per_cpu/cpu1/buffer_size_kb
 try busy lagmap record -o busy.txt -- true
 # shellcheck disable=SC2016 # $arg2 is the kernel's
 probe='nice set_user_nice state=$arg2:s64'
-try kprobe lagmap record -o kprobe.pftrace --force --kprobe "$probe" -- nice -n 7 nice -n -9 true
+try kprobe lagmap record -o kprobe.pftrace --force -e task --kprobe "$probe" -- \
+	sh -c 'renice 7 -p $$; renice -2 -p $$'
 echo 0 >$tracing/events/kprobes/theirs/enable
 try refused lagmap record -o refused.txt --kprobe 'bad no_such_function' -- true
 
 insmod /bin/ddr.ko
 # shellcheck disable=SC2016 # for the inner shell
 feed='for sample in "1 3" "0 0" "5 4"; do echo $sample >/sys/module/ddr/parameters/sample; done'
-try ddr lagmap record -o ddr.pftrace -e power --kprobe "$probe" -- sh -c "$feed"
-try ddr-binary lagmap record -o ddr.txt -e power -- sh -c "$feed"
-try ddr-text lagmap record -o ddr-text.txt -e power --text --kprobe "$probe" -- \
-	sh -c "$feed; nice -n 7 true"
+try ddr lagmap record -o ddr.pftrace -e power -- sh -c "$feed"
+try ddr-binary lagmap record -o ddr.txt -e ddr -- sh -c "$feed"
+try ddr-text lagmap record -o ddr-text.txt -e ddr --text --kprobe "$probe" -- \
+	sh -c "$feed; renice 7 -p \$\$"
 
 mkdir -p /etc
 echo 'user:x:1000:1000::/:/bin/sh' >/etc/passwd

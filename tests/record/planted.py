@@ -9,7 +9,7 @@ class PlantedCase(Case):
         self.assertEqual(self.rows(trace, """
             SELECT slice.name, depth, thread.name = 'decoder', dur >= 0
             FROM slice JOIN thread_track ON thread_track.id = track_id JOIN thread USING (utid)
-            JOIN process USING (upid) WHERE process.name GLOB '*planted*' ORDER BY ts, depth"""),
+            WHERE upid = (SELECT upid FROM thread WHERE name = 'decoder') ORDER BY ts, depth"""),
             [("load", 0, 0, 1), *[("parse|step", 1, 0, 1)] * 3, ("wait_for_decoder", 1, 0, 1),
              ("decode", 0, 1, 1)])
         self.assertEqual(self.rows(trace, "SELECT dur >= 2e8 FROM slice WHERE name = 'request'"),

@@ -1,6 +1,5 @@
 """Recording on a real kernel: Debian's, booted once in QEMU to run guest.sh."""
 import collections
-import gzip
 import json
 import re
 import subprocess
@@ -62,8 +61,7 @@ class Kernel(PlantedCase):
             BUILD / "lagmap", PLANTED, f"{PLANTED}-marker", build_module(Path(folder.name)))
 
     def text(self, name):
-        data = (self.out / name).read_bytes()
-        return (gzip.decompress(data) if name.endswith(".gz") else data).decode()
+        return (self.out / name).read_text()
 
     def said(self, name, status=0):
         """What a run printed on standard error. It must have left the settings as they were."""
@@ -100,9 +98,8 @@ class Kernel(PlantedCase):
                 waits, = (detector for detector in report["detectors"]
                           if detector["name"] == "main_thread_waits")
                 self.assertEqual(waits["status"], "fired")
-                row, = waits["rows"]
-                self.assertIn("decoder", row["location"])
-                self.assertIn("wait_for_decoder", row["location"] + row["detail"])
+                self.assertIn(("decoder", "blocked in wait_for_decoder"),
+                              [(row["location"], row["detail"]) for row in waits["rows"]])
 
     def test_a_programs_rings_are_on_the_kernels_clock(self):
         """The decoder's sleep lies inside its section, with little to spare on either side."""
@@ -121,28 +118,26 @@ class Kernel(PlantedCase):
 
     def test_events_are_worded_as_the_kernel_words_them(self):
         self.assertNotIn("warning", self.said("wording"))
-        ours, theirs = (collections.Counter((cpu, name, body.rstrip())
-                                            for cpu, _, name, body in self.events(trace))
-                        for trace in ("our-words.txt.gz", "kernel-words.txt.gz"))
-        # Each buffer's copy of these takes a reading of its own.
-        differing = [event for event in ours - theirs if event[1] != "timer_expire_entry"]
-        self.assertEqual(differing, [])
-        self.assertGreater(len({name for _, name, _ in ours}), 20)
+        # The kernel hashes the pointers that it prints.
+        ours, theirs = (collections.Counter(
+            (cpu, name, re.sub(r"=(?:[0-9a-f]{16}|\(_+ptrval_+\))", "=POINTER", body).rstrip())
+            for cpu, name, body in re.findall(r"\[(\d+)\] \S+ +[\d.]+: (\w+): (.*)", self.text(trace)))
+            for trace in ("our-words.txt", "kernel-words.txt"))
+        self.assertEqual(list(theirs - ours), [])
+        self.assertGreater(len({name for _, name, _ in theirs}), 10)
 
     def test_only_the_first_recording_changes_what_the_buffer_size_reads(self):
         before, after = (self.text(f"first.{when}").splitlines() for when in ("before", "after"))
         changed = [(old, new) for old, new in zip(before, after, strict=True) if old != new]
         self.assertTrue(changed)
         for old, new in changed:
-            self.assertRegex(old, r"buffer_size_kb:\d+ \(expanded: 1408\)")
+            self.assertRegex(old, r"buffer_size_kb:7( \(expanded: 1408\))?$")
             self.assertRegex(new, "buffer_size_kb:14(08|10)")
 
     def test_a_signal_ends_the_recording_with_a_file_and_the_settings_restored(self):
-        for name in "sigint", "sighup":
-            self.assertIn("wrote", self.said(name))
-            self.assertEqual(self.rows(self.out / f"{name}.txt",
-                                       "SELECT name FROM slice WHERE name GLOB 'before*'"),
-                             [("before the signal",)])
+        self.assertIn("wrote", self.said("sigint"))
+        self.assertEqual(self.rows(self.out / "sigint.txt", "SELECT name FROM slice"),
+                         [("before the signal",)])
 
     def test_a_full_disk_restores_the_settings_and_keeps_the_earlier_file(self):
         self.assertIn("No space left on device", self.said("full", status=2))

@@ -72,8 +72,8 @@ class RecordCase(PlantedCase):
             ("outer", SECOND, 3 * SECOND), ("long " * 40 + "name", SECOND + 2000, SECOND),
             ("IRQ (eth0)", 2 * SECOND + 5000, 1000)])
         self.assertEqual(self.rows(self.folder / trace, """
-            SELECT thread.name, process.name, end_state FROM sched JOIN thread USING (utid)
-            JOIN process USING (upid) WHERE dur = 5000"""), [("my worker", "app", "R+")])
+            SELECT thread.name, pid, end_state FROM sched JOIN thread USING (utid)
+            JOIN process USING (upid) WHERE dur = 5000"""), [("my worker", APP, "R+")])
 
 
 class Pages(RecordCase):
@@ -300,7 +300,7 @@ class Programs(RecordCase):
                 pid = int(run.stdout.readline())
                 self.serve(run, "one")
                 os.kill(pid, signal.SIGKILL)
-                self.wait_for(run, f"process {pid} lost some of its own events")
+                self.wait_for(run, f"process {pid} ended without completing")
                 self.assertEqual(run.wait(), 137)
             self.assertNotEqual(self.losses(self.folder / trace), {})
 

@@ -131,7 +131,10 @@ void lm_field_put(const struct lm_event_field *field, struct lm_span record,
 {
 	switch (field->shape) {
 	case LM_SHAPE_NUMBER:
-		put_number(lm_field_number(field, record), field->is_signed, out);
+		if (lm_span_ends(field->type, "*"))
+			lm_buf_printf(out, "0x%" PRIx64, lm_field_number(field, record));
+		else
+			put_number(lm_field_number(field, record), field->is_signed, out);
 		break;
 	case LM_SHAPE_CONSTANT:
 		put_constant(lm_field_number(field, record), addresses, out);

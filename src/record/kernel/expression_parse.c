@@ -125,17 +125,15 @@ static node parse_field(struct lm_expression_parser *parser)
 	return takes(parser, "]") ? make(parser, value, 1) : NULL;
 }
 
-/* ", { 1, "A" }, { 2, "B" }", which a name that is NULL may end. */
+/* ", { 1, "A" }, { 2, "B" }". An entry that cannot be worked out, such as one for an enum that the
+ * kernel did not expand, is left out, and its value then prints as a number. */
 static bool parse_names(struct lm_expression_parser *parser, node *ret)
 {
 	while (takes(parser, ",") && takes(parser, "{")) {
-		if (takes(parser, "}"))
-			continue;
 		node number = parse_choice(parser);
 		node text = number && takes(parser, ",") ? parse_choice(parser) : NULL;
-		if (!text || number->op != LM_OP_NUMBER || !takes(parser, "}"))
-			return false;
-		if (text->op != LM_OP_TEXT)
+		lm_span_split(&parser->rest, '}');
+		if (!text || number->op != LM_OP_NUMBER || text->op != LM_OP_TEXT)
 			continue;
 		struct lm_expression *name =
 			make(parser,

@@ -205,8 +205,15 @@ static int account(struct lm_spool *spool, struct lm_spooled_cpu *cpu, uint64_t 
 	return add_gap(spool, cpu, after, total - cpu->accounted, err);
 }
 
-/* Returns how many bytes of records the page has, or a negative code. */
-static ssize_t take_page(struct lm_spool *spool, struct lm_spooled_cpu *cpu, struct lm_error *err)
+static int keep(struct lm_spool *spool, const char *bytes, size_t size, struct lm_error *err)
+{
+	spool->size += size;
+	return fwrite(bytes, 1, size, spool->file) == size ? 0 : lm_scratch_flush(spool->file, err);
+}
+
+/* Returns 1 if there was a page, 0 if not, or a negative code. */
+static int take_page(struct lm_spool *spool, struct lm_spooled_cpu *cpu, struct lm_error *err,
+		     struct lm_ring_page *ret)
 {
 	const struct lm_ring_layout *layout = &spool->layout;
 	ssize_t size = read(cpu->pipe, spool->page, layout->size);
@@ -216,33 +223,29 @@ static ssize_t take_page(struct lm_spool *spool, struct lm_spooled_cpu *cpu, str
 	if (size <= 0)
 		return 0;
 	memset(spool->page + size, 0, layout->size - (size_t)size);
-	struct lm_ring_page page = lm_ring_page_open(layout, spool->page);
-	struct lm_spooled_page kept = { spool->size, layout->data_offset + page.rest.size };
-	if (page.follows_gap &&
-	    add_gap(spool, cpu, (int64_t)LM_MIN(page.ts, LM_LATEST_TIME) - 1, page.missed, err))
-		return err->code;
-	if (!lm_vec_append(&cpu->pages, kept))
-		return lm_fail_memory(err);
-	spool->size += fwrite(spool->page, 1, kept.size, spool->file);
-	return (ssize_t)LM_MAX(page.rest.size, 1);
+	*ret = lm_ring_page_open(layout, spool->page);
+	struct lm_spooled_page kept = { spool->size, layout->data_offset + ret->rest.size };
+	int rc = lm_vec_append(&cpu->pages, kept) ? keep(spool, spool->page, kept.size, err)
+						  : lm_fail_memory(err);
+	if (!rc && ret->follows_gap)
+		rc = add_gap(spool, cpu, (int64_t)LM_MIN(ret->ts, LM_LATEST_TIME) - 1, ret->missed,
+			     err);
+	return rc ? rc : 1;
 }
 
-/* While tracing is on there may be no end, if only because reading makes events. So a page that is
- * far from full is taken as the last, and so is the one that makes two buffers' worth. */
-static int take_pages(struct lm_spool *spool, struct lm_spooled_cpu *cpu, bool is_tracing,
+/* While tracing is on there may be no last page, if only because reading makes events. So the
+ * first that was begun after `until` is taken as the last. */
+static int take_pages(struct lm_spool *spool, struct lm_spooled_cpu *cpu, int64_t until,
 		      struct lm_error *err)
 {
-	size_t page_size = spool->layout.size, taken = 0;
-	for (ssize_t size; (size = take_page(spool, cpu, err));) {
-		if (size < 0)
-			return (int)size;
-		taken += (size_t)size;
-		bool may_be_last = (size_t)size < page_size / 2 && taken < page_size;
-		if (is_tracing && (may_be_last || taken / 2 > spool->buffer_size + page_size))
-			break;
-	}
-	spool->fullness = LM_MAX(spool->fullness, (double)taken / (double)spool->buffer_size);
-	return 0;
+	uint64_t start = spool->size;
+	struct lm_ring_page page = { 0 };
+	int rc;
+	while ((rc = take_page(spool, cpu, err, &page)) > 0 && page.ts <= (uint64_t)until)
+		;
+	spool->fullness =
+		LM_MAX(spool->fullness, (double)(spool->size - start) / (double)spool->buffer_size);
+	return LM_MIN(rc, 0);
 }
 
 /* With overwrite off, a full buffer drops the newest events: they come after all that it holds. */
@@ -250,10 +253,11 @@ static int drain_cpu(struct lm_spool *spool, struct lm_spooled_cpu *cpu, bool is
 		     struct lm_error *err)
 {
 	struct statistics before = read_statistics(spool, cpu);
+	int64_t now = before.now ? before.now : LM_LATEST_TIME;
 	size_t first_gap = spool->gaps.count;
 	if (!spool->is_text && cpu->pipe < 0)
 		cpu->pipe = open_cpu_file(spool, cpu, "trace_pipe_raw");
-	int rc = cpu->pipe >= 0 ? take_pages(spool, cpu, is_tracing, err) : 0;
+	int rc = cpu->pipe >= 0 ? take_pages(spool, cpu, is_tracing ? now : INT64_MAX, err) : 0;
 	if (!rc)
 		rc = account(spool, cpu, before.overwritten, first_gap, before.oldest - 1000, err);
 	if (before.overwritten && spool->gaps.count > first_gap) {
@@ -262,8 +266,7 @@ static int drain_cpu(struct lm_spool *spool, struct lm_spooled_cpu *cpu, bool is
 	}
 	struct statistics after = is_tracing ? read_statistics(spool, cpu) : before;
 	return rc ? rc
-		  : account(spool, cpu, after.overwritten + after.dropped, first_gap,
-			    before.now ? before.now : LM_LATEST_TIME, err);
+		  : account(spool, cpu, after.overwritten + after.dropped, first_gap, now, err);
 }
 
 static int copy_text(struct lm_spool *spool, struct lm_error *err)
@@ -272,9 +275,11 @@ static int copy_text(struct lm_spool *spool, struct lm_error *err)
 	FILE *trace = fopen(lm_tracefs_path(spool->folder, "trace", path), "rbe");
 	if (!trace)
 		return lm_tracefs_fail(path, "read", err);
-	for (size_t size; !ferror(spool->file) && (size = fread(bytes, 1, sizeof(bytes), trace));)
-		spool->size += fwrite(bytes, 1, size, spool->file);
-	int rc = ferror(trace) ? lm_tracefs_fail(path, "read", err) : 0;
+	int rc = 0;
+	for (size_t size; !rc && (size = fread(bytes, 1, sizeof(bytes), trace));)
+		rc = keep(spool, bytes, size, err);
+	if (!rc && ferror(trace))
+		rc = lm_tracefs_fail(path, "read", err);
 	fclose(trace);
 	return rc;
 }
@@ -283,7 +288,7 @@ int lm_spool_drain(struct lm_spool *spool, bool is_tracing, struct lm_error *err
 {
 	int rc = 0;
 	spool->fullness = 0;
-	for (size_t i = 0; !rc && !ferror(spool->file) && i < spool->cpus.count; i++)
+	for (size_t i = 0; !rc && i < spool->cpus.count; i++)
 		rc = drain_cpu(spool, &spool->cpus.items[i], is_tracing, err);
 	if (!rc && spool->is_text)
 		rc = copy_text(spool, err);

@@ -30,6 +30,7 @@ static const struct {
 	{ "options/hex", "0" },
 	{ "options/bin", "0" },
 	{ "options/fields", "0" },
+	{ "options/hash-ptr", "1" }, /* without it, Linux 6.1 prints every string empty */
 };
 
 static bool reads(const char *folder, const char *name, const char *value)

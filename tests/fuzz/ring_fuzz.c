@@ -1,0 +1,9 @@
+#include "support/ring.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	test_exercise_ring((struct lm_span){ (const char *)data, size });
+	return 0;
+}
