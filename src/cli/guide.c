@@ -45,8 +45,8 @@ const struct lm_command lm_command_guide = {
 	.operands = "[TOPIC]",
 	.most = 1,
 	.summary = "explain how the commands work together",
-	.description = "Prints a page of advice. The topics are overview (the default), setup,\n"
-		       "detectors, compare and anr.",
+	.description = "Prints a page of advice. The topics are overview (the default), record,\n"
+		       "setup, detectors, compare and anr.",
 	.examples = "lagmap guide\nlagmap guide compare",
 	.run = run,
 };

@@ -147,7 +147,7 @@ class Guide(Project):
                        for topic in ("overview", "setup", "detectors", "compare"))
         for command in set(re.findall(r'(?:  |"|\. |: )lagmap ([a-z]+)', text)):
             self.lagmap(command, "--help")
-        self.assertIn("compare, detectors, overview, setup",
+        self.assertIn("compare, detectors, overview, record, setup",
                       self.lagmap("guide", "x", status=2).stderr)
 
     def test_its_detector_works(self):
