@@ -1,15 +1,24 @@
 #include "symbols/demangle.h"
 
 #include <libiberty/demangle.h>
-#include <stdlib.h>
+
+#include "wire/buf.h"
+
+static void append(const char *text, size_t size, void *out)
+{
+	lm_buf_append(out, (struct lm_span){ text, size });
+}
 
 const char *lm_demangle(const char *symbol, bool with_parameters, struct lm_arena *arena)
 {
 	int options = DMGL_ANSI | (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : DMGL_NO_OPTS);
 	const char *bare =
 		lm_arena_copy(arena, (struct lm_span){ symbol, 1 + strcspn(symbol + 1, ".@") });
-	char *readable = bare ? cplus_demangle_v3(bare, options) : NULL;
-	const char *name = readable ? lm_arena_copy(arena, lm_span_of(readable)) : bare;
-	free(readable);
+	/* The variant that allocates cannot tell a want of memory from a C name. */
+	struct lm_buf readable = { 0 };
+	const char *name = bare;
+	if (bare && cplus_demangle_v3_callback(bare, options, append, &readable))
+		name = readable.failed ? NULL : lm_arena_copy(arena, lm_buf_span(&readable));
+	lm_buf_deinit(&readable);
 	return name;
 }
