@@ -98,6 +98,8 @@ static bool is_allowed(struct lm_planner *planner, const char *path)
 	const struct lm_settings *settings = planner->plan->settings;
 	lm_vec_for_each(const char *const, entry, &settings->allowed) {
 		struct lm_span glob = lm_span_of(*entry);
+		if (!glob.size)
+			continue;
 		lm_span_skip(&glob, "./");
 		glob.size -= lm_span_ends(glob, "/");
 		if (!fnmatch(lm_planner_text(planner, "%.*s", LM_SPAN_ARG(glob)),
@@ -105,7 +107,7 @@ static bool is_allowed(struct lm_planner *planner, const char *path)
 			return true;
 		const char *folder =
 			lm_path_from(settings->directory, *entry, &planner->plan->arena);
-		if (lm_planner_check(planner, folder) && **entry && lies_in(path, folder))
+		if (lm_planner_check(planner, folder) && lies_in(path, folder))
 			return true;
 	}
 	return !settings->limits_marking;

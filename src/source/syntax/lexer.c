@@ -286,7 +286,7 @@ bool lm_unit_lex(struct lm_unit *unit)
 	for (const char *at = text.at; at < lexer.end && !lexer.failed;)
 		at = take(&lexer, at);
 	finish(&lexer);
-	unit->lines = lexer.line - (!text.size || lm_span_ends(text, "\n"));
+	unit->lines = lexer.line - (!text.size || unit->text.data[unit->text.size - 1] == '\n');
 	lm_vec_deinit(&lexer.open);
 	lm_vec_deinit(&lexer.conditions);
 	return !lexer.failed;

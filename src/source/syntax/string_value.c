@@ -58,7 +58,7 @@ static void put_escape(struct lm_span *text, enum lm_language language, struct l
 	} else if (language == LM_C && lm_span_skip(text, "x")) {
 		lm_buf_putc(out, (char)take_digits(text, 16, SIZE_MAX));
 	} else {
-		const char *letter = memchr(letters, c, strlen(letters));
+		const char *letter = c ? strchr(letters, c) : NULL;
 		if (c != '\n')
 			lm_buf_putc(out, letter ? values[letter - letters] : c);
 		*text = lm_span_after(*text, 1);
