@@ -29,28 +29,45 @@ static void release_read(const struct lm_cursor *cursor)
 		atomic_store_explicit(&cursor->ring->tail, cursor->at, memory_order_release);
 }
 
-static void put_full(struct lm_writer *writer, const struct lm_cursor *cursor,
-		     const uint64_t *words)
+/* These two move the cursor past what they write. */
+static void put_full(const struct lm_merge *merge, struct lm_cursor *cursor, const uint64_t *words)
 {
 	struct lm_record_arg args[LM_MOST_ARGS];
 	struct lm_record record = lm_record_load(words, args);
-	writer->format->put_full(writer, &cursor->author, cursor->latest, &record);
+	int64_t ts = lm_timescale_ns(merge->scale, words[1]);
+	cursor->latest = LM_MAX(cursor->latest, ts);
+	cursor->depth += lm_record_begins(record.kind);
+	cursor->at += lm_header_words(words[0]);
+	merge->writer->format->put_full(merge->writer, &cursor->author, cursor->latest, &record);
 }
 
-LM_ALWAYS_INLINE void put(const struct lm_merge *merge, struct lm_cursor *cursor,
-			  const uint64_t *record)
+/* Those that follow `first` without a break, up to a time. */
+static void put_briefs(const struct lm_merge *merge, struct lm_cursor *cursor,
+		       const uint64_t *first, uint64_t last_tick)
 {
-	enum lm_record_kind kind = lm_header_kind(record[0]);
-	if (lm_record_ends(kind) && !cursor->depth)
-		return;
-	cursor->depth += (uint32_t)(lm_record_begins(kind) - lm_record_ends(kind));
-	int64_t ts = lm_timescale_ns(merge->scale, record[1]);
-	cursor->latest = LM_MAX(cursor->latest, ts);
-	struct lm_writer *writer = merge->writer;
-	if (lm_record_is_brief(kind))
-		writer->format->put_brief(writer, &cursor->author, cursor->latest, record[0]);
-	else
-		put_full(writer, cursor, record);
+	struct lm_brief briefs[LM_MOST_BRIEFS];
+	uint64_t words =
+		LM_MIN(cursor->end - cursor->at, LM_CHUNK_WORDS - cursor->at % LM_CHUNK_WORDS);
+	const uint64_t *record = first,
+		       *end = first + LM_MIN(words, LM_MOST_BRIEFS * LM_BRIEF_WORDS);
+	size_t count = 0;
+	uint32_t depth = cursor->depth;
+	int64_t latest = cursor->latest;
+	for (; record < end; record += LM_BRIEF_WORDS) {
+		enum lm_record_kind kind = lm_header_kind(record[0]);
+		if (kind == LM_RECORD_PADDING || !lm_record_is_brief(kind) || record[1] > last_tick)
+			break;
+		if (lm_record_ends(kind) && !depth)
+			continue;
+		depth += lm_record_ends(kind) ? -1 : 1;
+		int64_t ts = lm_timescale_ns(merge->scale, record[1]);
+		latest = LM_MAX(latest, ts);
+		briefs[count++] = (struct lm_brief){ latest, record[0] };
+	}
+	cursor->depth = depth;
+	cursor->latest = latest;
+	cursor->at += (uint64_t)(record - first);
+	merge->writer->format->put_briefs(merge->writer, &cursor->author, briefs, count);
 }
 
 /* Writes the cursor's records up to a time. Returns the next one, or NULL. */
@@ -59,8 +76,10 @@ static const uint64_t *put_run(const struct lm_merge *merge, struct lm_cursor *c
 {
 	const uint64_t *record, mask = cursor->ring->mask;
 	while ((record = peek(cursor, mask)) && record[1] <= last_tick) {
-		put(merge, cursor, record);
-		cursor->at += lm_header_words(record[0]);
+		if (lm_record_is_brief(lm_header_kind(record[0])))
+			put_briefs(merge, cursor, record, last_tick);
+		else
+			put_full(merge, cursor, record);
 		if (LM_UNLIKELY(merge->writer->packets.bytes.size >= FLUSH_BYTES)) {
 			release_read(cursor);
 			lm_writer_flush(merge->writer);

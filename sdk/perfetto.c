@@ -148,29 +148,42 @@ static void put_repaired_end(struct lm_writer *writer, const struct lm_author *a
 
 static __attribute__((noinline)) uint32_t learn_name(struct lm_writer *writer, uint64_t header)
 {
-	limit_iids(writer);
 	char room[LM_METHOD_NAME_SIZE];
 	uint32_t iid = iid_of(writer, LM_INTERNED_NAME, lm_brief_name(header, room));
 	remember(writer, &writer->iids, header, NAME_OF_BRIEF, iid);
 	return iid;
 }
 
-static void put_brief(struct lm_writer *writer, const struct lm_author *author, int64_t ts,
-		      uint64_t header)
+LM_ALWAYS_INLINE struct lm_plain_event plain_of(struct lm_writer *writer, struct lm_brief brief)
 {
-	enum lm_record_kind kind = lm_header_kind(header);
-	if (LM_UNLIKELY(kind == LM_RECORD_REPAIRED_END)) {
-		put_repaired_end(writer, author, ts);
-		return;
+	enum lm_record_kind kind = lm_header_kind(brief.header);
+	struct lm_plain_event event = { brief.ts,
+					lm_record_ends(kind) ? LM_TRACK_END : LM_TRACK_BEGIN };
+	if (kind != LM_RECORD_END)
+		event.name_iid = lm_map_get(&writer->iids, brief.header, NAME_OF_BRIEF);
+	if (LM_UNLIKELY(event.name_iid == LM_NONE))
+		event.name_iid = learn_name(writer, brief.header);
+	if (kind == LM_RECORD_SITE_BEGIN)
+		event.category_iid = category_of(writer, (uint32_t)lm_header_value(brief.header));
+	return event;
+}
+
+static void put_briefs(struct lm_writer *writer, const struct lm_author *author,
+		       const struct lm_brief *briefs, size_t count)
+{
+	limit_iids(writer);
+	struct lm_plain_event events[LM_MOST_BRIEFS];
+	size_t waiting = 0;
+	for (const struct lm_brief *brief = briefs; brief < briefs + count; brief++) {
+		if (LM_LIKELY(lm_header_kind(brief->header) != LM_RECORD_REPAIRED_END)) {
+			events[waiting++] = plain_of(writer, *brief);
+			continue;
+		}
+		lm_track_put_plain(&writer->packets, &author->stamp, events, waiting);
+		waiting = 0;
+		put_repaired_end(writer, author, brief->ts);
 	}
-	uint32_t name =
-		kind == LM_RECORD_END ? 0 : lm_map_get(&writer->iids, header, NAME_OF_BRIEF);
-	if (LM_UNLIKELY(name == LM_NONE))
-		name = learn_name(writer, header);
-	uint32_t site = kind == LM_RECORD_SITE_BEGIN ? (uint32_t)lm_header_value(header) : 0;
-	lm_track_put_plain(&writer->packets, &author->stamp, ts,
-			   lm_record_ends(kind) ? LM_TRACK_END : LM_TRACK_BEGIN, name,
-			   category_of(writer, site));
+	lm_track_put_plain(&writer->packets, &author->stamp, events, waiting);
 }
 
 /* Readers show the tracks that share a name and a parent as one. */
@@ -232,9 +245,10 @@ static void put_full(struct lm_writer *writer, const struct lm_author *author, i
 	if (event.type == LM_TRACK_BEGIN || event.type == LM_TRACK_INSTANT)
 		event.name_iid = iid_of(writer, LM_INTERNED_NAME, marker.name);
 	event.category_iid = category_of(writer, record->site);
+	struct lm_plain_event plain = { ts, event.type, (uint32_t)event.name_iid,
+					(uint32_t)event.category_iid };
 	if (is_on_thread && !record->arg_count)
-		lm_track_put_plain(&writer->packets, &author->stamp, ts, event.type,
-				   (uint32_t)event.name_iid, (uint32_t)event.category_iid);
+		lm_track_put_plain(&writer->packets, &author->stamp, &plain, 1);
 	else
 		put_event(writer, &event, record->args, record->arg_count);
 }
@@ -247,7 +261,7 @@ static void put_losses(struct lm_writer *writer, const struct lm_packet_losses *
 const struct lm_format lm_perfetto_format = {
 	.put_header = put_header,
 	.put_author = put_author,
-	.put_brief = put_brief,
+	.put_briefs = put_briefs,
 	.put_full = put_full,
 	.put_losses = put_losses,
 };

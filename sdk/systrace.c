@@ -37,13 +37,16 @@ static void put_marker(struct lm_writer *writer, const struct lm_author *author,
 	lm_buf_putc(out, '\n');
 }
 
-static void put_brief(struct lm_writer *writer, const struct lm_author *author, int64_t ts,
-		      uint64_t header)
+static void put_briefs(struct lm_writer *writer, const struct lm_author *author,
+		       const struct lm_brief *briefs, size_t count)
 {
-	char room[LM_METHOD_NAME_SIZE];
-	struct lm_marker marker = { lm_record_ends(lm_header_kind(header)) ? 'E' : 'B', writer->pid,
-				    lm_brief_name(header, room) };
-	put_marker(writer, author, ts, &marker);
+	for (const struct lm_brief *brief = briefs; brief < briefs + count; brief++) {
+		char room[LM_METHOD_NAME_SIZE];
+		struct lm_marker marker = { lm_record_ends(lm_header_kind(brief->header)) ? 'E'
+											  : 'B',
+					    writer->pid, lm_brief_name(brief->header, room) };
+		put_marker(writer, author, brief->ts, &marker);
+	}
 }
 
 static void put_full(struct lm_writer *writer, const struct lm_author *author, int64_t ts,
@@ -75,7 +78,7 @@ static void put_losses(struct lm_writer *writer, const struct lm_packet_losses *
 const struct lm_format lm_systrace_format = {
 	.needs_order = true,
 	.put_header = put_header,
-	.put_brief = put_brief,
+	.put_briefs = put_briefs,
 	.put_full = put_full,
 	.put_losses = put_losses,
 };

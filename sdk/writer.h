@@ -19,6 +19,14 @@ struct lm_author {
 	struct lm_track_stamp stamp;
 };
 
+/* Brief records come in runs, so that the writer keeps up with a thread that makes nothing else. */
+#define LM_MOST_BRIEFS 128
+
+struct lm_brief {
+	int64_t ts;
+	uint64_t header;
+};
+
 struct lm_writer;
 
 struct lm_format {
@@ -27,8 +35,9 @@ struct lm_format {
 	void (*put_header)(struct lm_writer *writer, int64_t ts);
 	/* Before the thread's first record, and when its name changes. May be NULL. */
 	void (*put_author)(struct lm_writer *writer, struct lm_author *author, int64_t ts);
-	void (*put_brief)(struct lm_writer *writer, const struct lm_author *author, int64_t ts,
-			  uint64_t header);
+	/* At most LM_MOST_BRIEFS. */
+	void (*put_briefs)(struct lm_writer *writer, const struct lm_author *author,
+			   const struct lm_brief *briefs, size_t count);
 	void (*put_full)(struct lm_writer *writer, const struct lm_author *author, int64_t ts,
 			 const struct lm_record *record);
 	/* Only if there are any, and last. */

@@ -105,25 +105,49 @@ struct lm_track_stamp lm_track_stamp_of(const struct lm_packet_writer *writer, u
 	return stamp;
 }
 
-void lm_track_put_plain(struct lm_packet_writer *writer, const struct lm_track_stamp *stamp,
-			int64_t ts, enum lm_track_event_type type, uint32_t name_iid,
-			uint32_t category_iid)
+/* Up to eight bytes at once, without a branch per byte. That covers two years of uptime. */
+LM_ALWAYS_INLINE char *put_timestamp(char *at, uint64_t ts)
 {
-	char *packet = lm_buf_room(&writer->bytes, LONGEST_PLAIN_PACKET);
-	if (!packet)
-		return;
-	char *at = put_number(packet + 2, LM_PACKET_TIMESTAMP, (uint64_t)ts);
+	if (LM_UNLIKELY(ts >> 56 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__))
+		return put_number(at, LM_PACKET_TIMESTAMP, ts);
+	uint64_t word = (ts & 0x0fffffffu) | ts >> 28 << 32;
+	word += 3 * (word & 0x0fffc0000fffc000u);
+	word += word & 0x3f803f803f803f80u;
+	int last = (63 - __builtin_clzll(word | 1)) / 8;
+	word |= 0x8080808080808080u & ((UINT64_C(1) << 8 * last) - 1);
+	*at = LM_PACKET_TIMESTAMP << 3 | LM_PB_VARINT;
+	memcpy(at + 1, &word, sizeof(word));
+	return at + last + 2;
+}
+
+/* Returns the packet's end. */
+LM_ALWAYS_INLINE char *encode_plain(char *packet, const struct lm_track_stamp *stamp,
+				    struct lm_plain_event plain)
+{
+	char *at = put_timestamp(packet + 2, (uint64_t)plain.ts);
 	char *event = at + stamp->event_start, *rest = at + stamp->size;
 	memcpy(at, stamp->bytes, sizeof(stamp->bytes));
-	at = put_number(rest, EVENT_TYPE, type);
-	if (name_iid)
-		at = put_number(at, EVENT_NAME_IID, name_iid);
-	if (category_iid)
-		at = put_number(at, EVENT_CATEGORY_IID, category_iid);
+	at = put_number(rest, EVENT_TYPE, plain.type);
+	if (plain.name_iid)
+		at = put_number(at, EVENT_NAME_IID, plain.name_iid);
+	if (plain.category_iid)
+		at = put_number(at, EVENT_CATEGORY_IID, plain.category_iid);
 	event[-1] = (char)(at - event);
 	packet[0] = LM_TRACE_PACKET << 3 | LM_PB_BYTES;
 	packet[1] = (char)(at - packet - 2);
-	writer->bytes.size += (size_t)(at - packet);
+	return at;
+}
+
+void lm_track_put_plain(struct lm_packet_writer *writer, const struct lm_track_stamp *stamp,
+			const struct lm_plain_event *events, size_t count)
+{
+	char *room = lm_buf_room(&writer->bytes, count * LONGEST_PLAIN_PACKET), *at = room;
+	if (!room)
+		return;
+	const struct lm_track_stamp own = *stamp; /* which no store to the buffer can change */
+	for (size_t i = 0; i < count; i++)
+		at = encode_plain(at, &own, events[i]);
+	writer->bytes.size += (size_t)(at - room);
 }
 
 void lm_track_put_flow(struct lm_buf *out, uint64_t id, bool ends_here)

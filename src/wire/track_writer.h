@@ -52,10 +52,16 @@ struct lm_track_stamp {
 
 struct lm_track_stamp lm_track_stamp_of(const struct lm_packet_writer *writer, uint64_t track_uuid);
 
-/* A whole packet with a begin, an end or an instant and nothing added. An id of 0 is none. */
+/* A begin, an end or an instant with nothing added. An id of 0 is none. */
+struct lm_plain_event {
+	int64_t ts;
+	enum lm_track_event_type type;
+	uint32_t name_iid, category_iid;
+};
+
+/* A whole packet for each. */
 void lm_track_put_plain(struct lm_packet_writer *writer, const struct lm_track_stamp *stamp,
-			int64_t ts, enum lm_track_event_type type, uint32_t name_iid,
-			uint32_t category_iid);
+			const struct lm_plain_event *events, size_t count);
 
 /* A flow leads from the slice that first names its id to the next one that does. */
 void lm_track_put_flow(struct lm_buf *out, uint64_t id, bool ends_here);

@@ -1,7 +1,9 @@
 #include "support/unit.h"
 #include "wire/marker_writer.h"
+#include "wire/proto.h"
 #include "wire/systrace_writer.h"
 #include "wire/task_state.h"
+#include "wire/track_writer.h"
 
 static void assert_marker(struct lm_marker marker, const char *expected, bool is_intact)
 {
@@ -73,6 +75,29 @@ static void task_states_read_back_on_every_kernel(void **state __attribute__((un
 	}
 }
 
+static void plain_events_keep_times_of_every_width(void **state __attribute__((unused)))
+{
+	struct lm_packet_writer writer = { .sequence = 7 };
+	struct lm_track_stamp stamp = lm_track_stamp_of(&writer, 9);
+	for (int bits = 0; bits < 63; bits++) {
+		int64_t power = INT64_C(1) << bits;
+		struct lm_plain_event events[] = { { power - 1 },
+						   { power },
+						   { power + power / 3 } };
+		writer.bytes.size = 0;
+		lm_track_put_plain(&writer, &stamp, events, LM_COUNT(events));
+		struct lm_pb trace = lm_pb_open(lm_buf_span(&writer.bytes));
+		for (size_t i = 0; i < LM_COUNT(events); i++) {
+			struct lm_pb_field packet;
+			struct lm_pb_record fields;
+			assert_true(lm_pb_next(&trace, &packet) &&
+				    lm_pb_read(packet.bytes, &fields));
+			assert_int_equal(lm_pb_int64(&fields, LM_PACKET_TIMESTAMP), events[i].ts);
+		}
+	}
+	lm_buf_deinit(&writer.bytes);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -80,6 +105,7 @@ int main(void)
 		cmocka_unit_test(counters_are_whole_where_they_can_be),
 		cmocka_unit_test(lines_have_the_kernels_columns),
 		cmocka_unit_test(task_states_read_back_on_every_kernel),
+		cmocka_unit_test(plain_events_keep_times_of_every_width),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
