@@ -48,8 +48,8 @@ ZOOM_IN = """(async () => {
   const medians = [];
   for (let zoom = 0; zoom < 28; zoom++) {
     frameTimes.length = 0;
-    for (let frame = 0; frame < 5; frame++) await turn({ deltaX: frame % 2 ? 3 : -3 });
-    medians.push(frameTimes.sort((a, b) => a - b)[2]);
+    for (let frame = 0; frame < 9; frame++) await turn({ deltaX: frame % 2 ? 3 : -3 });
+    medians.push(frameTimes.sort((a, b) => a - b)[frameTimes.length >> 1]);
     await turn({ ctrlKey: true, deltaY: -173 });
   }
   return medians;
@@ -84,7 +84,7 @@ def bench_view(bench: Bench) -> None:
     trace, page = generate(bench), bench.folder / "slices.html"
     ours, load = side_by_side(bench.runs, [bench.lagmap, "view", trace, "-o", page],
                               [bench.lagmap, "query", trace, "SELECT count(*) FROM slice"])
-    print(f"view {trace.name}: {ours}")
+    print(f"view {trace.name}: {ours.seconds:.3f} s")
     bench.scores.add("time", ours.seconds / load.seconds, "x loading")
     code = len(re.sub(rb'<script type="text/plain".*\n', b"", page.read_bytes()))
     bench.scores.add("viewer code", code / 1000, "KB", 150)

@@ -1,4 +1,5 @@
 """The timeline in a real browser: what it shows must be what SQL says."""
+import itertools
 import json
 import random
 
@@ -272,7 +273,7 @@ class Timeline(PageCase):
         self.assertEqual([self.facts()[key] for key in ("Value", "Change", "Held for")],
                          ["0.001", "+2.501", "300 ms"])
 
-    def test_the_longest_of_a_crowd_in_one_pixel_is_the_one_shown(self):
+    def test_the_longest_of_a_crowd_in_one_pixel_is_the_one_selected(self):
         lengths = [2 if i != 1234 else 700 for i in range(3000)]
         starts = [5_000_000 + sum(lengths[:i]) + i for i in range(3000)]
         self.view(chrome({"ts": 0, "dur": 1}, {"ts": 10**8, "dur": 1},
@@ -280,10 +281,30 @@ class Timeline(PageCase):
         self.press("0")
         self.click_at(starts[1234] * 1000, "Thread")
         self.assertEqual(self.facts()["Duration"], "700 µs")
-        self.press("Escape")
-        y = self.y_of("Thread")
-        self.assertEqual([self.pixel(x, y) != self.color("ground")
-                          for x in self.x_of(starts[1234] * 1000, 6 * 10**9)], [True, False])
+
+    def test_at_every_zoom_a_column_is_painted_where_a_slice_is(self):
+        rng = random.Random(3)
+        edges = list(itertools.accumulate(int(rng.paretovariate(0.7)) for _ in range(24_000)))
+        slices = [(1000 * (start - edges[0]), 1000 * (end - edges[0]))
+                  for start, end in zip(edges[::2], edges[1::2])]
+        self.view(chrome(*({"ts": start // 1000, "dur": (end - start) // 1000}
+                           for start, end in slices)))
+        y = int(self.y_of("Thread") - self.box("#bars")["y"])
+        for zoom in (1, 3, 10, 40, 500):
+            self.go(f"view=0,{slices[-1][1] // zoom}")
+            self.settle()
+            line, = self.each("#bars", f"""{{
+                const copy = new OffscreenCanvas(e.width, 1).getContext('2d');
+                copy.drawImage(e, 0, -{y});
+                return [...new Int32Array(copy.getImageData(0, 0, e.width, 1).data.buffer)];
+            }}""")
+            painted = {x for x, pixel in enumerate(line) if pixel != -1}
+            scale = len(line) / (slices[-1][1] // zoom)
+            filled = {x for start, end in slices
+                      for x in range(int(start * scale), min(int(end * scale) + 1, len(line)))}
+            self.assertTrue(20 < len(filled) < len(line) - 20, zoom)
+            for some, others in ((painted, filled), (filled, painted)):
+                self.assertEqual([x for x in some if not others & {x - 1, x, x + 1}], [], zoom)
 
     def test_a_flow_is_an_arrow_and_a_link(self):
         flow = {"cat": "c", "id": 1, "name": "hop", "bp": "e"}

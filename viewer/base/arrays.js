@@ -1,5 +1,10 @@
 // Searching and grouping typed arrays.
 
+const NONE = new Uint32Array();
+
+/** Up to this many values, looking at each is quicker than a tree. */
+const SHORT_RANGE = 12;
+
 /**
  * The first position from `start` on whose value is at least `value`, in ascending `values`. It
  * gallops, so an answer near `start` is cheap.
@@ -47,10 +52,19 @@ export function groupBy(keys) {
   return (key) => (key < count ? positions.subarray(starts[key], starts[key + 1]) : NONE);
 }
 
-const NONE = new Uint32Array();
+/**
+ * @param {Uint32Array} tree its leaves are implied
+ * @param {number} node
+ */
+function winner(tree, node) {
+  return node < tree.length ? tree[node] : node - tree.length;
+}
 
 /** Finds the largest or the least value of any range in logarithmic time: a segment tree. */
 export class Extremes {
+  /** @type {Uint32Array | undefined} made when a long range is first asked for */
+  #tree;
+
   /**
    * @param {ArrayLike<number>} values
    * @param {1 | -1} sign -1 to find the least
@@ -58,15 +72,15 @@ export class Extremes {
   constructor(values, sign = 1) {
     this.values = values;
     this.sign = sign;
-    this.tree = new Uint32Array(values.length);
-    for (let node = values.length - 1; node > 0; node--) {
-      this.tree[node] = this.#better(this.#winner(2 * node), this.#winner(2 * node + 1));
-    }
   }
 
-  /** @param {number} node */
-  #winner(node) {
-    return node < this.tree.length ? this.tree[node] : node - this.tree.length;
+  #grow() {
+    const tree = new Uint32Array(this.values.length);
+    for (let node = tree.length - 1; node > 0; node--) {
+      tree[node] = this.#better(winner(tree, 2 * node), winner(tree, 2 * node + 1));
+    }
+    this.#tree = tree;
+    return tree;
   }
 
   /**
@@ -84,10 +98,15 @@ export class Extremes {
    */
   within(start, end) {
     let best = start;
-    let low = start + 1 + this.tree.length;
-    for (let high = end + this.tree.length; low < high; low >>= 1, high >>= 1) {
-      if (low & 1) best = this.#better(best, this.#winner(low++));
-      if (high & 1) best = this.#better(best, this.#winner(--high));
+    if (end - start <= SHORT_RANGE) {
+      for (let i = start + 1; i < end; i++) best = this.#better(best, i);
+      return best;
+    }
+    const tree = this.#tree ?? this.#grow();
+    let low = start + 1 + tree.length;
+    for (let high = end + tree.length; low < high; low >>= 1, high >>= 1) {
+      if (low & 1) best = this.#better(best, winner(tree, low++));
+      if (high & 1) best = this.#better(best, winner(tree, --high));
     }
     return best;
   }

@@ -18,8 +18,15 @@ export class SliceStyle {
   /** @param {Trace} trace */
   constructor({ slices, columns }) {
     this.slices = slices;
-    /** By text plus one; -1 until it is needed. */
-    this.hues = new Int8Array(columns.texts.length + 1).fill(-1);
+    /** By text plus one; -1 until it is met. */
+    const hues = new Int8Array(columns.texts.length + 1).fill(-1);
+    /** By slice. This is a quarter the size of the names, so more of it stays in the cache. */
+    this.hues = new Uint8Array(slices.count);
+    for (let id = 0; id < slices.count; id++) {
+      const text = slices.name[id] + 1;
+      if (hues[text] < 0) hues[text] = hueOf(slices.nameOf(id));
+      this.hues[id] = hues[text];
+    }
   }
 
   /** @param {number} id */
@@ -38,11 +45,7 @@ export class SliceStyle {
   of(palette, trackType) {
     const { slices, hues, matches } = this;
     /** @param {number} id */
-    let color = (id) => {
-      const text = slices.name[id] + 1;
-      if (hues[text] < 0) hues[text] = hueOf(slices.nameOf(id));
-      return palette.hues[hues[text]];
-    };
+    let color = (id) => palette.hues[hues[id]];
     if (trackType === 'android_expected_frame_timeline') {
       color = () => palette.pixel('frame-expected');
     } else if (trackType === 'android_actual_frame_timeline') {

@@ -52,6 +52,18 @@ function resize(canvas, width, height) {
   if (canvas.height !== height) canvas.height = height;
 }
 
+/**
+ * Calling fill() costs more than writing a few pixels.
+ * @param {Int32Array} pixels
+ * @param {number} start
+ * @param {number} end
+ * @param {number} pixel
+ */
+function fillLine(pixels, start, end, pixel) {
+  if (end - start > 16) pixels.fill(pixel, start, end);
+  else for (let x = start; x < end; x++) pixels[x] = pixel;
+}
+
 export class Surface {
   palette = new Palette();
   from = 0;
@@ -138,8 +150,7 @@ export class Surface {
     const end = Math.min(right, width);
     const stop = Math.min(y + height, this.bottom) * width;
     for (let row = Math.max(y, this.top) * width; row < stop; row += width) {
-      if (end - start > 16) pixels.fill(pixel, row + start, row + end);
-      else for (let x = start; x < end; x++) pixels[row + x] = pixel;
+      fillLine(pixels, row + start, row + end, pixel);
     }
   }
 
@@ -194,31 +205,37 @@ export class Surface {
   paintLane(lane, y, height, style) {
     const { cell, width } = this;
     const line = this.#line;
+    const leastLabelled = LEAST_LABELLED * this.ratio;
     const ground = this.palette.pixel(style.ground ?? 'ground');
     const text = this.palette.pixel('text');
     /** @type {[x: number, pixel: number][]} */
     const instants = [];
     let painted = 0;
+    let roomForInstant = 0;
     line.fill(ground);
     lane.visit(this.from, this.to, cell / this.scale, {
       wide: (id, from, to) => {
         const left = Math.max(this.x(from), painted);
         const right = this.x(to);
         const gap = Number(right - left > 4 * cell && right < width);
-        line.fill(style.color(id), left, right - gap);
+        fillLine(line, left, right - gap, style.color(id));
         if (style.isUnfinished?.(id)) this.#fray(left, right, ground);
         const { label } = style;
-        if (label) this.label(() => label(id), left, right, y + height / 2);
+        if (label && right - left >= leastLabelled) {
+          this.label(() => label(id), left, right, y + height / 2);
+        }
       },
       narrow: (id, column, cover) => {
         const color = style.color(id);
         const left = column * cell;
-        const isClear = left - (instants.at(-1)?.[0] ?? -Infinity) > 8 * cell;
-        if (!cover && isClear && style.isInstant?.(id)) instants.push([left, color]);
+        if (!cover && left >= roomForInstant && style.isInstant?.(id)) {
+          instants.push([left, color]);
+          roomForInstant = left + 8 * cell;
+        }
         const pixel = blend(blend(color, text, cover > 0 ? THIN_TINT : 1), ground,
           Math.min(FAINTEST + cover, 1));
         painted = Math.min(left + cell, width);
-        for (let x = left; x < painted; x++) line[x] = pixel;
+        fillLine(line, left, painted, pixel);
       },
     });
     const stop = Math.min(y + height, this.bottom);

@@ -1,5 +1,9 @@
 // Intervals that follow one another, indexed so that drawing them costs by the pixel column and
 // not by their number.
+//
+// A segment tree finds the one to show of any run of them. For a lane of many thousands that is
+// still slow, since each column reaches into other memory. So such a lane also has coarser levels:
+// of the intervals that are shorter than a level's grain, it keeps one for each grain of time.
 import { Extremes, lastAtMost, lowerBound } from '../base/arrays.js';
 
 /** @typedef {{ts: Float64Array, end: Float64Array}} Intervals */
@@ -11,28 +15,120 @@ import { Extremes, lastAtMost, lowerBound } from '../base/arrays.js';
  *   begin in a cell, and the share of the cell that they fill together
  */
 
-export class Lane {
+/** Fewer intervals than this need no coarser level. */
+const FEW = 2000;
+
+/** A level serves cells that are at least this many of its grains wide. */
+const GRAINS_PER_CELL = 2;
+
+class Level {
+  count = 0;
+
   /**
-   * @param {Uint32Array} ids in order of time
+   * @param {number} capacity
+   * @param {number} grain
+   */
+  constructor(capacity, grain) {
+    this.grain = grain;
+    this.ids = new Uint32Array(capacity);
+    this.starts = new Float64Array(capacity);
+    this.ends = new Float64Array(capacity);
+    this.weights = new Float32Array(capacity);
+    this.weightiest = new Extremes(this.weights);
+    /** The summed length of all that the intervals before each position stand for. */
+    this.covered = new Float64Array(capacity + 1);
+  }
+
+  /**
+   * @param {number} id
+   * @param {number} start
+   * @param {number} end
+   * @param {number} weight
+   * @param {number} covered up to its end
+   */
+  add(id, start, end, weight, covered) {
+    const i = this.count++;
+    this.ids[i] = id;
+    this.starts[i] = start;
+    this.ends[i] = end;
+    this.weights[i] = weight;
+    this.covered[i + 1] = covered;
+  }
+
+  /** @param {number} grain */
+  coarsen(grain) {
+    const { ids, starts, ends, weights, covered, count } = this;
+    const kept = new Uint32Array(count);
+    const stops = new Uint32Array(count);
+    let size = 0;
+    for (let i = 0; i < count; size++) {
+      const isShort = ends[i] - starts[i] < grain;
+      const limit = isShort ? (Math.floor(starts[i] / grain) + 1) * grain : -Infinity;
+      let best = i;
+      while (++i < count && starts[i] < limit && ends[i] - starts[i] < grain) {
+        if (weights[i] > weights[best]) best = i;
+      }
+      kept[size] = best;
+      stops[size] = i;
+    }
+    const level = new Level(size, grain);
+    for (let i = 0; i < size; i++) {
+      const best = kept[i];
+      level.add(ids[best], starts[best], ends[best], weights[best], covered[stops[i]]);
+    }
+    return level;
+  }
+
+  /** @param {number} time */
+  firstReaching(time) {
+    const next = lowerBound(this.starts, time);
+    return next > 0 && this.ends[next - 1] >= time ? next - 1 : next;
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} to
+   * @param {number} cellTime
+   * @param {Visitor} visitor
+   */
+  visit(from, to, cellTime, visitor) {
+    const { ids, starts, ends, covered, weightiest } = this;
+    for (let i = this.firstReaching(from); i < ids.length && starts[i] <= to;) {
+      if (ends[i] - starts[i] >= cellTime) {
+        visitor.wide(ids[i], starts[i], ends[i]);
+        i++;
+        continue;
+      }
+      const cell = Math.max(Math.floor((starts[i] - from) / cellTime), 0);
+      let next = lowerBound(starts, from + (cell + 1) * cellTime, i + 1);
+      if (ends[next - 1] - starts[next - 1] >= cellTime) next--;
+      const cover = (covered[next] - covered[i]) / cellTime;
+      visitor.narrow(ids[weightiest.within(i, next)], cell, cover);
+      i = next;
+    }
+  }
+}
+
+export class Lane {
+  #whole;
+  /** @type {Level[] | undefined} the coarsest first; made when the lane is first drawn */
+  #levels;
+
+  /**
+   * @param {Uint32Array} ids ascending, and so in order of time
    * @param {Intervals} intervals by id
    * @param {(id: number) => number} [weigh] which to show of several in one cell; by default the
    *   longest. One that weighs less than 0 covers nothing.
    */
   constructor(ids, { ts, end }, weigh) {
-    this.ids = ids;
-    this.starts = new Float64Array(ids.length);
-    this.ends = new Float64Array(ids.length);
-    /** The summed length of the intervals before each position. */
-    this.covered = new Float64Array(ids.length + 1);
-    const weights = new Float32Array(ids.length);
-    for (let i = 0; i < ids.length; i++) {
-      this.starts[i] = ts[ids[i]];
-      this.ends[i] = end[ids[i]];
-      const length = this.ends[i] - this.starts[i];
-      weights[i] = weigh ? weigh(ids[i]) : length;
-      this.covered[i + 1] = this.covered[i] + (weights[i] < 0 ? 0 : length);
+    this.#whole = new Level(ids.length, 0);
+    this.ids = this.#whole.ids;
+    for (let i = 0, covered = 0; i < ids.length; i++) {
+      const id = ids[i];
+      const weight = weigh ? weigh(id) : end[id] - ts[id];
+      if (weight > 0) covered += end[id] - ts[id];
+      this.#whole.add(id, ts[id], end[id], weight, covered);
     }
-    this.weightiest = new Extremes(weights);
   }
 
   /**
@@ -51,6 +147,16 @@ export class Lane {
     return new Lane(new Uint32Array(last + 1).map((_, i) => i), { ts, end });
   }
 
+  #makeLevels() {
+    const { starts, count } = this.#whole;
+    const span = starts[count - 1] - starts[0] + 1;
+    const levels = [this.#whole];
+    for (let grain = (4 * span) / count; levels[0].count > FEW && grain < span; grain *= 2) {
+      levels.unshift(levels[0].coarsen(grain));
+    }
+    return levels;
+  }
+
   /**
    * Visits what lies in a range, with at most two calls for each cell.
    * @param {number} from
@@ -59,21 +165,9 @@ export class Lane {
    * @param {Visitor} visitor
    */
   visit(from, to, cellTime, visitor) {
-    const { ids, starts, ends, covered } = this;
-    let i = this.#firstReaching(from);
-    while (i < ids.length && starts[i] <= to) {
-      if (ends[i] - starts[i] >= cellTime) {
-        visitor.wide(ids[i], starts[i], ends[i]);
-        i++;
-        continue;
-      }
-      const cell = Math.max(Math.floor((starts[i] - from) / cellTime), 0);
-      let next = lowerBound(starts, from + (cell + 1) * cellTime, i + 1);
-      if (ends[next - 1] - starts[next - 1] >= cellTime) next--;
-      const cover = (covered[next] - covered[i]) / cellTime;
-      visitor.narrow(ids[this.weightiest.within(i, next)], cell, cover);
-      i = next;
-    }
+    this.#levels ??= this.#makeLevels();
+    this.#levels.find(({ grain }) => grain * GRAINS_PER_CELL <= cellTime)
+      ?.visit(from, to, cellTime, visitor);
   }
 
   /**
@@ -82,10 +176,11 @@ export class Lane {
    * @param {number} pixelTime
    */
   pick(time, pixelTime) {
+    const whole = this.#whole;
     for (const reach of [pixelTime / 2, 3 * pixelTime]) {
-      const first = this.#firstReaching(time - reach);
-      const end = lastAtMost(this.starts, time + reach) + 1;
-      if (first < end) return this.ids[this.weightiest.within(first, end)];
+      const first = whole.firstReaching(time - reach);
+      const end = lastAtMost(whole.starts, time + reach) + 1;
+      if (first < end) return this.ids[whole.weightiest.within(first, end)];
     }
     return -1;
   }
@@ -106,12 +201,7 @@ export class Lane {
    * @param {number} to
    */
   between(from, to) {
-    return this.ids.subarray(this.#firstReaching(from), lastAtMost(this.starts, to) + 1);
-  }
-
-  /** @param {number} time */
-  #firstReaching(time) {
-    const next = lowerBound(this.starts, time);
-    return next > 0 && this.ends[next - 1] >= time ? next - 1 : next;
+    const whole = this.#whole;
+    return this.ids.subarray(whole.firstReaching(from), lastAtMost(whole.starts, to) + 1);
   }
 }
