@@ -276,7 +276,22 @@ static const sqlite3_module module = {
 	.xRowid = give_row_id,
 };
 
-/* A query often takes several arguments of one row, so the last set is kept. */
+/* A query often takes several arguments of one row, so the last set is kept. A correlated subquery
+ * goes over the same rows again and again, so a set that is asked for a second time is kept too. */
+static struct lm_decoded_set *place_for(struct lm_sql *sql, uint32_t set)
+{
+	if (sql->last_set.id == set)
+		return &sql->last_set;
+	if (!sql->met_sets && !(sql->met_sets = calloc(LM_MET_SETS, sizeof(*sql->met_sets))))
+		return NULL;
+	struct lm_decoded_set *met = &sql->met_sets[set % LM_MET_SETS];
+	if (met->id == set)
+		return met;
+	met->id = sql->last_set.id = set;
+	met->is_decoded = sql->last_set.is_decoded = false;
+	return &sql->last_set;
+}
+
 static void extract_arg(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
 	(void)count;
@@ -285,15 +300,17 @@ static void extract_arg(sqlite3_context *context, int count, sqlite3_value **arg
 	const char *key = (const char *)sqlite3_value_text(arguments[1]);
 	if (set == LM_NONE || !key)
 		return;
-	if (set != sql->arg_set_id) {
-		sql->arg_set_id = LM_NONE;
-		if (decode(sql, set, &sql->args)) {
-			sqlite3_result_error_code(context, SQLITE_ERROR);
-			return;
-		}
-		sql->arg_set_id = set;
+	struct lm_decoded_set *place = place_for(sql, set);
+	if (!place) {
+		sqlite3_result_error_nomem(context);
+		return;
 	}
-	const struct lm_arg *arg = lm_arg_find(&sql->args, lm_span_of(key));
+	if (!place->is_decoded && decode(sql, set, &place->args)) {
+		sqlite3_result_error_code(context, SQLITE_ERROR);
+		return;
+	}
+	place->is_decoded = true;
+	const struct lm_arg *arg = lm_arg_find(&place->args, lm_span_of(key));
 	if (arg)
 		give_value(context, arg);
 }

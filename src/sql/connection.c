@@ -50,7 +50,6 @@ int lm_sql_create(struct lm_trace *trace, struct lm_error *err, struct lm_sql **
 	if (!sql)
 		return lm_fail_memory(err);
 	sql->trace = trace;
-	sql->arg_set_id = LM_NONE;
 	int rc = set_up(sql, err);
 	if (rc) {
 		lm_sql_destroy(sql);
@@ -69,7 +68,10 @@ void lm_sql_destroy(struct lm_sql *sql)
 	lm_vec_deinit(&sql->catalog);
 	lm_vec_deinit(&sql->routines);
 	lm_dialect_deinit(&sql->dialect);
-	lm_arg_list_deinit(&sql->args);
+	lm_arg_list_deinit(&sql->last_set.args);
+	for (size_t i = 0; sql->met_sets && i < LM_MET_SETS; i++)
+		lm_arg_list_deinit(&sql->met_sets[i].args);
+	free(sql->met_sets);
 	free(sql->matches);
 	free(sql->interner);
 	free(sql);

@@ -28,6 +28,14 @@ struct lm_entry {
 	const struct lm_statement *definition; /* where a statement made it */
 };
 
+#define LM_MET_SETS 8192
+
+struct lm_decoded_set {
+	uint32_t id;
+	bool is_decoded;
+	struct lm_arg_list args;
+};
+
 struct lm_sql {
 	sqlite3 *db;
 	struct lm_trace *trace;
@@ -38,9 +46,8 @@ struct lm_sql {
 	struct lm_interner *interner; /* made on first use */
 	unsigned groupings;	      /* tables that group_by.c has made */
 
-	/* The last set that EXTRACT_ARG decoded. */
-	struct lm_arg_list args;
-	uint32_t arg_set_id;
+	/* EXTRACT_ARG's. The array has LM_MET_SETS places, by id, and is made on first use. */
+	struct lm_decoded_set last_set, *met_sets;
 
 	/* What a callback from SQLite failed with, until the statement that led to it reports it.
 	 */
