@@ -80,26 +80,16 @@ static bool parse_fault(struct options *options, const char *word)
 static bool parse_option(struct options *options, const struct option *option, const char *word)
 {
 	const char *flag = option->name;
-	size_t size = word ? strlen(word) : 0;
-	int choice = 0;
-	bool ok = true;
+	size_t size = strlen(word);
 	switch (option->val) {
 	case 'd':
-		ok = parse_choice(flag, word, size, "timer|jack|lockstep", &choice);
-		options->driver = choice;
-		break;
+		return parse_choice(flag, word, size, "timer|jack|lockstep", &options->driver);
 	case 'p':
-		ok = parse_choice(flag, word, size, "cpu|opencl", &choice);
-		options->provider = choice;
-		break;
+		return parse_choice(flag, word, size, "cpu|opencl", &options->provider);
 	case 'm':
-		ok = parse_choice(flag, word, size, "silence|passthrough|cpu", &choice);
-		options->on_miss = choice;
-		break;
+		return parse_choice(flag, word, size, "silence|passthrough|cpu", &options->on_miss);
 	case 'c':
-		ok = parse_choice(flag, word, size, "positive|negative", &choice);
-		options->control = choice;
-		break;
+		return parse_choice(flag, word, size, "positive|negative", &options->control);
 	case 'b':
 		return parse_number(flag, word, 1, MOST_BLOCKS, &options->blocks);
 	case 's':
@@ -119,7 +109,7 @@ static bool parse_option(struct options *options, const struct option *option, c
 	default:
 		options->audio = word;
 	}
-	return ok;
+	return true;
 }
 
 /* A control is two blocks, in four callbacks, with no device timer and no drain before release. */

@@ -20,26 +20,31 @@ enum fault_kind {
 	FAULT_RECOVER,
 };
 
+enum {
+	DRIVER_TIMER,
+	DRIVER_JACK,
+	DRIVER_LOCKSTEP
+};
+
+enum {
+	PROVIDER_CPU,
+	PROVIDER_OPENCL
+};
+
+enum {
+	MISS_SILENCE,
+	MISS_PASSTHROUGH,
+	MISS_CPU
+};
+
+enum {
+	CONTROL_POSITIVE,
+	CONTROL_NEGATIVE,
+	CONTROL_NONE
+};
+
 struct options {
-	enum {
-		DRIVER_TIMER,
-		DRIVER_JACK,
-		DRIVER_LOCKSTEP
-	} driver;
-	enum {
-		PROVIDER_CPU,
-		PROVIDER_OPENCL
-	} provider;
-	enum {
-		MISS_SILENCE,
-		MISS_PASSTHROUGH,
-		MISS_CPU
-	} on_miss;
-	enum {
-		CONTROL_POSITIVE,
-		CONTROL_NEGATIVE,
-		CONTROL_NONE
-	} control;
+	int driver, provider, on_miss, control; /* of the enums above */
 	int64_t blocks, stride, queue, drain_ms;
 	const char *trace, *receipt, *audio; /* NULL where not given */
 	struct {

@@ -10,17 +10,15 @@
 
 #define MOST_PLATFORMS 16
 
+/* clang-format off */
 #define CALLS(X) \
-	X(clGetPlatformIDs) \
-	X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clCreateCommandQueue) \
-		X(clCreateProgramWithSource) X(clBuildProgram) X(clCreateKernel) X(clCreateBuffer) \
-			X(clSetKernelArg) X(clEnqueueWriteBuffer) X(clEnqueueNDRangeKernel) \
-				X(clEnqueueReadBuffer) X(clFlush) X(clFinish) X(clGetEventInfo) \
-					X(clGetEventProfilingInfo) X(clReleaseEvent) \
-						X(clReleaseMemObject) X(clReleaseKernel) \
-							X(clReleaseProgram) \
-								X(clReleaseCommandQueue) \
-									X(clReleaseContext)
+	X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) \
+	X(clCreateCommandQueue) X(clCreateProgramWithSource) X(clBuildProgram) X(clCreateKernel) \
+	X(clCreateBuffer) X(clSetKernelArg) X(clEnqueueWriteBuffer) X(clEnqueueNDRangeKernel) \
+	X(clEnqueueReadBuffer) X(clFlush) X(clFinish) X(clGetEventInfo) \
+	X(clGetEventProfilingInfo) X(clReleaseEvent) X(clReleaseMemObject) X(clReleaseKernel) \
+	X(clReleaseProgram) X(clReleaseCommandQueue) X(clReleaseContext)
+/* clang-format on */
 
 struct device_slot {
 	cl_mem job, result;

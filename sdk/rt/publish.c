@@ -1,4 +1,4 @@
-/* publish.c - what the callback and the worker call. Nothing here calls out of this file. */
+/* publish.c - what the callback and the worker call. It uses nothing else of the library. */
 #include "rt/recorder.h"
 
 static bool is_own(const struct lagmap_rt *rt, int64_t generation, int64_t sequence)

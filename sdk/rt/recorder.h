@@ -37,6 +37,7 @@ struct lm_rt_open_block {
 	int64_t sequence, scheduled_ns;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each thread has lines of its own
 struct lagmap_rt {
 	struct lagmap_rt_config config;
 	struct lm_rt_record *admissions, *callback_records;

@@ -134,7 +134,8 @@ static bool join(const struct lm_rt_events *events, struct lm_rt_generation *gen
 /* Gives each list an empty range with room for the events that it may get. */
 static void lay_out(const struct lm_rt_ledger *ledger, struct lm_keyed *room, struct list *list)
 {
-	lm_vec_for_each(const struct lm_rt_generation, generation, &ledger->generations) {
+	for (size_t i = 0; i < ledger->generations.count; i++) {
+		const struct lm_rt_generation *generation = &ledger->generations.items[i];
 		for (size_t kind = 0; kind < LM_COUNT(generation->counts); kind++) {
 			if (kind < LISTS)
 				*list++ = (struct list){ room, room };

@@ -56,11 +56,11 @@ class Safety(LifecycleCase):
         for trap in ("allocator", "lock", "clock", "syscall"):
             self.assertEqual(self.tripped(trap), [trap])
 
-    def test_publishing_calls_no_function(self):
+    def test_publishing_calls_only_what_compilers_add(self):
         """This covers what no trap stands in front of."""
         used = output_of("nm", "-u", BUILD / "sdk-obj/sdk/rt/publish.o").split()[1::2]
         self.assertLessEqual(set(used), {"lm_audio_pairings", "_GLOBAL_OFFSET_TABLE_",
-                                         "__stack_chk_fail"})
+                                         "__stack_chk_fail", "memcpy", "memset"})
 
     def test_compiled_out_calls_evaluate_nothing_and_name_no_symbol(self):
         require("g++")

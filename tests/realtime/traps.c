@@ -101,8 +101,9 @@ static void make_planted_call(void)
 	struct timespec now;
 	if (planted == ALLOCATOR) {
 		/* From inside another library, as a call of liblagmap's would be. */
-		char *(*volatile copy)(const char *) = strdup;
-		free(copy("planted"));
+		static char *volatile copy;
+		copy = strdup(names[planted]);
+		free(copy);
 	} else if (planted == LOCK) {
 		pthread_mutex_lock(&mutex);
 	} else if (planted == CLOCK) {
