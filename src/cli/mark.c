@@ -124,8 +124,7 @@ const struct lm_command lm_command_mark = {
 	.description =
 		"Prints where the first trace sections of an app should go: the entry points that\n"
 		"its manifest names, or the functions in an ANR dump. --apply adds them as whole\n"
-		"lines tagged '// lagmap:mark', only under instrumentation.allowed if that is "
-		"set.\n"
+		"lines tagged '// lagmap:mark', only under instrumentation.allowed, if set.\n"
 		"--remove deletes those lines, restoring each file byte for byte.\n",
 	.examples = "lagmap mark\n"
 		    "lagmap mark --module :app --apply\n"
