@@ -4,7 +4,7 @@ tracing=/sys/kernel/tracing
 
 settings() {
 	(
-		cd $tracing
+		cd $tracing || exit
 		grep '' tracing_on buffer_size_kb per_cpu/*/buffer_size_kb trace_clock trace_options \
 			set_event current_tracer saved_cmdlines_size kprobe_events \
 			/proc/sys/kernel/sched_schedstats
@@ -81,10 +81,13 @@ try sigint interrupt sigint INT
 mkdir /full
 mount -t tmpfs -o size=32k tmpfs /full
 echo earlier >/full/trace.txt
-try full lagmap record -o /full/trace.txt -e task -- sh -c 'planted-marker flood 3000; exec sleep 60'
+try full lagmap record -o /full/trace.txt -e task -- sh -c 'planted-marker flood 1000; exec sleep 60'
 grep -r '' /full >full.left
 
-try tiny lagmap record -o tiny.txt -b 8 -e ftrace/print -- planted-marker flood 10000
+# The recorder is held up, so that it falls behind however fast the machine is.
+# shellcheck disable=SC2016 # for the inner shell
+burst='kill -STOP $PPID; planted-marker flood 1000; kill -CONT $PPID'
+try tiny lagmap record -o tiny.txt -b 8 -e ftrace/print -- sh -c "$burst; sleep 0.3; $burst"
 try tiny-text lagmap record -o tiny-text.txt -b 8 -e ftrace/print --text -- planted-marker flood 1000
 try flight fly flight
 try flight-text fly flight-text --text

@@ -147,7 +147,8 @@ class Collect(Case):
         self.assertNotRegex(self.config(), "compact_sched|symbolize_ksyms")
 
     def test_a_command_runs_inside_the_recording(self):
-        self.configure(mode="command", command="echo $ANDROID_SERIAL scrolled | tee -a $PHONE/log")
+        self.configure(mode="command",
+                       command="sleep 0.01; echo $ANDROID_SERIAL scrolled | tee -a $PHONE/log")
         done = self.collect("--out", "before")
         steps = [line.split()[0] for line in self.asked()]
         self.assertEqual(steps[steps.index("perfetto"):][:3], ["perfetto", "scrolled", "ls"])

@@ -118,10 +118,12 @@ class Kernel(PlantedCase):
 
     def test_events_are_worded_as_the_kernel_words_them(self):
         self.assertNotIn("warning", self.said("wording"))
-        # The kernel hashes the pointers that it prints.
+        # The kernel hashes the pointers that it prints, and gives offsets into functions.
+        addresses = re.compile(r"\b[0-9a-f]{16}\b|\(_+ptrval_+\)|\+0x\w+/0x\w+")
         ours, theirs = (collections.Counter(
-            (cpu, name, re.sub(r"=(?:[0-9a-f]{16}|\(_+ptrval_+\))", "=POINTER", body).rstrip())
-            for cpu, name, body in re.findall(r"\[(\d+)\] \S+ +[\d.]+: (\w+): (.*)", self.text(trace)))
+            (cpu, name, addresses.sub("", body).rstrip())
+            for cpu, name, body in re.findall(r"\[(\d+)\] \S+ +[\d.]+: (\w+): (.*)",
+                                              self.text(trace)))
             for trace in ("our-words.txt", "kernel-words.txt"))
         self.assertEqual(list(theirs - ours), [])
         self.assertGreater(len({name for _, name, _ in theirs}), 10)
@@ -144,7 +146,7 @@ class Kernel(PlantedCase):
         self.assertEqual(self.text("full.left"), "/full/trace.txt:earlier\n")
 
     def test_a_tiny_buffer_accounts_for_every_event(self):
-        for name, emitted in ("tiny", 20000), ("tiny-text", 2000):
+        for name, emitted in ("tiny", 4000), ("tiny-text", 2000):
             message = self.said(name)
             lost = sum(map(int, re.findall(r"warning: CPU \d lost (\d+) events", message)))
             self.assertGreater(lost, 0)

@@ -9,6 +9,7 @@ from record.planted import PLANTED, PlantedCase
 from record.tracefs import ABSOLUTE, APP, EXTENSION, PADDING, WORKER, Tracefs, header, time_record
 from support.case import BUILD, LAGMAP, SANITIZERS, require
 
+QEMU = "/usr/bin/qemu-aarch64"
 SECOND = 10**9
 SLICES = "SELECT name, ts, dur FROM slice ORDER BY ts, depth"
 COUNTERS = "SELECT name, value FROM counter JOIN track ON track.id = track_id ORDER BY name, ts"
@@ -32,10 +33,10 @@ class RecordCase(PlantedCase):
         return done
 
     @contextlib.contextmanager
-    def running(self, *words, **options):
+    def running(self, *words):
         with subprocess.Popen(list(map(str, words)), cwd=self.folder, text=True,
                               env=os.environ | SANITIZERS | self.env, stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options) as process:
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             try:
                 yield process
             finally:
@@ -104,7 +105,8 @@ class Pages(RecordCase):
                     kernel.page(3 * SECOND, marker, missed=0), overrun=8)
         done = self.record("-o", "-", "-t", 0.05)
         self.assertEqual([line for line in done.stdout.splitlines() if "LOST" in line],
-                         ["CPU:1 [LOST 3 EVENTS]", "CPU:1 [LOST 5 EVENTS]", "CPU:0 [LOST 7 EVENTS]"])
+                         ["CPU:1 [LOST 3 EVENTS]", "CPU:1 [LOST 5 EVENTS]",
+                          "CPU:0 [LOST 7 EVENTS]"])
         self.assertRegex(done.stderr, "CPU 0 lost 7 events\n.*CPU 1 lost 8 events\n.*-b 16384")
         self.record("-o", "a.pftrace", "--", "true")
         self.assertEqual(self.losses(self.folder / "a.pftrace"),
@@ -178,7 +180,8 @@ class Settings(RecordCase):
         self.assertEqual(self.during("-b", 64, "--clock", "boot", "--flight", "-e", "devfreq")[1:4],
                          ["buffer_size_kb:64", "trace_clock:boot", "options/overwrite:1"])
         for flags, expected in [(["-e", "devfreq"], ["devfreq_monitor"]),
-                                (["-e", "*_exit, power:ddr_*"], ["irq_handler_exit", "ddr_frequency"]),
+                                (["-e", "*_exit, power:ddr_*"],
+                                 ["irq_handler_exit", "ddr_frequency"]),
                                 (["-e", "storage", "-e", "sched/sched_switch"], ["sched_switch"])]:
             self.assertEqual([word.split("/")[2] for word in self.during(*flags)
                               if word.startswith("events/")], expected)
@@ -239,8 +242,8 @@ class Settings(RecordCase):
         self.fill(self.kernel)
         before = self.kernel.snapshot()
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-            with self.running(LAGMAP, "record", "--tracefs", "tracefs", "-o", f"{number}.txt",
-                              preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as run:
+            with self.running("env", "--default-signal=HUP", LAGMAP, "record", "--tracefs",
+                              "tracefs", "-o", f"{number}.txt") as run:
                 self.wait_for(run, "recording")
                 run.send_signal(number)
                 self.assertEqual(run.wait(), 0)
@@ -256,8 +259,8 @@ class Settings(RecordCase):
             "power/ddr_frequency", "sched/sched_switch"])
         self.assertEqual(listed("freq").split(), ["devfreq/devfreq_monitor", "power/ddr_frequency"])
         self.assertEqual(listed("*_exit"), "irq/irq_handler_exit\n")
-        self.assertRegex(listed("--presets"),
-                         r"(?s)^sched\n  sched_switch +present\n.*irq/\* +present, 2.*ext4/\* +absent")
+        self.assertRegex(listed("--presets"), r"(?s)^sched\n  sched_switch +present\n"
+                         r".*irq/\* +present, 2.*ext4/\* +absent")
         before = self.kernel.snapshot()
         said = self.lagmap("doctor", "--record", "--tracefs", "tracefs").stdout
         self.assertRegex(said, r"info +storage +0 events; no ext4/\*")
@@ -278,11 +281,12 @@ class Programs(RecordCase):
     def test_every_process_and_the_kernel_share_one_file(self):
         self.fill(self.kernel)
         for trace in "a.pftrace", "a.txt":
-            self.record("-o", trace, "--", "sh", "-c", f"{PLANTED} flood 2 & {PLANTED} flood 3; wait")
-            self.assertEqual(self.rows(self.folder / trace, """
+            self.record("-o", trace, "--", "sh", "-c",
+                        f"{PLANTED} flood 2 & {PLANTED} flood 3; wait")
+            by_thread = self.rows(self.folder / trace, """
                 SELECT count(*) FROM slice JOIN thread_track ON thread_track.id = track_id
-                WHERE slice.name IN ('flood', 'outer') GROUP BY utid ORDER BY 1"""),
-                [(1,), (2,), (3,)])
+                WHERE slice.name IN ('flood', 'outer') GROUP BY utid ORDER BY 1""")
+            self.assertEqual(by_thread, [(1,), (2,), (3,)])
             self.assertEqual(self.losses(self.folder / trace), {})
 
     def test_a_command_that_is_interrupted_loses_nothing_and_one_that_is_killed_says_so(self):
@@ -328,7 +332,10 @@ class Programs(RecordCase):
                     self.assertIn("did not start a capture",
                                   self.lagmap("record", "--pid", program.pid, status=2).stderr)
                     self.serve(program, "inside")
-                    run.send_signal(signal.SIGINT) if category == "render" else program.stdin.close()
+                    if category == "render":
+                        run.send_signal(signal.SIGINT)
+                    else:
+                        program.stdin.close()
                     self.assertEqual(run.wait(), 0)
                 self.assertEqual(self.names(trace), ["inside", instant])
 
@@ -339,13 +346,13 @@ class Programs(RecordCase):
 
 class Board(RecordCase):
     def board(self, *words):
-        return subprocess.run([self.qemu, BUILD / "board/lagmap", *words], cwd=self.folder,
-                              env={"LAGMAP_TRACEFS": "tracefs"}, capture_output=True, text=True)
+        """With no loader to be found, only a static program starts."""
+        return subprocess.run([QEMU, "-L", "/nonexistent", BUILD / "board/lagmap", *words],
+                              cwd=self.folder, env={"LAGMAP_TRACEFS": "tracefs"},
+                              capture_output=True, text=True)
 
     def test_the_static_build_records_with_nothing_beside_it(self):
-        self.qemu = "/usr/bin/qemu-aarch64"
-        require(self.qemu, BUILD / "board/lagmap")
-        self.assertNotIn(b"ld-linux-aarch64.so.1\0\0", (BUILD / "board/lagmap").read_bytes()[:4096])
+        require(QEMU, BUILD / "board/lagmap")
         self.fill(self.kernel)
         before = self.kernel.snapshot()
         for trace in "a.pftrace", "a.txt":

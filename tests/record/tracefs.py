@@ -26,7 +26,7 @@ def time_record(kind, time):
 
 class Tracefs:
     def __init__(self, path, word=8, page_size=4096, vendor_bytes=0):
-        self.path, self.word, self.page_size, self.vendor_bytes = path, word, page_size, vendor_bytes
+        self.path, self.page_size, self.vendor_bytes = path, page_size, vendor_bytes
         self.long = "q" if word == 8 else "i"
         self.events = {}
         for name, value in SETTINGS.items():
