@@ -1,5 +1,7 @@
 #include "symbols/packets.h"
 
+#include "symbols/markers.h"
+#include "wire/code_address.h"
 #include "wire/location.h"
 #include "wire/packet_writer.h"
 #include "wire/proto.h"
@@ -135,6 +137,7 @@ struct packet {
 	uint64_t sequence;
 	struct lm_span interned, event; /* absent in a malformed packet */
 	struct event_name name;
+	bool has_markers; /* with addresses, among kernel events */
 };
 
 LM_ALWAYS_INLINE bool take_packet(struct lm_pb *trace, struct packet *ret)
@@ -154,9 +157,11 @@ LM_ALWAYS_INLINE bool take_packet(struct lm_pb *trace, struct packet *ret)
 			ret->event = field.bytes;
 		else if (field.number == LM_PACKET_INTERNED)
 			ret->interned = field.bytes;
+		else if (field.number == LM_PACKET_BUNDLE)
+			ret->has_markers = lm_span_find(field.bytes, LM_BUILD_ID_LABEL);
 	}
 	if (!lm_pb_done(&pb))
-		ret->interned = ret->event = (struct lm_span){ 0 };
+		*ret = (struct packet){ outer.whole };
 	ret->name = name_in(ret->event);
 	return true;
 }
@@ -183,6 +188,13 @@ static void copy_event(struct lm_packet_namer *namer, const struct packet *packe
 	lm_pb_end(out, event);
 }
 
+static void copy_bundle(struct lm_packet_namer *namer, struct lm_span message, struct lm_buf *out)
+{
+	size_t bundle = lm_pb_begin(out, LM_PACKET_BUNDLE);
+	lm_symbols_put_bundle(namer->resolver, message, out);
+	lm_pb_end(out, bundle);
+}
+
 /* An event may use what its own packet interns, so it comes last. */
 static void rebuild(struct lm_packet_namer *namer, struct packet packet, struct lm_buf *out)
 {
@@ -191,6 +203,8 @@ static void rebuild(struct lm_packet_namer *namer, struct packet packet, struct 
 	for (struct field field; take_field(&pb, &field);) {
 		if (field.pb.number == LM_PACKET_INTERNED && field.pb.bytes.at)
 			copy_interned(namer, packet.sequence, field.pb.bytes, out);
+		else if (field.pb.number == LM_PACKET_BUNDLE && field.pb.bytes.at)
+			copy_bundle(namer, field.pb.bytes, out);
 		else if (!packet.event.at || field.pb.bytes.at != packet.event.at)
 			lm_buf_append(out, field.whole);
 	}
@@ -228,7 +242,7 @@ bool lm_packet_namer_copy(struct lm_packet_namer *namer, struct lm_span *trace, 
 	struct packet packet;
 	bool goes_on = true;
 	while ((size_t)(pb.at - trace->at) < enough && (goes_on = take_packet(&pb, &packet))) {
-		bool is_plain = !packet.interned.at && !packet.name.text.at;
+		bool is_plain = !packet.interned.at && !packet.name.text.at && !packet.has_markers;
 		if (is_plain && !has_location(namer, &packet))
 			continue;
 		if (is_plain && can_extend(&packet)) {

@@ -48,6 +48,11 @@ class Symbolize(Instrumented):
             self.assertEqual(named.read_bytes().decode(),
                              re.sub(r"app\+0x.*\)", lambda _: next(names), text))
 
+    def test_text_that_was_converted_gets_names(self):
+        self.record(output="raw.txt")
+        self.lagmap("convert", "raw.txt", "-o", "raw.pftrace")
+        self.assertEqual(self.rows(self.symbolize(), SLICES), NAMED)
+
     def test_a_missing_stripped_or_rebuilt_program_is_warned_of_and_can_be_tried_again(self):
         self.keep_a_copy()
         for damage, warning in [
