@@ -46,15 +46,18 @@ def bench_functions(bench: Bench) -> None:
                 ["uftrace", "record", "--no-libcall", "--no-event", f"-d{folder}/data", program],
                 ["env", f"LAGMAP_OUTPUT={trace}", program],
                 [program],
+                ["env", f"LAGMAP_TRACEFS={folder}/none", bench.lagmap, "record", "-o",
+                 f"{folder}/named.pftrace", "--", program],
             ]
             rounds.append([cost_of(command, calls) for command in commands])
             slices = output_of([bench.lagmap, "query", trace, "SELECT count(*) FROM slice",
                                 "--format", "csv"])
             if int(slices.split()[-1]) != calls + 1:
                 sys.exit("the trace lacks calls")
-    theirs, ours, idle = ([min(figures) for figures in zip(*costs)] for costs in zip(*rounds))
+    theirs, ours, idle, named = ([min(each) for each in zip(*costs)] for costs in zip(*rounds))
     bench.scores.add("uftrace", theirs[0], "ns per call")
     bench.scores.add("lagmap", ours[0], "ns per call")
     bench.scores.add("not recording", idle[0], "ns per call")
     bench.scores.add("in the program", ours[0] / theirs[0], "of uftrace's", 0.5)
     bench.scores.add("start to exit", ours[1] / theirs[1], "of uftrace's")
+    bench.scores.add("with symbolizing", named[1] / theirs[1], "of uftrace's")

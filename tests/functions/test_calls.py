@@ -155,6 +155,14 @@ class Calls(Instrumented):
         self.assertIn("LAGMAP_FUNCTION_MIN_NS", self.record(LAGMAP_FUNCTION_MIN_NS="5ms").stderr)
         self.assertEqual(self.rows(self.symbolize(), SLICES), [("main", 0), *BRANCH])
 
+    def test_record_gives_names_and_lines_that_outlast_the_program(self):
+        self.build(CALLS, "-g")
+        self.lagmap("record", "-o", "app.pftrace", "--", "./app")
+        (self.folder / "app").unlink()
+        self.assertEqual([(name, file) for name, file, _ in
+                          self.rows(self.folder / "app.pftrace", PLACES)],
+                         [(name, str(CALLS)) for name in ("branch", "leaf", "main")])
+
     def test_call_counts_equal_uftraces_in_one_run_of_a_real_library(self):
         require("uftrace", "/usr/include/stb/stb_image.h")
         self.build(ROOT / "tests/functions/images.c", "-g", "-DSTBI_NO_SIMD",
