@@ -45,3 +45,5 @@ extern const struct lm_command lm_command_record, lm_command_events;
 
 const struct lm_command *const lm_commands[] = { &lm_command_record, &lm_command_events, &doctor,
 						 NULL };
+
+const char lm_overview_examples[] = "lagmap doctor --record\nlagmap record -t 5 -o run.pftrace";

@@ -57,6 +57,7 @@ enum lm_exit {
 
 /* In the order of --help, ended by NULL. */
 extern const struct lm_command *const lm_commands[];
+extern const char lm_overview_examples[]; /* one command per line */
 
 /* The command's options, counted across its groups; NULL past the last. */
 const struct lm_option *lm_command_option(const struct lm_command *command, size_t position);

@@ -10,3 +10,8 @@ const struct lm_command *const lm_commands[] = {
 #undef LM_COMMAND
 	NULL,
 };
+
+const char lm_overview_examples[] =
+	"sudo lagmap record -- ./app\n"
+	"lagmap analyze start.perfetto-trace\n"
+	"lagmap query start.perfetto-trace \"SELECT name, dur FROM slice LIMIT 5\"";

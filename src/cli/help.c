@@ -4,16 +4,23 @@
 #define LINE_WIDTH 80
 #define HELP_COLUMN 28
 
+static void put_examples(const char *examples, struct lm_buf *out)
+{
+	lm_buf_puts(out, "\nExamples:\n");
+	for (struct lm_span rest = lm_span_of(examples); rest.size;) {
+		struct lm_span example = lm_span_split(&rest, '\n');
+		lm_buf_printf(out, "  %.*s\n", LM_SPAN_ARG(example));
+	}
+}
+
 void lm_help_overview(struct lm_buf *out)
 {
 	lm_buf_puts(out, "lagmap finds out why a program was slow, from a trace of it.\n\n"
 			 "Usage: lagmap COMMAND [OPTIONS]\n\nCommands:\n");
 	for (const struct lm_command *const *command = lm_commands; *command; command++)
 		lm_buf_printf(out, "  %-11s%s\n", (*command)->name, (*command)->summary);
+	put_examples(lm_overview_examples, out);
 	lm_buf_puts(out,
-		    "\nExamples:\n"
-		    "  lagmap analyze start.perfetto-trace\n"
-		    "  lagmap query start.perfetto-trace \"SELECT name, dur FROM slice LIMIT 5\"\n"
 		    "\n'lagmap COMMAND --help' explains a command; 'lagmap --version' prints the "
 		    "version.\n\n"
 		    "Exit status: 0 done, 1 a gate failed, 2 wrong usage, config or SQL,\n"
@@ -53,10 +60,5 @@ void lm_help_command(const struct lm_command *command, struct lm_buf *out)
 	const struct lm_option *option;
 	for (size_t i = 0; (option = lm_command_option(command, i)); i++)
 		put_option(option, out);
-
-	lm_buf_puts(out, "\nExamples:\n");
-	for (struct lm_span rest = lm_span_of(command->examples); rest.size;) {
-		struct lm_span example = lm_span_split(&rest, '\n');
-		lm_buf_printf(out, "  %.*s\n", LM_SPAN_ARG(example));
-	}
+	put_examples(command->examples, out);
 }

@@ -107,7 +107,9 @@ static int start(struct recorder *recorder, struct lm_error *err)
 	if (rc)
 		return rc;
 	announce(recorder);
-	struct lm_child_setup setup = { request->command };
+	bool shares_output = strcmp(request->output, "-") == 0;
+	struct lm_child_setup setup = { request->command,
+					.output = shares_output ? STDERR_FILENO : 0 };
 	return request->command
 		       ? lm_child_start(&recorder->command, &setup, &recorder->signals, err)
 		       : 0;

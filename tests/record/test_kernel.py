@@ -101,6 +101,10 @@ class Kernel(PlantedCase):
                 self.assertIn(("decoder", "blocked in wait_for_decoder"),
                               [(row["location"], row["detail"]) for row in waits["rows"]])
 
+    def test_the_default_events_tell_whether_a_wait_was_for_the_disk(self):
+        self.assertRegex(self.lagmap("probe", self.out / "binary.pftrace").stdout,
+                         "Recorded: .*io_flag")
+
     def test_a_programs_rings_are_on_the_kernels_clock(self):
         """The decoder's sleep lies inside its section, with little to spare on either side."""
         for trace in "rings.pftrace", "rings.txt":

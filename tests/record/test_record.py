@@ -89,7 +89,7 @@ class Pages(RecordCase):
 
     def test_the_lines_are_the_kernels(self):
         self.fill(self.kernel)
-        lines = self.record("-o", "-", "--", "true").stdout.splitlines()
+        lines = self.record("-o", "-", "--", "echo", "not in the trace").stdout.splitlines()
         self.assertEqual(lines[0], "# tracer: nop")
         self.assertIn("          <idle>-0     (-----) [003] d.h. 2.000005: irq_handler_entry: "
                       "irq=5 name=eth0", lines)

@@ -176,7 +176,8 @@ static void warn_of_spread(struct collector *collector)
 	size_t count = collector->starts.count;
 	if (!count || !lm_sort_keyed(starts, count))
 		return;
-	double median = ((double)starts[(count - 1) / 2].key + (double)starts[count / 2].key) / 2;
+	int64_t below = starts[(count - 1) / 2].key, above = starts[count / 2].key;
+	double median = ((double)below + (double)above) / 2;
 	double range = (double)starts[count - 1].key - (double)starts[0].key;
 	if (median > 0 && range > WIDEST_SPREAD * median)
 		collector->voice->warn("TotalTime runs from %" PRId64 " to %" PRId64

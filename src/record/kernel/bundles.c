@@ -21,6 +21,21 @@ struct lm_binding {
 };
 
 /* A vendor's event that only shares its name with a schema has none of its fields. */
+static void bind_schema(const struct lm_format *format, const struct lm_ftrace_schema *schema,
+			struct lm_binding *binding)
+{
+	if (!format->field_count)
+		binding->number = schema->number;
+	struct lm_ftrace_field known = { 0 };
+	for (const char *cursor = schema->fields; lm_ftrace_schema_next(&cursor, &known);) {
+		const struct lm_event_field *field = lm_format_field(format, known.name);
+		if (field && (field->shape != LM_SHAPE_TEXT || known.type == 's')) {
+			binding->fields[field - format->fields] = known;
+			binding->number = schema->number;
+		}
+	}
+}
+
 static bool bind(const struct lm_format *format, struct lm_arena *arena, struct lm_binding *ret)
 {
 	*ret = (struct lm_binding){
@@ -29,19 +44,9 @@ static bool bind(const struct lm_format *format, struct lm_arena *arena, struct 
 	};
 	if (!ret->fields)
 		return false;
-	const struct lm_ftrace_schema *schema =
-		format->is_probe ? NULL : lm_ftrace_schema_by_name(format->name);
-	if (schema && !format->field_count)
-		ret->number = schema->number;
-	struct lm_ftrace_field known = { 0 };
-	for (const char *cursor = schema ? schema->fields : "";
-	     lm_ftrace_schema_next(&cursor, &known);) {
-		const struct lm_event_field *field = lm_format_field(format, known.name);
-		if (field && (field->shape != LM_SHAPE_TEXT || known.type == 's')) {
-			ret->fields[field - format->fields] = known;
-			ret->number = schema->number;
-		}
-	}
+	const struct lm_ftrace_schema *schema = lm_ftrace_schema_by_name(format->name);
+	if (schema && !format->is_probe)
+		bind_schema(format, schema, ret);
 	ret->may_be_counter =
 		ret->number == LM_GENERIC_EVENT && (lm_span_find(format->wording, "state=%") ||
 						    lm_format_field(format, lm_span_of("state")));
