@@ -16,8 +16,8 @@ SDK_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Isdk -Iinclude -Iinc
 SDK_CFLAGS := $(LM_CFLAGS) -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-lto \
 	-fno-plt -ffunction-sections -fdata-sections
 # Only what runs for each event is compiled for speed. The rest is kept small.
-SDK_HOT := sdk/emit sdk/merge sdk/perfetto sdk/record sdk/rt/publish src/base/strings \
-	src/wire/proto_writer src/wire/track_writer
+SDK_HOT := $(addprefix sdk/,emit merge perfetto record systrace rt/publish) src/base/strings \
+	$(addprefix src/wire/,buf marker_writer proto_writer systrace_writer track_writer)
 SDK_SMALL := $(filter-out $(SDK_HOT),$(SDK_SOURCES:.c=))
 SDK_SONAME := liblagmap.so.0
 

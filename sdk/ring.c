@@ -12,7 +12,8 @@
 
 /* Room for an end to every open slice, and for the padding between them. */
 #define RESERVE_WORDS (LM_DEEPEST * LM_BRIEF_WORDS + LM_CHUNK_WORDS)
-#define WAIT_STEP (LM_MILLISECOND / 10)
+#define FIRST_WAIT (LM_MILLISECOND / 10)
+#define LONGEST_WAIT (2 * LM_MILLISECOND)
 #define SNAPSHOT_TRIES 4
 
 lm_bell lm_rings_bell;
@@ -35,6 +36,7 @@ struct lm_ring *lm_rings_take_new(void)
 {
 	struct lm_ring *reversed = NULL;
 	for (struct lm_ring *ring = atomic_exchange(&newest, NULL), *next; ring; ring = next) {
+		lm_note_receiving(ring);
 		next = ring->next;
 		ring->next = reversed;
 		reversed = ring;
@@ -72,6 +74,7 @@ struct lm_ring *lm_ring_create(uint32_t epoch)
 	ring->tid = lm_own_tid();
 	prctl(PR_GET_NAME, ring->first_name);
 	ring->holders = 2;
+	lm_note_publishing(ring);
 	struct lm_ring *next = newest;
 	do
 		ring->next = next;
@@ -130,9 +133,11 @@ static void wait_for_room(const struct lm_ring *ring, uint64_t end)
 	int kept = errno;
 	if (used_up_to(ring, end) > ring->mask / 4)
 		lm_bell_ring(&lm_rings_bell);
-	while (!has_room(ring, end) && lm_epoch() == ring->epoch && !ring->is_abandoned) {
+	for (int64_t pause = FIRST_WAIT;
+	     !has_room(ring, end) && lm_epoch() == ring->epoch && !ring->is_abandoned;
+	     pause = LM_MIN(2 * pause, LONGEST_WAIT)) {
 		lm_bell_ring(&lm_rings_bell);
-		lm_sleep(WAIT_STEP);
+		lm_sleep(pause);
 	}
 	errno = kept;
 }

@@ -17,6 +17,13 @@
 #define THREADS_FIELD 18
 #define WATCH_INTERVAL (20 * LM_MILLISECOND)
 
+/* When the library itself is checked, its atomics must suffice. */
+#ifdef __SANITIZE_THREAD__
+#define TELLS_SANITIZER false
+#else
+#define TELLS_SANITIZER true
+#endif
+
 static atomic_int helpers;
 
 int32_t lm_own_tid(void)
@@ -50,6 +57,21 @@ uint64_t lm_file_identity(int file)
 void lm_sleep(int64_t ns)
 {
 	nanosleep(&(struct timespec){ .tv_nsec = (long)ns }, NULL);
+}
+
+void __tsan_release(void *address) __attribute__((weak, visibility("default")));
+void __tsan_acquire(void *address) __attribute__((weak, visibility("default")));
+
+void lm_note_publishing(void *address)
+{
+	if (TELLS_SANITIZER && __tsan_release)
+		__tsan_release(address);
+}
+
+void lm_note_receiving(void *address)
+{
+	if (TELLS_SANITIZER && __tsan_acquire)
+		__tsan_acquire(address);
 }
 
 void lm_bell_ring(lm_bell *bell)

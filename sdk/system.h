@@ -22,6 +22,11 @@ uint64_t lm_file_identity(int file);
 /* Less than a second. A signal may end it early. */
 void lm_sleep(int64_t ns);
 
+/* In a program built with ThreadSanitizer, that sees this library's calls to libc but not its
+ * atomics. These tell it that what came before a publishing is visible after a receiving. */
+void lm_note_publishing(void *address);
+void lm_note_receiving(void *address);
+
 /* Something that one thread sleeps on. Any thread, or a signal handler, may ring it. */
 typedef atomic_int lm_bell;
 

@@ -74,6 +74,18 @@ static void deep(char **words)
 	LAGMAP_SCOPE_STATIC("a", "after");
 }
 
+static void distinct_names(char **words)
+{
+	static struct lagmap_site_ site = { "load" };
+	for (long i = strtol(words[0], NULL, 10); i-- > 0 && lagmap_is_on_(&site);) {
+		char name[24];
+		snprintf(name, sizeof(name), "%ld", i);
+		lagmap_private_method_begin(7);
+		lm_emit_instant(&site, name, &(struct lagmap_arg_){ "i", .bits = (uint64_t)i }, 1);
+		lagmap_private_method_end(7);
+	}
+}
+
 /* Each instant lies between two readings of the clock: the one it carries, and the next one's. */
 static void times(char **words)
 {
@@ -166,7 +178,7 @@ int main(int argc, char **argv)
 		{ "kinds", kinds },	  { "marker-texts", marker_texts },
 		{ "odd", odd_events },	  { "deep", deep },
 		{ "times", times },	  { "restarts", restarts },
-		{ "failures", failures },
+		{ "failures", failures }, { "distinct-names", distinct_names },
 	};
 	return play(scenes, LM_COUNT(scenes), argv);
 }

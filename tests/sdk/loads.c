@@ -57,18 +57,6 @@ static void lossless(char **words)
 	run_threads(flood_patiently, NULL, NULL);
 }
 
-static void distinct_names(char **words)
-{
-	static struct lagmap_site_ site = { "load" };
-	for (long i = strtol(words[0], NULL, 10); i-- > 0 && lagmap_is_on_(&site);) {
-		char name[24];
-		snprintf(name, sizeof(name), "%ld", i);
-		lagmap_private_method_begin(7);
-		lm_emit_instant(&site, name, &(struct lagmap_arg_){ "i", .bits = (uint64_t)i }, 1);
-		lagmap_private_method_end(7);
-	}
-}
-
 /* Name and arguments all follow from one number, so a torn record shows. Their sizes vary. */
 static void *write_checkably(void *unused)
 {
@@ -124,7 +112,7 @@ int main(int argc, char **argv)
 	static const struct scene scenes[] = {
 		{ "stream", stream },
 		{ "lossless", lossless },
-		{ "distinct-names", distinct_names },
+
 		{ "dumps", dumps },
 		{ "restarts", restarts },
 	};

@@ -2,7 +2,7 @@
 import re
 from unittest import mock
 
-from support.case import BUILD
+from support.case import BUILD, ROOT
 from support.sdk import DROPPED, SdkCase
 
 # An instant is one event, and a slice two.
@@ -28,8 +28,7 @@ class Loads(SdkCase):
 
     def test_small_rings_drop_whole_slices(self):
         for variant in ("checked", "tsan"):
-            self.play("loads", "stream", 200_000, variant=variant, LAGMAP_RING_KB="1",
-                      LAGMAP_OUTPUT="/dev/null")
+            self.stream("a.pftrace", 200_000, variant=variant, LAGMAP_RING_KB="1")
         self.assertGreater(self.stream("a.pftrace", 2_000_000, variant="", LAGMAP_RING_KB="1"), 0)
         self.assertEqual(list(self.faults("a.pftrace")), [DROPPED])
 
@@ -49,7 +48,7 @@ class Loads(SdkCase):
             self.assertEqual(self.faults(name), {})
 
     def test_names_stay_right_when_the_interned_ones_are_forgotten(self):
-        self.play("loads", "distinct-names", 250_000, variant="", LAGMAP_OUTPUT="a.pftrace")
+        self.play("events", "distinct-names", 250_000, LAGMAP_OUTPUT="a.pftrace")
         self.assertEqual(self.query("a.pftrace", """SELECT sum(name = '#7'), sum(category = 'load'
             AND name = CAST(extract_arg(arg_set_id, 'debug.i') AS TEXT)) FROM slice"""),
                          [(250_000, 250_000)])
@@ -73,3 +72,9 @@ class Loads(SdkCase):
             self.play("loads", "restarts", *names, variant=variant)
             for name in names:
                 self.assert_sound(name, {"traced_buf_chunks_overwritten", DROPPED})
+
+    def test_a_sanitized_program_may_link_the_plain_library(self):
+        self.execute("gcc", "-fsanitize=thread", "-D_GNU_SOURCE", ROOT / "tests/sdk/loads.c",
+                     *(f"-I{ROOT}/{folder}" for folder in ("include", "sdk", "src")),
+                     BUILD / "liblagmap.a")
+        self.execute("setarch", "-R", "./a.out", "restarts", "a.pftrace", "b.pftrace", "c.txt")
