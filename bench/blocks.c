@@ -1,8 +1,9 @@
-/* blocks - the real-time recorder at work.
+/* blocks time|write TRACE COUNT - the real-time recorder at work.
  *
- *	blocks time TRACE COUNT    prints the median and the 99.9th percentile of what a callback's
- *two calls take together, in ns, while the recorder's thread drains blocks write TRACE COUNT
- *records a sound run with uneven timings, and one miss in a hundred
+ * `time` makes callbacks while the recorder's thread drains, and prints a line of ns for each
+ * burst: of no call, of single callbacks, and of as many more together.
+ *
+ * `write` records a sound run with uneven timings, and one miss in a hundred.
  */
 #include <inttypes.h>
 #include <lagmap/lagmap.h>
@@ -22,36 +23,30 @@ static int64_t now(void)
 	return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-static int compare(const void *a, const void *b)
+static void call_back(struct lagmap_rt *recorder, int64_t sequence)
 {
-	return (*(const int64_t *)a > *(const int64_t *)b) -
-	       (*(const int64_t *)a < *(const int64_t *)b);
+	lagmap_rt_eligible(recorder, 1, sequence);
+	lagmap_rt_delivery(recorder, 1, sequence, LAGMAP_RT_GPU_DELIVERED, LAGMAP_RT_REASON_NONE);
 }
 
-/* The median time of an empty pair of clock readings is taken off. */
-static bool time_callbacks(struct lagmap_rt *recorder, int64_t count)
+/* One callback is near the clock's resolution, so the second half of a burst is timed as one. */
+static void time_burst(struct lagmap_rt *recorder, int64_t sequence)
 {
-	int64_t *taken = calloc((size_t)count, 2 * sizeof(*taken));
-	if (!taken)
-		return false;
-	int64_t *empty = taken + count;
-	for (int64_t sequence = 0; sequence < count; sequence++) {
-		if (sequence % BURST == 0)
-			nanosleep(&(struct timespec){ .tv_nsec = 50000 }, NULL);
-		int64_t first = now(), second = now();
-		lagmap_rt_eligible(recorder, 1, sequence);
-		lagmap_rt_delivery(recorder, 1, sequence, LAGMAP_RT_GPU_DELIVERED,
-				   LAGMAP_RT_REASON_NONE);
-		int64_t third = now();
-		empty[sequence] = second - first;
-		taken[sequence] = third - second;
+	int64_t times[BURST / 2 + 3];
+	nanosleep(&(struct timespec){ .tv_nsec = 50000 }, NULL);
+	now();
+	times[0] = now();
+	times[1] = now();
+	for (int i = 0; i < BURST / 2; i++) {
+		call_back(recorder, sequence++);
+		times[i + 2] = now();
 	}
-	qsort(taken, (size_t)count, sizeof(*taken), compare);
-	qsort(empty, (size_t)count, sizeof(*empty), compare);
-	printf("%" PRId64 " %" PRId64 "\n", taken[count / 2] - empty[count / 2],
-	       taken[count * 999 / 1000] - empty[count / 2]);
-	free(taken);
-	return true;
+	for (int i = 0; i < BURST / 2; i++)
+		call_back(recorder, sequence++);
+	times[BURST / 2 + 2] = now();
+	for (int i = 0; i < BURST / 2 + 2; i++)
+		printf("%" PRId64 " ", times[i + 1] - times[i]);
+	putchar('\n');
 }
 
 static void write_block(struct lagmap_rt *recorder, int64_t sequence)
@@ -96,8 +91,7 @@ int main(int argc, char **argv)
 	if (lagmap_start(&(struct lagmap_config){ sizeof(struct lagmap_config), argv[2] }) ||
 	    lagmap_rt_create(&config, &recorder))
 		return 1;
-	bool ok = !is_timed || time_callbacks(recorder, count);
-	for (int64_t sequence = 0; !is_timed && sequence < count; sequence++)
-		write_block(recorder, sequence);
-	return lagmap_rt_release(recorder) || lagmap_stop() || !ok;
+	for (int64_t sequence = 0; sequence < count; sequence += is_timed ? BURST : 1)
+		(is_timed ? time_burst : write_block)(recorder, sequence);
+	return lagmap_rt_release(recorder) || lagmap_stop();
 }

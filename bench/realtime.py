@@ -3,10 +3,11 @@ from __future__ import annotations
 
 import subprocess
 from pathlib import Path
+from statistics import median
 
 from .measure import Bench, side_by_side
 
-CALLBACKS = 200_000
+CALLBACKS = 400_000
 BLOCKS = 1_000_000
 
 
@@ -18,12 +19,16 @@ def run_blocks(bench: Bench, task: str, trace: Path, count: int) -> str:
 
 def bench_publish(bench: Bench) -> None:
     trace = bench.folder / "publish.pftrace"
-    runs = sorted(tuple(map(int, run_blocks(bench, "time", trace, CALLBACKS).split()))
-                  for _ in range(bench.runs))
-    median, tail = runs[len(runs) // 2]
-    print("publish a callback's eligible marker and its delivery, in the middle run")
-    bench.scores.add("median", median, "ns for both", 25)
-    bench.scores.add("p99.9", tail, "ns for both")
+    bursts = [list(map(int, line.split()))
+              for line in run_blocks(bench, "time", trace, CALLBACKS).splitlines()]
+    clock = median(burst[0] for burst in bursts)
+    singles = sorted(time - clock for burst in bursts for time in burst[1:-1])
+    print(f"publish a callback's eligible marker and its delivery, less {clock} ns for the clock")
+    bench.scores.add("median", median(singles), "ns", 25)
+    bench.scores.add("p99.9", singles[len(singles) * 999 // 1000], "ns")
+    bench.scores.add("timed in a row",
+                     median((burst[-1] - clock) / (len(burst) - 2) for burst in bursts), "ns", 25)
+    bench.scores.add("first after sleep", median(burst[1] for burst in bursts) - clock, "ns")
     trace.unlink()
 
 
