@@ -4,7 +4,7 @@ KERNEL := $(BUILD)/kernel/vmlinuz
 
 .PHONY: demo demo-trace test-recordings
 demo: $(BUILD)/lagmap
-	$(BUILD)/lagmap analyze examples/gallery.trace.gz --out $(BUILD)/demo
+	$(BUILD)/lagmap analyze examples/gallery.trace.gz --root examples --html --out $(BUILD)/demo
 
 demo-trace: $(KERNEL) $(BUILD)/lagmap $(BUILD)/gallery
 	scripts/in-guest $(KERNEL) examples examples/record.sh $(BUILD)/lagmap $(BUILD)/gallery

@@ -39,5 +39,5 @@ test-corpus: $(BUILD)/lagmap
 	$(PYTHON) $(SHARED)/tools/everyday $<
 	LAGMAP=$(abspath $<) SHARED=$(abspath $(SHARED)) $(RUN_TESTS) $(CORPUS_TESTS)
 
-surface: $(BUILD)/lagmap
-	@LAGMAP=$(abspath $<) PYTHONPATH=tests $(PYTHON) -B -m support.surface
+surface: all
+	@BUILD=$(abspath $(BUILD)) LAGMAP=$(abspath $(BUILD)/lagmap) PYTHONPATH=tests $(PYTHON) -B -m support.surface

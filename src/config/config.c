@@ -219,6 +219,7 @@ int lm_settings_take_root(struct lm_settings *settings, const char *root, struct
 	if (root && (access(root, R_OK) != 0 || !lm_path_is_directory(root)))
 		return lm_fail(err, LM_EUSAGE, "--root %s: %s; name the top folder of the checkout",
 			       root, strerror(access(root, R_OK) ? errno : ENOTDIR));
+	settings->is_root_given = root;
 	settings->root =
 		root ? lm_arena_copy(&settings->arena, lm_span_of(root)) : settings->directory;
 	return settings->root ? 0 : lm_fail_memory(err);

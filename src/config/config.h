@@ -55,6 +55,7 @@ struct lm_settings {
 	const char *package; /* the application id */
 	const char *mapping; /* R8's or ProGuard's; NULL also if the file is missing */
 	const char *root;    /* the checkout: --root, else `directory` */
+	bool is_root_given;
 
 	const char *temp_prefix; /* never NULL or empty */
 	/* instrumentation.allowed, as written: directories or globs, relative to the checkout */

@@ -6,7 +6,8 @@ from pathlib import Path
 from support.case import Case
 from support.findings import MAIN, App, detector_of, numbers
 
-RELEASES = sorted(Path(__file__).with_name("stored").iterdir())
+STORED = Path(__file__).with_name("stored")
+RELEASES = sorted(path.parent for path in STORED.glob("*/report.json"))
 
 
 class Stored(Case):

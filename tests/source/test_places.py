@@ -232,6 +232,11 @@ class Places(CheckoutCase):
         self.assertEqual(self.lagmap("analyze", "run0.txt", "--process", MAIN.name).stderr.count(
             warning["text"]), 1)
 
+    def test_a_named_checkout_needs_no_domains(self):
+        self.write("src/a.c", 'void f() {\n ATRACE_NAME("mix"); }')
+        rows = self.slice_rows("mix", "other", flags=("--root", "src"))
+        self.assertEqual([row["code"] for row in rows], ["a.c:2", None])
+
     def test_the_root_is_the_configs_directory(self):
         self.write("app/lagmap.yml", "")
         (row,) = self.slice_rows("com.ex.Repo.load", flags=("-c", "app/lagmap.yml"))

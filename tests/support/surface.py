@@ -7,6 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from support.c_api import c_api
 from support.case import LAGMAP, ROOT
 from support.findings import MAIN, App
 
@@ -168,7 +169,7 @@ def json_keys():
 
 
 def surface():
-    return sorted({line for part in (command_line, sql, detectors, config_keys, json_keys)
+    return sorted({line for part in (command_line, sql, detectors, config_keys, json_keys, c_api)
                    for line in part()})
 
 
