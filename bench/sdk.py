@@ -63,7 +63,7 @@ def bench_sdk(bench: Bench) -> None:
                              f"x Tracy's {ns['tracy', threads]:.1f} ns", 1)
     bench.scores.add("copied name", ns["copied", 1], "ns")
     bench.scores.add("two arguments", ns["arguments", 1], "ns")
-    bench.scores.add("category off", ns["category-off", 1], "ns", 2)
+    bench.scores.add("category off", ns["category-off", 1], "ns")
     bench.scores.add("no capture", ns["disabled", 1], "ns", 2)
 
     stripped = bench.folder / "liblagmap.so"
