@@ -1,5 +1,4 @@
-/* provider_opencl.c - an OpenCL device, with staged copies. The runtime is loaded when asked for.
- */
+/* provider_opencl.c - an OpenCL device, with staged copies. Its runtime is loaded on demand. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>

@@ -10,9 +10,9 @@
  * third thread drains the queues into the capture of <lagmap/lagmap.h>, under the category "gpu",
  * and `lagmap lifecycle` checks the result.
  *
- * One thread at a time may be the callback, and one the worker. Every function accepts a NULL
- * recorder and then does nothing. With LAGMAP_DISABLE defined, calls evaluate no arguments and
- * need no library.
+ * One thread at a time may be the callback, and one the worker; a forked child needs a recorder of
+ * its own. Every function accepts a NULL recorder and then does nothing. With LAGMAP_DISABLE
+ * defined, calls evaluate no arguments and need no library.
  */
 #ifndef LAGMAP_RT_H
 #define LAGMAP_RT_H

@@ -54,6 +54,9 @@ static void decode_job(void *context, size_t job, unsigned worker)
 	const struct decoding *decoding = context;
 	struct lm_rt_events *events = decoding->events;
 	struct lm_picker *picker = events->pickers[worker];
+	if (!worker)
+		lm_source_progress(events->trace->source,
+				   (double)job * EVENTS_IN_A_JOB / (double)events->all.count);
 	size_t end = LM_MIN((job + 1) * EVENTS_IN_A_JOB, events->all.count);
 	for (size_t i = job * EVENTS_IN_A_JOB; i < end; i++) {
 		struct lm_rt_event *event = &events->all.items[i];

@@ -3,6 +3,7 @@ import math
 import random
 
 from support.audio import BUDGET, Capture
+from support.case import ROOT
 from support.protobuf import packets
 from support.puppet import LifecycleCase, causes_of, violations_of
 
@@ -136,6 +137,15 @@ class Verdicts(LifecycleCase):
                                               deliveries=3, recoveries=1, misses=1))
         self.assertEqual((only["miss_rate"], only["budget_ns"], only["release"], only["biased"]),
                          (1 / 3, BUDGET, "attested", False))
+
+    def test_a_capture_of_each_release_is_still_proved(self):
+        stored = list(ROOT.glob("tests/project/stored/*/blocks.pftrace"))
+        self.assertTrue(stored)
+        for path in stored:
+            self.assertEqual(
+                [(each["verdict"], causes_of(each))
+                 for each in self.verdict(path.read_bytes())["generations"]],
+                [("proved", {1: "encode_submit"}), ("proved", {})])
 
     def test_each_violation_alone(self):
         for kind, sequence, plant in VIOLATIONS:

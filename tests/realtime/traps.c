@@ -3,7 +3,7 @@
  *	realtime-traps TRACE [allocator|lock|clock|syscall]
  *
  * Prints the traps that were tripped. The second word plants one call of that kind. A seccomp
- *filter catches system calls, and the definitions here stand in front of libc's.
+ * filter catches system calls, and the definitions here stand in front of libc's.
  */
 #include <dlfcn.h>
 #include <lagmap/lagmap.h>
