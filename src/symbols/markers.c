@@ -35,9 +35,10 @@ void lm_symbols_put_line(struct lm_resolver *resolver, struct lm_span line, stru
 static void put_fields(struct lm_resolver *resolver, struct lm_span message, size_t depth,
 		       struct lm_buf *out)
 {
-	const char *copied = message.at, *start = message.at;
+	struct lm_pb pb = lm_pb_open(message);
 	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(message); lm_pb_next(&pb, &field); start = pb.at) {
+	const char *copied = pb.at;
+	for (const char *start = pb.at; lm_pb_next(&pb, &field); start = pb.at) {
 		if (field.number != marker_path[depth] || !field.bytes.size)
 			continue;
 		lm_buf_append(out, lm_span_between(copied, start));
@@ -49,7 +50,7 @@ static void put_fields(struct lm_resolver *resolver, struct lm_span message, siz
 		lm_pb_end(out, begun);
 		copied = pb.at;
 	}
-	lm_buf_append(out, lm_span_between(copied, lm_span_end(message)));
+	lm_buf_append(out, lm_span_between(copied, pb.end));
 }
 
 void lm_symbols_put_bundle(struct lm_resolver *resolver, struct lm_span bundle, struct lm_buf *out)
