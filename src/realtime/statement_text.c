@@ -184,8 +184,8 @@ void lm_rt_write_text(const struct lm_rt_ledger *ledger, struct lm_buf *out)
 {
 	static const char *const meanings[] = {
 		[LM_RT_PROVED] = "every block was closed exactly once",
-		[LM_RT_UNAVAILABLE] = "the trace cannot tell whether every block was closed "
-				      "exactly once",
+		[LM_RT_UNAVAILABLE] =
+			"the trace cannot tell if every block was closed exactly once",
 		[LM_RT_VIOLATED] = "not every block was closed exactly once",
 	};
 	lm_buf_printf(out, "%s: %s\n", lm_rt_verdicts[ledger->verdict], meanings[ledger->verdict]);
