@@ -331,16 +331,16 @@ class Timeline(PageCase):
         self.assertLess(self.fragment()["view"][1], 700 * MS)
 
     def test_samples_give_stacks_and_a_flame_graph(self):
-        interned = {5: [{1: 1, 2: "main"}, {1: 2, 2: "hash"}], 19: {1: 1},
+        interned = {5: [{1: 1, 2: "main"}, {1: 2, 2: "_ZN3dsp4hashEi"}], 19: {1: 1},
                     6: [{1: 1, 2: 1, 3: 1}, {1: 2, 2: 2, 3: 1}],
                     7: [{1: 1, 2: [1]}, {1: 2, 2: [1, 2]}]}
         self.view(packets({10: 1, 13: 1, 12: interned}, *(
             {8: 1000 * (i + 1), 10: 1, 66: {1: 0, 2: 5, 3: 5, 4: 1 + (i > 0)}} for i in range(4))),
             fragment="#sample=2")
-        self.assertEqual(self.texts("#details code"), ["hash", "main"])
+        self.assertEqual(self.texts("#details code"), ["dsp::hash", "main"])
         self.go("range=0,3000")
         self.assertEqual(self.each(".call", "e.title")[1:],
-                         ["main: 4 samples, 100%", "hash: 3 samples, 75%"])
+                         ["main: 4 samples, 100%", "dsp::hash: 3 samples, 75%"])
 
     def test_thousands_of_rows_cost_only_those_on_the_screen(self):
         self.view(chrome(*({"ts": tid, "dur": 5, "tid": tid, "name": f"n{tid}."}
@@ -350,6 +350,7 @@ class Timeline(PageCase):
         self.press("Enter")
         self.assertLess(self.box(".label.selected")["bottom"], self.box("#details")["top"])
         self.assertEqual(nanoseconds(self.facts()["Start"]), 2989_000)
+        self.assertEqual(self.texts("#group"), ["Process 1"])
 
     def test_a_damaged_page_says_so(self):
         self.view(DEMO)

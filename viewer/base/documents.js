@@ -19,7 +19,7 @@
  * @property {[name: string, count: number, divisor: number, isDelta: boolean][]} columns
  */
 
-/** @typedef {{text: string, cpu: number | null, from: number | null, to: number | null}} Loss */
+/** @typedef {{text: string, from: number | null, to: number | null}} Loss */
 
 /** @typedef {{name: string, meaning: string}} Cause of a miss; the first stands for none */
 

@@ -9,6 +9,7 @@ import { PADDING, Row } from './rows.js';
 
 const FLAGS = 16;
 const GRAPH = 72;
+const SHORTEST = 2;
 
 /** The graph's top, in budgets. A taller column is cut there. */
 const HEADROOM = 1.5;
@@ -87,18 +88,20 @@ export class BlockRow extends Row {
       const color = palette.pixel(`cause-${blocks.causes[blocks.cause[id]].name}`);
       surface.fill(left, right, top, GRAPH, blend(color, palette.pixel('ground'), 0.25));
     }
-    if (blocks.time(id) === undefined) {
+    const whole = blocks.time(id);
+    if (whole === undefined) {
       // Dashes, so that a time which is unknown does not look like a short one.
       for (let y = floor - 2; y > floor - 14; y -= 4) {
         surface.fill(left, right, y, 1, palette.pixel('quiet'));
       }
       return;
     }
+    const scale = Math.max(GRAPH / this.most, SHORTEST / (whole || 1));
     let sum = 0;
     let filled = 0;
     for (const { name, time } of blocks.stages) {
       sum += time[id];
-      const level = Math.min(Math.ceil((sum / this.most) * GRAPH), GRAPH);
+      const level = Math.min(Math.round(sum * scale), GRAPH);
       surface.fill(left, right, floor - level, level - filled, palette.pixel(`cause-${name}`));
       filled = level;
     }

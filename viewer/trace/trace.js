@@ -8,7 +8,7 @@ import { Counters } from './counters.js';
 import { Samples } from './samples.js';
 import { Slices } from './slices.js';
 import { States } from './states.js';
-/** @import { Manifest } from '../base/documents.js' */
+/** @import { Loss, Manifest, Span } from '../base/documents.js' */
 
 /** @typedef {{upid: number, pid: number, name: string}} Process */
 /** @typedef {{utid: number, tid: number, name: string, process: Process | undefined}} Thread */
@@ -62,6 +62,23 @@ function readTracks(columns) {
   }));
 }
 
+/**
+ * The times at which data is known to be missing. The CPUs' losses often overlap.
+ * @param {Loss[]} losses
+ */
+function mergeLosses(losses) {
+  const spans = losses
+    .flatMap(({ from, to }) => (from === null || to === null ? [] : { from, to }));
+  /** @type {Span[]} */
+  const merged = [];
+  for (const span of spans.sort((a, b) => a.from - b.from)) {
+    const last = merged.at(-1);
+    if (last && span.from <= last.to) last.to = Math.max(last.to, span.to);
+    else merged.push(span);
+  }
+  return merged;
+}
+
 export class Trace {
   /** @type {Args | undefined} */
   #args;
@@ -73,6 +90,7 @@ export class Trace {
   constructor(manifest, columns) {
     this.manifest = manifest;
     this.columns = columns;
+    this.lostSpans = mergeLosses(manifest.losses);
     this.processes = readProcesses(columns);
     this.threads = readThreads(columns, this.processes);
     for (const process of this.processes) process.name ||= 'Process';

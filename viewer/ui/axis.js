@@ -48,7 +48,7 @@ function measureLoad(trace, count) {
     if (hasRuns ? states.cpu[id] < 0 : utid < 0 || slices.depth[id] > 0) continue;
     const load = loads[Number(isOwn[utid])];
     addEdge(load, ts[id], 1);
-    addEdge(load, end[id], -1);
+    addEdge(load, Math.max(end[id], ts[id] + 1), -1);
   }
   for (const load of loads) for (let part = 1; part < count; part++) load[part] += load[part - 1];
   const [others, own] = loads.map((load) => load.subarray(0, count));
@@ -63,7 +63,7 @@ function measureLoad(trace, count) {
 export function drawOverview(trace, palette, width) {
   const context = prepareCanvas(canvasById('overview-graph'), width, OVERVIEW_HEIGHT);
   const { all, own } = measureLoad(trace, Math.ceil(width / 2));
-  const most = Math.max(...all, 1e-9);
+  const most = Math.max(...all) || 1;
   for (const [load, color] of /** @type {const} */ ([[all, 'load'], [own, 'accent']])) {
     context.fillStyle = palette.css(color);
     load.forEach((value, part) => {
@@ -72,8 +72,7 @@ export function drawOverview(trace, palette, width) {
     });
   }
   context.fillStyle = palette.css('bad');
-  for (const { from, to } of trace.manifest.losses) {
-    if (from === null || to === null) continue;
+  for (const { from, to } of trace.lostSpans) {
     context.fillRect((from / trace.end) * width, 0, ((to - from) / trace.end) * width + 2, 3);
   }
 }
@@ -123,11 +122,8 @@ export function drawRuler({ view, span, selection, marks, trace }, palette, widt
     context.clearRect(start, 19, size, 15);
     context.fillText(text, start + 5, 27);
   };
-  const { launch, losses } = trace.manifest;
-  if (!selection && !marks.length) drawBand(launch, 'quiet', 'launch');
-  for (const { from, to } of losses) {
-    if (from !== null && to !== null) drawBand({ from, to }, 'bad', 'data lost');
-  }
+  if (!selection && !marks.length) drawBand(trace.manifest.launch, 'quiet', 'launch');
+  for (const lost of trace.lostSpans) drawBand(lost, 'bad', 'data lost');
   for (const mark of marks) drawBand(mark, 'mark', 'mark');
   if (selection && selection.kind !== 'block') drawBand(selection, 'accent', '');
 }

@@ -74,7 +74,8 @@ export class Findings {
       ...fired.map((detector) => this.#detector(detector)),
       report.markers.length > 0 && this.#detector(
         { name: 'markers', title: 'Markers', status: 'fired', rows: report.markers }),
-      this.#others(report.detectors, fired.length > 0),
+      this.#others(report.detectors,
+        fired.length + report.markers.length + session.trace.blocks.generations.length > 0),
     ]);
     session.on(['selection'], () => {
       for (const [finding, made] of this.#buttons) {

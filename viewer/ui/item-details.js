@@ -98,8 +98,8 @@ function flowSection(session, id) {
   const list = appendSome(element('div.list'), flows, FIRST_FLOWS, (flow) => {
     const isOut = slices.flowOut[flow] === id;
     const other = session.tree.item('slice', (isOut ? slices.flowIn : slices.flowOut)[flow]);
-    return element('div', {}, isOut ? 'to ' : 'from ',
-      linkTo(session, other, `${other?.name} on ${other?.row.title}`));
+    return element('div', {},
+      linkTo(session, other, `${isOut ? 'To' : 'From'} ${other?.name} on ${other?.row.title}`));
   });
   return flows.length > 0 && section('Flows', list);
 }

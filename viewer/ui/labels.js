@@ -48,6 +48,9 @@ export class Labels {
       this.#shown.delete(row);
     }
 
+    const group = placed[layout.pinned.length]?.row.parent;
+    byId('group').textContent = group?.parent ? `${group.title} ${group.remark}` : '';
+
     const selected = session.selection && selectedRow(session.selection);
     const list = byId('labels');
     let next = list.firstElementChild;

@@ -40,9 +40,7 @@ export class Overlay {
 
   draw() {
     const { selection, marks, trace } = this.session;
-    for (const { from, to } of trace.manifest.losses) {
-      if (from !== null && to !== null) this.#drawLoss({ from, to });
-    }
+    for (const lost of trace.lostSpans) this.#drawLoss(lost);
     for (const mark of marks) this.#drawEdges(mark, 'mark');
     this.#drawFlowsInView();
     if (selection?.kind === 'range') this.#drawRange(selection);
