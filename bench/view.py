@@ -94,9 +94,10 @@ def bench_view(bench: Bench) -> None:
     browser = Browser()
     for name, (width, height, density) in SCREENS.items():
         openings = []
-        for _ in range(bench.runs):
-            browser.open(page, setup=STOPWATCH, viewport={"width": width, "height": height},
-                         deviceScaleFactor=density)
+        for run in range(bench.runs):
+            # Another set-up gets another tab, which has none of the code compiled.
+            browser.open(page, setup=f"{STOPWATCH}// {run}", deviceScaleFactor=density,
+                         viewport={"width": width, "height": height})
             openings.append(browser.call("evaluate", "shownAt") / 1000)
         redraws = browser.call("evaluate", ZOOM_IN)
         print(f"the page at {name}")

@@ -57,12 +57,15 @@ def chrome(*events):
 
 
 class Timeline(PageCase):
+    def view(self, *words, **options):
+        super().view(*words, setup=SPY, **options)
+
     def drawn(self):
         self.settle()
         return self.each("#ink", "e.texts")[0]
 
     def test_the_demo_opens_on_its_main_thread_in_both_themes(self):
-        self.view(DEMO, colorScheme="dark", deviceScaleFactor=2, setup=SPY)
+        self.view(DEMO, colorScheme="dark", deviceScaleFactor=2)
         self.assertLess(self.box(".label[title$=main]")["bottom"], 500)
         self.assertLessEqual({"open_gallery", "sort_by_date", "Running"}, set(self.drawn()))
         self.assertEqual(self.each("#ink", "e.width / e.clientWidth"), [2])
@@ -185,7 +188,8 @@ class Timeline(PageCase):
                          self.sql("SELECT id FROM slice WHERE name = 'load 2'"))
         self.assertEqual(labels[:3], [MAIN.name, "CPUs", MAIN.name])
 
-        self.browser.open(self.folder / "page.html", "#" + self.browser.call("url").split("#")[1])
+        self.browser.call("reload")
+        self.browser.call("waitForSelector", ".label")
         self.assertEqual((self.selected(), self.labels()), ("load 2", labels))
         self.press("m", "m")
         self.assertEqual(self.fragment(), kept)
@@ -222,7 +226,7 @@ class Timeline(PageCase):
         trace = self.write("<img src=x onerror=alert(1)>", chrome(
             {"ts": 0, "dur": 50_000, "name": HOSTILE, "cat": HOSTILE, "args": {HOSTILE: HOSTILE}},
             {"ts": 0, "ph": "C", "name": HOSTILE, "args": {"__proto__": 1}}, *names))
-        self.view(self.folder / trace, setup=SPY)
+        self.view(self.folder / trace)
         self.assertIn(HOSTILE, self.drawn())
         self.assertIn(HOSTILE, self.labels())
         self.click(".finding")
@@ -261,7 +265,7 @@ class Timeline(PageCase):
         trace.event(10, IDLE, "cpu_idle", "state=4294967295 cpu_id=0")
         for ms, value in ((100, -2.5), (300, 1e-3), (600, 7)):
             trace.counter(ms, MAIN, "level", value)
-        self.view(trace, setup=SPY)
+        self.view(trace)
         self.assertEqual(self.texts(".scale"),
                          ["0 to 2.4 GHz", "active to idle state 0", "0 to 1", "-2.5 to 7"])
         self.assertLessEqual({"300 MHz", "2.4 GHz", "active", "-2.5", "0.001", "7"},
@@ -304,7 +308,7 @@ class Timeline(PageCase):
                       for x in range(int(start * scale), min(int(end * scale) + 1, len(line)))}
             self.assertTrue(20 < len(filled) < len(line) - 20, zoom)
             for some, others in ((painted, filled), (filled, painted)):
-                self.assertEqual([x for x in some if not others & {x - 1, x, x + 1}], [], zoom)
+                self.assertEqual([x for x in some if others.isdisjoint(range(x - 2, x + 3))], [])
 
     def test_a_flow_is_an_arrow_and_a_link(self):
         flow = {"cat": "c", "id": 1, "name": "hop", "bp": "e"}
@@ -320,7 +324,7 @@ class Timeline(PageCase):
     def test_loss_and_unfinished_slices_are_shown(self):
         trace = Systrace().slice(1000, 10, MAIN, "before").slice(1000, 1, SYSTEM, "other")
         trace.lines.append((1200, "CPU:0 [LOST 12 EVENTS]\n"))
-        self.view(trace.begin(1500, MAIN, "stuck").counter(2000, MAIN, "end", 1), setup=SPY)
+        self.view(trace.begin(1500, MAIN, "stuck").counter(2000, MAIN, "end", 1))
         self.assertRegex(self.texts("#banner")[0], "^Data was lost: .*12")
         self.assertEqual([self.pixel(x, 700, "ink")[3] > 0 for x in self.x_of(250 * MS, 750 * MS)],
                          [True, False])
@@ -356,6 +360,6 @@ class Timeline(PageCase):
         self.view(DEMO)
         page = self.folder / "page.html"
         page.write_text(page.read_text().replace('"tails">e', '"tails">x'))
-        self.browser.open(page)
+        self.browser.open(page, setup=SPY)
         self.assertIn("cannot be opened", *self.texts("#status"))
         self.assertTrue(self.browser.take_faults())

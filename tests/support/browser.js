@@ -2,21 +2,33 @@
 import { createInterface } from 'node:readline';
 import { chromium } from 'playwright-core';
 
-const browser = await chromium.launch({ executablePath: process.argv[2] });
+const browser = await chromium.launch({ executablePath: process.argv[2], args: ['--disable-gpu'] });
 let page;
 /** What no page may do: log, throw, ask for anything but itself, or open a dialog. */
 let faults = [];
 
+/** A tab costs a process, so it is kept for as long as these stay the same. */
+let settings = '';
+
+async function openTab(options, setup) {
+  await page?.close();
+  page = await browser.newPage({ offline: true, ...options });
+  page.setDefaultTimeout(120_000);
+  page.on('console', (message) => faults.push(`${message.type()}: ${message.text()}`));
+  page.on('pageerror', (error) => faults.push(error.stack));
+  page.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
+  page.on('request', (request) => request.isNavigationRequest() || faults.push(request.url()));
+  if (setup) await page.addInitScript(setup);
+}
+
 const commands = {
   async open(url, options, setup) {
-    await page?.close();
-    page = await browser.newPage({ offline: true, ...options });
-    page.setDefaultTimeout(120_000);
-    page.on('console', (message) => faults.push(`${message.type()}: ${message.text()}`));
-    page.on('pageerror', (error) => faults.push(error.stack));
-    page.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
-    page.on('request', (request) => request.isNavigationRequest() || faults.push(request.url()));
-    if (setup) await page.addInitScript(setup);
+    const wanted = JSON.stringify([options, setup]);
+    // Going to the address that a tab has would not load it anew.
+    const isShown = page?.url().split('#')[0] === url.split('#')[0];
+    if (wanted !== settings) await openTab(options, setup);
+    else if (isShown) await page.goto('about:blank');
+    settings = wanted;
     await page.goto(url);
     await page.waitForSelector('#status:text("Opening")', { state: 'detached' });
   },
