@@ -4,7 +4,7 @@
 #include "cli/console.h"
 #include "record/kernel/diagnosis.h"
 
-#define TEXT_COLUMN 18
+#define TEXT_COLUMN 17
 
 const struct lm_option lm_checkup_options[] = {
 	{ "quiet", 'q', NULL, "print three lines, and any failures" },
@@ -15,7 +15,7 @@ const struct lm_option lm_checkup_options[] = {
 static void put_line(struct lm_checkup *checkup, const char *mark, const char *name,
 		     const char *text)
 {
-	lm_buf_printf(&checkup->out, "%-5s %-11s ", mark, name);
+	lm_buf_printf(&checkup->out, "%-5s %-10s ", mark, name);
 	for (struct lm_span rest = lm_span_of(text ? text : "out of memory"); rest.at;) {
 		lm_escape_terminal(&checkup->out, lm_span_split(&rest, '\n'));
 		lm_buf_printf(&checkup->out, "\n%*s", rest.at ? TEXT_COLUMN : 0, "");

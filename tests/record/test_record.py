@@ -221,7 +221,7 @@ class Settings(RecordCase):
             (["-t", "0"], "at least"),
             (["-o", "nowhere/a.txt"], "nowhere/a.txt: cannot write"),
             (["out.txt"], "a command goes after --"),
-            (["--pid", "1", "--", "true"], "not both"),
+            (["--pid", APP, "--", "true"], "not both"),
             (["--categories", "gpu"], "go after -e"),
             (["--", "./absent"], "./absent: cannot run: No such file"),
         ]:
