@@ -15,13 +15,14 @@ class Peer:
     md5sums: float  # its time, in runs of md5sum on the same file
     file_sizes: float  # its peak memory, in sizes of that file
     speedup: float
+    memory_share: float = 1 / 3
 
 
-PROTOBUF = Peer(12.1, 412 / 75, 5)
-PEERS = {"protobuf": PROTOBUF, "text": Peer(19.2, 364 / 82, 12), "json": Peer(4.6, 253 / 80, 3)}
+PROTOBUF = Peer(12.1, 412 / 75, 10)
+PEERS = {"protobuf": PROTOBUF, "text": Peer(19.2, 364 / 82, 25), "json": Peer(4.6, 253 / 80, 5)}
 MEGABYTES = 80
 MILLION_NAMES_MEGABYTES = 160
-CUT_MEGABYTES = 2000
+LARGE_MEGABYTES = 2000
 
 LOAD = "SELECT " + ", ".join(f"(SELECT count(*) FROM {table})"
                              for table in ("slice", "sched", "thread_state", "counter"))
@@ -68,7 +69,7 @@ def load(bench: Bench, trace: Path, peer: Peer | None = None) -> None:
     bench.scores.add("time", ours.seconds / md5sum.seconds, "x md5sum",
                      peer.md5sums / peer.speedup if peer else None)
     bench.scores.add("memory", ours.megabytes * 1e6 / trace.stat().st_size, "x the file",
-                     peer.file_sizes / 2 if peer else None)
+                     peer.file_sizes * peer.memory_share if peer else None)
 
 
 def analyze(bench: Bench, trace: Path, most: float | None = None) -> None:
@@ -101,7 +102,7 @@ def bench_load(bench: Bench) -> None:
 
 def bench_shapes(bench: Bench) -> None:
     """trace_processor was not measured on these, so they only have to show a clear gain."""
-    peer = Peer(PROTOBUF.md5sums, PROTOBUF.file_sizes, speedup=2)
+    peer = Peer(PROTOBUF.md5sums, PROTOBUF.file_sizes, speedup=2, memory_share=1 / 2)
     load(bench, generated(bench, "track-events"), peer)
     load(bench, generated(bench, "distinct-names", MILLION_NAMES_MEGABYTES), peer)
 
@@ -143,8 +144,14 @@ def bench_growth(bench: Bench) -> None:
         large.unlink()
 
 
+def bench_large(bench: Bench) -> None:
+    trace = generated(bench, "protobuf", LARGE_MEGABYTES)
+    load(bench, trace)
+    analyze(bench, trace)
+
+
 def bench_cut(bench: Bench) -> None:
-    trace = generated(bench, "protobuf", CUT_MEGABYTES)
+    trace = generated(bench, "protobuf", LARGE_MEGABYTES)
     middle = int(400_000 * bench.scale)
     flags: Command = ["--from", f"{middle}ms", "--to", f"{middle + 1000}ms",
                       "-o", bench.folder / "cut.pftrace"]

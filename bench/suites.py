@@ -8,6 +8,7 @@ BENCHMARKS = {
     "trace-dat": "engine.bench_trace_dat",
     "repeats": "engine.bench_repeats",
     "growth": "engine.bench_growth",
+    "large": "engine.bench_large",
     "cut": "engine.bench_cut",
     "sdk": "sdk.bench_sdk",
     "functions": "functions.bench_functions",
