@@ -8,6 +8,7 @@ const browser = await chromium.launch({ executablePath: '/usr/bin/chromium' });
 const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
 await page.goto(pathToFileURL(source).href);
 await page.click('.finding:has-text("load_cover")');
+await page.focus('#scroller');
 await page.keyboard.press('0');
 await page.mouse.move(0, 0);
 await page.screenshot({ path });

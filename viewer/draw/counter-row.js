@@ -76,7 +76,7 @@ export class CounterRow extends Row {
         surface.fill(left, x, at, 1, line);
         surface.fill(left, x, at + 1, floor - at - 1, area);
         const middle = floor - at > GRAPH / 2 ? at + 8 : at - 7;
-        surface.label(() => series.format(values[held]), left, x, middle);
+        surface.label(() => series.format(values[held]), left, x, middle, false);
       }
       i = next < ts.length ? held : next;
     }

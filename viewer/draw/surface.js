@@ -160,12 +160,15 @@ export class Surface {
    * @param {number} left
    * @param {number} right
    * @param {number} middle its y
+   * @param {boolean} mayCut false for a number, a part of which would mislead
    */
-  label(getText, left, right, middle) {
+  label(getText, left, right, middle, mayCut = true) {
     const room = (right - left) / this.ratio;
     if (room < LEAST_LABELLED || middle - 5 < this.top || middle > this.bottom) return;
-    const text = this.#fit(getText(), room - 2 * LABEL_MARGIN);
-    if (text) this.ink.fillText(text, Math.round(left / this.ratio) + LABEL_MARGIN, middle + 0.5);
+    const whole = getText();
+    const text = this.#fit(whole, room - 2 * LABEL_MARGIN);
+    if (!text || (text !== whole && !mayCut)) return;
+    this.ink.fillText(text, Math.round(left / this.ratio) + LABEL_MARGIN, middle + 0.5);
   }
 
   /**
