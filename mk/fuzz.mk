@@ -20,9 +20,9 @@ $(FUZZED)/sql_fuzz: $(SQL_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 SYMBOLS_FUZZ_SOURCES := $(filter src/symbols/%,$(SOURCES)) tests/support/rewrite.c
 $(FUZZED)/symbols_fuzz: $(SYMBOLS_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 
-# The seeds are the files that the tests of the readers, the model, thread dumps and `lifecycle` write.
+# The seeds are the files that the tests of the readers, the model, dumps, sources and `lifecycle` write.
 SEED_TESTS = $(wildcard tests/read/test_*.py tests/model/test_*.py tests/source/anr/test_*.py) \
-	tests/realtime/test_lifecycle.py
+	tests/realtime/test_lifecycle.py tests/source/test_domains.py tests/source/test_mark.py
 $(FUZZED)/seeds: $(SEED_TESTS) | $(BUILD)/lagmap
 	@rm -rf $@
 	@mkdir -p $@
