@@ -23,6 +23,7 @@ struct placing {
 	struct lm_retrace batch;
 	LM_VEC(struct pending) pending;
 	struct lm_sampled_rows sampled;
+	struct lm_natives natives;
 	struct lm_error *err;
 };
 
@@ -132,24 +133,41 @@ static int place_retraced(struct placing *placing, json_t *row, const char *role
 			 retraced->outcome != LM_RETRACE_UNCHANGED);
 }
 
-/* The place is the commonest own method, even if more stacks have none. */
+/* A name such as `main` says nothing of its project, so functions are only looked for in a checkout
+ * that was named, by --root or by its config. */
+static int index_for_samples(struct placing *placing)
+{
+	const struct lm_settings *settings = placing->settings;
+	bool wants_natives =
+		placing->sampled.has_natives && (settings->is_root_given || settings->path);
+	int rc = placing->sampled.has_java || wants_natives ? index_checkout(placing) : 0;
+	if (!rc && wants_natives && !lm_natives_init(&placing->natives, placing->checkout))
+		return lm_fail_memory(placing->err);
+	return rc;
+}
+
+/* The place is the commonest own function, even if more stacks have none. */
+static int place_own_share(struct placing *placing, json_t *row, const struct lm_shares *ours)
+{
+	lm_vec_for_each(const struct lm_share, share, &ours->list) {
+		if (share->method.frames)
+			return place_retraced(placing, row, "sampled", &share->method);
+		if (share->definition.file)
+			return add_place(placing, row, "sampled", share->name, share->definition,
+					 false);
+	}
+	return 0;
+}
+
 static int place_samples(struct placing *placing, const struct lm_sampled_row *row, const char *app)
 {
-	int rc = placing->sampled.has_java ? index_checkout(placing) : 0;
-	if (rc)
-		return rc;
 	const struct lm_evidence_sources sources = { &placing->batch, row->first_request,
-						     placing->checkout, app };
+						     placing->checkout, &placing->natives, app };
 	struct lm_evidence evidence;
-	if (!lm_evidence_init(&evidence, row->sampled, &sources) ||
-	    !lm_report_add_evidence(row->row, &evidence))
-		rc = lm_fail_memory(placing->err);
-	lm_vec_for_each(const struct lm_share, share, &evidence.ours.list) {
-		if (rc || !share->method.frames)
-			continue;
-		rc = place_retraced(placing, row->row, "sampled", &share->method);
-		break;
-	}
+	bool has_room = lm_evidence_init(&evidence, row->sampled, &sources) &&
+			lm_report_add_evidence(row->row, &evidence);
+	int rc = has_room ? place_own_share(placing, row->row, &evidence.ours)
+			  : lm_fail_memory(placing->err);
 	lm_evidence_deinit(&evidence);
 	return rc;
 }
@@ -173,6 +191,7 @@ static int place_rows(struct placing *placing)
 		rc = rc ? rc
 			: place_retraced(placing, pending->row, pending->role,
 					 lm_retrace_result(&placing->batch, pending->number));
+	rc = rc ? rc : index_for_samples(placing);
 	lm_vec_for_each(const struct lm_sampled_row, row, &placing->sampled.list)
 		rc = rc ? rc : place_samples(placing, row, app);
 	return rc;
@@ -238,6 +257,7 @@ int lm_report_place(const struct lm_repeats *repeats, json_t *report, struct lm_
 	lm_vec_deinit(&placing.rows);
 	lm_vec_deinit(&placing.pending);
 	lm_vec_deinit(&placing.sampled.list);
+	lm_natives_deinit(&placing.natives);
 	lm_retrace_deinit(&placing.batch);
 	return rc;
 }

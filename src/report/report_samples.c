@@ -27,6 +27,16 @@ static bool has_samples(const struct lm_repeats *repeats, size_t detector)
 	return false;
 }
 
+static void note_languages(const struct lm_sampled *sampled, struct lm_sampled_rows *rows)
+{
+	for (size_t i = 0; i < sampled->frame_count; i++) {
+		const struct lm_sampled_frame *frame = &sampled->frames[i];
+		rows->has_java |= frame->is_java;
+		rows->has_natives |=
+			frame->name && !frame->is_java && lm_library_may_be_ours(frame->library);
+	}
+}
+
 /* The report lists the merged rows that fired, in their order. */
 static bool request_detector(const struct lm_merged *merged, const json_t *listed,
 			     struct lm_retrace *batch, struct lm_sampled_rows *rows)
@@ -42,8 +52,7 @@ static bool request_detector(const struct lm_merged *merged, const json_t *liste
 			continue;
 		if (!lm_vec_append(&rows->list, found) || !lm_sampled_request(found.sampled, batch))
 			return false;
-		for (size_t i = 0; i < found.sampled->frame_count; i++)
-			rows->has_java |= found.sampled->frames[i].is_java;
+		note_languages(found.sampled, rows);
 	}
 	return true;
 }

@@ -15,6 +15,7 @@ struct lm_sampled_row {
 struct lm_sampled_rows {
 	LM_VEC(struct lm_sampled_row) list;
 	bool has_java;
+	bool has_natives; /* named frames of C or C++ that may be the project's */
 };
 
 /* Finds the report's rows that have stacks, and adds their frames to the batch. *rows must be

@@ -4,6 +4,7 @@
 
 #include "source/calls.h"
 #include "source/syntax/outliner.h"
+#include "source/words.h"
 
 /* The dotted chain before a call's parenthesis. */
 struct callee {
@@ -71,8 +72,7 @@ static bool opens_nothing(const struct callee *callee)
 {
 	static const char *const value_words[] = { "metric", "attribute", "counter" };
 	struct lm_span name = lm_lexeme_name(callee->last);
-	if (lm_span_starts(name, "end") || lm_span_starts(name, "stop") ||
-	    lm_span_starts(name, "finish"))
+	if (lm_span_starts_any(name, LM_WORDS("end", "stop", "finish")))
 		return true;
 	if ((lm_span_skip(&name, "put") || lm_span_skip(&name, "set") ||
 	     lm_span_skip(&name, "get")) &&

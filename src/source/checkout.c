@@ -43,8 +43,10 @@ static bool keep_outline(struct lm_code_file *file, const struct lm_unit *unit,
 	if (!copies || !code_lines)
 		return false;
 	for (uint32_t i = 0; i < outline.count; i++) {
-		copies[i] = outline.items[i];
-		if (!(copies[i].name.at = lm_arena_copy(arena, copies[i].name)))
+		struct lm_declaration *copy = &copies[i];
+		*copy = outline.items[i];
+		if (!(copy->name.at = lm_arena_copy(arena, copy->name)) ||
+		    (copy->scope.at && !(copy->scope.at = lm_arena_copy(arena, copy->scope))))
 			return false;
 	}
 	lm_unit_for_each(t, unit) code_lines[t->line / 8] |= 1 << t->line % 8;

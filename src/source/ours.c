@@ -1,9 +1,11 @@
 #include "source/ours.h"
 
+#include "source/words.h"
+
 static const char *const libraries[] = {
 	"java.",    "javax.",	 "jdk.",	 "sun.",	  "libcore.", "dalvik.",
 	"android.", "androidx.", "com.android.", "kotlin.",	  "kotlinx.", "com.google.",
-	"okhttp3.", "okio.",	 "retrofit2.",	 "io.reactivex.",
+	"okhttp3.", "okio.",	 "retrofit2.",	 "io.reactivex.", NULL,
 };
 
 /* Build variants add these to the application id, and not to the packages of the code. */
@@ -30,8 +32,5 @@ bool lm_symbol_is_ours(struct lm_span symbol, const char *app)
 	if (package.size && symbol.size > package.size && symbol.at[package.size] == '.' &&
 	    memcmp(symbol.at, package.at, package.size) == 0)
 		return true;
-	for (size_t i = 0; i < LM_COUNT(libraries); i++)
-		if (lm_span_starts(symbol, libraries[i]))
-			return false;
-	return true;
+	return !lm_span_starts_any(symbol, libraries);
 }

@@ -8,10 +8,31 @@ MS = 1_000_000
 ODEX, OAT, LIBC = "base.odex", "boot.oat", "libc.so"
 RUN = ("java.lang.Thread.run", OAT)
 HASH = ("java.lang.String.hashCode", OAT)
+APP = "data/app/libstore.so"
+NATIVE_SOURCE = """namespace db {
+namespace {
+int hash(int) {}
+}
+class Store { int size() const {}
+  void save(); };
+void declared();
+void Store::save() {}
+Store::~Store() {}
+void Store::operator()() {}
+bool Store::operator==(const Store &) {}
+template <class T> template <class U> void Box<T>::put(U) {}
+std::string name() {}
+}
+static int read(void) {}
+"""
 
 
 def own(name):
     return f"com.ex.{name}", ODEX
+
+
+def path_of(file):
+    return file.split("/") if "/" in file else ("lib", file)
 
 
 class Sampled:
@@ -36,7 +57,7 @@ class Sampled:
         """Frames are (name, file), the innermost first."""
         ids = [self.intern(6, {2: self.intern(5, {2: name}), 4: self.last_id,
                                3: self.intern(19, {7: [self.intern(17, {2: part})
-                                                       for part in ("lib", file)]})})
+                                                       for part in path_of(file)]})})
                for name, file in reversed(frames)]
         stack = {4: self.intern(7, {2: ids})} if frames else {18: 1}
         self.packets += [{8: ms * MS, 10: 1, 66: {1: 0, 2: MAIN.pid, 3: tid} | stack}] * count
@@ -97,6 +118,33 @@ class Samples(ReportCase):
             trace.add(1, HASH, (entry, LIBC))
         self.assertEqual(self.shares(trace.add(1, HASH, ("start", LIBC)), "ours"),
                          [("none", 8), ("cut", 1)])
+
+    def test_functions_of_c_and_cpp_are_ours_if_the_checkout_defines_them(self):
+        self.write("lagmap.yml", "")
+        self.write("jni/store.cc", NATIVE_SOURCE)
+        lines = {"_ZN2db5Store4saveEv": 8, "db::Store::size() const": 5, "db::Store::~Store()": 9,
+                 "db::Store::operator()": 10, "db::Store::operator==(db::Store const&)": 11,
+                 "void db::Box<std::pair<int, int> >::put<int>(int)": 12,
+                 "db::(anonymous namespace)::hash(int)": 3, "_ZN2db4nameB5cxx11Ev": 13,
+                 "db::Store::save()::{lambda()#1}::operator()() const": 8, "read.cold": 15}
+        for name, line in lines.items():
+            with self.subTest(name):
+                row = self.row(Sampled().add(1, ("memcpy", LIBC), (name, APP), ("main", APP)))
+                self.assertEqual(row["code"], f"sampled at store.cc:{line}")
+        strangers = [("read", LIBC), ("read", "system/lib64/libz.so"), ("save", APP),
+                     ("db::Cache::save()", APP), ("declared", APP), ("std::hash", APP)]
+        row = self.row(Sampled().add(1, *strangers))
+        self.assertEqual((row["places"], row["stacks"]["ours"][0]["name"]), ([], "cut"))
+
+    def test_a_function_of_several_files_is_that_of_its_programs_name_or_a_guess(self):
+        for name in "a", "gallery", "z":
+            self.write(f"src/{name}.c", "int main(void) {}")
+        for program, flags, code in (("gallery", ("--root", "."), "sampled at gallery.c:1"),
+                                     ("other", ("--root", "."), "sampled at a.c:1?"),
+                                     ("gallery", (), None)):
+            report = self.report(Sampled().add(1, ("main", f"opt/{program}")), flags=flags)
+            (row,) = detector_of(validate(report), "uninstrumented_cpu")["rows"]
+            self.assertEqual(row["code"], code)
 
     def test_stacks_has_the_ten_largest(self):
         trace = Sampled()

@@ -21,13 +21,13 @@ struct reader {
 static bool is_remark(struct lm_span line)
 {
 	return lm_span_is(line, "Thread") ||
-	       lm_starts_with_any(line, LM_WORDS("|", "(no managed stack frames)", "native: ",
+	       lm_span_starts_any(line, LM_WORDS("|", "(no managed stack frames)", "native: ",
 						 "kernel: ", "NOTE: ", "DumpLatencyMs:", "```"));
 }
 
 static bool ends_threads(struct lm_span line)
 {
-	return lm_starts_with_any(
+	return lm_span_starts_any(
 		line, LM_WORDS("----- end ", "----- Waiting Channels", "Zygote loaded classes"));
 }
 

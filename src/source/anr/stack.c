@@ -10,7 +10,7 @@ static bool holds_any(const char *text, const char *const *words)
 
 static bool is_language(const char *symbol)
 {
-	return lm_starts_with_any(lm_span_of(symbol), LM_WORDS("java.", "javax.", "jdk.", "sun.",
+	return lm_span_starts_any(lm_span_of(symbol), LM_WORDS("java.", "javax.", "jdk.", "sun.",
 							       "libcore.", "dalvik."));
 }
 
@@ -34,7 +34,7 @@ static enum rank rank_of(const struct lm_stack_entry *entry)
 		return RANK_OURS;
 	if (is_language(entry->symbol))
 		return RANK_RUNTIME;
-	return lm_starts_with_any(lm_span_of(entry->symbol), LM_WORDS("android.", "com.android."))
+	return lm_span_starts_any(lm_span_of(entry->symbol), LM_WORDS("android.", "com.android."))
 		       ? RANK_ANDROID
 		       : RANK_LIBRARY;
 }

@@ -204,11 +204,3 @@ bool lm_parse_field(struct lm_span line, struct lm_span *key, struct lm_span *va
 	*value = lm_span_trim(after(line, ":"));
 	return value->size;
 }
-
-bool lm_starts_with_any(struct lm_span text, const char *const *words)
-{
-	for (; *words; words++)
-		if (lm_span_starts(text, *words))
-			return true;
-	return false;
-}

@@ -5,7 +5,7 @@
 #ifndef LM_ANR_SYNTAX_H
 #define LM_ANR_SYNTAX_H
 
-#include "wire/span.h"
+#include "source/words.h"
 
 enum lm_dump_format {
 	LM_DUMP_ART,
@@ -62,10 +62,5 @@ bool lm_parse_field(struct lm_span line, struct lm_span *key, struct lm_span *va
 
 /* The decimal number that follows the first `label` in the line, or LM_NO_ID. */
 int64_t lm_number_after(struct lm_span line, const char *label);
-
-/* A list that ends with NULL. */
-#define LM_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-bool lm_starts_with_any(struct lm_span text, const char *const *words);
 
 #endif

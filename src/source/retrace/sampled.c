@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/strings.h"
-#include "source/place.h"
 
 /* A stack that holds one of these, or clone, is whole. */
 static const char *const thread_entries[] = {
@@ -94,9 +93,14 @@ static bool know_frames(struct lm_evidence *evidence, const struct lm_sampled *s
 		if (!known->share.name)
 			return false;
 		known->is_entry = is_thread_entry(known->share.name);
-		known->is_ours = frame->is_java &&
-				 lm_checkout_owns(sources->checkout,
-						  lm_span_of(method->frames->symbol), sources->app);
+		if (frame->name && !frame->is_java)
+			known->share.definition =
+				lm_natives_place(sources->natives, frame->name, frame->library);
+		known->is_ours =
+			frame->is_java
+				? lm_checkout_owns(sources->checkout,
+						   lm_span_of(method->frames->symbol), sources->app)
+				: known->share.definition.file != NULL;
 	}
 	return true;
 }

@@ -6,7 +6,7 @@
 #ifndef LM_RETRACE_SAMPLED_H
 #define LM_RETRACE_SAMPLED_H
 
-#include "source/checkout.h"
+#include "source/native.h"
 #include "source/retrace/retrace.h"
 
 struct lm_sampled_frame {
@@ -34,7 +34,8 @@ bool lm_sampled_request(const struct lm_sampled *sampled, struct lm_retrace *ret
 struct lm_share {
 	const char *name; /* "Repo.load", "zlib::inflate", "[boot.oat]", "none" or "cut" */
 	size_t samples;
-	struct lm_retraced method; /* its `frames` is NULL unless it is a Java method */
+	struct lm_retraced method;  /* its `frames` is NULL unless it is a Java method */
+	struct lm_place definition; /* of a C or C++ function of the checkout */
 };
 
 struct lm_shares {
@@ -51,7 +52,8 @@ struct lm_evidence_sources {
 	const struct lm_retrace *retrace; /* that has run */
 	uint32_t first_request;
 	const struct lm_checkout *checkout; /* may be NULL if no frame is Java */
-	const char *app;		    /* may be NULL */
+	const struct lm_natives *natives;
+	const char *app; /* may be NULL */
 };
 
 /* False when out of memory. Call deinit whatever the result. */

@@ -21,6 +21,7 @@ struct head {
 	const struct lm_lexeme *first;
 	const struct lm_lexeme *function;   /* the likeliest name before parentheses */
 	const struct lm_lexeme *key, *type; /* `class` or `namespace`, and the name after it */
+	const struct lm_lexeme *scope;	    /* the latest word before a `::` */
 	bool is_past_name;		    /* among bases or initialisers, or in a return type */
 	bool is_assignment;
 };
@@ -71,6 +72,8 @@ static const struct lm_lexeme *take_word(struct head *head, const struct lm_lexe
 	const struct lm_lexeme *last = t[1].kind == '<' ? angle_end(t + 1) : t;
 	if (last[1].kind == '[' && last[2].kind == '[') /* an attribute */
 		last += 1 + last[1].partner;
+	if (last[1].kind == LM_LEXEME_SCOPE)
+		head->scope = t;
 	if (lm_lexeme_is_any(t, type_keys) || lm_lexeme_is(t, "namespace")) {
 		*head = (struct head){ .first = head->first, .key = t };
 	} else if (lm_lexeme_is_any(t, not_names) || lm_lexeme_is(t, "template")) {
@@ -105,7 +108,8 @@ static bool initialises_member(const struct head *head, const struct lm_lexeme *
 	       lm_lexeme_among(lm_lexeme_next(brace), ",{") && !lm_lexeme_among(brace - 1, ")}");
 }
 
-static void add_function(struct lm_outliner *outliner, struct lm_extent extent)
+static void add_function(struct lm_outliner *outliner, struct lm_extent extent,
+			 const struct lm_lexeme *scope)
 {
 	struct lm_declaration *added = lm_outliner_add(outliner, LM_DECLARES_FUNCTION, extent);
 	if (!added)
@@ -115,6 +119,8 @@ static void add_function(struct lm_outliner *outliner, struct lm_extent extent)
 	if (lm_lexeme_is(last, "operator"))
 		last = LM_MAX(operator_end(last) - 1, last);
 	added->name = lm_span_between(first->at, last->at + last->size);
+	if (scope && first[-1].kind == LM_LEXEME_SCOPE)
+		added->scope = lm_lexeme_text(scope);
 }
 
 static void open_brace(struct lm_outliner *outliner, const struct head *head,
@@ -127,7 +133,7 @@ static void open_brace(struct lm_outliner *outliner, const struct head *head,
 		head->key && (is_namespace || !head->function ||
 			      (head->type > head->function && looks_like_macro(head->function)));
 	if (!is_type && head->function) {
-		add_function(outliner, extent);
+		add_function(outliner, extent, head->scope);
 	} else if (is_type && head->type) {
 		extent.head = head->type;
 		lm_outliner_add(outliner, is_namespace ? LM_DECLARES_NAMESPACE : LM_DECLARES_CLASS,

@@ -57,6 +57,7 @@ enum lm_declaration_kind {
 
 struct lm_declaration {
 	struct lm_span name;
+	struct lm_span scope; /* the `Store` of a C++ function `Store::save`; else absent */
 	uint32_t parent;      /* the declaration around it, or LM_NONE */
 	uint32_t first, last; /* lexemes, with modifiers and annotations */
 	uint32_t head, body;  /* the lexemes of its name and its `{`; the second may be 0 */
