@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "android/module.h"
 #include "emit.h"
@@ -21,7 +22,7 @@
 struct module {
 	struct module *next;
 	atomic_bool is_loaded;
-	uintptr_t bias;
+	uintptr_t bias, start, end;
 	struct lm_build_id build_id;
 	char loaders_path[LONGEST_PATH], path[LONGEST_PATH];
 };
@@ -52,6 +53,21 @@ static void *allocate(size_t size)
 	}
 }
 
+/* A child that was forked while another thread walked the loader's list inherits its lock, held for
+ * good. Such a child gets no walk, and false. */
+static bool visit_modules(bool (*visit)(const struct lm_module *, void *), void *context)
+{
+	static _Atomic uint64_t walks; /* a process id, and below it how many are under way there */
+	uint64_t pid = (uint64_t)getpid(), seen = walks;
+	do {
+		if ((uint32_t)seen && seen >> 32 != pid)
+			return false;
+	} while (!atomic_compare_exchange_weak(&walks, &seen, pid << 32 | ((uint32_t)seen + 1)));
+	lm_modules_visit(visit, context);
+	walks--;
+	return true;
+}
+
 static bool is_same(const struct module *known, const struct lm_module *loaded)
 {
 	return known->bias == loaded->bias &&
@@ -73,6 +89,18 @@ static void find_path(const char *loaders_path, char path[LONGEST_PATH])
 		snprintf(path, LONGEST_PATH, "/%.*s", NAME_MAX, slash ? slash + 1 : best);
 }
 
+static void find_extent(const struct lm_module *loaded, struct module *module)
+{
+	module->start = UINTPTR_MAX;
+	for (size_t i = 0; i < loaded->header_count; i++) {
+		if (loaded->headers[i].p_type != PT_LOAD)
+			continue;
+		uintptr_t start = loaded->bias + loaded->headers[i].p_vaddr;
+		module->start = LM_MIN(module->start, start);
+		module->end = LM_MAX(module->end, start + loaded->headers[i].p_memsz);
+	}
+}
+
 /* Two threads may add the same module, or the same name, which does no harm. */
 static struct module *remember(const struct lm_module *loaded)
 {
@@ -82,6 +110,7 @@ static struct module *remember(const struct lm_module *loaded)
 	if (module || !(module = allocate(sizeof(*module))))
 		return module;
 	module->bias = loaded->bias;
+	find_extent(loaded, module);
 	module->build_id = lm_build_id_of(lm_module_build_id(loaded));
 	snprintf(module->loaders_path, LONGEST_PATH, "%s", loaded->path);
 	find_path(loaded->path, module->path);
@@ -104,12 +133,28 @@ static bool find_holder(const struct lm_module *loaded, void *context)
 	return false;
 }
 
+static bool holds(const struct module *module, const void *function)
+{
+	return module->is_loaded && module->start <= (uintptr_t)function &&
+	       (uintptr_t)function < module->end;
+}
+
+/* The program itself stays where it is. For a library the loader is asked, since a host that does
+ * not link this library unloads plug-ins behind its back. */
+static struct module *module_of(const void *function)
+{
+	struct module *known = modules;
+	while (known && !holds(known, function))
+		known = known->next;
+	struct search search = { function };
+	bool is_program = known && !*known->loaders_path;
+	return !is_program && visit_modules(find_holder, &search) ? search.module : known;
+}
+
 static const char *add_name(const void *function)
 {
 	static const atomic_bool always = true;
-	struct search search = { function };
-	lm_modules_visit(find_holder, &search);
-	struct module *module = search.module;
+	struct module *module = module_of(function);
 	char text[LONGEST_NAME];
 	if (module) {
 		module->is_loaded = true;
@@ -156,7 +201,7 @@ LAGMAP_API __attribute__((weak)) int dlclose(void *handle)
 	for (struct module *module = modules; module; module = module->next) {
 		struct module *missing = module;
 		if (module->is_loaded)
-			lm_modules_visit(look_for, &missing);
+			visit_modules(look_for, &missing);
 		if (missing)
 			missing->is_loaded = false;
 	}
