@@ -8,6 +8,8 @@
 #define _GNU_SOURCE
 #endif
 
+/* A project may define it for all of its files. */
+#undef LAGMAP_DISABLE
 #include "trace.h"
 
 #include <stddef.h>
@@ -25,6 +27,9 @@
 
 #ifdef LAGMAP_LIBRARY
 #include "emit.h"
+#define REMEDY "run the program under 'lagmap record', or set LAGMAP_OUTPUT"
+#else
+#define REMEDY "run the program under 'sudo lagmap record'; without root, link liblagmap instead"
 #endif
 
 #define LONGEST_MARKER 1023
@@ -55,8 +60,7 @@ static void open_marker(void)
 		marker = open("/sys/kernel/debug/tracing/trace_marker", flags);
 	if (marker < 0)
 		fprintf(stderr,
-			"lagmap: %s: cannot open: %s; no sections are recorded (run the program "
-			"under 'lagmap record')\n",
+			"lagmap: %s: cannot open: %s; no sections are recorded (" REMEDY ")\n",
 			path, strerror(cause));
 	note_pid();
 	pthread_atfork(NULL, NULL, note_pid);

@@ -16,11 +16,6 @@
 
 #include "trace.h"
 
-/* Under -finstrument-functions, a helper's own end would close the section that it began. */
-#ifndef LAGMAP_UNTRACED_
-#define LAGMAP_UNTRACED_ __attribute__((no_instrument_function))
-#endif
-
 /* Taken for the sake of code written for Android. No tag filters anything. */
 #ifndef ATRACE_TAG
 #define ATRACE_TAG 1
@@ -29,19 +24,13 @@
 LAGMAP_UNTRACED_ static inline void atrace_begin(uint64_t tag, const char *name)
 {
 	(void)tag;
-#ifdef LAGMAP_DISABLE
-	(void)name;
-#else
 	atrace_begin_body(name);
-#endif
 }
 
 LAGMAP_UNTRACED_ static inline void atrace_end(uint64_t tag)
 {
 	(void)tag;
-#ifndef LAGMAP_DISABLE
 	atrace_end_body();
-#endif
 }
 
 #ifdef __cplusplus

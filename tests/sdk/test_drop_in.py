@@ -149,6 +149,9 @@ class DropIn(SdkCase):
     def test_disabled_macros_need_no_library(self):
         self.execute(self.compile("app.c", SCOPES, "-DLAGMAP_DISABLE", "-DATRACE_TAG=8",
                                   "-DWANTED_TAG=8"))
+        for files in ([], ["-DTRACE_ON", "trace.c"]):
+            app = self.compile("app.c", CALLS, "-DLAGMAP_DISABLE", *files)
+            self.assertEqual(self.markers(app), [])
 
     def test_threads_race_to_open_the_marker(self):
         app = self.compile("app.c", THREADS, "-fsanitize=thread", "-DTRACE_ON", "trace.c")
