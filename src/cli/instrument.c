@@ -14,6 +14,7 @@
 #include "read/methods/method_map.h"
 
 #define REWRITER "lagmap-instrument.jar"
+#define RUNTIME "lagmap.jar"
 #define NEEDS_JAVA "instrument needs Java 17 or later (on Debian, default-jre-headless)"
 
 typedef LM_VEC(const char *) word_vec;
@@ -46,13 +47,10 @@ static bool add_pair(word_vec *words, const char *first, const char *second)
 }
 
 /* Request.java describes the rewriter's arguments. A short run is quicker without the optimiser. */
-static int make_command(const struct lm_call *call, struct lm_arena *arena, struct lm_error *err,
-			word_vec *words)
+static int make_command(const struct lm_call *call, const char *rewriter, struct lm_arena *arena,
+			struct lm_error *err, word_vec *words)
 {
-	const char *home = getenv("JAVA_HOME"), *rewriter;
-	int rc = find_rewriter(arena, err, &rewriter);
-	if (rc)
-		return rc;
+	const char *home = getenv("JAVA_HOME");
 	const char *java = home && *home ? lm_path_from(home, "bin/java", arena) : "java";
 	bool has_room = java && add_pair(words, java, "-XX:TieredStopAtLevel=1") &&
 			add_pair(words, "-jar", rewriter);
@@ -158,6 +156,15 @@ static int run_rewriter(const word_vec *words, int base_map, struct lm_error *er
 	return rc;
 }
 
+static void name_runtime(const struct lm_call *call, const char *rewriter)
+{
+	const char *target = lm_call_value(call, "target");
+	char real[PATH_MAX];
+	if ((!target || strcmp(target, "lagmap") == 0) && realpath(rewriter, real))
+		lm_console_note("the output needs %.*s" RUNTIME " on its class path",
+				(int)(strrchr(real, '/') + 1 - real), real);
+}
+
 static int check_call(const struct lm_call *call, struct lm_error *err)
 {
 	static const char *const targets[] = { "lagmap", "android", NULL };
@@ -184,12 +191,17 @@ static int run(const struct lm_call *call, struct lm_error *err)
 
 	struct lm_arena arena = { 0 };
 	word_vec words = { 0 };
+	const char *rewriter = NULL;
 	if (lm_call_has(call, "base-map"))
 		rc = write_base_map(lm_call_value(call, "base-map"), base_map, err);
 	if (!rc)
-		rc = make_command(call, &arena, err, &words);
+		rc = find_rewriter(&arena, err, &rewriter);
+	if (!rc)
+		rc = make_command(call, rewriter, &arena, err, &words);
 	if (!rc)
 		rc = run_rewriter(&words, base_map, err);
+	if (!rc)
+		name_runtime(call, rewriter);
 	lm_vec_deinit(&words);
 	lm_arena_deinit(&arena);
 	close(base_map);

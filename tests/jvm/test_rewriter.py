@@ -68,7 +68,9 @@ class Rewriter(JvmCase):
 
     def test_the_maps_and_a_second_pass(self):
         self.write("classes/res/ü.txt", b"\xff text")
-        self.write("classes/lagmap/Trace.class", self.entries(RUNTIME)["lagmap/Trace.class"])
+        runtime = {name: data for name, data in self.entries(RUNTIME).items() if ".class" in name}
+        for name, data in runtime.items():
+            self.write(f"classes/{name}", data)
         self.java([FIXTURES, ASM], "tools.Oddities", ".")
         (self.folder / "module-info.class").rename(self.folder / "classes/module-info.class")
         before = self.files("classes")
@@ -94,7 +96,7 @@ class Rewriter(JvmCase):
         after = self.files("one/classes")
         self.assertEqual(self.files("classes"), before)
         self.assertEqual({name for name in before if after[name] == before[name]},
-                         {"res/ü.txt", "lagmap/Trace.class", "module-info.class"})
+                         {"res/ü.txt", "module-info.class", *runtime})
         self.lagmap("instrument", "one/classes", "-o", "two/classes")
         self.assertEqual(self.files("two"), self.files("one"))
 

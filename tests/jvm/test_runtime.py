@@ -85,8 +85,9 @@ class Runtime(JvmCase):
                         f"PREFIX={self.folder}/usr"], env=os.environ | {"MAKEFLAGS": ""},
                        check=True, capture_output=True)
         (self.folder / "link").symlink_to("usr/bin/lagmap")
-        subprocess.run(["./link", "instrument", "desktop", "-o", "traced"], cwd=self.folder,
-                       check=True, capture_output=True)
+        done = subprocess.run(["./link", "instrument", "desktop", "-o", "traced"], cwd=self.folder,
+                              check=True, capture_output=True, text=True)
+        self.assertIn("/usr/lib/lagmap/lagmap.jar on its class path", done.stderr)
         self.calls("dump", classes="traced", runtime="usr/lib/lagmap/lagmap.jar",
                    LAGMAP_OUTPUT="out.txt")
         self.assertEqual(self.slices("out.txt", "s.name"), [("tools.Calls.answer",)])

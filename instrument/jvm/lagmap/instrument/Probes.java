@@ -122,14 +122,14 @@ enum Probes {
         return false;
     }
 
-    /** A probe in one of these would call itself. */
+    /** The classes that record, where a probe could call itself. */
     static boolean isRuntime(String className) {
         for (Probes probes : values()) {
             if (className.equals(probes.owner) || className.startsWith(probes.owner + "$")) {
                 return true;
             }
         }
-        return false;
+        return className.equals("lagmap/AndroidFramework");
     }
 
     private boolean isEnd(AbstractInsnNode instruction) {

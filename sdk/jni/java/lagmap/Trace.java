@@ -145,7 +145,8 @@ public final class Trace {
             return true;
         } catch (LinkageError | SecurityException cause) {
             status = "failed at loading " + LIBRARY + ": " + cause.getMessage();
-            System.err.println("lagmap: nothing is traced: " + status);
+            System.err.println("lagmap: nothing is traced: " + status + "; put "
+                    + System.mapLibraryName(LIBRARY) + " on java.library.path");
             return false;
         }
     }
