@@ -93,22 +93,29 @@ static void warn_of_unknown_methods(const struct lm_source *source)
 					count->value, source->options.method_map);
 }
 
-static void note_addresses(const struct lm_source *source)
+static void note_nameless_code(const struct lm_source *source)
 {
-	struct lm_code_address address;
+	bool has_addresses = false, has_ids = false;
 	for (lm_str id = lm_strings_count(source->strings); id--;) {
-		if (lm_code_address_parse(lm_str_span(source->strings, id), &address)) {
-			lm_console_note("%s: some functions are only addresses; `lagmap symbolize` "
-					"gives them their names",
-					source->name);
-			return;
-		}
+		struct lm_span text = lm_str_span(source->strings, id);
+		struct lm_code_address address;
+		uint64_t number;
+		has_addresses |= lm_code_address_parse(text, &address);
+		has_ids |= lm_span_skip(&text, "#") && lm_span_to_uint(text, &number);
 	}
+	if (has_addresses)
+		lm_console_note("%s: some functions are only addresses; `lagmap symbolize` gives "
+				"them their names",
+				source->name);
+	if (has_ids && !source->options.method_map)
+		lm_console_note("%s: if names such as #7 are instrumented methods, --method-map "
+				"methodMapping.txt resolves them",
+				source->name);
 }
 
 void lm_reading_warn(const struct lm_source *source)
 {
-	note_addresses(source);
+	note_nameless_code(source);
 	for (enum lm_stat stat = 0; stat < LM_STATS; stat++) {
 		size_t places = 0;
 		int64_t total = 0;

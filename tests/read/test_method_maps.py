@@ -80,6 +80,12 @@ class MethodMaps(Case):
         self.assertEqual(self.rows(markers("B#1@0 B#2@1 E#1@9"), SLICES),
                          [("#1", 0, -1, 0), ("#2", 1, 8, 0)])
 
+    def test_a_forgotten_map_is_pointed_out(self):
+        for script, flags, is_told in (("B#1@0", [], True), ("B#1@0", FLAG, False),
+                                       ("B1@0", [], False)):
+            done = self.lagmap("query", self.write("trace", markers(script)), "SELECT 1", *flags)
+            self.assertEqual("--method-map" in done.stderr, is_told)
+
     def test_repairs_and_unknown_ids_are_told(self):
         self.write("trace", markers("B#1@0 B#9@1 E#1@90"))
         done = self.lagmap("analyze", "trace", *FLAG, "--json")
