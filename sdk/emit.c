@@ -19,6 +19,7 @@ static _Thread_local LM_FAST_TLS struct {
 	struct lm_ring *ring;
 	void (*before_events)(void);
 	volatile bool is_busy; /* a signal handler that finds it set drops its event */
+	bool is_muted;	       /* it is then busy for good, and its events are no loss */
 } own = { &no_ring };
 
 static pthread_key_t exit_key;
@@ -66,6 +67,12 @@ void lm_emit_deinit(void)
 		pthread_key_delete(exit_key);
 }
 
+void lm_emit_mute(void)
+{
+	own.is_muted = true;
+	set_busy(true);
+}
+
 static __attribute__((noinline)) struct lm_ring *replace_ring(void)
 {
 	uint32_t epoch = __atomic_load_n(&lagmap_epoch_, __ATOMIC_ACQUIRE);
@@ -92,7 +99,8 @@ LM_ALWAYS_INLINE struct lm_ring *enter(void)
 	if (LM_UNLIKELY(!epoch))
 		return NULL;
 	if (LM_UNLIKELY(own.is_busy)) {
-		lm_rings_count_stray();
+		if (!own.is_muted)
+			lm_rings_count_stray();
 		return NULL;
 	}
 	set_busy(true);

@@ -2,7 +2,8 @@
  *
  * Everything here writes to the calling thread's ring, keeps errno, and does nothing while no
  * capture is running, unless it says otherwise. Some calls *wait*: in stream mode they sleep until
- * a full ring has room, where the macros would drop the event.
+ * a full ring has room, where the macros would drop the event. If its reader stands still for
+ * seconds, they too drop until it moves.
  *
  * The lagmap_private_ names are exported for lagmap's own companion libraries, and may change with
  * any release.
@@ -31,6 +32,9 @@ static inline uint32_t lm_epoch(void)
 /* Before the first capture, and before the library is unloaded. 0 or a negative errno value. */
 int lm_emit_init(void);
 void lm_emit_deinit(void);
+
+/* The calling thread records nothing from now on, even in the program's own malloc. */
+void lm_emit_mute(void);
 
 /* What a program would have written to trace_marker. Text outside the grammar is a log line. */
 void lm_emit_marker_text(struct lm_span text);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #define FLUSH_BYTES (256 << 10)
+/* Up to this many threads, a pass does not depend on the program's malloc. */
+#define FEW_CURSORS 128
 
 /* An entry of a heap, with the earliest at the top. */
 struct next {
@@ -70,13 +72,21 @@ static void put_briefs(const struct lm_merge *merge, struct lm_cursor *cursor,
 	merge->writer->format->put_briefs(merge->writer, &cursor->author, briefs, count);
 }
 
-/* Writes the cursor's records up to a time. Returns the next one, or NULL. */
+/* Writes the cursor's records until one must wait for another thread's, the first of which has the
+ * time `others_tick`. Returns that record, or NULL. */
 static const uint64_t *put_run(const struct lm_merge *merge, struct lm_cursor *cursor,
-			       uint64_t last_tick)
+			       uint64_t others_tick)
 {
 	const uint64_t *record, mask = cursor->ring->mask;
-	while ((record = peek(cursor, mask)) && record[1] <= last_tick) {
-		if (lm_record_is_brief(lm_header_kind(record[0])))
+	bool needs_order = merge->writer->format->needs_order;
+	while ((record = peek(cursor, mask))) {
+		enum lm_record_kind kind = lm_header_kind(record[0]);
+		uint64_t last_tick = needs_order || lm_record_may_pair_across_threads(kind)
+					     ? others_tick
+					     : merge->last_tick;
+		if (record[1] > last_tick)
+			break;
+		if (lm_record_is_brief(kind))
 			put_briefs(merge, cursor, record, last_tick);
 		else
 			put_full(merge, cursor, record);
@@ -115,7 +125,8 @@ static void prepare(const struct lm_merge *merge, struct lm_cursor *cursor, uint
 
 void lm_merge(const struct lm_merge *merge, struct lm_cursor *cursors, size_t count)
 {
-	struct next *heap = malloc((count + 1) * sizeof(*heap));
+	struct next few[FEW_CURSORS];
+	struct next *heap = count <= LM_COUNT(few) ? few : malloc(count * sizeof(*heap));
 	if (!heap) {
 		merge->writer->error = ENOMEM;
 		for (size_t i = 0; i < count; i++) {
@@ -146,5 +157,6 @@ void lm_merge(const struct lm_merge *merge, struct lm_cursor *cursors, size_t co
 			heap[0] = heap[--size];
 		sift_down(heap, size, 0);
 	}
-	free(heap);
+	if (heap != few)
+		free(heap);
 }

@@ -1,4 +1,8 @@
-/* merge.h - reading the records of many threads into one writer, in time order. */
+/* merge.h - reading the records of many threads into one writer.
+ *
+ * Threads that ran side by side would take turns at every record. So for a format that needs no
+ * order, a thread's records come in long runs, and only those that may pair across threads wait.
+ */
 #ifndef LM_SDK_MERGE_H
 #define LM_SDK_MERGE_H
 

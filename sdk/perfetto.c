@@ -234,16 +234,18 @@ static void put_full(struct lm_writer *writer, const struct lm_author *author, i
 		     const struct lm_record *record)
 {
 	limit_iids(writer);
-	struct lm_marker marker;
-	if (!lm_writer_marker(writer, record, &marker))
-		marker = (struct lm_marker){ 'I', .name = record->name };
-	struct lm_track_event event = { ts, marker.phase == 'B' ? LM_TRACK_BEGIN : LM_TRACK_INSTANT,
+	bool is_begin = record->kind == LM_RECORD_BEGIN;
+	struct lm_track_event event = { ts, is_begin ? LM_TRACK_BEGIN : LM_TRACK_INSTANT,
 					uuid_of(writer->pid, author->tid) };
-	bool is_on_thread = marker.phase == 'B' || marker.phase == 'I';
+	struct lm_marker marker;
+	bool is_marker = !is_begin && record->kind != LM_RECORD_INSTANT &&
+			 lm_writer_marker(writer, record, &marker);
+	bool is_on_thread = !is_marker || marker.phase == 'I';
 	if (!is_on_thread && !place(writer, &marker, &event))
 		return;
 	if (event.type == LM_TRACK_BEGIN || event.type == LM_TRACK_INSTANT)
-		event.name_iid = iid_of(writer, LM_INTERNED_NAME, marker.name);
+		event.name_iid =
+			iid_of(writer, LM_INTERNED_NAME, is_marker ? marker.name : record->name);
 	event.category_iid = category_of(writer, record->site);
 	struct lm_plain_event plain = { ts, event.type, (uint32_t)event.name_iid,
 					(uint32_t)event.category_iid };

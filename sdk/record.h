@@ -46,6 +46,11 @@ static inline bool lm_record_begins(enum lm_record_kind kind)
 	return kind >= LM_RECORD_METHOD_BEGIN && kind <= LM_RECORD_BEGIN;
 }
 
+static inline bool lm_record_may_pair_across_threads(enum lm_record_kind kind)
+{
+	return kind >= LM_RECORD_ASYNC_BEGIN;
+}
+
 static inline bool lm_record_is_brief(enum lm_record_kind kind)
 {
 	return kind < LM_RECORD_BEGIN;

@@ -14,7 +14,10 @@
 #define RESERVE_WORDS (LM_DEEPEST * LM_BRIEF_WORDS + LM_CHUNK_WORDS)
 #define FIRST_WAIT (LM_MILLISECOND / 10)
 #define LONGEST_WAIT (2 * LM_MILLISECOND)
+#define PATIENCE (3000 * LM_MILLISECOND)
 #define SNAPSHOT_TRIES 4
+/* On a 32-bit machine, a few hundred rings would leave the program no addresses. */
+#define ADDRESSES_PER_BYTE 4
 
 lm_bell lm_rings_bell;
 
@@ -69,6 +72,7 @@ struct lm_ring *lm_ring_create(uint32_t epoch)
 	/* A huge page would be a long stall, and much memory for a thread with few events. */
 	madvise(ring, mapped_size(words), MADV_NOHUGEPAGE);
 	ring->mask = words - 1;
+	ring->stalled_tail = UINT64_MAX;
 	ring->epoch = epoch;
 	ring->overwrites = configured_overwrites;
 	ring->tid = lm_own_tid();
@@ -110,7 +114,9 @@ void lm_ring_shrink(struct lm_ring *ring)
 uint64_t lm_ring_bytes(const struct lm_ring *ring)
 {
 	uint64_t head = ring->head;
-	return whole_pages(mapped_size(LM_MIN(head, ring->mask + 1)));
+	size_t used = whole_pages(mapped_size(LM_MIN(head, ring->mask + 1)));
+	size_t least = sizeof(void *) > 4 ? 0 : mapped_size(ring->mask + 1) / ADDRESSES_PER_BYTE;
+	return LM_MAX(used, least);
 }
 
 static uint64_t chunk_end(uint64_t position)
@@ -128,16 +134,22 @@ static bool has_room(const struct lm_ring *ring, uint64_t end)
 	return used_up_to(ring, end) + RESERVE_WORDS <= ring->mask + 1;
 }
 
-static void wait_for_room(const struct lm_ring *ring, uint64_t end)
+/* The reader may itself be waiting for this thread, which could hold the lock of the program's own
+ * malloc. Pauses are added up, because a clock would run on while the process is stopped. */
+static void wait_for_room(struct lm_ring *ring, uint64_t end)
 {
 	int kept = errno;
 	if (used_up_to(ring, end) > ring->mask / 4)
 		lm_bell_ring(&lm_rings_bell);
-	for (int64_t pause = FIRST_WAIT;
-	     !has_room(ring, end) && lm_epoch() == ring->epoch && !ring->is_abandoned;
+	uint64_t tail = ring->tail;
+	for (int64_t pause = FIRST_WAIT, waited = 0;
+	     !has_room(ring, end) && lm_epoch() == ring->epoch && !ring->is_abandoned &&
+	     ring->tail != ring->stalled_tail;
 	     pause = LM_MIN(2 * pause, LONGEST_WAIT)) {
 		lm_bell_ring(&lm_rings_bell);
 		lm_sleep(pause);
+		if ((waited += pause) > PATIENCE)
+			ring->stalled_tail = tail;
 	}
 	errno = kept;
 }

@@ -31,6 +31,7 @@ struct lm_ring {
 	_Atomic uint64_t head;
 	uint64_t limit; /* records up to here need no look at chunks or the reader */
 	uint64_t mask;
+	uint64_t stalled_tail; /* the `tail` at which a wait was given up */
 	uint32_t epoch;
 	uint32_t depth;
 	bool is_kept[LM_DEEPEST]; /* whether the begin at each depth was written */
@@ -74,7 +75,7 @@ void lm_ring_note_exit(struct lm_ring *ring);
 /* Gives the pages back. A thread that is still writing gets fresh ones. */
 void lm_ring_shrink(struct lm_ring *ring);
 
-/* The memory that it takes. */
+/* The memory that it takes, or where addresses run out first, a share of those. */
 uint64_t lm_ring_bytes(const struct lm_ring *ring);
 
 /* What to do if a streamed ring is full. */

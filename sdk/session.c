@@ -51,6 +51,7 @@ static void lock_capture(void)
 /* It also writes the file's end, because no SIGPIPE or SIGXFSZ can reach the program from here. */
 static void *tend(void *unused)
 {
+	lm_emit_mute();
 	for (bool is_last = false; !is_last;) {
 		is_last = session.is_stopping;
 		int64_t pause = 0;

@@ -1,7 +1,7 @@
 /* writer.h - turning records into the bytes of a trace, in either format.
  *
- * A format appends to `packets.bytes`, and the writer's owner sends those to the file. Records come
- * in time order, and every end has had its begin.
+ * A format appends to `packets.bytes`, and the writer's owner sends those to the file. A thread's
+ * records come in time order, and every end has had its begin.
  */
 #ifndef LM_SDK_WRITER_H
 #define LM_SDK_WRITER_H

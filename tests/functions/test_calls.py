@@ -21,6 +21,65 @@ struct Cart {
 static void pay() { try { shop::Cart().fill(); } catch (int) {} }
 int main() { pay(); }
 """
+LOCKING_HEAP = """#include <pthread.h>
+void *__libc_realloc(void *, size_t);
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void leaf(void) {}
+void *realloc(void *old, size_t size)
+{
+    pthread_mutex_lock(&lock);
+    old = __libc_realloc(old, size);
+    pthread_mutex_unlock(&lock);
+    return old;
+}
+int main(void)
+{
+    pthread_mutex_lock(&lock);
+    for (int i = 0; i < 100000; i++)
+        leaf();
+    return pthread_mutex_unlock(&lock);
+}
+"""
+# The walk that names a function in the library is held up until the child has been forked.
+FORK_IN_A_WALK = """#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#define UNTRACED __attribute__((no_instrument_function))
+void early(void), during(void), late(void);
+static sem_t walking, forked;
+static _Thread_local int lingers;
+typedef int visitor(struct dl_phdr_info *, size_t, void *);
+UNTRACED static int linger(struct dl_phdr_info *info, size_t size, void *context)
+{
+    return sem_post(&walking) + sem_wait(&forked) + 1;
+}
+UNTRACED int dl_iterate_phdr(visitor *visit, void *context)
+{
+    int (*walk)(visitor *, void *) = dlsym(RTLD_NEXT, "dl_iterate_phdr");
+    if (lingers)
+        walk(linger, 0);
+    return walk(visit, context);
+}
+UNTRACED static void *work(void *unused) { lingers = 1; during(); return unused; }
+static void own(void) { late(); }
+int main(void)
+{
+    pthread_t thread;
+    int status;
+    early();
+    sem_init(&walking, 0, 0), sem_init(&forked, 0, 0);
+    pthread_create(&thread, 0, work, 0);
+    sem_wait(&walking);
+    if (!fork())
+        alarm(60), own(), exit(0);
+    sem_post(&forked);
+    return pthread_join(thread, 0) || wait(&status) < 0 || status;
+}
+"""
 
 
 class Calls(Instrumented):
@@ -134,7 +193,23 @@ class Calls(Instrumented):
                   "int main(void) { return !malloc(1); }\n")
         self.build(self.write("heap.c", source), "-g")
         self.record()
-        self.assertIn(("malloc", 1), self.rows(self.symbolize(), SLICES))
+        self.assertEqual(self.rows(self.symbolize(), SLICES), [("main", 0), ("malloc", 1)])
+
+    def test_a_thread_stops_waiting_for_a_writer_that_waits_for_it(self):
+        self.build(self.write("heap.c", LOCKING_HEAP), "-g")
+        self.record(LAGMAP_RING_KB="32")
+        trace = self.folder / "raw.pftrace"
+        (written,), = self.rows(trace, "SELECT count(*) FROM slice")
+        dropped, = self.losses(trace).values()
+        self.assertEqual(2 * written + dropped, 2 * 100_001)
+
+    def test_a_child_forked_while_the_loader_is_locked_still_names_its_calls(self):
+        source = "void early(void) {}\nvoid during(void) {}\nvoid late(void) {}\n"
+        self.build(self.write("lib.c", source), "-g", "-shared", "-fPIC", output="lib.so", link=[])
+        self.build(self.write("fork.c", FORK_IN_A_WALK), "-g", "./lib.so")
+        self.record()
+        child, = self.folder.glob("raw.*.pftrace")
+        self.assertEqual(self.rows(self.symbolize(trace=child), SLICES), [("own", 0), ("late", 1)])
 
     def test_the_depth_filter(self):
         self.assertEqual(self.rows(self.traced("longjmp", 1, LAGMAP_FUNCTION_DEPTH="2"), SLICES),

@@ -42,6 +42,22 @@ static void kinds(char **words)
 	join(spawn(finish_download, NULL));
 }
 
+static void *begin_download(void *unused)
+{
+	atrace_async_begin_body("download", 7);
+	return unused;
+}
+
+/* The main thread's first event is the earliest, so its ring is read first. */
+static void relay(char **words)
+{
+	LAGMAP_INSTANT("a", "first");
+	for (long rounds = strtol(words[0], NULL, 10); rounds--;) {
+		join(spawn(begin_download, NULL));
+		atrace_async_end_body("download", 7);
+	}
+}
+
 static void marker_texts(char **words)
 {
 	for (; *words; words++)
@@ -179,6 +195,7 @@ int main(int argc, char **argv)
 		{ "odd", odd_events },	  { "deep", deep },
 		{ "times", times },	  { "restarts", restarts },
 		{ "failures", failures }, { "distinct-names", distinct_names },
+		{ "relay", relay },
 	};
 	return play(scenes, LM_COUNT(scenes), argv);
 }

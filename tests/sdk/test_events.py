@@ -146,11 +146,25 @@ class Events(SdkCase):
             outcomes = {bool(self.faults(path)) or len(self.names(path)) for path in claimed_whole}
             self.assertEqual(outcomes, {True, 3})
 
+    def test_async_sections_pair_across_threads(self):
+        self.record("a.pftrace", "relay", 5, LAGMAP_FLIGHT="1")
+        self.assertEqual(self.query("a.pftrace", "SELECT name FROM slice WHERE dur > 0"),
+                         [("download",)] * 5)
+
+    def emulate(self, processor, *words, **env):
+        triplet = {"aarch64": "aarch64-linux-gnu", "arm": "arm-linux-gnueabihf"}[processor]
+        require(f"qemu-{processor}", f"{triplet}-gcc")
+        self.execute(f"qemu-{processor}", "-L", f"/usr/{triplet}",
+                     BUILD / processor / "with-sdk/tests/sdk/events", *words,
+                     LAGMAP_OUTPUT="a.pftrace", **env)
+
+    def test_exited_threads_leave_a_32_bit_program_its_addresses(self):
+        self.emulate("arm", "relay", 70, LAGMAP_FLIGHT="1")
+        self.assertEqual(self.names("a.pftrace").count("download"), 63)
+        self.assertEqual(self.faults("a.pftrace"), {"traced_buf_chunks_overwritten": 7})
+
     def test_other_processors(self):
-        for folder, triplet in (("aarch64", "aarch64-linux-gnu"), ("arm", "arm-linux-gnueabihf")):
-            require(f"qemu-{folder}", f"{triplet}-gcc")
-            self.execute(f"qemu-{folder}", "-L", f"/usr/{triplet}",
-                         BUILD / folder / "with-sdk/tests/sdk/events", "kinds",
-                         LAGMAP_OUTPUT="a.pftrace")
+        for processor in ("aarch64", "arm"):
+            self.emulate(processor, "kinds")
             self.assertEqual(self.names("a.pftrace"), [name for name, *_ in KINDS])
             self.assertEqual(self.faults("a.pftrace"), {})

@@ -94,6 +94,12 @@ class Package(SdkCase):
         needed = re.findall(r"NEEDED.*\[(\w+)", self.execute("readelf", "-d", "stripped").stdout)
         self.assertLessEqual(set(needed), {"libc", "ld"})
 
+    def test_the_archive_adds_little_to_a_program(self):
+        """The archive's own size is mostly relocations and section headers."""
+        linked, bare = (self.compile("app.c", MACROS, "-s", flag).stat().st_size
+                        for flag in (BUILD / "liblagmap.a", "-DLAGMAP_DISABLE"))
+        self.assertIn(linked - bare, range(10_000, 100_000))
+
     def test_the_archive_shows_the_same_symbols(self):
         listed = self.execute("nm", "--extern-only", "--defined-only", BUILD / "liblagmap.a").stdout
         self.assertEqual(set(re.findall(r" \w (?!lagmap_private_)(\w+)", listed)), exports())
