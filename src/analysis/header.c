@@ -177,6 +177,26 @@ static bool warn_of_data(const struct lm_focus *focus, struct lm_result *result)
 	return has_room;
 }
 
+/* A report with no findings must not pass for one of audio with no dropouts. */
+static int warn_of_blocks(const struct lm_focus *focus, struct lm_error *err,
+			  struct lm_result *result)
+{
+	const struct lm_rt_ledger *ledger;
+	int rc = lm_rt_views_ledger(focus->subject->block_views, err, &ledger);
+	if (rc || !ledger->generations.count)
+		return rc;
+	size_t misses = 0;
+	lm_vec_for_each(const struct lm_rt_generation, generation, &ledger->generations)
+		misses += generation->misses;
+	if (!misses && ledger->verdict == LM_RT_PROVED)
+		return 0;
+	const char *text = lm_arena_printf(&result->arena,
+					   "no detector looks at real-time blocks (lifecycle %s, "
+					   "misses: %zu); 'lagmap lifecycle' explains them",
+					   lm_rt_verdicts[ledger->verdict], misses);
+	return warn(result, "realtime_blocks", text) ? 0 : lm_fail_memory(err);
+}
+
 int lm_header_find(const struct lm_focus *focus, struct lm_error *err, struct lm_result *result)
 {
 	result->window = focus->window;
@@ -188,5 +208,5 @@ int lm_header_find(const struct lm_focus *focus, struct lm_error *err, struct lm
 	bool has_room = find_process(focus->subject, result) && find_losses(focus, result) &&
 			lm_device_find(focus, &result->device) && warn_of_window(focus, result) &&
 			warn_of_data(focus, result);
-	return has_room ? 0 : lm_fail_memory(err);
+	return has_room ? warn_of_blocks(focus, err, result) : lm_fail_memory(err);
 }

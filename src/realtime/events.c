@@ -23,12 +23,14 @@ static bool find_events(struct lm_rt_events *events)
 	const struct lm_trace *trace = events->trace;
 	const struct lm_slices *slices = &trace->slices;
 	lm_str category = lm_strings_find(trace->strings, lm_span_of(LM_AUDIO_CATEGORY));
+	if (!category)
+		return true;
 	lm_str names[LM_AUDIO_EVENTS];
 	for (size_t kind = 0; kind < LM_AUDIO_EVENTS; kind++)
 		names[kind] = lm_intern_text(trace->strings, lm_audio_events[kind]);
 
 	uint32_t counts[LM_AUDIO_EVENTS + 1] = { 0 };
-	for (uint32_t slice = 0; category && slice < slices->table.count; slice++) {
+	for (uint32_t slice = 0; slice < slices->table.count; slice++) {
 		if (slices->category[slice] != category)
 			continue;
 		uint8_t kind = 0;

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "realtime/ledger.h"
-
 /* Every table begins with the key of a generation. */
 struct keyed_rows {
 	struct lm_table table;
@@ -252,18 +250,28 @@ struct offer {
 
 struct lm_rt_views {
 	struct lm_trace *trace;
-	struct lm_rt_ledger *ledger; /* NULL until a table is read */
+	struct lm_rt_ledger *ledger; /* NULL until it is needed */
 	struct offer offers[LM_COUNT(layouts)];
 };
+
+int lm_rt_views_ledger(struct lm_rt_views *views, struct lm_error *err,
+		       const struct lm_rt_ledger **ret)
+{
+	int rc = views->ledger ? 0 : lm_rt_ledger_create(views->trace, err, &views->ledger);
+	if (!rc)
+		*ret = views->ledger;
+	return rc;
+}
 
 static int fill(void *context, struct lm_error *err)
 {
 	struct offer *offer = context;
 	struct lm_rt_views *views = offer->views;
-	int rc = views->ledger ? 0 : lm_rt_ledger_create(views->trace, err, &views->ledger);
+	const struct lm_rt_ledger *ledger;
+	int rc = lm_rt_views_ledger(views, err, &ledger);
 	if (rc)
 		return rc;
-	offer->layout->fill(views->ledger, &offer->rows);
+	offer->layout->fill(ledger, &offer->rows);
 	bool failed = offer->rows.table.failed || lm_strings_failed(views->trace->strings);
 	return failed ? lm_fail_memory(err) : 0;
 }

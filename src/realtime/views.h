@@ -6,6 +6,7 @@
 #ifndef LM_REALTIME_VIEWS_H
 #define LM_REALTIME_VIEWS_H
 
+#include "realtime/ledger.h"
 #include "sql/sql.h"
 
 struct lm_rt_views;
@@ -14,6 +15,10 @@ struct lm_rt_views;
  * if this fails. */
 int lm_rt_views_create(struct lm_trace *trace, struct lm_sql *sql, struct lm_error *err,
 		       struct lm_rt_views **ret);
+
+/* Makes the ledger unless a query has. It lasts as long as the views. */
+int lm_rt_views_ledger(struct lm_rt_views *views, struct lm_error *err,
+		       const struct lm_rt_ledger **ret);
 
 /* Accepts NULL. */
 void lm_rt_views_destroy(struct lm_rt_views *views);
