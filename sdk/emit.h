@@ -13,6 +13,7 @@
 
 #include <lagmap/lagmap.h>
 
+#include "base/error.h"
 #include "wire/span.h"
 
 /* Without this, every access from a shared library is a call. Only glibc allows it in a library
@@ -28,6 +29,9 @@ static inline uint32_t lm_epoch(void)
 {
 	return __atomic_load_n(&lagmap_epoch_, __ATOMIC_RELAXED);
 }
+
+/* Returns `rc`. Unless that is 0, lagmap_error() gives the message from now on. Takes a lock. */
+int lm_note_outcome(int rc, const struct lm_error *err);
 
 /* Before the first capture, and before the library is unloaded. 0 or a negative errno value. */
 int lm_emit_init(void);

@@ -18,7 +18,7 @@ static pthread_mutex_t failure_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t main_thread_key;
 static bool has_main_thread_key;
 
-static int note_outcome(int rc, const struct lm_error *err)
+int lm_note_outcome(int rc, const struct lm_error *err)
 {
 	if (rc) {
 		pthread_mutex_lock(&failure_lock);
@@ -43,7 +43,7 @@ static int start(const struct lagmap_config *given, enum lm_claim claim, struct 
 int lagmap_start(const struct lagmap_config *config)
 {
 	struct lm_error err;
-	return note_outcome(start(config, LM_CLAIM_ANY, &err), &err);
+	return lm_note_outcome(start(config, LM_CLAIM_ANY, &err), &err);
 }
 
 static int dump_to(const char *path, struct lm_error *err)
@@ -65,19 +65,19 @@ int lagmap_dump(const char *path)
 {
 	struct lm_error err;
 	if (!path)
-		return note_outcome(lm_session_flush(&err), &err);
+		return lm_note_outcome(lm_session_flush(&err), &err);
 	struct lm_buf name = { 0 };
 	lm_destination_expand(&name, path);
 	int rc = name.failed ? lm_fail(&err, -ENOMEM, "out of memory")
 			     : dump_to(lm_buf_text(&name), &err);
 	lm_buf_deinit(&name);
-	return note_outcome(rc, &err);
+	return lm_note_outcome(rc, &err);
 }
 
 int lagmap_stop(void)
 {
 	struct lm_error err;
-	return note_outcome(lm_session_stop(0, &err), &err);
+	return lm_note_outcome(lm_session_stop(0, &err), &err);
 }
 
 /* What the environment asked for has no caller to fail to, so those failures are printed. */

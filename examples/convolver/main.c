@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <lagmap/lagmap.h>
 
@@ -58,9 +57,9 @@ static bool begin_generation(struct engine *engine, int64_t first)
 	}
 }
 
-static bool succeeds(int status, const char *what)
+static bool succeeds(int status)
 {
-	return !status || fail("cannot %s the recorder: %s", what, strerror(-status));
+	return !status || fail("%s", lagmap_error());
 }
 
 /* When a driver returns, the callback and the worker have stopped, as both endings require. */
@@ -72,17 +71,16 @@ static bool play(struct engine *engine)
 		[DRIVER_LOCKSTEP] = drive_in_lockstep,
 	};
 	struct lagmap_rt_config config = config_of(engine);
-	bool ok = succeeds(lagmap_rt_create(&config, &engine->recorder), "create");
+	bool ok = succeeds(lagmap_rt_create(&config, &engine->recorder));
 	for (bool recovers = true; ok && recovers;) {
 		recovers = begin_generation(engine, engine->end);
 		ok = drivers[engine->options->driver](engine);
 		engine->provider->wait(engine->provider);
 		if (ok && recovers)
 			ok = succeeds(lagmap_rt_recover(&engine->recorder, engine->generation + 1,
-							engine->end),
-				      "recover");
+							engine->end));
 	}
-	ok = succeeds(lagmap_rt_release(engine->recorder), "release") && ok;
+	ok = succeeds(lagmap_rt_release(engine->recorder)) && ok;
 	if (ok && engine->options->control == CONTROL_NEGATIVE)
 		ok = plant_violations(config) || fail("cannot plant the violations");
 	return ok;
@@ -96,10 +94,10 @@ static bool play_traced(struct engine *engine)
 	int status = lagmap_start(&config);
 	if (status == -EBUSY && !path)
 		return play(engine);
-	if (status)
-		return fail("%s", lagmap_error());
+	if (!succeeds(status))
+		return false;
 	bool ok = play(engine);
-	return lagmap_stop() ? fail("%s", lagmap_error()) : ok;
+	return succeeds(lagmap_stop()) && ok;
 }
 
 static bool run(struct engine *engine)

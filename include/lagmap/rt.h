@@ -155,7 +155,7 @@ enum lagmap_rt_total {
 
 /* Allocates and touches all the memory that the recorder will use. Returns 0 and sets *ret, which
  * lagmap_rt_release() frees; or -EINVAL for a config that breaks its rules, -ENOMEM, or -EAGAIN if
- * the drain thread cannot start. */
+ * the drain thread cannot start. lagmap_error() then says why, and names the field. */
 LAGMAP_RT_API int lagmap_rt_create(const struct lagmap_rt_config *config, struct lagmap_rt **ret);
 
 /* For the callback. Callback K reports block K - lead_blocks, so a generation's first lead_blocks
@@ -180,7 +180,7 @@ static inline void lagmap_rt_stamp(struct lagmap_rt_stamps *stamps, enum lagmap_
 				   int64_t ns)
 {
 	stamps->ns[stage] = ns;
-	stamps->valid_stages = (uint8_t)(stamps->valid_stages | 1u << stage);
+	stamps->valid_stages = (stamps->valid_stages | 1u << stage) & 0xffu;
 }
 
 /* Wait-free. Each total belongs to one thread, the callback or the worker. */

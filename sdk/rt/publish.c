@@ -115,13 +115,17 @@ void lagmap_rt_terminal(struct lagmap_rt *rt, int64_t generation, int64_t sequen
 {
 	if (!rt)
 		return;
-	if (!is_own(rt, generation, sequence) || (unsigned)outcome >= LM_AUDIO_OUTCOMES ||
+	/* Even a refused terminal ends the block, or release would report a teardown that never
+	 * happened. */
+	bool is_known = is_own(rt, generation, sequence);
+	if (is_known)
+		forget_open(rt, sequence);
+	if (!is_known || (unsigned)outcome >= LM_AUDIO_OUTCOMES ||
 	    lm_audio_pairings[outcome] != disposition || (unsigned)reason >= LM_AUDIO_REASONS ||
 	    !are_valid_stamps(stamps)) {
 		lm_rt_count(&rt->queues[LM_RT_WORKER].invalid, 1);
 		return;
 	}
-	forget_open(rt, sequence);
 	bool is_plain = outcome == LAGMAP_RT_OUTCOME_SUCCESS && reason == LAGMAP_RT_REASON_NONE;
 	if (passes_sampling(rt, LM_RT_WORKER, is_plain, sequence))
 		enqueue_for_worker(rt,

@@ -6,15 +6,43 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_valid(const struct lagmap_rt_config *config)
+#include "emit.h"
+
+static int refuse(int rc, const char *reason)
 {
-	return config && config->size == sizeof(*config) && config->engine_id > 0 &&
-	       config->generation > 0 && (unsigned)config->path <= LAGMAP_RT_PATH_SHARED_MEMORY &&
-	       config->block_size && config->sample_rate && config->channels &&
-	       config->provider_slots && config->success_stride && config->lead_blocks &&
-	       config->pipeline_depth > config->lead_blocks &&
-	       config->pipeline_depth <= LAGMAP_RT_MAX_CAPACITY && config->queue_capacity &&
-	       config->queue_capacity <= LAGMAP_RT_MAX_CAPACITY;
+	struct lm_error err;
+	return lm_note_outcome(lm_fail(&err, rc, "real-time recorder: %s", reason), &err);
+}
+
+/* The first rule that the config breaks, or NULL. */
+static const char *find_flaw(const struct lagmap_rt_config *config)
+{
+	if (!config || config->size != sizeof(*config))
+		return "the config must begin as LAGMAP_RT_CONFIG_INIT";
+	const struct {
+		bool holds;
+		const char *text;
+	} rules[] = {
+		{ config->engine_id > 0, "engine_id must be above 0" },
+		{ config->generation > 0, "generation must be above 0" },
+		{ (unsigned)config->path <= LAGMAP_RT_PATH_SHARED_MEMORY,
+		  "path must be a LAGMAP_RT_PATH_ value" },
+		{ config->block_size > 0, "block_size must be above 0" },
+		{ config->sample_rate > 0, "sample_rate must be above 0" },
+		{ config->channels > 0, "channels must be above 0" },
+		{ config->lead_blocks > 0, "lead_blocks must be above 0" },
+		{ config->pipeline_depth > config->lead_blocks &&
+			  config->pipeline_depth <= LAGMAP_RT_MAX_CAPACITY,
+		  "pipeline_depth must be above lead_blocks, and at most LAGMAP_RT_MAX_CAPACITY" },
+		{ config->provider_slots > 0, "provider_slots must be above 0" },
+		{ config->success_stride > 0, "success_stride must be above 0" },
+		{ config->queue_capacity > 0 && config->queue_capacity <= LAGMAP_RT_MAX_CAPACITY,
+		  "queue_capacity must be from 1 to LAGMAP_RT_MAX_CAPACITY" },
+	};
+	for (size_t i = 0; i < LM_COUNT(rules); i++)
+		if (!rules[i].holds)
+			return rules[i].text;
+	return NULL;
 }
 
 /* Written to, so that no real-time thread is the first to touch a page. NULL when out of memory. */
@@ -59,17 +87,19 @@ static struct lagmap_rt *create(const struct lagmap_rt_config *config)
 
 int lagmap_rt_create(const struct lagmap_rt_config *config, struct lagmap_rt **ret)
 {
-	if (!is_valid(config))
-		return -EINVAL;
+	const char *flaw = find_flaw(config);
+	if (flaw)
+		return refuse(-EINVAL, flaw);
 	struct lagmap_rt *rt = create(config);
 	if (!rt)
-		return -ENOMEM;
+		return refuse(-ENOMEM, "out of memory");
 	int rc = config->drain_interval_ms ? lm_rt_drainer_start(rt) : 0;
-	if (rc)
+	if (rc) {
 		destroy(rt);
-	else
-		*ret = rt;
-	return rc;
+		return refuse(rc, "cannot start the drain thread");
+	}
+	*ret = rt;
+	return 0;
 }
 
 static bool begin_draining(struct lagmap_rt *rt)
@@ -94,10 +124,12 @@ int lagmap_rt_drain(struct lagmap_rt *rt, uint32_t budget)
 	return (int)emitted;
 }
 
-/* Whether the caller may make the last pass. The recorder's own thread can be told to stop. */
-static bool begin_last_pass(struct lagmap_rt *rt)
+/* 0 if the caller may make the last pass. The recorder's own thread can be told to stop. */
+static int begin_last_pass(struct lagmap_rt *rt)
 {
-	return rt->drainer || begin_draining(rt);
+	if (rt->drainer || begin_draining(rt))
+		return 0;
+	return refuse(-EBUSY, "a drain is in progress; join its thread first");
 }
 
 /* The queues are emptied before each record that is added here, so that none is dropped. With a
@@ -121,10 +153,10 @@ int lagmap_rt_release(struct lagmap_rt *rt)
 {
 	if (!rt)
 		return 0;
-	if (!begin_last_pass(rt))
-		return -EBUSY;
-	finish(rt, 0, 0);
-	return 0;
+	int rc = begin_last_pass(rt);
+	if (!rc)
+		finish(rt, 0, 0);
+	return rc;
 }
 
 int lagmap_rt_recover(struct lagmap_rt **rt, int64_t next_generation, int64_t first_sequence)
@@ -133,12 +165,14 @@ int lagmap_rt_recover(struct lagmap_rt **rt, int64_t next_generation, int64_t fi
 	if (!old)
 		return 0;
 	if (next_generation <= old->config.generation || first_sequence < 0)
-		return -EINVAL;
-	if (!begin_last_pass(old))
-		return -EBUSY;
+		return refuse(-EINVAL,
+			      "a recovery needs a higher generation, and a sequence from 0");
+	int rc = begin_last_pass(old);
+	if (rc)
+		return rc;
 	struct lagmap_rt_config config = old->config;
 	config.generation = next_generation;
-	int rc = lagmap_rt_create(&config, rt);
+	rc = lagmap_rt_create(&config, rt);
 	if (!rc)
 		finish(old, next_generation, first_sequence);
 	else if (!old->drainer)

@@ -32,7 +32,10 @@ static int create(const int64_t *n)
 {
 	struct lagmap_rt_config config = { sizeof(config), n[0], n[1], n[2], n[3],  n[4],  n[5],
 					   n[6],	   n[7], n[8], n[9], n[10], n[11], n[12] };
-	return lagmap_rt_create(&config, &recorder);
+	int status = lagmap_rt_create(&config, &recorder);
+	if (status)
+		fprintf(stderr, "%s\n", lagmap_error());
+	return status;
 }
 
 static void close_block(const int64_t *n)

@@ -72,8 +72,10 @@ class Recorder(LifecycleCase):
         script = Script()
         for change in changes:
             script.create(**change)
+        complaints = "".join(rf"real-time recorder: \w*{name}\w* must .*\n" for name, in changes)
         # No recorder was made, and every call accepts that.
-        self.assertEqual(self.play(script.blocks([0]).drain().recover(2).release()),
+        script.blocks([0]).drain().recover(2).release()
+        self.assertEqual(self.play(script, complaints=complaints),
                          [-errno.EINVAL] * len(changes) + [0, 0, 0])
 
     def test_invalid_records_are_counted_and_not_kept(self):
@@ -84,6 +86,13 @@ class Recorder(LifecycleCase):
         script.generation = 2
         self.assertEqual(self.recorded(script.blocks([0]), COUNTERS),
                          [(15, 15, 0, 0, 0, 0, 1, 1, 0)])
+
+    def test_release_does_not_cancel_a_block_whose_terminal_was_refused(self):
+        script = begun().admit(0).terminal(0, LATE, 0).admit(1)
+        script.generation = 2
+        self.assertEqual(self.recorded(script.terminal(1), """
+            SELECT sequence, gpu_terminal FROM gpu_audio_blocks"""),
+            [(0, None), (1, "cancelled_teardown")])
 
     def test_sampling_skips_only_plain_successes(self):
         script = begun(stride=4).blocks(range(6)).terminal(7, reason=6).delivery(7, GPU, 6)

@@ -72,12 +72,13 @@ class LifecycleCase(Case):
         super().setUp()
         self.trace = self.folder / "run.pftrace"
 
-    def play(self, script, env=None):
+    def play(self, script, env=None, complaints=""):
         """Records self.trace, and returns what the calls returned."""
         done = subprocess.run([BUILD / "checked/with-sdk/tests/realtime/puppet", self.trace],
                               input="".join(script.lines), capture_output=True, text=True,
                               env=os.environ | SANITIZERS | (env or {}), timeout=120)
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stderr, rf"\A{complaints}\Z")
         return list(map(int, done.stdout.split()))
 
     def verdict(self, capture=None):
