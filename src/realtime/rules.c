@@ -32,7 +32,8 @@ const struct lm_rt_cause_info lm_rt_causes[] = {
 	[LM_RT_CAUSE_STALE] = { "stale", "the result was an old one" },
 	[LM_RT_CAUSE_TEARDOWN] = { "teardown", "the work was cancelled" },
 	[LM_RT_CAUSE_DELIVERY_FALLBACK] = { "delivery_fallback",
-					    "the time went outside the measured span" },
+					    "done within budget, but begun late, as after a stall, "
+					    "or not played" },
 	[LM_RT_CAUSE_CPU_ADMISSION] = { "cpu_admission", "waiting to be packed or submitted" },
 	[LM_RT_CAUSE_ENCODE_SUBMIT] = { "encode_submit", "packing and submitting" },
 	[LM_RT_CAUSE_COMPLETION_OBSERVATION] = { "completion_observation",

@@ -1,5 +1,6 @@
 /* statement_text.c - the verdict, what stands in the way of a proof, and then each generation. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/escape.h"
 #include "base/grid.h"
@@ -111,7 +112,7 @@ static void put_timings(struct lm_buf *out, const struct lm_rt_generation *gener
 	lm_grid_column(&grid, "missing", LM_ALIGN_RIGHT, 0);
 	for (size_t rank = 0; rank < LM_RT_RANKS; rank++)
 		lm_grid_column(&grid, lm_rt_ranks[rank].title, LM_ALIGN_RIGHT, 0);
-	lm_grid_column(&grid, "worst", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(&grid, "worst block", LM_ALIGN_RIGHT, 0);
 	for (size_t i = 0; i < LM_RT_DURATIONS; i++) {
 		lm_grid_cell(&grid, lm_audio_fields[LM_AUDIO_ADMISSION_NS + i]);
 		add_number(&grid, (int64_t)timings[i].observed);
@@ -180,6 +181,24 @@ static void put_generation(struct lm_buf *out, const struct lm_trace *trace,
 		put_timings(out, generation);
 }
 
+/* One mistake shows in several ways, so reasons that share a remedy stand together above it. */
+static void put_reasons(struct lm_buf *out, uint32_t reasons)
+{
+	if (reasons)
+		lm_buf_puts(out, "\nWhat the evidence lacks:\n");
+	while (reasons) {
+		const char *remedy = lm_rt_issues[__builtin_ctz(reasons)].remedy;
+		for (unsigned issue = 0; issue < LM_RT_ISSUES; issue++) {
+			const struct lm_rt_issue_info *info = &lm_rt_issues[issue];
+			if (!(reasons & LM_RT_BIT(issue)) || strcmp(info->remedy, remedy) != 0)
+				continue;
+			lm_buf_printf(out, "  %s: %s\n", info->name, info->meaning);
+			reasons &= ~LM_RT_BIT(issue);
+		}
+		lm_buf_printf(out, "    Remedy: %s.\n", remedy);
+	}
+}
+
 void lm_rt_write_text(const struct lm_rt_ledger *ledger, struct lm_buf *out)
 {
 	static const char *const meanings[] = {
@@ -189,13 +208,7 @@ void lm_rt_write_text(const struct lm_rt_ledger *ledger, struct lm_buf *out)
 		[LM_RT_VIOLATED] = "not every block was closed exactly once",
 	};
 	lm_buf_printf(out, "%s: %s\n", lm_rt_verdicts[ledger->verdict], meanings[ledger->verdict]);
-	if (ledger->reasons)
-		lm_buf_puts(out, "\nWhat the evidence lacks:\n");
-	for (uint32_t rest = ledger->reasons; rest; rest &= rest - 1) {
-		const struct lm_rt_issue_info *issue = &lm_rt_issues[__builtin_ctz(rest)];
-		lm_buf_printf(out, "  %s: %s\n    Remedy: %s.\n", issue->name, issue->meaning,
-			      issue->remedy);
-	}
+	put_reasons(out, ledger->reasons);
 	lm_vec_for_each(const struct lm_rt_generation, generation, &ledger->generations)
 		put_generation(out, ledger->events.trace, generation);
 }

@@ -1,4 +1,5 @@
 """`lagmap lifecycle` on captures that are built by hand, as another writer might make them."""
+import json
 import math
 import random
 
@@ -280,6 +281,23 @@ class Text(LifecycleCase):
         self.assertRegex(text, r"queue_dropped: .*\n +Remedy: drain more often")
         self.assertIn("The timings are biased", text)
         self.assertNotRegex(text, "proved|%")
+
+    def test_reasons_that_share_a_remedy_stand_together(self):
+        generation = sound(success_stride=2, capture_admissions=False)
+        text = self.text(generation.counters(sampled_out=1), 4)
+        self.assertRegex(text, r"lacks:\n  sampled_records: .*\n  success_sampling_enabled: .*\n"
+                               r"    Remedy: set success_stride to 1.\n"
+                               r"  admission_capture_disabled: .*\n    Remedy: set capture_adm")
+
+    def test_analyze_does_not_pass_over_misses_or_a_missing_proof(self):
+        def warnings(capture):
+            done = self.lagmap("analyze", self.write("t", capture), "--json")
+            return [each["text"] for each in json.loads(done.stdout)["warnings"]
+                    if each["id"] == "realtime_blocks"]
+
+        self.assertEqual(warnings(sound().counters()), [])
+        self.assertRegex(*warnings(sound().miss(2).counters()), r"proved, misses: 1\).*lifecycle")
+        self.assertIn("unavailable", *warnings(sound().counters(dropped=1)))
 
     def test_a_traces_text_stays_text(self):
         capture = sound().eligible(2).delivery(2, "silence_delivered", '"\x1b\\').counters()
