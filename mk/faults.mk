@@ -13,4 +13,4 @@ test: $(if $(call tested,tests/faults),$(FAIL_ALLOCATION))
 
 .PHONY: faults
 faults: $(BUILD)/lagmap $(FAIL_ALLOCATION) $(MEMORY_TEST)
-	EVERY_FAULT=1 $(RUN_TESTS) tests/faults/test_faults.py $(MEMORY_TEST)
+	EVERY_FAULT=1 LAGMAP=$(abspath $<) $(RUN_TESTS) tests/faults/test_faults.py $(MEMORY_TEST)
