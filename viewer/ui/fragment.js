@@ -27,8 +27,9 @@ export class Fragment {
     this.stage = stage;
     /** By key: whether a row is open at first. */
     this.defaults = session.tree.rows.map((row) => row.isOpen);
-    if (location.hash) this.#read();
-    addEventListener('hashchange', () => this.#read());
+    if (location.hash) this.#read(location.hash);
+    // By the time of the event, a pending write may have replaced location.hash.
+    addEventListener('hashchange', ({ newURL }) => this.#read(new URL(newURL).hash));
     session.on(['view', 'selection', 'rows', 'scroll', 'paint'], () => {
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#write(), QUIET_MS);
@@ -53,11 +54,14 @@ export class Fragment {
     history.replaceState(null, '', `#${parts.map(([key, list]) => `${key}=${list}`).join('&')}`);
   }
 
-  /** Whatever makes no sense for this trace is passed over. */
-  #read() {
+  /**
+   * Whatever makes no sense for this trace is passed over.
+   * @param {string} hash
+   */
+  #read(hash) {
     const { session } = this;
     const { tree } = session;
-    const parameters = new URLSearchParams(location.hash.slice(1));
+    const parameters = new URLSearchParams(hash.slice(1));
     /** @param {string} key */
     const numbers = (key) => (parameters.get(key) ?? '').split(',').filter(Boolean).map(Number)
       .filter(Number.isSafeInteger);
