@@ -33,7 +33,7 @@ static bool is_on_trace_clock(const struct lm_trace *trace,
 		int64_t ts = scheduled_ts(block);
 		if (ts == LM_NULL_I64)
 			continue;
-		if (ts < 0 || ts < LM_MAX(trace->start_ts, 0) - MOST_LEAD_NS || ts > block->ts)
+		if (ts < 0 || ts < LM_MAX(trace->start_ts, 0) - MOST_LEAD_NS || ts > trace->end_ts)
 			return false;
 		has_stamps = true;
 	}

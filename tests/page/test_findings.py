@@ -111,7 +111,7 @@ class Findings(PageCase):
             self.write(f"runs/{ms}.txt", app_trace(ms))
         self.write("runs/99.txt", app_trace(99, "rare"))
         self.lagmap("analyze", "runs", "--html")
-        self.browser.open(self.folder / ".lagmap/out/report.html")
+        self.open(".lagmap/out/report.html")
         self.assertEqual(self.texts("#title"), ["60.txt"])
         self.choose("main_thread_block", "load")
         self.assertEqual(self.facts()["Duration"], "60 ms")
@@ -140,6 +140,18 @@ class Findings(PageCase):
         self.assertEqual((self.selected(), self.facts()["Took"]),
                          ("Block 8, missed: device_loss", "not observed"))
 
+    def test_a_stall_stands_at_its_time_under_the_name_of_its_first_miss(self):
+        """The worker takes these blocks after their silence was delivered and drained."""
+        generation = Capture().generation()
+        for sequence in range(3):
+            generation.eligible(sequence).delivery(sequence, "silence_delivered")
+        for sequence, wait in enumerate((9 * MS, 5, 5)):
+            generation.admission(sequence).terminal(sequence, "late_rejected", (wait, 1, 1, 1),
+                                                    scheduled_ns=1070 + sequence)
+        self.view(generation.counters())
+        self.assertEqual(self.texts(".scale"), ["budget 5.33 ms"])
+        self.assertEqual(self.drawn(), ["cpu_admission"])
+
     def test_a_comparison_has_a_dot_for_each_repeat(self):
         name = "<img src=x onerror=alert(1)>"
         sides = {"before": [50, 52, 54, 51, 53], "after": [90, 95, 100, 92, 97, 99]}
@@ -147,7 +159,7 @@ class Findings(PageCase):
             for repeat, ms in enumerate(lengths):
                 self.write(f"{side}/{repeat}.txt", app_trace(ms, name))
         self.lagmap("compare", *sides, "--html")
-        self.browser.open(self.folder / ".lagmap/out/comparison.html")
+        self.open(".lagmap/out/comparison.html")
         self.assertEqual(self.texts("#verdict"), ["1 regressed"])
         self.assertEqual(self.each("#moved td:not(:has(.plot))", "e.firstChild.textContent"),
                          [name, "52.00 ms", "96.00 ms", "+44.00 ms", "regressed, fails the gate"])

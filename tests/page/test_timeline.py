@@ -13,13 +13,6 @@ DEMO = ROOT / "examples/gallery.trace.gz"
 MAIN_ROW = f"{MAIN.name} 100 main"
 HOSTILE = "</script><img src=x onerror=alert(1)><!--"
 
-# Records the texts of the last frame.
-SPY = """const { fillText, clearRect } = CanvasRenderingContext2D.prototype;
-Object.assign(CanvasRenderingContext2D.prototype, {
-  fillText(text, ...rest) { this.canvas.texts.push(text); fillText.call(this, text, ...rest); },
-  clearRect(...box) { if (!box[1]) this.canvas.texts = []; clearRect.apply(this, box); },
-});"""
-
 
 def depth(number):
     """How far below the top of a thread with states its slices of that depth are."""
@@ -57,13 +50,6 @@ def chrome(*events):
 
 
 class Timeline(PageCase):
-    def view(self, *words, **options):
-        super().view(*words, setup=SPY, **options)
-
-    def drawn(self):
-        self.settle()
-        return self.each("#ink", "e.texts")[0]
-
     def test_the_demo_opens_on_its_main_thread_in_both_themes(self):
         self.view(DEMO, colorScheme="dark", deviceScaleFactor=2)
         self.assertLess(self.box(".label[title$=main]")["bottom"], 500)
@@ -360,6 +346,6 @@ class Timeline(PageCase):
         self.view(DEMO)
         page = self.folder / "page.html"
         page.write_text(page.read_text().replace('"tails">e', '"tails">x'))
-        self.browser.open(page, setup=SPY)
+        self.open(page)
         self.assertIn("cannot be opened", *self.texts("#status"))
         self.assertTrue(self.browser.take_faults())

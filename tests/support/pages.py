@@ -14,6 +14,13 @@ STATE_LANE, LANE, PADDING = 14, 17, 2
 SETTLE = """new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(
     () => setTimeout(done, %d))))"""
 
+# Records the texts of the last frame.
+SPY = """const { fillText, clearRect } = CanvasRenderingContext2D.prototype;
+Object.assign(CanvasRenderingContext2D.prototype, {
+  fillText(text, ...rest) { this.canvas.texts.push(text); fillText.call(this, text, ...rest); },
+  clearRect(...box) { if (!box[1]) this.canvas.texts = []; clearRect.apply(this, box); },
+});"""
+
 
 def nanoseconds(text):
     number, unit = text.split(" ")
@@ -36,7 +43,10 @@ class PageCase(Case):
         """`trace` is a file's Path, or content for write()."""
         self.trace = trace if isinstance(trace, Path) else self.folder / self.write("trace", trace)
         self.lagmap("view", self.trace, "-o", "page.html", *flags)
-        self.browser.open(self.folder / "page.html", fragment, **options)
+        self.open("page.html", fragment, **options)
+
+    def open(self, page, fragment="", **options):
+        self.browser.open(self.folder / page, fragment, SPY, **options)
 
     def sql(self, query):
         return self.rows(self.trace, query)
@@ -80,6 +90,11 @@ class PageCase(Case):
     def labels(self):
         self.settle()
         return self.texts(".label .name")
+
+    def drawn(self):
+        """The texts on the rows."""
+        self.settle()
+        return self.each("#ink", "e.texts")[0]
 
     def box(self, selector):
         self.settle()

@@ -14,6 +14,14 @@ const SHORTEST = 2;
 /** The graph's top, in budgets. A taller column is cut there. */
 const HEADROOM = 1.5;
 
+/** A flag's least width, in cells. */
+const FLAG_WIDTH = 4;
+
+/** Successive misses are one run unless there is this room for a name between them. */
+const NAME_WIDTH = 100;
+
+/** @typedef {{id: number, left: number, right: number}} Flag */
+
 export class BlockRow extends Row {
   /**
    * @param {Blocks} blocks
@@ -46,7 +54,7 @@ export class BlockRow extends Row {
   draw(surface, y) {
     const { cell } = surface;
     const top = y + PADDING;
-    /** @type {{id: number, left: number, right: number}[]} */
+    /** @type {Flag[]} */
     const misses = [];
     /** @type {(id: number, left: number, right: number) => void} */
     const drawBlock = (id, left, right) => {
@@ -60,17 +68,43 @@ export class BlockRow extends Row {
       },
       narrow: (id, column) => drawBlock(id, column * cell, (column + 1) * cell),
     });
-    misses.forEach(({ id, left, right }, i) => {
-      const { name } = this.blocks.causes[this.blocks.cause[id]];
-      const end = Math.max(right, left + 4 * cell);
-      surface.fill(left, end, top, FLAGS - 2, surface.palette.pixel(`cause-${name}`));
-      surface.label(() => name, end, misses[i + 1]?.left ?? surface.width, top + FLAGS / 2 - 1);
-    });
+    this.#drawFlags(surface, misses, top);
     if (!this.generation.budget) return;
     const line = top + FLAGS + GRAPH - Math.round(GRAPH / HEADROOM);
     for (let x = 0; x < surface.width; x += 8 * cell) {
       surface.fill(x, x + 5 * cell, line, 1, surface.palette.pixel('text'));
     }
+  }
+
+  /**
+   * A stall is one miss with the real cause and then those that queued behind it. So a run of flags
+   * is named after its first, which the others do not cover.
+   * @param {Surface} surface
+   * @param {Flag[]} flags
+   * @param {number} top
+   */
+  #drawFlags(surface, flags, top) {
+    const { causes, cause } = this.blocks;
+    const middle = top + FLAGS / 2 - 1;
+    const least = FLAG_WIDTH * surface.cell;
+    /** @type {Flag[]} */
+    const runs = [];
+    for (const { id, left, right } of flags) {
+      const run = runs.at(-1);
+      const end = Math.max(right, left + least);
+      const color = surface.palette.pixel(`cause-${causes[cause[id]].name}`);
+      const reach = cause[id - 1] ? NAME_WIDTH * surface.ratio : least;
+      surface.label(() => causes[cause[id]].name, left, right, middle, false);
+      if (run && left < run.right + reach) {
+        surface.fill(Math.max(left, run.left + least), end, top, FLAGS - 2, color);
+        run.right = end;
+      } else {
+        surface.fill(left, end, top, FLAGS - 2, color);
+        runs.push({ id, left, right: end });
+      }
+    }
+    runs.forEach(({ id, right }, i) => surface.label(() => causes[cause[id]].name, right,
+      runs[i + 1]?.left ?? surface.width, middle));
   }
 
   /**
