@@ -11,6 +11,7 @@
 -- calibrate: max_total_ms = top10(total_ms) * 1.5
 SELECT
   spelling(thread) AS location,
+  1 AS _is_thread,
   count(*) AS count,
   ms(total(dur)) AS total_ms,
   ms(max(dur)) AS max_ms,

@@ -21,6 +21,7 @@ WITH by_function AS (
 )
 SELECT
   spelling(thread) AS location,
+  1 AS _is_thread,
   sum(count) AS count,
   ms(total(dur)) AS total_ms,
   ms(max(max_dur)) AS max_ms,

@@ -36,6 +36,7 @@ commonest AS (
 )
 SELECT
   spelling(w.waker) AS location,
+  1 AS _is_thread,
   count(*) AS count,
   ms(total(w.dur)) AS total_ms,
   ms(max(w.dur)) AS max_ms,

@@ -29,6 +29,7 @@ by_waker AS (
 )
 SELECT
   waker AS location,
+  1 AS _is_thread,
   count,
   ms(dur) AS total_ms,
   ms(max_dur) AS max_ms,

@@ -14,6 +14,7 @@ INCLUDE PERFETTO MODULE android._lock_waits;
 
 SELECT
   spelling(thread) AS location,
+  1 AS _is_thread,
   count(*) AS count,
   ms(total(dur)) AS total_ms,
   ms(max(dur)) AS max_ms,

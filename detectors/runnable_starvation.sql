@@ -8,6 +8,7 @@
 -- note: iif(recorded('wakers'), NULL, 'without wakeup events only preempted threads are seen; record sched/sched_waking')
 SELECT
   spelling(thread) AS location,
+  1 AS _is_thread,
   sum(count) AS count,
   ms(total(total_dur)) AS total_ms,
   ms(max(max_dur)) AS max_ms,

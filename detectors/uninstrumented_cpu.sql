@@ -7,6 +7,7 @@
 -- calibrate: min_running_ms = top10(total_ms) * 1.5
 SELECT
   spelling(thread) AS location,
+  1 AS _is_thread,
   sum(slice_count) AS count,
   ms(total(running_dur)) AS total_ms,
   ms(max(max_uncovered_dur)) AS max_ms,

@@ -8,6 +8,11 @@
 #include "source/names.h"
 #include "source/place.h"
 
+struct listed_row {
+	json_t *row;
+	const char *location; /* NULL if it is a thread's name */
+};
+
 /* A frame of a row that waits in the batch. */
 struct pending {
 	json_t *row;
@@ -19,7 +24,7 @@ struct placing {
 	const struct lm_repeats *repeats;
 	const struct lm_settings *settings;
 	const struct lm_checkout *checkout; /* NULL until it is needed */
-	LM_VEC(json_t *) rows;
+	LM_VEC(struct listed_row) rows;
 	struct lm_retrace batch;
 	LM_VEC(struct pending) pending;
 	struct lm_sampled_rows sampled;
@@ -176,11 +181,10 @@ static int place_rows(struct placing *placing)
 {
 	int rc = 0;
 	for (size_t i = 0; i < placing->rows.count && !rc; i++) {
-		json_t *row = placing->rows.items[i];
-		const char *location = lm_json_text_at(row, "location");
-		if (!request_contention(placing, row))
+		const struct listed_row *listed = &placing->rows.items[i];
+		if (!request_contention(placing, listed->row))
 			return lm_fail_memory(placing->err);
-		rc = location ? place_location(placing, row, location) : 0;
+		rc = listed->location ? place_location(placing, listed->row, listed->location) : 0;
 	}
 	const struct lm_settings *settings = placing->settings;
 	const char *app = settings->package ? settings->package
@@ -197,11 +201,22 @@ static int place_rows(struct placing *placing)
 	return rc;
 }
 
-static bool list_rows(struct placing *placing, const json_t *rows)
+static bool lists_threads(const struct lm_repeats *repeats, size_t detector)
 {
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		if (!lm_vec_append(&placing->rows, json_array_get(rows, i)))
+	lm_vec_for_each(struct lm_result *const, result, &repeats->results)
+		if (lm_findings_column(&(*result)->findings.items[detector], "_is_thread") >= 0)
+			return true;
+	return false;
+}
+
+static bool list_rows(struct placing *placing, const json_t *rows, bool are_threads)
+{
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		json_t *row = json_array_get(rows, i);
+		const char *location = are_threads ? NULL : lm_json_text_at(row, "location");
+		if (!lm_vec_append(&placing->rows, (struct listed_row){ row, location }))
 			return false;
+	}
 	return true;
 }
 
@@ -225,8 +240,8 @@ static bool add_warning(json_t *report, struct lm_warning warning)
 
 static bool conclude(const struct placing *placing, json_t *report)
 {
-	lm_vec_for_each(json_t *const, row, &placing->rows)
-		if (!set_code(*row))
+	lm_vec_for_each(const struct listed_row, listed, &placing->rows)
+		if (!set_code(listed->row))
 			return false;
 	const struct lm_retrace *batch = &placing->batch;
 	lm_vec_for_each(const struct lm_warning, warning, &batch->warnings)
@@ -245,10 +260,11 @@ int lm_report_place(const struct lm_repeats *repeats, json_t *report, struct lm_
 				   .settings = repeats->catalog->settings,
 				   .err = err };
 	const json_t *detectors = json_object_get(report, "detectors");
-	bool has_room = list_rows(&placing, json_object_get(report, "markers"));
+	bool has_room = list_rows(&placing, json_object_get(report, "markers"), false);
 	for (size_t i = 0; i < json_array_size(detectors) && has_room; i++)
 		has_room =
-			list_rows(&placing, json_object_get(json_array_get(detectors, i), "rows"));
+			list_rows(&placing, json_object_get(json_array_get(detectors, i), "rows"),
+				  lists_threads(repeats, i));
 	has_room = has_room &&
 		   lm_report_request_samples(repeats, report, &placing.batch, &placing.sampled);
 	int rc = has_room ? place_rows(&placing) : lm_fail_memory(err);

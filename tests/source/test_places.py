@@ -237,6 +237,16 @@ class Places(CheckoutCase):
         rows = self.slice_rows("mix", "other", flags=("--root", "src"))
         self.assertEqual([row["code"] for row in rows], ["a.c:2", None])
 
+    def test_a_thread_is_not_the_section_of_its_name(self):
+        self.write("pool.c", "void decode(void) { ATRACE_CALL(); }")
+        worker = Thread("decode", 101, MAIN.pid)
+        trace = App().run(10, 200, worker).slice(10, 50, MAIN, "decode")
+        report = self.report(trace, flags=("--root", "."))
+        self.assertEqual([(row["location"], row["code"])
+                          for name in ("main_thread_block", "uninstrumented_cpu")
+                          for row in detector_of(report, name)["rows"]],
+                         [("decode", "pool.c:1"), ("decode", None)])
+
     def test_the_root_is_the_configs_directory(self):
         self.write("app/lagmap.yml", "")
         (row,) = self.slice_rows("com.ex.Repo.load", flags=("-c", "app/lagmap.yml"))
