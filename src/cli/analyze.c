@@ -57,6 +57,7 @@ static const struct lm_option options[] = {
 	{ "json", 0, NULL, "print report.json" },
 	{ "html", 0, NULL, "also write report.html, the timeline page" },
 	{ "wide", 0, NULL, "do not cut cells to fit the terminal" },
+	LM_MAPPING_OPTION,
 	{ 0 },
 };
 

@@ -45,6 +45,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 static const struct lm_option options[] = {
 	{ "json", 0, NULL, "print JSON, with every stack whole" },
 	{ "wide", 0, NULL, "do not cut cells to fit the terminal" },
+	LM_MAPPING_OPTION,
 	{ 0 },
 };
 
@@ -58,7 +59,7 @@ const struct lm_command lm_command_anr = {
 		"Reads a thread dump from ART (/data/anr, the drop box), Crashlytics or the Play\n"
 		"Console. Follows each lock to the thread that holds it, finds deadlocks, sets\n"
 		"idle threads aside, and places the project's own frames in the checkout, through\n"
-		"project.mapping if the config names one.\n",
+		"--mapping or project.mapping if the build is minified.\n",
 	.examples = "lagmap anr anr.txt --root ~/src/app\n"
 		    "adb shell dumpsys dropbox --print data_app_anr | lagmap anr -\n",
 	.options = { options, lm_checkout_options },

@@ -114,6 +114,7 @@ static const struct lm_option options[] = {
 	{ "apply", 0, NULL, "add the markers that are applicable" },
 	{ "remove", 0, NULL, "delete the lines that --apply added" },
 	{ "json", 0, NULL, "print JSON" },
+	LM_MAPPING_OPTION,
 	{ 0 },
 };
 

@@ -43,6 +43,7 @@ int lm_settings_for_scenario(struct lm_settings *settings, const struct lm_call 
 					       .process = lm_call_value(call, "process"),
 					       .scenario = scenario,
 					       .root = lm_call_value(call, "root"),
+					       .mapping = lm_call_value(call, "mapping"),
 					       .start = lm_call_value(call, "start"),
 					       .end = lm_call_value(call, "end"),
 					       .set = set.items,

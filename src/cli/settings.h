@@ -11,6 +11,12 @@ extern const struct lm_option lm_process_options[];  /* --process and --config: 
 extern const struct lm_option lm_checkout_options[]; /* --root and --config */
 extern const struct lm_option lm_config_options[];   /* --config alone */
 
+/* For the option table of a command that retraces the frames of one build. */
+/* clang-format off */
+#define LM_MAPPING_OPTION \
+	{ "mapping", 0, "FILE", "the mapping.txt of a minified build; default project.mapping" }
+/* clang-format on */
+
 /* Loads the config and lays the call's flags over it. Says its warnings, and which scenario it
  * picked, on standard error. Call lm_settings_deinit whatever the result. */
 int lm_settings_from_call(struct lm_settings *settings, const struct lm_call *call,

@@ -64,6 +64,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 
 static const struct lm_option options[] = {
 	{ "output", 'o', "FILE.html", "where to write; default TRACE's name with .html" },
+	LM_MAPPING_OPTION,
 	{ 0 },
 };
 

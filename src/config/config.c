@@ -126,7 +126,8 @@ static void take_window(struct lm_settings *settings, const struct layers *layer
 		!settings->start && !settings->end && lm_tree_get(layers->scenario, "window");
 }
 
-static bool take_project(struct lm_settings *settings, const struct lm_node *project)
+static bool take_project(struct lm_settings *settings, const struct lm_node *project,
+			 bool has_mapping_flag)
 {
 	settings->package = lm_tree_text(project, "package");
 	settings->process = lm_tree_text(project, "process");
@@ -134,7 +135,7 @@ static bool take_project(struct lm_settings *settings, const struct lm_node *pro
 		settings->process = settings->package;
 
 	const struct lm_member *mapping = lm_tree_member(project, "mapping");
-	if (!mapping)
+	if (!mapping || has_mapping_flag)
 		return true;
 	const char *path =
 		lm_path_from(settings->directory, mapping->value->text, &settings->arena);
@@ -143,7 +144,8 @@ static bool take_project(struct lm_settings *settings, const struct lm_node *pro
 		return path != NULL;
 	}
 	const char *warning =
-		lm_arena_printf(&settings->arena, "%s: project.mapping: there is no file %s",
+		lm_arena_printf(&settings->arena,
+				"%s: project.mapping: there is no file %s, so nothing is retraced",
 				mapping->origin, path);
 	return warning && lm_vec_append(&settings->warnings, warning);
 }
@@ -225,6 +227,19 @@ int lm_settings_take_root(struct lm_settings *settings, const char *root, struct
 	return settings->root ? 0 : lm_fail_memory(err);
 }
 
+/* A config is shared by builds that make no mapping. A flag is meant for this one. */
+static int take_mapping(struct lm_settings *settings, const char *path, struct lm_error *err)
+{
+	if (!path)
+		return 0;
+	if (!lm_path_is_file(path))
+		return lm_fail(err, LM_EINPUT,
+			       "--mapping %s: there is no such file; name the build's mapping.txt",
+			       path);
+	settings->mapping = lm_arena_copy(&settings->arena, lm_span_of(path));
+	return settings->mapping ? 0 : lm_fail_memory(err);
+}
+
 static int take_flags(struct lm_settings *settings, const struct lm_config_flags *flags,
 		      struct lm_error *err)
 {
@@ -238,6 +253,8 @@ static int take_flags(struct lm_settings *settings, const struct lm_config_flags
 		rc = take_glob(settings, "end", flags->end, err, &settings->end);
 	if (!rc)
 		rc = lm_settings_take_root(settings, flags->root, err);
+	if (!rc)
+		rc = take_mapping(settings, flags->mapping, err);
 	for (size_t i = 0; i < flags->set_count && !rc; i++)
 		rc = lm_overrides_add_flag(settings, flags->set[i], err);
 	return rc;
@@ -253,7 +270,7 @@ int lm_settings_init(struct lm_settings *settings, const struct lm_config_flags 
 		return rc;
 
 	take_window(settings, &layers);
-	if (!take_project(settings, lm_tree_get(layers.merged, "project")) ||
+	if (!take_project(settings, lm_tree_get(layers.merged, "project"), flags->mapping) ||
 	    !take_instrumentation(settings, lm_tree_get(layers.merged, "instrumentation")) ||
 	    !take_domains(settings, layers.merged) || !take_runner(settings, &layers) ||
 	    !take_detectors(settings, &layers))

@@ -20,7 +20,7 @@
 struct lm_config_flags {
 	const char *config; /* the file; by default ./lagmap.yml, if there is one */
 	const char *process, *scenario, *start, *end;
-	const char *root;
+	const char *root, *mapping;
 	const char *const *set; /* "DETECTOR.PARAM=VALUE" */
 	size_t set_count;
 	bool defaults;
@@ -77,7 +77,8 @@ struct lm_settings {
 	struct lm_arena arena; /* owns all the text */
 };
 
-/* Fails with LM_EUSAGE. Call deinit whatever the result. */
+/* Fails with LM_EUSAGE, or with LM_EINPUT for a missing --mapping. Call deinit whatever the result.
+ */
 int lm_settings_init(struct lm_settings *settings, const struct lm_config_flags *flags,
 		     struct lm_error *err);
 

@@ -52,6 +52,9 @@ static void put_project(struct lm_buf *out, const struct lm_starter *starter)
 	else
 		lm_buf_puts(out,
 			    "  # process: GLOB   (the trace does not name its busiest process)\n");
+	if (starter->package && *starter->package)
+		lm_buf_puts(out, "  # For a minified build:\n"
+				 "  # mapping: app/build/outputs/mapping/release/mapping.txt\n");
 }
 
 static void put_scenario(struct lm_buf *out, const struct lm_starter *starter)

@@ -284,7 +284,7 @@ static void render_rest(struct view *view, const json_t *report)
 	}
 	if (!is_set(report, "own_frames"))
 		lm_page_paragraph(view->page, "No frame is the project's own. If some should be, "
-					      "check --root and project.mapping.");
+					      "check --root, and --mapping or project.mapping.");
 	if (json_array_size(cpu)) {
 		lm_page_heading(view->page, 2, "CPU use on the device");
 		lm_page_objects(view->page, cpu, MOST_CPU_ROWS, cpu_fields);

@@ -165,6 +165,15 @@ class Samples(ReportCase):
                          [("com.ex.Store.reset", True)])
         self.assertEqual(self.found["warnings"], [])
 
+    def test_the_flag_names_another_mapping_than_the_config(self):
+        self.write("lagmap.yml", "project: {mapping: gone.txt}")
+        trace = self.write("trace", Sampled().add(1, ("a.b.d", ODEX)))
+        done = self.lagmap("analyze", trace, "--mapping", self.write("m.txt", STORE_MAPPING))
+        self.assertIn("Store.reset 100%", done.stdout)
+        self.assertNotIn("gone.txt", done.stderr)
+        done = self.lagmap("analyze", trace, "--mapping", "absent.txt", status=3)
+        self.assertIn("--mapping absent.txt: there is no such file", done.stderr)
+
     def test_a_trace_may_bring_its_own_real_names(self):
         trace = Sampled().add(1, ("a.b", ODEX))
         trace.packets.append({64: {3: {1: "a", 2: "com.ex.Repo", 4: {1: "b", 2: "load"}}}})

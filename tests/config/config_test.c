@@ -85,7 +85,8 @@ static void every_key_is_read(void **state)
 	assert_string_equal(settings.domains.items[0].hint, "Loader.kt:52");
 	assert_string_equal(settings.out_directory, ".lagmap/out");
 	assert_string_equal(settings.warnings.items[0],
-			    "lagmap.yml:2: project.mapping: there is no file mapping.txt");
+			    "lagmap.yml:2: project.mapping: there is no file mapping.txt, so "
+			    "nothing is retraced");
 	assert_true(settings.runner.sampling_hz);
 	assert_overrides("main_thread_block.min_slice_ms=24@lagmap.yml:10;gc_pressure:off;");
 }

@@ -110,7 +110,7 @@ int lm_mark_plan_frames(struct lm_mark_plan *plan, const struct lm_java_frame *f
 	}
 	if (!count)
 		lm_planner_note(&planner, "No frame of the dump is this checkout's own. If the app "
-					  "is minified, set project.mapping.");
+					  "is minified, give --mapping or set project.mapping.");
 	if (missing)
 		lm_planner_note(
 			&planner,

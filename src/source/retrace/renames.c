@@ -247,7 +247,8 @@ int lm_renames_load(struct lm_renames *renames, const char *path, struct lm_erro
 	if (!rc && !loader.is_mapping)
 		return lm_fail(err, LM_EINPUT,
 			       "%s: not an R8 or ProGuard mapping: no line reads like "
-			       "'com.example.Name -> a.b:'; project.mapping must name the build's "
+			       "'com.example.Name -> a.b:'; --mapping or project.mapping must name "
+			       "the build's "
 			       "mapping.txt, uncompressed",
 			       path);
 	/* A class that was inlined from may stand anywhere in the file, so its name is known only

@@ -176,7 +176,7 @@ static bool apply(struct run *run)
 		lm_arena_printf(&retrace->arena,
 				"%zu of %zu retraced frames fit no entry of %s: it is probably "
 				"another build's mapping, and the other names may be wrong too; "
-				"check project.mapping",
+				"check --mapping or project.mapping",
 				retrace->unplaced, retrace->changed, run->mapping));
 }
 
@@ -223,7 +223,8 @@ static bool warn_if_minified(struct lm_retrace *retrace, const char *mapping, co
 	return warn(retrace, "still_minified",
 		    lm_arena_printf(&retrace->arena,
 				    "%zu of the app's %zu methods in the stacks %s minified names, "
-				    "such as %s; set project.mapping to this build's mapping.txt",
+				    "such as %s; name this build's mapping.txt with --mapping or "
+				    "project.mapping",
 				    minified, methods, mapping ? "still have" : "have", example));
 }
 
