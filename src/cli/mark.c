@@ -1,5 +1,4 @@
 /* mark.c - lagmap mark: where the first markers should go; putting them in and taking them out. */
-#include "base/path.h"
 #include "cli/analyzing.h"
 #include "cli/console.h"
 #include "cli/indexing.h"
@@ -81,15 +80,6 @@ static int plan_marks(const struct lm_call *call, const struct lm_settings *sett
 	return rc;
 }
 
-/* The checkout's own config may hold instrumentation.allowed, which would be passed over unseen. */
-static int warn_of_unused_config(struct lm_settings *settings, struct lm_error *err)
-{
-	const char *own = lm_path_from(settings->root, LM_CONFIG_NAME, &settings->arena);
-	if (own && !settings->path && lm_path_is_file(own))
-		lm_console_warn("%s is not in use; name it with --config", own);
-	return own ? 0 : lm_fail_memory(err);
-}
-
 static int run(const struct lm_call *call, struct lm_error *err)
 {
 	bool removes = lm_call_has(call, "remove");
@@ -102,7 +92,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 			lm_console_warn("%s", *warning);
 	if (!rc && removes)
 		rc = remove_marks(call, settings.root, err);
-	else if (!rc && !(rc = warn_of_unused_config(&settings, err)))
+	else if (!rc && !(rc = lm_settings_warn_of_unused(&settings, err)))
 		rc = plan_marks(call, &settings, err);
 	lm_settings_deinit(&settings);
 	return rc;

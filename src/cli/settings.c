@@ -1,5 +1,6 @@
 #include "cli/settings.h"
 
+#include "base/path.h"
 #include "cli/console.h"
 
 /* clang-format off */
@@ -55,6 +56,16 @@ int lm_settings_for_scenario(struct lm_settings *settings, const struct lm_call 
 	return rc;
 }
 
+int lm_settings_warn_of_unused(struct lm_settings *settings, struct lm_error *err)
+{
+	if (settings->path || !settings->is_root_given)
+		return 0;
+	const char *own = lm_path_from(settings->root, LM_CONFIG_NAME, &settings->arena);
+	if (own && lm_path_is_file(own))
+		lm_console_warn("%s is not in use; name it with --config", own);
+	return own ? 0 : lm_fail_memory(err);
+}
+
 static bool takes_scenario(const struct lm_command *command)
 {
 	const struct lm_option *option;
@@ -76,5 +87,5 @@ int lm_settings_from_call(struct lm_settings *settings, const struct lm_call *ca
 		lm_console_note("scenario: %s, the first in %s%s", settings->scenario,
 				settings->path,
 				takes_scenario(call->command) ? "; --scenario picks another" : "");
-	return 0;
+	return lm_settings_warn_of_unused(settings, err);
 }

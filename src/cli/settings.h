@@ -26,4 +26,8 @@ int lm_settings_from_call(struct lm_settings *settings, const struct lm_call *ca
 int lm_settings_for_scenario(struct lm_settings *settings, const struct lm_call *call,
 			     const char *scenario, struct lm_error *err);
 
+/* Warns if there is no config and --root has one, whose mapping, thresholds and limits on marking
+ * would be passed over unseen. lm_settings_from_call does so itself. */
+int lm_settings_warn_of_unused(struct lm_settings *settings, struct lm_error *err);
+
 #endif

@@ -252,6 +252,12 @@ class Places(CheckoutCase):
         (row,) = self.slice_rows("com.ex.Repo.load", flags=("-c", "app/lagmap.yml"))
         self.assertEqual(row["places"][0]["file"], REPO_PATH.removeprefix("app/"))
 
+    def test_a_config_in_the_root_is_not_passed_over_in_silence(self):
+        self.write("app/lagmap.yml", "")
+        words = "analyze", self.write("trace", App().slice(10, 50, MAIN, "load")), "--root", "app"
+        self.assertIn("app/lagmap.yml is not in use", self.lagmap(*words).stderr)
+        self.assertNotIn("not in use", self.lagmap(*words, "-c", "app/lagmap.yml").stderr)
+
     def test_the_checkout_is_read_only_if_a_row_names_code(self):
         self.write("big.c", "")
         os.truncate(self.folder / "big.c", 33 << 20)
