@@ -168,7 +168,8 @@ static const char *describe(struct lm_span bytes)
 		       "events; "
 		       "remove all before the first '[' or '{'";
 	if (lm_span_find(head, "----- pid "))
-		return "is a dump of thread stacks, such as an ANR report, not a trace";
+		return "is a dump of thread stacks, such as an ANR report, not a trace; "
+		       "'lagmap anr' reads those";
 	if (bytes.size > head.size && !memchr(head.at, '\n', head.size))
 		return "is not a trace: its first line is too long to be a trace's";
 	return "is text, but no trace events begin it; " WHAT_OPENS;
