@@ -85,12 +85,15 @@ void lm_page_grid(const struct lm_page *page, const struct lm_grid *grid)
 	}
 }
 
-void lm_put_list(struct lm_buf *out, const json_t *strings)
+void lm_put_list(struct lm_buf *out, const json_t *strings, size_t most)
 {
-	for (size_t i = 0; i < json_array_size(strings); i++) {
+	size_t count = json_array_size(strings);
+	for (size_t i = 0; i < LM_MIN(count, most); i++) {
 		lm_buf_puts(out, i ? ", " : "");
 		lm_buf_puts(out, json_string_value(json_array_get(strings, i)));
 	}
+	if (count > most)
+		lm_buf_printf(out, " and %zu more", count - most);
 }
 
 static void put_field(struct lm_buf *cell, const json_t *object, const struct lm_field *field)
@@ -103,7 +106,7 @@ static void put_field(struct lm_buf *cell, const json_t *object, const struct lm
 	else if (json_is_string(value))
 		lm_buf_puts(cell, json_string_value(value));
 	else if (json_array_size(value))
-		lm_put_list(cell, value);
+		lm_put_list(cell, value, SIZE_MAX);
 	else if (!json_is_number(value))
 		lm_buf_puts(cell, "—");
 	else if (field->type >= LM_FIELD_MS)

@@ -54,7 +54,7 @@ struct lm_field {
 void lm_page_objects(const struct lm_page *page, const json_t *objects, size_t most,
 		     const struct lm_field *fields);
 
-/* Appends the strings of an array, joined by commas. */
-void lm_put_list(struct lm_buf *out, const json_t *strings);
+/* Appends the first `most` strings of an array, joined by commas, and counts the rest. */
+void lm_put_list(struct lm_buf *out, const json_t *strings, size_t most);
 
 #endif

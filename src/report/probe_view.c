@@ -47,13 +47,13 @@ static void render_facts(const json_t *probe, const struct lm_page *page)
 	lm_page_item(page, "Trace", &text);
 	lm_buf_puts(&text, lm_json_text_at(probe, "format"));
 	lm_buf_puts(&text, json_array_size(containers) ? ", inside " : "");
-	lm_put_list(&text, containers);
+	lm_put_list(&text, containers, SIZE_MAX);
 	lm_page_item(page, "Format", &text);
 	lm_buf_printf(&text, "%.2f ms", lm_json_number_at(probe, "dur_ms"));
 	lm_page_item(page, "Duration", &text);
 	lm_report_put_process(&text, json_object_get(probe, "process"));
 	lm_page_item(page, "Process", &text);
-	lm_put_list(&text, json_object_get(sources, "present"));
+	lm_put_list(&text, json_object_get(sources, "present"), SIZE_MAX);
 	lm_buf_puts(&text, text.size ? "" : "nothing that detectors read");
 	lm_page_item(page, "Recorded", &text);
 	for (size_t i = 0; i < json_array_size(missing); i++) {

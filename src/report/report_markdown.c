@@ -64,7 +64,7 @@ bool lm_report_render_markers(const json_t *report, size_t most, const struct lm
 	if (!json_array_size(absent))
 		return json_array_size(markers);
 	struct lm_buf globs = { 0 };
-	lm_put_list(&globs, absent);
+	lm_put_list(&globs, absent, most);
 	lm_page_paragraph(page, "Listed in the config, but not in the window: %s",
 			  lm_buf_text(&globs));
 	page->out->failed |= globs.failed;

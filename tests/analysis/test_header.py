@@ -236,6 +236,11 @@ class Markers(ReportCase):
         self.assertEqual(report["markers_absent"], ["gone"])
         self.assertIn("not in the window: gone", self.markdown())
 
+    def test_a_long_list_of_absent_ones_is_cut_for_people(self):
+        self.write("lagmap.yml", "domains:\n" + "".join(f"- slice: s{n}\n" for n in range(25)))
+        self.assertEqual(len(self.report(App().slice(1, 1, MAIN, "a"))["markers_absent"]), 25)
+        self.assertIn("s18, s19 and 5 more", self.markdown())
+
     def test_left_out_when_empty(self):
         self.assertEqual(self.report(App().slice(1, 1, MAIN, "a"))["markers"], [])
         self.assertNotIn("Markers", self.markdown())
