@@ -111,19 +111,6 @@ static int run_batch(struct lm_repeats *repeats, const struct lm_paths *paths,
 	return rc;
 }
 
-/* So that --out may name the directory of the traces. */
-static bool is_own_output(const char *path)
-{
-	static const char *const outputs[] = {
-		"/report.json",	  "/report.md",	  "/comparison.json",
-		"/comparison.md", "/report.html", "/comparison.html"
-	};
-	for (size_t i = 0; i < LM_COUNT(outputs); i++)
-		if (lm_span_ends(lm_span_of(path), outputs[i]))
-			return true;
-	return false;
-}
-
 static int add_path(struct lm_repeats *repeats, const char *path, struct lm_error *err,
 		    struct lm_paths *traces)
 {
@@ -132,7 +119,7 @@ static int add_path(struct lm_repeats *repeats, const char *path, struct lm_erro
 	size_t first = traces->list.count, kept = first;
 	int rc = lm_directory_list(path, &repeats->arena, err, traces);
 	for (size_t i = first; i < traces->list.count; i++)
-		if (!is_own_output(traces->list.items[i]))
+		if (!lm_is_own_output(traces->list.items[i]))
 			traces->list.items[kept++] = traces->list.items[i];
 	traces->list.count = kept;
 	if (!rc && kept == first)

@@ -16,16 +16,6 @@ int lm_saved_report_in(const char *directory, struct lm_arena *arena, struct lm_
 	return 0;
 }
 
-static bool is_output(const char *path)
-{
-	static const char *const outputs[] = { "report.json",	"report.md",   "comparison.json",
-					       "comparison.md", "report.html", "comparison.html" };
-	for (size_t i = 0; i < LM_COUNT(outputs); i++)
-		if (strcmp(basename(path), outputs[i]) == 0)
-			return true;
-	return false;
-}
-
 /* A directory that holds only what lagmap wrote there stands for its report. */
 static int open_directory(struct lm_operand *operand, struct lm_error *err)
 {
@@ -34,7 +24,7 @@ static int open_directory(struct lm_operand *operand, struct lm_error *err)
 	int rc = lm_directory_list(operand->path, &arena, err, &files);
 	bool is_saved = !rc && files.list.count;
 	lm_vec_for_each(const char *, file, &files.list)
-		is_saved &= is_output(*file);
+		is_saved &= lm_is_own_output(*file);
 	const char *path;
 	if (is_saved && !(rc = lm_saved_report_in(operand->path, &arena, err, &path)))
 		rc = lm_report_load(path, err, &operand->report);

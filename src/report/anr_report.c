@@ -140,7 +140,7 @@ static json_t *make_cpu(const struct lm_dump *dump)
 
 static void add_remark(json_t **remarks, const char *id, const char *text)
 {
-	lm_json_push(remarks, json_pack("{ss so}", "id", id, "text", lm_json_text(text)));
+	lm_json_push(remarks, lm_json_warning(id, lm_json_text(text)));
 }
 
 static json_t *make_warnings(const struct lm_anr *anr)

@@ -34,6 +34,11 @@ json_t *lm_json_count(double value)
 	return lm_is_whole(value) ? json_integer((json_int_t)value) : lm_json_number(value);
 }
 
+json_t *lm_json_warning(const char *id, json_t *text)
+{
+	return json_pack("{ss so}", "id", id, "text", text);
+}
+
 void lm_json_push(json_t **array, json_t *value)
 {
 	if (json_array_append_new(*array, value) != 0) {

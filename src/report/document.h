@@ -25,6 +25,9 @@ json_t *lm_json_ms(int64_t ns);
 /* An integer if it is whole, as the median of counts need not be. */
 json_t *lm_json_count(double value);
 
+/* An entry of a `warnings` array. Takes the text. */
+json_t *lm_json_warning(const char *id, json_t *text);
+
 /* These take the value. On failure they release the container and set it to NULL. */
 void lm_json_push(json_t **array, json_t *value);
 void lm_json_set(json_t **object, const char *key, json_t *value);

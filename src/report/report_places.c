@@ -234,7 +234,7 @@ static bool set_code(json_t *row)
 
 static bool add_warning(json_t *report, struct lm_warning warning)
 {
-	json_t *made = json_pack("{ss so}", "id", warning.id, "text", lm_json_text(warning.text));
+	json_t *made = lm_json_warning(warning.id, lm_json_text(warning.text));
 	return json_array_append_new(json_object_get(report, "warnings"), made) == 0;
 }
 

@@ -45,7 +45,7 @@ LM_PRINTF(3) static void warn(struct caveats *caveats, const char *id, const cha
 	va_start(args, format);
 	json_t *text = json_vsprintf(format, args);
 	va_end(args);
-	json_t *warning = json_pack("{ss so}", "id", id, "text", text);
+	json_t *warning = lm_json_warning(id, text);
 	caveats->failed |= json_array_append_new(caveats->warnings, warning) != 0;
 }
 
