@@ -1,4 +1,4 @@
-"""What liblagmap promises: its exported symbols, its macros and its environment variables."""
+"""What liblagmap promises: its symbols, macros, types, environment variables and Java methods."""
 import re
 import subprocess
 
@@ -19,11 +19,28 @@ def macros():
     return {name for name in defined if not re.search("_$|_H$|_API$", name)}
 
 
+def members(keyword, separator):
+    """The public enums or structs, as "type.member #place": programs are compiled with both."""
+    for header in ROOT.glob("include/lagmap/*.h"):
+        code = re.sub(r"(?s)/\*.*?\*/", "", header.read_text())
+        for owner, body in re.findall(rf"{keyword} (lagmap_\w*[^\W_]) {{([^}}]*)}}", code):
+            names = re.findall(rf"(\w+)(?:\[\w+\])?\s*(?:{separator})", body)
+            yield from (f"{owner}.{name} #{place}" for place, name in enumerate(names))
+
+
 def variables():
     return {name for source in ROOT.glob("sdk/**/*.c")
             for name in re.findall(r'\("(LAGMAP_\w+)"[,)]', source.read_text())}
 
 
 def c_api():
-    for kind, names in (("symbol", exports()), ("macro", macros()), ("env", variables())):
+    for kind, names in (("symbol", exports()), ("macro", macros()), ("env", variables()),
+                        ("constant", members("enum", ",|$")), ("field", members("struct", "[,;]"))):
         yield from (f"c {kind} {name}" for name in names)
+
+
+def java_api():
+    source = (ROOT / "sdk/jni/java/lagmap/Trace.java").read_text()
+    for result, name, parameters in re.findall(r"public static [\w ]*?(\w+) (\w+)\((.*?)\)", source):
+        types = ", ".join(re.findall(r"(\S+) \w+(?:,|$)", parameters))
+        yield f"java {result} lagmap.Trace.{name}({types})"

@@ -7,7 +7,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from support.c_api import c_api
+from support.audio import Capture
+from support.c_api import c_api, java_api
 from support.case import LAGMAP, ROOT
 from support.findings import MAIN, App
 
@@ -22,13 +23,24 @@ SQL_NAMES = f"""
     UNION SELECT 'function ' || name || '/' || narg FROM pragma_function_list
     WHERE NOT builtin AND name NOT GLOB '_*' AND name NOT IN ({{sqlite_functions}})"""
 
+CHECKOUT = {
+    "src/main/AndroidManifest.xml": """<manifest package="app"><activity name=".Main">
+        <intent-filter><action name="android.intent.action.MAIN"/>
+        <category name="android.intent.category.LAUNCHER"/></intent-filter></activity></manifest>""",
+    "src/main/Main.kt": """package app
+        class Main { fun onCreate() { Trace.beginSection("load") } }
+        android.os.Trace.endSection() // lagmap:mark
+        edited() // lagmap:mark""",
+}
+
 
 def run(*words, files=None):
     """Runs in a new folder that holds only `files`. The result also has the run log."""
     with tempfile.TemporaryDirectory() as folder:
-        for name, text in (files or {}).items():
+        for name, content in (files or {}).items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(folder, name).write_text(text)
+            Path(folder, name).write_bytes(
+                content.encode() if isinstance(content, str) else bytes(content))
         done = subprocess.run([LAGMAP, *words], cwd=folder, stdin=subprocess.DEVNULL,
                               capture_output=True, text=True)
         done.log = [json.loads(log.read_text()) for log in Path(folder).glob(".lagmap/log/*")]
@@ -152,25 +164,31 @@ def printed_keys(value, path):
             yield from printed_keys(inner, f"{path}.{name}")
 
 
+def unschemed_documents():
+    """Output that has no schema, from input that fills each of its lists."""
+    app = App("dalvik").launch(10, 100).run(10, 100, MAIN).slice(20, 50, MAIN, "young GC")
+    app.slice(80, 20, MAIN, "custom binder call")
+    trace = {"trace": bytes(app) + b"CPU:0 [LOST 3 EVENTS]\n"}
+    blocks = {"trace": Capture().generation().blocks(0, 1).miss(2).admission(3).counters()}
+    for words, files in ((("probe", "trace"), trace), (("names", "trace"), trace),
+                         (("domains",), CHECKOUT), (("mark",), CHECKOUT),
+                         (("mark", "--remove"), CHECKOUT), (("lifecycle", "trace"), blocks)):
+        yield words[0], json.loads(run(*words, "--json", files=files).stdout)
+    logged, = run("probe", "absent", files={"lagmap.yml": ""}).log
+    yield "run_log", logged
+
+
 def json_keys():
-    """From the schemas, and for output without one, from a trace that fills every list."""
     for path in ROOT.glob("schema/*.json"):
         schema = json.loads(path.read_text())
         yield from (f"json {key}" for key in schema_keys(schema, schema, path.name.split(".")[0]))
-
-    app = App("dalvik").launch(10, 100).run(10, 100, MAIN).slice(20, 50, MAIN, "young GC")
-    app.slice(80, 20, MAIN, "custom binder call")
-    files = {"trace": bytes(app).decode() + "CPU:0 [LOST 3 EVENTS]\n"}
-    for command in ("probe", "names"):
-        printed = json.loads(output(command, "trace", "--json", files=files))
-        yield from (f"json {key}" for key in printed_keys(printed, command))
-    logged, = run("probe", "absent", files={"lagmap.yml": ""}).log
-    yield from (f"json {key}" for key in printed_keys(logged, "run_log"))
+    for name, document in unschemed_documents():
+        yield from (f"json {key}" for key in printed_keys(document, name))
 
 
 def surface():
-    return sorted({line for part in (command_line, sql, detectors, config_keys, json_keys, c_api)
-                   for line in part()})
+    parts = command_line, sql, detectors, config_keys, json_keys, c_api, java_api
+    return sorted({line for part in parts for line in part()})
 
 
 if __name__ == "__main__":
