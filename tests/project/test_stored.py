@@ -21,6 +21,7 @@ class Stored(Case):
                 shown = self.lagmap("report", path, "--detector", detector["name"]).stdout
                 self.assertIn(detector["rows"][0]["location"], shown)
                 self.assertIn(f"{detector['rows'][0]['total_ms']:.2f}", shown)
+                self.assertIn(detector["rows"][0].get("code") or "", shown)
             self.assertIn(stored["markers"][0]["location"],
                           self.lagmap("report", path, "--markers").stdout)
             self.assertIn(stored["window"]["startup"]["type"],
