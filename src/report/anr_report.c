@@ -85,7 +85,9 @@ static json_t *make_lock(const struct lm_anr *anr, uint32_t place)
 	const struct lm_lock_note *note = &anr->dump.threads.items[*lock->waiters.items].wanted;
 	const struct lm_monitor *monitor = &anr->monitors.items[place];
 	return json_pack("{so so so so so so}", "address",
-			 note->address ? json_sprintf("0x%08" PRIx64, note->address) : json_null(),
+			 note->address
+				 ? json_sprintf("0x%0*" PRIx64, note->address_digits, note->address)
+				 : json_null(),
 			 "class", lm_json_text(monitor->class_name), "probable_class",
 			 lm_json_text(monitor->guess), "holder",
 			 make_holder(anr, lock, note->verb ? note->holder : LM_NO_ID), "taken_at",

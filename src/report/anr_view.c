@@ -186,7 +186,14 @@ static void render_role(struct view *view, const char *label, const json_t *thre
 	lm_page_item(view->page, label, &view->line);
 }
 
-static void render_chain(struct view *view, const json_t *chain)
+static bool is_same_thread(const json_t *a, const json_t *b)
+{
+	return json_equal(json_object_get(a, "tid"), json_object_get(b, "tid")) &&
+	       json_equal(json_object_get(a, "name"), json_object_get(b, "name"));
+}
+
+/* The main thread's stack has a section of its own. */
+static void render_chain(struct view *view, const json_t *chain, const json_t *main)
 {
 	const json_t *root = json_object_get(chain, "root"), *each;
 	const json_t *deadlock = json_object_get(chain, "deadlock");
@@ -207,7 +214,8 @@ static void render_chain(struct view *view, const json_t *chain)
 	if (json_is_object(root))
 		render_stack(view, "Stack of the root, ", root);
 	json_array_foreach(deadlock, i, each)
-		render_stack(view, "Stack of ", each);
+		if (!is_same_thread(each, main))
+			render_stack(view, "Stack of ", each);
 }
 
 static void put_count(struct lm_buf *out, size_t count, const char *one, const char *many)
@@ -301,11 +309,11 @@ void lm_anr_report_render(const json_t *report, const struct lm_page *page)
 {
 	struct view view = { page };
 	render_header(&view, report);
-	const json_t *chain;
+	const json_t *main = json_object_get(report, "main"), *chain;
 	size_t i;
 	json_array_foreach(json_object_get(report, "chains"), i, chain)
-		render_chain(&view, chain);
-	render_main(&view, json_object_get(report, "main"));
+		render_chain(&view, chain, main);
+	render_main(&view, main);
 	render_rest(&view, report);
 	page->out->failed |= view.line.failed;
 	lm_buf_deinit(&view.line);

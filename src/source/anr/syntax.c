@@ -96,7 +96,10 @@ bool lm_parse_lock_note(struct lm_span line, struct lm_lock_note *ret)
 	*ret = (struct lm_lock_note){ verb, .holder = lm_number_after(line, "held by thread ") };
 	if (ret->holder == LM_NO_ID)
 		ret->holder = lm_number_after(line, "held by tid=");
-	lm_span_to_hex(before(after(line, "<"), ">"), &ret->address);
+	struct lm_span address = before(after(line, "<"), ">");
+	lm_span_skip(&address, "0x");
+	if (lm_span_to_hex(address, &ret->address))
+		ret->address_digits = (int)LM_MIN(address.size, 2 * sizeof(ret->address));
 	ret->class_name = before(after(before(line, "held by"), "("), ")");
 	lm_span_skip(&ret->class_name, "a ");
 	return true;

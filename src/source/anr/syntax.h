@@ -26,7 +26,8 @@ enum lm_lock_verb {
 
 struct lm_lock_note {
 	enum lm_lock_verb verb;
-	uint64_t address; /* 0 if it is not known */
+	uint64_t address;   /* 0 if it is not known */
+	int address_digits; /* as many as the dump has, so that it can be searched for */
 	struct lm_span class_name;
 	int64_t holder; /* ART's tid */
 };
