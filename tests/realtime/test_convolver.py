@@ -11,7 +11,9 @@ from support.puppet import LifecycleCase, causes_of, violations_of
 
 FRAMES, TAPS, BLOCKS, SPOILED = 128, 1024, 16, 9
 LOCKSTEP = ("--driver", "lockstep", "--blocks", BLOCKS)
-CHECKED, OPTIMISED = BUILD / "checked/convolver", BUILD / "convolver"
+CHECKED, OPTIMISED = [BUILD / "checked/convolver"], [BUILD / "convolver"]
+# ThreadSanitizer cannot lay out its memory among widely randomised addresses.
+THREAD_CHECKED = ["setarch", "-R", BUILD / "tsan/convolver"]
 
 
 def noise(number):
@@ -29,7 +31,7 @@ CONVOLVED = {at: sum(map(float.__mul__, FILTER, SIGNAL[at::-2])) for at in PROBE
 
 class ConvolverCase(LifecycleCase):
     def convolve(self, *words, program=CHECKED, status=0, env=None):
-        done = subprocess.run([program, "--trace", self.trace, "--audio", "out.f32", "--receipt",
+        done = subprocess.run([*program, "--trace", self.trace, "--audio", "out.f32", "--receipt",
                                "receipt.csv", *map(str, words)], cwd=self.folder, text=True,
                               capture_output=True, env=os.environ | SANITIZERS | (env or {}),
                               timeout=120)
@@ -48,8 +50,11 @@ class ConvolverCase(LifecycleCase):
         with open(self.folder / "receipt.csv") as file:
             receipt = [(int(row["generation"]), int(row["sequence"]), row["gpu_terminal"] or None,
                         row["delivery"] or None) for row in csv.DictReader(file)]
-        self.assertEqual([row for row in receipt if any(row[2:])], self.rows(self.trace, """
-            SELECT generation, sequence, gpu_terminal, delivery FROM gpu_audio_blocks"""))
+        self.blocks = self.rows(self.trace, """
+            SELECT generation, sequence, gpu_terminal, outcome, delivery, delivery_reason,
+              output_eligible FROM gpu_audio_blocks""")
+        self.assertEqual([row for row in receipt if any(row[2:])],
+                         [(*row[:3], row[4]) for row in self.blocks])
         audio = self.audio()
         for at in PROBES[:math.ceil(len(audio) / PROBES.step)]:
             expected = {"gpu_delivered": CONVOLVED[at], "cpu_fallback_delivered": CONVOLVED[at],
@@ -58,9 +63,8 @@ class ConvolverCase(LifecycleCase):
         return result["generations"]
 
     def spoiled_block(self):
-        return self.rows(self.trace, f"""
-            SELECT gpu_terminal, outcome, delivery, delivery_reason, output_eligible
-            FROM gpu_audio_blocks WHERE sequence = {SPOILED}""")[0]
+        """Its terminal, outcome, delivery, reason and eligibility in the run last checked."""
+        return self.blocks[SPOILED][2:]
 
 
 class Controls(ConvolverCase):
@@ -167,18 +171,17 @@ class Tracing(ConvolverCase):
         self.assertEqual([(3 * BLOCKS, 3 * BLOCKS - 8, 8, BLOCKS - 4)], self.rows(self.trace, """
             SELECT attempted, dropped, drained, admissions_dropped FROM gpu_audio_counters"""))
         self.trace.unlink()
-        self.convolve(*words, program=BUILD / "convolver-untraced")
+        self.convolve(*words, program=[BUILD / "convolver-untraced"])
         self.assertEqual(self.audio(), traced)
         self.assertFalse(self.trace.exists())
 
     def test_threads_are_clean_under_thread_sanitizer(self):
         """However many blocks a busy machine misses, each is closed once."""
         self.convolve("--blocks", 120, "--drain-ms", 1, "--fault", "late-complete@20", "--fault",
-                      "recover@60", program=BUILD / "tsan/convolver")
+                      "recover@60", program=THREAD_CHECKED)
         self.check_run(is_threaded=True)
         # Small queues, so that the drain hands every slot back many times.
-        self.convolve("--blocks", 120, "--drain-ms", 1, "--queue", 4,
-                      program=BUILD / "tsan/convolver")
+        self.convolve("--blocks", 120, "--drain-ms", 1, "--queue", 4, program=THREAD_CHECKED)
 
     def test_jack(self):
         require("jackd")
@@ -193,7 +196,7 @@ class Tracing(ConvolverCase):
             stderr=subprocess.DEVNULL)
         self.addCleanup(server.wait)
         self.addCleanup(server.terminate)
-        probe = [OPTIMISED, "--driver", "jack", "--blocks", "1", "--trace", self.trace]
+        probe = [*OPTIMISED, "--driver", "jack", "--blocks", "1", "--trace", self.trace]
         deadline = time.monotonic() + 60
         while subprocess.run(probe, env=os.environ | env, capture_output=True).returncode:
             self.assertTrue(server.poll() is None and time.monotonic() < deadline, "no jackd")

@@ -90,9 +90,9 @@ class Recorder(LifecycleCase):
     def test_release_does_not_cancel_a_block_whose_terminal_was_refused(self):
         script = begun().admit(0).terminal(0, LATE, 0).admit(1)
         script.generation = 2
-        self.assertEqual(self.recorded(script.terminal(1), """
-            SELECT sequence, gpu_terminal FROM gpu_audio_blocks"""),
-            [(0, None), (1, "cancelled_teardown")])
+        script.terminal(1)
+        self.assertEqual(self.recorded(script, "SELECT gpu_terminal FROM gpu_audio_blocks"),
+                         [(None,), ("cancelled_teardown",)])
 
     def test_sampling_skips_only_plain_successes(self):
         script = begun(stride=4).blocks(range(6)).terminal(7, reason=6).delivery(7, GPU, 6)
