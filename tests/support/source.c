@@ -6,6 +6,7 @@
 #include "source/mark/body.h"
 #include "source/mark/edit.h"
 #include "source/names.h"
+#include "source/native.h"
 #include "source/symbol.h"
 
 static void require(bool holds)
@@ -55,6 +56,7 @@ void test_exercise_source(struct lm_span bytes)
 	struct lm_unit unit = { 0 };
 	struct lm_calls found = { .strings = lm_strings_create(), .unit = &unit };
 	lm_buf_append(&unit.text, bytes);
+	lm_natives_place(&(struct lm_natives){ 0 }, lm_buf_text(&unit.text), NULL);
 	for (unit.language = LM_KOTLIN; unit.language <= LM_C; unit.language++) {
 		require(found.strings && lm_unit_lex(&unit) && lm_unit_outline(&unit));
 		check_lexemes(&unit);
