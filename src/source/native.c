@@ -102,7 +102,7 @@ static struct function_name read_name(const char *text)
 /* "gallery" of both "/bin/gallery" and "libgallery.so.1". */
 static struct lm_span stem_of(const char *path)
 {
-	const char *slash = path ? strrchr(path, '/') : NULL;
+	const char *slash = strrchr(path, '/');
 	struct lm_span name = lm_span_of(slash ? slash + 1 : path);
 	lm_span_skip(&name, "lib");
 	return lm_span_split(&name, '.');
@@ -119,7 +119,8 @@ struct lm_place lm_natives_place(const struct lm_natives *natives, const char *n
 		lm_map_get(&natives->first, lm_hash_bytes(parts.scope), lm_hash_bytes(parts.own));
 	for (bool is_namesake = false; at != LM_NONE; at = natives->definitions.items[at].next) {
 		const struct lm_native *found = &natives->definitions.items[at];
-		bool fits = lm_span_equal(stem_of(found->file->name), stem_of(library));
+		bool fits =
+			lm_span_equal(stem_of(found->file->name), stem_of(library ? library : ""));
 		if (!place.file || fits > is_namesake) {
 			place = (struct lm_place){ found->file->path, found->line, true };
 			is_namesake = fits;

@@ -172,7 +172,8 @@ int lm_mark_plan_startup(struct lm_mark_plan *plan, const char *module, struct l
 	else
 		lm_planner_note(&planner,
 				"No launcher activity: no " LM_MANIFEST_PATH
-				" under the root has MAIN and LAUNCHER in one intent filter.");
+				" under the root has MAIN and LAUNCHER in one intent filter. "
+				"--root names the top folder of the checkout.");
 	lm_apps_deinit(&apps);
 	return lm_planner_finish(&planner);
 }
