@@ -32,8 +32,7 @@ const struct lm_rt_cause_info lm_rt_causes[] = {
 	[LM_RT_CAUSE_STALE] = { "stale", "the result was an old one" },
 	[LM_RT_CAUSE_TEARDOWN] = { "teardown", "the work was cancelled" },
 	[LM_RT_CAUSE_DELIVERY_FALLBACK] = { "delivery_fallback",
-					    "done within budget, but begun late, as after a stall, "
-					    "or not played" },
+					    "in budget, but begun late or not played" },
 	[LM_RT_CAUSE_CPU_ADMISSION] = { "cpu_admission", "waiting to be packed or submitted" },
 	[LM_RT_CAUSE_ENCODE_SUBMIT] = { "encode_submit", "packing and submitting" },
 	[LM_RT_CAUSE_COMPLETION_OBSERVATION] = { "completion_observation",
