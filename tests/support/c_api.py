@@ -41,6 +41,7 @@ def c_api():
 
 def java_api():
     source = (ROOT / "sdk/jni/java/lagmap/Trace.java").read_text()
-    for result, name, parameters in re.findall(r"public static [\w ]*?(\w+) (\w+)\((.*?)\)", source):
+    methods = re.findall(r"public static [\w ]*?(\w+) (\w+)\((.*?)\)", source)
+    for result, name, parameters in methods:
         types = ", ".join(re.findall(r"(\S+) \w+(?:,|$)", parameters))
         yield f"java {result} lagmap.Trace.{name}({types})"

@@ -26,7 +26,8 @@ SQL_NAMES = f"""
 CHECKOUT = {
     "src/main/AndroidManifest.xml": """<manifest package="app"><activity name=".Main">
         <intent-filter><action name="android.intent.action.MAIN"/>
-        <category name="android.intent.category.LAUNCHER"/></intent-filter></activity></manifest>""",
+        <category name="android.intent.category.LAUNCHER"/>
+        </intent-filter></activity></manifest>""",
     "src/main/Main.kt": """package app
         class Main { fun onCreate() { Trace.beginSection("load") } }
         android.os.Trace.endSection() // lagmap:mark

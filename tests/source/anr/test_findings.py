@@ -43,8 +43,8 @@ class Chains(DumpCase):
                          r'Stack of the root, "B" .*\n.*socketRead0.*\n  \* com.ex.Net')
 
     def test_an_address_is_spelt_as_in_the_dump_and_mains_stack_is_shown_once(self):
-        self.explain(thread("main", 1, "Blocked", OWN, "- waiting to lock <0x0a1b> held by thread 2"),
-                     waiter("A", 2, 0xc, 1))
+        note = "- waiting to lock <0x0a1b> held by thread 2"
+        self.explain(thread("main", 1, "Blocked", OWN, note), waiter("A", 2, 0xc, 1))
         text = self.text()
         self.assertIn("<0x0a1b>", text)
         self.assertEqual([part in text for part in ('Stack of "A"', 'Stack of "main"')],
