@@ -231,6 +231,20 @@ class FromAnr(MarkCase):
                          ["it is already marked"] * 2)
         self.assertEqual(self.text("Store.java"), marked)
 
+    def test_only_a_break_out_of_an_endless_loop_lets_java_go_on(self):
+        for inside, is_applicable in (("if (done) break;", True),
+                                      ("switch (m) { case 1: break; }", False),
+                                      ("for (int i : all) { break; } do { break; } while (a);",
+                                       False),
+                                      ("switch (m) { case 1: break; } if (done) break;", True),
+                                      ("switch (m) { case 1: break outer; }", True)):
+            self.write("Store.java", "package com.ex;\nclass Store {\nvoid spin() {\n"
+                       f"outer: while (true) {{ poll(); {inside} }}\n}}\n}}\n")
+            dump = self.write("dump.txt", '"main" tid=1 Runnable\n'
+                              "  at com.ex.Store.spin(Store.java:4)\n")
+            (site,) = self.json("mark", "--from-anr", dump)["sites"]
+            self.assertEqual(site["applicable"], is_applicable, inside)
+
     def test_a_dump_with_no_own_frame(self):
         self.assertEqual(self.plan(("java.io.File.write", "write()")), [])
         self.assertIn("No frame", self.notes("--from-anr", "anr.txt"))

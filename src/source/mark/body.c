@@ -3,6 +3,7 @@
 #include "source/mark/edit.h"
 #include "source/syntax/outliner.h"
 #include "source/syntax/quoted.h"
+#include "source/words.h"
 
 #define BLANKS " \t"
 
@@ -58,6 +59,30 @@ static bool is_endless(const struct lm_lexeme *t)
 	       (lm_lexeme_is(t, "for") && t[2].kind == ';' && t[3].kind == ';');
 }
 
+/* The `}` of the switch or loop that `t` begins, which is as far as a plain `break` in it leads.
+ * Else `t`. */
+static const struct lm_lexeme *breakable_end(const struct lm_lexeme *t)
+{
+	if (!lm_lexeme_is_any(t, LM_WORDS("switch", "for", "while", "do")))
+		return t;
+	const struct lm_lexeme *block = t[1].kind == '(' ? lm_lexeme_next(t + 1) : t + 1;
+	return block->kind == '{' ? block + block->partner : t;
+}
+
+static bool never_ends(const struct lm_lexeme *brace)
+{
+	const struct lm_lexeme *inner_end = brace;
+	bool has_endless_loop = false;
+	for (const struct lm_lexeme *t = brace + 1; t < brace + brace->partner; t++) {
+		if (lm_lexeme_is(t, "break") && (t > inner_end || lm_is_word(t + 1)))
+			return false;
+		if (has_endless_loop && t > inner_end)
+			inner_end = breakable_end(t);
+		has_endless_loop |= is_endless(t);
+	}
+	return has_endless_loop;
+}
+
 const char *lm_body_refusal(const struct lm_unit *unit, const struct lm_lexeme *brace)
 {
 	const struct lm_lexeme *close = brace + brace->partner;
@@ -65,19 +90,17 @@ const char *lm_body_refusal(const struct lm_unit *unit, const struct lm_lexeme *
 		return "its closing brace is missing";
 	if (lm_mark_line_kind(line_of(unit, brace + 1)) == LM_LINE_BEGINS)
 		return "it is already marked";
-	bool has_endless_loop = false, has_break = false;
 	for (const struct lm_lexeme *t = brace + 1; t < close; t++) {
 		if (lm_lexeme_is(t, "return"))
 			return "a return in the body would leave the section open";
 		if (lm_lexeme_is(t, "throw"))
 			return "a throw in the body would leave the section open";
-		has_endless_loop |= unit->language == LM_JAVA && is_endless(t);
-		has_break |= lm_lexeme_is(t, "break");
 	}
 	if (!ends_line(unit, brace) || !starts_line(unit, close))
 		return "code shares a line with one of its braces";
-	return has_endless_loop && !has_break ? "an endless loop would leave the section open"
-					      : NULL;
+	return unit->language == LM_JAVA && never_ends(brace)
+		       ? "an endless loop would leave the section open"
+		       : NULL;
 }
 
 void lm_body_put_indent(const struct lm_unit *unit, const struct lm_lexeme *brace,
