@@ -69,12 +69,11 @@ static int ask(const struct lm_programs *programs, int socket, enum lm_control_c
 
 static int fail_connecting(int32_t pid, int cause, struct lm_error *err)
 {
-	if (kill(pid, 0) != 0 && errno == ESRCH)
-		return lm_fail(err, LM_EUSAGE, "--pid: there is no process %d", pid);
 	if (cause == ECONNREFUSED)
 		return lm_fail(err, LM_EUSAGE,
 			       "process %d does not listen for lagmap; it must be linked with "
-			       "liblagmap and started with LAGMAP_CONTROL=1",
+			       "liblagmap and started with LAGMAP_CONTROL=1. Its markers and its "
+			       "scheduling are recorded without --pid",
 			       pid);
 	return lm_fail(err, LM_EUSAGE, "cannot reach process %d: %s", pid, strerror(cause));
 }
@@ -85,6 +84,8 @@ int lm_programs_attach(struct lm_programs *programs, int32_t pid, struct lm_erro
 	if (programs->categories && strlen(programs->categories) >= sizeof(request.categories))
 		return lm_fail(err, LM_EUSAGE, "--categories takes at most %zu bytes",
 			       sizeof(request.categories) - 1);
+	if (kill(pid, 0) != 0 && errno == ESRCH)
+		return lm_fail(err, LM_EUSAGE, "--pid: there is no process %d", pid);
 	int rc = lm_scratch_open(programs->scratch, err, &programs->file);
 	if (rc)
 		return rc;

@@ -90,7 +90,7 @@ static void announce(const struct recorder *recorder)
 	if (request->seconds)
 		lm_buf_printf(&text, " for %g s", request->seconds);
 	else if (!request->command)
-		lm_buf_puts(&text, " until Ctrl-C");
+		lm_buf_puts(&text, request->pid ? " until it exits, or Ctrl-C" : " until Ctrl-C");
 	if (request->kernel.is_flight)
 		lm_buf_printf(&text, "; 'kill -USR1 %d' saves the latest", (int)getpid());
 	if (text.size)
@@ -126,6 +126,8 @@ static void tell_losses(const struct recorder *recorder)
 				      request->buffer_kb);
 		return;
 	}
+	if (request->is_flight && !spool->gaps.count)
+		recorder->voice->note("no buffer wrapped: all CPUs cover the whole recording");
 	lm_vec_for_each(const struct lm_spooled_cpu, cpu, &spool->cpus)
 		if (cpu->lost)
 			recorder->voice->warn("CPU %u lost %" PRIu64 " events", cpu->number,
@@ -158,6 +160,10 @@ static int save(struct recorder *recorder, struct lm_target *target, struct lm_e
 			      programs->parts.count == 1 ? "" : "es");
 	recorder->voice->note("wrote %s: %s", target->path, lm_buf_text(&text));
 	lm_buf_deinit(&text);
+	if (recorder->request->command && recorder->kernel && !own && !take.markers)
+		recorder->voice->note("%s marked no sections; if it has some, link it with "
+				      "liblagmap, or compile trace.c with -DTRACE_ON",
+				      recorder->request->command[0]);
 	return 0;
 }
 

@@ -22,7 +22,7 @@ struct lm_take {
 	const struct lm_record_tools *tools;
 	struct lm_scratch *scratch;
 
-	uint64_t kernel_events; /* counted as they are written */
+	uint64_t kernel_events, markers; /* counted as they are written */
 };
 
 /* Programs' events are on CLOCK_BOOTTIME, so if there are any, the kernel's move onto it. Each

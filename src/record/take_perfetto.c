@@ -121,6 +121,7 @@ static int put_pages(struct lm_take *take, struct lm_packet_writer *packets, FIL
 	lm_bundles_flush(&bundles);
 	put_statistics(take->kernel, PHASE_END, packets);
 	take->kernel_events = replay.events;
+	take->markers = replay.markers;
 	if (!rc)
 		rc = lm_replay_finish(&replay, err);
 	lm_map_deinit(&known);

@@ -133,6 +133,7 @@ static int put_kernel(struct writer *writer, struct lm_error *err)
 	if (!rc)
 		rc = lm_replay_finish(&replay, err);
 	writer->take->kernel_events = replay.events;
+	writer->take->markers = replay.markers;
 	lm_replay_deinit(&replay);
 	return rc;
 }

@@ -151,6 +151,22 @@ class Pages(RecordCase):
         self.record("-o", "a.pftrace", "--", "true")
         self.assertEqual(self.names("a.pftrace"), [])
 
+    def test_text_gives_counters_without_formats_and_says_which_it_cannot(self):
+        self.kernel.add("lagmap/rate", {}, '""')
+        for path in self.kernel.path.glob("events/*/*/format"):
+            path.unlink()
+        self.write("lines", "  a-7 [001] 1.5: devfreq_monitor: busy=3 of 4\n"
+                   "  a-7 [001] 2.5: rate: (clk_set_rate+0x0/0x88) state=933\n"
+                   "  a-7 [001] 3.5: tracing_mark_write: (0x1) kept whole\n")
+        done = self.record("-o", "a.txt", "-e", "lagmap",
+                           *(f"--counter=devfreq/devfreq_monitor:{field}"
+                             for field in ("busy", "total", "busy")),
+                           "--", "cp", "lines", "tracefs/trace")
+        self.assertEqual(self.rows(self.folder / "a.txt", COUNTERS),
+                         [("devfreq_monitor.busy", 3), ("rate", 933)])
+        self.assertIn("warning: the counter devfreq_monitor.total lacks values", done.stderr)
+        self.assertIn(": (0x1) kept whole", (self.folder / "a.txt").read_text())
+
     def test_a_page_is_written_and_its_trace_is_kept_only_if_that_fails(self):
         self.fill(self.kernel)
         self.record("-o", "a.html", "--", "true")
@@ -199,7 +215,20 @@ class Settings(RecordCase):
         self.assertEqual((self.kernel.path / "kprobe_events").read_text(),
                          "p:theirs/a b\np:lagmap/rate f state=$arg2\n-:lagmap/rate\n")
 
+    def test_what_only_a_kernel_would_make_is_missed_aloud(self):
+        (self.kernel.path / "instances").mkdir()
+        self.assertIn("no kernel filled it", self.record("--instance", status=2).stderr)
+        self.kernel.put("options/copy_trace_marker", "0\n")
+        self.assertIn("using the top-level buffer", self.record("--", "true").stderr)
+        self.assertEqual(list((self.kernel.path / "instances").iterdir()), [])
+        self.assertRegex(self.lagmap("record", "--tracefs", "tracefs", "--kprobe", "rate f",
+                                     "-t", 0.001).stderr, "warning: .*lagmap/rate did not appear")
+
     def test_a_busy_buffer_is_refused_unless_forced(self):
+        self.kernel.put("events/enable", "1\n")
+        self.assertIn("is busy", self.record("-t", 1, status=2).stderr)
+        for name in "events/enable", "events/power/enable":
+            self.kernel.put(name, "0\n")
         for name, value, reason in [("events/power/ddr_frequency/enable", "1\n", "ddr_frequency"),
                                     ("current_tracer", "function\n", "tracer function")]:
             self.kernel.put(name, value)
@@ -218,10 +247,10 @@ class Settings(RecordCase):
             (["--kprobe", "clk_set_rate"], "a name, a function"),
             (["--clock", "counter"], "takes global, boot"),
             (["--instance"], "has no instances"),
+            (["--counter", "devfreq/*:busy"], "name one event"),
             (["-t", "0"], "at least"),
             (["-o", "nowhere/a.txt"], "nowhere/a.txt: cannot write"),
             (["out.txt"], "a command goes after --"),
-            (["--pid", APP, "--", "true"], "not both"),
             (["--categories", "gpu"], "go after -e"),
             (["--", "./absent"], "./absent: cannot run: No such file"),
         ]:
@@ -340,8 +369,17 @@ class Programs(RecordCase):
                 self.assertEqual(self.names(trace), ["inside", instant])
 
     def test_a_process_that_does_not_listen(self):
-        self.assertIn("LAGMAP_CONTROL=1", self.record("--pid", os.getpid(), status=2).stderr)
-        self.assertIn("no process", self.record("--pid", APP, status=2).stderr)
+        with self.running(PLANTED, "serve") as program:
+            self.assertIn("LAGMAP_CONTROL=1", self.record("--pid", program.pid, status=2).stderr)
+            self.assertIn("not both",
+                          self.record("--pid", program.pid, "--", "true", status=2).stderr)
+        self.assertIn("no process", self.record("--pid", program.pid, status=2).stderr)
+
+    def test_a_command_with_no_sections_is_told_the_usual_cause(self):
+        self.assertIn("-DTRACE_ON", self.record("--", "true").stderr)
+        self.assertNotIn("-DTRACE_ON", self.record("--", PLANTED, "flood", 1).stderr)
+        self.fill(self.kernel)
+        self.assertNotIn("-DTRACE_ON", self.record("--", "true").stderr)
 
 
 class Board(RecordCase):

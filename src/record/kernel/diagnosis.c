@@ -67,8 +67,8 @@ static void check_preset(struct diagnosis *diagnosis, const struct lm_preset *pr
 {
 	struct lm_buf absent = { 0 }, text = { 0 };
 	size_t count = lm_preset_survey(preset, events, &absent);
-	lm_buf_printf(&text, "%zu events%s%s", count, absent.size ? "; no " : "",
-		      lm_buf_text(&absent));
+	lm_buf_printf(&text, "%zu event%s%s%s", count, count == 1 ? "" : "s",
+		      absent.size ? "; no " : "", lm_buf_text(&absent));
 	if (!count)
 		lm_buf_puts(&text, "; load or build in the drivers that have them");
 	prefer(diagnosis, preset->name, count, lm_buf_text(&text), lm_buf_text(&text));

@@ -112,6 +112,15 @@ size_t lm_tracepoints_count(const struct lm_tracepoints *all, const char *patter
 	return count;
 }
 
+const struct lm_tracepoint *lm_tracepoints_find(const struct lm_tracepoints *all,
+						struct lm_span path)
+{
+	lm_vec_for_each(const struct lm_tracepoint, event, &all->list)
+		if (lm_span_is(path, event->path))
+			return event;
+	return NULL;
+}
+
 const char *lm_tracepoint_file(const struct lm_tracepoint *event, const char *file,
 			       char ret[PATH_MAX])
 {
@@ -144,8 +153,11 @@ size_t lm_preset_survey(const struct lm_preset *preset, const struct lm_tracepoi
 		if (!is_needed(member, all))
 			continue;
 		size_t count = lm_tracepoints_count(all, member->pattern);
+		bool is_made_up_for = !member->is_stand_in && member[1].is_stand_in &&
+				      lm_tracepoints_count(all, member[1].pattern);
 		if (!count)
-			lm_buf_printf(absent, "%s%s", absent->size ? ", " : "", member->pattern);
+			lm_buf_printf(absent, "%s%s%s", absent->size ? ", " : "", member->pattern,
+				      is_made_up_for ? " (others stand in)" : "");
 		total += count;
 	}
 	return total;

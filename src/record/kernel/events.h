@@ -40,6 +40,10 @@ void lm_tracepoints_deinit(struct lm_tracepoints *all);
 bool lm_tracepoint_matches(const struct lm_tracepoint *event, const char *pattern);
 size_t lm_tracepoints_count(const struct lm_tracepoints *all, const char *pattern);
 
+/* The event whose path is exactly that, or NULL. */
+const struct lm_tracepoint *lm_tracepoints_find(const struct lm_tracepoints *all,
+						struct lm_span path);
+
 /* The name, in a tracefs folder, of one of the event's files. */
 const char *lm_tracepoint_file(const struct lm_tracepoint *event, const char *file,
 			       char ret[PATH_MAX]);

@@ -29,7 +29,6 @@ struct lm_event_field {
 	enum lm_event_field_shape shape;
 	enum lm_event_field_place place;
 	bool is_signed;
-	bool is_counted; /* --counter names it */
 };
 
 struct lm_format {

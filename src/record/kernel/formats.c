@@ -42,11 +42,3 @@ const struct lm_format *lm_formats_of_record(const struct lm_formats *formats,
 	uint32_t at = lm_map_get(&formats->positions, id, 0);
 	return at == LM_NONE ? NULL : &formats->list.items[at];
 }
-
-const struct lm_format *lm_formats_named(const struct lm_formats *formats, struct lm_span name)
-{
-	lm_vec_for_each(const struct lm_format, format, &formats->list)
-		if (lm_span_equal(format->name, name))
-			return format;
-	return NULL;
-}

@@ -18,9 +18,8 @@ void lm_formats_deinit(struct lm_formats *formats);
 int lm_formats_add(struct lm_formats *formats, const char *folder, const char *event,
 		   size_t word_size, struct lm_error *err, struct lm_format **ret);
 
-/* Both give NULL for an event that was not added. */
+/* NULL for an event that was not added. */
 const struct lm_format *lm_formats_of_record(const struct lm_formats *formats,
 					     struct lm_span record);
-const struct lm_format *lm_formats_named(const struct lm_formats *formats, struct lm_span name);
 
 #endif

@@ -109,7 +109,6 @@ void lm_replay_deinit(struct lm_replay *replay)
 	lm_vec_deinit(&replay->heap);
 	lm_vec_deinit(&replay->gaps);
 	lm_buf_deinit(&replay->wording);
-	lm_buf_deinit(&replay->counter_name);
 	lm_addresses_deinit(&replay->addresses);
 	lm_scratch_unmap(replay->text);
 }
@@ -159,10 +158,19 @@ static bool read_record(struct lm_replay *replay)
 	return false;
 }
 
-static struct lm_span without_probe_place(const struct lm_format *format, struct lm_span body)
+/* A probe's wording starts with where it was hit, as "(clk_set_rate+0x0/0x88) ". */
+static struct lm_span without_probe_place(struct lm_span body)
 {
-	const char *end = format && format->is_probe ? lm_span_find(body, ") ") : NULL;
-	return end && body.at[0] == '(' ? lm_span_between(end + 2, lm_span_end(body)) : body;
+	const char *end = lm_span_starts(body, "(") ? lm_span_find(body, ") ") : NULL;
+	return end ? lm_span_between(end + 2, lm_span_end(body)) : body;
+}
+
+/* Markers are the program's own words, whatever they look like. */
+static bool is_probe_line(const struct lm_ftrace_line *line)
+{
+	struct lm_span rest = line->body;
+	return lm_span_starts(rest, "(") && lm_span_find(lm_span_split(&rest, ')'), "0x") &&
+	       !lm_span_is(line->event, LM_MARKER_EVENT);
 }
 
 static bool read_line(struct lm_replay *replay)
@@ -175,16 +183,11 @@ static bool read_line(struct lm_replay *replay)
 	replay->bytes_read = replay->text.size - replay->rest.size;
 	struct lm_ftrace_line line;
 	if (!lm_ftrace_line_parse(text, &line)) {
-		replay->format = NULL;
 		replay->body = text;
 		replay->waiting = (struct lm_systrace_line){ .ts = replay->waiting.ts };
 		return true;
 	}
-	bool needs_format =
-		replay->tracing->request->counters.count || lm_span_starts(line.body, "(");
-	replay->format =
-		needs_format ? lm_formats_named(&replay->tracing->formats, line.event) : NULL;
-	replay->body = without_probe_place(replay->format, line.body);
+	replay->body = is_probe_line(&line) ? without_probe_place(line.body) : line.body;
 	replay->waiting = (struct lm_systrace_line){
 		line.task,
 		line.tid,
@@ -242,6 +245,7 @@ bool lm_replay_next(struct lm_replay *replay)
 	replay->line.task = replay->line.task.size ? replay->line.task : task.name;
 	replay->line.pid = replay->line.pid ? replay->line.pid : task.pid;
 	replay->events += replay->line.event.size != 0;
+	replay->markers += lm_span_is(replay->line.event, LM_MARKER_EVENT);
 	return true;
 }
 
@@ -251,8 +255,8 @@ struct lm_span lm_replay_body(struct lm_replay *replay)
 		return replay->body;
 	replay->wording.size = 0;
 	lm_wording_put(replay->format, replay->record, &replay->addresses, &replay->wording);
-	replay->body = without_line_end(
-		without_probe_place(replay->format, lm_buf_span(&replay->wording)));
+	struct lm_span body = without_line_end(lm_buf_span(&replay->wording));
+	replay->body = replay->format->is_probe ? without_probe_place(body) : body;
 	return replay->body;
 }
 
@@ -283,16 +287,19 @@ struct lm_marker lm_replay_counter(struct lm_span name, double value)
 }
 
 /* Text has a field only if the kernel prints it under its own name. */
-static bool read_field(struct lm_replay *replay, const struct lm_event_field *field, double *ret)
+static bool read_field(struct lm_replay *replay, struct lm_span name, double *ret)
 {
-	if (replay->record.at) {
+	if (replay->format) {
+		const struct lm_event_field *field = lm_format_field(replay->format, name);
+		if (!field)
+			return false;
 		uint64_t number = lm_field_number(field, replay->record);
 		*ret = field->is_signed ? (double)(int64_t)number : (double)number;
 		return true;
 	}
 	for (struct lm_span rest = replay->body; rest.size;) {
 		struct lm_span value = lm_span_split(&rest, ' ');
-		if (lm_span_equal(lm_span_split(&value, '='), field->name))
+		if (lm_span_equal(lm_span_split(&value, '='), name))
 			return parse_integer(lm_span_split(&value, ','), ret);
 	}
 	return false;
@@ -300,20 +307,18 @@ static bool read_field(struct lm_replay *replay, const struct lm_event_field *fi
 
 bool lm_replay_next_counter(struct lm_replay *replay, size_t *cursor, struct lm_marker *ret)
 {
-	const struct lm_format *format = replay->format;
-	while (format && replay->tracing->request->counters.count &&
-	       *cursor < format->field_count) {
-		const struct lm_event_field *field = &format->fields[(*cursor)++];
+	const struct lm_tracing *tracing = replay->tracing;
+	while (*cursor < tracing->counters.count) {
+		const struct lm_counted_field *counter = &tracing->counters.items[(*cursor)++];
 		double value;
-		if (!field->is_counted ||
-		    (lm_span_is(field->name, "state") && lm_replay_state(replay, &value)) ||
-		    !read_field(replay, field, &value))
+		if (!lm_span_is(replay->line.event, counter->event->name) ||
+		    (lm_span_is(counter->field, "state") && lm_replay_state(replay, &value)))
 			continue;
-		replay->counter_name.size = 0;
-		lm_buf_printf(&replay->counter_name, "%.*s.%.*s", LM_SPAN_ARG(format->name),
-			      LM_SPAN_ARG(field->name));
-		*ret = lm_replay_counter(lm_buf_span(&replay->counter_name), value);
-		return true;
+		if (read_field(replay, counter->field, &value)) {
+			*ret = lm_replay_counter(lm_span_of(counter->name), value);
+			return true;
+		}
+		replay->unprinted = counter;
 	}
 	return false;
 }
@@ -333,5 +338,10 @@ int lm_replay_finish(const struct lm_replay *replay, struct lm_error *err)
 					     " of the kernel's records or pages could not "
 					     "be decoded; --text lets the kernel do that",
 					     replay->unreadable);
-	return replay->wording.failed || replay->counter_name.failed ? lm_fail_memory(err) : 0;
+	if (replay->unprinted && replay->tracing->spool.is_text)
+		replay->tracing->voice->warn(
+			"the counter %s lacks values, as the kernel's text has "
+			"no '%s=INTEGER' for it; record without --text",
+			replay->unprinted->name, replay->unprinted->field.at);
+	return replay->wording.failed ? lm_fail_memory(err) : 0;
 }

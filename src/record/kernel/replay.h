@@ -24,17 +24,18 @@ struct lm_replay {
 	 * event. `line.ts` is always set. */
 	const struct lm_gap *gap;
 	struct lm_systrace_line line;
-	const struct lm_format *format; /* may be NULL in text mode */
+	const struct lm_format *format; /* NULL in text mode */
 	struct lm_span record;		/* absent in text mode */
 
-	uint64_t events;
+	uint64_t events, markers; /* so far; markers are among the events */
 	struct lm_addresses addresses;
 
 	const struct lm_tracing *tracing;
 	bool is_on_boot_clock;
 	struct lm_span body; /* absent until it has been worded */
-	struct lm_buf wording, counter_name;
-	LM_VEC(struct lm_keyed) gaps; /* by time */
+	struct lm_buf wording;
+	const struct lm_counted_field *unprinted; /* one that an event did not show */
+	LM_VEC(struct lm_keyed) gaps;		  /* by time */
 	size_t next_gap;
 	uint64_t unreadable;	      /* pages that were damaged, and records of no known format */
 	struct lm_gap unreadable_gap; /* stands for them all, at the end */

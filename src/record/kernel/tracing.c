@@ -39,19 +39,20 @@ static bool reads(const char *folder, const char *name, const char *value)
 	return strcmp(lm_setting_get(folder, name, now), value) == 0;
 }
 
-/* The next enabled event after `event`, or from the start. A group that is off is not looked into.
- */
+/* The next enabled event after `event`, or from the start. A kernel sums each group up, which
+ * saves reading thousands of files; in a copy of the files nothing keeps those sums true. */
 static const struct lm_tracepoint *next_enabled(const char *folder,
 						const struct lm_tracepoints *all,
 						const struct lm_tracepoint *event)
 {
+	bool has_sums = lm_tracefs_is_live(folder);
 	char name[PATH_MAX];
 	const char *group = NULL;
 	bool is_off = false;
 	for (size_t i = event ? (size_t)(event - all->list.items) + 1 : 0; i < all->list.count;
 	     i++) {
 		event = &all->list.items[i];
-		if (event->group != group) {
+		if (has_sums && event->group != group) {
 			snprintf(name, sizeof(name), "events/%s/enable", group = event->group);
 			is_off = reads(folder, name, "0");
 		}
@@ -71,6 +72,8 @@ int lm_tracing_check_free(const char *tracefs, const struct lm_tracepoints *even
 	const char *busy = has_tracer ? tracer
 			   : event    ? event->path
 				      : lm_tracefs_line(tracefs, "set_event", listed);
+	if (!*busy && reads(tracefs, "events/enable", "1"))
+		busy = "*";
 	if (!*busy)
 		return 0;
 	return lm_fail(err, LM_EUSAGE,
@@ -79,77 +82,118 @@ int lm_tracing_check_free(const char *tracefs, const struct lm_tracepoints *even
 		       tracefs, has_tracer ? "tracer" : "event", busy);
 }
 
-static int choose_buffer(struct lm_tracing *tracing, struct lm_error *err)
+static int make_instance(struct lm_tracing *tracing, struct lm_error *err)
 {
-	if (!tracing->request->wants_instance && !lm_tracefs_has(tracing->top, LM_COPY_MARKERS))
-		return 0;
-	if (!lm_tracefs_has(tracing->top, "instances"))
-		return tracing->request->wants_instance
-			       ? lm_fail(err, LM_EUSAGE,
-					 "%s has no instances; leave out --instance", tracing->top)
-			       : 0;
 	char name[64];
 	snprintf(name, sizeof(name), "instances/lagmap-%d", (int)getpid());
 	const char *folder = lm_arena_printf(&tracing->formats.arena, "%s/%s", tracing->top, name);
 	if (!folder)
 		return lm_fail_memory(err);
-	tracing->folder = folder;
+	if (!lm_tracefs_has(tracing->top, "instances"))
+		return lm_fail(err, LM_EUSAGE, "%s has no instances", tracing->top);
 	int rc = lm_changes_make_folder(&tracing->changes, tracing->top, name, err);
-	if (!rc && !lm_tracefs_has(folder, LM_COPY_MARKERS))
-		tracing->voice->note("other programs' markers reach this instance only with "
-				     "LAGMAP_MARKER=%s/trace_marker",
-				     folder);
-	return rc ? rc
-		  : lm_changes_set_if_present(&tracing->changes, folder, LM_COPY_MARKERS, "1", err);
+	if (rc)
+		return rc;
+	if (!lm_tracefs_has(folder, "tracing_on"))
+		return lm_fail(err, LM_EUSAGE, "%s was made, but no kernel filled it", folder);
+	tracing->folder = folder;
+	return 0;
 }
 
-static int choose_named(struct lm_tracing *tracing, const char *prefix, struct lm_span name,
-			struct lm_error *err)
+static int choose_buffer(struct lm_tracing *tracing, struct lm_error *err)
 {
+	bool is_demanded = tracing->request->wants_instance;
+	if (!is_demanded && !lm_tracefs_has(tracing->top, LM_COPY_MARKERS))
+		return 0;
+	int rc = make_instance(tracing, err);
+	if (rc == LM_EUSAGE && !is_demanded) {
+		tracing->voice->note("using the top-level buffer: %s", err->message);
+		return 0;
+	}
+	if (rc) {
+		lm_error_prefix(err, "--instance cannot be used here: ");
+		return rc;
+	}
+	if (lm_tracefs_has(tracing->folder, LM_COPY_MARKERS))
+		return lm_changes_set(&tracing->changes, tracing->folder, LM_COPY_MARKERS, "1",
+				      err);
+	tracing->voice->note("other programs' markers reach this instance only with "
+			     "LAGMAP_MARKER=%s/trace_marker",
+			     tracing->folder);
+	return 0;
+}
+
+static int choose_probe(struct lm_tracing *tracing, const char *definition, struct lm_error *err)
+{
+	struct lm_span name;
+	int rc = lm_probe_name(definition, err, &name);
+	if (rc)
+		return rc;
 	const char *path =
-		lm_arena_printf(&tracing->events.arena, "%s%.*s", prefix, LM_SPAN_ARG(name));
-	return path ? lm_tracepoints_choose(&tracing->events, path, tracing->voice, err)
-		    : lm_fail_memory(err);
+		lm_arena_printf(&tracing->events.arena, LM_PROBE_GROUP "/%.*s", LM_SPAN_ARG(name));
+	if (!path)
+		return lm_fail_memory(err);
+	if (lm_tracepoints_find(&tracing->events, lm_span_of(path)))
+		return lm_tracepoints_choose(&tracing->events, path, tracing->voice, err);
+	tracing->voice->warn("the probe was added, but %s/events/%s did not appear, so it is not "
+			     "recorded",
+			     tracing->top, path);
+	return 0;
+}
+
+static int choose_counter(struct lm_tracing *tracing, const char *request, struct lm_error *err)
+{
+	struct lm_arena *arena = &tracing->events.arena;
+	struct lm_counted_field counter = { .field = lm_span_of(request) };
+	const char *path = lm_arena_copy(arena, lm_span_split(&counter.field, ':'));
+	int rc = path ? lm_tracepoints_choose(&tracing->events, path, tracing->voice, err)
+		      : lm_fail_memory(err);
+	if (rc)
+		return rc;
+	if (!(counter.event = lm_tracepoints_find(&tracing->events, lm_span_of(path))))
+		return lm_fail(err, LM_EUSAGE,
+			       "--counter %s: name one event, as 'lagmap events' lists it",
+			       request);
+	lm_vec_for_each(const struct lm_counted_field, earlier, &tracing->counters)
+		if (earlier->event == counter.event && lm_span_equal(earlier->field, counter.field))
+			return 0;
+	counter.name = lm_arena_printf(arena, "%s.%s", counter.event->name, counter.field.at);
+	return counter.name && lm_vec_append(&tracing->counters, counter) ? 0 : lm_fail_memory(err);
 }
 
 static int choose_events(struct lm_tracing *tracing, struct lm_error *err)
 {
 	const struct lm_tracing_request *request = tracing->request;
-	struct lm_span name;
+	struct lm_tracepoints *events = &tracing->events;
 	int rc = 0;
 	for (size_t i = 0; !rc && i < request->probes.count; i++)
 		rc = lm_probe_add(&tracing->changes, tracing->top, request->probes.items[i], err);
 	if (!rc)
-		rc = lm_tracepoints_init(&tracing->events, tracing->top, err);
+		rc = lm_tracepoints_init(events, tracing->top, err);
 	if (!rc && !request->events.count)
-		rc = choose_named(tracing, "", lm_span_of(LM_DEFAULT_EVENTS), err);
+		rc = lm_tracepoints_choose(events, LM_DEFAULT_EVENTS, tracing->voice, err);
 	for (size_t i = 0; !rc && i < request->events.count; i++)
-		rc = choose_named(tracing, "", lm_span_of(request->events.items[i]), err);
+		rc = lm_tracepoints_choose(events, request->events.items[i], tracing->voice, err);
 	for (size_t i = 0; !rc && i < request->probes.count; i++)
-		if (!(rc = lm_probe_name(request->probes.items[i], err, &name)))
-			rc = choose_named(tracing, LM_PROBE_GROUP "/", name, err);
-	for (size_t i = 0; !rc && i < request->counters.count; i++) {
-		name = lm_span_of(request->counters.items[i]);
-		rc = choose_named(tracing, "", lm_span_split(&name, ':'), err);
-	}
+		rc = choose_probe(tracing, request->probes.items[i], err);
+	for (size_t i = 0; !rc && i < request->counters.count; i++)
+		rc = choose_counter(tracing, request->counters.items[i], err);
 	return rc;
 }
 
-static int count_field(struct lm_format *format, const char *request, struct lm_span name,
-		       struct lm_error *err)
+static int check_counter(const struct lm_counted_field *counter, const struct lm_format *format,
+			 struct lm_error *err)
 {
-	struct lm_event_field *field = lm_format_field(format, name);
-	if (field && field->shape == LM_SHAPE_NUMBER) {
-		field->is_counted = true;
+	const struct lm_event_field *field = lm_format_field(format, counter->field);
+	if (field && field->shape == LM_SHAPE_NUMBER)
 		return 0;
-	}
 	struct lm_buf known = { 0 };
 	for (size_t i = 0; i < format->field_count; i++)
 		if (format->fields[i].shape == LM_SHAPE_NUMBER)
 			lm_buf_printf(&known, "%s%.*s", known.size ? ", " : "; it has ",
 				      LM_SPAN_ARG(format->fields[i].name));
-	int rc = lm_fail(err, LM_EUSAGE, "--counter %s: the event has no such integer field%s",
-			 request, lm_buf_text(&known));
+	int rc = lm_fail(err, LM_EUSAGE, "--counter %s:%s: the event has no such integer field%s",
+			 counter->event->path, counter->field.at, lm_buf_text(&known));
 	lm_buf_deinit(&known);
 	return rc;
 }
@@ -178,12 +222,9 @@ static int learn_format(struct lm_tracing *tracing, const char *event, struct lm
 		spool->is_text = true;
 		return fall_back(tracing, rc, err);
 	}
-	const struct lm_words *counters = &tracing->request->counters;
-	for (size_t i = 0; !rc && i < counters->count; i++) {
-		struct lm_span field = lm_span_of(counters->items[i]);
-		if (lm_span_is(lm_span_split(&field, ':'), event))
-			rc = count_field(format, counters->items[i], field, err);
-	}
+	lm_vec_for_each(const struct lm_counted_field, counter, &tracing->counters)
+		if (!rc && strcmp(counter->event->path, event) == 0)
+			rc = check_counter(counter, format, err);
 	return rc;
 }
 
@@ -236,8 +277,8 @@ static int size_buffers(struct lm_tracing *tracing, struct lm_error *err)
 			rc = lm_changes_set(&tracing->changes, tracing->folder, name, size, err);
 	}
 	if (!rc)
-		rc = lm_changes_set(&tracing->changes, tracing->folder, "buffer_size_kb", size,
-				    err);
+		rc = lm_changes_set_if_present(&tracing->changes, tracing->folder, "buffer_size_kb",
+					       size, err);
 	if (rc == LM_EUSAGE && errno == ENOMEM)
 		return lm_fail(err, LM_EUSAGE,
 			       "the kernel has no room for a buffer of %s KB on each CPU; give a "
@@ -376,5 +417,6 @@ void lm_tracing_deinit(struct lm_tracing *tracing)
 	lm_spool_deinit(&tracing->spool);
 	lm_tasks_deinit(&tracing->tasks);
 	lm_formats_deinit(&tracing->formats);
+	lm_vec_deinit(&tracing->counters);
 	lm_tracepoints_deinit(&tracing->events);
 }

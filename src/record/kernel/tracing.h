@@ -32,6 +32,13 @@ struct lm_tracing_request {
 	bool is_flight, is_text, wants_instance, force;
 };
 
+/* What one --counter names. */
+struct lm_counted_field {
+	const struct lm_tracepoint *event;
+	struct lm_span field;
+	const char *name; /* "EVENT.FIELD" */
+};
+
 struct lm_tracing {
 	const struct lm_tracing_request *request;
 	const struct lm_voice *voice;
@@ -39,6 +46,7 @@ struct lm_tracing {
 	struct lm_changes changes;
 	struct lm_tracepoints events;
 	size_t enabled;
+	LM_VEC(struct lm_counted_field) counters;
 	struct lm_formats formats;
 	struct lm_tasks tasks;
 	struct lm_spool spool;
