@@ -15,7 +15,7 @@ static const char *const system_names[] = {
 	/* Linux. */
 	"init", "*/init", "systemd*", "*/systemd*",
 	/* The recorders. */
-	"traced*", "perfetto", "atrace", "lagmap", "*/lagmap", "trace-cmd", "*/trace-cmd",
+	"traced*", "perfetto", "atrace", "trace-cmd", "*/trace-cmd",
 	/* Kernel threads, where the trace does not say who started them. */
 	"swapper*", "kthreadd", "kworker/*", "ksoftirqd/*", "migration/*", "watchdog/*", "cpuhp/*",
 	"irq/*", "jbd2/*", "rcu_*", "rcu[a-z]/*", "rcuo[a-z]/*", "kswapd*", "kcompactd*", "khugepaged",
@@ -28,16 +28,30 @@ bool lm_name_is_tail_of(const char *name, const char *full_name)
 	return strlen(name) == LONGEST_KERNEL_NAME && lm_span_ends(lm_span_of(full_name), name);
 }
 
+static bool matches_any(const char *const *globs, size_t count, const char *name)
+{
+	for (size_t i = 0; name && i < count; i++)
+		if (sqlite3_strglob(globs[i], name) == 0)
+			return true;
+	return false;
+}
+
+/* The program's name, and those of the threads that liblagmap starts. */
+static bool is_tracers_name(const char *name)
+{
+	static const char *const names[] = { "lagmap",	    "*/lagmap",	 "lagmap-control",
+					     "lagmap-exit", "lagmap-rt", "lagmap-tags" };
+	return matches_any(names, LM_COUNT(names), name);
+}
+
 static bool is_system(const struct lm_trace *trace, const struct lm_process_load *process)
 {
 	uint32_t parent =
 		process->upid == LM_NONE ? LM_NONE : trace->processes.parent_upid[process->upid];
-	if (process->pid == 0 || (parent != LM_NONE && trace->processes.pid[parent] == KTHREADD))
+	if (process->is_tracer || process->pid == 0 ||
+	    (parent != LM_NONE && trace->processes.pid[parent] == KTHREADD))
 		return true;
-	for (size_t i = 0; process->name && i < LM_COUNT(system_names); i++)
-		if (sqlite3_strglob(system_names[i], process->name) == 0)
-			return true;
-	return false;
+	return matches_any(system_names, LM_COUNT(system_names), process->name);
 }
 
 /* The process whose async sections a track holds, or LM_NONE. */
@@ -150,6 +164,20 @@ static void find_java_main_threads(struct lm_subject *subject)
 	}
 }
 
+static void set_tracers_threads_aside(struct lm_subject *subject)
+{
+	const struct lm_trace *trace = subject->trace;
+	for (uint32_t utid = 0; utid < subject->threads.count; utid++) {
+		struct lm_thread_load *thread = &subject->threads.items[utid];
+		struct lm_process_load *process = &subject->processes.items[thread->process];
+		thread->is_tracer =
+			!process->is_tracer && utid != process->main_utid && !thread->slices &&
+			is_tracers_name(lm_str_text(trace->strings, trace->threads.name[utid]));
+		if (thread->is_tracer)
+			process->running = LM_MAX(process->running - thread->running, 0);
+	}
+}
+
 static int compare_loads(const void *left, const void *right)
 {
 	const struct lm_process_load *a = left, *b = right;
@@ -213,8 +241,10 @@ bool lm_census_take(struct lm_subject *subject)
 		if ((!process->name || !*process->name) && process->main_utid != LM_NONE)
 			process->name = lm_str_text(trace->strings,
 						    trace->threads.name[process->main_utid]);
+		process->is_tracer = is_tracers_name(process->name);
 		process->is_system = is_system(trace, process);
 	}
+	set_tracers_threads_aside(subject);
 	return rank(subject);
 }
 

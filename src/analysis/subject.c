@@ -156,7 +156,7 @@ static int choose_named(struct lm_subject *subject, const char *pattern, struct 
 static int reluctance(const struct lm_process_load *process)
 {
 	bool is_faceless = process->upid == LM_NONE || (!process->name && !process->slices);
-	return 2 * process->is_system + is_faceless;
+	return 4 * process->is_tracer + 2 * process->is_system + is_faceless;
 }
 
 static void choose_unasked(struct lm_subject *subject)

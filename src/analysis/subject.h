@@ -16,6 +16,7 @@ struct lm_thread_load {
 	int64_t running; /* time on a CPU */
 	uint32_t slices;
 	uint32_t process; /* its place in `processes` */
+	bool is_tracer;	  /* one that liblagmap added to the process, and so no part of it */
 };
 
 /* A thread whose process the trace does not tell stands as a process of its own, with no upid. */
@@ -25,7 +26,7 @@ struct lm_process_load {
 	uint32_t upid, main_utid; /* either may be LM_NONE */
 	int64_t running;
 	uint32_t slices, async_slices;
-	bool is_system;
+	bool is_system, is_tracer; /* the second: lagmap itself, which is the system's too */
 };
 
 static inline bool lm_process_is_active(const struct lm_process_load *process)
@@ -85,7 +86,8 @@ lm_str lm_subject_thread_name(const struct lm_subject *subject, uint32_t utid);
 /* Whether the thread is one of the chosen process's. */
 static inline bool lm_subject_has_thread(const struct lm_subject *subject, uint32_t utid)
 {
-	return &subject->processes.items[subject->threads.items[utid].process] == subject->process;
+	const struct lm_thread_load *thread = &subject->threads.items[utid];
+	return &subject->processes.items[thread->process] == subject->process && !thread->is_tracer;
 }
 
 /* The chosen process's launch that overlaps the range most, else its first, else NULL. */

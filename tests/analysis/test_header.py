@@ -30,6 +30,17 @@ class Process(ReportCase):
     def test_system_process_only_if_nothing_else(self):
         self.assertEqual(self.chosen(Systrace().slice(1, 1, SYSTEM, "a"))[0], "system_server")
 
+    def test_lagmaps_own_threads_are_neither_chosen_nor_found(self):
+        recorder, writer = Thread("lagmap", 300, 300), Thread("lagmap", 109, MAIN.pid)
+        trace = Systrace().run(1, 500, recorder).run(600, 5, SYSTEM)
+        self.assertEqual(self.chosen(trace)[0], "system_server")
+        trace.run(700, 60, MAIN).run(800, 300, writer).run(1200, 70, OTHER)
+        trace.run(1300, 90, Thread("lagmap", 301, 300))
+        self.assertEqual(self.chosen(trace)[0], "com.other")
+        for process, found in ("100", [(MAIN.name, 60)]), ("lagmap", [("lagmap", 590)]):
+            rows = detector_of(self.report(trace, process=process), "uninstrumented_cpu")["rows"]
+            self.assertEqual([(row["location"], row["total_ms"]) for row in rows], found)
+
     def test_choices_are_said(self):
         trace = App().slice(1, 1, MAIN, "a").slice(3, 1, OTHER, "a").slice(5, 1, OTHER, "a")
         self.write("t", trace)
