@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/detector_file.h"
-#include "analysis/directory.h"
+#include "base/directory.h"
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/nearest.h"

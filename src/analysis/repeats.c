@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "analysis/directory.h"
+#include "base/directory.h"
 #include "base/parallel.h"
 #include "base/path.h"
 

@@ -22,6 +22,12 @@ const char *lm_path_from(const char *directory, const char *path, struct lm_aren
 	return lm_arena_printf(arena, "%s%s%s", directory, needs_slash ? "/" : "", path);
 }
 
+const char *lm_path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
 const char *lm_path_directory(const char *path, struct lm_arena *arena)
 {
 	const char *slash = strrchr(path, '/');

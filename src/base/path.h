@@ -10,6 +10,9 @@ const char *lm_path_from(const char *directory, const char *path, struct lm_aren
 /* The directory that holds a file. NULL when out of memory. */
 const char *lm_path_directory(const char *path, struct lm_arena *arena);
 
+/* What follows the last slash, or all of it. */
+const char *lm_path_name(const char *path);
+
 /* These follow symbolic links. */
 bool lm_path_is_file(const char *path);
 bool lm_path_is_directory(const char *path);

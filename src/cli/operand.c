@@ -1,6 +1,6 @@
 #include "cli/operand.h"
 
-#include "analysis/directory.h"
+#include "base/directory.h"
 #include "read/detect.h"
 #include "report/report_load.h"
 #include "report/report_memory.h"

@@ -1,6 +1,5 @@
 #include "record/programs.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,6 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/directory.h"
+#include "base/path.h"
 #include "wire/control.h"
 
 #define FILE_PREFIX "process-"
@@ -107,9 +108,20 @@ bool lm_programs_is_detached(const struct lm_programs *programs)
 
 typedef int visit_fn(struct lm_programs *programs, int32_t pid, int file, struct lm_error *err);
 
-static int is_program_file(const struct dirent *entry)
+static int visit_file(struct lm_programs *programs, const char *path, visit_fn *function,
+		      struct lm_error *err)
 {
-	return lm_span_starts(lm_span_of(entry->d_name), FILE_PREFIX);
+	struct lm_span name = lm_span_of(lm_path_name(path));
+	if (!lm_span_skip(&name, FILE_PREFIX))
+		return 0;
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	if (file < 0) {
+		programs->voice->warn("%s: cannot open: %s", path, strerror(errno));
+		return 0;
+	}
+	int rc = function(programs, (int32_t)strtol(name.at, NULL, 10), file, err);
+	close(file);
+	return rc;
 }
 
 /* Each process that has a file, in order of pid. */
@@ -117,28 +129,15 @@ static int visit(struct lm_programs *programs, visit_fn *function, struct lm_err
 {
 	if (programs->attached)
 		return function(programs, programs->attached, fileno(programs->file), err);
-	struct dirent **entries = NULL;
-	int count = programs->has_folder ? scandir(programs->scratch->folder, &entries,
-						   is_program_file, versionsort)
-					 : 0;
-	int rc = count < 0 ? lm_fail(err, LM_EINPUT, "%s: cannot list: %s",
-				     programs->scratch->folder, strerror(errno))
-			   : 0;
-	for (int i = 0; i < count; free(entries[i++])) {
-		char path[PATH_MAX];
-		const char *name = entries[i]->d_name;
-		if (rc || (rc = lm_scratch_path(programs->scratch, name, err, path)))
-			continue;
-		int file = open(path, O_RDONLY | O_CLOEXEC);
-		if (file < 0) {
-			programs->voice->warn("%s: cannot open: %s", path, strerror(errno));
-			continue;
-		}
-		rc = function(programs, (int32_t)strtol(name + strlen(FILE_PREFIX), NULL, 10), file,
-			      err);
-		close(file);
-	}
-	free(entries);
+	if (!programs->has_folder)
+		return 0;
+	struct lm_arena arena = { 0 };
+	struct lm_paths files = { 0 };
+	int rc = lm_directory_list(programs->scratch->folder, &arena, err, &files);
+	for (size_t i = 0; !rc && i < files.list.count; i++)
+		rc = visit_file(programs, files.list.items[i], function, err);
+	lm_vec_deinit(&files.list);
+	lm_arena_deinit(&arena);
 	return rc;
 }
 

@@ -3,11 +3,12 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/path.h"
+
 /* From the last dot of the file's own name, or its end. */
 static const char *extension_of(const char *path)
 {
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	const char *dot = strrchr(name, '.');
+	const char *name = lm_path_name(path), *dot = strrchr(name, '.');
 	return dot ? dot : name + strlen(name);
 }
 

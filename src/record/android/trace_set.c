@@ -1,21 +1,23 @@
 #include "record/android/trace_set.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/file.h"
+#include "base/path.h"
 
 int lm_trace_set_init(struct lm_trace_set *set, const char *folder, const char *scenario,
 		      const struct lm_voice *voice, struct lm_error *err)
 {
 	*set = (struct lm_trace_set){ folder, scenario, voice };
-	if (strchr(scenario, '/'))
+	if (strchr(scenario, '/') || *scenario == '.')
 		return lm_fail(err, LM_EUSAGE,
-			       "the scenario '%s' cannot name files; rename it without a slash",
+			       "the scenario '%s' cannot name files; rename it without a slash or "
+			       "a leading dot",
 			       scenario);
 	/* adb would take a relative path that starts with a dash for an option. */
 	set->arriving = lm_arena_printf(&set->arena, "%s%s/.arriving-%d",
@@ -74,21 +76,16 @@ static int make_archive(struct lm_trace_set *set, struct lm_error *err, const ch
 
 static int archive_previous(struct lm_trace_set *set, struct lm_error *err)
 {
-	struct dirent **entries;
-	int count = scandir(set->folder, &entries, NULL, alphasort), rc = 0;
-	if (count < 0)
-		return lm_fail(err, LM_EOUTPUT, "%s: cannot list: %s", set->folder,
-			       strerror(errno));
+	struct lm_paths files = { 0 };
 	const char *archive = NULL;
-	for (int i = 0; i < count; free(entries[i++])) {
-		const char *name = entries[i]->d_name;
-		if (rc || !is_member(set, name) ||
-		    (!archive && (rc = make_archive(set, err, &archive))))
-			continue;
-		rc = move(lm_arena_printf(&set->arena, "%s/%s", set->folder, name),
-			  lm_arena_printf(&set->arena, "%s/%s", archive, name), err);
+	int rc = lm_directory_list(set->folder, &set->arena, err, &files);
+	lm_vec_for_each(const char *, path, &files.list) {
+		const char *name = lm_path_name(*path);
+		if (!rc && is_member(set, name) &&
+		    (archive || !(rc = make_archive(set, err, &archive))))
+			rc = move(*path, lm_path_from(archive, name, &set->arena), err);
 	}
-	free(entries);
+	lm_vec_deinit(&files.list);
 	if (!rc && archive)
 		set->voice->note("the previous set is now in %s", archive);
 	return rc;

@@ -1,4 +1,4 @@
-#include "analysis/directory.h"
+#include "base/directory.h"
 
 #include <dirent.h>
 #include <errno.h>
