@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -111,6 +112,14 @@ static bool find_project(const struct lm_call *call, struct lm_arena *arena,
 	return true;
 }
 
+/* After `sudo lagmap record`, a .lagmap that root had made would shut the project's owner out. */
+static bool would_take_over(const struct lm_config_files *config)
+{
+	struct stat st;
+	return geteuid() == 0 && getenv("SUDO_UID") && stat(config->directory, &st) == 0 &&
+	       st.st_uid != 0;
+}
+
 void lm_run_log_append(const struct lm_run_start *start, const struct lm_call *call, int status,
 		       const char *error)
 {
@@ -121,7 +130,7 @@ void lm_run_log_append(const struct lm_run_start *start, const struct lm_call *c
 	struct lm_arena arena = { 0 };
 	struct lm_buf line = { 0 };
 	struct lm_config_files config;
-	if (find_project(call, &arena, &config)) {
+	if (find_project(call, &arena, &config) && !would_take_over(&config)) {
 		put_call(&line, start, call);
 		put_outcome(&line, start, &config, status, error);
 		append_line(config.state_directory, &line, &arena);

@@ -173,6 +173,13 @@ class RunLog(Project):
         self.assertEqual([(each["cmd"], each["config"]) for each in self.entries()],
                          [("guide", None)])
 
+    def test_sudo_leaves_no_folder_of_roots_in_a_users_project(self):
+        self.write("lagmap.yml", "")
+        if os.geteuid() == 0:
+            os.chown(self.folder, 1000, 1000)
+        self.lagmap("guide", env={"SUDO_UID": "1000"})
+        self.assertEqual((self.folder / ".lagmap").exists(), os.geteuid() != 0)
+
     def test_what_a_line_holds(self):
         self.write("lagmap.yml", "# shared\n")
         self.write("local.yml", "# mine\n")
