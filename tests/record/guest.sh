@@ -23,8 +23,9 @@ try() {
 	settings >"$name.after"
 }
 
+# WORD FILE: until the latest background job has said it, or is gone.
 await() {
-	until grep -qsE "$1|error" "$2"; do sleep 0.3; done
+	until grep -qs "$1" "$2" || ! grep -qs '^State:.[^Z]' "/proc/$!/status"; do sleep 0.3; done
 }
 
 # NAME SIGNAL: a recording that the signal ends.

@@ -5,6 +5,7 @@
  *	planted serve	a section for each line of input, which it echoes
  */
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,9 +16,22 @@
 #include "lagmap.h"
 #endif
 
+static bool is_main_thread_awake(void)
+{
+	char line[256] = "";
+	FILE *stat = fopen("/proc/self/stat", "r");
+	bool is_awake = stat && fgets(line, sizeof(line), stat) && !strstr(line, ") S ");
+	if (stat)
+		fclose(stat);
+	return is_awake;
+}
+
 static void *decode(void *unused)
 {
 	pthread_setname_np(pthread_self(), "decoder");
+	/* On a loaded machine the main thread might otherwise find nothing left to wait for. */
+	while (is_main_thread_awake())
+		usleep(1000);
 	ATRACE_NAME("decode");
 	usleep(200 * 1000);
 	atrace_async_end_body("request", 7);
