@@ -1,5 +1,5 @@
 # find_package(lagmap) gives the targets lagmap::lagmap, the shared library, and lagmap::static.
-# lagmap::functions adds the hooks of -finstrument-functions to the former.
+# lagmap::functions adds -finstrument-functions and its hooks to the former.
 
 if(TARGET lagmap::lagmap)
   return()
@@ -23,6 +23,7 @@ set_target_properties(lagmap::static PROPERTIES
 add_library(lagmap::functions SHARED IMPORTED)
 set_target_properties(lagmap::functions PROPERTIES
   IMPORTED_LOCATION "${_lagmap_lib}/liblagmap-functions.so"
+  INTERFACE_COMPILE_OPTIONS -finstrument-functions
   INTERFACE_LINK_LIBRARIES lagmap::lagmap
   INTERFACE_LINK_OPTIONS "LINKER:--no-as-needed")
 

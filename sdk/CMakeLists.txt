@@ -3,7 +3,7 @@
 #	add_subdirectory(path/to/lagmap/sdk lagmap)
 #	target_link_libraries(app PRIVATE lagmap::lagmap)
 #
-# lagmap::functions adds the hooks of -finstrument-functions, and lagmap_jni is the native half of
+# lagmap::functions adds -finstrument-functions and its hooks, and lagmap_jni is the native half of
 # the class lagmap.Trace. All are shared libraries, so that an app's libraries feed one capture.
 cmake_minimum_required(VERSION 3.13)
 project(lagmap C)
@@ -47,6 +47,7 @@ file(GLOB sources functions/*.c)
 lagmap_library(lagmap-functions ${sources} android/module.c android/packed.c ${root}/src/wire/span.c)
 set_target_properties(lagmap-functions PROPERTIES EXCLUDE_FROM_ALL ON)
 target_link_libraries(lagmap-functions PUBLIC lagmap)
+target_compile_options(lagmap-functions INTERFACE -finstrument-functions)
 target_link_options(lagmap-functions INTERFACE LINKER:--no-as-needed) # -flto hides its use
 add_library(lagmap::functions ALIAS lagmap-functions)
 

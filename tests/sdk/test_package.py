@@ -45,17 +45,19 @@ class Package(SdkCase):
                      f"DESTDIR={self.folder}/stage", "PREFIX=/opt/lagmap")
         return (self.folder / "stage/opt/lagmap").rename(self.folder / "moved")
 
-    def assert_records(self, *command, **env):
-        self.execute(*command, LAGMAP_OUTPUT="a.pftrace", **env)
-        self.assertIn("decode", self.names("a.pftrace"))
+    def assert_records(self, program, has_functions=False, **env):
+        self.execute(program, LAGMAP_OUTPUT="a.pftrace", **env)
+        names = self.names("a.pftrace")
+        self.assertEqual(("decode" in names, "+0x" in names[0]), (True, has_functions))
         (self.folder / "a.pftrace").unlink()
 
     def test_pkg_config(self):
         prefix = self.install()
-        flags = self.execute("pkg-config", "--cflags", "--libs", "lagmap",
-                             PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig").stdout.split()
-        self.execute("gcc", *STRICT, self.write("app.c", example("c")), *flags)
-        self.assert_records("./a.out", LD_LIBRARY_PATH=f"{prefix}/lib")
+        for package in ("lagmap", "lagmap-functions"):
+            flags = self.execute("pkg-config", "--cflags", "--libs", package,
+                                 PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig").stdout.split()
+            self.execute("gcc", *STRICT, self.write("app.c", example("c")), *flags)
+            self.assert_records("./a.out", package != "lagmap", LD_LIBRARY_PATH=f"{prefix}/lib")
         self.assertEqual({path.name for path in (prefix / "share/lagmap/drop-in").iterdir()},
                          {"trace.c", "trace.h", "atrace.h"})
 
@@ -64,11 +66,13 @@ class Package(SdkCase):
         self.write("app.c", example("c"))
         self.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.13)\nproject(app C)\n"
                    "add_executable(app app.c)\n" + example("cmake") +
-                   "add_executable(alone app.c)\ntarget_link_libraries(alone lagmap::static)\n")
+                   "add_executable(alone app.c)\ntarget_link_libraries(alone lagmap::static)\n"
+                   "add_executable(whole app.c)\ntarget_link_libraries(whole lagmap::functions)\n")
         self.execute("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={self.install()}")
         self.execute("cmake", "--build", "out")
         self.assert_records("out/app")
         self.assert_records("out/alone")
+        self.assert_records("out/whole", has_functions=True)
 
     def test_every_program_in_the_manual_builds_and_runs(self):
         programs = re.findall(r"^```c\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
