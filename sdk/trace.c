@@ -27,9 +27,9 @@
 
 #ifdef LAGMAP_LIBRARY
 #include "emit.h"
-#define REMEDY "run the program under 'lagmap record', or set LAGMAP_OUTPUT"
+#define REMEDY "until a capture runs (use 'lagmap record', or set LAGMAP_OUTPUT)"
 #else
-#define REMEDY "run the program under 'sudo lagmap record'; without root, link liblagmap instead"
+#define REMEDY "(use 'sudo lagmap record'; without root, link liblagmap instead)"
 #endif
 
 #define LONGEST_MARKER 1023
@@ -60,8 +60,8 @@ static void open_marker(void)
 		marker = open("/sys/kernel/debug/tracing/trace_marker", flags);
 	if (marker < 0)
 		fprintf(stderr,
-			"lagmap: %s: cannot open: %s; no sections are recorded (" REMEDY ")\n",
-			path, strerror(cause));
+			"lagmap: %s: cannot open: %s; no sections are recorded " REMEDY "\n", path,
+			strerror(cause));
 	note_pid();
 	pthread_atfork(NULL, NULL, note_pid);
 }
