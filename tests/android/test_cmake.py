@@ -31,15 +31,15 @@ class App(Instrumented):
         self.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.13)\nproject(app C)\n"
                    "set(ANDROID ON)\nadd_compile_options(-finstrument-functions)\n"
                    "add_executable(app main.c trace.c)\n" + example("cmake"))
-        self.command("cmake", "-B", "out", f"-DLAGMAP_CHECKOUT={ROOT}", "-DCMAKE_C_COMPILER=clang",
+        self.execute("cmake", "-B", "out", f"-DLAGMAP_CHECKOUT={ROOT}", "-DCMAKE_C_COMPILER=clang",
                      f"-DCMAKE_C_FLAGS=-g -Wall -Werror -D__ANDROID__ -I{self.folder}/ndk -I{jni} "
                      f"-I{jni}/linux")
-        self.command("cmake", "--build", "out")
+        self.execute("cmake", "--build", "out")
 
-        exports = self.command("nm", "-D", "--defined-only", "out/lagmap/liblagmap.so").stdout
+        exports = self.execute("nm", "-D", "--defined-only", "out/lagmap/liblagmap.so").stdout
         self.assertNotRegex(exports, r" (atrace|lm)_")
         self.assertIn("Java_lagmap_Trace_",
-                      self.command("nm", "-D", "out/lagmap/liblagmap_jni.so").stdout)
+                      self.execute("nm", "-D", "out/lagmap/liblagmap_jni.so").stdout)
         self.assertRegex(self.record("out/app").stderr, "^failed at symbols: .* SDK 34")
         self.assertEqual(self.rows(self.symbolize(), SLICES),
                          [("main", 0), ("trace", 1), ("scenario", 2), ("by hand", 3)])

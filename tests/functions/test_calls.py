@@ -1,6 +1,5 @@
 """The hooks of -finstrument-functions: a slice for each call, however it ends."""
 import re
-import subprocess
 
 from support.case import BUILD, ROOT, require
 from support.instrumented import PLACES, SLICES, Instrumented, libraries
@@ -113,6 +112,7 @@ class Calls(Instrumented):
 
     def test_a_boards_trace_is_symbolized_here(self):
         for arch, system in ("aarch64", "aarch64-linux-gnu"), ("arm", "arm-linux-gnueabihf"):
+            require(f"qemu-{arch}")
             self.build(CALLS, "-g", compiler=f"{system}-gcc", output="board/app",
                        link=libraries(BUILD / arch, static=True))
             self.record(f"qemu-{arch}", "-L", f"/usr/{system}", "board/app")
@@ -183,7 +183,7 @@ class Calls(Instrumented):
         self.assertCountEqual([self.rows(self.symbolize(trace=path), SLICES)
                                for path in list(self.folder.glob("*.pftrace"))],
                               [[("main", 0)], fresh])
-        self.command("./app", "twice")
+        self.execute("./app", "twice")
         self.assertEqual(self.rows(self.symbolize(trace="first.pftrace"), SLICES), fresh)
         self.assertEqual(self.rows(self.symbolize(trace="second.pftrace"), SLICES), fresh * 2)
 
@@ -244,8 +244,7 @@ class Calls(Instrumented):
                    "-Wl,--wrap=__cyg_profile_func_enter,--wrap=__cyg_profile_func_exit",
                    link=[*libraries(static=True), "-lm"])
         self.record("uftrace", "record", "--no-libcall", "--no-event", "./app")
-        report = subprocess.check_output(["uftrace", "report", "-f", "call", "--no-pager"],
-                                         cwd=self.folder, text=True)
+        report = self.execute("uftrace", "report", "-f", "call", "--no-pager").stdout
         theirs = {name: int(calls) for calls, name in re.findall(r"(\d+) +(\w+)$", report, re.M)}
         self.assertGreater(len(theirs), 100)
         self.assertEqual(dict(self.rows(self.symbolize(), COUNTS)), theirs)

@@ -1,7 +1,5 @@
 """The class lagmap.Trace, on a desktop JVM and over stand-ins for Android."""
-import os
 import shutil
-import subprocess
 from pathlib import Path
 
 from support.case import BUILD, ROOT
@@ -26,7 +24,7 @@ class Runtime(JvmCase):
         for words in (["-o", "libcutils.so", ROOT / "tests/android/standin.c"],
                       ["-o", "libframework.so", ROOT / "tests/jvm/framework.c", "-L.", "-lcutils",
                        f"-I{include}", f"-I{include}/linux", "-Wl,-rpath,$ORIGIN"]):
-            subprocess.run(["cc", "-shared", "-fPIC", *words], cwd=self.folder, check=True)
+            self.execute("cc", "-shared", "-fPIC", *words)
         return {"FRAMEWORK": str(self.folder / "libframework.so"), "STANDIN_MARKER": "marker",
                 "LAGMAP_ANDROID_SDK": "29"}
 
@@ -81,12 +79,10 @@ class Runtime(JvmCase):
         self.assertEqual(self.names("out.txt"), ["#5"])
 
     def test_an_installation_needs_no_file_of_the_checkout(self):
-        subprocess.run(["make", "-s", "-C", ROOT, "install", f"BUILD={BUILD}",
-                        f"PREFIX={self.folder}/usr"], env=os.environ | {"MAKEFLAGS": ""},
-                       check=True, capture_output=True)
+        self.execute("make", "-s", "-C", ROOT, "install", f"BUILD={BUILD}",
+                     f"PREFIX={self.folder}/usr", complains=True)
         (self.folder / "link").symlink_to("usr/bin/lagmap")
-        done = subprocess.run(["./link", "instrument", "desktop", "-o", "traced"], cwd=self.folder,
-                              check=True, capture_output=True, text=True)
+        done = self.execute("./link", "instrument", "desktop", "-o", "traced", complains=True)
         self.assertIn("/usr/lib/lagmap/lagmap.jar on its class path", done.stderr)
         self.calls("dump", classes="traced", runtime="usr/lib/lagmap/lagmap.jar",
                    LAGMAP_OUTPUT="out.txt")

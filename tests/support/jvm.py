@@ -1,27 +1,23 @@
 """A test case that runs Java programs, with lagmap.Trace and full verification."""
-import os
-import subprocess
 from pathlib import Path
 
-from support.case import BUILD, Case, require
+from support.case import BUILD, require
+from support.sdk import SdkCase
 
 RUNTIME = BUILD / "lagmap.jar"
 FIXTURES = BUILD / "java/fixtures"  # tests/jvm/java, compiled
 ASM, GUAVA, RHINO = (Path("/usr/share/java", name) for name in ("asm.jar", "guava.jar", "js.jar"))
 
 
-class JvmCase(Case):
+class JvmCase(SdkCase):
     @classmethod
     def setUpClass(cls):
         require("javac", ASM, GUAVA, RHINO, FIXTURES)
 
     def java(self, class_path, *words, runtime=RUNTIME, **env):
-        done = subprocess.run(["java", "-Xverify:all", "-Xcheck:jni", "-XX:TieredStopAtLevel=1",
-                               "-cp", ":".join(map(str, [*class_path, runtime])), *words],
-                              cwd=self.folder, capture_output=True, text=True, timeout=120,
-                              env=os.environ | {"LC_ALL": "C.UTF-8"} | env)
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done
+        return self.execute("java", "-Xverify:all", "-Xcheck:jni", "-XX:TieredStopAtLevel=1",
+                            "-cp", ":".join(map(str, [*class_path, runtime])), *words,
+                            complains=True, LC_ALL="C.UTF-8", **env)
 
     def slices(self, trace, columns, condition="true"):
         """From slice s and thread t, named by the folder's method map."""

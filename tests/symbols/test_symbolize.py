@@ -20,7 +20,7 @@ class Symbolize(Instrumented):
         self.places = [("inner", file, 1), ("main", file, 3)]
 
     def assert_addresses(self, trace):
-        symbols = self.command("nm", "kept/app").stdout
+        symbols = self.execute("nm", "kept/app").stdout
         offsets = {name: int(at, 16) for at, name in re.findall(r"(\w+) [tT] (\w+)", symbols)}
         self.assertEqual(self.rows(trace, SLICES),
                          [(f"app+{offsets[name]:#x}", depth) for name, depth in NAMED])
@@ -56,7 +56,7 @@ class Symbolize(Instrumented):
     def test_a_missing_stripped_or_rebuilt_program_is_warned_of_and_can_be_tried_again(self):
         self.keep_a_copy()
         for damage, warning in [
-                (lambda: self.command("strip", "app"), ".*/app: symbols are missing"),
+                (lambda: self.execute("strip", "app"), ".*/app: symbols are missing"),
                 (lambda: self.build("src/app.c", "-g", "-O1"), ".*/app: build id mismatch"),
                 (lambda: self.write("app", "no program" * 99), ".*/app: no such ELF file"),
                 ((self.folder / "app").unlink, ".*/app: no such ELF file")]:
@@ -68,7 +68,7 @@ class Symbolize(Instrumented):
 
     def test_names_without_lines_gain_them_later_and_are_not_lost(self):
         self.keep_a_copy()
-        self.command("strip", "--strip-debug", "app")
+        self.execute("strip", "--strip-debug", "app")
         self.assertEqual(self.rows(self.symbolize(warning=".* -g"), SLICES), NAMED)
         (self.folder / "app").unlink()
         self.assertEqual(self.rows(self.symbolize(trace="named.pftrace", warning=".*no such"),
@@ -77,11 +77,11 @@ class Symbolize(Instrumented):
                                    PLACES), self.places)
 
     def test_debug_files_that_were_split_off(self):
-        self.command("objcopy", "--only-keep-debug", "--compress-debug-sections", "app", "split")
-        self.command("objcopy", "--strip-all", "--add-gnu-debuglink=split", "app")
+        self.execute("objcopy", "--only-keep-debug", "--compress-debug-sections", "app", "split")
+        self.execute("objcopy", "--strip-all", "--add-gnu-debuglink=split", "app")
         self.assertEqual(self.rows(self.symbolize(), PLACES), self.places)
 
-        build_id = re.search(r"Build ID: (..)(\w+)", self.command("readelf", "-n", "app").stdout)
+        build_id = re.search(r"Build ID: (..)(\w+)", self.execute("readelf", "-n", "app").stdout)
         stored = self.folder / f"store/.build-id/{build_id[1]}/{build_id[2]}.debug"
         stored.parent.mkdir(parents=True)
         (self.folder / "split").rename(stored)
