@@ -20,6 +20,7 @@
 #define ADDRESSES_PER_BYTE 4
 
 lm_bell lm_rings_bell;
+_Atomic uint64_t lm_rings_progress = 1;
 
 static atomic_size_t configured_words;
 static atomic_bool configured_overwrites;
@@ -72,7 +73,6 @@ struct lm_ring *lm_ring_create(uint32_t epoch)
 	/* A huge page would be a long stall, and much memory for a thread with few events. */
 	madvise(ring, mapped_size(words), MADV_NOHUGEPAGE);
 	ring->mask = words - 1;
-	ring->stalled_tail = UINT64_MAX;
 	ring->epoch = epoch;
 	ring->overwrites = configured_overwrites;
 	ring->tid = lm_own_tid();
@@ -141,15 +141,16 @@ static void wait_for_room(struct lm_ring *ring, uint64_t end)
 	int kept = errno;
 	if (used_up_to(ring, end) > ring->mask / 4)
 		lm_bell_ring(&lm_rings_bell);
-	uint64_t tail = ring->tail;
 	for (int64_t pause = FIRST_WAIT, waited = 0;
 	     !has_room(ring, end) && lm_epoch() == ring->epoch && !ring->is_abandoned &&
-	     ring->tail != ring->stalled_tail;
+	     lm_rings_progress != ring->stalled_at;
 	     pause = LM_MIN(2 * pause, LONGEST_WAIT)) {
+		uint64_t progress = lm_rings_progress;
 		lm_bell_ring(&lm_rings_bell);
 		lm_sleep(pause);
-		if ((waited += pause) > PATIENCE)
-			ring->stalled_tail = tail;
+		waited = progress == lm_rings_progress ? waited + pause : 0;
+		if (waited > PATIENCE)
+			ring->stalled_at = progress;
 	}
 	errno = kept;
 }

@@ -31,7 +31,7 @@ struct lm_ring {
 	_Atomic uint64_t head;
 	uint64_t limit; /* records up to here need no look at chunks or the reader */
 	uint64_t mask;
-	uint64_t stalled_tail; /* the `tail` at which a wait was given up */
+	uint64_t stalled_at; /* lm_rings_progress when a wait was last given up */
 	uint32_t epoch;
 	uint32_t depth;
 	bool is_kept[LM_DEEPEST]; /* whether the begin at each depth was written */
@@ -53,6 +53,10 @@ struct lm_ring {
 
 /* Rung when a thread that will wait for room has little left. */
 extern lm_bell lm_rings_bell;
+
+/* The reader adds to this as it writes, so that a thread can tell a long queue from a standstill.
+ */
+extern _Atomic uint64_t lm_rings_progress;
 
 /* Sets the shape of the next capture's rings. The size is rounded up to a power of two. */
 void lm_rings_configure(unsigned kb, bool overwrites);

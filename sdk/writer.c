@@ -49,6 +49,7 @@ void lm_writer_flush(struct lm_writer *writer)
 	if (!writer->error)
 		check(writer, lm_write_all(writer->file, lm_buf_span(bytes)));
 	bytes->size = 0;
+	lm_rings_progress++;
 }
 
 static bool can_rewrite(const struct lm_writer *writer)
