@@ -205,6 +205,7 @@ class Kernel(PlantedCase):
         for check in ("mount", "permissions", "marker", "clocks", "tgid", "instances", "kprobes",
                       "sched", "irq", "storage", "power"):
             self.assertRegex(self.text("doctor.out"), f"(?m)^ok +{check} ")
+        self.assertIn("no sched_blocked_reason (others stand in)", self.text("doctor.out"))
         self.assertRegex(self.text("moved.out"), "ok +mount +/else where")
         self.assertIn("mount -t tracefs nodev /sys/kernel/tracing", self.text("unmounted.out"))
         self.assertRegex(self.text("absent.out"), "rebuilt with CONFIG_FTRACE, "

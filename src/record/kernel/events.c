@@ -145,6 +145,13 @@ static bool is_needed(const struct lm_preset_member *member, const struct lm_tra
 	return original == member || !lm_tracepoints_count(all, original->pattern);
 }
 
+static bool is_made_up_for(const struct lm_preset_member *member, const struct lm_tracepoints *all)
+{
+	const struct lm_preset_member *next = member + 1;
+	return !member->is_stand_in && next->pattern && next->is_stand_in &&
+	       lm_tracepoints_count(all, next->pattern);
+}
+
 size_t lm_preset_survey(const struct lm_preset *preset, const struct lm_tracepoints *all,
 			struct lm_buf *absent)
 {
@@ -153,11 +160,9 @@ size_t lm_preset_survey(const struct lm_preset *preset, const struct lm_tracepoi
 		if (!is_needed(member, all))
 			continue;
 		size_t count = lm_tracepoints_count(all, member->pattern);
-		bool is_made_up_for = !member->is_stand_in && member[1].is_stand_in &&
-				      lm_tracepoints_count(all, member[1].pattern);
 		if (!count)
 			lm_buf_printf(absent, "%s%s%s", absent->size ? ", " : "", member->pattern,
-				      is_made_up_for ? " (others stand in)" : "");
+				      is_made_up_for(member, all) ? " (others stand in)" : "");
 		total += count;
 	}
 	return total;
