@@ -1,11 +1,11 @@
 #include "report/code_cell.h"
 
+#include "base/path.h"
 #include "source/retrace/frame.h"
 
 static void put_position(struct lm_buf *out, const json_t *place, const char *file)
 {
-	const char *slash = strrchr(file, '/');
-	lm_buf_puts(out, slash ? slash + 1 : file);
+	lm_buf_puts(out, lm_path_name(file));
 	if (lm_json_number_at(place, "line") > 0)
 		lm_buf_printf(out, ":%.0f", lm_json_number_at(place, "line"));
 	if (json_is_false(json_object_get(place, "exact")))

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/path.h"
 #include "source/checkout_parts.h"
 #include "source/words.h"
 
@@ -102,8 +103,7 @@ static struct function_name read_name(const char *text)
 /* "gallery" of both "/bin/gallery" and "libgallery.so.1". */
 static struct lm_span stem_of(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-	struct lm_span name = lm_span_of(slash ? slash + 1 : path);
+	struct lm_span name = lm_span_of(lm_path_name(path));
 	lm_span_skip(&name, "lib");
 	return lm_span_split(&name, '.');
 }

@@ -14,12 +14,6 @@ struct search {
 	bool failed;
 };
 
-static const char *last_part(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash ? slash + 1 : path;
-}
-
 static bool is_over(const struct search *search)
 {
 	const struct lm_binary *best = search->best->binary;
@@ -34,7 +28,7 @@ static bool has_build_id(const struct search *search)
 /* The module's own name, or the usual ones of its debug file. */
 static bool has_likely_name(const struct search *search, const char *path)
 {
-	struct lm_span rest = lm_span_of(last_part(path));
+	struct lm_span rest = lm_span_of(lm_path_name(path));
 	return lm_span_skip(&rest, search->file_name) &&
 	       (!rest.size || lm_span_is(rest, ".debug") || lm_span_is(rest, ".dbg") ||
 		lm_span_is(rest, ".sym"));
@@ -95,7 +89,7 @@ static void try_debug_link(struct search *search)
 	const char *link = best->binary ? lm_binary_debug_link(best->binary) : NULL;
 	if (!link)
 		return;
-	int folder = (int)(last_part(best->path) - best->path);
+	int folder = (int)(lm_path_name(best->path) - best->path);
 	/* Both are made first: the link lies in the binary, which a better one replaces. */
 	const char *beside = lm_arena_printf(search->arena, "%.*s%s", folder, best->path, link);
 	const char *below =
@@ -108,7 +102,7 @@ bool lm_locate(const char *recorded_path, const char *build_id, const struct lm_
 	       struct lm_arena *arena, struct lm_located *ret)
 {
 	*ret = (struct lm_located){ 0 };
-	struct search search = { last_part(recorded_path), build_id, arena, ret };
+	struct search search = { lm_path_name(recorded_path), build_id, arena, ret };
 	for (size_t i = 0; i < job->place_count; i++) {
 		const char *place = job->places[i];
 		if (lm_path_is_directory(place)) {

@@ -1,5 +1,7 @@
 #include "source/retrace/frame.h"
 
+#include "base/path.h"
+
 #include <ctype.h>
 #include <strings.h>
 
@@ -115,10 +117,9 @@ struct lm_span lm_java_symbol_in(struct lm_span name, struct lm_span library)
 void lm_put_library(struct lm_buf *out, const char *path)
 {
 	path = path && *path ? path + (*path == '/') : "unknown";
-	const char *slash = strrchr(path, '/');
 	/* Memory that is no file's has brackets already: "[anon:dalvik-jit-code-cache]". */
 	if (*path == '[')
 		lm_buf_puts(out, path);
 	else
-		lm_buf_printf(out, "[%s]", slash ? slash + 1 : path);
+		lm_buf_printf(out, "[%s]", lm_path_name(path));
 }
