@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 _lagmap() {
-	# Each command's options; one that takes a value is followed by = and its placeholder.
+	# Each command's options; one that takes a value is followed by = and any choices.
 	local -A options=(
 		# @BASH_COMMANDS@
 	)

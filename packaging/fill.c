@@ -69,7 +69,8 @@ static void put_bash_command(struct lm_buf *out, const struct lm_command *comman
 	const struct lm_option *option;
 	for (size_t i = 0; (option = lm_command_option(command, i)); i++) {
 		const char *equals = option->value ? "=" : "";
-		const char *value = option->value ? option->value : "";
+		const char *value =
+			option->value && strchr(option->value, '|') ? option->value : "";
 		lm_buf_printf(out, " --%s%s%s", option->name, equals, value);
 		if (option->letter)
 			lm_buf_printf(out, " -%c%s%s", option->letter, equals, value);
