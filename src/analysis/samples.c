@@ -78,7 +78,8 @@ static bool add_sample(struct tree *tree, uint32_t callsite)
 		    !lm_map_put(&tree->call_places, callsite, 0, call))
 			return false;
 	}
-	tree->calls.items[call].samples++;
+	if (call < tree->calls.count)
+		tree->calls.items[call].samples++;
 	return true;
 }
 

@@ -56,8 +56,6 @@ bool lm_marker_parse(struct lm_span text, struct lm_marker *ret)
 
 	switch (ret->phase) {
 	case 'B':
-		ret->name = text;
-		return true;
 	case 'E':
 		ret->name = text;
 		return true;

@@ -78,6 +78,8 @@ static bool is_managed_code(struct lm_span library)
 {
 	static const char *const signs[] = { ".oat", ".odex", ".vdex", ".dex",	".jar",
 					     ".apk", ".art",  "jit",   "dalvik" };
+	if (!library.at)
+		return false;
 	struct lm_span name = library;
 	for (struct lm_span rest = library; rest.at && !lm_span_starts(library, "[");)
 		name = lm_span_split(&rest, '/');

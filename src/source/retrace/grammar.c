@@ -94,7 +94,7 @@ struct lm_span lm_comment_after(struct lm_span comment, const char *key)
 		if (!word.at)
 			lm_span_split(&comment, '}');
 		comment = lm_span_trim(comment);
-		if (lm_span_is(word, key) && lm_span_skip(&comment, ":"))
+		if (word.at && lm_span_is(word, key) && lm_span_skip(&comment, ":"))
 			return comment;
 	}
 	return (struct lm_span){ 0 };
