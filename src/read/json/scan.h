@@ -57,7 +57,8 @@ struct lm_json_value {
 
 static inline struct lm_json lm_json_open(struct lm_span bytes)
 {
-	return (struct lm_json){ bytes.at, lm_span_end(bytes), LM_JSON_FINE };
+	const char *at = bytes.at ? bytes.at : "";
+	return (struct lm_json){ at, at + bytes.size, LM_JSON_FINE };
 }
 
 /* A cursor at the first member or element of an object or an array. */
