@@ -1,5 +1,6 @@
 #include "base/path.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 bool lm_path_is_file(const char *path)
@@ -32,4 +33,10 @@ const char *lm_path_directory(const char *path, struct lm_arena *arena)
 {
 	const char *slash = strrchr(path, '/');
 	return slash ? lm_arena_copy(arena, lm_span_between(path, slash + (slash == path))) : ".";
+}
+
+const char *lm_path_temporary(void)
+{
+	const char *named = getenv("TMPDIR");
+	return named && *named ? named : "/tmp";
 }

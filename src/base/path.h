@@ -13,6 +13,9 @@ const char *lm_path_directory(const char *path, struct lm_arena *arena);
 /* What follows the last slash, or all of it. */
 const char *lm_path_name(const char *path);
 
+/* The folder for temporary files: TMPDIR, else /tmp. */
+const char *lm_path_temporary(void);
+
 /* These follow symbolic links. */
 bool lm_path_is_file(const char *path);
 bool lm_path_is_directory(const char *path);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "read/input_map.h"
 
 #define SPILL_IN_MEMORY ((size_t)4 << 20)
@@ -71,24 +72,18 @@ static int map_file(struct lm_input *input, uint64_t size, struct lm_error *err)
 	return 0;
 }
 
-static const char *temporary_directory(void)
-{
-	const char *directory = getenv("TMPDIR");
-	return directory && *directory ? directory : "/tmp";
-}
-
 static int fail_temporary(const char *name, struct lm_error *err)
 {
 	return lm_fail(err, LM_EINPUT,
 		       "%s: cannot write a temporary copy in %s: %s; set TMPDIR to another folder",
-		       name, temporary_directory(), strerror(errno));
+		       name, lm_path_temporary(), strerror(errno));
 }
 
 /* An unlinked file, or -1 with errno set. */
 static int open_temporary(void)
 {
 	char *path;
-	if (asprintf(&path, "%s/lagmap-XXXXXX", temporary_directory()) < 0)
+	if (asprintf(&path, "%s/lagmap-XXXXXX", lm_path_temporary()) < 0)
 		return -1;
 	int fd = mkostemp(path, O_CLOEXEC);
 	if (fd >= 0)

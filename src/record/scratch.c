@@ -8,19 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define TEMPLATE "%s/.lagmap-record-XXXXXX"
+#include "base/path.h"
 
-static const char *temporary_directory(void)
-{
-	const char *named = getenv("TMPDIR");
-	return named && *named ? named : "/tmp";
-}
+#define TEMPLATE "%s/.lagmap-record-XXXXXX"
 
 static int fail_room(struct lm_error *err)
 {
 	return lm_fail(err, LM_EOUTPUT,
 		       "%s: cannot make a temporary file: %s; set TMPDIR to a writable directory",
-		       temporary_directory(), strerror(errno));
+		       lm_path_temporary(), strerror(errno));
 }
 
 static int open_in(const char *directory)
@@ -37,7 +33,7 @@ static int open_in(const char *directory)
 int lm_scratch_open(const struct lm_scratch *scratch, struct lm_error *err, FILE **ret)
 {
 	int fd = open_in(scratch->beside);
-	if (fd < 0 && (fd = open_in(temporary_directory())) < 0)
+	if (fd < 0 && (fd = open_in(lm_path_temporary())) < 0)
 		return fail_room(err);
 	if ((*ret = fdopen(fd, "w+b")))
 		return 0;
@@ -68,7 +64,7 @@ static bool make_folder_in(const char *directory, char ret[PATH_MAX])
 int lm_scratch_path(struct lm_scratch *scratch, const char *name, struct lm_error *err,
 		    char ret[PATH_MAX])
 {
-	if (!*scratch->folder && !make_folder_in(temporary_directory(), scratch->folder) &&
+	if (!*scratch->folder && !make_folder_in(lm_path_temporary(), scratch->folder) &&
 	    !make_folder_in(scratch->beside, scratch->folder))
 		return fail_room(err);
 	errno = ENAMETOOLONG;
