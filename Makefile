@@ -4,6 +4,8 @@
 # Each file in mk/ adds the targets of one part; docs/development.md lists them all.
 
 BUILD ?= build
+# Dependency files name their targets, so one folder must always be spelt one way.
+override BUILD := $(BUILD:$(CURDIR)/%=%)
 CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
 VERSION := $(shell sed -n 's/.*LM_VERSION "\(.*\)"/\1/p' src/base/version.h)
