@@ -2,7 +2,6 @@
 import os
 import re
 import shutil
-import subprocess
 
 from support.case import BUILD, ROOT, Case, require
 from support.surface import commands, flags
@@ -14,12 +13,6 @@ class Install(Case):
         self.stage = self.folder / "staging area"
         self.prefix = self.stage / "opt/lagmap"
         self.make("install")
-
-    def run_tool(self, *command):
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True,
-                              env=os.environ | {"MAKEFLAGS": ""})
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done
 
     def make(self, target):
         self.run_tool("make", "-C", ROOT, target, f"BUILD={BUILD}", f"DESTDIR={self.stage}",

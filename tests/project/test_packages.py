@@ -1,7 +1,6 @@
 """The Debian package, the tarball and a clone each give a lagmap that works on its own."""
 import os
 import shutil
-import subprocess
 import unittest
 
 from support.case import BUILD, ROOT, Case, require
@@ -11,24 +10,18 @@ rebuilds = unittest.skipUnless(os.environ.get("REBUILD"), "slow; see `make test-
 
 
 class Packages(Case):
-    def run_tool(self, *command):
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True,
-                              env=os.environ | {"MAKEFLAGS": ""})
-        self.assertEqual(done.returncode, 0, done.stderr)
-        return done.stdout
-
     def check_installation(self, prefix):
         program = prefix / "bin/lagmap"
         shutil.copy(ROOT / "examples/gallery.trace.gz", self.folder / "trace")
-        self.assertEqual(self.run_tool(program, "--version"), f"lagmap {VERSION}\n")
-        self.assertIn("sort_by_date", self.run_tool(program, "analyze", "trace", "--html"))
+        self.assertEqual(self.run_tool(program, "--version").stdout, f"lagmap {VERSION}\n")
+        self.assertIn("sort_by_date", self.run_tool(program, "analyze", "trace", "--html").stdout)
         self.assertIn("<canvas", (self.folder / ".lagmap/out/report.html").read_text())
 
     def check_source(self, source):
         """The source is gone by the time that the installed program runs."""
         prefix = self.folder / "prefix"
         self.run_tool("make", "-C", source, f"-j{len(os.sched_getaffinity(0))}", "install",
-                      "CFLAGS=-O0", f"PREFIX={prefix}")
+                      "BUILD=build", "CFLAGS=-O0", f"PREFIX={prefix}")
         shutil.rmtree(source)
         self.check_installation(prefix)
 
@@ -36,7 +29,8 @@ class Packages(Case):
         require("dpkg-deb", "dpkg-shlibdeps")
         self.run_tool("make", "-C", ROOT, "deb", f"BUILD={BUILD}")
         package, = BUILD.glob(f"lagmap_{VERSION}_*.deb")
-        self.assertRegex(self.run_tool("dpkg-deb", "-f", package, "Depends"), r"libsqlite3-0 \(")
+        self.assertRegex(self.run_tool("dpkg-deb", "-f", package, "Depends").stdout,
+                         r"libsqlite3-0 \(")
         self.run_tool("dpkg-deb", "-x", package, "root")
         usr = self.folder / "root/usr"
         self.check_installation(usr)

@@ -57,6 +57,13 @@ class Case(unittest.TestCase):
                       done.stderr)
         return done
 
+    def run_tool(self, *command):
+        """Runs another program in the folder. It must succeed."""
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True,
+                              env=os.environ | {"MAKEFLAGS": ""})
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done
+
     def rows(self, trace, sql, *flags):
         """The result of a query as tuples. `trace` is a file's Path, or content for write()."""
         path = trace if isinstance(trace, Path) else self.write("trace", trace)
