@@ -254,6 +254,8 @@ void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 		.pid = event->pid || utid == LM_NONE ? event->pid : lm_plan_pid(plan, utid),
 		.cpu = event->cpu,
 		.common_flags = event->kernel.common_flags,
+		.lacks_flags =
+			event->kind == LM_EVENT_WAKING && !(event->flags & LM_EVENT_HAS_FLAGS),
 		.ts = event->ts,
 	};
 	put_record(lines, line);

@@ -1,7 +1,8 @@
 /* sched.c - who ran on each CPU, and what state each thread was in. */
 #include "model/trackers.h"
 
-#define IN_INTERRUPT 0x18 /* the hardirq and softirq bits of common_flags */
+/* The hardirq and softirq bits of common_flags. 0x80 only says that softirqs are held off. */
+#define IN_INTERRUPT 0x18
 
 static uint32_t add_state(struct lm_model *model, int64_t ts, uint32_t utid, lm_str state)
 {
@@ -117,15 +118,15 @@ static void make_runnable(struct lm_model *model, int64_t ts, uint32_t utid, uin
 
 void lm_sched_on_waking(struct lm_model *model, const struct lm_event *event, uint32_t waker)
 {
-	bool is_compact = event->flags & LM_EVENT_COMPACT;
 	uint32_t utid = lm_thread_by_tid(model, event->kernel.task.tid);
-	if (!is_compact)
+	if (!(event->flags & LM_EVENT_COMPACT))
 		lm_thread_name(model, utid, event->kernel.task.comm, LM_RANK_KERNEL);
 	if (utid == LM_IDLE)
 		return;
 
-	int8_t irq_context =
-		is_compact ? !!(event->kernel.common_flags & IN_INTERRUPT) : LM_NULL_I8;
+	int8_t irq_context = event->flags & LM_EVENT_HAS_FLAGS
+				     ? !!(event->kernel.common_flags & IN_INTERRUPT)
+				     : LM_NULL_I8;
 	uint32_t last = model->threads.items[utid].state;
 	if (!is_in(model, last, LM_WORD_RUNNING) && !is_in(model, last, LM_WORD_RUNNABLE)) {
 		close_state(model, last, event->ts);

@@ -119,7 +119,7 @@ static bool parse_stamp(const char *at, const char *end, struct lm_ftrace_line *
 		while (at < end && *at != ' ' && *at != '\t')
 			at++;
 	if (at - flags > USUAL_FLAGS && at[-1] == ':') /* a long time leaves no gap after them */
-		at = flags + USUAL_FLAGS;
+		at = flags + USUAL_FLAGS + (flags[USUAL_FLAGS] == '.');
 	line->flags = lm_span_between(flags, at);
 	at = parse_time(skip_spaces(at, end), end, &line->ts);
 	if (at)
@@ -173,9 +173,11 @@ uint8_t lm_ftrace_common_flags(struct lm_span letters)
 		SOFTIRQ = 0x10
 	};
 	uint8_t flags = letters.size && (letters.at[0] | 0x20) == 'd' ? IRQS_OFF : 0;
+	/* The context is the third letter, or the fourth under PREEMPT_RT. Z and z are NMIs. */
 	for (size_t i = 2; i < letters.size && i < 4; i++) {
 		char letter = letters.at[i];
-		flags |= letter == 'h' ? HARDIRQ : letter == 's' ? SOFTIRQ : 0;
+		flags |= letter == 'h' || (letter | 0x20) == 'z' ? HARDIRQ : 0;
+		flags |= letter == 's' ? SOFTIRQ : 0;
 		flags |= letter == 'H' ? HARDIRQ | SOFTIRQ : 0;
 	}
 	return flags;

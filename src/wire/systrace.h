@@ -59,6 +59,14 @@ static inline bool lm_ftrace_line_names_event(const struct lm_ftrace_line *line)
 	return line->what.size && !lm_ftrace_ends_name(line->what.at[0]);
 }
 
+/* Some viewers need the column, so a writer that does not know the flags puts these. */
+#define LM_UNKNOWN_FLAGS "X..."
+
+static inline bool lm_ftrace_has_flags(struct lm_span letters)
+{
+	return letters.size && (letters.at[0] != 'X' || !lm_span_is(letters, LM_UNKNOWN_FLAGS));
+}
+
 /* The bits of the kernel's common_flags that the flag letters show. */
 uint8_t lm_ftrace_common_flags(struct lm_span letters);
 

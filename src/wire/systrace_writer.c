@@ -1,10 +1,11 @@
 #include "wire/systrace_writer.h"
 
+#include "wire/systrace.h"
+
 #define TASK_WIDTH 16
 
 enum common_flag {
 	IRQS_OFF = 0x01,
-	IRQS_UNKNOWN = 0x02,
 	NEEDS_RESCHED = 0x04,
 	IN_HARDIRQ = 0x08,
 	IN_SOFTIRQ = 0x10,
@@ -71,7 +72,7 @@ static void put_task(struct lm_buf *out, const struct lm_systrace_line *line)
 /* Exactly four characters: Catapult accepts no other number. */
 static void put_flags(struct lm_buf *out, uint8_t flags)
 {
-	lm_buf_putc(out, flags & IRQS_OFF ? 'd' : flags & IRQS_UNKNOWN ? 'X' : '.');
+	lm_buf_putc(out, flags & IRQS_OFF ? 'd' : '.');
 	lm_buf_putc(out, flags & NEEDS_RESCHED ? 'N' : '.');
 	lm_buf_putc(out, ".hsH"[!!(flags & IN_HARDIRQ) + 2 * !!(flags & IN_SOFTIRQ)]);
 	lm_buf_putc(out, '.');
@@ -99,7 +100,10 @@ void lm_systrace_begin_line(struct lm_buf *out, const struct lm_systrace_line *l
 	lm_buf_puts(out, " [");
 	put_padded(out, line->cpu, '0', 3);
 	lm_buf_puts(out, "] ");
-	put_flags(out, line->common_flags);
+	if (line->lacks_flags)
+		lm_buf_puts(out, LM_UNKNOWN_FLAGS);
+	else
+		put_flags(out, line->common_flags);
 	lm_buf_putc(out, ' ');
 	put_time(out, line);
 	lm_buf_puts(out, ": ");

@@ -13,6 +13,7 @@ struct lm_systrace_line {
 	int32_t pid; /* 0 if unknown */
 	unsigned cpu;
 	uint8_t common_flags;
+	bool lacks_flags;
 	int64_t ts;	     /* nanoseconds, not negative */
 	bool in_nanoseconds; /* else it is rounded to microseconds, as the kernel prints it */
 	struct lm_span event;

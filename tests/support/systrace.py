@@ -10,11 +10,11 @@ class Systrace:
     def __init__(self):
         self.lines = []
 
-    def event(self, ms, thread, name, body, cpu=0):
+    def event(self, ms, thread, name, body, cpu=0, flags="...."):
         seconds, micros = divmod(round(ms * 1000), 10**6)
         task = thread.name if thread.tid else "<idle>"
         self.lines.append((ms, f"{task:>16}-{thread.tid:<5} ({thread.pid or '-----':>5}) "
-                               f"[{cpu:03}] .... {seconds}.{micros:06}: {name}: {body}\n"))
+                               f"[{cpu:03}] {flags} {seconds}.{micros:06}: {name}: {body}\n"))
         return self
 
     def marker(self, ms, thread, text):
@@ -48,9 +48,9 @@ class Systrace:
         self.switch(ms, IDLE, "R", thread, cpu)
         return self.switch(ms + length, thread, end_state, IDLE, cpu)
 
-    def waking(self, ms, waker, woken, cpu=0):
+    def waking(self, ms, waker, woken, cpu=0, flags="...."):
         return self.event(ms, waker, "sched_waking",
-                          f"comm={woken.name} pid={woken.tid} prio=120 target_cpu=000", cpu)
+                          f"comm={woken.name} pid={woken.tid} prio=120 target_cpu=000", cpu, flags)
 
     def __bytes__(self):
         ordered = sorted(self.lines, key=lambda line: line[0])

@@ -36,10 +36,10 @@ class TraceDat:
         self.formats[name] = (len(self.formats) + 1, fields, printed)
         return self
 
-    def event(self, ts, tid, name, *values, cpu=0, lost=0, instance=""):
+    def event(self, ts, tid, name, *values, cpu=0, lost=0, instance="", flags=1):
         """Each event gets a page. `lost` events came before it; -1 is an unknown number."""
         number, fields, _ = self.formats[name]
-        fixed, tail = self.pack("HBBi", number, 1, 0, tid), b""
+        fixed, tail = self.pack("HBBi", number, flags, 0, tid), b""
         end = len(fixed) + sum(self.size_of(code) for _, code in fields)
         for (_, code), value in zip(fields, values):
             value = value.encode() + b"\0" if isinstance(value, str) else value

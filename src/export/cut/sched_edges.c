@@ -11,8 +11,10 @@ enum activity {
 struct lm_edge_thread {
 	struct lm_cpu_task task;
 	enum activity activity;
-	lm_str state;	 /* when switched out */
-	int32_t waker;	 /* when woken */
+	lm_str state;  /* when switched out */
+	int32_t waker; /* when woken, and the flags of that event */
+	uint8_t common_flags;
+	bool has_flags;
 	lm_str function; /* with io_wait, the reason why it is blocked */
 	bool has_reason, io_wait;
 	bool is_closed; /* past the end of the range, and its state has ended */
@@ -82,9 +84,12 @@ static void follow_waking(struct lm_sched_edges *edges, const struct lm_event *e
 	const struct lm_kernel_event *kernel = &event->kernel;
 	struct lm_cpu_task task = { kernel->task.tid, kernel->task.comm, kernel->task.prio };
 	uint32_t at = lm_map_get(&edges->by_tid, (uint32_t)task.tid, 0);
-	if (at == LM_NONE || event->kind == LM_EVENT_TASK_NEW ||
-	    is_blocked(edges, &edges->threads.items[at]))
-		set(edges, (struct lm_edge_thread){ task, WOKEN, .waker = event->tid });
+	bool is_birth = event->kind == LM_EVENT_TASK_NEW;
+	if (at == LM_NONE || is_birth || is_blocked(edges, &edges->threads.items[at]))
+		set(edges,
+		    (struct lm_edge_thread){
+			    task, WOKEN, .waker = event->tid, .common_flags = kernel->common_flags,
+			    .has_flags = is_birth || event->flags & LM_EVENT_HAS_FLAGS });
 }
 
 static void follow_reason(struct lm_sched_edges *edges, const struct lm_event *event)
@@ -182,6 +187,8 @@ static void start_woken(struct lm_sched_edges *edges, const struct lm_edge_threa
 {
 	struct lm_event event = made_up(edges, LM_EVENT_WAKING, "sched_waking", edges->clip->from);
 	event.tid = thread->waker;
+	event.flags = thread->has_flags ? LM_EVENT_HAS_FLAGS : 0;
+	event.kernel.common_flags = thread->common_flags;
 	event.kernel.task.tid = thread->task.tid;
 	event.kernel.task.comm = thread->task.comm;
 	event.kernel.task.prio = thread->task.prio;

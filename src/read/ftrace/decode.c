@@ -243,7 +243,7 @@ enum lm_line_result lm_ftrace_decode(struct lm_ftrace_decoder *decoder, struct l
 	event->pid = task.pid;
 	event->cpu = line.cpu;
 	event->kernel.comm = task.comm;
-	if (line.flags.size) {
+	if (lm_ftrace_has_flags(line.flags)) {
 		event->flags = LM_EVENT_HAS_FLAGS;
 		event->kernel.common_flags = lm_ftrace_common_flags(line.flags);
 	}

@@ -85,7 +85,7 @@ static bool emit_wakings(struct lm_proto_pass *pass, struct lm_pb_list *lists,
 		has_flags = has_flags && lm_compact_next(&lists[LM_WAKING_FLAGS], &flags);
 		struct lm_event *event = emit(pass, ts, cpu, name);
 		event->kind = LM_EVENT_WAKING;
-		event->flags |= LM_EVENT_HAS_FLAGS;
+		event->flags |= has_flags ? LM_EVENT_HAS_FLAGS : 0;
 		event->kernel.common_flags = has_flags ? (uint8_t)flags : 0;
 		event->kernel.task.tid = (int32_t)tid;
 		event->kernel.task.comm = comm;
