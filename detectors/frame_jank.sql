@@ -3,33 +3,53 @@
 -- needs: frames
 -- param: min_overrun_ms = 4
 -- param: min_frames = 3
+-- param: bad_overrun_ms = 32
 -- param: frame_budget_ms = 16.67
--- fires: count >= :min_frames
+-- fires: _alike >= :min_frames OR _worst_ms >= :bad_overrun_ms OR _expired
 -- calibrate: min_frames = top10(count) * 1.5
--- note: iif(EXISTS (SELECT 1 FROM _window_frames), NULL, 'the process drew no frame in the window')
+-- note: iif(EXISTS (SELECT 1 FROM window_frame), NULL, 'the process drew no frame in the window')
 --
 -- The total and the longest are of the overruns: the time past each frame's deadline.
-INCLUDE PERFETTO MODULE android.frames._deadlines;
-
 WITH frame AS (
-  SELECT slice_id, dur, jank_type, jank_tag, is_estimate, ui_dur, render_dur,
-    coalesce(deadline, iif(is_estimate, ns(:frame_budget_ms), NULL)) AS deadline
-  FROM _window_frames
+  SELECT *, iif(is_assumed, ts + ns(:frame_budget_ms), deadline) AS due FROM window_frame
+),
+late AS (
+  SELECT f.frame_id, f.slice_id, f.origin, f.jank_tag, f.is_expired, f.due - f.ts AS budget,
+    max(f.ts_end - f.due, 0) AS overrun,
+    max(min(f.ts_end, b.ts_end) - max(f.due, b.ts), 0) AS inside,
+    CASE
+      WHEN f.origin = 'timeline' THEN f.jank_type
+      WHEN f.origin = 'cadence' THEN 'Late buffer (estimate)'
+      WHEN (SELECT dur FROM slice WHERE id = f.render_slice_id)
+        > (SELECT dur FROM slice WHERE id = f.ui_slice_id)
+        THEN 'Late frame, RenderThread (estimate)'
+      ELSE 'Late frame, UI thread (estimate)'
+    END AS location
+  FROM frame AS f CROSS JOIN window_bounds AS b
+  WHERE (f.is_late OR f.origin = 'slices')
+    AND (f.is_expired OR ms(overrun) >= :min_overrun_ms AND inside > 0)
+),
+ranked AS (
+  SELECT *, count(*) OVER (PARTITION BY jank_tag) AS alike,
+    row_number() OVER (PARTITION BY location ORDER BY overrun DESC, frame_id) AS place
+  FROM late
+  ORDER BY location, place
 )
-SELECT
-  CASE
-    WHEN NOT is_estimate THEN jank_type
-    WHEN ui_dur >= render_dur THEN 'Late frame, UI thread (estimate)'
-    ELSE 'Late frame, RenderThread (estimate)'
-  END AS location,
+SELECT location,
   count(*) AS count,
-  ms(total(dur - deadline)) AS total_ms,
-  ms(max(dur - deadline)) AS max_ms,
-  printf('%s · %d of %d frames · longest %.1f ms',
-         iif(is_estimate, printf('deadline %.1f ms', ms(deadline)), at_max(jank_tag, dur)),
-         count(*), (SELECT count(*) FROM _window_frames), ms(max(dur))) AS detail,
-  is_estimate AS estimate,
-  at_max(slice_id, dur - deadline) AS _slice_id
-FROM frame
-WHERE jank_tag IS NOT 'No Jank' AND ms(dur - deadline) >= :min_overrun_ms
+  ms(total(inside)) AS total_ms,
+  ms(max(inside)) AS max_ms,
+  printf('%s · %d of %d frames · worst: %s',
+         coalesce(at_max(jank_tag, overrun), printf('deadline %.1f ms', ms(at_max(budget, overrun)))),
+         count(*), (SELECT count(*) FROM window_frame),
+         group_concat(
+           printf('frame %d %s', frame_id,
+                  iif(overrun, printf('+%.1f ms', ms(overrun)), 'expired')), ', ')
+           FILTER (WHERE place <= 3)) AS detail,
+  origin != 'timeline' AS estimate,
+  max(alike) AS _alike,
+  ms(max(overrun)) AS _worst_ms,
+  max(is_expired) AS _expired,
+  at_max(slice_id, overrun) AS _slice_id
+FROM ranked
 GROUP BY location

@@ -190,7 +190,7 @@ bool lm_recorded_find(const struct lm_subject *subject, struct lm_recorded *ret)
 	read_states(&trace->thread_states, has);
 	read_counters(trace, has);
 	has[LM_DATA_WAKERS] = has[LM_DATA_SCHED] && trace->event_counts[LM_EVENT_WAKING];
-	has[LM_DATA_FRAMES] |= trace->actual_frames.table.count > 0;
+	has[LM_DATA_FRAMES] |= subject->frames.list.count > 0;
 	has[LM_DATA_MAIN_THREAD] = subject->process && subject->process->main_utid != LM_NONE;
 	read_all_slices(trace, seen, has);
 	read_own_slices(subject, seen + strings, has);

@@ -199,7 +199,8 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 		    const struct lm_settings *settings, struct lm_error *err)
 {
 	*subject = (struct lm_subject){ .trace = trace, .start_ts = find_start(trace) };
-	if (!lm_census_take(subject))
+	if (!lm_census_take(subject) ||
+	    !lm_drawn_frames_init(&subject->frames, trace, LM_EVERY_PROCESS))
 		return lm_fail_memory(err);
 	int rc = lm_sql_create(trace, err, &subject->sql);
 	if (!rc)
@@ -230,6 +231,7 @@ void lm_subject_deinit(struct lm_subject *subject)
 	lm_vec_deinit(&subject->threads);
 	lm_vec_deinit(&subject->processes);
 	lm_vec_deinit(&subject->launches);
+	lm_drawn_frames_deinit(&subject->frames);
 	lm_vec_deinit(&subject->slices);
 	lm_buf_deinit(&subject->choice);
 	*subject = (struct lm_subject){ 0 };

@@ -5,6 +5,7 @@
 #ifndef LM_SUBJECT_H
 #define LM_SUBJECT_H
 
+#include "analysis/frames.h"
 #include "config/config.h"
 #include "realtime/views.h"
 #include "sql/sql.h"
@@ -59,6 +60,7 @@ struct lm_subject {
 	LM_VEC(struct lm_thread_load) threads;	  /* by utid */
 	LM_VEC(struct lm_process_load) processes; /* the busiest first */
 	LM_VEC(struct lm_launch) launches;	  /* in order of time */
+	struct lm_drawn_frames frames;		  /* of every process */
 
 	const struct lm_process_load *process; /* NULL if the trace has none */
 	enum lm_chosen_by chosen_by;

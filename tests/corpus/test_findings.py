@@ -50,10 +50,11 @@ METRICS = {
     "io_wait": """
         SELECT sum(length) FROM st WHERE thread_name GLOB '{where}' AND io_wait = 1""",
     "frame_jank": """
-        SELECT sum(a.dur - e.dur)
-        FROM actual_frame_timeline_slice a JOIN process USING (upid)
-        JOIN expected_frame_timeline_slice e USING (upid, surface_frame_token)
-        WHERE pid = {pid} AND jank_type = '{where}' AND a.dur - e.dur >= 4e6""",
+        SELECT sum(overrun) FROM (
+          SELECT DISTINCT a.name, a.ts + a.dur - e.ts - e.dur AS overrun
+          FROM actual_frame_timeline_slice a JOIN process USING (upid)
+          JOIN expected_frame_timeline_slice e USING (upid, surface_frame_token)
+          WHERE pid = {pid} AND jank_type = '{where}' AND overrun >= 4e6)""",
 }
 
 

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 static const struct lm_table_recipe *const recipes[] = {
-	&lm_bounds_recipe,  &lm_threads_recipe, &lm_states_recipe,    &lm_state_groups_recipe,
-	&lm_callers_recipe, &lm_sleeps_recipe,	&lm_stretches_recipe, &lm_composables_recipe,
+	&lm_bounds_recipe,	 &lm_threads_recipe,	 &lm_states_recipe,
+	&lm_state_groups_recipe, &lm_callers_recipe,	 &lm_sleeps_recipe,
+	&lm_stretches_recipe,	 &lm_composables_recipe, &lm_frames_recipe,
 };
 
 struct lazy_table {
