@@ -3,12 +3,18 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
-
-#include "base/path.h"
+#include <sys/stat.h>
 
 static int is_visible(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.';
+}
+
+/* A pipe would block its reader. A dangling link is listed, so that it is reported. */
+static bool is_no_file(const char *path)
+{
+	struct stat st;
+	return stat(path, &st) == 0 && !S_ISREG(st.st_mode);
 }
 
 int lm_directory_list(const char *directory, struct lm_arena *arena, struct lm_error *err,
@@ -24,7 +30,7 @@ int lm_directory_list(const char *directory, struct lm_arena *arena, struct lm_e
 	for (int i = 0; i < count; i++) {
 		const char *path =
 			lm_arena_printf(arena, "%s%s%s", directory, slash, entries[i]->d_name);
-		if (!path || (!lm_path_is_directory(path) && !lm_vec_append(&out->list, path)))
+		if (!path || (!is_no_file(path) && !lm_vec_append(&out->list, path)))
 			rc = lm_fail_memory(err);
 		free(entries[i]);
 	}

@@ -9,8 +9,8 @@ struct lm_paths {
 	LM_VEC(const char *) list;
 };
 
-/* Appends the path of each entry that is neither hidden nor a directory, with "run2" before
- * "run10". The text goes into the arena. Fails with LM_EINPUT. */
+/* Appends the path of each file that is not hidden, with "run2" before "run10".
+ * The text goes into the arena. Fails with LM_EINPUT. */
 int lm_directory_list(const char *directory, struct lm_arena *arena, struct lm_error *err,
 		      struct lm_paths *out);
 

@@ -12,7 +12,63 @@ static inline bool is_always_safe(unsigned char c)
 	return (unsigned)(c | 0x20) - 'a' < 26 || (unsigned)c - '0' < 10 || c == ' ';
 }
 
-static inline void escape(struct lm_buf *out, struct lm_span text, put_fn *put)
+static bool is_one_of(char c, const char *set)
+{
+	return c && strchr(set, c);
+}
+
+/* Of a valid sequence of two bytes or more. */
+static uint32_t code_point(const char *at, size_t size)
+{
+	uint32_t code = (unsigned char)*at & 0x7fu >> size;
+	for (size_t i = 1; i < size; i++)
+		code = code << 6 | ((unsigned char)at[i] & 0x3f);
+	return code;
+}
+
+/* Beyond ASCII: the C1 controls, Unicode's line breaks, and what turns the direction of text. */
+static bool is_control(uint32_t code)
+{
+	return code <= 0x9f || code == 0x61c || code == 0x200e || code == 0x200f ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/* Whether only white space, Unicode's included, stands before text.at[at] on its line. */
+static bool starts_line(struct lm_span text, size_t at)
+{
+	while (at && !is_one_of(text.at[at - 1], "\r\n")) {
+		size_t end = at--;
+		while (at && end - at < 4 && (text.at[at] & 0xc0) == 0x80)
+			at--;
+		uint32_t code = end - at > 1 ? code_point(text.at + at, end - at) : 0;
+		if (!is_one_of(text.at[at], " \t\v\f") && code != 0x85 && code != 0xa0 &&
+		    code != 0x1680 && (code < 0x2000 || code > 0x205f) && code != 0x3000)
+			return false;
+	}
+	return true;
+}
+
+/* CI systems obey their jobs' output. "::error::" counts at the start of a line (GitHub), and
+ * "##[", "##vso[", "##teamcity[" and the like anywhere in it. */
+static bool opens_command(struct lm_span text, size_t at)
+{
+	char c = text.at[at];
+	if ((c != ':' && c != '#') || at + 1 == text.size || text.at[at + 1] != c)
+		return false;
+	if (c == ':')
+		return starts_line(text, at);
+	for (at += 2; at < text.size && isalpha((unsigned char)text.at[at]);)
+		at++;
+	return at < text.size && text.at[at] == '[';
+}
+
+/* What escape() writes as \uXXXX, which a person can read and JSON and YAML read back. */
+enum hazard {
+	COMMANDS = 1,
+	CONTROLS = 2,
+};
+
+static inline void escape(struct lm_buf *out, struct lm_span text, put_fn *put, unsigned hazards)
 {
 	for (size_t at = 0; at < text.size;) {
 		size_t end = at;
@@ -23,8 +79,12 @@ static inline void escape(struct lm_buf *out, struct lm_span text, put_fn *put)
 			break;
 
 		size_t size = lm_utf8_length(lm_span_after(text, at));
-		if (size == 1)
+		if (size == 1 && (hazards & COMMANDS) && opens_command(text, at))
+			lm_buf_printf(out, "\\u%04x", text.at[at]);
+		else if (size == 1)
 			put(out, text, at);
+		else if (size && (hazards & CONTROLS) && is_control(code_point(text.at + at, size)))
+			lm_buf_printf(out, "\\u%04x", code_point(text.at + at, size));
 		else if (size)
 			lm_buf_append(out, (struct lm_span){ text.at + at, size });
 		else
@@ -40,7 +100,27 @@ static void put_plain(struct lm_buf *out, struct lm_span text, size_t at)
 
 void lm_escape_utf8(struct lm_buf *out, struct lm_span text)
 {
-	escape(out, text, put_plain);
+	escape(out, text, put_plain, 0);
+}
+
+void lm_escape_commands(struct lm_buf *out, struct lm_span text)
+{
+	escape(out, text, put_plain, COMMANDS);
+}
+
+static void put_in_lines(struct lm_buf *out, struct lm_span text, size_t at)
+{
+	char c = text.at[at];
+	bool is_layout = c == '\n' || c == '\t' || lm_span_starts(lm_span_after(text, at), "\r\n");
+	if ((c < ' ' || c == 0x7f) && !is_layout)
+		lm_buf_printf(out, "\\u%04x", c);
+	else
+		lm_buf_putc(out, c);
+}
+
+void lm_escape_lines(struct lm_buf *out, struct lm_span text)
+{
+	escape(out, text, put_in_lines, COMMANDS | CONTROLS);
 }
 
 static void put_json(struct lm_buf *out, struct lm_span text, size_t at)
@@ -52,7 +132,7 @@ static void put_json(struct lm_buf *out, struct lm_span text, size_t at)
 		lm_buf_puts(out, "\\n");
 	else if (c == '\t')
 		lm_buf_puts(out, "\\t");
-	else if (c < ' ')
+	else if (c < ' ' || c == 0x7f)
 		lm_buf_printf(out, "\\u%04x", c);
 	else
 		lm_buf_putc(out, c);
@@ -61,7 +141,7 @@ static void put_json(struct lm_buf *out, struct lm_span text, size_t at)
 void lm_escape_json(struct lm_buf *out, struct lm_span text)
 {
 	lm_buf_putc(out, '"');
-	escape(out, text, put_json);
+	escape(out, text, put_json, COMMANDS | CONTROLS);
 	lm_buf_putc(out, '"');
 }
 
@@ -70,11 +150,6 @@ static void put_csv(struct lm_buf *out, struct lm_span text, size_t at)
 	if (text.at[at] == '"')
 		lm_buf_putc(out, '"');
 	lm_buf_putc(out, text.at[at]);
-}
-
-static bool is_one_of(char c, const char *set)
-{
-	return c && strchr(set, c);
 }
 
 static bool is_formula(struct lm_span text)
@@ -87,15 +162,16 @@ static bool is_formula(struct lm_span text)
 
 void lm_escape_csv(struct lm_buf *out, struct lm_span text)
 {
-	/* Empty text is quoted to tell it from NULL. Some locales' spreadsheets split at ';'. */
-	bool quoted = !text.size;
+	/* Empty text is quoted to tell it from NULL. Some locales' spreadsheets split at ';'.
+	 * A quote also keeps "::" from the start of a line. */
+	bool quoted = !text.size || lm_span_starts(lm_span_trim(text), "::");
 	for (size_t i = 0; i < text.size && !quoted; i++)
 		quoted = is_one_of(text.at[i], ",;\"\t\r\n");
 	if (quoted)
 		lm_buf_putc(out, '"');
 	if (is_formula(text))
 		lm_buf_putc(out, '\'');
-	escape(out, text, put_csv);
+	escape(out, text, put_csv, 0);
 	if (quoted)
 		lm_buf_putc(out, '"');
 }
@@ -115,17 +191,7 @@ static void put_terminal(struct lm_buf *out, struct lm_span text, size_t at)
 
 void lm_escape_terminal(struct lm_buf *out, struct lm_span text)
 {
-	/* U+0080 to U+009F are controls too, and some terminals act on them. */
-	for (size_t at = 0; at + 1 < text.size; at++) {
-		unsigned char next = (unsigned char)text.at[at + 1];
-		if ((unsigned char)text.at[at] != 0xc2 || next < 0x80 || next > 0x9f)
-			continue;
-		escape(out, (struct lm_span){ text.at, at }, put_terminal);
-		lm_buf_printf(out, "\\u%04x", next);
-		text = lm_span_after(text, at + 2);
-		at = (size_t)-1;
-	}
-	escape(out, text, put_terminal);
+	escape(out, text, put_terminal, COMMANDS | CONTROLS);
 }
 
 static void put_markdown(struct lm_buf *out, struct lm_span text, size_t at)
@@ -144,5 +210,5 @@ static void put_markdown(struct lm_buf *out, struct lm_span text, size_t at)
 
 void lm_escape_markdown(struct lm_buf *out, struct lm_span text)
 {
-	escape(out, text, put_markdown);
+	escape(out, text, put_markdown, COMMANDS | CONTROLS);
 }

@@ -1,6 +1,8 @@
 /* escape.h - users' text written into another language, where it must stay text.
  *
  * Each function appends valid UTF-8 whatever it is given: a stray byte becomes U+FFFD.
+ * JSON, Markdown and a terminal's text may all end up on a screen or in the log of a CI job, so
+ * they hold no control or direction character, and nothing that a CI system takes for a command.
  */
 #ifndef LM_ESCAPE_H
 #define LM_ESCAPE_H
@@ -21,5 +23,12 @@ void lm_escape_markdown(struct lm_buf *out, struct lm_span text);
 
 /* One line with no control characters, so no escape sequence reaches a terminal. */
 void lm_escape_terminal(struct lm_buf *out, struct lm_span text);
+
+/* The same for lines that are laid out already, which keep their tabs and line ends. JSON keeps
+ * its meaning. */
+void lm_escape_lines(struct lm_buf *out, struct lm_span text);
+
+/* Lines without commands to a CI system, and otherwise as they are. */
+void lm_escape_commands(struct lm_buf *out, struct lm_span text);
 
 #endif

@@ -3,6 +3,7 @@
 #define LM_FILE_H
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "wire/buf.h"
@@ -17,18 +18,39 @@ int lm_file_read_text(const char *path, size_t limit, struct lm_error *err, stru
 /* False, with errno set, on failure. */
 bool lm_write_all(int fd, struct lm_span bytes);
 
-/* Like mkdir -p. */
+/* lagmap's own folder in a checkout. Anyone who can commit may have put a link there, so no write
+ * goes through one that is this folder or lies in it. */
+#define LM_STATE_DIRECTORY ".lagmap"
+
+/* Like mkdir -p. A state directory on the way gets a .gitignore, unless it has one. */
 int lm_make_directories(const char *path, struct lm_error *err);
 
-/* Written under a temporary name beside its destination and renamed when complete. "-" is
- * standard output; a device or pipe is written directly; a symbolic link is followed. */
+/* What an output must keep to. A zeroed struct asks nothing. */
+struct lm_output_terms {
+	mode_t withheld; /* permissions that an input does not give */
+	gid_t group;	 /* the one whose members may read the inputs, if any is withheld */
+	bool is_file; /* the user did not type this name, so a pipe or device there is replaced */
+};
+
+/* Narrows the terms to those who may read this input too. */
+void lm_output_terms_add(struct lm_output_terms *terms, const struct stat *input);
+
+/* Takes from an open file the permissions that the terms withhold. False if it cannot. */
+bool lm_output_terms_apply(const struct lm_output_terms *terms, int fd);
+
+/* Written under a temporary name beside its destination and renamed when complete, so a symbolic
+ * link there is replaced and not followed. A device or pipe is written directly; "-", /dev/stdout
+ * and their kin stand for the descriptor that is open. */
 struct lm_output {
 	FILE *stream;
 	char *path, *temporary;
+	mode_t mode;
 	bool is_unnamed;
 };
 
 int lm_output_open(struct lm_output *output, const char *path, struct lm_error *err);
+int lm_output_open_as(struct lm_output *output, const char *path,
+		      const struct lm_output_terms *terms, struct lm_error *err);
 
 /* Reports any write error on the stream, so writers need not check each call. Closes the output
  * whether or not it succeeds. */
@@ -40,5 +62,7 @@ void lm_output_abandon(struct lm_output *output);
 
 /* Open, write and commit in one step. */
 int lm_file_write(const char *path, struct lm_span bytes, struct lm_error *err);
+int lm_file_write_as(const char *path, const struct lm_output_terms *terms, struct lm_span bytes,
+		     struct lm_error *err);
 
 #endif

@@ -1,34 +1,12 @@
 /* analyze.c - lagmap analyze: the findings of one trace, or of several repeats. */
-#include "base/path.h"
-#include "cli/console.h"
+#include "cli/publishing.h"
 #include "cli/settings.h"
 #include "cli/viewing.h"
 #include "report/report_markdown.h"
 
-static int write_page(struct lm_viewed *viewed, const char *directory, struct lm_arena *arena,
-		      struct lm_error *err)
+static int write_page(void *viewed, FILE *out, struct lm_error *err)
 {
-	const char *path = lm_path_from(directory, "report.html", arena);
-	int rc = path ? lm_viewed_write(viewed, NULL, path, err) : lm_fail_memory(err);
-	if (!rc)
-		lm_console_note("wrote %s; open it in a browser", path);
-	return rc;
-}
-
-static int publish(const struct lm_call *call, struct lm_settings *settings,
-		   struct lm_viewed *viewed, struct lm_error *err)
-{
-	const json_t *report = viewed->report;
-	const char *directory = lm_call_value(call, "out");
-	directory = directory ? directory : settings->out_directory;
-	int rc = lm_save_document(directory, "report", report, lm_report_render, err);
-	if (!rc)
-		rc = lm_print_document(call, report, lm_report_render, err);
-	if (!rc)
-		lm_console_note("wrote report.json and report.md to %s", directory);
-	if (!rc && lm_call_has(call, "html"))
-		rc = write_page(viewed, directory, &settings->arena, err);
-	return rc;
+	return lm_viewed_write(viewed, NULL, out, err);
 }
 
 static int run(const struct lm_call *call, struct lm_error *err)
@@ -45,7 +23,13 @@ static int run(const struct lm_call *call, struct lm_error *err)
 		rc = lm_analyzing_report(call, &catalog, call->operands.items, call->operands.count,
 					 err, &viewed.report);
 	if (!rc)
-		rc = publish(call, &settings, &viewed, err);
+		rc = lm_publish(&(struct lm_publication){ { call, &settings },
+							  "report",
+							  viewed.report,
+							  lm_report_render,
+							  write_page,
+							  &viewed },
+				err);
 	lm_viewed_deinit(&viewed);
 	lm_catalog_deinit(&catalog);
 	lm_settings_deinit(&settings);

@@ -1,6 +1,5 @@
 #include "cli/analyzing.h"
 
-#include "base/file.h"
 #include "cli/console.h"
 #include "cli/indexing.h"
 
@@ -61,34 +60,6 @@ int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *cat
 	if (!rc)
 		rc = lm_analyzing_merge(&repeats, err, ret);
 	lm_repeats_deinit(&repeats);
-	return rc;
-}
-
-static int save(const char *directory, const char *name, const char *extension,
-		const struct lm_buf *text, struct lm_error *err)
-{
-	struct lm_buf path = { 0 };
-	lm_buf_printf(&path, "%s/%s.%s", directory, name, extension);
-	int rc = path.failed || text->failed
-			 ? lm_fail_memory(err)
-			 : lm_file_write(lm_buf_text(&path), lm_buf_span(text), err);
-	lm_buf_deinit(&path);
-	return rc;
-}
-
-int lm_save_document(const char *directory, const char *name, const json_t *document,
-		     lm_render_fn *render, struct lm_error *err)
-{
-	struct lm_buf json = { 0 }, markdown = { 0 };
-	lm_json_dump(document, &json);
-	render(document, &(struct lm_page){ .out = &markdown, .is_markdown = true });
-	int rc = lm_make_directories(directory, err);
-	if (!rc)
-		rc = save(directory, name, "json", &json, err);
-	if (!rc)
-		rc = save(directory, name, "md", &markdown, err);
-	lm_buf_deinit(&json);
-	lm_buf_deinit(&markdown);
 	return rc;
 }
 

@@ -25,10 +25,6 @@ int lm_analyzing_announce(const struct lm_repeats *repeats, struct lm_error *err
 
 typedef void lm_render_fn(const json_t *document, const struct lm_page *page);
 
-/* Writes NAME.json and NAME.md, as `render` shows it, into a directory that need not exist. */
-int lm_save_document(const char *directory, const char *name, const json_t *document,
-		     lm_render_fn *render, struct lm_error *err);
-
 /* Prints a document: as JSON under --json, else as `render` shows it. */
 int lm_print_document(const struct lm_call *call, const json_t *document, lm_render_fn *render,
 		      struct lm_error *err);

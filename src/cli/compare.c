@@ -1,6 +1,7 @@
 /* compare.c - `lagmap compare`: what changed between two reports, traces or sets of traces. */
 #include "cli/console.h"
 #include "cli/operand.h"
+#include "cli/publishing.h"
 #include "cli/settings.h"
 #include "page/comparison.h"
 #include "report/compare/comparison_page.h"
@@ -72,29 +73,22 @@ static int load_reports(struct job *job, struct lm_error *err)
 	return rc;
 }
 
-static int write_page(struct job *job, const char *directory, struct lm_error *err)
+static int write_page(void *input, FILE *out, struct lm_error *err)
 {
-	const char *path = lm_path_from(directory, "comparison.html", &job->settings.arena);
-	int rc = path ? lm_comparison_write_page(&job->input, path, err) : lm_fail_memory(err);
-	if (!rc)
-		lm_console_note("wrote %s; open it in a browser", path);
-	return rc;
+	return lm_comparison_write_page(input, out, err);
 }
 
 static int publish(struct job *job, struct lm_error *err)
 {
-	const char *directory = lm_call_value(job->call, "out");
-	if (!directory)
-		directory = job->settings.out_directory;
-	int rc = lm_save_document(directory, "comparison", job->comparison, lm_comparison_render,
-				  err);
-	if (!rc)
-		rc = lm_print_document(job->call, job->comparison, lm_comparison_render, err);
-	if (!rc)
-		lm_console_note("wrote comparison.json and comparison.md to %s", directory);
-	if (!rc && lm_call_has(job->call, "html"))
-		rc = write_page(job, directory, err);
-	return rc;
+	const struct lm_publication publication = {
+		{ job->call, &job->settings, job->operands[1].path },
+		"comparison",
+		job->comparison,
+		lm_comparison_render,
+		write_page,
+		&job->input,
+	};
+	return lm_publish(&publication, err);
 }
 
 static int apply_gate(const json_t *comparison, struct lm_error *err)

@@ -1,13 +1,16 @@
 #include "cli/console.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/file.h"
 
 #define BAR_WIDTH 30
 #define BAR_AFTER_MS 1000
@@ -54,15 +57,82 @@ void lm_console_progress_end(void)
 	funlockfile(stderr);
 }
 
+/* False, with errno set, on failure. A reader that has left, as `head` does, is no failure: the
+ * files and the exit status are still wanted. */
+static bool put_unless_unread(FILE *stream, struct lm_span text)
+{
+	sigset_t broken_pipe, before;
+	sigemptyset(&broken_pipe);
+	sigaddset(&broken_pipe, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+	bool is_put = fwrite(text.at, 1, text.size, stream) == text.size && !fflush(stream);
+	int cause = errno;
+	if (!is_put && cause == EPIPE && !sigismember(&before, SIGPIPE))
+		sigtimedwait(&broken_pipe, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	errno = cause;
+	return is_put || cause == EPIPE;
+}
+
+static int fail_printing(struct lm_error *err)
+{
+	return lm_fail(err, LM_EOUTPUT, "standard output: cannot write: %s", strerror(errno));
+}
+
 int lm_console_print(const struct lm_buf *text, struct lm_error *err)
 {
 	lm_console_progress_end();
-	if (text->failed)
-		return lm_fail_memory(err);
-	if (fwrite(lm_buf_span(text).at, 1, text->size, stdout) != text->size || fflush(stdout))
-		return lm_fail(err, LM_EOUTPUT, "standard output: cannot write: %s",
-			       strerror(errno));
-	return 0;
+	struct lm_buf safe = { .failed = text->failed };
+	lm_escape_lines(&safe, lm_buf_span(text));
+	int rc = safe.failed					 ? lm_fail_memory(err)
+		 : put_unless_unread(stdout, lm_buf_span(&safe)) ? 0
+								 : fail_printing(err);
+	lm_buf_deinit(&safe);
+	return rc;
+}
+
+int lm_console_stream(const struct lm_buf *text, bool is_raw, struct lm_error *err)
+{
+	lm_console_progress_end();
+	struct lm_buf safe = { .failed = text->failed };
+	struct lm_span bytes = lm_buf_span(text);
+	struct stat st;
+	if (is_raw && (fstat(STDOUT_FILENO, &st) != 0 || !S_ISREG(st.st_mode))) {
+		(isatty(STDOUT_FILENO) ? lm_escape_lines : lm_escape_commands)(&safe, bytes);
+		bytes = lm_buf_span(&safe);
+	}
+	int rc = safe.failed ? lm_fail_memory(err) : 0;
+	if (!rc && (fwrite(bytes.at, 1, bytes.size, stdout) != bytes.size || fflush(stdout)))
+		rc = fail_printing(err);
+	lm_buf_deinit(&safe);
+	return rc;
+}
+
+static ssize_t show(void *terminal, const char *bytes, size_t size)
+{
+	struct lm_buf safe = { 0 };
+	lm_escape_lines(&safe, (struct lm_span){ bytes, size });
+	bool is_shown = !safe.failed && lm_write_all(fileno(terminal), lm_buf_span(&safe));
+	lm_buf_deinit(&safe);
+	return is_shown ? (ssize_t)size : 0;
+}
+
+static int stop_showing(void *terminal)
+{
+	return fclose(terminal);
+}
+
+bool lm_console_guard(FILE **stream)
+{
+	if (!isatty(fileno(*stream)))
+		return true;
+	FILE *guarded = fopencookie(
+		*stream, "w", (cookie_io_functions_t){ .write = show, .close = stop_showing });
+	if (guarded) {
+		setlinebuf(guarded);
+		*stream = guarded;
+	}
+	return guarded;
 }
 
 size_t lm_console_width(const struct lm_call *call)
@@ -78,15 +148,19 @@ static void say(const char *label, const char *colour, const char *text, bool ke
 	const char *no_colour = getenv("NO_COLOR");
 	bool coloured = *label && isatty(STDERR_FILENO) && !(no_colour && *no_colour);
 	struct lm_buf safe = { 0 };
+	lm_buf_printf(&safe, "lagmap: %s%s%s", coloured ? colour : "", label,
+		      coloured ? "\033[0m" : "");
 	for (struct lm_span rest = lm_span_of(text); rest.at;) {
 		lm_escape_terminal(&safe, lm_span_split(&rest, keep_lines ? '\n' : '\0'));
-		lm_buf_puts(&safe, rest.at ? "\n" : "");
+		lm_buf_putc(&safe, '\n');
 	}
 
 	flockfile(stderr);
 	wipe_bar();
-	fprintf(stderr, "lagmap: %s%s%s%s\n", coloured ? colour : "", label,
-		coloured ? "\033[0m" : "", safe.failed ? "out of memory" : lm_buf_text(&safe));
+	if (safe.failed)
+		fprintf(stderr, "lagmap: %sout of memory\n", label);
+	else
+		put_unless_unread(stderr, lm_buf_span(&safe));
 	funlockfile(stderr);
 	lm_buf_deinit(&safe);
 }

@@ -2,10 +2,22 @@
 #ifndef LM_CONSOLE_H
 #define LM_CONSOLE_H
 
+#include <stdio.h>
+
 #include "cli/cli.h"
 
-/* Writes a result. Fails if building it ran out of memory or if it cannot be written. */
+/* Writes a result, through lm_escape_lines. Fails if building it ran out of memory or if it cannot
+ * be written, but goes on if a pipe's reader has left. */
 int lm_console_print(const struct lm_buf *text, struct lm_error *err);
+
+/* Writes whole lines of a result that may never end, so SIGPIPE ends the program. They are escaped
+ * already, unless `is_raw`: then a file gets them exactly, a pipe without commands to a CI system,
+ * and a terminal without controls as well. */
+int lm_console_stream(const struct lm_buf *text, bool is_raw, struct lm_error *err);
+
+/* If *stream is a terminal, swaps it for one that writes through lm_escape_lines and closes it.
+ * False when out of memory. */
+bool lm_console_guard(FILE **stream);
 
 /* The width to fit tables to: the terminal's, or 0 for a pipe and under --wide. */
 size_t lm_console_width(const struct lm_call *call);

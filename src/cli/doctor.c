@@ -55,13 +55,15 @@ static void check_project(struct lm_checkup *checkup, struct lm_arena *arena,
 static int try_writing(const struct lm_config_files *files, struct lm_arena *arena,
 		       struct lm_error *err)
 {
-	bool exists = access(files->state_directory, F_OK) == 0;
+	struct stat st;
+	bool exists = lstat(files->state_directory, &st) == 0;
 	const char *path =
 		lm_path_from(exists ? files->state_directory : files->directory, ".doctor", arena);
 	if (!path)
 		return lm_fail_memory(err);
 	struct lm_output output;
-	int rc = lm_output_open(&output, path, err);
+	int rc =
+		lm_output_open_as(&output, path, &(struct lm_output_terms){ .is_file = true }, err);
 	lm_output_abandon(&output);
 	if (rc)
 		lm_error_prefix(err, "reports cannot be saved in %s: ", files->state_directory);

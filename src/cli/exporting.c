@@ -1,11 +1,10 @@
 #include "cli/exporting.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli/console.h"
+#include "cli/inputs.h"
 #include "cli/reading.h"
 
 int lm_exporting_path(const struct lm_call *call, struct lm_error *err, const char **ret)
@@ -14,25 +13,6 @@ int lm_exporting_path(const struct lm_call *call, struct lm_error *err, const ch
 	if (!*ret || !**ret)
 		return lm_fail(err, LM_EUSAGE, "%s needs -o FILE, or -o - for standard output",
 			       call->command->name);
-	return 0;
-}
-
-static bool find_file(const char *path, int standard_stream, struct stat *ret)
-{
-	int rc = strcmp(path, "-") == 0 ? fstat(standard_stream, ret) : stat(path, ret);
-	return rc == 0 && S_ISREG(ret->st_mode);
-}
-
-int lm_exporting_spare_input(const char *input, const char *output, struct lm_error *err)
-{
-	struct stat in, out;
-	if (find_file(input, STDIN_FILENO, &in) && find_file(output, STDOUT_FILENO, &out) &&
-	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-		return lm_fail(
-			err, LM_EUSAGE,
-			"%s: this is the input, and what the output leaves out would be lost; "
-			"give another name",
-			output);
 	return 0;
 }
 
@@ -67,11 +47,9 @@ int lm_exporting_run(struct lm_exporting *exporting, const struct lm_call *call,
 	if (!rc)
 		rc = lm_exporting_spare_terminal(path, exporting->format, err);
 	if (!rc)
-		rc = lm_exporting_spare_input(input, path, err);
+		rc = lm_inputs_open_output(&(struct lm_inputs){ call }, path, err, &output);
 	if (!rc)
 		rc = lm_source_open(input, &reading.options, err, &source);
-	if (!rc)
-		rc = lm_output_open(&output, path, err);
 
 	struct lm_export export = { exporting->format, output.stream, output.path };
 	if (!rc)

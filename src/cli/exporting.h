@@ -15,10 +15,6 @@ struct lm_exporting {
 /* The value of --output, which is required. */
 int lm_exporting_path(const struct lm_call *call, struct lm_error *err, const char **ret);
 
-/* Fails if the two are one file. No output holds all of its input: there may be data in it that
- * lagmap does not read. */
-int lm_exporting_spare_input(const char *input, const char *output, struct lm_error *err);
-
 /* Fails if a binary format would go to a terminal. */
 int lm_exporting_spare_terminal(const char *output, enum lm_export_format format,
 				struct lm_error *err);

@@ -6,6 +6,7 @@
 #include "cli/analyzing.h"
 #include "cli/console.h"
 #include "cli/indexing.h"
+#include "cli/inputs.h"
 #include "config/starter.h"
 #include "report/domain_list.h"
 
@@ -44,8 +45,7 @@ static int find_domains(const char *root, struct lm_error *err, struct lm_buf *o
 	return out->failed ? lm_fail_memory(err) : 0;
 }
 
-static int write_config(struct lm_opened *opened, const char *path, const char *state_directory,
-			struct lm_error *err)
+static int make_config(struct lm_opened *opened, struct lm_error *err, struct lm_buf *out)
 {
 	const struct lm_subject *subject = &opened->subject;
 	if (!subject->process)
@@ -75,9 +75,21 @@ static int write_config(struct lm_opened *opened, const char *path, const char *
 		.candidate_count = anchors.count,
 		.domains = domains.size ? lm_buf_text(&domains) : NULL,
 	};
-	if (!rc)
-		rc = lm_starter_write(&starter, path, state_directory, err);
+	lm_starter_put(&starter, out);
 	lm_buf_deinit(&domains);
+	return !rc && out->failed ? lm_fail_memory(err) : rc;
+}
+
+static int write_config(struct lm_opened *opened, const struct lm_call *call, const char *path,
+			const char *state_directory, struct lm_error *err)
+{
+	struct lm_output_terms terms;
+	struct lm_buf text = { 0 };
+	int rc = lm_inputs_spare(&(struct lm_inputs){ call }, path, err, &terms);
+	if (!rc && !(rc = make_config(opened, err, &text)) &&
+	    !(rc = lm_make_directories(state_directory, err)))
+		rc = lm_file_write_as(path, &terms, lm_buf_span(&text), err);
+	lm_buf_deinit(&text);
 	return rc;
 }
 
@@ -93,7 +105,7 @@ static int initialise(struct lm_opened *opened, const struct lm_call *call, stru
 	int rc = state ? lm_settings_take_root(&opened->settings, lm_call_value(call, "root"), err)
 		       : lm_fail_memory(err);
 	if (rc || (rc = lm_opened_load(opened, call, err)) ||
-	    (rc = write_config(opened, path, state, err)))
+	    (rc = write_config(opened, call, path, state, err)))
 		return rc;
 
 	struct lm_buf text = { 0 };

@@ -1,4 +1,7 @@
 /* main.c - picks the command, runs it and turns its result into an exit status. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/nearest.h"
 #include "base/version.h"
 #include "cli/console.h"
@@ -87,8 +90,17 @@ static bool is_help(const char *word)
 	return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
 }
 
+/* A file that took the number of a closed stream would receive what is printed. */
+static void plug_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+	plug_closed_streams();
 	struct lm_error err = { 0 };
 	const struct lm_command *command = NULL;
 	int rc = 0;

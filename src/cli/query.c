@@ -99,7 +99,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	if (!rc)
 		rc = lm_rt_views_create(trace, sql, err, &views);
 	struct lm_result_style style = { (enum lm_result_format)format, lm_console_width(call),
-					 lm_console_print };
+					 lm_console_stream };
 	if (!rc)
 		rc = scripts.count ? run_scripts(sql, &scripts, &style, err)
 				   : lm_prompt_run(sql, call, style, err);

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "base/file.h"
 #include "base/version.h"
+#include "cli/inputs.h"
 #include "config/files.h"
 
 #define MOST_ERROR_CHARACTERS 800
@@ -83,19 +83,24 @@ static void put_outcome(struct lm_buf *line, const struct lm_run_start *start,
 }
 
 /* One write to a file opened for appending, so that runs side by side never mix their lines. */
-static bool append_line(const char *state_directory, const struct lm_buf *line,
-			struct lm_arena *arena)
+static bool append_line(const struct lm_call *call, const char *state_directory,
+			const struct lm_buf *line, struct lm_arena *arena)
 {
 	struct lm_error ignored;
 	const char *directory = lm_path_from(state_directory, "log", arena);
 	const char *path = directory ? lm_path_from(directory, "runs.jsonl", arena) : NULL;
-	if (!path || line->failed || lm_make_directories(directory, &ignored))
+	struct lm_output_terms terms; /* an error may quote an input */
+	if (!path || line->failed || lm_make_directories(directory, &ignored) ||
+	    lm_inputs_spare(&(struct lm_inputs){ call }, path, &ignored, &terms))
 		return false;
 	int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK,
-		      0666);
+		      0666 & ~terms.withheld);
 	if (fd < 0)
 		return false;
-	bool is_whole = write(fd, line->data, line->size) == (ssize_t)line->size;
+	struct stat st;
+	bool is_whole = fstat(fd, &st) == 0 && S_ISREG(st.st_mode) && st.st_nlink == 1 &&
+			lm_output_terms_apply(&terms, fd) &&
+			write(fd, line->data, line->size) == (ssize_t)line->size;
 	return close(fd) == 0 && is_whole;
 }
 
@@ -133,7 +138,7 @@ void lm_run_log_append(const struct lm_run_start *start, const struct lm_call *c
 	if (find_project(call, &arena, &config) && !would_take_over(&config)) {
 		put_call(&line, start, call);
 		put_outcome(&line, start, &config, status, error);
-		append_line(config.state_directory, &line, &arena);
+		append_line(call, config.state_directory, &line, &arena);
 	}
 	lm_buf_deinit(&line);
 	lm_arena_deinit(&arena);

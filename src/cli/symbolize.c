@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli/console.h"
 #include "cli/exporting.h"
+#include "cli/inputs.h"
 #include "cli/reading.h"
 #include "read/detect.h"
 #include "symbols/symbolize.h"
@@ -71,7 +71,8 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	if (!rc)
 		rc = check_format(input, path, err);
 	if (!rc)
-		rc = lm_output_open(&output, path, err);
+		rc = lm_inputs_open_output(&(struct lm_inputs){ call, .may_replace_operand = true },
+					   path, err, &output);
 	job.stream = output.stream;
 	if (!rc)
 		rc = lm_symbolize(lm_input_bytes(input), &job, err);

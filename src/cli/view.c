@@ -6,21 +6,6 @@
 #include "cli/viewing.h"
 #include "page/html.h"
 
-/* Other HTML may be a recording, such as Systrace's, and perhaps the only copy. */
-static bool is_free_or_a_page(const char *path)
-{
-	if (!lm_path_is_file(path))
-		return true;
-	char opening[sizeof(LM_HTML_OPENING)] = "";
-	FILE *file = fopen(path, "rb");
-	if (!file)
-		return false;
-	bool is_page = fread(opening, sizeof(opening) - 1, 1, file) &&
-		       strcmp(opening, LM_HTML_OPENING) == 0;
-	fclose(file);
-	return is_page;
-}
-
 /* Beside the trace and under its name. A pipe has neither. */
 static void name_page(const char *trace, struct lm_buf *out)
 {
@@ -33,7 +18,7 @@ static void name_page(const char *trace, struct lm_buf *out)
 	if (dot && dot > name)
 		stem = lm_span_between(stem.at, dot);
 	lm_buf_printf(out, "%.*s.html", LM_SPAN_ARG(stem));
-	if (!is_free_or_a_page(lm_buf_text(out))) {
+	if (lm_path_is_file(lm_buf_text(out)) && !lm_html_is_page(lm_buf_text(out))) {
 		out->size = stem.size;
 		lm_buf_puts(out, ".lagmap.html");
 	}
@@ -52,8 +37,6 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	}
 	if (named.failed)
 		rc = lm_fail_memory(err);
-	if (!rc)
-		rc = lm_exporting_spare_input(trace, page, err);
 	if (!rc)
 		rc = lm_viewing_write(call, trace, NULL, page, err);
 	if (!rc && strcmp(page, "-") != 0)

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/sort.h"
 #include "cli/console.h"
+#include "cli/inputs.h"
 #include "cli/settings.h"
 #include "page/timeline.h"
 
@@ -48,8 +49,7 @@ static const struct lm_result *median_repeat(const struct lm_repeats *repeats)
 	return median;
 }
 
-int lm_viewed_write(struct lm_viewed *viewed, const char *title, const char *page,
-		    struct lm_error *err)
+int lm_viewed_write(struct lm_viewed *viewed, const char *title, FILE *page, struct lm_error *err)
 {
 	const struct lm_result *result = median_repeat(&viewed->repeats);
 	if (!result)
@@ -96,7 +96,11 @@ int lm_viewing_write(const struct lm_call *call, const char *trace, const char *
 	struct lm_settings settings;
 	struct lm_catalog catalog = { 0 };
 	struct lm_viewed viewed = { 0 };
+	struct lm_output output = { 0 };
 	int rc = lm_settings_from_call(&settings, call, err);
+	if (!rc)
+		rc = lm_inputs_open_output(&(struct lm_inputs){ call, &settings, trace }, page, err,
+					   &output);
 	if (!rc)
 		rc = lm_catalog_init(&catalog, &settings, err);
 	if (!rc)
@@ -106,7 +110,10 @@ int lm_viewing_write(const struct lm_call *call, const char *trace, const char *
 	if (!rc)
 		rc = analyse_any_process(&viewed, &settings, &catalog, err);
 	if (!rc)
-		rc = lm_viewed_write(&viewed, title, page, err);
+		rc = lm_viewed_write(&viewed, title, output.stream, err);
+	if (!rc)
+		rc = lm_output_commit(&output, err);
+	lm_output_abandon(&output);
 	lm_viewed_deinit(&viewed);
 	lm_catalog_deinit(&catalog);
 	lm_settings_deinit(&settings);

@@ -24,8 +24,7 @@ int lm_viewed_analyse(struct lm_viewed *viewed, const struct lm_call *call,
 
 /* Of several repeats, the page shows the one whose length is the median. A NULL `title` stands for
  * the trace's file name. */
-int lm_viewed_write(struct lm_viewed *viewed, const char *title, const char *page,
-		    struct lm_error *err);
+int lm_viewed_write(struct lm_viewed *viewed, const char *title, FILE *page, struct lm_error *err);
 
 void lm_viewed_deinit(struct lm_viewed *viewed);
 

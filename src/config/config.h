@@ -13,7 +13,6 @@
 #include "config/runner.h"
 
 #define LM_CONFIG_NAME "lagmap.yml"
-#define LM_STATE_DIRECTORY ".lagmap"
 #define LM_DEFAULT_TEMP_PREFIX "AGENTTMP_"
 
 /* The command line's part. Zero means "not given", in every field. */

@@ -30,6 +30,7 @@ bool lm_config_files_locate(struct lm_config_files *files, const char *named,
 			    struct lm_arena *arena)
 {
 	*files = (struct lm_config_files){ .directory = "." };
+	files->shared.is_named = named;
 	if (!named && is_present(LM_CONFIG_NAME))
 		named = LM_CONFIG_NAME;
 	if (named && !(files->shared.path = lm_arena_copy(arena, lm_span_of(named))))
@@ -44,8 +45,16 @@ bool lm_config_files_locate(struct lm_config_files *files, const char *named,
 static int read_file(struct lm_config_file *file, SHA2_CTX *sha, struct lm_arena *arena,
 		     struct lm_error *err)
 {
+	/* A link in a checkout may lead to what never ends: a pipe, a device, or one of the
+	 * kernel's files, which claim to be empty. */
+	struct stat st;
+	bool was_found = !file->is_named && stat(file->path, &st) == 0;
+	if (was_found && !S_ISREG(st.st_mode))
+		return lm_fail(err, LM_EUSAGE, "%s: is not a regular file; remove or replace it",
+			       file->path);
 	struct lm_buf text = { 0 };
-	int rc = lm_file_read_text(file->path, MOST_BYTES, err, &text);
+	int rc = was_found && !st.st_size ? 0
+					  : lm_file_read_text(file->path, MOST_BYTES, err, &text);
 	if (rc == LM_EINPUT)
 		rc = err->code = LM_EUSAGE;
 	if (!rc && !(file->text.at = lm_arena_copy(arena, lm_buf_span(&text))))

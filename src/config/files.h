@@ -7,6 +7,7 @@
 struct lm_config_file {
 	const char *path; /* NULL if there is none */
 	struct lm_span text;
+	bool is_named; /* by --config, so it may be a pipe */
 };
 
 /* All text is in the caller's arena. */

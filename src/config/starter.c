@@ -1,15 +1,8 @@
 #include "config/starter.h"
 
-#include "base/file.h"
-#include "base/path.h"
 #include "config/quoting.h"
 
 #define SERIAL_DIGITS 3
-
-static const char ignored_files[] = "# Reports and logs stay here. Detectors are for sharing.\n"
-				    "/*\n"
-				    "!/.gitignore\n"
-				    "!/detectors/\n";
 
 /* A quoted glob that matches the name. A long number in a slice's name, such as a frame's, is
  * likely to differ next time. */
@@ -76,36 +69,18 @@ static void put_scenario(struct lm_buf *out, const struct lm_starter *starter)
 	}
 }
 
-static int write_gitignore(const char *state_directory, struct lm_error *err)
+void lm_starter_put(const struct lm_starter *starter, struct lm_buf *out)
 {
-	struct lm_arena arena = { 0 };
-	const char *path = lm_path_from(state_directory, ".gitignore", &arena);
-	int rc = path ? lm_make_directories(state_directory, err) : lm_fail_memory(err);
-	if (!rc && !lm_path_is_file(path))
-		rc = lm_file_write(path, lm_span_of(ignored_files), err);
-	lm_arena_deinit(&arena);
-	return rc;
-}
-
-int lm_starter_write(const struct lm_starter *starter, const char *path,
-		     const char *state_directory, struct lm_error *err)
-{
-	struct lm_buf text = { 0 };
-	lm_buf_puts(&text,
+	lm_buf_puts(out,
 		    "# lagmap's settings for this project; see 'lagmap guide setup'.\n"
 		    "# Every key is optional. A local.yml beside this file is laid over it.\n\n");
-	put_project(&text, starter);
-	put_scenario(&text, starter);
-	lm_buf_puts(&text,
+	put_project(out, starter);
+	put_scenario(out, starter);
+	lm_buf_puts(out,
 		    "\n# Sections of your own to measure in every report; see 'lagmap domains'.\n");
-	lm_buf_puts(&text,
+	lm_buf_puts(out,
 		    starter->domains ? starter->domains : "# domains:\n#   - {slice: feed_load}\n");
-	lm_buf_puts(&text, "\n# Thresholds; 'lagmap calibrate' suggests them:\n"
-			   "# detectors:\n"
-			   "#   main_thread_block: {min_slice_ms: 24}\n");
-	int rc = text.failed ? lm_fail_memory(err) : write_gitignore(state_directory, err);
-	if (!rc)
-		rc = lm_file_write(path, lm_buf_span(&text), err);
-	lm_buf_deinit(&text);
-	return rc;
+	lm_buf_puts(out, "\n# Thresholds; 'lagmap calibrate' suggests them:\n"
+			 "# detectors:\n"
+			 "#   main_thread_block: {min_slice_ms: 24}\n");
 }

@@ -2,7 +2,6 @@
 #ifndef LM_CONFIG_STARTER_H
 #define LM_CONFIG_STARTER_H
 
-#include "base/error.h"
 #include "wire/buf.h"
 
 struct lm_starter_slice {
@@ -18,9 +17,7 @@ struct lm_starter {
 	const char *domains; /* the text of that section, or NULL */
 };
 
-/* Writes the config at `path`, and a .gitignore in `state_directory` unless one is there. Whatever
- * bytes the names hold, the config loads and its globs match them. */
-int lm_starter_write(const struct lm_starter *starter, const char *path,
-		     const char *state_directory, struct lm_error *err);
+/* Appends the config. Whatever bytes the names hold, it loads and its globs match them. */
+void lm_starter_put(const struct lm_starter *starter, struct lm_buf *out);
 
 #endif

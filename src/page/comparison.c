@@ -2,7 +2,7 @@
 
 #include "page/html.h"
 
-int lm_comparison_write_page(const struct lm_comparison_input *input, const char *path,
+int lm_comparison_write_page(const struct lm_comparison_input *input, FILE *out,
 			     struct lm_error *err)
 {
 	struct lm_comparison_input detailed = *input;
@@ -14,7 +14,7 @@ int lm_comparison_write_page(const struct lm_comparison_input *input, const char
 	struct lm_buf text = { 0 };
 	lm_json_dump(comparison, &text);
 	json_decref(comparison);
-	rc = lm_html_write(path, "comparison", &(struct lm_html_part){ "comparison", &text }, 1,
+	rc = lm_html_write(out, "comparison", &(struct lm_html_part){ "comparison", &text }, 1,
 			   err);
 	lm_buf_deinit(&text);
 	return rc;

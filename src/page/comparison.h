@@ -4,8 +4,8 @@
 
 #include "report/compare/comparison.h"
 
-/* The path is as for lm_output_open. */
-int lm_comparison_write_page(const struct lm_comparison_input *input, const char *path,
+/* Write errors are left on the stream. */
+int lm_comparison_write_page(const struct lm_comparison_input *input, FILE *out,
 			     struct lm_error *err);
 
 #endif

@@ -4,8 +4,8 @@
 #include <sha2.h>
 
 #include "base/embedded.h"
-#include "base/file.h"
 #include "base/parallel.h"
+#include "base/path.h"
 #include "base/vec.h"
 
 /* Parts are deflated in pieces of this size, side by side. */
@@ -92,8 +92,8 @@ static void put_head(struct lm_buf *out, const char *program, struct lm_span scr
 	lm_buf_append(out, viewer_file(program, "html"));
 }
 
-static int write_pieces(const char *path, const char *program, const struct piece *pieces,
-			size_t count, struct lm_error *err)
+static int write_pieces(FILE *out, const char *program, const struct piece *pieces, size_t count,
+			struct lm_error *err)
 {
 	struct lm_span script = viewer_file(program, "js");
 	struct lm_buf head = { 0 };
@@ -102,22 +102,18 @@ static int write_pieces(const char *path, const char *program, const struct piec
 	for (size_t i = 0; i < count; i++)
 		failed |= pieces[i].element.failed;
 
-	struct lm_output output;
-	int rc = failed ? lm_fail_memory(err) : lm_output_open(&output, path, err);
-	if (!rc) {
-		fwrite(head.data, 1, head.size, output.stream);
+	if (!failed) {
+		fwrite(head.data, 1, head.size, out);
 		for (size_t i = 0; i < count; i++)
-			fwrite(pieces[i].element.data, 1, pieces[i].element.size, output.stream);
-		fprintf(output.stream, "<script type=\"module\">%.*s</script>\n",
-			LM_SPAN_ARG(script));
-		rc = lm_output_commit(&output, err);
+			fwrite(pieces[i].element.data, 1, pieces[i].element.size, out);
+		fprintf(out, "<script type=\"module\">%.*s</script>\n", LM_SPAN_ARG(script));
 	}
 	lm_buf_deinit(&head);
-	return rc;
+	return failed ? lm_fail_memory(err) : 0;
 }
 
-int lm_html_write(const char *path, const char *program, const struct lm_html_part *parts,
-		  size_t count, struct lm_error *err)
+int lm_html_write(FILE *out, const char *program, const struct lm_html_part *parts, size_t count,
+		  struct lm_error *err)
 {
 	LM_VEC(struct piece) pieces = { 0 };
 	bool has_room = true;
@@ -131,10 +127,22 @@ int lm_html_write(const char *path, const char *program, const struct lm_html_pa
 	}
 	if (has_room)
 		lm_parallel_for(pieces.count, lm_worker_count(0), encode_piece, pieces.items);
-	int rc = has_room ? write_pieces(path, program, pieces.items, pieces.count, err)
+	int rc = has_room ? write_pieces(out, program, pieces.items, pieces.count, err)
 			  : lm_fail_memory(err);
 	lm_vec_for_each(struct piece, piece, &pieces)
 		lm_buf_deinit(&piece->element);
 	lm_vec_deinit(&pieces);
 	return rc;
+}
+
+bool lm_html_is_page(const char *path)
+{
+	char opening[sizeof(LM_HTML_OPENING)] = "";
+	FILE *file = lm_path_is_file(path) ? fopen(path, "rbe") : NULL;
+	if (!file)
+		return false;
+	bool is_page = fread(opening, sizeof(opening) - 1, 1, file) &&
+		       strcmp(opening, LM_HTML_OPENING) == 0;
+	fclose(file);
+	return is_page;
 }

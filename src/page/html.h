@@ -6,6 +6,8 @@
 #ifndef LM_HTML_H
 #define LM_HTML_H
 
+#include <stdio.h>
+
 #include "base/error.h"
 #include "wire/buf.h"
 
@@ -18,8 +20,12 @@ struct lm_html_part {
 	const struct lm_buf *bytes; /* one that has failed fails the page */
 };
 
-/* `program` is "timeline" or "comparison". The path is as for lm_output_open. */
-int lm_html_write(const char *path, const char *program, const struct lm_html_part *parts,
-		  size_t count, struct lm_error *err);
+/* `program` is "timeline" or "comparison". Write errors are left on the stream. */
+int lm_html_write(FILE *out, const char *program, const struct lm_html_part *parts, size_t count,
+		  struct lm_error *err);
+
+/* Whether lagmap wrote this file. Other HTML may be a recording, such as Systrace's, and perhaps
+ * the only copy. */
+bool lm_html_is_page(const char *path);
 
 #endif

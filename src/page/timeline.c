@@ -158,7 +158,7 @@ static int pack_trace(struct lm_pack *pack, struct lm_trace *trace, struct lm_er
 }
 
 static int write_pack(const struct lm_pack *pack, const struct lm_timeline *timeline,
-		      json_t *blocks, const char *path, struct lm_error *err)
+		      json_t *blocks, FILE *out, struct lm_error *err)
 {
 	json_t *manifest = make_manifest(pack, timeline, blocks);
 	struct lm_buf text = { .failed = !manifest || pack->failed ||
@@ -170,12 +170,12 @@ static int write_pack(const struct lm_pack *pack, const struct lm_timeline *time
 					      { "texts", &pack->texts },
 					      { "heads", &pack->heads },
 					      { "tails", &pack->tails } };
-	int rc = lm_html_write(path, "timeline", parts, LM_COUNT(parts), err);
+	int rc = lm_html_write(out, "timeline", parts, LM_COUNT(parts), err);
 	lm_buf_deinit(&text);
 	return rc;
 }
 
-int lm_timeline_write(const struct lm_timeline *timeline, const char *path, struct lm_error *err)
+int lm_timeline_write(const struct lm_timeline *timeline, FILE *out, struct lm_error *err)
 {
 	struct lm_trace *trace = timeline->trace;
 	struct lm_rt_ledger *ledger;
@@ -190,7 +190,7 @@ int lm_timeline_write(const struct lm_timeline *timeline, const char *path, stru
 	lm_rt_ledger_destroy(ledger);
 	rc = pack_trace(&pack, trace, err);
 	if (!rc)
-		rc = write_pack(&pack, timeline, blocks, path, err);
+		rc = write_pack(&pack, timeline, blocks, out, err);
 	json_decref(blocks);
 	lm_pack_deinit(&pack);
 	return rc;

@@ -17,7 +17,7 @@ struct lm_timeline {
 /* Fails with LM_EINPUT if the trace has more events than a browser can hold. */
 int lm_timeline_check(const struct lm_trace *trace, struct lm_error *err);
 
-/* Makes that check too. The path is as for lm_output_open. */
-int lm_timeline_write(const struct lm_timeline *timeline, const char *path, struct lm_error *err);
+/* Makes that check too. Write errors are left on the stream. */
+int lm_timeline_write(const struct lm_timeline *timeline, FILE *out, struct lm_error *err);
 
 #endif

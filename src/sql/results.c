@@ -203,7 +203,7 @@ static const struct format formats[] = {
 static int flush(struct printer *printer, struct lm_error *err)
 {
 	printer->out.failed |= printer->cell.failed;
-	int rc = printer->style->write(&printer->out, err);
+	int rc = printer->style->write(&printer->out, printer->style->format == LM_RESULT_CSV, err);
 	printer->out.size = 0;
 	return rc;
 }

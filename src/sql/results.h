@@ -17,8 +17,8 @@ struct lm_result_style {
 	enum lm_result_format format;
 	size_t width; /* to fit a table to; 0 cuts nothing */
 	/* Must fail for a buffer that has. A short result comes in one part, or not at all if the
-	 * query fails. */
-	int (*write)(const struct lm_buf *part, struct lm_error *err);
+	 * query fails. `is_raw` is for CSV, which has no way to escape a control character. */
+	int (*write)(const struct lm_buf *part, bool is_raw, struct lm_error *err);
 };
 
 /* Runs a script and writes the rows of its last statement. */

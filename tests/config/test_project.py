@@ -56,7 +56,8 @@ class Config(Project):
 
     def test_state_lives_beside_the_config(self):
         self.lagmap("analyze", "trace", "-c", self.write("app/perf.yml", ""))
-        self.assertEqual(sorted(os.listdir(self.folder / "app/.lagmap")), ["log", "out"])
+        self.assertEqual(sorted(os.listdir(self.folder / "app/.lagmap")),
+                         [".gitignore", "log", "out"])
         self.assertFalse((self.folder / ".lagmap").exists())
 
     def test_a_config_as_editors_save_it(self):

@@ -27,8 +27,9 @@ static int authorize(void *context, int action, const char *first, const char *s
 	return action == SQLITE_ATTACH || action == SQLITE_PRAGMA ? SQLITE_DENY : SQLITE_OK;
 }
 
-static int discard(const struct lm_buf *part, struct lm_error *err)
+static int discard(const struct lm_buf *part, bool is_raw, struct lm_error *err)
 {
+	(void)is_raw;
 	return part->failed ? lm_fail_memory(err) : 0;
 }
 
