@@ -36,6 +36,8 @@ static void on_kernel_event(struct lm_model *model, const struct lm_event *event
 	}
 	switch (event->kind) {
 	case LM_EVENT_OTHER:
+		lm_sched_on_other(model, event, emitter);
+		break;
 	case LM_EVENT_WAKEUP:
 		break;
 	case LM_EVENT_SWITCH:

@@ -166,6 +166,35 @@ void lm_sched_on_blocked(struct lm_model *model, const struct lm_event *event)
 	set_blocked_function(model, row, event->kernel.blocked.function);
 }
 
+void lm_sched_on_other(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+{
+	static const struct {
+		enum lm_word event;
+		enum lm_sign sign;
+	} meanings[] = {
+		{ LM_WORD_USER_FAULT, LM_SIGN_PAGE_FAULT },
+		{ LM_WORD_KERNEL_FAULT, LM_SIGN_PAGE_FAULT },
+		{ LM_WORD_COMPACTION_BEGIN, LM_SIGN_COMPACTION_BEGIN },
+		{ LM_WORD_COMPACTION_END, LM_SIGN_COMPACTION_END },
+		{ LM_WORD_TIMER_BEGIN, LM_SIGN_TIMER_BEGIN },
+		{ LM_WORD_TIMER_END, LM_SIGN_TIMER_END },
+		{ LM_WORD_SOFTIRQ_RAISE, LM_SIGN_SOFTIRQ_RAISED },
+	};
+	size_t i = 0;
+	while (i < LM_COUNT(meanings) && event->name != model->words[meanings[i].event])
+		i++;
+	if (i == LM_COUNT(meanings) ||
+	    (meanings[i].sign == LM_SIGN_SOFTIRQ_RAISED &&
+	     (!(event->flags & LM_EVENT_HAS_FLAGS) || event->kernel.common_flags & IN_INTERRUPT)))
+		return;
+	struct lm_signs *signs = &model->trace->signs;
+	uint32_t row = lm_model_row(model, &signs->table);
+	signs->ts[row] = event->ts;
+	signs->utid[row] = emitter;
+	signs->cpu[row] = (int16_t)event->cpu;
+	signs->sign[row] = (int8_t)meanings[i].sign;
+}
+
 void lm_sched_on_state(struct lm_model *model, const struct lm_event *event)
 {
 	struct lm_thread_states *states = &model->trace->thread_states;

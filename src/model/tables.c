@@ -81,6 +81,13 @@ static const struct lm_column spurious_wakeups[] = {
 	LM_COLUMN(struct lm_spurious_wakeups, waker_utid, ID, 0),
 };
 
+static const struct lm_column signs[] = {
+	LM_COLUMN(struct lm_signs, ts, I64, LM_COLUMN_SORTED),
+	LM_COLUMN(struct lm_signs, utid, ID, 0),
+	LM_COLUMN(struct lm_signs, cpu, I16, 0),
+	LM_COLUMN(struct lm_signs, sign, I8, 0),
+};
+
 static const struct lm_column flows[] = {
 	LM_COLUMN(struct lm_flows, slice_out, ID, 0),
 	LM_COLUMN(struct lm_flows, slice_in, ID, 0),
@@ -141,6 +148,7 @@ static const struct {
 	TABLE(sched, sched),
 	TABLE(thread_states, thread_states),
 	TABLE(spurious_wakeups, spurious_wakeups),
+	TABLE(signs, signs),
 	TABLE(flows, flows),
 	TABLE(expected_frames, frames),
 	TABLE(actual_frames, frames),

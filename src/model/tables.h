@@ -128,6 +128,25 @@ struct lm_kernel_events {
 	int16_t *common_flags;
 };
 
+enum lm_sign {
+	LM_SIGN_PAGE_FAULT,
+	LM_SIGN_COMPACTION_BEGIN,
+	LM_SIGN_COMPACTION_END,
+	LM_SIGN_TIMER_BEGIN, /* x86's timer interrupt, which has no irq_handler events */
+	LM_SIGN_TIMER_END,
+	LM_SIGN_SOFTIRQ_RAISED, /* by the thread itself, outside any interrupt */
+	LM_SIGNS
+};
+
+/* Kernel events that make no slice, and yet tell what a running thread was doing. */
+struct lm_signs {
+	struct lm_table table;
+	int64_t *ts;
+	uint32_t *utid;
+	int16_t *cpu;
+	int8_t *sign; /* enum lm_sign */
+};
+
 struct lm_trace;
 
 /* Those of a zeroed trace. False when out of memory; deinit is safe either way. */

@@ -22,6 +22,7 @@ struct lm_trace {
 	struct lm_sched sched;
 	struct lm_thread_states thread_states;
 	struct lm_spurious_wakeups spurious_wakeups;
+	struct lm_signs signs;
 	struct lm_flows flows;
 	struct lm_frames expected_frames, actual_frames;
 	struct lm_samples samples;

@@ -126,6 +126,7 @@ void lm_sched_on_switch(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_cpu_task(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_waking(struct lm_model *model, const struct lm_event *event, uint32_t waker);
 void lm_sched_on_blocked(struct lm_model *model, const struct lm_event *event);
+void lm_sched_on_other(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
 void lm_sched_on_state(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_birth(struct lm_model *model, int64_t ts, uint32_t utid, uint32_t parent);
 

@@ -19,6 +19,7 @@ void lm_stats_init(struct lm_stats *stats)
 void lm_stats_deinit(struct lm_stats *stats)
 {
 	lm_vec_deinit(&stats->counts);
+	lm_vec_deinit(&stats->gaps);
 	lm_map_deinit(&stats->positions);
 	pthread_mutex_destroy(&stats->lock);
 }
@@ -52,6 +53,9 @@ static void record(struct lm_stats *stats, struct lm_stat_count count, bool repl
 			stats->counts.items[at] = count;
 		else
 			merge(&stats->counts.items[at], &count);
+		if (count.stat == LM_STAT_FTRACE_HAS_LOSS ||
+		    count.stat == LM_STAT_FTRACE_LOST_EVENTS)
+			stats->failed |= !lm_vec_append(&stats->gaps, count);
 	}
 	pthread_mutex_unlock(&stats->lock);
 }

@@ -46,6 +46,7 @@ struct lm_stat_count {
 
 struct lm_stats {
 	LM_VEC(struct lm_stat_count) counts; /* by stat, then index, once lm_stats_freeze has run */
+	LM_VEC(struct lm_stat_count) gaps;   /* each hole in a CPU's events, in no order */
 	struct lm_map positions;
 	pthread_mutex_t lock;
 	bool frozen, failed;
