@@ -67,25 +67,29 @@ static void append_lines(struct lm_buf *out, struct lm_span text)
 	}
 }
 
+bool lm_text_decode(struct lm_span bytes, struct lm_buf *out)
+{
+	struct lm_buf narrow = { 0 };
+	enum lm_utf16 order = lm_utf16_detect(bytes);
+	if (order) {
+		lm_utf16_convert(bytes, order, &narrow);
+		bytes = lm_buf_span(&narrow);
+	}
+	while (lm_span_skip(&bytes, LM_UTF8_BOM))
+		;
+	append_lines(out, bytes);
+	out->failed |= narrow.failed;
+	lm_buf_deinit(&narrow);
+	return !out->failed;
+}
+
 int lm_file_read_text(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out)
 {
-	struct lm_buf raw = { 0 }, narrow = { 0 };
+	struct lm_buf raw = { 0 };
 	int rc = lm_file_read(path, limit, err, &raw);
-	if (!rc) {
-		struct lm_span text = lm_buf_span(&raw);
-		enum lm_utf16 order = lm_utf16_detect(text);
-		if (order) {
-			lm_utf16_convert(text, order, &narrow);
-			text = lm_buf_span(&narrow);
-		}
-		while (lm_span_skip(&text, LM_UTF8_BOM))
-			;
-		append_lines(out, text);
-		if (narrow.failed || out->failed)
-			rc = lm_fail(err, LM_ENOMEM, "%s: out of memory", path);
-	}
+	if (!rc && !lm_text_decode(lm_buf_span(&raw), out))
+		rc = lm_fail(err, LM_ENOMEM, "%s: out of memory", path);
 	lm_buf_deinit(&raw);
-	lm_buf_deinit(&narrow);
 	return rc;
 }
 

@@ -15,6 +15,9 @@ int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm
  * dropped and line ends become "\n". *out must be empty. */
 int lm_file_read_text(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out);
 
+/* Appends bytes that are already in memory as such text. False when out of memory. */
+bool lm_text_decode(struct lm_span bytes, struct lm_buf *out);
+
 /* False, with errno set, on failure. */
 bool lm_write_all(int fd, struct lm_span bytes);
 
