@@ -5,37 +5,18 @@
 INCLUDE PERFETTO MODULE android._lock_waits;
 INCLUDE PERFETTO MODULE slices.with_context;
 
-CREATE PERFETTO MACRO _frame_method(frame Expr) RETURNS Expr AS
-str_split($frame, '(', 0) || '(' || str_split($frame, '(', 1);
-
-CREATE PERFETTO MACRO _frame_short_method(frame Expr) RETURNS Expr AS
-iif(instr($frame, '('), str_split(str_split($frame, '(', 0), ' ', 1), NULL);
-
-CREATE PERFETTO MACRO _frame_source(frame Expr) RETURNS Expr AS
-str_split(str_split($frame, ')(', 1), ')', 0);
-
--- A thread's name may hold parentheses and digits, so the tid is taken from the right.
 CREATE PERFETTO TABLE _monitor_contention_names AS
-WITH
-  part AS MATERIALIZED (
-    SELECT name,
-      str_split(str_split(name, ') at ', 0), 'with owner ', 1) AS owner,
-      str_split(str_split(name, ') at ', 1), ' waiters=', 0) AS owner_frame,
-      str_split(name, 'blocking from ', 1) AS waiter_frame
-    FROM (SELECT DISTINCT name FROM slice WHERE name GLOB 'monitor contention*')
-  ),
-  measured AS (SELECT *, length(rtrim(owner, '0123456789')) AS tid_offset FROM part)
 SELECT name,
-  _frame_method!(owner_frame) AS blocking_method,
-  _frame_method!(waiter_frame) AS blocked_method,
-  _frame_short_method!(owner_frame) AS short_blocking_method,
-  _frame_short_method!(waiter_frame) AS short_blocked_method,
-  _frame_source!(owner_frame) AS blocking_src,
-  _frame_source!(waiter_frame) AS blocked_src,
-  cast_int!(str_split(name, 'waiters=', 1)) AS waiter_count,
-  substr(owner, 1, tid_offset - length(' (')) AS blocking_thread_name,
-  cast_int!(substr(owner, tid_offset + 1)) AS blocking_tid
-FROM measured
+  _contention(name, 'owner.method') AS blocking_method,
+  _contention(name, 'blocked.method') AS blocked_method,
+  _contention(name, 'owner.symbol') AS short_blocking_method,
+  _contention(name, 'blocked.symbol') AS short_blocked_method,
+  _contention(name, 'owner.position') AS blocking_src,
+  _contention(name, 'blocked.position') AS blocked_src,
+  _contention(name, 'waiters') AS waiter_count,
+  _contention(name, 'owner_name') AS blocking_thread_name,
+  _contention(name, 'owner_tid') AS blocking_tid
+FROM (SELECT DISTINCT name FROM slice WHERE name GLOB 'monitor contention*')
 WHERE short_blocking_method IS NOT NULL AND short_blocked_method IS NOT NULL;
 
 CREATE PERFETTO TABLE _monitor_waits AS
@@ -83,7 +64,8 @@ LEFT JOIN thread AS owner
                    WHERE tid = n.blocking_tid AND upid = w.upid AND coalesce(start_ts, 0) <= w.ts)
 LEFT JOIN slice AS reply
   ON reply.id = (SELECT id FROM ancestor_slice(w.id) WHERE name = 'binder reply')
-LEFT JOIN _monitor_lock_names AS lock ON lock.id = w.id;
+LEFT JOIN _monitor_lock_names AS lock ON lock.id = w.id
+ORDER BY w.id;
 
 -- A wait's parent is the one that its lock's owner was itself in when it began.
 CREATE PERFETTO TABLE android_monitor_contention_chain AS

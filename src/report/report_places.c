@@ -7,6 +7,7 @@
 #include "report/retraced.h"
 #include "source/names.h"
 #include "source/place.h"
+#include "wire/contention.h"
 
 struct listed_row {
 	json_t *row;
@@ -104,10 +105,10 @@ static int place_location(struct placing *placing, json_t *row, const char *loca
 }
 
 static bool request_frame(struct placing *placing, json_t *row, const char *role,
-			  struct lm_named_frame named)
+			  struct lm_call_site named)
 {
 	struct lm_java_frame frame;
-	if (!named.symbol.at)
+	if (!lm_java_class(named.symbol).size)
 		return true;
 	if (!lm_java_frame_init(&frame, named.symbol, named.position, &placing->batch.arena))
 		return false;

@@ -7,18 +7,6 @@
 /* Android takes no more characters than this in the name of an app's section. */
 #define LM_LONGEST_SECTION 127
 
-struct lm_named_frame {
-	struct lm_span symbol;	 /* absent if the name has no such frame, or is cut within it */
-	struct lm_span position; /* "Repo.kt:30" */
-};
-
-struct lm_contention {
-	struct lm_named_frame owner, blocked;
-};
-
-/* The frames of ART's "monitor contention with owner ...". Any other name has none. */
-struct lm_contention lm_contention_parse(struct lm_span name);
-
 /* "com.ex.ui.Card": two or more lower-case parts, then a capitalised one. */
 bool lm_names_class(struct lm_span name);
 

@@ -1,5 +1,6 @@
 /* functions.c - the scalar functions that every connection has. */
 #include "sql/connection.h"
+#include "wire/contention.h"
 
 static const struct lm_trace *trace_of(sqlite3_context *context)
 {
@@ -53,6 +54,29 @@ static void unhex(sqlite3_context *context, int count, sqlite3_value **arguments
 		sqlite3_result_int64(context, (int64_t)value);
 }
 
+/* _contention(name, field): a field of struct lm_contention, or NULL if the name lacks it. */
+static void contention(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+	(void)count;
+	struct lm_contention wait =
+		lm_contention_parse(lm_span_of((const char *)sqlite3_value_text(arguments[0])));
+	struct lm_span field = lm_span_of((const char *)sqlite3_value_text(arguments[1]));
+	const struct lm_call_site *site =
+		lm_span_skip(&field, "blocked.") ? &wait.blocked : &wait.owner;
+	lm_span_skip(&field, "owner.");
+	struct lm_span text = lm_span_is(field, "owner_name") ? wait.owner_name
+			      : lm_span_is(field, "method")   ? site->method
+			      : lm_span_is(field, "symbol")   ? site->symbol
+			      : lm_span_is(field, "position") ? site->position
+							      : (struct lm_span){ 0 };
+	if (text.at)
+		sqlite3_result_text(context, text.at, (int)text.size, SQLITE_TRANSIENT);
+	else if (lm_span_is(field, "owner_tid") && wait.owner_tid)
+		sqlite3_result_int(context, wait.owner_tid);
+	else if (lm_span_is(field, "waiters") && wait.is_wait && wait.waiters >= 0)
+		sqlite3_result_int(context, wait.waiters);
+}
+
 int lm_sql_add_function(struct lm_sql *sql, const char *name, int argument_count,
 			lm_sql_function_fn *call, struct lm_error *err)
 {
@@ -69,10 +93,9 @@ int lm_sql_add_functions(struct lm_sql *sql, struct lm_error *err)
 		int argument_count;
 		lm_sql_function_fn *call;
 	} functions[] = {
-		{ "trace_start", 0, trace_start },
-		{ "trace_end", 0, trace_end },
-		{ "str_split", 3, str_split },
-		{ "unhex", 1, unhex },
+		{ "trace_start", 0, trace_start }, { "trace_end", 0, trace_end },
+		{ "str_split", 3, str_split },	   { "unhex", 1, unhex },
+		{ "_contention", 2, contention },
 	};
 	int rc = 0;
 	for (size_t i = 0; !rc && i < LM_COUNT(functions); i++)

@@ -8,6 +8,7 @@
 #include "source/names.h"
 #include "source/native.h"
 #include "source/symbol.h"
+#include "wire/contention.h"
 
 static void require(bool holds)
 {
