@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,14 +48,18 @@ static void put_name(struct lm_buf *out, const char *pattern, bool adds_pid, uns
 	lm_destination_expand(out, extension);
 }
 
+static int open_for_writing(const char *path, int flags)
+{
+	int file = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+	return file < 0 ? -errno : file;
+}
+
 /* -EEXIST if the name is taken. A file system without locks is trusted. */
 static int claim_file(const char *path, bool must_be_new)
 {
-	int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (must_be_new ? O_EXCL : 0), 0666);
+	int file = open_for_writing(path, O_CREAT | (must_be_new ? O_EXCL : 0));
 	struct stat status;
-	if (file < 0)
-		return -errno;
-	if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
+	if (file < 0 || fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
 		return file;
 	bool is_taken = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 	if (!is_taken && ftruncate(file, 0) == 0)
@@ -78,4 +84,57 @@ int lm_destination_open(const char *pattern, enum lm_claim claim, struct lm_erro
 	if (file < 0)
 		lm_error_set(err, file, "%s: cannot write: %s", lm_buf_text(path), strerror(-file));
 	return file;
+}
+
+static int open_temporary(struct lm_draft *draft)
+{
+	int file = -EEXIST;
+	for (unsigned attempt = 0; file == -EEXIST && attempt < MOST_NAMES; attempt++) {
+		draft->temporary.size = 0;
+		lm_buf_printf(&draft->temporary, "%s.%d-%u.tmp", lm_buf_text(&draft->path),
+			      (int)getpid(), attempt);
+		if (draft->path.failed || draft->temporary.failed)
+			return -ENOMEM;
+		file = open_for_writing(lm_buf_text(&draft->temporary), O_CREAT | O_EXCL);
+	}
+	return file;
+}
+
+static int release(struct lm_draft *draft, int rc)
+{
+	lm_buf_deinit(&draft->path);
+	lm_buf_deinit(&draft->temporary);
+	return rc;
+}
+
+int lm_draft_open(const char *path, struct lm_draft *ret)
+{
+	*ret = (struct lm_draft){ 0 };
+	struct stat status;
+	bool exists = stat(path, &status) == 0;
+	if (exists && !S_ISREG(status.st_mode)) {
+		ret->file = open_for_writing(path, 0);
+		return LM_MIN(ret->file, 0);
+	}
+	char *target = exists ? realpath(path, NULL) : NULL;
+	if (exists && !target)
+		return -errno;
+	lm_buf_puts(&ret->path, target ? target : path);
+	free(target);
+	if ((ret->file = open_temporary(ret)) < 0)
+		return release(ret, ret->file);
+	if (exists)
+		fchmod(ret->file, status.st_mode & 0777);
+	return 0;
+}
+
+int lm_draft_close(struct lm_draft *draft, bool keeps)
+{
+	int rc = close(draft->file) == 0 ? 0 : -errno;
+	const char *temporary = lm_buf_text(&draft->temporary);
+	if (*temporary && keeps && !rc && rename(temporary, lm_buf_text(&draft->path)) != 0)
+		rc = -errno;
+	if (*temporary && (rc || !keeps))
+		unlink(temporary);
+	return release(draft, rc);
 }

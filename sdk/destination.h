@@ -24,4 +24,15 @@ enum lm_claim {
 int lm_destination_open(const char *pattern, enum lm_claim claim, struct lm_error *err,
 			struct lm_buf *path);
 
+/* A file that appears whole or not at all, by a rename: Android's apps may not make links. A device
+ * or a pipe is written directly, and a symbolic link is followed. */
+struct lm_draft {
+	int file;
+	struct lm_buf path, temporary;
+};
+
+/* These two return 0 or a negative errno value. A draft that failed to open needs no closing. */
+int lm_draft_open(const char *path, struct lm_draft *ret);
+int lm_draft_close(struct lm_draft *draft, bool keeps);
+
 #endif

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "emit.h"
 #include "listener.h"
 #include "session.h"
@@ -48,17 +47,18 @@ int lagmap_start(const struct lagmap_config *config)
 
 static int dump_to(const char *path, struct lm_error *err)
 {
-	struct lm_output output;
-	if (lm_output_open(&output, path, err))
-		return errno ? -errno : -EIO;
-	struct lm_given_file given = { fileno(output.stream), lm_format_of(path) };
-	int rc = lm_session_dump(&given, err);
-	if (rc)
-		lm_error_prefix(err, "%s: ", path);
-	else if (lm_output_commit(&output, err))
-		rc = -EIO;
-	lm_output_abandon(&output);
-	return rc;
+	struct lm_draft draft;
+	int rc = lm_draft_open(path, &draft);
+	if (!rc) {
+		struct lm_given_file given = { draft.file, lm_format_of(path) };
+		int failure = lm_session_dump(&given, err);
+		rc = lm_draft_close(&draft, !failure);
+		if (failure) {
+			lm_error_prefix(err, "%s: ", path);
+			return failure;
+		}
+	}
+	return rc ? lm_fail(err, rc, "%s: cannot write: %s", path, strerror(-rc)) : 0;
 }
 
 int lagmap_dump(const char *path)

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "wire/marker_writer.h"
 
 void lm_writer_init(struct lm_writer *writer, const struct lm_format *format, int file)
@@ -46,8 +45,11 @@ void lm_writer_flush(struct lm_writer *writer)
 		writer->error = ENOMEM;
 	if (!writer->error && !lm_writer_has_file(writer))
 		writer->error = EBADF;
-	if (!writer->error)
-		check(writer, lm_write_all(writer->file, lm_buf_span(bytes)));
+	for (struct lm_span rest = lm_buf_span(bytes); rest.size && !writer->error;) {
+		ssize_t size = TEMP_FAILURE_RETRY(write(writer->file, rest.at, rest.size));
+		check(writer, size >= 0);
+		rest = lm_span_after(rest, (size_t)LM_MAX(size, 0));
+	}
 	bytes->size = 0;
 	lm_rings_progress++;
 }

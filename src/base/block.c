@@ -2,9 +2,10 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#include "wire/heap.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
 
@@ -43,7 +44,7 @@ static char *map_aligned(size_t size)
 void *lm_block_grow(void *block, size_t old_size, size_t new_size)
 {
 	if (!is_mapped(new_size))
-		return realloc(block, new_size ? new_size : 1);
+		return lm_realloc(block, new_size ? new_size : 1);
 	if (new_size >= SIZE_MAX - 2 * HUGE_PAGE)
 		return NULL;
 	size_t size = whole_pages(new_size);
@@ -62,14 +63,14 @@ void *lm_block_grow(void *block, size_t old_size, size_t new_size)
 	}
 	if (old_size)
 		memcpy(grown, block, old_size);
-	free(block);
+	lm_free(block);
 	return grown;
 }
 
 void lm_block_free(void *block, size_t size)
 {
 	if (!is_mapped(size))
-		free(block);
+		lm_free(block);
 	else if (block)
 		munmap(block, whole_pages(size));
 }

@@ -1,11 +1,12 @@
 #include "wire/buf.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
+#include "wire/heap.h"
 
 void lm_buf_deinit(struct lm_buf *buf)
 {
-	free(buf->data);
+	lm_free(buf->data);
 	*buf = (struct lm_buf){ 0 };
 }
 
@@ -13,7 +14,7 @@ bool lm_buf_grow(struct lm_buf *buf, size_t extra)
 {
 	if (!buf->failed && extra < SIZE_MAX / 4 - buf->size) {
 		size_t capacity = LM_MAX(buf->capacity * 2, buf->size + extra + 64);
-		char *data = realloc(buf->data, capacity);
+		char *data = lm_realloc(buf->data, capacity);
 		if (data) {
 			buf->data = data;
 			buf->capacity = capacity;
