@@ -13,6 +13,33 @@ struct lm_entry *lm_catalog_find(struct lm_sql *sql, enum lm_entry_kind kind, co
 	return NULL;
 }
 
+bool lm_catalog_may_be_sqlites(struct lm_sql *sql, const char *name)
+{
+	int status = SQLITE_DONE;
+	const char *schema;
+	for (int i = 0; status == SQLITE_DONE && (schema = sqlite3_db_name(sql->db, i)); i++) {
+		char *text = sqlite3_mprintf(
+			"SELECT 1 FROM \"%w\".sqlite_schema WHERE name = %Q COLLATE NOCASE", schema,
+			name);
+		sqlite3_stmt *statement = NULL;
+		status = text && !sqlite3_prepare_v2(sql->db, text, -1, &statement, NULL)
+				 ? sqlite3_step(statement)
+				 : SQLITE_NOMEM;
+		sqlite3_finalize(statement);
+		sqlite3_free(text);
+	}
+	return status != SQLITE_DONE;
+}
+
+struct lm_relation *lm_catalog_relation(struct lm_sql *sql, const char *name)
+{
+	const struct lm_entry *entry = lm_catalog_find(sql, LM_ENTRY_TABLE, name);
+	struct lm_sql_table *table = entry ? entry->table : NULL;
+	return table && table->is_built && !table->select && !lm_catalog_may_be_sqlites(sql, name)
+		       ? &table->relation
+		       : NULL;
+}
+
 int lm_catalog_add(struct lm_sql *sql, struct lm_entry entry, struct lm_error *err)
 {
 	return lm_vec_append(&sql->catalog, entry) ? 0 : lm_fail_memory(err);

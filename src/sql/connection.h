@@ -70,12 +70,15 @@ struct lm_sql_table {
 	bool is_built;
 };
 
-/* The hidden first column of such a table. A statement that names it gets one row, the count. */
-#define LM_ROW_COUNT_COLUMN "_row_count"
-
 /* catalog.c */
 
 struct lm_entry *lm_catalog_find(struct lm_sql *sql, enum lm_entry_kind kind, const char *name);
+
+/* Whether SQLite may have a table or view of this name, which would hide ours. */
+bool lm_catalog_may_be_sqlites(struct lm_sql *sql, const char *name);
+
+/* The rows that a table's name stands for outside any WITH clause, if they are ours and built. */
+struct lm_relation *lm_catalog_relation(struct lm_sql *sql, const char *name);
 
 /* The name must last as long as the connection. */
 int lm_catalog_add(struct lm_sql *sql, struct lm_entry entry, struct lm_error *err);
@@ -122,8 +125,7 @@ int lm_sql_store(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens t
 /* The position of a result column, whatever its case, or -1. */
 int lm_sql_result_column(sqlite3_stmt *statement, const char *name);
 
-/* count.c and group_by.c. These write a faster statement, or leave *out empty. */
-void lm_sql_rewrite_counts(struct lm_tokens tokens, struct lm_buf *out);
+/* group_by.c: writes a faster statement, or leaves *out empty. */
 void lm_sql_rewrite_groups(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt *original,
 			   struct lm_buf *out);
 

@@ -2,8 +2,14 @@
  *
  * The aggregates are worked out here, into a table with a row per group, and the statement is
  * rewritten to read them from it. SQLite still does the rest: expressions, HAVING, order and limit.
- * Whatever is not certain to mean the same afterwards stays as written.
+ * A statement that does nothing but count whole tables is answered from their sizes.
+ *
+ * Both forms are matched as whole statements, with no WITH clause and no enclosing FROM, so a name
+ * has one scope. Whatever is not certain to mean the same afterwards stays as written.
  */
+#include <ctype.h>
+#include <inttypes.h>
+
 #include "sql/connection.h"
 #include "sql/groups.h"
 
@@ -18,6 +24,14 @@ struct rewriter {
 	size_t calls[LM_MOST_AGGREGATES]; /* where each aggregate begins */
 };
 
+static bool is_name(struct lm_tokens tokens, size_t at)
+{
+	if (at >= tokens.count || tokens.at[at].kind != LM_TOKEN_WORD)
+		return false;
+	struct lm_span text = tokens.at[at].text;
+	return !isdigit((unsigned char)*text.at) && !sqlite3_keyword_check(text.at, (int)text.size);
+}
+
 static const char *text_of(const struct rewriter *rewriter, size_t at)
 {
 	struct lm_strings *strings = rewriter->sql->trace->strings;
@@ -30,6 +44,12 @@ static const struct lm_sql_column *column_at(const struct rewriter *rewriter, si
 	return lm_relation_find(rewriter->grouping.relation, text_of(rewriter, at));
 }
 
+/* A column may be named 1, 'a' or NULL, after the value that it was made from. */
+static const struct lm_sql_column *named_column_at(const struct rewriter *rewriter, size_t at)
+{
+	return is_name(rewriter->tokens, at) ? column_at(rewriter, at) : NULL;
+}
+
 static bool is_any(struct lm_tokens tokens, size_t at, const char *const *words)
 {
 	while (*words && !lm_tokens_match(tokens, at, *words))
@@ -37,15 +57,17 @@ static bool is_any(struct lm_tokens tokens, size_t at, const char *const *words)
 	return *words;
 }
 
-/* A table or view of SQLite's own hides ours of the same name. */
-static bool is_hidden(struct lm_sql *sql, const char *table)
+static const struct lm_relation *table_at(const struct rewriter *rewriter, size_t at)
 {
-	char *text = sqlite3_mprintf("SELECT " LM_ROW_COUNT_COLUMN " FROM \"%w\"", table);
-	sqlite3_stmt *statement = NULL;
-	bool is_ours = text && !sqlite3_prepare_v2(sql->db, text, -1, &statement, NULL);
-	sqlite3_finalize(statement);
-	sqlite3_free(text);
-	return !is_ours;
+	return is_name(rewriter->tokens, at)
+		       ? lm_catalog_relation(rewriter->sql, text_of(rewriter, at))
+		       : NULL;
+}
+
+/* A script may have defined a function of that name. */
+static bool is_built_in(const struct rewriter *rewriter, size_t at)
+{
+	return !lm_catalog_find(rewriter->sql, LM_ENTRY_FUNCTION, text_of(rewriter, at));
 }
 
 /* FROM table GROUP BY column; the column may be given as 1. */
@@ -56,20 +78,15 @@ static bool find_source(struct rewriter *rewriter)
 	while (from < tokens.count && !lm_tokens_match(tokens, from, "FROM"))
 		from++;
 	size_t end = from + SOURCE_TOKENS;
-	if (!lm_tokens_match(tokens, 0, "SELECT") || end > tokens.count ||
-	    !lm_tokens_match(tokens, from + 2, "GROUP BY") ||
+	if (end > tokens.count || !lm_tokens_match(tokens, from + 2, "GROUP BY") ||
 	    (end < tokens.count &&
 	     !is_any(tokens, end, (const char *[]){ "HAVING", "ORDER", "LIMIT", NULL })))
 		return false;
-	const struct lm_entry *entry =
-		lm_catalog_find(rewriter->sql, LM_ENTRY_TABLE, text_of(rewriter, from + 1));
-	if (!entry || !entry->table || !entry->table->is_built || entry->table->select ||
-	    is_hidden(rewriter->sql, entry->name))
+	if (!(rewriter->grouping.relation = table_at(rewriter, from + 1)))
 		return false;
 	bool is_first = lm_tokens_match(tokens, end - 1, "1") && lm_tokens_match(tokens, 2, ",");
 	rewriter->from = from;
-	rewriter->grouping.relation = &entry->table->relation;
-	rewriter->grouping.key = column_at(rewriter, is_first ? 1 : end - 1);
+	rewriter->grouping.key = named_column_at(rewriter, is_first ? 1 : end - 1);
 	return rewriter->grouping.key;
 }
 
@@ -82,11 +99,12 @@ static bool take_aggregate(struct rewriter *rewriter, size_t at)
 	while (kind < LM_AGGREGATE_KINDS && !lm_tokens_match(rewriter->tokens, at, calls[kind]))
 		kind++;
 	if (kind == LM_AGGREGATE_KINDS || grouping->count == LM_MOST_AGGREGATES ||
-	    !lm_tokens_match(rewriter->tokens, at + CALL_TOKENS - 1, ")"))
+	    !lm_tokens_match(rewriter->tokens, at + CALL_TOKENS - 1, ")") ||
+	    !is_built_in(rewriter, at))
 		return false;
 	const struct lm_sql_column *column = lm_tokens_match(rewriter->tokens, at, "count ( *")
 						     ? &lm_position_column
-						     : column_at(rewriter, at + 2);
+						     : named_column_at(rewriter, at + 2);
 	if (!column)
 		return false;
 	rewriter->calls[grouping->count] = at;
@@ -101,6 +119,9 @@ static bool is_harmless(const struct rewriter *rewriter, size_t at)
 	const struct lm_token *token = &tokens.at[at];
 	if (at && lm_tokens_match(tokens, at - 1, "AS"))
 		return true;
+	if (lm_token_is(token, "*")) /* a product, or all columns */
+		return !is_any(tokens, at - 1,
+			       (const char *[]){ "SELECT", "DISTINCT", "ALL", ",", ".", NULL });
 	if (token->kind != LM_TOKEN_WORD)
 		return token->kind == LM_TOKEN_SYMBOL || token->text.at[0] == '\'';
 	if (token->text.at[0] == '_' ||
@@ -132,7 +153,9 @@ static const char *add_table(struct rewriter *rewriter)
 		strings, lm_intern_printf(strings, "_groups_%u", sql->groupings++)) };
 	struct lm_sql_table table = { .relation.strings = strings, .is_built = true };
 	struct lm_error err;
-	bool is_added = entry.name && lm_groups_make(&rewriter->grouping, &table.relation) &&
+	bool is_added = entry.name && !lm_catalog_find(sql, LM_ENTRY_TABLE, entry.name) &&
+			!lm_catalog_may_be_sqlites(sql, entry.name) &&
+			lm_groups_make(&rewriter->grouping, &table.relation) &&
 			!lm_sql_table_add(sql, entry, table, &err);
 	return is_added ? entry.name : NULL;
 }
@@ -156,14 +179,61 @@ static void write_body(const struct rewriter *rewriter, const char *table, struc
 	lm_tokens_write(lm_tokens_between(tokens, written, tokens.count), out);
 }
 
+static bool write_grouped(struct rewriter *rewriter, struct lm_buf *out)
+{
+	const char *table =
+		find_source(rewriter) && find_aggregates(rewriter) ? add_table(rewriter) : NULL;
+	if (table)
+		write_body(rewriter, table, out);
+	return table;
+}
+
+/* The position after the name that a result column is given at `at`, if it is given one. */
+static size_t skip_alias(struct lm_tokens tokens, size_t at)
+{
+	if (lm_tokens_match(tokens, at, "AS"))
+		return at + 2;
+	return at + is_name(tokens, at);
+}
+
+/* Appends the value of SELECT count(*) FROM table. Returns the position after it, or 0. */
+static size_t write_count(const struct rewriter *rewriter, size_t at, struct lm_buf *out)
+{
+	struct lm_tokens tokens = rewriter->tokens;
+	if ((!lm_tokens_match(tokens, at, "SELECT count ( * )") &&
+	     !lm_tokens_match(tokens, at, "SELECT count ( 1 )")) ||
+	    !is_built_in(rewriter, at + 1))
+		return 0;
+	size_t from = skip_alias(tokens, at + 1 + CALL_TOKENS);
+	const struct lm_relation *table =
+		lm_tokens_match(tokens, from, "FROM") ? table_at(rewriter, from + 1) : NULL;
+	if (table)
+		lm_buf_printf(out, "%" PRIu32, table->count);
+	return table ? from + 2 : 0;
+}
+
+/* One such SELECT, or a row of them, each in parentheses. */
+static bool write_counts(const struct rewriter *rewriter, struct lm_buf *out)
+{
+	struct lm_tokens tokens = rewriter->tokens;
+	lm_buf_puts(out, "SELECT ");
+	if (!lm_tokens_match(tokens, 0, "SELECT ("))
+		return write_count(rewriter, 0, out) == tokens.count;
+	for (size_t at = 0;; lm_buf_putc(out, ',')) {
+		if (!(at = write_count(rewriter, at + 2, out)) || !lm_tokens_match(tokens, at, ")"))
+			return false;
+		at = skip_alias(tokens, at + 1);
+		if (!lm_tokens_match(tokens, at, ", ("))
+			return at == tokens.count;
+	}
+}
+
 void lm_sql_rewrite_groups(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt *original,
 			   struct lm_buf *out)
 {
-	struct rewriter rewriter = { sql, tokens };
-	const char *table =
-		find_source(&rewriter) && find_aggregates(&rewriter) ? add_table(&rewriter) : NULL;
-	if (!table)
+	if (!lm_tokens_match(tokens, 0, "SELECT"))
 		return;
+	struct rewriter rewriter = { sql, tokens };
 	/* The clause gives the result's columns the names that they had. */
 	lm_buf_puts(out, "WITH _grouped");
 	for (int i = 0; i < sqlite3_column_count(original); i++) {
@@ -174,6 +244,13 @@ void lm_sql_rewrite_groups(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_
 		sqlite3_free(name);
 	}
 	lm_buf_puts(out, ") AS (");
-	write_body(&rewriter, table, out);
+	size_t body = out->size;
+	bool is_written = write_counts(&rewriter, out);
+	if (!is_written) {
+		out->size = body;
+		is_written = write_grouped(&rewriter, out);
+	}
 	lm_buf_puts(out, ") SELECT * FROM _grouped");
+	if (!is_written)
+		out->size = 0;
 }

@@ -270,10 +270,6 @@ int lm_plan_arguments(sqlite3_vtab *vtab, sqlite3_index_info *info, int first, i
 int lm_plan_choose(struct lm_sql_table *table, sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
 	int argument_count = table->select ? 1 : 0;
-	if (!argument_count && (info->colUsed & 1)) {
-		info->idxNum = LM_PLAN_COUNT;
-		return SQLITE_OK;
-	}
 	int status = lm_plan_arguments(vtab, info, 0, argument_count);
 	if (status)
 		return status;

@@ -13,7 +13,6 @@
 enum lm_plan_kind {
 	LM_PLAN_ROWS,
 	LM_PLAN_BY_ID, /* the same, with one constraint: most joins, so worth a shortcut */
-	LM_PLAN_COUNT,
 };
 
 #define LM_STEP_SIZE 3

@@ -116,9 +116,7 @@ void lm_sql_take_shortcut(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_s
 		return;
 	struct lm_buf text = { 0 };
 	sqlite3_stmt *faster = NULL;
-	lm_sql_rewrite_counts(tokens, &text);
-	if (!text.size)
-		lm_sql_rewrite_groups(sql, tokens, *statement, &text);
+	lm_sql_rewrite_groups(sql, tokens, *statement, &text);
 	if (text.size && !text.failed)
 		sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, &faster, NULL);
 	if (faster && have_same_columns(faster, *statement)) {

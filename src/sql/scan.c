@@ -20,7 +20,7 @@ struct cursor {
 	uint32_t block_size; /* starts small, because a query may want only one row */
 	uint32_t block[LM_BLOCK_ROWS];
 	bool is_backwards;
-	int64_t hidden; /* the value of the hidden column */
+	int64_t hidden; /* the value of the hidden column: a table function's argument */
 	lm_row_vec found, ordered;
 };
 
@@ -88,7 +88,7 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 
 	sqlite3_str *schema = sqlite3_str_new(db);
 	sqlite3_str_appendf(schema, "CREATE TABLE x(%s HIDDEN",
-			    table->select ? "start_id" : LM_ROW_COUNT_COLUMN);
+			    table->select ? "start_id" : "\"(no argument)\"");
 	lm_vec_for_each(struct lm_sql_column, column, &table->relation.columns)
 		sqlite3_str_appendf(schema, ", \"%w\" %s%s", column->name, declared_type(column),
 				    is_never_null(&table->relation, column) ? " NOT NULL" : "");
@@ -111,6 +111,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 	if (!cursor)
 		return SQLITE_NOMEM;
 	cursor->found = cursor->ordered = (lm_row_vec){ 0 };
+	cursor->hidden = 0;
 	cursor->table = ((struct vtab *)vtab)->table;
 	cursor->filter.relation = &cursor->table->relation;
 	cursor->filter.matches = cursor->table->sql->matches;
@@ -215,12 +216,6 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int cou
 	cursor->is_backwards = false;
 	cursor->block_size = FIRST_BLOCK_SIZE;
 	cursor->untested = cursor->passed = (struct lm_rows){ 0 };
-	if (kind == LM_PLAN_COUNT) {
-		cursor->hidden = relation->count;
-		cursor->passed.end = 1;
-		cursor->row = LM_NONE;
-		return SQLITE_OK;
-	}
 
 	int id_type = kind == LM_PLAN_BY_ID ? sqlite3_value_type(values[0]) : 0;
 	if (id_type == SQLITE_NULL)
@@ -278,7 +273,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 	const struct cursor *cursor = (const struct cursor *)base;
 	const struct lm_relation *relation = cursor->filter.relation;
 	struct lm_cell cell = number ? LM_NULL_CELL : lm_cell_of_integer(cursor->hidden);
-	if (number && cursor->row != LM_NONE) {
+	if (number) {
 		const struct lm_sql_column *column = &relation->columns.items[number - 1];
 		prefetch(column, cursor->passed);
 		cell = lm_cell_at(column, cursor->row);

@@ -98,10 +98,7 @@ static int read_side(struct lm_sql *sql, struct side *side, struct lm_error *err
 	const struct lm_sql_name *table = &side->input->table;
 	sqlite3_stmt *all = NULL;
 	int rc = select_all(sql, side->input, err, &all);
-	const struct lm_entry *entry = lm_catalog_find(sql, LM_ENTRY_TABLE, table->text);
-	if (!rc && entry && entry->table && entry->table->is_built) {
-		side->relation = &entry->table->relation;
-	} else if (!rc) {
+	if (!rc && !(side->relation = lm_catalog_relation(sql, table->text))) {
 		side->relation = &side->copy;
 		rc = lm_sql_store(sql, all, (struct lm_tokens){ table->token, 1 }, err,
 				  &side->copy);

@@ -2,15 +2,22 @@
 
 #include "wire/span.h"
 
-/* Goes over a timeline: a gap, a span, a gap and so on, leaving out the gaps that do not count. */
+struct stretch {
+	int64_t ts;
+	int64_t end;	      /* ts + dur, even for a dur of -1 */
+	int64_t reach;	      /* the same, but never before ts */
+	uint32_t row;	      /* LM_NONE for a gap */
+	bool follows_instant; /* a gap whose first moment a span of no length has taken */
+};
+
+/* Goes over a timeline's spans and the gaps that count, in the order of their starts. */
 struct walker {
 	struct lm_timeline timeline;
 	size_t next;
+	int64_t covered; /* the furthest reach so far */
+	struct stretch at;
 	bool is_done;
-	uint32_t row; /* LM_NONE in a gap */
-	int64_t ts;
-	int64_t end;   /* ts + dur, even for a dur of -1 */
-	int64_t reach; /* the same with -1 counted as 0 */
+	LM_VEC(struct stretch) passed; /* those that the other side may yet overlap */
 };
 
 static int64_t end_of(struct lm_timed_row span)
@@ -30,57 +37,67 @@ static void advance(struct walker *walker)
 {
 	const struct lm_timeline *timeline = &walker->timeline;
 	bool has_span = walker->next < timeline->count;
-	int64_t gap_end = has_span ? timeline->spans[walker->next].ts : INT64_MAX;
-	if (timeline->fills_gaps && walker->reach < gap_end) {
-		walker->row = LM_NONE;
-		walker->ts = walker->reach;
-		walker->end = walker->reach = gap_end;
+	int64_t ts = has_span ? timeline->spans[walker->next].ts : INT64_MAX;
+	if (timeline->fills_gaps && walker->covered < ts) {
+		walker->at = (struct stretch){ walker->covered, ts, ts, LM_NONE,
+					       walker->next && walker->at.ts == walker->covered };
 	} else if (has_span) {
 		struct lm_timed_row span = timeline->spans[walker->next++];
-		walker->row = span.row;
-		walker->ts = span.ts;
-		walker->end = end_of(span);
-		walker->reach = span.dur == -1 ? span.ts : walker->end;
+		walker->at =
+			(struct stretch){ ts, end_of(span), LM_MAX(ts, end_of(span)), span.row };
 	} else {
 		walker->is_done = true;
 	}
+	walker->covered = LM_MAX(walker->covered, walker->at.reach);
 }
 
-static bool starts_inside(const struct walker *inner, const struct walker *outer)
+/* Of two that start together or overlap: whether `a` is a gap that leaves `b` no unmatched part.
+ * An instant that met an instant has none; a span that never ended does. */
+static bool gap_misses(struct stretch a, struct stretch b)
 {
-	return inner->ts >= outer->ts && inner->ts < outer->reach;
+	return a.row == LM_NONE && (b.row == LM_NONE || (a.follows_instant && b.end == a.ts));
 }
 
-static bool overlap(const struct walker *a, const struct walker *b)
+/* Pairs the stretch that a side is at with those of the other that began before it. Each of those
+ * gives a piece or is dropped, so the cost is that of the result. */
+static bool pair_next(struct walker sides[2], size_t side, lm_piece_vec *out)
 {
-	int gaps = (a->row == LM_NONE) + (b->row == LM_NONE);
-	return gaps < 2 &&
-	       (starts_inside(a, b) || starts_inside(b, a) || (!gaps && a->ts == b->ts));
-}
-
-/* Of two that end together, a gap goes first, and otherwise b: Perfetto's order, which decides
- * what an instant at that very time is paired with. */
-static bool ends_first(const struct walker *a, const struct walker *b)
-{
-	if (a->reach != b->reach)
-		return a->reach < b->reach;
-	return a->row == LM_NONE && b->row != LM_NONE;
+	struct walker *own = &sides[side], *other = &sides[!side];
+	struct stretch at = own->at;
+	size_t kept = 0;
+	lm_vec_for_each(const struct stretch, earlier, &other->passed) {
+		if (earlier->ts < at.ts && earlier->reach <= at.ts)
+			continue;
+		struct lm_piece piece = { at.ts, distance(at.ts, LM_MIN(at.end, earlier->end)) };
+		piece.rows[side] = at.row;
+		piece.rows[!side] = earlier->row;
+		if (!gap_misses(at, *earlier) && !gap_misses(*earlier, at) &&
+		    !lm_vec_append(out, piece))
+			return false;
+		other->passed.items[kept++] = *earlier;
+	}
+	other->passed.count = kept;
+	advance(own);
+	bool is_needed = !other->is_done && (other->at.ts == at.ts || other->at.ts < at.reach);
+	return !is_needed || lm_vec_append(&own->passed, at);
 }
 
 bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, lm_piece_vec *out)
 {
-	struct walker left = { .timeline = a, .reach = INT64_MIN };
-	struct walker right = { .timeline = b, .reach = INT64_MIN };
-	advance(&left);
-	advance(&right);
-	while (!left.is_done && !right.is_done) {
-		int64_t ts = LM_MAX(left.ts, right.ts), end = LM_MIN(left.end, right.end);
-		struct lm_piece piece = { ts, distance(ts, end), { left.row, right.row } };
-		if (overlap(&left, &right) && !lm_vec_append(out, piece))
-			return false;
-		advance(ends_first(&left, &right) ? &left : &right);
+	struct walker sides[2] = { { a, .covered = INT64_MIN }, { b, .covered = INT64_MIN } };
+	advance(&sides[0]);
+	advance(&sides[1]);
+	bool ok = true;
+	while (ok) {
+		size_t side =
+			sides[0].is_done || (!sides[1].is_done && sides[1].at.ts < sides[0].at.ts);
+		if (sides[side].is_done || (sides[!side].is_done && !sides[!side].passed.count))
+			break;
+		ok = pair_next(sides, side, out);
 	}
-	return true;
+	lm_vec_deinit(&sides[0].passed);
+	lm_vec_deinit(&sides[1].passed);
+	return ok;
 }
 
 bool lm_sweep_flatten(struct lm_timeline nested, lm_piece_vec *out)

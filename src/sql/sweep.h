@@ -28,8 +28,8 @@ struct lm_piece {
 
 typedef LM_VEC(struct lm_piece) lm_piece_vec;
 
-/* A piece for each overlap. Spans are half-open, but two that start together always overlap, and
- * a dur of -1 counts as 0. The spans of one side should not overlap each other. */
+/* A piece for each pair that overlaps. Spans are half-open, but two that start together always
+ * overlap, and a dur of -1 counts as 0. A gap is time that no span of a side covers. */
 bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, lm_piece_vec *out);
 
 /* Gives each moment to the span that began last of those that cover it. */

@@ -1,5 +1,7 @@
 """Aggregates worked out beside SQLite, against SQLite's own over the same rows."""
 import json
+import random
+import sqlite3
 
 from support.case import Case
 from support.systrace import Systrace, Thread
@@ -52,7 +54,69 @@ class GroupBy(Case):
     def test_an_overflow_is_still_an_error(self):
         self.assertIn("overflow", self.ask("SELECT sum(huge) FROM t GROUP BY word", 2).stderr)
 
+    def test_names_that_mislead(self):
+        rows = "SELECT small AS k, x + 1 AS v FROM t"
+        for table, sql in [
+                (rows, "SELECT *, max(v) FROM @ GROUP BY k"),
+                (rows, "SELECT @.*, max(v) FROM @ GROUP BY k"),
+                ("SELECT small, x AS [1] FROM t", "SELECT small, sum(1) FROM @ GROUP BY small"),
+                ("SELECT small, x AS [NULL] FROM t", "SELECT count(NULL) FROM @ GROUP BY small"),
+                ("SELECT small, x AS ['a'] FROM t", "SELECT max('a') FROM @ GROUP BY small"),
+                ("SELECT small AS [2] FROM t", "SELECT count(*), 'a' FROM @ GROUP BY 2"),
+                ("SELECT x AS _row_count FROM t", "SELECT count(*) FROM @"),
+                (rows, "CREATE TABLE _groups_0(k, _0); SELECT k, sum(v) FROM @ GROUP BY k"),
+                (rows, "WITH @ AS (SELECT 1) SELECT count(*) FROM @"),
+                (rows, "WITH u AS (SELECT 1 UNION SELECT 2) SELECT (SELECT count(*) FROM u) "
+                       "FROM @ AS u"),
+                (rows, "SELECT (SELECT count(*) FROM @) AS n FROM @ AS other"),
+                (rows, "SELECT (SELECT count(*) FROM @) ISNULL, (SELECT count(*) FROM @ LIMIT 0)"),
+                (rows, "SELECT count(*) NOTNULL FROM @"),
+                (rows, "CREATE PERFETTO FUNCTION sum(x LONG) RETURNS LONG AS SELECT 7;"
+                       "SELECT k, sum(v) FROM @ GROUP BY k")]:
+            with self.subTest(sql):
+                ours, plain = (self.ask(f"CREATE {kind} w AS {table}; {sql.replace('@', 'w')}")
+                               for kind in ("PERFETTO TABLE", "TABLE"))
+                self.assertEqual(ours.stdout, plain.stdout)
+
+    def test_random_statements_against_plain_sqlite(self):
+        rng = random.Random(1)
+        pools = {"word": ["'a'", "'A'", "''", "'1'", "'01'", "NULL"],
+                 "small": ["0", "1", "-1", "NULL"], "x": ["5", "-7", "1 << 40", "NULL"],
+                 "low": ["-9223372036854775807 - 1", "0", "NULL"],
+                 "real": ["0.0", "-0.0", "1.5", "-9e999", "NULL"],
+                 "mixed": ["1", "1.0", "'1'", "x'31'", "NULL"], "none": ["NULL"]}
+        source = " UNION ALL ".join("SELECT " + ", ".join(
+            f"{rng.choice(pool)} AS {name}" for name, pool in pools.items()) for _ in range(60))
+        plain = sqlite3.connect(":memory:")
+        self.addCleanup(plain.close)
+        plain.execute(f"CREATE TABLE r AS {source}")
+
+        def aggregate():
+            return rng.choice(["count(*)", f"count({rng.choice(list(pools))})", *(
+                f"{call}({rng.choice(['small', 'x', 'none'])})"
+                for call in ("sum", "min", "max", "avg")), "min(low)", "max(word)"])
+
+        for _ in range(60):
+            key = rng.choice(["word", "small", "x", "low", "none"])
+            sql = (f"SELECT {key} AS a, {aggregate()} {rng.choice(['', '* 2', '> 1'])} AS "
+                   f"{rng.choice(['b', 'x', 'small'])}, {aggregate()} AS c FROM r GROUP BY {key} "
+                   + rng.choice(["", "", f"HAVING {aggregate()} > 0", "HAVING c < '1'",
+                                 "HAVING x IS NOT NULL" * (key == "x"), "COLLATE BINARY"])
+                   + rng.choice([" ORDER BY 1", " ORDER BY c DESC, a LIMIT 2",
+                                 f" ORDER BY {aggregate()}, a COLLATE NOCASE, 1"]))
+            with self.subTest(sql):
+                self.assertEqual(self.rows(TRACE, f"CREATE PERFETTO TABLE r AS {source}; {sql}"),
+                                 plain.execute(sql).fetchall())
+
+    def test_whole_tables_are_counted(self):
+        done = self.ask("SELECT (SELECT count(*) FROM t) AS t, (SELECT count(1) n FROM slice) s, "
+                        "(SELECT COUNT(*) FROM counter)")
+        self.assertEqual(json.loads(done.stdout),
+                         [{"t": 1000, "s": 1, "(SELECT COUNT(*) FROM counter)": 0}])
+
     def test_a_table_of_sqlites_hides_ours(self):
-        done = self.ask("CREATE TABLE u AS SELECT 'only' AS word; ALTER TABLE u RENAME TO t;"
-                        "SELECT word, count(*) AS n FROM t GROUP BY word")
-        self.assertEqual(json.loads(done.stdout), [{"word": "only", "n": 1}])
+        for kind in "TABLE", "TEMP TABLE":
+            for end in "", "GROUP BY word":
+                done = self.ask(f"SELECT * FROM t; CREATE {kind} u AS SELECT 'only' AS word;"
+                                f"ALTER TABLE u RENAME TO T; SELECT count(*) AS n FROM t {end}")
+                self.assertEqual(json.loads(done.stdout), [{"n": 1}])

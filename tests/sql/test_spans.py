@@ -24,35 +24,47 @@ def sides(a, b, kind="SPAN_JOIN", partitioned=(False, False)):
 
 
 def random_spans(rng, partitions):
-    spans = []
-    for partition in partitions:
-        edges = sorted(rng.sample(range(-END, END), 9))
-        spans += [(ts, end - ts, partition, len(spans) * 100 + ts + END)
-                  for ts, end in zip(edges, edges[1:]) if rng.random() < 0.6]
-    rng.shuffle(spans)
-    return spans
+    """They nest, cross, abut and repeat, and some have no length."""
+    places = [(rng.randrange(-END, END - 20, 5), rng.choice([0, 3, 5, 10, 20]), partition)
+              for partition in partitions for _ in range(rng.randint(1, 6))]
+    rng.shuffle(places)
+    return [(*place, label) for label, place in enumerate(places)]
+
+
+def moments(span):
+    """Time counts in halves, so that a span of no length has a moment of its own."""
+    return range(2 * span[0], 2 * span[0] + max(2 * span[1], 1))
+
+
+def uncovered(span, others):
+    """As (ts, dur). A span of no length among the others cuts a piece in two."""
+    taken = {now for other in others for now in moments(other)}
+    pieces = []
+    for now in set(moments(span)) - taken:
+        if now == moments(span)[0] or now - 1 in taken:
+            end = next(later for later in range(now, 999)
+                       if later in taken or later not in moments(span))
+            if end // 2 > now // 2 or not span[1]:
+                pieces.append((now // 2, end // 2 - now // 2))
+    return pieces
 
 
 def by_moments(a, b, kind, partitioned):
-    def label(spans, is_partitioned, partition, now):
-        return next((name for ts, dur, part, name in spans
-                     if ts <= now < ts + dur and (part == partition or not is_partitioned)), None)
-
     partitions = {span[2] for spans, has in zip((a, b), partitioned) if has for span in spans}
     rows = []
-    for partition in sorted(partitions) if any(partitioned) else [None]:
-        for now in range(-END, END):
-            left = label(a, partitioned[0], partition, now)
-            right = label(b, partitioned[1], partition, now)
-            if (left is None and (kind != "SPAN_OUTER_JOIN" or right is None)
-                    or right is None and kind == "SPAN_JOIN"):
-                continue
-            rest = ([partition] if any(partitioned) else []) + [left, right]
-            if rows and rows[-1][2:] == rest and sum(rows[-1][:2]) == now:
-                rows[-1][1] += 1
-            else:
-                rows.append([now, 1, *rest])
-    return list(map(tuple, rows))
+    for partition in partitions if any(partitioned) else [None]:
+        part = (partition,) * any(partitioned)
+        left, right = ([span for span in spans if span[2] == partition or not has]
+                       for spans, has in zip((a, b), partitioned))
+        for x in left:
+            for y in right:
+                if both := sorted(set(moments(x)) & set(moments(y))):
+                    rows.append((both[0] // 2, len(both) // 2, *part, x[3], y[3]))
+            if kind != "SPAN_JOIN":
+                rows += [(*piece, *part, x[3], None) for piece in uncovered(x, right)]
+        for y in right if kind == "SPAN_OUTER_JOIN" else []:
+            rows += [(*piece, *part, None, y[3]) for piece in uncovered(y, left)]
+    return rows
 
 
 class SpanJoins(Case):
@@ -62,17 +74,21 @@ class SpanJoins(Case):
     def test_every_kind_and_partitioning(self):
         rng = random.Random(1)
         for kind in "SPAN_JOIN", "SPAN_LEFT_JOIN", "SPAN_OUTER_JOIN":
-            for partitioned in [(x, y) for x in (False, True) for y in (False, True)] * 2:
+            for partitioned in [(x, y) for x in (False, True) for y in (False, True)] * 4:
                 a, b = (random_spans(rng, rng.sample(range(-1, 5), 4) if has else [0])
                         for has in partitioned)
                 with self.subTest(kind=kind, a=a, b=b):
-                    self.assertEqual(self.joined(a, b, kind, partitioned),
-                                     by_moments(a, b, kind, partitioned))
+                    rows = self.joined(a, b, kind, partitioned)
+                    self.assertCountEqual(rows, by_moments(a, b, kind, partitioned))
+                    order = [(row[2] if any(partitioned) else 0, row[0]) for row in rows]
+                    self.assertEqual(order, sorted(order))
 
     def test_instants_and_unfinished_spans(self):
         a = [(0, 10, 0, 1), (20, 0, 0, 2), (30, -1, 0, 3)]
         b = [(5, 0, 0, 11), (10, 0, 0, 12), (20, 0, 0, 13), (31, 5, 0, 14)]
         self.assertEqual(self.joined(a, b), [(5, 0, 1, 11), (20, 0, 2, 13)])
+        self.assertEqual(self.joined(a[1:], [(20, 0, 0, 13), (30, 0, 0, 14)], "SPAN_LEFT_JOIN"),
+                         [(20, 0, 2, 13), (30, -1, 3, 14), (30, -1, 3, None)])
 
     def test_a_null_partition_and_an_empty_side(self):
         a = [(0, 10, None, 1), (0, 10, 4, 2)]
@@ -83,6 +99,13 @@ class SpanJoins(Case):
         self.assertEqual(self.rows(TRACE, sides([(0, 10, 0, 1)], []) + """
             SELECT * FROM j; INSERT INTO b VALUES (5, 10, 0, 2); SELECT * FROM j"""), [
             (5, 5, 1, 2)])
+
+    def test_an_input_of_sqlites_hides_ours(self):
+        self.assertEqual(self.rows(TRACE, """
+            CREATE PERFETTO TABLE a AS SELECT 0 AS ts, 9 AS dur; SELECT * FROM a;
+            CREATE TABLE u AS SELECT 2 AS ts, 3 AS dur; ALTER TABLE u RENAME TO a;
+            CREATE TABLE b AS SELECT 0 AS ts, 99 AS dur;
+            CREATE VIRTUAL TABLE j USING SPAN_JOIN(a, b); SELECT * FROM j"""), [(2, 3)])
 
     def test_faults(self):
         self.write("trace", TRACE)
