@@ -233,8 +233,15 @@ static void order_chains(struct lm_renamed_method *method)
 		qsort(method->chains.items, method->chains.count, sizeof(struct lm_inline_chain),
 		      compare_chains);
 	int32_t reach = -1;
-	lm_vec_for_each(struct lm_inline_chain, chain, &method->chains)
+	lm_vec_for_each(struct lm_inline_chain, chain, &method->chains) {
 		chain->reach = reach = LM_MAX(reach, chain->runtime.last);
+		/* Without an original range the lines were kept, and 0 is the compiler's own code.
+		 */
+		int32_t first = method->lines.items[chain->end - 1].original.first;
+		first = first < 0 ? chain->runtime.first : first;
+		if (first && (!method->first_source_line || first < method->first_source_line))
+			method->first_source_line = first;
+	}
 }
 
 int lm_renames_load(struct lm_renames *renames, const char *path, struct lm_error *err)

@@ -34,6 +34,7 @@ struct lm_renamed_method {
 	uint32_t class;
 	LM_VEC(struct lm_rename) lines;
 	LM_VEC(struct lm_inline_chain) chains; /* by their first line; those without come first */
+	int32_t first_source_line;	       /* the least that its chains end in */
 };
 
 struct lm_renamed_class {

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+/* R8 gives a method that has one position this range, and strips its line table. */
+#define CATCH_ALL_LAST 65535
+
 struct resolver {
 	const struct lm_renames *renames;
 	const struct lm_renamed_method *method;
@@ -39,6 +42,29 @@ static size_t count_begun(const struct lm_renamed_method *method, int32_t line)
 			high = middle;
 	}
 	return begun;
+}
+
+static bool has_one_position(const struct lm_renamed_method *method)
+{
+	const struct lm_inline_chain *only = method->chains.items;
+	if (method->chains.count != 1 || only->runtime.first != 0 ||
+	    only->runtime.last != CATCH_ALL_LAST)
+		return false;
+	struct lm_line_range original = method->lines.items[only->begin].original;
+	return original.last <= original.first;
+}
+
+enum lm_numbering lm_numbering_of(const struct lm_renames *renames, const struct lm_lookup *lookup)
+{
+	const struct lm_renamed_method *method = &renames->methods.items[lookup->method];
+	int32_t line = lookup->recorded->line;
+	if (line <= 0 || !method->chains.count || method->chains.items->runtime.first < 0)
+		return LM_NUMBERING_EITHER;
+	size_t begun = count_begun(method, line);
+	if (!begun || method->chains.items[begun - 1].reach < line)
+		return LM_NUMBERING_SOURCE;
+	/* R8 counts from the start of a method, so only a line above all of the source's tells. */
+	return line < method->first_source_line ? LM_NUMBERING_MAPPED : LM_NUMBERING_EITHER;
 }
 
 /* Those that cover the line, else those without a range. A frame without a line may be in any, and
@@ -207,6 +233,8 @@ bool lm_resolve(const struct lm_renames *renames, const struct lm_lookup *lookup
 {
 	struct resolver resolver = { renames, &renames->methods.items[lookup->method], arena,
 				     lookup->recorded->line };
+	if (resolver.line == -1 && has_one_position(resolver.method))
+		resolver.line = 0;
 	bool has_room = find_chains(&resolver);
 	uint32_t position = lookup->outline_line >= 0 && resolver.line >= 0
 				    ? find_position(&resolver, lookup)

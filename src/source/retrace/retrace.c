@@ -18,6 +18,7 @@ struct run {
 	bool id_matches;
 	const char *other_id; /* one that a frame names and the mapping does not have */
 	bool is_minified;
+	int64_t renumbered; /* how many more frames bear the mapping's lines than the source's */
 };
 
 void lm_retrace_deinit(struct lm_retrace *retrace)
@@ -98,6 +99,7 @@ static void weigh_frame(struct run *run, const struct lm_lookup *lookup)
 		return;
 	}
 	run->id_matches |= naming == NAMES_THIS;
+	run->renumbered += lm_numbering_of(&run->renames, lookup);
 	struct lm_span real = real_class(run, lookup);
 	run->is_minified =
 		run->is_minified || run->id_matches ||
@@ -158,6 +160,7 @@ static bool apply(struct run *run)
 	for (size_t i = 0; i < retrace->requests.count; i++)
 		if (retrace->requests.items[i].kind != LM_REQUEST_CLASS)
 			weigh_frame(run, &run->lookups[i]);
+	run->is_minified |= run->renumbered > 0;
 	if (run->other_id && !run->id_matches)
 		return warn(retrace, "mapping_id_differs",
 			    lm_arena_printf(

@@ -139,7 +139,7 @@ class Lines(DumpCase):
         self.use_mapping(KEPT + STORE_MAPPING)
         for recorded, real in ("a.b", "com.ex.Store"), ("java.lang.Class<a.b>",
                                                         "java.lang.Class<com.ex.Store>"):
-            report = self.explain(thread("main", 1, "Blocked", "com.ex.Main.onCreate(Main.kt:1)",
+            report = self.explain(thread("main", 1, "Blocked", "com.ex.Main.onCreate(Main.kt:50)",
                                          wants(1, 2, recorded)))
             self.assertEqual((report["chains"][0]["locks"][0]["class"], report["retraced"]),
                              (real, None))
@@ -148,14 +148,38 @@ class Lines(DumpCase):
 class Fit(DumpCase):
     def test_a_class_that_kept_its_name_needs_a_sign_of_minifying(self):
         self.use_mapping(KEPT + STORE_MAPPING)
-        debug, real = "com.ex.Main.onCreate(Main.kt:3)", "com.ex.Main.onCreate(Main.java:52)"
+        debug, real = "com.ex.Main.onCreate(Main.kt:53)", "com.ex.Main.onCreate(Main.java:52)"
+        kept = "com.ex.Main.onCreate(Main.kt:3)"
         self.assertEqual(self.retrace(debug, "com.ex.Main.load(Native method)"),
                          [debug, "com.ex.Main.load()"])
         self.assertEqual(self.retrace("com.ex.Main.a(Main.kt:2)"),
                          ["com.ex.Main.helper(Main.java:81)"])
         for frames in (["com.ex.Main.onCreate(SourceFile:3)"],
-                       ["com.ex.Main.onCreate(Unknown Source:3)"], [debug, "a.b.d(Store.kt:3)"]):
+                       ["com.ex.Main.onCreate(Unknown Source:3)"], [kept, "a.b.d(Store.kt:3)"]):
             self.assertEqual(self.retrace(*frames)[0], real)
+
+    def test_a_line_above_the_methods_own_is_such_a_sign(self):
+        self.use_mapping("com.ex.Main -> com.ex.Main:\n"
+                         "  1:2:void sort():81:82 -> open\n  1:2:void open():20 -> open\n"
+                         "  3:90:void open():22:22 -> open\n"
+                         "  1:2:void shut():40:41 -> shut\n  7:9:void same() -> same\n")
+        self.assertEqual(self.retrace("com.ex.Main.open(Main.kt:2)", "com.ex.Main.open(Main.kt:22)"),
+                         ["com.ex.Main.sort(Main.java:82)", "com.ex.Main.open(Main.java:20)",
+                          "com.ex.Main.open(Main.java:22)"])
+        for debug in (["com.ex.Main.open(Main.kt:21)"], ["com.ex.Main.same(Main.kt:7)"],
+                      ["com.ex.Main.open(Main.kt:19)", "com.ex.Main.shut(Main.kt:40)"]):
+            self.assertEqual(self.retrace(*debug), debug)
+
+    def test_a_catch_all_range_places_a_frame_that_has_no_line(self):
+        self.use_mapping("com.ex.Store -> a.b:\n"
+                         "  0:65535:void com.ex.Disk.flush():70:70 -> a\n"
+                         "  0:65535:void save():24 -> a\n  0:65535:void load():33:33 -> b\n"
+                         "  1:1:void com.ex.Disk.flush():70:70 -> c\n  1:1:void drop():5 -> c\n")
+        for position in "SourceFile:-1", "SourceFile", "Unknown Source", "unavailable:12":
+            self.assertEqual(self.retrace(f"a.b.a({position})", f"a.b.b({position})"),
+                             ["com.ex.Disk.flush(Disk.java:70)", "com.ex.Store.save(Store.java:24)",
+                              "com.ex.Store.load(Store.java:33)"])
+        self.assertEqual(self.retrace("a.b.c(SourceFile)"), ["com.ex.Store.drop(Store.java)"])
 
     def test_ids_match_if_either_begins_the_other(self):
         self.use_mapping(STORE_MAPPING)
