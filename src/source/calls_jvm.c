@@ -12,6 +12,19 @@ struct callee {
 	const struct lm_lexeme *receiver; /* the part before the last, or NULL */
 };
 
+/* More than any file needs: only names of the tracing libraries are kept. */
+#define MOST_ALIASES 16
+
+/* What a file's imports say about the tracing libraries. */
+struct imports {
+	bool has_trace;	   /* a bare `trace` is theirs */
+	bool has_sections; /* a bare `beginSection` is */
+	struct {
+		const struct lm_lexeme *alias, *name;
+	} aliases[MOST_ALIASES];
+	size_t alias_count;
+};
+
 /* The lexeme before the type arguments that end at `t`; `t` if none do. */
 static const struct lm_lexeme *before_type_arguments(const struct lm_lexeme *t)
 {
@@ -49,10 +62,10 @@ static bool holds(struct lm_span name, const char *lower_case)
 	return false;
 }
 
-static bool any_part_holds(const struct callee *callee, const char *const words[3])
+static bool any_part_holds(const struct callee *callee, const char *const *words)
 {
 	for (const struct lm_lexeme *part = callee->last; part; part = part_before(part))
-		for (int i = 0; i < 3; i++)
+		for (int i = 0; words[i]; i++)
 			if (holds(lm_lexeme_text(part), words[i]))
 				return true;
 	return false;
@@ -70,7 +83,7 @@ static bool is_logging(const struct callee *callee)
 /* Closing calls, and those that give a section its values. */
 static bool opens_nothing(const struct callee *callee)
 {
-	static const char *const value_words[] = { "metric", "attribute", "counter" };
+	static const char *const value_words[] = { "metric", "attribute", "counter", NULL };
 	struct lm_span name = lm_lexeme_name(callee->last);
 	if (lm_span_starts_any(name, LM_WORDS("end", "stop", "finish")))
 		return true;
@@ -81,14 +94,57 @@ static bool opens_nothing(const struct callee *callee)
 	return any_part_holds(callee, value_words);
 }
 
-static bool is_known(const struct callee *callee, bool imports_tracing)
+/* Whether the dotted name at `t` begins with these parts. */
+static bool spells(const struct lm_lexeme *t, const char *const *parts)
 {
-	const struct lm_lexeme *last = callee->last, *receiver = callee->receiver;
+	for (; lm_lexeme_is(t, *parts); t += 2) {
+		if (!*++parts)
+			return true;
+		if (t[1].kind != '.')
+			break;
+	}
+	return false;
+}
+
+/* Whether the dotted name at `t` is, or takes in, a `trace` function of androidx. */
+static bool leads_to_trace(const struct lm_lexeme *t)
+{
+	return spells(t, LM_WORDS("androidx", "tracing")) ||
+	       spells(t, LM_WORDS("androidx", "compose", "ui", "util", "trace")) ||
+	       spells(t, LM_WORDS("androidx", "compose", "ui", "util", "*")) ||
+	       spells(t, LM_WORDS("androidx", "core", "os", "trace"));
+}
+
+static bool is_trace_class(const struct lm_lexeme *t)
+{
+	return lm_lexeme_is(t, "Trace") || lm_lexeme_is(t, "TraceCompat");
+}
+
+static bool begins_section(const struct lm_lexeme *t)
+{
+	return lm_lexeme_is(t, "beginSection") || lm_lexeme_is(t, "beginAsyncSection");
+}
+
+/* The name that a word was imported or defined as; the word itself if it is no alias. */
+static const struct lm_lexeme *unalias(const struct imports *imports, const struct lm_lexeme *t)
+{
+	for (size_t i = 0; i < imports->alias_count; i++)
+		if (lm_span_equal(lm_lexeme_name(imports->aliases[i].alias), lm_lexeme_name(t)))
+			return imports->aliases[i].name;
+	return t;
+}
+
+static bool is_known(const struct callee *callee, const struct imports *imports)
+{
+	const struct lm_lexeme *receiver = callee->receiver;
+	const struct lm_lexeme *last = receiver ? callee->last : unalias(imports, callee->last);
+	bool traces = lm_lexeme_is(last, "trace") || lm_lexeme_is(last, "traceAsync");
 	if (!receiver)
-		return imports_tracing && last[-1].kind != '.' &&
-		       (lm_lexeme_is(last, "trace") || lm_lexeme_is(last, "traceAsync"));
-	return (lm_lexeme_is(last, "beginSection") || lm_lexeme_is(last, "beginAsyncSection")) &&
-	       (lm_lexeme_is(receiver, "Trace") || lm_lexeme_is(receiver, "TraceCompat"));
+		return callee->last[-1].kind != '.' &&
+		       (traces ? imports->has_trace
+			       : imports->has_sections && begins_section(last));
+	return traces ? leads_to_trace(callee->first) || lm_lexeme_is(receiver, "TraceKt")
+		      : begins_section(last) && is_trace_class(unalias(imports, receiver));
 }
 
 static bool is_named_argument(const struct lm_lexeme *t)
@@ -105,21 +161,45 @@ static const struct lm_lexeme *name_argument(const struct lm_lexeme *open)
 	return is_named_argument(open + 1) ? open + 3 : open + 1;
 }
 
-static void take_call(struct lm_calls *found, const struct lm_lexeme *open, bool imports_tracing)
+/* androidx.tracing 2 has `tracer.trace(category, name)`. NULL for any other call. */
+static const struct lm_lexeme *name_after_category(const struct callee *callee,
+						   const struct lm_lexeme *open)
 {
-	static const char *const tracing_words[] = { "trace", "beginsection", "beginasyncsection" };
+	if (!callee->receiver ||
+	    !lm_lexeme_is_any(callee->last, LM_WORDS("trace", "traceCoroutine", "beginSection")))
+		return NULL;
+	const struct lm_lexeme *name = NULL, *second = lm_argument_next(open + 1);
+	bool has_category = any_part_holds(callee, LM_WORDS("tracer"));
+	for (const struct lm_lexeme *t = open + 1; t; t = lm_argument_next(t)) {
+		has_category |= is_named_argument(t) && lm_lexeme_is(t, "category");
+		name = is_named_argument(t) && lm_lexeme_is(t, "name") ? t + 2 : name;
+	}
+	if (!has_category || !second || lm_lexeme_closes(second))
+		return NULL;
+	return name || is_named_argument(second) ? name : second;
+}
+
+static void take_call(struct lm_calls *found, const struct lm_lexeme *open,
+		      const struct imports *imports)
+{
+	static const char *const tracing_words[] = { "trace", "beginsection", "beginasyncsection",
+						     NULL };
 	struct callee callee = { .last = before_type_arguments(open - 1) };
-	if (!lm_is_word(callee.last) || callee.last->is_declared ||
-	    !any_part_holds(&callee, tracing_words))
+	if (!lm_is_word(callee.last) || callee.last->is_declared)
+		return;
+	bool is_alias = callee.last[-1].kind != '.' && unalias(imports, callee.last) != callee.last;
+	if (!is_alias && !any_part_holds(&callee, tracing_words))
 		return;
 	callee.receiver = part_before(callee.last);
-	if (is_logging(&callee) || opens_nothing(&callee))
+	if (!is_alias && (is_logging(&callee) || opens_nothing(&callee)))
 		return;
 	for (const struct lm_lexeme *part = callee.last; part; part = part_before(part))
 		callee.first = part;
 
-	struct lm_tracing_call call = { .is_known = is_known(&callee, imports_tracing) };
-	lm_calls_read_argument(found, name_argument(open), &call);
+	const struct lm_lexeme *name =
+		imports->has_trace ? name_after_category(&callee, open) : NULL;
+	struct lm_tracing_call call = { .is_known = name || is_known(&callee, imports) };
+	lm_calls_read_argument(found, name ? name : name_argument(open), &call);
 	if (call.is_known || call.via)
 		lm_calls_add(found, callee.first, call);
 }
@@ -161,19 +241,38 @@ static void take_java_constants(struct lm_calls *found, const struct lm_lexeme *
 			lm_calls_add_constant(found, t, t + 2);
 }
 
-static bool is_tracing_import(const struct lm_lexeme *t)
+/* `t` begins the dotted name of an import, or of a typealias, which then has `alias`. */
+static void take_import(struct imports *imports, const struct lm_lexeme *t,
+			const struct lm_lexeme *alias)
 {
-	t += 1 + lm_lexeme_is(t + 1, "static");
-	return lm_lexeme_is(t, "androidx") && t[1].kind == '.' && lm_lexeme_is(t + 2, "tracing");
+	const struct lm_lexeme *last = t;
+	while (lm_is_word(last) && last[1].kind == '.' &&
+	       (lm_is_word(last + 2) || last[2].kind == '*'))
+		last += 2;
+	if (!lm_is_word(t))
+		return;
+	bool traces = leads_to_trace(t);
+	bool begins = last != t && is_trace_class(last - 2) &&
+		      (last->kind == '*' || begins_section(last));
+	imports->has_trace |= traces;
+	imports->has_sections |= begins;
+	alias = lm_lexeme_is(last + 1, "as") && lm_is_word(last + 2) ? last + 2 : alias;
+	bool opens = begins || is_trace_class(last) ||
+		     (traces && lm_lexeme_is_any(last, LM_WORDS("trace", "traceAsync")));
+	if (!alias || !opens || imports->alias_count == MOST_ALIASES)
+		return;
+	imports->aliases[imports->alias_count].alias = alias;
+	imports->aliases[imports->alias_count++].name = last;
 }
 
 void lm_calls_find_jvm(struct lm_calls *found)
 {
-	bool is_kotlin = found->unit->language == LM_KOTLIN, imports_tracing = false;
+	bool is_kotlin = found->unit->language == LM_KOTLIN;
+	struct imports imports = { 0 };
 	lm_unit_for_each(t, found->unit)
 	{
 		if (t->kind == '(' && t->partner > 1)
-			take_call(found, t, imports_tracing);
+			take_call(found, t, &imports);
 		else if (!lm_is_word(t))
 			continue;
 		else if (is_kotlin && lm_lexeme_is(t, "const"))
@@ -181,6 +280,8 @@ void lm_calls_find_jvm(struct lm_calls *found)
 		else if (!is_kotlin && lm_lexeme_is(t, "String"))
 			take_java_constants(found, t);
 		else if (lm_lexeme_is(t, "import"))
-			imports_tracing |= is_tracing_import(t);
+			take_import(&imports, t + 1 + lm_lexeme_is(t + 1, "static"), NULL);
+		else if (is_kotlin && lm_lexeme_is(t, "typealias") && is_named_argument(t + 1))
+			take_import(&imports, t + 3, t + 1);
 	}
 }

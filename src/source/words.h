@@ -14,4 +14,11 @@ static inline bool lm_span_starts_any(struct lm_span text, const char *const *wo
 	return *words;
 }
 
+static inline bool lm_span_holds_any(struct lm_span text, const char *const *words)
+{
+	while (*words && !lm_span_find(text, *words))
+		words++;
+	return *words;
+}
+
 #endif

@@ -33,6 +33,36 @@ class Kotlin(Calls):
     def check_kotlin(self, *rows, head=""):
         self.check("A.kt", head + "fun f() {\n@CODE\n}\n", rows, {"Marks.kt": MARKS})
 
+    def test_qualified_calls_need_no_import(self):
+        self.check_kotlin(('androidx.tracing.trace("a") {}', "a"),
+                          ('androidx.tracing.traceAsync("a", 1) {}', "a"),
+                          ('androidx.compose.ui.util.trace("a") {}', "a"),
+                          ('androidx.core.os.trace("a") {}', "a"),
+                          ('androidx.tracing.Trace.beginSection("a")', "a"),
+                          ('TraceKt.trace("a") {}', "a"), ("androidx.tracing.trace(x) {}", DYNAMIC),
+                          ('com.other.tracing.trace("a") {}',), ('beginSection("a")',))
+
+    def test_imported_names_and_their_aliases(self):
+        for head, call in {"import androidx.tracing.trace as section": "section",
+                           "import androidx.tracing.trace as getSpan": "getSpan",
+                           "import androidx.compose.ui.util.trace": "trace",
+                           "import android.os.Trace as T": "T.beginSection",
+                           "typealias T = android.os.Trace": "T.beginSection",
+                           "import android.os.Trace.beginSection": "beginSection",
+                           "import android.os.Trace.beginSection as begin": "begin"}.items():
+            self.check_kotlin((f'{call}("a")', "a"), (f"{call}(x)", DYNAMIC),
+                              ('other.section("a")',), head=head + "\n")
+        self.check_kotlin(('section("a")',), head="import com.other.trace as section\n")
+        self.check("A.java", "import static android.os.Trace.*;\nclass A { void f() { @CODE } }",
+                   [('beginSection("a");', "a")])
+
+    def test_a_tracer_takes_the_name_after_a_category(self):
+        self.check_kotlin(('tracer.trace(Marks.LOAD, "a") {}', "a"),
+                          ('Tracer.global.traceCoroutine("c", Marks.LOAD) {}', "load"),
+                          ('it.trace(name = "a", category = "c") {}', "a"),
+                          ("tracer.trace(Marks.LOAD) {}", "load"),
+                          head="import androidx.tracing.Tracer\n")
+
     def test_known_calls(self):
         self.check_kotlin(
             ('// Trace.beginSection("a")',),
