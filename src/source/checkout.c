@@ -40,17 +40,19 @@ static bool keep_outline(struct lm_code_file *file, const struct lm_unit *unit,
 	struct lm_outline outline = lm_outline_of(unit);
 	struct lm_declaration *copies = lm_arena_alloc(arena, outline.count * sizeof(*copies));
 	uint8_t *code_lines = lm_arena_alloc(arena, (unit->lines + 1) / 8 + 1);
-	if (!copies || !code_lines)
+	uint32_t *by_name = lm_arena_alloc(arena, outline.count * sizeof(*by_name));
+	if (!copies || !by_name || !code_lines)
 		return false;
 	for (uint32_t i = 0; i < outline.count; i++) {
 		struct lm_declaration *copy = &copies[i];
 		*copy = outline.items[i];
+		by_name[i] = outline.by_name[i];
 		if (!(copy->name.at = lm_arena_copy(arena, copy->name)) ||
 		    (copy->scope.at && !(copy->scope.at = lm_arena_copy(arena, copy->scope))))
 			return false;
 	}
 	lm_unit_for_each(t, unit) code_lines[t->line / 8] |= 1 << t->line % 8;
-	file->outline = (struct lm_outline){ copies, outline.count };
+	file->outline = (struct lm_outline){ copies, by_name, outline.count };
 	file->code_lines = code_lines;
 	return true;
 }
@@ -89,9 +91,9 @@ static void index_file(void *context, size_t job, unsigned worker)
 }
 
 static const struct lm_code_file *first_of(const struct lm_checkout *checkout,
-					   const struct lm_map *map, lm_str key)
+					   const struct lm_map *map, lm_str key, lm_str package)
 {
-	uint32_t first = lm_map_get(map, key, 0);
+	uint32_t first = lm_map_get(map, key, package);
 	return first == LM_NONE ? NULL : &checkout->files[first];
 }
 
@@ -100,9 +102,14 @@ static bool link_files(struct lm_checkout *checkout)
 	for (uint32_t i = (uint32_t)checkout->listing.sources.count; i--;) {
 		struct lm_code_file *file = &checkout->files[i];
 		lm_str name = lm_intern_text(checkout->strings, file->listed->name);
-		file->next_of_name = first_of(checkout, &checkout->by_name, name);
-		file->next_of_package = first_of(checkout, &checkout->by_package, file->package);
+		file->next_of_name = first_of(checkout, &checkout->by_name, name, LM_STR_NULL);
+		file->next_twin =
+			file->package ? first_of(checkout, &checkout->by_name, name, file->package)
+				      : NULL;
+		file->next_of_package =
+			first_of(checkout, &checkout->by_package, file->package, LM_STR_NULL);
 		if (!lm_map_put(&checkout->by_name, name, 0, i) ||
+		    !lm_map_put(&checkout->by_name, name, file->package, i) ||
 		    (file->package && !lm_map_put(&checkout->by_package, file->package, 0, i)))
 			return false;
 	}
@@ -172,14 +179,24 @@ const char *lm_checkout_gaps(const struct lm_checkout *checkout)
 const struct lm_code_file *lm_checkout_named(const struct lm_checkout *checkout,
 					     struct lm_span name)
 {
-	return first_of(checkout, &checkout->by_name, lm_strings_find(checkout->strings, name));
+	return first_of(checkout, &checkout->by_name, lm_strings_find(checkout->strings, name),
+			LM_STR_NULL);
+}
+
+const struct lm_code_file *lm_checkout_named_in(const struct lm_checkout *checkout,
+						struct lm_span name, struct lm_span package)
+{
+	lm_str known = lm_strings_find(checkout->strings, package.at ? package : lm_span_of(""));
+	return known ? first_of(checkout, &checkout->by_name,
+				lm_strings_find(checkout->strings, name), known)
+		     : NULL;
 }
 
 const struct lm_code_file *lm_checkout_package(const struct lm_checkout *checkout,
 					       struct lm_span package)
 {
 	return first_of(checkout, &checkout->by_package,
-			lm_strings_find(checkout->strings, package));
+			lm_strings_find(checkout->strings, package), LM_STR_NULL);
 }
 
 void lm_lazy_checkout_init(struct lm_lazy_checkout *lazy, const char *root)

@@ -16,6 +16,7 @@ struct lm_code_file {
 	lm_str jvm_name; /* from @file:JvmName */
 	/* In the order of the paths. */
 	const struct lm_code_file *next_of_name, *next_of_package;
+	const struct lm_code_file *next_twin; /* of both */
 };
 
 /* A call whose section's name is known. */
@@ -30,7 +31,8 @@ struct lm_site {
 struct lm_checkout {
 	struct lm_listing listing;
 	struct lm_code_file *files; /* by the listing's sources */
-	struct lm_map by_name, by_package;
+	struct lm_map by_name;	    /* (name, 0) and (name, package) to the first such file */
+	struct lm_map by_package;
 	LM_VEC(struct lm_site) sites; /* by name, bytewise, then by path and line */
 	size_t dynamic;		      /* calls that build their name at run time */
 	const char *gaps;
@@ -38,11 +40,13 @@ struct lm_checkout {
 	struct lm_arena arenas[LM_MOST_WORKERS];
 };
 
-/* The first file of that base name, or of that package; NULL if there is none. */
+/* The first file of that base name, of that package, or of both; NULL if there is none. */
 const struct lm_code_file *lm_checkout_named(const struct lm_checkout *checkout,
 					     struct lm_span name);
 const struct lm_code_file *lm_checkout_package(const struct lm_checkout *checkout,
 					       struct lm_span package);
+const struct lm_code_file *lm_checkout_named_in(const struct lm_checkout *checkout,
+						struct lm_span name, struct lm_span package);
 
 /* Fills `sites` and `dynamic` from what each of `count` threads found. False when out of memory. */
 bool lm_checkout_resolve(struct lm_checkout *checkout, const struct lm_calls *found, size_t count);

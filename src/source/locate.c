@@ -42,12 +42,13 @@ static struct contest among_named(const struct lm_checkout *checkout, struct lm_
 				  struct lm_span package)
 {
 	struct contest contest = { 0 };
-	const struct lm_code_file *file = lm_checkout_named(checkout, name);
-	for (; file; file = file->next_of_name) {
-		int score = lm_span_equal(lm_str_span(checkout->strings, file->package), package)
-				    ? IN_PACKAGE
-			    : lies_in_folder(file->listed, package) ? IN_FOLDER
-								    : 0;
+	const struct lm_code_file *file = lm_checkout_named_in(checkout, name, package);
+	for (; file; file = file->next_twin)
+		enter(&contest, file, IN_PACKAGE + (file->listed->is_test ? 0 : NOT_A_TEST));
+	if (contest.best.file)
+		return contest;
+	for (file = lm_checkout_named(checkout, name); file; file = file->next_of_name) {
+		int score = lies_in_folder(file->listed, package) ? IN_FOLDER : 0;
 		enter(&contest, file, score + (score && !file->listed->is_test ? NOT_A_TEST : 0));
 	}
 	return contest;

@@ -39,14 +39,14 @@ static const struct lm_declaration *find_as(struct search search, enum wanted wa
 	const struct lm_declaration *scope = search.scope, *items = search.outline.items;
 	uint32_t parent = scope ? (uint32_t)(scope - items) : LM_NONE;
 	bool takes_locals = scope && !lm_declares_type(scope);
-	for (uint32_t i = scope ? parent + 1 : 0; i < search.outline.count; i++) {
-		const struct lm_declaration *item = &items[i];
-		if (scope && item->first > scope->last)
+	for (uint32_t i = lm_outline_seek(search.outline, initial, name, parent);
+	     i < search.outline.count; i++) {
+		const struct lm_declaration *item = &items[search.outline.by_name[i]];
+		if (item->parent != parent || item->name.size != name.size ||
+		    *item->name.at != initial ||
+		    memcmp(item->name.at + 1, name.at + 1, name.size - 1) != 0)
 			break;
-		if (item->parent == parent && (wanted >> item->kind & 1) &&
-		    (item->is_member || takes_locals) && item->name.size == name.size &&
-		    *item->name.at == initial &&
-		    memcmp(item->name.at + 1, name.at + 1, name.size - 1) == 0)
+		if ((wanted >> item->kind & 1) && (item->is_member || takes_locals))
 			return item;
 	}
 	return NULL;
@@ -142,20 +142,34 @@ const struct lm_declaration *lm_symbol_declaration(struct lm_outline outline,
 				   : find_member(search, stem);
 }
 
+/* The last declaration that has some of the line, or NULL. */
+static const struct lm_declaration *last_around(struct lm_outline outline, uint32_t line)
+{
+	uint32_t begun = 0;
+	for (uint32_t high = outline.count; begun < high;) {
+		uint32_t middle = begun + (high - begun) / 2;
+		if (outline.items[middle].first_line <= line)
+			begun = middle + 1;
+		else
+			high = middle;
+	}
+	const struct lm_declaration *item = begun ? &outline.items[begun - 1] : NULL;
+	while (item && item->last_line < line)
+		item = lm_outline_at(outline, item->parent);
+	return item;
+}
+
 enum lm_landing lm_symbol_landing(struct lm_outline outline, const struct lm_symbol *symbol,
 				  uint32_t line, const struct lm_declaration **function)
 {
 	const struct lm_declaration *declared = lm_symbol_declaration(outline, symbol),
-				    *inner = NULL;
-	bool is_within = false;
-	for (uint32_t i = 0; i < outline.count && outline.items[i].first_line <= line; i++) {
-		const struct lm_declaration *item = &outline.items[i];
-		if (line > item->last_line)
-			continue;
-		inner = item;
-		is_within |= declared && item->parent == declared->parent &&
+				    *inner = last_around(outline, line);
+	bool is_within = declared && declared->first_line <= line && line <= declared->last_line;
+	/* Or within an overload. */
+	for (const struct lm_declaration *item = inner; item && declared;
+	     item = lm_outline_at(outline, item->parent))
+		is_within |= item->parent == declared->parent &&
 			     lm_span_equal(item->name, declared->name);
-	}
 	*function = lm_outline_function(outline, inner);
 	if (!inner)
 		return LM_LANDING_ASTRAY;

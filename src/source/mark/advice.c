@@ -48,13 +48,20 @@ void lm_advise_on_apis(struct lm_planner *planner, const struct lm_apps *apps)
 	}
 }
 
-static bool is_listed(const struct lm_mark_plan *plan, const struct lm_listed *file,
-		      const char *name)
+/* The first of that name in the file, or NULL. */
+static const struct lm_declaration *find_composable(struct lm_outline outline, struct lm_span name)
 {
-	lm_vec_for_each(const struct lm_mark, mark, &plan->marks)
-		if (mark->kind == LM_MARK_COMPOSABLE && mark->file == file && mark->subject == name)
-			return true;
-	return false;
+	const struct lm_declaration *first = NULL;
+	for (uint32_t i = name.size ? lm_outline_seek(outline, *name.at, name, 0) : outline.count;
+	     i < outline.count; i++) {
+		const struct lm_declaration *item = &outline.items[outline.by_name[i]];
+		if (!lm_span_equal(item->name, name))
+			break;
+		if (item->is_composable && item->kind == LM_DECLARES_FUNCTION &&
+		    (!first || item < first))
+			first = item;
+	}
+	return first;
 }
 
 /* Adds the first composable of that name in the package. False if there is none. */
@@ -62,21 +69,17 @@ static bool add_composable(struct lm_planner *planner, struct lm_span package, s
 {
 	const struct lm_code_file *file = lm_checkout_package(planner->plan->checkout, package);
 	for (; file; file = file->next_of_package) {
-		for (uint32_t i = 0; i < file->outline.count && !file->listed->is_test; i++) {
-			const struct lm_declaration *item = &file->outline.items[i];
-			if (!item->is_composable || item->kind != LM_DECLARES_FUNCTION ||
-			    !lm_span_equal(item->name, name))
-				continue;
-			if (!is_listed(planner->plan, file->listed, item->name.at))
-				lm_planner_add(planner,
-					       (struct lm_mark){
-						       LM_MARK_COMPOSABLE, file->listed, item->line,
-						       item->name.at,
-						       .reason =
-							       "advice only: runtime-tracing names "
-							       "composables with no marker" });
-			return true;
-		}
+		const struct lm_declaration *item =
+			file->listed->is_test ? NULL : find_composable(file->outline, name);
+		if (!item)
+			continue;
+		const struct lm_mark mark = {
+			LM_MARK_COMPOSABLE, file->listed, item->line, item->name.at,
+			.reason = "advice only: runtime-tracing names composables with no marker"
+		};
+		if (lm_planner_is_new(planner, file->listed, item->head))
+			lm_planner_add(planner, mark);
+		return true;
 	}
 	return false;
 }

@@ -6,14 +6,27 @@
 #include "source/mark/edit.h"
 #include "source/mark/planner.h"
 
+/* The lines of a file that are markers. */
+struct markers {
+	const struct lm_listed *file;
+	LM_VEC(uint32_t) lines;
+};
+
 /* The dump is of a build without the markers that the file has gained since. */
-static uint32_t past_markers(const struct lm_unit *unit, uint32_t line)
+static uint32_t past_markers(struct lm_planner *planner, struct markers *markers, uint32_t line)
 {
-	struct lm_span text = lm_buf_span(&unit->text);
-	for (uint32_t number = 1; text.size && number <= line; number++) {
-		enum lm_mark_line kind = lm_mark_line_kind(lm_span_split(&text, '\n'));
-		line += kind == LM_LINE_BEGINS || kind == LM_LINE_ENDS;
+	if (markers->file != planner->file) {
+		markers->file = planner->file;
+		markers->lines.count = 0;
+		struct lm_span text = lm_buf_span(&planner->unit.text);
+		for (uint32_t number = 1; text.size; number++) {
+			enum lm_mark_line kind = lm_mark_line_kind(lm_span_split(&text, '\n'));
+			if (kind == LM_LINE_BEGINS || kind == LM_LINE_ENDS)
+				lm_planner_check(planner, lm_vec_append(&markers->lines, number));
+		}
 	}
+	lm_vec_for_each(const uint32_t, number, &markers->lines)
+		line += *number <= line;
 	return line;
 }
 
@@ -28,15 +41,8 @@ static const char *name_after(struct lm_planner *planner, const char *subject)
 	return name;
 }
 
-static bool is_planned(const struct lm_mark_plan *plan, const struct lm_mark *mark)
-{
-	lm_vec_for_each(const struct lm_mark, earlier, &plan->marks)
-		if (earlier->file == mark->file && earlier->line == mark->line)
-			return true;
-	return false;
-}
-
-/* The function that the frame ran in. Without one, sets the mark's reason. */
+/* The function that the frame ran in. The mark comes with the frame's line, or 0.
+ * Without a function, sets its reason. */
 static const struct lm_declaration *
 find_function(struct lm_planner *planner, const struct lm_java_frame *frame, struct lm_mark *mark)
 {
@@ -45,7 +51,6 @@ find_function(struct lm_planner *planner, const struct lm_java_frame *frame, str
 	const struct lm_declaration *declared = lm_symbol_declaration(outline, &symbol),
 				    *around = NULL;
 	bool is_function = declared && declared->kind == LM_DECLARES_FUNCTION;
-	mark->line = frame->line > 0 ? past_markers(&planner->unit, (uint32_t)frame->line) : 0;
 	bool is_inlined = mark->line > planner->unit.lines && planner->unit.language == LM_KOTLIN;
 	enum lm_landing landing = LM_LANDING_UNKNOWN;
 	if (mark->line && !is_inlined)
@@ -74,9 +79,11 @@ find_function(struct lm_planner *planner, const struct lm_java_frame *frame, str
 	return NULL;
 }
 
-static void add_frame(struct lm_planner *planner, const struct lm_java_frame *frame)
+static void add_frame(struct lm_planner *planner, struct markers *markers,
+		      const struct lm_java_frame *frame)
 {
 	struct lm_mark mark = { LM_MARK_ANR, planner->file };
+	mark.line = frame->line > 0 ? past_markers(planner, markers, (uint32_t)frame->line) : 0;
 	const struct lm_declaration *function = find_function(planner, frame, &mark);
 	mark.subject =
 		function ? lm_planner_subject(planner, function)
@@ -85,9 +92,10 @@ static void add_frame(struct lm_planner *planner, const struct lm_java_frame *fr
 				   LM_SPAN_ARG(lm_java_short_name(lm_span_of(frame->symbol))));
 	mark.name = name_after(planner, mark.subject);
 	mark.line = function ? function->line : mark.line;
-	if (is_planned(planner->plan, &mark))
+	if (!lm_planner_is_new(planner, mark.file, mark.line))
 		return;
-	if (function)
+	/* Later sites are only counted. */
+	if (function && planner->plan->marks.count < LM_LONGEST_PLAN)
 		lm_planner_add_function(planner, mark, function);
 	else
 		lm_planner_add(planner, mark);
@@ -99,6 +107,7 @@ int lm_mark_plan_frames(struct lm_mark_plan *plan, const struct lm_java_frame *f
 	struct lm_planner planner = { .plan = plan,
 				      .rc = lm_module_check(&plan->checkout->listing, module, err),
 				      .err = err };
+	struct markers markers = { 0 };
 	size_t missing = 0;
 	for (size_t i = 0; i < count; i++) {
 		const struct lm_code_file *file = lm_locate_frame(plan->checkout, &frames[i]).file;
@@ -106,8 +115,9 @@ int lm_mark_plan_frames(struct lm_mark_plan *plan, const struct lm_java_frame *f
 			missing++;
 		else if ((!module || lm_module_is(file->listed->module, module)) &&
 			 lm_planner_open(&planner, file->listed))
-			add_frame(&planner, &frames[i]);
+			add_frame(&planner, &markers, &frames[i]);
 	}
+	lm_vec_deinit(&markers.lines);
 	if (!count)
 		lm_planner_note(&planner, "No frame of the dump is this checkout's own. If the app "
 					  "is minified, give --mapping or set project.mapping.");

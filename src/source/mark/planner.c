@@ -9,8 +9,6 @@
 #include "source/mark/edit.h"
 #include "source/names.h"
 
-#define LONGEST_PLAN 7
-
 void lm_mark_plan_deinit(struct lm_mark_plan *plan)
 {
 	lm_vec_deinit(&plan->marks);
@@ -21,9 +19,10 @@ void lm_mark_plan_deinit(struct lm_mark_plan *plan)
 int lm_planner_finish(struct lm_planner *planner)
 {
 	struct lm_mark_plan *plan = planner->plan;
-	plan->more = plan->marks.count - LM_MIN(plan->marks.count, LONGEST_PLAN);
+	plan->more = plan->marks.count - LM_MIN(plan->marks.count, LM_LONGEST_PLAN);
 	plan->marks.count -= plan->more;
 	lm_unit_deinit(&planner->unit);
+	lm_map_deinit(&planner->seen);
 	return planner->rc;
 }
 
@@ -60,6 +59,12 @@ const char *lm_planner_text(struct lm_planner *planner, const char *format, ...)
 void lm_planner_note(struct lm_planner *planner, const char *text)
 {
 	lm_planner_check(planner, lm_vec_append(&planner->plan->notes, text));
+}
+
+bool lm_planner_is_new(struct lm_planner *planner, const struct lm_listed *file, uint32_t position)
+{
+	return lm_map_get(&planner->seen, (uintptr_t)file, position) == LM_NONE &&
+	       lm_planner_check(planner, lm_map_put(&planner->seen, (uintptr_t)file, position, 0));
 }
 
 /* The prefix and the rest, in as many UTF-16 units as Android takes. */

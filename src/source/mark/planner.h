@@ -4,10 +4,14 @@
 
 #include "source/mark/plan.h"
 
+/* How many sites a plan shows. */
+#define LM_LONGEST_PLAN 7
+
 struct lm_planner {
 	struct lm_mark_plan *plan;
 	const struct lm_listed *file; /* the one in `unit` */
 	struct lm_unit unit;
+	struct lm_map seen;
 	int rc;
 	struct lm_error *err;
 };
@@ -25,6 +29,9 @@ const char *lm_planner_text(struct lm_planner *planner, const char *format, ...)
 bool lm_planner_check(struct lm_planner *planner, bool has_room);
 
 void lm_planner_note(struct lm_planner *planner, const char *text);
+
+/* True the first time that it is asked about a position in a file. */
+bool lm_planner_is_new(struct lm_planner *planner, const struct lm_listed *file, uint32_t position);
 
 /* Adds a site that is not to be marked. */
 void lm_planner_add(struct lm_planner *planner, struct lm_mark mark);

@@ -97,5 +97,5 @@ bool lm_unit_outline(struct lm_unit *unit)
 		lm_outline_java(&outliner);
 	else
 		lm_outline_c(&outliner);
-	return !outliner.failed;
+	return !outliner.failed && lm_unit_sort_names(unit);
 }

@@ -1,5 +1,7 @@
 #include "source/syntax/unit.h"
 
+#include <stdlib.h>
+
 #include "base/file.h"
 
 void lm_unit_deinit(struct lm_unit *unit)
@@ -8,6 +10,7 @@ void lm_unit_deinit(struct lm_unit *unit)
 	lm_vec_deinit(&unit->lexemes);
 	lm_vec_deinit(&unit->defines);
 	lm_vec_deinit(&unit->declarations);
+	lm_vec_deinit(&unit->by_name);
 }
 
 int lm_unit_load(struct lm_unit *unit, const char *path, enum lm_language language,
@@ -19,6 +22,50 @@ int lm_unit_load(struct lm_unit *unit, const char *path, enum lm_language langua
 	if (!rc && !(lm_unit_lex(unit) && lm_unit_outline(unit)))
 		return lm_fail_memory(err);
 	return rc;
+}
+
+static int compare_to(const struct lm_declaration *item, char initial, struct lm_span name,
+		      uint32_t parent)
+{
+	if (item->name.size != name.size)
+		return item->name.size < name.size ? -1 : 1;
+	int order = name.size ? *item->name.at - initial : 0;
+	order = order || !name.size ? order : memcmp(item->name.at + 1, name.at + 1, name.size - 1);
+	return order ? order : (item->parent > parent) - (item->parent < parent);
+}
+
+static int compare_places(const void *left, const void *right, void *context)
+{
+	const struct lm_declaration *items = context, *a = items + *(const uint32_t *)left,
+				    *b = items + *(const uint32_t *)right;
+	int order = compare_to(a, b->name.size ? *b->name.at : 0, b->name, b->parent);
+	return order ? order : (a > b) - (a < b);
+}
+
+bool lm_unit_sort_names(struct lm_unit *unit)
+{
+	size_t count = unit->declarations.count;
+	if (!lm_vec_reserve(&unit->by_name, count + 1))
+		return false;
+	for (uint32_t i = 0; i < count; i++)
+		unit->by_name.items[i] = i;
+	qsort_r(unit->by_name.items, count, sizeof(uint32_t), compare_places,
+		unit->declarations.items);
+	return true;
+}
+
+uint32_t lm_outline_seek(struct lm_outline outline, char initial, struct lm_span name,
+			 uint32_t parent)
+{
+	uint32_t low = 0;
+	for (uint32_t high = outline.count; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+		if (compare_to(&outline.items[outline.by_name[middle]], initial, name, parent) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 const struct lm_declaration *lm_unit_enclosing(const struct lm_unit *unit,

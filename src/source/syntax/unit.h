@@ -71,6 +71,7 @@ struct lm_declaration {
 /* A file's declarations, in the order in which they begin. Local variables are not among them. */
 struct lm_outline {
 	const struct lm_declaration *items;
+	const uint32_t *by_name; /* their places, by name, then by parent, then in order */
 	uint32_t count;
 };
 
@@ -82,6 +83,7 @@ struct lm_unit {
 	/* Each `#define NAME "text"`: its name, its strings, then an edge. */
 	LM_VEC(struct lm_lexeme) defines;
 	LM_VEC(struct lm_declaration) declarations;
+	LM_VEC(uint32_t) by_name;
 };
 
 void lm_unit_deinit(struct lm_unit *unit);
@@ -96,7 +98,8 @@ bool lm_unit_outline(struct lm_unit *unit);
 
 static inline struct lm_outline lm_outline_of(const struct lm_unit *unit)
 {
-	return (struct lm_outline){ unit->declarations.items, (uint32_t)unit->declarations.count };
+	return (struct lm_outline){ unit->declarations.items, unit->by_name.items,
+				    (uint32_t)unit->declarations.count };
 }
 
 /* NULL for LM_NONE. */
@@ -104,6 +107,14 @@ static inline const struct lm_declaration *lm_outline_at(struct lm_outline outli
 {
 	return number == LM_NONE ? NULL : &outline.items[number];
 }
+
+/* Fills the unit's `by_name`. False when out of memory. */
+bool lm_unit_sort_names(struct lm_unit *unit);
+
+/* The first place in `by_name` that is not before this name and parent. `initial` stands for the
+ * first letter of the name, which has one. */
+uint32_t lm_outline_seek(struct lm_outline outline, char initial, struct lm_span name,
+			 uint32_t parent);
 
 /* The innermost declaration around a lexeme of the unit, or NULL. */
 const struct lm_declaration *lm_unit_enclosing(const struct lm_unit *unit,
