@@ -1,10 +1,10 @@
 /* mark.c - lagmap mark: where the first markers should go; putting them in and taking them out. */
 #include "cli/analyzing.h"
+#include "cli/anr.h"
 #include "cli/console.h"
 #include "cli/indexing.h"
 #include "cli/settings.h"
 #include "report/mark_list.h"
-#include "source/anr/anr.h"
 
 static int print(const struct lm_call *call, json_t *document, lm_render_fn *render,
 		 struct lm_error *err)
@@ -38,19 +38,14 @@ static int remove_marks(const struct lm_call *call, const char *root, struct lm_
 static int plan_from_anr(const struct lm_call *call, struct lm_lazy_checkout *checkout,
 			 struct lm_mark_plan *plan, struct lm_error *err)
 {
-	const struct lm_anr_project project = { checkout, plan->settings->mapping,
-						plan->settings->package };
 	struct lm_anr anr;
-	int rc = lm_anr_init(&anr, lm_call_value(call, "from-anr"), &project, err);
-	lm_console_progress_end();
+	int rc = lm_anr_from_call(&anr, lm_call_value(call, "from-anr"), call, plan->settings,
+				  checkout, err);
 	if (!rc)
 		rc = lm_lazy_checkout_get(checkout, err, &plan->checkout);
-	if (!rc) {
-		lm_vec_for_each(const struct lm_warning, warning, &anr.warnings)
-			lm_console_warn("%s", warning->text);
+	if (!rc)
 		rc = lm_mark_plan_frames(plan, anr.suspects.items, anr.suspects.count,
 					 lm_call_value(call, "module"), err);
-	}
 	lm_anr_deinit(&anr);
 	return rc;
 }
@@ -101,6 +96,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 static const struct lm_option options[] = {
 	{ "module", 0, "MODULE", "only this Gradle module, such as :app" },
 	{ "from-anr", 0, "FILE", "take the sites from the project's own frames in an ANR dump" },
+	LM_ANR_OPTIONS,
 	{ "apply", 0, NULL, "add the markers that are applicable" },
 	{ "remove", 0, NULL, "delete the lines that --apply added" },
 	{ "json", 0, NULL, "print JSON" },

@@ -7,16 +7,17 @@
 
 #define ANR_SCHEMA 1
 
-static const char *const format_names[LM_DUMP_FORMATS] = { "art", "crashlytics", "play" };
+static const char *const format_names[LM_DUMP_FORMATS] = { "art", "crashlytics", "play",
+							   "wait_channels", "stack" };
 
 static json_t *make_id(int64_t id)
 {
 	return id == LM_NO_ID ? json_null() : json_integer(id);
 }
 
-static json_t *make_line(int64_t line)
+static json_t *make_ordinal(int64_t number)
 {
-	return line > 0 ? json_integer(line) : json_null();
+	return number > 0 ? json_integer(number) : json_null();
 }
 
 static json_t *make_frame(const struct lm_stack_entry *entry)
@@ -29,11 +30,11 @@ static json_t *make_frame(const struct lm_stack_entry *entry)
 	const struct lm_place *place = &entry->place;
 	return json_pack("{so sb so so sb sb sb so}", "symbol", lm_json_text(entry->symbol),
 			 "native", entry->recorded->java.line == LM_LINE_NATIVE, "file",
-			 lm_json_text(entry->java->file), "line", make_line(entry->java->line),
+			 lm_json_text(entry->java->file), "line", make_ordinal(entry->java->line),
 			 "ours", entry->is_ours, "retraced", entry->is_retraced, "inlined",
 			 entry->is_inlined, "place",
 			 place->file ? json_pack("{so so sb}", "file", lm_json_text(place->file),
-						 "line", make_line(place->line), "exact",
+						 "line", make_ordinal(place->line), "exact",
 						 place->is_exact)
 				     : json_null());
 }
@@ -140,6 +141,27 @@ static json_t *make_cpu(const struct lm_dump *dump)
 	return rows;
 }
 
+static json_t *make_other_entries(const struct lm_dump *dump)
+{
+	json_t *rows = json_array();
+	lm_vec_for_each(const struct lm_occasion, other, &dump->others)
+		lm_json_push(&rows,
+			     json_pack("{so so so so so}", "entry", make_ordinal(other->number),
+				       "process", lm_json_text(other->process), "pid",
+				       make_id(other->pid), "time", lm_json_text(other->time),
+				       "reason", lm_json_text(other->reason)));
+	return rows;
+}
+
+static json_t *make_other_processes(const struct lm_dump *dump)
+{
+	json_t *rows = json_array();
+	lm_vec_for_each(const struct lm_occasion, other, &dump->other_processes)
+		lm_json_push(&rows, json_pack("{so so}", "name", lm_json_text(other->process),
+					      "pid", make_id(other->pid)));
+	return rows;
+}
+
 static void add_remark(json_t **remarks, const char *id, const char *text)
 {
 	lm_json_push(remarks, lm_json_warning(id, lm_json_text(text)));
@@ -156,13 +178,17 @@ static json_t *make_warnings(const struct lm_anr *anr)
 static json_t *make_unknowns(const struct lm_anr *anr)
 {
 	json_t *unknowns = json_array();
-	if (!anr->dump.reason)
+	if (!anr->dump.shown.reason)
 		add_remark(
 			&unknowns, "reason",
 			"The reason for the ANR: the file has no Subject line. The device's drop "
 			"box record has one.");
 	if (anr->main == LM_NONE)
 		add_remark(&unknowns, "main", "What the main thread did: the file leaves it out.");
+	if (anr->dump.format == LM_DUMP_STACK)
+		add_remark(
+			&unknowns, "threads",
+			"What the other threads did: the file has only the main thread's stack.");
 	if (!anr->dump.has_lock_notes)
 		add_remark(&unknowns, "holders",
 			   "Who holds which lock: the file has no lock notes.");
@@ -181,9 +207,13 @@ int lm_anr_report_create(const struct lm_anr *anr, struct lm_error *err, json_t 
 	json_t *report = json_pack("{si ss ss ss}", "schema", ANR_SCHEMA, "kind", "anr", "version",
 				   LM_VERSION, "format", format_names[dump->format]);
 	lm_json_set(&report, "process",
-		    json_pack("{so so}", "name", lm_json_text(dump->process), "pid",
-			      make_id(dump->pid)));
-	lm_json_set(&report, "reason", lm_json_text(dump->reason));
+		    json_pack("{so so}", "name", lm_json_text(dump->shown.process), "pid",
+			      make_id(dump->shown.pid)));
+	lm_json_set(&report, "reason", lm_json_text(dump->shown.reason));
+	lm_json_set(&report, "time", lm_json_text(dump->shown.time));
+	lm_json_set(&report, "entry", make_ordinal(dump->shown.number));
+	lm_json_set(&report, "other_entries", make_other_entries(dump));
+	lm_json_set(&report, "other_processes", make_other_processes(dump));
 	lm_json_set(&report, "warnings", make_warnings(anr));
 	lm_json_set(&report, "threads", json_integer((json_int_t)dump->threads.count));
 	lm_json_set(&report, "lock_notes", json_boolean(dump->has_lock_notes));
@@ -195,7 +225,7 @@ int lm_anr_report_create(const struct lm_anr *anr, struct lm_error *err, json_t 
 	lm_json_set(&report, "cpu", make_cpu(dump));
 	lm_json_set(&report, "set_aside",
 		    json_pack("{sI sI sI sI}", "idle_threads", (json_int_t)anr->idle_count,
-			      "processes", (json_int_t)dump->other_processes, "entries",
+			      "processes", (json_int_t)dump->other_processes.count, "entries",
 			      (json_int_t)dump->other_entries, "unread_lines",
 			      (json_int_t)dump->unread_lines));
 	lm_json_set(&report, "cannot_tell", make_unknowns(anr));

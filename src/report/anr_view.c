@@ -6,6 +6,7 @@
 #define MOST_FRAMES 24
 #define MOST_NAMES 6
 #define MOST_CPU_ROWS 10
+#define MOST_ENTRIES 20
 
 static const struct lm_field cpu_fields[] = {
 	{ "CPU %", "percent", LM_FIELD_COUNT },
@@ -13,6 +14,12 @@ static const struct lm_field cpu_fields[] = {
 	{ "pid", "pid", LM_FIELD_COUNT },
 	{ "Of which", "detail", LM_FIELD_TEXT },
 	{ 0 },
+};
+
+static const struct lm_field entry_fields[] = {
+	{ "Entry", "entry", LM_FIELD_COUNT },	   { "Process", "process", LM_FIELD_TEXT },
+	{ "pid", "pid", LM_FIELD_COUNT },	   { "Time", "time", LM_FIELD_TEXT },
+	{ "Reason", "reason", LM_FIELD_TEXT, 60 }, { 0 },
 };
 
 struct view {
@@ -228,9 +235,12 @@ static void put_count(struct lm_buf *out, size_t count, const char *one, const c
 static const char *source_of(const json_t *report)
 {
 	struct lm_span format = lm_span_of(lm_json_text_at(report, "format"));
-	return lm_span_is(format, "art")    ? "ART"
-	       : lm_span_is(format, "play") ? "the Play Console"
-					    : "Crashlytics";
+	return lm_span_is(format, "art")	   ? "as ART writes them"
+	       : lm_span_is(format, "play")	   ? "as the Play Console writes them"
+	       : lm_span_is(format, "crashlytics") ? "as Crashlytics writes them"
+	       : lm_span_is(format, "stack")
+		       ? "a lone stack"
+		       : "with no stacks, only where each sleeps in the kernel";
 }
 
 static void render_header(struct view *view, const json_t *report)
@@ -251,10 +261,14 @@ static void render_header(struct view *view, const json_t *report)
 	if (count_at(process, "pid"))
 		lm_buf_printf(line, " (pid %zu)", count_at(process, "pid"));
 	lm_page_item(view->page, "Process", line);
+	if (json_array_size(json_object_get(report, "other_entries")) &&
+	    lm_json_text_at(report, "time")) {
+		lm_buf_puts(line, lm_json_text_at(report, "time"));
+		lm_page_item(view->page, "Time", line);
+	}
 	lm_buf_puts(line, reason ? reason : "not recorded");
 	lm_page_item(view->page, "Reason", line);
-	lm_buf_printf(line, "%zu, as %s writes them", count_at(report, "threads"),
-		      source_of(report));
+	lm_buf_printf(line, "%zu, %s", count_at(report, "threads"), source_of(report));
 	lm_page_item(view->page, "Threads", line);
 
 	put_count(line, count_at(aside, "idle_threads"), "idle thread", "idle threads");
@@ -282,6 +296,21 @@ static void render_main(struct view *view, const json_t *main)
 			"not the cause: the slow work had ended, or was elsewhere.");
 }
 
+static void render_others(struct view *view, const json_t *report)
+{
+	const json_t *entries = json_object_get(report, "other_entries");
+	const json_t *processes = json_object_get(report, "other_processes");
+	if (json_array_size(entries)) {
+		lm_page_heading(view->page, 2, "Other ANRs in the file, for --process or --entry");
+		lm_page_objects(view->page, entries, MOST_ENTRIES, entry_fields);
+	}
+	if (json_array_size(processes)) {
+		lm_page_heading(view->page, 2, "Other processes dumped with it, for --process");
+		put_names(&view->line, processes, 0, json_array_size(processes));
+		end_line(view);
+	}
+}
+
 static void render_rest(struct view *view, const json_t *report)
 {
 	const json_t *working = json_object_get(report, "working"), *unknown;
@@ -297,6 +326,7 @@ static void render_rest(struct view *view, const json_t *report)
 		lm_page_heading(view->page, 2, "CPU use on the device");
 		lm_page_objects(view->page, cpu, MOST_CPU_ROWS, cpu_fields);
 	}
+	render_others(view, report);
 	lm_page_heading(view->page, 2, "What the file cannot tell");
 	size_t i;
 	json_array_foreach(json_object_get(report, "cannot_tell"), i, unknown) {

@@ -13,7 +13,7 @@ static const char *const variants[] = {
 	".debug", ".release", ".benchmark", ".beta", ".dev", ".demo", ".staging",
 };
 
-static struct lm_span package_of(const char *app)
+struct lm_span lm_app_package(const char *app)
 {
 	struct lm_span process = lm_span_of(app);
 	struct lm_span package = lm_span_split(&process, ':');
@@ -28,7 +28,7 @@ static struct lm_span package_of(const char *app)
 
 bool lm_symbol_is_ours(struct lm_span symbol, const char *app)
 {
-	struct lm_span package = package_of(app);
+	struct lm_span package = lm_app_package(app);
 	if (package.size && symbol.size > package.size && symbol.at[package.size] == '.' &&
 	    memcmp(symbol.at, package.at, package.size) == 0)
 		return true;

@@ -8,4 +8,7 @@
  * the application id or the name of its process, and may be NULL. */
 bool lm_symbol_is_ours(struct lm_span symbol, const char *app);
 
+/* The package of the code of an application id or a process: "com.ex" of "com.ex.debug:sync". */
+struct lm_span lm_app_package(const char *app);
+
 #endif

@@ -248,17 +248,26 @@ static bool warn(struct lm_anr *anr, const char *id, const char *text)
 	return text && lm_vec_append(&anr->warnings, (struct lm_warning){ id, text });
 }
 
+static bool is_frozen(const struct lm_dump *dump)
+{
+	const struct lm_dump_thread *main = lm_dump_main(dump);
+	return dump->format == LM_DUMP_WAIT_CHANNELS && main && main->frames.count &&
+	       lm_span_holds_any(lm_span_of(main->frames.items->function),
+				 LM_WORDS("freezer", "refrigerator"));
+}
+
 static bool gather_warnings(const struct explainer *explainer)
 {
 	struct lm_anr *anr = explainer->anr;
 	const struct lm_dump *dump = &anr->dump;
 	bool has_room = true;
-	if (dump->absent_process)
-		has_room &= warn(anr, "other_process",
-				 lm_arena_printf(&anr->arena,
-						 "the report is about %s, but holds no threads of "
-						 "it; those of %s are shown",
-						 dump->absent_process, dump->process));
+	if (dump->mismatch.text)
+		has_room &= warn(anr, dump->mismatch.id, dump->mismatch.text);
+	if (is_frozen(dump))
+		has_room &=
+			warn(anr, "frozen",
+			     "the system had frozen the process, as it does cached apps, so none "
+			     "of its code could run or be dumped");
 	if (dump->announced_threads > (int64_t)dump->threads.count)
 		has_room &=
 			warn(anr, "cut_short",
@@ -286,7 +295,7 @@ static bool explain(struct explainer *explainer)
 	const struct lm_dump_thread *main = lm_dump_main(&anr->dump);
 	anr->main = main ? (uint32_t)(main - anr->dump.threads.items) : LM_NONE;
 	bool has_room = make_stacks(explainer);
-	anr->main_is_idle = has_room && main && !lm_thread_is_blocked(main) &&
+	anr->main_is_idle = has_room && main && !main->is_blocked &&
 			    lm_stack_polls(&anr->stacks.items[anr->main]);
 	lm_vec_for_each(const struct lm_lock, lock, &anr->chains.locks)
 		has_room = has_room && describe_monitor(explainer, lock);
@@ -298,13 +307,13 @@ int lm_anr_init(struct lm_anr *anr, const char *path, const struct lm_anr_projec
 		struct lm_error *err)
 {
 	*anr = (struct lm_anr){ .mapping = project->mapping };
-	int rc = lm_dump_init(&anr->dump, path, err);
+	int rc = lm_dump_init(&anr->dump, path, &project->request, err);
 	if (rc)
 		return rc;
 	if (!lm_chains_init(&anr->chains, &anr->dump) || !request_names(anr))
 		return lm_fail_memory(err);
 	struct explainer explainer = { anr, .app = project->package ? project->package
-								    : anr->dump.process };
+								    : anr->dump.shown.process };
 	rc = lm_retrace_run(&anr->retrace, project->mapping, explainer.app, err);
 	if (!rc && anr->has_java_frames)
 		rc = lm_lazy_checkout_get(project->checkout, err, &explainer.checkout);

@@ -36,6 +36,7 @@ struct lm_anr {
 struct lm_anr_project {
 	struct lm_lazy_checkout *checkout; /* must outlive the result */
 	const char *mapping, *package;	   /* may be NULL */
+	struct lm_dump_request request;
 };
 
 /* "-" is standard input. A file that is no dump is LM_EINPUT, before any source is read. Call

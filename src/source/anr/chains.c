@@ -76,7 +76,7 @@ static bool add_noted_waiter(struct builder *builder, uint32_t waiter)
 static bool add_inferred_waiter(struct builder *builder, uint32_t waiter)
 {
 	const struct lm_dump_thread *thread = &builder->dump->threads.items[waiter];
-	if (thread->wanted.verb || !lm_thread_is_blocked(thread) ||
+	if (thread->wanted.verb || !thread->is_blocked ||
 	    builder->chains->members.items[waiter].is_holder)
 		return true;
 	uint64_t hash = 0, line = waiter;

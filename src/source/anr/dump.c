@@ -1,186 +1,11 @@
 #include "source/anr/dump.h"
 
-#include <ctype.h>
+#include <inttypes.h>
 
-#include "base/file.h"
-#include "base/utf16.h"
+#include "base/map.h"
 
-#define SHORTEST_RULE 20
-
-struct text {
-	struct lm_buf bytes;
-	LM_VEC(struct lm_span) lines; /* unwrapped; none is empty */
-};
-
-/* What editors and web pages make of a dump that is pasted through them. */
-static const struct {
-	const char *pasted;
-	char plain;
-} respellings[] = {
-	{ "\xc2\xa0", ' ' },	 { "\xe2\x80\x9c", '"' }, { "\xe2\x80\x9d", '"' },
-	{ "\xe2\x80\x93", '-' }, { LM_UTF8_BOM, ' ' },
-};
-
-static char take_plain_character(struct lm_span *rest)
-{
-	char c = *rest->at;
-	for (size_t i = 0; c & 0x80 && i < LM_COUNT(respellings); i++)
-		if (lm_span_skip(rest, respellings[i].pasted))
-			return respellings[i].plain;
-	*rest = lm_span_after(*rest, 1);
-	return c == '\t' || !c ? ' ' : c;
-}
-
-/* As `logcat -v color` writes them. */
-static bool skip_colour(struct lm_span *rest)
-{
-	struct lm_span code = *rest;
-	if (!lm_span_skip(&code, "\x1b["))
-		return false;
-	while (code.size && (isdigit((unsigned char)*code.at) || *code.at == ';'))
-		code = lm_span_after(code, 1);
-	bool is_colour = lm_span_skip(&code, "m");
-	*rest = is_colour ? code : *rest;
-	return is_colour;
-}
-
-/* Also makes one space of several, which the sources differ in. */
-static void normalize(struct lm_buf *bytes)
-{
-	size_t size = 0;
-	for (struct lm_span rest = lm_buf_span(bytes); rest.size;) {
-		if (skip_colour(&rest))
-			continue;
-		char c = take_plain_character(&rest);
-		if (c != ' ' || !size || bytes->data[size - 1] != ' ')
-			bytes->data[size++] = c;
-	}
-	bytes->size = size;
-}
-
-static bool split_lines(struct text *text)
-{
-	normalize(&text->bytes);
-	for (struct lm_span rest = lm_buf_span(&text->bytes); rest.at;) {
-		struct lm_span line = lm_dump_unwrap(lm_span_split(&rest, '\n'));
-		if (line.size && !lm_vec_append(&text->lines, line))
-			return false;
-	}
-	return true;
-}
-
-typedef bool line_test(struct lm_span line);
-
-static bool is_thread(struct lm_span line)
-{
-	struct lm_thread_line thread;
-	return lm_parse_thread_line(line, &thread);
-}
-
-static bool is_rule(struct lm_span line)
-{
-	size_t count = 0;
-	while (count < line.size && line.at[count] == '=')
-		count++;
-	return count == line.size && count >= SHORTEST_RULE;
-}
-
-static bool opens_process(struct lm_span line)
-{
-	return lm_span_starts(line, "--") && lm_span_find(line, "-- pid ");
-}
-
-static bool names_process(struct lm_span line)
-{
-	return lm_span_starts(line, "Process: ");
-}
-
-static const struct lm_span *find(struct lm_lines lines, line_test *test)
-{
-	while (lines.begin != lines.end && !test(*lines.begin))
-		lines.begin++;
-	return lines.begin;
-}
-
-static bool has(struct lm_lines lines, line_test *test)
-{
-	return find(lines, test) != lines.end;
-}
-
-/* Takes the first line and those up to the next that `opens` a part. */
-static struct lm_lines take_part(struct lm_lines *rest, line_test *opens)
-{
-	const struct lm_span *begin = rest->begin++;
-	rest->begin = find(*rest, opens);
-	return (struct lm_lines){ begin, rest->begin };
-}
-
-static struct lm_lines before_threads(struct lm_lines lines)
-{
-	return (struct lm_lines){ lines.begin, find(lines, is_thread) };
-}
-
-/* The first value of a key, or an absent span. */
-static struct lm_span find_field(struct lm_lines lines, const char *wanted)
-{
-	struct lm_span key, value;
-	for (const struct lm_span *line = lines.begin; line != lines.end; line++)
-		if (lm_parse_field(*line, &key, &value) && lm_span_is(key, wanted))
-			return value;
-	return (struct lm_span){ 0 };
-}
-
-/* Has no lines if no entry has threads. A rule under a title opens no entry of its own. */
-static struct lm_lines choose_entry(struct lm_dump *dump, struct lm_lines rest)
-{
-	struct lm_lines chosen = { 0 };
-	while (rest.begin != rest.end) {
-		struct lm_lines entry = take_part(&rest, is_rule);
-		bool has_threads = has(entry, is_thread);
-		if (has_threads && !chosen.begin)
-			chosen = entry;
-		else
-			dump->other_entries += has_threads || has(entry, names_process);
-	}
-	return chosen;
-}
-
-static struct lm_span command_of(struct lm_lines process)
-{
-	return find_field(before_threads(process), "Cmd line");
-}
-
-static struct lm_lines choose_process(struct lm_dump *dump, struct lm_lines rest,
-				      struct lm_span wanted)
-{
-	struct lm_lines chosen = rest;
-	size_t count = 0;
-	bool is_named = false;
-	while (rest.begin != rest.end) {
-		struct lm_lines process = take_part(&rest, opens_process);
-		if (!has(process, is_thread))
-			continue;
-		bool has_name = wanted.size && lm_span_equal(command_of(process), wanted);
-		if (!count++ || (has_name && !is_named))
-			chosen = process;
-		is_named |= has_name;
-	}
-	dump->other_processes = count - 1;
-	return chosen;
-}
-
-static struct lm_span header_process(struct lm_lines header)
-{
-	struct lm_span name = find_field(header, "Process");
-	name = name.size ? name : find_field(header, "Application");
-	for (const struct lm_span *line = header.begin; !name.size && line != header.end; line++) {
-		struct lm_span rest = *line;
-		if (lm_span_skip(&rest, "ANR in ") && lm_span_find(rest, "."))
-			name = rest;
-	}
-	name = lm_span_split(&name, ' ');
-	return lm_span_split(&name, ',');
-}
+/* How many processes a message names. */
+#define MOST_NAMED 8
 
 static bool keep(struct lm_dump *dump, struct lm_span text, const char **ret)
 {
@@ -205,65 +30,240 @@ static bool read_cpu(struct lm_dump *dump, struct lm_lines header)
 	return true;
 }
 
-static enum lm_dump_format commonest_format(struct lm_lines lines)
+static bool identify(struct lm_dump *dump, const struct lm_entry *entry, struct lm_occasion *ret)
 {
-	size_t counts[LM_DUMP_FORMATS] = { 0 };
-	enum lm_dump_format best = LM_DUMP_ART;
-	struct lm_thread_line thread;
-	for (const struct lm_span *line = lines.begin; line != lines.end; line++)
-		if (lm_parse_thread_line(*line, &thread) && ++counts[thread.format] > counts[best])
-			best = thread.format;
-	return best;
+	*ret = (struct lm_occasion){ entry->number, entry->pid };
+	return keep(dump, entry->name, &ret->process) && keep(dump, entry->time, &ret->time) &&
+	       keep(dump, entry->reason, &ret->reason);
 }
 
-static bool read_entry(struct lm_dump *dump, struct lm_lines entry)
+/* Numbers rise by one, and a copy repeats an earlier one. */
+static bool list_others(struct lm_dump *dump, const struct lm_entries *found,
+			const struct lm_dumped_process *chosen)
 {
-	struct lm_lines header = before_threads(entry);
-	struct lm_span wanted = header_process(header), reason = find_field(header, "Subject");
-	struct lm_lines process = choose_process(dump, entry, wanted);
-	struct lm_span command = command_of(process);
-	dump->format = commonest_format(process);
-	dump->pid = opens_process(*process.begin) ? lm_number_after(*process.begin, "pid ")
-						  : lm_number_after(find_field(header, "PID"), "");
-	if (command.at && !lm_span_equal(command, wanted) &&
-	    !keep(dump, wanted, &dump->absent_process))
+	uint32_t listed = 0;
+	bool has_room = true;
+	lm_vec_for_each(const struct lm_entry, entry, &found->entries) {
+		if (entry->number <= listed)
+			continue;
+		listed = entry->number;
+		struct lm_occasion other;
+		if (entry->number != dump->shown.number)
+			has_room = has_room && identify(dump, entry, &other) &&
+				   lm_vec_append(&dump->others, other);
+	}
+	dump->other_entries = dump->others.count;
+
+	struct lm_map seen = { 0 };
+	lm_vec_for_each(const struct lm_dumped_process, process, &found->processes) {
+		if (process->entry != chosen->entry || process->pid == chosen->pid ||
+		    process->pid == LM_NO_ID || chosen->pid == LM_NO_ID ||
+		    lm_map_get(&seen, (uint64_t)process->pid, 0) != LM_NONE)
+			continue;
+		struct lm_occasion other = { .pid = process->pid };
+		has_room = has_room && lm_map_put(&seen, (uint64_t)process->pid, 0, 0) &&
+			   keep(dump, process->name, &other.process) &&
+			   lm_vec_append(&dump->other_processes, other);
+	}
+	lm_map_deinit(&seen);
+	return has_room;
+}
+
+static const char *name_process(struct lm_dump *dump, struct lm_span name, int64_t pid)
+{
+	return name.at		 ? lm_arena_copy(&dump->arena, name)
+	       : pid == LM_NO_ID ? "a process without a name"
+				 : lm_arena_printf(&dump->arena, "pid %" PRId64, pid);
+}
+
+/* Says so if the threads are not those of the ANR that was asked about. */
+static bool check_choice(struct lm_dump *dump, const struct lm_entry *entry,
+			 const struct lm_dumped_process *chosen,
+			 const struct lm_dump_request *request)
+{
+	struct lm_arena *arena = &dump->arena;
+	const char *shown = name_process(dump, chosen->name, chosen->pid);
+	const char *subject = name_process(dump, entry->name, entry->pid), *text;
+	if (!shown || !subject)
 		return false;
-	return keep(dump, command.at ? command : wanted, &dump->process) &&
-	       keep(dump, reason.at ? reason : find_field(header, "Reason"), &dump->reason) &&
-	       read_cpu(dump, header) && lm_dump_read_threads(dump, process);
+	dump->mismatch.id = "other_process";
+	if (entry->kind == LM_ENTRY_SNAPSHOT) {
+		dump->mismatch.id = "not_an_anr";
+		text = lm_arena_printf(arena,
+				       "the file holds no ANR of %s with its threads; these are "
+				       "from when the bug report was taken",
+				       shown);
+	} else if (!entry->has_subjects_threads) {
+		text = lm_arena_printf(arena,
+				       "the report is about %s, but holds no threads of it; those "
+				       "of %s are shown",
+				       subject, shown);
+	} else if (!chosen->is_subject) {
+		dump->mismatch.id = "not_an_anr";
+		text = lm_arena_printf(arena,
+				       "%s was dumped along with %s, which the report is about",
+				       shown, subject);
+	} else if (!request->entry && !lm_request_admits(request, chosen)) {
+		text = lm_arena_printf(arena,
+				       "the file holds no threads of the config's %s; those of %s "
+				       "are shown",
+				       request->process, shown);
+	} else {
+		return true;
+	}
+	dump->mismatch.text = text;
+	return text;
 }
 
-static int read_text(struct lm_dump *dump, struct text *text, const char *name,
-		     struct lm_error *err)
+static bool read_process(struct lm_dump *dump, const struct lm_entries *found,
+			 const struct lm_dumped_process *chosen,
+			 const struct lm_dump_request *request)
 {
-	if (!split_lines(text))
-		return lm_fail_memory(err);
-	if (!text->lines.count)
-		return lm_fail(err, LM_EINPUT, "%s: the file is empty", name);
-	struct lm_lines all = { text->lines.items, text->lines.items + text->lines.count };
-	struct lm_lines entry = choose_entry(dump, all);
-	if (entry.begin)
-		return read_entry(dump, entry) ? 0 : lm_fail_memory(err);
-	return lm_fail(
+	const struct lm_entry *entry = &found->entries.items[chosen->entry];
+	dump->format = chosen->format;
+	bool has_room = identify(dump, entry, &dump->shown);
+	dump->shown.pid = chosen->pid;
+	return has_room && keep(dump, chosen->name, &dump->shown.process) &&
+	       list_others(dump, found, chosen) && check_choice(dump, entry, chosen, request) &&
+	       read_cpu(dump, entry->header) && lm_dump_read_threads(dump, chosen->lines);
+}
+
+/* Ends the message with the ANRs that the file does hold. */
+static int refuse(const struct lm_entries *found, int code, struct lm_error *err)
+{
+	struct lm_buf names = { 0 };
+	uint32_t listed = 0;
+	lm_vec_for_each(const struct lm_entry, entry, &found->entries) {
+		if (entry->number <= listed || (listed = entry->number) > MOST_NAMED)
+			continue;
+		lm_buf_printf(&names, "\n  %" PRIu32 "  %.*s  %.*s%s", listed,
+			      LM_SPAN_ARG(entry->name.at ? entry->name : lm_span_of("(not named)")),
+			      LM_SPAN_ARG(entry->time), entry->has_threads ? "" : " (no threads)");
+	}
+	if (listed > MOST_NAMED)
+		lm_buf_printf(&names, "\n  and %" PRIu32 " more", listed - MOST_NAMED);
+	struct lm_error cause = *err;
+	int rc = names.failed ? lm_fail_memory(err)
+			      : lm_fail(err, code, "%s%s%s", cause.message,
+					listed ? "\nThe ANRs in it:" : "", lm_buf_text(&names));
+	lm_buf_deinit(&names);
+	return rc;
+}
+
+static bool ends_main_stack(struct lm_span line)
+{
+	return lm_span_find(line, "android.app.ActivityThread.main");
+}
+
+static bool opens_stack(struct lm_span line)
+{
+	return lm_span_holds_any(line, LM_WORDS("ApplicationNotResponding", "ANRError")) ||
+	       lm_span_starts_any(line, LM_WORDS("Caused by", "Thread: "));
+}
+
+/* Sentry and the watchdog libraries report the main thread's stack as an exception's, and people
+ * copy it without its header. Has no lines if the file holds no such stack. */
+static struct lm_lines find_lone_stack(struct lm_lines all)
+{
+	struct lm_lines stack = { all.begin, all.begin };
+	bool is_main = false, is_whole = false, has_frames = false;
+	for (struct lm_span symbol, position; stack.end != all.end; stack.end++) {
+		struct lm_span line = *stack.end;
+		if (lm_span_starts_any(line, LM_WORDS(LM_TITLE_RULE " ", "FATAL EXCEPTION")))
+			return (struct lm_lines){ 0 };
+		bool is_frame = lm_parse_java_line(line, &symbol, &position);
+		if (is_whole && !is_frame)
+			break;
+		if (!is_frame && opens_stack(line)) {
+			if (has_frames && is_main)
+				break;
+			is_main |= !lm_span_starts(line, "Caused by") &&
+				   (!lm_span_starts(line, "Thread: ") ||
+				    lm_span_is(line, "Thread: main"));
+			stack.begin = stack.end + 1;
+			has_frames = false;
+		}
+		has_frames |= is_frame;
+		is_whole |= ends_main_stack(line);
+		if (is_frame && !is_whole && !is_main && lm_span_ends(symbol, "Thread.run"))
+			stack.begin = stack.end + 1;
+	}
+	return has_frames && (is_main || is_whole) ? stack : (struct lm_lines){ 0 };
+}
+
+static int read_lone_stack(struct lm_dump *dump, const struct lm_dump_text *text,
+			   const struct lm_entries *found, struct lm_lines all,
+			   struct lm_error *err)
+{
+	struct lm_lines stack = find_lone_stack(all);
+	const struct lm_entry *entry = found->entries.items;
+	if (stack.begin && found->entries.count <= 1 && !(entry && entry->filed.at)) {
+		dump->format = LM_DUMP_STACK;
+		struct lm_span reason = stack.begin == all.begin
+						? lm_span_of(NULL)
+						: lm_text_after(stack.begin[-1], "NotResponding: ");
+		bool has_room = (!entry || identify(dump, entry, &dump->shown)) &&
+				(!reason.at || keep(dump, reason, &dump->shown.reason)) &&
+				lm_dump_read_threads(dump, stack);
+		return has_room ? 0 : lm_fail_memory(err);
+	}
+	int rc = lm_fail(
 		err, LM_EINPUT,
 		"%s: not a thread dump: no line opens a thread in one of these ways:\n"
 		"  \"main\" prio=5 tid=1 Blocked        ART, from /data/anr or the drop box\n"
 		"  main (blocked):tid=1 systid=8413   Crashlytics\n"
 		"  \"main\" tid=1 Blocked               Play Console\n"
 		"Save the whole report as plain text; `lagmap guide anr` says where to get one.",
-		name);
+		text->name);
+	return refuse(found, rc, err);
 }
 
-int lm_dump_init(struct lm_dump *dump, const char *path, struct lm_error *err)
+static int read_text(struct lm_dump *dump, const struct lm_dump_text *text,
+		     struct lm_entries *found, const struct lm_dump_request *request,
+		     struct lm_error *err)
 {
-	*dump = (struct lm_dump){ .announced_threads = LM_NO_ID };
-	bool is_stdin = strcmp(path, "-") == 0;
-	struct text text = { 0 };
-	int rc = lm_file_read_text(is_stdin ? "/dev/stdin" : path, LM_DUMP_LIMIT, err, &text.bytes);
+	struct lm_lines all = { text->lines.items, text->lines.items + text->lines.count };
+	if (!lm_entries_init(found, all))
+		return lm_fail_memory(err);
+	if (!found->processes.count)
+		return read_lone_stack(dump, text, found, all, err);
+	const struct lm_dumped_process *chosen = lm_entries_choose(found, request);
+	if (!chosen)
+		return refuse(found,
+			      lm_fail(err, LM_EUSAGE,
+				      "%s: --entry %" PRId64 " is no ANR with threads", text->name,
+				      request->entry),
+			      err);
+	bool is_admitted = lm_request_admits(request, chosen);
+	if (request->insists && !is_admitted)
+		return refuse(found,
+			      lm_fail(err, LM_EUSAGE,
+				      "%s: no process with threads matches --process %s",
+				      text->name, request->process),
+			      err);
+	if (found->entries.items[chosen->entry].kind == LM_ENTRY_SNAPSHOT &&
+	    !(request->process && is_admitted))
+		return refuse(
+			found,
+			lm_fail(err, LM_EINPUT,
+				"%s: the bug report holds no ANR with threads; --process NAME "
+				"shows a process as it was when the report was taken",
+				text->name),
+			err);
+	return read_process(dump, found, chosen, request) ? 0 : lm_fail_memory(err);
+}
+
+int lm_dump_init(struct lm_dump *dump, const char *path, const struct lm_dump_request *request,
+		 struct lm_error *err)
+{
+	*dump = (struct lm_dump){ .shown.pid = LM_NO_ID, .announced_threads = LM_NO_ID };
+	struct lm_dump_text text;
+	struct lm_entries found = { 0 };
+	int rc = lm_dump_text_init(&text, path, err);
 	if (!rc)
-		rc = read_text(dump, &text, is_stdin ? "standard input" : path, err);
-	lm_buf_deinit(&text.bytes);
-	lm_vec_deinit(&text.lines);
+		rc = read_text(dump, &text, &found, request, err);
+	lm_entries_deinit(&found);
+	lm_dump_text_deinit(&text);
 	return rc;
 }
 
@@ -275,6 +275,8 @@ void lm_dump_deinit(struct lm_dump *dump)
 	}
 	lm_vec_deinit(&dump->threads);
 	lm_vec_deinit(&dump->cpu);
+	lm_vec_deinit(&dump->others);
+	lm_vec_deinit(&dump->other_processes);
 	lm_arena_deinit(&dump->arena);
 }
 
@@ -284,19 +286,12 @@ const struct lm_dump_thread *lm_dump_main(const struct lm_dump *dump)
 	const struct lm_dump_thread *by_name = NULL, *by_number = NULL;
 	lm_vec_for_each(const struct lm_dump_thread, thread, &dump->threads) {
 		bool is_named = strcmp(thread->name, "main") == 0;
-		bool is_first =
-			thread->tid == 1 || (dump->pid != LM_NO_ID && thread->sys_tid == dump->pid);
+		bool is_first = thread->tid == 1 ||
+				(dump->shown.pid != LM_NO_ID && thread->sys_tid == dump->shown.pid);
 		if (is_named && is_first)
 			return thread;
 		by_name = !by_name && is_named ? thread : by_name;
 		by_number = !by_number && is_first ? thread : by_number;
 	}
 	return by_name ? by_name : by_number;
-}
-
-/* Dalvik said "MONITOR". */
-bool lm_thread_is_blocked(const struct lm_dump_thread *thread)
-{
-	struct lm_span state = lm_span_of(thread->state);
-	return thread->wanted.verb || lm_span_is(state, "blocked") || lm_span_is(state, "monitor");
 }

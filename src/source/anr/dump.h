@@ -1,16 +1,16 @@
 /* dump.h - one process of a thread dump, as it was written.
  *
- * A file may hold several drop box entries, and an entry several processes. The first entry that
- * has threads is read, and of it the process that its header names. The rest is counted.
+ * A file may hold several ANRs, and each the threads of several processes. The one that was asked
+ * about is read, and the rest are named.
  */
 #ifndef LM_ANR_DUMP_H
 #define LM_ANR_DUMP_H
 
-#include "base/vec.h"
-#include "source/anr/syntax.h"
+#include "source/anr/entries.h"
 #include "source/retrace/frame.h"
 
-#define LM_DUMP_LIMIT (256u << 20)
+/* The library of a wait channel. */
+#define LM_KERNEL_LIBRARY "kernel"
 
 /* Either `java.symbol` or `library` is set. */
 struct lm_dump_frame {
@@ -31,6 +31,7 @@ struct lm_dump_thread {
 	struct lm_lock_note wanted;	     /* its class name is the arena's */
 	uint64_t waits_on;		     /* a monitor that it entered and has let go of */
 	LM_VEC(struct lm_held_lock) held;
+	bool is_blocked; /* on a monitor */
 };
 
 struct lm_cpu_row {
@@ -39,35 +40,38 @@ struct lm_cpu_row {
 	const char *name, *detail;
 };
 
-/* Text is NULL and numbers are LM_NO_ID where the file is silent. */
+/* A process at a moment. Text is NULL and numbers are LM_NO_ID where the file is silent. */
+struct lm_occasion {
+	uint32_t number; /* as in lm_entry */
+	int64_t pid;
+	const char *process, *time, *reason;
+};
+
 struct lm_dump {
 	enum lm_dump_format format;
-	const char *reason, *process;
-	const char
-		*absent_process; /* the header's, if the file has only other processes' threads */
-	int64_t pid;
+	struct lm_occasion shown;
+	struct lm_warning mismatch; /* has text if that is not the ANR that was asked about */
+	LM_VEC(struct lm_occasion) others;	    /* the file's other ANRs */
+	LM_VEC(struct lm_occasion) other_processes; /* dumped with this one */
 	int64_t announced_threads;
 	LM_VEC(struct lm_cpu_row) cpu;
 	LM_VEC(struct lm_dump_thread) threads; /* never empty */
 	bool has_lock_notes;
-	size_t other_entries, other_processes, unread_lines;
+	size_t other_entries; /* `others`, and reports that were pasted on with no header */
+	size_t unread_lines;
 	struct lm_arena arena;
 };
 
-/* "-" is standard input. A file without threads is LM_EINPUT. Call deinit whatever the result. */
-int lm_dump_init(struct lm_dump *dump, const char *path, struct lm_error *err);
+/* "-" is standard input. A file without threads is LM_EINPUT, and a request that it cannot meet
+ * LM_EUSAGE. Call deinit whatever the result. */
+int lm_dump_init(struct lm_dump *dump, const char *path, const struct lm_dump_request *request,
+		 struct lm_error *err);
 
 /* Accepts a zeroed struct. */
 void lm_dump_deinit(struct lm_dump *dump);
 
 /* NULL if the dump leaves it out. */
 const struct lm_dump_thread *lm_dump_main(const struct lm_dump *dump);
-
-bool lm_thread_is_blocked(const struct lm_dump_thread *thread);
-
-struct lm_lines {
-	const struct lm_span *begin, *end;
-};
 
 /* For lm_dump_init: reads the lines of one process. False when out of memory. */
 bool lm_dump_read_threads(struct lm_dump *dump, struct lm_lines lines);

@@ -20,15 +20,16 @@ struct reader {
 /* A line of a thread that says nothing about the ANR. */
 static bool is_remark(struct lm_span line)
 {
-	return lm_span_is(line, "Thread") ||
+	return lm_span_is(line, "Thread") || lm_span_is(line, "Triggered ANR") ||
+	       lm_span_is(line, "Root blocking") ||
 	       lm_span_starts_any(line, LM_WORDS("|", "(no managed stack frames)", "native: ",
-						 "kernel: ", "NOTE: ", "DumpLatencyMs:", "```"));
+						 "kernel: ", "NOTE: ", "DumpLatencyMs:"));
 }
 
 static bool ends_threads(struct lm_span line)
 {
-	return lm_span_starts_any(
-		line, LM_WORDS("----- end ", "----- Waiting Channels", "Zygote loaded classes"));
+	return lm_span_starts(line, "Zygote loaded classes") ||
+	       (lm_span_starts(line, "--") && lm_span_find(line, "- end "));
 }
 
 /* "TimedWaiting", "Timed Waiting" and "TIMED_WAITING" are one state. */
@@ -46,7 +47,7 @@ static const char *fold_state(struct lm_span state, struct lm_arena *arena)
 
 static bool add_note(struct lm_dump *dump, struct lm_dump_thread *thread, struct lm_lock_note note)
 {
-	dump->has_lock_notes |= note.verb == LM_LOCK_WANTS || note.verb == LM_LOCK_HOLDS;
+	dump->has_lock_notes |= note.verb == LM_LOCK_HOLDS;
 	if (note.verb == LM_LOCK_WAITS_ON)
 		thread->waits_on = note.address;
 	if (note.verb == LM_LOCK_WANTS) {
@@ -134,6 +135,25 @@ static bool find_unwound_methods(struct lm_dump *dump, struct lm_dump_thread *th
 	return true;
 }
 
+/* Dalvik said "MONITOR". Android 7 calls its heap daemon blocked, on an unknown object, while that
+ * only waits for a task. */
+static void judge_blocking(struct lm_dump *dump, struct lm_dump_thread *thread)
+{
+	const char *top = NULL;
+	lm_vec_for_each(const struct lm_dump_frame, frame, &thread->frames)
+		top = top ? top : frame->java.symbol;
+	struct lm_lock_note *note = &thread->wanted;
+	if (lm_span_ends(lm_span_of(top), "VMRuntime.runHeapTasks") &&
+	    !(note->verb && (note->address || note->holder != LM_NO_ID))) {
+		*note = (struct lm_lock_note){ 0 };
+		return;
+	}
+	struct lm_span state = lm_span_of(thread->state);
+	thread->is_blocked =
+		note->verb || lm_span_is(state, "blocked") || lm_span_is(state, "monitor");
+	dump->has_lock_notes |= note->verb != LM_LOCK_NO_NOTE;
+}
+
 static bool take_header(struct reader *reader, const struct lm_thread_line *header)
 {
 	struct lm_dump *dump = reader->dump;
@@ -144,7 +164,12 @@ static bool take_header(struct reader *reader, const struct lm_thread_line *head
 	/* Reports that were pasted one after the other each begin with a main thread. */
 	reader->main_threads += header->tid == 1 && !repeats_last_header(dump, header);
 	reader->section = reader->main_threads > 1 ? SECTION_ASIDE : SECTION_THREAD;
-	return reader->section == SECTION_ASIDE || add_thread(dump, header);
+	if (reader->section == SECTION_ASIDE)
+		return true;
+	return add_thread(dump, header) &&
+	       (!header->wait_channel.size ||
+		add_native(dump, lm_vec_last(&dump->threads), header->wait_channel,
+			   lm_span_of(LM_KERNEL_LIBRARY)));
 }
 
 static bool take_line(struct reader *reader, struct lm_span line)
@@ -162,13 +187,19 @@ static bool take_line(struct reader *reader, struct lm_span line)
 bool lm_dump_read_threads(struct lm_dump *dump, struct lm_lines lines)
 {
 	struct reader reader = { dump, SECTION_ASIDE };
-	bool has_room = true;
+	bool has_room =
+		dump->format != LM_DUMP_STACK ||
+		take_header(&reader,
+			    &(struct lm_thread_line){ LM_DUMP_STACK, lm_span_of("main"),
+						      .tid = LM_NO_ID, .sys_tid = LM_NO_ID });
 	for (const struct lm_span *line = lines.begin; line != lines.end && has_room; line++) {
 		has_room = take_line(&reader, *line);
 		dump->unread_lines += reader.section == SECTION_FOREIGN;
 	}
 	dump->other_entries += reader.main_threads ? reader.main_threads - 1 : 0;
-	lm_vec_for_each(struct lm_dump_thread, thread, &dump->threads)
+	lm_vec_for_each(struct lm_dump_thread, thread, &dump->threads) {
 		has_room = has_room && find_unwound_methods(dump, thread);
+		judge_blocking(dump, thread);
+	}
 	return has_room;
 }

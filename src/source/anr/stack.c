@@ -2,10 +2,7 @@
 
 static bool holds_any(const char *text, const char *const *words)
 {
-	for (; text && *words; words++)
-		if (strstr(text, *words))
-			return true;
-	return false;
+	return lm_span_holds_any(lm_span_of(text), words);
 }
 
 static bool is_language(const char *symbol)
@@ -27,7 +24,7 @@ static enum rank rank_of(const struct lm_stack_entry *entry)
 {
 	if (!entry->java)
 		return holds_any(entry->recorded->library,
-				 LM_WORDS("libc.so", "libc++.so", "libart.so"))
+				 LM_WORDS("libc.so", "libc++.so", "libart.so", "libdvm.so"))
 			       ? RANK_RUNTIME
 			       : RANK_NATIVE_LIBRARY;
 	if (entry->is_ours)
@@ -118,11 +115,34 @@ static bool native_is_idle(const struct lm_stack_entry *begin, const struct lm_s
 			 LM_WORDS("IPCThreadState::executeCommand", "::transact", "::onTransact",
 				  "MutexLockWithTimeout", "pthread_mutex_lock", "Monitor::Lock")))
 		return false;
+	if (lm_span_is(lm_span_of(begin->recorded->library), LM_KERNEL_LIBRARY) &&
+	    holds_any(begin->symbol, LM_WORDS("binder_wait_for_work", "poll", "sigtimedwait",
+					      "freezer", "refrigerator")))
+		return true;
 	/* bionic's futex calls go through syscall(). */
 	return holds_any(begin->symbol, LM_WORDS("epoll", "ppoll", "futex", "ConditionVariable::",
 						 "ThreadPoolWorker::Run", "ProfileSaver")) ||
 	       lm_span_is(lm_span_of(begin->symbol), "syscall") ||
 	       has_function(begin, end, LM_WORDS("IPCThreadState::joinThreadPool"));
+}
+
+/* Whether the native frames above nativePollOnce are only its wait. A frame without a name is
+ * judged by its library. */
+static bool only_waits(const struct lm_stack_entry *begin, const struct lm_stack_entry *end)
+{
+	if (has_function(begin, end, LM_WORDS("epoll")))
+		return true;
+	for (; begin != end &&
+	       !holds_any(begin->symbol, LM_WORDS("Looper::poll", "PollOnce", "pollOnce"));
+	     begin++)
+		if (begin->symbol
+			    ? !holds_any(begin->symbol, LM_WORDS("trampoline")) &&
+				      !lm_span_is(lm_span_of(begin->symbol), "syscall")
+			    : !holds_any(begin->recorded->library,
+					 LM_WORDS("libc.so", "libutils.so", "libandroid_runtime.so",
+						  "libart.so", ".oat", "???")))
+			return false;
+	return true;
 }
 
 /* The looper calls back from nativePollOnce, for input and frames, so that must be on top. A native
@@ -137,8 +157,9 @@ bool lm_stack_polls(const struct lm_stack *stack)
 		       has_function(begin, begin + stack->entries.count,
 				    LM_WORDS("MessageQueue_nativePollOnce"));
 	bool was_unwound = top != begin && top->java->line == -1;
-	return holds_any(top->symbol, LM_WORDS("MessageQueue.nativePollOnce")) ||
-	       (was_unwound && holds_any(top->symbol, LM_WORDS("MessageQueue.next")));
+	return (holds_any(top->symbol, LM_WORDS("MessageQueue.nativePollOnce")) ||
+		(was_unwound && holds_any(top->symbol, LM_WORDS("MessageQueue.next")))) &&
+	       only_waits(begin, top);
 }
 
 bool lm_stack_is_idle(const struct lm_stack *stack, const char *state)
@@ -146,6 +167,10 @@ bool lm_stack_is_idle(const struct lm_stack *stack, const char *state)
 	const struct lm_stack_entry *top = lm_stack_top(stack);
 	if (!top || lm_stack_polls(stack))
 		return top;
+	/* Dalvik gives this frame to every thread that began in native code. */
+	const struct lm_stack_entry *first = stack->entries.items;
+	if (holds_any(top->symbol, LM_WORDS("dalvik.system.NativeStart.run")))
+		return top == first || native_is_idle(first, top);
 	return top->java ? java_is_idle(stack, top, state)
 			 : native_is_idle(top, top + stack->entries.count);
 }

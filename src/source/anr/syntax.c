@@ -3,6 +3,8 @@
 /* The most words that a log's time, pid, tid, uid, tag and package make. */
 #define MOST_PREFIX_WORDS 8
 
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
 static struct lm_span take_word(struct lm_span *rest)
 {
 	struct lm_span word = lm_span_split(rest, ' ');
@@ -23,8 +25,7 @@ static bool is_made_of(struct lm_span text, const char *set)
 	return text.size && count_leading(text, set) == text.size;
 }
 
-/* Absent without the needle. */
-static struct lm_span after(struct lm_span text, const char *needle)
+struct lm_span lm_text_after(struct lm_span text, const char *needle)
 {
 	const char *found = lm_span_find(text, needle);
 	return found ? lm_span_between(found + strlen(needle), lm_span_end(text))
@@ -45,7 +46,7 @@ static const char *find_last(struct lm_span text, char c)
 
 int64_t lm_number_after(struct lm_span line, const char *label)
 {
-	struct lm_span digits = after(line, label);
+	struct lm_span digits = lm_text_after(line, label);
 	if (lm_span_starts(digits, "0x"))
 		return LM_NO_ID;
 	digits.size = count_leading(digits, "0123456789");
@@ -62,9 +63,10 @@ static struct lm_span without_log_prefix(struct lm_span line)
 		struct lm_span word = take_word(&rest);
 		bool is_priority = count_leading(word, "VDIWEFA") == 1;
 		if (is_priority && word.size > 1 && word.at[1] == '/')
-			return after(lm_span_between(word.at, lm_span_end(line)), ": ");
+			return lm_text_after(lm_span_between(word.at, lm_span_end(line)), ": ");
 		if (is_priority && word.size == 1 && i > 1)
-			return is_made_of(previous, "0123456789") ? after(rest, ": ") : rest;
+			return is_made_of(previous, "0123456789") ? lm_text_after(rest, ": ")
+								  : rest;
 		if (i == 0 && !is_made_of(word, "0123456789-+:./TZ"))
 			break;
 		previous = word;
@@ -72,9 +74,21 @@ static struct lm_span without_log_prefix(struct lm_span line)
 	return line;
 }
 
+/* Quoting, code spans and fences, emphasis, bullets, and a heading that is a thread's. */
+static struct lm_span without_markdown(struct lm_span line)
+{
+	line = lm_span_after(line, count_leading(line, "> `*"));
+	struct lm_span heading = lm_span_after(line, count_leading(line, "# `*"));
+	if (lm_span_starts(heading, "\"") || lm_span_starts(line, "##"))
+		line = heading;
+	while (line.size && strchr("`* ", line.at[line.size - 1]))
+		line.size--;
+	return line;
+}
+
 struct lm_span lm_dump_unwrap(struct lm_span line)
 {
-	line = lm_span_trim(lm_span_after(line, count_leading(line, "> ")));
+	line = without_markdown(line);
 	struct lm_span message = lm_span_trim(without_log_prefix(line)), rest = message;
 	/* ART's own log lines say where they were written: "runtime.cc:677] ". */
 	struct lm_span word = take_word(&rest);
@@ -83,24 +97,25 @@ struct lm_span lm_dump_unwrap(struct lm_span line)
 
 bool lm_parse_lock_note(struct lm_span line, struct lm_lock_note *ret)
 {
-	if (!lm_span_skip(&line, "- ") && !lm_span_skip(&line, "| "))
-		return false;
+	/* Markdown takes the dash for a bullet, which a copy then lacks. */
+	line = lm_span_after(line, count_leading(line, "-| "));
 	enum lm_lock_verb verb = LM_LOCK_WAITS_ON;
 	if (lm_span_starts(line, "waiting to lock"))
 		verb = LM_LOCK_WANTS;
-	else if (lm_span_starts(line, "locked"))
+	else if (lm_span_starts(line, "locked "))
 		verb = LM_LOCK_HOLDS;
 	else if (!lm_span_starts(line, "waiting on") && !lm_span_starts(line, "sleeping on"))
 		return false;
 
-	*ret = (struct lm_lock_note){ verb, .holder = lm_number_after(line, "held by thread ") };
-	if (ret->holder == LM_NO_ID)
-		ret->holder = lm_number_after(line, "held by tid=");
-	struct lm_span address = before(after(line, "<"), ">");
+	/* ART says "thread 9", and Dalvik "tid=9" or "threadid=9". */
+	struct lm_span holder = lm_text_after(line, "held by ");
+	holder = lm_span_after(holder, count_leading(holder, "threadi= "));
+	*ret = (struct lm_lock_note){ verb, .holder = lm_number_after(holder, "") };
+	struct lm_span address = before(lm_text_after(line, "<"), ">");
 	lm_span_skip(&address, "0x");
 	if (lm_span_to_hex(address, &ret->address))
 		ret->address_digits = (int)LM_MIN(address.size, 2 * sizeof(ret->address));
-	ret->class_name = before(after(before(line, "held by"), "("), ")");
+	ret->class_name = before(lm_text_after(before(line, "held by"), "("), ")");
 	lm_span_skip(&ret->class_name, "a ");
 	return true;
 }
@@ -118,7 +133,7 @@ static bool parse_quoted_thread(struct lm_span line, struct lm_thread_line *ret)
 		return ret->sys_tid != LM_NO_ID || lm_span_ends(rest, "(not attached)");
 	if (!lm_span_find(rest, " prio="))
 		ret->format = LM_DUMP_PLAY;
-	rest = after(rest, " tid=");
+	rest = lm_text_after(rest, " tid=");
 	take_word(&rest);
 	ret->state = before(rest, "(");
 	return true;
@@ -126,16 +141,26 @@ static bool parse_quoted_thread(struct lm_span line, struct lm_thread_line *ret)
 
 static bool parse_crashlytics_thread(struct lm_span line, struct lm_thread_line *ret)
 {
-	const char *close = lm_span_find(line, "):tid=");
-	close = close ? close : lm_span_find(line, "):systid=");
-	const char *open = close ? find_last(lm_span_between(line.at, close), '(') : NULL;
-	if (!open)
+	const char *numbers = lm_span_find(line, "tid=");
+	if (!numbers)
 		return false;
-	struct lm_span rest = lm_span_between(close, lm_span_end(line));
+	struct lm_span head = lm_span_between(line.at, numbers);
+	head.size -= lm_span_ends(head, "sys") ? strlen("sys") : 0;
+	struct lm_span rest = lm_span_after(line, head.size);
+	while (lm_span_ends(head, ":") || lm_span_ends(head, " "))
+		head.size--;
+	const char *open = lm_span_ends(head, ")") ? find_last(head, '(') : NULL;
+	const char *close = open ? lm_span_end(head) - 1 : NULL;
+	if (!open || !is_made_of(lm_span_between(open + 1, close), LETTERS " _"))
+		return false;
+	/* Other lines of a bug report have a word in parentheses before a tid too. */
+	if (close[1] != ':' && !lm_span_find(rest, "systid="))
+		return false;
 	*ret = (struct lm_thread_line){ LM_DUMP_CRASHLYTICS,
 					lm_span_trim(lm_span_between(line.at, open)),
 					lm_span_between(open + 1, close),
-					lm_number_after(rest, ":tid="),
+					lm_span_starts(rest, "tid=") ? lm_number_after(rest, "tid=")
+								     : LM_NO_ID,
 					lm_number_after(rest, "systid=") };
 	const char *bar = lm_span_find(rest, "|");
 	if (bar)
@@ -143,9 +168,27 @@ static bool parse_crashlytics_thread(struct lm_span line, struct lm_thread_line 
 	return true;
 }
 
+/* "sysTid=9 futex_wait", or "sysTid=9 state=S futex_wait". A thread that runs has the channel 0. */
+static bool parse_wait_channel(struct lm_span line, struct lm_thread_line *ret)
+{
+	if (!lm_span_starts(line, "sysTid="))
+		return false;
+	*ret = (struct lm_thread_line){ LM_DUMP_WAIT_CHANNELS, .tid = LM_NO_ID,
+					.sys_tid = lm_number_after(line, "=") };
+	ret->name = lm_text_after(take_word(&line), "=");
+	if (lm_span_starts(line, "state="))
+		take_word(&line);
+	if (lm_span_is(line, "0"))
+		ret->state = lm_span_of("runnable");
+	else
+		ret->wait_channel = line;
+	return ret->sys_tid != LM_NO_ID && !lm_span_find(line, " ");
+}
+
 bool lm_parse_thread_line(struct lm_span line, struct lm_thread_line *ret)
 {
-	return parse_quoted_thread(line, ret) || parse_crashlytics_thread(line, ret);
+	return parse_quoted_thread(line, ret) || parse_crashlytics_thread(line, ret) ||
+	       parse_wait_channel(line, ret);
 }
 
 bool lm_parse_cpu_line(struct lm_span line, struct lm_cpu_line *ret)
@@ -154,7 +197,7 @@ bool lm_parse_cpu_line(struct lm_span line, struct lm_cpu_line *ret)
 	line = lm_span_after(line, count_leading(line, "+-"));
 	if (!lm_span_to_double(lm_span_split(&line, '%'), &ret->percent))
 		return false;
-	ret->detail = after(line, ": ");
+	ret->detail = lm_text_after(line, ": ");
 	ret->name = before(line, ": ");
 	ret->pid = LM_NO_ID;
 	if (lm_span_is(ret->name, "TOTAL"))
@@ -165,12 +208,14 @@ bool lm_parse_cpu_line(struct lm_span line, struct lm_cpu_line *ret)
 
 bool lm_parse_java_line(struct lm_span line, struct lm_span *symbol, struct lm_span *position)
 {
-	const char *close = lm_span_skip(&line, "at ") ? find_last(line, ')') : NULL;
-	if (!close)
-		return false;
-	*position = lm_span_between(line.at, close);
+	bool has_at = lm_span_skip(&line, "at ");
+	const char *close = find_last(line, ')');
+	*position = close ? lm_span_between(line.at, close) : line;
 	*symbol = lm_span_trim(lm_span_split(position, '('));
-	return position->at && lm_span_find(*symbol, ".") && !lm_span_find(*symbol, " ");
+	if (!lm_span_find(*symbol, ".") ||
+	    lm_span_holds_any(*symbol, LM_WORDS(" ", ":", "=", "/")) || !close != !position->at)
+		return false;
+	return has_at || lm_span_holds_any(*position, LM_WORDS(".", ":", "Native ", "Source"));
 }
 
 /* ART writes "+28" and Crashlytics " + 28". */
@@ -184,6 +229,12 @@ static struct lm_span without_offset(struct lm_span text)
 
 bool lm_parse_native_line(struct lm_span line, struct lm_span *symbol, struct lm_span *library)
 {
+	/* A summary has the function alone. */
+	if (lm_span_skip(&line, "at ")) {
+		*symbol = line;
+		*library = lm_span_of("");
+		return is_made_of(line, LETTERS "0123456789_:~");
+	}
 	lm_span_skip(&line, "native: ");
 	if (!lm_span_skip(&line, "#") || !is_made_of(take_word(&line), "0123456789") ||
 	    !lm_span_skip(&line, "pc "))
@@ -191,9 +242,9 @@ bool lm_parse_native_line(struct lm_span line, struct lm_span *symbol, struct lm
 	take_word(&line);
 	line = before(line, "(BuildId:");
 	*library = without_offset(before(line, " ("));
-	struct lm_span rest = after(line, " (");
+	struct lm_span rest = lm_text_after(line, " (");
 	while (lm_span_starts(rest, "deleted)") || lm_span_starts(rest, "offset "))
-		rest = after(rest, " (");
+		rest = lm_text_after(rest, " (");
 	*symbol = (struct lm_span){ 0 };
 	if (lm_span_ends(rest, ")") && !lm_span_starts(rest, "???"))
 		*symbol = without_offset((struct lm_span){ rest.at, rest.size - 1 });
@@ -204,6 +255,6 @@ bool lm_parse_field(struct lm_span line, struct lm_span *key, struct lm_span *va
 {
 	lm_span_skip(&line, "#");
 	*key = before(line, ":");
-	*value = lm_span_trim(after(line, ":"));
+	*value = lm_span_trim(lm_text_after(line, ":"));
 	return value->size;
 }

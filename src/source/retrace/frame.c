@@ -15,7 +15,10 @@ static int32_t take_line(struct lm_span *position)
 {
 	const char *colon = position->size ? memrchr(position->at, ':', position->size) : NULL;
 	int64_t line;
-	if (!colon || !lm_span_to_int(lm_span_between(colon + 1, lm_span_end(*position)), &line))
+	struct lm_span number =
+		colon ? lm_span_between(colon + 1, lm_span_end(*position)) : lm_span_of("");
+	lm_span_skip(&number, "~"); /* Dalvik's mark for a line that it is not sure of */
+	if (!lm_span_to_int(number, &line))
 		return -1;
 	*position = lm_span_between(position->at, colon);
 	return line >= LM_LINE_NATIVE && line <= INT32_MAX ? (int32_t)line : -1;

@@ -1,4 +1,6 @@
 """Reading thread dumps: the three sources, their headers, and what pasting does to them."""
+import gzip
+import html
 import json
 import re
 
@@ -44,6 +46,7 @@ class Sources(DumpCase):
         self.assertEqual([(row["percent"], row["pid"], row["name"]) for row in report["cpu"]],
                          [(57, 5662, "system_server"), (0.4, 77, "kworker/u16:2"),
                           (0, 90, "com.ex:remote"), (61, None, "TOTAL")])
+        self.assertEqual(report["other_processes"], [{"name": "system_server", "pid": 5662}])
         self.assertEqual(report["set_aside"],
                          {"idle_threads": 0, "processes": 1, "entries": 1, "unread_lines": 0})
         self.assertEqual([each["id"] for each in report["cannot_tell"]], ["durations"])
@@ -96,6 +99,49 @@ class Sources(DumpCase):
                           for frame in chain["root"]["stack"]],
                          [("syscall", "libc.so"), (None, "split_config.arm64_v8a.apk"),
                           ("com.ex.Repo.sync", None)])
+
+    def test_a_copy_of_crashlytics_page(self):
+        for heading in ("{0} ({1}): {2}", "{0} ({1})\n{2}", "{0} ({1})\n{2}\n{0} ({1}):{2}",
+                        "{0} ({1})\n{2}\nTriggered ANR"):
+            report = self.explain(
+                heading.format("main", "blocked", "tid=1 systid=70 | waiting to lock <0x0a> "
+                                                  "(com.ex.C) held by thread 2"),
+                "\ncom.ex.Repo.get (Repo.kt:12)\n",
+                heading.format("com.ex.io", "timed waiting", "tid=2 systid=71"),
+                "\njava.lang.Thread.sleep (Native method)\n")
+            root = report["chains"][0]["root"]
+            self.assertEqual((report["threads"], report["set_aside"]["unread_lines"], root["name"],
+                              root["sys_tid"], spelled(report["main"]["top"])),
+                             (2, 0, "com.ex.io", 71, "com.ex.Repo.get(Repo.kt:12)"), heading)
+
+    def test_dalvik(self):
+        for holder in "threadid=9 (sync)", "tid=9 (sync)":
+            report = self.explain(f"""DALVIK THREADS:
+                "main" prio=5 tid=1 MONITOR
+                  at com.ex.Repo.get(Repo.java:~10)
+                  - waiting to lock <0x41a0> (a com.ex.Repo) held by {holder}
+                "sync" prio=5 tid=9 TIMED_WAIT
+                  at java.lang.VMThread.sleep(Native Method)
+                "GC" daemon prio=5 tid=2 VMWAIT
+                  at dalvik.system.NativeStart.run(Native Method)""")
+            self.assertEqual((report["chains"][0]["root"]["name"], report["working"],
+                              spelled(report["main"]["top"])),
+                             ("sync", [], "com.ex.Repo.get(Repo.java:10)"))
+
+    def test_a_lone_stack_is_the_main_threads(self):
+        frames = "  at jdk.internal.misc.Unsafe.park\n  at com.ex.Repo.get(Repo.kt:12)\n"
+        bottom = "  at android.app.ActivityThread.main(ActivityThread.java:1)\n"
+        sentry = "io.sentry.android.core.ApplicationNotResponding: Background ANR\n"
+        for text, reason in (
+                (sentry + frames, "Background ANR"), (sentry + frames + sentry, "Background ANR"),
+                (f"It hangs here:\n{frames}{bottom}\nand here:\n  at a.B.c(B.kt:1)", None),
+                (f"com.github.anrwatchdog.ANRError: late\nCaused by: a.B: main\n{frames}", None)):
+            report = self.explain(text)
+            self.assertEqual(
+                (report["format"], report["reason"], report["cannot_tell"][-3]["id"],
+                 [frame["symbol"] for frame in report["main"]["stack"] if frame["line"] != 1]),
+                ("stack", reason, "threads", ["jdk.internal.misc.Unsafe.park", "com.ex.Repo.get"]))
+        self.lagmap("anr", self.write("crash", f"FATAL EXCEPTION: main\n{frames}{bottom}"), status=3)
 
     def test_the_play_console(self):
         report = self.explain(""""main" tid=1 Timed Waiting
@@ -152,7 +198,11 @@ class Pasted(DumpCase):
                 *(re.sub("(?m)^", prefix, DROP_BOX) for prefix in prefixes),
                 DROP_BOX.replace("\n", "\r\n").encode("utf-8-sig"), DROP_BOX.encode("utf-16"),
                 f"Our ANR of Tuesday\n{RULE}\n```\n{DROP_BOX}```", DROP_BOX.replace(" ", "\xa0"),
-                re.sub('"(.*)"', r"“\1”", DROP_BOX)]:
+                re.sub('"(.*)"', r"“\1”", DROP_BOX), f"`{DROP_BOX.strip()}`",
+                f"<pre>{html.escape(DROP_BOX)}</pre>", DROP_BOX.replace("\n", "<br>"),
+                re.sub("([<>_])", r"\\\1", DROP_BOX), re.sub('(?m)^(".*)', r"**### \1**", DROP_BOX),
+                *(DROP_BOX.replace("  - ", bullet) for bullet in ("", "* ", "• ")),
+                re.sub("(?m)^(.+)", r"`\1`", DROP_BOX), gzip.compress(DROP_BOX.encode())]:
             done = self.lagmap("anr", self.write("pasted.txt", pasted), "--json")
             self.assertEqual(json.loads(done.stdout), expected, pasted[:70])
 

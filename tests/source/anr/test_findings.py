@@ -162,6 +162,27 @@ class Idleness(DumpCase):
         report = self.explain(thread("pool", 2, "Blocked", TAKE))
         self.assertEqual((len(report["chains"]), report["set_aside"]["idle_threads"]), (1, 0))
 
+    def test_but_the_heap_daemon_is_called_blocked_while_it_waits_for_a_task(self):
+        tasks = "dalvik.system.VMRuntime.runHeapTasks(Native method)"
+        daemon = "java.lang.Daemons$HeapTaskDaemon.run(Daemons.java:1)"
+        for note, chains in ([], 0), (["- waiting to lock an unknown object"], 0), ([wants(1)], 1):
+            report = self.explain(thread("heap", 2, "Blocked", tasks, *note, daemon))
+            self.assertEqual((len(report["chains"]), report["set_aside"]["idle_threads"],
+                              report["lock_notes"]), (chains, 1 - chains, bool(chains)))
+
+    def test_a_looper_that_runs_a_native_callback_is_at_work(self):
+        looper = native("android::Looper::pollInner(int)", "android::Looper::pollOnce(int)")
+        for above, is_idle in (
+                (native("__epoll_pwait"), True), ([], True),
+                (["native: #00 pc 0001 /system/lib64/libc.so (???)"], True),
+                (["native: #00 pc 0001 /data/app/lib/libflutter.so (???)"], False),
+                (native("syscall", "art::ConditionVariable::WaitHoldingLocks(art::Thread*)"), False),
+                (native("read", "android::NativeInputEventReceiver::consumeEvents()"), False)):
+            stack = [*above, *looper, POLL]
+            report = self.explain(thread("main", 1, "Native", *stack),
+                                  thread("other", 2, "Native", *stack))
+            self.assertEqual((report["main"]["idle"], not report["working"]), (is_idle, is_idle))
+
     def test_an_idle_main_thread_is_not_blamed(self):
         report = self.explain(thread("main", 1, "Native", POLL))
         self.assertEqual((report["main"]["idle"], report["own_frames"]), (True, False))
