@@ -1,8 +1,11 @@
 #include "base/grid.h"
 
+#include <locale.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <wchar.h>
 
 #include "base/escape.h"
 
@@ -54,12 +57,23 @@ size_t lm_grid_rows(const struct lm_grid *grid)
 	return rows ? rows - 1 : 0;
 }
 
-/* Terminal cells taken by the character at `at`, in valid UTF-8: two for the East Asian blocks
- * and emoji, which is close enough without a locale. */
+static locale_t utf8; /* (locale_t)0, which leaves the locale alone, on a system without it */
+
+static void load_utf8(void)
+{
+	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* Terminal cells taken by a character of several bytes. Output is UTF-8 in any locale. */
 static size_t character_width(const char *at, size_t size)
 {
-	unsigned char lead = (unsigned char)at[0];
-	return size == 4 || (size == 3 && lead >= 0xe3 && lead <= 0xed) ? 2 : 1;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, load_utf8);
+	locale_t before = uselocale(utf8);
+	wchar_t code = 0;
+	int width = mbrtowc(&code, at, size, &(mbstate_t){ 0 }) == size ? wcwidth(code) : -1;
+	uselocale(before);
+	return width < 0 ? 1 : (size_t)width;
 }
 
 /* Shortens *text to at most `limit` cells and returns its width. */
@@ -68,7 +82,7 @@ static size_t fit(struct lm_span *text, size_t limit)
 	size_t width = 0;
 	for (size_t at = 0; at < text->size;) {
 		size_t size = lm_utf8_length(lm_span_after(*text, at));
-		size_t more = character_width(text->at + at, size);
+		size_t more = size > 1 ? character_width(text->at + at, size) : 1;
 		if (width + more > limit) {
 			text->size = at;
 			break;

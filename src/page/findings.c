@@ -1,10 +1,14 @@
-/* findings.c - the report as the page needs it: each row with where it was at its worst.
+/* findings.c - the report as the page needs it, and where each row was at its worst.
  *
- * Detectors say that in columns which report.json leaves out; see docs/detectors.md.
+ * Detectors say that in columns which report.json leaves out; see docs/detectors.md. A report
+ * may have a row for each of a hundred thousand threads, so its rows are shared and never copied.
  */
+#include <inttypes.h>
+
 #include "analysis/duration.h"
 #include "analysis/merge.h"
 #include "page/parts.h"
+#include "report/document.h"
 
 static const struct lm_value *integer_cell(const struct lm_findings *findings,
 					   const struct lm_finding *finding, const char *name)
@@ -16,62 +20,86 @@ static const struct lm_value *integer_cell(const struct lm_findings *findings,
 }
 
 /* Null if the trace lacks the row, and empty if the detector does not tell. */
-static json_t *make_worst(const struct lm_pack *pack, const struct lm_findings *findings,
-			  const struct lm_finding *finding)
+static void put_worst(const struct lm_pack *pack, const struct lm_findings *findings,
+		      const struct lm_finding *finding, struct lm_buf *out)
 {
-	if (!finding)
-		return json_null();
+	if (!finding) {
+		lm_buf_puts(out, "null");
+		return;
+	}
 	const struct lm_value *slice = integer_cell(findings, finding, "_slice_id");
 	const struct lm_value *ts = integer_cell(findings, finding, "_ts");
 	const struct lm_value *dur = integer_cell(findings, finding, "_dur");
 	const struct lm_value *utid = integer_cell(findings, finding, "_utid");
-	if (slice)
-		return json_pack("{sI}", "slice", (json_int_t)slice->integer);
-	if (!ts)
-		return json_object();
-	int64_t end = lm_add_time(LM_MAX(ts->integer, 0), dur ? LM_MAX(dur->integer, 0) : 0);
-	return json_pack("{sI sI sI}", "from", (json_int_t)lm_pack_time(pack, ts->integer), "to",
-			 (json_int_t)lm_pack_time(pack, end), "utid",
-			 (json_int_t)(utid ? utid->integer : LM_PACK_NULL));
+	if (slice) {
+		lm_buf_printf(out, "{\"slice\":%" PRId64 "}", slice->integer);
+	} else if (ts) {
+		int64_t end =
+			lm_add_time(LM_MAX(ts->integer, 0), dur ? LM_MAX(dur->integer, 0) : 0);
+		lm_buf_printf(out, "{\"from\":%" PRId64 ",\"to\":%" PRId64 ",\"utid\":%" PRId64 "}",
+			      lm_pack_time(pack, ts->integer), lm_pack_time(pack, end),
+			      utid ? utid->integer : LM_PACK_NULL);
+	} else {
+		lm_buf_puts(out, "{}");
+	}
 }
 
 /* The report lists the merged rows that fired, in order. `place` is as for lm_merged_init. */
-static bool add_worst(const struct lm_pack *pack, const struct lm_timeline *timeline, size_t place,
-		      json_t *rows)
+static void put_list(const struct lm_pack *pack, const struct lm_timeline *timeline, size_t place,
+		     struct lm_buf *out)
 {
 	const struct lm_result *result = timeline->result;
 	const struct lm_findings *findings =
 		place == LM_MERGE_MARKERS ? &result->markers : &result->findings.items[place];
 	struct lm_merged merged;
-	bool has_room = lm_merged_init(&merged, timeline->repeats, place);
+	out->failed |= !lm_merged_init(&merged, timeline->repeats, place);
 	size_t repeat = 0, listed = 0;
 	while (repeat < merged.repeats.count && merged.repeats.items[repeat] != findings)
 		repeat++;
+	lm_buf_putc(out, '[');
 	lm_vec_for_each(const struct lm_merged_row, row, &merged.rows) {
-		if (!has_room || !row->fired)
+		if (out->failed || !row->fired)
 			continue;
 		const struct lm_finding *own =
 			repeat < merged.repeats.count ? row->repeats[repeat] : NULL;
-		has_room = !json_object_set_new(json_array_get(rows, listed++), "worst",
-						make_worst(pack, findings, own));
+		lm_buf_puts(out, listed++ ? "," : "");
+		put_worst(pack, findings, own, out);
 	}
+	lm_buf_putc(out, ']');
 	lm_merged_deinit(&merged);
-	return has_room;
 }
 
-json_t *lm_page_findings(const struct lm_pack *pack, const struct lm_timeline *timeline)
+void lm_page_put_worst(const struct lm_pack *pack, const struct lm_timeline *timeline,
+		       struct lm_buf *out)
 {
-	json_t *report = json_deep_copy(timeline->report), *detector;
-	bool has_room = report && add_worst(pack, timeline, LM_MERGE_MARKERS,
-					    json_object_get(report, "markers"));
-	size_t place;
-	json_array_foreach(json_object_get(report, "detectors"), place, detector) {
-		json_object_del(detector, "below");
-		has_room = has_room &&
-			   add_worst(pack, timeline, place, json_object_get(detector, "rows"));
+	lm_buf_putc(out, '[');
+	put_list(pack, timeline, LM_MERGE_MARKERS, out);
+	size_t count = json_array_size(json_object_get(timeline->report, "detectors"));
+	for (size_t place = 0; place < count; place++) {
+		lm_buf_putc(out, ',');
+		put_list(pack, timeline, place, out);
 	}
-	if (has_room)
-		return report;
-	json_decref(report);
-	return NULL;
+	lm_buf_putc(out, ']');
+}
+
+/* One that shares the members of `object`, but for `key`. Unlike json_copy, it is whole or NULL. */
+static json_t *copy_without(const json_t *object, const char *key)
+{
+	json_t *copy = json_object();
+	if (json_object_update(copy, (json_t *)object) != 0) {
+		json_decref(copy);
+		return NULL;
+	}
+	json_object_del(copy, key);
+	return copy;
+}
+
+json_t *lm_page_report(const json_t *report)
+{
+	json_t *copy = copy_without(report, "detectors"), *detectors = json_array(), *detector;
+	size_t place;
+	json_array_foreach(json_object_get(report, "detectors"), place, detector)
+		lm_json_push(&detectors, copy_without(detector, "below"));
+	lm_json_set(&copy, "detectors", detectors);
+	return copy;
 }

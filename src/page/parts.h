@@ -21,8 +21,13 @@ json_t *lm_pack_blocks(struct lm_pack *pack, const struct lm_rt_ledger *ledger);
 /* When the first block ran, which may be before the trace's first event; INT64_MAX if unknown. */
 int64_t lm_page_first_block(const struct lm_rt_ledger *ledger);
 
-/* The report, with each row's `worst` occurrence in this trace. NULL when out of memory. */
-json_t *lm_page_findings(const struct lm_pack *pack, const struct lm_timeline *timeline);
+/* The report without what the page does not show. NULL when out of memory. */
+json_t *lm_page_report(const json_t *report);
+
+/* Appends, as JSON, each row's worst occurrence in this trace: a list for the markers, then one
+ * for each detector. */
+void lm_page_put_worst(const struct lm_pack *pack, const struct lm_timeline *timeline,
+		       struct lm_buf *out);
 
 /* Fails with LM_EINPUT, and says how to get a part of the trace that fits. */
 int lm_page_refuse(const struct lm_trace *trace, const char *what, size_t most,

@@ -123,7 +123,7 @@ static json_t *make_manifest(const struct lm_pack *pack, const struct lm_timelin
 		"launch", startup->exists ? make_range(pack, startup->ts, startup->ts + startup->dur)
 					  : json_null(),
 		"losses", make_losses(pack, result),
-		"report", lm_page_findings(pack, timeline),
+		"report", lm_page_report(timeline->report),
 		"blocks", blocks,
 		"columns", pack->columns);
 	/* clang-format on */
@@ -166,11 +166,15 @@ static int write_pack(const struct lm_pack *pack, const struct lm_timeline *time
 	if (manifest)
 		lm_json_dump(manifest, &text);
 	json_decref(manifest);
+	struct lm_buf worst = { 0 };
+	lm_page_put_worst(pack, timeline, &worst);
 	const struct lm_html_part parts[] = { { "manifest", &text },
+					      { "worst", &worst },
 					      { "texts", &pack->texts },
 					      { "heads", &pack->heads },
 					      { "tails", &pack->tails } };
 	int rc = lm_html_write(out, "timeline", parts, LM_COUNT(parts), err);
+	lm_buf_deinit(&worst);
 	lm_buf_deinit(&text);
 	return rc;
 }

@@ -71,7 +71,9 @@ static void put_value(const json_t *value, int depth, struct lm_buf *out);
 
 static void put_line_start(int depth, struct lm_buf *out)
 {
-	lm_buf_printf(out, "\n%*s", 2 * depth, "");
+	lm_buf_putc(out, '\n');
+	while (depth--)
+		lm_buf_puts(out, "  ");
 }
 
 static void put_object(const json_t *object, int depth, struct lm_buf *out)

@@ -79,6 +79,13 @@ class Printing(Case):
         shown = self.lagmap("query", self.write("trace", trace(names)), NAMES).stdout
         self.assertEqual(shown.splitlines()[2:], names)
 
+    def test_columns_line_up_in_any_script_and_locale(self):
+        widths = {"日本": 4, "Ａ": 2, "e\u0301": 1, "⌚": 2, "𝐀": 1, "é": 1}
+        shown = self.lagmap("query", self.write("trace", trace(list(widths))),
+                            "SELECT name, 'x' AS x FROM slice", env={"LC_ALL": "C"}).stdout
+        self.assertEqual(shown.splitlines()[2:],
+                         [name + " " * (6 - width) + "x" for name, width in widths.items()])
+
     def test_csv_is_as_exact_as_its_reader_allows(self):
         words = ["query", "trace", NAMES, "--format", "csv"]
         self.run_tool("sh", "-c", '"$@" >rows.csv', "-", LAGMAP, *words)

@@ -139,9 +139,15 @@ export class Trace {
 }
 
 export async function loadTrace() {
-  const [manifestText, texts, heads, tails] = await Promise.all(
-    [readText('manifest'), readText('texts'), readPart('heads'), readPart('tails')]);
+  const [manifestText, worstText, texts, heads, tails] = await Promise.all(
+    [readText('manifest'), readText('worst'), readText('texts'), readPart('heads'),
+      readPart('tails')]);
   /** @type {Manifest} */
   const manifest = JSON.parse(manifestText);
+  const { markers, detectors } = manifest.report;
+  const worst = JSON.parse(worstText);
+  [markers, ...detectors.map(({ rows }) => rows)].forEach((rows, list) => {
+    for (const [at, row] of rows.entries()) row.worst = worst[list][at];
+  });
   return new Trace(manifest, new Columns(manifest.columns, heads, tails, JSON.parse(`[${texts}]`)));
 }
