@@ -24,7 +24,7 @@ static void put_preset(const struct lm_preset *preset, const struct lm_tracepoin
 	lm_buf_printf(out, "%s\n", preset->name);
 	for (const struct lm_preset_member *member = preset->members; member->pattern; member++) {
 		size_t count = lm_tracepoints_count(all, member->pattern);
-		lm_buf_printf(out, "  %-22s%s", member->pattern, count ? "present" : "absent");
+		lm_buf_printf(out, "  %-30s%s", member->pattern, count ? "present" : "absent");
 		if (count > 1)
 			lm_buf_printf(out, ", %zu events", count);
 		lm_buf_puts(out, member->is_stand_in ? " (a stand-in)\n" : "\n");

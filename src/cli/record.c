@@ -138,8 +138,8 @@ const struct lm_command lm_command_record = {
 	.description =
 		"Records until the time is up, COMMAND exits, or Ctrl-C, and then puts every\n"
 		"kernel setting back. COMMAND's exit status is passed on. The presets are sched,\n"
-		"irq, storage and power. The kernel's events need root; without access to\n"
-		"tracefs, a program that uses liblagmap still has its own events recorded.",
+		"irq, storage, power, memory, cgroup and syscalls. The kernel's events need root;\n"
+		"without it, a program that uses liblagmap still has its own events recorded.",
 	.examples = "sudo lagmap record -- ./app\n"
 		    "sudo lagmap record -t 5 -e sched,storage -o slow-write.txt\n"
 		    "sudo lagmap record -t 5 --kprobe 'rate clk_set_rate state=$arg2:u64'\n"

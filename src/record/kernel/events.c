@@ -10,20 +10,48 @@
 
 #define MOST_SUGGESTIONS 5
 
+/* With `irq`, all that following a wait to its end needs. Nothing here fires for each page or each
+ * system call: that is what `memory` and `syscalls` are for. */
 static const struct lm_preset_member sched[] = {
 	{ "sched_switch" },
 	{ "sched_wakeup" },
 	{ "sched_waking" },
 	{ "sched_wakeup_new" },
 	{ "sched_process_exit" },
+	{ "sched_process_free" },
 	{ "task/*" },
 	{ "sched_blocked_reason" }, /* only Android's kernels have it */
-	{ "sched_stat_iowait", true },
-	{ "sched_stat_blocked", true },
+	{ "sched_stat_iowait", .is_stand_in = true },
+	{ "sched_stat_blocked", .is_stand_in = true },
+	{ "block_rq_issue", .is_optional = true },
+	{ "block_rq_complete", .is_optional = true },
+	{ "vmscan/*_reclaim_begin" },
+	{ "vmscan/*_reclaim_end" },
+	{ "mm_compaction_begin", .is_optional = true },
+	{ "mm_compaction_end", .is_optional = true },
+	{ "signal_generate" },
+	{ "cpu_frequency", .is_optional = true },
 	{ 0 },
 };
 
-static const struct lm_preset_member irq[] = { { "irq/*" }, { 0 } };
+static const struct lm_preset_member irq[] = {
+	{ "irq/*" },
+	{ "local_timer_*", .is_optional = true }, /* on x86 the timer has no handler in irq/ */
+	{ 0 },
+};
+
+static const struct lm_preset_member memory[] = {
+	{ "vmscan/*" },
+	{ "compaction/*" },
+	{ "oom/mark_victim" },
+	{ "page_fault_user" },
+	{ "mm_filemap_add_to_page_cache" },
+	{ 0 },
+};
+
+static const struct lm_preset_member cgroup[] = { { "cgroup/*" }, { 0 } };
+
+static const struct lm_preset_member syscalls[] = { { "raw_syscalls/*" }, { 0 } };
 
 static const struct lm_preset_member storage[] = {
 	{ "ext4/*" }, { "f2fs/*" }, { "block/*" }, { "mmc/*" }, { "scsi/*" }, { "nvme/*" }, { 0 },
@@ -35,7 +63,8 @@ static const struct lm_preset_member power[] = {
 };
 
 const struct lm_preset lm_presets[] = {
-	{ "sched", sched }, { "irq", irq }, { "storage", storage }, { "power", power }, { 0 },
+	{ "sched", sched }, { "irq", irq }, { "storage", storage }, { "power", power },
+	{ "memory", memory }, { "cgroup", cgroup }, { "syscalls", syscalls }, { 0 },
 };
 
 /* The name of the next folder inside one, or NULL. */
@@ -160,7 +189,7 @@ size_t lm_preset_survey(const struct lm_preset *preset, const struct lm_tracepoi
 		if (!is_needed(member, all))
 			continue;
 		size_t count = lm_tracepoints_count(all, member->pattern);
-		if (!count)
+		if (!count && !member->is_optional)
 			lm_buf_printf(absent, "%s%s%s", absent->size ? ", " : "", member->pattern,
 				      is_made_up_for(member, all) ? " (others stand in)" : "");
 		total += count;

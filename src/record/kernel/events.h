@@ -22,6 +22,7 @@ struct lm_tracepoints {
 struct lm_preset_member {
 	const char *pattern;
 	bool is_stand_in; /* taken only if the last member before it that is not one is absent */
+	bool is_optional; /* a kernel without it lacks the thing itself, so it is not missed */
 };
 
 struct lm_preset {
