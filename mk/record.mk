@@ -10,7 +10,7 @@ BOARD_SOURCES := packaging/board.c \
 	$(addprefix src/base/,nearest.c path.c sort.c utf16.c vec.c) \
 	$(addprefix src/wire/,buf.c bundle_writer.c control.c ftrace_schema.c marker_writer.c) \
 	$(addprefix src/wire/,packet_writer.c proto.c proto_writer.c ring_page.c span.c) \
-	$(addprefix src/wire/,systrace.c systrace_writer.c)
+	$(addprefix src/wire/,systrace.c systrace_writer.c task_state.c)
 
 .PHONY: board
 board: $(BOARD)/lagmap
@@ -35,6 +35,11 @@ $(PLANTED)-marker: tests/record/planted.c sdk/trace.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE -DTRACE_ON -DMARKER_ONLY -Iinclude/lagmap $(LM_CFLAGS) -O1 $^ -o $@
 
+SCENES := $(BUILD)/tests/why/planted
+$(SCENES): tests/why/planted.c sdk/trace.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE -DTRACE_ON -Iinclude/lagmap $(LM_CFLAGS) -O1 $^ -o $@
+
 # Without apt, a network or a cross compiler, the tests that need these say that they are skipped.
 .PHONY: guest-kernel
 guest-kernel:
@@ -44,6 +49,8 @@ guest-kernel:
 ifneq ($(call tested,tests/record),)
 test: $(PLANTED) $(PLANTED)-marker guest-kernel $(if $(shell command -v $(BOARD_CC)),board)
 endif
+
+test: $(if $(call tested,tests/why),$(SCENES) guest-kernel)
 
 RING_FUZZ_SOURCES := tests/support/ring.c src/record/program_file.c \
 	$(addprefix src/record/kernel/,addresses.c expression.c expression_parse.c format.c) \

@@ -3,6 +3,10 @@
  * It only records, and needs nothing but the kernel: the commands are record, events and doctor,
  * there is no project to keep a log in, and pages and function names are made later, on a PC.
  */
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+
 #include "base/version.h"
 #include "cli/checkup.h"
 #include "cli/recording.h"
@@ -19,6 +23,44 @@ void lm_run_log_append(const struct lm_run_start *start, const struct lm_call *c
 		       const char *error)
 {
 	(void)start, (void)call, (void)status, (void)error;
+}
+
+/* The C library's own would load shared libraries, so these three read the files alone. */
+static struct passwd *find_account(const char *name, uid_t uid)
+{
+	FILE *file = fopen("/etc/passwd", "re");
+	struct passwd *user = NULL;
+	while (file && (user = fgetpwent(file)) &&
+	       (name ? strcmp(user->pw_name, name) != 0 : user->pw_uid != uid))
+		;
+	if (file)
+		fclose(file);
+	return user;
+}
+
+struct passwd *getpwnam(const char *name)
+{
+	return find_account(name, 0);
+}
+
+struct passwd *getpwuid(uid_t uid)
+{
+	return find_account(NULL, uid);
+}
+
+int getgrouplist(const char *user, gid_t own, gid_t *groups, int *count)
+{
+	FILE *file = fopen("/etc/group", "re");
+	int room = *count;
+	groups[0] = own;
+	*count = 1;
+	for (const struct group *group; file && (group = fgetgrent(file));)
+		for (char **member = group->gr_mem; *member && *count < room; member++)
+			if (strcmp(*member, user) == 0)
+				groups[(*count)++] = group->gr_gid;
+	if (file)
+		fclose(file);
+	return *count;
 }
 
 static int run_doctor(const struct lm_call *call, struct lm_error *err)

@@ -15,7 +15,7 @@ const struct lm_option lm_tracefs_options[] = {
 };
 
 /* Only these count nanoseconds. */
-static const char *const clocks[] = { LM_DEFAULT_CLOCK, "boot", "mono", "mono_raw", "local", NULL };
+static const char *const clocks[] = { "boot", "global", "mono", "mono_raw", "local", NULL };
 
 static int take_all(const struct lm_call *call, const char *name, struct lm_arena *arena,
 		    struct lm_error *err, struct lm_words *ret)
@@ -38,6 +38,7 @@ static int take_kernel(const struct lm_call *call, struct lm_arena *arena, struc
 		.is_text = lm_call_has(call, "text"),
 		.wants_instance = lm_call_has(call, "instance"),
 		.force = lm_call_has(call, "force"),
+		.keeps_filters = lm_call_has(call, "keep-filters"),
 	};
 	int clock = 0, rc;
 	if ((rc = take_all(call, "events", arena, err, &ret->events)) ||
@@ -46,7 +47,7 @@ static int take_kernel(const struct lm_call *call, struct lm_arena *arena, struc
 	    (rc = lm_call_integer(call, "buffer-kb", 1, LARGEST_BUFFER_KB, err, &ret->buffer_kb)) ||
 	    (rc = lm_call_choice(call, "clock", clocks, err, &clock)))
 		return rc;
-	ret->clock = clocks[clock];
+	ret->clock = lm_call_has(call, "clock") ? clocks[clock] : NULL;
 	struct lm_span name;
 	for (size_t i = 0; !rc && i < ret->probes.count; i++)
 		rc = lm_probe_name(ret->probes.items[i], err, &name);
@@ -90,6 +91,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	struct lm_record_request request = {
 		.output = lm_call_value(call, "output"),
 		.tracefs = lm_call_value(call, "tracefs"),
+		.as_root = lm_call_has(call, "as-root"),
 		.tools = &lm_record_tools,
 		.context = call,
 		.voice = &lm_console_voice,
@@ -123,9 +125,12 @@ static const struct lm_option options[] = {
 	{ "flight", 0, NULL, "keep only the latest events; SIGUSR1 saves them in a numbered file" },
 	{ "pid", 0, "N", "also capture this process, which runs with LAGMAP_CONTROL=1" },
 	{ "categories", 0, "LIST", "the categories that the command or the process enables" },
-	{ "clock", 0, "global|boot|mono|mono_raw|local", "the kernel's clock; default global" },
+	{ "as-root", 0, NULL, "under sudo, run the command as root, not as the caller" },
+	{ "clock", 0, "boot|global|mono|mono_raw|local", "the kernel's clock; default boot" },
 	{ "instance", 0, NULL, "use a buffer of its own, beside other recordings" },
 	{ "force", 0, NULL, "take over the top-level buffer although it is in use" },
+	{ "keep-filters", 0, NULL,
+	  "leave in force the filters on events, pids and CPUs that are set" },
 	{ "text", 0, NULL, "copy the kernel's text at the end, instead of reading its pages" },
 	{ 0 },
 };

@@ -1,48 +1,12 @@
 #include "record/child.h"
 
-#include <spawn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define GRACE (5 * LM_SECOND)
-
-static int add_actions(posix_spawn_file_actions_t *actions, const struct lm_child_setup *setup)
-{
-	int cause = 0;
-	if (setup->directory)
-		cause = posix_spawn_file_actions_addchdir_np(actions, setup->directory);
-	if (!cause && setup->input)
-		cause = posix_spawn_file_actions_adddup2(actions, setup->input, STDIN_FILENO);
-	for (int fd = STDOUT_FILENO; !cause && setup->output && fd <= STDERR_FILENO; fd++)
-		cause = posix_spawn_file_actions_adddup2(actions, setup->output, fd);
-	return cause;
-}
-
-int lm_child_start(struct lm_child *child, const struct lm_child_setup *setup,
-		   const struct lm_signals *signals, struct lm_error *err)
-{
-	*child = (struct lm_child){ .has_own_group = setup->has_own_group };
-	posix_spawnattr_t attributes;
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_init(&attributes);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawnattr_setsigmask(&attributes, &signals->before);
-	posix_spawnattr_setflags(&attributes,
-				 POSIX_SPAWN_SETSIGMASK |
-					 (setup->has_own_group ? POSIX_SPAWN_SETPGROUP : 0));
-	int cause = add_actions(&actions, setup);
-	if (!cause)
-		cause = posix_spawnp(&child->pid, setup->words[0], &actions, &attributes,
-				     (char *const *)setup->words, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	child->is_running = !cause;
-	if (cause)
-		return lm_fail(err, LM_EUSAGE, "%s: cannot run: %s", setup->words[0],
-			       strerror(cause));
-	return 0;
-}
 
 static void reap(struct lm_child *child, int options)
 {
@@ -51,6 +15,56 @@ static void reap(struct lm_child *child, int options)
 		return;
 	child->is_running = false;
 	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/* The child has the same constants at the same addresses. */
+struct failure {
+	const char *action;
+	int cause;
+};
+
+static bool redirect(int from, int to)
+{
+	return !from || (dup2(from, to) >= 0 && fcntl(to, F_SETFD, 0) == 0);
+}
+
+/* Returns only if it fails. */
+static const char *execute(const struct lm_child_setup *setup, const struct lm_signals *signals)
+{
+	if ((setup->has_own_group && setpgid(0, 0) != 0) ||
+	    (setup->directory && chdir(setup->directory) != 0) ||
+	    !redirect(setup->input, STDIN_FILENO) || !redirect(setup->output, STDOUT_FILENO) ||
+	    !redirect(setup->output, STDERR_FILENO))
+		return "run";
+	const char *action = setup->prepare ? setup->prepare(setup->context) : NULL;
+	if (action)
+		return action;
+	sigprocmask(SIG_SETMASK, &signals->before, NULL);
+	execvp(setup->words[0], (char *const *)setup->words);
+	return "run";
+}
+
+int lm_child_start(struct lm_child *child, const struct lm_child_setup *setup,
+		   const struct lm_signals *signals, struct lm_error *err)
+{
+	*child = (struct lm_child){ .has_own_group = setup->has_own_group };
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return lm_fail(err, LM_EUSAGE, "%s: cannot run: %s", setup->words[0],
+			       strerror(errno));
+	child->pid = fork();
+	const char *action = child->pid ? "run" : execute(setup, signals);
+	struct failure failure = { action, errno };
+	if (!child->pid)
+		_exit(write(ends[1], &failure, sizeof(failure)) < 0 ? 126 : 127);
+	close(ends[1]);
+	child->is_running = child->pid > 0;
+	if (child->is_running && TEMP_FAILURE_RETRY(read(ends[0], &failure, sizeof(failure))) > 0)
+		reap(child, 0);
+	close(ends[0]);
+	return child->is_running ? 0
+				 : lm_fail(err, LM_EUSAGE, "%s: cannot %s: %s", setup->words[0],
+					   failure.action, strerror(failure.cause));
 }
 
 void lm_child_check(struct lm_child *child)

@@ -14,6 +14,9 @@ struct lm_child_setup {
 	int input, output; /* descriptors; `output` takes standard error too */
 	/* Ending it then ends its own children too, but it cannot read the terminal. */
 	bool has_own_group;
+	/* Runs in the child, and returns NULL or, with errno set, what it "cannot" do. */
+	const char *(*prepare)(const void *context);
+	const void *context;
 };
 
 /* A zeroed struct is one that was never started. */

@@ -35,16 +35,15 @@ static bool set_variable(const char *name, const char *value)
 	return (value ? setenv(name, value, true) : unsetenv(name)) == 0;
 }
 
-int lm_programs_prepare(struct lm_programs *programs, const char *marker, struct lm_error *err)
+int lm_programs_prepare(struct lm_programs *programs, const char *marker, uid_t user,
+			struct lm_error *err)
 {
-	char output[PATH_MAX];
-	int rc = lm_scratch_path(programs->scratch,
-				 programs->is_perfetto ? FILE_PREFIX "%p.pftrace"
-						       : FILE_PREFIX "%p.txt",
-				 err, output);
+	int rc = lm_scratch_make_inbox(programs->scratch, user, err, programs->inbox);
 	if (rc)
 		return rc;
-	programs->has_folder = true;
+	char output[PATH_MAX + 32];
+	snprintf(output, sizeof(output), "%s/" FILE_PREFIX "%%p.%s", programs->inbox,
+		 programs->is_perfetto ? "pftrace" : "txt");
 	bool ok =
 		set_variable("LAGMAP_OUTPUT", output) && set_variable("LAGMAP_CONTROL", "1") &&
 		set_variable("LAGMAP_FLIGHT", programs->is_flight ? "1" : NULL) &&
@@ -114,7 +113,7 @@ static int visit_file(struct lm_programs *programs, const char *path, visit_fn *
 	struct lm_span name = lm_span_of(lm_path_name(path));
 	if (!lm_span_skip(&name, FILE_PREFIX))
 		return 0;
-	int file = open(path, O_RDONLY | O_CLOEXEC);
+	int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (file < 0) {
 		programs->voice->warn("%s: cannot open: %s", path, strerror(errno));
 		return 0;
@@ -129,11 +128,11 @@ static int visit(struct lm_programs *programs, visit_fn *function, struct lm_err
 {
 	if (programs->attached)
 		return function(programs, programs->attached, fileno(programs->file), err);
-	if (!programs->has_folder)
+	if (!*programs->inbox)
 		return 0;
 	struct lm_arena arena = { 0 };
 	struct lm_paths files = { 0 };
-	int rc = lm_directory_list(programs->scratch->folder, &arena, err, &files);
+	int rc = lm_directory_list(programs->inbox, &arena, err, &files);
 	for (size_t i = 0; !rc && i < files.list.count; i++)
 		rc = visit_file(programs, files.list.items[i], function, err);
 	lm_vec_deinit(&files.list);

@@ -19,8 +19,8 @@ struct lm_programs {
 	struct lm_scratch *scratch;
 	const struct lm_voice *voice;
 
-	bool has_folder;
-	int32_t attached; /* a pid, or 0 */
+	char inbox[PATH_MAX]; /* empty without a command */
+	int32_t attached;     /* a pid, or 0 */
 	int socket;
 	FILE *file;
 	LM_VEC(struct lm_program_file) parts; /* those that have events, or tell of a loss */
@@ -28,8 +28,10 @@ struct lm_programs {
 
 void lm_programs_deinit(struct lm_programs *programs);
 
-/* Sets this process's environment, for a command to inherit. `marker` may be NULL. */
-int lm_programs_prepare(struct lm_programs *programs, const char *marker, struct lm_error *err);
+/* Sets this process's environment, for a command to inherit. `marker` may be NULL. `user` is
+ * whom the command runs as, or 0 for this process's own. */
+int lm_programs_prepare(struct lm_programs *programs, const char *marker, uid_t user,
+			struct lm_error *err);
 
 /* Starts a capture in a running process. */
 int lm_programs_attach(struct lm_programs *programs, int32_t pid, struct lm_error *err);

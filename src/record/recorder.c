@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "record/caller.h"
 #include "record/child.h"
 #include "record/programs.h"
 #include "record/target.h"
@@ -22,6 +23,7 @@ struct recorder {
 	struct lm_scratch scratch;
 	struct lm_tracing tracing, *kernel; /* NULL without tracefs */
 	struct lm_programs programs;
+	struct lm_caller caller;
 	struct lm_child command;
 	unsigned snapshots;
 	struct lm_arena arena;
@@ -54,6 +56,23 @@ static int open_kernel(struct recorder *recorder, struct lm_error *err)
 	return rc;
 }
 
+static int prepare_command(struct recorder *recorder, struct lm_error *err)
+{
+	struct lm_tracing *kernel = recorder->kernel;
+	struct lm_caller *caller = &recorder->caller;
+	const char *marker =
+		kernel ? lm_arena_printf(&recorder->arena, "%s/trace_marker", kernel->folder)
+		       : NULL;
+	if (kernel && !marker)
+		return lm_fail_memory(err);
+	int rc = lm_programs_prepare(&recorder->programs, marker, caller->uid, err);
+	if (rc || !caller->uid || !kernel || !lm_tracefs_is_live(kernel->top))
+		return rc;
+	caller->marker = marker;
+	caller->tracefs = kernel->top;
+	return lm_changes_lend(&kernel->changes, kernel->folder, "trace_marker", caller->uid, err);
+}
+
 static int prepare(struct recorder *recorder, struct lm_error *err)
 {
 	const struct lm_record_request *request = recorder->request;
@@ -67,14 +86,12 @@ static int prepare(struct recorder *recorder, struct lm_error *err)
 	recorder->programs =
 		(struct lm_programs){ recorder->target.is_perfetto, request->kernel.is_flight,
 				      request->categories, &recorder->scratch, recorder->voice };
+	if (request->command && !request->as_root &&
+	    (rc = lm_caller_find(&recorder->arena, err, &recorder->caller)))
+		return rc;
 	if ((rc = open_kernel(recorder, err)) || !request->command)
 		return rc;
-	char marker[PATH_MAX];
-	return lm_programs_prepare(
-		&recorder->programs,
-		recorder->kernel ? lm_tracefs_path(recorder->kernel->folder, "trace_marker", marker)
-				 : NULL,
-		err);
+	return prepare_command(recorder, err);
 }
 
 static void announce(const struct recorder *recorder)
@@ -95,6 +112,9 @@ static void announce(const struct recorder *recorder)
 		lm_buf_printf(&text, "; 'kill -USR1 %d' saves the latest", (int)getpid());
 	if (text.size)
 		recorder->voice->note("recording%s", lm_buf_text(&text));
+	if (recorder->caller.uid)
+		recorder->voice->note("%s runs as %s; --as-root runs it as root",
+				      request->command[0], recorder->caller.name);
 	lm_buf_deinit(&text);
 }
 
@@ -109,7 +129,9 @@ static int start(struct recorder *recorder, struct lm_error *err)
 	announce(recorder);
 	bool shares_output = strcmp(request->output, "-") == 0;
 	struct lm_child_setup setup = { request->command,
-					.output = shares_output ? STDERR_FILENO : 0 };
+					.output = shares_output ? STDERR_FILENO : 0,
+					.prepare = recorder->caller.uid ? lm_caller_become : NULL,
+					.context = &recorder->caller };
 	return request->command
 		       ? lm_child_start(&recorder->command, &setup, &recorder->signals, err)
 		       : 0;

@@ -15,6 +15,7 @@ struct lm_record_request {
 	struct lm_tracing_request kernel;
 	double seconds;
 	const char *const *command; /* ended by NULL */
+	bool as_root;		    /* and not as whoever called sudo */
 	int32_t pid;
 	const char *categories;
 

@@ -9,6 +9,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 #include "wire/span.h"
@@ -16,6 +17,7 @@
 struct lm_scratch {
 	const char *beside;    /* the output's directory, or NULL if it is no file */
 	char folder[PATH_MAX]; /* empty until it is needed */
+	int lock;	       /* on the folder, while it is in use */
 };
 
 /* Removes the folder and its files. */
@@ -30,6 +32,11 @@ int lm_scratch_flush(FILE *file, struct lm_error *err);
 /* The absolute path of `name` in a folder that only this user can enter. */
 int lm_scratch_path(struct lm_scratch *scratch, const char *name, struct lm_error *err,
 		    char ret[PATH_MAX]);
+
+/* Makes the folder that programs write to, inside that one, and gives it to `owner` unless that is
+ * 0. Those that killed recordings have left beside it are removed. */
+int lm_scratch_make_inbox(struct lm_scratch *scratch, uid_t owner, struct lm_error *err,
+			  char ret[PATH_MAX]);
 
 /* A whole file as memory. An empty one gives an absent span, which unmap accepts. */
 int lm_scratch_map(int fd, struct lm_error *err, struct lm_span *ret);

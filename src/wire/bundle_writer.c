@@ -12,7 +12,6 @@ enum {
 	EVENT_FLAGS = 5,
 
 	GENERIC_NAME = 1,
-	GENERIC_FIELD = 2,
 	FIELD_NAME = 1,
 	FIELD_TEXT = 3,
 	FIELD_INT = 4,
@@ -63,23 +62,26 @@ void lm_generic_put_name(struct lm_buf *out, struct lm_span event)
 	lm_pb_put_bytes(out, GENERIC_NAME, event);
 }
 
-static size_t begin_generic_field(struct lm_buf *out, struct lm_span name)
+static size_t begin_generic_field(struct lm_buf *out, enum lm_named_place place,
+				  struct lm_span name)
 {
-	size_t field = lm_pb_begin(out, GENERIC_FIELD);
+	size_t field = lm_pb_begin(out, place);
 	lm_pb_put_bytes(out, FIELD_NAME, name);
 	return field;
 }
 
-void lm_generic_put_text(struct lm_buf *out, struct lm_span field, struct lm_span value)
+void lm_generic_put_text(struct lm_buf *out, enum lm_named_place place, struct lm_span field,
+			 struct lm_span value)
 {
-	size_t begun = begin_generic_field(out, field);
+	size_t begun = begin_generic_field(out, place, field);
 	lm_pb_put_bytes(out, FIELD_TEXT, value);
 	lm_pb_end(out, begun);
 }
 
-void lm_generic_put_number(struct lm_buf *out, struct lm_span field, int64_t value, bool is_signed)
+void lm_generic_put_number(struct lm_buf *out, enum lm_named_place place, struct lm_span field,
+			   int64_t value, bool is_signed)
 {
-	size_t begun = begin_generic_field(out, field);
+	size_t begun = begin_generic_field(out, place, field);
 	lm_pb_put_int(out, is_signed ? FIELD_INT : FIELD_UINT, value);
 	lm_pb_end(out, begun);
 }

@@ -6,10 +6,8 @@
 #ifndef LM_BUNDLE_WRITER_H
 #define LM_BUNDLE_WRITER_H
 
+#include "wire/ftrace_schema.h"
 #include "wire/packet_writer.h"
-
-/* Stands in for the number of an event that has no schema. Its fields go by name. */
-#define LM_GENERIC_EVENT 327
 
 #define LM_COMPACT_FIELDS 13
 
@@ -35,10 +33,12 @@ struct lm_buf *lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32
 				     int common_flags, uint32_t number);
 void lm_bundle_end_event(struct lm_bundle *bundle);
 
-/* The fields of an LM_GENERIC_EVENT. */
+/* The name of an LM_GENERIC_EVENT, and fields that go by name. */
 void lm_generic_put_name(struct lm_buf *out, struct lm_span event);
-void lm_generic_put_text(struct lm_buf *out, struct lm_span field, struct lm_span value);
-void lm_generic_put_number(struct lm_buf *out, struct lm_span field, int64_t value, bool is_signed);
+void lm_generic_put_text(struct lm_buf *out, enum lm_named_place place, struct lm_span field,
+			 struct lm_span value);
+void lm_generic_put_number(struct lm_buf *out, enum lm_named_place place, struct lm_span field,
+			   int64_t value, bool is_signed);
 
 /* A switch or a waking in a few bytes. Readers infer who ran from the CPU's previous switch. */
 struct lm_compact_sched {

@@ -4,6 +4,16 @@
 
 #include "wire/span.h"
 
+/* Stands in for the number of an event that has no schema. Its fields go by name. */
+#define LM_GENERIC_EVENT 327
+
+/* Where a field that goes by name is in its event's message: in an LM_GENERIC_EVENT, and in one
+ * whose schema lacks it. Perfetto passes over the second, as it does any number that high. */
+enum lm_named_place {
+	LM_GENERIC_FIELD = 2,
+	LM_EXTRA_FIELD = 2047,
+};
+
 struct lm_ftrace_schema {
 	uint32_t number; /* of the event's field in FtraceEvent */
 	const char *name;

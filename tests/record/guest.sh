@@ -7,7 +7,9 @@ settings() {
 		cd $tracing || exit
 		grep '' tracing_on buffer_size_kb per_cpu/*/buffer_size_kb trace_clock trace_options \
 			set_event current_tracer saved_cmdlines_size kprobe_events \
-			/proc/sys/kernel/sched_schedstats
+			tracing_cpumask set_event_pid set_event_notrace_pid \
+			events/sched/sched_switch/filter /proc/sys/kernel/sched_schedstats
+		stat -c %u trace_marker
 		ls instances
 	)
 }
@@ -52,6 +54,17 @@ fly() {
 	wait $!
 }
 
+# Each run clears what the one before left.
+kill_two() {
+	# shellcheck disable=SC2016 # for the inner shell
+	suicide='kill -KILL $PPID'
+	lagmap record -e sched_switch --kprobe 'nice set_user_nice' -- sh -c "$suicide" || true
+	cat $tracing/set_event
+	lagmap record -e task --instance --kprobe 'nice set_user_nice' -- sh -c "$suicide" || true
+	ls $tracing/instances
+	lagmap record -e task -o killed.txt -- true
+}
+
 try doctor lagmap doctor --record
 try events lagmap events
 cp $tracing/available_events .
@@ -78,6 +91,17 @@ cat $other/trace >kernel-words.txt
 rmdir $other
 
 try sigint interrupt sigint INT
+try killed kill_two
+
+echo 1 >$tracing/tracing_cpumask
+echo 1 2 >$tracing/set_event_pid
+echo 1 >$tracing/set_event_notrace_pid
+echo 'prev_pid < 0' >$tracing/events/sched/sched_switch/filter
+try filtered lagmap record -o filtered.txt -e sched_switch -- sh -c \
+	'taskset 1 sleep 0.01; taskset 2 sleep 0.01'
+echo 3 >$tracing/tracing_cpumask
+echo | tee $tracing/set_event_pid >$tracing/set_event_notrace_pid
+echo 0 >$tracing/events/sched/sched_switch/filter
 
 mkdir /full
 mount -t tmpfs -o size=32k tmpfs /full
@@ -114,11 +138,22 @@ try ddr-text lagmap record -o ddr-text.txt -e ddr --text --kprobe "$probe" -- \
 	sh -c "$feed; renice 7 -p \$\$"
 
 mkdir -p /etc
-echo 'user:x:1000:1000::/:/bin/sh' >/etc/passwd
+echo 'user:x:1000:1000::/home/user:/bin/sh' >/etc/passwd
+echo 'audio:x:29:user' >/etc/group
 chmod a+rwx /tmp
 chmod a+rx /
 try user su user -c 'cd /tmp; lagmap doctor --record -q; lagmap record -o user.pftrace -- planted'
 mv /tmp/user.pftrace .
+
+sudo='env SUDO_UID=1000 SUDO_GID=1000 SUDO_USER=user HOME=/root USER=root'
+mark="echo 'I|1|by path' >$tracing/trace_marker"
+# shellcheck disable=SC2086 # several words
+{
+	try sudo $sudo lagmap record -o sudo.pftrace -e task -- sh -c "id
+		echo \$HOME \$USER \${SUDO_UID-unset}; ls $tracing; $mark; planted-marker; planted flood 3"
+	try sudo-instance $sudo lagmap record -o sudo-instance.txt -e task --instance -- sh -c "$mark"
+	try as-root $sudo lagmap record -o as-root.txt -e task --as-root -- id -u
+}
 
 mkdir '/else where'
 mount --move $tracing '/else where'

@@ -16,6 +16,11 @@ DRIVER = """
 #define CREATE_TRACE_POINTS
 #include "ddr_events.h"
 
+static noinline void tracing_mark_write(u64 busy)
+{
+    trace_printk("C|1|busy|%llu\\n", busy);
+}
+
 static int set_sample(const char *text, const struct kernel_param *unused)
 {
     u64 busy, total;
@@ -23,6 +28,10 @@ static int set_sample(const char *text, const struct kernel_param *unused)
         return -EINVAL;
     trace_ddr_load(busy, total);
     trace_ddr_frequency(933000000 * total);
+    trace_printk("%c \\"%s\\" %hd %llu %pI4 %*d %ps\\n", 'x', "of", (short)-2, total,
+                 "\\1\\2\\3\\4", 3, 7, set_sample);
+    trace_printk("plain\\n");
+    tracing_mark_write(busy);
     return 0;
 }
 
@@ -195,6 +204,41 @@ class Kernel(PlantedCase):
         self.assertEqual(re.findall(r": C\|\d+\|ddr_load\|(\d+)", self.text("ddr.txt")),
                          ["33", "0", "100"])
 
+    def test_a_drivers_printk_has_its_arguments(self):
+        expected = [line for total in (3, 0, 4)
+                    for line in (f'x "of" -2 {total} 1.2.3.4   7 set_sample', "plain")]
+        self.assertEqual(re.findall("set_sample: (.*)", self.text("ddr.txt")), expected)
+        self.assertEqual(self.rows(self.out / "ddr.pftrace", """
+            SELECT extract_arg(arg_set_id, 'buf') FROM ftrace_event
+            WHERE extract_arg(arg_set_id, 'ip') = 'set_sample' ORDER BY ts
+            """), [(line,) for line in expected])
+        for trace in "ddr.pftrace", "ddr.txt", "ddr-text.txt":
+            self.assertEqual(self.counter(trace, "busy"), [1, 0, 5])
+
+    def test_filters_hide_nothing_and_are_put_back(self):
+        self.assertEqual(self.said("filtered").count("is lifted"), 4)
+        self.assertEqual({cpu for cpu, _, event, _ in self.events("filtered.txt")
+                          if event == "sched_switch"}, {"000", "001"})
+        self.assertIn("tracing_cpumask:1", self.text("filtered.before"))
+
+    def test_what_killed_runs_left_is_cleared(self):
+        self.assertEqual(self.said("killed").count("cleared what a killed recording"), 2)
+        self.assertIn("sched:sched_switch", self.text("killed.out"))
+        self.assertIn("lagmap-", self.text("killed.out"))
+
+    def test_under_sudo_a_command_is_the_callers_and_reaches_only_the_marker(self):
+        self.said("sudo")
+        self.assertEqual(self.text("sudo.out").splitlines(), [
+            "uid=1000(user) gid=1000 groups=29(audio),1000", "/home/user user unset",
+            "trace_marker"])
+        self.assert_planted(self.out / "sudo.pftrace")
+        self.assertEqual(self.rows(self.out / "sudo.pftrace", """
+            SELECT name, count(*) FROM slice WHERE name IN ('by path', 'flood') GROUP BY 1
+            """), [("by path", 1), ("flood", 3)])
+        self.said("sudo-instance")
+        self.assertEqual(self.text("sudo-instance.txt").count("|by path"), 1)
+        self.assertEqual(self.text("as-root.out"), "0\n")
+
     def test_a_user_is_told_why_and_gets_the_programs_own_events(self):
         self.assertIn("only the program's own events", self.said("user"))
         self.assertRegex(self.text("user.out"), "FAIL.*/sys/kernel/tracing.*owner root.*mode 0")
@@ -203,7 +247,7 @@ class Kernel(PlantedCase):
     def test_doctor_changes_nothing_and_tells_the_causes_apart(self):
         self.said("doctor")
         for check in ("mount", "permissions", "marker", "clocks", "tgid", "instances", "kprobes",
-                      "sched", "irq", "storage", "power"):
+                      "sched", "irq", "storage", "power", "memory", "cgroup", "syscalls"):
             self.assertRegex(self.text("doctor.out"), f"(?m)^ok +{check} ")
         self.assertIn("no sched_blocked_reason (others stand in)", self.text("doctor.out"))
         self.assertRegex(self.text("moved.out"), "ok +mount +/else where")

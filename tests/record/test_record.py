@@ -1,6 +1,8 @@
 """lagmap record, events and doctor --record on a stand-in for tracefs, and with none at all."""
 import contextlib
+import ctypes
 import os
+import re
 import signal
 import struct
 import subprocess
@@ -97,6 +99,55 @@ class Pages(RecordCase):
                       f"prev_comm=app prev_pid={APP} prev_prio=120 prev_state=D ==> "
                       f"next_comm=my worker next_pid={WORKER} next_prio=120", lines)
 
+    def test_a_wakeups_interrupt_flag_is_kept_in_every_format(self):
+        kernel = self.kernel
+        kernel.add("sched/sched_waking",
+                   {"char comm[16]": "16s", "pid_t pid": "i", "int prio": "i",
+                    "int target_cpu": "i"},
+                   '"comm=%s pid=%d prio=%d target_cpu=%03d", REC->comm, REC->pid, REC->prio, '
+                   'REC->target_cpu')
+        kernel.fill(0, kernel.page(SECOND, *(record for flags in (1, 9, 0x10, 0x19) for record in (
+            kernel.record(1000, APP, "sched_switch", b"app", APP, 120, 1, b"w", WORKER, 120),
+            kernel.record(1000, WORKER, "sched_waking", b"app", APP, 120, 0, flags=flags),
+            kernel.record(1000, WORKER, "sched_switch", b"w", WORKER, 120, 0, b"app", APP, 120)))))
+        self.record("-o", "a.txt", "--", "true")
+        self.record("-o", "a.pftrace", "--", "true")
+        for trace in "text.txt", "text.pftrace":
+            self.record("-o", trace, "--text", "--", "cp", "a.txt", "tracefs/trace")
+        for trace in "a.txt", "a.pftrace", "text.txt", "text.pftrace":
+            self.assertEqual(self.rows(self.folder / trace, "SELECT irq_context FROM thread_state "
+                                       "WHERE waker_utid IS NOT NULL ORDER BY ts"),
+                             [(0,), (1,), (1,), (1,)], trace)
+
+    def test_a_field_that_perfettos_schema_lacks_is_kept(self):
+        kernel = self.kernel
+        kernel.add("irq/irq_handler_exit", {"int irq": "i", "int spins": "i", "char why[8]": "8s"},
+                   '"irq=%d spins=%d why=%s", REC->irq, REC->spins, REC->why')
+        kernel.fill(0, kernel.page(SECOND, kernel.interrupt(0, b"eth0"),
+                                   kernel.record(1000, 0, "irq_handler_exit", 5, -3, b"late")))
+        self.record("-o", "a.txt", "--", "true")
+        self.record("-o", "a.pftrace", "--", "true")
+        self.record("-o", "text.pftrace", "--text", "--", "cp", "a.txt", "tracefs/trace")
+        self.lagmap("convert", "a.pftrace", "-o", "again.pftrace")
+        for trace in "a.txt", "a.pftrace", "text.pftrace", "again.pftrace":
+            self.assertEqual(self.rows(self.folder / trace, """
+                SELECT key, display_value FROM ftrace_event JOIN args USING (arg_set_id)
+                WHERE name = 'irq_handler_exit' ORDER BY key
+                """), [("irq", "5"), ("spins", "-3"), ("why", "late")], trace)
+            self.assertEqual(self.names(trace), ["IRQ (eth0)"])
+
+    def test_the_timer_of_x86_is_an_interrupt_like_any_other(self):
+        kernel = self.kernel
+        for edge in "entry", "exit":
+            kernel.add(f"irq_vectors/local_timer_{edge}", {"int vector": "i"},
+                       '"vector=%d", REC->vector')
+        kernel.fill(0, kernel.page(SECOND, kernel.record(0, APP, "local_timer_entry", 236),
+                                   kernel.record(3000, APP, "local_timer_exit", 236)))
+        for trace in "a.txt", "a.pftrace":
+            self.record("-o", trace, "--", "true")
+            self.assertEqual(self.rows(self.folder / trace, SLICES),
+                             [("IRQ (LocalTimer)", SECOND, 3000)])
+
     def test_losses_are_counted_once_for_each_cpu(self):
         kernel = self.kernel
         marker = kernel.marker(0, APP, "I|1|x")
@@ -192,6 +243,47 @@ class Settings(RecordCase):
             f"{self.kernel.path.resolve()}/trace_marker"])
         self.assertTrue((self.folder / "trace.pftrace").exists())
 
+    def test_the_presets(self):
+        cheap = ["block/block_rq_complete", "block/block_rq_issue",
+                 "compaction/mm_compaction_begin", "sched/sched_stat_iowait",
+                 "signal/signal_generate", "vmscan/mm_vmscan_direct_reclaim_begin",
+                 "vmscan/mm_vmscan_memcg_reclaim_end"]
+        costly = {"memory": "exceptions/page_fault_user", "cgroup": "cgroup/cgroup_freeze",
+                  "syscalls": "raw_syscalls/sys_enter"}
+        for event in *cheap, *costly.values():
+            self.kernel.add(event, {}, '""')
+
+        def enabled(*flags):
+            during = self.during(*flags)
+            return [event for event in (*cheap, *costly.values())
+                    if f"events/{event}/enable:1" in during]
+
+        self.assertEqual(enabled(), cheap)
+        for preset, event in costly.items():
+            self.assertEqual(enabled("-e", f"sched,{preset}"), [*cheap, event])
+        self.assertNotIn("local_timer", self.record("--", "true").stderr)
+
+    def test_the_clock_is_the_one_that_counts_a_suspend_if_the_kernel_has_it(self):
+        for offered, chosen in ("[local] global mono boot", "boot"), ("[local] global", "global"):
+            self.kernel.put("trace_clock", offered + "\n")
+            self.assertEqual(self.lagmap("record", "--tracefs", "tracefs", "--", "cat",
+                                         "tracefs/trace_clock").stdout, chosen + "\n")
+
+    def test_filters_are_lifted_and_put_back_whole(self):
+        filters = {"set_event_pid": ("".join(f"{pid}\n" for pid in range(1000, 1200)), ""),
+                   "set_event_notrace_pid": ("7\n8\n", ""),
+                   "tracing_cpumask": ("0,00000002\n", "2,0000000f\n"),
+                   "events/sched/sched_switch/filter": ('(prev_comm ~ "[a-c]*")\n', "0\n")}
+        self.kernel.fill(33)
+        for name, (value, _) in filters.items():
+            self.kernel.put(name, value)
+        for name, (value, lifted) in filters.items():
+            command = "--", "cat", f"tracefs/{name}"
+            self.assertEqual(self.record(*command).stdout, lifted)
+            kept = self.record("--keep-filters", *command)
+            self.assertEqual(kept.stdout, value)
+            self.assertRegex(kept.stderr, f"warning: .*{name} is set")
+
     def test_flags_and_every_way_to_name_events(self):
         self.assertEqual(self.during("-b", 64, "--clock", "boot", "--flight", "-e", "devfreq")[1:4],
                          ["buffer_size_kb:64", "trace_clock:boot", "options/overwrite:1"])
@@ -245,7 +337,7 @@ class Settings(RecordCase):
             (["--counter", "busy"], "GROUP/EVENT:FIELD"),
             (["--kprobe", "a b\n-:theirs/a"], "on one line"),
             (["--kprobe", "clk_set_rate"], "a name, a function"),
-            (["--clock", "counter"], "takes global, boot"),
+            (["--clock", "counter"], "takes boot, global"),
             (["--instance"], "has no instances"),
             (["--counter", "devfreq/*:busy"], "name one event"),
             (["-t", "0"], "at least"),
@@ -295,6 +387,113 @@ class Settings(RecordCase):
         self.assertRegex(said, r"info +storage +0 events; no ext4/\*")
         self.assertEqual(self.kernel.snapshot(), before)
         self.assertRegex(self.lagmap("doctor", "--record", status=1).stdout, "FAIL +mount")
+
+
+class Leftovers(RecordCase):
+    def kill_one(self):
+        self.lagmap("record", "--tracefs", "tracefs", "--", "sh", "-c", "kill -KILL $PPID",
+                    status=-signal.SIGKILL, env=self.env)
+
+    def switch(self):
+        return (self.kernel.path / "events/sched/sched_switch/enable").read_text()
+
+    def test_the_next_run_clears_what_a_killed_one_left(self):
+        before = self.kernel.snapshot()
+        self.kill_one()
+        left = self.kernel.snapshot()
+        self.assertEqual(self.switch(), "1\n")
+        self.lagmap("doctor", "--record", "--tracefs", "tracefs")
+        self.assertEqual(self.kernel.snapshot(), left)
+        done = self.lagmap("record", "--tracefs", "tracefs", "--", "true", env=self.env)
+        self.assertIn("killed recording", done.stderr)
+        self.assertEqual(self.kernel.snapshot(), before)
+        self.assertEqual(list((self.folder / "tmp").iterdir()), [])
+
+    def test_a_live_run_is_left_alone(self):
+        with self.running(LAGMAP, "record", "--tracefs", "tracefs", "-o", "a.txt", "--", PLANTED,
+                          "serve") as run:
+            self.serve(run, "one")
+            during = self.kernel.snapshot()
+            self.assertIn("is busy",
+                          self.lagmap("record", "--tracefs", "tracefs", "-t", 1, status=2).stderr)
+            self.lagmap("record", "--", PLANTED, env=self.env)
+            self.assertEqual(self.kernel.snapshot(), during)
+            run.stdin.close()
+            self.assertEqual(run.wait(), 0)
+        self.assertEqual(self.names("a.txt"), ["one", "drawn", "played"])
+
+    def test_a_buffer_that_someone_has_taken_since_is_left_alone(self):
+        self.kill_one()
+        self.kernel.put("current_tracer", "function\n")
+        self.lagmap("doctor", "--record", "--tracefs", "tracefs", status=1)
+        self.lagmap("record", "--tracefs", "tracefs", "-t", 1, status=2)
+        self.assertEqual(self.switch(), "1\n")
+
+    def test_a_journal_that_others_could_have_written_is_not_followed(self):
+        self.kill_one()
+        journal, = self.kernel.path.glob("lagmap-undo-*")
+        journal.chmod(0o666)
+        self.assertIn("is busy", self.lagmap("record", "--tracefs", "tracefs", "-t", 1,
+                                             status=2).stderr)
+
+
+class Instances(RecordCase):
+    """Kernels that copy markers to an instance. A preloaded library does their mkdir and rmdir."""
+    KERNEL = r"""
+        #include <fcntl.h>
+        #include <stdio.h>
+        #include <string.h>
+        #include <sys/stat.h>
+        #include <unistd.h>
+        int mkdir(const char *path, mode_t mode)
+        {
+            return strstr(path, "/instances/") ? rename("spare", path)
+                                               : mkdirat(AT_FDCWD, path, mode);
+        }
+        int rmdir(const char *path)
+        {
+            return strstr(path, "/instances/") ? rename(path, "spare")
+                                               : unlinkat(AT_FDCWD, path, AT_REMOVEDIR);
+        }"""
+
+    def setUp(self):
+        super().setUp()
+        self.run_tool("cc", "-shared", "-fPIC", self.write("kernel.c", self.KERNEL), "-o", "k.so")
+        self.env |= {"LD_PRELOAD": str(self.folder / "k.so"),
+                     "ASAN_OPTIONS": SANITIZERS["ASAN_OPTIONS"] + ":verify_asan_link_order=0"}
+        (self.kernel.path / "instances").mkdir()
+        spare = Tracefs(self.folder / "spare")
+        for option in "copy_trace_marker", "trace_printk_dest":
+            self.kernel.put(f"options/{option}", "1\n")
+            spare.put(f"options/{option}", "0\n")
+
+    def option(self, name):
+        return self.record("--", "sh", "-c", f"cat tracefs/instances/*/options/{name}")
+
+    def test_it_takes_markers_only_while_it_runs(self):
+        libc, opened, written = ctypes.CDLL(None), 0x20, 0x8  # alone, two writes would merge
+        with open(libc.inotify_init1(os.O_NONBLOCK), "rb") as log:
+            for folder in "spare", "spare/options":
+                libc.inotify_add_watch(log.fileno(), bytes(self.folder / folder), opened | written)
+            self.assertEqual(self.option("copy_trace_marker").stdout, "1\n")
+            order = re.findall(struct.pack("=II", written, 0) + b"....(tracing_on|copy)",
+                               log.read(), re.DOTALL)
+        off = on = b"tracing_on"
+        self.assertEqual(order, [off, on, b"copy", b"copy", off, on])
+
+    def test_it_takes_trace_printk_unless_that_is_in_use(self):
+        self.assertEqual(self.option("trace_printk_dest").stdout, "1\n")
+        self.kernel.put("current_tracer", "function\n")
+        done = self.option("trace_printk_dest")
+        self.assertEqual(done.stdout, "0\n")
+        self.assertIn("trace_printk() goes to another", done.stderr)
+
+    def test_that_of_a_killed_run_is_removed(self):
+        self.lagmap("record", "--tracefs", "tracefs", "--", "sh", "-c", "kill -KILL $PPID",
+                    status=-signal.SIGKILL, env=self.env)
+        self.assertEqual(len(list(self.kernel.path.glob("instances/*"))), 1)
+        self.lagmap("record", "--tracefs", "tracefs", "--", "true", env=self.env)
+        self.assertEqual(list(self.kernel.path.glob("instances/*")), [])
 
 
 class Programs(RecordCase):

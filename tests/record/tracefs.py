@@ -66,8 +66,9 @@ class Tracefs:
                          f"size:{struct.calcsize('=' + code)};\tsigned:{int(code in 'iq')};\n")
             layout += code
         name = event.split("/")[1]
-        self.events[name] = len(self.events) + 1, layout
-        self.put(f"events/{event}/format", f"name: {name}\nID: {len(self.events)}\nformat:\n"
+        number = self.events[name][0] if name in self.events else len(self.events) + 1
+        self.events[name] = number, layout
+        self.put(f"events/{event}/format", f"name: {name}\nID: {number}\nformat:\n"
                  f"{''.join(lines)}\nprint fmt: {wording}\n")
         if not event.startswith("ftrace/"):
             self.put(f"events/{event}/enable", "0\n")

@@ -98,6 +98,45 @@ static void what_is_beyond_us_goes_by_fields(void **state)
 	}
 }
 
+/* With a pattern at 0x20, as a 32-bit kernel of that version packs `arguments`. */
+static void expect_printk(unsigned kernel, const char *pattern, struct lm_span arguments,
+			  const char *expected)
+{
+	struct lm_event_field fields[] = { { .size = 4 },
+					   { .offset = 4, .size = 4 },
+					   { .offset = 8 } };
+	struct lm_format format = { .fields = fields, .field_count = LM_COUNT(fields) };
+	struct lm_addresses addresses = { 0 };
+	struct lm_arena arena = { 0 };
+	struct lm_buf packed = { 0 }, out = { 0 };
+	lm_buf_puts(&addresses.strings.text, pattern);
+	assert_true(
+		lm_vec_append(&addresses.strings.entries, (struct lm_keyed){ INT64_MIN + 0x20 }));
+	lm_buf_append(&packed, (struct lm_span){ "\x10\0\0\0\x20\0\0\0", 8 });
+	lm_buf_append(&packed, arguments);
+	assert_int_equal(lm_wording_put_printk(&format, lm_buf_span(&packed), kernel, &addresses,
+					       &arena, &out),
+			 *expected != 0);
+	assert_string_equal(lm_buf_text(&out), expected);
+	lm_addresses_deinit(&addresses);
+	lm_arena_deinit(&arena);
+	lm_buf_deinit(&packed);
+	lm_buf_deinit(&out);
+}
+
+#define BYTES(text) ((struct lm_span){ text, sizeof(text) - 1 })
+
+static void printk_arguments_are_unpacked_as_each_kernel_packs_them(void **state)
+{
+	(void)state;
+	expect_printk(6001, "%c %hhd %lld", BYTES("x\xff..\2\0\0\0\0\0\0\0"), "0x10: x -1 2");
+	expect_printk(6014, "%c %hhd", BYTES("x...\xff\xff\xff\xff"), "0x10: x -1");
+	expect_printk(6001, "%pI4 %s", BYTES("1.2.3.4\0up\0"), "0x10: 1.2.3.4 up");
+	expect_printk(4009, "%pI4 %s", BYTES("\x44\0\0\0up\0"), "0x10: 00000044 up");
+	expect_printk(6001, "%d %d", BYTES("\1\0\0\0\1"), "");
+	expect_printk(6001, "%s %s %s", BYTES("cut"), "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -105,6 +144,7 @@ int main(void)
 		cmocka_unit_test(operators),
 		cmocka_unit_test(names),
 		cmocka_unit_test(what_is_beyond_us_goes_by_fields),
+		cmocka_unit_test(printk_arguments_are_unpacked_as_each_kernel_packs_them),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,8 @@ SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print
 # Whatever a test starts inherits these, so no default leads to this machine's own tracing.
 os.environ.update(LAGMAP_TRACEFS="/nonexistent/tracing",
                   LAGMAP_MARKER="/nonexistent/tracing/trace_marker")
+for variable in "SUDO_UID", "PKEXEC_UID", "DOAS_USER":  # or commands could not enter our folders
+    os.environ.pop(variable, None)
 
 
 def require(*needs):

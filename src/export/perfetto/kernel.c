@@ -87,16 +87,22 @@ static bool fits(const struct lm_ftrace_field *field, const struct lm_arg *value
 	return field->type == 's' || is_text(value) == (field->type == 'k');
 }
 
+static bool holds(const struct lm_ftrace_schema *schema, const struct lm_arg *value)
+{
+	struct lm_ftrace_field field = { 0 };
+	for (const char *cursor = schema->fields; lm_ftrace_schema_next(&cursor, &field);)
+		if (lm_span_equal(field.name, value->key))
+			return fits(&field, value);
+	return false;
+}
+
 static bool holds_all_fields(const struct lm_ftrace_schema *schema,
 			     const struct lm_arg_list *values)
 {
-	size_t held = 0;
-	struct lm_ftrace_field field = { 0 };
-	for (const char *cursor = schema->fields; lm_ftrace_schema_next(&cursor, &field);) {
-		const struct lm_arg *value = lm_arg_find(values, field.name);
-		held += value && fits(&field, value);
-	}
-	return held == values->args.count;
+	lm_vec_for_each(const struct lm_arg, value, &values->args)
+		if (!holds(schema, value))
+			return false;
+	return true;
 }
 
 static void put_field(struct lm_perfetto *writer, struct lm_buf *out,
@@ -130,18 +136,22 @@ static void put_fields(struct lm_perfetto *writer, struct lm_buf *out,
 	}
 }
 
-static void put_generic(struct lm_record *record, struct lm_buf *out)
+/* Those that the schema does not hold, which without one is all. */
+static void put_named_fields(struct lm_record *record, const struct lm_ftrace_schema *schema,
+			     struct lm_buf *out)
 {
-	lm_generic_put_name(out, record->name);
+	enum lm_named_place place = schema ? LM_EXTRA_FIELD : LM_GENERIC_FIELD;
 	lm_vec_for_each(const struct lm_arg, value, &record->fields.args) {
+		if (schema && holds(schema, value))
+			continue;
 		if (is_text(value)) {
-			lm_generic_put_text(out, value->key, value->text);
+			lm_generic_put_text(out, place, value->key, value->text);
 		} else if (value->type == LM_ARG_REAL) {
 			record->scratch.size = 0;
 			lm_buf_printf(&record->scratch, "%.17g", value->real);
-			lm_generic_put_text(out, value->key, lm_buf_span(&record->scratch));
+			lm_generic_put_text(out, place, value->key, lm_buf_span(&record->scratch));
 		} else {
-			lm_generic_put_number(out, value->key, value->integer,
+			lm_generic_put_number(out, place, value->key, value->integer,
 					      value->type == LM_ARG_INT);
 		}
 	}
@@ -162,7 +172,9 @@ static void put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
 	if (schema)
 		put_fields(writer, out, schema, event->kind == LM_EVENT_SWITCH);
 	else
-		put_generic(&writer->record, out);
+		lm_generic_put_name(out, writer->record.name);
+	if (!schema || event->kind != LM_EVENT_SWITCH) /* its state is held, though as bits */
+		put_named_fields(&writer->record, schema, out);
 	lm_bundle_end_event(bundle);
 }
 

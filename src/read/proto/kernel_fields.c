@@ -17,13 +17,10 @@ struct lm_named_fields lm_named_fields_open(const struct lm_proto_reader *reader
 					 message->number == LM_GENERIC_EVENT };
 }
 
-static bool next_generic(struct lm_named_fields *fields, struct lm_named_field *ret)
+static bool read_named(struct lm_span message, struct lm_named_field *ret)
 {
-	struct lm_pb_field field;
 	struct lm_pb_record record;
-	if (!lm_pb_find(&fields->pb, 2, &field))
-		return false;
-	lm_pb_read(field.bytes, &record);
+	lm_pb_read(message, &record);
 	*ret = (struct lm_named_field){
 		.name = lm_pb_bytes(&record, 1),
 		.type = lm_pb_has(&record, 3)	? 's'
@@ -39,9 +36,12 @@ bool lm_named_fields_next(struct lm_named_fields *fields, struct lm_named_field 
 {
 	struct lm_pb_field field;
 	if (fields->is_generic)
-		return next_generic(fields, ret);
+		return lm_pb_find(&fields->pb, LM_GENERIC_FIELD, &field) &&
+		       read_named(field.bytes, ret);
 	if (!lm_pb_next(&fields->pb, &field))
 		return false;
+	if (field.number == LM_EXTRA_FIELD)
+		return read_named(field.bytes, ret);
 	*ret = (struct lm_named_field){ .number = field.number,
 					.type = 'u',
 					.value = (int64_t)field.value,

@@ -7,8 +7,7 @@
 #define LM_PROTO_KERNEL_FIELDS_H
 
 #include "read/proto/reader.h"
-
-#define LM_GENERIC_EVENT 327
+#include "wire/ftrace_schema.h"
 
 /* An FtraceEvent message, taken apart. */
 struct lm_kernel_message {

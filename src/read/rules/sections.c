@@ -24,6 +24,11 @@ RULE(irq_entry)
 	interrupt(decoder, event, false, lm_label_text(decoder, "IRQ (%)", text(fields, 0)));
 }
 
+RULE(timer_entry)
+{
+	interrupt(decoder, event, false, lm_label(decoder, "IRQ (LocalTimer)"));
+}
+
 RULE(irq_exit)
 {
 	interrupt(decoder, event, false, LM_STR_NULL);
@@ -181,6 +186,8 @@ RULE(syscall_entry)
 const struct lm_kernel_rule lm_section_rules[] = {
 	{ "irq_handler_entry", irq_entry, { "name" } },
 	{ "irq_handler_exit", irq_exit },
+	{ "local_timer_entry", timer_entry },
+	{ "local_timer_exit", irq_exit },
 	{ "softirq_entry", softirq_entry, { "+vec" } },
 	{ "softirq_exit", softirq_exit },
 	{ "workqueue_execute_start", work_start, { "function" } },

@@ -16,7 +16,7 @@ enum {
 
 struct lm_binding {
 	uint32_t number;		/* LM_GENERIC_EVENT without a schema */
-	struct lm_ftrace_field *fields; /* for each of the format's; numbered 0 if left out */
+	struct lm_ftrace_field *fields; /* for each of the format's; numbered 0 if by name */
 	bool may_be_counter;
 };
 
@@ -126,18 +126,15 @@ static void put_known_field(struct lm_bundles *bundles, const struct lm_event_fi
 	}
 }
 
-static void put_named_fields(struct lm_bundles *bundles, struct lm_buf *out)
+static void put_named_field(struct lm_bundles *bundles, const struct lm_event_field *field,
+			    enum lm_named_place place, struct lm_buf *out)
 {
-	const struct lm_replay *replay = bundles->replay;
-	for (size_t i = 0; i < replay->format->field_count; i++) {
-		const struct lm_event_field *field = &replay->format->fields[i];
-		if (field->shape != LM_SHAPE_NUMBER)
-			lm_generic_put_text(out, field->name, text_of(bundles, field));
-		else if (!lm_field_is_probe_place(field))
-			lm_generic_put_number(out, field->name,
-					      (int64_t)lm_field_number(field, replay->record),
-					      field->is_signed);
-	}
+	if (field->shape != LM_SHAPE_NUMBER)
+		lm_generic_put_text(out, place, field->name, text_of(bundles, field));
+	else if (!lm_field_is_probe_place(field))
+		lm_generic_put_number(out, place, field->name,
+				      (int64_t)lm_field_number(field, bundles->replay->record),
+				      field->is_signed);
 }
 
 static struct lm_buf *begin_event(const struct lm_bundles *bundles, uint32_t number)
@@ -175,7 +172,7 @@ static void put_state(struct lm_bundles *bundles, double state)
 			: state < 0x1p64 ? (uint64_t)state
 					 : UINT64_MAX;
 	lm_generic_put_name(out, name);
-	lm_generic_put_number(out, lm_span_of("state"), (int64_t)bits, state < 0);
+	lm_generic_put_number(out, LM_GENERIC_FIELD, lm_span_of("state"), (int64_t)bits, state < 0);
 	end_event(bundles);
 	struct lm_marker marker = lm_replay_counter(name, state);
 	put_counter(bundles, &marker);
@@ -185,13 +182,26 @@ static void put_fields(struct lm_bundles *bundles, const struct lm_binding *bind
 {
 	const struct lm_format *format = bundles->replay->format;
 	struct lm_buf *out = begin_event(bundles, binding->number);
-	if (binding->number == LM_GENERIC_EVENT) {
+	bool is_generic = binding->number == LM_GENERIC_EVENT;
+	if (is_generic)
 		lm_generic_put_name(out, format->name);
-		put_named_fields(bundles, out);
-	}
 	for (size_t i = 0; i < format->field_count; i++)
 		if (binding->fields[i].number)
 			put_known_field(bundles, &format->fields[i], &binding->fields[i], out);
+		else
+			put_named_field(bundles, &format->fields[i],
+					is_generic ? LM_GENERIC_FIELD : LM_EXTRA_FIELD, out);
+	end_event(bundles);
+}
+
+static void put_printk(const struct lm_bundles *bundles)
+{
+	struct lm_span message = bundles->replay->body, caller = lm_span_split(&message, ':');
+	struct lm_buf *out = begin_event(bundles, LM_GENERIC_EVENT);
+	lm_span_skip(&message, " ");
+	lm_generic_put_name(out, bundles->replay->format->name);
+	lm_generic_put_text(out, LM_GENERIC_FIELD, lm_span_of("ip"), caller);
+	lm_generic_put_text(out, LM_GENERIC_FIELD, lm_span_of("buf"), message);
 	end_event(bundles);
 }
 
@@ -204,6 +214,10 @@ static void put_event(struct lm_bundles *bundles)
 	double state;
 	if (text)
 		put_marker(bundles, lm_field_bytes(text, replay->record));
+	else if (lm_span_is(replay->line.event, LM_MARKER_EVENT))
+		put_marker(bundles, replay->body);
+	else if (lm_format_is_printk(replay->format))
+		put_printk(bundles);
 	else if (binding->may_be_counter && lm_replay_state(replay, &state))
 		put_state(bundles, state);
 	else

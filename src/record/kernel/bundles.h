@@ -1,7 +1,7 @@
 /* bundles.h - the kernel's records as the events of a Perfetto trace.
  *
  * Viewers understand an event only under its own field number, so one that Perfetto's schema has
- * goes by that, with the fields that the schema has. Any other goes by name, with all its fields.
+ * goes by that. Any other goes by name, and so does each field that a schema lacks.
  */
 #ifndef LM_RECORD_BUNDLES_H
 #define LM_RECORD_BUNDLES_H

@@ -1,6 +1,8 @@
 #include "record/kernel/changes.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,9 +26,25 @@ static int note(struct lm_changes *changes, struct lm_change change, struct lm_e
 {
 	change.name = lm_arena_copy(&changes->arena, lm_span_of(change.name));
 	change.undo = lm_arena_copy(&changes->arena, lm_span_of(change.undo));
-	return change.name && change.undo && lm_vec_append(&changes->list, change)
-		       ? 0
-		       : lm_fail_memory(err);
+	change.place = changes->journal.size;
+	struct lm_buf texts = { 0 };
+	if (change.name && change.undo)
+		lm_buf_printf(&texts, "%c%s%c%s%c%s%c", change.kind, change.folder, 0, change.name,
+			      0, change.undo, 0);
+	bool ok = texts.size && !texts.failed && lm_vec_append(&changes->list, change);
+	/* Half a journal would put back half of the settings. */
+	if (ok && changes->journal.is_open &&
+	    !lm_journal_append(&changes->journal, lm_buf_span(&texts)))
+		lm_journal_close(&changes->journal, true);
+	lm_buf_deinit(&texts);
+	return ok ? 0 : lm_fail_memory(err);
+}
+
+static void forget_last(struct lm_changes *changes)
+{
+	int cause = errno;
+	lm_journal_shorten(&changes->journal, changes->list.items[--changes->list.count].place);
+	errno = cause;
 }
 
 /* Writing some settings empties the buffer, so one that is right is left alone. */
@@ -57,12 +75,60 @@ int lm_changes_set_if_present(struct lm_changes *changes, const char *folder, co
 	return lm_tracefs_has(folder, name) ? lm_changes_set(changes, folder, name, value, err) : 0;
 }
 
+static int note_text(struct lm_changes *changes, struct lm_change change, struct lm_span undo,
+		     struct lm_error *err)
+{
+	change.undo = lm_arena_copy(&changes->arena, undo);
+	return change.undo ? note(changes, change, err) : lm_fail_memory(err);
+}
+
+int lm_changes_replace(struct lm_changes *changes, const char *folder, const char *name,
+		       struct lm_span old, const char *value, struct lm_error *err)
+{
+	int rc =
+		note_text(changes, (struct lm_change){ LM_CHANGE_SETTING, folder, name }, old, err);
+	return rc ? rc : lm_tracefs_write(folder, name, value, err);
+}
+
+int lm_changes_lend(struct lm_changes *changes, const char *folder, const char *name, uid_t owner,
+		    struct lm_error *err)
+{
+	char path[PATH_MAX], old[16];
+	struct stat st;
+	if (stat(lm_tracefs_path(folder, name, path), &st) != 0)
+		return lm_tracefs_fail(path, "find", err);
+	if (st.st_mode & S_IWOTH)
+		return 0;
+	snprintf(old, sizeof(old), "%u", (unsigned)st.st_uid);
+	int rc = note(changes, (struct lm_change){ LM_CHANGE_OWNER, folder, name, old }, err);
+	return rc || chown(path, owner, (gid_t)-1) == 0 ? rc : lm_tracefs_fail(path, "lend", err);
+}
+
+static struct lm_span read_whole(const char *folder, const char *name, struct lm_buf *text)
+{
+	struct lm_error absent;
+	lm_tracefs_read(folder, name, &absent, text);
+	return lm_buf_span(text);
+}
+
+int lm_changes_seal(struct lm_changes *changes, const char *folder, struct lm_error *err)
+{
+	static const char *const names[] = { "set_event", "current_tracer" };
+	struct lm_buf text = { 0 };
+	int rc = 0;
+	for (size_t i = 0; !rc && i < LM_COUNT(names); i++)
+		rc = note_text(changes, (struct lm_change){ LM_CHANGE_SEAL, folder, names[i] },
+			       read_whole(folder, names[i], &text), err);
+	lm_buf_deinit(&text);
+	return rc;
+}
+
 int lm_changes_append(struct lm_changes *changes, const char *folder, const char *name,
 		      const char *line, const char *undo, struct lm_error *err)
 {
 	int rc = note(changes, (struct lm_change){ LM_CHANGE_LINE, folder, name, undo }, err);
 	if (!rc && (rc = lm_tracefs_append(folder, name, line, err)))
-		changes->list.count--;
+		forget_last(changes);
 	return rc;
 }
 
@@ -73,7 +139,7 @@ int lm_changes_make_folder(struct lm_changes *changes, const char *folder, const
 	int rc = note(changes, (struct lm_change){ LM_CHANGE_FOLDER, folder, name, "" }, err);
 	if (rc || mkdir(lm_tracefs_path(folder, name, path), 0750) == 0)
 		return rc;
-	changes->list.count--;
+	forget_last(changes);
 	return lm_tracefs_fail(path, "create", err);
 }
 
@@ -82,8 +148,17 @@ static void undo(const struct lm_change *change, const struct lm_voice *voice)
 	char path[PATH_MAX];
 	struct lm_error err;
 	lm_tracefs_path(change->folder, change->name, path);
+	if (change->kind == LM_CHANGE_SEAL)
+		return;
+	if (change->kind == LM_CHANGE_OWNER) {
+		if (chown(path, (uid_t)strtoul(change->undo, NULL, 10), (gid_t)-1) != 0 &&
+		    errno != ENOENT)
+			voice->warn("%s could not be taken back: %s; try: chown %s %s", path,
+				    strerror(errno), change->undo, path);
+		return;
+	}
 	if (change->kind == LM_CHANGE_FOLDER) {
-		if (rmdir(path) != 0)
+		if (rmdir(path) != 0 && errno != ENOENT)
 			voice->warn("%s could not be removed: %s; once no program has its files "
 				    "open, run: rmdir %s",
 				    path, strerror(errno), path);
@@ -100,8 +175,82 @@ static void undo(const struct lm_change *change, const struct lm_voice *voice)
 
 void lm_changes_undo(struct lm_changes *changes, const struct lm_voice *voice)
 {
-	while (changes->list.count)
-		undo(&changes->list.items[--changes->list.count], voice);
+	for (; changes->list.count; forget_last(changes))
+		undo(lm_vec_last(&changes->list), voice);
+	lm_journal_close(&changes->journal, true);
 	lm_vec_deinit(&changes->list);
 	lm_arena_deinit(&changes->arena);
+}
+
+/* A last change that is cut short was not made. False when out of memory. */
+static bool read_changes(const struct lm_journal *journal, struct lm_changes *ret)
+{
+	for (struct lm_span rest = lm_buf_span(&journal->texts); rest.size;) {
+		struct lm_change change = { (enum lm_change_kind)rest.at[0], rest.at + 1 };
+		lm_span_split(&rest, '\0');
+		change.name = lm_span_split(&rest, '\0').at;
+		change.undo = lm_span_split(&rest, '\0').at;
+		if (rest.at && !lm_vec_append(&ret->list, change))
+			return false;
+	}
+	return true;
+}
+
+static bool is_taken_over(const struct lm_changes *left)
+{
+	struct lm_buf text = { 0 };
+	bool differs = false;
+	lm_vec_for_each(const struct lm_change, change, &left->list)
+		if (change->kind == LM_CHANGE_SEAL &&
+		    read_whole(change->folder, change->name, &text).size)
+			differs |= !lm_span_is(lm_buf_span(&text), change->undo);
+	lm_buf_deinit(&text);
+	return differs;
+}
+
+static int clear(struct lm_journal *journal, bool is_alone, const struct lm_voice *voice,
+		 struct lm_error *err)
+{
+	struct lm_changes left = { 0 };
+	bool ok = read_changes(journal, &left), is_free = !is_taken_over(&left);
+	for (size_t i = left.list.count; ok && i--;) {
+		const struct lm_change *change = &left.list.items[i];
+		if (change->kind == LM_CHANGE_FOLDER ||
+		    (is_alone && (is_free || change->kind != LM_CHANGE_SETTING)))
+			undo(change, voice);
+	}
+	if (ok && is_alone)
+		voice->note("cleared what a killed recording had left");
+	lm_journal_close(journal, ok && is_alone);
+	lm_vec_deinit(&left.list);
+	return ok ? 0 : lm_fail_memory(err);
+}
+
+int lm_changes_init(struct lm_changes *changes, const char *tracefs, const struct lm_voice *voice,
+		    struct lm_error *err)
+{
+	struct lm_journals journals;
+	int rc = lm_journals_init(&journals, tracefs, err);
+	for (size_t i = 0; !rc && i < journals.dead.count; i++)
+		rc = clear(&journals.dead.items[i], !journals.has_live, voice, err);
+	lm_journals_deinit(&journals);
+	if (!rc && !lm_journal_create(&changes->journal, tracefs)) {
+		voice->note("%s: cannot write: %s; if this recording is killed, its settings stay",
+			    changes->journal.path, strerror(errno));
+		lm_journal_close(&changes->journal, true);
+	}
+	return rc;
+}
+
+bool lm_changes_are_left(const char *tracefs)
+{
+	struct lm_journals journals;
+	struct lm_changes left = { 0 };
+	struct lm_error err;
+	bool are_left = !lm_journals_init(&journals, tracefs, &err) && !journals.has_live &&
+			journals.dead.count && read_changes(journals.dead.items, &left) &&
+			!is_taken_over(&left);
+	lm_vec_deinit(&left.list);
+	lm_journals_deinit(&journals);
+	return are_left;
 }

@@ -42,7 +42,7 @@ static void check_clocks(struct diagnosis *diagnosis)
 	lm_tracefs_line(diagnosis->tracefs, "trace_clock", clocks);
 	prefer(diagnosis, "clocks", strstr(clocks, "boot"), clocks,
 	       "no 'boot' clock, which came in Linux 4.10; programs' own events are aligned with "
-	       "the kernel's by measurement");
+	       "the kernel's by measurement, which a suspend upsets");
 }
 
 static void check_features(struct diagnosis *diagnosis)
@@ -81,7 +81,8 @@ static void check_events(struct diagnosis *diagnosis)
 	struct lm_tracepoints events;
 	int rc = lm_tracepoints_init(&events, diagnosis->tracefs, &diagnosis->err);
 	bool is_listed = !rc;
-	if (!rc && !lm_tracefs_has(diagnosis->tracefs, LM_COPY_MARKERS))
+	if (!rc && !lm_tracefs_has(diagnosis->tracefs, LM_COPY_MARKERS) &&
+	    !lm_changes_are_left(diagnosis->tracefs))
 		rc = lm_tracing_check_free(diagnosis->tracefs, &events, &diagnosis->err);
 	require(diagnosis, "events", rc, "no other recording is in the way");
 	for (const struct lm_preset *preset = lm_presets; is_listed && preset->name; preset++)

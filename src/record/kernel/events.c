@@ -63,7 +63,7 @@ static const struct lm_preset_member power[] = {
 };
 
 const struct lm_preset lm_presets[] = {
-	{ "sched", sched }, { "irq", irq }, { "storage", storage }, { "power", power },
+	{ "sched", sched },   { "irq", irq },	    { "storage", storage },   { "power", power },
 	{ "memory", memory }, { "cgroup", cgroup }, { "syscalls", syscalls }, { 0 },
 };
 

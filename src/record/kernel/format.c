@@ -178,6 +178,12 @@ const struct lm_event_field *lm_format_marker(const struct lm_format *format)
 						 : NULL;
 }
 
+bool lm_format_is_printk(const struct lm_format *format)
+{
+	return (lm_span_is(format->name, "bprint") || lm_span_is(format->name, "bputs")) &&
+	       format->field_count >= 2;
+}
+
 static struct lm_span slice(struct lm_span record, size_t offset, size_t size)
 {
 	if (offset > record.size || size > record.size - offset)

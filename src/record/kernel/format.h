@@ -55,6 +55,9 @@ struct lm_event_field *lm_format_field(const struct lm_format *format, struct lm
 /* The field that holds what a program wrote to trace_marker; NULL for any other event. */
 const struct lm_event_field *lm_format_marker(const struct lm_format *format);
 
+/* Whether it is what a driver's trace_printk() or trace_puts() writes. */
+bool lm_format_is_printk(const struct lm_format *format);
+
 /* Whether it is one of those that a probe has before its arguments. */
 bool lm_field_is_probe_place(const struct lm_event_field *field);
 

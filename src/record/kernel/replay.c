@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "record/kernel/wording.h"
 #include "wire/limits.h"
 #include "wire/marker_writer.h"
 #include "wire/systrace.h"
+#include "wire/task_state.h"
 
 #define PROGRESS_EVERY 4096
 
@@ -84,9 +86,11 @@ int lm_replay_init(struct lm_replay *replay, const struct lm_tracing *tracing,
 	const struct lm_spool *spool = &tracing->spool;
 	*replay = (struct lm_replay){
 		.tracing = tracing,
-		.is_on_boot_clock =
-			is_on_boot_clock && strcmp(tracing->request->clock, "boot") != 0,
+		.is_on_boot_clock = is_on_boot_clock && strcmp(tracing->clock, "boot") != 0,
 	};
+	struct utsname system;
+	if (uname(&system) == 0)
+		replay->kernel = lm_kernel_version(lm_span_of(system.release));
 	lm_addresses_init(&replay->addresses, tracing->top);
 	for (size_t i = 0; i < spool->gaps.count; i++)
 		if (!lm_vec_append(&replay->gaps,
@@ -109,6 +113,7 @@ void lm_replay_deinit(struct lm_replay *replay)
 	lm_vec_deinit(&replay->heap);
 	lm_vec_deinit(&replay->gaps);
 	lm_buf_deinit(&replay->wording);
+	lm_arena_deinit(&replay->arena);
 	lm_addresses_deinit(&replay->addresses);
 	lm_scratch_unmap(replay->text);
 }
@@ -132,6 +137,21 @@ static struct lm_span without_line_end(struct lm_span body)
 	return body;
 }
 
+/* Vendors' drivers write markers from a function of the marker's name, as text then shows them so.
+ */
+static void read_printk(struct lm_replay *replay)
+{
+	replay->wording.size = 0;
+	lm_arena_reset(&replay->arena);
+	if (!lm_wording_put_printk(replay->format, replay->record, replay->kernel,
+				   &replay->addresses, &replay->arena, &replay->wording))
+		lm_wording_put(replay->format, replay->record, &replay->addresses,
+			       &replay->wording);
+	replay->body = without_line_end(lm_buf_span(&replay->wording));
+	if (lm_span_skip(&replay->body, LM_MARKER_EVENT ": "))
+		replay->waiting.event = lm_span_of(LM_MARKER_EVENT);
+}
+
 static bool read_record(struct lm_replay *replay)
 {
 	for (const struct lm_replay_cpu *cpu; (cpu = take_earliest(replay));
@@ -153,6 +173,8 @@ static bool read_record(struct lm_replay *replay)
 			.ts = (int64_t)cpu->page.ts,
 			.event = marker ? lm_span_of(LM_MARKER_EVENT) : format->name,
 		};
+		if (lm_format_is_printk(format))
+			read_printk(replay);
 		return true;
 	}
 	return false;
@@ -194,7 +216,8 @@ static bool read_line(struct lm_replay *replay)
 		line.tgid,
 		line.cpu,
 		lm_ftrace_common_flags(line.flags),
-		line.ts,
+		.lacks_flags = !lm_ftrace_has_flags(line.flags),
+		.ts = line.ts,
 		.event = line.event,
 	};
 	return true;

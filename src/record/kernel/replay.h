@@ -34,6 +34,8 @@ struct lm_replay {
 	bool is_on_boot_clock;
 	struct lm_span body; /* absent until it has been worded */
 	struct lm_buf wording;
+	struct lm_arena arena;			  /* for wording one event */
+	unsigned kernel;			  /* its version */
 	const struct lm_counted_field *unprinted; /* one that an event did not show */
 	LM_VEC(struct lm_keyed) gaps;		  /* by time */
 	size_t next_gap;

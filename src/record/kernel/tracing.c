@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "record/kernel/filters.h"
 #include "record/kernel/probes.h"
 
 #define FEWEST_SAVED_NAMES 4096
+#define PRINTK_HERE "options/trace_printk_dest"
 
 /* What a recording needs, whatever the last user left. Most only shape the
  * lines of `trace`. */
@@ -114,12 +116,10 @@ static int choose_buffer(struct lm_tracing *tracing, struct lm_error *err)
 		lm_error_prefix(err, "--instance cannot be used here: ");
 		return rc;
 	}
-	if (lm_tracefs_has(tracing->folder, LM_COPY_MARKERS))
-		return lm_changes_set(&tracing->changes, tracing->folder, LM_COPY_MARKERS, "1",
-				      err);
-	tracing->voice->note("other programs' markers reach this instance only with "
-			     "LAGMAP_MARKER=%s/trace_marker",
-			     tracing->folder);
+	if (!lm_tracefs_has(tracing->folder, LM_COPY_MARKERS))
+		tracing->voice->note("other programs' markers reach this instance only with "
+				     "LAGMAP_MARKER=%s/trace_marker",
+				     tracing->folder);
 	return 0;
 }
 
@@ -290,12 +290,16 @@ static int size_buffers(struct lm_tracing *tracing, struct lm_error *err)
 static int set_clock(struct lm_tracing *tracing, struct lm_error *err)
 {
 	char offered[LM_SETTING_SIZE];
-	const char *clock = tracing->request->clock;
+	lm_tracefs_line(tracing->folder, "trace_clock", offered);
+	/* Only `boot`, of Linux 4.10, goes on through a suspend, as programs' rings do. */
+	const char *best = strstr(offered, "boot") ? "boot" : "global";
+	const char *clock = tracing->clock =
+		tracing->request->clock ? tracing->request->clock : best;
 	int rc = lm_changes_set_if_present(&tracing->changes, tracing->folder, "trace_clock", clock,
 					   err);
 	if (rc == LM_EUSAGE && errno == EINVAL)
 		return lm_fail(err, LM_EUSAGE, "this kernel has no clock '%s', only: %s", clock,
-			       lm_tracefs_line(tracing->folder, "trace_clock", offered));
+			       offered);
 	return rc;
 }
 
@@ -315,25 +319,14 @@ static int set_options(struct lm_tracing *tracing, struct lm_error *err)
 	return lm_changes_set(changes, tracing->top, "saved_cmdlines_size", saved, err);
 }
 
-/* Filters are someone's deliberate choice, so they stay, but the trace will lack what they drop. */
-static void warn_of_filter(const struct lm_tracing *tracing, const char *name)
-{
-	char filter[LM_SETTING_SIZE];
-	if (*lm_tracefs_line(tracing->folder, name, filter) && strcmp(filter, "none") != 0)
-		tracing->voice->warn("%s/%s is set (%s), so events will be missing",
-				     tracing->folder, name, filter);
-}
-
 static int enable_events(struct lm_tracing *tracing, struct lm_error *err)
 {
 	char name[PATH_MAX];
 	int rc = 0;
-	warn_of_filter(tracing, "set_event_pid");
 	lm_vec_for_each(const struct lm_tracepoint, event, &tracing->events.list) {
 		if (rc || !event->is_chosen)
 			continue;
 		tracing->enabled++;
-		warn_of_filter(tracing, lm_tracepoint_file(event, "filter", name));
 		rc = lm_changes_set(&tracing->changes, tracing->folder,
 				    lm_tracepoint_file(event, "enable", name), "1", err);
 		/* These fire only while the scheduler keeps its statistics. */
@@ -345,13 +338,25 @@ static int enable_events(struct lm_tracing *tracing, struct lm_error *err)
 	return rc;
 }
 
+/* trace_printk() writes to one buffer only. It is taken from nobody who is using it. */
+static int claim_printk(struct lm_tracing *tracing, struct lm_error *err)
+{
+	if (!reads(tracing->folder, PRINTK_HERE, "0"))
+		return 0;
+	if (reads(tracing->top, PRINTK_HERE, "1") &&
+	    !lm_tracing_check_free(tracing->top, &tracing->events, err))
+		return lm_changes_set(&tracing->changes, tracing->folder, PRINTK_HERE, "1", err);
+	tracing->voice->note("drivers' trace_printk() goes to another recording's buffer");
+	return 0;
+}
+
 int lm_tracing_init(struct lm_tracing *tracing, const char *tracefs,
 		    const struct lm_tracing_request *request, const struct lm_scratch *scratch,
 		    const struct lm_voice *voice, struct lm_error *err)
 {
 	*tracing = (struct lm_tracing){ request, voice, tracefs, tracefs };
-	int rc = choose_events(tracing, err);
-	if (rc || (rc = choose_buffer(tracing, err)))
+	int rc = lm_changes_init(&tracing->changes, tracefs, voice, err);
+	if (rc || (rc = choose_events(tracing, err)) || (rc = choose_buffer(tracing, err)))
 		return rc;
 	bool is_shared = tracing->folder == tracing->top;
 	if (is_shared && !request->force &&
@@ -361,22 +366,38 @@ int lm_tracing_init(struct lm_tracing *tracing, const char *tracefs,
 	    (rc = lm_changes_set(&tracing->changes, tracing->folder, "tracing_on", "0", err)) ||
 	    (is_shared && request->force && (rc = take_over(tracing, err))) ||
 	    (rc = size_buffers(tracing, err)) || (rc = set_clock(tracing, err)) ||
-	    (rc = set_options(tracing, err)) ||
+	    (rc = set_options(tracing, err)) || (rc = lm_filters_lift(tracing, err)) ||
+	    (rc = claim_printk(tracing, err)) ||
 	    (rc = lm_tracefs_write(tracing->folder, "trace", NULL, err)))
 		return rc;
 	lm_tasks_scan_proc(&tracing->tasks);
-	return enable_events(tracing, err);
+	rc = enable_events(tracing, err);
+	return rc || !is_shared ? rc : lm_changes_seal(&tracing->changes, tracing->top, err);
 }
 
-static int switch_tracing(const struct lm_tracing *tracing, const char *value, struct lm_error *err)
+/* The kernel copies a marker to one buffer after another, and gives up at the first that is
+ * stopped. So this one takes copies only while it runs. */
+static int switch_on(struct lm_tracing *tracing, struct lm_error *err)
 {
-	return lm_tracefs_write(tracing->folder, "tracing_on", value, err);
+	int rc = lm_tracefs_write(tracing->folder, "tracing_on", "1", err);
+	return rc ? rc
+		  : lm_changes_set_if_present(&tracing->changes, tracing->folder, LM_COPY_MARKERS,
+					      "1", err);
+}
+
+/* The top level is the last to get its copy, so it is in nobody's way. */
+static int switch_off(const struct lm_tracing *tracing, struct lm_error *err)
+{
+	int rc = tracing->folder != tracing->top && lm_tracefs_has(tracing->folder, LM_COPY_MARKERS)
+			 ? lm_tracefs_write(tracing->folder, LM_COPY_MARKERS, "0", err)
+			 : 0;
+	return rc ? rc : lm_tracefs_write(tracing->folder, "tracing_on", "0", err);
 }
 
 int lm_tracing_start(struct lm_tracing *tracing, struct lm_error *err)
 {
 	tracing->first_clocks = lm_spool_read_clocks(&tracing->spool);
-	return switch_tracing(tracing, "1", err);
+	return switch_on(tracing, err);
 }
 
 /* The kernel's word comes last: in a container, /proc numbers its tasks differently. */
@@ -391,7 +412,7 @@ static int gather(struct lm_tracing *tracing, bool is_tracing, struct lm_error *
 
 int lm_tracing_stop(struct lm_tracing *tracing, struct lm_error *err)
 {
-	int rc = switch_tracing(tracing, "0", err);
+	int rc = switch_off(tracing, err);
 	return rc ? rc : gather(tracing, false, err);
 }
 
@@ -402,7 +423,7 @@ int lm_tracing_snapshot(struct lm_tracing *tracing, struct lm_error *err)
 	int rc = lm_tracing_stop(tracing, err);
 	if (!rc)
 		rc = lm_tracefs_write(tracing->folder, "trace", NULL, err);
-	return rc ? rc : switch_tracing(tracing, "1", err);
+	return rc ? rc : switch_on(tracing, err);
 }
 
 void lm_tracing_restore(struct lm_tracing *tracing)

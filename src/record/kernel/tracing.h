@@ -15,7 +15,6 @@
 #include "record/scratch.h"
 
 #define LM_DEFAULT_BUFFER_KB 4096
-#define LM_DEFAULT_CLOCK "global"
 #define LM_COPY_MARKERS "options/copy_trace_marker"
 
 struct lm_words {
@@ -28,8 +27,8 @@ struct lm_tracing_request {
 	struct lm_words probes;
 	struct lm_words counters; /* "group/event:field" */
 	int64_t buffer_kb;
-	const char *clock;
-	bool is_flight, is_text, wants_instance, force;
+	const char *clock; /* NULL for the best */
+	bool is_flight, is_text, wants_instance, force, keeps_filters;
 };
 
 /* What one --counter names. */
@@ -43,6 +42,7 @@ struct lm_tracing {
 	const struct lm_tracing_request *request;
 	const struct lm_voice *voice;
 	const char *top, *folder; /* the folder is the top level or an instance in it */
+	const char *clock;
 	struct lm_changes changes;
 	struct lm_tracepoints events;
 	size_t enabled;

@@ -19,7 +19,35 @@ struct compiler {
 	struct lm_expression_parser arguments;
 	struct lm_span pattern;
 	size_t word_size;
+	/* For a trace_printk(), the arguments are values, packed as `kernel` does that. */
+	struct lm_span packed;
+	size_t used;
+	unsigned kernel;
 };
+
+/* A number is aligned to its size, but to no more than 4. A size of 0 is a string with its NUL. */
+static const struct lm_expression *unpack(struct compiler *compiler, size_t size)
+{
+	size_t unit = LM_MIN(LM_MAX(size, 1), 4), at = (compiler->used + unit - 1) / unit * unit;
+	struct lm_expression *value = lm_arena_alloc(compiler->arguments.arena, sizeof(*value));
+	if (!value || at + size > compiler->packed.size)
+		return NULL;
+	struct lm_span bytes = lm_span_after(compiler->packed, at);
+	if (size) {
+		value->number = lm_ring_number((struct lm_span){ bytes.at, size });
+	} else {
+		value->op = LM_OP_TEXT;
+		value->text = lm_span_split(&bytes, '\0');
+	}
+	compiler->used = at + (size ? size : value->text.size + 1);
+	return value;
+}
+
+static const struct lm_expression *next_argument(struct compiler *compiler, size_t packed_size)
+{
+	return compiler->packed.at ? unpack(compiler, packed_size)
+				   : lm_expression_parse(&compiler->arguments);
+}
 
 static char take(struct lm_span *pattern, const char *choices)
 {
@@ -33,7 +61,7 @@ static char take(struct lm_span *pattern, const char *choices)
 static bool compile_count(struct compiler *compiler, const struct lm_expression **ret)
 {
 	if (take(&compiler->pattern, "*"))
-		return (*ret = lm_expression_parse(&compiler->arguments));
+		return (*ret = next_argument(compiler, 4));
 	struct lm_expression *count = NULL;
 	for (char digit; (digit = take(&compiler->pattern, "0123456789"));) {
 		if (!count && !(count = lm_arena_alloc(compiler->arguments.arena, sizeof(*count))))
@@ -55,13 +83,29 @@ static size_t take_size(struct compiler *compiler)
 }
 
 /* The letters after %p choose among the kernel's many ways to print what a pointer points at. */
-static bool compile_pointer(struct lm_span *pattern, struct lm_wording *piece)
+static bool compile_pointer(struct compiler *compiler, struct lm_wording *piece)
 {
+	struct lm_span *pattern = &compiler->pattern;
 	piece->conversion = take(pattern, "sSfF") ? FUNCTION : 'x';
 	piece->is_pointer = piece->conversion == 'x';
-	if (piece->is_pointer)
-		take(pattern, "xK");
-	return !pattern->size || !isalnum((unsigned char)pattern->at[0]);
+	bool is_address = !piece->is_pointer || take(pattern, "xKe");
+	for (; pattern->size && isalnum((unsigned char)pattern->at[0]);
+	     *pattern = lm_span_after(*pattern, 1)) {
+		if (!compiler->packed.at)
+			return false;
+		/* From Linux 4.16 what it points at is packed as text; before, it is lost. */
+		if (!is_address && compiler->kernel >= 4016)
+			*piece = (struct lm_wording){ piece->text, 's' };
+	}
+	return true;
+}
+
+/* From Linux 6.14 a short number is packed as an int. */
+static size_t packed_size(const struct compiler *compiler, const struct lm_wording *piece)
+{
+	if (piece->conversion == 's' || piece->conversion == 'c')
+		return piece->conversion == 'c';
+	return compiler->kernel >= 6014 ? LM_MAX(piece->size, 4) : piece->size;
 }
 
 static bool compile_conversion(struct compiler *compiler, struct lm_wording *piece)
@@ -78,9 +122,29 @@ static bool compile_conversion(struct compiler *compiler, struct lm_wording *pie
 		return false;
 	piece->size = take_size(compiler);
 	piece->conversion = take(pattern, "diuxXocsp");
-	if (!piece->conversion || (piece->conversion == 'p' && !compile_pointer(pattern, piece)))
+	if (!piece->conversion || (piece->conversion == 'p' && !compile_pointer(compiler, piece)))
 		return false;
-	return (piece->value = lm_expression_parse(&compiler->arguments));
+	return (piece->value = next_argument(compiler, packed_size(compiler, piece)));
+}
+
+/* NULL if the pattern is beyond us. */
+static const struct lm_wording *compile(struct compiler *compiler)
+{
+	const struct lm_wording *first = NULL, **link = &first;
+	while (compiler->pattern.at) {
+		struct lm_wording *piece =
+			lm_arena_alloc(compiler->arguments.arena, sizeof(*piece));
+		if (!piece)
+			return NULL;
+		piece->text = lm_span_split(&compiler->pattern, '%');
+		if (take(&compiler->pattern, "%"))
+			piece->text.size++;
+		else if (compiler->pattern.at && !compile_conversion(compiler, piece))
+			return NULL;
+		*link = piece;
+		link = &piece->next;
+	}
+	return first;
 }
 
 void lm_wording_compile(struct lm_format *format, size_t word_size, struct lm_arena *arena)
@@ -89,20 +153,8 @@ void lm_wording_compile(struct lm_format *format, size_t word_size, struct lm_ar
 	const struct lm_expression *pattern = lm_expression_parse(&compiler.arguments);
 	if (!pattern || pattern->op != LM_OP_TEXT)
 		return;
-	const struct lm_wording *first = NULL, **link = &first;
-	for (compiler.pattern = pattern->text; compiler.pattern.at;) {
-		struct lm_wording *piece = lm_arena_alloc(arena, sizeof(*piece));
-		if (!piece)
-			return;
-		piece->text = lm_span_split(&compiler.pattern, '%');
-		if (take(&compiler.pattern, "%"))
-			piece->text.size++;
-		else if (compiler.pattern.at && !compile_conversion(&compiler, piece))
-			return;
-		*link = piece;
-		link = &piece->next;
-	}
-	format->compiled = first;
+	compiler.pattern = pattern->text;
+	format->compiled = compile(&compiler);
 }
 
 static size_t count_of(const struct lm_expression *count, struct lm_span record, size_t most)
@@ -183,14 +235,61 @@ static void put_conversion(const struct lm_wording *piece, struct lm_span record
 	insert(out, piece->is_left ? out->size : start, ' ', end > out->size ? end - out->size : 0);
 }
 
-void lm_wording_put(const struct lm_format *format, struct lm_span record,
-		    struct lm_addresses *addresses, struct lm_buf *out)
+static void put_pieces(const struct lm_wording *piece, struct lm_span record,
+		       struct lm_addresses *addresses, struct lm_buf *out)
 {
-	for (const struct lm_wording *piece = format->compiled; piece; piece = piece->next) {
+	for (; piece; piece = piece->next) {
 		lm_buf_append(out, piece->text);
 		if (piece->conversion)
 			put_conversion(piece, record, addresses, out);
 	}
+}
+
+/* printk_formats has a backslash before a quote, and for a tab and a line end. */
+static struct lm_span unescape(struct lm_span text, struct lm_arena *arena)
+{
+	char *copy = text.at ? lm_arena_copy(arena, text) : NULL, *to = copy;
+	for (const char *from = copy; from && *from; from++) {
+		if (*from != '\\' || !from[1] || !strchr("nt\"", from[1]))
+			*to++ = *from;
+		else
+			*to++ = *++from == 'n' ? '\n' : *from == 't' ? '\t' : '"';
+	}
+	return copy ? lm_span_between(copy, to) : (struct lm_span){ 0 };
+}
+
+/* The fields are the caller's address, the pattern's and, but for a plain string, the arguments. */
+bool lm_wording_put_printk(const struct lm_format *format, struct lm_span record, unsigned kernel,
+			   struct lm_addresses *addresses, struct lm_arena *arena,
+			   struct lm_buf *out)
+{
+	const struct lm_event_field *fields = format->fields;
+	struct lm_span pattern =
+		lm_addresses_string(addresses, lm_field_number(&fields[1], record));
+	struct compiler compiler = {
+		{ .arena = arena }, unescape(pattern, arena), fields[0].size, .kernel = kernel
+	};
+	struct lm_wording plain = { compiler.pattern };
+	const struct lm_wording *message = &plain;
+	if (format->field_count > 2) {
+		compiler.packed = lm_field_bytes(&fields[2], record);
+		message = compiler.packed.at ? compile(&compiler) : NULL;
+	}
+	if (!message || !plain.text.at)
+		return false;
+	struct lm_expression address = { .number = lm_field_number(&fields[0], record) };
+	struct lm_wording colon = { lm_span_of(": "), .next = message };
+	struct lm_wording caller = {
+		.conversion = FUNCTION, .value = &address, .size = fields[0].size, .next = &colon
+	};
+	put_pieces(&caller, record, addresses, out);
+	return true;
+}
+
+void lm_wording_put(const struct lm_format *format, struct lm_span record,
+		    struct lm_addresses *addresses, struct lm_buf *out)
+{
+	put_pieces(format->compiled, record, addresses, out);
 	for (size_t i = 0; !format->compiled && i < format->field_count; i++) {
 		lm_buf_printf(out, "%s%.*s=", i ? " " : "", LM_SPAN_ARG(format->fields[i].name));
 		lm_field_put(&format->fields[i], record, addresses, out);

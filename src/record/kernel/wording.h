@@ -17,4 +17,10 @@ void lm_wording_compile(struct lm_format *format, size_t word_size, struct lm_ar
 void lm_wording_put(const struct lm_format *format, struct lm_span record,
 		    struct lm_addresses *addresses, struct lm_buf *out);
 
+/* Appends "caller: message" for a record of lm_format_is_printk(), or returns false if its pattern
+ * is unknown or beyond us. `kernel` is from lm_kernel_version(). The arena is scratch room. */
+bool lm_wording_put_printk(const struct lm_format *format, struct lm_span record, unsigned kernel,
+			   struct lm_addresses *addresses, struct lm_arena *arena,
+			   struct lm_buf *out);
+
 #endif
