@@ -8,7 +8,8 @@
 #include "base/error.h"
 #include "wire/buf.h"
 
-/* Appends the bytes of a file or pipe to *out, refusing more than `limit`. Fails with LM_EINPUT. */
+/* Appends the bytes of a file or pipe to *out, refusing more than `limit`. Fails with LM_EINPUT,
+ * and leaves in *out what was read by then. */
 int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out);
 
 /* The same for text as editors and shells save it: UTF-16 becomes UTF-8, a byte order mark is
@@ -20,6 +21,9 @@ bool lm_text_decode(struct lm_span bytes, struct lm_buf *out);
 
 /* False, with errno set, on failure. */
 bool lm_write_all(int fd, struct lm_span bytes);
+
+/* A new, private file without a name, for reading and writing; or -1 with errno set. */
+int lm_file_open_unlinked(const char *directory);
 
 /* lagmap's own folder in a checkout. Anyone who can commit may have put a link there, so no write
  * goes through one that is this folder or lies in it. */

@@ -6,6 +6,8 @@
 #include "cli/console.h"
 #include "config/config.h"
 #include "config/files.h"
+#include "page/html.h"
+#include "report/report_load.h"
 
 struct check {
 	const char *output;
@@ -37,6 +39,21 @@ static int take_file(struct check *check, const char *path, struct lm_error *err
 	return 0;
 }
 
+/* An earlier report among the traces, and not a trace that is named like one. */
+static bool is_earlier_output(const char *path)
+{
+	if (!lm_is_own_output(path))
+		return false;
+	if (!lm_span_ends(lm_span_of(path), ".json"))
+		return !lm_span_ends(lm_span_of(path), ".html") || lm_html_is_page(path);
+	struct lm_buf head = { 0 };
+	struct lm_error cut_short;
+	lm_file_read(path, 0, &cut_short, &head);
+	bool is_report = lm_is_report(lm_buf_span(&head));
+	lm_buf_deinit(&head);
+	return is_report;
+}
+
 /* A directory that cannot be listed is for its reader to report. */
 static int take(struct check *check, const char *path, struct lm_error *err)
 {
@@ -47,7 +64,7 @@ static int take(struct check *check, const char *path, struct lm_error *err)
 	int rc = lm_directory_list(path, &check->arena, &unlisted, &files);
 	rc = rc == LM_ENOMEM ? lm_fail_memory(err) : 0;
 	for (size_t i = 0; !rc && i < files.list.count; i++) {
-		check->may_replace = lm_is_own_output(files.list.items[i]);
+		check->may_replace = is_earlier_output(files.list.items[i]);
 		rc = take_file(check, files.list.items[i], err);
 	}
 	check->may_replace = false;
@@ -70,7 +87,7 @@ static int take_call(struct check *check, const struct lm_inputs *inputs, struct
 			check->terms.is_file = false;
 		else if (!rc && option->value && option->letter != 'o' &&
 			 (strstr(option->value, "FILE") || strstr(option->value, "PATH")))
-			rc = take(check, given->value, err);
+			rc = take_file(check, given->value, err);
 	}
 	return rc;
 }

@@ -2,7 +2,7 @@
  * and nobody may read an output who may not read them all.
  *
  * They are found from the command's description, so a new command or flag is covered: each operand,
- * each value of a flag that takes a FILE or PATH, and the files in those that are directories. An
+ * with its files if it is a directory, and each file given to a flag that takes a FILE or PATH. An
  * input counts whether or not this run reads it.
  */
 #ifndef LM_CLI_INPUTS_H

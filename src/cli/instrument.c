@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/console.h"
+#include "cli/inputs.h"
 #include "read/methods/method_map.h"
 
 #define REWRITER "lagmap-instrument.jar"
@@ -179,10 +180,21 @@ static int check_call(const struct lm_call *call, struct lm_error *err)
 	return lm_call_choice(call, "target", targets, err, &target);
 }
 
+/* The rewriter guards the classes itself, and makes its files under this program's umask. */
+static int respect_inputs(const struct lm_call *call, struct lm_error *err)
+{
+	struct lm_output_terms terms;
+	int rc = lm_inputs_spare(&(struct lm_inputs){ call, .may_replace_operand = true },
+				 lm_call_value(call, "output"), err, &terms);
+	if (terms.withheld)
+		umask(umask(0) | terms.withheld | (terms.group == getegid() ? 0 : S_IRWXG));
+	return rc;
+}
+
 static int run(const struct lm_call *call, struct lm_error *err)
 {
 	int rc = check_call(call, err);
-	if (rc)
+	if (rc || (rc = respect_inputs(call, err)))
 		return rc;
 	int base_map = memfd_create("base map", MFD_CLOEXEC);
 	if (base_map < 0)

@@ -79,19 +79,6 @@ static int fail_temporary(const char *name, struct lm_error *err)
 		       name, lm_path_temporary(), strerror(errno));
 }
 
-/* An unlinked file, or -1 with errno set. */
-static int open_temporary(void)
-{
-	char *path;
-	if (asprintf(&path, "%s/lagmap-XXXXXX", lm_path_temporary()) < 0)
-		return -1;
-	int fd = mkostemp(path, O_CLOEXEC);
-	if (fd >= 0)
-		unlink(path);
-	free(path);
-	return fd;
-}
-
 int lm_spill_create(const char *name, uint64_t max_size, struct lm_error *err,
 		    struct lm_spill **ret)
 {
@@ -130,7 +117,7 @@ static int flush_pending(struct lm_spill *spill, struct lm_error *err)
 		int rc = spill->screen ? spill->screen(input->name, pending, err) : 0;
 		if (rc)
 			return rc;
-		input->fd = open_temporary();
+		input->fd = lm_file_open_unlinked(lm_path_temporary());
 	}
 	if (input->fd < 0 || !lm_write_all(input->fd, pending))
 		return fail_temporary(input->name, err);
@@ -323,7 +310,8 @@ int lm_input_descriptor(const struct lm_input *input, uint64_t padding, struct l
 			int *ret)
 {
 	bool copies = input->fd < 0 || padding;
-	int fd = copies ? open_temporary() : fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
+	int fd = copies ? lm_file_open_unlinked(lm_path_temporary())
+			: fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
 	bool is_ready =
 		fd >= 0 && (!copies || (lm_write_all(fd, input->bytes) &&
 					!ftruncate(fd, (off_t)(input->bytes.size + padding))));

@@ -139,6 +139,15 @@ class Inputs(Outputs):
             command = ["analyze"] if "report" in name else ["compare", "trace"]
             self.refused(f"o/{name}", *command, f"o/{name}", "--html", "-o", "o")
 
+    def test_nor_among_repeats(self):
+        self.write("runs/1", app_trace())
+        for _ in range(2):
+            self.lagmap("analyze", "runs", "--html", "-o", "runs")
+            self.lagmap("compare", "runs", "runs", "--html", "-o", "runs")
+        for name in "runs/report.html", "runs/report.json":
+            self.write(name, '{"traceEvents": []}')
+            self.refused(name, "analyze", "runs", "--html", "-o", "runs")
+
     def test_an_output_is_no_more_public_than_any_input(self):
         for mode, wanted in (0o444, 0o644), (0o640, 0o640), (0o600, 0o600):
             (self.folder / "trace").chmod(mode)

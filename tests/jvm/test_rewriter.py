@@ -219,6 +219,15 @@ com.real.Base -> shop.Cases$Parent:
         self.assertIn(b"lagmap/Trace", entries["future.class"])
         self.lagmap("instrument", "out.jar", "-o", "again.jar", "--base-map", "methodMapping.txt")
 
+    def test_outputs_are_as_private_as_the_input_and_spare_the_mapping(self):
+        (self.folder / self.jar("own.jar", self.files("classes"))).chmod(0o600)
+        self.lagmap("instrument", "own.jar", "-o", "new/own.jar")
+        for name in "own.jar", "methodMapping.txt":
+            self.assertEqual((self.folder / "new" / name).stat().st_mode & 0o077, 0)
+        mapping = self.write("mapping.txt", "a.B -> c:\n")
+        self.lagmap("instrument", "own.jar", "--mapping", mapping, "-o", mapping, status=2)
+        self.assertEqual((self.folder / mapping).read_text(), "a.B -> c:\n")
+
     def test_a_refusal_changes_nothing(self):
         good = (self.folder / self.jar("app.jar", self.files("classes") | {"z": b"resource"},
                                        zipfile.ZIP_STORED)).read_bytes()

@@ -25,6 +25,8 @@ int lm_trace_set_init(struct lm_trace_set *set, const char *folder, const char *
 	int rc = set->arriving ? lm_make_directories(folder, err) : lm_fail_memory(err);
 	if (!rc && access(folder, W_OK) != 0)
 		rc = lm_fail(err, LM_EOUTPUT, "%s: cannot write: %s", folder, strerror(errno));
+	if (!rc)
+		unlink(set->arriving); /* adb would write through a link there */
 	return rc;
 }
 

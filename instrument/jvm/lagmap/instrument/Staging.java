@@ -7,6 +7,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -36,7 +37,9 @@ final class Staging implements AutoCloseable {
         Path temporary = absolute.resolveSibling(".lagmap-" + pid + "-" + places.size());
         created.push(temporary);
         places.put(temporary, absolute);
-        return new BufferedOutputStream(Files.newOutputStream(temporary), 1 << 16);
+        Files.deleteIfExists(temporary); // a link there must not be followed
+        return new BufferedOutputStream(
+                Files.newOutputStream(temporary, StandardOpenOption.CREATE_NEW), 1 << 16);
     }
 
     synchronized void makeDirectory(Path absolute) throws IOException {
