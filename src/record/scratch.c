@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/path.h"
 
 #define PREFIX ".lagmap-record-"
@@ -22,21 +23,10 @@ static int fail_room(struct lm_error *err)
 		       lm_path_temporary(), strerror(errno));
 }
 
-static int open_in(const char *directory)
-{
-	char path[PATH_MAX];
-	if (!directory || snprintf(path, sizeof(path), TEMPLATE, directory) >= PATH_MAX)
-		return -1;
-	int fd = mkostemp(path, O_CLOEXEC);
-	if (fd >= 0)
-		unlink(path);
-	return fd;
-}
-
 int lm_scratch_open(const struct lm_scratch *scratch, struct lm_error *err, FILE **ret)
 {
-	int fd = open_in(scratch->beside);
-	if (fd < 0 && (fd = open_in(lm_path_temporary())) < 0)
+	int fd = scratch->beside ? lm_file_open_unlinked(scratch->beside) : -1;
+	if (fd < 0 && (fd = lm_file_open_unlinked(lm_path_temporary())) < 0)
 		return fail_room(err);
 	if ((*ret = fdopen(fd, "w+b")))
 		return 0;
