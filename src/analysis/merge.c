@@ -3,56 +3,35 @@
 #include <stdlib.h>
 
 #include "analysis/family.h"
-
-struct pairing {
-	struct lm_merged *merged;
-	struct lm_strings *keys;
-	struct lm_buf key;
-	struct lm_map seen;	 /* (a folded key, repeat) */
-	struct lm_map ambiguous; /* folded keys that some repeat has twice */
-	struct lm_map taken;	 /* (key, repeat) to the number of rows that it had there so far */
-	struct lm_map rows;	 /* (key, which of those) to the merged row */
-};
+#include "analysis/matching.h"
 
 bool lm_merged_is_identity(const struct lm_merged *merged, int column)
 {
 	const char *name = merged->repeats.items[0]->columns.items[column];
 	if (!merged->detector)
-		return strcmp(name, "location") == 0;
+		return strcmp(name, "location") == 0 ||
+		       (!merged->is_markers && strcmp(name, "detail") == 0);
 	lm_vec_for_each(const struct lm_header_value, value, &merged->detector->identity.values)
 		if (strcmp(value->text, name) == 0)
 			return true;
 	return false;
 }
 
-/* The markers never fold. LM_STR_NULL when out of memory. */
-static lm_str key_of(struct pairing *pairing, const struct lm_finding *finding, bool folds)
+/* The markers never fold. */
+static void add_entry(const struct lm_merged *merged, size_t repeat,
+		      const struct lm_finding *finding, struct lm_matching *matching)
 {
-	const struct lm_merged *merged = pairing->merged;
-	struct lm_buf *key = &pairing->key;
-	key->size = 0;
-	lm_buf_putc(key, folds ? 'f' : 'e');
 	for (int i = 0; i < (int)merged->repeats.items[0]->columns.count; i++) {
 		const struct lm_value *cell = &finding->cells[i];
 		if (!lm_merged_is_identity(merged, i))
 			continue;
-		if (cell->type == LM_VALUE_TEXT && folds && merged->detector)
-			lm_family(key, lm_span_of(cell->text), merged->temp_prefix);
-		else if (cell->type == LM_VALUE_TEXT)
-			lm_buf_puts(key, cell->text);
-		else if (cell->type != LM_VALUE_NULL)
-			lm_buf_put_double(key, lm_value_number(cell));
-		lm_buf_putc(key, '\0');
+		if (cell->type == LM_VALUE_TEXT)
+			lm_matching_text(matching, cell->text,
+					 merged->is_markers ? NULL : cell->text);
+		else
+			lm_matching_number(matching, lm_value_number(cell));
 	}
-	return key->failed ? LM_STR_NULL : lm_intern(pairing->keys, lm_buf_span(key));
-}
-
-static bool note_family(struct pairing *pairing, size_t repeat, const struct lm_finding *finding)
-{
-	lm_str key = key_of(pairing, finding, true);
-	if (lm_map_get(&pairing->seen, key, repeat) != LM_NONE)
-		return lm_map_put(&pairing->ambiguous, key, 0, 0);
-	return key && lm_map_put(&pairing->seen, key, repeat, 0);
+	lm_matching_add(matching, repeat, false);
 }
 
 static struct lm_merged_row *add_row(struct lm_merged *merged)
@@ -65,47 +44,26 @@ static struct lm_merged_row *add_row(struct lm_merged *merged)
 	return row;
 }
 
-/* Rows of one repeat that share their identity pair with the others' in order. */
-static bool pair(struct pairing *pairing, size_t repeat, const struct lm_finding *finding)
-{
-	struct lm_merged *merged = pairing->merged;
-	lm_str key = key_of(pairing, finding, true);
-	if (lm_map_get(&pairing->ambiguous, key, 0) != LM_NONE)
-		key = key_of(pairing, finding, false);
-	uint32_t earlier = lm_map_get(&pairing->taken, key, repeat);
-	earlier = earlier == LM_NONE ? 0 : earlier;
-	uint32_t place = lm_map_get(&pairing->rows, key, earlier);
-	if (place == LM_NONE) {
-		place = (uint32_t)merged->rows.count;
-		if (!add_row(merged) || !lm_map_put(&pairing->rows, key, earlier, place))
-			return false;
-	}
-	merged->rows.items[place].repeats[repeat] = finding;
-	return key && lm_map_put(&pairing->taken, key, repeat, earlier + 1);
-}
-
-static bool visit_all(struct pairing *pairing,
-		      bool (*visit)(struct pairing *, size_t, const struct lm_finding *))
-{
-	for (size_t repeat = 0; repeat < pairing->merged->repeats.count; repeat++)
-		lm_vec_for_each(const struct lm_finding, finding,
-				&pairing->merged->repeats.items[repeat]->rows)
-			if (!visit(pairing, repeat, finding))
-				return false;
-	return true;
-}
-
 static bool pair_all(struct lm_merged *merged)
 {
-	struct pairing pairing = { .merged = merged, .keys = lm_strings_create() };
-	bool has_room =
-		pairing.keys && visit_all(&pairing, note_family) && visit_all(&pairing, pair);
-	lm_strings_destroy(pairing.keys);
-	lm_buf_deinit(&pairing.key);
-	lm_map_deinit(&pairing.seen);
-	lm_map_deinit(&pairing.ambiguous);
-	lm_map_deinit(&pairing.taken);
-	lm_map_deinit(&pairing.rows);
+	struct lm_matching matching = { .temp_prefix = merged->temp_prefix };
+	size_t repeats = merged->repeats.count;
+	for (size_t i = 0; i < repeats; i++)
+		lm_vec_for_each(const struct lm_finding, finding, &merged->repeats.items[i]->rows)
+			add_entry(merged, i, finding, &matching);
+	size_t *places = calloc(matching.entries.count + 1, sizeof(*places)); /* by entry */
+	bool has_room = places && lm_matching_run(&matching, repeats);
+	for (size_t i = 0, entry = 0; i < repeats && has_room; i++) {
+		lm_vec_for_each(const struct lm_finding, finding, &merged->repeats.items[i]->rows) {
+			size_t match = matching.entries.items[entry].match;
+			places[entry] = merged->rows.count;
+			if (match == entry++ && !(has_room = add_row(merged)))
+				break;
+			merged->rows.items[places[match]].repeats[i] = finding;
+		}
+	}
+	free(places);
+	lm_matching_deinit(&matching);
 	return has_room;
 }
 
@@ -190,12 +148,17 @@ bool lm_merged_init(struct lm_merged *merged, const struct lm_repeats *repeats, 
 {
 	bool is_markers = detector == LM_MERGE_MARKERS;
 	*merged = (struct lm_merged){
-		.detector = is_markers ? NULL : &repeats->catalog->detectors.items[detector],
+		.detector = detector < LM_MERGE_MEASURES
+				    ? &repeats->catalog->detectors.items[detector]
+				    : NULL,
+		.is_markers = is_markers,
 		.temp_prefix = repeats->catalog->settings->temp_prefix,
 	};
 	lm_vec_for_each(struct lm_result *const, result, &repeats->results) {
 		const struct lm_findings *findings =
-			is_markers ? &(*result)->markers : &(*result)->findings.items[detector];
+			is_markers	   ? &(*result)->markers
+			: merged->detector ? &(*result)->findings.items[detector]
+					   : &(*result)->measures[detector - LM_MERGE_MEASURES];
 		if (findings->status <= LM_STATUS_CLEAN &&
 		    !lm_vec_append(&merged->repeats, findings))
 			return false;

@@ -1,8 +1,6 @@
 /* merge.h - one detector's rows from every repeat, paired up.
  *
- * Rows pair by their identity columns. A name with one spelling is shown with its numbers, which
- * differ from run to run ("binder:812_3"), so identities pair by family unless some repeat has two
- * rows of that family.
+ * Rows pair by their identity columns, as matching.h has it.
  */
 #ifndef LM_MERGE_H
 #define LM_MERGE_H
@@ -20,7 +18,8 @@ struct lm_merged_row {
 };
 
 struct lm_merged {
-	const struct lm_detector *detector;	    /* NULL for the markers */
+	const struct lm_detector *detector; /* NULL for the markers and for measures */
+	bool is_markers;
 	LM_VEC(const struct lm_findings *) repeats; /* those that could look */
 	LM_VEC(struct lm_merged_row) rows;	    /* by falling metric, then by location */
 	const char *temp_prefix;
@@ -28,9 +27,10 @@ struct lm_merged {
 	struct lm_arena arena;
 };
 
-/* `detector` is a place in the catalog, or LM_MERGE_MARKERS. False when out of memory; call
- * deinit either way. */
+/* `detector` is a place in the catalog, LM_MERGE_MARKERS, or LM_MERGE_MEASURES plus an enum
+ * lm_measured. False when out of memory; call deinit either way. */
 #define LM_MERGE_MARKERS SIZE_MAX
+#define LM_MERGE_MEASURES (LM_MERGE_MARKERS - LM_MEASURED_SOURCES)
 bool lm_merged_init(struct lm_merged *merged, const struct lm_repeats *repeats, size_t detector);
 void lm_merged_deinit(struct lm_merged *merged);
 

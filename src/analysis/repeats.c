@@ -4,9 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "base/directory.h"
 #include "base/parallel.h"
-#include "base/path.h"
 
 struct job {
 	const char *path;
@@ -85,10 +83,11 @@ static int gather(struct lm_repeats *repeats, struct job *jobs, size_t count, st
 	return err->code;
 }
 
-static int run_batch(struct lm_repeats *repeats, const struct lm_paths *paths,
-		     const struct lm_read_options *options, lm_read_observer *observer,
-		     struct lm_error *err)
+int lm_repeats_init(struct lm_repeats *repeats, const struct lm_catalog *catalog,
+		    const struct lm_paths *paths, const struct lm_read_options *options,
+		    lm_read_observer *observer, struct lm_error *err)
 {
+	*repeats = (struct lm_repeats){ .catalog = catalog };
 	struct batch batch = { .catalog = repeats->catalog,
 			       .observer = observer,
 			       .count = paths->list.count,
@@ -108,37 +107,6 @@ static int run_batch(struct lm_repeats *repeats, const struct lm_paths *paths,
 	lm_parallel_for(batch.count, workers, run_job, &batch);
 	int rc = gather(repeats, batch.jobs, batch.count, err);
 	free(batch.jobs);
-	return rc;
-}
-
-static int add_path(struct lm_repeats *repeats, const char *path, struct lm_error *err,
-		    struct lm_paths *traces)
-{
-	if (!lm_path_is_directory(path))
-		return lm_vec_append(&traces->list, path) ? 0 : lm_fail_memory(err);
-	size_t first = traces->list.count, kept = first;
-	int rc = lm_directory_list(path, &repeats->arena, err, traces);
-	for (size_t i = first; i < traces->list.count; i++)
-		if (!lm_is_own_output(traces->list.items[i]))
-			traces->list.items[kept++] = traces->list.items[i];
-	traces->list.count = kept;
-	if (!rc && kept == first)
-		rc = lm_fail(err, LM_EINPUT, "%s: the directory holds no traces", path);
-	return rc;
-}
-
-int lm_repeats_init(struct lm_repeats *repeats, const struct lm_catalog *catalog,
-		    const char *const *paths, size_t count, const struct lm_read_options *options,
-		    lm_read_observer *observer, struct lm_error *err)
-{
-	*repeats = (struct lm_repeats){ .catalog = catalog };
-	struct lm_paths traces = { 0 };
-	int rc = count ? 0 : lm_fail(err, LM_EUSAGE, "no trace was given");
-	for (size_t i = 0; i < count && !rc; i++)
-		rc = add_path(repeats, paths[i], err, &traces);
-	if (!rc)
-		rc = run_batch(repeats, &traces, options, observer, err);
-	lm_vec_deinit(&traces.list);
 	return rc;
 }
 

@@ -7,6 +7,7 @@
 #define LM_REPEATS_H
 
 #include "analysis/result.h"
+#include "base/directory.h"
 
 struct lm_repeats {
 	const struct lm_catalog *catalog;
@@ -18,11 +19,11 @@ struct lm_repeats {
 /* Told of each trace once it is read, from any thread. */
 typedef void lm_read_observer(const struct lm_source *source);
 
-/* `paths` are traces, or directories of them. A trace that cannot be read, or that lacks the
+/* `paths` are one or more traces; see suite.h. A trace that cannot be read, or that lacks the
  * process, is skipped; it is an error only if all are. `options` and `observer` may be NULL. The
  * catalog must outlive the repeats. Call deinit whatever the result. */
 int lm_repeats_init(struct lm_repeats *repeats, const struct lm_catalog *catalog,
-		    const char *const *paths, size_t count, const struct lm_read_options *options,
+		    const struct lm_paths *paths, const struct lm_read_options *options,
 		    lm_read_observer *observer, struct lm_error *err);
 
 /* The same for one trace that is loaded already. It is not needed afterwards. */

@@ -45,6 +45,8 @@ int lm_result_create(const struct lm_subject *subject, const struct lm_catalog *
 		rc = find_markers(&focus, err, result);
 	if (!rc)
 		rc = run_detectors(&focus, err, result);
+	if (!rc && !lm_measures_find(&focus, result->measures))
+		rc = lm_fail_memory(err);
 	if (!rc)
 		rc = lm_origins_find(&focus, err, result);
 	result->has_method_names = subject->trace->source->methods.methods.count;
@@ -64,6 +66,8 @@ void lm_result_destroy(struct lm_result *result)
 		lm_findings_deinit(findings);
 	lm_vec_deinit(&result->findings);
 	lm_findings_deinit(&result->markers);
+	for (size_t i = 0; i < LM_MEASURED_SOURCES; i++)
+		lm_findings_deinit(&result->measures[i]);
 	lm_vec_deinit(&result->origins);
 	lm_vec_deinit(&result->losses);
 	lm_vec_deinit(&result->warnings);

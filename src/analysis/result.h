@@ -6,7 +6,7 @@
 #define LM_RESULT_H
 
 #include "analysis/device.h"
-#include "analysis/findings.h"
+#include "analysis/measures.h"
 
 enum lm_answer {
 	LM_NO,
@@ -62,6 +62,7 @@ struct lm_result {
 	bool has_method_names; /* from a method map */
 
 	struct lm_findings markers;
+	struct lm_findings measures[LM_MEASURED_SOURCES];
 	bool *domain_was_seen;		     /* by the settings' domains */
 	LM_VEC(struct lm_findings) findings; /* by the catalog's detectors */
 	LM_VEC(struct lm_origin) origins;    /* by location */

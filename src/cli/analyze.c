@@ -42,6 +42,7 @@ static const struct lm_option options[] = {
 	{ "html", 0, NULL, "also write report.html, the timeline page" },
 	{ "wide", 0, NULL, "do not cut cells to fit the terminal" },
 	LM_MAPPING_OPTION,
+	LM_TEST_OPTION,
 	{ 0 },
 };
 
@@ -57,7 +58,8 @@ const struct lm_command lm_command_analyze = {
 		"launched in the trace, else the busiest, and the window is the whole trace.\n"
 		"\n"
 		"Several traces, or a directory of them, are repeats of one scenario: they are\n"
-		"analysed in parallel and merged by median.\n",
+		"analysed in parallel and merged by median. Each of Macrobenchmark's tests is\n"
+		"analysed apart.\n",
 	.examples =
 		"lagmap analyze app.perfetto-trace\n"
 		"lagmap analyze traces/ --process 'com.example.*'\n"

@@ -2,6 +2,7 @@
 
 #include "cli/console.h"
 #include "cli/indexing.h"
+#include "report/benchmarks.h"
 
 /* Those about the config were said when it was loaded. */
 static void say_warnings(const json_t *warnings, size_t from)
@@ -13,18 +14,29 @@ static void say_warnings(const json_t *warnings, size_t from)
 	}
 }
 
+static int analyse_test(struct lm_repeats *repeats, const struct lm_catalog *catalog,
+			const struct lm_test *test, const struct lm_read_options *options,
+			struct lm_error *err)
+{
+	int rc = lm_repeats_init(repeats, catalog, &test->traces, options, lm_reading_warn, err);
+	lm_console_progress_end();
+	return rc ? rc : lm_analyzing_announce(repeats, err);
+}
+
 int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
 			 const struct lm_catalog *catalog, const char *const *paths, size_t count,
 			 struct lm_error *err)
 {
 	*repeats = (struct lm_repeats){ 0 };
 	struct lm_reading reading;
-	int rc = lm_reading_init(&reading, call, err);
-	if (!rc)
-		rc = lm_repeats_init(repeats, catalog, paths, count, &reading.options,
-				     lm_reading_warn, err);
-	lm_console_progress_end();
-	return rc ? rc : lm_analyzing_announce(repeats, err);
+	struct lm_suite suite;
+	const struct lm_test *test;
+	int rc = lm_suite_init(&suite, paths, count, lm_call_value(call, "test"), err);
+	if (!rc && !(rc = lm_suite_only_test(&suite, err, &test)) &&
+	    !(rc = lm_reading_init(&reading, call, err)))
+		rc = analyse_test(repeats, catalog, test, &reading.options, err);
+	lm_suite_deinit(&suite);
+	return rc;
 }
 
 int lm_analyzing_announce(const struct lm_repeats *repeats, struct lm_error *err)
@@ -52,14 +64,63 @@ int lm_analyzing_merge(const struct lm_repeats *repeats, struct lm_error *err, j
 	return rc;
 }
 
+/* The first test's report is the document, and holds the others'. */
+static int add_test(const struct lm_catalog *catalog, const struct lm_test *test,
+		    const struct lm_read_options *options, struct lm_error *err, json_t **document)
+{
+	struct lm_repeats repeats;
+	json_t *report = NULL;
+	int rc = analyse_test(&repeats, catalog, test, options, err);
+	if (!rc)
+		rc = lm_analyzing_merge(&repeats, err, &report);
+	lm_repeats_deinit(&repeats);
+	if (rc)
+		return rc;
+	if (test->name)
+		lm_json_set(&report, "test", lm_json_text(test->name));
+	if (!*document)
+		return (*document = report) ? 0 : lm_fail_memory(err);
+	if (!json_object_get(*document, "other_tests"))
+		lm_json_set(document, "other_tests", json_array());
+	return json_array_append_new(json_object_get(*document, "other_tests"), report)
+		       ? lm_fail_memory(err)
+		       : 0;
+}
+
+int lm_analyzing_suite(const struct lm_suite *suite, const struct lm_catalog *catalog,
+		       const struct lm_read_options *options, struct lm_error *err, json_t **ret)
+{
+	json_t *document = NULL, *benchmarks = NULL;
+	int rc = 0;
+	lm_vec_for_each(const char *const, path, &suite->results.list)
+		rc = rc ? rc : lm_benchmarks_load(*path, err, &benchmarks);
+	lm_vec_for_each(const struct lm_test, test, &suite->tests)
+		rc = rc ? rc : add_test(catalog, test, options, err, &document);
+	if (!rc && benchmarks) {
+		document = document ? document : json_object();
+		lm_json_set(&document, "benchmarks", json_incref(benchmarks));
+		rc = document ? 0 : lm_fail_memory(err);
+	}
+	json_decref(benchmarks);
+	if (rc)
+		json_decref(document);
+	else
+		*ret = document;
+	return rc;
+}
+
 int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *catalog,
 			const char *const *paths, size_t count, struct lm_error *err, json_t **ret)
 {
-	struct lm_repeats repeats;
-	int rc = lm_analyzing_repeats(&repeats, call, catalog, paths, count, err);
-	if (!rc)
-		rc = lm_analyzing_merge(&repeats, err, ret);
-	lm_repeats_deinit(&repeats);
+	struct lm_reading reading;
+	struct lm_suite suite;
+	const struct lm_test *none;
+	int rc = lm_suite_init(&suite, paths, count, lm_call_value(call, "test"), err);
+	if (!rc && !suite.tests.count)
+		rc = lm_suite_only_test(&suite, err, &none);
+	if (!rc && !(rc = lm_reading_init(&reading, call, err)))
+		rc = lm_analyzing_suite(&suite, catalog, &reading.options, err, ret);
+	lm_suite_deinit(&suite);
 	return rc;
 }
 

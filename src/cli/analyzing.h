@@ -3,12 +3,19 @@
 #define LM_CLI_ANALYZING_H
 
 #include "analysis/subject.h"
+#include "analysis/suite.h"
 #include "cli/reading.h"
 #include "report/page.h"
 #include "report/report_json.h"
 
-/* lm_repeats_init under the call's lm_reading_options, with a progress bar. Tells standard error
- * of lost data, automatic choices and warnings. Call lm_repeats_deinit whatever the result. */
+/* For the option table of a command that takes a directory of traces. */
+/* clang-format off */
+#define LM_TEST_OPTION { "test", 0, "GLOB", "only these of Macrobenchmark's tests, such as '*_coldStart'" }
+/* clang-format on */
+
+/* lm_repeats_init for the one test that the paths hold, under the call's lm_reading_options, with a
+ * progress bar. Tells standard error of lost data, automatic choices and warnings. Call
+ * lm_repeats_deinit whatever the result. */
 int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
 			 const struct lm_catalog *catalog, const char *const *paths, size_t count,
 			 struct lm_error *err);
@@ -16,7 +23,11 @@ int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
 /* lm_report_create, telling standard error of the warnings that placing adds. */
 int lm_analyzing_merge(const struct lm_repeats *repeats, struct lm_error *err, json_t **ret);
 
-/* lm_analyzing_repeats, then that. Writes no file. */
+/* The report of every test and of Macrobenchmark's results; with no traces, only `benchmarks`. */
+int lm_analyzing_suite(const struct lm_suite *suite, const struct lm_catalog *catalog,
+		       const struct lm_read_options *options, struct lm_error *err, json_t **ret);
+
+/* That for some paths, which must hold a trace. Writes no file. */
 int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *catalog,
 			const char *const *paths, size_t count, struct lm_error *err, json_t **ret);
 

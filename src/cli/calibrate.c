@@ -35,6 +35,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 
 static const struct lm_option options[] = {
 	{ "min-sample", 0, "N", "keep a threshold that has fewer groups to go by; default 10" },
+	LM_TEST_OPTION,
 	{ 0 },
 };
 

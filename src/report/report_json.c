@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "report/report_json_parts.h"
+#include "report/report_measures.h"
 #include "report/report_places.h"
 
 json_t *lm_report_spread(const double *values, size_t count)
@@ -13,8 +14,12 @@ json_t *lm_report_spread(const double *values, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		least = fmin(least, values[i]);
 		most = fmax(most, values[i]);
+		/* A row that few repeats have is mostly zeros, which share one node. */
+		json_t *last = i && values[i] == values[i - 1]
+				       ? json_array_get(each, json_array_size(each) - 1)
+				       : NULL;
 		if (!isnan(values[i]))
-			lm_json_push(&each, lm_json_number(values[i]));
+			lm_json_push(&each, last ? json_incref(last) : lm_json_number(values[i]));
 	}
 	return json_pack("{so so so}", "min", lm_json_number(least), "max", lm_json_number(most),
 			 "values", each);
@@ -112,6 +117,7 @@ int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, jso
 	lm_json_set(&report, "markers", lm_report_markers(repeats));
 	lm_json_set(&report, "markers_absent", make_absent_markers(repeats));
 	lm_json_set(&report, "detectors", lm_report_detectors(repeats));
+	lm_json_set(&report, "measures", lm_report_measures(repeats));
 	free(numbers);
 	int rc = report ? lm_report_place(repeats, report, err) : lm_fail_memory(err);
 	if (rc)

@@ -123,7 +123,36 @@ static const struct shape loss_keys[] = {
 };
 static const struct shape a_loss = { NULL, OBJECT, REQUIRED, loss_keys };
 
+static const struct shape measured_keys[] = {
+	{ "location", TEXT, REQUIRED },
+	{ "detail", TEXT },
+	{ "thread", TEXT },
+	{ "count", NUMBER },
+	{ "values", ARRAY, REQUIRED, &a_number },
+	{ 0 },
+};
+static const struct shape a_measured = { NULL, OBJECT, REQUIRED, measured_keys };
+
+static const struct shape source_keys[] = {
+	{ "name", TEXT, REQUIRED },
+	{ "metric", TEXT },
+	{ "class", TEXT },
+	{ "device", TEXT },
+	{ "runs", NUMBER },
+	{ "unlisted_ms", NUMBER },
+	{ "rows", ARRAY, REQUIRED, &a_measured },
+	{ "below", ARRAY, OPTIONAL, &a_measured },
+	{ 0 },
+};
+static const struct shape a_source = { NULL, OBJECT, REQUIRED, source_keys };
+
+static const struct shape a_report;
+
 static const struct shape report_keys[] = {
+	{ "test", TEXT },
+	{ "other_tests", ARRAY, OPTIONAL, &a_report },
+	{ "measures", ARRAY, OPTIONAL, &a_source },
+	{ "benchmarks", ARRAY, OPTIONAL, &a_source },
 	{ "version", TEXT },
 	{ "traces", ARRAY, OPTIONAL, &a_text },
 	{ "runs", NUMBER },
@@ -140,6 +169,24 @@ static const struct shape report_keys[] = {
 	{ 0 },
 };
 static const struct shape a_report = { NULL, OBJECT, REQUIRED, report_keys };
+
+/* Macrobenchmark's benchmarkData.json, as far as it is read. */
+static const struct shape metric_keys[] = { { "runs", ARRAY, REQUIRED, &a_number }, { 0 } };
+static const struct shape a_metric = { NULL, OBJECT, REQUIRED, metric_keys };
+static const struct shape some_samples = { NULL, ARRAY, REQUIRED, &a_number };
+static const struct shape sampled_keys[] = { { "runs", ARRAY, REQUIRED, &some_samples }, { 0 } };
+static const struct shape a_sampled_metric = { NULL, OBJECT, REQUIRED, sampled_keys };
+static const struct shape benchmark_keys[] = {
+	{ "name", TEXT, REQUIRED },
+	{ "className", TEXT, REQUIRED },
+	{ "metrics", MAP, OPTIONAL, &a_metric },
+	{ "sampledMetrics", MAP, OPTIONAL, &a_sampled_metric },
+	{ 0 },
+};
+static const struct shape a_benchmark = { NULL, OBJECT, REQUIRED, benchmark_keys };
+static const struct shape results_keys[] = { { "benchmarks", ARRAY, REQUIRED, &a_benchmark },
+					     { 0 } };
+static const struct shape some_results = { NULL, OBJECT, REQUIRED, results_keys };
 
 static bool is_status(const char *text)
 {
@@ -247,6 +294,16 @@ static int check_report(const json_t *report, struct lm_error *err)
 	return rc;
 }
 
+static int check_results(const json_t *results, struct lm_error *err)
+{
+	int rc = check_value(&some_results, results, err);
+	if (rc)
+		lm_error_prefix(err, "not Macrobenchmark's results: ");
+	return rc;
+}
+
+typedef int check_fn(const json_t *document, struct lm_error *err);
+
 /* As UTF-8 with no byte order mark; a shell's ">" may have saved it otherwise. */
 static struct lm_span decode(struct lm_span bytes, struct lm_buf *storage)
 {
@@ -272,42 +329,55 @@ static const char *find_any(struct lm_span text, const char *const *words)
 	return earliest;
 }
 
-bool lm_is_report(struct lm_span bytes)
+/* Whether it is a JSON object in which one of the words comes before any sign of a trace. */
+static bool opens_with(struct lm_span bytes, const char *const *words)
 {
-	static const char *const report_words[] = { "\"schema\"", "\"detectors\"", "\"data_loss\"",
-						    "\"comparable\"", NULL };
 	static const char *const trace_words[] = { "\"traceEvents\"", "\"systemTraceEvents\"",
 						   "\"ph\"",	      "\"ts\"",
 						   "\"args\"",	      NULL };
 	struct lm_buf storage = { 0 };
 	bytes.size = LM_MIN(bytes.size, SNIFFED_BYTES);
 	struct lm_span text = lm_span_trim(decode(bytes, &storage));
-	bool is_report = lm_span_starts(text, "{") &&
-			 find_any(text, report_words) < find_any(text, trace_words);
+	bool does =
+		lm_span_starts(text, "{") && find_any(text, words) < find_any(text, trace_words);
 	lm_buf_deinit(&storage);
-	return is_report;
+	return does;
 }
 
-static int parse_text(struct lm_span text, struct lm_error *err, json_t **ret)
+bool lm_is_report(struct lm_span bytes)
+{
+	return opens_with(bytes, (const char *const[]){ "\"schema\"", "\"detectors\"",
+							"\"data_loss\"", "\"comparable\"", NULL });
+}
+
+bool lm_is_benchmark_data(struct lm_span bytes)
+{
+	return !lm_is_report(bytes) &&
+	       opens_with(bytes, (const char *const[]){ "\"cpuCoreCount\"", "\"className\"",
+							"\"sampledMetrics\"", NULL });
+}
+
+static int parse_text(struct lm_span text, check_fn *check, struct lm_error *err, json_t **ret)
 {
 	if (!lm_span_trim(text).size)
 		return lm_fail(err, LM_EINPUT, "the file is empty");
 	json_error_t problem;
 	*ret = json_loadb(text.at, text.size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
 	if (*ret)
-		return check_report(*ret, err);
+		return check(*ret, err);
 	if (json_error_code(&problem) == json_error_out_of_memory)
 		return lm_fail_memory(err);
-	if (!lm_span_starts(lm_span_trim(text), "{"))
+	if (check == check_report && !lm_span_starts(lm_span_trim(text), "{"))
 		return lm_fail(err, LM_EINPUT,
 			       "not a lagmap report, since it does not start with '{'; 'lagmap "
 			       "analyze TRACE' makes one");
 	bool is_cut = json_error_code(&problem) == json_error_premature_end_of_input;
 	return lm_fail(err, LM_EINPUT, "line %d, column %d: %s: %s", problem.line, problem.column,
-		       is_cut ? "the report is cut short" : "not valid JSON", problem.text);
+		       is_cut ? "the file is cut short" : "not valid JSON", problem.text);
 }
 
-int lm_report_parse(const char *name, struct lm_span bytes, struct lm_error *err, json_t **ret)
+static int parse(const char *name, struct lm_span bytes, check_fn *check, struct lm_error *err,
+		 json_t **ret)
 {
 	if (bytes.size > MOST_BYTES)
 		return lm_fail(err, LM_EINPUT, "%s: larger than the limit of %u bytes", name,
@@ -315,7 +385,7 @@ int lm_report_parse(const char *name, struct lm_span bytes, struct lm_error *err
 	struct lm_buf storage = { 0 };
 	struct lm_span text = decode(bytes, &storage);
 	json_t *report = NULL;
-	int rc = storage.failed ? lm_fail_memory(err) : parse_text(text, err, &report);
+	int rc = storage.failed ? lm_fail_memory(err) : parse_text(text, check, err, &report);
 	lm_buf_deinit(&storage);
 	if (rc) {
 		json_decref(report);
@@ -324,6 +394,17 @@ int lm_report_parse(const char *name, struct lm_span bytes, struct lm_error *err
 	}
 	*ret = report;
 	return 0;
+}
+
+int lm_report_parse(const char *name, struct lm_span bytes, struct lm_error *err, json_t **ret)
+{
+	return parse(name, bytes, check_report, err, ret);
+}
+
+int lm_benchmark_data_parse(const char *name, struct lm_span bytes, struct lm_error *err,
+			    json_t **ret)
+{
+	return parse(name, bytes, check_results, err, ret);
 }
 
 int lm_report_load(const char *path, struct lm_error *err, json_t **ret)

@@ -17,6 +17,11 @@ bool lm_is_report(struct lm_span bytes);
 int lm_report_parse(const char *name, struct lm_span bytes, struct lm_error *err, json_t **ret);
 int lm_report_load(const char *path, struct lm_error *err, json_t **ret);
 
+/* The same for Macrobenchmark's benchmarkData.json; see benchmarks.h. */
+bool lm_is_benchmark_data(struct lm_span bytes);
+int lm_benchmark_data_parse(const char *name, struct lm_span bytes, struct lm_error *err,
+			    json_t **ret);
+
 /* The detector of this name, or NULL. */
 const json_t *lm_report_detector(const json_t *report, const char *name);
 

@@ -149,9 +149,12 @@ static void render_quiet(const json_t *report, size_t fired, const struct lm_pag
 	lm_buf_deinit(&text);
 }
 
-void lm_report_render(const json_t *report, const struct lm_page *page)
+static void render_test(const json_t *report, const struct lm_page *page)
 {
-	if (page->is_markdown)
+	if (member(report, "test").size)
+		lm_page_heading(page, 1, "lagmap report: %.*s",
+				LM_SPAN_ARG(member(report, "test")));
+	else if (page->is_markdown)
 		lm_page_heading(page, 1, "lagmap report");
 	lm_report_render_warnings(report, page);
 	lm_report_render_header(report, page);
@@ -165,4 +168,12 @@ void lm_report_render(const json_t *report, const struct lm_page *page)
 		fired++;
 	}
 	render_quiet(report, fired, page);
+}
+
+void lm_report_render(const json_t *report, const struct lm_page *page)
+{
+	render_test(report, page);
+	const json_t *others = json_object_get(report, "other_tests");
+	for (size_t i = 0; i < json_array_size(others); i++)
+		render_test(json_array_get(others, i), page);
 }

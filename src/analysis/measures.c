@@ -1,0 +1,239 @@
+#include "analysis/measures.h"
+
+#include <stdlib.h>
+
+#include "analysis/focus.h"
+
+/* Of each source and trace. What is smaller still counts in the sums by thread. */
+#define MOST_ROWS 2000
+/* A frame that begins later than this after a call was asked for by something else. */
+#define LONGEST_WAIT_FOR_FRAME (INT64_C(500) * LM_NS_PER_MS)
+
+enum column {
+	LOCATION,
+	DETAIL,
+	THREAD,
+	COUNT,
+};
+static const char *const column_names[] = { "location", "detail", "thread", "count" };
+
+struct sum {
+	lm_str location, detail, thread;
+	int64_t dur, count;
+	bool is_covered; /* by a detector */
+};
+
+struct lm_measurer {
+	const struct lm_focus *focus;
+	struct lm_names names;
+	LM_VEC(struct sum) sums;
+	struct lm_map places; /* (the location's family, detail) */
+	bool failed;
+};
+
+static void add(struct lm_measurer *measurer, struct sum part)
+{
+	lm_str family = lm_names_family(&measurer->names, part.location);
+	uint32_t place = lm_map_get(&measurer->places, family, part.detail);
+	if (place == LM_NONE) {
+		measurer->failed |= !lm_vec_append(&measurer->sums, part) ||
+				    !lm_map_put(&measurer->places, family, part.detail,
+						(uint32_t)measurer->sums.count - 1);
+		return;
+	}
+	struct sum *sum = &measurer->sums.items[place];
+	lm_names_respell(&measurer->names, &sum->location, part.location);
+	/* It goes by the thread that has most of it, as far as one pass can tell. */
+	if (part.dur > sum->dur)
+		sum->thread = part.thread;
+	sum->dur = lm_add_time(sum->dur, part.dur);
+	sum->count += part.count;
+	sum->is_covered &= part.is_covered;
+}
+
+static lm_str intern(const struct lm_measurer *measurer, const char *text)
+{
+	return lm_intern_text(measurer->focus->trace->strings, text);
+}
+
+static void add_to_thread(struct lm_measurer *measurer, const struct lm_focus_thread *thread,
+			  int64_t dur)
+{
+	if (!dur)
+		return;
+	lm_str name = thread->is_main ? intern(measurer, LM_MAIN_THREAD) : thread->name;
+	add(measurer, (struct sum){ .location = name, .dur = dur });
+	add(measurer, (struct sum){ .location = intern(measurer, LM_ALL_THREADS), .dur = dur });
+}
+
+static void measure_thread_cpu(struct lm_measurer *measurer)
+{
+	lm_vec_for_each(const struct lm_focus_thread, thread, &measurer->focus->threads) {
+		int64_t dur = 0;
+		lm_vec_for_each(const struct lm_state, state, &thread->states)
+			if (state->part == LM_PART_RUNNING)
+				dur = lm_add_time(dur, state->end - state->ts);
+		add_to_thread(measurer, thread, dur);
+	}
+}
+
+/* The time that some section covers. A temporary marker brings no work of its own. */
+static void measure_thread_sections(struct lm_measurer *measurer)
+{
+	const struct lm_focus *focus = measurer->focus;
+	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
+		int64_t dur = 0, counted_to = focus->window.from;
+		lm_vec_for_each(const uint32_t, row, &thread->slices) {
+			int64_t end = lm_focus_slice_end(focus, *row);
+			if (end <= counted_to || lm_span_starts(lm_focus_slice_name(focus, *row),
+								measurer->names.temp_prefix))
+				continue;
+			dur += lm_overlap(focus->slices.ts[*row], end, counted_to,
+					  focus->window.to);
+			counted_to = end;
+		}
+		add_to_thread(measurer, thread, dur);
+	}
+}
+
+/* By name alone, so that a section which moves to another thread is no change. Locks, collections
+ * and the like are left to the detectors that claim them, which know what in a name matters. */
+static void measure_sections(struct lm_measurer *measurer)
+{
+	const struct lm_focus *focus = measurer->focus;
+	const struct lm_focus_slices *slices = &focus->slices;
+	for (uint32_t row = 0; row < slices->table.count; row++)
+		if (!slices->is_claimed[row])
+			add(measurer, (struct sum){ .location = slices->name[row],
+						    .thread = slices->thread[row],
+						    .dur = slices->self_dur[row],
+						    .count = !slices->is_recursive[row],
+						    .is_covered = slices->is_main[row] });
+
+	/* An async section that never ended says only how long the recording went on. One that is
+	 * named by a number is a frame. */
+	const struct lm_slices *all = &focus->trace->slices;
+	lm_str async = intern(measurer, "async"), number = intern(measurer, "#");
+	lm_vec_for_each(const uint32_t, slice, &focus->subject->slices) {
+		int64_t ts = all->ts[*slice];
+		if (lm_slice_utid(focus->trace, *slice) != LM_NONE || !all->name[*slice] ||
+		    all->dur[*slice] <= 0)
+			continue;
+		int64_t dur =
+			lm_overlap(ts, ts + all->dur[*slice], focus->window.from, focus->window.to);
+		if (dur && lm_names_family(&measurer->names, all->name[*slice]) != number)
+			add(measurer, (struct sum){ all->name[*slice], async, 0, dur, 1 });
+	}
+}
+
+/* The first slice of the process's threads that has this prefix and ends after a time; LM_NONE if
+ * there is none. */
+static uint32_t find_slice(const struct lm_focus *focus, const char *prefix, bool is_on_main,
+			   int64_t after)
+{
+	const struct lm_trace *trace = focus->trace;
+	const struct lm_slices *slices = &trace->slices;
+	lm_vec_for_each(const uint32_t, slice, &focus->subject->slices) {
+		if (slices->dur[*slice] < 0 || slices->ts[*slice] + slices->dur[*slice] <= after ||
+		    !lm_span_starts(lm_str_span(trace->strings, slices->name[*slice]), prefix))
+			continue;
+		const struct lm_focus_thread *thread =
+			lm_focus_thread(focus, lm_slice_utid(trace, *slice));
+		if (thread && (thread->is_main || !is_on_main))
+			return *slice;
+	}
+	return LM_NONE;
+}
+
+/* From the launch to the end of the first frame that is drawn with reportFullyDrawn() called, as
+ * Macrobenchmark has it; without such a frame, to the call. It comes after the launch has ended, so
+ * the window does not bound it. */
+static void measure_full_display(struct lm_measurer *measurer)
+{
+	const struct lm_focus *focus = measurer->focus;
+	const struct lm_slices *slices = &focus->trace->slices;
+	const struct lm_launch *launch =
+		lm_subject_launch(focus->subject, focus->window.from, focus->window.to);
+	uint32_t last = launch ? find_slice(focus, "reportFullyDrawn", false, launch->ts) : LM_NONE;
+	if (last == LM_NONE)
+		return;
+	lm_vec_for_each(const struct lm_launch, next, &focus->subject->launches)
+		if (next > launch && next->process == launch->process &&
+		    next->ts < slices->ts[last])
+			return;
+
+	int64_t end = slices->ts[last] + slices->dur[last];
+	uint32_t frame = find_slice(focus, "Choreographer#doFrame", true, slices->ts[last]);
+	if (frame != LM_NONE && slices->ts[frame] - end < LONGEST_WAIT_FOR_FRAME) {
+		last = find_slice(focus, "DrawFrame", false, slices->ts[frame]);
+		if (last == LM_NONE || slices->ts[last] > slices->ts[frame] + slices->dur[frame])
+			last = frame;
+		end = slices->ts[last] + slices->dur[last];
+	}
+	add(measurer, (struct sum){ .location = intern(measurer, "time to full display"),
+				    .dur = LM_MAX(end - launch->ts, launch->dur) });
+}
+
+const struct lm_measured_source lm_measured_sources[] = {
+	[LM_MEASURED_FULL_DISPLAY] = { "full_display", "dur_ms", measure_full_display },
+	[LM_MEASURED_THREAD_CPU] = { "thread_cpu", "total_ms", measure_thread_cpu },
+	[LM_MEASURED_THREAD_SECTIONS] = { "thread_sections", "total_ms", measure_thread_sections },
+	[LM_MEASURED_SECTIONS] = { "sections", "self_ms", measure_sections },
+};
+
+static bool add_row(const struct lm_strings *strings, const struct sum *sum,
+		    struct lm_findings *out)
+{
+	struct lm_finding *row = lm_findings_add(out);
+	if (!row)
+		return false;
+	row->metric = lm_ms((double)sum->dur);
+	row->fired = !sum->is_covered;
+	if (sum->count)
+		row->cells[COUNT] =
+			(struct lm_value){ .type = LM_VALUE_INTEGER, .integer = sum->count };
+	const lm_str texts[] = { sum->location, sum->detail, sum->thread };
+	for (int column = LOCATION; column <= THREAD; column++)
+		if ((texts[column] || column == LOCATION) &&
+		    !lm_findings_set_text(out, &row->cells[column],
+					  lm_str_span(strings, texts[column])))
+			return false;
+	return true;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct sum *a = left, *b = right;
+	int order = (a->dur < b->dur) - (a->dur > b->dur);
+	return order ? order : (a->location > b->location) - (a->location < b->location);
+}
+
+static bool put_rows(struct lm_measurer *measurer, struct lm_findings *out)
+{
+	size_t count = measurer->sums.count;
+	if (count > MOST_ROWS)
+		qsort(measurer->sums.items, count, sizeof(struct sum), longest_first);
+	out->status = count ? LM_STATUS_FIRED : LM_STATUS_UNAVAILABLE;
+	bool has_room = !measurer->failed && !lm_names_failed(&measurer->names);
+	for (size_t i = 0; i < LM_COUNT(column_names) && has_room; i++)
+		has_room = lm_vec_append(&out->columns, column_names[i]);
+	for (size_t i = 0; i < LM_MIN(count, MOST_ROWS) && has_room; i++)
+		has_room = add_row(measurer->focus->trace->strings, &measurer->sums.items[i], out);
+	return has_room;
+}
+
+bool lm_measures_find(const struct lm_focus *focus, struct lm_findings out[LM_MEASURED_SOURCES])
+{
+	struct lm_measurer measurer = { .focus = focus };
+	bool has_room =
+		lm_names_init(&measurer.names, focus->trace->strings, focus->names.temp_prefix);
+	for (size_t i = 0; i < LM_MEASURED_SOURCES && has_room; i++) {
+		lm_measured_sources[i].measure(&measurer);
+		has_room = put_rows(&measurer, &out[i]);
+		measurer.sums.count = 0;
+		lm_map_deinit(&measurer.places);
+	}
+	lm_vec_deinit(&measurer.sums);
+	lm_names_deinit(&measurer.names);
+	return has_room;
+}
