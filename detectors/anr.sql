@@ -1,6 +1,6 @@
 -- name: anr
 -- title: ANRs that the system declared
--- needs: am
+-- needs: anr_records
 --
 -- An ANR is declared seconds after its cause, so this reads the whole trace and not the window.
 INCLUDE PERFETTO MODULE android.anrs;

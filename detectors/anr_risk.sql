@@ -4,6 +4,7 @@
 -- param: max_gap_ms = 2
 -- param: min_stall_ms = 5000
 -- fires: max_ms >= :min_stall_ms
+-- blind: (SELECT printf('the window is shorter than a stall of %g ms', :min_stall_ms) FROM window_bounds WHERE ms(dur) < :min_stall_ms)
 --
 -- The numbers cover the stretches that reach min_stall_ms; where none does, the longest. Those
 -- under a hundredth of it are an app's ordinary work, and are not even listed as below the gate.

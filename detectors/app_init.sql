@@ -3,7 +3,7 @@
 -- needs: am
 -- param: min_stretch_ms = 80
 -- fires: _stretch_ms >= :min_stretch_ms
--- note: iif(EXISTS (SELECT 1 FROM window_slice_group WHERE is_main = 1 AND name = 'bindApplication'), NULL, 'no bindApplication in the window, so this is not a cold start')
+-- blind: iif(EXISTS (SELECT 1 FROM window_slice_group WHERE is_main = 1 AND name = 'bindApplication'), NULL, 'no bindApplication in the window, so this is not a cold start')
 --
 -- After makeApplication, bindApplication runs the ContentProviders and Application.onCreate. A
 -- row's self time is its share of that stretch: its duration less the rows nested in it.

@@ -1,10 +1,11 @@
 -- name: composables
 -- title: The app's composables that hold the time
--- needs: composable_names
+-- needs: composable_names, main_thread
 -- param: name_glob = * ([A-Za-z]*.kt:[0-9]*)
 -- param: min_self_ms = 8
 -- fires: self_ms >= :min_self_ms
 -- calibrate: min_self_ms = top10(self_ms) * 1.5
+-- blind: iif(EXISTS (SELECT 1 FROM main_thread_composable), NULL, 'none of the app''s own composables ran on the main thread in the window')
 --
 -- Library composables stay in the self time of the app's own that called them.
 WITH by_occasion AS (

@@ -7,7 +7,7 @@
 -- param: frame_budget_ms = 16.67
 -- fires: _alike >= :min_frames OR _worst_ms >= :bad_overrun_ms OR _expired
 -- calibrate: min_frames = top10(count) * 1.5
--- note: iif(EXISTS (SELECT 1 FROM window_frame), NULL, 'the process drew no frame in the window')
+-- blind: iif(EXISTS (SELECT 1 FROM window_frame), NULL, 'the process drew no frame in the window')
 --
 -- The total and the longest are of the overruns: the time past each frame's deadline.
 WITH frame AS (

@@ -11,6 +11,7 @@
 -- fires: count >= :max_events OR total_ms >= :max_total_ms OR (_is_stall AND total_ms >= :min_stall_ms)
 -- calibrate: max_events = top10(count) * 1.5
 -- calibrate: max_total_ms = top10(total_ms) * 1.5
+-- blind: (SELECT 'a native process has no Java runtime' FROM window_bounds WHERE process_name GLOB '/*' AND process_name NOT GLOB '*/app_process*' OR process_name = 'surfaceflinger')
 --
 -- A stall overlaps the cycle that it waits for, so the two are never added.
 WITH collection AS (

@@ -4,7 +4,7 @@
 -- param: min_slice_ms = 16
 -- fires: self_ms >= :min_slice_ms
 -- calibrate: min_slice_ms = top10(self_ms) * 1.5
--- note: iif(EXISTS (SELECT 1 FROM window_slice_group WHERE is_main = 1), NULL, 'the main thread has no slices in the window')
+-- blind: iif(EXISTS (SELECT 1 FROM window_slice_group WHERE is_main = 1), NULL, 'the main thread has no slices in the window')
 --
 -- By self time, so that a slow slice is reported once and not with each of its parents.
 SELECT
@@ -17,4 +17,4 @@ SELECT
   is_unfinished AS unfinished,
   _longest_slice_id AS _slice_id
 FROM window_slice_group
-WHERE is_main = 1
+WHERE is_main = 1 AND is_idle = 0

@@ -1,9 +1,10 @@
 -- name: main_thread_kernel_waits
 -- title: App threads that held the main thread in the kernel
--- needs: sched, wakers, io_flag
+-- needs: main_thread, sched, wakers, io_flag
 -- param: min_total_ms = 16
 -- fires: total_ms >= :min_total_ms
 -- calibrate: min_total_ms = top10(total_ms) * 1.5
+-- blind: iif(EXISTS (SELECT 1 FROM window_thread WHERE NOT is_main), NULL, 'the trace shows no other thread of this process')
 --
 -- An uninterruptible sleep that is not I/O and that a sibling thread ends is a kernel lock which
 -- that thread held, often the one on the memory map.

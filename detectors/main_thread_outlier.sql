@@ -6,6 +6,7 @@
 -- param: min_abs_ms = 40
 -- fires: max_ms >= :min_abs_ms
 -- calibrate: min_abs_ms = top10(max_ms) * 1.5
+-- blind: iif(EXISTS (SELECT 1 FROM window_slice_group WHERE is_main = 1 AND nonzero_count >= :min_occurrences), NULL, printf('no slice occurs %d times on the main thread', :min_occurrences))
 --
 -- The numbers cover the outliers only. Where none reaches min_abs_ms they cover the worst, so
 -- that a comparison has something to set against one that does.
@@ -14,7 +15,8 @@ WITH uneven AS (
     id, name, nonzero_count, median_dur, max_dur,
     max(ms(:factor * median_dur), min(:min_abs_ms, ms(max_dur))) AS least_ms
   FROM window_slice_group
-  WHERE is_main = 1 AND nonzero_count >= :min_occurrences AND ms(max_dur) >= ms(:factor * median_dur)
+  WHERE is_main = 1 AND is_idle = 0 AND nonzero_count >= :min_occurrences
+    AND ms(max_dur) >= ms(:factor * median_dur)
 )
 SELECT
   g.name AS location,

@@ -1,10 +1,11 @@
 -- name: main_thread_waits
 -- title: App threads that the main thread waited for
--- needs: sched, wakers
+-- needs: main_thread, sched, wakers
 -- param: lock_glob = *contention*
 -- param: min_total_ms = 16
 -- fires: total_ms >= :min_total_ms
 -- calibrate: min_total_ms = top10(total_ms) * 1.5
+-- blind: iif(EXISTS (SELECT 1 FROM window_thread WHERE NOT is_main), NULL, 'the trace shows no other thread of this process')
 --
 -- Lock and binder waits have detectors of their own. RenderThread and the binder threads wake the
 -- main thread for every frame and callback, which is no news.
@@ -13,7 +14,7 @@ WITH by_slice AS (
     family(waker) AS pool, spelling(waker) AS waker, is_idle, spelling(slice) AS slice,
     count(*) AS count, total(dur) AS dur, max(dur) AS max_dur, at_max(ts, dur) AS ts
   FROM main_thread_sleep
-  WHERE waker_in_process = 1 AND state = 'S'
+  WHERE waker_in_process = 1 AND state = 'S' AND NOT is_polling
     AND waker != 'RenderThread' AND waker NOT GLOB '[Bb]inder[:_]*'
     AND (slice IS NULL OR (slice NOT GLOB :lock_glob AND slice NOT GLOB 'binder transaction*'))
   GROUP BY pool, is_idle, iif(is_idle, NULL, family(slice))

@@ -8,6 +8,7 @@
 -- fires: max_ms >= :min_block_ms OR total_ms >= :max_total_ms
 -- calibrate: min_block_ms = top10(max_ms) * 1.5
 -- calibrate: max_total_ms = top10(total_ms) * 1.5
+-- blind: (SELECT 'a native process has no Java runtime' FROM window_bounds WHERE process_name GLOB '/*' AND process_name NOT GLOB '*/app_process*' OR process_name = 'surfaceflinger')
 --
 -- The runtime may write both names for one wait, one inside the other. The outer one counts.
 INCLUDE PERFETTO MODULE android._lock_waits;

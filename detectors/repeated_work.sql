@@ -8,6 +8,7 @@
 -- identity: location, thread
 -- fires: total_ms >= :min_total_ms AND (_is_even OR _is_near_miss)
 -- calibrate: min_total_ms = top5(total_ms) * 1.5
+-- blind: iif(EXISTS (SELECT 1 FROM window_slice WHERE depth = 1), NULL, 'no slice in the window lies inside another')
 --
 -- Calls that take about equally long, under a few different parents, are likely one job done again.
 WITH job AS (
@@ -19,13 +20,13 @@ WITH job AS (
     at_max(_longest_slice_id, max_dur) AS slice_id
   FROM (
     SELECT group_id, coalesce(caller, '(top level)') AS caller, count, total_dur, min_dur, max_dur,
-           is_unfinished, _longest_slice_id
+           is_unfinished, is_clipped, _longest_slice_id
     FROM window_caller
-    WHERE is_claimed = 0 AND caller_count BETWEEN 2 AND :max_callers
+    WHERE is_claimed = 0 AND is_once_a_frame = 0 AND caller_count BETWEEN 2 AND :max_callers
     ORDER BY group_id, caller
   )
   GROUP BY group_id
-  HAVING min(min_dur) > 0
+  HAVING min(min_dur) > 0 AND NOT max(is_clipped)
 ),
 judged AS (
   SELECT
@@ -33,6 +34,7 @@ judged AS (
     NOT is_even AND callers = 2 AND instr(g.name, :marker_prefix) = 1 AS is_near_miss
   FROM job
   CROSS JOIN window_slice_group g ON g.id = job.group_id
+  WHERE g.is_idle = 0
 )
 SELECT
   name AS location,

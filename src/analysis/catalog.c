@@ -48,6 +48,7 @@ static int add(struct lm_catalog *catalog, struct lm_detector detector, struct l
 	if (namesake && namesake->is_built_in) {
 		lm_detector_deinit(namesake);
 		*namesake = detector;
+		namesake->is_replacement = true;
 	} else if (namesake) {
 		rc = lm_detector_fail(&detector, lm_detector_line_of(&detector, "name:"), err,
 				      "%s is the name of %s already", detector.name,
@@ -185,6 +186,8 @@ int lm_catalog_init(struct lm_catalog *catalog, const struct lm_settings *settin
 	if (!(catalog->checkout = lm_arena_alloc(&catalog->arena, sizeof(*catalog->checkout))))
 		return lm_fail_memory(err);
 	lm_lazy_checkout_init(catalog->checkout, settings->root);
+	if (!lm_domain_index_init(&catalog->domains, settings))
+		return lm_fail_memory(err);
 	int rc = add_built_in(catalog, err);
 	if (!rc)
 		rc = add_users(catalog, err);
@@ -202,6 +205,7 @@ void lm_catalog_deinit(struct lm_catalog *catalog)
 	lm_vec_for_each(struct lm_detector, detector, &catalog->detectors)
 		lm_detector_deinit(detector);
 	lm_vec_deinit(&catalog->detectors);
+	lm_domain_index_deinit(&catalog->domains);
 	if (catalog->checkout)
 		lm_lazy_checkout_deinit(catalog->checkout);
 	lm_arena_deinit(&catalog->arena);

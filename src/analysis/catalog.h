@@ -7,6 +7,7 @@
 #ifndef LM_CATALOG_H
 #define LM_CATALOG_H
 
+#include "analysis/domains.h"
 #include "config/config.h"
 #include "source/checkout.h"
 
@@ -48,20 +49,21 @@ struct lm_header_list {
 struct lm_detector {
 	const char *name, *title;
 	const char *path; /* for messages */
-	bool is_built_in, is_off;
+	bool is_built_in, is_replacement, is_off;
 	LM_VEC(struct lm_parameter) parameters;
 	LM_VEC(struct lm_calibration) calibrations;
-	struct lm_header_list needs;	    /* each holds alternatives: "sched | slice" */
-	struct lm_header_list identity;	    /* columns */
-	struct lm_header_value fires, note; /* SQL expressions */
-	struct lm_span source;		    /* the whole file */
-	unsigned sql_line;		    /* where the header ends */
+	struct lm_header_list needs;		   /* each holds alternatives: "sched | slice" */
+	struct lm_header_list identity;		   /* columns */
+	struct lm_header_value fires, note, blind; /* SQL expressions */
+	struct lm_span source;			   /* the whole file */
+	unsigned sql_line;			   /* where the header ends */
 };
 
 struct lm_catalog {
 	const struct lm_settings *settings;
 	struct lm_lazy_checkout *checkout;    /* at the settings' root */
 	LM_VEC(struct lm_detector) detectors; /* sorted by name */
+	struct lm_domain_index domains;
 	/* How many of a detector's groups that do not fire a result keeps, largest first. The
 	 * caller may change it before the first analysis. */
 	size_t most_quiet;

@@ -12,20 +12,28 @@ static const char *const system_names[] = {
 	/* Android. A trace without a process list has only the bare names. */
 	"/system/*", "/system_ext/*", "/vendor/*", "/apex/*", "system_server", "surfaceflinger",
 	"zygote*", "com.android.systemui", "ndroid.systemui", "adbd", "logd", "servicemanager",
+	"android.hardware.*", "vendor.*", "*[Ww]allpaper*",
+	/* What stands for everybody else in a redacted trace. */
+	"Other-Processes",
 	/* Linux. */
-	"init", "*/init", "systemd*", "*/systemd*",
+	"init", "*/init", "systemd*", "*/systemd*", "sshd",
 	/* The recorders. */
 	"traced*", "perfetto", "atrace", "trace-cmd", "*/trace-cmd",
 	/* Kernel threads, where the trace does not say who started them. */
 	"swapper*", "kthreadd", "kworker/*", "ksoftirqd/*", "migration/*", "watchdog/*", "cpuhp/*",
 	"irq/*", "jbd2/*", "rcu_*", "rcu[a-z]/*", "rcuo[a-z]/*", "kswapd*", "kcompactd*", "khugepaged",
-	"sugov:*", "kschedfreq:*", "cfinteractive", "mmcqd/*",
+	"sugov:*", "kschedfreq:*", "cfinteractive", "mmcqd/*", "dhd_*",
 };
 /* clang-format on */
 
 bool lm_name_is_tail_of(const char *name, const char *full_name)
 {
 	return strlen(name) == LONGEST_KERNEL_NAME && lm_span_ends(lm_span_of(full_name), name);
+}
+
+bool lm_name_is_head_of(const char *name, const char *full_name)
+{
+	return strlen(name) == LONGEST_KERNEL_NAME && lm_span_starts(lm_span_of(full_name), name);
 }
 
 static bool matches_any(const char *const *globs, size_t count, const char *name)

@@ -13,4 +13,7 @@ bool lm_census_list_slices(struct lm_subject *subject);
 /* Whether the kernel's 15 characters of a main thread's name are the end of this process name. */
 bool lm_name_is_tail_of(const char *name, const char *full_name);
 
+/* The same for the first characters, which Linux keeps of a program's name. */
+bool lm_name_is_head_of(const char *name, const char *full_name);
+
 #endif

@@ -1,11 +1,18 @@
 #include "analysis/detect.h"
 
 #include <float.h>
+#include <time.h>
 
 #include "analysis/detector_file.h"
 #include "analysis/needs.h"
 #include "analysis/samples.h"
 #include "base/nearest.h"
+
+/* What a user's detector may take: far more than any that sweeps the trace needs. */
+#define LEAST_SECONDS 5.0
+#define SECONDS_PER_ROW 50e-6
+#define LEAST_GROUPS 1000000
+#define STEPS_BETWEEN_LOOKS 100000
 
 enum role {
 	ROLE_ANY,
@@ -31,8 +38,11 @@ struct run {
 	struct lm_findings *findings;
 	struct lm_error *err;
 	struct lm_query *groups;
-	LM_VEC(enum role) roles;       /* of its columns */
-	struct lm_query *fires, *note; /* NULL if the file has no such line */
+	LM_VEC(enum role) roles;	       /* of its columns */
+	struct lm_query *fires, *note, *blind; /* NULL if the file has no such line */
+	double seconds, deadline;	       /* of this thread's CPU time */
+	size_t most_groups;
+	bool is_stopped;
 };
 
 /* The statement's first `skipped` parameters are the caller's. */
@@ -148,6 +158,8 @@ static int prepare(struct run *run)
 	if (!rc)
 		rc = prepare_expression(run, &detector->fires, run->findings->columns.count,
 					&run->fires);
+	if (!rc)
+		rc = prepare_expression(run, &detector->blind, 0, &run->blind);
 	return rc ? rc : prepare_expression(run, &detector->note, 0, &run->note);
 }
 
@@ -226,13 +238,21 @@ static int collect(const struct run *run)
 	return rc;
 }
 
+/* Sets *ret to the text of a header's expression, which may be NULL. */
+static int evaluate(const struct run *run, const struct lm_header_value *value,
+		    struct lm_query *query, const char **ret)
+{
+	int rc = query ? lm_query_step(query, run->err) : 0;
+	*ret = rc > 0 ? (const char *)sqlite3_column_text(lm_query_statement(query), 0) : NULL;
+	return rc < 0 ? blame_line(run, value, rc) : 0;
+}
+
 static int write_note(const struct run *run, struct lm_needs *needs)
 {
-	int rc = run->note ? lm_query_step(run->note, run->err) : 0;
-	if (rc < 0)
-		return blame_line(run, &run->detector->note, rc);
-	const char *own =
-		rc ? (const char *)sqlite3_column_text(lm_query_statement(run->note), 0) : NULL;
+	const char *own;
+	int rc = evaluate(run, &run->detector->note, run->note, &own);
+	if (rc)
+		return rc;
 	if (!own && !needs->lacking.size)
 		return 0;
 	run->findings->note = lm_arena_printf(
@@ -271,27 +291,84 @@ static int give_up(const struct run *run, const struct lm_needs *needs)
 	return has_room ? 0 : lm_fail_memory(run->err);
 }
 
+static double cpu_seconds(void)
+{
+	struct timespec now = { 0 };
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static int should_stop(void *context)
+{
+	struct run *run = context;
+	run->is_stopped |=
+		cpu_seconds() > run->deadline || run->findings->rows.count > run->most_groups;
+	return run->is_stopped;
+}
+
+static void set_limits(struct run *run, const struct lm_trace *trace)
+{
+	size_t rows = (size_t)trace->slices.table.count + trace->thread_states.table.count +
+		      trace->counters.table.count + trace->kernel_event_count;
+	const struct lm_parameter *own = lm_detector_parameter(run->detector, "time_limit_s");
+	run->seconds = own && own->is_number ? own->number
+					     : LEAST_SECONDS + SECONDS_PER_ROW * (double)rows;
+	run->deadline = cpu_seconds() + run->seconds;
+	run->most_groups = LEAST_GROUPS + rows;
+	sqlite3_progress_handler(lm_sql_database(run->sql), STEPS_BETWEEN_LOOKS, should_stop, run);
+}
+
+static int fail_stopped(const struct run *run)
+{
+	const struct lm_detector *detector = run->detector;
+	if (run->findings->rows.count > run->most_groups)
+		return lm_detector_fail(detector, detector->sql_line, run->err,
+					"%s was stopped after %zu rows; does its SELECT end?",
+					detector->name, run->most_groups);
+	return lm_detector_fail(
+		detector, detector->sql_line, run->err,
+		"%s was stopped after %.3g s; if its SELECT does end, allow it more "
+		"with '-- param: time_limit_s = 600'",
+		detector->name, run->seconds);
+}
+
+static int run_if_able(struct run *run, const struct lm_focus *focus, struct lm_needs *needs)
+{
+	if (needs->missing.size)
+		return give_up(run, needs);
+	const char *blindness = NULL;
+	int rc = run->groups ? 0 : prepare(run);
+	if (!rc)
+		rc = evaluate(run, &run->detector->blind, run->blind, &blindness);
+	if (rc || !blindness)
+		return rc ? rc : look(run, focus, needs);
+	lm_buf_puts(&needs->missing, blindness);
+	return needs->missing.failed ? lm_fail_memory(run->err) : give_up(run, needs);
+}
+
 int lm_detect(const struct lm_focus *focus, const struct lm_detector *detector,
 	      struct lm_error *err, struct lm_findings *out)
 {
 	struct run run = { focus->subject->sql, detector, out, err };
 	struct lm_needs needs = { 0 };
+	if (!detector->is_built_in)
+		set_limits(&run, focus->trace);
 	int rc = detector->is_built_in ? 0 : prepare(&run);
 	if (!rc)
 		rc = lm_needs_init(&needs, focus, detector, err);
-
 	out->status = LM_STATUS_OFF;
-	if (!rc && !detector->is_off && needs.missing.size) {
-		rc = give_up(&run, &needs);
-	} else if (!rc && !detector->is_off) {
-		rc = run.groups ? 0 : prepare(&run);
-		if (!rc)
-			rc = look(&run, focus, &needs);
-	}
+	if (!rc && !detector->is_off)
+		rc = run_if_able(&run, focus, &needs);
+	if (!detector->is_built_in)
+		sqlite3_progress_handler(lm_sql_database(run.sql), 0, NULL, NULL);
+	if (run.is_stopped)
+		rc = fail_stopped(&run);
+
 	lm_needs_deinit(&needs);
 	lm_vec_deinit(&run.roles);
 	lm_query_destroy(run.groups);
 	lm_query_destroy(run.fires);
 	lm_query_destroy(run.note);
+	lm_query_destroy(run.blind);
 	return rc;
 }

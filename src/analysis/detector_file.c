@@ -92,6 +92,12 @@ static int parse_note(struct parser *parser, struct lm_span value)
 	return keep_once(parser, value, &parser->detector->note.text);
 }
 
+static int parse_blind(struct parser *parser, struct lm_span value)
+{
+	parser->detector->blind.line = parser->line;
+	return keep_once(parser, value, &parser->detector->blind.text);
+}
+
 static int parse_list(struct parser *parser, struct lm_span value, struct lm_header_list *list)
 {
 	while (value.at) {
@@ -193,7 +199,7 @@ static const struct {
 } keys[] = {
 	{ "name", parse_name },	  { "title", parse_title },	    { "needs", parse_needs },
 	{ "param", parse_param }, { "identity", parse_identity },   { "fires", parse_fires },
-	{ "note", parse_note },	  { "calibrate", parse_calibrate },
+	{ "note", parse_note },	  { "calibrate", parse_calibrate }, { "blind", parse_blind },
 };
 
 static int parse_comment(struct parser *parser, struct lm_span comment)

@@ -29,15 +29,26 @@ static bool list_threads(struct lm_focus *focus)
 	return true;
 }
 
-/* Scheduler events that all come after the window tell nothing about it. */
-static bool find_recorded(struct lm_focus *focus)
+static bool has_states(const struct lm_focus *focus)
 {
+	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads)
+		if (thread->states.count)
+			return true;
+	return false;
+}
+
+/* Scheduler events tell nothing about a window that they all lie outside of, nor about a process
+ * that they never name although it worked, as when it lives in another pid namespace. */
+static void check_scheduler_events(struct lm_focus *focus)
+{
+	const struct lm_thread_states *states = &focus->trace->thread_states;
+	const struct lm_process_load *process = focus->subject->process;
 	bool *has = focus->recorded.has;
-	if (!lm_recorded_find(focus->subject, &focus->recorded))
-		return false;
-	if (has[LM_DATA_SCHED] && focus->trace->thread_states.ts[0] > focus->window.to)
+	if (has[LM_DATA_SCHED] &&
+	    (states->ts[0] > focus->window.to ||
+	     states->ts[states->table.count - 1] < focus->window.from ||
+	     (process && process->slices && !process->running && !has_states(focus))))
 		has[LM_DATA_SCHED] = false;
-	return true;
 }
 
 int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
@@ -49,10 +60,14 @@ int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
 	const struct lm_settings *settings = catalog->settings;
 	bool is_ready =
 		lm_names_init(&focus->names, focus->trace->strings, settings->temp_prefix) &&
-		lm_window_find(subject, settings, &focus->window) && find_recorded(focus) &&
-		list_threads(focus) && lm_focus_gather_slices(focus) &&
-		lm_focus_gather_states(focus) && !lm_names_failed(&focus->names);
-	return is_ready ? 0 : lm_fail_memory(err);
+		lm_window_find(subject, settings, &focus->window) &&
+		lm_recorded_find(subject, &focus->recorded) && list_threads(focus) &&
+		lm_focus_gather_slices(focus) && lm_focus_gather_states(focus) &&
+		!lm_names_failed(&focus->names);
+	if (!is_ready)
+		return lm_fail_memory(err);
+	check_scheduler_events(focus);
+	return 0;
 }
 
 void lm_focus_deinit(struct lm_focus *focus)
@@ -63,6 +78,7 @@ void lm_focus_deinit(struct lm_focus *focus)
 	}
 	lm_vec_deinit(&focus->threads);
 	free(focus->thread_places);
+	free(focus->slice_rows);
 	lm_table_deinit(&focus->slices.table);
 	lm_table_deinit(&focus->groups.table);
 	lm_names_deinit(&focus->names);

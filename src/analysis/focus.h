@@ -41,7 +41,8 @@ struct lm_focus_thread {
 	LM_VEC(struct lm_state) states;
 };
 
-/* The slices on the process's threads. Parents come before their children. */
+/* The slices on the process's threads, clipped to the window. Parents come before their children.
+ * A thread's tracks make one tree, and each instant is self time of the slice that began last. */
 struct lm_focus_slices {
 	struct lm_table table;
 	uint32_t *slice_id;
@@ -50,16 +51,18 @@ struct lm_focus_slices {
 	int16_t *depth;
 	uint32_t *parent_id, *group_id, *utid;
 	lm_str *thread;
-	int8_t *is_main, *is_recursive, *is_claimed, *is_unfinished;
+	int8_t *is_main, *is_recursive, *is_claimed, *is_unfinished, *is_clipped;
+	int8_t *is_idle; /* its self time is spent waiting for work: see idle.h */
 };
 
-/* The slices of one family on the threads of one family. The main thread stands alone. */
+/* The slices of one family on the threads of one family. The main thread stands alone, and
+ * so do idle slices. */
 struct lm_focus_groups {
 	struct lm_table table;
 	lm_str *name, *thread;
 	int8_t *is_main;
 	int64_t *count, *nonzero_count, *total_dur, *self_dur, *max_dur, *median_dur;
-	int8_t *is_unfinished;
+	int8_t *is_unfinished, *is_idle;
 	uint32_t *longest_slice_id;
 };
 
@@ -75,6 +78,7 @@ struct lm_focus {
 	uint32_t *thread_places;	    /* by utid; LM_NONE for other processes' */
 	const struct lm_focus_thread *main; /* an empty one if the process has none */
 	struct lm_focus_slices slices;
+	uint32_t *slice_rows; /* for lm_focus_row */
 	struct lm_focus_groups groups;
 };
 
@@ -97,9 +101,25 @@ static inline struct lm_focus_thread *lm_focus_thread(const struct lm_focus *foc
 	return place == LM_NONE ? NULL : &focus->threads.items[place];
 }
 
+/* The row in `slices` of one of the trace's slices, or LM_NONE. */
+static inline uint32_t lm_focus_row(const struct lm_focus *focus, uint32_t slice)
+{
+	return slice == LM_NONE ? LM_NONE : focus->slice_rows[slice] - 1;
+}
+
 static inline int64_t lm_focus_slice_end(const struct lm_focus *focus, uint32_t row)
 {
 	return focus->slices.ts[row] + focus->slices.dur[row];
+}
+
+/* A slice around the whole trace is a marker, and says nothing of any moment in it. */
+static inline bool lm_focus_slice_spans_trace(const struct lm_focus *focus, uint32_t row)
+{
+	const struct lm_slices *slices = &focus->trace->slices;
+	uint32_t slice = focus->slices.slice_id[row];
+	return slices->ts[slice] <= focus->subject->start_ts &&
+	       (slices->dur[slice] < 0 ||
+		slices->ts[slice] + slices->dur[slice] >= focus->trace->end_ts);
 }
 
 static inline struct lm_span lm_focus_slice_name(const struct lm_focus *focus, uint32_t row)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/focus.h"
+#include "analysis/idle.h"
 #include "base/sort.h"
 
 #define SLICE(field, type) LM_COLUMN(struct lm_focus_slices, field, type, 0)
@@ -10,22 +11,18 @@ static const struct lm_column slice_columns[] = {
 	SLICE(self_dur, I64),  SLICE(name, STR),	 SLICE(depth, I16),
 	SLICE(parent_id, ID),  SLICE(group_id, ID),	 SLICE(utid, ID),
 	SLICE(thread, STR),    SLICE(is_main, I8),	 SLICE(is_recursive, I8),
-	SLICE(is_claimed, I8), SLICE(is_unfinished, I8),
+	SLICE(is_claimed, I8), SLICE(is_unfinished, I8), SLICE(is_clipped, I8),
+	SLICE(is_idle, I8),
 };
 
 #define GROUP(field, type) LM_COLUMN(struct lm_focus_groups, field, type, 0)
 static const struct lm_column group_columns[] = {
-	GROUP(name, STR),
-	GROUP(thread, STR),
-	GROUP(is_main, I8),
-	GROUP(count, I64),
-	GROUP(nonzero_count, I64),
-	GROUP(total_dur, I64),
-	GROUP(self_dur, I64),
-	GROUP(max_dur, I64),
-	GROUP(median_dur, I64),
-	GROUP(is_unfinished, I8),
-	LM_PRIVATE_COLUMN(struct lm_focus_groups, longest_slice_id, ID),
+	GROUP(name, STR),	   GROUP(thread, STR),
+	GROUP(is_main, I8),	   GROUP(count, I64),
+	GROUP(nonzero_count, I64), GROUP(total_dur, I64),
+	GROUP(self_dur, I64),	   GROUP(max_dur, I64),
+	GROUP(median_dur, I64),	   GROUP(is_unfinished, I8),
+	GROUP(is_idle, I8),	   LM_PRIVATE_COLUMN(struct lm_focus_groups, longest_slice_id, ID),
 };
 
 enum claim {
@@ -34,12 +31,18 @@ enum claim {
 	CLAIM_YES
 };
 
+/* How far the sweep over one thread has come. */
+struct sweep {
+	LM_VEC(uint32_t) open; /* rows, in the order that they began */
+	int64_t now;
+};
+
 struct gatherer {
 	struct lm_focus *focus;
-	uint32_t *rows;		 /* by slice id: its row plus one, or 0 */
-	uint8_t *claims;	 /* by name */
-	struct lm_map outermost; /* (family, track) to the latest row that was not recursive */
-	struct lm_map groups;	 /* (family, the thread's family and is_main) */
+	uint8_t *claims, *idleness; /* by name */
+	struct sweep *sweeps;	    /* by the focus's threads */
+	struct lm_map outermost; /* (group, utid) to the row that was not recursive and ends last */
+	struct lm_map groups;	 /* (family and is_idle, the thread's family and is_main) */
 };
 
 static bool is_claimed(struct gatherer *gatherer, lm_str name)
@@ -57,71 +60,162 @@ static bool is_claimed(struct gatherer *gatherer, lm_str name)
 	return *claim == CLAIM_YES;
 }
 
+static bool is_idle(struct gatherer *gatherer, lm_str name, uint32_t parent)
+{
+	const struct lm_focus *focus = gatherer->focus;
+	uint8_t *idleness = &gatherer->idleness[name];
+	if (!*idleness)
+		*idleness = (uint8_t)lm_idleness_of(lm_str_span(focus->trace->strings, name));
+	if (*idleness == LM_IDLE_AS_ITS_PARENT)
+		return parent == LM_NONE || focus->slices.is_idle[parent];
+	return *idleness == LM_IDLE_ALWAYS;
+}
+
 /* LM_NONE when out of memory. */
-static uint32_t find_group(struct gatherer *gatherer, lm_str family,
+static uint32_t find_group(struct gatherer *gatherer, uint32_t row,
 			   const struct lm_focus_thread *thread)
 {
+	struct lm_focus *focus = gatherer->focus;
+	uint64_t names = lm_pair(lm_names_family(&focus->names, focus->slices.name[row]),
+				 (uint32_t)focus->slices.is_idle[row]);
 	uint64_t threads = lm_pair(thread->family, thread->is_main);
-	uint32_t group = lm_map_get(&gatherer->groups, family, threads);
+	uint32_t group = lm_map_get(&gatherer->groups, names, threads);
 	if (group != LM_NONE)
 		return group;
-	struct lm_focus_groups *groups = &gatherer->focus->groups;
+	struct lm_focus_groups *groups = &focus->groups;
 	group = lm_table_add_null(&groups->table);
 	groups->is_main[group] = thread->is_main;
 	groups->count[group] = groups->nonzero_count[group] = 0;
 	groups->total_dur[group] = groups->self_dur[group] = groups->max_dur[group] = 0;
 	groups->is_unfinished[group] = false;
-	return lm_map_put(&gatherer->groups, family, threads, group) ? group : LM_NONE;
+	groups->is_idle[group] = focus->slices.is_idle[row];
+	return lm_map_put(&gatherer->groups, names, threads, group) ? group : LM_NONE;
 }
 
-/* Sets the row's group_id and is_recursive. */
-static bool place_in_group(struct gatherer *gatherer, uint32_t row, uint32_t track,
+/* Sets the row's group_id and is_recursive. Time that two of a group share on a thread adds to
+ * its total once. */
+static bool place_in_group(struct gatherer *gatherer, uint32_t row,
 			   const struct lm_focus_thread *thread)
 {
 	struct lm_focus *focus = gatherer->focus;
 	struct lm_focus_slices *slices = &focus->slices;
-	lm_str family = lm_names_family(&focus->names, slices->name[row]);
-	uint32_t outer = lm_map_get(&gatherer->outermost, family, track);
-	slices->group_id[row] =
-		outer == LM_NONE ? find_group(gatherer, family, thread) : slices->group_id[outer];
-	slices->is_recursive[row] = outer != LM_NONE && slices->depth[row] > slices->depth[outer] &&
-				    slices->ts[row] < lm_focus_slice_end(focus, outer);
-	return slices->group_id[row] != LM_NONE &&
-	       (slices->is_recursive[row] || lm_map_put(&gatherer->outermost, family, track, row));
+	uint32_t group = slices->group_id[row] = find_group(gatherer, row, thread);
+	if (group == LM_NONE)
+		return false;
+	uint32_t outer = lm_map_get(&gatherer->outermost, group, thread->utid);
+	int64_t ts = slices->ts[row], end = lm_focus_slice_end(focus, row);
+	int64_t counted = outer == LM_NONE ? ts : lm_focus_slice_end(focus, outer);
+	slices->is_recursive[row] = ts < counted && slices->depth[row] > slices->depth[outer];
+	if (slices->is_recursive[row] || end < counted)
+		return true;
+	int64_t *total = &focus->groups.total_dur[group];
+	*total = lm_add_time(*total, end - LM_MAX(ts, counted));
+	return lm_map_put(&gatherer->outermost, group, thread->utid, row);
 }
 
-static bool add_slice(struct gatherer *gatherer, uint32_t id, struct lm_focus_thread *thread)
+/* Shares out a thread's time up to `ts`, and closes the slices that have ended by then. */
+static void advance(struct lm_focus *focus, struct sweep *sweep, int64_t ts)
+{
+	for (; sweep->open.count; sweep->open.count--) {
+		uint32_t row = *lm_vec_last(&sweep->open);
+		int64_t end = lm_focus_slice_end(focus, row), until = LM_MIN(end, ts);
+		if (until > sweep->now) {
+			focus->slices.self_dur[row] += until - sweep->now;
+			sweep->now = until;
+		}
+		if (end > ts)
+			break;
+	}
+	sweep->now = ts;
+}
+
+static int64_t whole_end(const struct lm_focus *focus, uint32_t id)
+{
+	return lm_window_slice_end(&focus->window, &focus->trace->slices, id);
+}
+
+/* Its own, unless a slice of another of the thread's tracks encloses it more closely. */
+static uint32_t find_parent(const struct lm_focus *focus, const struct sweep *sweep, uint32_t id)
+{
+	const struct lm_slices *source = &focus->trace->slices;
+	uint32_t own = lm_focus_row(focus, source->parent_id[id]);
+	uint32_t row = sweep->open.count ? *lm_vec_last(&sweep->open) : LM_NONE;
+	for (; row != LM_NONE && (own == LM_NONE || row > own);
+	     row = focus->slices.parent_id[row]) {
+		uint32_t other = focus->slices.slice_id[row];
+		if (source->track_id[other] != source->track_id[id] &&
+		    whole_end(focus, other) >= whole_end(focus, id))
+			return row;
+	}
+	return own;
+}
+
+static bool add_slice(struct gatherer *gatherer, uint32_t id)
 {
 	struct lm_focus *focus = gatherer->focus;
 	struct lm_focus_slices *slices = &focus->slices;
 	const struct lm_slices *source = &focus->trace->slices;
-	int64_t ts = source->ts[id], end = lm_window_slice_end(&focus->window, source, id);
-	uint32_t parent = source->parent_id[id];
-	parent = parent == LM_NONE ? LM_NONE : gatherer->rows[parent] - 1;
-	/* A child takes its time from the parent even if it lies outside the window itself. */
-	if (parent != LM_NONE) {
-		int64_t shared =
-			lm_overlap(ts, end, slices->ts[parent], lm_focus_slice_end(focus, parent));
-		slices->self_dur[parent] = LM_MAX(slices->self_dur[parent] - shared, 0);
-	}
-	if (!lm_window_holds(&focus->window, ts, end))
+	struct lm_focus_thread *thread = lm_focus_thread(focus, lm_slice_utid(focus->trace, id));
+	int64_t ts = source->ts[id], end = whole_end(focus, id);
+	if (!thread || !lm_window_holds(&focus->window, ts, end))
 		return true;
+	bool is_clipped = ts < focus->window.from || end > focus->window.to;
+	ts = LM_MAX(ts, focus->window.from);
+	end = LM_MIN(end, focus->window.to);
+	struct sweep *sweep = &gatherer->sweeps[thread - focus->threads.items];
+	advance(focus, sweep, ts);
+	uint32_t parent = find_parent(focus, sweep, id);
 
 	uint32_t row = lm_table_add(&slices->table);
-	gatherer->rows[id] = row + 1;
+	if (slices->table.failed)
+		return false;
+	focus->slice_rows[id] = row + 1;
 	slices->slice_id[row] = id;
 	slices->ts[row] = ts;
-	slices->dur[row] = slices->self_dur[row] = end - ts;
+	slices->dur[row] = end - ts;
+	slices->self_dur[row] = 0;
 	slices->name[row] = lm_names_shown(&focus->names, source->name[id]);
-	slices->depth[row] = source->depth[id];
+	slices->depth[row] =
+		(int16_t)(parent == LM_NONE ? 0 : LM_MIN(slices->depth[parent] + 1, INT16_MAX));
 	slices->parent_id[row] = parent;
 	slices->utid[row] = thread->utid;
 	slices->thread[row] = thread->name;
 	slices->is_main[row] = thread->is_main;
 	slices->is_claimed[row] = is_claimed(gatherer, slices->name[row]);
 	slices->is_unfinished[row] = source->dur[id] < 0;
-	return !slices->table.failed && lm_vec_append(&thread->slices, row) &&
-	       place_in_group(gatherer, row, source->track_id[id], thread);
+	slices->is_clipped[row] = is_clipped;
+	slices->is_idle[row] = is_idle(gatherer, slices->name[row], parent);
+	return lm_vec_append(&thread->slices, row) && lm_vec_append(&sweep->open, row) &&
+	       place_in_group(gatherer, row, thread);
+}
+
+/* Of slices that begin together, on whichever tracks, the longer encloses the shorter. */
+static bool add_slices(struct gatherer *gatherer)
+{
+	struct lm_focus *focus = gatherer->focus;
+	const uint32_t *ids = focus->subject->slices.items;
+	const struct lm_slices *source = &focus->trace->slices;
+	LM_VEC(struct lm_keyed) ties = { 0 };
+	bool has_room = true;
+	for (size_t next = 0, count = focus->subject->slices.count; has_room && next < count;) {
+		uint32_t first = ids[next];
+		bool is_one_track = true;
+		ties.count = 0;
+		for (; has_room && next < count && source->ts[ids[next]] == source->ts[first];
+		     next++) {
+			is_one_track &= source->track_id[ids[next]] == source->track_id[first];
+			has_room = lm_vec_append(
+				&ties,
+				(struct lm_keyed){ -whole_end(focus, ids[next]), ids[next] });
+		}
+		has_room = has_room && (is_one_track || lm_sort_keyed(ties.items, ties.count));
+		for (size_t i = 0; has_room && i < ties.count; i++)
+			has_room = add_slice(gatherer, (uint32_t)ties.items[i].value);
+	}
+	lm_vec_deinit(&ties);
+	for (size_t i = 0; has_room && i < focus->threads.count; i++)
+		advance(focus, &gatherer->sweeps[i], focus->window.to);
+	return has_room;
 }
 
 static void sum_groups(struct lm_focus *focus)
@@ -140,7 +234,6 @@ static void sum_groups(struct lm_focus *focus)
 		if (!groups->count[group]++ || slices->dur[row] > groups->max_dur[group])
 			groups->longest_slice_id[group] = slices->slice_id[row];
 		groups->nonzero_count[group] += slices->dur[row] > 0;
-		groups->total_dur[group] = lm_add_time(groups->total_dur[group], slices->dur[row]);
 		groups->max_dur[group] = LM_MAX(groups->max_dur[group], slices->dur[row]);
 	}
 }
@@ -173,22 +266,23 @@ static bool find_medians(struct lm_focus *focus)
 bool lm_focus_gather_slices(struct lm_focus *focus)
 {
 	const struct lm_trace *trace = focus->trace;
+	focus->slice_rows = calloc(trace->slices.table.count + 1, sizeof(*focus->slice_rows));
 	struct gatherer gatherer = {
 		.focus = focus,
-		.rows = calloc(trace->slices.table.count + 1, sizeof(*gatherer.rows)),
 		.claims = calloc(focus->names.count, sizeof(*gatherer.claims)),
+		.idleness = calloc(focus->names.count, sizeof(*gatherer.idleness)),
+		.sweeps = calloc(focus->threads.count + 1, sizeof(*gatherer.sweeps)),
 	};
 	bool has_room =
-		gatherer.rows && gatherer.claims &&
+		focus->slice_rows && gatherer.claims && gatherer.idleness && gatherer.sweeps &&
 		lm_table_init(&focus->slices.table, slice_columns, LM_COUNT(slice_columns)) &&
-		lm_table_init(&focus->groups.table, group_columns, LM_COUNT(group_columns));
-	for (size_t i = 0; has_room && i < focus->subject->slices.count; i++) {
-		uint32_t id = focus->subject->slices.items[i];
-		struct lm_focus_thread *thread = lm_focus_thread(focus, lm_slice_utid(trace, id));
-		has_room = !thread || add_slice(&gatherer, id, thread);
-	}
-	free(gatherer.rows);
+		lm_table_init(&focus->groups.table, group_columns, LM_COUNT(group_columns)) &&
+		add_slices(&gatherer);
+	for (size_t i = 0; gatherer.sweeps && i < focus->threads.count; i++)
+		lm_vec_deinit(&gatherer.sweeps[i].open);
+	free(gatherer.sweeps);
 	free(gatherer.claims);
+	free(gatherer.idleness);
 	lm_map_deinit(&gatherer.outermost);
 	lm_map_deinit(&gatherer.groups);
 	if (!has_room || focus->groups.table.failed)

@@ -19,6 +19,11 @@ static bool find_process(const struct lm_subject *subject, struct lm_result *res
 	result->upid = subject->process ? subject->process->upid : LM_NONE;
 	result->main_utid = subject->process ? subject->process->main_utid : LM_NONE;
 	result->chosen_by = subject->chosen_by;
+	result->runners_up = subject->runners_up;
+	for (size_t i = 0; i < subject->runners_up.count; i++)
+		if (!keep(result, subject->runners_up.items[i].name,
+			  &result->runners_up.items[i].name))
+			return false;
 	result->choice = lm_arena_copy(&result->arena, lm_buf_span(&subject->choice));
 	return result->choice && keep(result, subject->trace->source->name, &result->trace) &&
 	       keep(result, subject->process ? subject->process->name : NULL,

@@ -30,24 +30,21 @@ struct finder {
 	bool *domain_was_seen;
 	uint32_t *verdicts; /* by name: 0 until known, then NO_MARKER or its place plus one */
 	LM_VEC(struct marker) markers;
-	struct lm_map counted;	 /* slice to the place of its marker */
+	struct lm_map counted;	 /* async section to the place of its marker */
 	struct lm_map outermost; /* (place, track) to the latest slice that was not recursive */
 	struct lm_map threads;	 /* (place, thread's name): listed already */
 };
 
-static bool is_marker(const struct finder *finder, const char *name)
+static int64_t start_of(const struct finder *finder, uint32_t slice)
 {
-	const struct lm_settings *settings = finder->focus->catalog->settings;
-	bool found = lm_span_starts(lm_span_of(name), settings->temp_prefix);
-	for (size_t i = 0; i < settings->domains.count; i++)
-		if (lm_pattern_matches(settings->domains.items[i].slice, name))
-			found = finder->domain_was_seen[i] = true;
-	return found;
+	return LM_MAX(finder->focus->trace->slices.ts[slice], finder->focus->window.from);
 }
 
 static int64_t end_of(const struct finder *finder, uint32_t slice)
 {
-	return lm_window_slice_end(&finder->focus->window, &finder->focus->trace->slices, slice);
+	const struct lm_window *window = &finder->focus->window;
+	return LM_MIN(lm_window_slice_end(window, &finder->focus->trace->slices, slice),
+		      window->to);
 }
 
 static bool list_thread(struct finder *finder, uint32_t place, uint32_t slice)
@@ -67,10 +64,13 @@ static bool count_slice(struct finder *finder, uint32_t place, uint32_t slice)
 {
 	const struct lm_slices *slices = &finder->focus->trace->slices;
 	struct marker *marker = &finder->markers.items[place];
-	int64_t dur = end_of(finder, slice) - slices->ts[slice];
-	marker->self = lm_add_time(marker->self, dur);
+	int64_t dur = end_of(finder, slice) - start_of(finder, slice);
+	uint32_t row = lm_focus_row(finder->focus, slice);
+	marker->self = lm_add_time(marker->self,
+				   row == LM_NONE ? dur : finder->focus->slices.self_dur[row]);
 	marker->is_unfinished |= slices->dur[slice] < 0;
-	if (!lm_map_put(&finder->counted, slice, 0, place) || !list_thread(finder, place, slice))
+	if ((row == LM_NONE && !lm_map_put(&finder->counted, slice, 0, place)) ||
+	    !list_thread(finder, place, slice))
 		return false;
 
 	uint32_t outer = lm_map_get(&finder->outermost, place, slices->track_id[slice]);
@@ -86,12 +86,13 @@ static bool count_slice(struct finder *finder, uint32_t place, uint32_t slice)
 static bool visit(struct finder *finder, uint32_t slice)
 {
 	const struct lm_trace *trace = finder->focus->trace;
-	int64_t ts = trace->slices.ts[slice], end = end_of(finder, slice);
+	int64_t ts = trace->slices.ts[slice];
+	int64_t end = lm_window_slice_end(&finder->focus->window, &trace->slices, slice);
 	uint32_t parent = trace->slices.parent_id[slice];
 	uint32_t around = lm_map_get(&finder->counted, parent, 0);
 	if (around != LM_NONE) {
 		int64_t *self = &finder->markers.items[around].self;
-		*self -= LM_MIN(*self, lm_overlap(ts, end, trace->slices.ts[parent],
+		*self -= LM_MIN(*self, lm_overlap(ts, end, start_of(finder, parent),
 						  end_of(finder, parent)));
 	}
 	lm_str name = trace->slices.name[slice];
@@ -99,7 +100,8 @@ static bool visit(struct finder *finder, uint32_t slice)
 		return true;
 
 	uint32_t *verdict = &finder->verdicts[name];
-	if (!*verdict && is_marker(finder, lm_str_text(trace->strings, name))) {
+	if (!*verdict && lm_is_marker(&finder->focus->catalog->domains,
+				      lm_str_text(trace->strings, name), finder->domain_was_seen)) {
 		if (!lm_vec_append(&finder->markers, (struct marker){ .name = name }))
 			return false;
 		*verdict = (uint32_t)finder->markers.count;

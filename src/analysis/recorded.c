@@ -23,6 +23,8 @@ const struct lm_data_info lm_data_infos[LM_DATA_KINDS] = {
 			     "record the atrace category dalvik", true },
 	[LM_DATA_AM] = { "am", NULL, "no slices from the activity manager",
 			 "record the atrace category am", true },
+	[LM_DATA_ANRS] = { "anr_records", NULL, "no ANR records from the activity manager",
+			   "record the atrace category am, on Android 12 or later", true },
 	[LM_DATA_BINDER] = { "binder_driver", NULL, "no binder events",
 			     "record the atrace category binder_driver", true },
 	[LM_DATA_FRAMES] = { "frames", NULL, "no frames",
@@ -111,7 +113,7 @@ static void read_counters(const struct lm_trace *trace, bool *has)
 {
 	for (uint32_t track = 0; track < trace->tracks.table.count; track++) {
 		struct lm_span name = lm_str_span(trace->strings, trace->tracks.name[track]);
-		has[LM_DATA_AM] |= lm_span_starts(name, "ErrorId:");
+		has[LM_DATA_ANRS] |= lm_span_starts(name, "ErrorId:");
 		has[LM_DATA_DALVIK] |= lm_span_is(name, "Heap size (KB)");
 	}
 }
@@ -157,6 +159,15 @@ static void read_own_slices(const struct lm_subject *subject, bool *seen, bool *
 	}
 }
 
+/* Android 12 added ANR records, and the vsync id in doFrame's name. */
+static bool is_before_android_12(const struct lm_trace *trace)
+{
+	uint32_t row = lm_source_metadata(trace->source, "android_sdk_version");
+	if (row != LM_NONE && trace->source->metadata.int_value[row] > 0)
+		return trace->source->metadata.int_value[row] < 31;
+	return lm_strings_find(trace->strings, lm_span_of("Choreographer#doFrame"));
+}
+
 static bool is_android(const struct lm_subject *subject, const bool *has)
 {
 	const struct lm_source *source = subject->trace->source;
@@ -193,6 +204,8 @@ bool lm_recorded_find(const struct lm_subject *subject, struct lm_recorded *ret)
 	has[LM_DATA_FRAMES] |= subject->frames.list.count > 0;
 	has[LM_DATA_MAIN_THREAD] = subject->process && subject->process->main_utid != LM_NONE;
 	read_all_slices(trace, seen, has);
+	has[LM_DATA_AM] |= has[LM_DATA_ANRS];
+	has[LM_DATA_ANRS] |= has[LM_DATA_AM] && !is_before_android_12(trace);
 	read_own_slices(subject, seen + strings, has);
 	ret->is_android = is_android(subject, has);
 	free(seen);

@@ -16,6 +16,7 @@ enum lm_data {
 	LM_DATA_IO_FLAG,
 	LM_DATA_DALVIK,
 	LM_DATA_AM,
+	LM_DATA_ANRS,
 	LM_DATA_BINDER,
 	LM_DATA_FRAMES,
 	LM_DATA_COMPOSABLES, /* the chosen process's own */

@@ -49,6 +49,7 @@ struct lm_result {
 	int32_t pid;
 	uint32_t upid, main_utid; /* either may be LM_NONE */
 	enum lm_chosen_by chosen_by;
+	struct lm_runners_up runners_up;
 	const char *choice; /* the subject's; may be empty */
 
 	LM_VEC(struct lm_loss) losses;

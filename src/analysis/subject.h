@@ -42,15 +42,37 @@ struct lm_launch {
 	const struct lm_process_load *process; /* NULL if the trace does not hold it */
 };
 
+/* The first that holds for any process decides. */
 enum lm_chosen_by {
 	LM_CHOSEN_BY_FLAG,
 	LM_CHOSEN_BY_CONFIG,
 	LM_CHOSEN_BY_LAUNCH,
+	LM_CHOSEN_BY_FREEZE,
+	LM_CHOSEN_BY_LATE_FRAMES,
+	LM_CHOSEN_BY_FRAMES,
+	LM_CHOSEN_BY_PAGE,
 	LM_CHOSEN_BY_BUSIEST,
+	LM_CHOICES,
 };
 
-/* As report.json spells them. */
-extern const char *const lm_chosen_by_names[];
+struct lm_choice_words {
+	const char *key; /* as report.json spells it */
+	const char *phrase;
+};
+
+extern const struct lm_choice_words lm_choice_words[LM_CHOICES];
+
+/* A process that could have been chosen unasked. The name may be NULL. */
+struct lm_runner_up {
+	const char *name;
+	int32_t pid;
+	enum lm_chosen_by by;
+};
+
+struct lm_runners_up {
+	struct lm_runner_up items[3];
+	size_t count;
+};
 
 struct lm_subject {
 	struct lm_trace *trace;
@@ -64,6 +86,7 @@ struct lm_subject {
 
 	const struct lm_process_load *process; /* NULL if the trace has none */
 	enum lm_chosen_by chosen_by;
+	struct lm_runners_up runners_up;
 	LM_VEC(uint32_t) slices; /* its slices, on threads and async, in order of time */
 	struct lm_buf choice;	 /* a sentence for standard error; empty if nothing was guessed */
 };

@@ -1,7 +1,7 @@
 /* window.h - the part of a trace that is analysed.
  *
- * A slice belongs to the window if it overlaps it, and then counts with its whole duration. One
- * that never ended lasts to the window's end.
+ * A slice belongs to the window if it overlaps it, and counts with the part that does. One that
+ * never ended lasts to the window's end.
  */
 #ifndef LM_WINDOW_H
 #define LM_WINDOW_H
@@ -18,6 +18,11 @@ struct lm_window {
  */
 bool lm_window_find(const struct lm_subject *subject, const struct lm_settings *settings,
 		    struct lm_window *ret);
+
+static inline bool lm_window_is_chosen(const struct lm_window *window)
+{
+	return window->is_launch || window->start_matched || window->end_matched;
+}
 
 static inline int64_t lm_window_slice_end(const struct lm_window *window,
 					  const struct lm_slices *slices, uint32_t slice)

@@ -25,18 +25,28 @@ json_t *lm_report_spread(const double *values, size_t count)
 			 "values", each);
 }
 
-static json_t *make_process(bool exists, const char *name, int32_t pid, enum lm_chosen_by chosen_by)
+static json_t *make_process(bool exists, const char *name, int32_t pid, enum lm_chosen_by chosen_by,
+			    const struct lm_runners_up *others)
 {
-	return json_pack("{so so ss?}", "name", lm_json_text(name), "pid",
-			 exists ? json_integer(pid) : json_null(), "chosen_by",
-			 exists ? lm_chosen_by_names[chosen_by] : NULL);
+	json_t *process = json_pack("{so so ss?}", "name", lm_json_text(name), "pid",
+				    exists ? json_integer(pid) : json_null(), "chosen_by",
+				    exists ? lm_choice_words[chosen_by].key : NULL);
+	if (!others->count)
+		return process;
+	json_t *list = json_array();
+	for (size_t i = 0; i < others->count; i++)
+		lm_json_push(&list,
+			     make_process(true, others->items[i].name, others->items[i].pid,
+					  others->items[i].by, &(struct lm_runners_up){ 0 }));
+	lm_json_set(&process, "runners_up", list);
+	return process;
 }
 
 json_t *lm_report_process(const struct lm_subject *subject)
 {
 	const struct lm_process_load *process = subject->process;
 	return make_process(process, process ? process->name : NULL, process ? process->pid : 0,
-			    subject->chosen_by);
+			    subject->chosen_by, &subject->runners_up);
 }
 
 static json_t *make_config(const struct lm_settings *settings)
@@ -108,7 +118,7 @@ int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, jso
 	lm_json_set(&report, "scenario", lm_json_text(settings->scenario));
 	lm_json_set(&report, "process",
 		    make_process(first->has_process, first->process_name, first->pid,
-				 first->chosen_by));
+				 first->chosen_by, &first->runners_up));
 	lm_json_set(&report, "config", make_config(settings));
 	lm_json_set(&report, "warnings", lm_report_warnings(repeats));
 	lm_json_set(&report, "data_loss", make_losses(repeats));

@@ -1,4 +1,5 @@
 /* report_json_warnings.c - the warnings of each repeat, and those about the set of them. */
+#include "base/path.h"
 #include "report/report_json_parts.h"
 
 LM_PRINTF(3) static void warn(json_t **warnings, const char *id, const char *format, ...)
@@ -96,5 +97,9 @@ json_t *lm_report_warnings(const struct lm_repeats *repeats)
 	warn_of_startups(repeats, &warnings);
 	lm_vec_for_each(const char *const, text, &repeats->catalog->settings->warnings)
 		warn(&warnings, "config", "%s", *text);
+	lm_vec_for_each(const struct lm_detector, detector, &repeats->catalog->detectors)
+		if (detector->is_replacement)
+			warn(&warnings, "detector_replaced", "%s replaces the built-in detector %s",
+			     lm_path_name(detector->path), detector->name);
 	return warnings;
 }

@@ -1,6 +1,7 @@
 /* report_markdown_header.c - what opens a report: warnings, then the facts of the recording. */
 #include <math.h>
 
+#include "analysis/subject.h"
 #include "report/report_markdown.h"
 
 #define MOST_LOSSES 10
@@ -50,12 +51,6 @@ void lm_report_render_warnings(const json_t *report, const struct lm_page *page)
 
 void lm_report_put_process(struct lm_buf *text, const json_t *process)
 {
-	static const char *const causes[][2] = {
-		{ "flag", "named by --process" },
-		{ "config", "named in the config" },
-		{ "launch", "the app launched in the trace" },
-		{ "busiest", "chosen as the busiest" },
-	};
 	double pid = lm_json_number_at(process, "pid");
 	if (isnan(pid)) {
 		lm_buf_puts(text, "none");
@@ -63,9 +58,17 @@ void lm_report_put_process(struct lm_buf *text, const json_t *process)
 	}
 	lm_buf_printf(text, "%s (pid %.0f)", or_else(lm_json_text_at(process, "name"), "(unnamed)"),
 		      pid);
-	for (size_t i = 0; i < LM_COUNT(causes); i++)
-		if (lm_span_is(lm_span_of(lm_json_text_at(process, "chosen_by")), causes[i][0]))
-			lm_buf_printf(text, ", %s", causes[i][1]);
+	for (enum lm_chosen_by by = 0; by < LM_CHOICES; by++)
+		if (lm_span_is(lm_span_of(lm_json_text_at(process, "chosen_by")),
+			       lm_choice_words[by].key))
+			lm_buf_printf(text, ", %s", lm_choice_words[by].phrase);
+	const json_t *others = json_object_get(process, "runners_up");
+	for (size_t i = 0; i < json_array_size(others); i++) {
+		const json_t *other = json_array_get(others, i);
+		lm_buf_printf(text, "%s%s (pid %.0f)", i ? ", " : "; next come ",
+			      or_else(lm_json_text_at(other, "name"), "(unnamed)"),
+			      lm_json_number_at(other, "pid"));
+	}
 }
 
 static void put_traces(struct lm_buf *text, const json_t *traces)

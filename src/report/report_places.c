@@ -52,12 +52,9 @@ static int add_place(struct placing *placing, json_t *row, const char *role, con
 }
 
 /* Whoever names a checkout wants it searched, so then any name may be a section. */
-static bool may_be_section(const struct lm_settings *settings, const char *name)
+static bool may_be_section(const struct lm_catalog *catalog, const char *name)
 {
-	lm_vec_for_each(const struct lm_domain, domain, &settings->domains)
-		if (lm_pattern_matches(domain->slice, name))
-			return true;
-	return settings->is_root_given || lm_span_starts(lm_span_of(name), settings->temp_prefix);
+	return catalog->settings->is_root_given || lm_is_marker(&catalog->domains, name, NULL);
 }
 
 static const struct lm_origin *find_origin(const struct lm_repeats *repeats, const char *location)
@@ -75,7 +72,7 @@ static int place_location(struct placing *placing, json_t *row, const char *loca
 	struct lm_span name = lm_span_of(location);
 	const struct lm_origin *origin = find_origin(placing->repeats, location);
 	bool is_composable = lm_is_composable(name),
-	     is_section = may_be_section(placing->settings, location);
+	     is_section = may_be_section(placing->repeats->catalog, location);
 	bool is_class = lm_names_class(name);
 	bool is_method =
 		lm_names_method(name, lm_repeats_first(placing->repeats)->has_method_names);

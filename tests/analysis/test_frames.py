@@ -142,4 +142,5 @@ class FrameJank(DetectorCase):
         self.assert_clean(trace)
 
     def test_without_frames(self):
+        self.assert_blind(App("view").slice(1, 2, MAIN, "work"), "drew no frame")
         self.assert_unavailable(App().slice(1, 2, MAIN, "work"), "frametimeline")

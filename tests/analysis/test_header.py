@@ -10,7 +10,7 @@ OTHER = Thread("com.other", 200, 200)
 
 class Process(ReportCase):
     def chosen(self, trace, process=None):
-        return tuple(self.report(trace, process=process)["process"].values())
+        return tuple(self.report(trace, process=process)["process"].values())[:3]
 
     def test_order_of_choice(self):
         trace = App().run(1, 500, SYSTEM).run(600, 50, OTHER).run(700, 10, MAIN)
@@ -22,6 +22,44 @@ class Process(ReportCase):
         self.assertEqual(self.chosen(trace), ("com.other", 200, "config"))
         self.assertEqual(self.chosen(trace, "system_*"), ("system_server", 50, "flag"))
         self.assertEqual(self.chosen(trace, "100"), (MAIN.name, 100, "flag"))
+
+    def test_who_froze_drew_late_or_drew_comes_before_the_busiest(self):
+        drawing, late, frozen, declared = [Thread(f"com.app{pid}", pid, pid) for pid in range(1, 5)]
+        bar = Thread("com.android.systemui", 9, 9)
+        trace = App(length=4000).run(1, 900, MAIN).slice(1, 90, bar, "Choreographer#doFrame")
+        self.assertEqual(self.chosen(trace), (bar.name, 9, "late_frames"))
+        for at in (10, 30, 50):
+            trace.slice(at, 2, drawing, "Choreographer#doFrame")
+        self.assertEqual(self.chosen(trace), (drawing.name, 1, "frames"))
+        trace.slice(10, 60, late, "Choreographer#doFrame")
+        self.assertEqual(self.chosen(trace), (late.name, 2, "late_frames"))
+        trace.slice(10, 3000, frozen, "activityStart")
+        self.assertEqual(self.chosen(trace), (frozen.name, 3, "freeze"))
+        trace.run(950, 1, declared).counter(990, SYSTEM, "ErrorId:com.app4 4#ab", 1)
+        process = self.report(trace, process=None)["process"]
+        self.assertEqual([(each["pid"], each["chosen_by"])
+                          for each in (process, *process["runners_up"])],
+                         [(4, "freeze"), (3, "freeze"), (2, "late_frames"), (1, "frames")])
+        self.assertIn("next come com.app3 (pid 3), com.app2 (pid 2)", self.markdown())
+
+    def test_the_page_comes_before_the_browser(self):
+        events = []
+        for pid, thread, dur in (1, "Browser", 900), (2, "Renderer", 9), (3, "Renderer", 90):
+            events += [{"ph": "M", "pid": pid, "tid": pid, "name": "thread_name",
+                        "args": {"name": f"Cr{thread}Main"}},
+                       {"ph": "X", "pid": pid, "tid": pid, "ts": 5, "dur": dur, "name": "RunTask"}]
+        self.assertEqual(self.chosen(json.dumps(events))[1:], (3, "page"))
+        events.append({"ph": "I", "pid": 1, "tid": 1, "ts": 1, "name": "TracingStartedInBrowser",
+                       "args": {"data": {"frames": [{"processId": 2}]}}})
+        self.assertEqual(self.chosen(json.dumps(events))[1:], (2, "page"))
+
+    def test_a_program_goes_by_its_file_name(self):
+        events = []
+        for pid, name in enumerate(["/bin/mixer", "/opt/player", "player", "a_very_long_pro"], 1):
+            events += [{"ph": "M", "pid": pid, "name": "process_name", "args": {"name": name}},
+                       {"ph": "X", "pid": pid, "tid": pid, "ts": 5, "dur": 1, "name": "work"}]
+        for asked, pid in ("mixer", 1), ("player", 3), ("./bin/a_very_long_program", 4):
+            self.assertEqual(self.chosen(json.dumps(events), asked)[1], pid)
 
     def test_slices_decide_without_sched(self):
         trace = App().slice(1, 1, MAIN, "a").slice(3, 1, OTHER, "a").slice(5, 1, OTHER, "a")
@@ -103,12 +141,16 @@ class Window(ReportCase):
         self.assertEqual(self.window(trace, "--start", "open*", "--end", "draw 1"),
                          (900, True, False, ["unmatched_end"]))
 
-    def test_overlapping_slice_counts_whole(self):
+    def test_slices_are_clipped(self):
         trace = App().slice(10, 100, MAIN, "long").slice(20, 30, MAIN, "early child")
-        trace.async_slice(100, 50, MAIN, "w").slice(150, 90, MAIN, "later")
+        trace.async_slice(40, 110, MAIN, "w").slice(150, 90, MAIN, "later")
+        self.write("lagmap.yml", "domains: [{slice: long}, {slice: 'lo*'}, {slice: long}]")
         report = self.report(trace, flags=("--start", "w", "--end", "w"))
         (row,) = detector_of(report, "main_thread_block")["rows"]
-        self.assertEqual((row["location"], row["total_ms"], row["self_ms"]), ("long", 100, 70))
+        for each in (row, *report["markers"]):
+            self.assertEqual((each["location"], each["total_ms"], each["self_ms"]),
+                             ("long", 70, 60))
+        self.assertEqual((len(report["markers"]), report["markers_absent"]), (1, []))
 
     def test_launch_as_window(self):
         self.write("lagmap.yml", "scenario: {window: launch}")

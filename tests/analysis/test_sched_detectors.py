@@ -1,6 +1,6 @@
 """The detectors that read thread states: a planted problem, its near miss, and missing data."""
 from support.findings import (BINDER, MAIN, RENDER, SYSTEM, WORKER, WORKER_2, App, DetectorCase,
-                              numbers)
+                              looper, numbers)
 
 
 def app(length=1000):
@@ -41,6 +41,11 @@ class RunnableStarvation(DetectorCase):
     def test_near_miss(self):
         self.assert_clean(app().waking(10, WORKER, MAIN).run(29.9, 1, MAIN)
                           .waking(50, MAIN, SYSTEM).run(500, 1, SYSTEM))
+
+    def test_scheduler_events_that_miss_the_process_or_the_window(self):
+        self.assert_blind(only_slices().run(1, 900, SYSTEM), "no scheduler events")
+        trace = app().run(1, 5, MAIN).async_slice(500, 100, MAIN, "w")
+        self.assertEqual(self.look(trace, "--start", "w")["status"], "unavailable")
 
     def test_says_that_it_lacks_wakeups(self):
         self.assertIn("sched_waking", self.assert_clean(app().run(10, 1, MAIN))["note"])
@@ -106,6 +111,16 @@ class MainThreadWaits(DetectorCase):
         trace.slice(498, 60, MAIN, "binder transaction").sleep(500, 50, WORKER)
         self.assert_clean(trace)
 
+    def test_a_looper_waits_for_nobody(self):
+        self.assert_clean(looper().sleep(10, 5000, WORKER))
+        between_jobs = app().slice(1, 2, MAIN, "job").sleep(10, 500, WORKER)
+        self.assert_clean(between_jobs)
+        self.fired(between_jobs.async_slice(5, 600, MAIN, "w"), "--start", "w", "--end", "w")
+
+    def test_an_interrupt_blames_no_thread(self):
+        trace = app().slice(5, 90, MAIN, "nap").run(9, 1, MAIN)
+        self.assert_clean(trace.waking(60, WORKER, MAIN, cpu=1, flags="d.h2").run(60, 1, MAIN))
+
     def test_without_wakers(self):
         self.assert_unavailable(app().run(10, 1, MAIN).run(90, 1, MAIN), "sched_waking")
 
@@ -158,7 +173,27 @@ class AnrRisk(DetectorCase):
         self.assert_clean(broken)
         self.fired(broken, "--set", "anr_risk.max_gap_ms=2.1")
         self.assert_clean(app(9000).run(100, 4999, MAIN))
-        self.assert_clean(app(9000).slice(100, 8000, MAIN, "idle marker").run(100, 1, MAIN))
+
+    def test_asleep_in_a_top_level_slice(self):
+        (row,) = self.fired(app(9000).slice(100, 8000, MAIN, "onClick").run(100, 1, MAIN))
+        self.assertEqual(numbers(row), ("onClick", 1, 8000, 8000))
+
+    def test_loops_and_markers_are_no_stall(self):
+        self.assert_clean(looper())
+        marked = app(9000).slice(100, 8000, MAIN, "session")
+        self.assert_clean(marked.slice(200, 5, MAIN, "Choreographer#doFrame 1"))
+        loop = app(9000).slice(100, 8000, MAIN, "run")
+        for at in (200, 300, 400):
+            loop.slice(at, 5, MAIN, "tick")
+        self.assert_clean(loop)
+
+    def test_a_message_whose_end_was_lost_is_no_stall(self):
+        trace = app(9000).begin(100, MAIN, "activityStart")
+        self.fired(trace)
+        self.assert_clean(trace.slice(200, 5, MAIN, "Choreographer#doFrame 1"))
+
+    def test_window_too_short_for_a_stall(self):
+        self.assert_blind(app().run(100, 800, MAIN), "shorter than a stall of 5000 ms")
 
     def test_without_either(self):
         self.assert_unavailable(App().async_slice(1, 5, MAIN, "async"), "sched_switch")

@@ -1,5 +1,10 @@
 """The detectors that read slices: a planted problem, its near miss, and missing data."""
-from support.findings import HEAP, MAIN, WORKER, WORKER_2, App, DetectorCase, numbers
+import json
+
+from support.findings import (HEAP, MAIN, RENDER, WORKER, WORKER_2, App, DetectorCase, detector_of,
+                              looper, numbers)
+from support.protobuf import packets
+from support.systrace import MS
 
 
 def only_sched():
@@ -29,6 +34,35 @@ class MainThreadBlock(DetectorCase):
         self.assertEqual((*numbers(row), row["unfinished"]), ("stuck", 1, 100, 100, True))
         self.assertIn("≥100.00", self.markdown())
 
+    def test_a_loopers_poll_is_no_work_but_its_callbacks_are(self):
+        (row,) = self.fired(looper())
+        self.assertEqual(numbers(row), ("onTouch", 1, 200, 200))
+
+    def test_a_poll_inside_work_is_work(self):
+        trace = App().slice(10, 300, MAIN, "sys_epoll_pwait").slice(400, 101, MAIN, "fetch")
+        (row,) = self.fired(trace.slice(400.5, 100, MAIN, "sys_epoll_pwait"))
+        self.assertEqual(numbers(row), ("sys_epoll_pwait", 1, 100, 100))
+
+    def test_overlapping_slices_share_the_threads_time(self):
+        events = [{"ph": "X", "pid": 100, "tid": 100, "name": name, "ts": 1000 * ts, "dur": 1000 * n}
+                  for name, ts, n in [("a", 0, 100), ("a", 50, 100), ("b", 120, 60)]]
+        rows = detector_of(self.report(json.dumps(events), process="100"), self.name)["rows"]
+        self.assertEqual([(*numbers(row), row["self_ms"]) for row in rows],
+                         [("a", 2, 150, 100, 120), ("b", 1, 60, 60, 60)])
+
+    def test_a_threads_tracks_make_one_tree(self):
+        def section(track, ms, length, name):
+            return [{8: ms * MS, 10: 1, 11: {9: 1, 11: track, 23: name}},
+                    {8: (ms + length) * MS, 10: 1, 11: {9: 2, 11: track}}]
+        trace = packets({60: {1: 1, 4: {1: 100, 2: 100}}}, {60: {1: 2, 5: 1, 2: "second"}},
+                        *section(2, 10, 70, "inner"), *section(1, 10, 100, "outer"))
+        rows = detector_of(self.report(trace, process="100"), self.name)["rows"]
+        self.assertEqual([(row["location"], row["self_ms"]) for row in rows],
+                         [("inner", 70), ("outer", 30)])
+
+    def test_without_slices_on_the_main_thread(self):
+        self.assert_blind(App().slice(1, 90, WORKER, "work"), "the main thread has no slices")
+
     def test_near_miss(self):
         trace = App().slice(10, 15.99, MAIN, "quick").async_slice(100, 500, MAIN, "async")
         self.assertEqual(self.assert_clean(trace)["below"][0]["spread"]["values"], [15.99])
@@ -55,7 +89,9 @@ class MainThreadOutlier(DetectorCase):
     def test_near_misses(self):
         self.assert_clean(self.calls(5, 5, 5, 5, 39.9))
         self.assert_clean(self.calls(20, 20, 20, 20, 79.9))
-        self.assert_clean(self.calls(5, 5, 5, 0, 100))
+
+    def test_too_few_to_tell(self):
+        self.assert_blind(self.calls(5, 5, 5, 0, 100), "no slice occurs 5 times")
 
     def test_without_slices(self):
         self.assert_unavailable(only_sched(), "atrace_apps")
@@ -177,8 +213,8 @@ class AppInit(DetectorCase):
         self.assert_clean(App().slice(0, 300, MAIN, "bindApplication")
                           .slice(10, 210.1, MAIN, "makeApplication"))
 
-    def test_warm_start_is_clean_with_a_note(self):
-        self.assertIn("no bindApplication", self.assert_clean(App("am"))["note"])
+    def test_warm_start(self):
+        self.assert_blind(App("am"), "no bindApplication")
 
     def test_without_the_category(self):
         self.assert_unavailable(App().slice(1, 2, MAIN, "work"), "category am")
@@ -200,6 +236,25 @@ class RepeatedWork(DetectorCase):
         (row,) = self.fired(self.calls("parse", ("sync", 20), ("boot", 30), (None, 25)))
         self.assertEqual((*numbers(row), row["detail"]),
                          ("parse", 3, 75, 30, "from (top level), boot, sync · on worker-1"))
+
+    def test_work_that_each_frame_needs(self):
+        for thread, frames in ((MAIN, ["Choreographer#doFrame"] * 2), (RENDER, ["a", "b"])):
+            trace = App()
+            for at, frame, caller in zip((1, 201), frames, ("draw", "animate")):
+                trace.slice(at, 99, thread, frame).slice(at + 1, 40, thread, caller)
+                trace.slice(at + 2, 30, thread, "layout")
+            self.assert_clean(trace)
+            self.fired(trace.slice(250, 30, thread, "layout"))
+
+    def test_a_resumed_coroutine_is_one_call(self):
+        first = ("a.B$main$1.invokeSuspend", 30)
+        self.assert_clean(self.calls("a.B.load", first, ("a.B$load$1.invokeSuspend", 30)))
+        self.assert_clean(self.calls("a.B.load-gIAlu", first, ("a.B$load$1.invokeSuspend", 30)))
+        self.fired(self.calls("a.B.load", first, ("a.C$load$1.invokeSuspend", 30)))
+
+    def test_calls_that_only_the_window_makes_even(self):
+        trace = self.calls("parse", ("a", 100), ("b", 30)).async_slice(72, 300, MAIN, "w")
+        self.assert_clean(trace, "--start", "w", "--end", "w")
 
     def test_uneven_marker_is_a_near_miss_row(self):
         (row,) = self.fired(self.calls("AGENTTMP_fill", ("a", 10), ("b", 40)))

@@ -28,3 +28,7 @@ class Anr(DetectorCase):
 
     def test_without_the_category(self):
         self.assert_unavailable(App().slice(1, 2, MAIN, "work"), "category am")
+
+    def test_android_11_writes_no_records(self):
+        self.assert_clean(App("am").slice(1, 2, MAIN, "Choreographer#doFrame 7"))
+        self.assert_unavailable(App("am").slice(1, 2, MAIN, "Choreographer#doFrame"), "Android 12")

@@ -63,6 +63,10 @@ class Sweeps(ReportCase):
             around = [name for ts, length, name, _ in slices if ts <= moment < ts + length]
             return around[-1] if around else "-"
 
+        def is_loop(outer):
+            calls = [name for _, _, name, above in slices if above == (outer,)]
+            return any(calls.count(name) >= 3 for name in calls)
+
         expected = []
         for name in sorted({each[2] for each in slices}):
             outer = sorted(length for _, length, own, above in slices
@@ -76,7 +80,7 @@ class Sweeps(ReportCase):
         longest = max((count for _, count in runs_of(on_cpu - inside)), default=0)
         self.assertEqual(coverage, [f"{len(on_cpu & inside)} {longest}"])
 
-        busy = on_cpu | moments_of(each for each in slices if each[3])
+        busy = on_cpu | moments_of(each for each in slices if not is_loop(each))
         idle = runs_of(set(range(min(busy), max(busy))) - busy)
         bridged = busy | moments_of(pause for pause in idle if pause[1] <= gap)
         self.assertEqual(stretches, sorted(f"{ts} {count} {len(on_cpu & moments_of([(ts, count)]))}"

@@ -36,6 +36,20 @@ class Loading(ReportCase):
         self.assertEqual(found["params"], {"min_total_ms": 30, "name_glob": "db:*"})
         self.assertEqual([row["location"] for row in found["below"]], ["db:posts"])
 
+    def test_an_endless_one_is_stopped(self):
+        self.write(PATH, """-- name: endless
+            -- param: time_limit_s = 0.05
+            WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r)
+            SELECT 'a' AS location, count(*) AS count, 1 AS total_ms, 1 AS max_ms FROM r""")
+        refused = self.lagmap("analyze", self.write("t", queries()), status=2)
+        self.assertRegex(refused.stderr, r"mine.sql:\d+: endless was stopped after 0.05 s")
+
+    def test_a_replacement_is_named(self):
+        self.write(PATH, SLOW_QUERIES.replace("slow_queries", "io_wait"))
+        self.assertIn({"id": "detector_replaced",
+                       "text": "mine.sql replaces the built-in detector io_wait"},
+                      self.report(queries())["warnings"])
+
     def test_as_windows_editors_save_it(self):
         for encoding in ("utf-8-sig", "utf-16"):
             found = self.look(SLOW_QUERIES.replace("\n", "\r\n").encode(encoding))

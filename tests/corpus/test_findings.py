@@ -37,6 +37,8 @@ METRICS = {
     "main_thread_waits": """
         SELECT sum(length) FROM st JOIN thread w ON w.utid = woken_by JOIN process p USING (upid)
         WHERE st.is_main_thread AND state = 'S' AND w.name GLOB '{where}' AND p.pid = {pid}
+          AND EXISTS (
+            SELECT 1 FROM s WHERE s.is_main_thread AND st.ts BETWEEN s.ts AND s.ts + s.length)
           AND by_irq IS NOT 1 AND NOT EXISTS (
             SELECT 1 FROM s WHERE s.is_main_thread AND st.ts BETWEEN s.ts AND s.ts + s.length
               AND (s.name GLOB '*contention*' OR s.name = 'binder transaction'))""",
@@ -51,10 +53,11 @@ METRICS = {
         SELECT sum(length) FROM st WHERE thread_name GLOB '{where}' AND io_wait = 1""",
     "frame_jank": """
         SELECT sum(overrun) FROM (
-          SELECT DISTINCT a.name, a.ts + a.dur - e.ts - e.dur AS overrun
+          SELECT max(a.ts + a.dur - e.ts - e.dur) AS overrun
           FROM actual_frame_timeline_slice a JOIN process USING (upid)
           JOIN expected_frame_timeline_slice e USING (upid, surface_frame_token)
-          WHERE pid = {pid} AND jank_type = '{where}' AND overrun >= 4e6)""",
+          WHERE pid = {pid} AND jank_type = '{where}'
+          GROUP BY a.name HAVING overrun >= 4e6)""",
 }
 
 
@@ -67,7 +70,8 @@ class Findings(Case):
     def analyze(self, path, process=None):
         chosen = ("--process", process) if process else ()
         done = self.lagmap("analyze", CORPUS / path, "--json", *chosen,
-                           "--set", "io_wait.min_io_wait_ms=3")
+                           "--set", "io_wait.min_io_wait_ms=3",
+                           "--set", "main_thread_waits.min_total_ms=0.1")
         return json.loads(done.stdout)
 
     def test_top_findings(self):

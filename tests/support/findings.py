@@ -44,6 +44,13 @@ class App(Systrace):
                            f"I|{SYSTEM.pid}|launchingActivity#{number}:completed-{kind}:{package}")
 
 
+def looper():
+    """Sampled stacks of a main thread that waits for messages, but for one touch."""
+    trace = App(length=9000).slice(1, 8990, MAIN, "void android.os.Looper.loop()")
+    trace.slice(2, 8980, MAIN, "void android.os.MessageQueue.nativePollOnce(long, int)")
+    return trace.slice(3, 6000, MAIN, "__epoll_pwait").slice(7000, 200, MAIN, "onTouch")
+
+
 def numbers(row):
     return row["location"], row["count"], row["total_ms"], row["max_ms"]
 
@@ -88,3 +95,8 @@ class DetectorCase(ReportCase):
         found = self.look(trace)
         self.assertEqual((found["status"], found["rows"]), ("unavailable", []))
         self.assertIn(remedy, found["how_to_record"])
+
+    def assert_blind(self, trace, cause):
+        found = self.look(trace)
+        self.assertEqual((found["status"], found["rows"]), ("unavailable", []))
+        self.assertIn(cause, found["missing"])

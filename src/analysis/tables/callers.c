@@ -1,24 +1,50 @@
 /* callers.c - window_caller: each group of slices, split by the family of the parent. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "analysis/tables/tables.h"
+#include "source/retrace/frame.h"
 
 struct rows {
 	struct lm_table table;
 	uint32_t *group_id;
 	lm_str *caller;
 	int64_t *caller_count, *count, *total_dur, *min_dur, *max_dur;
-	int8_t *is_claimed, *is_unfinished;
+	int8_t *is_claimed, *is_unfinished, *is_clipped, *is_once_a_frame;
 	uint32_t *longest_slice_id;
 };
 
 static const struct lm_column columns[] = {
-	LM_OFFER(group_id, ID),	     LM_OFFER(caller, STR),
-	LM_OFFER(caller_count, I64), LM_OFFER(count, I64),
-	LM_OFFER(total_dur, I64),    LM_OFFER(min_dur, I64),
-	LM_OFFER(max_dur, I64),	     LM_OFFER(is_claimed, I8),
-	LM_OFFER(is_unfinished, I8), LM_OFFER_PRIVATE(longest_slice_id, ID),
+	LM_OFFER(group_id, ID),	       LM_OFFER(caller, STR),
+	LM_OFFER(caller_count, I64),   LM_OFFER(count, I64),
+	LM_OFFER(total_dur, I64),      LM_OFFER(min_dur, I64),
+	LM_OFFER(max_dur, I64),	       LM_OFFER(is_claimed, I8),
+	LM_OFFER(is_unfinished, I8),   LM_OFFER(is_clipped, I8),
+	LM_OFFER(is_once_a_frame, I8), LM_OFFER_PRIVATE(longest_slice_id, ID),
 };
+
+/* Kotlin resumes a suspended "a.B.load" by calling it again, from "a.B$load$1.invokeSuspend". */
+static bool is_resumption(const struct lm_focus *focus, uint32_t slice)
+{
+	uint32_t parent = focus->slices.parent_id[slice];
+	if (parent == LM_NONE)
+		return false;
+	struct lm_span caller = lm_focus_slice_name(focus, parent);
+	if (!lm_span_find(caller, ".invokeSuspend"))
+		return false;
+	struct lm_span name = lm_focus_slice_name(focus, slice);
+	struct lm_span symbol = lm_span_split(&name, '(');
+	const char *space = memrchr(symbol.at, ' ', symbol.size); /* after a return type */
+	symbol = space ? lm_span_between(space + 1, lm_span_end(symbol)) : symbol;
+	struct lm_span owner = lm_java_class(symbol), mangled = lm_java_method(symbol);
+	struct lm_span method = lm_span_split(&mangled, '-');
+	lm_span_skip(&method, "access$");
+	method = lm_span_split(&(struct lm_span){ method.at, method.size }, '$');
+	char continuation[512];
+	snprintf(continuation, sizeof(continuation), "%.*s$%.*s$", LM_SPAN_ARG(owner),
+		 LM_SPAN_ARG(method));
+	return lm_span_find(caller, continuation);
+}
 
 static bool add_call(struct lm_focus *focus, uint32_t slice, struct rows *callers,
 		     struct lm_map *rows)
@@ -36,7 +62,7 @@ static bool add_call(struct lm_focus *focus, uint32_t slice, struct rows *caller
 		callers->count[row] = callers->total_dur[row] = 0;
 		callers->min_dur[row] = callers->max_dur[row] = dur;
 		callers->is_claimed[row] = is_claimed;
-		callers->is_unfinished[row] = false;
+		callers->is_unfinished[row] = callers->is_clipped[row] = false;
 		if (!lm_map_put(rows, group, key, row))
 			return false;
 	}
@@ -48,6 +74,7 @@ static bool add_call(struct lm_focus *focus, uint32_t slice, struct rows *caller
 	callers->min_dur[row] = LM_MIN(callers->min_dur[row], dur);
 	callers->max_dur[row] = LM_MAX(callers->max_dur[row], dur);
 	callers->is_unfinished[row] |= slices->is_unfinished[slice];
+	callers->is_clipped[row] |= slices->is_clipped[slice];
 	return true;
 }
 
@@ -65,15 +92,48 @@ static bool count_callers(struct rows *callers, uint32_t groups)
 	return true;
 }
 
+static bool is_frame(const struct lm_focus *focus, uint32_t slice)
+{
+	return lm_span_starts(lm_focus_slice_name(focus, slice), "Choreographer#doFrame") ||
+	       (focus->slices.parent_id[slice] == LM_NONE &&
+		lm_span_is(lm_str_span(focus->trace->strings, focus->slices.thread[slice]),
+			   "RenderThread"));
+}
+
+/* Work that each frame needs anew is not repeated, whichever way the frames reach it. */
+static bool find_once_a_frame(const struct lm_focus *focus, struct rows *callers)
+{
+	const struct lm_focus_slices *slices = &focus->slices;
+	/* Both hold a frame's row plus one, or 0; a group that is not once a frame, LM_NONE. */
+	uint32_t *frames = calloc((size_t)slices->table.count + 1, sizeof(*frames));
+	uint32_t *latest = calloc((size_t)focus->groups.table.count + 1, sizeof(*latest));
+	bool has_room = frames && latest;
+	for (uint32_t slice = 0; has_room && slice < slices->table.count; slice++) {
+		uint32_t parent = slices->parent_id[slice],
+			 *seen = &latest[slices->group_id[slice]];
+		frames[slice] = parent != LM_NONE && frames[parent] ? frames[parent]
+				: is_frame(focus, slice)	    ? slice + 1
+								    : 0;
+		if (!slices->is_recursive[slice])
+			*seen = frames[slice] > *seen ? frames[slice] : LM_NONE;
+	}
+	for (uint32_t row = 0; has_room && row < callers->table.count; row++)
+		callers->is_once_a_frame[row] = latest[callers->group_id[row]] != LM_NONE;
+	free(frames);
+	free(latest);
+	return has_room;
+}
+
 static bool fill(struct lm_focus *focus, void *table)
 {
 	struct lm_map rows = { 0 };
 	bool has_room = true;
 	for (uint32_t slice = 0; slice < focus->slices.table.count && has_room; slice++)
-		has_room =
-			focus->slices.is_recursive[slice] || add_call(focus, slice, table, &rows);
+		has_room = focus->slices.is_recursive[slice] || is_resumption(focus, slice) ||
+			   add_call(focus, slice, table, &rows);
 	lm_map_deinit(&rows);
-	return has_room && count_callers(table, focus->groups.table.count);
+	return has_room && count_callers(table, focus->groups.table.count) &&
+	       find_once_a_frame(focus, table);
 }
 
 const struct lm_table_recipe lm_callers_recipe = LM_RECIPE("window_caller", columns, fill);

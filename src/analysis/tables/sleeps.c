@@ -7,7 +7,7 @@ struct rows {
 	lm_str *state;
 	int8_t *io_wait;
 	lm_str *blocked_function, *slice;
-	int8_t *is_idle;
+	int8_t *is_idle, *is_polling;
 	uint32_t *waker_utid;
 	int8_t *waker_in_process;
 	lm_str *waker, *waker_slice;
@@ -21,20 +21,29 @@ static const struct lm_column columns[] = {
 	LM_OFFER(blocked_function, STR),
 	LM_OFFER(slice, STR),
 	LM_OFFER(is_idle, I8),
+	LM_OFFER(is_polling, I8),
 	LM_OFFER(waker_utid, ID),
 	LM_OFFER(waker_in_process, I8),
 	LM_OFFER(waker, STR),
 	LM_OFFER(waker_slice, STR),
 };
 
+/* Outside every slice, a looper and a thread that traces its work are between jobs. Within a
+ * window that the user chose, though, the next job may be what the user waits for. */
+static bool polls_outside_slices(const struct lm_focus *focus)
+{
+	return !lm_window_is_chosen(&focus->window) &&
+	       (focus->recorded.is_android || focus->main->slices.count);
+}
+
 static void set_slice(const struct lm_focus *focus, struct rows *sleeps, uint32_t row)
 {
 	uint32_t slice = lm_focus_slice_at(focus, focus->main, sleeps->ts[row]);
 	sleeps->slice[row] = slice == LM_NONE ? LM_STR_NULL : focus->slices.name[slice];
-	/* A slice around the whole window is a marker, and says nothing of one sleep. */
-	sleeps->is_idle[row] =
-		slice == LM_NONE || (focus->slices.ts[slice] <= focus->window.from &&
-				     lm_focus_slice_end(focus, slice) >= focus->window.to);
+	sleeps->is_idle[row] = slice == LM_NONE || focus->slices.is_idle[slice] ||
+			       lm_focus_slice_spans_trace(focus, slice);
+	sleeps->is_polling[row] =
+		slice == LM_NONE ? polls_outside_slices(focus) : focus->slices.is_idle[slice];
 }
 
 static void set_waker(const struct lm_focus *focus, struct rows *sleeps, uint32_t row,

@@ -5,6 +5,9 @@
  * tree, with fewer than two rows for each unbroken interval. For a limit g, the stretches are the
  * rows with inner_gap <= g < outer_gap.
  */
+#include <stdlib.h>
+
+#include "analysis/idle.h"
 #include "analysis/tables/tables.h"
 
 struct rows {
@@ -20,11 +23,7 @@ static const struct lm_column columns[] = {
 	LM_OFFER(slice_count, I64), LM_OFFER(longest_slice, STR), LM_OFFER(is_unfinished, I8),
 };
 
-/* Any other slice at the top level may be a marker around idle time. */
-static const char *const wait_prefixes[] = {
-	"monitor contention", "Lock contention", "Contending for pthread mutex",
-	"binder transaction", "GC: Wait For",	 "WaitForGcToComplete",
-};
+#define FEWEST_TURNS 3
 
 struct stretch {
 	int64_t ts, end;
@@ -37,18 +36,42 @@ struct stretch {
 struct builder {
 	const struct lm_focus *focus;
 	struct rows *table;
+	bool *is_loop; /* by row of the focus's slices: the thread idles inside it */
 	size_t next_state, next_slice;
 	LM_VEC(struct stretch) open; /* gap_before falls from the first to the last */
 };
 
-static bool is_busy_slice(const struct lm_focus *focus, uint32_t slice)
+/* A slice is a loop or a marker, and no piece of work, if the thread idles inside it. So is one at
+ * the top level that holds a looper's message, calls one thing again and again, or encloses the
+ * whole trace. A message is work, unless it never ended and holds another: then its end was lost.
+ */
+static bool find_loops(struct builder *builder)
 {
-	if (!focus->slices.dur[slice] || focus->slices.depth[slice])
-		return focus->slices.dur[slice] > 0;
-	for (size_t i = 0; i < LM_COUNT(wait_prefixes); i++)
-		if (lm_span_starts(lm_focus_slice_name(focus, slice), wait_prefixes[i]))
-			return true;
-	return false;
+	const struct lm_focus *focus = builder->focus;
+	const struct lm_focus_slices *slices = &focus->slices;
+	struct lm_map turns = { 0 }; /* (parent, group) to a count */
+	builder->is_loop = calloc(slices->table.count + 1, sizeof(bool));
+	bool has_room = builder->is_loop;
+	for (size_t i = focus->main->slices.count; has_room && i--;) {
+		uint32_t row = focus->main->slices.items[i], parent = slices->parent_id[row];
+		builder->is_loop[row] |= slices->is_idle[row];
+		if (parent == LM_NONE || builder->is_loop[parent])
+			continue;
+		builder->is_loop[parent] = builder->is_loop[row];
+		if (slices->depth[parent] || builder->is_loop[parent])
+			continue;
+		uint32_t count = lm_map_get(&turns, parent, slices->group_id[row]);
+		count = count == LM_NONE ? 1 : count + 1;
+		has_room = lm_map_put(&turns, parent, slices->group_id[row], count);
+		bool is_message = lm_is_looper_message(lm_focus_slice_name(focus, row));
+		builder->is_loop[parent] =
+			lm_is_looper_message(lm_focus_slice_name(focus, parent))
+				? is_message && slices->is_unfinished[parent]
+				: is_message || count >= FEWEST_TURNS ||
+					  lm_focus_slice_spans_trace(focus, parent);
+	}
+	lm_map_deinit(&turns);
+	return has_room;
 }
 
 /* The next busy state or slice, in order of time. False after the last. */
@@ -67,7 +90,7 @@ static bool next_piece(struct builder *builder, struct stretch *ret)
 		if (state && state->ts < focus->slices.ts[slice])
 			break;
 		builder->next_slice++;
-		if (!is_busy_slice(focus, slice))
+		if (!focus->slices.dur[slice] || builder->is_loop[slice])
 			continue;
 		*ret = (struct stretch){ .ts = focus->slices.ts[slice],
 					 .end = lm_focus_slice_end(focus, slice),
@@ -136,7 +159,7 @@ static void join_within(struct builder *builder, int64_t gap)
 static bool fill(struct lm_focus *focus, void *table)
 {
 	struct builder builder = { .focus = focus, .table = table };
-	bool has_room = true;
+	bool has_room = find_loops(&builder);
 	for (struct stretch piece; has_room && next_piece(&builder, &piece);) {
 		struct stretch *last = builder.open.count ? lm_vec_last(&builder.open) : NULL;
 		/* In whole microseconds, for the reason that lm_ms() gives. */
@@ -153,6 +176,7 @@ static bool fill(struct lm_focus *focus, void *table)
 	if (builder.open.count)
 		add_row(&builder, &builder.open.items[0], INT64_MAX);
 	lm_vec_deinit(&builder.open);
+	free(builder.is_loop);
 	return has_room;
 }
 
