@@ -133,7 +133,7 @@ static int choose_unasked(struct lm_subject *subject, struct lm_error *err)
 	     first && i < claims.list.count && others->count < LM_COUNT(others->items); i++) {
 		const struct lm_claim *claim = &claims.list.items[i];
 		if (claim->is_far_fetched)
-			break;
+			continue;
 		lm_buf_puts(out, others->count ? ", " : ", such as ");
 		describe(out, claim->process);
 		others->items[others->count++] =

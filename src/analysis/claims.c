@@ -78,12 +78,12 @@ static void claim_long_messages(const struct claimer *claimer)
 }
 
 /* The compositor draws whenever anybody does. The rest of the system, such as the status bar or a
- * wallpaper, has a claim only where no app draws. */
-static void claim_frames(const struct claimer *claimer, bool of_system)
+ * wallpaper, comes after every app that draws. */
+static void claim_frames(const struct claimer *claimer, bool of_system, bool *has_drawn)
 {
 	const struct lm_drawn_frame *frames = claimer->subject->frames.list.items;
 	size_t count = claimer->subject->frames.list.count;
-	bool has_drawn = false;
+	bool is_last = *has_drawn;
 	for (size_t begin = 0, end = 0; begin < count; begin = end) {
 		int64_t lateness = 0;
 		for (; end < count && frames[end].upid == frames[begin].upid; end++)
@@ -91,17 +91,14 @@ static void claim_frames(const struct claimer *claimer, bool of_system)
 				lateness = lm_add_time(lateness, lm_frame_overrun(&frames[end]));
 		struct lm_claim *known =
 			&claimer->claims[lm_map_get(&claimer->places, frames[begin].upid, 0)];
-		if (known->process->is_system != of_system ||
-		    lm_span_ends(lm_span_of(known->process->name), "surfaceflinger") ||
+		if (known->process->is_system != of_system || frames[begin].is_composition ||
 		    (of_system && end - begin < FEWEST_SYSTEM_FRAMES && lateness < LEAST_LATENESS))
 			continue;
-		has_drawn = true;
-		claim(known, LM_CHOSEN_BY_FRAMES, (int64_t)(end - begin));
-		if (lateness >= LEAST_LATENESS)
+		*has_drawn = true;
+		claim(known, LM_CHOSEN_BY_FRAMES, is_last ? 0 : (int64_t)(end - begin));
+		if (!is_last && lateness >= LEAST_LATENESS)
 			claim(known, LM_CHOSEN_BY_LATE_FRAMES, lateness);
 	}
-	if (!has_drawn && !of_system)
-		claim_frames(claimer, true);
 }
 
 /* Outweighs any other renderer, such as an extension's or an advertisement's. */
@@ -172,6 +169,15 @@ static int compare_claims(const void *left, const void *right)
 	return (a->process > b->process) - (a->process < b->process);
 }
 
+static bool is_far_fetched(const struct lm_claim *other, const struct lm_claim *best)
+{
+	const struct lm_process_load *process = other->process;
+	return other->by == LM_CHOSEN_BY_BUSIEST &&
+	       (other->weight ||
+		(!process->slices && (best->by != LM_CHOSEN_BY_BUSIEST ||
+				      process->running < best->process->running / 10)));
+}
+
 static int make_claims(struct claimer *claimer, struct lm_error *err)
 {
 	const struct lm_subject *subject = claimer->subject;
@@ -188,7 +194,9 @@ static int make_claims(struct claimer *claimer, struct lm_error *err)
 			claim(&claimer->claims[launch->process - subject->processes.items],
 			      LM_CHOSEN_BY_LAUNCH, launch->dur);
 	claim_long_messages(claimer);
-	claim_frames(claimer, false);
+	bool has_drawn = false;
+	claim_frames(claimer, false, &has_drawn);
+	claim_frames(claimer, true, &has_drawn);
 	int rc =
 		claim_renderers(claimer) ? claim_inspected_page(claimer, err) : lm_fail_memory(err);
 	return rc ? rc : claim_anrs(claimer, err);
@@ -208,7 +216,7 @@ int lm_claims_init(struct lm_claims *claims, const struct lm_subject *subject, s
 	qsort(claimer.claims, count, sizeof(*claimer.claims), compare_claims);
 	for (struct lm_claim *each = claimer.claims;
 	     each < claimer.claims + count && each->by != LM_CHOICES; each++) {
-		each->is_far_fetched = each->by == LM_CHOSEN_BY_BUSIEST && each->weight;
+		each->is_far_fetched = is_far_fetched(each, claimer.claims);
 		claims->list.count++;
 	}
 	return 0;

@@ -8,7 +8,7 @@ struct lm_claim {
 	const struct lm_process_load *process;
 	enum lm_chosen_by by;
 	int64_t weight;	     /* settles ties between claims of one kind */
-	bool is_far_fetched; /* merely busy, and the system's or without a name */
+	bool is_far_fetched; /* not worth naming beside the best */
 };
 
 struct lm_claims {

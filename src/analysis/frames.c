@@ -138,6 +138,7 @@ static struct lm_drawn_frame timeline_frame(const struct builder *builder,
 		.slice = actual->slice,
 		.ui = no_part,
 		.render = no_part,
+		.is_composition = timeline->surface_frame_token[actual->row] == LM_NULL_I64,
 		.is_expired = lm_span_is(
 			lm_str_span(trace->strings, timeline->prediction_type[actual->row]),
 			"Expired Prediction"),

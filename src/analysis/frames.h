@@ -35,8 +35,9 @@ struct lm_drawn_frame {
 	/* It ended after its deadline, and somebody could see that. An expired frame is late even
 	 * where the trace does not tell by how much. */
 	bool is_late;
-	bool is_expired; /* it took so long that SurfaceFlinger forgot when it was due */
-	bool is_assumed; /* the trace shows no refresh rate, so the deadline is that of 60 Hz */
+	bool is_composition; /* SurfaceFlinger's, of the whole display */
+	bool is_expired;     /* it took so long that SurfaceFlinger forgot when it was due */
+	bool is_assumed;     /* the trace shows no refresh rate, so the deadline is that of 60 Hz */
 };
 
 struct lm_drawn_frames {

@@ -9,7 +9,8 @@ CHOICES = [("proto/warm-start.pftrace", None), ("proto/warm-start.pftrace", "sys
            ("proto/warm-start.pftrace", "com.google.android.gms.persistent"),
            ("proto/now-in-android.pftrace", None), ("proto/samples.pftrace", None),
            ("proto/system.pftrace", None), ("text/android-legacy.txt", None),
-           ("text/atrace.txt", None), ("text/surfaceflinger.html", None)]
+           ("text/atrace.txt", None), ("text/surfaceflinger.html", None),
+           ("../causes/linux/mutex.pftrace.gz", None)]
 
 VIEWS = """
 INCLUDE PERFETTO MODULE slices.with_context;
@@ -70,8 +71,7 @@ class Findings(Case):
     def analyze(self, path, process=None):
         chosen = ("--process", process) if process else ()
         done = self.lagmap("analyze", CORPUS / path, "--json", *chosen,
-                           "--set", "io_wait.min_io_wait_ms=3",
-                           "--set", "main_thread_waits.min_total_ms=0.1")
+                           "--set", "io_wait.min_io_wait_ms=3")
         return json.loads(done.stdout)
 
     def test_top_findings(self):

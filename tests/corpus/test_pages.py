@@ -45,10 +45,8 @@ class Pages(PageCase):
         for position, row in enumerate(rows["main_thread_block"][:4]):
             name, ms = chosen("main_thread_block", position, "name, dur / 1e6", "slice")
             self.assertEqual((name, round(ms, 2)), (row["location"], row["max_ms"]))
-        self.assertEqual(chosen("frame_jank", 0, "jank_type, dur", "actual_frame_timeline_slice"),
-                         *self.sql(f"""SELECT jank_type, max(dur) FROM actual_frame_timeline_slice
-                             JOIN process USING (upid) WHERE pid = {report["process"]["pid"]}
-                             AND jank_type = 'App Deadline Missed'"""))
+        (worst,) = chosen("frame_jank", 0, "name", "actual_frame_timeline_slice")
+        self.assertIn(f"worst: frame {worst} +", rows["frame_jank"][0]["detail"])
         frame = self.box("#ink")["x"] + self.box("#ink")["width"] * 0.8
         self.assertEqual(self.pixel(frame, self.box(".label.selected")["y"] + 8),
                          self.color("frame-late"))
