@@ -48,19 +48,18 @@ struct passwd *getpwuid(uid_t uid)
 	return find_account(NULL, uid);
 }
 
-int getgrouplist(const char *user, gid_t own, gid_t *groups, int *count)
+int getgrouplist(const char *user, gid_t group, gid_t *groups, int *ngroups)
 {
 	FILE *file = fopen("/etc/group", "re");
-	int room = *count;
-	groups[0] = own;
-	*count = 1;
-	for (const struct group *group; file && (group = fgetgrent(file));)
-		for (char **member = group->gr_mem; *member && *count < room; member++)
+	int count = 1;
+	groups[0] = group;
+	for (const struct group *entry; file && (entry = fgetgrent(file));)
+		for (char **member = entry->gr_mem; *member && count < *ngroups; member++)
 			if (strcmp(*member, user) == 0)
-				groups[(*count)++] = group->gr_gid;
+				groups[count++] = entry->gr_gid;
 	if (file)
 		fclose(file);
-	return *count;
+	return *ngroups = count;
 }
 
 static int run_doctor(const struct lm_call *call, struct lm_error *err)

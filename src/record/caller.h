@@ -20,7 +20,7 @@ struct lm_caller {
 /* Fails with LM_EUSAGE if the environment names one who cannot be found. */
 int lm_caller_find(struct lm_arena *arena, struct lm_error *err, struct lm_caller *ret);
 
-/* For a child before its exec. Returns what it could not do, with errno set, or NULL. */
-const char *lm_caller_become(const void *caller);
+/* An lm_child_setup.prepare, whose context is the caller. */
+const char *lm_caller_become(const void *context);
 
 #endif

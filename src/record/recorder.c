@@ -112,7 +112,7 @@ static void announce(const struct recorder *recorder)
 		lm_buf_printf(&text, "; 'kill -USR1 %d' saves the latest", (int)getpid());
 	if (text.size)
 		recorder->voice->note("recording%s", lm_buf_text(&text));
-	if (recorder->caller.uid)
+	if (request->command && recorder->caller.uid)
 		recorder->voice->note("%s runs as %s; --as-root runs it as root",
 				      request->command[0], recorder->caller.name);
 	lm_buf_deinit(&text);

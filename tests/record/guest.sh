@@ -77,6 +77,9 @@ try converted lagmap record -o text.pftrace --text -e task -- planted-marker
 try rings lagmap record -o rings.pftrace -- planted
 try rings-text lagmap record -o rings.txt -e sched_switch,sched_waking,task -- planted
 
+try presets lagmap record -o presets.pftrace -e sched,memory,cgroup,syscalls -- sh -c \
+	'mount -t cgroup2 none /sys/fs/cgroup; mkdir /sys/fs/cgroup/a; echo 1 >/proc/sys/vm/compact_memory'
+
 # The same events in two buffers: the kernel words one, and lagmap the other.
 many=sched_switch,sched_waking,sched_stat_runtime,sched_process_exec,sched_process_fork,task_newtask
 many=$many,softirq_entry,signal_generate,signal_deliver,rcu_utilization,writeback_mark_inode_dirty

@@ -114,6 +114,21 @@ class Kernel(PlantedCase):
         self.assertRegex(self.lagmap("probe", self.out / "binary.pftrace").stdout,
                          "Recorded: .*io_flag")
 
+    def test_the_further_presets_record_what_they_are_for(self):
+        self.assertNotIn("warning", self.said("presets"))
+        names = {name for name, in self.rows(self.out / "presets.pftrace", "SELECT name FROM "
+                                             "ftrace_event UNION SELECT name FROM slice")}
+        self.assertEqual({"page_fault_user", "mm_compaction_begin", "cgroup_mkdir", "sys_mkdir",
+                          "signal_generate"} - names, set())
+
+    def test_a_timers_wakeup_is_flagged_as_an_interrupts(self):
+        for trace in "binary.pftrace", "binary.txt", "text.txt":
+            self.assertEqual(self.rows(self.out / trace, """
+                SELECT irq_context FROM thread_state JOIN thread USING (utid)
+                WHERE name = 'decoder' AND waker_utid IS NOT NULL AND ts > (
+                    SELECT ts + 19e7 FROM slice WHERE name = 'decode') ORDER BY ts LIMIT 1
+                """), [(1,)], trace)
+
     def test_a_programs_rings_are_on_the_kernels_clock(self):
         """The decoder's sleep lies inside its section, with little to spare on either side."""
         for trace in "rings.pftrace", "rings.txt":
