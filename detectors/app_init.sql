@@ -70,7 +70,7 @@ SELECT
     WHEN min(p.in_startup) AND p.name != 'class initialization (ART)' THEN 'App Startup · '
     ELSE ''
   END || printf(iif(min(s.made IS NULL),
-                    'of %.1f ms, all of bindApplication: it has no makeApplication',
+                    'of %.1f ms, all of bindApplication: the window has no makeApplication',
                     'of %.1f ms after makeApplication'), ms(max(s.dur))) AS detail,
   max(p.is_unfinished) AS unfinished,
   ms(max(s.dur)) AS _stretch_ms,

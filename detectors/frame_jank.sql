@@ -8,6 +8,7 @@
 -- fires: _alike >= :min_frames OR _worst_ms >= :bad_overrun_ms OR _expired
 -- calibrate: min_frames = top10(count) * 1.5
 -- blind: iif(EXISTS (SELECT 1 FROM window_frame), NULL, 'the process drew no frame in the window')
+-- note: iif(EXISTS (SELECT 1 FROM window_frame WHERE origin != 'slices' OR render_slice_id IS NOT NULL), NULL, 'no frame has a DrawFrame, so only the UI thread''s part is judged')
 --
 -- The total and the longest are of the overruns: the time past each frame's deadline.
 WITH frame AS (

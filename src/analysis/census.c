@@ -13,8 +13,7 @@ static const char *const system_names[] = {
 	"/system/*", "/system_ext/*", "/vendor/*", "/apex/*", "system_server", "surfaceflinger",
 	"zygote*", "com.android.systemui", "ndroid.systemui", "adbd", "logd", "servicemanager",
 	"android.hardware.*", "vendor.*", "*[Ww]allpaper*",
-	/* What stands for everybody else in a redacted trace. */
-	"Other-Processes",
+	LM_REDACTED_PROCESSES,
 	/* Linux. */
 	"init", "*/init", "systemd*", "*/systemd*", "sshd",
 	/* The recorders, and what lists processes for them. */

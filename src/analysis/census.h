@@ -4,6 +4,9 @@
 
 #include "analysis/subject.h"
 
+/* What stands for all processes but one in a redacted trace, system_server among them. */
+#define LM_REDACTED_PROCESSES "Other-Processes"
+
 /* Fills the subject's `threads` and `processes`. False when out of memory. */
 bool lm_census_take(struct lm_subject *subject);
 

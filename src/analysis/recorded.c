@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/census.h"
 #include "analysis/family.h"
 
 const struct lm_data_info lm_data_infos[LM_DATA_KINDS] = {
@@ -205,7 +206,8 @@ bool lm_recorded_find(const struct lm_subject *subject, struct lm_recorded *ret)
 	has[LM_DATA_MAIN_THREAD] = subject->process && subject->process->main_utid != LM_NONE;
 	read_all_slices(trace, seen, has);
 	has[LM_DATA_AM] |= has[LM_DATA_ANRS];
-	has[LM_DATA_ANRS] |= has[LM_DATA_AM] && !is_before_android_12(trace);
+	has[LM_DATA_ANRS] |= has[LM_DATA_AM] && !is_before_android_12(trace) &&
+			     !lm_strings_find(trace->strings, lm_span_of(LM_REDACTED_PROCESSES));
 	read_own_slices(subject, seen + strings, has);
 	ret->is_android = is_android(subject, has);
 	free(seen);

@@ -121,6 +121,15 @@ class MainThreadWaits(DetectorCase):
         trace = app().slice(5, 90, MAIN, "nap").run(9, 1, MAIN)
         self.assert_clean(trace.waking(60, WORKER, MAIN, cpu=1, flags="d.h2").run(60, 1, MAIN))
 
+    def test_without_flags_a_running_handler_tells_an_interrupt(self):
+        def trace(handler_cpu):
+            made = app().slice(5, 90, MAIN, "nap").run(9, 1, MAIN).run(50, 20, WORKER, cpu=1)
+            made.event(59, WORKER, "softirq_entry", "vec=1 [action=TIMER]", cpu=handler_cpu)
+            made.event(61, WORKER, "softirq_exit", "vec=1 [action=TIMER]", cpu=handler_cpu)
+            return made.waking(60, WORKER, MAIN, cpu=1, flags="").run(60, 1, MAIN)
+        self.assert_clean(trace(1))
+        self.fired(trace(2))
+
     def test_without_wakers(self):
         self.assert_unavailable(app().run(10, 1, MAIN).run(90, 1, MAIN), "sched_waking")
 

@@ -29,7 +29,11 @@ METRICS = {
         FROM s WHERE is_main_thread AND name GLOB '{where}'""",
     "main_thread_outlier": """
         SELECT sum(length) FROM s
-        WHERE is_main_thread AND name GLOB '{where}' AND length >= 40e6""",
+        WHERE is_main_thread AND name GLOB '{where}' AND length >= 40e6 AND length >= 4 * (
+          SELECT length FROM s WHERE is_main_thread AND name GLOB '{where}' AND length > 0
+          ORDER BY length LIMIT 1 OFFSET (
+            SELECT (count(*) - 1) / 2 FROM s
+            WHERE is_main_thread AND name GLOB '{where}' AND length > 0))""",
     "runnable_starvation": """
         SELECT sum(length) FROM st
         WHERE thread_name GLOB '{where}' AND 'state ' || state = '{detail}'""",
