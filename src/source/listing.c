@@ -11,9 +11,9 @@
 #include "base/nearest.h"
 
 static const char *const skipped_folders[] = {
-	".",	 "..",	    "build",	    "generated", ".git", ".gradle",
-	".idea", ".lagmap", "node_modules", ".venv",	 "venv", NULL,
+	".", "..", ".git", ".gradle", ".idea", ".lagmap", "node_modules", ".venv", "venv", NULL,
 };
+static const char *const output_folders[] = { "build", "generated", NULL };
 static const char *const gradle_scripts[] = { "build.gradle", "build.gradle.kts", NULL };
 static const char *const native_scripts[] = {
 	"CMakeLists.txt", "Makefile", "meson.build", "Android.bp", NULL,
@@ -28,6 +28,7 @@ static const char *const test_folders[] = { "src/test/", "src/androidTest/", "sr
 struct folder {
 	const char *path, *gradle_module, *native_module;
 	bool is_test;
+	bool holds_packages; /* so "build" and "generated" below it are names of those */
 };
 
 struct walk {
@@ -70,6 +71,14 @@ static const char *name_module(const char *folder, struct lm_arena *arena)
 	return module;
 }
 
+/* "app/src/main/" */
+static bool is_source_set(const char *folder)
+{
+	const char *slash = *folder ? memrchr(folder, '/', strlen(folder) - 1) : NULL;
+	struct lm_span above = slash ? lm_span_between(folder, slash) : lm_span_of("");
+	return lm_span_is(above, "src") || lm_span_ends(above, "/src");
+}
+
 static bool add_folder(struct walk *walk, const struct folder *parent, const char *name)
 {
 	struct folder folder = *parent;
@@ -77,6 +86,8 @@ static bool add_folder(struct walk *walk, const struct folder *parent, const cha
 		return false;
 	for (const char *const *parts = test_folders; *parts; parts++)
 		folder.is_test |= ends_with_parts(folder.path, *parts);
+	folder.holds_packages |= (strcmp(name, "java") == 0 || strcmp(name, "kotlin") == 0) &&
+				 is_source_set(parent->path);
 	return lm_vec_append(&walk->folders, folder);
 }
 
@@ -146,6 +157,7 @@ static bool read_folder(struct walk *walk, struct folder folder, DIR *directory)
 		if (type == DT_REG && !add_file(listing, &folder, entry->d_name))
 			return false;
 		if (type == DT_DIR && !is_among(entry->d_name, skipped_folders) &&
+		    (folder.holds_packages || !is_among(entry->d_name, output_folders)) &&
 		    !add_folder(walk, &folder, entry->d_name))
 			return false;
 	}

@@ -298,6 +298,12 @@ class Output(CheckoutCase):
         self.assertEqual([entry["module"] for entry in found],
                          [":", ":app", ":app", ":app:cpp", ":n"])
 
+    def test_a_package_may_be_called_build_or_generated(self):
+        self.write_all({"app/src/main/java/com/ex/build/A.kt": call("a"),
+                        "src/debug/kotlin/generated/B.kt": call("b"),
+                        "src/main/generated/C.kt": call("c"), "java/build/D.kt": call("d")})
+        self.assertEqual([entry["slice"] for entry in self.json("domains")["domains"]], ["a", "b"])
+
     def test_what_is_walked(self):
         skipped = "build generated .git .gradle .idea .lagmap node_modules .venv venv".split()
         tests = ["src/test", "a/src/androidTest", "src/testFixtures"]

@@ -69,7 +69,7 @@ class Choice(DumpCase):
         for content in BOXED, ZIPPED, joined, bug_report(anr(*ANRS[2])) + BOXED:
             for flags, pid in (([], 30), (["--process", "com.ex.mail"], 10),
                                (["--process", "*:sync"], 20), (["--process", 40], 40),
-                               (["-c", self.write("a.yml", "project: {package: com.ex.mail}")], 20)):
+                               (["-c", self.write("yml", "project: {package: com.ex.mail}")], 20)):
                 report = self.choose(content, *flags)
                 self.assertEqual(
                     (report["process"]["pid"], report["format"], report["warnings"],

@@ -141,7 +141,8 @@ class Sources(DumpCase):
                 (report["format"], report["reason"], report["cannot_tell"][-3]["id"],
                  [frame["symbol"] for frame in report["main"]["stack"] if frame["line"] != 1]),
                 ("stack", reason, "threads", ["jdk.internal.misc.Unsafe.park", "com.ex.Repo.get"]))
-        self.lagmap("anr", self.write("crash", f"FATAL EXCEPTION: main\n{frames}{bottom}"), status=3)
+        crash = f"FATAL EXCEPTION: main\n{frames}{bottom}"
+        self.lagmap("anr", self.write("crash", crash), status=3)
 
     def test_the_play_console(self):
         report = self.explain(""""main" tid=1 Timed Waiting

@@ -176,7 +176,7 @@ class Idleness(DumpCase):
                 (native("__epoll_pwait"), True), ([], True),
                 (["native: #00 pc 0001 /system/lib64/libc.so (???)"], True),
                 (["native: #00 pc 0001 /data/app/lib/libflutter.so (???)"], False),
-                (native("syscall", "art::ConditionVariable::WaitHoldingLocks(art::Thread*)"), False),
+                (native("syscall", "art::ConditionVariable::WaitHoldingLocks()"), False),
                 (native("read", "android::NativeInputEventReceiver::consumeEvents()"), False)):
             stack = [*above, *looper, POLL]
             report = self.explain(thread("main", 1, "Native", *stack),

@@ -163,7 +163,8 @@ class Fit(DumpCase):
                          "  1:2:void sort():81:82 -> open\n  1:2:void open():20 -> open\n"
                          "  3:90:void open():22:22 -> open\n"
                          "  1:2:void shut():40:41 -> shut\n  7:9:void same() -> same\n")
-        self.assertEqual(self.retrace("com.ex.Main.open(Main.kt:2)", "com.ex.Main.open(Main.kt:22)"),
+        self.assertEqual(self.retrace("com.ex.Main.open(Main.kt:2)",
+                                      "com.ex.Main.open(Main.kt:22)"),
                          ["com.ex.Main.sort(Main.java:82)", "com.ex.Main.open(Main.java:20)",
                           "com.ex.Main.open(Main.java:22)"])
         for debug in (["com.ex.Main.open(Main.kt:21)"], ["com.ex.Main.same(Main.kt:7)"],
