@@ -40,9 +40,9 @@ static const char *const *words_of(const struct lm_node *list, struct lm_arena *
 
 static const char *find_recording_key(const struct lm_node *section)
 {
-	static const char *const keys[] = { "iterations", "duration_ms",  "reset_policy",
-					    "buffer_kb",  "environment",  "atrace_categories",
-					    "sampling",	  "compose_names" };
+	static const char *const keys[] = { "iterations", "duration_ms", "reset_policy",
+					    "buffer_kb",  "environment", "atrace_categories",
+					    "sampling" };
 	for (size_t i = 0; i < LM_COUNT(keys); i++)
 		if (lm_tree_get(section, keys[i]))
 			return keys[i];

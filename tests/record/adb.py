@@ -2,7 +2,8 @@
 
 Its replies are worded as in the sources: adb's transport.cpp and commandline.cpp, the framework's
 ActivityManagerShellCommand and PackageManagerShellCommand, perfetto_cmd.cc, and androidx's
-TracingReceiver. PHONE names a folder that holds phone.json, and the phone's files under files/.
+TracingReceiver and ConnectedProfilerTracingReceiver. PHONE names a folder that holds phone.json,
+and the phone's files under files/.
 """
 import json
 import os
@@ -13,6 +14,8 @@ FOLDER = os.environ["PHONE"]
 with open(f"{FOLDER}/phone.json") as description:
     PHONE = json.load(description)
 PACKAGE = "com.example.app"
+NO_SERIAL = "(no serial number)"
+APP_TRACES = f"/storage/emulated/0/Android/media/{PACKAGE}/perfetto_traces"
 
 
 def on_phone(path):
@@ -44,6 +47,9 @@ def scripted(key, usual):
 def start(component):
     print(f"Starting: Intent {{ act=android.intent.action.MAIN cmp={component} }}")
     result = scripted("starts", ["COLD", 400])
+    if result == "throws":
+        print("Exception occurred while executing 'start':\njava.lang.SecurityException")
+        sys.exit(255)
     if result == "missing":
         print(f"Error type 3\nError: Activity class {{{component}}} does not exist.")
     else:
@@ -51,8 +57,25 @@ def start(component):
               f"TotalTime: {result[1]}\nWaitTime: {result[1] + 3}\nComplete")
 
 
+def profiler(action):
+    """The result and the data of androidx.tracing 2's receiver."""
+    if "app traces" not in PHONE:
+        return "0"
+    if action != "FLUSH_TRACES_GET_PATH":
+        return "1"
+    if PHONE["app traces"] is None:
+        return "-1"
+    for name, data in PHONE["app traces"].items():
+        write(on_phone(f"{APP_TRACES}/{name}"), bytes.fromhex(data))
+    return f'2, data="{APP_TRACES}"'
+
+
 def broadcast(words):
     print("Broadcasting: Intent { flg=0x400000 }")
+    if words[-1] == f"{PACKAGE}/androidx.tracing.profiler.ConnectedProfilerTracingReceiver":
+        action = words[3].removeprefix("androidx.tracing.profiler.action.")
+        print(f"Broadcast completed: result={profiler(action)}")
+        return
     has_library = "path" in words and read(on_phone(words[words.index("path") + 1])) == b"arm64"
     code = 1 if has_library or "DISABLE" in words[3] else 11
     data = f', data="{{"exitCode":{code},"requiredVersion":"1.0.1"}}"'
@@ -63,10 +86,15 @@ def perfetto(words):
     if "--background-wait" in words and PHONE.get("level", 34) < 33:
         sys.exit("perfetto: unrecognized option `--background-wait'\n\nUsage: perfetto")
     write(f"{FOLDER}/config", sys.stdin.buffer.read())
+    if PHONE.get("traced") is False and "--background" in words:
+        write(on_phone(words[words.index("-o") + 1]), b"")
+        print(4321)
+        return
     if PHONE.get("traced") is False:
         sys.exit("[123.456] perfetto_cmd.cc:999 Could not connect to the traced socket")
     packet = bytes([0x0a, 0x04, 0x40, turn("traces") + 1, 0x50, 0x01])
-    write(on_phone(words[words.index("-o") + 1]), packet * 10)
+    opening = bytes.fromhex(PHONE.get("trace", ""))
+    write(on_phone(words[words.index("-o") + 1]), opening + packet * 10)
     print("[123.456] perfetto_cmd.cc:999 Connected to the Perfetto traced service, TTL: 1s\n4321")
 
 
@@ -92,6 +120,8 @@ def shell(words):
             if not scripted("flushes", False):
                 sys.exit("ls: /proc/4321: No such file or directory")
             print("/proc/4321")
+        case ["ls", "-1", folder] if folder == APP_TRACES:
+            print("\n".join(PHONE["app traces"]))
         case ["stat", "-c", "%s", path]:
             print(os.path.getsize(on_phone(path)))
         case ["rm", "-f", path]:
@@ -119,14 +149,29 @@ def main(words):
               "List of devices attached")
         print("".join(f"{serial}\t{state}\r\n" for serial, state in devices.items()))
         return
-    _, serial, verb, *rest = words
-    assert serial == os.environ["ANDROID_SERIAL"] and devices[serial] == "device"
+    if words[0] == "-s":
+        _, serial, verb, *rest = words
+        assert serial == os.environ["ANDROID_SERIAL"] or verb == "get-state"
+        serial = PHONE.get("paths", {}).get(serial, serial if serial != NO_SERIAL else None)
+    else:
+        assert "ANDROID_SERIAL" not in os.environ
+        (serial,), (verb, *rest) = devices, words
+    if devices.get(serial) != "device" or os.path.exists(f"{FOLDER}/unplugged"):
+        sys.exit(f"error: device '{serial}' not found")
+    if verb == "get-state":
+        print("device")
+        return
     if verb == "shell":
         assert "$" not in rest[0] or "'" in rest[0], "the phone's shell would expand it"
         rest = shlex.split(" ".join(rest))
-    write(f"{FOLDER}/log", (" ".join([serial, verb, *rest]) + "\n").encode(), "ab")
+    write(f"{FOLDER}/log", (" ".join([serial.replace(" ", "_"), verb, *rest]) + "\n").encode(),
+          "ab")
     if PHONE.get("unplugged at") == rest[0]:
         sys.exit(f"adb: device '{serial}' not found")
+    if rest[0] in PHONE.get("unplugged in", {}):
+        write(f"{FOLDER}/unplugged", b"")
+        print(PHONE["unplugged in"][rest[0]], end="")
+        sys.exit(255)
     if verb == "shell":
         shell(rest)
     elif verb == "pull":

@@ -8,6 +8,7 @@ import sys
 import zipfile
 
 from support.case import LAGMAP, ROOT, Case
+from support.protobuf import packets
 
 PACKAGE = "com.example.app"
 TRACES = ".lagmap/traces"
@@ -71,7 +72,7 @@ class Collect(Case):
                        "task/task_rename", "sched/sched_process_exit", f'atrace_apps: "{PACKAGE}"',
                        '"binder_driver"', "scan_all_processes_on_start: true", "frametimeline",
                        "size_kb: 131072", "power/cpu_frequency", "thermal/", "blocked_reason",
-                       "meminfo_period_ms: 1000"]:
+                       "meminfo_period_ms: 1000", f'atrace_apps: "{PACKAGE}:*"']:
             self.assertIn(wanted, self.config())
         self.assertNotIn("linux.perf", self.config())
 
@@ -145,6 +146,39 @@ class Collect(Case):
         self.assertEqual([line.split()[-1] for line in self.asked() if line.startswith("perfetto")],
                          ["--background-wait", "--background"])
         self.assertNotRegex(self.config(), "compact_sched|symbolize_ksyms")
+        self.assertEqual(re.findall('atrace_apps: "(.*)"', self.config()), [PACKAGE, f"{PACKAGE}*"])
+
+    def test_an_older_perfetto_that_ends_in_silence_stops_the_set_before_the_launch(self):
+        done = self.collect(status=2, level=29, traced=False)
+        self.assertIn("persist.traced.enable", done.stderr)
+        self.assertFalse(any(line.startswith("am start") for line in self.asked()))
+        self.assert_phone_is_clean()
+
+    def test_a_cable_pulled_during_a_command_is_not_that_commands_failure(self):
+        for command, printed in ("pm", ""), ("ls", ""), ("perfetto", ""), ("cmd", "priority=0"):
+            done = self.collect(status=2, **{"unplugged in": {command: printed}})
+            self.assertIn("lost touch with A1", done.stderr)
+        self.assertRegex(self.collect(status=2, starts=["throws"]).stderr,
+                         "(?s)did not start.*SecurityException")
+
+    def test_a_device_goes_by_any_name_that_adb_takes(self):
+        self.configure(package="com.absent")
+        wireless = {"10.0.0.2:5555": "device", "10.0.0.22:5555": "device"}
+        nameless = {"(no serial number)": "device"}
+        for devices, wanted, message in [
+            (wireless, "10.0.0.2", "not installed on 10.0.0.2:5555"),
+            (wireless, "tcp:10.0.0.22", "not installed on 10.0.0.22:5555"),
+            (wireless, "10.0.0.2:1", "no device '10.0.0.2:1'"),
+            (nameless | {"B2": "offline"}, None, "its usb: path"),
+            (nameless | wireless, "usb:1-4", "not installed on usb:1-4"),
+            (nameless, "usb:9", "usb:9 is not ready"),
+        ]:
+            done = self.collect(*["--device", wanted] * bool(wanted), status=2, devices=devices,
+                                paths={"usb:1-4": "(no serial number)"})
+            self.assertIn(message, done.stderr)
+        self.configure()
+        self.collect(devices=nameless)
+        self.assertEqual(self.traces(), ["cold_iter000.perfetto-trace"])
 
     def test_a_command_runs_inside_the_recording(self):
         self.configure(mode="command",
@@ -186,6 +220,11 @@ class Collect(Case):
                              ["new 0\n", "new 1\n"])
             self.assertRegex(done.stderr, "-n does nothing.*\n.*runner.duration_ms")
 
+    def test_a_benchmark_is_told_to_name_composables(self):
+        self.benchmark(compose_names=True)
+        self.assertNotIn("warning", self.collect().stderr)
+        self.assertIn("perfettoSdkTracing.enable=true", (self.folder / "app/arguments").read_text())
+
     def test_a_failed_or_late_benchmark_yields_nothing(self):
         self.benchmark("exit 1")
         self.assertIn("failed with status 1", self.collect(status=2).stderr)
@@ -210,6 +249,37 @@ class Collect(Case):
         self.assertFalse(any("--background-wait" in line for line in self.asked()))
         self.assertIn("DISABLE_TRACING_COLD_START", self.asked()[-3])
         self.assert_phone_is_clean()
+
+    def test_from_compose_1_13_the_names_are_fetched_from_the_apps_own_file(self):
+        def app(pid, *slices):
+            return packets({10: 1, 60: {1: 1, 4: {1: pid, 2: pid}}}, *(
+                {8: ts + late, 10: 1, 11: {9: kind, 11: 1, 23: name}}
+                for name, ts in slices for kind, late in ((1, 0), (2, 50))))
+
+        self.configure(compose_names=True)
+        files = {"now": app(70, ("earlier", 100), ("Home", 5100), ("later", 9_000_000))[:-3].hex(),
+                 "stopped": app(60, ("dead", 200)).hex()}
+        clocks = packets({6: {1: [{1: 3, 2: 5000}, {1: 6, 2: 80_000_000}]}}).hex()
+        done = self.collect("-n", 2, trace=clocks, **{"app traces": files})
+        self.assertNotIn("warning", done.stderr)
+        found = self.lagmap("query", f"{TRACES}/cold_iter001.perfetto-trace", "--format", "json",
+                            "SELECT s.name, ts, dur, tid FROM slice s JOIN thread_track t "
+                            "ON t.id = track_id JOIN thread USING (utid)")
+        self.assertEqual((json.loads(found.stdout), found.stderr),
+                         ([{"name": "Home", "ts": 80_000_100, "dur": 50, "tid": 70}], ""))
+        steps = re.findall(r"profiler.action.(\w+)|am (start|force-stop)", "\n".join(self.asked()))
+        self.assertEqual(["".join(step) for step in steps][-5:],
+                         ["START", "force-stop", "start", "FLUSH_TRACES_GET_PATH", "STOP"])
+        self.assertNotIn("track_event", self.config())
+        self.assert_phone_is_clean()
+
+        self.collect(trace=clocks, **{"app traces": {"now": app(70, ("Boot", 80_000_200)).hex()}})
+        found = self.lagmap("query", f"{TRACES}/cold_iter000.perfetto-trace", "--format", "json",
+                            "SELECT name, ts FROM slice")
+        self.assertEqual(json.loads(found.stdout), [{"name": "Boot", "ts": 80_000_200}])
+        self.assertIn("recorded nothing", self.collect(**{"app traces": {}}).stderr)
+        self.assertIn("did not hand over", self.collect(status=2, **{"app traces": None}).stderr)
+        self.assertIn("action.STOP", self.asked()[-1])
 
     def test_an_interrupt_tidies_the_phone(self):
         self.configure(mode="command", command="echo begun; exec sleep 600")

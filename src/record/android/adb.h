@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "record/child.h"
+#include "record/voice.h"
 #include "wire/buf.h"
 
 /* The words of a command, ended by NULL. */
@@ -15,6 +16,7 @@
 struct lm_adb {
 	struct lm_signals *signals; /* held; the caller sets this and zeroes the rest */
 	const char *serial;
+	bool is_unnamed; /* it has no serial number, and is the only device */
 	/* Of the last command: all that it printed, trimmed and without carriage returns. */
 	const char *reply;
 	int status;
@@ -25,7 +27,8 @@ struct lm_adb {
 
 void lm_adb_deinit(struct lm_adb *adb);
 
-/* Takes `wanted`, or with NULL the only device that is ready, and puts it in ANDROID_SERIAL. */
+/* Takes `wanted`, which is anything that `adb -s` takes, or with NULL the only device that is
+ * ready, and puts it in ANDROID_SERIAL. */
 int lm_adb_choose(struct lm_adb *adb, const char *wanted, struct lm_error *err);
 
 /* Runs a command on the device, with `input` unless that is absent. Each word arrives as it is.
@@ -43,6 +46,9 @@ bool lm_adb_tidy(struct lm_adb *adb, const char *const *words);
 int lm_adb_copy(struct lm_adb *adb, const char *direction, const char *from, const char *to,
 		struct lm_error *err);
 
+/* A file that was pulled, as by lm_scratch_map. */
+int lm_adb_map_pulled(const char *path, struct lm_error *err, struct lm_span *ret);
+
 /* Waits until lm_now() reaches the deadline. */
 int lm_adb_pause(struct lm_adb *adb, int64_t deadline, struct lm_error *err);
 
@@ -53,6 +59,13 @@ int lm_adb_run_on_host(struct lm_adb *adb, const char *what, const char *line,
 
 /* What follows `key` on the reply's line that starts with it; absent if none does. */
 struct lm_span lm_adb_value(const struct lm_adb *adb, const char *key);
+
+/* The receiver's code in the reply of `am broadcast`: 0 if there is no such receiver. */
+int64_t lm_adb_broadcast_result(const struct lm_adb *adb);
+
+/* Tidies up with the broadcast that ends an app's tracing, or warns that it could not. */
+void lm_adb_end_tracing(struct lm_adb *adb, const char *action, const char *receiver,
+			const struct lm_voice *voice);
 
 /* Appends a space and the word, quoted for a shell if it needs that. */
 void lm_shell_put_word(struct lm_buf *line, struct lm_span word);

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/sort.h"
 #include "record/android/app.h"
+#include "record/android/app_tracer.h"
 #include "record/android/compose.h"
 #include "record/android/gradle.h"
 #include "record/android/perfetto.h"
@@ -23,6 +24,7 @@ struct collector {
 	struct lm_app app;
 	struct lm_device_recorder recorder;
 	struct lm_compose compose;
+	struct lm_app_tracer tracer;
 	struct lm_scratch scratch;
 	struct lm_trace_set set;
 	LM_VEC(struct lm_keyed) starts; /* TotalTime, and the repeat that had it */
@@ -89,7 +91,10 @@ static int record_repeat(struct collector *collector, int64_t total, struct lm_e
 	int64_t start = LM_NO_START_TIME;
 	collector->voice->note("repeat %zu of %" PRId64 " on %s", repeat + 1, total,
 			       collector->adb.serial);
-	int rc = lm_app_reset(&collector->app, err);
+	struct lm_app_tracer *tracer = &collector->tracer;
+	int rc = tracer->receiver && repeat ? lm_app_tracer_start(tracer, err) : 0;
+	if (!rc)
+		rc = lm_app_reset(&collector->app, err);
 	if (!rc)
 		rc = lm_device_recorder_start(&collector->recorder, err);
 	if (!rc)
@@ -98,12 +103,32 @@ static int record_repeat(struct collector *collector, int64_t total, struct lm_e
 			     : run_command(collector, err);
 	if (!rc)
 		rc = lm_device_recorder_finish(&collector->recorder, collector->set.arriving, err);
+	if (!rc && tracer->receiver)
+		rc = lm_app_tracer_fetch(tracer, collector->set.arriving,
+					 collector->recorder.duration_ms, &collector->scratch, err);
 	lm_device_recorder_tidy(&collector->recorder);
 	if (rc || (rc = lm_trace_set_add(&collector->set, err)) || start == LM_NO_START_TIME)
 		return rc;
 	return lm_vec_append(&collector->starts, (struct lm_keyed){ start, repeat })
 		       ? 0
 		       : lm_fail_memory(err);
+}
+
+/* Nothing tells which Compose an app has, so both ways are tried. */
+static int name_composables(struct collector *collector, struct lm_error *err)
+{
+	int rc = lm_app_tracer_start(&collector->tracer, err);
+	if (rc || (rc = lm_compose_enable(&collector->compose, &collector->scratch, err)))
+		return rc;
+	collector->recorder.takes_track_events = collector->compose.receiver;
+	if (collector->tracer.receiver || collector->compose.receiver)
+		return 0;
+	return lm_fail(
+		err, LM_EUSAGE,
+		"runner.compose_names: %s did not answer; build it with "
+		"androidx.compose.runtime:runtime-tracing, profileable or debuggable, and from "
+		"Compose 1.13 on with androidx.tracing:tracing-wire",
+		collector->settings->package);
 }
 
 static int record_repeats(struct collector *collector, struct lm_error *err)
@@ -115,9 +140,10 @@ static int record_repeats(struct collector *collector, struct lm_error *err)
 	if (!rc)
 		rc = lm_app_find(&collector->app, err);
 	if (!rc && runner->compose_names)
-		rc = lm_compose_enable(&collector->compose, &collector->scratch, err);
+		rc = name_composables(collector, err);
 	for (int64_t done = 0; !rc && done < total; done++)
 		rc = record_repeat(collector, total, err);
+	lm_app_tracer_stop(&collector->tracer);
 	lm_compose_disable(&collector->compose, collector->voice);
 	return rc;
 }
@@ -198,6 +224,7 @@ int lm_collect(const struct lm_collect_request *request, struct lm_buf *results,
 		.app = { &collector.adb, request->settings, request->voice },
 		.recorder = { &collector.adb, request->settings },
 		.compose = { &collector.adb, request->settings->package },
+		.tracer = { &collector.adb, request->settings->package, request->voice },
 	};
 	lm_signals_hold(&collector.signals);
 	int rc = run(&collector, err);

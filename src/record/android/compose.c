@@ -36,9 +36,7 @@ static int broadcast(const struct lm_compose *compose, struct lm_error *err, int
 	int rc = stop_app(compose, err);
 	if (rc || (rc = lm_adb_shell(compose->adb, words, err)))
 		return rc;
-	struct lm_span rest = lm_adb_value(compose->adb, "Broadcast completed: result=");
-	*ret = -1;
-	lm_span_to_int(lm_span_split(&rest, ','), ret);
+	*ret = lm_adb_broadcast_result(compose->adb);
 	return 0;
 }
 
@@ -137,12 +135,10 @@ int lm_compose_enable(struct lm_compose *compose, struct lm_scratch *scratch, st
 	    ((rc = push_library(compose, folder, scratch, err)) ||
 	     (rc = broadcast(compose, err, &result))))
 		return rc;
-	if (result == NO_RECEIVER)
-		return lm_fail(
-			err, LM_EUSAGE,
-			"runner.compose_names: %s did not answer; build it with "
-			"androidx.compose.runtime:runtime-tracing, profileable or debuggable",
-			compose->package);
+	if (result == NO_RECEIVER) {
+		compose->receiver = NULL;
+		return 0;
+	}
 	if (result != ENABLED)
 		return lm_fail(err, LM_EUSAGE, "runner.compose_names: %s refused: %s",
 			       compose->package, adb->reply);
@@ -153,11 +149,7 @@ void lm_compose_disable(struct lm_compose *compose, const struct lm_voice *voice
 {
 	if (!compose->receiver)
 		return;
-	if (!lm_adb_tidy(compose->adb,
-			 LM_WORDS("am", "broadcast", "-a", DISABLE, compose->receiver)))
-		voice->warn("the app may go on tracing at every start; to end that, run: adb shell "
-			    "am broadcast -a " DISABLE " %s",
-			    compose->receiver);
+	lm_adb_end_tracing(compose->adb, DISABLE, compose->receiver, voice);
 	lm_adb_tidy(compose->adb, LM_WORDS("am", "force-stop", compose->package));
 	if (compose->library)
 		lm_adb_tidy(compose->adb, LM_WORDS("rm", "-f", compose->library));

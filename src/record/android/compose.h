@@ -1,4 +1,4 @@
-/* compose.h - making an app name its composables in a trace.
+/* compose.h - making an app name its composables in a trace, up to Compose 1.12.
  *
  * An app with androidx's runtime-tracing has a receiver that turns Perfetto's SDK on for its next
  * starts. Unless it bundles the SDK's library, it must be given the one of its own version.
@@ -15,7 +15,7 @@ struct lm_compose {
 	struct lm_adb *adb;
 	const char *package;
 
-	const char *receiver; /* once it may have been turned on */
+	const char *receiver; /* once it may have been turned on, unless the app has none */
 	const char *library;  /* on the device, once it may be there */
 };
 

@@ -24,8 +24,7 @@ struct search {
 	struct lm_arena arena;
 };
 
-static int run_task(const struct lm_runner *runner, struct lm_adb *adb,
-		    const struct lm_voice *voice, struct lm_error *err)
+static int run_task(const struct lm_runner *runner, struct lm_adb *adb, struct lm_error *err)
 {
 	if (!lm_path_is_directory(runner->project_root))
 		return lm_fail(err, LM_EUSAGE, "runner.project_root: there is no directory %s",
@@ -41,8 +40,7 @@ static int run_task(const struct lm_runner *runner, struct lm_adb *adb,
 		lm_shell_put_word(&line, lm_span_of(*word));
 	lm_buf_printf(&line, " %s", runner->gradle_line ? runner->gradle_line : "");
 	if (runner->compose_names && !strstr(lm_buf_text(&line), "perfettoSdkTracing"))
-		voice->warn("for composables' names in gradle mode, add to "
-			    "runner.gradle_args: " SDK_TRACING);
+		lm_buf_puts(&line, " " SDK_TRACING);
 	int rc = line.failed ? lm_fail_memory(err)
 			     : lm_adb_run_on_host(adb, "the Gradle task", lm_buf_text(&line),
 						  runner->project_root, runner->timeout_s, err);
@@ -131,7 +129,7 @@ int lm_gradle_collect(const struct lm_runner *runner, struct lm_adb *adb, struct
 {
 	struct search search = { 0 };
 	clock_gettime(CLOCK_REALTIME_COARSE, &search.since); /* the clock that stamps files */
-	int rc = run_task(runner, adb, set->voice, err);
+	int rc = run_task(runner, adb, err);
 	if (!rc)
 		rc = find_traces(&search, runner->project_root, err);
 	if (!rc && !search.traces.count)

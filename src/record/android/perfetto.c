@@ -1,6 +1,5 @@
 #include "record/android/perfetto.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -44,6 +43,14 @@ static void put_ftrace(const struct lm_device_recorder *recorder, struct lm_buf 
 				     "thermal/cdev_update", "sched/sched_blocked_reason"));
 	put_strings(out, "atrace_categories", runner->atrace_categories);
 	put_string(out, "atrace_apps", package ? package : "*");
+	/* For the app's other processes. Before Android 12, perfetto records no kernel events at
+	 * all if a name has a colon. */
+	if (package) {
+		char others[PATH_MAX];
+		snprintf(others, sizeof(others), "%s%s*", package,
+			 recorder->api_level >= LM_ANDROID_12 ? ":" : "");
+		put_string(out, "atrace_apps", others);
+	}
 	/* An older perfetto refuses a config with a field that it does not know. */
 	if (recorder->api_level >= LM_ANDROID_11)
 		lm_buf_puts(out, "  compact_sched { enabled: true }\n");
@@ -91,7 +98,7 @@ static void put_config(const struct lm_device_recorder *recorder, int64_t durati
 			    "} } }\n");
 	if (runner->sampling_hz)
 		put_sampling(runner->sampling_hz, out);
-	if (runner->compose_names)
+	if (recorder->takes_track_events)
 		lm_buf_puts(out, "data_sources { config { name: \"track_event\" } }\n");
 }
 
@@ -117,8 +124,50 @@ static int launch(struct lm_device_recorder *recorder, bool waits, struct lm_err
 				      lm_buf_span(&config), err);
 	lm_buf_deinit(&config);
 	take_pid(recorder);
+	recorder->duration_ms = duration_ms;
 	recorder->ends_at = lm_now() + duration_ms * LM_MILLISECOND;
 	return rc;
+}
+
+/* Forgets the pid once it has exited. */
+static int poll_process(struct lm_device_recorder *recorder, struct lm_error *err)
+{
+	char process[40];
+	snprintf(process, sizeof(process), "/proc/%s", recorder->pid);
+	int rc = lm_adb_ask(recorder->adb, LM_WORDS("ls", "-d", process), (struct lm_span){ 0 },
+			    err);
+	if (!rc && strcmp(recorder->adb->reply, process) != 0)
+		*recorder->pid = '\0';
+	return rc;
+}
+
+/* *ret is 0 if the device does not say. */
+static int ask_size(struct lm_device_recorder *recorder, struct lm_error *err, uint64_t *ret)
+{
+	*ret = 0;
+	int rc = lm_adb_ask(recorder->adb, LM_WORDS("stat", "-c", "%s", recorder->path),
+			    (struct lm_span){ 0 }, err);
+	lm_span_to_uint(lm_span_of(recorder->adb->reply), ret);
+	return rc;
+}
+
+static int fail_to_start(const struct lm_adb *adb, const char *said, struct lm_error *err)
+{
+	return lm_fail(err, LM_EUSAGE,
+		       "%s: perfetto did not start; if its service is off, try "
+		       "'adb shell setprop persist.traced.enable 1'%s%s",
+		       adb->serial, *said ? ". It said:\n" : "", said);
+}
+
+/* With --background it exits 0 before it connects, and its child then ends without a word. */
+static int await_start(struct lm_device_recorder *recorder, struct lm_error *err)
+{
+	int rc = lm_adb_pause(recorder->adb, lm_now() + START_MS * LM_MILLISECOND, err);
+	uint64_t size;
+	if (rc || !*recorder->pid || (rc = poll_process(recorder, err)) || *recorder->pid ||
+	    (rc = ask_size(recorder, err, &size)))
+		return rc;
+	return size ? 0 : fail_to_start(recorder->adb, "", err);
 }
 
 int lm_device_recorder_start(struct lm_device_recorder *recorder, struct lm_error *err)
@@ -128,36 +177,27 @@ int lm_device_recorder_start(struct lm_device_recorder *recorder, struct lm_erro
 		 "/data/misc/perfetto-traces/lagmap-%d.perfetto-trace", (int)getpid());
 	/* An app that is stopped never confirms its track_event source, so waiting would time out.
 	 */
-	bool waits = !recorder->cannot_wait && !recorder->settings->runner.compose_names;
+	bool waits = !recorder->cannot_wait && !recorder->takes_track_events;
 	int rc = launch(recorder, waits, err);
 	if (!rc && waits && adb->status && strstr(adb->reply, "unrecognized option")) {
 		recorder->cannot_wait = true;
 		rc = launch(recorder, waits = false, err);
 	}
 	if (!rc && adb->status)
-		return lm_fail(err, LM_EUSAGE,
-			       "%s: perfetto did not start; if its service is off, try "
-			       "'adb shell setprop persist.traced.enable 1'. It said:\n%s",
-			       adb->serial, adb->reply);
-	return rc || waits ? rc : lm_adb_pause(adb, lm_now() + START_MS * LM_MILLISECOND, err);
+		return fail_to_start(adb, adb->reply, err);
+	return rc || waits ? rc : await_start(recorder, err);
 }
 
 static int wait_for_exit(struct lm_device_recorder *recorder, struct lm_error *err)
 {
-	char process[40];
-	snprintf(process, sizeof(process), "/proc/%s", recorder->pid);
 	int64_t deadline = LM_MAX(lm_now(), recorder->ends_at) + FINISH_SECONDS * LM_SECOND;
 	int rc = lm_adb_pause(recorder->adb, recorder->ends_at, err);
-	while (!rc && *recorder->pid) {
-		rc = lm_adb_ask(recorder->adb, LM_WORDS("ls", "-d", process), (struct lm_span){ 0 },
-				err);
-		if (!rc && strcmp(recorder->adb->reply, process) != 0)
-			*recorder->pid = '\0';
-		else if (!rc && lm_now() > deadline)
+	while (!rc && *recorder->pid && !(rc = poll_process(recorder, err)) && *recorder->pid) {
+		if (lm_now() > deadline)
 			rc = lm_fail(err, LM_EUSAGE,
 				     "%s: perfetto is still running %d s after its time",
 				     recorder->adb->serial, FINISH_SECONDS);
-		else if (!rc)
+		else
 			rc = lm_adb_pause(recorder->adb, lm_now() + POLL, err);
 	}
 	return rc;
@@ -168,10 +208,7 @@ static int check_arrival(const char *serial, const char *path, uint64_t expected
 			 struct lm_error *err)
 {
 	struct lm_span bytes = { 0 };
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	int rc = fd < 0 ? 0 : lm_scratch_map(fd, err, &bytes);
-	if (fd >= 0)
-		close(fd);
+	int rc = lm_adb_map_pulled(path, err, &bytes);
 	struct lm_pb packets = lm_pb_open(bytes);
 	for (struct lm_pb_field packet; lm_pb_next(&packets, &packet);)
 		;
@@ -193,11 +230,9 @@ int lm_device_recorder_finish(struct lm_device_recorder *recorder, const char *p
 {
 	struct lm_adb *adb = recorder->adb;
 	int rc = wait_for_exit(recorder, err);
-	if (rc || (rc = lm_adb_ask(adb, LM_WORDS("stat", "-c", "%s", recorder->path),
-				   (struct lm_span){ 0 }, err)))
+	uint64_t size;
+	if (rc || (rc = ask_size(recorder, err, &size)))
 		return rc;
-	uint64_t size = 0;
-	lm_span_to_uint(lm_span_of(adb->reply), &size);
 	rc = lm_adb_copy(adb, "pull", recorder->path, path, err);
 	return rc ? rc : check_arrival(adb->serial, path, size, err);
 }

@@ -12,16 +12,17 @@ enum {
 	LM_ANDROID_12 = 31,
 };
 
-/* The caller sets the first three fields, and zeroes the rest. */
+/* The caller sets the first four fields, and zeroes the rest. */
 struct lm_device_recorder {
 	struct lm_adb *adb;
 	const struct lm_settings *settings;
 	int64_t api_level;
+	bool takes_track_events; /* from Perfetto's SDK in the app */
 
 	bool cannot_wait; /* its perfetto is too old for --background-wait */
 	char path[64];	  /* on the device; empty between recordings */
 	char pid[24];	  /* empty unless it may be running */
-	int64_t ends_at;
+	int64_t duration_ms, ends_at;
 };
 
 /* Returns once it records. */
