@@ -50,15 +50,17 @@ static void check_project(struct lm_checkup *checkup, struct lm_arena *arena,
 	lm_settings_deinit(&settings);
 }
 
-/* Where .lagmap is yet to be made, it is its parent that must be writable. Nothing is left behind.
+/* Where a folder is yet to be made, it is its parent that must be writable. Nothing is left behind.
  */
 static int try_writing(const struct lm_config_files *files, struct lm_arena *arena,
 		       struct lm_error *err)
 {
 	struct stat st;
-	bool exists = lstat(files->state_directory, &st) == 0;
-	const char *path =
-		lm_path_from(exists ? files->state_directory : files->directory, ".doctor", arena);
+	const char *folder = lm_path_from(files->state_directory, "out", arena);
+	if (folder && lstat(folder, &st) != 0)
+		folder = lstat(files->state_directory, &st) ? files->directory
+							    : files->state_directory;
+	const char *path = folder ? lm_path_from(folder, ".doctor", arena) : NULL;
 	if (!path)
 		return lm_fail_memory(err);
 	struct lm_output output;

@@ -72,6 +72,7 @@ class Links(Outputs):
             self.lagmap("analyze", "trace", "-o", name, status=2)
             if name == ".lagmap":
                 self.lagmap("init", "trace", "--force", status=2)
+            if name != ".lagmap/out/cold":
                 self.assertIn("FAIL  output", self.lagmap("doctor", status=1).stdout)
             self.assertEqual(os.listdir(self.folder / "outside"), [])
             (self.folder / name).unlink()

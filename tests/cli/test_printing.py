@@ -37,7 +37,8 @@ class Printing(Case):
         ours, theirs = pty.openpty()
         os.write(ours, typed)
         with subprocess.Popen([LAGMAP, *words], cwd=self.folder, stdin=theirs, stdout=theirs,
-                              stderr=subprocess.DEVNULL):
+                              stderr=subprocess.DEVNULL,
+                              env=os.environ | {"XDG_STATE_HOME": str(self.folder)}):
             os.close(theirs)
             shown = b""
             try:
@@ -96,6 +97,12 @@ class Printing(Case):
         rows = [name for name, in csv.reader(io.StringIO(piped, newline=""))]
         self.assertEqual(rows[-len(CONTROLS):], CONTROLS)
         self.assert_is_text(self.on_terminal(*words))
+
+    def test_at_the_prompt(self):
+        typed = f"{NAMES};\n.format csv\n{NAMES};\n.quit\n"
+        shown = self.on_terminal("query", "trace", typed=typed.encode())
+        self.assertEqual(shown.count("add-mask"), 2)
+        self.assert_is_text(shown)
 
     def test_a_trace_that_is_written_to_a_terminal(self):
         for words in ["convert", "--to", "systrace"], ["convert", "--to", "json"]:
