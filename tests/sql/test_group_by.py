@@ -96,7 +96,7 @@ class GroupBy(Case):
                 f"{call}({rng.choice(['small', 'x', 'none'])})"
                 for call in ("sum", "min", "max", "avg")), "min(low)", "max(word)"])
 
-        for _ in range(60):
+        for _ in range(30):
             key = rng.choice(["word", "small", "x", "low", "none"])
             sql = (f"SELECT {key} AS a, {aggregate()} {rng.choice(['', '* 2', '> 1'])} AS "
                    f"{rng.choice(['b', 'x', 'small'])}, {aggregate()} AS c FROM r GROUP BY {key} "

@@ -143,6 +143,7 @@ export async function loadTrace() {
     [readText('manifest'), readText('worst'), readText('texts'), readPart('heads'),
       readPart('tails')]);
   /** @type {Manifest} */
+  /** @type {Manifest} */
   const manifest = JSON.parse(manifestText);
   const { markers, detectors } = manifest.report;
   const worst = JSON.parse(worstText);
