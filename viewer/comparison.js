@@ -7,51 +7,60 @@ import { notice, openPage, showNotices } from './base/shell.js';
 
 const FIRST_ROWS = 200;
 
-/** @param {number} value */
-function ms(value) {
-  return `${value.toFixed(Math.abs(value) < 100 ? 2 : 1)} ms`;
-}
-
-/** @param {number} value */
-function signedMs(value) {
-  return `${value < 0 ? '−' : '+'}${ms(Math.abs(value))}`;
+/**
+ * @param {number} value
+ * @param {boolean} inMs false for a metric whose name tells its unit
+ */
+function amount(value, inMs) {
+  return `${value.toFixed(Math.abs(value) < 100 ? 2 : 1)}${inMs ? ' ms' : ''}`;
 }
 
 /**
- * Both sides on one scale, which starts at zero so that a small move looks small.
+ * Both sides on one scale, which includes zero so that a small move looks small.
  * @param {Change} change
  */
-function dotPlot({ repeats, before, after }) {
-  const most = repeats.flat().reduce((a, b) => Math.max(a, b), 0.01);
-  const step = roundStep(most / 10);
-  const end = Math.ceil(most / step) * step;
+function dotPlot({ repeats, before, after, in_ms: inMs }) {
+  const most = repeats.flat().reduce((a, b) => Math.max(a, b), 0);
+  const least = repeats.flat().reduce((a, b) => Math.min(a, b), 0);
+  const step = roundStep(Math.max(most - least, 0.01) / 10);
+  const start = Math.floor(least / step) * step;
+  const end = Math.max(Math.ceil(most / step) * step, start + step);
+  /** @param {number} value */
+  const label = (value) => element('span', {},
+    `${Number(value.toPrecision(3))}${value && inMs ? ' ms' : ''}`);
   /** @type {(kind: string, value: number, title: string) => HTMLElement} */
   const mark = (kind, value, title) => element(`span.${kind}`,
-    { style: `left: ${percent(value / end)}`, title: `${title}: ${ms(value)}` });
+    { style: `left: ${percent((value - start) / (end - start))}`,
+      title: `${title}: ${amount(value, inMs)}` });
   const strips = ['before', 'after'].flatMap((side, i) => [
     element('span', {}, side),
     element(`div.strip.${side}`, {}, mark('median', [before, after][i], 'median'),
       ...repeats[i].map((value, repeat) => mark('dot', value, `repeat ${repeat + 1}`))),
   ]);
-  return element('div.plot', {}, ...strips, element('div.ends', {}, element('span', {}, '0'),
-    element('span', {}, `${Number(end.toPrecision(3))} ms`)));
+  return element('div.plot', {}, ...strips, element('div.ends', {}, label(start), label(end)));
 }
 
 /** @param {Change} change */
 function tableRow(change) {
-  const { location, detector, detail, ratio, p, shift, note, verdict, gates } = change;
+  const { location, detector, detail, ratio, p, shift, note, verdict, gates, stalls } = change;
+  /** @param {number} value */
+  const ms = (value) => amount(value, change.in_ms);
+  /** @param {number} value */
+  const signedMs = (value) => `${value < 0 ? '−' : '+'}${ms(Math.abs(value))}`;
   /** @type {(kind: string, text: string, remarks: (string | false | null)[]) => HTMLElement} */
   const cell = (kind, text, remarks) => element(`td.${kind}`, {}, text,
     element('small', {}, remarks.filter(Boolean).join(' · ')));
   /** @param {number | null} count */
   const times = (count) => count !== null && `${formatCount(count)}×`;
-  return element(`tr.${verdict}`, {},
-    cell('where', location, [detector, detail]),
+  return element(`tr.${verdict}${gates ? '.fails' : ''}`, {},
+    cell('where', location, [change.test, detector, detail ?? change.thread]),
     element('td', {}, dotPlot(change)),
     cell('number', ms(change.before), [times(change.before_count)]),
     cell('number', ms(change.after), [times(change.after_count)]),
-    cell('number.change', signedMs(change.delta_ms),
-      [ratio === null || change.change === 'vanished' ? change.change : `× ${ratio.toFixed(2)}`]),
+    cell('number.change', signedMs(stalls ? stalls.mean_delta_ms : change.delta_ms),
+      [stalls ? `mean; ${stalls.before} → ${plural(stalls.after, 'stall')}`
+        : ratio === null || change.change === 'vanished' ? change.change
+          : `× ${ratio.toFixed(2)}`]),
     cell('verdict', gates ? `${verdict}, fails the gate` : verdict, [
       p !== null && (p < 0.001 ? 'p < 0.001' : `p = ${p.toFixed(3)}`),
       shift && `95%: ${signedMs(shift.low_ms)} to ${signedMs(shift.high_ms)}`, note]));
@@ -87,15 +96,24 @@ function showFolded(id, count, summary, content) {
   fill(byId(id), [element('summary', {}, summary), ...content]);
 }
 
+/** @param {Comparison} comparison */
+function findHeadline({ gate, summary, rows }) {
+  if (gate.result === 'cannot_judge') return `Cannot judge: ${gate.reason}`;
+  // A gross growth fails the gate whatever its verdict.
+  const gross = rows.filter(({ gates, verdict }) => gates && verdict !== 'regressed').length;
+  const counts = { 'grew grossly': gross, ...summary, noise: summary.noise - gross, steady: 0 };
+  return Object.entries(counts).filter(([, count]) => count)
+    .map(([name, count]) => `${count} ${name}`).join(', ') || 'Nothing moved';
+}
+
 openPage(async () => {
   /** @type {Comparison} */
   const comparison = JSON.parse(await readText('comparison'));
-  const { before, after, warnings, summary, floor, rows, not_compared: missing } = comparison;
-  const moved = rows.filter(({ verdict }) => verdict !== 'steady');
+  const { before, after, warnings, floor, rows, not_compared: missing } = comparison;
+  const moved = rows.filter(({ verdict }) => verdict !== 'steady')
+    .sort((a, b) => Number(b.gates) - Number(a.gates));
   const steady = rows.filter(({ verdict }) => verdict === 'steady');
-  const counts = Object.entries(summary).filter(([name, count]) => count && name !== 'steady');
-  const headline = counts.map(([name, count]) => `${count} ${name}`).join(', ')
-    || (rows.length ? 'Nothing moved' : 'Nothing could be compared');
+  const headline = findHeadline(comparison);
 
   document.title = `${headline} · lagmap`;
   byId('about').textContent = after.process;
@@ -109,7 +127,8 @@ openPage(async () => {
     [table(steady)]);
   byId('steady').toggleAttribute('open', !moved.length);
   showFolded('not-compared', missing.length, `${missing.length} not compared`,
-    missing.map((each) => element('p', {}, element('code', {}, each.detector),
+    missing.map((each) => element('p', {}, each.test && `${each.test}: `,
+      element('code', {}, each.detector),
       `: ${each.before} before, ${each.after} after`)));
   byId('page').hidden = false;
 });

@@ -46,6 +46,9 @@ static bool is_chosen(const struct lm_view *view, const json_t *detector)
 
 static void prune(const struct lm_view *view, json_t *copy)
 {
+	const json_t *others = json_object_get(copy, "other_tests");
+	for (size_t i = 0; i < json_array_size(others); i++)
+		prune(view, json_array_get(others, i));
 	json_t *detectors = json_object_get(copy, "detectors");
 	for (size_t i = json_array_size(detectors); i--;) {
 		cut_rows(json_object_get(json_array_get(detectors, i), "rows"), view->top);
@@ -55,6 +58,8 @@ static void prune(const struct lm_view *view, json_t *copy)
 	cut_rows(json_object_get(copy, "markers"), view->top);
 	if (is_whole(view))
 		return;
+	json_object_del(copy, "measures");
+	json_object_del(copy, "benchmarks");
 	if (!view->detector_count)
 		json_object_del(copy, "detectors");
 	if (!view->window) {
@@ -153,6 +158,8 @@ static void render_quiet_detector(const json_t *report, const json_t *detector,
 
 void lm_view_render(const struct lm_view *view, const json_t *report, const struct lm_page *page)
 {
+	if (lm_json_text_at(report, "test"))
+		lm_page_heading(page, 1, "%s", lm_json_text_at(report, "test"));
 	lm_report_render_warnings(report, page);
 	if (is_whole(view))
 		render_overview(report, page);
@@ -166,7 +173,10 @@ void lm_view_render(const struct lm_view *view, const json_t *report, const stru
 		if (json_array_size(json_object_get(detector, "rows")))
 			lm_report_render_findings(detector, view->top ? view->top : DEFAULT_ROWS,
 						  page);
-		else
+		else if (detector)
 			render_quiet_detector(report, detector, page);
 	}
+	const json_t *others = json_object_get(report, "other_tests");
+	for (size_t i = 0; i < json_array_size(others); i++)
+		lm_view_render(view, json_array_get(others, i), page);
 }

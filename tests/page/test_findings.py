@@ -1,4 +1,6 @@
 """From the report's rows to their evidence, and the pages of blocks and of comparisons."""
+import json
+from support import reports
 from support.audio import Capture
 from support.case import ROOT
 from support.findings import MAIN, SYSTEM, WORKER, App
@@ -160,9 +162,30 @@ class Findings(PageCase):
                 self.write(f"{side}/{repeat}.txt", app_trace(ms, name))
         self.lagmap("compare", *sides, "--html")
         self.open(".lagmap/out/comparison.html")
-        self.assertEqual(self.texts("#verdict"), ["1 regressed"])
-        self.assertEqual(self.each("#moved td:not(:has(.plot))", "e.firstChild.textContent"),
+        first = "#moved tbody tr:first-child"
+        self.assertEqual(self.texts("#verdict"), ["3 regressed"])
+        self.assertEqual(self.each(f"{first} td:not(:has(.plot))", "e.firstChild.textContent"),
                          [name, "52.00 ms", "96.00 ms", "+44.00 ms", "regressed, fails the gate"])
         for side, lengths in sides.items():
-            self.assertEqual(self.each(f"#moved .{side} .dot", "parseFloat(e.style.left)"), lengths)
+            self.assertEqual(self.each(f"{first} .{side} .dot", "parseFloat(e.style.left)"),
+                             lengths)
         self.assertIn("repeats", *self.texts("#banner"))
+
+    def compare(self, before, after):
+        for name, rows in ("a.json", before), ("b.json", after):
+            made = reports.report(reports.detector(*(reports.row(*each) for each in rows.items())))
+            self.write(name, json.dumps(made))
+        self.lagmap("compare", "a.json", "b.json", "--html")
+        self.open(".lagmap/out/comparison.html")
+
+    def test_rows_that_fail_the_gate_come_first_and_are_red(self):
+        self.compare({"loud": [500, 900, 300, 700, 400], "culprit": [50, 51, 52, 53, 54]},
+                     {"loud": [800, 950, 350, 750, 900], "culprit": [70, 71, 72, 73, 74]})
+        self.assertEqual(self.each("#moved .where", "e.firstChild.textContent"),
+                         ["culprit", "loud"])
+        colours = self.each("#moved .where", "getComputedStyle(e).color.match(/\\d+/g).map(Number)")
+        self.assertEqual([red > 1.5 * green for red, green, _ in colours], [True, False])
+
+    def test_sides_that_cannot_be_judged_are_not_said_to_be_steady(self):
+        self.compare({"load": [50, 51]}, {"load": [50, 51]})
+        self.assertRegex(*self.texts("#verdict"), "^Cannot judge: too few repeats")

@@ -32,8 +32,10 @@ class Stored(Case):
         slower = App().launch(10, 900).slice(20, 800, MAIN, "feed_load")
         for release in RELEASES:
             done = self.lagmap("compare", release / "report.json", self.write("new", slower),
-                               "--fail-on-regression", status=1)
-            self.assertIn("feed_load", done.stderr)
+                               "--json")
+            rows = json.loads(done.stdout)["rows"]
+            self.assertLessEqual({"feed_load", "startup"},
+                                 {row["location"] for row in rows if row["change"] == "grew"})
 
     def test_configs_and_detectors_keep_their_meaning(self):
         trace = App().launch(10, 300).slice(20, 22, MAIN, "db:items")

@@ -38,7 +38,8 @@ class Verdicts(Comparing):
         after = report(detector(row("load", times(1.3), count=4)))
         comparison = self.compare(one_row(BASE), after, status=1)
         self.assertEqual(comparison["rows"], [{
-            "detector": "slow", "location": "load", "detail": None, "metric": "total_ms",
+            "test": None, "detector": "slow", "location": "load", "detail": None, "thread": None,
+            "metric": "total_ms", "in_ms": True, "stalls": None,
             "before": 100, "after": 130, "delta_ms": 30, "ratio": 1.3, "p": round(2 / 252, 4),
             "shift": {"ms": 30, "low_ms": 26.4, "high_ms": 33.9}, "change": "grew",
             "verdict": "regressed", "gates": True, "note": None, "matched_by": "identity",
@@ -88,19 +89,48 @@ class Verdicts(Comparing):
                 (100.1, 110.11, [], "steady"), (100, 110.01, [], "grew"),
                 (10, 15, [], "steady"), (10, 15.01, [], "grew"),
                 (100, 106, ["--floor-pct", 5], "grew"), (10, 30, ["--floor-ms", 20], "steady")]:
-            comparison = self.compare(one_row([before]), one_row([after]), *flags)
+            comparison = self.compare(one_row([before]), one_row([after]), *flags, status=4)
             self.assertEqual(comparison["rows"][0]["change"], change, (before, after))
 
     def test_few_repeats_are_unconfirmed(self):
-        (found,) = self.compare(one_row(BASE[:3]), one_row(times(1.3)[:4]))["rows"]
+        (found,) = self.compare(one_row(BASE[:3]), one_row(times(1.3)[:4]), status=4)["rows"]
         self.assertEqual((found["verdict"], found["p"], found["note"]), (
             "unconfirmed", None, "too few repeats to tell from noise (3 and 4); record 5 or more"))
 
-    def test_a_gross_growth_fails_with_any_number_of_repeats(self):
-        for before, after, status in [([40], [60], 1), ([40.1], [60.1], 0), ([30], [49.9], 0),
-                                      ([40, 41, 90], [90, 95, 99], 0),
-                                      ([40, 41, 89], [90, 95, 99], 1)]:
-            self.compare(one_row(before), one_row(after), status=status)
+    def test_too_few_repeats_cannot_be_judged_whatever_they_show(self):
+        for before, after in [([40], [400]), ([40], [40]), (BASE, BASE[:4]), (BASE[:4], times(3))]:
+            comparison = self.compare(one_row(before), one_row(after), status=4)
+            self.assertEqual(comparison["gate"]["result"], "cannot_judge")
+            self.assertIn("cannot judge: too few repeats", self.done.stderr)
+            self.assertIn("lagmap: cannot judge", self.markdown())
+
+    def test_nothing_to_compare_cannot_be_judged(self):
+        self.compare(report(detector()), report(detector()), status=4)
+        self.assertIn("nothing to compare", self.done.stderr)
+
+    def test_a_gross_growth_fails_unless_chance_makes_such_rows_too(self):
+        def build(load, other):
+            return report(detector(row("load", load), row("other", other)))
+        wild = [160, 390, 170, 9000, 200]
+        for other, gates in ([20, 30, 20, 30, 20], True), ([20, 90, 20, 90, 20], False):
+            mirror = [20 + max(other) - value for value in other]
+            comparison = self.compare(build(BASE, other), build(wild, mirror), status=int(gates))
+            self.assertEqual(self.outcomes(comparison, "verdict", "gates")["load"],
+                             ("noise", gates))
+
+    def test_a_stall_in_some_repeats(self):
+        for repeats, stalls, status, verdict in (10, 4, 0, "noise"), (20, 9, 1, "regressed"):
+            usual = BASE * (repeats // 5)
+            comparison = self.compare(one_row(usual), one_row([2000] * stalls + usual[stalls:]),
+                                      status=status)
+            (found,) = comparison["rows"]
+            self.assertEqual((found["verdict"], found["stalls"]["before"],
+                              found["stalls"]["after"]), (verdict, 0, stalls))
+            self.assertIn(f"0 → {stalls} stalls", self.markdown())
+
+    def test_the_same_stalls_on_both_sides_are_steady(self):
+        comparison = self.compare(one_row([2000] + BASE), one_row(BASE + [2050]))
+        self.assertEqual(comparison["summary"]["steady"], 1)
 
     def test_the_window_counts_only_if_it_is_bounded(self):
         def build(factor, **more):
@@ -115,6 +145,12 @@ class Verdicts(Comparing):
 
 
 class Pairing(Comparing):
+    def compare(self, *sides, **more):
+        """With a bounded window, so that there is always something to judge."""
+        bounded = {"window": window(BASE, launch=True)}
+        comparison = super().compare(*(side | bounded for side in sides), **more)
+        return comparison | {"rows": [r for r in comparison["rows"] if r["detector"] != "window"]}
+
     def test_by_identity_then_family_then_below(self):
         before = detector(row("job 1", BASE), row("pool-1", BASE), row("pool-2", BASE),
                           row("gone", BASE), below=[row("edge", times(0.15))])
@@ -133,6 +169,13 @@ class Pairing(Comparing):
         self.assertEqual([(row["detail"], row["verdict"]) for row in comparison["rows"]],
                          [("R", "improved"), ("R+", "steady")])
 
+    def test_waits_for_a_lock_pair_by_their_real_names(self):
+        def build(short):
+            places = [{"role": "owner", "symbol": "com.ex.Db.save", "retraced": True}]
+            name = f"monitor contention with owner io at {short}() blocking from x.y()"
+            return report(detector(row(name, BASE, places=places)))
+        self.assertEqual(self.compare(build("a.b"), build("c.d"))["summary"]["steady"], 2)
+
     def test_a_row_that_may_be_off_the_end_of_below(self):
         listed = [row(f"group {i}", times(0.5)) for i in range(100)]
         before = report(detector(below=listed))
@@ -141,11 +184,12 @@ class Pairing(Comparing):
         self.compare(before, one_row(times(2)), status=1)
 
     def test_a_detector_that_could_not_look_is_not_compared(self):
-        for status in "unavailable", "off":
-            comparison = self.compare(one_row(BASE), report(detector(status=status)))
+        for status, code in ("unavailable", 4), ("off", 0):
+            comparison = self.compare(one_row(BASE), report(detector(status=status)), status=code)
             self.assertEqual(comparison["rows"], [])
             self.assertEqual(comparison["not_compared"],
-                             [{"detector": "slow", "before": "fired", "after": status}])
+                             [{"test": None, "detector": "slow", "before": "fired",
+                               "after": status}])
             self.assertIn("not compared", self.markdown())
 
     def test_temporary_markers_never_gate_and_the_config_names_them(self):
@@ -177,10 +221,10 @@ class Warnings(Comparing):
                 ("throttled", {"environment": environment(throttled=True)}, "after only"),
                 ("sampling", {"environment": environment(sampling={"samples": 9})}, "after only"),
                 ("compose_names", {"environment": environment(compose_names=True)}, "after only")]:
-            warnings = self.compare(before, before | change)["warnings"]
+            warnings = self.compare(before, before | change, status=4)["warnings"]
             self.assertIn(text, {each["id"]: each["text"] for each in warnings}[name])
         near = before | {"environment": environment(cpu_mhz=1950, throttled=False)}
-        self.assertEqual(self.compare(before, near)["warnings"], [])
+        self.assertEqual(self.compare(before, near, status=4)["warnings"], [])
 
     def test_another_process_is_not_comparable(self):
         comparison = self.compare(report(), report(process={"name": "other"}), status=2)

@@ -89,9 +89,10 @@
  * @property {Side} before
  * @property {Side} after
  * @property {{text: string}[]} warnings
- * @property {{detector: string, before: string, after: string}[]} not_compared
+ * @property {{test: string | null, detector: string, before: string, after: string}[]} not_compared
  * @property {Record<string, number>} summary
  * @property {{ms: number, pct: number}} floor
+ * @property {{result: string, reason: string | null}} gate
  * @property {Change[]} rows
  */
 
@@ -99,6 +100,10 @@
 
 /**
  * @typedef {object} Change
+ * @property {string | null} test
+ * @property {string | null} thread
+ * @property {boolean} in_ms
+ * @property {{before: number, after: number, mean_delta_ms: number} | null} stalls
  * @property {string} detector
  * @property {string} location
  * @property {string | null} detail

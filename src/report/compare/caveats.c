@@ -11,7 +11,9 @@ static const char *const side_names[] = { "before", "after" };
 
 struct caveats {
 	const json_t *const *reports;
+	const char *test; /* NULL unless there are several */
 	json_t *warnings, *not_compared;
+	json_t *said; /* the text of each warning to its entry */
 	bool failed;
 };
 
@@ -46,6 +48,17 @@ LM_PRINTF(3) static void warn(struct caveats *caveats, const char *id, const cha
 	json_t *text = json_vsprintf(format, args);
 	va_end(args);
 	json_t *warning = lm_json_warning(id, text);
+	const char *key = lm_json_text_at(warning, "text");
+	/* What holds for several tests is said once, and without their names. */
+	json_t *earlier = key ? json_object_get(caveats->said, key) : NULL;
+	if (earlier) {
+		caveats->failed |= json_object_set(earlier, "text", text) != 0;
+		json_decref(warning);
+		return;
+	}
+	caveats->failed |= json_object_set(caveats->said, key, warning) != 0;
+	if (key && caveats->test)
+		lm_json_set(&warning, "text", json_sprintf("%s: %s", caveats->test, key));
 	caveats->failed |= json_array_append_new(caveats->warnings, warning) != 0;
 }
 
@@ -103,7 +116,8 @@ static void check_parameters(struct caveats *caveats, const char *detector, stru
 static void leave_out(struct caveats *caveats, const char *name, const char *before,
 		      const char *after)
 {
-	json_t *entry = json_pack("{ss ss ss}", "detector", name, "before", before, "after", after);
+	json_t *entry = json_pack("{ss? ss ss ss}", "test", caveats->test, "detector", name,
+				  "before", before, "after", after);
 	caveats->failed |= json_array_append_new(caveats->not_compared, entry) != 0;
 	if (strcmp(before, after) != 0)
 		warn(caveats, "detectors", "%s is not compared: %s before, %s after", name, before,
@@ -239,24 +253,50 @@ static void check_temporary(struct caveats *caveats, const char *prefix,
 		     added == 1 ? "it cannot fail" : "they cannot fail");
 }
 
-bool lm_add_caveats(json_t *comparison, const struct lm_comparison_input *input,
-		    const struct lm_judgement *judgements, size_t count)
+/* Returns whether they are comparable. */
+static bool check_reports(struct caveats *caveats)
 {
-	struct caveats caveats = { input->reports, json_array(), json_array() };
-	bool is_comparable =
-		!warn_if_different(&caveats, "process", "processes",
-				   members(members(input->reports, "process").of, "name"));
+	const json_t *const *reports = caveats->reports;
+	struct both tests = members(reports, "test");
+	bool is_comparable = !warn_if_different(caveats, "process", "processes",
+						members(members(reports, "process").of, "name"));
+	if (is_known(tests.of[LM_BEFORE]) && is_known(tests.of[LM_AFTER]))
+		warn_if_different(caveats, "tests", "tests", tests);
 	for (enum lm_side side = 0; side < LM_SIDES; side++)
-		check_losses(&caveats, side);
-	warn_if_different(&caveats, "scenario", "scenarios", members(input->reports, "scenario"));
-	if (differ(members(members(input->reports, "config").of, "sha")))
-		warn(&caveats, "config", "the reports were made with different configs");
-	warn_if_different(&caveats, "repeats", "numbers of repeats",
-			  members(input->reports, "runs"));
-	check_window(&caveats);
-	check_detectors(&caveats);
-	check_environment(&caveats);
-	check_temporary(&caveats, input->temp_prefix, judgements, count);
+		check_losses(caveats, side);
+	warn_if_different(caveats, "scenario", "scenarios", members(reports, "scenario"));
+	if (differ(members(members(reports, "config").of, "sha")))
+		warn(caveats, "config", "the reports were made with different configs");
+	warn_if_different(caveats, "repeats", "numbers of repeats", members(reports, "runs"));
+	check_window(caveats);
+	check_detectors(caveats);
+	check_environment(caveats);
+	return is_comparable;
+}
+
+bool lm_add_caveats(json_t *comparison, const struct lm_pairing *pairing,
+		    const struct lm_comparison_input *input, const struct lm_judgement *judgements)
+{
+	struct caveats caveats = { .warnings = json_array(),
+				   .not_compared = json_array(),
+				   .said = json_object() };
+	bool is_comparable = true;
+	lm_vec_for_each(const struct lm_test_pair *const, test, &pairing->tests) {
+		caveats.reports = (*test)->of;
+		caveats.test = pairing->tests.count > 1 ? (*test)->name : NULL;
+		if ((*test)->is_benchmark)
+			warn_if_different(&caveats, "device", "devices",
+					  members((*test)->of, "device"));
+		else
+			is_comparable &= check_reports(&caveats);
+	}
+	lm_vec_for_each(const struct lm_gap, gap, &pairing->gaps) {
+		caveats.test = gap->test;
+		leave_out(&caveats, gap->name, gap->states[LM_BEFORE], gap->states[LM_AFTER]);
+	}
+	caveats.test = NULL;
+	check_temporary(&caveats, input->temp_prefix, judgements, pairing->pairs.count);
+	json_decref(caveats.said);
 
 	int rc = json_object_set_new(comparison, "comparable", json_boolean(is_comparable));
 	rc |= json_object_set_new(comparison, "warnings", caveats.warnings);

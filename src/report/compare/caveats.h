@@ -5,7 +5,7 @@
 #include "report/compare/verdict.h"
 
 /* Sets a comparison's `comparable`, `warnings` and `not_compared`. False when out of memory. */
-bool lm_add_caveats(json_t *comparison, const struct lm_comparison_input *input,
-		    const struct lm_judgement *judgements, size_t count);
+bool lm_add_caveats(json_t *comparison, const struct lm_pairing *pairing,
+		    const struct lm_comparison_input *input, const struct lm_judgement *judgements);
 
 #endif

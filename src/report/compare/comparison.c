@@ -5,12 +5,15 @@
 
 #include "base/version.h"
 #include "report/compare/caveats.h"
+#include "report/compare/gate.h"
 
 static int compare_moves(const void *left, const void *right)
 {
 	const struct lm_judgement *a = left, *b = right;
-	if (fabs(a->delta_ms) != fabs(b->delta_ms))
-		return fabs(a->delta_ms) > fabs(b->delta_ms) ? -1 : 1;
+	if (lm_is_in_ms(a->pair) != lm_is_in_ms(b->pair))
+		return lm_is_in_ms(a->pair) ? -1 : 1;
+	if (fabs(a->move_ms) != fabs(b->move_ms))
+		return fabs(a->move_ms) > fabs(b->move_ms) ? -1 : 1;
 	return (a->pair > b->pair) - (a->pair < b->pair);
 }
 
@@ -32,8 +35,9 @@ static json_t *make_note(const struct lm_judgement *judgement)
 	static const char *const doubts[] = {
 		[LM_DOUBT_TEMPORARY] = "a temporary marker that only one side has",
 		[LM_DOUBT_UNSOUGHT] = "the other side's config may not list this marker",
-		[LM_DOUBT_UNLISTED] =
-			"the other side lists only its largest groups under the threshold",
+		[LM_DOUBT_UNLISTED] = "the other side lists only its largest rows",
+		[LM_DOUBT_MOVED] = "the main thread, or one that is gone, does as much less",
+		[LM_DOUBT_UNDIRECTED] = "a metric of which more is not known to be worse",
 	};
 	if (judgement->verdict == LM_VERDICT_NOISE)
 		return json_string("the repeats overlap, or too few stand apart; record more");
@@ -42,16 +46,27 @@ static json_t *make_note(const struct lm_judgement *judgement)
 	if (judgement->doubt)
 		return json_string(doubts[judgement->doubt]);
 	return json_sprintf("too few repeats to tell from noise (%zu and %zu); record 5 or more",
-			    judgement->test.before.count, judgement->test.after.count);
+			    judgement->pair->sides[LM_BEFORE].sample.count,
+			    judgement->pair->sides[LM_AFTER].sample.count);
 }
 
 static json_t *make_shift(const struct lm_judgement *judgement)
 {
-	if (!judgement->was_tested || judgement->verdict == LM_VERDICT_STEADY)
+	if (!judgement->was_tested || judgement->verdict == LM_VERDICT_STEADY ||
+	    lm_has_stalls(judgement))
 		return json_null();
 	const struct lm_shift *shift = &judgement->shift;
 	return json_pack("{so so so}", "ms", lm_json_number(shift->estimate), "low_ms",
 			 lm_json_number(shift->low), "high_ms", lm_json_number(shift->high));
+}
+
+static json_t *make_stalls(const struct lm_judgement *judgement)
+{
+	if (!lm_has_stalls(judgement))
+		return json_null();
+	return json_pack("{sI sI so}", "before", (json_int_t)judgement->stalls[LM_BEFORE], "after",
+			 (json_int_t)judgement->stalls[LM_AFTER], "mean_delta_ms",
+			 lm_json_number(judgement->move_ms));
 }
 
 static json_t *make_deviation(const struct lm_measure *measure)
@@ -71,17 +86,21 @@ static json_t *make_row(const struct lm_judgement *judgement)
 	const struct lm_measure *before = &pair->sides[LM_BEFORE], *after = &pair->sides[LM_AFTER];
 	bool has_ratio = before->median >= 0.005;
 	/* clang-format off */
-	return json_pack("{ss ss ss? ss so so so so so so ss ss sb so ss? so so so so}",
+	return json_pack("{ss? ss ss ss? ss? ss sb so so so so so so so ss ss sb so ss? so so so so}",
+		"test", pair->test->name,
 		"detector", pair->detector,
 		"location", pair->location,
 		"detail", pair->detail,
+		"thread", lm_json_text_at(after->row ? after->row : before->row, "thread"),
 		"metric", pair->metric,
+		"in_ms", lm_is_in_ms(pair),
 		"before", lm_json_number(before->median),
 		"after", lm_json_number(after->median),
 		"delta_ms", lm_json_number(judgement->delta_ms),
 		"ratio", has_ratio ? rounded(after->median / before->median, 1000) : json_null(),
-		"p", judgement->was_tested ? rounded(judgement->test.p, 10000) : json_null(),
+		"p", judgement->was_tested ? rounded(judgement->p, 10000) : json_null(),
 		"shift", make_shift(judgement),
+		"stalls", make_stalls(judgement),
 		"change", judgement->change,
 		"verdict", lm_verdict_names[judgement->verdict],
 		"gates", judgement->gates,
@@ -105,6 +124,7 @@ static json_t *make_values(const struct lm_measure *measure)
 static json_t *make_side(const struct lm_comparison_input *input, enum lm_side side)
 {
 	const json_t *report = input->reports[side];
+	/* With several tests, these are the first one's. */
 	return json_pack("{so so so so}", "source", lm_json_text(input->sources[side]), "process",
 			 copy_member(json_object_get(report, "process"), "name"), "scenario",
 			 copy_member(report, "scenario"), "runs", copy_member(report, "runs"));
@@ -121,10 +141,13 @@ static json_t *make_summary(const struct lm_judgement *judgements, size_t count)
 	return summary;
 }
 
-static bool fill(json_t *comparison, const struct lm_comparison_input *input,
-		 const struct lm_judgement *judgements, size_t count)
+static bool fill(json_t *comparison, const struct lm_pairing *pairing,
+		 const struct lm_comparison_input *input, const struct lm_judgement *judgements,
+		 size_t count)
 {
-	if (!lm_add_caveats(comparison, input, judgements, count))
+	if (!lm_add_caveats(comparison, pairing, input, judgements) ||
+	    json_object_set_new(comparison, "gate",
+				lm_gate_create(comparison, pairing, judgements)))
 		return false;
 	json_t *rest =
 		json_pack("{so so s{sf sf} so s[]}", "before", make_side(input, LM_BEFORE), "after",
@@ -158,7 +181,7 @@ static json_t *make_document(struct lm_pairing *pairing, const struct lm_compari
 
 	json_t *comparison = json_pack("{si ss ss}", "schema", LM_COMPARISON_SCHEMA, "kind",
 				       "comparison", "version", LM_VERSION);
-	if (comparison && fill(comparison, input, judgements, count))
+	if (comparison && fill(comparison, pairing, input, judgements, count))
 		return comparison;
 	json_decref(comparison);
 	return NULL;
@@ -176,7 +199,7 @@ int lm_comparison_create(const struct lm_comparison_input *input, struct lm_erro
 			       input->sources[LM_BEFORE], before, input->sources[LM_AFTER], after);
 
 	struct lm_pairing pairing;
-	int rc = lm_pairing_init(&pairing, input->reports, input->temp_prefix, err);
+	int rc = lm_pairing_init(&pairing, input, err);
 	if (!rc && !(*ret = make_document(&pairing, input)))
 		rc = lm_fail_memory(err);
 	lm_pairing_deinit(&pairing);

@@ -30,13 +30,19 @@ static void put_outcome(struct lm_buf *text, const json_t *comparison)
 {
 	size_t slower = lm_comparison_gating_rows(comparison);
 	size_t faster = total(comparison, "improved");
-	size_t unconfirmed = total(comparison, "unconfirmed");
+	size_t unconfirmed = total(comparison, "unconfirmed"), stalled = 0, i;
+	const json_t *rows = json_object_get(comparison, "rows"), *row;
+	json_array_foreach(rows, i, row)
+		stalled += lm_json_number_at(json_object_get(row, "stalls"), "mean_delta_ms") > 0;
 	if (json_is_false(json_object_get(comparison, "comparable")))
 		lm_buf_puts(text, "not comparable");
-	else if (!json_array_size(json_object_get(comparison, "rows")))
-		lm_buf_puts(text, "nothing to compare");
+	else if (is(json_object_get(comparison, "gate"), "result", "cannot_judge"))
+		lm_buf_puts(text, "cannot judge");
 	else if (slower)
 		lm_buf_printf(text, "%zu row%s got slower", slower, plural(slower));
+	else if (stalled)
+		lm_buf_printf(text, "no regression proved, but %zu row%s stalled in some repeats",
+			      stalled, plural(stalled));
 	else if (unconfirmed)
 		lm_buf_printf(text, "%zu unconfirmed move%s", unconfirmed, plural(unconfirmed));
 	else
@@ -67,6 +73,9 @@ static void render_head(const json_t *comparison, struct lm_buf *text, const str
 	lm_page_item(page, "Before", text);
 	put_side(text, json_object_get(comparison, "after"));
 	lm_page_item(page, "After", text);
+	lm_buf_puts(text, lm_json_text_at(json_object_get(comparison, "gate"), "reason"));
+	if (text->size)
+		lm_page_item(page, "Cannot judge", text);
 
 	const json_t *warnings = json_object_get(comparison, "warnings"), *warning;
 	size_t i;
@@ -99,33 +108,49 @@ static void put_verdict(struct lm_buf *text, const json_t *row)
 	lm_buf_puts(text, lm_json_text_at(row, "verdict"));
 	if (json_is_true(json_object_get(row, "gates")) && !is(row, "verdict", "regressed"))
 		lm_buf_puts(text, ", gross");
+	const json_t *stalls = json_object_get(row, "stalls");
+	if (json_is_object(stalls))
+		lm_buf_printf(text, ", %.0f → %.0f stalls", lm_json_number_at(stalls, "before"),
+			      lm_json_number_at(stalls, "after"));
 }
 
 static void add_statistics(struct lm_grid *grid, const json_t *row)
 {
 	const json_t *shift = json_object_get(row, "shift");
-	if (!json_is_object(shift)) {
+	if (isnan(lm_json_number_at(row, "p")))
 		lm_grid_cell(grid, NULL);
+	else
+		lm_grid_printf(grid, "%.3f", lm_json_number_at(row, "p"));
+	if (!json_is_object(shift))
 		lm_grid_cell(grid, NULL);
-		return;
-	}
-	lm_grid_printf(grid, "%.3f", lm_json_number_at(row, "p"));
-	lm_grid_printf(grid, "%+.1f (%+.1f to %+.1f)", lm_json_number_at(shift, "ms"),
-		       lm_json_number_at(shift, "low_ms"), lm_json_number_at(shift, "high_ms"));
+	else
+		lm_grid_printf(grid, "%+.1f (%+.1f to %+.1f)", lm_json_number_at(shift, "ms"),
+			       lm_json_number_at(shift, "low_ms"),
+			       lm_json_number_at(shift, "high_ms"));
+}
+
+void lm_comparison_put_where(struct lm_buf *text, const json_t *row)
+{
+	const char *detail = lm_json_text_at(row, "detail");
+	detail = detail ? detail : lm_json_text_at(row, "thread");
+	lm_buf_puts(text, lm_json_text_at(row, "location"));
+	if (detail)
+		lm_buf_printf(text, " (%s)", detail);
 }
 
 static void add_row(struct lm_grid *grid, const json_t *row, struct lm_buf *text)
 {
-	lm_buf_puts(text, lm_json_text_at(row, "location"));
-	if (lm_json_text_at(row, "detail"))
-		lm_buf_printf(text, " (%s)", lm_json_text_at(row, "detail"));
+	lm_comparison_put_where(text, row);
 	lm_page_cell(grid, text);
 	lm_grid_cell(grid, lm_json_text_at(row, "detector"));
 	add_median(grid, row, "before", "before_deviation_ms");
 	add_median(grid, row, "after", "after_deviation_ms");
 
 	double delta = lm_json_number_at(row, "delta_ms"), ratio = lm_json_number_at(row, "ratio");
-	if (isnan(ratio) || is(row, "change", "vanished"))
+	const json_t *stalls = json_object_get(row, "stalls");
+	if (json_is_object(stalls))
+		lm_grid_printf(grid, "%+.2f mean", lm_json_number_at(stalls, "mean_delta_ms"));
+	else if (isnan(ratio) || is(row, "change", "vanished"))
 		lm_grid_printf(grid, "%+.2f %s", delta, lm_json_text_at(row, "change"));
 	else
 		lm_grid_printf(grid, "%+.2f ×%.2f", delta, ratio);
@@ -135,19 +160,27 @@ static void add_row(struct lm_grid *grid, const json_t *row, struct lm_buf *text
 	lm_page_cell(grid, text);
 }
 
-static void add_columns(struct lm_grid *grid, bool has_statistics)
+struct layout {
+	bool has_tests, has_statistics;
+	bool has_other_units; /* which the rows' names tell */
+};
+
+static void add_columns(struct lm_grid *grid, struct layout layout)
 {
+	if (layout.has_tests)
+		lm_grid_column(grid, "Test", LM_ALIGN_LEFT, WIDEST_LOCATION);
 	lm_grid_column(grid, "Where", LM_ALIGN_LEFT, WIDEST_LOCATION);
 	lm_grid_column(grid, "Detector", LM_ALIGN_LEFT, 0);
-	lm_grid_column(grid, "Before ms", LM_ALIGN_RIGHT, 0);
-	lm_grid_column(grid, "After ms", LM_ALIGN_RIGHT, 0);
-	lm_grid_column(grid, "Δ ms", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(grid, layout.has_other_units ? "Before" : "Before ms", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(grid, layout.has_other_units ? "After" : "After ms", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(grid, layout.has_other_units ? "Δ" : "Δ ms", LM_ALIGN_RIGHT, 0);
 	lm_grid_column(grid, "N", LM_ALIGN_RIGHT, 0);
 	lm_grid_column(grid, "Verdict", LM_ALIGN_LEFT, 0);
-	if (!has_statistics)
+	if (!layout.has_statistics)
 		return;
 	lm_grid_column(grid, "p", LM_ALIGN_RIGHT, 0);
-	lm_grid_column(grid, "Shift ms (95%)", LM_ALIGN_RIGHT, 0);
+	lm_grid_column(grid, layout.has_other_units ? "Shift (95%)" : "Shift ms (95%)",
+		       LM_ALIGN_RIGHT, 0);
 }
 
 static size_t row_class(const json_t *row)
@@ -161,22 +194,33 @@ static void render_table(const json_t *comparison, struct lm_buf *text, const st
 {
 	bool was_tested = total(comparison, "regressed") || total(comparison, "improved") ||
 			  total(comparison, "noise");
-	bool has_statistics = was_tested && (!page->width || page->width >= WIDTH_FOR_STATISTICS);
-	struct lm_grid grid = { 0 };
-	add_columns(&grid, has_statistics);
-
+	struct layout layout = { .has_statistics =
+					 was_tested &&
+					 (!page->width || page->width >= WIDTH_FOR_STATISTICS) };
 	const json_t *rows = json_object_get(comparison, "rows"), *row;
 	size_t i, seen[3] = { 0 }, left_out = 0;
 	json_array_foreach(rows, i, row) {
-		if (is(row, "verdict", "steady"))
-			continue;
-		if (page->is_markdown && ++seen[row_class(row)] > MOST_COMMENT_ROWS) {
-			left_out++;
-			continue;
+		layout.has_tests |= lm_json_text_at(row, "test") != NULL;
+		layout.has_other_units |= json_is_false(json_object_get(row, "in_ms")) &&
+					  !is(row, "verdict", "steady");
+	}
+	struct lm_grid grid = { 0 };
+	add_columns(&grid, layout);
+
+	for (int takes_failures = 1; takes_failures >= 0; takes_failures--) {
+		json_array_foreach(rows, i, row) {
+			if (is(row, "verdict", "steady") || takes_failures != !row_class(row))
+				continue;
+			if (page->is_markdown && ++seen[row_class(row)] > MOST_COMMENT_ROWS) {
+				left_out++;
+				continue;
+			}
+			if (layout.has_tests)
+				lm_grid_cell(&grid, lm_json_text_at(row, "test"));
+			add_row(&grid, row, text);
+			if (layout.has_statistics)
+				add_statistics(&grid, row);
 		}
-		add_row(&grid, row, text);
-		if (has_statistics)
-			add_statistics(&grid, row);
 	}
 	lm_page_break(page);
 	if (lm_grid_rows(&grid) || grid.text.failed)
@@ -224,8 +268,15 @@ static void render_foot(const json_t *comparison, struct lm_buf *text, const str
 	lm_page_item(page, "Steady", text);
 
 	const json_t *left_out = json_object_get(comparison, "not_compared"), *entry;
-	json_array_foreach(left_out, i, entry)
-		lm_buf_printf(text, "%s%s", i ? ", " : "", lm_json_text_at(entry, "detector"));
+	json_t *said = json_object();
+	json_array_foreach(left_out, i, entry) {
+		const char *name = lm_json_text_at(entry, "detector");
+		if (!json_object_get(said, name))
+			lm_buf_printf(text, "%s%s", i ? ", " : "", name);
+		lm_json_set(&said, name, json_true());
+	}
+	page->out->failed |= !said;
+	json_decref(said);
 	if (text->size)
 		lm_page_item(page, "Not compared", text);
 }

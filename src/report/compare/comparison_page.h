@@ -8,4 +8,7 @@
  * what a comment can hold. */
 void lm_comparison_render(const json_t *comparison, const struct lm_page *page);
 
+/* Appends the name of one of its rows. */
+void lm_comparison_put_where(struct lm_buf *text, const json_t *row);
+
 #endif

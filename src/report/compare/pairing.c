@@ -1,70 +1,115 @@
 #include "report/compare/pairing.h"
 
-#include <stdlib.h>
+#include <math.h>
 
-#include "analysis/family.h"
+#include "analysis/matching.h"
+#include "analysis/measures.h"
+#include "analysis/names.h"
 #include "analysis/numbers.h"
 #include "report/report_load.h"
 
-#define MOST_REPEATS 1000
 #define FULL_BELOW 100
 
-/* A row of either report, or an entry of its `below`. */
+/* A test of either side, a row of either report, or an entry of its `below`. */
 struct item {
 	const json_t *row;
 	enum lm_side side;
 	bool fired;
-	const char *key; /* what it is matched by in the current pass */
-	struct item *partner;
-	const char *matched_by;
+	const struct item *partner;
+	bool is_spelled_alike;
 };
 
-/* The markers, or one detector, in both reports. */
+struct items {
+	LM_VEC(struct item) list;
+	struct lm_matching matching;
+};
+
+/* One source of rows, in both reports. */
 struct table {
 	enum lm_pair_kind kind;
 	const char *name;
+	const char *metric; /* NULL if each row tells its own */
 	const json_t *rows[LM_SIDES], *below[LM_SIDES];
-	const json_t *identity; /* its columns; NULL for the location alone */
+	const json_t *identity; /* a detector's columns */
 	size_t repeats[LM_SIDES];
 	double unlisted_ms[LM_SIDES];
-	struct item *items;
-	size_t count;
 };
 
 struct work {
 	struct lm_pairing *pairing;
-	const json_t *const *reports;
-	const char *temp_prefix;
+	const struct lm_comparison_input *input;
+	const struct lm_test_pair *test;
 	struct lm_buf text;
 	struct lm_error *err;
 };
 
-static const json_t *spread_values(const json_t *row)
+static void add_item(struct items *items, const json_t *row, enum lm_side side, bool fired)
 {
-	return json_object_get(json_object_get(row, "spread"), "values");
+	lm_matching_add(&items->matching, side, !fired);
+	items->matching.failed |= !lm_vec_append(&items->list, (struct item){ row, side, fired });
 }
 
-/* Without a row there are `repeats` zeros; without a spread, the metric is the one value. */
+static int link_items(struct items *items, struct lm_error *err)
+{
+	if (!lm_matching_run(&items->matching, LM_SIDES))
+		return lm_fail_memory(err);
+	const struct lm_entry *entries = items->matching.entries.items;
+	for (size_t i = 0; i < items->list.count; i++) {
+		struct item *a = &items->list.items[entries[i].match], *b = &items->list.items[i];
+		if (a == b)
+			continue;
+		a->partner = b;
+		b->partner = a;
+		a->is_spelled_alike = b->is_spelled_alike =
+			entries[entries[i].match].identity == entries[i].identity;
+	}
+	return 0;
+}
+
+static void items_deinit(struct items *items)
+{
+	lm_vec_deinit(&items->list);
+	lm_matching_deinit(&items->matching);
+}
+
+static int add_gap(struct work *work, const char *test, const char *name, enum lm_side has,
+		   const char *other_state)
+{
+	struct lm_gap gap = { test, name };
+	gap.states[has] = "present";
+	gap.states[!has] = other_state;
+	return lm_vec_append(&work->pairing->gaps, gap) ? 0 : lm_fail_memory(work->err);
+}
+
+static const json_t *values_of(const json_t *row)
+{
+	const json_t *spread = json_object_get(row, "spread");
+	return json_object_get(spread ? spread : row, "values");
+}
+
+/* Without a row there are `repeats` zeros; without values, the metric is the one value. */
 static int measure(struct work *work, const json_t *row, const char *metric, size_t repeats,
 		   struct lm_measure *ret)
 {
-	const json_t *given = spread_values(row);
-	size_t count = LM_MAX(row ? json_array_size(given) : repeats, 1);
-	if (count > MOST_REPEATS)
+	const json_t *given = values_of(row);
+	size_t listed = json_array_size(given), count = LM_MAX(row ? listed : repeats, 1);
+	if (count > LM_MOST_REPEATS)
 		return lm_fail(work->err, LM_EINPUT, "a report has more than %d repeats",
-			       MOST_REPEATS);
-	double *values = lm_arena_alloc(&work->pairing->arena, 2 * count * sizeof(double));
+			       LM_MOST_REPEATS);
+	double *values = lm_arena_alloc(&work->pairing->arena, count * sizeof(double));
 	if (!values)
 		return lm_fail_memory(work->err);
 
-	double *sorted = values + count;
-	for (size_t i = 0; i < count; i++)
-		sorted[i] = values[i] =
-			json_number_value(json_array_size(given) ? json_array_get(given, i)
+	double sorted[LM_MOST_REPEATS], sum = 0;
+	for (size_t i = 0; i < count; i++) {
+		sorted[i] = values[i] = json_number_value(listed ? json_array_get(given, i)
 								 : json_object_get(row, metric));
+		sum += values[i];
+	}
 	*ret = (struct lm_measure){ .row = row,
 				    .sample = { values, count },
-				    .median = lm_median(sorted, count) };
+				    .median = lm_median(sorted, count),
+				    .mean = sum / (double)count };
 	ret->least = sorted[0];
 	ret->most = sorted[count - 1];
 	return 0;
@@ -74,6 +119,7 @@ static int add_duration(struct work *work, const char *name, const json_t *befor
 			const json_t *after)
 {
 	struct lm_row_pair pair = { .kind = LM_PAIR_DURATION,
+				    .test = work->test,
 				    .detector = name,
 				    .location = name,
 				    .metric = "dur_ms",
@@ -86,6 +132,8 @@ static int add_duration(struct work *work, const char *name, const json_t *befor
 
 static const char *column_name(const struct table *table, size_t position)
 {
+	if (table->metric && position == 1)
+		return "detail";
 	if (!json_array_size(table->identity))
 		return position ? NULL : "location";
 	return json_string_value(json_array_get(table->identity, position));
@@ -107,74 +155,46 @@ static const char *keep_text(struct work *work)
 				 : lm_arena_copy(&work->pairing->arena, lm_buf_span(&work->text));
 }
 
-static const char *make_key(struct work *work, const struct table *table, const json_t *row,
-			    bool by_family)
+/* A wait for a lock is named after two methods, which each minified build calls something else. */
+static const char *real_name(struct work *work, const json_t *row, const char *recorded)
 {
+	const json_t *places = json_object_get(row, "places"), *place;
+	bool is_retraced = false;
+	size_t i;
 	work->text.size = 0;
-	const char *column;
-	for (size_t i = 0; (column = column_name(table, i)); i++) {
-		const json_t *value = json_object_get(row, column);
-		size_t start = work->text.size;
-		if (by_family && json_is_string(value))
-			lm_family(&work->text, lm_span_of(json_string_value(value)),
-				  work->temp_prefix);
-		else
-			put_value(&work->text, value);
-		/* With its length after each value, no two identities run together alike. */
-		lm_buf_printf(&work->text, "\1%zu\1", work->text.size - start);
-	}
-	return keep_text(work);
-}
-
-static int compare_items(const void *left, const void *right)
-{
-	const struct item *a = *(struct item *const *)left, *b = *(struct item *const *)right;
-	int order = strcmp(a->key, b->key);
-	return order ? order : (a > b) - (a < b);
-}
-
-/* `items` share a key, and those from before come first. */
-static void link_items(struct item **items, size_t count, bool by_family)
-{
-	size_t before = 0;
-	while (before < count && items[before]->side == LM_BEFORE)
-		before++;
-	if (by_family && count != 2)
-		return;
-	for (size_t i = 0; i < before && before + i < count; i++) {
-		struct item *a = items[i], *b = items[before + i];
-		a->partner = b;
-		b->partner = a;
-		a->matched_by = b->matched_by = !a->fired || !b->fired ? "below"
-						: by_family	       ? "family"
-								       : "identity";
-	}
-}
-
-struct pass {
-	bool by_family, takes_below;
-};
-
-static int run_pass(struct work *work, const struct table *table, struct pass pass)
-{
-	struct item **left = lm_arena_alloc(&work->pairing->arena, table->count * sizeof(*left));
-	if (!left)
-		return lm_fail_memory(work->err);
-	size_t count = 0;
-	for (struct item *item = table->items; item < table->items + table->count; item++) {
-		if (item->partner || (!item->fired && !pass.takes_below))
+	json_array_foreach(places, i, place) {
+		const char *role = lm_json_text_at(place, "role");
+		if (!role || (strcmp(role, "owner") != 0 && strcmp(role, "blocked") != 0))
 			continue;
-		if (!(item->key = make_key(work, table, item->row, pass.by_family)))
-			return lm_fail_memory(work->err);
-		left[count++] = item;
+		is_retraced |= json_is_true(json_object_get(place, "retraced"));
+		lm_buf_printf(&work->text, "%s ", role);
+		lm_buf_puts(&work->text, lm_json_text_at(place, "symbol"));
 	}
-	qsort(left, count, sizeof(*left), compare_items);
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && strcmp(left[end]->key, left[first]->key) == 0)
-			end++;
-		link_items(left + first, end - first, pass.by_family);
+	return is_retraced && strstr(recorded, " blocking from ") ? lm_buf_text(&work->text)
+								  : recorded;
+}
+
+static void add_rows(struct work *work, struct table *table, enum lm_side side, bool fired,
+		     struct items *items)
+{
+	const json_t *rows = fired ? table->rows[side] : table->below[side], *row;
+	size_t i;
+	json_array_foreach(rows, i, row) {
+		const char *column;
+		for (size_t j = 0; (column = column_name(table, j)); j++) {
+			const char *text = lm_json_text_at(row, column);
+			if (text)
+				lm_matching_text(&items->matching, real_name(work, row, text),
+						 table->kind == LM_PAIR_BENCHMARK ? NULL : text);
+			else
+				lm_matching_number(&items->matching,
+						   lm_json_number_at(row, column));
+		}
+		add_item(items, row, side, fired);
+		if (json_array_size(values_of(row)))
+			table->repeats[side] = json_array_size(values_of(row));
 	}
-	return 0;
+	items->matching.failed |= work->text.failed;
 }
 
 static int describe(struct work *work, const struct table *table, const json_t *row,
@@ -182,7 +202,7 @@ static int describe(struct work *work, const struct table *table, const json_t *
 {
 	const char *location = lm_json_text_at(row, "location");
 	pair->location = location ? location : "";
-	pair->metric = lm_row_metric(row);
+	pair->metric = table->metric ? table->metric : lm_row_metric(row);
 	work->text.size = 0;
 	const char *column;
 	for (size_t i = 0; (column = column_name(table, i)); i++) {
@@ -200,9 +220,19 @@ static int describe(struct work *work, const struct table *table, const json_t *
 static int add_pair(struct work *work, const struct table *table, const struct item *item)
 {
 	struct lm_row_pair pair = { .kind = table->kind,
-				    .detector = table->name,
-				    .matched_by = item->matched_by };
+				    .test = work->test,
+				    .detector = table->name };
+	if (item->partner)
+		pair.matched_by = !item->partner->fired	   ? "below"
+				  : item->is_spelled_alike ? "identity"
+							   : "family";
 	int rc = describe(work, table, item->row, &pair);
+	/* A metric that was not taken is not zero. */
+	if (!rc && table->kind == LM_PAIR_BENCHMARK && !item->partner)
+		return pair.detail && strcmp(pair.detail, "P50") != 0
+			       ? 0
+			       : add_gap(work, work->test->name, pair.location, item->side,
+					 "absent");
 	for (enum lm_side side = 0; side < LM_SIDES && !rc; side++) {
 		const struct item *own = item->side == side ? item : item->partner;
 		rc = measure(work, own ? own->row : NULL, pair.metric, table->repeats[side],
@@ -214,25 +244,33 @@ static int add_pair(struct work *work, const struct table *table, const struct i
 	return rc;
 }
 
-static void add_items(struct table *table, enum lm_side side, const json_t *rows, bool fired)
+static size_t count_runs(const json_t *object)
 {
-	const json_t *row;
-	size_t i;
-	json_array_foreach(rows, i, row) {
-		table->items[table->count++] =
-			(struct item){ .row = row, .side = side, .fired = fired };
-		if (json_array_size(spread_values(row)))
-			table->repeats[side] = json_array_size(spread_values(row));
-	}
+	double runs = json_number_value(json_object_get(object, "runs"));
+	return (size_t)LM_MIN(LM_MAX(runs, 1), LM_MOST_REPEATS + 1);
 }
 
-static int gather_side(struct work *work, struct table *table, enum lm_side side)
+static int add_table(struct work *work, struct table *table)
 {
-	double runs = json_number_value(json_object_get(work->reports[side], "runs"));
-	table->repeats[side] = (size_t)LM_MIN(LM_MAX(runs, 1), MOST_REPEATS + 1);
-	add_items(table, side, table->rows[side], true);
-	add_items(table, side, table->below[side], false);
+	struct items items = { .matching.temp_prefix = work->input->temp_prefix };
+	for (enum lm_side side = 0; side < LM_SIDES; side++) {
+		if (!table->repeats[side])
+			table->repeats[side] = count_runs(work->test->of[side]);
+		add_rows(work, table, side, true, &items);
+		add_rows(work, table, side, false, &items);
+	}
+	int rc = link_items(&items, work->err);
+	/* What fired on both sides is named as it is after. */
+	lm_vec_for_each(const struct item, item, &items.list)
+		if (!rc && item->fired &&
+		    (item->side == LM_AFTER || !item->partner || !item->partner->fired))
+			rc = add_pair(work, table, item);
+	items_deinit(&items);
+	return rc;
+}
 
+static int find_unlisted(struct work *work, struct table *table, enum lm_side side)
+{
 	size_t listed = json_array_size(table->below[side]);
 	for (size_t i = 0; listed >= FULL_BELOW && i < listed; i++) {
 		struct lm_measure group;
@@ -246,39 +284,10 @@ static int gather_side(struct work *work, struct table *table, enum lm_side side
 	return 0;
 }
 
-static int add_table(struct work *work, struct table *table)
-{
-	static const struct pass passes[] = {
-		{ .takes_below = true },
-		{ .by_family = true },
-		{ .by_family = true, .takes_below = true },
-	};
-	size_t total = 0;
-	for (enum lm_side side = 0; side < LM_SIDES; side++)
-		total += json_array_size(table->rows[side]) + json_array_size(table->below[side]);
-	if (!total)
-		return 0;
-	table->items = lm_arena_alloc(&work->pairing->arena, total * sizeof(struct item));
-	int rc = table->items ? 0 : lm_fail_memory(work->err);
-	for (enum lm_side side = 0; side < LM_SIDES && !rc; side++)
-		rc = gather_side(work, table, side);
-	for (size_t i = 0; i < LM_COUNT(passes) && !rc; i++)
-		rc = run_pass(work, table, passes[i]);
-
-	for (size_t i = 0; i < table->count && !rc; i++) {
-		/* What fired on both sides is named as it is now. */
-		const struct item *item = &table->items[i];
-		if (item->fired &&
-		    (item->side == LM_AFTER || !item->partner || !item->partner->fired))
-			rc = add_pair(work, table, item);
-	}
-	return rc;
-}
-
 static int add_detector(struct work *work, const json_t *after)
 {
 	const char *name = lm_json_text_at(after, "name");
-	const json_t *before = lm_report_detector(work->reports[LM_BEFORE], name);
+	const json_t *before = lm_report_detector(work->test->of[LM_BEFORE], name);
 	if (!lm_detector_looked(before) || !lm_detector_looked(after))
 		return 0;
 	const json_t *identity = json_object_get(after, "identity");
@@ -290,12 +299,82 @@ static int add_detector(struct work *work, const json_t *after)
 		.identity =
 			json_equal(identity, json_object_get(before, "identity")) ? identity : NULL,
 	};
-	return add_table(work, &table);
+	int rc = 0;
+	for (enum lm_side side = 0; side < LM_SIDES && !rc; side++)
+		rc = find_unlisted(work, &table, side);
+	return rc ? rc : add_table(work, &table);
 }
 
-static int add_all(struct work *work)
+/* Tells the sums from the threads among the pairs from `first` on. */
+static int sort_threads(struct work *work, size_t first)
 {
-	const json_t *before = work->reports[LM_BEFORE], *after = work->reports[LM_AFTER];
+	struct lm_pairing *pairing = work->pairing;
+	size_t count = pairing->pairs.count, all = count;
+	double relief_ms = 0;
+	int rc = 0;
+	for (size_t i = first; i < count && !rc; i++) {
+		struct lm_row_pair *pair = &pairing->pairs.items[i];
+		bool is_main = strcmp(pair->location, LM_MAIN_THREAD) == 0;
+		all = strcmp(pair->location, LM_ALL_THREADS) == 0 ? i : all;
+		if (is_main || all == i)
+			pair->kind = LM_PAIR_SUM;
+		if (is_main || !pair->sides[LM_AFTER].row)
+			relief_ms += fmax(
+				pair->sides[LM_BEFORE].median - pair->sides[LM_AFTER].median, 0);
+		if (is_main && !pair->sides[LM_AFTER].row)
+			rc = add_gap(work, work->test->name, "the " LM_MAIN_THREAD, LM_BEFORE,
+				     "absent");
+	}
+	for (size_t i = first; i < count; i++)
+		pairing->pairs.items[i].relief_ms = relief_ms;
+	/* The sum of one thread says nothing more. */
+	if (count == first + 2 && all < count)
+		pairing->pairs.items[all] = pairing->pairs.items[--pairing->pairs.count];
+	return rc;
+}
+
+static const json_t *find_named(const json_t *sources, const char *name)
+{
+	for (size_t i = 0; i < json_array_size(sources); i++)
+		if (strcmp(lm_json_text_at(json_array_get(sources, i), "name"), name) == 0)
+			return json_array_get(sources, i);
+	return NULL;
+}
+
+static int add_measured(struct work *work, enum lm_measured source)
+{
+	bool is_by_thread =
+		source == LM_MEASURED_THREAD_CPU || source == LM_MEASURED_THREAD_SECTIONS;
+	struct table table = {
+		.kind = source == LM_MEASURED_FULL_DISPLAY ? LM_PAIR_DURATION
+			: is_by_thread			   ? LM_PAIR_THREAD
+							   : LM_PAIR_FINDING,
+		.name = lm_measured_sources[source].name,
+		.metric = lm_measured_sources[source].metric,
+	};
+	const json_t *stored[LM_SIDES];
+	for (enum lm_side side = 0; side < LM_SIDES; side++) {
+		stored[side] = json_object_get(work->test->of[side], "measures");
+		const json_t *own = find_named(stored[side], table.name);
+		table.rows[side] = json_object_get(own, "rows");
+		table.below[side] = json_object_get(own, "below");
+		table.repeats[side] = count_runs(own);
+		table.unlisted_ms[side] = json_number_value(json_object_get(own, "unlisted_ms"));
+	}
+	if (!table.rows[LM_BEFORE] || !table.rows[LM_AFTER]) {
+		enum lm_side has = table.rows[LM_BEFORE] ? LM_BEFORE : LM_AFTER;
+		return table.rows[has] ? add_gap(work, work->test->name, table.name, has,
+						 stored[!has] ? "absent" : "not stored")
+				       : 0;
+	}
+	size_t first = work->pairing->pairs.count;
+	int rc = add_table(work, &table);
+	return rc || !is_by_thread ? rc : sort_threads(work, first);
+}
+
+static int add_reports(struct work *work)
+{
+	const json_t *before = work->test->of[LM_BEFORE], *after = work->test->of[LM_AFTER];
 	const json_t *windows[] = { json_object_get(before, "window"),
 				    json_object_get(after, "window") };
 	const json_t *startups[] = { json_object_get(windows[LM_BEFORE], "startup"),
@@ -316,24 +395,99 @@ static int add_all(struct work *work)
 	const json_t *detectors = json_object_get(after, "detectors");
 	for (size_t i = 0; i < json_array_size(detectors) && !rc; i++)
 		rc = add_detector(work, json_array_get(detectors, i));
+	for (enum lm_measured source = LM_MEASURED_SOURCES; source-- && !rc;)
+		rc = add_measured(work, source);
 	return rc;
 }
 
-int lm_pairing_init(struct lm_pairing *pairing, const json_t *const reports[LM_SIDES],
-		    const char *temp_prefix, struct lm_error *err)
+static int add_test(struct work *work, struct lm_test_pair test)
+{
+	struct lm_test_pair *kept = lm_arena_alloc(&work->pairing->arena, sizeof(*kept));
+	if (!kept || !lm_vec_append(&work->pairing->tests, kept))
+		return lm_fail_memory(work->err);
+	*kept = test;
+	work->test = kept;
+	if (!test.is_benchmark)
+		return add_reports(work);
+	struct table table = {
+		.kind = LM_PAIR_BENCHMARK,
+		.name = "benchmark",
+		.metric = "value",
+		.rows = { json_object_get(test.of[LM_BEFORE], "rows"),
+			  json_object_get(test.of[LM_AFTER], "rows") },
+	};
+	return add_table(work, &table);
+}
+
+static const char *test_name(const json_t *test, bool is_benchmark)
+{
+	return lm_json_text_at(test, is_benchmark ? "name" : "test");
+}
+
+/* Tests of one name, from several classes or devices, pair by those. */
+static void list_tests(const struct work *work, enum lm_side side, bool of_benchmarks,
+		       struct items *items)
+{
+	const json_t *document = work->input->reports[side];
+	const json_t *list =
+		json_object_get(document, of_benchmarks ? "benchmarks" : "other_tests");
+	bool is_own = !of_benchmarks && json_object_get(document, "detectors");
+	for (size_t i = 0; i < json_array_size(list) + is_own; i++) {
+		const json_t *test = is_own && !i ? document : json_array_get(list, i - is_own);
+		const char *name = test_name(test, of_benchmarks), *pattern = work->input->test;
+		if (pattern && name && !lm_pattern_matches(pattern, name))
+			continue;
+		lm_matching_text(&items->matching, name, NULL);
+		lm_matching_text(&items->matching, lm_json_text_at(test, "class"), "");
+		lm_matching_text(&items->matching, lm_json_text_at(test, "device"), "");
+		add_item(items, test, side, true);
+	}
+}
+
+static int add_tests(struct work *work, bool of_benchmarks)
+{
+	struct items items = { .matching.temp_prefix = work->input->temp_prefix };
+	list_tests(work, LM_BEFORE, of_benchmarks, &items);
+	size_t before = items.list.count;
+	list_tests(work, LM_AFTER, of_benchmarks, &items);
+	int rc = link_items(&items, work->err);
+	/* With one set of traces a side there is no choice, whatever their files are called. */
+	if (!rc && !of_benchmarks && before == 1 && items.list.count == 2) {
+		items.list.items[0].partner = &items.list.items[1];
+		items.list.items[1].partner = &items.list.items[0];
+	}
+	lm_vec_for_each(const struct item, item, &items.list) {
+		const char *name = test_name(item->row, of_benchmarks);
+		if (!rc && !item->partner)
+			rc = add_gap(work, name, of_benchmarks ? "benchmarkData.json" : "traces",
+				     item->side, "absent");
+		else if (!rc && item->side == LM_AFTER)
+			rc = add_test(work,
+				      (struct lm_test_pair){ name,
+							     { item->partner->row, item->row },
+							     of_benchmarks });
+	}
+	items_deinit(&items);
+	return rc;
+}
+
+int lm_pairing_init(struct lm_pairing *pairing, const struct lm_comparison_input *input,
+		    struct lm_error *err)
 {
 	*pairing = (struct lm_pairing){ 0 };
-	struct work work = {
-		.pairing = pairing, .reports = reports, .temp_prefix = temp_prefix, .err = err
-	};
-	int rc = add_all(&work);
+	struct work work = { .pairing = pairing, .input = input, .err = err };
+	int rc = add_tests(&work, false);
+	if (!rc)
+		rc = add_tests(&work, true);
 	lm_buf_deinit(&work.text);
 	return rc;
 }
 
 void lm_pairing_deinit(struct lm_pairing *pairing)
 {
+	lm_vec_deinit(&pairing->tests);
 	lm_vec_deinit(&pairing->pairs);
+	lm_vec_deinit(&pairing->gaps);
 	lm_arena_deinit(&pairing->arena);
 }
 

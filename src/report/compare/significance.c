@@ -5,8 +5,11 @@
 
 #include "analysis/numbers.h"
 #include "base/arena.h"
+#include "base/vec.h"
 
 #define MOST_LABELLINGS 1000
+/* Once so many labellings have reached the real one, more would only show a large p closer. */
+#define ENOUGH_REACHED 40
 #define FEWEST_ROWS_FOR_SHARED_NOISE 10
 /* Variances are of logarithms, so this one is noise of 1%. */
 #define LEAST_VARIANCE 1e-4
@@ -14,13 +17,14 @@
 /* Equal scores may differ in their last bits, having been summed in another order. */
 #define TIE_MARGIN 1e-9
 
-/* The rows that have the same numbers of repeats, as logarithms that sum to 0 in each row. */
+/* The rows of a group, as logarithms that sum to 0 in each row. */
 struct matrix {
 	double *values;	 /* row after row, each with the repeats before and then those after */
 	double *squares; /* each row's sum of them */
 	double typical_variance;
 };
 
+/* Rows that are of the same repeats. */
 struct group {
 	struct lm_tested_row *const *rows;
 	size_t count, after, repeats;
@@ -30,6 +34,9 @@ struct group {
 	struct matrix levelled; /* less what each repeat adds to all rows alike */
 	double *scratch;
 	size_t *labelling; /* the repeats, of which the first `after` count as after */
+	double *highest;   /* score of each labelling, ascending */
+	size_t labellings;
+	double real_highest;
 };
 
 static void centre(double *values, size_t count)
@@ -108,7 +115,7 @@ static struct move measure(const struct group *group, const struct matrix *matri
 	return (struct move){ sum, LM_MAX(LM_MAX(own, raised), LEAST_VARIANCE) };
 }
 
-/* A squared t statistic, but for a constant. Noise that all rows share is left out only for that
+/* A squared t statistic. Noise that all rows share is left out only for that
  * part of a move which shows both by itself and against the other rows. */
 static double score(const struct group *group, size_t row)
 {
@@ -117,7 +124,7 @@ static double score(const struct group *group, size_t row)
 	double alone = plain.sum * plain.sum;
 	double agreed =
 		plain.sum * levelled.sum > 0 ? LM_MIN(alone, levelled.sum * levelled.sum) : 0;
-	return LM_MAX(alone / plain.variance, agreed / levelled.variance);
+	return group->between_sides * LM_MAX(alone / plain.variance, agreed / levelled.variance);
 }
 
 static double highest_score(const struct group *group)
@@ -161,24 +168,42 @@ static void shuffle_labelling(const struct group *group, unsigned short seed[3])
 	}
 }
 
-/* Fills `highest`, the real labelling's first, and returns how many there are. */
-static size_t try_labellings(const struct group *group, double highest[MOST_LABELLINGS])
+static double less_margin(double score)
 {
-	double ways = 1;
-	for (size_t j = 1; j <= group->after; j++)
-		ways = ways * (group->repeats + 1 - j) / j;
+	return score * (1 - TIE_MARGIN) - TIE_MARGIN;
+}
 
+static void try_labellings(struct group *group, bool is_alone)
+{
+	double ways = lm_count_deals(group->repeats - group->after, group->after);
 	unsigned short seed[3] = { 1, 2, 3 };
-	size_t count = 0;
+	size_t reached = 0;
 	reset_labelling(group);
-	while (count < MOST_LABELLINGS) {
-		highest[count++] = highest_score(group);
-		if (ways > MOST_LABELLINGS)
+	group->real_highest = highest_score(group);
+	while (group->labellings < MOST_LABELLINGS && reached < ENOUGH_REACHED) {
+		double highest = group->highest[group->labellings++] = highest_score(group);
+		if (ways > MOST_LABELLINGS) {
+			reached += is_alone && highest >= less_margin(group->real_highest);
 			shuffle_labelling(group, seed);
-		else if (!next_labelling(group))
+		} else if (!next_labelling(group)) {
 			break;
+		}
 	}
-	return count;
+	lm_sort_numbers(group->highest, group->labellings);
+	reset_labelling(group);
+}
+
+static double share_reaching(const struct group *group, double score)
+{
+	size_t below = 0;
+	for (size_t high = group->labellings; below < high;) {
+		size_t middle = below + (high - below) / 2;
+		if (group->highest[middle] < less_margin(score))
+			below = middle + 1;
+		else
+			high = middle;
+	}
+	return (double)(group->labellings - below) / (double)group->labellings;
 }
 
 static bool allocate_matrix(const struct group *group, struct lm_arena *arena,
@@ -189,43 +214,36 @@ static bool allocate_matrix(const struct group *group, struct lm_arena *arena,
 	return matrix->values && matrix->squares;
 }
 
-static bool test_group(struct lm_tested_row *const *rows, size_t count, struct lm_arena *arena)
+static bool prepare_group(struct group *group, struct lm_arena *arena)
 {
-	struct group group = { .rows = rows, .count = count, .after = rows[0]->after.count };
-	group.repeats = rows[0]->before.count + group.after;
-	group.between_sides = 1.0 / rows[0]->before.count + 1.0 / group.after;
-	group.per_freedom = 1.0 / (group.repeats - 2);
-	group.scratch = lm_arena_alloc(arena, LM_MAX(count, group.repeats) * sizeof(double));
-	group.labelling = lm_arena_alloc(arena, group.repeats * sizeof(size_t));
-	if (!group.scratch || !group.labelling || !allocate_matrix(&group, arena, &group.plain) ||
-	    !allocate_matrix(&group, arena, &group.levelled))
+	size_t before = group->rows[0]->before.count;
+	group->after = group->rows[0]->after.count;
+	group->repeats = before + group->after;
+	group->between_sides = 1.0 / before + 1.0 / group->after;
+	group->per_freedom = 1.0 / (group->repeats - 2);
+	group->scratch =
+		lm_arena_alloc(arena, LM_MAX(group->count, group->repeats) * sizeof(double));
+	group->labelling = lm_arena_alloc(arena, group->repeats * sizeof(size_t));
+	group->highest = lm_arena_alloc(arena, MOST_LABELLINGS * sizeof(double));
+	if (!group->scratch || !group->labelling || !group->highest ||
+	    !allocate_matrix(group, arena, &group->plain) ||
+	    !allocate_matrix(group, arena, &group->levelled))
 		return false;
-	take_logarithms(&group);
-	level_repeats(&group);
-	prepare(&group, &group.plain);
-	prepare(&group, &group.levelled);
-
-	double highest[MOST_LABELLINGS];
-	size_t labellings = try_labellings(&group, highest);
-	reset_labelling(&group);
-	for (size_t row = 0; row < count; row++) {
-		double real = score(&group, row) * (1 - TIE_MARGIN) - TIE_MARGIN;
-		size_t reached = 0;
-		for (size_t i = 0; i < labellings; i++)
-			reached += highest[i] >= real;
-		rows[row]->p = (double)reached / labellings;
-		rows[row]->grew = measure(&group, &group.plain, row).sum > 0;
-	}
+	take_logarithms(group);
+	level_repeats(group);
+	prepare(group, &group->plain);
+	prepare(group, &group->levelled);
 	return true;
 }
 
-/* Moves the rows that have as many repeats as the first to the front, and counts them. */
+/* Moves the rows that are of the same repeats as the first to the front, and counts them. */
 static size_t gather_group(struct lm_tested_row **rows, size_t count)
 {
 	size_t size = 1;
 	for (size_t i = 1; i < count; i++) {
 		struct lm_tested_row *row = rows[i];
-		if (row->before.count == rows[0]->before.count &&
+		if (row->recording == rows[0]->recording &&
+		    row->before.count == rows[0]->before.count &&
 		    row->after.count == rows[0]->after.count) {
 			rows[i] = rows[size];
 			rows[size++] = row;
@@ -234,22 +252,60 @@ static size_t gather_group(struct lm_tested_row **rows, size_t count)
 	return size;
 }
 
-/* A detector that could not look in some repeat has fewer values than the others, and no
- * labelling fits both. Such groups are tested apart, with Bonferroni's correction between them. */
+static int highest_first(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+	int order = (a->real_highest < b->real_highest) - (a->real_highest > b->real_highest);
+	return order ? order : (a->rows > b->rows) - (a->rows < b->rows);
+}
+
+/* The chance that any group reaches a score is at most the sum of each one's. As in Holm's method,
+ * a group need not be held against those that scored higher, if its p is no less than theirs. */
+static void find_p(struct group *groups, size_t count)
+{
+	qsort(groups, count, sizeof(*groups), highest_first);
+	double least = 0;
+	for (const struct group *group = groups; group < groups + count; group++) {
+		double best = 1;
+		for (size_t i = 0; i < group->count; i++) {
+			double real = score(group, i), p = 0;
+			for (const struct group *other = group; other < groups + count; other++)
+				p += share_reaching(other, real);
+			group->rows[i]->p = fmin(fmax(p, least), 1);
+			group->rows[i]->grew = measure(group, &group->plain, i).sum > 0;
+			best = fmin(best, group->rows[i]->p);
+		}
+		least = best;
+	}
+}
+
+/* Each test has its own repeats, and a detector that could not look in some repeat has fewer values
+ * than the others. No labelling fits two such groups, so each is labelled apart. */
 bool lm_test_rows(struct lm_tested_row **rows, size_t count)
 {
 	struct lm_arena arena = { 0 };
-	size_t groups = 0;
+	LM_VEC(struct group) groups = { 0 };
 	bool ok = true;
-	for (size_t done = 0; done < count && ok; groups++) {
-		size_t size = gather_group(rows + done, count - done);
-		ok = test_group(rows + done, size, &arena);
-		done += size;
+	for (size_t done = 0; done < count && ok;) {
+		struct group group = { rows + done, gather_group(rows + done, count - done) };
+		done += group.count;
+		if ((ok = prepare_group(&group, &arena)))
+			try_labellings(&group, group.count == count);
+		ok = ok && lm_vec_append(&groups, group);
 	}
-	for (size_t i = 0; i < count; i++)
-		rows[i]->p = fmin(rows[i]->p * groups, 1);
+	if (ok && groups.count)
+		find_p(groups.items, groups.count);
+	lm_vec_deinit(&groups);
 	lm_arena_deinit(&arena);
 	return ok;
+}
+
+double lm_count_deals(size_t before, size_t after)
+{
+	double ways = 1;
+	for (size_t j = 1; j <= after; j++)
+		ways = ways * (double)(before + after + 1 - j) / (double)j;
+	return ways;
 }
 
 bool lm_estimate_shift(struct lm_sample before, struct lm_sample after, struct lm_shift *ret)

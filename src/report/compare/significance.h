@@ -22,6 +22,7 @@ struct lm_sample {
 
 struct lm_tested_row {
 	struct lm_sample before, after; /* two or more values each */
+	const void *recording;		/* the same for rows that are of the same repeats */
 	double p;			/* two-sided */
 	bool grew;			/* the direction that the test saw */
 };
@@ -29,6 +30,9 @@ struct lm_tested_row {
 /* Tests the rows as one family, setting `p` and `grew`; the list may be reordered. Equal input
  * gives equal results. False when out of memory. */
 bool lm_test_rows(struct lm_tested_row **rows, size_t count);
+
+/* In how many ways the repeats can be dealt into two sides of these sizes. May be infinite. */
+double lm_count_deals(size_t before, size_t after);
 
 /* The median of all differences between a value after and a value before (Hodges and Lehmann's
  * estimate), with its 95% interval. */
