@@ -110,10 +110,11 @@ static void copy_interned(struct lm_packet_namer *namer, uint64_t sequence, stru
 	lm_pb_end(out, interned);
 }
 
-/* What an event calls itself. Zeroed if it has a location already, or is malformed. */
+/* What an event calls itself. Zeroed if it has its place in the source, or is malformed. */
 struct event_name {
 	uint64_t iid;
 	struct lm_span text;
+	bool is_retried; /* `text` is what an earlier try left in the event's own location */
 };
 
 LM_ALWAYS_INLINE struct event_name name_in(struct lm_span event)
@@ -122,11 +123,15 @@ LM_ALWAYS_INLINE struct event_name name_in(struct lm_span event)
 	struct lm_pb_field field;
 	struct lm_pb pb = lm_pb_open(event);
 	while (lm_pb_next(&pb, &field)) {
-		if (field.number == LM_EVENT_LOCATION || field.number == LM_EVENT_LOCATION_IID)
+		if (field.number == LM_EVENT_LOCATION_IID)
 			return (struct event_name){ 0 };
-		if (field.number == EVENT_NAME_IID)
+		if (field.number == LM_EVENT_LOCATION)
+			name = (struct event_name){ 0,
+						    lm_pb_child(field.bytes, LM_LOCATION_FUNCTION),
+						    true };
+		else if (field.number == EVENT_NAME_IID && !name.is_retried)
 			name.iid = field.value;
-		else if (field.number == EVENT_NAME)
+		else if (field.number == EVENT_NAME && !name.is_retried)
 			name.text = field.bytes;
 	}
 	return lm_pb_done(&pb) ? name : (struct event_name){ 0 };
@@ -172,18 +177,28 @@ LM_ALWAYS_INLINE bool has_location(const struct lm_packet_namer *namer, const st
 	       lm_map_get(&namer->functions, packet->sequence, packet->name.iid) != LM_NONE;
 }
 
-/* Fields that follow the event's own overrule them. */
+static void put_nameless(struct lm_span event, struct lm_buf *out)
+{
+	struct lm_pb pb = lm_pb_open(event);
+	for (struct field field; take_field(&pb, &field);)
+		if (field.pb.number != EVENT_NAME_IID && field.pb.number != EVENT_NAME &&
+		    field.pb.number != LM_EVENT_LOCATION)
+			lm_buf_append(out, field.whole);
+}
+
 static void copy_event(struct lm_packet_namer *namer, const struct packet *packet,
 		       struct lm_buf *out)
 {
 	size_t event = lm_pb_begin(out, LM_PACKET_TRACK_EVENT);
-	lm_buf_append(out, packet->event);
 	const struct lm_function *function = lm_function_of(namer->resolver, packet->name.text);
-	if (function) {
+	if (function && (function->signature || !packet->name.is_retried)) {
+		put_nameless(packet->event, out);
 		lm_pb_put_text(out, EVENT_NAME, function->name);
 		put_location(out, LM_EVENT_LOCATION, 0, function, packet->name.text);
-	} else if (has_location(namer, packet)) {
-		lm_pb_put_uint(out, LM_EVENT_LOCATION_IID, packet->name.iid);
+	} else {
+		lm_buf_append(out, packet->event);
+		if (has_location(namer, packet))
+			lm_pb_put_uint(out, LM_EVENT_LOCATION_IID, packet->name.iid);
 	}
 	lm_pb_end(out, event);
 }

@@ -76,6 +76,28 @@ class Symbolize(Instrumented):
         self.assertEqual(self.rows(self.symbolize("--symbols", "kept", trace="named.pftrace"),
                                    PLACES), self.places)
 
+    def test_a_second_try_can_follow_a_conversion_or_a_cut(self):
+        self.keep_a_copy()
+        self.execute("strip", "--strip-debug", "app")
+        self.symbolize(warning=".* -g", output="no-lines")
+        (self.folder / "app").unlink()
+        self.symbolize(warning=".*no such", output="no-names")
+        steps = [("cut", "--from", "0s"), ("convert", "--to", "perfetto")]
+        texts = [("convert", "--to", "systrace"), ("convert", "--to", "json")]
+        for trace, step in [*(("no-lines", step) for step in steps),
+                            *((name, step) for name in ("raw.pftrace", "no-names")
+                              for step in steps + texts)]:
+            with self.subTest(trace=trace, step=step):
+                self.lagmap(*step, trace, "-o", "between")
+                self.lagmap("convert", "between", "-o", "moved.pftrace")
+                named = self.symbolize("--symbols", "kept", trace="moved.pftrace")
+                self.assertEqual(self.rows(named, SLICES), NAMED)
+                if "systrace" not in step:
+                    self.assertEqual(self.rows(named, PLACES), self.places)
+        self.lagmap("convert", "no-lines", "-o", "moved.pftrace")
+        self.assertEqual(self.rows(self.symbolize(trace="moved.pftrace", warning=".*no such"),
+                                   SLICES), NAMED)
+
     def test_debug_files_that_were_split_off(self):
         self.execute("objcopy", "--only-keep-debug", "--compress-debug-sections", "app", "split")
         self.execute("objcopy", "--strip-all", "--add-gnu-debuglink=split", "app")
