@@ -91,7 +91,8 @@ static const struct lm_option options[] = {
 	{ "from", 0, "TIME", "where the range starts, from the trace's start: 1.5s, 200ms" },
 	{ "to", 0, "TIME", "where it ends, also from the trace's start" },
 	{ "around", 0, "GLOB", "the range around the longest slice with such a name" },
-	{ "process", 0, "GLOB", "keep only this process's slices and counters; may be repeated" },
+	{ "process", 0, "GLOB",
+	  "keep this process, and only the scheduling of others; may be repeated" },
 	{ 0 },
 };
 

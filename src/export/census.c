@@ -52,9 +52,8 @@ static struct lm_owner of_marker(struct lm_model *model, const struct lm_event *
 {
 	const struct lm_marker_event *marker = &event->kernel.marker;
 	if (marker->phase != 'B' && marker->phase != 'E' && marker->phase != 'I')
-		return of_pid(model, marker->pid);
-	return of_thread(model,
-			 marker->pid ? lm_thread_in(model, event->tid, marker->pid) : emitter);
+		return (struct lm_owner){ LM_NONE, lm_marker_process(model, event, emitter) };
+	return of_thread(model, lm_marker_thread(model, event, emitter));
 }
 
 static void note_task(struct lm_model *model, int32_t tid, lm_str comm)
@@ -70,7 +69,7 @@ static struct lm_owner note_kernel_event(struct lm_model *model, const struct lm
 	uint32_t emitter = event->kind == LM_EVENT_CPU_TASK ? LM_NONE : lm_emitter_of(model, event);
 	if (event->kind == LM_EVENT_SWITCH || event->kind == LM_EVENT_CPU_TASK)
 		lm_sched_on_cpu_task(model, event);
-	if (event->flags & LM_EVENT_EARLY)
+	if (event->flags & LM_EVENT_EARLY && event->kind != LM_EVENT_OTHER)
 		return LM_NOBODY;
 
 	switch (event->kind) {
@@ -78,6 +77,7 @@ static struct lm_owner note_kernel_event(struct lm_model *model, const struct lm
 		if (!is_compact)
 			note_task(model, kernel->sched_switch.prev_tid,
 				  kernel->sched_switch.prev_comm);
+		lm_exits_on_switch(model, event->ts, emitter, kernel->sched_switch.prev_state);
 		return LM_NOBODY;
 	case LM_EVENT_WAKING:
 		note_task(model, kernel->task.tid, is_compact ? LM_STR_NULL : kernel->task.comm);
@@ -91,6 +91,9 @@ static struct lm_owner note_kernel_event(struct lm_model *model, const struct lm
 	case LM_EVENT_TASK_RENAME:
 		lm_threads_on_rename(model, event);
 		return LM_NOBODY;
+	case LM_EVENT_TASK_EXIT:
+		model->threads.items[emitter].exit_ts = event->ts;
+		return LM_NOBODY;
 	case LM_EVENT_TASK_FREE:
 		lm_threads_on_free(model, event);
 		return LM_NOBODY;
@@ -98,7 +101,9 @@ static struct lm_owner note_kernel_event(struct lm_model *model, const struct lm
 		return of_marker(model, event, emitter);
 	case LM_EVENT_SECTION_BEGIN:
 	case LM_EVENT_SECTION_END:
-		return kernel->section.track ? LM_NOBODY : of_thread(model, emitter);
+		return kernel->section.track && !kernel->section.is_threads
+			       ? LM_NOBODY
+			       : of_thread(model, emitter);
 	case LM_EVENT_SECTION_INSTANT:
 		return of_tid(model, kernel->section.tid);
 	case LM_EVENT_GAUGE:
@@ -107,8 +112,8 @@ static struct lm_owner note_kernel_event(struct lm_model *model, const struct lm
 	case LM_EVENT_RSS:
 		return of_thread(model, lm_memory_owner(model, event, emitter));
 	case LM_EVENT_OTHER:
-		/* It may be what a global counter is made from. */
-		return LM_NOBODY;
+		/* An interrupt does not work for the thread that it interrupts. */
+		return of_thread(model, kernel->common_flags & LM_IN_INTERRUPT ? LM_IDLE : emitter);
 	default:
 		return of_thread(model, emitter);
 	}
@@ -189,6 +194,11 @@ bool lm_event_shows_time(const struct lm_event *event)
 {
 	return event->kind != LM_EVENT_CPU_TASK && event->kind != LM_EVENT_FLOW &&
 	       (event->kind < LM_EVENT_PROCESS || event->kind > LM_EVENT_TRACK);
+}
+
+int64_t lm_census_end_of(const struct lm_census *census, struct lm_owner owner, int64_t begin)
+{
+	return lm_exits_end_of(census->model, owner.utid, owner.upid, begin);
 }
 
 uint32_t lm_census_process(const struct lm_census *census, struct lm_owner owner)

@@ -47,6 +47,9 @@ void lm_census_add_rows(struct lm_census *census, const struct lm_event *event);
 /* Whether the event has a place on the timeline, unlike those that only say who is who. */
 bool lm_event_shows_time(const struct lm_event *event);
 
+/* When the owner of what began at `begin` ended, or INT64_MAX. Call lm_exits_settle first. */
+int64_t lm_census_end_of(const struct lm_census *census, struct lm_owner owner, int64_t begin);
+
 /* The owner's process as it is known now, or LM_NONE. */
 uint32_t lm_census_process(const struct lm_census *census, struct lm_owner owner);
 

@@ -45,6 +45,7 @@ void lm_omit_beyond_text(struct lm_plan *plan)
 	for (uint32_t row = 0; row < metadata->table.count; row++) {
 		struct lm_span name = lm_plan_text(plan, metadata->name[row]);
 		lm_plan_omit(plan, LM_OMIT_SYSTEM_FACTS,
-			     lm_span_starts(name, "android_") || lm_span_starts(name, "system_"));
+			     lm_span_starts(name, "android_") ||
+				     lm_span_is(name, "system_version"));
 	}
 }

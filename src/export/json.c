@@ -11,7 +11,6 @@
 #include "export/json_members.h"
 #include "export/lines.h"
 #include "export/writers.h"
-#include "wire/systrace_writer.h"
 
 struct writer {
 	struct lm_player player;
@@ -44,7 +43,7 @@ static bool passes(struct lm_plan *plan, const struct lm_event *event)
 	case LM_EVENT_STATE:
 		return true;
 	default:
-		return !lm_event_is_binder(event) && lm_plan_passes_as_text(plan, event);
+		return !lm_event_is_binder(event) && lm_plan_passes_kernel(plan, event);
 	}
 }
 
@@ -182,7 +181,7 @@ static void put_begin(struct lm_player *player, uint32_t slice)
 {
 	struct writer *writer = (struct writer *)player;
 	struct lm_buf *out = begin_slice(writer, slice);
-	put_name(writer, "name", writer->plan->trace->slices.name[slice]);
+	put_name(writer, "name", lm_plan_portable_name(writer->plan, slice));
 	const struct lm_arg_node *args = lm_plan_args(writer->plan, slice);
 	if (args)
 		lm_json_put_args(out, args);
@@ -204,7 +203,7 @@ static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsign
 		lm_json_put_time(begin_event(writer, 'E', ts, task_of_track(writer, track)), "tts",
 				 lm_plan_thread_time(writer->plan, slice, true));
 	if (is_async || open_inside)
-		put_name(writer, "name", slices->name[slice]);
+		put_name(writer, "name", lm_plan_portable_name(writer->plan, slice));
 	lm_buf_putc(&writer->json, '}');
 }
 
@@ -364,7 +363,7 @@ static int write_json(struct lm_plan *plan, struct lm_error *err)
 
 	lm_buf_puts(&writer.json, "\n]");
 	writer.player = (struct lm_player){ put_line, .counter = put_counter_line, drain_lines };
-	lm_systrace_put_header(&writer.lines.text);
+	lm_lines_put_header(&writer.lines);
 	writer.header_size = writer.lines.text.size;
 	lm_lines_put_losses(&writer.lines);
 	if (!rc)

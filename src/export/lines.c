@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "wire/marker_writer.h"
+#include "wire/systrace.h"
 #include "wire/systrace_writer.h"
 
 /* How the kernel prints the events that viewers parse by their wording; all others are written as
@@ -157,6 +158,20 @@ static void put_record(struct lm_lines *lines, struct lm_systrace_line line)
 		put_keyed(&lines->text, &record->fields);
 	if (!lines->text.failed)
 		lines->text.data[lines->text.size - 1] = '\n';
+}
+
+void lm_lines_put_header(struct lm_lines *lines)
+{
+	const struct lm_source *source = lines->plan->feed->source;
+	struct lm_span release = lm_source_text(source, "system_release");
+	lm_systrace_put_header(&lines->text);
+	if (!lm_span_is(lm_source_text(source, "system_name"), "Linux"))
+		return;
+	lm_buf_puts(&lines->text, LM_UNAME_LINE "Linux - ");
+	lm_systrace_put_text(&lines->text, lm_span_split(&release, ' '));
+	lm_buf_putc(&lines->text, ' ');
+	lm_systrace_put_text(&lines->text, lm_source_text(source, "system_machine"));
+	lm_buf_putc(&lines->text, '\n');
 }
 
 void lm_lines_put_losses(struct lm_lines *lines)

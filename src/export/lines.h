@@ -22,6 +22,8 @@ struct lm_lines {
 void lm_lines_init(struct lm_lines *lines, struct lm_plan *plan, bool in_nanoseconds);
 void lm_lines_deinit(struct lm_lines *lines);
 
+void lm_lines_put_header(struct lm_lines *lines);
+
 /* What the input had lost. These are the first lines after the header. */
 void lm_lines_put_losses(struct lm_lines *lines);
 

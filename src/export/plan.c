@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "read/kernel.h"
+#include "wire/code_address.h"
 
 int lm_feed_read(const struct lm_feed *feed, struct lm_sink *sink, struct lm_error *err)
 {
@@ -134,36 +135,16 @@ void lm_plan_deinit(struct lm_plan *plan)
 	lm_vec_deinit(&plan->ends);
 	lm_vec_deinit(&plan->flow_ends);
 	lm_vec_deinit(&plan->main_threads);
-	lm_map_deinit(&plan->binary_only);
 	lm_map_deinit(&plan->holders);
 	lm_arg_list_deinit(&plan->args);
 	lm_arg_tree_deinit(&plan->arg_tree);
 }
 
-bool lm_plan_passes_kernel(const struct lm_plan *plan, const struct lm_event *event)
+bool lm_plan_passes_kernel(struct lm_plan *plan, const struct lm_event *event)
 {
 	if (event->kind == LM_EVENT_GAUGE && event->kernel.gauge.type == plan->picked_counter)
 		return event->kernel.gauge.name == event->name;
 	return lm_event_is_kernel(event);
-}
-
-bool lm_plan_is_binary_only(struct lm_plan *plan, lm_str tracepoint)
-{
-	uint32_t answer = lm_map_get(&plan->binary_only, tracepoint, 0);
-	if (answer == LM_NONE) {
-		const struct lm_kernel_rule *rule =
-			lm_kernel_rule_find(lm_plan_text(plan, tracepoint));
-		answer = rule && rule->is_binary_only;
-		lm_plan_kept(plan, lm_map_put(&plan->binary_only, tracepoint, 0, answer));
-	}
-	return answer;
-}
-
-bool lm_plan_passes_as_text(struct lm_plan *plan, const struct lm_event *event)
-{
-	return lm_plan_passes_kernel(plan, event) &&
-	       (event->kind == LM_EVENT_OTHER || event->flags & LM_EVENT_EARLY ||
-		!lm_plan_is_binary_only(plan, event->name));
 }
 
 bool lm_plan_kept(struct lm_plan *plan, bool is_fine)
@@ -233,6 +214,22 @@ const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice)
 	    !lm_plan_kept(plan, lm_arg_tree_build(&plan->arg_tree, &plan->args)))
 		return NULL;
 	return plan->arg_tree.nodes.items;
+}
+
+lm_str lm_plan_portable_name(struct lm_plan *plan, uint32_t slice)
+{
+	lm_str name = plan->trace->slices.name[slice];
+	struct lm_span text = lm_plan_text(plan, name);
+	if (!lm_span_find(text, "+0x") || !lm_plan_args(plan, slice))
+		return name;
+	const struct lm_arg *full = lm_arg_find(&plan->args, lm_span_of("source.function_name"));
+	struct lm_code_address address;
+	if (!full || full->type != LM_ARG_STRING || !lm_code_address_parse(full->text, &address) ||
+	    !lm_span_equal(address.short_name, text))
+		return name;
+	name = lm_intern(plan->trace->strings, full->text);
+	lm_plan_kept(plan, name);
+	return name;
 }
 
 bool lm_plan_next_flow(const struct lm_plan *plan, uint32_t slice, size_t *cursor,

@@ -19,7 +19,8 @@ struct lm_feed {
 	bool is_cut;
 	const struct lm_event *events;
 	size_t count;
-	int64_t until; /* losses after this time do not concern them */
+	int64_t until;		 /* losses after this time do not concern them */
+	const bool *has_package; /* by row of the source's packages; NULL for all */
 };
 
 /* One end of a flow. */
@@ -45,8 +46,7 @@ struct lm_plan {
 	LM_VEC(struct lm_keyed) flow_ends; /* slices and the flows they are part of, ascending */
 	LM_VEC(uint32_t) main_threads;	   /* by upid */
 
-	struct lm_map binary_only; /* by tracepoint */
-	struct lm_map holders;	   /* while playing: the utid that each tid means */
+	struct lm_map holders; /* while playing: the utid that each tid means */
 	struct lm_arg_list args;
 	struct lm_arg_tree arg_tree;
 	struct lm_error error; /* the first failure while playing; code 0 without one */
@@ -60,13 +60,7 @@ void lm_plan_deinit(struct lm_plan *plan);
 
 /* Whether the event is the kernel's and can pass. That is all but the counters picked with
  * --counter, which a reader of the output would not know to make. */
-bool lm_plan_passes_kernel(const struct lm_plan *plan, const struct lm_event *event);
-
-/* Whether readers make rows of this tracepoint only in a binary trace. */
-bool lm_plan_is_binary_only(struct lm_plan *plan, lm_str tracepoint);
-
-/* As lm_plan_passes_kernel, but without the events whose slices and counters text would lose. */
-bool lm_plan_passes_as_text(struct lm_plan *plan, const struct lm_event *event);
+bool lm_plan_passes_kernel(struct lm_plan *plan, const struct lm_event *event);
 
 /* What a writer does with each part. Any but `drain` may be NULL. */
 struct lm_player {
@@ -126,6 +120,10 @@ bool lm_plan_outlasts_parent(const struct lm_plan *plan, uint32_t slice);
 
 /* The nodes of a slice's arguments, valid until the next call; NULL if it has none. */
 const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice);
+
+/* The slice's name for a format without source locations: a function that symbolizing could not
+ * name gets its full address back. Invalidates the result of lm_plan_args. */
+lm_str lm_plan_portable_name(struct lm_plan *plan, uint32_t slice);
 
 /* Each flow end on the slice in turn. *cursor starts at 0, and slices must come in order. Flows
  * that arrive before they leave are not among them, since no format can say that. */

@@ -56,7 +56,8 @@ static void fill_task(struct filler *filler, const struct lm_event *event)
 		rename_event(filler, "sched_waking");
 	put_name(filler, event->kind == LM_EVENT_TASK_RENAME ? "newcomm" : "comm",
 		 kernel->task.comm);
-	put_number(filler, "pid", kernel->task.tid);
+	if (!kernel->task.old_comm)
+		put_number(filler, "pid", kernel->task.tid);
 	if (event->kind == LM_EVENT_TASK_NEW) {
 		put_number(filler, "clone_flags", (int64_t)kernel->task.clone_flags);
 	} else if (event->kind == LM_EVENT_WAKING || event->kind == LM_EVENT_WAKEUP) {
@@ -74,18 +75,29 @@ static void fill_blocked_reason(struct filler *filler, const struct lm_kernel_ev
 	put_name(filler, "caller", kernel->blocked.function);
 }
 
+/* A reader of the output may learn too late that the writer was in a PID namespace. */
+static int32_t host_pid(const struct lm_plan *plan, const struct lm_event *event)
+{
+	int32_t pid = event->kernel.marker.pid;
+	uint32_t utid = lm_map_get(&plan->holders, (uint32_t)event->tid, 0);
+	uint32_t upid = utid == LM_NONE ? LM_NONE : plan->trace->threads.upid[utid];
+	if (!pid || upid == LM_NONE || pid != plan->census.model->processes.items[upid].inner_pid)
+		return pid;
+	return plan->trace->processes.pid[upid];
+}
+
 /* The original text serves if there is one; a vendor's event has none. */
 static void fill_marker(struct filler *filler, const struct lm_event *event)
 {
 	const struct lm_marker_event *payload = &event->kernel.marker;
 	struct lm_record *record = filler->record;
 	rename_event(filler, "print");
-	if (event->flags & LM_EVENT_REWORDED)
+	int32_t pid = host_pid(filler->plan, event);
+	if (event->flags & LM_EVENT_REWORDED || pid != payload->pid)
 		lm_arg_list_clear(&record->fields);
 	if (lm_arg_find(&record->fields, lm_span_of("buf")))
 		return;
-	struct lm_marker marker = { payload->phase, payload->pid,
-				    lm_plan_text(filler->plan, payload->name),
+	struct lm_marker marker = { payload->phase, pid, lm_plan_text(filler->plan, payload->name),
 				    lm_plan_text(filler->plan, payload->track), payload->cookie };
 	if (payload->phase == 'C')
 		lm_marker_set_value(&marker, payload->value);
@@ -118,6 +130,8 @@ static void fill_section(struct filler *filler, const struct lm_section *section
 	const struct lm_arg *result = lm_arg_find(&record->fields, lm_span_of("ret"));
 	if (lm_span_is(record->name, "workqueue_execute_start"))
 		put_name(filler, "function", section->name);
+	else if (lm_span_starts(record->name, "funcgraph_"))
+		put_name(filler, "func", section->name);
 	else if (lm_span_is(record->name, "softirq_entry"))
 		put_name(filler, "action", section->name);
 	else if (lm_span_is(record->name, "irq_handler_exit") && result &&

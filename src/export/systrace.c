@@ -1,7 +1,6 @@
 /* systrace.c - a trace as the kernel's text. Slices and counters become markers. */
 #include "export/lines.h"
 #include "export/writers.h"
-#include "wire/systrace_writer.h"
 
 struct writer {
 	struct lm_player player;
@@ -30,14 +29,14 @@ static void find_named_tracks(struct writer *writer)
 /* `phases` has the one for a thread's own track, for a plain async track and for a named one. */
 static void put_marker(struct writer *writer, uint32_t slice, int64_t ts, const char *phases)
 {
-	const struct lm_plan *plan = writer->lines.plan;
+	struct lm_plan *plan = writer->lines.plan;
 	uint32_t track = plan->trace->slices.track_id[slice];
 	lm_str track_name = plan->trace->tracks.name[track];
 	if (!lm_plan_is_own_track(plan, track))
 		phases += lm_map_get(&writer->named_tracks, track, 0) == LM_NONE ? 1 : 2;
 	struct lm_marker marker = {
 		.phase = *phases,
-		.name = lm_plan_text(plan, plan->trace->slices.name[slice]),
+		.name = lm_plan_text(plan, lm_plan_portable_name(plan, slice)),
 		.track = track_name ? lm_plan_text(plan, track_name) : lm_span_of("Track"),
 		.number = track, /* the cookie */
 	};
@@ -109,7 +108,7 @@ static int write_text(struct lm_plan *plan, struct lm_error *err)
 {
 	struct writer writer = { { put_event, NULL, put_begin, put_end, put_counter, drain } };
 	lm_lines_init(&writer.lines, plan, false);
-	lm_systrace_put_header(&writer.lines.text);
+	lm_lines_put_header(&writer.lines);
 	lm_lines_put_losses(&writer.lines);
 	find_named_tracks(&writer);
 	int rc = lm_plan_play(plan, &writer.player, err);
@@ -119,4 +118,4 @@ static int write_text(struct lm_plan *plan, struct lm_error *err)
 	return rc;
 }
 
-const struct lm_writer lm_systrace_writer = { lm_plan_passes_as_text, write_text };
+const struct lm_writer lm_systrace_writer = { lm_plan_passes_kernel, write_text };

@@ -1,16 +1,61 @@
 /* markers.c - the slices and counters that programs, and the kernel itself, mark. */
 #include "model/trackers.h"
 
-static uint32_t own_track(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+/* Below this the host's pids are those of init and of the kernel's threads. */
+#define FIRST_USER_PID 300
+
+static bool is_reserved(int32_t pid, int32_t writer)
+{
+	return pid > 0 && pid < FIRST_USER_PID && writer >= FIRST_USER_PID;
+}
+
+/* A marker has its writer's pid in the writer's own PID namespace, so the kernel's word on which
+ * process a thread is in counts for more. */
+uint32_t lm_marker_thread(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+{
+	const struct lm_trace *trace = model->trace;
+	int32_t pid = event->kernel.marker.pid;
+	uint32_t upid = trace->threads.upid[emitter];
+	if (!pid || (upid != LM_NONE && trace->processes.pid[upid] == pid))
+		return emitter;
+	bool is_placed = upid != LM_NONE && emitter != LM_IDLE &&
+			 (event->pid || !model->threads.items[emitter].is_placed_by_marker);
+	if (!is_placed || pid == event->tid) {
+		uint32_t utid = lm_thread_in(model, event->tid, pid);
+		model->threads.items[utid].is_placed_by_marker = true;
+		return utid;
+	}
+	if (is_reserved(pid, trace->processes.pid[upid]) ||
+	    lm_map_get(&model->by_pid, (uint32_t)pid, 0) == LM_NONE)
+		model->processes.items[upid].inner_pid = pid;
+	return emitter;
+}
+
+/* Drivers write counters on behalf of any process, init included. */
+uint32_t lm_marker_process(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
 	int32_t pid = event->kernel.marker.pid;
-	uint32_t track =
-		lm_track_of_thread(model, pid ? lm_thread_in(model, event->tid, pid) : emitter);
+	uint32_t upid = model->trace->threads.upid[emitter];
+	if (upid == LM_NONE || !pid)
+		return lm_process_by_pid(model, pid);
+	struct lm_process_work *writer = &model->processes.items[upid];
+	if (event->kernel.marker.phase != 'C' &&
+	    is_reserved(pid, model->trace->processes.pid[upid]))
+		writer->inner_pid = pid;
+	return pid == writer->inner_pid ? upid : lm_process_by_pid(model, pid);
+}
+
+static uint32_t own_track(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+{
+	uint32_t track = lm_track_of_thread(model, lm_marker_thread(model, event, emitter));
 	/* Where system calls are traced, the one that writes the marker would cross its section. */
-	struct lm_slice_label write = { model->words[LM_WORD_WRITE_CALL] };
 	uint32_t top = model->tracks.items[track].top;
-	if (top != LM_NONE && model->trace->slices.name[top] == write.name)
-		lm_slice_end(model, track, event->ts, write);
+	if (top == LM_NONE || !model->trace->event_counts[LM_EVENT_SECTION_BEGIN])
+		return track;
+	struct lm_slice_label call = { model->trace->slices.name[top] };
+	for (enum lm_word write = LM_WORD_WRITE_CALL; write <= LM_WORD_WRITE_CALL_64; write++)
+		if (call.name == model->words[write])
+			lm_slice_end(model, track, event->ts, call);
 	return track;
 }
 
@@ -66,7 +111,7 @@ static bool repeats_kernel_sample(const struct lm_model *model, const struct lm_
 	return false;
 }
 
-static void on_counter(struct lm_model *model, const struct lm_event *event)
+static void on_counter(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
 	const struct lm_marker_event *marker = &event->kernel.marker;
 	if (marker->name == model->words[LM_WORD_KILL_COUNTER] && marker->value >= 1 &&
@@ -81,28 +126,29 @@ static void on_counter(struct lm_model *model, const struct lm_event *event)
 	} else {
 		key.type = model->words[LM_WORD_ATRACE_COUNTER];
 		key.scope = LM_SCOPE_PROCESS;
-		key.owner = lm_process_by_pid(model, marker->pid);
+		key.owner = lm_marker_process(model, event, emitter);
 	}
 	lm_counter_put(model, event->ts, key, marker->value);
 }
 
-static uint32_t async_lane(struct lm_model *model, const struct lm_marker_event *marker,
+static uint32_t async_lane(struct lm_model *model, const struct lm_event *event, uint32_t emitter,
 			   enum lm_lane_use use)
 {
+	const struct lm_marker_event *marker = &event->kernel.marker;
 	struct lm_track_key key = {
 		model->words[marker->track ? LM_WORD_NAMED_ASYNC_TRACK : LM_WORD_ASYNC_TRACK],
 		marker->track ? marker->track : marker->name,
-		lm_process_by_pid(model, marker->pid),
+		lm_marker_process(model, event, emitter),
 		LM_SCOPE_PROCESS,
 		.variant = marker->phase == 'N', /* instants keep to a lane of their own */
 	};
 	return lm_lane_get(model, lm_lane_set_get(model, &key), marker->cookie, use, key.name);
 }
 
-static void on_async_begin(struct lm_model *model, const struct lm_event *event)
+static void on_async_begin(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
 	const struct lm_marker_event *marker = &event->kernel.marker;
-	uint32_t track = async_lane(model, marker, LM_LANE_BEGIN_ONCE);
+	uint32_t track = async_lane(model, event, emitter, LM_LANE_BEGIN_ONCE);
 	if (model->tracks.items[track].top != LM_NONE)
 		return;
 	uint32_t slice = lm_slice_add(model, track, event->ts, LM_OPEN,
@@ -120,7 +166,7 @@ static void on_track_instant(struct lm_model *model, const struct lm_event *even
 		lm_slice_add(model, lm_track_get(model, &key), event->ts, 0, label);
 		return;
 	}
-	uint32_t track = async_lane(model, marker, LM_LANE_TOUCH);
+	uint32_t track = async_lane(model, event, emitter, LM_LANE_TOUCH);
 	lm_slice_add_args(model, lm_slice_add(model, track, event->ts, 0, label), LM_ARGS_UTID,
 			  emitter);
 }
@@ -147,23 +193,23 @@ void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, 
 		break;
 	case 'C':
 		if (!repeats_kernel_sample(model, event))
-			on_counter(model, event);
+			on_counter(model, event, emitter);
 		break;
 	case 'S':
-		on_async_begin(model, event);
+		on_async_begin(model, event, emitter);
 		break;
 	case 'F':
-		lm_slice_end(model, async_lane(model, marker, LM_LANE_END), event->ts,
+		lm_slice_end(model, async_lane(model, event, emitter, LM_LANE_END), event->ts,
 			     LM_ANY_SLICE);
 		break;
 	case 'G':
-		slice = lm_slice_add(model, async_lane(model, marker, LM_LANE_BEGIN), event->ts,
-				     LM_OPEN, label);
+		slice = lm_slice_add(model, async_lane(model, event, emitter, LM_LANE_BEGIN),
+				     event->ts, LM_OPEN, label);
 		lm_slice_add_args(model, slice, LM_ARGS_UTID, emitter);
 		break;
 	case 'H':
-		slice = lm_slice_end(model, async_lane(model, marker, LM_LANE_END), event->ts,
-				     LM_ANY_SLICE);
+		slice = lm_slice_end(model, async_lane(model, event, emitter, LM_LANE_END),
+				     event->ts, LM_ANY_SLICE);
 		lm_slice_add_args(model, slice, LM_ARGS_END_UTID, emitter);
 		break;
 	default:

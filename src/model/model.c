@@ -10,7 +10,10 @@ uint32_t lm_emitter_of(struct lm_model *model, const struct lm_event *event)
 		utid = lm_thread_in(model, event->tid, event->pid);
 	else if (!(event->flags & LM_EVENT_COMPACT) || utid == LM_NONE)
 		utid = lm_thread_by_tid(model, event->tid);
-	lm_thread_name(model, utid, event->kernel.comm, LM_RANK_KERNEL);
+	if (LM_UNLIKELY(event->flags & LM_EVENT_SHORT_COMM))
+		lm_thread_name(model, utid, event->kernel.comm, LM_RANK_GUESS);
+	else if (event->kernel.comm)
+		lm_thread_name(model, utid, event->kernel.comm, LM_RANK_KERNEL);
 
 	if (!(event->flags & LM_EVENT_UNLISTED)) {
 		if (LM_UNLIKELY(!model->threads.items[utid].is_logged))
@@ -54,6 +57,9 @@ static void on_kernel_event(struct lm_model *model, const struct lm_event *event
 		break;
 	case LM_EVENT_TASK_RENAME:
 		lm_threads_on_rename(model, event);
+		break;
+	case LM_EVENT_TASK_EXIT:
+		model->threads.items[emitter].exit_ts = event->ts;
 		break;
 	case LM_EVENT_TASK_FREE:
 		lm_threads_on_free(model, event);

@@ -33,12 +33,19 @@ struct lm_thread_work {
 	uint32_t blocked;      /* its latest blocked row since it last ran */
 	uint32_t binder_call;  /* its innermost binder call in progress */
 	uint32_t descriptor;   /* the described track that stands for it */
+	/* A main thread's name before a rename that may have been a sibling's. */
+	lm_str comm_in_doubt;
+	int64_t exit_ts; /* when it died or called exit, or 0 */
 	uint8_t name_rank, binder_lock;
-	bool is_logged; /* the emitter log says that its tid means this thread */
+	bool is_placed_by_marker; /* nothing else says which process it is in */
+	bool is_logged;		  /* the emitter log says that its tid means this thread */
 };
 
 struct lm_process_work {
 	uint32_t next_orphan, descriptor;
+	int32_t inner_pid;     /* what it calls itself in its PID namespace, or 0 */
+	lm_str undoubted_name; /* its name before its main thread's came into doubt */
+	int64_t exit_ts;       /* see lm_exits_settle */
 	uint8_t name_rank;
 	bool is_gone; /* ended, or its pid was given to another */
 };
@@ -185,7 +192,11 @@ static inline void lm_model_count(struct lm_model *model, enum lm_stat stat)
 struct lm_model *lm_model_create(struct lm_trace *trace);
 void lm_model_destroy(struct lm_model *model);
 
-/* Call after the last event. */
+/* Ends the slices that threads and processes left open when they ended. Call after the last event,
+ * and only if the model has seen all. */
+void lm_model_end_orphans(struct lm_model *model);
+
+/* Call last. */
 int lm_model_finish(struct lm_model *model, struct lm_error *err);
 
 #endif

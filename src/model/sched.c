@@ -1,9 +1,6 @@
 /* sched.c - who ran on each CPU, and what state each thread was in. */
 #include "model/trackers.h"
 
-/* The hardirq and softirq bits of common_flags. 0x80 only says that softirqs are held off. */
-#define IN_INTERRUPT 0x18
-
 static uint32_t add_state(struct lm_model *model, int64_t ts, uint32_t utid, lm_str state)
 {
 	struct lm_thread_states *states = &model->trace->thread_states;
@@ -53,6 +50,7 @@ static void leave_cpu(struct lm_model *model, int64_t ts, uint32_t utid, lm_str 
 	if (is_in(model, thread->state, LM_WORD_RUNNING))
 		close_state(model, thread->state, ts);
 	thread->state = add_state(model, ts, utid, state);
+	lm_exits_on_switch(model, ts, utid, state);
 	if (state != model->words[LM_WORD_RUNNABLE])
 		thread->blocked = thread->state;
 }
@@ -125,7 +123,7 @@ void lm_sched_on_waking(struct lm_model *model, const struct lm_event *event, ui
 		return;
 
 	int8_t irq_context = event->flags & LM_EVENT_HAS_FLAGS
-				     ? !!(event->kernel.common_flags & IN_INTERRUPT)
+				     ? !!(event->kernel.common_flags & LM_IN_INTERRUPT)
 				     : LM_NULL_I8;
 	uint32_t last = model->threads.items[utid].state;
 	if (!is_in(model, last, LM_WORD_RUNNING) && !is_in(model, last, LM_WORD_RUNNABLE)) {
@@ -183,9 +181,9 @@ void lm_sched_on_other(struct lm_model *model, const struct lm_event *event, uin
 	size_t i = 0;
 	while (i < LM_COUNT(meanings) && event->name != model->words[meanings[i].event])
 		i++;
-	if (i == LM_COUNT(meanings) ||
-	    (meanings[i].sign == LM_SIGN_SOFTIRQ_RAISED &&
-	     (!(event->flags & LM_EVENT_HAS_FLAGS) || event->kernel.common_flags & IN_INTERRUPT)))
+	if (i == LM_COUNT(meanings) || (meanings[i].sign == LM_SIGN_SOFTIRQ_RAISED &&
+					(!(event->flags & LM_EVENT_HAS_FLAGS) ||
+					 event->kernel.common_flags & LM_IN_INTERRUPT)))
 		return;
 	struct lm_signs *signs = &model->trace->signs;
 	uint32_t row = lm_model_row(model, &signs->table);

@@ -247,13 +247,31 @@ void lm_threads_on_new(struct lm_model *model, const struct lm_event *event, uin
 	lm_sched_on_birth(model, event->ts, utid, emitter);
 }
 
+void lm_thread_settle_doubt(struct lm_model *model, uint32_t utid, lm_str comm)
+{
+	uint32_t upid = model->trace->threads.upid[utid];
+	if (comm)
+		model->trace->processes.name[upid] =
+			comm == model->threads.items[utid].comm_in_doubt
+				? model->processes.items[upid].undoubted_name
+				: comm;
+}
+
 void lm_threads_on_rename(struct lm_model *model, const struct lm_event *event)
 {
-	const struct lm_threads *threads = &model->trace->threads;
+	const struct lm_trace *trace = model->trace;
 	uint32_t utid = lm_thread_by_tid(model, event->kernel.task.tid);
-	lm_thread_name(model, utid, event->kernel.task.comm, LM_RANK_KERNEL);
-	if (threads->is_main_thread[utid] == true)
-		name_process(model, threads->upid[utid], event->kernel.task.comm, LM_RANK_SYSTEM);
+	uint32_t upid = trace->threads.upid[utid];
+	struct lm_thread_work *thread = &model->threads.items[utid];
+	lm_str comm = event->kernel.task.comm, old_comm = event->kernel.task.old_comm;
+	if (trace->threads.is_main_thread[utid] == true && !old_comm) {
+		thread->comm_in_doubt = LM_STR_NULL;
+		name_process(model, upid, comm, LM_RANK_SYSTEM);
+	} else if (trace->threads.is_main_thread[utid] == true && !thread->comm_in_doubt) {
+		thread->comm_in_doubt = old_comm;
+		model->processes.items[upid].undoubted_name = trace->processes.name[upid];
+	}
+	lm_thread_name(model, utid, comm, LM_RANK_KERNEL);
 }
 
 void lm_threads_on_free(struct lm_model *model, const struct lm_event *event)
@@ -279,6 +297,11 @@ void lm_threads_on_process(struct lm_model *model, const struct lm_event *event)
 	uint32_t upid = lm_process_by_pid(model, event->pid);
 
 	name_process(model, upid, event->name, event->process.rank);
+	if (event->name && processes->name[upid] == event->name) {
+		uint32_t main = lm_map_get(&model->by_tid_and_upid, (uint32_t)event->pid, upid);
+		if (main != LM_NONE)
+			model->threads.items[main].comm_in_doubt = LM_STR_NULL;
+	}
 	if (processes->parent_upid[upid] == LM_NONE)
 		processes->parent_upid[upid] = parent;
 	if (event->process.cmdline)

@@ -30,8 +30,10 @@ int lm_trace_create(struct lm_source *source, struct lm_error *err, struct lm_tr
 	}
 	struct lm_model *model = lm_model_create(trace);
 	int rc = model ? lm_source_read(source, &model->sink, err) : lm_fail_memory(err);
-	if (!rc)
+	if (!rc) {
+		lm_model_end_orphans(model);
 		rc = lm_model_finish(model, err);
+	}
 	lm_model_destroy(model);
 	if (rc)
 		lm_trace_destroy(trace);

@@ -48,9 +48,15 @@ uint32_t lm_process_by_pid(struct lm_model *model, int32_t pid);
 uint32_t lm_thread_start(struct lm_model *model, int32_t tid, int64_t ts);
 uint32_t lm_process_start(struct lm_model *model, int32_t pid, int64_t ts);
 
+/* For the function below: the process follows the name that its main thread is seen to have. */
+void lm_thread_settle_doubt(struct lm_model *model, uint32_t utid, lm_str comm);
+
 static inline void lm_thread_name(struct lm_model *model, uint32_t utid, lm_str name,
 				  enum lm_name_rank rank)
 {
+	if ((rank == LM_RANK_KERNEL || rank == LM_RANK_TREE) &&
+	    LM_UNLIKELY(model->threads.items[utid].comm_in_doubt))
+		lm_thread_settle_doubt(model, utid, name);
 	if (name && rank >= model->threads.items[utid].name_rank) {
 		model->trace->threads.name[utid] = name;
 		model->threads.items[utid].name_rank = (uint8_t)rank;
@@ -62,6 +68,24 @@ void lm_threads_on_rename(struct lm_model *model, const struct lm_event *event);
 void lm_threads_on_free(struct lm_model *model, const struct lm_event *event);
 void lm_threads_on_process(struct lm_model *model, const struct lm_event *event);
 void lm_threads_on_thread(struct lm_model *model, const struct lm_event *event);
+
+/* exits.c */
+
+static inline void lm_exits_on_switch(struct lm_model *model, int64_t ts, uint32_t utid,
+				      lm_str state)
+{
+	const lm_str *words = model->words;
+	if (LM_UNLIKELY(state == words[LM_WORD_DEAD] || state == words[LM_WORD_ZOMBIE] ||
+			state == words[LM_WORD_DYING]))
+		model->threads.items[utid].exit_ts = ts;
+}
+
+/* Call after the last event: a process ends with the last of its threads. */
+void lm_exits_settle(struct lm_model *model);
+
+/* After that, when the owner of what began at `begin` ended, or INT64_MAX. The owner is the thread,
+ * or if that is LM_NONE the process. */
+int64_t lm_exits_end_of(const struct lm_model *model, uint32_t utid, uint32_t upid, int64_t begin);
 
 /* tracks.c */
 
@@ -143,6 +167,10 @@ uint32_t lm_memory_owner(struct lm_model *model, const struct lm_event *event, u
 lm_str lm_memory_name(const struct lm_model *model, uint32_t member);
 
 /* markers.c */
+
+/* The thread of a marker that is on one, and the process of any other. */
+uint32_t lm_marker_thread(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
+uint32_t lm_marker_process(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
 
 void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
 void lm_markers_on_section(struct lm_model *model, const struct lm_event *event, uint32_t emitter);

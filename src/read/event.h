@@ -16,6 +16,9 @@ typedef uint64_t lm_args_ref;
 /* Those of an end that stands in for a lost one: debug.repaired. */
 #define LM_REPAIRED_ARGS ((lm_args_ref)1)
 
+/* The hardirq and softirq bits of common_flags. 0x80 only says that softirqs are held off. */
+#define LM_IN_INTERRUPT 0x18
+
 #define LM_NO_CPU UINT16_MAX
 #define LM_NO_THREAD_TIME INT64_MIN
 
@@ -31,6 +34,7 @@ enum lm_event_kind {
 	LM_EVENT_BLOCKED_REASON,  /* blocked */
 	LM_EVENT_TASK_NEW,	  /* task */
 	LM_EVENT_TASK_RENAME,	  /* task */
+	LM_EVENT_TASK_EXIT,	  /* of the emitter */
 	LM_EVENT_TASK_FREE,	  /* task */
 	LM_EVENT_MARKER,	  /* marker */
 	LM_EVENT_SECTION_BEGIN,	  /* section */
@@ -85,6 +89,8 @@ enum lm_event_flags {
 	LM_EVENT_MAY_OVERLAP = 16,
 	/* A marker that no longer says what the text among its arguments does. */
 	LM_EVENT_REWORDED = 32,
+	/* kernel.comm may be only the start of the name. */
+	LM_EVENT_SHORT_COMM = 64,
 };
 
 /* A name replaces one of equal or lower rank. */
@@ -147,7 +153,9 @@ struct lm_kernel_event {
 			int32_t tid;
 			lm_str comm;
 			int16_t prio, target_cpu; /* wakings */
-			uint64_t clone_flags;	  /* LM_EVENT_TASK_NEW */
+			/* Set for a rename that does not say whose it is; `tid` is then a guess. */
+			lm_str old_comm;
+			uint64_t clone_flags; /* LM_EVENT_TASK_NEW */
 		} task;
 		struct {
 			int32_t tid;

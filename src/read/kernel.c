@@ -5,6 +5,7 @@
 
 #include "read/kernel_labels.h"
 #include "wire/marker.h"
+#include "wire/task_state.h"
 
 #define COUNTER_NAME "%.*s.%.*s" /* the event and the field */
 
@@ -14,6 +15,20 @@ void lm_kernel_decoder_init(struct lm_kernel_decoder *decoder, struct lm_source 
 	decoder->source = source;
 	decoder->emitter = emitter;
 	lm_interner_init(&decoder->interner, source->strings);
+}
+
+void lm_kernel_note_system(struct lm_source *source, struct lm_span uname)
+{
+	lm_source_set_text(source, "system_name", lm_span_split(&uname, ' '));
+	lm_span_split(&uname, ' ');
+	lm_source_set_text(source, "system_release", lm_span_split(&uname, ' '));
+	lm_source_set_text(source, "system_machine", uname);
+}
+
+void lm_kernel_decoder_take_system(struct lm_kernel_decoder *decoder)
+{
+	decoder->version = lm_kernel_version(lm_source_text(decoder->source, "system_release"));
+	decoder->machine = lm_source_text(decoder->source, "system_machine");
 }
 
 void lm_kernel_decoder_deinit(struct lm_kernel_decoder *decoder)

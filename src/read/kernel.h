@@ -51,15 +51,20 @@ void lm_kernel_decoder_init(struct lm_kernel_decoder *decoder, struct lm_source 
 			    struct lm_emitter *emitter);
 void lm_kernel_decoder_deinit(struct lm_kernel_decoder *decoder);
 
+/* Notes the system that a trace is from: "Linux host release machine". */
+void lm_kernel_note_system(struct lm_source *source, struct lm_span uname);
+
+/* Sets `version` and `machine` from what the source has noted. */
+void lm_kernel_decoder_take_system(struct lm_kernel_decoder *decoder);
+
 struct lm_kernel_rule {
-	const char *event;
+	const char *event; /* a last '*' stands for any text */
 	/* `event` is the one just emitted, of kind LM_EVENT_OTHER, with all but its payload set.
 	 * The rule may emit more, after which the pointer is stale. */
 	void (*apply)(struct lm_kernel_decoder *decoder, const struct lm_kernel_fields *fields,
 		      struct lm_event *event);
 	/* Other spellings follow a '|'. A '+' marks a field that a line of text must have. */
 	const char *fields[LM_KERNEL_SLOTS];
-	bool is_binary_only; /* in text the event is only listed, as it is in Perfetto */
 	/* The same fields come again and again, and the rule looks at nothing else and emits no
 	 * more: its result may be remembered. */
 	bool repeats;

@@ -206,6 +206,13 @@ uint32_t lm_source_metadata(const struct lm_source *source, const char *name)
 	return LM_NONE;
 }
 
+struct lm_span lm_source_text(const struct lm_source *source, const char *name)
+{
+	uint32_t row = lm_source_metadata(source, name);
+	return lm_str_span(source->strings,
+			   row == LM_NONE ? LM_STR_NULL : source->metadata.str_value[row]);
+}
+
 static void set_metadata(struct lm_source *source, const char *name, int64_t number, lm_str text)
 {
 	struct lm_metadata *metadata = &source->metadata;

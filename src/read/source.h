@@ -43,6 +43,7 @@ struct lm_described_track {
 	uint32_t parent; /* position plus one, or 0; following parents always ends */
 	lm_str name, merge_key, unit, description;
 	int32_t tid, pid;
+	int32_t writer; /* the pid of the process that described it; 0 if unknown */
 	/* LM_SCOPE_THREAD or LM_SCOPE_PROCESS for the track of a thread or process itself,
 	 * LM_SCOPE_GLOBAL for any other, which belongs to whatever its parent belongs to. */
 	uint8_t scope;
@@ -131,6 +132,9 @@ bool lm_source_pick(const struct lm_source *source, lm_args_ref ref, struct lm_p
 
 /* The row of `metadata` with this name, or LM_NONE. */
 uint32_t lm_source_metadata(const struct lm_source *source, const char *name);
+
+/* The text of that row; absent without one. */
+struct lm_span lm_source_text(const struct lm_source *source, const char *name);
 
 bool lm_source_requested(const struct lm_source *source, enum lm_request kind, const char *name);
 

@@ -6,6 +6,20 @@ static bool take_name(struct lm_span *rest, struct lm_span *ret)
 	return ret->size;
 }
 
+/* Older versions of OpenHarmony's hitrace put a space in front of the number, not a bar. */
+static bool take_numbered_name(struct lm_span *rest, struct lm_span *ret)
+{
+	if (!take_name(rest, ret))
+		return false;
+	if (rest->at || !lm_span_starts(*ret, "H:"))
+		return true;
+	struct lm_span text = lm_span_trim(*ret);
+	for (ret->size = text.size - 1; ret->size && text.at[ret->size] != ' ';)
+		ret->size--;
+	*rest = lm_span_after(text, ret->size + 1);
+	return ret->size;
+}
+
 static bool take_cookie(struct lm_span *rest, struct lm_marker *marker)
 {
 	return lm_span_to_int(lm_span_split(rest, '|'), &marker->number);
@@ -63,9 +77,9 @@ bool lm_marker_parse(struct lm_span text, struct lm_marker *ret)
 		return take_name(&text, &ret->name);
 	case 'S':
 	case 'F':
-		return take_name(&text, &ret->name) && take_cookie(&text, ret);
+		return take_numbered_name(&text, &ret->name) && take_cookie(&text, ret);
 	case 'C':
-		return take_name(&text, &ret->name) && take_value(&text, ret);
+		return take_numbered_name(&text, &ret->name) && take_value(&text, ret);
 	case 'N':
 		return take_name(&text, &ret->track) && take_name(&text, &ret->name);
 	case 'G':

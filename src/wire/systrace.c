@@ -105,39 +105,79 @@ static const char *parse_time(const char *at, const char *end, int64_t *ret)
 	return at + 1;
 }
 
-/* From the CPU's opening bracket to the time. */
-static bool parse_stamp(const char *at, const char *end, struct lm_ftrace_line *line)
+/* The kernel's latency format counts microseconds, and marks a long delay to the next line. */
+static const char *parse_microseconds(const char *at, const char *end, int64_t *ret)
 {
-	uint64_t cpu;
-	const char *bracket = take_digits(at, end, 5, &cpu);
-	if (bracket == at || bracket == end || *bracket != ']' || cpu >= LM_MOST_CPUS)
-		return false;
-	line->cpu = (uint16_t)cpu;
+	uint64_t count;
+	const char *unit = take_digits(at, end, 15, &count);
+	if (unit == at || end - unit < 4 || memcmp(unit, "us", 2) != 0 || unit[3] != ':')
+		return NULL;
+	*ret = (int64_t)count * 1000;
+	return unit + 4;
+}
 
-	const char *flags = at = skip_spaces(bracket + 1, end);
+/* From the flags to the event. */
+LM_ALWAYS_INLINE bool parse_moment(const char *flags, const char *end, struct lm_ftrace_line *line)
+{
+	const char *at = flags;
 	if (at < end && !is_digit(*at))
 		while (at < end && *at != ' ' && *at != '\t')
 			at++;
 	if (at - flags > USUAL_FLAGS && at[-1] == ':') /* a long time leaves no gap after them */
 		at = flags + USUAL_FLAGS + (flags[USUAL_FLAGS] == '.');
 	line->flags = lm_span_between(flags, at);
-	at = parse_time(skip_spaces(at, end), end, &line->ts);
-	if (at)
-		line->what = lm_span_between(skip_spaces(at, end), end);
-	return at;
+	const char *time = skip_spaces(at, end);
+	at = parse_time(time, end, &line->ts);
+	if (!at && !(at = parse_microseconds(time, end, &line->ts)))
+		return false;
+	at = skip_spaces(at, end);
+	if (LM_UNLIKELY(end - at > 2 && at[0] == '(' && at[1] == '+')) { /* trace-cmd --ts-diff */
+		const char *close = memchr(at, ')', (size_t)(end - at));
+		at = close ? skip_spaces(close + 1, end) : at;
+	}
+	line->what = lm_span_between(at, end);
+	return true;
 }
 
-/* The first bracket from `from` on that a CPU and a time follow. */
+/* Returns what follows the number, or NULL. */
+LM_ALWAYS_INLINE const char *parse_cpu(const char *at, const char *end, struct lm_ftrace_line *line)
+{
+	uint64_t cpu;
+	const char *after = take_digits(at, end, 5, &cpu);
+	line->cpu = (uint16_t)cpu;
+	return after == at || after == end || cpu >= LM_MOST_CPUS ? NULL : after;
+}
+
+/* In the latency format the flags follow the CPU's number, which has no brackets. */
+static bool split_latency(struct lm_span text, const char *at, const char *limit,
+			  struct lm_ftrace_line *ret)
+{
+	const char *end = lm_span_end(text);
+	for (; (at = memchr(at, ' ', (size_t)(limit - at))); at++) {
+		const char *flags = parse_cpu(at + 1, end, ret);
+		ret->who = lm_span_between(text.at, at);
+		if (flags && *flags && strchr(".dDbX", *flags) && parse_moment(flags, end, ret) &&
+		    ret->flags.size >= USUAL_FLAGS)
+			return true;
+	}
+	return false;
+}
+
+/* The first place from `from` on where a CPU and a time stand. */
 static bool split_from(struct lm_span text, const char *from, struct lm_ftrace_line *ret)
 {
 	/* The limit keeps a long line full of brackets from costing its square. */
 	const char *end = lm_span_end(text), *limit = text.at + LM_MIN(text.size, 512);
+	ret->is_latency_format = false;
 	for (const char *at = from; (at = memchr(at, '[', (size_t)(limit - at))); at++) {
+		const char *bracket = parse_cpu(at + 1, end, ret);
 		ret->who = lm_span_between(text.at, at);
-		if (parse_stamp(at + 1, end, ret))
+		if (bracket && *bracket == ']' &&
+		    parse_moment(skip_spaces(bracket + 1, end), end, ret))
 			return true;
 	}
-	return false;
+	ret->is_latency_format = true;
+	return split_latency(text, from, limit, ret);
 }
 
 bool lm_ftrace_line_split(struct lm_span text, struct lm_ftrace_line *ret)

@@ -1,8 +1,10 @@
 /* systrace.h - reading the part that every line of the kernel's text format begins with.
  *
  *	task-tid (tgid) [cpu] flags seconds.fraction: event: body
+ *	task-tid cpuflags time: event: body
  *
- * The tgid and the flags may be missing. The task may hold anything, brackets and dashes too.
+ * The second is the latency format. The tgid and the flags may be missing. The task may hold
+ *anything, brackets and dashes too.
  */
 #ifndef LM_SYSTRACE_H
 #define LM_SYSTRACE_H
@@ -12,10 +14,17 @@
 /* Kernels print at most a page per event. */
 #define LM_LONGEST_LINE ((size_t)1 << 20)
 
+#define LM_LATENCY_TASK 8
+
+/* A line of the header that lagmap writes, since the numbers of system calls depend on the machine.
+ * "Linux host release machine" follows. */
+#define LM_UNAME_LINE "# uname: "
+
 struct lm_ftrace_line {
 	struct lm_span task; /* absent if the kernel did not know it */
 	int32_t tid, tgid;   /* tgid is 0 if unknown */
 	uint16_t cpu;
+	bool is_latency_format; /* which cuts the task to LM_LATENCY_TASK characters */
 	struct lm_span flags;
 	int64_t ts;
 	struct lm_span event, body;

@@ -28,24 +28,46 @@ static void spell(unsigned states, bool was_preempted, char *ret)
 
 static const char *meanings_of_bits(unsigned kernel)
 {
-	return kernel >= FIRST_MODERN_KERNEL ? "SDTtXZPI" : "SDTtXZxKWPN";
+	if (kernel >= FIRST_MODERN_KERNEL)
+		return "SDTtXZPI";
+	return kernel && kernel < 3015 ? "SDTtZXxKWPN" : "SDTtXZxKWPN";
 }
 
+/* The bit above all states, which moved with each new one. */
 static uint16_t preempted_bit(unsigned kernel)
 {
-	return kernel >= FIRST_MODERN_KERNEL ? 0x100 : kernel >= 4008 ? 0x1000 : 0x800;
+	return kernel >= FIRST_MODERN_KERNEL ? 0x100
+	       : kernel >= 4008		     ? 0x1000
+	       : kernel >= 4002 || !kernel   ? 0x800
+	       : kernel >= 3009		     ? 0x400
+					     : 0x200;
+}
+
+/* No thread leaves a CPU with only one of the old bits K, W, N or "new", so those mean the same
+ * whatever a vendor has backported, and where the version is unknown. The first releases of 4.14
+ * still had the old bit. */
+static bool is_preempted(uint16_t bits, unsigned kernel)
+{
+	if (bits == 0x400 || bits == 0x800 || bits == 0x1000)
+		return kernel <= FIRST_MODERN_KERNEL;
+	return bits == preempted_bit(kernel) || (bits == 0x100 && !kernel);
 }
 
 bool lm_task_state_from_bits(uint16_t bits, unsigned kernel, char ret[LM_TASK_STATE_SIZE])
 {
+	if (is_preempted(bits, kernel)) {
+		spell(0, true, ret);
+		return true;
+	}
 	if (kernel >= FIRST_MODERN_KERNEL && (bits & 0xfe00))
 		return false;
-	const char *meanings = meanings_of_bits(kernel);
+	const char *meanings =
+		meanings_of_bits(!kernel && bits == 0x80 ? FIRST_MODERN_KERNEL : kernel);
 	unsigned states = 0;
 	for (unsigned i = 0; meanings[i]; i++)
 		if (bits >> i & 1)
 			states |= bit_of(meanings[i]);
-	spell(states, bits & preempted_bit(kernel), ret);
+	spell(states, false, ret);
 	return true;
 }
 

@@ -245,14 +245,14 @@ class EveryFormat(Converting):
                                        "SELECT name, value FROM counters ORDER BY ts"),
                              [("ddr_load.busy", 3), ("ddr_frequency", 1600)])
 
-    def test_events_that_mean_something_only_in_binary_traces_keep_their_rows(self):
+    def test_the_kernels_own_slices_and_counters_keep_their_rows(self):
         trace = packets({2: {2: {1: 7, 3: 7}}},
                         bundle((1000, 7, 46, {1: 2}), (2000, 7, 326, {1: "app", 2: 900, 3: 7}),
                                (5000, 7, 47, {1: 32})))
         original = self.assert_survives(trace, *FORMATS)
         self.assertEqual((len(original["slices"]), len(original["counters"])), (1, 1))
         text = Systrace().event(1, MAIN, "oom_score_adj_update", "pid=400 comm=a oom_score_adj=9")
-        self.assertEqual(self.assert_survives(text, "perfetto")["counters"], [])
+        self.assertEqual(len(self.assert_survives(text, *FORMATS)["counters"]), 1)
 
     def test_a_slice_inside_one_that_ends_as_it_begins_keeps_its_length(self):
         trace = json.dumps([event | {"pid": 1, "tid": 1} for event in (

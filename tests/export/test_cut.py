@@ -27,6 +27,37 @@ class Cutting(Case):
         self.done = self.lagmap("cut", self.write("in", trace), "-o", "out", *flags, status=status)
         return self.folder / "out"
 
+    def test_no_text_of_other_processes_is_kept(self):
+        trace = Systrace().slice(1000, 100, MAIN, "load").slice(1010, 10, OTHER, "SECRET")
+        trace.event(1001, MAIN, "do_sys_open", "filename=/own")
+        trace.event(1002, MAIN, "net_rx", "host=SECRET", flags="..s1")
+        trace.marker(1030, OTHER, "token=SECRET").counter(1031, OTHER, "SECRET", 1)
+        trace.async_slice(1032, 1, OTHER, "SECRET").event(1034, OTHER, "ddr_frequency", "state=8")
+        trace.event(1035, OTHER, "sched_process_exec", "filename=/SECRET pid=20 old_pid=20")
+        trace.event(1036, OTHER, "funcgraph_entry", "func=SECRET depth=0")
+        cut = self.cut(trace, "--process", "com.shop")
+        self.assertNotIn(b"SECRET", cut.read_bytes())
+        self.assertIn(b"/own", cut.read_bytes())
+        self.assertEqual(self.rows(cut, "SELECT name, value FROM counters"), [("ddr_frequency", 8)])
+
+    def test_no_command_line_package_or_global_slice_of_another_process_is_kept(self):
+        def global_slice(uuid, name, writer):
+            sequence = {10: uuid} | ({79: writer} if writer else {})
+            return [{60: {1: uuid, 2: name}} | sequence,
+                    {8: 20, 11: {9: 3, 11: uuid, 23: name}} | sequence]
+        tree = {1: [{1: 10, 2: 1, 3: ["com.shop", "--mine"], 5: 10001},
+                    {1: 20, 2: 1, 3: ["bank", "--token=SECRET"], 5: 10002}]}
+        packages = {1: [{1: "com.shop", 2: 10001}, {1: "com.SECRET", 2: 10002}]}
+        trace = packets({8: 1, 2: tree}, {47: packages}, bundle((10, 10, 3, {2: "I|10|load"})),
+                        *global_slice(1, "ours", 10), *global_slice(2, "SECRET", 20),
+                        *global_slice(3, "SECRET too", 0))
+        cut = self.cut(trace, "--process", "com.shop")
+        self.assertNotIn(b"SECRET", cut.read_bytes())
+        self.assertEqual(self.rows(cut, "SELECT name FROM slice"), [("load",), ("ours",)])
+        self.assertEqual(self.rows(cut, "SELECT package_name FROM package_list"), [("com.shop",)])
+        self.assertEqual(self.rows(cut, "SELECT cmdline FROM process WHERE pid > 1 ORDER BY pid"),
+                         [("com.shop --mine",), ("bank",)])
+
     def test_what_is_open_at_the_edges_is_clipped(self):
         cut = self.cut(timeline(), "--from", "100ms", "--to", "0.2s")
         self.assertIn("kept 0.100000s to 0.200000s", self.done.stderr)

@@ -34,12 +34,11 @@ class InterruptFlag(Case):
     def check(self, trace, expected):
         expected = [(context,) for context in expected]
         self.assertEqual(self.rows(trace, CONTEXTS), expected)
-        for to in ("perfetto", "systrace", "json"):
-            for command in (["convert"], ["cut", "--from", "0ms"], ["cut", "--from", "50ms"]):
-                with self.subTest(to=to, command=command):
-                    name = {"perfetto": "o.pftrace", "systrace": "o.txt", "json": "o.json"}[to]
-                    self.lagmap(*command, "trace", "-o", name)
-                    self.assertEqual(self.rows(Path(name), CONTEXTS), expected)
+        for command in (*(["convert", "--to", to] for to in ("perfetto", "systrace", "json")),
+                        ["cut", "--from", "0ms"], ["cut", "--from", "50ms"]):
+            with self.subTest(command=command):
+                self.lagmap(*command, "trace", "-o", "out")
+                self.assertEqual(self.rows(Path("out"), CONTEXTS), expected)
 
     def test_text_in_every_width(self):
         self.check(text(LETTERS), LETTERS.values())

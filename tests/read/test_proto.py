@@ -143,8 +143,12 @@ class Bundles(Case):
     def test_state_bits_depend_on_the_kernel(self):
         for release, bits, state in (("4.4.1", 0x800, "R+"), ("4.9.0", 0x1000, "R+"),
                                      ("4.9.0", 0x402, "I"), ("5.10.4-android", 0x100, "R+"),
-                                     ("6.1", 0x80, "I"), ("4.4", 0x82, "DK"), ("4.14.0", 0x1000,
-                                                                               None)):
+                                     ("6.1", 0x80, "I"), ("4.4", 0x82, "DK"),
+                                     ("4.14.0", 0x1000, "R+"), ("5.4", 0x1000, None),
+                                     ("3.4.0", 0x200, "R+"), ("3.10.73", 0x200, "P"),
+                                     ("3.10.73", 0x400, "R+"), ("4.1.15", 0x400, "R+"),
+                                     ("3.10.73", 0x10, "Z"), ("3.18.1", 0x10, "X"),
+                                     ("", 0x100, "R+"), ("", 0x1000, "R+"), ("", 0x80, "I")):
             with self.subTest(release=release, bits=bits):
                 trace = packets({45: {1: {1: "Linux", 3: release}}},
                                 bundle(switch(1, 0, 0, 7), switch(2, 7, bits, 0)))

@@ -7,6 +7,7 @@
 #include "export/cut/slice_edges.h"
 #include "export/cut/survey.h"
 #include "export/writers.h"
+#include "model/trackers.h"
 
 struct cutter {
 	struct lm_sink sink;
@@ -21,15 +22,19 @@ struct cutter {
 	struct lm_counter_edges counters;
 	struct lm_name_edges names;
 	bool is_finishing;
-	bool keeps_flows; /* of the latest slice event */
+	bool keeps_flows;    /* of the latest slice event */
+	bool is_withholding; /* the latest listed kernel event, as another process's */
 };
 
 static void keep_slice(void *context, const struct lm_found_slice *slice)
 {
 	struct cutter *cutter = context;
-	if (!lm_selection_has(cutter->selection, slice->owner) ||
-	    (cutter->is_finishing && slice->begin.event.ts < cutter->clip->from &&
-	     !lm_name_edges_has(&cutter->names, slice->owner)))
+	int64_t begin = slice->begin.event.ts;
+	if (!lm_selection_has(cutter->selection, &slice->begin.event, slice->owner))
+		return;
+	if (cutter->is_finishing && begin < cutter->clip->from &&
+	    (!lm_name_edges_has(&cutter->names, slice->owner) ||
+	     lm_census_end_of(&cutter->census, slice->owner, begin) <= cutter->clip->from))
 		return;
 	lm_slice_edges_add(&cutter->slices, slice);
 }
@@ -52,7 +57,7 @@ static bool is_wanted(struct cutter *cutter, const struct lm_event *event, struc
 	if (event->kind == LM_EVENT_FLOW && event->flow.step < LM_FLOW_START &&
 	    !cutter->keeps_flows)
 		return false;
-	return lm_clip_holds(clip, event->ts) && lm_selection_has(cutter->selection, owner);
+	return lm_clip_holds(clip, event->ts) && lm_selection_has(cutter->selection, event, owner);
 }
 
 static void take(struct cutter *cutter, const struct lm_event *event)
@@ -68,15 +73,21 @@ static void take(struct cutter *cutter, const struct lm_event *event)
 	if (lm_name_edges_take(&cutter->names, event) || is_scheduling)
 		return;
 	if (lm_open_slices_take(&cutter->open_slices, event, number, owner)) {
-		cutter->keeps_flows = lm_selection_has(cutter->selection, owner);
+		cutter->keeps_flows = lm_selection_has(cutter->selection, event, owner);
 		return;
 	}
 	if (event->ts <= cutter->clip->from)
 		lm_counter_edges_note(&cutter->counters, &cutter->census, event, owner,
 				      cutter->clip->from);
-	if (!is_wanted(cutter, event, owner))
+	bool is_kept = is_wanted(cutter, event, owner);
+	if (!(event->flags & LM_EVENT_UNLISTED))
+		cutter->is_withholding = !is_kept;
+	if (!is_kept)
 		return;
 	struct lm_event kept = *event;
+	/* A global counter then stands for the event that it was made from. */
+	if (cutter->is_withholding && kept.kind == LM_EVENT_GAUGE)
+		kept.flags &= ~LM_EVENT_UNLISTED;
 	if (kept.kind != LM_EVENT_RSS || kept.flags & LM_EVENT_EARLY ||
 	    lm_counter_edges_bind(&cutter->counters, &cutter->census, owner, &kept))
 		lm_clip_keep(cutter->clip, &kept, number);
@@ -104,10 +115,12 @@ static int finish(struct cutter *cutter, struct lm_error *err)
 	if (has_failed(cutter))
 		return lm_fail_memory(err);
 	cutter->is_finishing = true;
+	lm_exits_settle(cutter->census.model);
 	lm_open_slices_finish(&cutter->open_slices);
 	lm_slice_edges_finish(&cutter->slices);
 	lm_vec_for_each(const struct lm_last_value, value, &cutter->counters.values)
-		if (value->sample.number && lm_selection_has(cutter->selection, value->owner) &&
+		if (value->sample.number &&
+		    lm_selection_has(cutter->selection, &value->sample.event, value->owner) &&
 		    lm_name_edges_has(&cutter->names, value->owner))
 			lm_clip_keep(cutter->clip, &value->sample.event, value->sample.number);
 	lm_name_edges_keep_earlier_ends(&cutter->names);
@@ -144,7 +157,7 @@ static int fill_clip(struct lm_source *source, const struct lm_selection *select
 	lm_open_slices_init(&cutter->open_slices, cutter->census.model, keep_slice, cutter);
 	lm_sched_edges_init(&cutter->sched, clip, source->strings);
 	cutter->slices = (struct lm_slice_edges){ clip, &cutter->census };
-	cutter->names = (struct lm_name_edges){ clip, &cutter->census };
+	cutter->names = (struct lm_name_edges){ clip, &cutter->census, selection };
 
 	if (!rc)
 		rc = lm_source_read(source, &cutter->sink, err);
@@ -174,11 +187,16 @@ int lm_cut(struct lm_source *source, const struct lm_cut_request *request, struc
 		rc = lm_survey_around(source, request, &selection, err, &result);
 	if (!rc)
 		rc = fill_clip(source, &selection, &result.range, err, &clip);
-	lm_selection_deinit(&selection);
 
-	struct lm_feed feed = { source, true, clip.events.items, clip.events.count, clip.to };
+	struct lm_feed feed = { source,
+				true,
+				clip.events.items,
+				clip.events.count,
+				clip.to,
+				selection.has_package.items };
 	if (!rc)
 		rc = lm_write_feed(&feed, export, err);
+	lm_selection_deinit(&selection);
 	export->omitted[LM_OMIT_CATEGORIES] += clip.lost_categories;
 	lm_clip_deinit(&clip);
 	if (!rc)

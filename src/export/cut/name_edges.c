@@ -100,6 +100,7 @@ static void keep_process(struct lm_name_edges *edges, uint32_t upid, struct lm_m
 	const struct lm_processes *processes = &edges->census->trace->processes;
 	uint32_t parent = processes->parent_upid[upid];
 	bool has_parent = parent != LM_NONE && !edges->is_process_absent.items[parent];
+	bool is_selected = lm_selection_has_process(edges->selection, upid);
 	struct lm_event event = {
 		.ts = at.ts,
 		.kind = LM_EVENT_PROCESS,
@@ -109,7 +110,7 @@ static void keep_process(struct lm_name_edges *edges, uint32_t upid, struct lm_m
 			.start_ts = LM_MAX(processes->start_ts[upid], 0),
 			.parent_pid = has_parent ? processes->pid[parent] : -1,
 			.uid = LM_MAX(processes->uid[upid], -1),
-			.cmdline = processes->cmdline[upid],
+			.cmdline = is_selected ? processes->cmdline[upid] : LM_STR_NULL,
 			.rank = LM_RANK_SYSTEM,
 		},
 	};

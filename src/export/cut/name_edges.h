@@ -8,12 +8,14 @@
 
 #include "export/census.h"
 #include "export/cut/clip.h"
+#include "export/cut/survey.h"
 
 /* A zeroed struct with `clip` and `census` set is ready for use. Running out of memory marks the
  * clip as failed. */
 struct lm_name_edges {
 	struct lm_clip *clip;
 	const struct lm_census *census;
+	const struct lm_selection *selection;
 	uint64_t last_before; /* the number of the last event that is not after the start */
 	LM_VEC(struct lm_kept_rename) renames;
 	LM_VEC(bool) is_absent; /* by utid */

@@ -219,7 +219,7 @@ static bool on_section(struct step *step)
 	if (step->event->kind == LM_EVENT_SECTION_INSTANT)
 		return whole(step, section->name, section->category, 0);
 	if (section->track)
-		step->key = key_of(ON_CPU_TRACK, 0, section->track, 0);
+		step->key = key_of(ON_CPU_TRACK, 0, section->track, step->owner.utid);
 	return (step->event->kind == LM_EVENT_SECTION_BEGIN ? begin : end)(step, section->name,
 									   section->category);
 }

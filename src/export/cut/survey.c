@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "export/cut/open_slices.h"
+#include "model/trackers.h"
 
 /* A slice's neighbours say why it began and how it ended, as a startup's last marker does. */
 #define MARGIN_SHARE 10
@@ -47,6 +48,38 @@ static bool select_matching(struct lm_selection *selection, const char *glob)
 	return found;
 }
 
+/* A process is its app's by its uid, or by a name such as "com.shop:sync". */
+static bool index_selection(struct lm_selection *selection, const struct lm_source *source)
+{
+	enum {
+		FIRST_APP_ID = 10000 /* the system's packages share the uids below */
+	};
+	const struct lm_trace *trace = selection->census.trace;
+	struct lm_map apps = { 0 }; /* by (uid, 0) and by (0, name) */
+	bool is_fine = true;
+	for (uint32_t utid = 1; is_fine && utid < trace->threads.table.count; utid++) {
+		uint32_t upid = trace->threads.upid[utid];
+		if (trace->threads.is_main_thread[utid] != true ||
+		    !selection->is_selected.items[upid])
+			continue;
+		struct lm_span name = lm_str_span(trace->strings, trace->processes.name[upid]);
+		lm_str package = lm_strings_find(trace->strings, lm_span_split(&name, ':'));
+		int32_t uid = trace->processes.android_appid[upid];
+		is_fine =
+			lm_map_put(&selection->pids, (uint32_t)trace->processes.pid[upid], 0, 0) &&
+			(uid < FIRST_APP_ID || lm_map_put(&apps, (uint64_t)uid, 0, 0)) &&
+			(!package || lm_map_put(&apps, 0, package, 0));
+	}
+	const struct lm_packages *packages = &source->packages;
+	for (uint32_t row = 0; is_fine && row < packages->table.count; row++)
+		is_fine = lm_vec_append(
+			&selection->has_package,
+			lm_map_get(&apps, (uint64_t)packages->uid[row], 0) != LM_NONE ||
+				lm_map_get(&apps, 0, packages->package_name[row]) != LM_NONE);
+	lm_map_deinit(&apps);
+	return is_fine;
+}
+
 int lm_selection_init(struct lm_selection *selection, struct lm_source *source,
 		      const struct lm_cut_request *request, struct lm_error *err)
 {
@@ -65,21 +98,47 @@ int lm_selection_init(struct lm_selection *selection, struct lm_source *source,
 			rc = lm_fail(err, LM_ENOANSWER,
 				     "%s: no process matches '%s'; lagmap probe lists them",
 				     source->name, request->processes[i]);
-	return rc;
+	return rc || index_selection(selection, source) ? rc : lm_fail_memory(err);
 }
 
 void lm_selection_deinit(struct lm_selection *selection)
 {
 	lm_census_deinit(&selection->census);
 	lm_vec_deinit(&selection->is_selected);
+	lm_vec_deinit(&selection->has_package);
+	lm_map_deinit(&selection->pids);
 }
 
-bool lm_selection_has(const struct lm_selection *selection, struct lm_owner owner)
+bool lm_selection_has_process(const struct lm_selection *selection, uint32_t upid)
 {
-	if (!selection->is_selected.count || (owner.utid == LM_NONE && owner.upid == LM_NONE))
+	return !selection->is_selected.count ||
+	       (upid != LM_NONE && selection->is_selected.items[upid]);
+}
+
+static uint32_t described_track(const struct lm_event *event)
+{
+	if (event->kind >= LM_EVENT_BEGIN && event->kind <= LM_EVENT_INSTANT)
+		return event->slice.track;
+	if (event->kind >= LM_EVENT_ASYNC_BEGIN && event->kind <= LM_EVENT_ASYNC_INSTANT)
+		return event->async.track;
+	return event->kind == LM_EVENT_COUNTER ? event->counter.track : 0;
+}
+
+bool lm_selection_has(const struct lm_selection *selection, const struct lm_event *event,
+		      struct lm_owner owner)
+{
+	if (!selection->is_selected.count)
 		return true;
-	uint32_t upid = lm_census_process(&selection->census, owner);
-	return upid != LM_NONE && selection->is_selected.items[upid];
+	if (owner.utid != LM_NONE || owner.upid != LM_NONE)
+		return lm_selection_has_process(selection,
+						lm_census_process(&selection->census, owner));
+	uint32_t track = described_track(event);
+	if (!track)
+		return true;
+	/* Any program can write to a global track, so slices there stay only if one of ours did. */
+	int32_t writer = selection->census.trace->source->tracks.items[track - 1].writer;
+	return writer ? lm_map_get(&selection->pids, (uint32_t)writer, 0) != LM_NONE
+		      : event->kind == LM_EVENT_COUNTER;
 }
 
 void lm_extent_add(struct lm_extent *extent, const struct lm_event *event)
@@ -147,11 +206,15 @@ static void consider(void *context, const struct lm_found_slice *slice)
 	struct search *search = context;
 	struct lm_cut_range range = search->request->range;
 	int64_t start = search->extent.start;
-	struct candidate found = { slice->begin.event.ts - start,
-				   slice->end_ts == LM_NEVER ? LM_NEVER : slice->end_ts - start,
+	int64_t begin = slice->begin.event.ts;
+	int64_t end = slice->end_ts == LM_NEVER
+			      ? lm_census_end_of(&search->census, slice->owner, begin)
+			      : slice->end_ts;
+	struct candidate found = { begin - start, end == LM_NEVER ? LM_NEVER : end - start,
 				   slice->name };
 	if (found.begin < range.from || (range.to != LM_OPEN_END && found.begin >= range.to) ||
-	    !name_matches(search, found.name) || !lm_selection_has(search->selection, slice->owner))
+	    !name_matches(search, found.name) ||
+	    !lm_selection_has(search->selection, &slice->begin.event, slice->owner))
 		return;
 	if (!search->matches++ || merit(found) > merit(search->best) ||
 	    (merit(found) == merit(search->best) && found.begin < search->best.begin))
@@ -190,8 +253,10 @@ int lm_survey_around(struct lm_source *source, const struct lm_cut_request *requ
 	lm_open_slices_init(&search.slices, search.census.model, consider, &search);
 	if (!rc)
 		rc = lm_source_read(source, &search.sink, err);
-	if (!rc)
+	if (!rc) {
+		lm_exits_settle(search.census.model);
 		lm_open_slices_finish(&search.slices);
+	}
 	if (!rc && search.slices.failed)
 		rc = lm_fail_memory(err);
 	if (!rc && !search.matches)

@@ -9,6 +9,8 @@
 struct lm_selection {
 	struct lm_census census;
 	LM_VEC(bool) is_selected; /* by upid */
+	LM_VEC(bool) has_package; /* by row of the source's packages */
+	struct lm_map pids;
 };
 
 /* Reads the source, if the request names processes. Deinit is safe whatever the result. */
@@ -16,8 +18,12 @@ int lm_selection_init(struct lm_selection *selection, struct lm_source *source,
 		      const struct lm_cut_request *request, struct lm_error *err);
 void lm_selection_deinit(struct lm_selection *selection);
 
-/* What belongs to nobody is always selected. */
-bool lm_selection_has(const struct lm_selection *selection, struct lm_owner owner);
+/* Accepts LM_NONE. */
+bool lm_selection_has_process(const struct lm_selection *selection, uint32_t upid);
+
+/* What tells of the whole system is always selected. */
+bool lm_selection_has(const struct lm_selection *selection, const struct lm_event *event,
+		      struct lm_owner owner);
 
 /* The times at which a trace has something to show. `start` is LM_OPEN_END until it has. */
 struct lm_extent {

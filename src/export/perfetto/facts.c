@@ -48,33 +48,27 @@ static const struct loss_field buffer_losses[] = {
 	{ LM_STAT_BUFFER_WRITER_LOSS, 19 },	  { 0 },
 };
 
-static struct lm_span text_fact(const struct lm_plan *plan, const char *name)
-{
-	const struct lm_source *source = plan->feed->source;
-	uint32_t row = lm_source_metadata(source, name);
-	return lm_plan_text(plan, row == LM_NONE ? LM_STR_NULL : source->metadata.str_value[row]);
-}
-
 static void put_system(struct lm_perfetto *writer)
 {
 	static const char *const utsname[] = { "system_name", "system_version", "system_release",
 					       "system_machine" };
 	const struct lm_plan *plan = writer->plan;
 	const struct lm_source *source = plan->feed->source;
-	struct lm_span name = text_fact(plan, "system_name");
-	struct lm_span fingerprint = text_fact(plan, "android_build_fingerprint");
+	struct lm_span name = lm_source_text(source, "system_name");
+	struct lm_span fingerprint = lm_source_text(source, "android_build_fingerprint");
 	uint32_t sdk = lm_source_metadata(source, "android_sdk_version");
 	if (!name.at && !fingerprint.at && sdk == LM_NONE)
 		return;
 	if (name.at && lm_span_is(name, "Linux"))
-		writer->kernel_version = lm_kernel_version(text_fact(plan, "system_release"));
+		writer->kernel_version =
+			lm_kernel_version(lm_source_text(source, "system_release"));
 
 	struct lm_buf *out =
 		lm_packet_begin(&writer->packets, LM_PACKET_SYSTEM_INFO, plan->first_ts);
 	if (name.at) {
 		size_t begun = lm_pb_begin(out, SYSTEM_UTSNAME);
 		for (uint32_t i = 0; i < LM_COUNT(utsname); i++)
-			lm_pb_put_present(out, i + 1, text_fact(plan, utsname[i]));
+			lm_pb_put_present(out, i + 1, lm_source_text(source, utsname[i]));
 		lm_pb_end(out, begun);
 	}
 	lm_pb_put_present(out, SYSTEM_FINGERPRINT, fingerprint);
@@ -91,6 +85,8 @@ static void put_packages(struct lm_perfetto *writer)
 		return;
 	struct lm_buf *out = lm_packet_begin(&writer->packets, LM_PACKET_PACKAGES, plan->first_ts);
 	for (uint32_t row = 0; row < packages->table.count; row++) {
+		if (plan->feed->has_package && !plan->feed->has_package[row])
+			continue;
 		size_t package = lm_pb_begin(out, PACKAGE);
 		lm_pb_put_present(out, PACKAGE_NAME,
 				  lm_plan_text(plan, packages->package_name[row]));

@@ -158,14 +158,13 @@ static void put_named_fields(struct lm_record *record, const struct lm_ftrace_sc
 }
 
 /* Perfetto understands an event only under its own number. One that is merely listed is better
- * off in generic form if that keeps more of its fields, or keeps it from gaining a meaning. */
+ * off in generic form if that keeps more of its fields. */
 static void put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
 		       const struct lm_event *event, int64_t ts)
 {
 	const struct lm_ftrace_schema *schema = schema_of(writer, writer->record.name);
 	if (schema && event->kind == LM_EVENT_OTHER &&
-	    (!holds_all_fields(schema, &writer->record.fields) ||
-	     lm_plan_is_binary_only(writer->plan, event->name)))
+	    !holds_all_fields(schema, &writer->record.fields))
 		schema = NULL;
 	struct lm_buf *out = lm_bundle_begin_event(bundle, ts, event->tid, flags_of(event),
 						   schema ? schema->number : LM_GENERIC_EVENT);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 #include "read/ftrace/fields.h"
+#include "read/ftrace/wordings.h"
+#include "read/kernel_labels.h"
 
 #define MOST_PATTERN_FIELDS 12
 
@@ -19,7 +21,7 @@ struct event_type {
 	lm_str name;
 	const struct lm_kernel_rule *rule;
 	uint32_t required;
-	bool is_marker;
+	bool is_marker, is_call;
 	size_t gap_count; /* 0 without a pattern */
 	struct gap gaps[MOST_PATTERN_FIELDS];
 };
@@ -36,8 +38,10 @@ struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source,
 						   struct lm_emitter *emitter)
 {
 	struct lm_ftrace_decoder *decoder = calloc(1, sizeof(*decoder));
-	if (decoder)
-		lm_kernel_decoder_init(&decoder->kernel, source, emitter);
+	if (!decoder)
+		return NULL;
+	lm_kernel_decoder_init(&decoder->kernel, source, emitter);
+	lm_kernel_decoder_take_system(&decoder->kernel);
 	return decoder;
 }
 
@@ -64,10 +68,11 @@ static struct event_type *type_of(struct lm_ftrace_decoder *decoder, struct lm_s
 	if (!type || !lm_map_put(&decoder->type_ids, name, 0, (uint32_t)decoder->types.count - 1))
 		return NULL;
 	type->is_marker = lm_ftrace_is_marker(event);
+	type->is_call = lm_span_is(event, "funcgraph_entry");
 	type->name =
 		type->is_marker ? lm_intern_text(decoder->kernel.source->strings, "print") : name;
 	const struct lm_kernel_rule *rule = type->is_marker ? NULL : lm_kernel_rule_find(event);
-	if (rule && !rule->is_binary_only) {
+	if (rule) {
 		type->rule = rule;
 		type->required = lm_kernel_rule_required(rule);
 	}
@@ -173,12 +178,24 @@ static void distrust(struct lm_event *event)
 		event->kernel.marker.pid = 0;
 }
 
+static void emit_return(struct lm_kernel_decoder *kernel, const struct lm_event *call, int64_t time)
+{
+	if (time < 0 || time > LM_LATEST_TIME - call->ts)
+		return;
+	struct lm_event *event = lm_kernel_follow(kernel, call);
+	event->ts += time;
+	event->args = 0;
+	event->name = lm_label(kernel, "funcgraph_exit");
+	event->kind = LM_EVENT_SECTION_END;
+	event->flags &= ~LM_EVENT_UNLISTED;
+}
+
 /* Gives an event the meaning of the line's body. False if that lacks fields. */
 static bool decode_body(struct lm_ftrace_decoder *decoder, const struct lm_ftrace_line *line,
 			const struct lm_memo_key *key, bool is_doubtful, struct lm_event *event)
 {
 	struct lm_kernel_decoder *kernel = &decoder->kernel;
-	struct event_type *type = type_of(decoder, line->event);
+	struct event_type *type = type_of(decoder, lm_ftrace_tracepoint(line, &decoder->scratch));
 	if (!type) {
 		kernel->emitter->failed = true;
 		return true;
@@ -192,12 +209,16 @@ static bool decode_body(struct lm_ftrace_decoder *decoder, const struct lm_ftrac
 			distrust(event);
 		return true;
 	}
+	if (lm_span_starts(line->body, "<-")) /* the function tracer's, whatever its name */
+		return true;
 	bool may_count = kernel->source->options.counter_count ||
 			 (!type->rule && lm_span_starts(line->body, "state="));
 	struct lm_event origin;
 	if (may_count)
 		origin = *event;
 	bool is_whole = !type->rule || is_doubtful || apply_rule(decoder, type, line, event);
+	if (type->is_call && event->kind == LM_EVENT_SECTION_BEGIN)
+		emit_return(kernel, event, lm_ftrace_leaf_time(line));
 	if (may_count)
 		emit_counters(decoder, line, &origin);
 	else if (type->rule && type->rule->repeats)
@@ -208,6 +229,7 @@ static bool decode_body(struct lm_ftrace_decoder *decoder, const struct lm_ftrac
 struct task {
 	int32_t tid, pid;
 	lm_str comm;
+	uint8_t flags;
 };
 
 /* False if the line is no event's. */
@@ -224,6 +246,8 @@ static bool split_line(struct lm_ftrace_decoder *decoder, struct lm_span text,
 		return false;
 	*task = (struct task){ line->tid, line->tgid,
 			       lm_interner_get(&decoder->kernel.interner, line->task) };
+	if (line->is_latency_format && line->task.size == LM_LATENCY_TASK)
+		task->flags = LM_EVENT_SHORT_COMM;
 	key = lm_memo_key(0, line->who);
 	lm_memo_keep(&decoder->tasks, &key, task, sizeof(*task));
 	return true;
@@ -243,8 +267,9 @@ enum lm_line_result lm_ftrace_decode(struct lm_ftrace_decoder *decoder, struct l
 	event->pid = task.pid;
 	event->cpu = line.cpu;
 	event->kernel.comm = task.comm;
+	event->flags = task.flags;
 	if (lm_ftrace_has_flags(line.flags)) {
-		event->flags = LM_EVENT_HAS_FLAGS;
+		event->flags |= LM_EVENT_HAS_FLAGS;
 		event->kernel.common_flags = lm_ftrace_common_flags(line.flags);
 	}
 

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "read/ftrace/wordings.h"
+
 #define LONGEST_COMM 16
 
 static bool is_word(char c)
@@ -121,68 +123,10 @@ bool lm_ftrace_fields_next(struct lm_ftrace_fields *fields, struct lm_span *key,
 	return true;
 }
 
-/* trace-cmd's "comm:pid [prio] tail", with the keys given a prefix. Returns the tail. */
-static bool rewrite_task(struct lm_span *text, const char *prefix, struct lm_buf *out)
-{
-	const char *close = text->size ? memrchr(text->at, ']', text->size) : NULL;
-	const char *open = close ? memrchr(text->at, '[', (size_t)(close - text->at)) : NULL;
-	const char *colon = open ? memrchr(text->at, ':', (size_t)(open - text->at)) : NULL;
-	if (!colon)
-		return false;
-	lm_buf_printf(out, "%scomm=%.*s %spid=%.*s %sprio=%.*s ", prefix,
-		      LM_SPAN_ARG(lm_span_between(text->at, colon)), prefix,
-		      LM_SPAN_ARG(lm_span_trim(lm_span_between(colon + 1, open))), prefix,
-		      LM_SPAN_ARG(lm_span_between(open + 1, close)));
-	*text = lm_span_trim(lm_span_between(close + 1, lm_span_end(*text)));
-	return true;
-}
-
-static bool rewrite_switch(struct lm_span body, struct lm_buf *out)
-{
-	const char *arrow = lm_span_find(body, " ==> ");
-	if (!arrow)
-		return false;
-	struct lm_span prev = lm_span_between(body.at, arrow);
-	struct lm_span next = lm_span_after(body, prev.size + strlen(" ==> "));
-	if (!rewrite_task(&prev, "prev_", out))
-		return false;
-	lm_buf_printf(out, "prev_state=%.*s ", LM_SPAN_ARG(prev));
-	return rewrite_task(&next, "next_", out);
-}
-
-static bool rewrite_wakeup(struct lm_span body, struct lm_buf *out)
-{
-	if (!rewrite_task(&body, "", out))
-		return false;
-	const char *cpu = lm_span_find(body, "CPU:");
-	if (cpu)
-		lm_buf_printf(
-			out, "target_cpu=%.*s",
-			LM_SPAN_ARG(lm_span_between(cpu + strlen("CPU:"), lm_span_end(body))));
-	return true;
-}
-
-static bool rewrite(const struct lm_ftrace_line *line, struct lm_buf *out)
-{
-	struct lm_span body = line->body;
-	out->size = 0;
-	if (lm_span_is(line->event, "sched_switch"))
-		return !lm_span_starts(body, "prev_comm=") && rewrite_switch(body, out);
-	if (lm_span_starts(line->event, "sched_wak"))
-		return !lm_span_starts(body, "comm=") && rewrite_wakeup(body, out);
-	if (!lm_span_starts(line->event, "workqueue_") || !lm_span_skip(&body, "work struct "))
-		return false;
-	struct lm_span work = lm_span_split(&body, ':');
-	lm_buf_printf(out, "work=%.*s", LM_SPAN_ARG(work));
-	if (lm_span_skip(&body, " function "))
-		lm_buf_printf(out, " function=%.*s", LM_SPAN_ARG(body));
-	return true;
-}
-
 struct lm_ftrace_fields lm_ftrace_fields_open(const struct lm_ftrace_line *line,
 					      struct lm_buf *scratch)
 {
-	struct lm_span body = rewrite(line, scratch) ? lm_buf_span(scratch) : line->body;
+	struct lm_span body = lm_ftrace_reword(line, scratch) ? lm_buf_span(scratch) : line->body;
 	struct key key;
 	return (struct lm_ftrace_fields){ body, find_key(body, &key) ? LM_FIELDS_KEYED
 						: is_paired(body)    ? LM_FIELDS_PAIRED

@@ -28,6 +28,7 @@ struct reader {
 
 struct piece {
 	struct lm_span text;
+	struct lm_ftrace_notices notices;
 	size_t bad_lines;
 	const char *first_bad_line, *long_line;
 };
@@ -78,10 +79,8 @@ static void decode_line(struct reader *reader, struct lm_ftrace_decoder *decoder
 	lm_args_ref args =
 		reader->base.first_ref + (size_t)(line.at - lm_input_bytes(reader->input).at);
 	enum lm_line_result result = lm_ftrace_decode(decoder, line, args, is_doubtful);
-	bool is_read =
-		result == LM_LINE_READ ||
-		(result == LM_LINE_NO_EVENT &&
-		 lm_ftrace_notice(line, lm_input_bytes(reader->input), &reader->source->stats));
+	bool is_read = result == LM_LINE_READ ||
+		       (result == LM_LINE_NO_EVENT && lm_ftrace_notice(&piece->notices, line));
 	if (!is_read && !is_doubtful && !piece->bad_lines++)
 		piece->first_bad_line = line.at;
 }
@@ -94,6 +93,8 @@ static void decode_piece(void *context, size_t job, unsigned worker)
 	struct lm_emitter *emitter = &pass->backlogs[job + 1].emitter;
 	struct lm_ftrace_decoder *decoder = lm_ftrace_decoder_create(reader->source, emitter);
 	emitter->failed = !decoder;
+	piece->notices =
+		(struct lm_ftrace_notices){ lm_input_bytes(reader->input), &reader->source->stats };
 
 	const char *released = piece->text.at;
 	for (struct lm_span rest = piece->text;
@@ -112,6 +113,7 @@ static void decode_piece(void *context, size_t job, unsigned worker)
 			lm_source_progress(reader->source,
 					   ((double)job + done) / (double)pass->pieces.count);
 	}
+	emitter->failed |= !lm_ftrace_notices_finish(&piece->notices);
 	lm_ftrace_decoder_destroy(decoder);
 }
 
@@ -156,7 +158,7 @@ static int report_lines(const struct pass *pass, struct lm_error *err)
 			err, LM_EINPUT,
 			"%s:%zu: neither this line nor any other is an event of the form "
 			"'task-tid [cpu] seconds.fraction: event: fields'; the function_graph "
-			"tracer, the latency format and clocks that count cycles are not read",
+			"tracer and clocks that count cycles are not read",
 			lm_input_name(reader->input), first);
 	lm_stats_add(&reader->source->stats, LM_STAT_BAD_LINES, (int32_t)LM_MIN(first, INT32_MAX),
 		     (int64_t)all.bad_lines);
@@ -244,6 +246,15 @@ static void judge_last_line(struct reader *reader, struct lm_span text)
 	lm_stats_count(&reader->source->stats, LM_STAT_TRUNCATED);
 }
 
+static void note_system(struct lm_source *source, struct lm_span text)
+{
+	while (lm_span_starts(text, "#")) {
+		struct lm_span line = lm_ftrace_take_line(&text);
+		if (lm_span_skip(&line, LM_UNAME_LINE))
+			lm_kernel_note_system(source, line);
+	}
+}
+
 static int add_text(struct reader *reader, struct lm_span block, bool is_whole,
 		    struct lm_error *err)
 {
@@ -251,6 +262,7 @@ static int add_text(struct reader *reader, struct lm_span block, bool is_whole,
 	if (!start)
 		return 0;
 	struct lm_span text = lm_span_between(start, lm_span_end(block));
+	note_system(reader->source, text);
 	if (!is_whole)
 		judge_last_line(reader, text);
 	return lm_vec_append(&reader->texts, text) ? 0 : lm_fail_memory(err);

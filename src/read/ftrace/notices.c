@@ -3,6 +3,13 @@
 #include "read/event.h"
 #include "read/ftrace/fields.h"
 
+/* All notices of one kind on one CPU. Only the first and the last are given a time, since finding
+ * one means reading the lines around it again. */
+struct lm_ftrace_gap {
+	struct lm_stat_count count;
+	const char *first, *last;
+};
+
 /* "# entries-in-buffer/entries-written: 140080/250280   #P:4" */
 static void note_header(struct lm_span line, struct lm_stats *stats)
 {
@@ -35,7 +42,7 @@ static int64_t nearest_time(struct lm_span text, const char *notice, int64_t cpu
 
 /* "CPU:1 [LOST 12 EVENTS]" from the kernel, "CPU:1 [12 EVENTS DROPPED]" from trace-cmd; both
  * leave out a number they do not know. */
-static bool note_loss(struct lm_span line, struct lm_span text, struct lm_stats *stats)
+static bool note_loss(struct lm_ftrace_notices *notices, struct lm_span line)
 {
 	const char *notice = line.at;
 	if (!lm_span_skip(&line, "CPU:"))
@@ -45,26 +52,46 @@ static bool note_loss(struct lm_span line, struct lm_span text, struct lm_stats 
 		return false;
 	lm_span_skip(&line, "LOST ");
 	int64_t count = lm_ftrace_leading_number(line);
-	lm_stats_add_range(stats, (struct lm_stat_count){ count > 0 ? LM_STAT_FTRACE_LOST_EVENTS
-								    : LM_STAT_FTRACE_HAS_LOSS,
-							  (int32_t)cpu, LM_MAX(count, 1),
-							  nearest_time(text, notice, cpu, true),
-							  nearest_time(text, notice, cpu, false) });
+	enum lm_stat stat = count > 0 ? LM_STAT_FTRACE_LOST_EVENTS : LM_STAT_FTRACE_HAS_LOSS;
+	uint32_t at = lm_map_get(&notices->positions, stat, (uint64_t)cpu);
+	if (at == LM_NONE) {
+		struct lm_ftrace_gap gap = { { stat, (int32_t)cpu }, notice };
+		at = (uint32_t)notices->gaps.count;
+		if (!lm_vec_append(&notices->gaps, gap) ||
+		    !lm_map_put(&notices->positions, stat, (uint64_t)cpu, at))
+			return notices->failed = true;
+	}
+	struct lm_ftrace_gap *gap = &notices->gaps.items[at];
+	gap->count.value += LM_MIN(LM_MAX(count, 1), INT64_MAX - gap->count.value);
+	gap->last = notice;
 	return true;
 }
 
-bool lm_ftrace_notice(struct lm_span line, struct lm_span text, struct lm_stats *stats)
+bool lm_ftrace_notices_finish(struct lm_ftrace_notices *notices)
+{
+	for (size_t i = 0; !notices->failed && i < notices->gaps.count; i++) {
+		struct lm_ftrace_gap *gap = &notices->gaps.items[i];
+		gap->count.from = nearest_time(notices->text, gap->first, gap->count.index, true);
+		gap->count.to = nearest_time(notices->text, gap->last, gap->count.index, false);
+		lm_stats_add_range(notices->stats, gap->count);
+	}
+	lm_vec_deinit(&notices->gaps);
+	lm_map_deinit(&notices->positions);
+	return !notices->failed;
+}
+
+bool lm_ftrace_notice(struct lm_ftrace_notices *notices, struct lm_span line)
 {
 	/* A frame of a stack trace, and what atrace and trace-cmd print around the text. */
 	static const char *const openings[] = { "=> ",	 "capturing trace", "TRACE:",
 						"cpus=", "version = ",	    "CPU " };
 	line = lm_span_trim(line);
 	if (!line.size || line.at[0] == '#') {
-		note_header(line, stats);
+		note_header(line, notices->stats);
 		return true;
 	}
 	for (size_t i = 0; i < LM_COUNT(openings); i++)
 		if (lm_span_starts(line, openings[i]))
 			return true;
-	return note_loss(line, text, stats);
+	return note_loss(notices, line);
 }

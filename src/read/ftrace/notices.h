@@ -4,8 +4,19 @@
 
 #include "read/stats.h"
 
-/* Counts any loss that a line of `text` tells of. Returns false for a line that has no place in a
- * trace. */
-bool lm_ftrace_notice(struct lm_span line, struct lm_span text, struct lm_stats *stats);
+/* The notices of one stretch of `text`. Zero all but those two. */
+struct lm_ftrace_notices {
+	struct lm_span text;
+	struct lm_stats *stats;
+	LM_VEC(struct lm_ftrace_gap) gaps;
+	struct lm_map positions;
+	bool failed;
+};
+
+/* Notes any loss that the line tells of. Returns false for a line that has no place in a trace. */
+bool lm_ftrace_notice(struct lm_ftrace_notices *notices, struct lm_span line);
+
+/* Counts the losses and frees all. False if memory ran out at any point. */
+bool lm_ftrace_notices_finish(struct lm_ftrace_notices *notices);
 
 #endif

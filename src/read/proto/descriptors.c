@@ -69,7 +69,8 @@ static lm_str name_of(struct lm_strings *strings, const struct lm_pb_record *rec
 	return lm_intern(strings, lm_pb_bytes(record, field));
 }
 
-static void describe(struct lm_proto_reader *reader, const struct lm_pb_record *record)
+static void describe(struct lm_proto_reader *reader, const struct lm_pb_record *record,
+		     int32_t writer)
 {
 	struct lm_strings *strings = reader->source->strings;
 	uint32_t number = lm_proto_track(reader, lm_pb_uint(record, UUID));
@@ -87,6 +88,7 @@ static void describe(struct lm_proto_reader *reader, const struct lm_pb_record *
 
 	index->is_described = true;
 	track->parent = parent;
+	track->writer = writer;
 	track->description = lm_intern(strings, lm_pb_bytes(record, DESCRIPTION));
 	uint64_t merge = lm_pb_uint(record, MERGE);
 	track->merge = merge == 2   ? LM_MERGE_NEVER
@@ -136,7 +138,7 @@ void lm_proto_index_descriptor(struct lm_proto_reader *reader, struct lm_packet 
 			lm_proto_count(reader, LM_STAT_TRACK_EVENT_ERRORS);
 			return;
 		}
-		describe(reader, &record);
+		describe(reader, &record, lm_proto_writer(reader, packet->state));
 		adopt_sequence(reader, packet, lm_pb_bytes(&record, THREAD));
 	} else if (packet->field == LM_PACKET_THREAD) {
 		adopt_sequence(reader, packet, packet->body);
@@ -150,6 +152,7 @@ void lm_proto_finish_tracks(struct lm_proto_reader *reader)
 	struct lm_described_track *tracks = reader->source->tracks.items;
 	for (size_t i = 0; !reader->failed && i < reader->tracks.count; i++) {
 		struct lm_described_track *track = &tracks[reader->first_track + i];
+		lm_proto_to_host(reader, track->writer, &track->pid, &track->tid);
 		const struct lm_described_track *above = track;
 		for (int depth = 0; above->parent && depth < DEEPEST_TRACK; depth++)
 			above = &tracks[above->parent - 1];
@@ -172,6 +175,8 @@ static void emit_thread(struct lm_proto_pass *pass, const struct lm_pb_record *t
 	struct lm_event *event = lm_pass_emit(pass, LM_EVENT_THREAD);
 	event->pid = lm_pb_int32(thread, 1);
 	event->tid = lm_pb_int32(thread, 2);
+	lm_proto_to_host(pass->reader, lm_proto_writer(pass->reader, pass->token->state),
+			 &event->pid, &event->tid);
 	event->name = name.size ? lm_pass_intern(pass, name) : LM_STR_NULL;
 	event->thread.rank = (uint8_t)rank;
 }
@@ -181,6 +186,8 @@ static void emit_process(struct lm_proto_pass *pass, const struct lm_pb_record *
 {
 	struct lm_event *event = lm_pass_emit(pass, LM_EVENT_PROCESS);
 	event->pid = lm_pb_int32(process, 1);
+	lm_proto_to_host(pass->reader, lm_proto_writer(pass->reader, pass->token->state),
+			 &event->pid, NULL);
 	event->name = name.size ? lm_pass_intern(pass, name) : LM_STR_NULL;
 	event->process.start_ts = LM_MAX(lm_pb_int64(process, 7), 0);
 	event->process.parent_pid = event->process.uid = -1;

@@ -9,6 +9,8 @@
 /* The share of a load's time that this pass takes, for the progress bar. */
 #define PROGRESS_SHARE 0.25
 
+#define TRUSTED_PID 79
+
 #define FLAG_STATE_CLEARED 1
 #define FLAG_NEEDS_STATE 2
 
@@ -16,6 +18,7 @@ struct envelope {
 	struct lm_packet packet;
 	uint64_t timestamp, clock_id, flags, machine;
 	struct lm_span defaults, interned;
+	int32_t writer;
 	bool lost_previous;
 };
 
@@ -90,6 +93,9 @@ static bool open_envelope(struct lm_span bytes, struct envelope *ret)
 		case LM_PACKET_MACHINE:
 			ret->machine = field.value;
 			break;
+		case TRUSTED_PID:
+			ret->writer = (int32_t)field.value;
+			break;
 		case LM_PACKET_DEFAULTS:
 			ret->defaults = field.bytes;
 			break;
@@ -121,6 +127,8 @@ static bool update_sequence(struct lm_proto_reader *reader, struct envelope *env
 		lm_sequence_clear(&reader->sequences, sequence);
 	else if (envelope->lost_previous)
 		sequence->is_valid = sequence->has_times = false;
+	if (envelope->writer && envelope->writer != lm_proto_writer(reader, sequence->state))
+		lm_sequence_set_writer(&reader->sequences, sequence, envelope->writer);
 	if (envelope->defaults.at)
 		lm_sequence_set_defaults(&reader->sequences, sequence, envelope->defaults);
 	if (envelope->interned.at)
@@ -185,6 +193,9 @@ static void dispatch(struct lm_proto_reader *reader, struct lm_packet *packet)
 		lm_proto_index_meters(reader, packet);
 		break;
 	case LM_PACKET_PROCESS_TREE:
+		lm_proto_note_namespaces(reader, packet->body);
+		lm_proto_enqueue(reader, packet);
+		break;
 	case LM_PACKET_PROCESS_STATS:
 	case LM_PACKET_SYS_STATS:
 	case LM_PACKET_BATTERY:

@@ -224,10 +224,10 @@ static void emit_event(struct lm_kernel_events_decoder *decoder, const struct pe
 	event->kernel.common_flags = message->common_flags;
 
 	if (pending->key.bytes.at) {
-		if (lm_kernel_recall(&pass->kernel, &pending->key, event))
-			return;
-		apply_rule(pass, type, message, state, event);
-		lm_kernel_remember(&pass->kernel, &pending->key, event);
+		if (!lm_kernel_recall(&pass->kernel, &pending->key, event)) {
+			apply_rule(pass, type, message, state, event);
+			lm_kernel_remember(&pass->kernel, &pending->key, event);
+		}
 	} else if (type->may_count) {
 		struct lm_event origin = *event;
 		apply_rule(pass, type, message, state, event);
@@ -235,6 +235,10 @@ static void emit_event(struct lm_kernel_events_decoder *decoder, const struct pe
 	} else {
 		apply_rule(pass, type, message, state, event);
 	}
+	/* Only a rule that repeats is sure to leave `event` valid. */
+	if (LM_UNLIKELY(pass->reader->host_ids.count) && type->repeats &&
+	    event->kind == LM_EVENT_MARKER)
+		lm_proto_marker_to_host(pass->reader, event);
 }
 
 void lm_kernel_events_emit(struct lm_kernel_events_decoder *decoder,

@@ -42,6 +42,7 @@ static void destroy(struct lm_reader *base)
 	lm_vec_deinit(&reader->cpus);
 	lm_vec_deinit(&reader->own_schemas);
 	lm_map_deinit(&reader->own_schema_ids);
+	lm_map_deinit(&reader->host_ids);
 	free(reader);
 }
 

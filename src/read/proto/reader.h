@@ -100,6 +100,7 @@ struct lm_proto_reader {
 	struct lm_map latest_values; /* by generation and track, for counters that add up */
 	LM_VEC(struct lm_packet) symbol_packets;
 	struct lm_map known_packages, sample_sessions;
+	struct lm_map host_ids; /* by a host's pid and an id in its PID namespace */
 
 	LM_VEC(struct lm_track_index) tracks; /* beside the source's, from first_track on */
 	uint32_t first_track;
@@ -194,6 +195,20 @@ static inline struct lm_track_index *lm_proto_track_index(const struct lm_proto_
 							  uint32_t track)
 {
 	return &reader->tracks.items[track - 1 - reader->first_track];
+}
+
+/* namespaces.c */
+void lm_proto_note_namespaces(struct lm_proto_reader *reader, struct lm_span tree);
+
+/* Replaces the ids that the process `writer` gives itself with the host's. `tid` may be NULL. */
+void lm_proto_to_host(const struct lm_proto_reader *reader, int32_t writer, int32_t *pid,
+		      int32_t *tid);
+void lm_proto_marker_to_host(const struct lm_proto_reader *reader, struct lm_event *event);
+
+/* The pid of the process that wrote a packet, by the tracing service's word; 0 if unknown. */
+static inline int32_t lm_proto_writer(const struct lm_proto_reader *reader, uint32_t state)
+{
+	return reader->sequences.states.items[state].writer;
 }
 
 /* track_event_index.c */

@@ -50,7 +50,7 @@ void lm_sequence_clear(struct lm_sequences *all, struct lm_sequence *sequence)
 	set_state(all, sequence,
 		  (struct lm_sequence_state){ old->sequence, (uint32_t)all->states.count,
 					      .has_thread = old->has_thread, .pid = old->pid,
-					      .tid = old->tid });
+					      .tid = old->tid, .writer = old->writer });
 	sequence->is_valid = true;
 	sequence->has_times = false;
 }
@@ -77,6 +77,13 @@ void lm_sequence_set_thread(struct lm_sequences *all, struct lm_sequence *sequen
 	state.has_thread = true;
 	state.pid = pid;
 	state.tid = tid;
+	set_state(all, sequence, state);
+}
+
+void lm_sequence_set_writer(struct lm_sequences *all, struct lm_sequence *sequence, int32_t pid)
+{
+	struct lm_sequence_state state = all->states.items[sequence->state];
+	state.writer = pid;
 	set_state(all, sequence, state);
 }
 

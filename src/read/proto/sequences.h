@@ -18,7 +18,7 @@ struct lm_sequence_state {
 	uint64_t track_uuid;
 	struct lm_span track_defaults, sample_defaults;
 	bool has_track_uuid, has_thread;
-	int32_t pid, tid;
+	int32_t pid, tid, writer;
 };
 
 struct lm_sequence {
@@ -53,6 +53,7 @@ void lm_sequence_set_defaults(struct lm_sequences *all, struct lm_sequence *sequ
 			      struct lm_span defaults);
 void lm_sequence_set_thread(struct lm_sequences *all, struct lm_sequence *sequence, int32_t pid,
 			    int32_t tid);
+void lm_sequence_set_writer(struct lm_sequences *all, struct lm_sequence *sequence, int32_t pid);
 void lm_sequence_intern(struct lm_sequences *all, const struct lm_sequence *sequence,
 			struct lm_span interned_data);
 

@@ -92,6 +92,7 @@ static bool find_track(struct track_event *event)
 	event->tid = has_tid   ? lm_pb_int32(&event->legacy, LM_LEGACY_TID)
 		     : has_pid ? -1
 			       : state->tid;
+	lm_proto_to_host(reader, state->writer, &event->pid, &event->tid);
 	return event->pid && event->tid;
 }
 

@@ -128,7 +128,7 @@ const struct lm_kernel_rule lm_gauge_rules[] = {
 	{ "cdev_update", cooling_device, { "type", "target" } },
 	{ "devfreq_frequency", device_frequency, { "dev_name", "freq" } },
 	{ "gpu_frequency", gpu_frequency, { "state" } },
-	{ "oom_score_adj_update", oom_score, { "pid", "oom_score_adj" }, .is_binary_only = true },
+	{ "oom_score_adj_update", oom_score, { "pid", "oom_score_adj" } },
 	{ "rss_stat", rss_stat, { "+member|type", "+size", "curr", "mm_id" } },
 	{ "rss_stat_throttled", rss_stat, { "+member", "+size", "curr", "mm_id" } },
 	{ 0 },

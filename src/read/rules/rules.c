@@ -1,5 +1,13 @@
 #include "read/rules/rules.h"
 
+static bool matches(const struct lm_kernel_rule *rule, struct lm_span event)
+{
+	size_t last = strlen(rule->event) - 1;
+	if (rule->event[last] != '*')
+		return lm_span_is(event, rule->event);
+	return event.size > last && memcmp(event.at, rule->event, last) == 0;
+}
+
 const struct lm_kernel_rule *lm_kernel_rule_find(struct lm_span event)
 {
 	static const struct lm_kernel_rule *const tables[] = { lm_task_rules,	lm_marker_rules,
@@ -7,7 +15,7 @@ const struct lm_kernel_rule *lm_kernel_rule_find(struct lm_span event)
 							       lm_binder_rules, lm_loss_rules };
 	for (size_t i = 0; i < LM_COUNT(tables); i++)
 		for (const struct lm_kernel_rule *rule = tables[i]; rule->event; rule++)
-			if (lm_span_is(event, rule->event))
+			if (matches(rule, event))
 				return rule;
 	return NULL;
 }

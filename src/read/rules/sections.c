@@ -71,6 +71,8 @@ RULE(call_exit)
 {
 	call_entry(decoder, fields, event);
 	event->kind = LM_EVENT_SECTION_END;
+	if (!has(fields, 0))
+		event->kernel.section.name = LM_STR_NULL;
 }
 
 RULE(work_start)
@@ -84,20 +86,23 @@ RULE(work_end)
 	section(event, LM_EVENT_SECTION_END, LM_STR_NULL, lm_label(decoder, "workqueue"));
 }
 
-RULE(direct_reclaim)
-{
-	section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "mm_vmscan_direct_reclaim"), 0);
-}
+/* An end names its section, or one whose begin is not in the trace would close a marker's. */
+#define SECTION(rule, name) \
+	RULE(rule) \
+	{ \
+		section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, name), LM_STR_NULL); \
+	} \
+	RULE(rule##_end) \
+	{ \
+		section(event, LM_EVENT_SECTION_END, lm_label(decoder, name), LM_STR_NULL); \
+	}
 
-RULE(memcg_reclaim)
-{
-	section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "mm_vmscan_memcg_reclaim"), 0);
-}
-
-RULE(shrink_slab)
-{
-	section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "mm_vmscan_shrink_slab"), 0);
-}
+SECTION(direct_reclaim, "mm_vmscan_direct_reclaim")
+SECTION(memcg_reclaim, "mm_vmscan_memcg_reclaim")
+SECTION(shrink_slab, "mm_vmscan_shrink_slab")
+SECTION(compaction, "mm_compaction")
+SECTION(fence_wait, "dma_fence_wait")
+SECTION(cma_alloc, "mm_cma_alloc")
 
 RULE(secure_call)
 {
@@ -123,21 +128,11 @@ RULE(oom_kill)
 	event->kernel.section.name = lm_label(decoder, "mem.oom_kill");
 }
 
-RULE(fence_wait)
-{
-	section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "dma_fence_wait"), 0);
-}
-
-/* Older kernels do not say when it ends. */
+/* Older kernels do not say when it ends, nor which area it is from. */
 RULE(contiguous_alloc)
 {
-	if (decoder->version >= 5010)
-		section(event, LM_EVENT_SECTION_BEGIN, lm_label(decoder, "mm_cma_alloc"), 0);
-}
-
-RULE(contiguous_alloc_end)
-{
-	section(event, LM_EVENT_SECTION_END, lm_label(decoder, "mm_cma_alloc"), 0);
+	if (decoder->version ? decoder->version >= 5010 : has(fields, 0))
+		cma_alloc(decoder, fields, event);
 }
 
 /* A transfer reports each of its messages, and then one result. */
@@ -165,22 +160,39 @@ RULE(probe)
 	event->kernel.section.tid = event->tid;
 }
 
-RULE(syscall_exit)
-{
-	lm_str name = lm_label_syscall(decoder, (uint64_t)number(fields, 0));
-	if (name)
-		section(event, LM_EVENT_SECTION_END, name, 0);
-}
-
 /* The return from a signal handler never returns itself. */
-RULE(syscall_entry)
+static void syscall_section(struct lm_kernel_decoder *decoder, struct lm_event *event,
+			    enum lm_event_kind kind, lm_str name)
 {
-	lm_str name = lm_label_syscall(decoder, (uint64_t)number(fields, 0));
-	bool is_instant = name == lm_label(decoder, "sys_rt_sigreturn");
+	if (kind == LM_EVENT_SECTION_BEGIN && name == lm_label(decoder, "sys_rt_sigreturn"))
+		kind = LM_EVENT_SECTION_INSTANT;
 	if (!name)
 		return;
-	section(event, is_instant ? LM_EVENT_SECTION_INSTANT : LM_EVENT_SECTION_BEGIN, name, 0);
+	section(event, kind, name, LM_STR_NULL);
 	event->kernel.section.tid = event->tid;
+}
+
+RULE(syscall_entry)
+{
+	syscall_section(decoder, event, LM_EVENT_SECTION_BEGIN,
+			lm_label_syscall(decoder, (uint64_t)number(fields, 0)));
+}
+
+RULE(syscall_exit)
+{
+	syscall_section(decoder, event, LM_EVENT_SECTION_END,
+			lm_label_syscall(decoder, (uint64_t)number(fields, 0)));
+}
+
+/* sys_enter_read and sys_exit_read */
+RULE(named_syscall)
+{
+	struct lm_span call = lm_str_span(decoder->source->strings, event->name);
+	bool is_exit = lm_span_skip(&call, "sys_exit_");
+	if (is_exit || lm_span_skip(&call, "sys_enter_"))
+		syscall_section(decoder, event,
+				is_exit ? LM_EVENT_SECTION_END : LM_EVENT_SECTION_BEGIN,
+				lm_label_text(decoder, "sys_%", call));
 }
 
 const struct lm_kernel_rule lm_section_rules[] = {
@@ -192,29 +204,33 @@ const struct lm_kernel_rule lm_section_rules[] = {
 	{ "softirq_exit", softirq_exit },
 	{ "workqueue_execute_start", work_start, { "function" } },
 	{ "workqueue_execute_end", work_end },
-	{ "mm_vmscan_direct_reclaim_begin", direct_reclaim, .is_binary_only = true },
-	{ "mm_vmscan_direct_reclaim_end", section_end, .is_binary_only = true },
-	{ "mm_vmscan_memcg_reclaim_begin", memcg_reclaim, .is_binary_only = true },
-	{ "mm_vmscan_memcg_reclaim_end", section_end, .is_binary_only = true },
-	{ "mm_shrink_slab_start", shrink_slab, .is_binary_only = true },
-	{ "mm_shrink_slab_end", section_end, .is_binary_only = true },
-	{ "scm_call_start", secure_call, { "x0" }, .is_binary_only = true },
-	{ "scm_call_end", section_end, .is_binary_only = true },
-	{ "signal_generate", signal_event, { "pid" }, .is_binary_only = true },
-	{ "signal_deliver", signal_event, .is_binary_only = true },
-	{ "mark_victim", oom_kill, { "pid" }, .is_binary_only = true },
-	{ "dma_fence_wait_start", fence_wait, .is_binary_only = true },
-	{ "dma_fence_wait_end", section_end, .is_binary_only = true },
-	{ "cma_alloc_start", contiguous_alloc, .is_binary_only = true },
-	{ "cma_alloc_info", contiguous_alloc_end, .is_binary_only = true },
-	{ "cma_alloc_finish", contiguous_alloc_end, .is_binary_only = true },
-	{ "i2c_read", bus_message, { "adapter_nr", "msg_nr" }, .is_binary_only = true },
-	{ "i2c_write", bus_message, { "adapter_nr", "msg_nr" }, .is_binary_only = true },
-	{ "i2c_result", bus_result, { "adapter_nr" }, .is_binary_only = true },
-	{ "kprobe_event", probe, { "name", "type" }, .is_binary_only = true },
-	{ "funcgraph_entry", call_entry, { "func" }, .is_binary_only = true },
-	{ "funcgraph_exit", call_exit, { "func" }, .is_binary_only = true },
-	{ "sys_enter", syscall_entry, { "id" }, .is_binary_only = true },
-	{ "sys_exit", syscall_exit, { "id" }, .is_binary_only = true },
+	{ "mm_vmscan_direct_reclaim_begin", direct_reclaim },
+	{ "mm_vmscan_direct_reclaim_end", direct_reclaim_end },
+	{ "mm_vmscan_memcg_reclaim_begin", memcg_reclaim },
+	{ "mm_vmscan_memcg_reclaim_end", memcg_reclaim_end },
+	{ "mm_shrink_slab_start", shrink_slab },
+	{ "mm_shrink_slab_end", shrink_slab_end },
+	{ "mm_compaction_begin", compaction },
+	{ "mm_compaction_end", compaction_end },
+	{ "scm_call_start", secure_call, { "x0" } },
+	{ "scm_call_end", section_end },
+	{ "signal_generate", signal_event, { "pid" } },
+	{ "signal_deliver", signal_event },
+	{ "mark_victim", oom_kill, { "pid" } },
+	{ "dma_fence_wait_start", fence_wait },
+	{ "dma_fence_wait_end", fence_wait_end },
+	{ "cma_alloc_start", contiguous_alloc, { "name" } },
+	{ "cma_alloc_info", cma_alloc_end },
+	{ "cma_alloc_finish", cma_alloc_end },
+	{ "i2c_read", bus_message, { "adapter_nr", "msg_nr" } },
+	{ "i2c_write", bus_message, { "adapter_nr", "msg_nr" } },
+	{ "i2c_result", bus_result, { "adapter_nr" } },
+	{ "kprobe_event", probe, { "name", "type" } },
+	{ "funcgraph_entry", call_entry, { "func" } },
+	{ "funcgraph_exit", call_exit, { "func" } },
+	{ "sys_enter", syscall_entry, { "id" } },
+	{ "sys_exit", syscall_exit, { "id" } },
+	{ "sys_enter_*", named_syscall },
+	{ "sys_exit_*", named_syscall },
 	{ 0 },
 };

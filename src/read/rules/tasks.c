@@ -56,9 +56,18 @@ RULE(task_new)
 RULE(task_rename)
 {
 	event->kind = LM_EVENT_TASK_RENAME;
-	/* Newer kernels leave the pid out. */
-	event->kernel.task.tid = has(fields, 0) ? (int32_t)number(fields, 0) : event->tid;
+	event->kernel.task.tid = (int32_t)number(fields, 0);
 	event->kernel.task.comm = lm_kernel_intern(decoder, text(fields, 1));
+	if (event->kernel.task.tid)
+		return;
+	/* Some kernels leave the pid out, though a thread can rename any other of its process. */
+	event->kernel.task.tid = event->tid;
+	event->kernel.task.old_comm = lm_kernel_intern(decoder, text(fields, 2));
+}
+
+RULE(task_exit)
+{
+	event->kind = LM_EVENT_TASK_EXIT;
 }
 
 RULE(task_free)
@@ -82,7 +91,8 @@ const struct lm_kernel_rule lm_task_rules[] = {
 	  .repeats = true },
 	{ "sched_stat_iowait", stat_iowait, { "+pid" } },
 	{ "task_newtask", task_new, { "+pid", "comm", "+clone_flags" } },
-	{ "task_rename", task_rename, { "pid", "+newcomm" } },
+	{ "task_rename", task_rename, { "pid", "+newcomm", "oldcomm" } },
+	{ "sched_process_exit", task_exit },
 	{ "sched_process_free", task_free, { "+pid", "comm" } },
 	{ 0 },
 };

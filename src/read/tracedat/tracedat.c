@@ -97,11 +97,8 @@ static void add_loss(struct dat_reader *reader, struct lm_span entry)
 
 static void note_system(struct lm_kernel_decoder *decoder, struct lm_span uname)
 {
-	lm_source_set_text(decoder->source, "system_name", lm_span_split(&uname, ' '));
-	lm_span_split(&uname, ' ');
-	lm_source_set_text(decoder->source, "system_release", lm_span_split(&uname, ' '));
-	lm_source_set_text(decoder->source, "system_machine", uname);
-	decoder->machine = uname;
+	lm_kernel_note_system(decoder->source, uname);
+	lm_kernel_decoder_take_system(decoder);
 }
 
 /* An event of the transcript, with a cursor at its values. */
