@@ -10,7 +10,9 @@
 #include "wire/proto_writer.h"
 
 #define RECEIVER "androidx.tracing.profiler.ConnectedProfilerTracingReceiver"
-#define ACTION(name) "androidx.tracing.profiler.action." name
+#define START "androidx.tracing.profiler.action.START"
+#define FLUSH "androidx.tracing.profiler.action.FLUSH_TRACES_GET_PATH"
+#define STOP "androidx.tracing.profiler.action.STOP"
 #define STARTED 1
 
 /* Fields of ClockSnapshot and of its Clock, and the ids of two clocks. */
@@ -33,8 +35,7 @@ int lm_app_tracer_start(struct lm_app_tracer *tracer, struct lm_error *err)
 	if (!has_answered &&
 	    !(tracer->receiver = lm_arena_printf(&adb->arena, "%s/" RECEIVER, tracer->package)))
 		return lm_fail_memory(err);
-	int rc = lm_adb_shell(
-		adb, LM_WORDS("am", "broadcast", "-a", ACTION("START"), tracer->receiver), err);
+	int rc = lm_adb_shell(adb, LM_WORDS("am", "broadcast", "-a", START, tracer->receiver), err);
 	if (rc || lm_adb_broadcast_result(adb) == STARTED)
 		return rc;
 	if (has_answered)
@@ -121,10 +122,7 @@ static int take_file(struct fetch *fetch, struct lm_span name, struct lm_error *
 static int flush(const struct lm_app_tracer *tracer, struct lm_error *err, const char **ret)
 {
 	struct lm_adb *adb = tracer->adb;
-	int rc = lm_adb_shell(adb,
-			      LM_WORDS("am", "broadcast", "-a", ACTION("FLUSH_TRACES_GET_PATH"),
-				       tracer->receiver),
-			      err);
+	int rc = lm_adb_shell(adb, LM_WORDS("am", "broadcast", "-a", FLUSH, tracer->receiver), err);
 	if (rc)
 		return rc;
 	struct lm_span rest = lm_adb_value(adb, "Broadcast completed: ");
@@ -184,5 +182,5 @@ int lm_app_tracer_fetch(struct lm_app_tracer *tracer, const char *path, int64_t 
 void lm_app_tracer_stop(struct lm_app_tracer *tracer)
 {
 	if (tracer->receiver)
-		lm_adb_end_tracing(tracer->adb, ACTION("STOP"), tracer->receiver, tracer->voice);
+		lm_adb_end_tracing(tracer->adb, STOP, tracer->receiver, tracer->voice);
 }
