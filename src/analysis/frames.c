@@ -55,7 +55,10 @@ static bool add_do_frame(struct builder *builder, const struct lm_clue *clue)
 		if (!lm_periods_add(&builder->beats, last->ts, clue->ts))
 			return false;
 		/* If the thread went on to another frame, the end was lost. */
-		builder->drawn.count -= is_unfinished(builder, last->slice);
+		if (is_unfinished(builder, last->slice)) {
+			lm_map_take(&builder->places, LM_CLUE_DO_FRAME, (uint64_t)last->id);
+			builder->drawn.count--;
+		}
 	}
 	return keep(builder, LM_CLUE_DO_FRAME, clue->id, builder->drawn.count) &&
 	       lm_vec_append(&builder->drawn, frame);
@@ -71,7 +74,7 @@ static bool add_draw(struct builder *builder, const struct lm_clue *clue)
 		if (clue->ts - builder->trace->slices.ts[ui] <= builder->trace->slices.dur[ui])
 			place = (uint32_t)builder->drawn.count - 1;
 	}
-	if (place != LM_NONE && !is_unfinished(builder, clue->slice)) {
+	if (place < builder->drawn.count && !is_unfinished(builder, clue->slice)) {
 		struct lm_drawn_frame *frame = &builder->drawn.items[place];
 		frame->render = (struct lm_frame_part){ clue->utid, clue->slice };
 		frame->end = LM_MAX(frame->end, clue->end);
@@ -144,7 +147,7 @@ static struct lm_drawn_frame timeline_frame(const struct builder *builder,
 			"Expired Prediction"),
 	};
 	uint32_t place = find(builder, LM_CLUE_DO_FRAME, actual->id);
-	if (place != LM_NONE) {
+	if (place < builder->drawn.count) {
 		frame.ui = builder->drawn.items[place].ui;
 		/* The timeline's slice of an expired frame marks only its end. */
 		frame.ts = LM_MIN(frame.ts, builder->drawn.items[place].ts);

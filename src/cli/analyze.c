@@ -55,7 +55,8 @@ const struct lm_command lm_command_analyze = {
 	.description =
 		"Runs every detector on one process within one window, prints the report, and\n"
 		"writes it as report.json and report.md. With no config the process is the app\n"
-		"launched in the trace, else the busiest, and the window is the whole trace.\n"
+		"that launched, froze or drew, else the busiest, and the window is the whole\n"
+		"trace.\n"
 		"\n"
 		"Several traces, or a directory of them, are repeats of one scenario: they are\n"
 		"analysed in parallel and merged by median. Each of Macrobenchmark's tests is\n"

@@ -129,7 +129,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 }
 
 static const struct lm_option options[] = {
-	{ "process", 0, "GLOB", "the process; default the app launched, else the busiest" },
+	{ "process", 0, "GLOB", "the process; default the likeliest app" },
 	{ "config", 'c', "FILE", "the file to write; default ./lagmap.yml" },
 	{ "root", 0, "DIR", "the checkout whose sections to list; default the config's directory" },
 	{ "force", 0, NULL, "replace the file if it exists" },

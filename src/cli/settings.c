@@ -7,7 +7,7 @@
 #define CONFIG_OPTION { "config", 'c', "FILE", "the config; default ./lagmap.yml, if there is one" }
 #define PROCESS_OPTION \
 	{ "process", 0, "GLOB", \
-	  "the process to look at; default the config's, else the app launched, else the busiest" }
+	  "the process to look at; default the config's, else the likeliest app" }
 #define ROOT_OPTION \
 	{ "root", 0, "DIR", "the checkout; default the config's directory, else the working one" }
 /* clang-format on */

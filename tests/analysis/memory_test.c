@@ -14,6 +14,9 @@
 
 #define LINE(task, ms, body) task " (100) [000] .... 1.0" ms "000: " body "\n"
 #define MARK(ms, text) LINE("app-100", ms, "tracing_mark_write: " text)
+#define BUFFER(ms) \
+	LINE("w-101", ms, "tracing_mark_write: B|100|queueBuffer") \
+	LINE("w-101", ms, "tracing_mark_write: E|100")
 #define SWITCH(task, ms, prev, state, next) \
 	LINE(task, ms, \
 	     "sched_switch: prev_comm=t prev_pid=" prev " prev_prio=1 prev_state=" state \
@@ -31,6 +34,7 @@ static const char trace_text[] =
 	LINE("w-101", "60", "sched_blocked_reason: pid=100 iowait=0 caller=lock")
 	LINE("w-101", "60", "sched_waking: comm=t pid=100 prio=1 target_cpu=000")
 	SWITCH("w-101", "61", "101", "S", "100")
+	BUFFER("61") BUFFER("62") BUFFER("63") BUFFER("64") BUFFER("65") BUFFER("80")
 	MARK("62", "E|100")
 	MARK("63", "E|100")
 	MARK("64", "B|100|Choreographer#doFrame 1")

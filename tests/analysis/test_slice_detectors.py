@@ -44,7 +44,8 @@ class MainThreadBlock(DetectorCase):
         self.assertEqual(numbers(row), ("sys_epoll_pwait", 1, 100, 100))
 
     def test_overlapping_slices_share_the_threads_time(self):
-        events = [{"ph": "X", "pid": 100, "tid": 100, "name": name, "ts": 1000 * ts, "dur": 1000 * n}
+        events = [{"ph": "X", "pid": 100, "tid": 100, "name": name,
+                   "ts": 1000 * ts, "dur": 1000 * n}
                   for name, ts, n in [("a", 0, 100), ("a", 50, 100), ("b", 120, 60)]]
         rows = detector_of(self.report(json.dumps(events), process="100"), self.name)["rows"]
         self.assertEqual([(*numbers(row), row["self_ms"]) for row in rows],
