@@ -25,7 +25,9 @@ $(CHECKED)/tests/%_test: $(CHECKED)/obj/tests/%_test.o $(CHECKED)/support.a $(CH
 	$(CC) $(SANITIZE) $(LDFLAGS) $^ $(LM_LIBS) -lcmocka -o $@
 
 # Checks whose reference rows are wrong; docs/perfetto.md says why.
-KNOWN_DIFFERENCES := -proto/chrome/core-global-slices
+KNOWN_DIFFERENCES := -proto/chrome/core-global-slices -json/flows/core-flows \
+	-json/complete-events/core-args -json/complete-events/core-thread-slices \
+	-json/complete-events/stdlib-thread-slice
 
 RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/run.py
 

@@ -6,6 +6,7 @@
 
 #include "analysis/names.h"
 #include "base/path.h"
+#include "read/runs.h"
 
 struct file {
 	const char *path;
@@ -56,12 +57,18 @@ static bool set_aside(struct search *search, const char *path)
 	return true;
 }
 
+/* An archive of separate runs stands for each of them. */
 static void add_file(struct search *search, const char *path, struct lm_span folder)
 {
-	const char *rest;
-	struct file file = { path, test_of(lm_path_name(path), &rest), folder,
-			     search->files.count };
-	search->failed |= !lm_vec_append(&search->files, file);
+	struct lm_paths runs = { 0 };
+	search->failed |= !lm_runs_list(path, NULL, &search->suite->arena, &runs);
+	lm_vec_for_each(const char *, run, &runs.list) {
+		const char *rest;
+		struct file file = { *run, test_of(lm_path_name(*run), &rest), folder,
+				     search->files.count };
+		search->failed |= !lm_vec_append(&search->files, file);
+	}
+	lm_vec_deinit(&runs.list);
 }
 
 static int by_version(const FTSENT **a, const FTSENT **b)

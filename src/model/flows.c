@@ -1,7 +1,8 @@
 /* flows.c - arrows from one slice to another.
  *
  * A flow under way has a head: the slice it last touched. Its id counts within a scope, which is
- * 0 for track events and otherwise stands for a category and a name.
+ * 0 for track events and otherwise stands for a category and a name. Events of one time come
+ * in any order, so a step or an end without a start waits for one of its own time.
  */
 #include "model/trackers.h"
 
@@ -44,15 +45,63 @@ static void wait_for_slice(struct lm_model *model, uint32_t track, uint32_t scop
 		*first = (uint32_t)model->waiting_flows.count - 1;
 }
 
+static bool continues(enum lm_flow_step step)
+{
+	return step == LM_FLOW_TOUCH || step == LM_FLOW_THROUGH || step == LM_FLOW_STEP;
+}
+
+static void count_early(struct lm_model *model, enum lm_flow_step step, int change)
+{
+	lm_stats_add(&model->trace->source->stats,
+		     continues(step) ? LM_STAT_FLOW_STEP_NO_START : LM_STAT_FLOW_END_NO_START,
+		     LM_NO_INDEX, change);
+}
+
+/* A finished flow keeps its head, since it may end in several slices. */
+static void arrive(struct lm_model *model, uint32_t scope, uint64_t id, struct lm_early_flow end)
+{
+	uint32_t head = lm_map_get(&model->flow_heads, scope, id);
+	if (head == LM_NONE) {
+		end.next = lm_map_get(&model->early_flow_ids, scope, id);
+		if (lm_model_kept(model, lm_vec_append(&model->early_flows, end)))
+			lm_model_put(model, &model->early_flow_ids, scope, id,
+				     (uint32_t)model->early_flows.count - 1);
+		count_early(model, end.step, 1);
+		return;
+	}
+	link_slices(model, head, end.slice, id);
+	if (continues(end.step))
+		lm_model_put(model, &model->flow_heads, scope, id, end.slice);
+	else if (end.step == LM_FLOW_CLOSE)
+		lm_map_take(&model->flow_heads, scope, id);
+}
+
+/* A start takes over an id that is in use. What waited for it follows, steps before ends. */
+static void start(struct lm_model *model, uint32_t scope, uint64_t id, int64_t ts, uint32_t slice)
+{
+	if (lm_map_get(&model->flow_heads, scope, id) != LM_NONE)
+		lm_model_count(model, LM_STAT_FLOW_DUPLICATE);
+	lm_model_put(model, &model->flow_heads, scope, id, slice);
+	uint32_t latest = lm_map_take(&model->early_flow_ids, scope, id);
+	for (int takes_steps = 1; takes_steps >= 0; takes_steps--) {
+		for (uint32_t at = latest; at != LM_NONE && model->early_flows.items[at].ts == ts;
+		     at = model->early_flows.items[at].next) {
+			struct lm_early_flow end = model->early_flows.items[at];
+			if (continues(end.step) != takes_steps)
+				continue;
+			count_early(model, end.step, -1);
+			arrive(model, scope, id, end);
+		}
+	}
+}
+
 void lm_flows_on_slice(struct lm_model *model, uint32_t track, uint32_t slice)
 {
+	struct lm_early_flow end = { model->trace->slices.ts[slice], .slice = slice,
+				     .step = LM_FLOW_FINISH };
 	for (uint32_t *at = &model->tracks.items[track].waiting_flow; *at != LM_NONE;) {
 		const struct lm_waiting_flow *waiting = &model->waiting_flows.items[*at];
-		uint32_t head = lm_map_get(&model->flow_heads, waiting->scope, waiting->id);
-		if (head != LM_NONE)
-			link_slices(model, head, slice, waiting->id);
-		else
-			lm_model_count(model, LM_STAT_FLOW_END_NO_START);
+		arrive(model, waiting->scope, waiting->id, end);
 		*at = waiting->next;
 	}
 }
@@ -62,31 +111,17 @@ void lm_flows_on_event(struct lm_model *model, const struct lm_event *event, uin
 	enum lm_flow_step step = event->flow.step;
 	uint64_t id = event->flow.id;
 	uint32_t scope = scope_of(model, event);
-	if (step == LM_FLOW_FINISH_AT_NEXT) {
+	uint32_t slice = scope ? lm_overlaps_around(model, track, event->ts) : model->last_slice;
+	/* The next slice may be one that begins at this very time. */
+	if (step == LM_FLOW_FINISH_AT_NEXT &&
+	    (slice == LM_NONE || model->trace->slices.ts[slice] != event->ts))
 		wait_for_slice(model, track, scope, id);
-		return;
-	}
-	uint32_t slice = scope ? model->tracks.items[track].top : model->last_slice;
-	if (slice == LM_NONE) {
+	else if (slice == LM_NONE)
 		lm_model_count(model, LM_STAT_FLOW_NO_SLICE);
-		return;
-	}
-
-	uint32_t head = lm_map_get(&model->flow_heads, scope, id);
-	bool starts = step == LM_FLOW_OUT || step == LM_FLOW_START;
-	bool continues = step == LM_FLOW_TOUCH || step == LM_FLOW_THROUGH || step == LM_FLOW_STEP;
-	if (head == LM_NONE && (starts || step == LM_FLOW_TOUCH)) {
-		lm_model_put(model, &model->flow_heads, scope, id, slice);
-	} else if (head == LM_NONE) {
-		lm_model_count(model,
-			       continues ? LM_STAT_FLOW_STEP_NO_START : LM_STAT_FLOW_END_NO_START);
-	} else if (starts) {
-		lm_model_count(model, LM_STAT_FLOW_DUPLICATE);
-	} else {
-		link_slices(model, head, slice, id);
-		if (continues)
-			lm_model_put(model, &model->flow_heads, scope, id, slice);
-		else if (step == LM_FLOW_CLOSE)
-			lm_map_take(&model->flow_heads, scope, id);
-	}
+	else if (step == LM_FLOW_OUT || step == LM_FLOW_START ||
+		 (step == LM_FLOW_TOUCH && lm_map_get(&model->flow_heads, scope, id) == LM_NONE))
+		start(model, scope, id, event->ts, slice);
+	else
+		arrive(model, scope, id,
+		       (struct lm_early_flow){ event->ts, .slice = slice, .step = (uint8_t)step });
 }

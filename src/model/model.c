@@ -203,6 +203,9 @@ void lm_model_destroy(struct lm_model *model)
 	lm_vec_deinit(&model->deferred_counters);
 	lm_vec_deinit(&model->binder_calls);
 	lm_vec_deinit(&model->waiting_flows);
+	lm_vec_deinit(&model->early_flows);
+	lm_map_deinit(&model->early_flow_ids);
+	lm_vec_deinit(&model->cut_slices);
 	lm_vec_deinit(&model->earlier_surfaces);
 	lm_vec_deinit(&model->described);
 	free(model);
@@ -236,6 +239,7 @@ static void set_bounds(struct lm_model *model)
 int lm_model_finish(struct lm_model *model, struct lm_error *err)
 {
 	lm_counters_finish(model);
+	lm_overlaps_finish(model);
 	set_bounds(model);
 	if (model->failed || lm_strings_failed(model->trace->strings))
 		return lm_fail_memory(err);

@@ -51,10 +51,20 @@ struct lm_process_work {
 };
 
 struct lm_track_work {
-	uint32_t top;	       /* the innermost slice on the stack; the rest are its ancestors */
-	uint32_t finished;     /* how many on the stack have a known end */
-	uint32_t too_deep;     /* begins that were dropped, whose ends must close nothing */
-	uint32_t waiting_flow; /* the first flow that ends at the next slice */
+	uint32_t top;		 /* the innermost slice on the stack; the rest are its ancestors */
+	uint32_t finished;	 /* how many on the stack have a known end */
+	uint32_t too_deep;	 /* begins that were dropped, whose ends must close nothing */
+	uint32_t waiting_flow;	 /* the first flow that ends at the next slice */
+	uint32_t cut_short;	 /* the latest of its `cut_slices` plus one, or 0 */
+	uint32_t home;		 /* itself, or the track whose overlapping slices it takes */
+	uint32_t extras, probed; /* how many such tracks it has, and the one last tried */
+	uint32_t latest_extra;	 /* the one that last took a slice, or LM_NONE */
+	bool is_crossed;	 /* a slice on it was ended after its parent */
+};
+
+/* A slice that was open when its parent ended. It ends there too, unless its own end comes. */
+struct lm_cut_slice {
+	uint32_t slice, earlier;
 };
 
 struct lm_cpu_work {
@@ -95,6 +105,13 @@ struct lm_waiting_flow {
 	uint64_t id;
 };
 
+/* A step or an end that came before its flow's start. */
+struct lm_early_flow {
+	int64_t ts;
+	uint32_t next, slice;
+	uint8_t step;
+};
+
 struct lm_described_work {
 	bool is_resolved;
 	uint8_t scope;
@@ -126,6 +143,9 @@ struct lm_model {
 	LM_VEC(struct lm_lane_set) lane_sets;
 	struct lm_map track_ids, lane_set_ids, lane_ids;
 
+	/* slices.c */
+	LM_VEC(struct lm_cut_slice) cut_slices;
+
 	/* sched.c */
 	struct lm_cpu_work cpus[LM_MOST_CPUS];
 
@@ -143,7 +163,8 @@ struct lm_model {
 	/* flows.c */
 	LM_VEC(struct lm_waiting_flow)
 	waiting_flows;
-	struct lm_map flow_heads, flow_scopes;
+	LM_VEC(struct lm_early_flow) early_flows;
+	struct lm_map flow_heads, flow_scopes, early_flow_ids;
 
 	/* frames.c */
 	LM_VEC(uint32_t)

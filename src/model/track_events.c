@@ -2,9 +2,6 @@
  * SDK, of Chrome and of JSON traces. */
 #include "model/trackers.h"
 
-/* Slices that overlap on one thread move to the first extra track they fit on. */
-#define MOST_OVERLAP_TRACKS 1024
-
 static uint32_t track_of(struct lm_model *model, const struct lm_event *event, uint32_t described,
 			 enum lm_lane_use use)
 {
@@ -37,17 +34,20 @@ static uint32_t instant_track(struct lm_model *model, const struct lm_event *eve
 	return lm_track_get(model, &key);
 }
 
-static uint32_t complete_track(struct lm_model *model, const struct lm_event *event)
+/* Writers word an end otherwise than its begin, or leave the category off one of them. */
+static uint32_t end_slice(struct lm_model *model, uint32_t track, int64_t ts,
+			  struct lm_slice_label label)
 {
-	uint32_t track = track_of(model, event, event->slice.track, LM_LANE_TOUCH);
-	struct lm_track_key key = { model->words[LM_WORD_OVERLAP_TRACK], LM_STR_NULL,
-				    model->trace->tracks.utid[track], LM_SCOPE_THREAD };
-	if (event->flags & LM_EVENT_MAY_OVERLAP)
-		for (; key.variant < MOST_OVERLAP_TRACKS &&
-		       !lm_slice_fits(model, track, event->ts, event->slice.dur);
-		     key.variant++)
-			track = lm_track_get(model, &key);
-	return track;
+	bool ends_dropped_slice = model->tracks.items[track].too_deep;
+	uint32_t slice = lm_slice_end(model, track, ts, label);
+	if (LM_LIKELY(slice != LM_NONE) || ends_dropped_slice)
+		return slice;
+	slice = lm_slice_end(model, track, ts, (struct lm_slice_label){ label.name });
+	if (slice == LM_NONE && lm_slice_find_open(model, track, LM_ANY_SLICE) != LM_NONE)
+		slice = lm_slice_end(model, track, ts, LM_ANY_SLICE);
+	if (slice == LM_NONE)
+		lm_model_count(model, LM_STAT_UNMATCHED_ENDS);
+	return slice;
 }
 
 static void set_thread_time(struct lm_model *model, const struct lm_event *event, uint32_t slice)
@@ -80,13 +80,13 @@ static uint32_t on_slice(struct lm_model *model, const struct lm_event *event)
 		slice = lm_slice_add(model, track_of(model, event, described, LM_LANE_BEGIN),
 				     event->ts, LM_OPEN, label);
 	else if (event->kind == LM_EVENT_END)
-		slice = lm_slice_end(model, track_of(model, event, described, LM_LANE_END),
-				     event->ts, label);
+		slice = end_slice(model, track_of(model, event, described, LM_LANE_END), event->ts,
+				  label);
 	else if (event->kind == LM_EVENT_INSTANT)
 		slice = lm_slice_add(model, instant_track(model, event), event->ts, 0, label);
 	else
-		slice = lm_slice_add(model, complete_track(model, event), event->ts,
-				     event->slice.dur, label);
+		slice = lm_overlaps_add(model, track_of(model, event, described, LM_LANE_TOUCH),
+					event->ts, event->slice.dur, label);
 	set_thread_time(model, event, slice);
 	return slice;
 }
@@ -136,9 +136,17 @@ static uint32_t on_async(struct lm_model *model, const struct lm_event *event)
 	uint32_t track = lm_lane_get(model, set, event->async.id, use, event->name);
 
 	struct lm_slice_label label = { event->name, event->async.category };
-	if (use == LM_LANE_END)
-		return lm_slice_end(model, track, event->ts, label);
-	return lm_slice_add(model, track, event->ts, use == LM_LANE_BEGIN ? LM_OPEN : 0, label);
+	if (use != LM_LANE_END)
+		return lm_slice_add(model, track, event->ts, use == LM_LANE_BEGIN ? LM_OPEN : 0,
+				    label);
+	uint32_t slice = lm_slice_end(model, track, event->ts, label);
+	if (slice != LM_NONE)
+		return slice;
+	lm_model_count(model, LM_STAT_UNMATCHED_ENDS);
+	/* What is open there keeps its lane. */
+	if (lm_slice_find_open(model, track, LM_ANY_SLICE) != LM_NONE)
+		lm_lane_get(model, set, event->async.id, LM_LANE_BEGIN, event->name);
+	return LM_NONE;
 }
 
 static uint32_t counter_track(struct lm_model *model, const struct lm_event *event)

@@ -131,8 +131,14 @@ struct lm_slice_label {
 uint32_t lm_slice_add(struct lm_model *model, uint32_t track, int64_t ts, int64_t dur,
 		      struct lm_slice_label label);
 
-/* Whether a slice of known length would lie inside whatever is on the track's stack. */
+/* Puts a row on a track's stack again, where it must fit. */
+void lm_slice_restack(struct lm_model *model, uint32_t track, uint32_t slice);
+
+/* Whether a slice would lie inside whatever is on the track's stack, and not too deep. */
 bool lm_slice_fits(struct lm_model *model, uint32_t track, int64_t ts, int64_t dur);
+
+/* The innermost slice on the stack that has not ended before `ts`. */
+uint32_t lm_slice_around(const struct lm_model *model, uint32_t track, int64_t ts);
 
 /* The innermost open slice that has the label's name and category, where it gives them. */
 uint32_t lm_slice_find_open(const struct lm_model *model, uint32_t track,
@@ -143,6 +149,16 @@ uint32_t lm_slice_end(struct lm_model *model, uint32_t track, int64_t ts,
 /* Accepts LM_NONE for the slice. */
 void lm_slice_add_args(struct lm_model *model, uint32_t slice, enum lm_args_kind kind,
 		       uint64_t value);
+
+/* overlaps.c */
+
+/* As lm_slice_add, but on an extra track if it crosses the end of a slice on this one. */
+uint32_t lm_overlaps_add(struct lm_model *model, uint32_t track, int64_t ts, int64_t dur,
+			 struct lm_slice_label label);
+
+/* As lm_slice_around, with the extra tracks. */
+uint32_t lm_overlaps_around(const struct lm_model *model, uint32_t track, int64_t ts);
+void lm_overlaps_finish(struct lm_model *model);
 
 /* sched.c */
 

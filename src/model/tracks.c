@@ -5,7 +5,9 @@ uint32_t lm_track_add(struct lm_model *model, const struct lm_track_key *key)
 {
 	struct lm_tracks *tracks = &model->trace->tracks;
 	uint32_t id = tracks->table.count;
-	struct lm_track_work work = { .top = LM_NONE, .waiting_flow = LM_NONE };
+	struct lm_track_work work = {
+		.top = LM_NONE, .waiting_flow = LM_NONE, .home = id, .latest_extra = LM_NONE
+	};
 	/* The model reserves room for the first, so after a failure there is always a track 0. */
 	if ((model->failed && id) ||
 	    !lm_model_kept(model, lm_vec_append(&model->tracks, work) &&

@@ -43,6 +43,13 @@ static enum lm_content detect_container(struct lm_span bytes)
 		return LM_CONTENT_ZSTD;
 	if (codec == LM_CODEC_ZLIB && *bytes.at == 'x' && !is_text(bytes))
 		return LM_CONTENT_ZLIB;
+	if (lm_span_starts(bytes, "\3757zXZ"))
+		return LM_CONTENT_XZ;
+	if (lm_span_starts(bytes, "BZh") && bytes.size > 4 &&
+	    lm_span_starts(lm_span_after(bytes, 4), "1AY"))
+		return LM_CONTENT_BZIP2;
+	if (lm_span_starts(bytes, "\4\"M\30"))
+		return LM_CONTENT_LZ4;
 	if (lm_atrace_z_detect(bytes))
 		return LM_CONTENT_ATRACE_Z;
 	return lm_utf16_detect(bytes) ? LM_CONTENT_UTF16 : LM_CONTENT_FOREIGN;
@@ -116,11 +123,6 @@ static const char *describe_by_magic(struct lm_span bytes)
 		{ "SLOW", "is an ART method trace; open it in Android Studio, or record a system "
 			  "trace with Perfetto" },
 		{ "JAVA PROFILE", "is a Java heap dump, not a trace; open it in Android Studio" },
-		{ "\3757zXZ", "is compressed with xz; pipe it in: xz -dc FILE | lagmap COMMAND -" },
-		{ "BZh",
-		  "is compressed with bzip2; pipe it in: bzip2 -dc FILE | lagmap COMMAND -" },
-		{ "\4\"M\30",
-		  "is compressed with lz4; pipe it in: lz4 -dc FILE | lagmap COMMAND -" },
 		{ "7z\274\257", "is a 7-Zip archive; unpack it first" },
 		{ "Rar!", "is a RAR archive; unpack it first" },
 		{ "\177ELF", "is a program or a library, not a trace" },

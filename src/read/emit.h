@@ -61,6 +61,14 @@ void lm_backlog_deinit(struct lm_backlog *backlog);
 /* Brings the last chunk's count up to date, for a reader that goes over its events again. */
 void lm_backlog_close(struct lm_backlog *backlog);
 
+/* Goes over the events of closed backlogs in the order of reading. `break` does not leave it. */
+#define lm_backlogs_for_each(event, backlogs, backlog_count) \
+	for (struct lm_backlog *backlog_ = (backlogs); backlog_ < (backlogs) + (backlog_count); \
+	     backlog_++) \
+		lm_vec_for_each(struct lm_backlog_chunk, chunk_, &backlog_->chunks) \
+			for (struct lm_event *event = chunk_->events; \
+			     event < chunk_->events + chunk_->count; event++)
+
 /* Gives the events of all backlogs to the sink, sorted by time, then in the order of reading.
  * Frees them as it goes; the caller still calls deinit. */
 int lm_backlog_deliver(struct lm_backlog *backlogs, size_t count, struct lm_sink *sink,

@@ -60,7 +60,7 @@ enum lm_event_kind {
 
 	/* Track events and JSON. `name` is the slice's or the counter's. */
 	LM_EVENT_BEGIN,		/* slice */
-	LM_EVENT_END,		/* slice; a name and a category, where given, must match */
+	LM_EVENT_END,		/* slice; ends the innermost of its name, else the innermost */
 	LM_EVENT_COMPLETE,	/* slice, with dur */
 	LM_EVENT_INSTANT,	/* slice */
 	LM_EVENT_ASYNC_BEGIN,	/* async */
@@ -85,8 +85,6 @@ enum lm_event_flags {
 	LM_EVENT_COMPACT = 4,
 	/* kernel.common_flags was recorded. */
 	LM_EVENT_HAS_FLAGS = 8,
-	/* A complete slice that crosses its parent's end moves to a track of its own. */
-	LM_EVENT_MAY_OVERLAP = 16,
 	/* A marker that no longer says what the text among its arguments does. */
 	LM_EVENT_REWORDED = 32,
 	/* kernel.comm may be only the start of the name. */
@@ -283,6 +281,19 @@ static inline bool lm_event_is_kernel(const struct lm_event *event)
 static inline bool lm_event_is_binder(const struct lm_event *event)
 {
 	return event->kind >= LM_EVENT_BINDER_CALL && event->kind <= LM_EVENT_BINDER_UNLOCK;
+}
+
+static inline bool lm_event_says_who(const struct lm_event *event)
+{
+	return event->kind >= LM_EVENT_PROCESS && event->kind <= LM_EVENT_TRACK;
+}
+
+/* 0 unless the event holds its own end. */
+static inline int64_t lm_event_length(const struct lm_event *event)
+{
+	return event->kind == LM_EVENT_COMPLETE ? event->slice.dur
+	       : event->kind == LM_EVENT_STATE	? LM_MAX(event->state.dur, 0)
+						: 0;
 }
 
 /* Takes a trace's events in time order, a batch at a time. Calls come one after another, though

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
-#include "read/emit.h"
+#include "read/align.h"
 #include "read/methods/method_filter.h"
 
 #define PLACE_BITS 48
@@ -108,33 +108,6 @@ int lm_source_add_reader(struct lm_source *source, struct lm_reader *reader, str
 	return 0;
 }
 
-struct collector {
-	struct lm_sink sink;
-	struct lm_backlog backlog;
-};
-
-static int collect(struct lm_sink *sink, const struct lm_event *events, size_t count,
-		   struct lm_error *err)
-{
-	struct lm_emitter *emitter = &((struct collector *)sink)->backlog.emitter;
-	for (size_t i = 0; i < count; i++)
-		*lm_emit(emitter) = events[i];
-	return emitter->failed ? lm_fail_memory(err) : 0;
-}
-
-static int read_merged(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
-{
-	struct collector collector = { .sink = { collect } };
-	lm_backlog_init(&collector.backlog);
-	int rc = 0;
-	for (size_t i = 0; !rc && i < source->readers.count; i++)
-		rc = source->readers.items[i]->read(source->readers.items[i], &collector.sink, err);
-	if (!rc)
-		rc = lm_backlog_deliver(&collector.backlog, 1, sink, err);
-	lm_backlog_deinit(&collector.backlog);
-	return rc;
-}
-
 static bool ran_out_of_memory(const struct lm_source *source)
 {
 	return source->failed || source->stats.failed || source->stacks.failed ||
@@ -153,8 +126,12 @@ int lm_source_check(const struct lm_source *source, struct lm_error *err)
 static int read_all(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
 {
 	struct lm_reader **readers = source->readers.items;
-	return source->readers.count == 1 ? readers[0]->read(readers[0], sink, err)
-					  : read_merged(source, sink, err);
+	size_t count = source->readers.count;
+	while (count && readers[count - 1]->has_only_clocks)
+		count--;
+	if (count == 1 && !readers[0]->has_negative_times)
+		return readers[0]->read(readers[0], sink, err);
+	return lm_read_aligned(source, sink, err);
 }
 
 static int read_naming_methods(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)

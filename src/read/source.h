@@ -76,6 +76,8 @@ enum lm_request {
 	LM_REQUESTS,
 };
 
+struct lm_clock_offsets;
+
 /* One format's state for one input. Formats embed this at the start of their own struct. */
 struct lm_reader {
 	const char *format; /* "perfetto", "ftrace", "json", "trace.dat" */
@@ -86,6 +88,11 @@ struct lm_reader {
 	lm_args_ref first_ref; /* an event's `args` is this plus the place */
 	/* As lm_source_pick. May be NULL. */
 	bool (*pick)(const struct lm_reader *reader, uint64_t place, struct lm_picker *picker);
+	/* Adds what the input says of its clock; see read/align.h. May be NULL. */
+	void (*clocks)(struct lm_reader *reader, struct lm_clock_offsets *out);
+	unsigned file;		 /* readers of one file share this number */
+	bool has_only_clocks;	 /* and is never read */
+	bool has_negative_times; /* which the source moves to 0 and later */
 };
 
 struct lm_source {
@@ -109,7 +116,8 @@ struct lm_source {
 	bool failed; /* memory ran out while a fact was being noted */
 };
 
-/* "-" is standard input. `options` may be NULL; what it points to must outlive the source. */
+/* "-" is standard input, and "runs.zip/a.txt" a file in an archive. `options` may be NULL; what it
+ * points to must outlive the source. */
 int lm_source_open(const char *path, const struct lm_read_options *options, struct lm_error *err,
 		   struct lm_source **ret);
 int lm_source_open_memory(const char *name, struct lm_span bytes,

@@ -128,7 +128,7 @@ void lm_stat_describe(const struct lm_stat_count *count, struct lm_buf *out)
 		return;
 	}
 	lm_buf_printf(out, "%s: %" PRId64, info->description, count->value);
-	if (count->stat == LM_STAT_BAD_LINES && count->index != LM_NO_INDEX)
+	if (info->index && !strcmp(info->index, "line") && count->index != LM_NO_INDEX)
 		lm_buf_printf(out, " (the first is line %" PRId32 ")", count->index);
 	else if (info->index && count->index != LM_NO_INDEX)
 		lm_buf_printf(out, " %s %s %" PRId32, strcmp(info->index, "CPU") ? "in" : "on",

@@ -254,15 +254,14 @@ class EveryFormat(Converting):
         text = Systrace().event(1, MAIN, "oom_score_adj_update", "pid=400 comm=a oom_score_adj=9")
         self.assertEqual(len(self.assert_survives(text, *FORMATS)["counters"]), 1)
 
-    def test_a_slice_inside_one_that_ends_as_it_begins_keeps_its_length(self):
+    def test_a_slice_after_one_with_an_open_child_keeps_its_length(self):
         trace = json.dumps([event | {"pid": 1, "tid": 1} for event in (
             {"ph": "X", "ts": 0, "dur": 10, "name": "outer"}, {"ph": "B", "ts": 1, "name": "open"},
             {"ph": "X", "ts": 10, "dur": 20, "name": "next"}, {"ph": "i", "ts": 40, "name": "z"})])
         query = "SELECT dur, depth FROM slice WHERE name = 'next'"
-        self.assertEqual(self.rows(trace, query), [(20000, 2)])
-        for to, depth in zip(FORMATS, (2, 0, 0)):
-            self.assertEqual(self.rows(self.convert(trace, to), query), [(20000, depth)])
-            self.assertEqual("depths of slices" in self.done.stderr, not depth)
+        self.assertEqual(self.rows(trace, query), [(20000, 0)])
+        for to in FORMATS:
+            self.assertEqual(self.rows(self.convert(trace, to), query), [(20000, 0)])
 
     def test_equal_input_gives_equal_bytes_from_a_file_or_a_pipe(self):
         for to in FORMATS:

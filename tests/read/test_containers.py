@@ -1,7 +1,9 @@
 """Compressed files and archives, whole and damaged; foreign files; the limits."""
+import bz2
 import gzip
 import io
 import json
+import lzma
 import random
 import struct
 import subprocess
@@ -116,6 +118,20 @@ class Whole(Case):
         for pack in (zipped, tarred):
             self.assert_reads(pack(members), ["early", "json", "text", "late"])
 
+    def test_xz_and_bzip2(self):
+        for pack in (lzma.compress, bz2.compress):
+            self.assert_reads(pack(PLAIN), ["load"])
+            self.assert_reads(pack(tarred({"a": PLAIN})), ["load"])
+        self.assert_reads(zipped({"a": PLAIN}, zipfile.ZIP_BZIP2), ["load"])
+
+    def test_a_path_may_lead_into_an_archive(self):
+        members = {"runs/é.txt": PLAIN, "runs/b.txt": text("other")}
+        for content in (zipped(members), gzipped(tarred(members))):
+            archive = self.folder / self.write("all", content)
+            self.assertEqual(self.rows(archive / "runs/é.txt", NAMES), [("load",)])
+            self.assertIn("holds no file called c",
+                          self.lagmap("query", "all/c", NAMES, status=3).stderr)
+
     def test_more_than_fits_in_memory_comes_through_a_pipe(self):
         content = text("first") + b"# filler\n" * 600_000 + text("last", start=5)
         for stdin in (content, gzipped(content)):
@@ -123,6 +139,90 @@ class Whole(Case):
             self.assertEqual(done.stdout.split(), ["name", "first", "last"])
         done = self.lagmap("query", "-", NAMES, stdin=content, env={"TMPDIR": "missing"}, status=3)
         self.assertIn("standard input: cannot write a temporary copy in missing", done.stderr)
+
+
+def snapshot(boot, monotonic, wall=None, primary=None):
+    """Times are in milliseconds."""
+    readings = [{1: clock, 2: time * MS} for clock, time in ((6, boot), (3, monotonic), (1, wall))
+                if time is not None]
+    return packets({6: {1: readings} | ({2: primary} if primary else {})})
+
+
+def sync(at, what):
+    return bytes(Systrace().marker(at, APP, f"trace_event_clock_sync: {what}"))
+
+
+def page(*blocks):
+    script = b'  <script class="trace-data" type="application/text">\n%s  </script>\n'
+    return b"<!DOCTYPE html>\n" + b"".join(script % block for block in blocks)
+
+
+class Clocks(Case):
+    def assert_starts(self, content, starts, is_sure=True):
+        self.assertEqual(dict(self.rows(content, "SELECT name, ts / 1e6 FROM slice")), starts)
+        self.assertEqual(self.losses(content), {} if is_sure else {"trace_parts_unaligned": 1})
+
+    def test_a_member_takes_the_clock_on_which_it_meets_the_first(self):
+        wall = 1_700_000_000_000
+        system = snapshot(9000, 1000, wall) + proto("a", 9000) + proto("z", 9100)
+        for start in (1050, 9050, wall + 50):
+            for member in (chrome("b", start), text("b", start=start)):
+                self.assert_starts(zipped({"1": member, "2": system}),
+                                   {"a": 9000, "b": 9050, "z": 9100})
+
+    def test_a_member_that_meets_it_on_no_clock_or_on_two_is_warned_of(self):
+        system = snapshot(9000, 8990) + proto("a", 9000) + proto("z", 9100)
+        for start, shown in ((50, 50), (9050, 9060)):
+            self.assert_starts(zipped({"1": system, "2": chrome("b", start)}),
+                               {"a": 9000, "b": shown, "z": 9100}, is_sure=False)
+
+    def test_protobuf_files_of_two_boots_meet_on_the_wall_clock(self):
+        self.assert_starts(zipped({"1": snapshot(9000, 9000, 500_000) + proto("a", 9000),
+                                   "2": snapshot(20, 20, 500_005) + proto("b", 30)}),
+                           {"a": 9000, "b": 9015})
+
+    def test_protobuf_files_with_different_primary_clocks(self):
+        track = {60: {1: 5, 4: {1: 7, 2: 8}}}
+        app = snapshot(9000, 1000, primary=3) + packets(
+            track, {8: 1050 * MS, 10: 1, 11: {9: 3, 11: 5, 23: "b"}})
+        self.assert_starts(zipped({"1": snapshot(9000, 1000) + proto("a", 9000), "2": app}),
+                           {"a": 9000, "b": 9050})
+
+    def test_every_block_of_a_page_is_read_and_aligned(self):
+        own = json.dumps({"traceEvents": [
+            {"ph": "c", "name": "clock_sync", "pid": 99, "ts": ts, "args": {"sync_id": name}}
+            for ts, name in ((70_000, "kernel"), (75_000, "app"))]}).encode()
+        app = json.dumps(json.loads(chrome("b", 3)) + [
+            {"ph": "c", "name": "clock_sync", "pid": 7, "ts": 1000, "args": {"sync_id": "app"}}])
+        content = page(text("a", start=9000) + sync(9001, "name=kernel"), app.encode(), own)
+        self.assert_starts(content, {"a": 9000, "b": 9008})
+        self.assertEqual(self.rows(content, "SELECT pid FROM process WHERE pid = 99"), [])
+        self.assert_starts(page(chrome("b", 3)), {"b": 3})
+        self.assertEqual(self.losses(page(PLAIN, b"volts\n")), {"trace_damaged_bytes": 5})
+
+    def test_system_text_is_aligned_by_its_marker(self):
+        system = sync(9000, "parent_ts=1.000000") + text("a", start=9000)
+        content = json.dumps({"traceEvents": json.loads(chrome("b", 1050)),
+                              "systemTraceEvents": system.decode(),
+                              "metadata": {"clock-domain": "LINUX_CLOCK_MONOTONIC"}})
+        self.assert_starts(content, {"a": 1000, "b": 1050})
+
+
+class Runs(Case):
+    def runs(self, content):
+        done = self.lagmap("analyze", self.write("all", content), "--json")
+        return json.loads(done.stdout)["runs"]
+
+    def test_separate_runs_are_repeats(self):
+        for members in ({"a": PLAIN, "b": text("load", "more"), "notes": b"hello"},
+                        {"a": proto("load", 5000), "b": proto("load", 9000)}):
+            self.assertEqual(self.runs(zipped(members)), 2)
+            self.assertEqual(self.runs(gzipped(tarred(members))), 2)
+
+    def test_parts_of_one_recording_are_one_run(self):
+        other = bytes(Systrace().slice(5000, 9, Thread("other", 8, 8), "work"))
+        for second in (other, chrome("b", 5000)):
+            self.assertEqual(self.runs(zipped({"a": text("a", start=5000), "b": second})), 1)
 
 
 class Damaged(Case):
@@ -133,7 +233,7 @@ class Damaged(Case):
         self.assertEqual(list(self.losses(content)), [loss])
 
     def test_a_cut_keeps_whole_lines_before_it(self):
-        for pack in (gzipped, zstd, atrace_z, lambda data: zipped({"a": data}),
+        for pack in (gzipped, zstd, atrace_z, lzma.compress, lambda data: zipped({"a": data}),
                      lambda data: zipped({"a": data}, zipfile.ZIP_STORED),
                      lambda data: tarred({"a": data})):
             content = pack(LONG)
@@ -183,8 +283,8 @@ class Refused(Case):
             b"[1, 2]": "lagmap reads Perfetto",
             b"PERFILE2" + bytes(96): "is a perf.data profile",
             b"*version\n3\n": "is an ART method trace",
-            b"\xfd7zXZ\0": "xz -dc",
-            b"BZh91AY": "bzip2 -dc",
+            b"\xfd7zXZ\0": "is cut short or damaged before any of its content",
+            b"BZh91AY": "is cut short or damaged before any of its content",
             b"\x89PNG\r\n\x1a\n": "is not a trace",
             proto("load", 1).decode("latin-1").encode("utf-16"): "saved as text",
             gzipped(b"Meeting notes\n"): "is text, but no trace events",
@@ -215,7 +315,8 @@ class Refused(Case):
 
     def test_a_zip_bomb_is_refused_by_what_it_declares(self):
         content = bytearray(zipped({"a": PLAIN}))
-        struct.pack_into("<I", content, content.index(b"PK\1\2") + 24, 2**31)
+        for size in (22, content.index(b"PK\1\2") + 24):
+            struct.pack_into("<I", content, size, 2**31)
         self.assertIn("decompression bomb", self.refusal(content))
 
     def test_nesting_and_counts(self):

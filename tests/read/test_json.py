@@ -1,4 +1,5 @@
 """Chrome JSON: what each phase means, and the shapes that writers leave."""
+import itertools
 import json
 
 from support.case import Case
@@ -70,20 +71,38 @@ class Shapes(Case):
     def test_text_after_the_trace_is_reported(self):
         self.assertEqual(self.losses(f"[{X}]\nKilled"), {"trace_damaged_bytes": 6})
 
-    def test_broken_syntax_is_located(self):
-        self.assertEqual(self.refusal(f'[{X},\n {{"ph":"X","ts":oops}}]'),
+    def test_an_invalid_event_costs_only_itself(self):
+        late = json.dumps(event(name="late", ts=5))
+        for bad in ('{"ph":"X","name":"f("a", "b")","ts":3}', '{"ph":"X","ts":oops}',
+                    '{"ph":"X","name":"unclosed,"ts":3}', '{"ph":"X","args":{"a":1}',
+                    '{"ph":"X","na', "Segmentation fault"):
+            for content in (f"[{X},\n{bad},\n{late}]", f"{X}\n{bad}\n{late}\n"):
+                with self.subTest(content):
+                    self.assertEqual(self.rows(content, SLICES), LOAD + [("late", 5000, 2000, 0)])
+                    self.assertEqual(self.losses(content), {"json_invalid_events": 1})
+        done = self.lagmap("query", "trace", "SELECT 1")
+        self.assertIn("(the first is line 2)", done.stderr)
+
+    def test_members_after_an_invalid_last_event_are_read(self):
+        content = f'{{"traceEvents":[{X},{{"ph":"X","name":"a"b"}}\n],"metadata":{{"os":"Linux"}}}}'
+        self.assertEqual(self.losses(content), {"json_invalid_events": 1})
+        self.assertEqual(self.rows(content, "SELECT str_value FROM metadata "
+                                   "WHERE name GLOB '*.os'"), [("Linux",)])
+
+    def test_broken_syntax_with_no_sound_event_is_located(self):
+        self.assertEqual(self.refusal('[\n {"ph":"X","ts":oops}]'),
                          "line 2, column 17: invalid JSON: expected a value, found 'o'")
         self.assertIn("line 1, column 27: invalid JSON: expected ':'",
                       self.refusal('[{"ph":"i","args":{"a":{""2}}}]'))
         self.assertEqual(self.refusal('{"traceEvents":{}}'), '"traceEvents" is not an array')
 
     def test_events_that_lack_something_are_counted(self):
-        content = trace(event(), event(ts=None), event(ph=None), None, event(dur=None),
-                        event("b"), event("s"), event("C", args={"a": "b"}), event(ts=-1),
+        content = trace(event(), event(ts=None), event(ph=None), None, event(dur="long"),
+                        event("b"), event("s"), event("C", args={"a": "b"}), event(ts=-1e300),
                         event(dur=-5), event(ts=1e300), event("O", id=1))
         self.assertEqual(self.rows(content, SLICES), LOAD)
         self.assertEqual(self.losses(content), {
-            "json_tokenizer_failure": 3, "json_parser_failure": 4,
+            "json_tokenizer_failure": 3, "json_parser_failure": 4, "json_events_skipped": 1,
             "trace_sorter_negative_timestamp_dropped": 3})
 
     def test_system_text_is_merged_in(self):
@@ -102,6 +121,34 @@ class Shapes(Case):
 
 
 class Values(Case):
+    def test_negative_times_move_the_whole_trace(self):
+        content = trace(event(name="early", ts=-20), event())
+        self.assertEqual(self.rows(content, SLICES),
+                         [("early", 0, 2000, 0), ("load", 21000, 2000, 0)])
+        self.assertEqual(
+            self.rows(content, "SELECT value FROM stats WHERE name = 'trace_time_shift'"),
+            [(20000,)])
+        self.assertEqual(self.losses(content), {})
+
+    def test_lost_times_do_not_stretch_the_trace(self):
+        content = trace(event(ts=10**12), event(ts=0, dur=0), event("i", ts=-1))
+        self.assertEqual(self.rows(content, "SELECT trace_dur()"), [(2000,)])
+        self.assertEqual(self.losses(content), {"json_events_dated_zero": 2})
+        self.assertEqual(self.losses(trace(event(ts=10**6), event(ts=0, dur=0))), {})
+
+    def test_samples_have_their_stacks(self):
+        frames = {"1": {"name": "main", "category": "js"}, "2": {"name": "draw", "parent": 1},
+                  "a": {"name": "loop", "parent": "a"}}
+        samples = [{"ts": "3", "pid": 7, "tid": "8", "sf": 2, "cpu": "-1"},
+                   {"ts": 4, "tid": 8, "sf": "1", "cpu": 2}, {"ts": 5, "tid": 8, "sf": "a"}]
+        content = json.dumps({"stackFrames": frames, "samples": samples, "traceEvents": []})
+        self.assertEqual(self.rows(content, """SELECT ts, pid, tid, cpu, f.name, depth
+            FROM perf_sample JOIN thread USING (utid) JOIN process USING (upid)
+            JOIN stack_profile_callsite c ON c.id = callsite_id
+            JOIN stack_profile_frame f ON f.id = frame_id ORDER BY ts"""), [
+            (3000, 7, 8, None, "draw", 1), (4000, 7, 8, 2, "main", 0),
+            (5000, 7, 8, None, "loop", 0)])
+
     def test_times_round_to_the_nanosecond(self):
         written = ["0.0004", "0.25", "1.001", "2.0006", "1700000000000000.123", "1.8e15"]
         content = ",".join(f'{{"ph":"i","ts":{time}}}' for time in written)
@@ -155,6 +202,18 @@ class Threads(Case):
                                                    args={"name": "main"}))
         self.assertEqual(self.rows(content, OWNERS), [("load", "main", None)])
 
+    def test_negative_ids_stay_apart(self):
+        content = trace(event(), event(name="a", ts=2, tid=-5), event(name="b", ts=3, tid=-6))
+        self.assertEqual(self.rows(content, OWNERS),
+                         [("load", None, None), ("a", "-5", None), ("b", "-6", None)])
+
+    def test_thread_zero_is_the_main_one_unless_another_is(self):
+        mains = """SELECT s.name, is_main_thread FROM slice s JOIN thread_track k
+            ON k.id = track_id JOIN thread USING (utid) ORDER BY s.name"""
+        content = trace(event(name="a", tid=0), event(name="b"), event(name="c", pid=9, tid=0),
+                        event("M", "process_name", pid=9, tid=9, args={"name": "other"}))
+        self.assertEqual(self.rows(content, mains), [("a", 0), ("b", 1), ("c", 1)])
+
     def test_thread_states(self):
         content = trace(event("T", "Running", dur=2, args={"cpu": 3}),
                         event("T", "D", 3, dur=4, args={"io_wait": 1, "blocked_function": "read"}))
@@ -173,19 +232,67 @@ class Phases(Case):
         content = trace(event("B", "first", 0), event(), event("E", "first", 1))
         self.assertEqual(self.rows(content, SLICES), [("first", 0, 1000, 0)] + LOAD)
 
-    def test_an_empty_pair_closes_unless_complete_events_reorder_it(self):
-        pair = [event("B", "empty", 0), event("E", None, 0)]
-        self.assertEqual(self.rows(trace(*pair), SLICES), [("empty", 0, 0, 0)])
-        self.assertEqual(self.rows(trace(*pair, event()), "SELECT value FROM stats "
-                                   "WHERE name = 'json_end_before_begin'"), [(1,)])
+    def test_an_end_never_precedes_its_begin(self):
+        content = trace(event("B", "outer", 0), event("B", "empty", 1), event("E", None, 1),
+                        event("E", None, 1), event())
+        self.assertEqual(self.rows(content, "SELECT name, dur, depth FROM slice ORDER BY name"),
+                         [("empty", 0, 1), ("load", 2000, 0), ("outer", 1000, 0)])
+
+    def test_a_begin_and_a_complete_event_of_one_time_nest_by_length(self):
+        for order in itertools.permutations(range(3)):
+            first = [event(name="long", dur=30), event("B", "middle"), event()]
+            content = trace(*(first[i] for i in order), event("E", None, 11))
+            self.assertEqual(self.rows(content, SLICES), [
+                ("long", 1000, 30000, 0), ("middle", 1000, 10000, 1), ("load", 1000, 2000, 2)])
+
+    def test_an_end_of_an_unknown_name_closes_only_a_synchronous_slice(self):
+        content = trace(event("B", "a", cat="x"), event("B", "b", 2), event("E", "b done", 3),
+                        event("E", "a", 4, cat="y"), event("b", "get", 5, id=1),
+                        event("e", "other", 6, id=1), event("e", "get", 8, id=1))
+        self.assertEqual(self.rows(content, SLICES),
+                         [("a", 1000, 3000, 0), ("b", 2000, 1000, 1), ("get", 5000, 3000, 0)])
+
+    def test_slices_that_cross_keep_their_own_ends_in_every_format(self):
+        for begin, end in ("BE", "be"):
+            content = trace(*(event(phase, name, ts, id=1) for phase, name, ts in (
+                (begin, "a", 1), (begin, "b", 2), (end, "a", 4), (begin, "c", 5), (end, "c", 6),
+                (end, "b", 9))))
+            wanted = [("a", 1000, 3000, 0), ("b", 2000, 7000, 0), ("c", 5000, 1000, 1)]
+            self.assertEqual(self.rows(content, SLICES), wanted)
+            for to in ("perfetto", "json", "systrace"):
+                self.lagmap("convert", "trace", "--to", to, "-o", to)
+                self.assertEqual(self.rows(self.folder / to, SLICES), wanted, to)
+
+    def test_a_begin_may_outlast_the_complete_event_around_it(self):
+        content = trace(event(), event("B", "b", 2), event("i", "i", 5), event("E", None, 9))
+        self.assertEqual(self.rows(content, SLICES),
+                         LOAD + [("b", 2000, 7000, 0), ("i", 5000, 0, 1)])
+
+    def test_a_child_whose_end_is_lost_ends_with_its_parent(self):
+        content = trace(event("B", "a"), event("B", "b", 2), event("E", "a", 4), event(ts=6))
+        self.assertEqual(self.rows(content, SLICES),
+                         [("a", 1000, 3000, 0), ("b", 2000, 2000, 1), ("load", 6000, 2000, 0)])
+
+    def test_a_child_that_rounding_made_late_still_nests(self):
+        content = trace(event(name="outer", dur=100), event(ts=3, dur=99))
+        self.assertEqual(self.rows(content, SLICES),
+                         [("outer", 1000, 100000, 0), ("load", 3000, 98000, 1)])
+
+    def test_no_number_of_overlaps_loses_a_slice(self):
+        crossing = """SELECT count(*), count(CASE WHEN s.ts + s.dur > p.ts + p.dur THEN 1 END)
+            FROM slice s LEFT JOIN slice p ON p.id = s.parent_id"""
+        for step, dur in ((5, 90000), (0, 0), (0, 10)):
+            content = trace(*(event(ts=1 + i * step, dur=dur) for i in range(3000)))
+            self.assertEqual(self.rows(content, crossing), [(3000, 0)])
 
     def test_overlapping_slices_are_both_kept(self):
         self.assertEqual(self.rows(trace(event(), event(name="late", ts=2)), TRACKS), [
             ("load", 1000, 2000, 0, "thread_execution", None),
             ("late", 2000, 2000, 0, "thread_overlapping_slice", None)])
 
-    def test_a_duration_of_minus_one_never_ends(self):
-        self.assertEqual(self.rows(trace(event(dur=-1)), SLICES), [("load", 1000, -1, 0)])
+    def test_a_duration_that_is_missing_or_minus_one_never_ends(self):
+        for dur in (-1, None):
+            self.assertEqual(self.rows(trace(event(dur=dur)), SLICES), [("load", 1000, -1, 0)])
 
     def test_instants_have_a_scope(self):
         content = trace(event("i"), event("I", ts=2, s="p"), event("R", ts=3, s="g"))
@@ -239,3 +346,26 @@ class Phases(Case):
                         event(name="b", ts=5, bind_id="1", flow_in=True, flow_out=True),
                         event("B", "c", 9, bind_id=1, flow_in=True))
         self.assertEqual(self.rows(content, FLOWS), [("a", "b"), ("b", "c")])
+
+    def test_a_flow_may_start_after_its_other_events_of_that_time(self):
+        ends = [(event(name=name, tid=tid), event(phase, "f", tid=tid, id=1, bp="e"))
+                for name, tid, phase in (("a", 1, "s"), ("b", 2, "t"), ("c", 3, "f"))]
+        for order in ((0, 1, 2), (1, 0, 2), (1, 2, 0), (2, 1, 0)):
+            self.assertEqual(sorted(self.rows(trace(*sum((ends[i] for i in order), ())), FLOWS)),
+                             [("a", "b"), ("b", "c")])
+
+    def test_a_flow_binds_to_a_slice_that_is_under_way(self):
+        start = [event(name="a", tid=1), event("s", "f", tid=1, id=1)]
+        end, target = event("f", "f", 10, id=1, bp="e"), event(name="b", ts=10, dur=9)
+        empty = event(name="empty", ts=10, dur=0)
+        for others in ([event(ts=5, dur=9), target, end], [empty, target, end],
+                       [end, empty, target], [event(name="b", ts=4, dur=9), event(ts=5), end],
+                       [target, event("f", "f", 10, id=1)]):
+            self.assertEqual(self.rows(trace(*start, *others), FLOWS), [("a", "b")], others)
+
+    def test_the_id_of_a_flow_may_be_used_again(self):
+        content = trace(*(each for ts, name, phase in ((1, "a", "s"), (4, "b", "f"), (7, "c", "s"),
+                                                       (10, "d", "f"))
+                          for each in (event(name=name, ts=ts),
+                                       event(phase, "f", ts, id=1, bp="e"))))
+        self.assertEqual(self.rows(content, FLOWS), [("a", "b"), ("c", "d")])

@@ -1,5 +1,4 @@
-/* unpack.h - what the containers share: writing a file out within the limits, and going through
- * the members of an archive. */
+/* unpack.h - what the containers share: writing a file out within the limits. */
 #ifndef LM_UNPACK_H
 #define LM_UNPACK_H
 
@@ -37,31 +36,5 @@ void lm_unpacking_lose(struct lm_unpacking *file, uint64_t damaged_bytes);
 /* Hands the file over if `rc`, the result of the work so far, is 0. Else drops it and returns rc.
  */
 int lm_unpacking_end(struct lm_unpacking *file, int rc, struct lm_error *err);
-
-/* An archive being gone through. Zero all but the first two members. */
-struct lm_archive {
-	struct lm_unpacker *unpacker;
-	const struct lm_input *input;
-	struct lm_buf member_name;
-	size_t entries, traces, others;
-	bool is_cut;
-	struct lm_error first_other; /* why the first file that was passed over is no trace */
-};
-
-/* Counts `count` more entries against the limit. */
-int lm_archive_count(struct lm_archive *archive, uint64_t count, struct lm_error *err);
-
-/* "run.zip (trace.txt)", valid until the next call. */
-const char *lm_archive_member_name(struct lm_archive *archive, struct lm_span path);
-
-/* Takes the result of handing a member over, and returns 0 if the archive can go on. */
-int lm_archive_note(struct lm_archive *archive, int rc, const struct lm_error *err);
-
-/* Hands over a member that is stored as it is. */
-int lm_archive_take_part(struct lm_archive *archive, struct lm_span path, struct lm_span bytes,
-			 bool is_cut, struct lm_error *err);
-
-/* Frees the archive and returns its result, given that of the work so far. */
-int lm_archive_end(struct lm_archive *archive, int rc, struct lm_error *err);
 
 #endif

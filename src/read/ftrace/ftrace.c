@@ -10,6 +10,8 @@
 #include "read/ftrace/line_ends.h"
 #include "read/ftrace/notices.h"
 #include "read/ftrace/page.h"
+#include "read/ftrace/syncs.h"
+#include "read/json/json.h"
 
 /* How much may precede the first event: a header, a title, a shell's prompt. */
 #define LONGEST_PREAMBLE ((size_t)64 << 10)
@@ -206,6 +208,15 @@ static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list 
 		lm_ftrace_put_args(&line, out);
 }
 
+static void put_clocks(struct lm_reader *base, struct lm_clock_offsets *out)
+{
+	const struct reader *reader = (const struct reader *)base;
+	lm_vec_for_each(const struct lm_span, text, &reader->texts) {
+		lm_ftrace_find_syncs(*text, reader->source->strings, out);
+		lm_input_release(reader->input, *text);
+	}
+}
+
 static void destroy(struct lm_reader *base)
 {
 	lm_vec_deinit(&((struct reader *)base)->texts);
@@ -259,8 +270,11 @@ static int add_text(struct reader *reader, struct lm_span block, bool is_whole,
 		    struct lm_error *err)
 {
 	const char *start = find_start(block);
-	if (!start)
+	if (!start) {
+		lm_stats_add(&reader->source->stats, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX,
+			     (int64_t)lm_span_trim(block).size);
 		return 0;
+	}
 	struct lm_span text = lm_span_between(start, lm_span_end(block));
 	note_system(reader->source, text);
 	if (!is_whole)
@@ -277,15 +291,18 @@ static int add_page(struct reader *reader, struct lm_span page, struct lm_error 
 			       lm_input_name(reader->input));
 	int rc = 0;
 	bool is_whole = true;
+	size_t readers = reader->source->readers.count;
 	for (struct lm_span block; !rc && lm_page_next_block(&page, &block, &is_whole);) {
 		if (lm_page_is_process_dump(block))
 			reader->process_dump = block;
+		else if (lm_json_detect(block))
+			rc = lm_json_trace_open(reader->source, reader->input, block, err);
 		else
 			rc = add_text(reader, block, is_whole, err);
 	}
 	if (!is_whole)
 		lm_stats_set(&reader->source->stats, LM_STAT_TRUNCATED, LM_NO_INDEX, 1);
-	if (!rc && !reader->texts.count)
+	if (!rc && !reader->texts.count && reader->source->readers.count == readers)
 		rc = lm_fail(err, LM_EINPUT,
 			     "%s: an HTML page with no ftrace text in it; if a download saved it "
 			     "in place of the trace, fetch the raw file",
@@ -302,7 +319,8 @@ int lm_ftrace_open(struct lm_source *source, const struct lm_input *input, struc
 	struct reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return lm_fail_memory(err);
-	reader->base = (struct lm_reader){ "ftrace", read_text, put_args, destroy };
+	reader->base =
+		(struct lm_reader){ "ftrace", read_text, put_args, destroy, .clocks = put_clocks };
 	reader->source = source;
 	reader->input = input;
 	rc = lm_source_add_reader(source, &reader->base, err);

@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "base/utf16.h"
+#include "read/align.h"
 #include "read/ftrace/ftrace.h"
 #include "read/json/args.h"
 #include "read/json/runs.h"
+#include "read/json/samples.h"
 #include "read/json/task_names.h"
 #include "read/json/ties.h"
 
@@ -16,6 +18,11 @@
 /* How far into a file of one event per line the first one's phase may lie. */
 #define FIRST_EVENT_REACH 4096
 
+/* Events dated 0 have lost their time if the others begin this late, and this many times later
+ * than they last. */
+#define LOST_GAP ((int64_t)60 * 1000 * 1000 * 1000)
+#define LOST_RATIO 10
+
 struct json_reader {
 	struct lm_reader base;
 	struct lm_source *source;
@@ -24,6 +31,7 @@ struct json_reader {
 	/* Opening has to parse the file to find its ftrace text, so the first read gets those
 	 * events. Later ones parse again. */
 	struct lm_json_runs runs;
+	struct lm_clock_offsets clocks;
 	bool is_open;
 };
 
@@ -76,14 +84,21 @@ bool lm_json_detect(struct lm_span bytes)
 	       (!lm_json_value(&json, &first) && json.fault == LM_JSON_CUT);
 }
 
+/* From 1. *before is the part of that line before `at`. */
+static size_t line_of(const struct json_reader *reader, const char *at, struct lm_span *before)
+{
+	size_t line = 1;
+	struct lm_span rest = lm_span_between(lm_input_bytes(reader->input).at, at);
+	while (*before = lm_span_split(&rest, '\n'), rest.at)
+		line++;
+	return line;
+}
+
 static int fail_at(const struct json_reader *reader, const struct lm_json *json,
 		   struct lm_error *err)
 {
-	size_t line = 1;
-	struct lm_span rest = lm_span_between(reader->bytes.at, json->at), last;
-	while (last = lm_span_split(&rest, '\n'), rest.at)
-		line++;
-
+	struct lm_span last;
+	size_t line = line_of(reader, json->at, &last);
 	static const char *const wanted[] = {
 		[LM_JSON_WANTS_KEY] = "a key in double quotes, or '}'",
 		[LM_JSON_WANTS_COLON] = "':' after the key",
@@ -165,8 +180,24 @@ static void note_metadata(struct lm_source *source, const struct lm_json_value *
 	lm_buf_deinit(&scratch);
 }
 
+static void note_clock(struct json_reader *reader, const struct lm_json_value *metadata)
+{
+	struct lm_json_value domain = lm_json_find(metadata, "clock-domain");
+	if (domain.type && lm_span_is(domain.text, "LINUX_CLOCK_MONOTONIC"))
+		lm_clock_offsets_add(&reader->clocks,
+				     (struct lm_clock_offset){ LM_SHARED_MONOTONIC });
+}
+
+/* Windows' kernel events, and a power monitor's readings. */
+static bool is_unread_data(struct lm_span key, const struct lm_json_value *value)
+{
+	return (lm_span_is(key, "systemTraceEvents") || lm_span_is(key, "powerTraceAsString")) &&
+	       value->type >= LM_JSON_STRING && value->text.size > strlen("{}");
+}
+
 static int read_members(struct json_reader *reader, struct lm_json *json, struct lm_error *err)
 {
+	struct lm_json_value samples = { 0 }, frames = { 0 };
 	int rc = 0;
 	for (struct lm_json_value key; !rc && !json->fault && lm_json_key(json, &key);) {
 		bool has_events = lm_span_is(key.text, "traceEvents");
@@ -178,18 +209,31 @@ static int read_members(struct json_reader *reader, struct lm_json *json, struct
 		}
 		struct lm_json_value value = { 0 };
 		bool is_whole = lm_json_value(json, &value);
+		if (lm_span_is(key.text, "samples"))
+			samples = value;
+		else if (lm_span_is(key.text, "stackFrames"))
+			frames = value;
 		if (reader->is_open)
 			continue;
-		if (has_events && is_whole && value.type != LM_JSON_NULL)
+		if (has_events && is_whole && value.type != LM_JSON_NULL) {
 			rc = lm_fail(err, LM_EINPUT, "%s: \"traceEvents\" is not an array",
 				     lm_input_name(reader->input));
-		else if (lm_span_is(key.text, "systemTraceEvents") && value.type == LM_JSON_STRING)
+		} else if (lm_span_is(key.text, "systemTraceEvents") &&
+			   value.type == LM_JSON_STRING) {
 			rc = open_system_text(reader, value.text, !is_whole, err);
-		else if (lm_span_is(key.text, "metadata") && is_whole &&
-			 value.type == LM_JSON_OBJECT)
+		} else if (lm_span_is(key.text, "metadata") && is_whole &&
+			   value.type == LM_JSON_OBJECT) {
 			note_metadata(reader->source, &value);
+			note_clock(reader, &value);
+		} else {
+			reader->runs.tally.other_phases += is_unread_data(key.text, &value);
+		}
 		lm_input_release(reader->input, value.text);
 	}
+	if (!rc && samples.type == LM_JSON_ARRAY &&
+	    !lm_json_read_samples(reader->source, lm_json_runs_decoder(&reader->runs), &samples,
+				  &frames))
+		rc = lm_fail_memory(err);
 	return rc;
 }
 
@@ -222,6 +266,76 @@ static void count_losses(const struct json_reader *reader, const struct lm_json 
 	lm_stats_add(stats, LM_STAT_JSON_INCOMPLETE, LM_NO_INDEX, tally->incomplete);
 	lm_stats_add(stats, LM_STAT_BAD_TIMESTAMPS, LM_NO_INDEX, tally->bad_times);
 	lm_stats_add(stats, LM_STAT_JSON_OTHER_PHASES, LM_NO_INDEX, tally->other_phases);
+	if (!reader->runs.faults)
+		return;
+	struct lm_span before;
+	size_t line = line_of(reader, reader->runs.first_fault.at, &before);
+	lm_stats_add(stats, LM_STAT_JSON_INVALID, (int32_t)LM_MIN(line, INT32_MAX),
+		     reader->runs.faults);
+}
+
+/* It goes on showing that its thread exists. */
+static void blank(struct lm_event *event)
+{
+	*event = (struct lm_event){
+		.tid = event->tid, .pid = event->pid, .cpu = LM_NO_CPU, .kind = LM_EVENT_THREAD
+	};
+}
+
+/* Profilers date a record 0 or -1 when they have lost its time. One at 0 is kept if it has more
+ * to tell than that it happened. */
+static void judge_early_times(struct json_reader *reader)
+{
+	struct lm_json_runs *runs = &reader->runs;
+	int64_t first = runs->tally.first, lost = 0;
+	if (first < LOST_GAP || first / LOST_RATIO < runs->tally.last - first) {
+		reader->base.has_negative_times = runs->tally.has_negative_times;
+		return;
+	}
+	lm_backlogs_for_each(event, runs->backlogs, runs->backlog_count) {
+		if (event->ts > 0)
+			continue;
+		bool is_complete = event->kind == LM_EVENT_COMPLETE;
+		lost += event->kind >= LM_EVENT_BEGIN;
+		if (event->ts < 0 || (is_complete && !event->slice.dur))
+			blank(event);
+	}
+	lm_stats_add(&reader->source->stats, LM_STAT_JSON_DATED_ZERO, LM_NO_INDEX, lost);
+}
+
+static void take_syncs(struct json_reader *reader)
+{
+	lm_backlogs_for_each(event, reader->runs.backlogs, reader->runs.backlog_count) {
+		if (event->kind != LM_EVENT_THREAD || event->thread.rank != LM_JSON_SYNC)
+			continue;
+		if (!reader->is_open && event->name)
+			lm_clock_offsets_add(&reader->clocks,
+					     (struct lm_clock_offset){ LM_SHARED_MARKER,
+								       event->name, event->ts });
+		blank(event);
+	}
+}
+
+/* What can be told only from all events together. False when out of memory. */
+static bool settle_events(struct json_reader *reader)
+{
+	struct lm_json_runs *runs = &reader->runs;
+	const struct lm_json_tally *tally = &runs->tally;
+	if (!lm_json_runs_finish(runs))
+		return false;
+	if (tally->has_syncs)
+		take_syncs(reader);
+	/* systrace's own block, whose process ran on the host. */
+	reader->base.has_only_clocks = tally->has_syncs && !tally->has_events;
+	if (tally->has_early_times)
+		judge_early_times(reader);
+	if (tally->has_unsettled_ids &&
+	    !lm_json_number_tasks(runs->backlogs + 1, runs->backlog_count - 1,
+				  reader->source->strings, &runs->backlogs->emitter))
+		return false;
+	return !reader->clocks.failed &&
+	       (!tally->has_complete || !tally->has_begins ||
+		lm_json_measure_begins(runs->backlogs, runs->backlog_count));
 }
 
 static int parse(struct json_reader *reader, struct lm_error *err)
@@ -236,13 +350,10 @@ static int parse(struct json_reader *reader, struct lm_error *err)
 		return rc;
 	if (json.fault && json.at != json.end)
 		return fail_at(reader, &json, err);
+	if (runs->faults && !runs->tally.has_events)
+		return fail_at(reader, &runs->first_fault, err);
 	count_losses(reader, &json);
-	bool has_memory = lm_json_runs_finish(runs);
-	if (has_memory && runs->tally.has_named_ids)
-		has_memory =
-			lm_json_number_tasks(runs->backlogs + 1, runs->backlog_count - 1,
-					     reader->source->strings, &runs->backlogs->emitter);
-	return has_memory ? 0 : lm_fail_memory(err);
+	return settle_events(reader) ? 0 : lm_fail_memory(err);
 }
 
 static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_error *err)
@@ -264,8 +375,16 @@ static void read_args(struct lm_reader *base, uint64_t place, struct lm_arg_list
 	lm_json_args(((struct json_reader *)base)->bytes, place, out);
 }
 
+static void put_clocks(struct lm_reader *base, struct lm_clock_offsets *out)
+{
+	lm_vec_for_each(const struct lm_clock_offset, offset,
+			&((struct json_reader *)base)->clocks.list)
+		lm_clock_offsets_add(out, *offset);
+}
+
 static void destroy(struct lm_reader *base)
 {
+	lm_vec_deinit(&((struct json_reader *)base)->clocks.list);
 	lm_json_runs_deinit(&((struct json_reader *)base)->runs);
 	free(base);
 }
@@ -277,7 +396,7 @@ int lm_json_trace_open(struct lm_source *source, const struct lm_input *input, s
 	if (!reader)
 		return lm_fail_memory(err);
 	*reader = (struct json_reader){
-		.base = { "json", read_events, read_args, destroy },
+		.base = { "json", read_events, read_args, destroy, .clocks = put_clocks },
 		.source = source,
 		.input = input,
 		.bytes = content_of(bytes),

@@ -17,6 +17,7 @@ void lm_json_decoder_init(struct lm_json_decoder *decoder, struct lm_strings *st
 	decoder->start = start;
 	decoder->first_ref = first_ref;
 	decoder->no_name = lm_intern_text(strings, "[No name]");
+	decoder->zero = lm_intern_text(strings, "0");
 	decoder->counter_type = lm_intern_text(strings, "json_counter");
 	decoder->legacy_async_type = lm_intern_text(strings, "json_async_slice");
 	decoder->scratch = decoder->label = (struct lm_buf){ 0 };
@@ -56,12 +57,13 @@ static inline lm_str intern(struct lm_json_decoder *decoder, const struct lm_jso
 static inline int32_t task_id(struct lm_json_decoder *decoder, const struct lm_json_value *value)
 {
 	double number;
-	if (LM_LIKELY(value->type == LM_JSON_INTEGER) && value->integer <= INT32_MAX)
-		return (int32_t)LM_MAX(value->integer, 0);
-	if (value->type == LM_JSON_REAL && lm_json_to_double(value, &number) && number <= INT32_MAX)
-		return (int32_t)LM_MAX(number, 0);
+	if (LM_LIKELY(value->type == LM_JSON_INTEGER) && (uint64_t)value->integer <= INT32_MAX)
+		return (int32_t)value->integer;
+	if (value->type == LM_JSON_REAL && lm_json_to_double(value, &number) && number >= 0 &&
+	    number <= INT32_MAX)
+		return (int32_t)number;
 	lm_str text = intern(decoder, value);
-	decoder->tally->has_named_ids |= text != LM_STR_NULL;
+	decoder->tally->has_unsettled_ids |= text != LM_STR_NULL;
 	return -(int32_t)text;
 }
 
@@ -119,7 +121,7 @@ static bool read_duration(const struct reading *reading, int64_t *ret)
 		drop_incomplete(reading);
 		return false;
 	}
-	if ((*ret < 0 && *ret != -1000) || *ret > LM_LATEST_TIME - reading->ts) {
+	if ((*ret < 0 && *ret != -1000) || *ret > LM_LATEST_TIME - LM_MAX(reading->ts, 0)) {
 		drop(reading, &reading->decoder->tally->bad_times);
 		return false;
 	}
@@ -175,15 +177,16 @@ static inline struct lm_event *emit_slice(const struct reading *reading, enum lm
 	return event;
 }
 
+/* Chrome leaves "dur" out of a slice that was under way when tracing stopped. */
 static void read_complete(const struct reading *reading)
 {
-	int64_t dur;
-	if (!read_duration(reading, &dur))
+	int64_t dur = -1;
+	if (field(reading, LM_JSON_DUR)->type > LM_JSON_NULL && !read_duration(reading, &dur))
 		return;
 	reading->decoder->tally->has_complete = true;
+	reading->decoder->tally->has_begins |= dur < 0;
 	struct lm_event *event = emit_slice(reading, dur < 0 ? LM_EVENT_BEGIN : LM_EVENT_COMPLETE);
 	if (dur >= 0) {
-		event->flags = LM_EVENT_MAY_OVERLAP;
 		event->slice.dur = dur;
 		event->slice.thread_dur = thread_time(reading, LM_JSON_TDUR);
 	}
@@ -335,6 +338,19 @@ static void read_metadata(const struct reading *reading)
 	event->process.rank = LM_RANK_SYSTEM;
 }
 
+/* The other recorder wrote its marker between the request, if that is dated, and this record. */
+static void read_sync(const struct reading *reading)
+{
+	struct lm_json_value id = lm_json_find(field(reading, LM_JSON_ARGS), "sync_id");
+	struct lm_json_value issue = lm_json_find(field(reading, LM_JSON_ARGS), "issue_ts");
+	struct lm_event *event = emit(reading, LM_EVENT_THREAD, intern(reading->decoder, &id));
+	int64_t issued;
+	if (lm_json_time(&issue, &issued) && issued >= 0 && issued < event->ts)
+		event->ts -= (event->ts - issued) / 2;
+	event->thread.rank = LM_JSON_SYNC;
+	reading->decoder->tally->has_syncs = true;
+}
+
 static void read_phase(const struct reading *reading, char phase)
 {
 	switch (phase) {
@@ -342,6 +358,7 @@ static void read_phase(const struct reading *reading, char phase)
 		read_complete(reading);
 		break;
 	case 'B':
+		reading->decoder->tally->has_begins = true;
 		emit_slice(reading, LM_EVENT_BEGIN);
 		bind_flow(reading);
 		break;
@@ -392,9 +409,51 @@ static void read_phase(const struct reading *reading, char phase)
 	case 'M':
 		read_metadata(reading);
 		break;
+	case 'c':
+		read_sync(reading);
+		break;
 	default:
 		drop(reading, &reading->decoder->tally->other_phases);
 	}
+}
+
+/* False, and counted, without a usable one. */
+static inline bool read_time(struct reading *reading)
+{
+	struct lm_json_tally *tally = reading->decoder->tally;
+	if (LM_UNLIKELY(!lm_json_time(field(reading, LM_JSON_TS), &reading->ts))) {
+		tally->untimed++;
+		return false;
+	}
+	int64_t ts = reading->ts;
+	if (LM_UNLIKELY(ts > LM_LATEST_TIME || ts < -LM_LATEST_TIME / 2)) {
+		tally->bad_times++;
+		return false;
+	}
+	if (LM_LIKELY(ts > 0)) {
+		tally->first = tally->first ? LM_MIN(tally->first, ts) : ts;
+		tally->last = LM_MAX(tally->last, ts);
+	} else {
+		tally->has_early_times = true;
+		tally->has_negative_times |= ts < 0;
+	}
+	return true;
+}
+
+/* Tid 0 is also what writers give to that which concerns a whole process. */
+static inline void read_task(struct reading *reading, char phase)
+{
+	struct lm_json_decoder *decoder = reading->decoder;
+	reading->pid = task_id(decoder, field(reading, LM_JSON_PID));
+	reading->tid = task_id(decoder, field(reading, LM_JSON_TID));
+	if (LM_LIKELY(reading->tid))
+		return;
+	bool is_threads = phase == 'M'
+				  ? lm_span_is(field(reading, LM_JSON_NAME)->text, "thread_name")
+				  : phase != 'C';
+	bool is_zero = is_threads && reading->pid && is_scalar(field(reading, LM_JSON_TID));
+	reading->tid = is_zero ? -(int32_t)decoder->zero : reading->pid;
+	decoder->tally->has_unsettled_ids |= is_zero;
 }
 
 void lm_json_decode(struct lm_json_decoder *decoder, const struct lm_json_record *record)
@@ -402,22 +461,34 @@ void lm_json_decode(struct lm_json_decoder *decoder, const struct lm_json_record
 	struct reading reading = { .decoder = decoder, .record = record };
 	const struct lm_json_value *ph = field(&reading, LM_JSON_PH);
 	char phase = ph->type == LM_JSON_STRING && ph->text.size ? *ph->text.at : '\0';
-	bool has_time = lm_json_time(field(&reading, LM_JSON_TS), &reading.ts);
-	if (LM_UNLIKELY(!phase || !has_time || (uint64_t)reading.ts > LM_LATEST_TIME)) {
-		if (phase != 'M') {
-			if (phase && has_time)
-				decoder->tally->bad_times++;
-			else if (record->present)
-				decoder->tally->untimed++;
-			return;
-		}
-		reading.ts = 0;
+	if (LM_UNLIKELY(!phase)) {
+		decoder->tally->untimed += record->present != 0;
+		return;
 	}
-	reading.pid = task_id(decoder, field(&reading, LM_JSON_PID));
-	reading.tid = task_id(decoder, field(&reading, LM_JSON_TID));
-	if (!reading.tid)
-		reading.tid = reading.pid;
+	if (LM_UNLIKELY(phase == 'M')) {
+		if (!lm_json_time(field(&reading, LM_JSON_TS), &reading.ts) ||
+		    (uint64_t)reading.ts > LM_LATEST_TIME)
+			reading.ts = 0;
+	} else if (!read_time(&reading)) {
+		return;
+	}
+	decoder->tally->has_events |= phase != 'M' && phase != 'c';
+	read_task(&reading, phase);
 	reading.name = intern(decoder, field(&reading, LM_JSON_NAME));
 	reading.category = intern(decoder, field(&reading, LM_JSON_CAT));
 	read_phase(&reading, phase);
+}
+
+void lm_json_decode_sample(struct lm_json_decoder *decoder, const struct lm_json_record *record,
+			   uint32_t callsite, uint16_t cpu)
+{
+	struct reading reading = { .decoder = decoder, .record = record };
+	if (!read_time(&reading))
+		return;
+	read_task(&reading, 'P');
+	decoder->tally->has_events = true;
+	decoder->tally->has_unsettled_ids |= !reading.pid;
+	struct lm_event *event = emit(&reading, LM_EVENT_SAMPLE, LM_STR_NULL);
+	event->cpu = cpu;
+	event->sample.callsite = callsite;
 }

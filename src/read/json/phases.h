@@ -2,6 +2,7 @@
  *
  * Records are interpreted one by one and on any thread. A pid or tid that is no ordinary number is
  * therefore emitted as minus the number of its text in the string pool, and left for task_names.h.
+ * So is tid 0, which may be a thread of its own.
  */
 #ifndef LM_JSON_PHASES_H
 #define LM_JSON_PHASES_H
@@ -10,10 +11,15 @@
 #include "read/json/record.h"
 #include "read/source.h"
 
+/* A clock_sync record is an LM_EVENT_THREAD with this `thread.rank`, and its id as the name. */
+#define LM_JSON_SYNC UINT8_MAX
+
 /* What a run of records held. It goes to the stats only once the run is known to be genuine. */
 struct lm_json_tally {
 	int64_t untimed, incomplete, bad_times, other_phases;
-	bool has_complete, has_named_ids;
+	int64_t first, last; /* of the times after 0; both 0 without any */
+	bool has_events, has_early_times, has_negative_times; /* early is 0 or less */
+	bool has_complete, has_begins, has_unsettled_ids, has_syncs;
 };
 
 /* One thread's state for interpreting records. */
@@ -22,7 +28,7 @@ struct lm_json_decoder {
 	struct lm_json_tally *tally;
 	const char *start;     /* of the reader's bytes */
 	lm_args_ref first_ref; /* the reader's */
-	lm_str no_name, counter_type, legacy_async_type;
+	lm_str no_name, zero, counter_type, legacy_async_type;
 	struct lm_buf scratch, label;
 	struct lm_interner interner;
 };
@@ -32,5 +38,9 @@ void lm_json_decoder_init(struct lm_json_decoder *decoder, struct lm_strings *st
 void lm_json_decoder_deinit(struct lm_json_decoder *decoder);
 
 void lm_json_decode(struct lm_json_decoder *decoder, const struct lm_json_record *record);
+
+/* A member of "samples". */
+void lm_json_decode_sample(struct lm_json_decoder *decoder, const struct lm_json_record *record,
+			   uint32_t callsite, uint16_t cpu);
 
 #endif

@@ -52,13 +52,15 @@ static const char *parse(const struct lm_json_runs *runs, struct lm_json_decoder
 	return json->at;
 }
 
-/* The first object in the piece that follows an element or opens a list, and has a phase. */
-static const char *guess_start(struct lm_span piece)
+/* The first object in the piece that has a phase, and follows an element or opens a list unless it
+ * may be anywhere. */
+static const char *guess_start(struct lm_span piece, bool is_anywhere)
 {
 	struct lm_json_record record;
 	for (struct lm_span rest = piece; rest.size;) {
 		struct lm_span before = lm_span_trim(lm_span_split(&rest, '{'));
-		if (!rest.at || !before.size || !strchr(",[}", before.at[before.size - 1]))
+		if (!rest.at ||
+		    (!is_anywhere && (!before.size || !strchr(",[}", before.at[before.size - 1]))))
 			continue;
 		const char *brace = rest.at - 1;
 		struct lm_json json = lm_json_open(lm_span_between(brace, lm_span_end(piece)));
@@ -78,7 +80,7 @@ static void parse_ahead(void *context, size_t job, unsigned worker)
 	if (job + 1 < runs->run_count)
 		piece.size = size;
 
-	run->start = guess_start(piece);
+	run->start = guess_start(piece, false);
 	lm_input_release(runs->input, run->start ? lm_span_between(piece.at, run->start) : piece);
 	if (!run->start)
 		return;
@@ -147,7 +149,50 @@ static void add_tally(struct lm_json_tally *sum, const struct lm_json_tally *mor
 	sum->bad_times += more->bad_times;
 	sum->other_phases += more->other_phases;
 	sum->has_complete |= more->has_complete;
-	sum->has_named_ids |= more->has_named_ids;
+	sum->has_begins |= more->has_begins;
+	sum->has_unsettled_ids |= more->has_unsettled_ids;
+	sum->has_syncs |= more->has_syncs;
+	sum->has_events |= more->has_events;
+	sum->has_early_times |= more->has_early_times;
+	sum->has_negative_times |= more->has_negative_times;
+	if (more->first)
+		sum->first = sum->first ? LM_MIN(sum->first, more->first) : more->first;
+	sum->last = LM_MAX(sum->last, more->last);
+}
+
+struct lm_json_decoder *lm_json_runs_decoder(struct lm_json_runs *runs)
+{
+	runs->decoders->emitter = &backlog_before(runs, runs->next_run)->emitter;
+	runs->decoders->tally = &runs->tally;
+	return runs->decoders;
+}
+
+/* The first ']' that follows an object and comes before a key or the document's end. */
+static const char *guess_list_end(struct lm_json json)
+{
+	while ((json.at = memchr(json.at, '}', (size_t)(json.end - json.at)))) {
+		json.at++;
+		lm_json_take(&json, ',');
+		if (!lm_json_take(&json, ']'))
+			continue;
+		const char *bracket = json.at - 1;
+		if (lm_json_take(&json, ',') ? lm_json_peek(&json) == '"'
+					     : !lm_json_peek(&json) || *json.at == '}')
+			return bracket;
+	}
+	return json.end;
+}
+
+/* Goes on behind the invalid event at `start`. A stray quote may have swallowed the next one. */
+static void recover(struct lm_json_runs *runs, struct lm_json *json, const char *start)
+{
+	if (!runs->faults++)
+		runs->first_fault = *json;
+	const char *next =
+		runs->has_no_more ? NULL : guess_start(lm_span_between(start + 1, json->end), true);
+	runs->has_no_more = !next;
+	json->at = next ? next : guess_list_end(*json);
+	json->fault = LM_JSON_FINE;
 }
 
 void lm_json_runs_take(struct lm_json_runs *runs, struct lm_json *json)
@@ -160,9 +205,10 @@ void lm_json_runs_take(struct lm_json_runs *runs, struct lm_json *json)
 			runs->next_run++;
 			continue;
 		}
-		runs->decoders->emitter = &backlog_before(runs, runs->next_run)->emitter;
-		runs->decoders->tally = &runs->tally;
-		parse(runs, runs->decoders, json, run ? run->start : json->end);
+		const char *stop =
+			parse(runs, lm_json_runs_decoder(runs), json, run ? run->start : json->end);
+		if (json->fault >= LM_JSON_WANTS_KEY)
+			recover(runs, json, stop);
 	}
 }
 

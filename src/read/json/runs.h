@@ -32,6 +32,9 @@ struct lm_json_runs {
 	struct lm_backlog *backlogs;
 	size_t backlog_count;
 	struct lm_json_tally tally; /* of all genuine events so far */
+	struct lm_json first_fault; /* among the events that were passed over */
+	int64_t faults;
+	bool has_no_more; /* no sound event follows the latest fault */
 };
 
 /* Parses ahead. False when out of memory; call deinit either way. */
@@ -40,8 +43,12 @@ bool lm_json_runs_init(struct lm_json_runs *runs, struct lm_source *source,
 void lm_json_runs_deinit(struct lm_json_runs *runs);
 
 /* Takes events, with or without commas between them, up to the end of the bytes or a character
- * that ends a list. An event past LM_JSON_LONGEST_EVENT is cut off at that length. */
+ * that ends a list. An event past LM_JSON_LONGEST_EVENT is cut off at that length. One that
+ * is invalid JSON is passed over. */
 void lm_json_runs_take(struct lm_json_runs *runs, struct lm_json *json);
+
+/* For events from elsewhere than a list, which then follow those taken so far. */
+struct lm_json_decoder *lm_json_runs_decoder(struct lm_json_runs *runs);
 
 /* Ends the walk and closes the backlogs. False if memory ran out on the way. */
 bool lm_json_runs_finish(struct lm_json_runs *runs);

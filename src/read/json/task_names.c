@@ -8,9 +8,11 @@
 struct numbering {
 	struct lm_strings *strings;
 	struct lm_emitter *names;
-	struct lm_map numbers; /* by text */
-	struct lm_map named;   /* the (pid, tid) pairs that have had their events */
-	int32_t invented;
+	struct lm_map numbers;	/* by text */
+	struct lm_map named;	/* the (pid, tid) pairs that have had their events */
+	struct lm_map mains;	/* the pids whose thread of that tid is in use */
+	struct lm_map pids;	/* by tid */
+	int32_t zero, invented; /* `zero` is how tid 0 is emitted */
 	bool failed;
 };
 
@@ -46,9 +48,18 @@ static struct lm_event *emit_name(struct numbering *numbering, const struct lm_e
 static void number_task(struct numbering *numbering, struct lm_event *event)
 {
 	int32_t pid = event->pid, tid = event->tid;
+	if (!pid && event->kind == LM_EVENT_SAMPLE) {
+		uint32_t known =
+			lm_map_get(&numbering->pids, (uint32_t)number_of(numbering, tid), 0);
+		pid = event->pid = known == LM_NONE ? tid : (int32_t)known;
+	}
 	if (pid >= 0 && tid >= 0)
 		return;
 	event->pid = number_of(numbering, pid);
+	/* Where no other thread claims that place, thread 0 is the main one. */
+	if (tid == numbering->zero &&
+	    lm_map_get(&numbering->mains, (uint32_t)event->pid, 0) == LM_NONE)
+		tid = event->pid;
 	event->tid = number_of(numbering, tid);
 	if (lm_map_get(&numbering->named, (uint32_t)pid, (uint32_t)tid) != LM_NONE)
 		return;
@@ -63,14 +74,36 @@ static void number_task(struct numbering *numbering, struct lm_event *event)
 	numbering->failed |= !lm_map_put(&numbering->named, (uint32_t)pid, (uint32_t)tid, 0);
 }
 
+static void note_task(struct numbering *numbering, const struct lm_event *event)
+{
+	int32_t pid = number_of(numbering, event->pid);
+	if (!pid || event->tid == numbering->zero)
+		return;
+	int32_t tid = number_of(numbering, event->tid);
+	bool uses_thread = (event->kind >= LM_EVENT_BEGIN && event->kind <= LM_EVENT_INSTANT) ||
+			   event->kind == LM_EVENT_SAMPLE ||
+			   (event->kind == LM_EVENT_THREAD && event->name);
+	numbering->failed |=
+		!lm_map_put(&numbering->pids, (uint32_t)tid, 0, (uint32_t)pid) ||
+		(uses_thread && tid == pid && !lm_map_put(&numbering->mains, (uint32_t)pid, 0, 0));
+}
+
 bool lm_json_number_tasks(struct lm_backlog *backlogs, size_t count, struct lm_strings *strings,
 			  struct lm_emitter *names)
 {
 	struct numbering numbering = { .strings = strings, .names = names };
-	for (size_t i = 0; i < count; i++)
-		lm_vec_for_each(struct lm_backlog_chunk, chunk, &backlogs[i].chunks)
-			for (size_t j = 0; j < chunk->count; j++)
-				number_task(&numbering, &chunk->events[j]);
+	numbering.zero = -(int32_t)lm_intern_text(strings, "0");
+	const struct lm_event *before = NULL;
+	lm_backlogs_for_each(event, backlogs, count) {
+		if (!before || before->pid != event->pid || before->tid != event->tid ||
+		    before->kind != event->kind || event->kind == LM_EVENT_THREAD)
+			note_task(&numbering, event);
+		before = event;
+	}
+	lm_backlogs_for_each(event, backlogs, count)
+		number_task(&numbering, event);
+	lm_map_deinit(&numbering.mains);
+	lm_map_deinit(&numbering.pids);
 	lm_map_deinit(&numbering.numbers);
 	lm_map_deinit(&numbering.named);
 	return !numbering.failed;

@@ -3,68 +3,141 @@
 #include "base/map.h"
 #include "base/sort.h"
 
+/* Between the first two, a slice of some length ranks by that. */
 #define RANK_OF_ENDS INT64_MIN
+#define RANK_INSIDE_SLICES (-1)
 #define RANK_OF_THE_REST 0
+#define RANK_AFTER_ALL 1
+
+static int64_t thread_of(const struct lm_event *event)
+{
+	return (int64_t)lm_pair((uint32_t)event->pid, (uint32_t)event->tid);
+}
+
+static struct lm_event *event_at(const struct lm_keyed *key)
+{
+	return (struct lm_event *)(uintptr_t)key->value;
+}
+
+/* An open begin's key holds the position of the one around it. Ends get their slice's length too.
+ */
+static bool pair_up(struct lm_keyed *keys, size_t count)
+{
+	struct lm_map tops = { 0 };
+	bool has_memory = true;
+	for (size_t i = 0; has_memory && i < count; i++) {
+		struct lm_event *event = event_at(&keys[i]);
+		uint32_t top = lm_map_get(&tops, (uint64_t)thread_of(event), 0);
+		if (event->kind == LM_EVENT_BEGIN) {
+			event->slice.dur = LM_LATEST_TIME;
+			keys[i].key = top;
+			top = (uint32_t)i;
+		} else if (top != LM_NONE) {
+			struct lm_event *begin = event_at(&keys[top]);
+			event->slice.dur = begin->slice.dur =
+				LM_MIN(event->ts - begin->ts, LM_LATEST_TIME);
+			top = (uint32_t)keys[top].key;
+		}
+		if (top == LM_NONE)
+			lm_map_take(&tops, (uint64_t)thread_of(event), 0);
+		else
+			has_memory = lm_map_put(&tops, (uint64_t)thread_of(event), 0, top);
+	}
+	lm_map_deinit(&tops);
+	return has_memory;
+}
+
+bool lm_json_measure_begins(struct lm_backlog *backlogs, size_t count)
+{
+	LM_VEC(struct lm_keyed) keys = { 0 };
+	bool has_memory = true;
+	lm_backlogs_for_each(event, backlogs, count)
+		if (event->kind == LM_EVENT_BEGIN || event->kind == LM_EVENT_END)
+			has_memory &= lm_vec_append(
+				&keys, (struct lm_keyed){ event->ts, (uintptr_t)event });
+	has_memory = has_memory && lm_sort_keyed(keys.items, keys.count) &&
+		     pair_up(keys.items, keys.count);
+	lm_vec_deinit(&keys);
+	return has_memory;
+}
 
 struct untier {
 	struct lm_sink sink;
 	struct lm_emitter *out;
 	LM_VEC(struct lm_event) tied; /* of the latest time, as written */
-	LM_VEC(struct lm_keyed) ranks;
-	struct lm_map open_begins; /* how many of `tied` each (pid, tid) has */
-	int64_t early_ends;	   /* that went ahead of their own begin */
+	LM_VEC(struct lm_keyed) keys;
 	bool failed;
 };
 
-static uint32_t take_open_begins(struct untier *untier, const struct lm_event *event)
+static bool is_slice(const struct lm_event *event)
 {
-	uint32_t count =
-		lm_map_take(&untier->open_begins, (uint32_t)event->pid, (uint32_t)event->tid);
-	return count == LM_NONE ? 0 : count;
+	return event->kind >= LM_EVENT_BEGIN && event->kind <= LM_EVENT_INSTANT;
 }
 
-static void put_open_begins(struct untier *untier, const struct lm_event *event, uint32_t count)
+static int64_t rank_of(const struct lm_event *event)
 {
-	untier->failed |= count && !lm_map_put(&untier->open_begins, (uint32_t)event->pid,
-					       (uint32_t)event->tid, count);
-}
-
-static int64_t rank_of(struct untier *untier, const struct lm_event *event, int64_t rank_before)
-{
-	if (event->kind == LM_EVENT_COMPLETE)
-		return -event->slice.dur;
-	if (event->kind == LM_EVENT_FLOW && event->flow.step < LM_FLOW_START)
-		return rank_before; /* it binds to the event before it */
-	if (event->kind == LM_EVENT_BEGIN)
-		put_open_begins(untier, event, take_open_begins(untier, event) + 1);
-	if (event->kind != LM_EVENT_END)
+	if (!is_slice(event) || !event->slice.dur)
 		return RANK_OF_THE_REST;
-	uint32_t open = take_open_begins(untier, event);
-	put_open_begins(untier, event, open ? open - 1 : 0);
-	untier->early_ends += open > 0;
-	return RANK_OF_ENDS;
+	return event->kind == LM_EVENT_END ? RANK_OF_ENDS : RANK_INSIDE_SLICES - event->slice.dur;
+}
+
+/* `own` has the positions in `tied` and `ranks` of one thread's events, as written. */
+static void rank_thread(const struct lm_event *tied, const struct lm_keyed *own, size_t count,
+			struct lm_keyed *ranks)
+{
+	int64_t later = RANK_OF_THE_REST;
+	bool has_length = false;
+	for (size_t i = count; i--;) {
+		const struct lm_event *event = &tied[own[i].value];
+		int64_t rank = rank_of(event);
+		if (event->kind == LM_EVENT_COMPLETE && event->slice.dur)
+			has_length = true;
+		else if (is_slice(event) || (event->kind == LM_EVENT_FLOW && later == RANK_OF_ENDS))
+			rank = later = LM_MIN(rank, later);
+		ranks[own[i].value] = (struct lm_keyed){ rank, own[i].value };
+	}
+	/* A flow stays with the slice that it was written after. Else it prefers one of some
+	 * length. */
+	for (size_t i = 0; i < count; i++) {
+		const struct lm_event *event = &tied[own[i].value];
+		const struct lm_event *before = i ? &tied[own[i - 1].value] : NULL;
+		int64_t *rank = &ranks[own[i].value].key;
+		if (event->kind != LM_EVENT_FLOW)
+			continue;
+		if (before && (event->flow.step < LM_FLOW_START || before->kind == LM_EVENT_FLOW ||
+			       (is_slice(before) && before->kind != LM_EVENT_END)))
+			*rank = ranks[own[i - 1].value].key;
+		else if (*rank != RANK_OF_ENDS)
+			*rank = has_length ? RANK_INSIDE_SLICES : RANK_AFTER_ALL;
+	}
 }
 
 static void pass_on(struct untier *untier, const struct lm_event *tied, size_t count)
 {
-	if (count == 1) {
-		*lm_emit(untier->out) = *tied;
+	size_t others = 0;
+	while (count > 1 && others < count && tied[others].kind != LM_EVENT_COMPLETE)
+		others++;
+	if (count == 1 || others == count) {
+		for (size_t i = 0; i < count; i++)
+			*lm_emit(untier->out) = tied[i];
 		return;
 	}
-	if (!lm_vec_reserve(&untier->ranks, count)) {
+	if (!lm_vec_reserve(&untier->keys, 2 * count)) {
 		untier->failed = true;
 		return;
 	}
-	struct lm_keyed *ranks = untier->ranks.items;
+	struct lm_keyed *threads = untier->keys.items, *ranks = threads + count;
 	for (size_t i = 0; i < count; i++)
-		ranks[i] =
-			(struct lm_keyed){ rank_of(untier, &tied[i], i ? ranks[i - 1].key : 0), i };
-	untier->failed |= !lm_sort_keyed(ranks, count);
-	for (size_t i = 0; i < count; i++) {
-		*lm_emit(untier->out) = tied[ranks[i].value];
-		if (untier->open_begins.count)
-			take_open_begins(untier, &tied[i]);
+		threads[i] = (struct lm_keyed){ thread_of(&tied[i]), i };
+	untier->failed |= !lm_sort_keyed(threads, count);
+	for (size_t from = 0, to; from < count; from = to) {
+		for (to = from + 1; to < count && threads[to].key == threads[from].key;)
+			to++;
+		rank_thread(tied, threads + from, to - from, ranks);
 	}
+	untier->failed |= !lm_sort_keyed(ranks, count);
+	for (size_t i = 0; i < count; i++)
+		*lm_emit(untier->out) = tied[ranks[i].value];
 }
 
 static void pass_on_held(struct untier *untier)
@@ -103,10 +176,8 @@ int lm_json_deliver_untied(struct lm_backlog *backlogs, size_t count, struct lm_
 	int rc = lm_backlog_deliver(backlogs, count, &untier.sink, err);
 	if (!rc)
 		pass_on_held(&untier);
-	lm_stats_add(&source->stats, LM_STAT_JSON_EARLY_ENDS, LM_NO_INDEX, untier.early_ends);
 	lm_vec_deinit(&untier.tied);
-	lm_vec_deinit(&untier.ranks);
-	lm_map_deinit(&untier.open_begins);
+	lm_vec_deinit(&untier.keys);
 
 	/* The sink's own failure explains any other. */
 	int sink_rc = lm_relay_finish(relay, err);

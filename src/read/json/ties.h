@@ -1,14 +1,18 @@
 /* ties.h - the order of JSON events that have the same time.
  *
- * Writers put a complete event out when it ends, so after its children. Among events of one time,
- * ends therefore go first, then complete events from the longest down, then the rest as written.
- * This is Perfetto's order. It also moves an end ahead of its own begin, which is counted.
+ * Writers put a complete event out when it ends, so after its children. Among one thread's events
+ * of one time, the others stay as written, and complete events go between them: after the ends
+ * of earlier slices, and among the begins from the longest slice down.
  */
 #ifndef LM_JSON_TIES_H
 #define LM_JSON_TIES_H
 
 #include "read/emit.h"
 #include "read/source.h"
+
+/* Gives each begin the `dur` that its end will make it, for the function below. The backlogs must
+ * be closed. False when out of memory. */
+bool lm_json_measure_begins(struct lm_backlog *backlogs, size_t count);
 
 /* Like lm_backlog_deliver, with ties in that order. */
 int lm_json_deliver_untied(struct lm_backlog *backlogs, size_t count, struct lm_source *source,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "read/align.h"
 #include "read/proto/framing.h"
 #include "read/proto/reader.h"
 
@@ -17,6 +18,20 @@ static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list 
 		lm_proto_track_event_args(reader, &reader->tokens.items[place >> 1], out);
 	else
 		lm_proto_kernel_event_args(reader, place >> 1, out);
+}
+
+/* As the first snapshot has them. */
+static void put_clocks(struct lm_reader *base, struct lm_clock_offsets *out)
+{
+	static const uint64_t ids[] = { [LM_SHARED_REALTIME] = LM_CLOCK_REALTIME,
+					[LM_SHARED_MONOTONIC] = LM_CLOCK_MONOTONIC,
+					[LM_SHARED_BOOTTIME] = LM_CLOCK_BOOTTIME };
+	struct lm_clocks *clocks = &((struct lm_proto_reader *)base)->clocks;
+	for (size_t i = LM_SHARED_REALTIME; i < LM_COUNT(ids); i++) {
+		struct lm_clock_offset offset = { (enum lm_shared_clock)i };
+		if (lm_clocks_convert(clocks, lm_clocks_get(clocks, 0, ids[i]), &offset.ahead))
+			lm_clock_offsets_add(out, offset);
+	}
 }
 
 static void destroy(struct lm_reader *base)
@@ -52,8 +67,9 @@ int lm_proto_open(struct lm_source *source, const struct lm_input *input, struct
 	struct lm_proto_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return lm_fail_memory(err);
-	reader->base = (struct lm_reader){ "perfetto", lm_proto_read, put_args, destroy,
-					   .pick = lm_proto_pick };
+	reader->base =
+		(struct lm_reader){ "perfetto", lm_proto_read,	       put_args,
+				    destroy,	.pick = lm_proto_pick, .clocks = put_clocks };
 	reader->source = source;
 	reader->input = input;
 	reader->bytes = bytes;
