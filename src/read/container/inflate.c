@@ -1,17 +1,11 @@
 #include "read/container/inflate.h"
 
-#include <libdeflate.h>
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #define PIECE ((size_t)256 << 10)
-
-/* libdeflate is about three times as fast as zlib, but needs room for all of its output at once
- * and gives nothing from a damaged stream. zlib takes over in both cases. */
-#define MOST_AT_ONCE ((size_t)96 << 20)
 
 /* What `zstd --long=31` asks for. Only the part that the output fills is ever touched. */
 #define ZSTD_WIDEST_WINDOW_LOG (sizeof(size_t) > 4 ? 31 : 30)
@@ -48,42 +42,39 @@ static bool give(struct job *job, size_t used, struct lm_span piece)
 
 static bool has_another_member(const struct job *job)
 {
-	return job->codec != LM_CODEC_DEFLATE && lm_codec_detect(job->rest) == job->codec;
+	return lm_codec_detect(job->rest) == job->codec;
 }
 
-static enum lm_inflate_result run_zlib(struct job *job, z_stream *z)
+static enum lm_inflate_result inflate_member(struct job *job, struct inflate_state *state)
 {
+	isal_inflate_init(state);
+	state->crc_flag = job->codec == LM_CODEC_GZIP ? ISAL_GZIP : ISAL_ZLIB;
 	for (;;) {
-		uInt offered = (uInt)LM_MIN(job->rest.size, PIECE);
-		z->next_in = (const Bytef *)job->rest.at;
-		z->avail_in = offered;
-		z->next_out = (Bytef *)job->piece;
-		z->avail_out = PIECE;
-		int status = inflate(z, Z_NO_FLUSH);
-		if (!give(job, offered - z->avail_in,
-			  (struct lm_span){ job->piece, PIECE - z->avail_out }))
+		uint32_t offered = (uint32_t)LM_MIN(job->rest.size, INT32_MAX);
+		state->next_in = (uint8_t *)job->rest.at;
+		state->avail_in = offered;
+		state->next_out = (uint8_t *)job->piece;
+		state->avail_out = PIECE;
+		int status = isal_inflate(state);
+		if (!give(job, offered - state->avail_in,
+			  (struct lm_span){ job->piece, PIECE - state->avail_out }))
 			return LM_INFLATE_TOO_LARGE;
-		if (status == Z_STREAM_END && !has_another_member(job))
+		if (status != ISAL_DECOMP_OK)
+			return LM_INFLATE_CORRUPT;
+		if (state->block_state == ISAL_BLOCK_FINISH)
 			return LM_INFLATE_DONE;
-		if (status == Z_STREAM_END)
-			inflateReset(z);
-		else if (status == Z_BUF_ERROR)
+		if (!job->rest.size && state->avail_out)
 			return LM_INFLATE_CUT;
-		else if (status != Z_OK)
-			return status == Z_MEM_ERROR ? LM_INFLATE_NO_MEMORY : LM_INFLATE_CORRUPT;
 	}
 }
 
-static enum lm_inflate_result inflate_with_zlib(struct job *job)
+static enum lm_inflate_result inflate_with_isal(struct job *job)
 {
-	int window = job->codec == LM_CODEC_DEFLATE ? -MAX_WBITS
-		     : job->codec == LM_CODEC_GZIP  ? MAX_WBITS + 16
-						    : MAX_WBITS;
-	z_stream z = { 0 };
-	if (inflateInit2(&z, window) != Z_OK)
-		return LM_INFLATE_NO_MEMORY;
-	enum lm_inflate_result result = run_zlib(job, &z);
-	inflateEnd(&z);
+	struct inflate_state *state = malloc(sizeof(*state));
+	enum lm_inflate_result result = state ? inflate_member(job, state) : LM_INFLATE_NO_MEMORY;
+	while (result == LM_INFLATE_DONE && has_another_member(job))
+		result = inflate_member(job, state);
+	free(state);
 	return result;
 }
 
@@ -118,50 +109,15 @@ static enum lm_inflate_result inflate_with_zstd(struct job *job)
 	return result;
 }
 
-/* A gzip file ends with the size of its last member. Traces seldom shrink more than 12 times. */
-static size_t likely_size(const struct job *job)
-{
-	if (job->codec != LM_CODEC_GZIP || job->rest.size < 4)
-		return job->rest.size * 12 + PIECE;
-	const unsigned char *end = (const unsigned char *)lm_span_end(job->rest);
-	return (size_t)end[-1] << 24 | (size_t)end[-2] << 16 | (size_t)end[-3] << 8 | end[-4];
-}
-
-/* Tries the first member. False, with nothing done, if zlib has to do it. */
-static bool inflate_at_once(struct job *job, enum lm_inflate_result *ret)
-{
-	size_t room = likely_size(job), used, size;
-	if (job->rest.size > MOST_AT_ONCE || room > MOST_AT_ONCE)
-		return false;
-	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-	char *out = malloc(room + 1);
-	bool is_done = decompressor && out &&
-		       (job->codec == LM_CODEC_GZIP   ? libdeflate_gzip_decompress_ex
-			: job->codec == LM_CODEC_ZLIB ? libdeflate_zlib_decompress_ex
-						      : libdeflate_deflate_decompress_ex)(
-			       decompressor, job->rest.at, job->rest.size, out, room, &used,
-			       &size) == LIBDEFLATE_SUCCESS;
-	if (is_done)
-		*ret = give(job, used, (struct lm_span){ out, size }) ? LM_INFLATE_DONE
-								      : LM_INFLATE_TOO_LARGE;
-	free(out);
-	libdeflate_free_decompressor(decompressor);
-	return is_done;
-}
-
 static enum lm_inflate_result run(struct job *job)
 {
-	enum lm_inflate_result result;
 	if (job->codec == LM_CODEC_NONE)
 		return job->rest.size < 4 ? LM_INFLATE_CUT : LM_INFLATE_CORRUPT;
-	if (job->codec != LM_CODEC_ZSTD && inflate_at_once(job, &result) &&
-	    (result != LM_INFLATE_DONE || !has_another_member(job)))
-		return result;
-
 	job->piece = malloc(PIECE);
 	if (!job->piece)
 		return LM_INFLATE_NO_MEMORY;
-	result = job->codec == LM_CODEC_ZSTD ? inflate_with_zstd(job) : inflate_with_zlib(job);
+	enum lm_inflate_result result =
+		job->codec == LM_CODEC_ZSTD ? inflate_with_zstd(job) : inflate_with_isal(job);
 	free(job->piece);
 	return result;
 }

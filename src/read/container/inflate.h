@@ -11,7 +11,6 @@
 
 enum lm_codec {
 	LM_CODEC_NONE,
-	LM_CODEC_DEFLATE, /* bare, as inside a zip archive; never detected */
 	LM_CODEC_ZLIB,
 	LM_CODEC_GZIP,
 	LM_CODEC_ZSTD,
