@@ -128,6 +128,26 @@ class Rewriter(JvmCase):
                          self.entries("apart/2-classes") | self.files("apart/classes"))
         self.assertEqual(self.lines("methodMapping.txt"), self.lines("apart/methodMapping.txt"))
 
+    def test_one_jar_behaves_as_the_class_path_did(self):
+        manifest, services = "META-INF/MANIFEST.MF", "META-INF/services/shop.Payment"
+        self.write("classes/" + services, "shop.Card")
+        self.write("classes/mine", "mine")
+        self.jar("plain.jar", {manifest: b"Manifest-Version: 1.0\nMain-Class: shop.Cases\n",
+                               services: b"shop.Cash # no line end",
+                               "META-INF/versions/9/dormant": b"never read"})
+        self.jar("multi.jar", {manifest: b"Manifest-Version: 1.0\nmulti-release: TRUE\n",
+                               services: b"shop.Gift\n", "META-INF/versions/9/theirs": b"new",
+                               "theirs": b"old", "META-INF/versions/9/mine": b"not mine"})
+        done = self.lagmap("instrument", "classes", "plain.jar", "multi.jar", "-o", "all.jar")
+        self.assertIn("same name: 1, such as multi.jar!/META-INF/versions/9/mine", done.stderr)
+        entries = self.entries("all.jar")
+        self.assertEqual(entries[services], b"shop.Card\nshop.Cash # no line end\nshop.Gift\n")
+        self.assertEqual(next(iter(entries.values())).split(b"\r\n")[:3],
+                         [b"Manifest-Version: 1.0", b"Main-Class: shop.Cases",
+                          b"Multi-Release: true"])
+        self.assertEqual([name for name in entries if "versions" in name],
+                         ["META-INF/versions/9/theirs"])
+
     def test_a_base_map_keeps_ids_and_never_frees_one(self):
         base = "40000,1,shop/Gone a ()V\r\n\r\n7,0,shop/Cases wide (J)D\r\n" + DISPATCH
         self.write("methodMapping.txt", base.encode("utf-16"))
