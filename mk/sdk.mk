@@ -102,18 +102,21 @@ uninstall-sdk:
 	rm -f $(foreach name,liblagmap.a liblagmap.so $(SDK_SONAME) pkgconfig/lagmap.pc,\
 		"$(DESTDIR)$(LIBDIR)/$(name)")
 
-SDK_TEST_PROGRAMS := $(addprefix $(BUILD)/checked/with-sdk/tests/sdk/,events lives loads remote starved) \
-	$(addprefix $(BUILD)/tsan/with-sdk/tests/sdk/,lives loads remote) \
-	$(addprefix $(BUILD)/with-sdk/tests/sdk/,lives loads remote) \
+SDK_TEST_PROGRAMS := $(addprefix $(BUILD)/checked/with-sdk/tests/sdk/,\
+		endings events lives loads remote starved) \
+	$(addprefix $(BUILD)/tsan/with-sdk/tests/sdk/,endings lives loads remote) \
+	$(addprefix $(BUILD)/with-sdk/tests/sdk/,endings lives loads remote) \
 	$(if $(shell command -v $(AARCH64_CC)),$(BUILD)/aarch64/with-sdk/tests/sdk/events) \
 	$(if $(shell command -v $(ARM_CC)),$(BUILD)/arm/with-sdk/tests/sdk/events)
 test: $(if $(call tested,tests/sdk),$(SDK_TEST_PROGRAMS))
 
 $(BUILD)/checked/obj/tests/sdk/%.o: LM_CPPFLAGS += -Isdk -Iinclude
 $(BUILD)/checked/tests/sdk/clock_test: \
-	$(addprefix $(BUILD)/checked/sdk-obj/,sdk/clock.o sdk/system.o src/wire/span.o)
+	$(addprefix $(BUILD)/checked/sdk-obj/,sdk/clock.o sdk/system.o sdk/android/module.o \
+	sdk/android/packed.o src/wire/span.o)
 $(BUILD)/checked/with-sdk/tests/sdk/starved: \
 	LDFLAGS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap64
 
-$(FUZZED)/capture_fuzz: $(patsubst %.c,$(FUZZED)/obj/%.o,$(wildcard sdk/*.c))
+$(FUZZED)/capture_fuzz: $(patsubst %.c,$(FUZZED)/obj/%.o,$(wildcard sdk/*.c) \
+	$(addprefix sdk/android/,module.c packed.c slot.c))
 $(FUZZED)/obj/sdk/%.o $(FUZZED)/obj/tests/fuzz/capture_fuzz.o: LM_CPPFLAGS += $(SDK_CPPFLAGS)

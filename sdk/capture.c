@@ -5,10 +5,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "wire/heap.h"
+
 #define SHORTEST_PAUSE LM_MILLISECOND
 #define LONGEST_PAUSE (10 * LM_MILLISECOND)
 #define FLIGHT_PAUSE (100 * LM_MILLISECOND)
 #define NAME_LIFETIME (10 * LM_MILLISECOND)
+/* Each ring is a mapping, of which Linux allows a process 65530. */
+#define MOST_EXITED 16384
 
 struct lm_capture *lm_capture_create(uint32_t epoch, bool is_flight, uint64_t exited_bytes)
 {
@@ -108,9 +112,17 @@ static bool catch_up(struct lm_capture *capture, struct lm_cursor *cursor, int64
 	return has_news;
 }
 
+static void end_slices(struct lm_writer *writer, struct lm_cursor *cursors, size_t count,
+		       int64_t ts)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!cursors[i].ring->has_exited)
+			lm_merge_end_slices(writer, &cursors[i], ts);
+}
+
 /* Returns the pause that may follow. No thread can call for an earlier pass without a system call,
  * so the pause grows only slowly after the start and after a burst. */
-static int64_t stream(struct lm_capture *capture, bool is_last)
+static int64_t stream(struct lm_capture *capture, bool is_last, bool ends_slices)
 {
 	struct lm_reading now = lm_timescale_update(&capture->scale);
 	adopt_new_rings(capture);
@@ -128,6 +140,8 @@ static int64_t stream(struct lm_capture *capture, bool is_last)
 	if (has_news)
 		lm_merge(&merge, capture->cursors.items, capture->cursors.count);
 	capture->merged_until = now.ns;
+	if (ends_slices)
+		end_slices(writer, capture->cursors.items, capture->cursors.count, now.ns);
 
 	struct lm_packet_losses losses = count_losses(capture);
 	has_news |= writer->packets.bytes.size || losses.events_dropped != capture->stated_drops;
@@ -145,21 +159,25 @@ static int64_t stream(struct lm_capture *capture, bool is_last)
 /* A streamed ring goes once it has been read; in flight mode the oldest go, to keep the cap. */
 static void retire_exited(struct lm_capture *capture)
 {
-	uint64_t bytes = 0;
+	uint64_t bytes = 0, exited = 0;
 	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors) {
-		if (capture->is_flight && (cursor->is_final = cursor->ring->has_exited))
+		if (capture->is_flight && (cursor->is_final = cursor->ring->has_exited)) {
 			bytes += lm_ring_bytes(cursor->ring);
+			exited++;
+		}
 	}
 	size_t kept = 0;
 	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors) {
-		bool is_due = capture->is_flight ? bytes > capture->exited_bytes
-						 : cursor->at == cursor->end;
+		bool is_due = capture->is_flight
+				      ? bytes > capture->exited_bytes || exited > MOST_EXITED
+				      : cursor->at == cursor->end;
 		if (!cursor->is_final || !is_due) {
 			capture->cursors.items[kept++] = *cursor;
 			continue;
 		}
 		if (capture->is_flight) {
 			bytes -= lm_ring_bytes(cursor->ring);
+			exited--;
 			count_overwritten(&capture->retired, cursor->ring->head);
 		}
 		capture->retired.events_dropped += cursor->ring->dropped;
@@ -170,24 +188,25 @@ static void retire_exited(struct lm_capture *capture)
 
 int64_t lm_capture_tend(struct lm_capture *capture)
 {
+	lm_writer_reopen(&capture->writer);
 	int64_t pause = FLIGHT_PAUSE;
 	if (capture->is_flight) {
 		adopt_new_rings(capture);
 		lm_timescale_update(&capture->scale);
 	} else {
-		pause = stream(capture, false);
+		pause = stream(capture, false, false);
 	}
 	retire_exited(capture);
 	return pause;
 }
 
 /* Every ring is copied before any is written, so that they all show the same moment. */
-static void write_snapshots(struct lm_capture *capture, struct lm_writer *writer)
+static void write_snapshots(struct lm_capture *capture, struct lm_writer *writer, bool ends_slices)
 {
 	adopt_new_rings(capture);
 	retire_exited(capture);
 	struct lm_packet_losses losses = count_losses(capture);
-	struct lm_cursor *copies = calloc(capture->cursors.count + 1, sizeof(*copies));
+	struct lm_cursor *copies = lm_realloc(NULL, (capture->cursors.count + 1) * sizeof(*copies));
 	size_t count = 0;
 	for (struct lm_snapshot snapshot; copies && count < capture->cursors.count; count++) {
 		const struct lm_cursor *cursor = &capture->cursors.items[count];
@@ -202,29 +221,39 @@ static void write_snapshots(struct lm_capture *capture, struct lm_writer *writer
 		for (size_t i = 0; i < count; i++)
 			refresh_name(&copies[i]);
 		lm_merge(&(struct lm_merge){ writer, &capture->scale, UINT64_MAX }, copies, count);
+		if (ends_slices)
+			end_slices(writer, copies, count, now.ns);
 		lm_writer_begin(writer, now.ns);
 		lm_writer_finish(writer, losses);
 	} else {
 		writer->error = ENOMEM;
 	}
 	for (size_t i = 0; i < count; i++)
-		free((void *)copies[i].words);
-	free(copies);
+		lm_ring_free_snapshot(copies[i].ring, copies[i].words);
+	lm_free(copies);
 }
 
 int lm_capture_dump(struct lm_capture *capture, const struct lm_format *format, int file)
 {
 	struct lm_writer writer;
 	lm_writer_init(&writer, format, file);
-	write_snapshots(capture, &writer);
+	write_snapshots(capture, &writer, false);
 	lm_writer_deinit(&writer);
 	return writer.error;
 }
 
-void lm_capture_finish(struct lm_capture *capture)
+void lm_capture_finish(struct lm_capture *capture, enum lm_finish how)
 {
-	if (!capture->is_flight)
-		stream(capture, true);
-	else if (capture->writer.file >= 0)
-		write_snapshots(capture, &capture->writer);
+	struct lm_writer *writer = &capture->writer;
+	lm_writer_reopen(writer);
+	adopt_new_rings(capture);
+	if (how == LM_FINISH_FOR_NOW && capture->yields_name && !capture->cursors.count &&
+	    !writer->has_header && !capture->retired.chunks_overwritten)
+		return;
+	if (!capture->is_flight) {
+		stream(capture, true, how == LM_FINISH_EXITED);
+	} else if (writer->file >= 0) {
+		lm_writer_rewind(writer);
+		write_snapshots(capture, writer, how == LM_FINISH_EXITED);
+	}
 }

@@ -11,6 +11,9 @@
 struct lm_capture {
 	uint32_t epoch;
 	bool is_flight;
+	/* An exec would bring a program that wants the file's name. So with nothing recorded, the
+	 * file is left empty. */
+	bool yields_name;
 	uint64_t exited_bytes; /* the most that the rings of exited threads may keep */
 	/* The capture's own file: streamed to, or in flight mode written at the end. Without one,
 	 * `file` is -1. */
@@ -35,7 +38,14 @@ int64_t lm_capture_tend(struct lm_capture *capture);
 /* Writes what a flight capture holds. Returns 0 or an errno value. */
 int lm_capture_dump(struct lm_capture *capture, const struct lm_format *format, int file);
 
-/* Completes the capture's own file, whose `writer.error` then tells how that went. */
-void lm_capture_finish(struct lm_capture *capture);
+enum lm_finish {
+	LM_FINISH_STOPPED,
+	LM_FINISH_EXITED,  /* open slices end with the process */
+	LM_FINISH_FOR_NOW, /* the process may still go on */
+};
+
+/* Completes the capture's own file, whose `writer.error` then tells how that went. Neither this nor
+ * lm_capture_tend calls malloc, or takes any other lock of libc's. */
+void lm_capture_finish(struct lm_capture *capture, enum lm_finish how);
 
 #endif

@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MOST_NAMES 1000
+#include "origin.h"
+
+#define MOST_NAMES 100000
 
 const struct lm_format *lm_format_of(const char *path)
 {
@@ -61,7 +63,8 @@ static int claim_file(const char *path, bool must_be_new)
 	struct stat status;
 	if (file < 0 || fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
 		return file;
-	bool is_taken = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+	bool is_taken = (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+			lm_origin_is_kin(path);
 	if (!is_taken && ftruncate(file, 0) == 0)
 		return file;
 	int error = is_taken ? EEXIST : errno;

@@ -19,8 +19,9 @@ enum lm_claim {
 	LM_CLAIM_BY_PID,
 };
 
-/* Returns an empty file, or a negative errno value. If the name is taken, or another process is
- * writing there, it becomes app.1.pftrace, app.2.pftrace and so on. The name is left in *path. */
+/* Returns an empty file, or a negative errno value. If the name is taken, if another process is
+ * writing there, or if the file is an earlier part of this run, it becomes app.1.pftrace,
+ * app.2.pftrace and so on. The name is left in *path. */
 int lm_destination_open(const char *pattern, enum lm_claim claim, struct lm_error *err,
 			struct lm_buf *path);
 

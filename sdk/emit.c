@@ -7,6 +7,7 @@
 #include "record.h"
 #include "ring.h"
 #include "session.h"
+#include "signals.h"
 #include "site.h"
 #include "wire/marker.h"
 
@@ -18,10 +19,13 @@ static struct lm_ring no_ring;
 static _Thread_local LM_FAST_TLS struct {
 	struct lm_ring *ring;
 	void (*before_events)(void);
+	void *signal_stack;
+	bool is_leaving;
 	volatile bool is_busy; /* a signal handler that finds it set drops its event */
 	bool is_muted;	       /* it is then busy for good, and its events are no loss */
 } own = { &no_ring };
 
+/* Its value is the thread's ring, which may be no_ring. */
 static pthread_key_t exit_key;
 static atomic_bool has_exit_key;
 
@@ -32,26 +36,28 @@ static void set_busy(bool is_busy)
 	atomic_signal_fence(memory_order_seq_cst);
 }
 
-static void drop_ring(void)
-{
-	if (own.ring != &no_ring)
-		lm_ring_release(own.ring);
-	own.ring = &no_ring;
-}
-
-/* The destructors of other keys may still record, so this one waits for the last round. */
+/* The destructors of other keys may still record, so the ring stays until the last round but one,
+ * the last being the sanitizers'. Emulated thread-local storage, as Android has below API 29, is
+ * freed in the second round. So after the first, only the key knows the ring. */
 static void on_thread_exit(void *value)
 {
-	static _Thread_local int rounds;
-	if (++rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
-		pthread_setspecific(exit_key, value);
+	struct lm_ring *ring = value;
+	if (ring == &no_ring || !ring->exit_rounds) {
+		set_busy(true);
+		own.ring = &no_ring;
+		own.is_leaving = ring != &no_ring;
+		lm_signal_stack_destroy(own.signal_stack);
+		own.signal_stack = NULL;
+		set_busy(own.is_muted);
+	}
+	if (ring == &no_ring)
+		return;
+	if (++ring->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+		pthread_setspecific(exit_key, ring);
 		return;
 	}
-	set_busy(true);
-	if (own.ring != &no_ring)
-		lm_ring_note_exit(own.ring);
-	drop_ring();
-	set_busy(false);
+	lm_ring_note_exit(ring);
+	lm_ring_leave(ring);
 }
 
 int lm_emit_init(void)
@@ -73,21 +79,43 @@ void lm_emit_mute(void)
 	set_busy(true);
 }
 
+void lm_emit_guard_stack(void)
+{
+	if (own.signal_stack || !(own.signal_stack = lm_signal_stack_create()))
+		return;
+	if (!pthread_getspecific(exit_key))
+		pthread_setspecific(exit_key, &no_ring);
+}
+
+static struct lm_ring *create_ring(uint32_t epoch, struct lm_ring *old)
+{
+	pthread_setspecific(exit_key, &no_ring);
+	own.ring = &no_ring;
+	if (old && old != &no_ring)
+		lm_ring_leave(old);
+	struct lm_ring *ring = lm_ring_create(epoch);
+	if (ring) {
+		own.ring = ring;
+		pthread_setspecific(exit_key, ring);
+		lm_session_resume();
+		lm_emit_guard_stack();
+	}
+	return ring;
+}
+
+/* A thread that is leaving gets no new ring, for which there might be no round left. */
 static __attribute__((noinline)) struct lm_ring *replace_ring(void)
 {
 	uint32_t epoch = __atomic_load_n(&lagmap_epoch_, __ATOMIC_ACQUIRE);
 	if (!epoch)
 		return NULL;
 	int kept = errno;
-	drop_ring();
-	struct lm_ring *ring = lm_ring_create(epoch);
-	if (ring) {
-		own.ring = ring;
-		pthread_setspecific(exit_key, ring);
-		lm_session_resume();
-	} else {
+	struct lm_ring *ring = pthread_getspecific(exit_key);
+	if (!ring || ring->epoch != epoch)
+		ring = own.is_leaving || (ring && ring->exit_rounds) ? NULL
+								     : create_ring(epoch, ring);
+	if (!ring)
 		lm_rings_count_stray();
-	}
 	errno = kept;
 	return ring;
 }

@@ -37,6 +37,9 @@ int lm_note_outcome(int rc, const struct lm_error *err);
 int lm_emit_init(void);
 void lm_emit_deinit(void);
 
+/* Lets the capture be saved when the calling thread's stack overflows. A first event does too. */
+void lm_emit_guard_stack(void);
+
 /* The calling thread records nothing from now on, even in the program's own malloc. */
 void lm_emit_mute(void);
 
@@ -48,6 +51,9 @@ void lm_emit_marker(char phase, const char *name, int64_t number);
 
 /* A B or an E, straight to the kernel's marker. */
 void lm_write_marker(char phase, const char *name);
+
+/* When the library is unloaded. */
+void lm_close_marker(void);
 
 /* An instant on the thread's track. Waits. lagmap_is_on_(site) must have been true. */
 void lm_emit_instant(const struct lagmap_site_ *site, const char *name,

@@ -1,12 +1,16 @@
 /* lagmap.c - the ways into the library: its public calls, and the life of the process. */
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "emit.h"
+#include "endings.h"
 #include "listener.h"
+#include "origin.h"
 #include "session.h"
 #include "settings.h"
+#include "signals.h"
 
 /* The first that a program may use: the capture then spans its own constructors and destructors. */
 #define EARLIEST 101
@@ -16,6 +20,8 @@ static pthread_mutex_t failure_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static pthread_key_t main_thread_key;
 static bool has_main_thread_key;
+
+static bool has_exit_begun, is_unloading;
 
 int lm_note_outcome(int rc, const struct lm_error *err)
 {
@@ -95,6 +101,8 @@ static void record_if_asked(void)
 	if (lm_settings_is_on("LAGMAP_FLIGHT"))
 		config.mode = LAGMAP_MODE_FLIGHT;
 	struct lm_error err;
+	if (config.path && !lm_is_plug_in())
+		lm_origin_hand_down();
 	if (config.path && start(&config, LM_CLAIM_UNLESS_BY_PID, &err))
 		fprintf(stderr, "lagmap: %s; nothing is recorded\n", err.message);
 }
@@ -116,6 +124,7 @@ static void after_fork_in_child(void)
 	int kept = errno;
 	failure_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	lm_helpers_forget();
+	lm_signals_after_fork_in_child();
 	lm_listener_forget();
 	lm_session_after_fork_in_child();
 	watch_main_thread();
@@ -124,9 +133,24 @@ static void after_fork_in_child(void)
 	errno = kept;
 }
 
+static void note_exit(void)
+{
+	has_exit_begun = true;
+}
+
+/* At exit, a plug-in's atexit handlers run before its destructors. In dlclose they run after those
+ * that have no priority. */
+static __attribute__((destructor)) void tell_unloading_from_exit(void)
+{
+	is_unloading = lm_is_plug_in() && !has_exit_begun;
+}
+
 static __attribute__((constructor(EARLIEST))) void on_load(void)
 {
 	int kept = errno;
+	if (lm_is_plug_in() && atexit(note_exit) != 0)
+		note_exit();
+	at_quick_exit(lm_endings_save);
 	pthread_atfork(lm_session_before_fork, lm_session_after_fork_in_parent,
 		       after_fork_in_child);
 	has_main_thread_key = pthread_key_create(&main_thread_key, on_main_thread_exit) == 0;
@@ -140,11 +164,17 @@ static __attribute__((constructor(EARLIEST))) void on_load(void)
 static __attribute__((destructor(EARLIEST))) void on_unload(void)
 {
 	struct lm_error err;
-	int rc = lm_session_stop(0, &err);
+	lm_signals_let_kill();
+	int rc = is_unloading ? lm_session_stop(0, &err) : lm_session_exit(&err);
 	if (rc && rc != -ESRCH)
 		fprintf(stderr, "lagmap: %s\n", err.message);
 	lm_listener_stop();
 	lm_emit_deinit();
 	if (has_main_thread_key)
 		pthread_key_delete(main_thread_key);
+	/* At exit, other threads may still be using these. */
+	if (is_unloading) {
+		lm_rings_leave_all();
+		lm_close_marker();
+	}
 }

@@ -1,10 +1,11 @@
 #include "merge.h"
 
 #include <errno.h>
-#include <stdlib.h>
+
+#include "wire/heap.h"
 
 #define FLUSH_BYTES (256 << 10)
-/* Up to this many threads, a pass does not depend on the program's malloc. */
+/* Up to this many threads, a pass allocates nothing. */
 #define FEW_CURSORS 128
 
 /* An entry of a heap, with the earliest at the top. */
@@ -126,7 +127,7 @@ static void prepare(const struct lm_merge *merge, struct lm_cursor *cursor, uint
 void lm_merge(const struct lm_merge *merge, struct lm_cursor *cursors, size_t count)
 {
 	struct next few[FEW_CURSORS];
-	struct next *heap = count <= LM_COUNT(few) ? few : malloc(count * sizeof(*heap));
+	struct next *heap = count <= LM_COUNT(few) ? few : lm_realloc(NULL, count * sizeof(*heap));
 	if (!heap) {
 		merge->writer->error = ENOMEM;
 		for (size_t i = 0; i < count; i++) {
@@ -158,5 +159,12 @@ void lm_merge(const struct lm_merge *merge, struct lm_cursor *cursors, size_t co
 		sift_down(heap, size, 0);
 	}
 	if (heap != few)
-		free(heap);
+		lm_free(heap);
+}
+
+void lm_merge_end_slices(struct lm_writer *writer, struct lm_cursor *cursor, int64_t ts)
+{
+	struct lm_brief end = { LM_MAX(ts, cursor->latest), LM_RECORD_REPAIRED_END };
+	for (; cursor->depth; cursor->depth--)
+		writer->format->put_briefs(writer, &cursor->author, &end, 1);
 }

@@ -34,4 +34,7 @@ struct lm_merge {
 /* Moves each cursor towards its end, and publishes how far if it reads the ring itself. */
 void lm_merge(const struct lm_merge *merge, struct lm_cursor *cursors, size_t count);
 
+/* Ends the slices that the cursor's thread has left open, as repaired ones. */
+void lm_merge_end_slices(struct lm_writer *writer, struct lm_cursor *cursor, int64_t ts);
+
 #endif

@@ -4,6 +4,7 @@
  * can be joined end to end. Texts and tracks are known by their 64-bit hashes.
  */
 #include "base/strings.h"
+#include "origin.h"
 #include "site.h"
 #include "system.h"
 #include "writer.h"
@@ -94,6 +95,7 @@ static void put_header(struct lm_writer *writer, int64_t ts)
 {
 	writer->packets.sequence = (uint32_t)writer->pid + 1; /* 1 is the tracing service's */
 	lm_packet_start_sequence(&writer->packets);
+	iid_of(writer, LM_INTERNED_NAME, lm_origin());
 	char command[512];
 	lm_read_start("/proc/self/cmdline", command, sizeof(command));
 	const char *slash = strrchr(command, '/'), *name = slash ? slash + 1 : command;

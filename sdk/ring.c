@@ -1,7 +1,6 @@
 #include "ring.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include "clock.h"
 #include "emit.h"
 #include "record.h"
+#include "wire/heap.h"
 
 /* Room for an end to every open slice, and for the padding between them. */
 #define RESERVE_WORDS (LM_DEEPEST * LM_BRIEF_WORDS + LM_CHUNK_WORDS)
@@ -16,7 +16,7 @@
 #define LONGEST_WAIT (2 * LM_MILLISECOND)
 #define PATIENCE (3000 * LM_MILLISECOND)
 #define SNAPSHOT_TRIES 4
-/* On a 32-bit machine, a few hundred rings would leave the program no addresses. */
+/* On a 32-bit machine, the remains of a few hundred rings would leave the program only gaps. */
 #define ADDRESSES_PER_BYTE 4
 
 lm_bell lm_rings_bell;
@@ -26,6 +26,8 @@ static atomic_size_t configured_words;
 static atomic_bool configured_overwrites;
 static _Atomic(struct lm_ring *) newest;
 static _Atomic uint64_t strays;
+/* Those of further threads are not given back when a plug-in is unloaded. */
+static _Atomic(struct lm_ring *) held[4096];
 
 void lm_rings_configure(unsigned kb, bool overwrites)
 {
@@ -63,6 +65,16 @@ static size_t mapped_size(uint64_t words)
 	return sizeof(struct lm_ring) + (size_t)words * sizeof(uint64_t);
 }
 
+static void note_held(struct lm_ring *ring)
+{
+	for (ring->place = 0; ring->place < LM_COUNT(held); ring->place++) {
+		struct lm_ring *none = NULL;
+		if (!held[ring->place] &&
+		    atomic_compare_exchange_strong(&held[ring->place], &none, ring))
+			return;
+	}
+}
+
 struct lm_ring *lm_ring_create(uint32_t epoch)
 {
 	size_t words = configured_words;
@@ -77,7 +89,9 @@ struct lm_ring *lm_ring_create(uint32_t epoch)
 	ring->overwrites = configured_overwrites;
 	ring->tid = lm_own_tid();
 	prctl(PR_GET_NAME, ring->first_name);
+	ring->mapped = mapped_size(words);
 	ring->holders = 2;
+	note_held(ring);
 	lm_note_publishing(ring);
 	struct lm_ring *next = newest;
 	do
@@ -89,13 +103,25 @@ struct lm_ring *lm_ring_create(uint32_t epoch)
 void lm_ring_release(struct lm_ring *ring)
 {
 	if (ring && atomic_fetch_sub(&ring->holders, 1) == 1)
-		munmap(ring, mapped_size(ring->mask + 1));
+		munmap(ring, ring->mapped);
 }
 
-void lm_ring_note_exit(struct lm_ring *ring)
+void lm_ring_leave(struct lm_ring *ring)
 {
-	prctl(PR_GET_NAME, ring->last_name);
-	ring->has_exited = true;
+	if (ring->place < LM_COUNT(held))
+		held[ring->place] = NULL;
+	lm_ring_release(ring);
+}
+
+void lm_rings_leave_all(void)
+{
+	for (size_t i = 0; i < LM_COUNT(held); i++)
+		lm_ring_release(held[i]);
+	/* A thread's first event may have met the end of the last capture. */
+	for (struct lm_ring *ring = lm_rings_take_new(), *next; ring; ring = next) {
+		next = ring->next;
+		lm_ring_release(ring);
+	}
 }
 
 static size_t whole_pages(size_t size)
@@ -104,17 +130,32 @@ static size_t whole_pages(size_t size)
 	return (size + page - 1) / page * page;
 }
 
+static size_t used_size(const struct lm_ring *ring)
+{
+	uint64_t head = ring->head;
+	return whole_pages(mapped_size(LM_MIN(head, ring->mask + 1)));
+}
+
+void lm_ring_note_exit(struct lm_ring *ring)
+{
+	prctl(PR_GET_NAME, ring->last_name);
+	size_t kept = used_size(ring);
+	if (kept < ring->mapped && !atomic_exchange(&ring->is_cut, true) &&
+	    munmap((char *)ring + kept, ring->mapped - kept) == 0)
+		ring->mapped = kept;
+	ring->has_exited = true;
+}
+
 void lm_ring_shrink(struct lm_ring *ring)
 {
-	size_t kept = whole_pages(sizeof(*ring)), size = mapped_size(ring->mask + 1);
-	if (kept < size)
-		madvise((char *)ring + kept, size - kept, MADV_DONTNEED);
+	size_t kept = whole_pages(sizeof(*ring));
+	if (!atomic_exchange(&ring->is_cut, true) && kept < ring->mapped)
+		madvise((char *)ring + kept, ring->mapped - kept, MADV_DONTNEED);
 }
 
 uint64_t lm_ring_bytes(const struct lm_ring *ring)
 {
-	uint64_t head = ring->head;
-	size_t used = whole_pages(mapped_size(LM_MIN(head, ring->mask + 1)));
+	size_t used = used_size(ring);
 	size_t least = sizeof(void *) > 4 ? 0 : mapped_size(ring->mask + 1) / ADDRESSES_PER_BYTE;
 	return LM_MAX(used, least);
 }
@@ -134,8 +175,8 @@ static bool has_room(const struct lm_ring *ring, uint64_t end)
 	return used_up_to(ring, end) + RESERVE_WORDS <= ring->mask + 1;
 }
 
-/* The reader may itself be waiting for this thread, which could hold the lock of the program's own
- * malloc. Pauses are added up, because a clock would run on while the process is stopped. */
+/* The reader may itself be waiting for this thread, which could be the one to empty its pipe.
+ * Pauses are added up, because a clock would run on while the process is stopped. */
 static void wait_for_room(struct lm_ring *ring, uint64_t end)
 {
 	int kept = errno;
@@ -188,21 +229,30 @@ static uint64_t oldest_intact(struct lm_ring *ring)
 
 bool lm_ring_snapshot(struct lm_ring *ring, struct lm_snapshot *ret)
 {
-	struct lm_snapshot copy = { malloc((size_t)(ring->mask + 1) * sizeof(uint64_t)) };
-	if (!copy.words)
-		return false;
-	/* A reader that was preempted while it copied has little left, and tries again. */
-	for (int i = 0; i < SNAPSHOT_TRIES; i++) {
-		copy.end = atomic_load_explicit(&ring->head, memory_order_acquire);
-		uint64_t first = oldest_intact(ring);
-		for (uint64_t at = first; at < copy.end; at++)
-			copy.words[at & ring->mask] =
-				__atomic_load_n(&ring->words[at & ring->mask], __ATOMIC_RELAXED);
-		copy.first = oldest_intact(ring);
-		if (copy.first + ring->mask / 2 < copy.end || !copy.first)
-			break;
+	if (ring->has_exited) {
+		*ret = (struct lm_snapshot){ ring->words, oldest_intact(ring), ring->head };
+		return true;
 	}
-	copy.first = LM_MIN(copy.first, copy.end);
-	*ret = copy;
-	return true;
+	/* A reader that was preempted while it copied has little left, and tries again. */
+	for (int tries = 1;; tries++) {
+		uint64_t end = atomic_load_explicit(&ring->head, memory_order_acquire);
+		uint64_t *words =
+			lm_realloc(NULL, (size_t)(LM_MIN(end, ring->mask) + 1) * sizeof(*words));
+		if (!words)
+			return false;
+		for (uint64_t at = oldest_intact(ring); at < end; at++)
+			words[at & ring->mask] =
+				__atomic_load_n(&ring->words[at & ring->mask], __ATOMIC_RELAXED);
+		uint64_t first = oldest_intact(ring);
+		*ret = (struct lm_snapshot){ words, LM_MIN(first, end), end };
+		if (first + ring->mask / 2 < end || !first || tries == SNAPSHOT_TRIES)
+			return true;
+		lm_free(words);
+	}
+}
+
+void lm_ring_free_snapshot(const struct lm_ring *ring, const uint64_t *words)
+{
+	if (words != ring->words)
+		lm_free((void *)words);
 }

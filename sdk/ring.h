@@ -11,7 +11,7 @@
  * chunk; a reader copies first, and then discards whatever was claimed meanwhile.
  *
  * The thread and the capture each hold a ring, and the last to let go unmaps it, so a capture can
- * stop while threads are writing.
+ * stop while threads are writing. A thread that exits gives back the part that it never reached.
  */
 #ifndef LM_SDK_RING_H
 #define LM_SDK_RING_H
@@ -41,10 +41,14 @@ struct lm_ring {
 	char first_name[LM_NAME_SIZE], last_name[LM_NAME_SIZE]; /* the last once it has exited */
 	int32_t tid;
 	bool overwrites;
+	unsigned char exit_rounds; /* of key destructors that the thread has been through */
+	uint32_t place;		   /* among the rings that threads hold */
+	atomic_size_t mapped;
 
 	/* Written by the reader. */
 	alignas(128) _Atomic uint64_t tail;
 	atomic_int holders;
+	atomic_bool is_cut;	  /* by the thread or the capture, whichever came first */
 	atomic_bool is_abandoned; /* nothing reads it, so there is no use in waiting */
 	struct lm_ring *next;
 
@@ -71,7 +75,13 @@ uint64_t lm_rings_take_strays(void);
 
 /* For the calling thread, which holds it. NULL when out of memory. Safe in a signal handler. */
 struct lm_ring *lm_ring_create(uint32_t epoch);
+
+/* The capture lets go, or the thread does. */
 void lm_ring_release(struct lm_ring *ring);
+void lm_ring_leave(struct lm_ring *ring);
+
+/* Lets go for every thread. None may run the library's code again. */
+void lm_rings_leave_all(void);
 
 /* The thread's last word. */
 void lm_ring_note_exit(struct lm_ring *ring);
@@ -92,13 +102,15 @@ enum lm_urgency {
 /* For when a record would pass `limit`. Moves `head` to where `words` fit, or returns false. */
 bool lm_ring_make_room(struct lm_ring *ring, size_t words, enum lm_urgency urgency);
 
-/* What a flight ring held at one moment. `words` has the ring's size and layout. */
+/* What a flight ring held at one moment. `words` has the ring's layout; it is the ring's own if the
+ * thread has exited. */
 struct lm_snapshot {
-	uint64_t *words;
+	const uint64_t *words;
 	uint64_t first, end;
 };
 
-/* False when out of memory. The caller frees `words`. */
+/* False when out of memory. */
 bool lm_ring_snapshot(struct lm_ring *ring, struct lm_snapshot *ret);
+void lm_ring_free_snapshot(const struct lm_ring *ring, const uint64_t *words);
 
 #endif

@@ -9,9 +9,20 @@
 
 #include "capture.h"
 #include "emit.h"
+#include "endings.h"
 #include "site.h"
 
 #define YIELD_PAUSE (LM_MILLISECOND / 10)
+/* In pauses of a millisecond, which unlike a clock do not run on while the process is stopped. */
+#define LONGEST_REST 1000
+#define PATIENCE 3000
+
+enum saving {
+	IMPOSSIBLE,
+	POSSIBLE,
+	ASKED,
+	SAVED,
+};
 
 static struct {
 	pthread_mutex_t lock; /* one start, dump, stop or fork at a time; guards the fields below */
@@ -24,7 +35,10 @@ static struct {
 
 	pthread_mutex_t capture_lock; /* shares the capture with the tender; taken second */
 	atomic_bool is_wanted;	      /* the tender must not take it again at once */
+	sigset_t mask;		      /* what the lock's holder had before */
+	enum lm_finish finish;	      /* set before the next */
 	atomic_bool is_stopping;
+	atomic_int saving, tenders_process;
 	atomic_bool is_dormant;
 } session = { .lock = PTHREAD_MUTEX_INITIALIZER, .capture_lock = PTHREAD_MUTEX_INITIALIZER };
 
@@ -41,11 +55,55 @@ static uint32_t next_epoch(void)
 	return session.latest_epoch;
 }
 
+/* A fatal signal must not find its own thread in the tender's way. */
 static void lock_capture(void)
 {
+	lm_block_signals(&session.mask);
 	session.is_wanted = true;
 	pthread_mutex_lock(&session.capture_lock);
 	session.is_wanted = false;
+}
+
+static void unlock_both(void)
+{
+	sigset_t mask = session.mask;
+	pthread_mutex_unlock(&session.capture_lock);
+	pthread_mutex_unlock(&session.lock);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static bool change_saving(int from, enum saving to)
+{
+	return atomic_compare_exchange_strong(&session.saving, &from, to);
+}
+
+void lm_session_save(void)
+{
+	if (session.tenders_process != getpid())
+		return;
+	int kept = errno;
+	change_saving(POSSIBLE, ASKED);
+	lm_bell_ring(&lm_rings_bell);
+	for (int waited = 0; session.saving == ASKED && waited < PATIENCE;) {
+		uint64_t progress = lm_rings_progress;
+		lm_sleep(LM_MILLISECOND);
+		waited = progress == lm_rings_progress ? waited + 1 : 0;
+	}
+	errno = kept;
+}
+
+void lm_session_carry_on(void)
+{
+	if (session.tenders_process == getpid())
+		change_saving(SAVED, POSSIBLE);
+}
+
+static void rest(void)
+{
+	session.saving = SAVED;
+	for (int i = 0; i < LONGEST_REST && session.saving == SAVED && !session.is_stopping; i++)
+		lm_sleep(LM_MILLISECOND);
+	change_saving(SAVED, POSSIBLE);
 }
 
 /* It also writes the file's end, because no SIGPIPE or SIGXFSZ can reach the program from here. */
@@ -54,18 +112,24 @@ static void *tend(void *unused)
 	lm_emit_mute();
 	for (bool is_last = false; !is_last;) {
 		is_last = session.is_stopping;
+		bool saves = !is_last && session.saving == ASKED;
 		int64_t pause = 0;
 		pthread_mutex_lock(&session.capture_lock);
 		if (is_last)
-			lm_capture_finish(session.capture);
+			lm_capture_finish(session.capture, session.finish);
+		else if (saves)
+			lm_capture_finish(session.capture, LM_FINISH_FOR_NOW);
 		else
 			pause = lm_capture_tend(session.capture);
 		pthread_mutex_unlock(&session.capture_lock);
-		if (pause && !session.is_stopping)
+		if (saves)
+			rest();
+		if (pause && !session.is_stopping && session.saving != ASKED)
 			lm_bell_wait(&lm_rings_bell, pause);
 		while (session.is_wanted)
 			lm_sleep(YIELD_PAUSE);
 	}
+	session.saving = IMPOSSIBLE;
 	return unused;
 }
 
@@ -73,6 +137,7 @@ static void clear(void)
 {
 	set_epoch(0);
 	session.is_dormant = false;
+	session.saving = IMPOSSIBLE;
 	lm_capture_destroy(session.capture);
 	session.capture = NULL;
 	lm_buf_deinit(&session.pattern);
@@ -87,8 +152,11 @@ static int open_and_tend(enum lm_claim claim, struct lm_error *err)
 		if (file < 0)
 			return file;
 		lm_writer_init(&session.capture->writer, lm_format_of(pattern), file);
+		session.capture->yields_name = !strstr(pattern, "%p");
 	}
 	session.is_stopping = false;
+	session.tenders_process = getpid();
+	session.saving = session.capture->writer.file < 0 ? IMPOSSIBLE : POSSIBLE;
 	int rc = lm_helper_start(&session.tender, "lagmap", tend);
 	return rc ? lm_fail(err, rc, "cannot start a thread: %s", strerror(-rc)) : 0;
 }
@@ -121,14 +189,21 @@ static int start(const struct lagmap_config *config, enum lm_claim claim,
 			       fcntl(given->file, F_DUPFD_CLOEXEC, 0));
 	lm_rings_configure(config->ring_kb, is_flight);
 	rc = open_and_tend(claim, err);
-	if (!rc)
-		set_epoch(session.latest_epoch);
-	return rc;
+	if (rc)
+		return rc;
+	if (config->path || given) {
+		lm_endings_watch();
+		lm_emit_guard_stack();
+	}
+	set_epoch(session.latest_epoch);
+	return 0;
 }
 
 int lm_session_start(const struct lagmap_config *config, enum lm_claim claim,
 		     const struct lm_given_file *given, struct lm_error *err)
 {
+	if (config->path || given)
+		lm_endings_prepare();
 	pthread_mutex_lock(&session.lock);
 	int rc;
 	if (session.capture)
@@ -166,8 +241,7 @@ int lm_session_dump(const struct lm_given_file *given, struct lm_error *err)
 			     "cannot dump a capture in stream mode; start it in flight mode");
 	else if ((rc = -lm_capture_dump(session.capture, given->format, given->file)))
 		lm_error_set(err, rc, "cannot write: %s", strerror(-rc));
-	pthread_mutex_unlock(&session.capture_lock);
-	pthread_mutex_unlock(&session.lock);
+	unlock_both();
 	return rc;
 }
 
@@ -184,15 +258,15 @@ int lm_session_flush(struct lm_error *err)
 		lm_capture_tend(session.capture);
 		rc = check_own_file(err);
 	}
-	pthread_mutex_unlock(&session.capture_lock);
-	pthread_mutex_unlock(&session.lock);
+	unlock_both();
 	return rc;
 }
 
-static int stop(struct lm_error *err)
+static int stop(enum lm_finish how, struct lm_error *err)
 {
 	set_epoch(0);
 	if (!session.is_dormant) {
+		session.finish = how;
 		session.is_stopping = true;
 		lm_bell_ring(&lm_rings_bell);
 		lm_helper_join(session.tender);
@@ -209,7 +283,19 @@ int lm_session_stop(uint32_t epoch, struct lm_error *err)
 {
 	pthread_mutex_lock(&session.lock);
 	bool is_running = session.capture && (!epoch || epoch == session.capture->epoch);
-	int rc = is_running ? stop(err) : fail_idle(err);
+	int rc = is_running ? stop(LM_FINISH_STOPPED, err) : fail_idle(err);
+	if (!session.capture)
+		lm_endings_unwatch();
+	pthread_mutex_unlock(&session.lock);
+	return rc;
+}
+
+/* The slots stay as they are: a forked child may have inherited the loader's lock, held for good.
+ */
+int lm_session_exit(struct lm_error *err)
+{
+	pthread_mutex_lock(&session.lock);
+	int rc = session.capture ? stop(LM_FINISH_EXITED, err) : fail_idle(err);
 	pthread_mutex_unlock(&session.lock);
 	return rc;
 }
@@ -248,8 +334,7 @@ void lm_session_before_fork(void)
 
 void lm_session_after_fork_in_parent(void)
 {
-	pthread_mutex_unlock(&session.capture_lock);
-	pthread_mutex_unlock(&session.lock);
+	unlock_both();
 }
 
 /* A file that someone else gave cannot be made again, so that capture ends here. */
@@ -257,6 +342,7 @@ void lm_session_after_fork_in_child(void)
 {
 	struct lm_capture *inherited = session.capture;
 	session.capture = NULL;
+	session.saving = IMPOSSIBLE;
 	if (inherited && (session.pattern.size || inherited->writer.file < 0))
 		session.capture = lm_capture_create(next_epoch(), inherited->is_flight,
 						    inherited->exited_bytes);

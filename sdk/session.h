@@ -28,6 +28,16 @@ int lm_session_flush(struct lm_error *err);
 /* Stops the capture of that epoch, or with 0 whichever is running. */
 int lm_session_stop(uint32_t epoch, struct lm_error *err);
 
+/* Likewise, at the process's exit. */
+int lm_session_exit(struct lm_error *err);
+
+/* Completes the capture's file, if it has one, because the process is about to end. The capture's
+ * thread does the writing, so this is safe in a signal handler and on a small stack. It gives up if
+ * the file takes nothing for seconds. The file then rests, so that no write is cut in half, until
+ * the second call says that the process goes on, or for a second. Both keep errno. */
+void lm_session_save(void);
+void lm_session_carry_on(void);
+
 /* A forked child has no file and no thread until its first event, which calls this: most children
  * only exec. */
 void lm_session_resume(void);

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <linux/futex.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -11,10 +11,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "android/module.h"
 #include "clock.h"
 
-/* Where num_threads stands in /proc/self/stat, counted from the end of the name. */
-#define THREADS_FIELD 18
+#define STAT_NAME 2
+/* The main thread counts for as long as the process lives. */
+#define STAT_THREADS 20
 #define WATCH_INTERVAL (20 * LM_MILLISECOND)
 
 /* When the library itself is checked, its atomics must suffice. */
@@ -46,6 +48,48 @@ struct lm_span lm_read_start(const char *path, char *room, size_t size)
 	struct lm_span text = { room, (size_t)LM_MAX(count, 0) };
 	room[text.size] = '\0';
 	return text;
+}
+
+int64_t lm_own_stat(int field)
+{
+	char text[512];
+	lm_read_start("/proc/self/stat", text, sizeof(text));
+	struct lm_span rest = lm_span_of(strrchr(text, ')'));
+	for (int i = STAT_NAME; i < field; i++)
+		lm_span_split(&rest, ' ');
+	int64_t number = 0;
+	lm_span_to_int(lm_span_split(&rest, ' '), &number);
+	return number;
+}
+
+#ifdef __GLIBC__
+/* A library that came with the program has its thread-local block from the start. One that dlopen
+ * is loading has none yet. */
+static int lacks_own_tls(struct dl_phdr_info *info, size_t size __attribute__((unused)), void *own)
+{
+	struct lm_module module = { "", info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum };
+	return *info->dlpi_name && lm_module_holds(&module, own) && info->dlpi_tls_modid &&
+	       !info->dlpi_tls_data;
+}
+#endif
+
+bool lm_is_plug_in(void)
+{
+#ifdef __GLIBC__
+	static atomic_int answer = -1;
+	if (answer < 0)
+		answer = dl_iterate_phdr(lacks_own_tls, &answer);
+	return answer;
+#else
+	return false;
+#endif
+}
+
+void lm_block_signals(sigset_t *before)
+{
+	sigset_t all;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, before);
 }
 
 uint64_t lm_file_identity(int file)
@@ -90,9 +134,8 @@ void lm_bell_wait(lm_bell *bell, int64_t ns)
 
 int lm_helper_start(pthread_t *ret, const char *name, void *(*run)(void *))
 {
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
+	sigset_t before;
+	lm_block_signals(&before);
 	int error = pthread_create(ret, NULL, run, NULL);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (!error) {
@@ -113,23 +156,10 @@ void lm_helpers_forget(void)
 	helpers = 0;
 }
 
-/* The main thread counts for as long as the process lives. 0 if it is unknown. */
-static int64_t count_threads(void)
-{
-	char text[512];
-	lm_read_start("/proc/self/stat", text, sizeof(text));
-	struct lm_span rest = lm_span_of(strrchr(text, ')'));
-	for (int i = 0; i < THREADS_FIELD; i++)
-		lm_span_split(&rest, ' ');
-	int64_t count = 0;
-	lm_span_to_int(lm_span_split(&rest, ' '), &count);
-	return count;
-}
-
 static void *watch_program(void *unused)
 {
-	for (int64_t count; (count = count_threads()); lm_sleep(WATCH_INTERVAL))
-		if (count == 1 + helpers && count_threads() == count)
+	for (int64_t count; (count = lm_own_stat(STAT_THREADS)); lm_sleep(WATCH_INTERVAL))
+		if (count == 1 + helpers && lm_own_stat(STAT_THREADS) == count)
 			exit(0);
 	return unused;
 }

@@ -3,6 +3,7 @@
 #define LM_SDK_SYSTEM_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "wire/span.h"
@@ -14,6 +15,16 @@ const char *lm_environment(const char *name);
 
 /* As much of a file as fits, followed by a NUL. Empty if it cannot be read. */
 struct lm_span lm_read_start(const char *path, char *room, size_t size);
+
+/* A number in /proc/self/stat, counted as proc(5) counts them. 0 if it is unknown. */
+int64_t lm_own_stat(int field);
+
+/* Whether dlopen loaded the library, so that dlclose may unload it. False where libc does not tell.
+ * The first call must come from the library's constructor. */
+bool lm_is_plug_in(void);
+
+/* For the calling thread. Leaves the mask that it had in *before. */
+void lm_block_signals(sigset_t *before);
 
 /* Tells open files apart; 0 if `file` is not open. Some programs close descriptors that are not
  * theirs, and the library must not touch whatever gets the number next. */

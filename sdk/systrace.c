@@ -2,6 +2,7 @@
  * The grammar has no place for categories and arguments. */
 #include <math.h>
 
+#include "origin.h"
 #include "wire/marker_writer.h"
 #include "wire/systrace_writer.h"
 #include "writer.h"
@@ -9,7 +10,16 @@
 static void put_header(struct lm_writer *writer, int64_t ts)
 {
 	(void)ts;
-	lm_systrace_put_header(&writer->packets.bytes);
+	struct lm_buf *out = &writer->packets.bytes, usual = { 0 };
+	lm_systrace_put_header(&usual);
+	/* The origin fills the line that the kernel leaves blank. */
+	struct lm_span rest = lm_buf_span(&usual);
+	lm_buf_append(out, lm_span_split(&rest, '\n'));
+	lm_span_split(&rest, '\n');
+	lm_buf_printf(out, "\n# %s\n", lm_origin().at);
+	lm_buf_append(out, rest);
+	out->failed |= usual.failed;
+	lm_buf_deinit(&usual);
 }
 
 static struct lm_buf *begin_line(struct lm_writer *writer, const struct lm_author *author,

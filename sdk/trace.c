@@ -121,6 +121,13 @@ void lm_write_marker(char phase, const char *name)
 {
 	write_marker(phase, name, 0);
 }
+
+void lm_close_marker(void)
+{
+	if (marker >= 0)
+		close(marker);
+	marker = -1;
+}
 #endif
 
 #endif

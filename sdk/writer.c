@@ -10,7 +10,8 @@
 
 void lm_writer_init(struct lm_writer *writer, const struct lm_format *format, int file)
 {
-	*writer = (struct lm_writer){ format, file, lm_file_identity(file), getpid() };
+	*writer = (struct lm_writer){ format, file, lm_file_identity(file), getpid(),
+				      .start = lseek(file, 0, SEEK_CUR) };
 }
 
 void lm_writer_deinit(struct lm_writer *writer)
@@ -82,10 +83,41 @@ void lm_writer_pause(struct lm_writer *writer, struct lm_packet_losses losses)
 
 void lm_writer_finish(struct lm_writer *writer, struct lm_packet_losses losses)
 {
-	put_losses(writer, losses);
+	writer->is_finished = true;
+	writer->final_losses = losses;
+	writer->final_size = put_losses(writer, losses);
 	lm_writer_flush(writer);
 	if (!writer->error && can_rewrite(writer))
 		check(writer, ftruncate(writer->file, lseek(writer->file, 0, SEEK_CUR)) == 0);
+}
+
+static bool can_go_back(const struct lm_writer *writer)
+{
+	return writer->has_header && !writer->error && lm_writer_has_file(writer) &&
+	       can_rewrite(writer);
+}
+
+void lm_writer_reopen(struct lm_writer *writer)
+{
+	bool was_finished = writer->is_finished;
+	writer->is_finished = false;
+	if (!was_finished || !can_go_back(writer))
+		return;
+	check(writer, lseek(writer->file, -(off_t)writer->final_size, SEEK_CUR) >= 0);
+	lm_writer_pause(writer, writer->final_losses);
+}
+
+void lm_writer_rewind(struct lm_writer *writer)
+{
+	if (!can_go_back(writer))
+		return;
+	bool has_worked = lseek(writer->file, (off_t)writer->start, SEEK_SET) >= 0 &&
+			  ftruncate(writer->file, (off_t)writer->start) == 0;
+	check(writer, has_worked);
+	if (has_worked) {
+		lm_writer_deinit(writer);
+		lm_writer_init(writer, writer->format, writer->file);
+	}
 }
 
 bool lm_writer_marker(const struct lm_writer *writer, const struct lm_record *record,

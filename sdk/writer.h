@@ -51,9 +51,12 @@ struct lm_writer {
 	int file;
 	uint64_t identity;
 	int32_t pid;
-	bool has_header;
+	bool has_header, is_finished;
 	int error;	     /* the first failure, as an errno value; nothing is written after it */
 	uint64_t unwritable; /* events that the format cannot hold */
+	int64_t start;	     /* the file's offset at first */
+	struct lm_packet_losses final_losses; /* what a finish wrote, and in how many bytes */
+	size_t final_size;
 	struct lm_packet_writer packets;
 	struct lm_map iids, tracks;
 };
@@ -76,6 +79,12 @@ void lm_writer_flush(struct lm_writer *writer);
 void lm_writer_pause(struct lm_writer *writer, struct lm_packet_losses losses);
 
 void lm_writer_finish(struct lm_writer *writer, struct lm_packet_losses losses);
+
+/* Turns a finish, if there was one, into a pause. */
+void lm_writer_reopen(struct lm_writer *writer);
+
+/* Goes back to where it began, if the file allows, to write a whole trace again. */
+void lm_writer_rewind(struct lm_writer *writer);
 
 /* For formats: a full record as a marker of this process. False for a log line. */
 bool lm_writer_marker(const struct lm_writer *writer, const struct lm_record *record,

@@ -72,7 +72,8 @@ LAGMAP_API int lagmap_start(const struct lagmap_config *config);
 LAGMAP_API int lagmap_dump(const char *path);
 
 /* Ends the capture, and completes its file if it has one. Fails if any write to that file did.
- * -ESRCH if no capture is running. A capture that is still running at exit stops then. */
+ * -ESRCH if no capture is running. A capture that is still running when the process exits, execs
+ * or gets a fatal signal has its file completed then. */
 LAGMAP_API int lagmap_stop(void);
 
 /* Why the latest failed call failed. The library owns the text, and the next failure replaces it.

@@ -35,6 +35,7 @@ struct thread {
 
 static _Thread_local struct thread self LM_FAST_TLS;
 static pthread_key_t exit_key;
+static atomic_bool has_exit_key;
 
 LM_ALWAYS_INLINE void set_in_hook(struct thread *thread, bool is_in_hook)
 {
@@ -83,10 +84,11 @@ static void repair_down_to(struct thread *thread, size_t count)
 		end_innermost(thread, true);
 }
 
-/* exit() and pthread_exit() return through none of the open calls. */
-static void end_thread(void *context)
+/* exit() and pthread_exit() return through none of the open calls. The key's value is of no use:
+ * emulated thread-local storage may have been freed by now. */
+static void end_thread(void *value __attribute__((unused)))
 {
-	struct thread *thread = context;
+	struct thread *thread = &self;
 	if (thread->is_in_hook || !thread->calls)
 		return;
 	set_in_hook(thread, true);
@@ -100,12 +102,16 @@ static void end_thread(void *context)
 
 __attribute__((destructor)) static void end_process(void)
 {
-	end_thread(&self);
+	end_thread(NULL);
+	/* A plug-in that holds the static library takes the key's destructor with it. */
+	if (has_exit_key)
+		pthread_key_delete(exit_key);
+	has_exit_key = false;
 }
 
 static void create_exit_key(void)
 {
-	pthread_key_create(&exit_key, end_thread);
+	has_exit_key = pthread_key_create(&exit_key, end_thread) == 0;
 }
 
 static bool grow(struct thread *thread)
@@ -121,7 +127,8 @@ static bool grow(struct thread *thread)
 	thread->calls = calls;
 	thread->capacity = capacity;
 	pthread_once(&once, create_exit_key);
-	pthread_setspecific(exit_key, thread);
+	if (has_exit_key)
+		pthread_setspecific(exit_key, thread);
 	return true;
 }
 

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "rt/recorder.h"
+#include "system.h"
 
 struct lm_rt_drainer {
 	pthread_t thread;
@@ -65,9 +66,8 @@ int lm_rt_drainer_start(struct lagmap_rt *rt)
 	atomic_store(&rt->is_draining, true);
 
 	/* The program's signals are for its own threads. */
-	sigset_t all, previous;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &previous);
+	sigset_t previous;
+	lm_block_signals(&previous);
 	int rc = pthread_create(&drainer->thread, NULL, run, rt);
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
 	if (rc)

@@ -1,6 +1,7 @@
 /* app.c - an app that does what its arguments say, each VERB or VERB=TEXT, and prints results. */
 #include <dlfcn.h>
 #include <elf.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <lagmap/android.h>
 #include <lagmap/lagmap.h>
@@ -8,13 +9,13 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "android/module.h"
 #include "android/slot.h"
-#include "base/file.h"
 
 #define WRITERS 8
 #define ROUNDS 10
@@ -214,21 +215,19 @@ static void print_slot(const char *symbol, void **at, void *image)
 /* Lays a library out as bionic would, unrelocated, since glibc cannot load packed relocations. */
 static void list_slots(const char *path)
 {
-	struct lm_buf file = { 0 };
-	struct lm_error err;
-	if (lm_file_read(path, SIZE_MAX, &err, &file) != 0)
+	const char *file = mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE, open(path, O_RDONLY), 0);
+	if (file == MAP_FAILED)
 		exit(1);
-	const ElfW(Ehdr) *header = (const void *)file.data;
-	const ElfW(Phdr) *segments = (const void *)(file.data + header->e_phoff);
+	const ElfW(Ehdr) *header = (const void *)file;
+	const ElfW(Phdr) *segments = (const void *)(file + header->e_phoff);
 	char *image = must(calloc(1, 1 << 20));
 	for (size_t i = 0; i < header->e_phnum; i++)
 		if (segments[i].p_type == PT_LOAD)
-			memcpy(image + segments[i].p_vaddr, file.data + segments[i].p_offset,
+			memcpy(image + segments[i].p_vaddr, file + segments[i].p_offset,
 			       segments[i].p_filesz);
 	struct lm_module module = { path, (uintptr_t)image, segments, header->e_phnum };
 	lm_module_visit_slots(&module, print_slot, image);
 	free(image);
-	lm_buf_deinit(&file);
 }
 
 static const struct {

@@ -20,16 +20,16 @@ struct Cart {
 static void pay() { try { shop::Cart().fill(); } catch (int) {} }
 int main() { pay(); }
 """
-LOCKING_HEAP = """#include <pthread.h>
-void *__libc_realloc(void *, size_t);
+LOCKING_WRITE = """#include <pthread.h>
+#include <unistd.h>
+ssize_t __write(int, const void *, size_t);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void leaf(void) {}
-void *realloc(void *old, size_t size)
+ssize_t write(int file, const void *bytes, size_t size)
 {
     pthread_mutex_lock(&lock);
-    old = __libc_realloc(old, size);
     pthread_mutex_unlock(&lock);
-    return old;
+    return __write(file, bytes, size);
 }
 int main(void)
 {
@@ -196,7 +196,7 @@ class Calls(Instrumented):
         self.assertEqual(self.rows(self.symbolize(), SLICES), [("main", 0), ("malloc", 1)])
 
     def test_a_thread_stops_waiting_for_a_writer_that_waits_for_it(self):
-        self.build(self.write("heap.c", LOCKING_HEAP), "-g")
+        self.build(self.write("write.c", LOCKING_WRITE), "-g")
         self.record(LAGMAP_RING_KB="32")
         trace = self.folder / "raw.pftrace"
         (written,), = self.rows(trace, "SELECT count(*) FROM slice")

@@ -41,6 +41,11 @@ class Runtime(JvmCase):
         self.assertEqual(self.rows(self.folder / "ü.pftrace", "SELECT name, value FROM counter "
                                    "JOIN counter_track t ON t.id = track_id"), [("bytes", 2**40)])
 
+    def test_system_exit_ends_the_open_slices(self):
+        self.calls("exit=9", LAGMAP_OUTPUT="a.pftrace")
+        self.calls("exit=9", LAGMAP_OUTPUT="a.txt", LAGMAP_FLIGHT="1")
+        self.assertEqual((self.names("a.pftrace"), self.names("a.txt")), (["#9", "leaving"],) * 2)
+
     def test_dumps_of_a_flight_recording(self):
         self.calls("start", "section=a", "dump=one.txt", "section=b", "dump=two.txt", "stop")
         self.assertEqual((self.names("one.txt"), self.names("two.txt")), (["a"], ["a", "b"]))

@@ -31,6 +31,11 @@ public final class Calls {
                     Trace.i(Integer.parseInt(value));
                     Trace.o(Integer.parseInt(value));
                     break;
+                case "exit":
+                    Trace.i(Integer.parseInt(value));
+                    Trace.beginSection("leaving");
+                    System.exit(0);
+                    break;
                 default:
                     android.os.Trace.beginSection(value);
                     android.os.Trace.endSection();
