@@ -1,14 +1,6 @@
 /* markers.c - the slices and counters that programs, and the kernel itself, mark. */
 #include "model/trackers.h"
 
-/* Below this the host's pids are those of init and of the kernel's threads. */
-#define FIRST_USER_PID 300
-
-static bool is_reserved(int32_t pid, int32_t writer)
-{
-	return pid > 0 && pid < FIRST_USER_PID && writer >= FIRST_USER_PID;
-}
-
 /* A marker has its writer's pid in the writer's own PID namespace, so the kernel's word on which
  * process a thread is in counts for more. */
 uint32_t lm_marker_thread(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
@@ -25,7 +17,7 @@ uint32_t lm_marker_thread(struct lm_model *model, const struct lm_event *event, 
 		model->threads.items[utid].is_placed_by_marker = true;
 		return utid;
 	}
-	if (is_reserved(pid, trace->processes.pid[upid]) ||
+	if (lm_pid_is_inner(pid, trace->processes.pid[upid]) ||
 	    lm_map_get(&model->by_pid, (uint32_t)pid, 0) == LM_NONE)
 		model->processes.items[upid].inner_pid = pid;
 	return emitter;
@@ -40,7 +32,7 @@ uint32_t lm_marker_process(struct lm_model *model, const struct lm_event *event,
 		return lm_process_by_pid(model, pid);
 	struct lm_process_work *writer = &model->processes.items[upid];
 	if (event->kernel.marker.phase != 'C' &&
-	    is_reserved(pid, model->trace->processes.pid[upid]))
+	    lm_pid_is_inner(pid, model->trace->processes.pid[upid]))
 		writer->inner_pid = pid;
 	return pid == writer->inner_pid ? upid : lm_process_by_pid(model, pid);
 }

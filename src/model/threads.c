@@ -229,6 +229,8 @@ static uint32_t clone_thread(struct lm_model *model, const struct lm_event *even
 		return utid;
 	if (upid != LM_NONE) {
 		attach(model, utid, upid);
+		model->threads.items[utid].is_placed_by_marker =
+			model->threads.items[parent].is_placed_by_marker;
 	} else {
 		model->threads.items[utid].sibling = model->threads.items[parent].sibling;
 		model->threads.items[parent].sibling = utid;
@@ -289,10 +291,35 @@ void lm_threads_on_free(struct lm_model *model, const struct lm_event *event)
 	}
 }
 
+/* A process tree often comes after a thread's first markers. If those gave a pid that no process
+ * of the host is known by, it was an inner one, and the thread moves. */
+static void correct_inner_pid(struct lm_model *model, int32_t tid, int32_t pid)
+{
+	struct lm_trace *trace = model->trace;
+	uint32_t utid = lm_thread_find(model, tid);
+	if (utid == LM_NONE || !model->threads.items[utid].is_placed_by_marker)
+		return;
+	model->threads.items[utid].is_placed_by_marker = false;
+	uint32_t upid = trace->threads.upid[utid];
+	int32_t inner = trace->processes.pid[upid];
+	if (inner == pid || inner == tid ||
+	    (trace->processes.name[upid] && !lm_pid_is_inner(inner, pid)))
+		return;
+	lm_map_take(&model->by_tid_and_upid, (uint32_t)tid, upid);
+	cache_entry(model, tid)->epoch = 0;
+	trace->threads.upid[utid] = LM_NONE;
+	model->threads.items[utid].sibling = utid;
+	upid = lm_process_by_pid(model, pid);
+	join(model, tid, upid);
+	model->processes.items[upid].inner_pid = inner;
+}
+
 void lm_threads_on_process(struct lm_model *model, const struct lm_event *event)
 {
 	struct lm_processes *processes = &model->trace->processes;
 	int32_t parent_pid = event->process.parent_pid, uid = event->process.uid;
+	if (event->process.rank == LM_RANK_SYSTEM)
+		correct_inner_pid(model, event->pid, event->pid);
 	uint32_t parent = parent_pid < 0 ? LM_NONE : lm_process_by_pid(model, parent_pid);
 	uint32_t upid = lm_process_by_pid(model, event->pid);
 
@@ -317,6 +344,9 @@ void lm_threads_on_process(struct lm_model *model, const struct lm_event *event)
 
 void lm_threads_on_thread(struct lm_model *model, const struct lm_event *event)
 {
+	if (event->pid > 0 &&
+	    (event->thread.rank == LM_RANK_TREE || event->thread.rank == LM_RANK_SYSTEM))
+		correct_inner_pid(model, event->tid, event->pid);
 	uint32_t utid = event->pid < 0 ? lm_thread_by_tid(model, event->tid)
 				       : lm_thread_in(model, event->tid, event->pid);
 	lm_thread_name(model, utid, event->name, event->thread.rank);

@@ -44,6 +44,13 @@ static inline uint32_t lm_thread_in(struct lm_model *model, int32_t tid, int32_t
 /* The current process with this pid, or a new one together with its main thread. */
 uint32_t lm_process_by_pid(struct lm_model *model, int32_t pid);
 
+/* Whether a pid that the process `writer` gives as its own can only be from a PID namespace: below
+ * 300 the host has init and the kernel's threads. */
+static inline bool lm_pid_is_inner(int32_t pid, int32_t writer)
+{
+	return pid > 0 && pid < 300 && writer >= 300;
+}
+
 /* New rows that displace any with the same id. `ts` may be LM_NULL_I64. */
 uint32_t lm_thread_start(struct lm_model *model, int32_t tid, int64_t ts);
 uint32_t lm_process_start(struct lm_model *model, int32_t pid, int64_t ts);

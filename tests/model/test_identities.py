@@ -49,6 +49,14 @@ class Containers(Copied):
                         {8: 3 * MS, 2: self.TREE})
         self.check(trace, OWNERS, [("serve", 4 * MS, 5001, 5000)])
 
+    def test_a_late_process_tree_without_namespace_ids_moves_the_threads(self):
+        tree = {1: {1: 5000, 2: 1, 3: "web"}, 2: {1: 5001, 3: 5000}}
+        markers = [(1, 5000, "B|1|accept"), (2, 5001, "B|1|serve"), (5, 5000, "E|1"),
+                   (6, 5001, "E|1")]
+        trace = packets(bundle(*((ms * MS, tid, 3, {2: text}) for ms, tid, text in markers)),
+                        {8: 3 * MS, 2: tree})
+        self.check(trace, OWNERS, [("accept", 4 * MS, 5000, 5000), ("serve", 4 * MS, 5001, 5000)])
+
     def test_track_events_go_by_the_pid_that_the_service_saw(self):
         def writer(number, pid, tid, name):
             sequence = {10: number, 79: pid}

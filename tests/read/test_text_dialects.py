@@ -66,8 +66,6 @@ class KernelSlices(Case):
                                         "mm_vmscan_memcg_reclaim_end: nr_reclaimed=3"),
             "mm_vmscan_shrink_slab": ("mm_shrink_slab_start: scan+0x0/0x1a0 00a1: nid: 0 delta 1",
                                       "mm_shrink_slab_end: scan+0x0/0x1a0 00a1: nid: 0 unused 1"),
-            "mm_compaction": ("mm_compaction_begin: zone_start=0x1 zone_end=0x9, mode=async",
-                              "mm_compaction_end: zone_start=0x1, mode=async status=success"),
             "dma_fence_wait": (f"dma_fence_wait_start: {fence}", f"dma_fence_wait_end: {fence}"),
             "i2c-3": ("i2c_write: i2c-3 #0 a=050 f=0000 l=1 [00]", "i2c_result: i2c-3 n=1 ret=1"),
             "scm id=0x2000601": ("scm_call_start: func id=0x2000601 (args: 0x1, 0x0)",

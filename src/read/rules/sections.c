@@ -100,7 +100,6 @@ RULE(work_end)
 SECTION(direct_reclaim, "mm_vmscan_direct_reclaim")
 SECTION(memcg_reclaim, "mm_vmscan_memcg_reclaim")
 SECTION(shrink_slab, "mm_vmscan_shrink_slab")
-SECTION(compaction, "mm_compaction")
 SECTION(fence_wait, "dma_fence_wait")
 SECTION(cma_alloc, "mm_cma_alloc")
 
@@ -210,8 +209,6 @@ const struct lm_kernel_rule lm_section_rules[] = {
 	{ "mm_vmscan_memcg_reclaim_end", memcg_reclaim_end },
 	{ "mm_shrink_slab_start", shrink_slab },
 	{ "mm_shrink_slab_end", shrink_slab_end },
-	{ "mm_compaction_begin", compaction },
-	{ "mm_compaction_end", compaction_end },
 	{ "scm_call_start", secure_call, { "x0" } },
 	{ "scm_call_end", section_end },
 	{ "signal_generate", signal_event, { "pid" } },
