@@ -17,6 +17,7 @@ struct file {
 
 struct search {
 	struct lm_suite *suite;
+	const struct lm_read_options *options;
 	LM_VEC(struct file) files;
 	bool failed;
 };
@@ -61,7 +62,7 @@ static bool set_aside(struct search *search, const char *path)
 static void add_file(struct search *search, const char *path, struct lm_span folder)
 {
 	struct lm_paths runs = { 0 };
-	search->failed |= !lm_runs_list(path, NULL, &search->suite->arena, &runs);
+	search->failed |= !lm_runs_list(path, search->options, &search->suite->arena, &runs);
 	lm_vec_for_each(const char *, run, &runs.list) {
 		const char *rest;
 		struct file file = { *run, test_of(lm_path_name(*run), &rest), folder,
@@ -191,10 +192,10 @@ static void group_files(struct search *search, const char *pattern)
 }
 
 int lm_suite_init(struct lm_suite *suite, const char *const *paths, size_t count,
-		  const char *pattern, struct lm_error *err)
+		  const char *pattern, const struct lm_read_options *options, struct lm_error *err)
 {
 	*suite = (struct lm_suite){ 0 };
-	struct search search = { suite };
+	struct search search = { suite, options };
 	int rc = count ? 0 : lm_fail(err, LM_EUSAGE, "no trace was given");
 	for (size_t i = 0; i < count && !rc; i++) {
 		if (lm_path_is_directory(paths[i]))

@@ -8,6 +8,7 @@
 #define LM_SUITE_H
 
 #include "base/directory.h"
+#include "read/source.h"
 
 struct lm_test {
 	const char *name; /* may be NULL; opens with its folder if another has the same test */
@@ -21,12 +22,12 @@ struct lm_suite {
 	struct lm_arena arena;
 };
 
-/* `paths` are traces or directories. A directory with no traces of its own is searched for
- * Macrobenchmark's files. With a `pattern`, keeps the tests that match it. Fails with LM_EINPUT on
- * a directory that holds nothing, and with LM_EUSAGE if no test matches. Call deinit whatever the
- * result. */
+/* `paths` are traces, archives of runs or directories. A directory with no traces of its own is
+ * searched for Macrobenchmark's files. With a `pattern`, keeps the tests that match it. Fails with
+ * LM_EINPUT on a directory that holds nothing, and with LM_EUSAGE if no test matches. Call deinit
+ * whatever the result. */
 int lm_suite_init(struct lm_suite *suite, const char *const *paths, size_t count,
-		  const char *pattern, struct lm_error *err);
+		  const char *pattern, const struct lm_read_options *options, struct lm_error *err);
 
 /* Accepts a zeroed struct. */
 void lm_suite_deinit(struct lm_suite *suite);

@@ -29,11 +29,13 @@ int lm_analyzing_repeats(struct lm_repeats *repeats, const struct lm_call *call,
 {
 	*repeats = (struct lm_repeats){ 0 };
 	struct lm_reading reading;
-	struct lm_suite suite;
+	struct lm_suite suite = { 0 };
 	const struct lm_test *test;
-	int rc = lm_suite_init(&suite, paths, count, lm_call_value(call, "test"), err);
-	if (!rc && !(rc = lm_suite_only_test(&suite, err, &test)) &&
-	    !(rc = lm_reading_init(&reading, call, err)))
+	int rc = lm_reading_init(&reading, call, err);
+	if (!rc)
+		rc = lm_suite_init(&suite, paths, count, lm_call_value(call, "test"),
+				   &reading.options, err);
+	if (!rc && !(rc = lm_suite_only_test(&suite, err, &test)))
 		rc = analyse_test(repeats, catalog, test, &reading.options, err);
 	lm_suite_deinit(&suite);
 	return rc;
@@ -113,12 +115,15 @@ int lm_analyzing_report(const struct lm_call *call, const struct lm_catalog *cat
 			const char *const *paths, size_t count, struct lm_error *err, json_t **ret)
 {
 	struct lm_reading reading;
-	struct lm_suite suite;
+	struct lm_suite suite = { 0 };
 	const struct lm_test *none;
-	int rc = lm_suite_init(&suite, paths, count, lm_call_value(call, "test"), err);
+	int rc = lm_reading_init(&reading, call, err);
+	if (!rc)
+		rc = lm_suite_init(&suite, paths, count, lm_call_value(call, "test"),
+				   &reading.options, err);
 	if (!rc && !suite.tests.count)
 		rc = lm_suite_only_test(&suite, err, &none);
-	if (!rc && !(rc = lm_reading_init(&reading, call, err)))
+	if (!rc)
 		rc = lm_analyzing_suite(&suite, catalog, &reading.options, err, ret);
 	lm_suite_deinit(&suite);
 	return rc;

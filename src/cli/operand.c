@@ -113,7 +113,7 @@ int lm_operand_open(struct lm_operand *operand, const char *path, size_t side,
 				  : open_file(operand, is_stdin, err);
 	if (!rc && !operand->report && !operand->piped)
 		rc = lm_suite_init(&operand->suite, &operand->path, 1, lm_call_value(call, "test"),
-				   err);
+				   &operand->reading.options, err);
 	if (!rc)
 		rc = take_own(call, "method-map", side, operand->suite.method_map, err,
 			      &operand->reading.options.method_map);

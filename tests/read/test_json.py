@@ -263,6 +263,15 @@ class Phases(Case):
                 self.lagmap("convert", "trace", "--to", to, "-o", to)
                 self.assertEqual(self.rows(self.folder / to, SLICES), wanted, to)
 
+    def test_a_cut_pairs_ends_alike(self):
+        content = trace(event("B", "a", 1), event("B", "b", 2), event("E", "a", 4),
+                        event("E", "b", 9), event("B", "c", 10), event("E", "c done", 12),
+                        event(ts=13), event("B", "d", 14), event("E", None, 18), event(ts=30))
+        self.lagmap("cut", self.write("whole", content), "--from", "5us", "--to", "20us", "-o", "c")
+        self.assertEqual(self.rows(self.folder / "c", SLICES), [
+            ("b", 6000, 3000, 0), ("c", 10000, 2000, 0), ("load", 13000, 2000, 0),
+            ("d", 14000, 4000, 0)])
+
     def test_a_begin_may_outlast_the_complete_event_around_it(self):
         content = trace(event(), event("B", "b", 2), event("i", "i", 5), event("E", None, 9))
         self.assertEqual(self.rows(content, SLICES),

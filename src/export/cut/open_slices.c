@@ -69,23 +69,59 @@ static struct lm_open_slice *top_of(const struct step *step)
 	return entry_at(step->slices, lm_map_get(&step->slices->tops, step->key.a, step->key.b));
 }
 
+static void set_top(struct lm_open_slices *slices, struct stack_key key, uint32_t top)
+{
+	if (top == LM_NONE)
+		lm_map_take(&slices->tops, key.a, key.b);
+	else
+		slices->failed |= !lm_map_put(&slices->tops, key.a, key.b, top);
+}
+
+/* Beside each stack is one of the slices that were cut short, whose own end may yet come. */
+static struct stack_key beside(struct stack_key key)
+{
+	return (struct stack_key){ key.a ^ (uint64_t)1 << 63, key.b };
+}
+
+/* The entry must be off its stack. */
+static void finish(const struct step *step, struct lm_open_slice *entry, int64_t end_ts,
+		   const struct lm_event *end)
+{
+	struct lm_open_slices *slices = step->slices;
+	entry->slice.end = end;
+	entry->slice.end_ts = end_ts;
+	entry->slice.end_number = step->number;
+	entry->slice.end_send = end ? step->send : 0;
+	if (!entry->is_reported)
+		slices->report(slices->context, &entry->slice);
+	entry->depth = 0;
+	entry->below = slices->first_free;
+	slices->first_free = (uint32_t)(entry - slices->entries.items);
+}
+
 static void pop(const struct step *step, struct lm_open_slice *top, int64_t end_ts,
 		const struct lm_event *end)
 {
 	struct lm_open_slices *slices = step->slices;
-	top->slice.end = end;
-	top->slice.end_ts = end_ts;
-	top->slice.end_number = step->number;
-	top->slice.end_send = end ? step->send : 0;
-	if (!top->is_reported)
-		slices->report(slices->context, &top->slice);
-	if (top->below == LM_NONE)
-		lm_map_take(&slices->tops, top->key.a, top->key.b);
-	else
-		slices->failed |= !lm_map_put(&slices->tops, top->key.a, top->key.b, top->below);
-	top->depth = 0;
-	top->below = slices->first_free;
-	slices->first_free = (uint32_t)(top - slices->entries.items);
+	set_top(slices, top->key, top->below);
+	if (end || top->is_reported) {
+		finish(step, top, end_ts, end);
+		return;
+	}
+	struct stack_key key = beside(top->key);
+	top->deadline = end_ts;
+	top->below = lm_map_get(&slices->tops, key.a, key.b);
+	set_top(slices, key, (uint32_t)(top - slices->entries.items));
+	/* Like the model, it waits for the latest ones only. */
+	for (int count = 1; top->below != LM_NONE; count++) {
+		struct lm_open_slice *next = entry_at(slices, top->below);
+		if (count == LM_MOST_DEPTH) {
+			top->below = LM_NONE;
+			finish(step, next, next->deadline, NULL);
+		} else {
+			top = next;
+		}
+	}
 }
 
 /* The top of the stack, once what had to end before `ts` is gone. */
@@ -166,20 +202,48 @@ static bool complete(const struct step *step)
 	return whole(step, event->name, event->slice.category, event->slice.dur);
 }
 
+static bool may_end(const struct lm_open_slice *entry, lm_str name, lm_str category)
+{
+	return !entry->is_reported && (!category || category == entry->slice.category) &&
+	       (!name || !entry->slice.name || name == entry->slice.name);
+}
+
 static struct lm_open_slice *find_open(const struct step *step, lm_str name, lm_str category)
 {
 	struct lm_open_slice *entry = top_at(step, step->event->ts);
-	for (; entry; entry = entry_at(step->slices, entry->below))
-		if (!entry->is_reported && (!category || category == entry->slice.category) &&
-		    (!name || !entry->slice.name || name == entry->slice.name))
-			break;
+	while (entry && !may_end(entry, name, category))
+		entry = entry_at(step->slices, entry->below);
 	return entry;
 }
 
-/* What is still open inside the slice ends with it. */
+/* Ends the latest such slice that was cut short, if it began after the event of this number. */
+static bool end_cut(const struct step *step, lm_str name, lm_str category, uint64_t after)
+{
+	struct lm_open_slices *slices = step->slices;
+	struct stack_key key = beside(step->key);
+	uint32_t top = lm_map_get(&slices->tops, key.a, key.b), *latest = NULL;
+	for (uint32_t *link = &top; *link != LM_NONE; link = &entry_at(slices, *link)->below) {
+		const struct lm_open_slice *entry = entry_at(slices, *link);
+		if (entry->slice.begin.number > after && may_end(entry, name, category)) {
+			after = entry->slice.begin.number;
+			latest = link;
+		}
+	}
+	if (!latest)
+		return false;
+	struct lm_open_slice *entry = entry_at(slices, *latest);
+	*latest = entry->below;
+	set_top(slices, key, top);
+	finish(step, entry, step->event->ts, step->event);
+	return true;
+}
+
+/* What is still open inside the slice is cut short. */
 static bool end(const struct step *step, lm_str name, lm_str category)
 {
 	struct lm_open_slice *entry = find_open(step, name, category), *top = NULL;
+	if (end_cut(step, name, category, entry ? entry->slice.begin.number : 0))
+		return true;
 	while (entry && top != entry && !step->slices->failed) {
 		top = top_of(step);
 		pop(step, top, step->event->ts, top == entry ? step->event : NULL);
@@ -316,8 +380,10 @@ static bool on_track_event(struct step *step)
 		return complete(step);
 	if (event->kind == LM_EVENT_INSTANT)
 		return whole(step, event->name, event->slice.category, 0);
-	return (event->kind == LM_EVENT_BEGIN ? begin : end)(step, event->name,
-							     event->slice.category);
+	if (event->kind == LM_EVENT_BEGIN)
+		return begin(step, event->name, event->slice.category);
+	return end(step, event->name, event->slice.category) || end(step, event->name, 0) ||
+	       (find_open(step, 0, 0) && end(step, 0, 0));
 }
 
 static bool on_async(struct step *step)
