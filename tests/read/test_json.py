@@ -1,6 +1,7 @@
 """Chrome JSON: what each phase means, and the shapes that writers leave."""
 import itertools
 import json
+import random
 
 from support.case import Case
 from support.systrace import MS, Systrace, Thread
@@ -262,6 +263,23 @@ class Phases(Case):
             for to in ("perfetto", "json", "systrace"):
                 self.lagmap("convert", "trace", "--to", to, "-o", to)
                 self.assertEqual(self.rows(self.folder / to, SLICES), wanted, to)
+
+    def test_random_slices_keep_their_times_and_nest(self):
+        chance, events, wanted = random.Random(5), [], set()
+        for number in range(1500):
+            name, tid = f"s{number}", number // 25
+            ts, dur = 10 * chance.randrange(30), 10 * chance.randrange(12)
+            wanted.add((name, ts * 1000, dur * 1000))
+            phases = chance.choice(("X", "BE", "be")[tid % 3 == 0:])
+            events += [event(phase, name, at, tid=tid + 1, id=tid, dur=dur)
+                       for phase, at in zip(phases, (ts, ts + dur))]
+        self.write("whole", trace(*sorted(events, key=lambda each: each["ts"])))
+        for to in ("perfetto", "json"):
+            self.lagmap("convert", "whole", "--to", to, "-o", to)
+        for path in (self.folder / name for name in ("whole", "perfetto", "json")):
+            self.assertEqual(set(self.rows(path, "SELECT name, ts, dur FROM slice")), wanted, path)
+            self.assertEqual(self.rows(path, """SELECT s.name FROM slice s JOIN slice p
+                ON p.id = s.parent_id WHERE s.ts + s.dur > p.ts + p.dur"""), [], path)
 
     def test_a_cut_pairs_ends_alike(self):
         content = trace(event("B", "a", 1), event("B", "b", 2), event("E", "a", 4),
