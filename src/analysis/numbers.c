@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define MOVES_PER_VALUE 10
+
 static int compare_numbers(const void *left, const void *right)
 {
 	double a = *(const double *)left, b = *(const double *)right;
@@ -11,8 +13,19 @@ static int compare_numbers(const void *left, const void *right)
 
 void lm_sort_numbers(double *values, size_t count)
 {
-	if (count > 1)
-		qsort(values, count, sizeof(*values), compare_numbers);
+	/* Most lists are of a few repeats, or nearly all zeros: inserting is quicker than qsort. */
+	size_t moves = 0;
+	for (size_t i = 1; i < count; i++) {
+		double value = values[i];
+		size_t at = i;
+		for (; at && values[at - 1] > value; at--)
+			values[at] = values[at - 1];
+		values[at] = value;
+		if ((moves += i - at) > MOVES_PER_VALUE * count) {
+			qsort(values, count, sizeof(*values), compare_numbers);
+			return;
+		}
+	}
 }
 
 double lm_median(double *values, size_t count)

@@ -22,8 +22,6 @@
 #define LISTED_BELOW 100
 #define QUICK_TRIALS 3
 #define QUICK_MARGIN 0.03
-/* A rate near 1% takes more trials to pin down than one near 95%. */
-#define TRIALS_OF_EQUALS 4
 
 /* A random factor with a mean near 1 and this standard deviation. */
 typedef double noise_fn(uint64_t *seed, double deviation);
@@ -101,12 +99,13 @@ struct experiment {
 	double growth;
 	const char *culprit; /* the row that must fail the gate; NULL for any */
 	double least, most;  /* the promised share of comparisons that fail the gate */
+	size_t more_trials;  /* times the usual number, for a rate that is near its limit */
 };
 
 static const struct experiment experiments[] = {
-	{ "equal/10", 10, NONE, 1, NULL, 0, 0.02 },
-	{ "equal/5", 5, NONE, 1, NULL, 0, 0.02 },
-	{ "+30%/10", 10, ROW, 1.3, "aa", 0.9, 1 },
+	{ "equal/10", 10, NONE, 1, NULL, 0, 0.02, 3 },
+	{ "equal/5", 5, NONE, 1, NULL, 0, 0.02, 3 },
+	{ "+30%/10", 10, ROW, 1.3, "aa", 0.9, 1, 1 },
 	{ "x2/5", 5, ROW, 2, "aa", 0.99, 1 },
 	{ "worker/5", 5, WORKER_ROW, 2, "hs", 0.99, 1 },
 	{ "small/5", 5, SMALL, 2, "main thread", 0.99, 1 },
@@ -337,15 +336,18 @@ struct simulation {
 	double rates[LM_COUNT(worlds)][LM_COUNT(experiments)];
 };
 
+static size_t count_trials(size_t usual, const struct experiment *experiment)
+{
+	return usual * (1 + experiment->more_trials);
+}
+
 static void run_cell(void *context, size_t job, unsigned worker)
 {
 	(void)worker;
 	struct simulation *simulation = context;
 	size_t world = job / LM_COUNT(experiments), experiment = job % LM_COUNT(experiments);
 	uint64_t seed = job + 1;
-	size_t failures = 0,
-	       trials = simulation->trials *
-			(experiments[experiment].change == NONE ? TRIALS_OF_EQUALS : 1);
+	size_t failures = 0, trials = count_trials(simulation->trials, &experiments[experiment]);
 	for (size_t i = 0; i < trials; i++)
 		failures += gate_fails(&worlds[world], &experiments[experiment], &seed);
 	simulation->rates[world][experiment] = (double)failures / trials;
@@ -387,9 +389,10 @@ static int print_rates(size_t trials)
 {
 	struct simulation simulation = { trials };
 	simulate(&simulation);
-	printf("%% of %zu comparisons (%zu of equal builds) that fail the gate, by "
-	       "change/repeats\n%36s",
-	       trials, trials * TRIALS_OF_EQUALS, "");
+	printf("%% of comparisons that fail the gate, by change/repeats\n%-36s", "comparisons");
+	for (size_t e = 0; e < LM_COUNT(experiments); e++)
+		printf("%10zu ", count_trials(trials, &experiments[e]));
+	printf("\n%36s", "");
 	for (size_t e = 0; e < LM_COUNT(experiments); e++)
 		printf("%10s ", experiments[e].name);
 	int broken = 0;

@@ -258,11 +258,14 @@ class Sides(Gating):
             self.side(side + "/{}.txt", sections((name, 100, MAIN)))
             self.write(f"{side}.map", f"com.ex.Db -> {short}:\n    1:1:void save():10:10 -> c\n"
                                       "    2:2:void load():20:20 -> d\n")
-        self.gate("a", "b", "--mapping", "b.map", status=1)
-        self.gate("a", "b", "--mapping", "a.map", "--mapping", "b.map", status=0)
+
+        def unconfirmed(*flags):
+            return self.gate("a", "b", *flags, status=0)["summary"]["unconfirmed"]
+        self.assertEqual(unconfirmed("--mapping", "b.map"), 2)
+        self.assertEqual(unconfirmed("--mapping", "a.map", "--mapping", "b.map"), 0)
         for side in "ab":
             (self.folder / f"{side}.map").rename(self.folder / side / "mapping.txt")
-        self.gate("a", "b", status=0)
+        self.assertEqual(unconfirmed(), 0)
 
     def test_too_many_repeats_are_refused_before_any_is_read(self):
         self.side("a/{}.txt", b"no trace")

@@ -36,6 +36,8 @@ static json_t *make_note(const struct lm_judgement *judgement)
 		[LM_DOUBT_TEMPORARY] = "a temporary marker that only one side has",
 		[LM_DOUBT_UNSOUGHT] = "the other side's config may not list this marker",
 		[LM_DOUBT_UNLISTED] = "the other side lists only its largest rows",
+		[LM_DOUBT_MINIFIED] =
+			"named after minified methods; give each side its own --mapping",
 		[LM_DOUBT_MOVED] = "the main thread, or one that is gone, does as much less",
 		[LM_DOUBT_UNDIRECTED] = "a metric of which more is not known to be worse",
 	};

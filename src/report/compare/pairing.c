@@ -155,7 +155,6 @@ static const char *keep_text(struct work *work)
 				 : lm_arena_copy(&work->pairing->arena, lm_buf_span(&work->text));
 }
 
-/* A wait for a lock is named after two methods, which each minified build calls something else. */
 static const char *real_name(struct work *work, const json_t *row, const char *recorded)
 {
 	const json_t *places = json_object_get(row, "places"), *place;
@@ -170,8 +169,7 @@ static const char *real_name(struct work *work, const json_t *row, const char *r
 		lm_buf_printf(&work->text, "%s ", role);
 		lm_buf_puts(&work->text, lm_json_text_at(place, "symbol"));
 	}
-	return is_retraced && strstr(recorded, " blocking from ") ? lm_buf_text(&work->text)
-								  : recorded;
+	return is_retraced && lm_names_lock_wait(recorded) ? lm_buf_text(&work->text) : recorded;
 }
 
 static void add_rows(struct work *work, struct table *table, enum lm_side side, bool fired,

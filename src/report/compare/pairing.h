@@ -73,6 +73,12 @@ int lm_pairing_init(struct lm_pairing *pairing, const struct lm_comparison_input
 		    struct lm_error *err);
 void lm_pairing_deinit(struct lm_pairing *pairing);
 
+/* A wait for a lock is named after two methods, which each minified build calls something else. */
+static inline bool lm_names_lock_wait(const char *location)
+{
+	return strstr(location, " blocking from ");
+}
+
 /* Whether a report's window is the launch or lies between two anchors. Any other lasts as long as
  * the recording happened to. */
 bool lm_window_is_bounded(const json_t *report);

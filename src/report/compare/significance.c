@@ -103,7 +103,8 @@ struct move {
 	double variance;
 };
 
-static struct move measure(const struct group *group, const struct matrix *matrix, size_t row)
+static inline struct move measure(const struct group *group, const struct matrix *matrix,
+				  size_t row)
 {
 	const double *values = matrix->values + row * group->repeats;
 	double sum = 0;

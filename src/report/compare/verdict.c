@@ -65,6 +65,15 @@ static bool have_same_config(const json_t *const *reports)
 			     lm_span_of(json_string_value(shas[LM_AFTER])));
 }
 
+static bool lacks_a_mapping(const json_t *const *reports)
+{
+	const char *before =
+		lm_json_text_at(json_object_get(reports[LM_BEFORE], "retraced"), "mapping");
+	const char *after =
+		lm_json_text_at(json_object_get(reports[LM_AFTER], "retraced"), "mapping");
+	return before && after ? strcmp(before, after) == 0 : before || after;
+}
+
 static bool was_sought_in_vain(const json_t *report, const char *marker)
 {
 	const json_t *globs = json_object_get(report, "markers_absent"), *glob;
@@ -100,6 +109,8 @@ static enum lm_doubt find_doubt(const struct lm_row_pair *pair,
 	if (pair->kind == LM_PAIR_MARKER && !have_same_config(pair->test->of) &&
 	    !was_sought_in_vain(pair->test->of[absent], pair->location))
 		return LM_DOUBT_UNSOUGHT;
+	if (lm_names_lock_wait(pair->location) && lacks_a_mapping(pair->test->of))
+		return LM_DOUBT_MINIFIED;
 	double bound = pair->sides[absent].unlisted_ms;
 	double seen = fmax(pair->sides[!absent].median, pair->sides[!absent].mean);
 	if (bound > 0 && (seen < bound * GROSS_RATIO || !passes_floor(input, pair, bound, seen)))

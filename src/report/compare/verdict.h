@@ -23,6 +23,7 @@ enum lm_doubt {
 	LM_DOUBT_TEMPORARY,  /* a temporary marker that only one build has */
 	LM_DOUBT_UNSOUGHT,   /* a marker that the other report's config may not have asked for */
 	LM_DOUBT_UNLISTED,   /* it may have been about as large, but off the end of its list */
+	LM_DOUBT_MINIFIED,   /* it may be there under the name that another mapping gives */
 	LM_DOUBT_MOVED,	     /* a thread that does no more than others do less */
 	LM_DOUBT_UNDIRECTED, /* a metric of which more is not worse */
 };
