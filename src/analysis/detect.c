@@ -346,6 +346,16 @@ static int run_if_able(struct run *run, const struct lm_focus *focus, struct lm_
 	return needs->missing.failed ? lm_fail_memory(run->err) : give_up(run, needs);
 }
 
+/* A user's detector may read these modules unasked. They take longer to parse than a small trace
+ * does to analyse, so nothing else includes them without need. */
+static int prepare_users(struct run *run)
+{
+	int rc = lm_sql_include(run->sql, LM_RT_MODULE, run->err);
+	if (!rc)
+		rc = lm_sql_include(run->sql, "android.startup.startups", run->err);
+	return rc ? rc : prepare(run);
+}
+
 int lm_detect(const struct lm_focus *focus, const struct lm_detector *detector,
 	      struct lm_error *err, struct lm_findings *out)
 {
@@ -353,7 +363,7 @@ int lm_detect(const struct lm_focus *focus, const struct lm_detector *detector,
 	struct lm_needs needs = { 0 };
 	if (!detector->is_built_in)
 		set_limits(&run, focus->trace);
-	int rc = detector->is_built_in ? 0 : prepare(&run);
+	int rc = detector->is_built_in ? 0 : prepare_users(&run);
 	if (!rc)
 		rc = lm_needs_init(&needs, focus, detector, err);
 	out->status = LM_STATUS_OFF;

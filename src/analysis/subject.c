@@ -71,6 +71,17 @@ static int64_t find_start(const struct lm_trace *trace)
 	return trace->start_ts == 0 && first > trace->end_ts - first ? first : trace->start_ts;
 }
 
+/* On every Android, a launch has a slice with one of these names. */
+static bool may_hold_launch(struct lm_strings *strings)
+{
+	for (lm_str id = lm_strings_count(strings); id--;) {
+		struct lm_span text = lm_str_span(strings, id);
+		if (lm_span_starts(text, "launching") || lm_span_is(text, "activityResume"))
+			return true;
+	}
+	return false;
+}
+
 int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 		    const struct lm_settings *settings, struct lm_error *err)
 {
@@ -81,7 +92,7 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 	int rc = lm_sql_create(trace, err, &subject->sql);
 	if (!rc)
 		rc = lm_rt_views_create(trace, subject->sql, err, &subject->block_views);
-	if (!rc)
+	if (!rc && may_hold_launch(trace->strings))
 		rc = lm_sql_run(subject->sql, "launches", lm_span_of(launches_sql), add_launch,
 				subject, err);
 	if (!rc)

@@ -98,6 +98,8 @@ static int run(const struct lm_call *call, struct lm_error *err)
 		rc = lm_sql_create(trace, err, &sql);
 	if (!rc)
 		rc = lm_rt_views_create(trace, sql, err, &views);
+	if (!rc)
+		rc = lm_sql_include(sql, LM_RT_MODULE, err);
 	struct lm_result_style style = { (enum lm_result_format)format, lm_console_width(call),
 					 lm_console_stream };
 	if (!rc)

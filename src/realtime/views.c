@@ -297,8 +297,6 @@ int lm_rt_views_create(struct lm_trace *trace, struct lm_sql *sql, struct lm_err
 		views->offers[i].layout = &layouts[i];
 		rc = add_table(sql, &views->offers[i], err);
 	}
-	if (!rc)
-		rc = lm_sql_include(sql, "gpu_audio", err);
 	if (rc)
 		lm_rt_views_destroy(views);
 	else

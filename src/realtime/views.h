@@ -11,8 +11,11 @@
 
 struct lm_rt_views;
 
-/* Adds the views to a connection over `trace`. No query may run there once they are destroyed, or
- * if this fails. */
+/* The module with the public views, to be included before a user's SQL runs. */
+#define LM_RT_MODULE "gpu_audio"
+
+/* Adds that module's tables to a connection over `trace`. No query may run there once they are
+ * destroyed, or if this fails. */
 int lm_rt_views_create(struct lm_trace *trace, struct lm_sql *sql, struct lm_error *err,
 		       struct lm_rt_views **ret);
 

@@ -11,15 +11,16 @@ json_t *lm_report_spread(const double *values, size_t count)
 {
 	json_t *each = json_array();
 	double least = NAN, most = NAN;
+	json_t *last = NULL;
 	for (size_t i = 0; i < count; i++) {
-		least = fmin(least, values[i]);
-		most = fmax(most, values[i]);
 		/* A row that few repeats have is mostly zeros, which share one node. */
-		json_t *last = i && values[i] == values[i - 1]
-				       ? json_array_get(each, json_array_size(each) - 1)
-				       : NULL;
-		if (!isnan(values[i]))
-			lm_json_push(&each, last ? json_incref(last) : lm_json_number(values[i]));
+		if (i && each && values[i] == values[i - 1]) {
+			lm_json_push(&each, json_incref(last));
+		} else if (!isnan(values[i])) {
+			least = fmin(least, values[i]);
+			most = fmax(most, values[i]);
+			lm_json_push(&each, last = lm_json_number(values[i]));
+		}
 	}
 	return json_pack("{so so so}", "min", lm_json_number(least), "max", lm_json_number(most),
 			 "values", each);
