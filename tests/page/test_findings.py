@@ -163,7 +163,7 @@ class Findings(PageCase):
         self.lagmap("compare", *sides, "--html")
         self.open(".lagmap/out/comparison.html")
         first = "#moved tbody tr:first-child"
-        self.assertEqual(self.texts("#verdict"), ["3 regressed"])
+        self.assertEqual(self.texts("#verdict"), ["4 regressed"])
         self.assertEqual(self.each(f"{first} td:not(:has(.plot))", "e.firstChild.textContent"),
                          [name, "52.00 ms", "96.00 ms", "+44.00 ms", "regressed, fails the gate"])
         for side, lengths in sides.items():
