@@ -89,7 +89,7 @@ static bool parse_task(const char *begin, const char *at, struct lm_ftrace_line 
 }
 
 /* Returns what follows the colon, or NULL. */
-static const char *parse_time(const char *at, const char *end, int64_t *ret)
+LM_ALWAYS_INLINE const char *parse_time(const char *at, const char *end, int64_t *ret)
 {
 	static const uint32_t scales[] = { 0,	  100000000, 10000000, 1000000, 100000,
 					   10000, 1000,	     100,      10,	1 };

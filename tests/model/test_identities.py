@@ -45,7 +45,7 @@ class Containers(Copied):
                                    "(upid)"), [(1,)])
 
     def test_a_process_tree_translates_markers_that_came_before_it(self):
-        trace = packets(bundle((1 * MS, 5001, 3, {2: "B|1|serve\n"}), (5 * MS, 5001, 3, {2: "E|1"})),
+        trace = packets(bundle((MS, 5001, 3, {2: "B|1|serve\n"}), (5 * MS, 5001, 3, {2: "E|1"})),
                         {8: 3 * MS, 2: self.TREE})
         self.check(trace, OWNERS, [("serve", 4 * MS, 5001, 5000)])
 
