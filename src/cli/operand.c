@@ -27,8 +27,10 @@ static int open_directory(struct lm_operand *operand, struct lm_error *err)
 	bool is_saved = !rc && files.list.count;
 	lm_vec_for_each(const char *, file, &files.list)
 		is_saved &= lm_is_own_output(*file);
-	const char *path;
-	if (is_saved && !(rc = lm_saved_report_in(operand->path, &arena, err, &path)))
+	const char *path = lm_path_from(operand->path, "report.json", &arena);
+	if (!rc && !path)
+		rc = lm_fail_memory(err);
+	else if (is_saved && lm_path_is_file(path))
 		rc = lm_report_load(path, err, &operand->report);
 	lm_vec_deinit(&files.list);
 	lm_arena_deinit(&arena);

@@ -127,6 +127,7 @@ class Verdicts(Comparing):
             self.assertEqual((found["verdict"], found["stalls"]["before"],
                               found["stalls"]["after"]), (verdict, 0, stalls))
             self.assertIn(f"0 → {stalls} stalls", self.markdown())
+            self.assertNotIn("no regression found", self.markdown())
 
     def test_the_same_stalls_on_both_sides_are_steady(self):
         comparison = self.compare(one_row([2000] + BASE), one_row(BASE + [2050]))

@@ -100,7 +100,8 @@ static json_t *make_row(const struct lm_judgement *judgement)
 		"after", lm_json_number(after->median),
 		"delta_ms", lm_json_number(judgement->delta_ms),
 		"ratio", has_ratio ? rounded(after->median / before->median, 1000) : json_null(),
-		"p", judgement->was_tested ? rounded(judgement->p, 10000) : json_null(),
+		"p", judgement->was_tested && !isnan(judgement->p) ? rounded(judgement->p, 10000)
+								   : json_null(),
 		"shift", make_shift(judgement),
 		"stalls", make_stalls(judgement),
 		"change", judgement->change,

@@ -26,6 +26,14 @@ static const char *plural(size_t count)
 	return count == 1 ? "" : "s";
 }
 
+/* A growth of half or more that is still noise is one that only some repeats show. */
+static bool is_large_but_unproved(const json_t *row)
+{
+	double delta = lm_json_number_at(row, "delta_ms");
+	return lm_json_number_at(json_object_get(row, "stalls"), "mean_delta_ms") > 0 ||
+	       (is(row, "verdict", "noise") && delta > fabs(lm_json_number_at(row, "before")) / 2);
+}
+
 static void put_outcome(struct lm_buf *text, const json_t *comparison)
 {
 	size_t slower = lm_comparison_gating_rows(comparison);
@@ -33,7 +41,7 @@ static void put_outcome(struct lm_buf *text, const json_t *comparison)
 	size_t unconfirmed = total(comparison, "unconfirmed"), stalled = 0, i;
 	const json_t *rows = json_object_get(comparison, "rows"), *row;
 	json_array_foreach(rows, i, row)
-		stalled += lm_json_number_at(json_object_get(row, "stalls"), "mean_delta_ms") > 0;
+		stalled += is_large_but_unproved(row);
 	if (json_is_false(json_object_get(comparison, "comparable")))
 		lm_buf_puts(text, "not comparable");
 	else if (is(json_object_get(comparison, "gate"), "result", "cannot_judge"))
@@ -41,7 +49,7 @@ static void put_outcome(struct lm_buf *text, const json_t *comparison)
 	else if (slower)
 		lm_buf_printf(text, "%zu row%s got slower", slower, plural(slower));
 	else if (stalled)
-		lm_buf_printf(text, "no regression proved, but %zu row%s stalled in some repeats",
+		lm_buf_printf(text, "no regression proved, but %zu row%s grew in some repeats",
 			      stalled, plural(stalled));
 	else if (unconfirmed)
 		lm_buf_printf(text, "%zu unconfirmed move%s", unconfirmed, plural(unconfirmed));

@@ -442,6 +442,14 @@ static void list_tests(const struct work *work, enum lm_side side, bool of_bench
 	}
 }
 
+static int add_lone_test(struct work *work, const char *name, bool is_benchmark, enum lm_side has)
+{
+	if (is_benchmark &&
+	    !(name = lm_arena_printf(&work->pairing->arena, "%s in benchmarkData.json", name)))
+		return lm_fail_memory(work->err);
+	return add_gap(work, NULL, name ? name : "the set of traces", has, "absent");
+}
+
 static int add_tests(struct work *work, bool of_benchmarks)
 {
 	struct items items = { .matching.temp_prefix = work->input->temp_prefix };
@@ -457,8 +465,7 @@ static int add_tests(struct work *work, bool of_benchmarks)
 	lm_vec_for_each(const struct item, item, &items.list) {
 		const char *name = test_name(item->row, of_benchmarks);
 		if (!rc && !item->partner)
-			rc = add_gap(work, name, of_benchmarks ? "benchmarkData.json" : "traces",
-				     item->side, "absent");
+			rc = add_lone_test(work, name, of_benchmarks, item->side);
 		else if (!rc && item->side == LM_AFTER)
 			rc = add_test(work,
 				      (struct lm_test_pair){ name,

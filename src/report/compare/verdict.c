@@ -199,7 +199,7 @@ static void begin_judgement(const struct lm_row_pair *pair, const struct lm_comp
 		.doubt = find_doubt(pair, input),
 		.has_enough_repeats =
 			LM_MIN(before->sample.count, after->sample.count) >= LM_FEWEST_REPEATS,
-		.p = 1,
+		.p = NAN,
 	};
 	bool moved = passes_floor(input, pair, before->median, after->median);
 	if (!moved)

@@ -47,7 +47,7 @@ struct lm_judgement {
 	bool has_enough_repeats, was_tested, is_gross, gates;
 	bool is_in[LM_FAMILIES];
 	struct lm_tested_row tests[LM_FAMILIES];
-	double p;	       /* the least of those */
+	double p;	       /* the least of those; NaN if it is in no family */
 	struct lm_shift shift; /* if it was tested and its median moved */
 };
 
