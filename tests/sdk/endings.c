@@ -183,7 +183,7 @@ static void is_killed_while_dumping(char **words)
 	pthread_t thread = spawn(dump_often, NULL);
 	while (access("dump.txt", F_OK) != 0)
 		usleep(100);
-	pthread_kill(thread, SIGTERM);
+	pthread_kill(thread, SIGUSR1);
 	join(thread);
 }
 

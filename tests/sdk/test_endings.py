@@ -130,7 +130,7 @@ class Endings(SdkCase):
 
     def test_a_signal_to_a_thread_that_is_dumping(self):
         for _ in range(5):
-            self.assertEqual(self.end("is-killed-while-dumping", status=-signal.SIGTERM,
+            self.assertEqual(self.end("is-killed-while-dumping", status=-signal.SIGUSR1,
                                       LAGMAP_OUTPUT="a.pftrace", LAGMAP_FLIGHT="1"),
                              [("a", BEFORE)])
             (self.folder / "dump.txt").unlink()

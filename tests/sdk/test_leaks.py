@@ -153,7 +153,8 @@ class Leaks(SdkCase):
 
     def test_threads_end_under_emulated_tls(self):
         require("clang")
-        borrowed = [ROOT / line for line in (ROOT / "sdk/borrowed.txt").read_text().splitlines()[1:]]
+        borrowed = [ROOT / line
+                    for line in (ROOT / "sdk/borrowed.txt").read_text().splitlines()[1:]]
         self.execute("clang", "-femulated-tls", "-D_GNU_SOURCE=", "-DTRACE_ON", "-DLAGMAP_LIBRARY",
                      *(f"-I{ROOT}/{folder}" for folder in ("src", "sdk", "include",
                                                            "include/lagmap")),
