@@ -1,5 +1,7 @@
 #include "symbols/packets.h"
 
+#include <stdlib.h>
+
 #include "symbols/markers.h"
 #include "wire/code_address.h"
 #include "wire/location.h"
@@ -40,6 +42,7 @@ static struct lm_span rest_of(const struct lm_pb *pb)
 void lm_packet_namer_deinit(struct lm_packet_namer *namer)
 {
 	lm_map_deinit(&namer->functions);
+	free(namer->tails);
 }
 
 /* An `iid` of 0 is for a location that is not interned. */
@@ -249,27 +252,39 @@ LM_ALWAYS_INLINE void extend(const struct packet *packet, struct lm_buf *out)
 	out->size += added;
 }
 
+static void copy_packet(struct lm_packet_namer *namer, const struct packet *packet,
+			struct lm_buf *out)
+{
+	bool is_plain = !packet->interned.at && !packet->name.text.at && !packet->has_markers;
+	bool is_extended = is_plain && has_location(namer, packet);
+	if (packet->interned.at)
+		lm_tails_forget(namer->tails);
+	if (!is_plain || (is_extended && !can_extend(packet))) {
+		rebuild(namer, *packet, out);
+		return;
+	}
+	size_t start = out->size;
+	lm_buf_append(out, packet->whole);
+	if (is_extended && !out->failed)
+		extend(packet, out);
+	if (!out->failed)
+		lm_tails_learn(namer->tails, packet->whole, lm_span_after(lm_buf_span(out), start));
+}
+
 bool lm_packet_namer_copy(struct lm_packet_namer *namer, struct lm_span *trace, size_t enough,
 			  struct lm_buf *out)
 {
+	if (!namer->tails && !(namer->tails = lm_tails_create()))
+		namer->failed = true;
 	struct lm_pb pb = lm_pb_open(*trace);
-	const char *copied = pb.at;
+	const char *last = pb.at + LM_MIN(enough, trace->size);
 	struct packet packet;
-	bool goes_on = true;
-	while ((size_t)(pb.at - trace->at) < enough && (goes_on = take_packet(&pb, &packet))) {
-		bool is_plain = !packet.interned.at && !packet.name.text.at && !packet.has_markers;
-		if (is_plain && !has_location(namer, &packet))
-			continue;
-		if (is_plain && can_extend(&packet)) {
-			lm_buf_append(out, lm_span_between(copied, pb.at));
-			extend(&packet, out);
-		} else {
-			lm_buf_append(out, lm_span_between(copied, packet.whole.at));
-			rebuild(namer, packet, out);
-		}
-		copied = pb.at;
+	bool goes_on = !namer->failed;
+	while (goes_on && pb.at < last) {
+		pb.at += lm_tails_copy(namer->tails, lm_span_between(pb.at, last), out);
+		if ((goes_on = take_packet(&pb, &packet)))
+			copy_packet(namer, &packet, out);
 	}
-	lm_buf_append(out, lm_span_between(copied, pb.at));
 	*trace = rest_of(&pb);
 	return goes_on;
 }

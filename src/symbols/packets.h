@@ -11,10 +11,12 @@
 
 #include "base/map.h"
 #include "symbols/resolver.h"
+#include "symbols/tails.h"
 
 struct lm_packet_namer {
 	struct lm_resolver *resolver;
 	struct lm_map functions; /* the sequences and ids of the names that have a location */
+	struct lm_tails *tails;
 	bool failed;
 };
 

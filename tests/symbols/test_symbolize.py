@@ -144,6 +144,20 @@ class Symbolize(Instrumented):
         self.assertEqual(self.rows(named, PLACES.replace("DISTINCT", "")),
                          [self.places[0], self.places[0], ("other", None, None)])
 
+    def test_packets_that_repeat_follow_what_their_id_means_then(self):
+        inner, main = (name for name, in self.rows(self.folder / "raw.pftrace",
+                                                   "SELECT name FROM slice ORDER BY depth DESC"))
+        made, times = [{10: 1, 13: 1, 60: {1: 5, 4: {1: 7, 2: 7}}}], []
+        for round, name in enumerate((inner, "other", main)):
+            made.append({10: 1, 13: 1, 12: {2: {1: 1, 2: name}}})
+            times.append([(1 << bits) + round for bits in range(2, 62)])
+            made += [{8: ts, 10: 1, 11: {9: 3, 11: 5, 10: 1}} for ts in times[-1]]
+        named = self.symbolize(trace=self.write("made", packets(*made)))
+        self.assertEqual(self.rows(named, "SELECT ts, name, extract_arg(arg_set_id, "
+                                          "'source.line_number') FROM slice ORDER BY ts"),
+                         [(ts, *place) for each in zip(*times) for ts, place in
+                          zip(each, (("inner", 1), ("other", None), ("main", 3)))])
+
     def test_a_stored_trace_still_has_its_addresses(self):
         told = self.lagmap("symbolize", ROOT / "tests/project/stored/0.2.0/functions.txt",
                            "-o", "out")
