@@ -112,11 +112,10 @@ test: $(if $(call tested,tests/sdk),$(SDK_TEST_PROGRAMS))
 
 $(BUILD)/checked/obj/tests/sdk/%.o: LM_CPPFLAGS += -Isdk -Iinclude
 $(BUILD)/checked/tests/sdk/clock_test: \
-	$(addprefix $(BUILD)/checked/sdk-obj/,sdk/clock.o sdk/system.o sdk/android/module.o \
-	sdk/android/packed.o src/wire/span.o)
+	$(addprefix $(BUILD)/checked/sdk-obj/,sdk/clock.o sdk/system.o sdk/module.o \
+	sdk/packed.o src/wire/span.o)
 $(BUILD)/checked/with-sdk/tests/sdk/starved: \
 	LDFLAGS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=mmap64
 
-$(FUZZED)/capture_fuzz: $(patsubst %.c,$(FUZZED)/obj/%.o,$(wildcard sdk/*.c) \
-	$(addprefix sdk/android/,module.c packed.c slot.c))
+$(FUZZED)/capture_fuzz: $(patsubst %.c,$(FUZZED)/obj/%.o,$(wildcard sdk/*.c))
 $(FUZZED)/obj/sdk/%.o $(FUZZED)/obj/tests/fuzz/capture_fuzz.o: LM_CPPFLAGS += $(SDK_CPPFLAGS)

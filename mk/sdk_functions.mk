@@ -1,8 +1,7 @@
 # liblagmap-functions: the hooks of -finstrument-functions, on top of liblagmap. It is a library of
 # its own so that linking liblagmap never takes those hooks from another profiler.
 
-FUNCTIONS_SOURCES := $(sort $(wildcard sdk/functions/*.c)) sdk/android/module.c \
-	sdk/android/packed.c src/wire/span.c
+FUNCTIONS_SOURCES := $(sort $(wildcard sdk/functions/*.c)) sdk/module.c sdk/packed.c src/wire/span.c
 FUNCTIONS_SONAME := liblagmap-functions.so.0
 
 # $(call functions_variant,DIRECTORY,FLAGS,COMPILER), for a folder of sdk_variant.

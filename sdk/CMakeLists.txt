@@ -44,7 +44,7 @@ if(ANDROID)
 endif()
 
 file(GLOB sources functions/*.c)
-lagmap_library(lagmap-functions ${sources} android/module.c android/packed.c ${root}/src/wire/span.c)
+lagmap_library(lagmap-functions ${sources} module.c packed.c ${root}/src/wire/span.c)
 set_target_properties(lagmap-functions PROPERTIES EXCLUDE_FROM_ALL ON)
 target_link_libraries(lagmap-functions PUBLIC lagmap)
 target_compile_options(lagmap-functions INTERFACE -finstrument-functions)

@@ -4,10 +4,10 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "android/module.h"
-#include "android/slot.h"
+#include "module.h"
 #include "session.h"
 #include "signals.h"
+#include "slot.h"
 
 enum call {
 	EXIT,

@@ -11,8 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "android/module.h"
 #include "clock.h"
+#include "module.h"
 
 #define STAT_NAME 2
 /* The main thread counts for as long as the process lives. */

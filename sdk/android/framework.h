@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-#include "android/module.h"
+#include "module.h"
 
 struct lm_framework {
 	int sdk;

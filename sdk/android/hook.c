@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "android/slot.h"
 #include "base/vec.h"
 #include "emit.h"
+#include "slot.h"
 
 typedef ssize_t write_fn(int fd, const void *bytes, size_t count);
 typedef ssize_t checked_write_fn(int fd, const void *bytes, size_t count, size_t capacity);

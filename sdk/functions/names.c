@@ -9,8 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "android/module.h"
 #include "emit.h"
+#include "module.h"
 #include "wire/code_address.h"
 
 #define CHUNK_SIZE (256 << 10)

@@ -14,8 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "android/module.h"
-#include "android/slot.h"
+#include "module.h"
+#include "slot.h"
 
 #define WRITERS 8
 #define ROUNDS 10

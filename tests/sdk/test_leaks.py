@@ -159,7 +159,7 @@ class Leaks(SdkCase):
                      *(f"-I{ROOT}/{folder}" for folder in ("src", "sdk", "include",
                                                            "include/lagmap")),
                      self.write("app.c", CHURN), self.write("tls.c", EMULATED_TLS), *borrowed,
-                     *ROOT.glob("sdk/*.c"), *ROOT.glob("sdk/android/*.c"))
+                     *ROOT.glob("sdk/*.c"))
         self.churn("./a.out")
 
     def plug_in(self):

@@ -1,4 +1,4 @@
-#include "android/packed.h"
+#include "packed.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
-#include "android/module.h"
+#include "module.h"
 
-#include "android/packed.h"
+#include "packed.h"
 
 #if defined(__x86_64__)
 #define JUMP_SLOT R_X86_64_JUMP_SLOT

@@ -1,4 +1,4 @@
-#include "android/slot.h"
+#include "slot.h"
 
 #include <errno.h>
 #include <stdbool.h>

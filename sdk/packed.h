@@ -3,8 +3,8 @@
  * All numbers are signed LEB128. Relocations come in groups, whose header holds whatever their
  * members share. Addends are skipped, as no GOT slot needs one.
  */
-#ifndef LM_ANDROID_PACKED_H
-#define LM_ANDROID_PACKED_H
+#ifndef LM_SDK_PACKED_H
+#define LM_SDK_PACKED_H
 
 #include "wire/span.h"
 

@@ -4,8 +4,8 @@
  * is as open as any other. A module is valid while it is loaded, which is certain only during
  * lm_modules_visit.
  */
-#ifndef LM_ANDROID_MODULE_H
-#define LM_ANDROID_MODULE_H
+#ifndef LM_SDK_MODULE_H
+#define LM_SDK_MODULE_H
 
 #include <link.h>
 
