@@ -9,7 +9,7 @@ FUZZ_CFLAGS = $(SANITIZE) -fsanitize=fuzzer-no-link
 
 $(eval $(call variant,$(FUZZED),$$(FUZZ_CFLAGS) -Itests,$(FUZZ_CC)))
 
-FUZZ_SOURCES := $(filter src/base/% src/wire/% src/read/% src/model/%,$(SOURCES)) \
+FUZZ_SOURCES := $(filter src/base/% src/wire/% src/ring/% src/read/% src/model/%,$(SOURCES)) \
 	$(filter-out %/views.c,$(filter src/realtime/%,$(SOURCES))) tests/support/load.c
 $(FUZZED)/%_fuzz: $(FUZZED)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(LM_LIBS) -o $@

@@ -5,11 +5,11 @@ BOARD := $(BUILD)/board
 BOARD_CFLAGS := -O2 -ffunction-sections -fdata-sections
 BOARD_SOURCES := packaging/board.c \
 	$(addprefix src/cli/,main.c call.c help.c console.c checkup.c record.c events.c) \
-	$(filter-out src/record/android/%,$(filter src/record/%,$(SOURCES))) \
+	$(filter-out src/record/android/%,$(filter src/record/% src/ring/%,$(SOURCES))) \
 	$(addprefix src/base/,arena.c block.c directory.c error.c escape.c file.c map.c) \
 	$(addprefix src/base/,nearest.c output.c path.c sort.c utf16.c vec.c) \
 	$(addprefix src/wire/,buf.c bundle_writer.c control.c ftrace_schema.c marker_writer.c) \
-	$(addprefix src/wire/,packet_writer.c proto.c proto_writer.c ring_page.c span.c) \
+	$(addprefix src/wire/,packet_writer.c proto.c proto_writer.c span.c) \
 	$(addprefix src/wire/,systrace.c systrace_writer.c task_state.c)
 
 .PHONY: board
@@ -52,7 +52,5 @@ endif
 
 test: $(if $(call tested,tests/why),$(SCENES) guest-kernel)
 
-RING_FUZZ_SOURCES := tests/support/ring.c src/record/program_file.c \
-	$(addprefix src/record/kernel/,addresses.c expression.c expression_parse.c format.c) \
-	$(addprefix src/record/kernel/,tracefs.c wording.c)
+RING_FUZZ_SOURCES := tests/support/ring.c src/record/program_file.c
 $(FUZZED)/ring_fuzz: $(RING_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)

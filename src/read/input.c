@@ -186,7 +186,7 @@ int lm_spill_end(struct lm_spill *spill, int rc, struct lm_error *err, struct lm
 	return rc;
 }
 
-int lm_spill_drain(struct lm_spill *spill, int fd, struct lm_error *err)
+static int drain(struct lm_spill *spill, int fd, struct lm_error *err)
 {
 	char *buffer = malloc(PIPE_STEP);
 	int rc = buffer ? 0 : lm_fail_memory(err);
@@ -209,7 +209,7 @@ static int open_stream(const char *name, int fd, uint64_t max_size, lm_screen_fn
 	if (rc)
 		return rc;
 	spill->screen = screen;
-	return lm_spill_end(spill, lm_spill_drain(spill, fd, err), err, ret);
+	return lm_spill_end(spill, drain(spill, fd, err), err, ret);
 }
 
 int lm_input_open(const char *path, uint64_t max_size, lm_screen_fn *screen, struct lm_error *err,
@@ -304,23 +304,4 @@ int lm_input_check(const struct lm_input *input, struct lm_error *err)
 			       "%s: was rewritten, or its disk failed, while it was being read",
 			       input->name);
 	return 0;
-}
-
-int lm_input_descriptor(const struct lm_input *input, uint64_t padding, struct lm_error *err,
-			int *ret)
-{
-	bool copies = input->fd < 0 || padding;
-	int fd = copies ? lm_file_open_unlinked(lm_path_temporary())
-			: fcntl(input->fd, F_DUPFD_CLOEXEC, 0);
-	bool is_ready =
-		fd >= 0 && (!copies || (lm_write_all(fd, input->bytes) &&
-					!ftruncate(fd, (off_t)(input->bytes.size + padding))));
-	if (is_ready && lseek(fd, 0, SEEK_SET) == 0) {
-		*ret = fd;
-		return 0;
-	}
-	int rc = fail_temporary(input->name, err);
-	if (fd >= 0)
-		close(fd);
-	return rc;
 }

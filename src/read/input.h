@@ -40,11 +40,6 @@ void lm_input_release(const struct lm_input *input, struct lm_span bytes);
 /* A file that shrinks under the map reads as zeros from then on. This turns that into an error. */
 int lm_input_check(const struct lm_input *input, struct lm_error *err);
 
-/* For libraries that read from a file: a new descriptor, at the start of a file that holds the
- * input's bytes and then `padding` zeros. The caller closes it. */
-int lm_input_descriptor(const struct lm_input *input, uint64_t padding, struct lm_error *err,
-			int *ret);
-
 /* An input being written. */
 struct lm_spill;
 
@@ -58,9 +53,6 @@ void lm_spill_screen(struct lm_spill *spill, lm_screen_fn *screen);
 
 /* Fails, naming --max-size, when the total passes it. */
 int lm_spill_write(struct lm_spill *spill, struct lm_span bytes, struct lm_error *err);
-
-/* Writes all that can be read from `fd`. */
-int lm_spill_drain(struct lm_spill *spill, int fd, struct lm_error *err);
 
 /* Destroys the spill whether or not it succeeds. */
 int lm_spill_finish(struct lm_spill *spill, struct lm_error *err, struct lm_input **ret);

@@ -5,6 +5,7 @@
 #include "read/ftrace/ftrace.h"
 #include "read/json/json.h"
 #include "read/proto/proto.h"
+#include "read/tracedat/tracedat.h"
 #include "support/anr.h"
 #include "support/load.h"
 #include "support/method_map.h"
@@ -25,6 +26,7 @@ static struct target targets[] = {
 	{ "ftrace", .open = lm_ftrace_open },
 	{ "json", .open = lm_json_trace_open },
 	{ "proto", .open = lm_proto_open },
+	{ "tracedat", .open = lm_tracedat_open },
 	{ "sql", test_exercise_script },
 	{ "method_map", test_exercise_method_map },
 	{ "symbols", test_exercise_symbolize },

@@ -9,12 +9,13 @@ BUILDS_ON = {
     "wire": [],
     "base": ["wire"],
     "config": ["base"],
-    "read": ["base"],
+    "ring": ["base"],
+    "read": ["ring"],
     "model": ["read"],
     "sql": ["model"],
     "export": ["model"],
     "symbols": ["base"],
-    "record": ["config"],  # only android/ does; linking the board's build shows that
+    "record": ["ring", "config"],  # only android/ needs config; the board's build shows that
     "source": ["config", "symbols"],
     "realtime": ["sql"],
     "analysis": ["realtime", "config", "source"],

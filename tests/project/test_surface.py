@@ -32,8 +32,8 @@ class Surface(unittest.TestCase):
         self.assertEqual([done.returncode for done in runs], [0, 1, 2, 3, 4])
 
     def test_no_symbol_of_ours_is_exported(self):
-        """The one export stands in for a function of libtraceevent; those with @ are libc's."""
+        """Those with @ are libc's."""
         exported = subprocess.run(["nm", "--dynamic", "--defined-only", BUILD / "lagmap"],
                                   check=True, capture_output=True, text=True).stdout
         names = [line.split()[-1] for line in exported.splitlines() if "@" not in line]
-        self.assertEqual(names, ["tep_parse_kallsyms"])
+        self.assertEqual(names, [])

@@ -27,12 +27,14 @@ class Built(Case):
         for order, long_size in (("<", 8), ("<", 4), (">", 8), (">", 4)):
             trace = TraceDat(order, long_size).switch(10, IDLE, "R", APP, cpu=1)
             trace.marker(20, 7, "B|7|load", cpu=1).marker(35, 7, "E|7")
-            with self.subTest((order, long_size)):
-                self.assertEqual(
-                    self.rows(trace.switch(40, APP, "S", IDLE, cpu=1),
-                              "SELECT s.name, s.ts, s.dur, t.name AS thread, r.dur AS ran, r.cpu "
-                              "FROM slice s, sched r JOIN thread t USING (utid) WHERE tid = 7"),
-                    [("load", 20, 15, "Jit pool", 30, 1)])
+            trace.switch(40, APP, "S", IDLE, cpu=1)
+            for content in bytes(trace), trace.version_7(), trace.version_7("zlib"):
+                with self.subTest((order, long_size, content[:24])):
+                    self.assertEqual(
+                        self.rows(content, "SELECT s.name, s.ts, s.dur, t.name AS thread, "
+                                  "r.dur AS ran, r.cpu FROM slice s, sched r "
+                                  "JOIN thread t USING (utid) WHERE tid = 7"),
+                        [("load", 20, 15, "Jit pool", 30, 1)])
 
     def test_states_are_read_by_the_files_own_format(self):
         trace, states = TraceDat(), ["D", "S", "DK", "R+", "R", "S"]
@@ -50,6 +52,46 @@ class Built(Case):
         self.assertEqual(self.rows(trace, ARGS), [
             ("above", 2**32 - 1), ("below", -2), ("caller", 0x10), ("function", "flush"),
             ("path", "/a b"), ("ports", "{80,443}")])
+
+    def test_the_kernels_own_strings_and_printk_in_either_byte_order(self):
+        for order in "<>":
+            trace = TraceDat(order).describe("phase", [("const char * action", "L")])
+            trace.describe("bprint", [("unsigned long ip", "L"), ("const char * fmt", "L"),
+                                      ("u32 buf[]", "")])
+            trace.strings = {0x500: "freeze", 0x600: "C|7|busy|%d\\n"}
+            trace.event(1, 7, "phase", 0x500).event(2, 7, "bprint", 9, 0x600, trace.pack("i", -3))
+            self.assertEqual(self.rows(trace, ARGS),
+                             [("action", "freeze"), ("buf", "C|7|busy|-3"), ("ip", 9)])
+            self.assertEqual(self.rows(trace, COUNTERS), [("busy", 2, -3)])
+
+    def test_a_stack_is_as_deep_as_its_record(self):
+        trace = TraceDat().describe("kernel_stack", [("unsigned long caller[8]", "2L")])
+        content = bytes(trace.event(1, 7, "kernel_stack", [5, 6]))
+        self.assertEqual(self.rows(content.replace(b"8;\tsize:16", b"8;\tsize:64"), ARGS),
+                         [("caller", "{5,6}")])
+
+    def test_a_threads_name_cannot_pass_for_its_state(self):
+        trace = TraceDat()
+        number, fields, printed = trace.formats["sched_switch"]
+        printed = printed.replace("pid=%d", "comm=%s", 1).replace("prev_pid", "prev_comm")
+        trace.formats["sched_switch"] = number, fields, printed
+        odd = Thread(" prev_state=D ", 7, 7)
+        trace.switch(1, IDLE, "R", odd).switch(2, odd, "S", IDLE)
+        self.assertEqual(self.rows(trace, "SELECT end_state FROM sched WHERE utid"), [("S",)])
+
+    def test_times_are_moved_and_scaled_as_the_options_say(self):
+        trace = TraceDat().marker(1000, 7, "I|7|a")
+        guest = trace.pack("QIII6Q", 1, 1, 1, 2, 0, 4000, 100, 500, 1, 1)
+        for options, ts in [({1: "0x10", 7: "-6"}, 16994), ({12: guest}, 1200),
+                            ({4: "[x86-tsc]", 14: trace.pack("IIQ", 3, 1, 0)}, 1500)]:
+            trace.options = options
+            self.assertEqual(self.rows(trace, SLICES), [("a", ts, 0)])
+            self.assertEqual(self.losses(trace), {})
+
+    def test_a_latency_tracers_text(self):
+        head, _ = bytes(steps(1)).split(b"flyrecord")
+        text = b"# tracer: wakeup\n  app-7       0d....   25us : tracing_mark_write: I|7|a\n"
+        self.assertEqual(self.rows(head + b"latency  \0" + text, SLICES), [("a", 25000, 0)])
 
     def test_saved_command_lines_name_threads(self):
         trace = TraceDat().marker(1, 7, "I|7|a").marker(2, 8, "I|7|b")
@@ -121,9 +163,29 @@ class Recorded(Case):
 class Damaged(Case):
     def test_a_cut_keeps_the_events_before_it(self):
         whole = bytes(steps(3).marker(1, 7, "I|7|gone", cpu=1))
-        for end, kept in ((-1, 4), (-PAGE, 3), (-2 * PAGE + 100, 3), (-2 * PAGE + 40, 2)):
+        for end, kept in ((-1, 4), (-PAGE, 3), (-2 * PAGE + 100, 3), (-2 * PAGE + 36, 2)):
             self.assertEqual(len(self.rows(whole[:end], SLICES)), kept)
             self.assertEqual(self.losses(whole[:end]), {"trace_truncated": 1})
+
+    def test_version_7_is_read_without_the_table_at_its_end(self):
+        trace = steps(2, cpu=1).marker(5, 7, "I|7|early", cpu=3).marker(50, 7, "I|7|late", cpu=4)
+        trace.marker(60, 7, "I|7|beside", cpu=2, instance="app")
+        expected = [(5, 3), (10, 1), (11, 1), (50, 4), (60, 2)]
+        for codec in "none", "zlib":
+            whole = trace.version_7(codec)
+            last_page = (len(whole) // PAGE - (codec == "none")) * PAGE
+            for end, kept in (-1, 5), (-60, 5), (last_page + 9, 4):
+                with self.subTest((codec, end)):
+                    self.assertEqual(self.rows(whole[:end], "SELECT ts, cpu FROM ftrace_event"),
+                                     expected[:kept])
+                    self.assertEqual(self.losses(whole[:end]), {"trace_truncated": 1})
+
+    def test_a_real_version_7_that_lacks_its_end(self):
+        whole = (RECORDINGS / "pipeline-v7.dat").read_bytes()
+        query = "SELECT ts, cpu, name FROM ftrace_event"
+        self.assertEqual(self.rows(whole[:-150], query), self.rows(whole, query))
+        some = self.rows(whole[:-4000], query)
+        self.assertTrue(some and set(some) < set(self.rows(whole, query)))
 
     def test_a_cut_in_the_header_is_an_error(self):
         for size in (10, 12, 30, 700):
@@ -132,13 +194,14 @@ class Damaged(Case):
     def test_a_bad_page_is_reported(self):
         content = bytearray(bytes(steps(4)))
         content[-2 * PAGE + 10] = 0xff
-        self.assertEqual(len(self.rows(content, SLICES)), 2)
-        self.assertEqual(list(self.losses(content)), ["trace_damaged_bytes"])
+        self.assertEqual(len(self.rows(content, SLICES)), 3)
+        self.assertEqual(self.losses(content),
+                         {"trace_damaged_bytes": PAGE, "ftrace_cpu_has_data_loss": 1})
 
     def test_another_version(self):
         self.assertIn("version 9", self.refusal(bytes(steps(1)).replace(b"tracing6", b"tracing9")))
 
-    def test_random_damage_never_crashes_or_lets_the_libraries_talk(self):
+    def test_random_damage_never_crashes(self):
         chance = random.Random(1)
         small = bytes(steps(2).switch(20, APP, "S", IDLE))
         real = [gzip.decompress((RECORDINGS / "pipeline-v6.dat.gz").read_bytes()),

@@ -1,5 +1,6 @@
-"""Builds a trace.dat of version 6, by trace-cmd.dat.v6(5) and with none of lagmap's code."""
+"""Builds a trace.dat by trace-cmd.dat.v6(5) and v7(5), with none of lagmap's code."""
 import struct
+import zlib
 from collections import defaultdict
 
 PAGE = 4096
@@ -20,7 +21,8 @@ class TraceDat:
     def __init__(self, order="<", long_size=8):
         self.order, self.long_size = order, long_size
         self.formats, self.symbols, self.comms = {}, {}, {}
-        self.options = {}  # texts, by number
+        self.options = {}  # texts or bytes, by number
+        self.strings = {}  # the kernel's constant ones, by address
         self.pages = defaultdict(lambda: defaultdict(list))  # by instance, then CPU
         self.describe("sched_switch", SWITCH, SWITCH_PRINT)
         self.describe("print", [("unsigned long ip", "L"), ("char buf[]", "")])
@@ -51,6 +53,8 @@ class TraceDat:
                 fixed += self.pack(code, *(value if isinstance(value, list) else [value]))
         data = fixed + tail + bytes(-len(fixed + tail) % 4)
         record = self.pack("II", 0, len(data) + 4) + data
+        if len(data) <= 112:  # the length fits the header's bit field
+            record = self.pack("I", len(data) // 4 << 27 * (self.order == ">")) + data
         flags = (1 << 31 if lost else 0) | (1 << 30 if lost > 0 else 0)
         page = self.pack("QL", ts, len(record) | flags) + record + self.pack("L", max(lost, 0))
         self.pages[instance][cpu].append(page.ljust(PAGE, b"\0"))
@@ -83,17 +87,22 @@ class TraceDat:
     def sized(self, code, text):
         return self.pack(code, len(text)) + text.encode()
 
-    def head(self):
+    def start(self, version):
+        return (b"\x17\x08\x44tracing" + version.encode() + b"\0" +
+                self.pack("BBI", self.order == ">", self.long_size, PAGE))
+
+    def parts(self):
         page = "".join(self.field_lines([(" u64 timestamp", "Q"), (" local_t commit", "l"),
                                          (" char data", f"{PAGE - 8 - self.long_size}s")]))
         symbols = "".join(f"{address:x} t {name}\n" for address, name in self.symbols.items())
-        return b"".join([
-            b"\x17\x08\x44tracing6\0", self.pack("BBI", self.order == ">", self.long_size, PAGE),
-            b"header_page\0", self.sized("Q", page), b"header_event\0", self.sized("Q", "none\n"),
-            self.pack("II", 0, 1), b"events\0", self.pack("I", len(self.formats)),
-            *(self.sized("Q", self.format_text(name)) for name in self.formats),
-            self.sized("I", symbols), self.sized("I", ""),
-            self.sized("Q", "".join(f"{tid} {name}\n" for tid, name in self.comms.items()))])
+        strings = "".join(f'{address:#x} : "{text}"\n' for address, text in self.strings.items())
+        return [
+            b"header_page\0" + self.sized("Q", page) + b"header_event\0" + self.sized("Q", "-\n"),
+            self.pack("I", 0),
+            self.pack("I", 1) + b"events\0" + self.pack("I", len(self.formats)) +
+            b"".join(self.sized("Q", self.format_text(name)) for name in self.formats),
+            self.sized("I", symbols), self.sized("I", strings),
+            self.sized("Q", "".join(f"{tid} {name}\n" for tid, name in self.comms.items()))]
 
     def buffer(self, instance, start, cpus):
         """The table of an instance's CPUs, which lies at `start`, and their pages."""
@@ -105,12 +114,54 @@ class TraceDat:
             data += pages
         return table.ljust(first - start, b"\0") + data
 
+    def version_7(self, codec="none"):
+        """By trace-cmd.dat.v7(5), in the order that trace-cmd writes. `codec` may be zlib."""
+        packs = codec != "none"
+
+        def block(data):
+            packed = zlib.compress(data)
+            return self.pack("II", len(packed), len(data)) + packed
+
+        def section(number, data, is_packed=packs):
+            return self.pack("HHIQ", number, is_packed, 0, len(data)) + data
+
+        def options(pairs, is_last):
+            data = b"".join(self.pack("HI", number, len(data)) + data for number, data in pairs)
+            following = 0 if is_last else len(file) + 16 + len(data) + 14 + len(buffers)
+            return section(0, data + self.pack("HIQ", 0, 8, following), False)
+
+        start = self.start("7") + codec.encode() + b"\0\0"
+        file, pairs, buffers, tables = start + bytes(8), [], b"", []
+        for number, part in enumerate(self.parts(), 16):
+            pairs.append((number, self.pack("Q", len(file))))
+            file += section(number, block(part) if packs else part)
+        for instance, cpus in self.pages.items():
+            pairs += [(2, f"\nBuffer: {instance}\n\0".encode())] if instance else []
+            pairs += [(2, f"CPU: {cpu}\nentries: {len(cpus[cpu])}\n\0".encode())
+                      for cpu in sorted(cpus)]
+        first = len(file) + len(options(pairs, False))
+        for instance, cpus in self.pages.items():
+            at, data = first + len(buffers), b""
+            table = self.pack("Q", at) + instance.encode() + b"\0local\0"
+            table += self.pack("II", PAGE, len(cpus))
+            for cpu, pages in sorted(cpus.items()):
+                data += bytes(-(at + 16 + len(data)) % PAGE)
+                stream = b"".join([self.pack("I", len(pages)), *map(block, pages)] if packs
+                                  else pages)
+                table += self.pack("IQQ", cpu, at + 16 + len(data), len(stream))
+                data += stream
+            buffers += section(3, data)
+            tables.append((3, table))
+        return (start + self.pack("Q", len(file)) + file[len(start) + 8:] + options(pairs, False) +
+                buffers + options(tables, True))
+
     def __bytes__(self):
         cpus = 1 + max(cpu for pages in self.pages.values() for cpu in pages)
         instances = [name for name in self.pages if name]
-        head = self.head() + self.pack("I", cpus) + b"options  \0"
+        head = self.start("6") + b"".join(self.parts()) + self.pack("I", cpus) + b"options  \0"
         for number, text in self.options.items():
-            head += self.pack("H", number) + self.sized("I", text + "\0")
+            data = text if isinstance(text, bytes) else text.encode() + b"\0"
+            head += self.pack("HI", number, len(data)) + data
         start = len(head) + sum(15 + len(name) for name in instances) + 2
         body = self.buffer("", start, cpus)
         for name in instances:

@@ -6,7 +6,6 @@
 
 bool lm_tracedat_detect(struct lm_span bytes);
 
-/* `bytes` must be all of the input. */
 lm_format_open_fn lm_tracedat_open;
 
 #endif

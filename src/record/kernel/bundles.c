@@ -2,7 +2,7 @@
 
 #include <sys/sysmacros.h>
 
-#include "record/kernel/expression.h"
+#include "ring/print_argument.h"
 #include "wire/ftrace_schema.h"
 #include "wire/marker_writer.h"
 
@@ -48,7 +48,7 @@ static bool bind(const struct lm_format *format, struct lm_arena *arena, struct 
 	if (schema && !format->is_probe)
 		bind_schema(format, schema, ret);
 	ret->may_be_counter =
-		ret->number == LM_GENERIC_EVENT && (lm_span_find(format->wording, "state=%") ||
+		ret->number == LM_GENERIC_EVENT && (lm_span_find(format->print_fmt, "state=%") ||
 						    lm_format_field(format, lm_span_of("state")));
 	return true;
 }
@@ -163,7 +163,7 @@ static void put_counter(struct lm_bundles *bundles, const struct lm_marker *mark
 	put_marker(bundles, lm_buf_span(&bundles->text));
 }
 
-/* It is the wording that makes an event a counter, whatever the field behind it is called. */
+/* It is the print format that makes an event a counter, whatever the field behind it is called. */
 static void put_state(struct lm_bundles *bundles, double state)
 {
 	struct lm_span name = bundles->replay->format->name;

@@ -5,7 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "record/kernel/wording.h"
+#include "ring/print_format.h"
 #include "wire/limits.h"
 #include "wire/marker_writer.h"
 #include "wire/systrace.h"
@@ -30,7 +30,8 @@ static bool load_page(struct lm_replay *replay, struct lm_replay_cpu *cpu)
 	replay->bytes_read += page.size;
 	if (pread(fileno(spool->file), cpu->bytes, page.size, (off_t)page.offset) ==
 	    (ssize_t)page.size)
-		cpu->page = lm_ring_page_open(&spool->layout, cpu->bytes);
+		cpu->page = lm_ring_page_open(&spool->layout,
+					      (struct lm_span){ cpu->bytes, page.size });
 	else
 		cpu->page = (struct lm_ring_page){ .is_damaged = true };
 	return true;
@@ -91,7 +92,9 @@ int lm_replay_init(struct lm_replay *replay, const struct lm_tracing *tracing,
 	struct utsname system;
 	if (uname(&system) == 0)
 		replay->kernel = lm_kernel_version(lm_span_of(system.release));
-	lm_addresses_init(&replay->addresses, tracing->top);
+	lm_tracefs_path(tracing->top, "printk_formats", replay->addresses.strings.path);
+	if (lm_tracefs_is_live(tracing->top))
+		lm_tracefs_path("/proc", "kallsyms", replay->addresses.functions.path);
 	for (size_t i = 0; i < spool->gaps.count; i++)
 		if (!lm_vec_append(&replay->gaps,
 				   (struct lm_keyed){ spool->gaps.items[i].after, i }))
@@ -112,7 +115,7 @@ void lm_replay_deinit(struct lm_replay *replay)
 	free(replay->cpus);
 	lm_vec_deinit(&replay->heap);
 	lm_vec_deinit(&replay->gaps);
-	lm_buf_deinit(&replay->wording);
+	lm_buf_deinit(&replay->printed);
 	lm_arena_deinit(&replay->arena);
 	lm_addresses_deinit(&replay->addresses);
 	lm_scratch_unmap(replay->text);
@@ -141,13 +144,21 @@ static struct lm_span without_line_end(struct lm_span body)
  */
 static void read_printk(struct lm_replay *replay)
 {
-	replay->wording.size = 0;
+	replay->printed.size = 0;
 	lm_arena_reset(&replay->arena);
-	if (!lm_wording_put_printk(replay->format, replay->record, replay->kernel,
-				   &replay->addresses, &replay->arena, &replay->wording))
-		lm_wording_put(replay->format, replay->record, &replay->addresses,
-			       &replay->wording);
-	replay->body = without_line_end(lm_buf_span(&replay->wording));
+	uint64_t caller = lm_field_number(replay->format->fields, replay->record);
+	struct lm_span name = lm_addresses_function(&replay->addresses, caller);
+	if (name.at)
+		lm_buf_printf(&replay->printed, "%.*s: ", LM_SPAN_ARG(name));
+	else
+		lm_buf_printf(&replay->printed, "0x%" PRIx64 ": ", caller);
+	if (!lm_print_printk(replay->format, replay->record, replay->kernel, &replay->addresses,
+			     &replay->arena, &replay->printed)) {
+		replay->printed.size = 0;
+		lm_print_event(replay->format, replay->record, &replay->addresses,
+			       &replay->printed);
+	}
+	replay->body = without_line_end(lm_buf_span(&replay->printed));
 	if (lm_span_skip(&replay->body, LM_MARKER_EVENT ": "))
 		replay->waiting.event = lm_span_of(LM_MARKER_EVENT);
 }
@@ -180,7 +191,7 @@ static bool read_record(struct lm_replay *replay)
 	return false;
 }
 
-/* A probe's wording starts with where it was hit, as "(clk_set_rate+0x0/0x88) ". */
+/* A probe's text starts with where it was hit, as "(clk_set_rate+0x0/0x88) ". */
 static struct lm_span without_probe_place(struct lm_span body)
 {
 	const char *end = lm_span_starts(body, "(") ? lm_span_find(body, ") ") : NULL;
@@ -276,9 +287,9 @@ struct lm_span lm_replay_body(struct lm_replay *replay)
 {
 	if (replay->body.at)
 		return replay->body;
-	replay->wording.size = 0;
-	lm_wording_put(replay->format, replay->record, &replay->addresses, &replay->wording);
-	struct lm_span body = without_line_end(lm_buf_span(&replay->wording));
+	replay->printed.size = 0;
+	lm_print_event(replay->format, replay->record, &replay->addresses, &replay->printed);
+	struct lm_span body = without_line_end(lm_buf_span(&replay->printed));
 	replay->body = replay->format->is_probe ? without_probe_place(body) : body;
 	return replay->body;
 }
@@ -366,5 +377,5 @@ int lm_replay_finish(const struct lm_replay *replay, struct lm_error *err)
 			"the counter %s lacks values, as the kernel's text has "
 			"no '%s=INTEGER' for it; record without --text",
 			replay->unprinted->name, replay->unprinted->field.at);
-	return replay->wording.failed ? lm_fail_memory(err) : 0;
+	return replay->printed.failed ? lm_fail_memory(err) : 0;
 }

@@ -3,8 +3,8 @@
 #define LM_REPLAY_H
 
 #include "base/sort.h"
-#include "record/kernel/addresses.h"
 #include "record/kernel/tracing.h"
+#include "ring/kernel_addresses.h"
 #include "wire/marker.h"
 #include "wire/systrace_writer.h"
 
@@ -32,9 +32,9 @@ struct lm_replay {
 
 	const struct lm_tracing *tracing;
 	bool is_on_boot_clock;
-	struct lm_span body; /* absent until it has been worded */
-	struct lm_buf wording;
-	struct lm_arena arena;			  /* for wording one event */
+	struct lm_span body; /* absent until it has been printed */
+	struct lm_buf printed;
+	struct lm_arena arena;			  /* for printing one event */
 	unsigned kernel;			  /* its version */
 	const struct lm_counted_field *unprinted; /* one that an event did not show */
 	LM_VEC(struct lm_keyed) gaps;		  /* by time */

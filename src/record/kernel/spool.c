@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "record/kernel/format.h"
 #include "record/scratch.h"
 #include "record/signals.h"
+#include "ring/event_format.h"
 #include "wire/limits.h"
 
 #define CLOCK_READINGS 8
@@ -223,7 +223,7 @@ static int take_page(struct lm_spool *spool, struct lm_spooled_cpu *cpu, struct 
 	if (size <= 0)
 		return 0;
 	memset(spool->page + size, 0, layout->size - (size_t)size);
-	*ret = lm_ring_page_open(layout, spool->page);
+	*ret = lm_ring_page_open(layout, (struct lm_span){ spool->page, layout->size });
 	struct lm_spooled_page kept = { spool->size, layout->data_offset + ret->rest.size };
 	int rc = lm_vec_append(&cpu->pages, kept) ? keep(spool, spool->page, kept.size, err)
 						  : lm_fail_memory(err);

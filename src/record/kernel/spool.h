@@ -10,7 +10,7 @@
 
 #include "base/vec.h"
 #include "record/kernel/tracefs.h"
-#include "wire/ring_page.h"
+#include "ring/ring_page.h"
 
 struct lm_gap {
 	int64_t after; /* the CPU's events up to this time came before it */

@@ -209,12 +209,23 @@ static int fall_back(struct lm_tracing *tracing, int rc, const struct lm_error *
 	return 0;
 }
 
+static int read_format(struct lm_tracing *tracing, const char *event, struct lm_error *err)
+{
+	char name[PATH_MAX];
+	snprintf(name, sizeof(name), "events/%s/format", event);
+	struct lm_buf text = { 0 };
+	int rc = lm_tracefs_read(tracing->top, name, err, &text);
+	if (!rc && (rc = lm_formats_add(&tracing->formats, lm_buf_span(&text),
+					&tracing->spool.layout, err)))
+		lm_error_prefix(err, "%s/%s: ", tracing->top, name);
+	lm_buf_deinit(&text);
+	return rc;
+}
+
 static int learn_format(struct lm_tracing *tracing, const char *event, struct lm_error *err)
 {
 	struct lm_spool *spool = &tracing->spool;
-	struct lm_format *format;
-	int rc = lm_formats_add(&tracing->formats, tracing->top, event, spool->layout.word_size,
-				err, &format);
+	int rc = read_format(tracing, event, err);
 	if (rc && spool->is_text)
 		return rc == LM_ENOMEM ? rc : 0;
 	if (rc) {
@@ -224,7 +235,7 @@ static int learn_format(struct lm_tracing *tracing, const char *event, struct lm
 	}
 	lm_vec_for_each(const struct lm_counted_field, counter, &tracing->counters)
 		if (!rc && strcmp(counter->event->path, event) == 0)
-			rc = check_counter(counter, format, err);
+			rc = check_counter(counter, lm_vec_last(&tracing->formats.list), err);
 	return rc;
 }
 

@@ -9,10 +9,10 @@
 
 #include "record/kernel/changes.h"
 #include "record/kernel/events.h"
-#include "record/kernel/formats.h"
 #include "record/kernel/spool.h"
 #include "record/kernel/tasks.h"
 #include "record/scratch.h"
+#include "ring/format_table.h"
 
 #define LM_DEFAULT_BUFFER_KB 4096
 #define LM_COPY_MARKERS "options/copy_trace_marker"

@@ -1,4 +1,4 @@
-/* format.h - where the fields of a kernel event lie, as its `format` file says.
+/* event_format.h - where the fields of a kernel event lie, as its `format` file says.
  *
  * No offset is assumed: vendors enlarge the common header, and a 32-bit kernel has smaller longs.
  * Every access is checked against the record. All memory is the arena's.
@@ -7,7 +7,7 @@
 #define LM_EVENT_FORMAT_H
 
 #include "base/arena.h"
-#include "wire/ring_page.h"
+#include "ring/ring_page.h"
 
 enum lm_event_field_shape {
 	LM_SHAPE_NUMBER,
@@ -28,7 +28,7 @@ struct lm_event_field {
 	size_t element_size; /* of an array */
 	enum lm_event_field_shape shape;
 	enum lm_event_field_place place;
-	bool is_signed;
+	bool is_signed, is_swapped;
 };
 
 struct lm_format {
@@ -37,17 +37,21 @@ struct lm_format {
 	struct lm_event_field common_type, common_flags, common_pid;
 	struct lm_event_field *fields; /* all but the common ones */
 	size_t field_count;
-	bool is_probe;			   /* its first fields only say where the probe is */
-	struct lm_span wording;		   /* the "print fmt" */
-	const struct lm_wording *compiled; /* for record/kernel/wording.h */
+	bool is_probe; /* its first fields only say where the probe is */
+	struct lm_span print_fmt;
+	const struct lm_print_piece *compiled; /* for ring/print_format.h */
 };
 
-/* Fails with LM_EINPUT if the text describes no event. *ret points into a copy of the text. */
-int lm_format_parse(struct lm_span text, struct lm_arena *arena, struct lm_error *err,
-		    struct lm_format *ret);
+/* Fails with LM_EINPUT if the text describes no event. *ret points into a copy of the text. Of the
+ * layout, only the word size and the byte order count. */
+int lm_format_parse(struct lm_span text, const struct lm_ring_layout *layout,
+		    struct lm_arena *arena, struct lm_error *err, struct lm_format *ret);
 
-/* From events/header_page. */
-bool lm_format_parse_page(struct lm_span text, struct lm_ring_layout *ret);
+/* The ID alone, which is much cheaper. Above INT32_MAX if the text has none. */
+uint64_t lm_format_id(struct lm_span text);
+
+/* From events/header_page. The byte order of *layout stays. */
+bool lm_format_parse_page(struct lm_span text, struct lm_ring_layout *layout);
 
 /* NULL if there is none. */
 struct lm_event_field *lm_format_field(const struct lm_format *format, struct lm_span name);
@@ -60,6 +64,9 @@ bool lm_format_is_printk(const struct lm_format *format);
 
 /* Whether it is one of those that a probe has before its arguments. */
 bool lm_field_is_probe_place(const struct lm_event_field *field);
+
+/* Whether it holds the address of a kernel function. */
+bool lm_field_is_function(const struct lm_event_field *field);
 
 /* Absent if the record is too short to hold them. Text ends at its first NUL. */
 struct lm_span lm_field_bytes(const struct lm_event_field *field, struct lm_span record);

@@ -1,14 +1,14 @@
-/* expression.h - the C expressions that a kernel event prints its fields with.
+/* print_argument.h - the C expressions that a kernel event prints its fields with.
  *
  * The subset is what macros expand to in "print fmt": numbers, strings, REC->field, C's operators
  * and casts, __get_str, __print_symbolic and __print_flags. Constant parts are worked out once.
  * Numbers are 64 bits wide, and evaluating never fails.
  */
-#ifndef LM_EXPRESSION_H
-#define LM_EXPRESSION_H
+#ifndef LM_PRINT_ARGUMENT_H
+#define LM_PRINT_ARGUMENT_H
 
-#include "record/kernel/addresses.h"
-#include "record/kernel/format.h"
+#include "ring/event_format.h"
+#include "ring/kernel_addresses.h"
 
 enum lm_operator {
 	LM_OP_NUMBER,

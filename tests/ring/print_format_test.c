@@ -1,5 +1,5 @@
-/* Events are worded as C would word them. */
-#include "record/kernel/wording.h"
+/* Events are printed as C would print them. */
+#include "ring/print_format.h"
 #include "support/unit.h"
 
 #define FIELDS \
@@ -23,17 +23,20 @@ static const struct {
 	char text[4];
 } record = { 9, 1, -5, { 1, 258 }, UINT64_MAX, 4 << 16, "abc" };
 
-static void expect(const char *wording, const char *expected)
+static void expect(const char *print_fmt, const char *expected)
 {
 	struct lm_arena arena = { 0 };
 	struct lm_addresses addresses = { 0 };
 	struct lm_buf text = { 0 }, out = { 0 };
 	struct lm_error err;
 	struct lm_format format;
-	lm_buf_printf(&text, FIELDS "%s\n", wording);
-	assert_int_equal(lm_format_parse(lm_buf_span(&text), &arena, &err, &format), 0);
-	lm_wording_compile(&format, 4, &arena);
-	lm_wording_put(&format, (struct lm_span){ (const char *)&record, sizeof(record) },
+	lm_buf_printf(&text, FIELDS "%s\n", print_fmt);
+	assert_int_equal(lm_format_parse(lm_buf_span(&text),
+					 &(struct lm_ring_layout){ .word_size = 4 }, &arena, &err,
+					 &format),
+			 0);
+	lm_print_compile(&format, 4, &arena);
+	lm_print_event(&format, (struct lm_span){ (const char *)&record, sizeof(record) },
 		       &addresses, &out);
 	assert_string_equal(lm_buf_text(&out), expected);
 	lm_buf_deinit(&text);
@@ -114,9 +117,9 @@ static void expect_printk(unsigned kernel, const char *pattern, struct lm_span a
 		lm_vec_append(&addresses.strings.entries, (struct lm_keyed){ INT64_MIN + 0x20 }));
 	lm_buf_append(&packed, (struct lm_span){ "\x10\0\0\0\x20\0\0\0", 8 });
 	lm_buf_append(&packed, arguments);
-	assert_int_equal(lm_wording_put_printk(&format, lm_buf_span(&packed), kernel, &addresses,
-					       &arena, &out),
-			 *expected != 0);
+	assert_int_equal(
+		lm_print_printk(&format, lm_buf_span(&packed), kernel, &addresses, &arena, &out),
+		*expected != 0);
 	assert_string_equal(lm_buf_text(&out), expected);
 	lm_addresses_deinit(&addresses);
 	lm_arena_deinit(&arena);

@@ -1,4 +1,4 @@
-#include "record/kernel/format.h"
+#include "ring/event_format.h"
 
 #define LARGEST_PAGE ((size_t)1 << 24)
 
@@ -44,7 +44,7 @@ static size_t attribute(struct lm_span line, const char *key)
 	return (size_t)LM_MIN(value, LARGEST_PAGE);
 }
 
-static void decide_shape(struct lm_event_field *field, struct lm_span length)
+static void decide_shape(struct lm_event_field *field, struct lm_span length, size_t word_size)
 {
 	bool is_chars = lm_span_find(field->type, "char") && !lm_span_find(field->type, "unsigned");
 	bool is_pointer = lm_span_ends(field->type, "*"), is_signed;
@@ -56,12 +56,15 @@ static void decide_shape(struct lm_event_field *field, struct lm_span length)
 	lm_span_to_uint(length, &count);
 	size_t element =
 		count ? (size_t)(field->size / count) : lm_type_size(field->type, &is_signed);
+	if (!element && (is_pointer || lm_span_find(field->type, "long")))
+		element = lm_span_find(field->type, "long long") ? 8 : word_size;
 	field->shape = is_chars && !is_pointer ? LM_SHAPE_TEXT : LM_SHAPE_ARRAY;
 	field->element_size = is_number_size(element) ? element : 1;
 }
 
 /* "field:char comm[16];  offset:8;  size:16;  signed:1;" */
-static bool parse_field(struct lm_span line, struct lm_event_field *ret)
+static bool parse_field(struct lm_span line, const struct lm_ring_layout *layout,
+			struct lm_event_field *ret)
 {
 	line = lm_span_trim(line);
 	if (!lm_span_skip(&line, "field:"))
@@ -71,6 +74,7 @@ static bool parse_field(struct lm_span line, struct lm_event_field *ret)
 		.offset = attribute(line, "offset:"),
 		.size = attribute(line, "size:"),
 		.is_signed = attribute(line, "signed:"),
+		.is_swapped = layout->is_swapped,
 		.place = lm_span_skip(&declaration, "__data_loc ")  ? LM_PLACED_DYNAMIC
 			 : lm_span_skip(&declaration, "__rel_loc ") ? LM_PLACED_RELATIVE
 								    : LM_PLACED_INLINE,
@@ -84,13 +88,23 @@ static bool parse_field(struct lm_span line, struct lm_event_field *ret)
 		name--;
 	ret->type = lm_span_trim(lm_span_between(declaration.at, name));
 	ret->name = lm_span_between(name, lm_span_end(declaration));
-	decide_shape(ret, length);
+	decide_shape(ret, length, layout->word_size);
 	return ret->name.size;
 }
 
 bool lm_field_is_probe_place(const struct lm_event_field *field)
 {
 	return lm_span_starts(field->name, "__probe_");
+}
+
+bool lm_field_is_function(const struct lm_event_field *field)
+{
+	static const char *const names[] = { "ip",	 "parent_ip", "caller", "call_site",
+					     "function", "func",      "fn" };
+	for (size_t i = 0; field->shape == LM_SHAPE_NUMBER && i < LM_COUNT(names); i++)
+		if (lm_span_is(field->name, names[i]))
+			return lm_span_find(field->type, "*") || lm_span_find(field->type, "long");
+	return false;
 }
 
 static void add_field(struct lm_format *format, const struct lm_event_field *field)
@@ -114,40 +128,51 @@ static size_t count_lines(struct lm_span text)
 	return count;
 }
 
-int lm_format_parse(struct lm_span text, struct lm_arena *arena, struct lm_error *err,
-		    struct lm_format *ret)
+uint64_t lm_format_id(struct lm_span text)
+{
+	uint64_t id = UINT64_MAX;
+	lm_span_split(&text, '\n');
+	if (lm_span_skip(&text, "ID:"))
+		lm_span_to_uint(lm_span_trim(lm_span_split(&text, '\n')), &id);
+	return id;
+}
+
+int lm_format_parse(struct lm_span text, const struct lm_ring_layout *layout,
+		    struct lm_arena *arena, struct lm_error *err, struct lm_format *ret)
 {
 	struct lm_format format = {
 		.fields = lm_arena_alloc(arena, count_lines(text) * sizeof(*format.fields)),
 	};
 	if (!format.fields || !(text.at = lm_arena_copy(arena, text)))
 		return lm_fail_memory(err);
-	uint64_t id = UINT64_MAX;
-	/* The wording comes last, and may hold line ends of its own. */
+	uint64_t id = lm_format_id(text);
+	/* The print format comes last, and may hold line ends of its own. */
 	while (text.size && !lm_span_skip(&text, "print fmt: ")) {
 		struct lm_span line = lm_span_split(&text, '\n');
 		struct lm_event_field field;
 		if (lm_span_skip(&line, "name:"))
 			format.name = lm_span_trim(line);
-		else if (lm_span_skip(&line, "ID:"))
-			lm_span_to_uint(lm_span_trim(line), &id);
-		else if (parse_field(line, &field))
+		else if (parse_field(line, layout, &field))
 			add_field(&format, &field);
 	}
 	if (!format.name.size || id > INT32_MAX || !format.common_type.size ||
 	    !format.common_pid.size)
 		return lm_fail(err, LM_EINPUT, "it lacks the name, the ID or the common fields");
+	/* A stack is as deep as its record is long, whatever size is declared. */
+	struct lm_event_field *stack = lm_format_field(&format, lm_span_of("caller"));
+	if (stack && stack->shape == LM_SHAPE_ARRAY && lm_span_is(format.name, "kernel_stack"))
+		stack->size = 0;
 	format.id = (uint32_t)id;
-	format.wording = lm_span_trim(text);
+	format.print_fmt = lm_span_trim(text);
 	*ret = format;
 	return 0;
 }
 
-bool lm_format_parse_page(struct lm_span text, struct lm_ring_layout *ret)
+bool lm_format_parse_page(struct lm_span text, struct lm_ring_layout *layout)
 {
 	struct lm_event_field field, time = { 0 }, commit = { 0 }, data = { 0 };
 	while (text.size) {
-		if (!parse_field(lm_span_split(&text, '\n'), &field))
+		if (!parse_field(lm_span_split(&text, '\n'), layout, &field))
 			continue;
 		if (lm_span_is(field.name, "timestamp"))
 			time = field;
@@ -159,8 +184,9 @@ bool lm_format_parse_page(struct lm_span text, struct lm_ring_layout *ret)
 	if (time.size != 8 || (commit.size != 4 && commit.size != 8) || !data.size ||
 	    time.offset + time.size > data.offset || commit.offset + commit.size > data.offset)
 		return false;
-	*ret = (struct lm_ring_layout){ time.offset, commit.offset, commit.size, data.offset,
-					data.offset + data.size };
+	*layout =
+		(struct lm_ring_layout){ time.offset, commit.offset,	       commit.size,
+					 data.offset, data.offset + data.size, layout->is_swapped };
 	return true;
 }
 
@@ -196,7 +222,7 @@ struct lm_span lm_field_bytes(const struct lm_event_field *field, struct lm_span
 	struct lm_span bytes = slice(record, field->offset,
 				     field->size ? field->size : record.size - field->offset);
 	if (bytes.at && field->place != LM_PLACED_INLINE) {
-		uint32_t where = (uint32_t)lm_ring_number(bytes);
+		uint32_t where = (uint32_t)lm_ring_number(bytes, field->is_swapped);
 		size_t base = field->place == LM_PLACED_RELATIVE ? field->offset + field->size : 0;
 		bytes = slice(record, base + (where & 0xffff), where >> 16);
 	}
@@ -207,8 +233,9 @@ struct lm_span lm_field_bytes(const struct lm_event_field *field, struct lm_span
 
 uint64_t lm_field_number(const struct lm_event_field *field, struct lm_span record)
 {
-	return lm_narrow(lm_ring_number(slice(record, field->offset, field->size)), field->size,
-			 field->is_signed);
+	return lm_narrow(
+		lm_ring_number(slice(record, field->offset, field->size), field->is_swapped),
+		field->size, field->is_signed);
 }
 
 size_t lm_field_element_count(const struct lm_event_field *field, struct lm_span record)
@@ -221,6 +248,7 @@ uint64_t lm_field_element(const struct lm_event_field *field, struct lm_span rec
 	size_t size = field->element_size;
 	if (index >= lm_field_element_count(field, record))
 		return 0;
-	return lm_narrow(lm_ring_number(slice(lm_field_bytes(field, record), index * size, size)),
+	return lm_narrow(lm_ring_number(slice(lm_field_bytes(field, record), index * size, size),
+					field->is_swapped),
 			 size, field->is_signed);
 }

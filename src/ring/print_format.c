@@ -1,4 +1,4 @@
-#include "record/kernel/wording.h"
+#include "ring/print_format.h"
 
 #include <ctype.h>
 
@@ -6,13 +6,13 @@
 #define FUNCTION 'f' /* stands for %ps and its relatives */
 
 /* Text, and the conversion that follows it. */
-struct lm_wording {
+struct lm_print_piece {
 	struct lm_span text;
 	char conversion; /* 0 for none */
 	bool is_left, is_zeroed, has_base, has_plus, is_pointer;
 	const struct lm_expression *width, *precision, *value; /* the first two may be NULL */
 	size_t size;					       /* of the number */
-	const struct lm_wording *next;
+	const struct lm_print_piece *next;
 };
 
 struct compiler {
@@ -23,6 +23,7 @@ struct compiler {
 	struct lm_span packed;
 	size_t used;
 	unsigned kernel;
+	bool is_swapped;
 };
 
 /* A number is aligned to its size, but to no more than 4. A size of 0 is a string with its NUL. */
@@ -34,7 +35,8 @@ static const struct lm_expression *unpack(struct compiler *compiler, size_t size
 		return NULL;
 	struct lm_span bytes = lm_span_after(compiler->packed, at);
 	if (size) {
-		value->number = lm_ring_number((struct lm_span){ bytes.at, size });
+		value->number =
+			lm_ring_number((struct lm_span){ bytes.at, size }, compiler->is_swapped);
 	} else {
 		value->op = LM_OP_TEXT;
 		value->text = lm_span_split(&bytes, '\0');
@@ -83,7 +85,7 @@ static size_t take_size(struct compiler *compiler)
 }
 
 /* The letters after %p choose among the kernel's many ways to print what a pointer points at. */
-static bool compile_pointer(struct compiler *compiler, struct lm_wording *piece)
+static bool compile_pointer(struct compiler *compiler, struct lm_print_piece *piece)
 {
 	struct lm_span *pattern = &compiler->pattern;
 	piece->conversion = take(pattern, "sSfF") ? FUNCTION : 'x';
@@ -95,20 +97,20 @@ static bool compile_pointer(struct compiler *compiler, struct lm_wording *piece)
 			return false;
 		/* From Linux 4.16 what it points at is packed as text; before, it is lost. */
 		if (!is_address && compiler->kernel >= 4016)
-			*piece = (struct lm_wording){ piece->text, 's' };
+			*piece = (struct lm_print_piece){ piece->text, 's' };
 	}
 	return true;
 }
 
 /* From Linux 6.14 a short number is packed as an int. */
-static size_t packed_size(const struct compiler *compiler, const struct lm_wording *piece)
+static size_t packed_size(const struct compiler *compiler, const struct lm_print_piece *piece)
 {
 	if (piece->conversion == 's' || piece->conversion == 'c')
 		return piece->conversion == 'c';
 	return compiler->kernel >= 6014 ? LM_MAX(piece->size, 4) : piece->size;
 }
 
-static bool compile_conversion(struct compiler *compiler, struct lm_wording *piece)
+static bool compile_conversion(struct compiler *compiler, struct lm_print_piece *piece)
 {
 	struct lm_span *pattern = &compiler->pattern;
 	for (char flag; (flag = take(pattern, "-0#+ "));) {
@@ -128,11 +130,11 @@ static bool compile_conversion(struct compiler *compiler, struct lm_wording *pie
 }
 
 /* NULL if the pattern is beyond us. */
-static const struct lm_wording *compile(struct compiler *compiler)
+static const struct lm_print_piece *compile(struct compiler *compiler)
 {
-	const struct lm_wording *first = NULL, **link = &first;
+	const struct lm_print_piece *first = NULL, **link = &first;
 	while (compiler->pattern.at) {
-		struct lm_wording *piece =
+		struct lm_print_piece *piece =
 			lm_arena_alloc(compiler->arguments.arena, sizeof(*piece));
 		if (!piece)
 			return NULL;
@@ -147,9 +149,9 @@ static const struct lm_wording *compile(struct compiler *compiler)
 	return first;
 }
 
-void lm_wording_compile(struct lm_format *format, size_t word_size, struct lm_arena *arena)
+void lm_print_compile(struct lm_format *format, size_t word_size, struct lm_arena *arena)
 {
-	struct compiler compiler = { { format->wording, format, arena }, .word_size = word_size };
+	struct compiler compiler = { { format->print_fmt, format, arena }, .word_size = word_size };
 	const struct lm_expression *pattern = lm_expression_parse(&compiler.arguments);
 	if (!pattern || pattern->op != LM_OP_TEXT)
 		return;
@@ -187,7 +189,8 @@ static void put_digits(uint64_t value, char conversion, struct lm_buf *out)
 	lm_buf_append(out, lm_span_between(at, digits + sizeof(digits)));
 }
 
-static void put_integer(const struct lm_wording *piece, struct lm_span record, struct lm_buf *out)
+static void put_integer(const struct lm_print_piece *piece, struct lm_span record,
+			struct lm_buf *out)
 {
 	bool is_signed = piece->conversion == 'd' || piece->conversion == 'i';
 	uint64_t value =
@@ -212,7 +215,7 @@ static void put_integer(const struct lm_wording *piece, struct lm_span record, s
 	insert(out, digits, '0', end > out->size ? end - out->size : 0);
 }
 
-static void put_conversion(const struct lm_wording *piece, struct lm_span record,
+static void put_conversion(const struct lm_print_piece *piece, struct lm_span record,
 			   struct lm_addresses *addresses, struct lm_buf *out)
 {
 	size_t start = out->size;
@@ -235,7 +238,7 @@ static void put_conversion(const struct lm_wording *piece, struct lm_span record
 	insert(out, piece->is_left ? out->size : start, ' ', end > out->size ? end - out->size : 0);
 }
 
-static void put_pieces(const struct lm_wording *piece, struct lm_span record,
+static void put_pieces(const struct lm_print_piece *piece, struct lm_span record,
 		       struct lm_addresses *addresses, struct lm_buf *out)
 {
 	for (; piece; piece = piece->next) {
@@ -259,34 +262,30 @@ static struct lm_span unescape(struct lm_span text, struct lm_arena *arena)
 }
 
 /* The fields are the caller's address, the pattern's and, but for a plain string, the arguments. */
-bool lm_wording_put_printk(const struct lm_format *format, struct lm_span record, unsigned kernel,
-			   struct lm_addresses *addresses, struct lm_arena *arena,
-			   struct lm_buf *out)
+bool lm_print_printk(const struct lm_format *format, struct lm_span record, unsigned kernel,
+		     struct lm_addresses *addresses, struct lm_arena *arena, struct lm_buf *out)
 {
 	const struct lm_event_field *fields = format->fields;
 	struct lm_span pattern =
 		lm_addresses_string(addresses, lm_field_number(&fields[1], record));
-	struct compiler compiler = {
-		{ .arena = arena }, unescape(pattern, arena), fields[0].size, .kernel = kernel
-	};
-	struct lm_wording plain = { compiler.pattern };
-	const struct lm_wording *message = &plain;
+	struct compiler compiler = { { .arena = arena },
+				     unescape(pattern, arena),
+				     fields[0].size,
+				     .kernel = kernel,
+				     fields[0].is_swapped };
+	struct lm_print_piece plain = { compiler.pattern };
+	const struct lm_print_piece *message = &plain;
 	if (format->field_count > 2) {
 		compiler.packed = lm_field_bytes(&fields[2], record);
 		message = compiler.packed.at ? compile(&compiler) : NULL;
 	}
 	if (!message || !plain.text.at)
 		return false;
-	struct lm_expression address = { .number = lm_field_number(&fields[0], record) };
-	struct lm_wording colon = { lm_span_of(": "), .next = message };
-	struct lm_wording caller = {
-		.conversion = FUNCTION, .value = &address, .size = fields[0].size, .next = &colon
-	};
-	put_pieces(&caller, record, addresses, out);
+	put_pieces(message, record, addresses, out);
 	return true;
 }
 
-void lm_wording_put(const struct lm_format *format, struct lm_span record,
+void lm_print_event(const struct lm_format *format, struct lm_span record,
 		    struct lm_addresses *addresses, struct lm_buf *out)
 {
 	put_pieces(format->compiled, record, addresses, out);

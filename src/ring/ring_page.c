@@ -1,4 +1,4 @@
-#include "wire/ring_page.h"
+#include "ring/ring_page.h"
 
 #define LENGTH_MASK ((1u << 27) - 1)
 #define MISSED_STORED (1u << 30)
@@ -21,7 +21,7 @@ struct record {
 	uint32_t extra; /* the second word */
 };
 
-uint64_t lm_ring_number(struct lm_span bytes)
+uint64_t lm_ring_number(struct lm_span bytes, bool is_swapped)
 {
 	union {
 		uint8_t one;
@@ -33,46 +33,50 @@ uint64_t lm_ring_number(struct lm_span bytes)
 	case 1:
 		return memcpy(&number, bytes.at, 1), number.one;
 	case 2:
-		return memcpy(&number, bytes.at, 2), number.two;
+		return memcpy(&number, bytes.at, 2),
+		       is_swapped ? __builtin_bswap16(number.two) : number.two;
 	case 4:
-		return memcpy(&number, bytes.at, 4), number.four;
+		return memcpy(&number, bytes.at, 4),
+		       is_swapped ? __builtin_bswap32(number.four) : number.four;
 	case 8:
-		return memcpy(&number, bytes.at, 8), number.eight;
+		return memcpy(&number, bytes.at, 8),
+		       is_swapped ? __builtin_bswap64(number.eight) : number.eight;
 	default:
 		return 0;
 	}
 }
 
-static uint64_t number_at(const char *at, size_t size)
+static uint64_t number_at(const struct lm_ring_page *page, const char *at, size_t size)
 {
-	return lm_ring_number((struct lm_span){ at, size });
+	return lm_ring_number((struct lm_span){ at, size }, page->is_swapped);
 }
 
-struct lm_ring_page lm_ring_page_open(const struct lm_ring_layout *layout, const char *bytes)
+struct lm_ring_page lm_ring_page_open(const struct lm_ring_layout *layout, struct lm_span bytes)
 {
-	uint64_t commit = number_at(bytes + layout->commit_offset, layout->word_size);
-	size_t length = commit & LENGTH_MASK, room = layout->size - layout->data_offset;
-	struct lm_ring_page page = {
-		.rest = { bytes + layout->data_offset, LM_MIN(length, room) },
-		.ts = number_at(bytes + layout->time_offset, sizeof(uint64_t)),
-		.follows_gap = commit & MISSED_EVENTS,
-		.is_damaged = length > room,
-	};
+	struct lm_ring_page page = { .is_swapped = layout->is_swapped, .is_damaged = true };
+	if (bytes.size < layout->data_offset)
+		return page;
+	uint64_t commit = number_at(&page, bytes.at + layout->commit_offset, layout->word_size);
+	size_t length = commit & LENGTH_MASK, room = bytes.size - layout->data_offset;
+	page.rest = (struct lm_span){ bytes.at + layout->data_offset, LM_MIN(length, room) };
+	page.ts = number_at(&page, bytes.at + layout->time_offset, sizeof(uint64_t));
+	page.follows_gap = commit & MISSED_EVENTS;
+	page.is_damaged = length > room;
 	if (commit & MISSED_STORED && length + layout->word_size <= room)
-		page.missed = number_at(lm_span_end(page.rest), layout->word_size);
+		page.missed = number_at(&page, lm_span_end(page.rest), layout->word_size);
 	return page;
 }
 
 /* The kernel declares the type and the delta as bit fields. */
-static struct record read_header(struct lm_span bytes)
+static struct record read_header(const struct lm_ring_page *page)
 {
-	uint32_t word = (uint32_t)number_at(bytes.at, WORD);
-	uint32_t extra = bytes.size >= 2 * WORD ? (uint32_t)number_at(bytes.at + WORD, WORD) : 0;
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-	return (struct record){ word & 31, word >> 5, extra };
-#else
+	struct lm_span bytes = page->rest;
+	uint32_t word = (uint32_t)number_at(page, bytes.at, WORD);
+	uint32_t extra =
+		bytes.size >= 2 * WORD ? (uint32_t)number_at(page, bytes.at + WORD, WORD) : 0;
+	if (page->is_swapped == LM_IS_BIG_ENDIAN)
+		return (struct record){ word & 31, word >> 5, extra };
 	return (struct record){ word >> DELTA_BITS, word & ((1u << DELTA_BITS) - 1), extra };
-#endif
 }
 
 static uint64_t size_of(struct record record)
@@ -104,7 +108,7 @@ static uint64_t time_after(uint64_t ts, struct record record)
 bool lm_ring_page_next(struct lm_ring_page *page, struct lm_span *ret)
 {
 	while (page->rest.size >= WORD) {
-		struct record record = read_header(page->rest);
+		struct record record = read_header(page);
 		if (record.type == PADDING && !record.delta)
 			return false;
 		uint64_t size = size_of(record);
@@ -114,6 +118,7 @@ bool lm_ring_page_next(struct lm_ring_page *page, struct lm_span *ret)
 		page->rest = lm_span_after(page->rest, whole.size);
 		page->ts = time_after(page->ts, record);
 		if (record.type < PADDING) {
+			page->latest = whole.at;
 			*ret = lm_span_after(whole, record.type == LONG_EVENT ? 2 * WORD : WORD);
 			return true;
 		}

@@ -1,22 +1,15 @@
-#include "record/kernel/addresses.h"
+#include "ring/kernel_addresses.h"
 
-#include "record/kernel/tracefs.h"
+#include "base/file.h"
 
 #define LONGEST_FUNCTION (1u << 20)
-
-void lm_addresses_init(struct lm_addresses *addresses, const char *tracefs)
-{
-	*addresses = (struct lm_addresses){
-		.functions = { lm_tracefs_is_live(tracefs) ? "/proc" : NULL, "kallsyms" },
-		.strings = { tracefs, "printk_formats" },
-	};
-}
+#define LARGEST_FILE ((size_t)64 << 20)
 
 void lm_addresses_deinit(struct lm_addresses *addresses)
 {
-	lm_buf_deinit(&addresses->functions.text);
+	lm_buf_deinit(&addresses->functions.file);
 	lm_vec_deinit(&addresses->functions.entries);
-	lm_buf_deinit(&addresses->strings.text);
+	lm_buf_deinit(&addresses->strings.file);
 	lm_vec_deinit(&addresses->strings.entries);
 }
 
@@ -27,31 +20,41 @@ static int64_t key_of(uint64_t address)
 
 /* Both files have an address, one more word and the text: "ffff81 t name" and "0xffff82 : "name"".
  * Without the right to see them, all addresses are 0. */
-static void load(struct lm_address_table *table)
+static void index_lines(struct lm_address_table *table)
 {
 	struct lm_error ignored;
-	bool ok = !lm_tracefs_read(table->folder, table->name, &ignored, &table->text);
-	table->folder = NULL;
-	for (struct lm_span rest = lm_buf_span(&table->text); ok && rest.size;) {
+	if (*table->path && !lm_file_read(table->path, LARGEST_FILE, &ignored, &table->file))
+		table->text = lm_buf_span(&table->file);
+	table->is_indexed = true;
+	for (struct lm_span rest = table->text; !table->failed && rest.size;) {
 		struct lm_span line = lm_span_split(&rest, '\n');
 		uint64_t address = 0;
 		lm_span_to_hex(lm_span_split(&line, ' '), &address);
-		lm_span_split(&line, ' ');
-		if (address && line.size)
-			ok = lm_vec_append(
+		struct lm_span type = lm_span_split(&line, ' ');
+		/* Absolute symbols are constants, and ARM marks stretches of code and data with
+		 * '$'. */
+		if (address && line.size && *line.at != '$' && !lm_span_is(type, "A") &&
+		    !lm_span_is(type, "a"))
+			table->failed = !lm_vec_append(
 				&table->entries,
 				(struct lm_keyed){ key_of(address),
-						   (uint64_t)(line.at - table->text.data) });
+						   (uint64_t)(line.at - table->text.at) });
 	}
-	if (!ok || !lm_sort_keyed(table->entries.items, table->entries.count))
-		table->entries.count = 0;
+	table->failed |= !lm_sort_keyed(table->entries.items, table->entries.count);
+	/* Of several names for an address, the first counts. */
+	struct lm_keyed *entries = table->entries.items;
+	size_t kept = 0;
+	for (size_t i = 0; !table->failed && i < table->entries.count; i++)
+		if (!kept || entries[i].key != entries[kept - 1].key)
+			entries[kept++] = entries[i];
+	table->entries.count = kept;
 }
 
 /* The text of the last entry that lies at most `reach` below the address. */
 static struct lm_span look_up(struct lm_address_table *table, uint64_t address, uint64_t reach)
 {
-	if (table->folder)
-		load(table);
+	if (!table->is_indexed)
+		index_lines(table);
 	size_t after = 0;
 	for (size_t high = table->entries.count; after < high;) {
 		size_t middle = after + (high - after) / 2;
@@ -63,7 +66,7 @@ static struct lm_span look_up(struct lm_address_table *table, uint64_t address, 
 	const struct lm_keyed *entry = after ? &table->entries.items[after - 1] : NULL;
 	if (!entry || (uint64_t)key_of(address) - (uint64_t)entry->key > reach)
 		return (struct lm_span){ 0 };
-	struct lm_span rest = lm_span_after(lm_buf_span(&table->text), (size_t)entry->value);
+	struct lm_span rest = lm_span_after(table->text, (size_t)entry->value);
 	return lm_span_split(&rest, '\n');
 }
 

@@ -1,9 +1,10 @@
-/* expression_parse.c - reading expressions by recursive descent. NULL passes up from any failure.
+/* print_argument_parse.c - reading expressions by recursive descent. NULL passes up from any
+ * failure.
  */
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "record/kernel/expression.h"
+#include "ring/print_argument.h"
 
 #define DEEPEST 200
 

@@ -1,5 +1,5 @@
-/* expression.c - evaluating expressions for one record. */
-#include "record/kernel/expression.h"
+/* print_argument.c - evaluating expressions for one record. */
+#include "ring/print_argument.h"
 
 #include <inttypes.h>
 
