@@ -101,7 +101,7 @@ static void record_if_asked(void)
 	if (lm_settings_is_on("LAGMAP_FLIGHT"))
 		config.mode = LAGMAP_MODE_FLIGHT;
 	struct lm_error err;
-	if (config.path && !lm_is_plug_in())
+	if (config.path && lm_loading() == LM_LOADED_AT_START)
 		lm_origin_hand_down();
 	if (config.path && start(&config, LM_CLAIM_UNLESS_BY_PID, &err))
 		fprintf(stderr, "lagmap: %s; nothing is recorded\n", err.message);

@@ -112,6 +112,11 @@ static uintptr_t dynamic_value(const struct lm_module *module, intptr_t tag)
 	return 0;
 }
 
+bool lm_module_stays(const struct lm_module *module)
+{
+	return dynamic_value(module, DT_FLAGS_1) & DF_1_NODELETE;
+}
+
 /* glibc adds the bias to most of the dynamic section's pointers, and bionic to none. */
 static const void *dynamic_table(const struct lm_module *module, intptr_t tag)
 {

@@ -32,6 +32,9 @@ bool lm_module_is(const struct lm_module *module, const char *name);
 
 bool lm_module_holds(const struct lm_module *module, const void *address);
 
+/* Whether it was linked so that dlclose leaves it loaded. */
+bool lm_module_stays(const struct lm_module *module);
+
 /* The bytes of its GNU build id; absent if it has none. */
 struct lm_span lm_module_build_id(const struct lm_module *module);
 

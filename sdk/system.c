@@ -65,23 +65,25 @@ int64_t lm_own_stat(int field)
 #ifdef __GLIBC__
 /* A library that came with the program has its thread-local block from the start. One that dlopen
  * is loading has none yet. */
-static int lacks_own_tls(struct dl_phdr_info *info, size_t size __attribute__((unused)), void *own)
+static int find_loading(struct dl_phdr_info *info, size_t size __attribute__((unused)), void *own)
 {
 	struct lm_module module = { "", info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum };
-	return *info->dlpi_name && lm_module_holds(&module, own) && info->dlpi_tls_modid &&
-	       !info->dlpi_tls_data;
+	if (!*info->dlpi_name || !lm_module_holds(&module, own) || !info->dlpi_tls_modid ||
+	    info->dlpi_tls_data)
+		return LM_LOADED_AT_START;
+	return lm_module_stays(&module) ? LM_LOADED_FOR_GOOD : LM_LOADED_AS_PLUG_IN;
 }
 #endif
 
-bool lm_is_plug_in(void)
+enum lm_loading lm_loading(void)
 {
 #ifdef __GLIBC__
 	static atomic_int answer = -1;
 	if (answer < 0)
-		answer = dl_iterate_phdr(lacks_own_tls, &answer);
-	return answer;
+		answer = dl_iterate_phdr(find_loading, &answer);
+	return (enum lm_loading)answer;
 #else
-	return false;
+	return LM_LOADED_AT_START;
 #endif
 }
 

@@ -19,9 +19,19 @@ struct lm_span lm_read_start(const char *path, char *room, size_t size);
 /* A number in /proc/self/stat, counted as proc(5) counts them. 0 if it is unknown. */
 int64_t lm_own_stat(int field);
 
-/* Whether dlopen loaded the library, so that dlclose may unload it. False where libc does not tell.
- * The first call must come from the library's constructor. */
-bool lm_is_plug_in(void);
+enum lm_loading {
+	LM_LOADED_AT_START, /* or libc does not tell */
+	LM_LOADED_FOR_GOOD,
+	LM_LOADED_AS_PLUG_IN, /* dlclose may unload it */
+};
+
+/* How the library came. The first call must come from its constructor. */
+enum lm_loading lm_loading(void);
+
+static inline bool lm_is_plug_in(void)
+{
+	return lm_loading() == LM_LOADED_AS_PLUG_IN;
+}
 
 /* For the calling thread. Leaves the mask that it had in *before. */
 void lm_block_signals(sigset_t *before);

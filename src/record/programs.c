@@ -175,7 +175,7 @@ static void tell_losses(const struct lm_programs *programs, int32_t pid,
 {
 	if (losses->unfinished_writers)
 		programs->voice->warn("process %d ended without completing its capture, as after a "
-				      "crash, _exit or exec; its last events may be missing",
+				      "SIGKILL; its last events may be missing",
 				      pid);
 	if (programs->is_flight && (losses->events_dropped || losses->chunks_overwritten))
 		programs->voice->note(

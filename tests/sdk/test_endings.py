@@ -59,6 +59,23 @@ int main(void)
     return pthread_create(&thread, 0, read_all, fifo);
 }
 """
+PLUGIN = """#include <lagmap/lagmap.h>
+__attribute__((constructor)) static void work(void) { LAGMAP_SCOPE("a", "before"); }
+"""
+HOST = """#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+static int descend(int depth) { return depth ? descend(depth + 1) + 1 : 0; }
+int main(int count, char **words)
+{
+    setrlimit(RLIMIT_STACK, &(struct rlimit){ 1 << 20, 1 << 20 });
+    dlopen("./plugin.so", RTLD_NOW);
+    if (*words[1] == 'a')
+        abort();
+    _exit(*words[1] == 'o' ? descend(count) : 7);
+}
+"""
 
 
 class Endings(SdkCase):
@@ -184,6 +201,16 @@ class Endings(SdkCase):
             if "-static" not in flags:
                 self.execute("./app", "execs", "execl", **flight)
                 self.assertEqual(self.take_files(), [("a", BEFORE), ("a.1", AFTER)])
+
+    def test_a_plug_in_saves_at_its_hosts_end(self):
+        host = self.compile("host.c", HOST)
+        shared = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-llagmap"]
+        for library, ending, status in ((shared, "overflow", -signal.SIGSEGV), (shared, "_exit", 7),
+                                        ([BUILD / "liblagmap.a"], "abort", -signal.SIGABRT),
+                                        ([BUILD / "liblagmap.a"], "_exit", 7)):
+            self.compile("plugin.c", PLUGIN, "-shared", "-fPIC", *library, output="plugin.so")
+            self.execute(host, ending, status=status, LAGMAP_OUTPUT="a.txt", LAGMAP_FLIGHT="1")
+            self.assertEqual(self.take_files(), [("a", ["before"])])
 
     def test_exit_ends_the_open_slices_of_every_thread(self):
         for name in ("a.pftrace", "a.txt"):
