@@ -2,13 +2,11 @@
 
 #include <stdlib.h>
 
-#include "analysis/choice.h"
 #include "analysis/duration.h"
 #include "analysis/idle.h"
 
 #define SHORTEST_FREEZE (INT64_C(2000) * LM_NS_PER_MS)
-#define LEAST_OVERRUN (INT64_C(4) * LM_NS_PER_MS)
-#define LEAST_LATENESS (3 * LEAST_OVERRUN)
+#define LEAST_LATENESS (3 * LM_LEAST_OVERRUN)
 /* The status bar draws a few frames in any trace. */
 #define FEWEST_SYSTEM_FRAMES 10
 
@@ -30,36 +28,6 @@ static void claim(struct lm_claim *known, enum lm_chosen_by by, int64_t weight)
 static struct lm_claim *claim_of_thread(const struct claimer *claimer, uint32_t utid)
 {
 	return &claimer->claims[claimer->subject->threads.items[utid].process];
-}
-
-static int claim_anr(void *context, sqlite3_stmt *row, struct lm_error *err)
-{
-	(void)err;
-	const struct claimer *claimer = context;
-	const char *name = (const char *)sqlite3_column_text(row, 1);
-	bool has_pid = sqlite3_column_type(row, 0) != SQLITE_NULL;
-	for (size_t i = 0; i < claimer->subject->processes.count; i++) {
-		const struct lm_process_load *process = claimer->claims[i].process;
-		if (has_pid ? process->pid == sqlite3_column_int(row, 0)
-			    : name && lm_process_is_called(process, name)) {
-			claim(&claimer->claims[i], LM_CHOSEN_BY_FREEZE, INT64_MAX);
-			break;
-		}
-	}
-	return 0;
-}
-
-static int claim_anrs(struct claimer *claimer, struct lm_error *err)
-{
-	static const char query[] = "INCLUDE PERFETTO MODULE android.anrs;"
-				    "SELECT pid, process_name FROM _anr_records";
-	const struct lm_trace *trace = claimer->subject->trace;
-	for (uint32_t track = 0; track < trace->tracks.table.count; track++)
-		if (lm_span_starts(lm_str_span(trace->strings, trace->tracks.name[track]),
-				   "ErrorId:"))
-			return lm_sql_run(claimer->subject->sql, "ANRs", lm_span_of(query),
-					  claim_anr, claimer, err);
-	return 0;
 }
 
 static void claim_long_messages(const struct claimer *claimer)
@@ -87,7 +55,7 @@ static void claim_frames(const struct claimer *claimer, bool of_system, bool *ha
 	for (size_t begin = 0, end = 0; begin < count; begin = end) {
 		int64_t lateness = 0;
 		for (; end < count && frames[end].upid == frames[begin].upid; end++)
-			if (lm_frame_overrun(&frames[end]) >= LEAST_OVERRUN)
+			if (lm_frame_overrun(&frames[end]) >= LM_LEAST_OVERRUN)
 				lateness = lm_add_time(lateness, lm_frame_overrun(&frames[end]));
 		struct lm_claim *known =
 			&claimer->claims[lm_map_get(&claimer->places, frames[begin].upid, 0)];
@@ -197,9 +165,10 @@ static int make_claims(struct claimer *claimer, struct lm_error *err)
 	bool has_drawn = false;
 	claim_frames(claimer, false, &has_drawn);
 	claim_frames(claimer, true, &has_drawn);
-	int rc =
-		claim_renderers(claimer) ? claim_inspected_page(claimer, err) : lm_fail_memory(err);
-	return rc ? rc : claim_anrs(claimer, err);
+	lm_vec_for_each(const struct lm_declared_anr, anr, &subject->anrs)
+		claim(&claimer->claims[anr->process - subject->processes.items],
+		      LM_CHOSEN_BY_FREEZE, INT64_MAX);
+	return claim_renderers(claimer) ? claim_inspected_page(claimer, err) : lm_fail_memory(err);
 }
 
 int lm_claims_init(struct lm_claims *claims, const struct lm_subject *subject, struct lm_error *err)

@@ -2,11 +2,10 @@
 
 #include <stdlib.h>
 
-#include "base/sort.h"
+#include "analysis/cores.h"
 
 enum gauge {
 	NO_GAUGE,
-	CLOCK,
 	TEMPERATURE,
 	COOLING,
 	AVAILABLE_MEMORY,
@@ -23,14 +22,8 @@ struct track {
 	double at_start; /* its value as the window opens, or NaN */
 };
 
-struct clock {
-	LM_VEC(int64_t) ts;
-	LM_VEC(double) khz;
-};
-
 struct reading {
 	struct track *tracks;
-	struct clock *clocks; /* by CPU */
 	struct range ranges[GAUGES];
 };
 
@@ -41,9 +34,6 @@ static enum gauge gauge_of(const struct lm_trace *trace, uint32_t track)
 	    tracks->upid[track] != LM_NONE)
 		return NO_GAUGE;
 	struct lm_span name = lm_str_span(trace->strings, tracks->name[track]);
-	if (lm_span_is(name, "cpufreq"))
-		return tracks->cpu[track] >= 0 && tracks->cpu[track] < LM_MOST_CPUS ? CLOCK
-										    : NO_GAUGE;
 	return lm_span_ends(name, " Temperature")      ? TEMPERATURE
 	       : lm_span_ends(name, " Cooling Device") ? COOLING
 	       : lm_span_is(name, "MemAvailable")      ? AVAILABLE_MEMORY
@@ -58,7 +48,7 @@ static void widen(struct range *range, double value)
 	range->most = fmax(range->most, value);
 }
 
-static bool read_counters(const struct lm_focus *focus, struct reading *reading)
+static void read_counters(const struct lm_focus *focus, struct reading *reading)
 {
 	const struct lm_trace *trace = focus->trace;
 	const struct lm_counters *counters = &trace->counters;
@@ -68,54 +58,25 @@ static bool read_counters(const struct lm_focus *focus, struct reading *reading)
 		struct track *track = &reading->tracks[counters->track_id[row]];
 		if (!track->gauge || counters->ts[row] > focus->window.to)
 			continue;
-		if (track->gauge == CLOCK) {
-			struct clock *clock =
-				&reading->clocks[trace->tracks.cpu[counters->track_id[row]]];
-			if (!lm_vec_append(&clock->ts, counters->ts[row]) ||
-			    !lm_vec_append(&clock->khz, counters->value[row]))
-				return false;
-		} else if (counters->ts[row] <= focus->window.from) {
+		if (counters->ts[row] <= focus->window.from)
 			track->at_start = counters->value[row];
-		} else {
+		else
 			widen(&reading->ranges[track->gauge], counters->value[row]);
-		}
 	}
 	for (uint32_t track = 0; track < trace->tracks.table.count; track++)
 		widen(&reading->ranges[reading->tracks[track].gauge],
 		      reading->tracks[track].at_start);
-	return true;
 }
 
-struct weighted {
-	double sum, weight;
-};
-
-/* The time before a CPU's first reading has no clock, and no weight. */
-static void weigh_run(const struct clock *clock, const struct lm_state *run, struct weighted *mean)
+static double mean_mhz(const struct lm_focus *focus, const struct lm_cores *cores)
 {
-	size_t after = lm_lower_bound(clock->ts.items, clock->ts.count, run->ts + 1);
-	for (size_t i = after ? after - 1 : 0; i < clock->ts.count && clock->ts.items[i] < run->end;
-	     i++) {
-		int64_t until = i + 1 < clock->ts.count ? clock->ts.items[i + 1] : run->end;
-		double dur = (double)lm_overlap(clock->ts.items[i], until, run->ts, run->end);
-		mean->sum += clock->khz.items[i] * dur;
-		mean->weight += dur;
-	}
-}
-
-static double mean_khz(const struct lm_focus *focus, const struct clock *clocks)
-{
-	struct weighted mean = { 0 };
-	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
-		lm_vec_for_each(const struct lm_state, state, &thread->states) {
-			if (state->part != LM_PART_RUNNING)
-				continue;
-			int16_t cpu = focus->trace->thread_states.cpu[state->row];
-			if (cpu >= 0 && cpu < LM_MOST_CPUS)
-				weigh_run(&clocks[cpu], state, &mean);
-		}
-	}
-	return mean.weight > 0 ? mean.sum / mean.weight : NAN;
+	struct lm_mean_clock mean = { 0 };
+	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads)
+		lm_vec_for_each(const struct lm_state, state, &thread->states)
+			if (state->part == LM_PART_RUNNING)
+				lm_cores_weigh(cores, focus->trace->thread_states.cpu[state->row],
+					       state->ts, state->end, &mean);
+	return lm_mean_mhz(mean);
 }
 
 static void count_samples(const struct lm_focus *focus, struct lm_device *device)
@@ -138,27 +99,24 @@ bool lm_device_find(const struct lm_focus *focus, struct lm_device *ret)
 {
 	struct reading reading = {
 		.tracks = calloc(focus->trace->tracks.table.count + 1, sizeof(struct track)),
-		.clocks = calloc(LM_MOST_CPUS, sizeof(struct clock)),
 	};
 	for (size_t gauge = 0; gauge < GAUGES; gauge++)
 		reading.ranges[gauge] = (struct range){ NAN, NAN };
-	bool has_room = reading.tracks && reading.clocks && read_counters(focus, &reading);
+	struct lm_cores cores;
+	bool has_room = lm_cores_init(&cores, focus->trace) && reading.tracks;
 	if (has_room) {
+		read_counters(focus, &reading);
 		/* A kernel keeps little memory strictly free; what it can hand out says more. */
 		double available = reading.ranges[AVAILABLE_MEMORY].least;
 		double free_bytes =
 			isnan(available) ? reading.ranges[FREE_MEMORY].least : available;
-		*ret = (struct lm_device){ .cpu_mhz = mean_khz(focus, reading.clocks) / 1000,
+		*ret = (struct lm_device){ .cpu_mhz = mean_mhz(focus, &cores),
 					   .max_temp_c = reading.ranges[TEMPERATURE].most / 1000,
 					   .max_cooling = reading.ranges[COOLING].most,
 					   .min_free_mb = free_bytes / (1 << 20) };
 		count_samples(focus, ret);
 	}
-	for (size_t cpu = 0; reading.clocks && cpu < LM_MOST_CPUS; cpu++) {
-		lm_vec_deinit(&reading.clocks[cpu].ts);
-		lm_vec_deinit(&reading.clocks[cpu].khz);
-	}
+	lm_cores_deinit(&cores);
 	free(reading.tracks);
-	free(reading.clocks);
 	return has_room;
 }

@@ -52,6 +52,9 @@ bool lm_drawn_frames_init(struct lm_drawn_frames *frames, const struct lm_trace 
 			  uint32_t upid);
 void lm_drawn_frames_deinit(struct lm_drawn_frames *frames);
 
+/* A frame that is less late than this mostly makes the same vsync. */
+#define LM_LEAST_OVERRUN INT64_C(4000000)
+
 /* The time past the deadline; 0 for a frame that was not late. */
 static inline int64_t lm_frame_overrun(const struct lm_drawn_frame *frame)
 {

@@ -3,12 +3,10 @@
 #include <stdlib.h>
 
 #include "analysis/focus.h"
+#include "analysis/full_display.h"
 
 /* Of each source and trace. What is smaller still counts in the sums by thread. */
 #define MOST_ROWS 2000
-/* A frame that begins later than this after a call was asked for by something else. */
-#define LONGEST_WAIT_FOR_FRAME (INT64_C(500) * LM_NS_PER_MS)
-
 enum column {
 	LOCATION,
 	DETAIL,
@@ -126,52 +124,15 @@ static void measure_sections(struct lm_measurer *measurer)
 	}
 }
 
-/* The first slice of the process's threads that has this prefix and ends after a time; LM_NONE if
- * there is none. */
-static uint32_t find_slice(const struct lm_focus *focus, const char *prefix, bool is_on_main,
-			   int64_t after)
-{
-	const struct lm_trace *trace = focus->trace;
-	const struct lm_slices *slices = &trace->slices;
-	lm_vec_for_each(const uint32_t, slice, &focus->subject->slices) {
-		if (slices->dur[*slice] < 0 || slices->ts[*slice] + slices->dur[*slice] <= after ||
-		    !lm_span_starts(lm_str_span(trace->strings, slices->name[*slice]), prefix))
-			continue;
-		const struct lm_focus_thread *thread =
-			lm_focus_thread(focus, lm_slice_utid(trace, *slice));
-		if (thread && (thread->is_main || !is_on_main))
-			return *slice;
-	}
-	return LM_NONE;
-}
-
-/* From the launch to the end of the first frame that is drawn with reportFullyDrawn() called, as
- * Macrobenchmark has it; without such a frame, to the call. It comes after the launch has ended, so
- * the window does not bound it. */
+/* It comes after the launch has ended, so the window does not bound it. */
 static void measure_full_display(struct lm_measurer *measurer)
 {
 	const struct lm_focus *focus = measurer->focus;
-	const struct lm_slices *slices = &focus->trace->slices;
 	const struct lm_launch *launch =
 		lm_subject_launch(focus->subject, focus->window.from, focus->window.to);
-	uint32_t last = launch ? find_slice(focus, "reportFullyDrawn", false, launch->ts) : LM_NONE;
-	if (last == LM_NONE)
-		return;
-	lm_vec_for_each(const struct lm_launch, next, &focus->subject->launches)
-		if (next > launch && next->process == launch->process &&
-		    next->ts < slices->ts[last])
-			return;
-
-	int64_t end = slices->ts[last] + slices->dur[last];
-	uint32_t frame = find_slice(focus, "Choreographer#doFrame", true, slices->ts[last]);
-	if (frame != LM_NONE && slices->ts[frame] - end < LONGEST_WAIT_FOR_FRAME) {
-		last = find_slice(focus, "DrawFrame", false, slices->ts[frame]);
-		if (last == LM_NONE || slices->ts[last] > slices->ts[frame] + slices->dur[frame])
-			last = frame;
-		end = slices->ts[last] + slices->dur[last];
-	}
-	add(measurer, (struct sum){ .location = intern(measurer, "time to full display"),
-				    .dur = LM_MAX(end - launch->ts, launch->dur) });
+	int64_t dur = launch ? lm_time_to_full_display(focus->subject, launch) : 0;
+	if (dur)
+		add(measurer, (struct sum){ intern(measurer, "time to full display"), .dur = dur });
 }
 
 const struct lm_measured_source lm_measured_sources[] = {

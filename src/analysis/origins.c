@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "read/arg_list.h"
-
 /* By the name of a slice, one of these or a row of the focus's slices plus FIRST_SLICE. */
 enum {
 	UNWANTED,
@@ -39,24 +37,11 @@ static void pick_longest(const struct lm_focus *focus, uint32_t *longest)
 static int add_origin(const struct lm_focus *focus, uint32_t row, struct lm_arg_list *args,
 		      struct lm_error *err, struct lm_result *result)
 {
-	struct lm_trace *trace = focus->subject->trace;
-	const uint32_t *sets = trace->slices.arg_set_id;
-	int rc =
-		lm_trace_args(trace, sets ? sets[focus->slices.slice_id[row]] : LM_NONE, err, args);
-	const struct lm_arg *file = lm_arg_find(args, lm_span_of("source.file_name"));
-	const struct lm_arg *line = lm_arg_find(args, lm_span_of("source.line_number"));
-	if (rc || !file || file->type != LM_ARG_STRING)
-		return rc;
-	const struct lm_origin origin = {
-		.location = lm_arena_copy(&result->arena, lm_focus_slice_name(focus, row)),
-		.path = lm_arena_copy(&result->arena, file->text),
-		.line = line && line->integer > 0 && line->integer <= INT32_MAX
-				? (uint32_t)line->integer
-				: 0,
-	};
-	return origin.location && origin.path && lm_vec_append(&result->origins, origin)
-		       ? 0
-		       : lm_fail_memory(err);
+	struct lm_origin origin = { 0 };
+	int rc = lm_origin_read(focus->subject->trace, focus->slices.slice_id[row], args,
+				&result->arena, err, &origin);
+	return rc || !origin.path || lm_vec_append(&result->origins, origin) ? rc
+									     : lm_fail_memory(err);
 }
 
 static int compare_locations(const void *a, const void *b)

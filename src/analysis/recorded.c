@@ -169,7 +169,7 @@ static bool is_before_android_12(const struct lm_trace *trace)
 	return lm_strings_find(trace->strings, lm_span_of("Choreographer#doFrame"));
 }
 
-static bool is_android(const struct lm_subject *subject, const bool *has)
+bool lm_is_android(const struct lm_subject *subject)
 {
 	const struct lm_source *source = subject->trace->source;
 	bool found = source->packages.table.count ||
@@ -177,8 +177,6 @@ static bool is_android(const struct lm_subject *subject, const bool *has)
 		     source->requests[LM_REQUEST_ATRACE_CATEGORY].count ||
 		     lm_source_metadata(source, "android_sdk_version") != LM_NONE ||
 		     lm_source_metadata(source, "android_build_fingerprint") != LM_NONE;
-	for (enum lm_data kind = 0; kind < LM_DATA_KINDS; kind++)
-		found |= has[kind] && lm_data_infos[kind].is_android_only;
 	lm_vec_for_each(const struct lm_process_load, process, &subject->processes) {
 		struct lm_span name = lm_span_of(process->name);
 		found |= lm_span_is(name, "system_server") ||
@@ -209,7 +207,9 @@ bool lm_recorded_find(const struct lm_subject *subject, struct lm_recorded *ret)
 	has[LM_DATA_ANRS] |= has[LM_DATA_AM] && !is_before_android_12(trace) &&
 			     !lm_strings_find(trace->strings, lm_span_of(LM_REDACTED_PROCESSES));
 	read_own_slices(subject, seen + strings, has);
-	ret->is_android = is_android(subject, has);
+	ret->is_android = lm_is_android(subject);
+	for (enum lm_data kind = 0; kind < LM_DATA_KINDS; kind++)
+		ret->is_android |= has[kind] && lm_data_infos[kind].is_android_only;
 	free(seen);
 	return true;
 }

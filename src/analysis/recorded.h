@@ -40,6 +40,9 @@ struct lm_recorded {
 /* False when out of memory. */
 bool lm_recorded_find(const struct lm_subject *subject, struct lm_recorded *ret);
 
+/* By its metadata and its processes. `is_android` above knows the names of slices too. */
+bool lm_is_android(const struct lm_subject *subject);
+
 /* By name or alias; LM_DATA_KINDS if it is neither. */
 enum lm_data lm_data_named(struct lm_span name);
 

@@ -7,6 +7,7 @@
 
 #include "analysis/device.h"
 #include "analysis/measures.h"
+#include "analysis/slice_origin.h"
 
 enum lm_answer {
 	LM_NO,
@@ -35,12 +36,6 @@ static inline bool lm_startups_are_alike(const struct lm_startup *a, const struc
 {
 	return a->exists && b->exists && lm_span_equal(lm_span_of(a->type), lm_span_of(b->type));
 }
-
-/* Where the longest slice of a name says that its code is. */
-struct lm_origin {
-	const char *location, *path;
-	uint32_t line; /* 0 if it does not say */
-};
 
 struct lm_result {
 	const char *trace;

@@ -89,10 +89,9 @@ static void *keep(struct lm_arena *arena, const void *items, size_t size)
 	return copy ? memcpy(copy, items, size) : NULL;
 }
 
-/* The values are callsites. NULL when out of memory. */
-static const struct lm_sampled *make_sampled(const struct lm_trace *trace,
-					     const struct lm_keyed *begin,
-					     const struct lm_keyed *end, struct lm_arena *arena)
+const struct lm_sampled *lm_sampled_create(const struct lm_trace *trace,
+					   const struct lm_keyed *begin, const struct lm_keyed *end,
+					   struct lm_arena *arena)
 {
 	struct tree tree = { trace, arena };
 	while (begin != end && add_sample(&tree, (uint32_t)begin->value))
@@ -157,8 +156,8 @@ bool lm_samples_attach(const struct lm_focus *focus, struct lm_findings *finding
 		while (end < taken.count && taken.items[end].key == taken.items[begin].key)
 			end++;
 		struct lm_finding *finding = &findings->rows.items[taken.items[begin].key];
-		finding->sampled = make_sampled(focus->trace, &taken.items[begin],
-						&taken.items[end], &findings->arena);
+		finding->sampled = lm_sampled_create(focus->trace, &taken.items[begin],
+						     &taken.items[end], &findings->arena);
 		has_room = finding->sampled;
 	}
 	lm_map_deinit(&rows);

@@ -39,6 +39,40 @@ static int add_launch(void *context, sqlite3_stmt *row, struct lm_error *err)
 	return lm_vec_append(&subject->launches, launch) ? 0 : lm_fail_memory(err);
 }
 
+static int add_anr(void *context, sqlite3_stmt *row, struct lm_error *err)
+{
+	struct lm_subject *subject = context;
+	const char *name = (const char *)sqlite3_column_text(row, 1);
+	bool has_pid = sqlite3_column_type(row, 0) != SQLITE_NULL;
+	lm_vec_for_each(const struct lm_process_load, process, &subject->processes) {
+		if (has_pid ? process->pid != sqlite3_column_int(row, 0)
+			    : !name || !lm_process_is_called(process, name))
+			continue;
+		const struct lm_declared_anr anr = { sqlite3_column_int64(row, 2),
+						     sqlite3_column_int64(row, 3) * LM_NS_PER_MS,
+						     process };
+		return lm_vec_append(&subject->anrs, anr) ? 0 : lm_fail_memory(err);
+	}
+	return 0;
+}
+
+/* Without a known timeout, that of input: it is the shortest. */
+static int find_anrs(struct lm_subject *subject, struct lm_error *err)
+{
+	static const char query[] =
+		"INCLUDE PERFETTO MODULE android.anrs;"
+		"SELECT pid, process_name, ts,"
+		"  min(max(coalesce(anr_dur_ms, default_anr_dur_ms, 5000), 0), 86400000)"
+		"FROM android_anrs";
+	const struct lm_trace *trace = subject->trace;
+	for (uint32_t track = 0; track < trace->tracks.table.count; track++)
+		if (lm_span_starts(lm_str_span(trace->strings, trace->tracks.name[track]),
+				   "ErrorId:"))
+			return lm_sql_run(subject->sql, "ANRs", lm_span_of(query), add_anr, subject,
+					  err);
+	return 0;
+}
+
 const struct lm_launch *lm_subject_launch(const struct lm_subject *subject, int64_t from,
 					  int64_t to)
 {
@@ -96,6 +130,8 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 		rc = lm_sql_run(subject->sql, "launches", lm_span_of(launches_sql), add_launch,
 				subject, err);
 	if (!rc)
+		rc = find_anrs(subject, err);
+	if (!rc)
 		rc = lm_choose_process(subject, settings, err);
 	if (!rc &&
 	    (subject->choice.failed || (subject->process && !lm_census_list_slices(subject))))
@@ -110,6 +146,7 @@ void lm_subject_deinit(struct lm_subject *subject)
 	lm_vec_deinit(&subject->threads);
 	lm_vec_deinit(&subject->processes);
 	lm_vec_deinit(&subject->launches);
+	lm_vec_deinit(&subject->anrs);
 	lm_drawn_frames_deinit(&subject->frames);
 	lm_vec_deinit(&subject->slices);
 	lm_buf_deinit(&subject->choice);

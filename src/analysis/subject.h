@@ -42,6 +42,12 @@ struct lm_launch {
 	const struct lm_process_load *process; /* NULL if the trace does not hold it */
 };
 
+/* A row of android_anrs whose process the trace holds. */
+struct lm_declared_anr {
+	int64_t ts, timeout; /* when it was declared, and after how long */
+	const struct lm_process_load *process;
+};
+
 /* The first that holds for any process decides. */
 enum lm_chosen_by {
 	LM_CHOSEN_BY_FLAG,
@@ -82,7 +88,8 @@ struct lm_subject {
 	LM_VEC(struct lm_thread_load) threads;	  /* by utid */
 	LM_VEC(struct lm_process_load) processes; /* the busiest first */
 	LM_VEC(struct lm_launch) launches;	  /* in order of time */
-	struct lm_drawn_frames frames;		  /* of every process */
+	LM_VEC(struct lm_declared_anr) anrs;
+	struct lm_drawn_frames frames; /* of every process */
 
 	const struct lm_process_load *process; /* NULL if the trace has none */
 	enum lm_chosen_by chosen_by;
@@ -107,6 +114,12 @@ static inline uint32_t lm_slice_utid(const struct lm_trace *trace, uint32_t slic
 
 /* Never LM_STR_NULL: a thread without a name goes by its process's, or by its tid. */
 lm_str lm_subject_thread_name(const struct lm_subject *subject, uint32_t utid);
+
+static inline const struct lm_process_load *lm_process_of(const struct lm_subject *subject,
+							  uint32_t utid)
+{
+	return &subject->processes.items[subject->threads.items[utid].process];
+}
 
 /* Whether the thread is one of the chosen process's. */
 static inline bool lm_subject_has_thread(const struct lm_subject *subject, uint32_t utid)

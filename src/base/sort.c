@@ -83,3 +83,25 @@ size_t lm_lower_bound(const int64_t *values, size_t count, int64_t value)
 	}
 	return low;
 }
+
+int64_t lm_select(int64_t *values, size_t count, size_t rank)
+{
+	/* Pivots are scattered, so that no pattern in a trace makes this quadratic. */
+	for (uint64_t seed = 1; count > 1; seed = seed * 6364136223846793005u + 1) {
+		int64_t pivot = values[(seed >> 24) % count];
+		size_t less = 0, more = count;
+		for (size_t i = 0; i < more;) {
+			int64_t value = values[i];
+			size_t to = value < pivot ? less++ : value > pivot ? --more : i;
+			values[i] = values[to];
+			values[to] = value;
+			i += value <= pivot;
+		}
+		if (rank >= less && rank < more)
+			return pivot;
+		count = rank < less ? less : count - more;
+		values += rank < less ? 0 : more;
+		rank -= rank < less ? 0 : more;
+	}
+	return *values;
+}

@@ -17,4 +17,7 @@ bool lm_sort_keyed(struct lm_keyed *items, size_t count);
 /* The position of the first of `count` ascending values that is not below `value`. */
 size_t lm_lower_bound(const int64_t *values, size_t count, int64_t value);
 
+/* The value that would stand at `rank` if they were sorted. Reorders them. */
+int64_t lm_select(int64_t *values, size_t count, size_t rank);
+
 #endif

@@ -10,6 +10,10 @@
 	  "the process to look at; default the config's, else the likeliest app" }
 #define ROOT_OPTION \
 	{ "root", 0, "DIR", "the checkout; default the config's directory, else the working one" }
+#define WINDOW_OPTIONS \
+	{ "scenario", 0, "NAME", "which of the config's scenarios; default the first" }, \
+	{ "start", 0, "GLOB", "open the window where the first such slice begins" }, \
+	{ "end", 0, "GLOB", "close the window where the next such slice ends" }
 /* clang-format on */
 
 const struct lm_option lm_config_options[] = { CONFIG_OPTION, { 0 } };
@@ -18,13 +22,15 @@ const struct lm_option lm_process_options[] = { PROCESS_OPTION, CONFIG_OPTION, {
 
 const struct lm_option lm_checkout_options[] = { ROOT_OPTION, CONFIG_OPTION, { 0 } };
 
+const struct lm_option lm_window_options[] = {
+	PROCESS_OPTION, CONFIG_OPTION, ROOT_OPTION, WINDOW_OPTIONS, { 0 }
+};
+
 const struct lm_option lm_settings_options[] = {
 	PROCESS_OPTION,
 	CONFIG_OPTION,
 	ROOT_OPTION,
-	{ "scenario", 0, "NAME", "which of the config's scenarios; default the first" },
-	{ "start", 0, "GLOB", "open the window where the first such slice begins" },
-	{ "end", 0, "GLOB", "close the window where the next such slice ends" },
+	WINDOW_OPTIONS,
 	{ "set", 0, "DETECTOR.PARAM=VALUE", "change a detector's parameter; may be repeated" },
 	{ "defaults", 0, NULL, "ignore the parameters that the config gives to detectors" },
 	{ 0 },

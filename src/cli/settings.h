@@ -7,6 +7,7 @@
 
 /* Option groups for lm_command.options; a command takes one of them. */
 extern const struct lm_option lm_settings_options[]; /* all: for analyze, compare and calibrate */
+extern const struct lm_option lm_window_options[];   /* all but those of detectors: why */
 extern const struct lm_option lm_process_options[];  /* --process and --config: probe and names */
 extern const struct lm_option lm_checkout_options[]; /* --root and --config */
 extern const struct lm_option lm_config_options[];   /* --config alone */

@@ -70,6 +70,7 @@ struct lm_cut_slice {
 struct lm_cpu_work {
 	uint32_t utid;	/* who is running */
 	uint32_t sched; /* its open row */
+	uint64_t fault_address;
 };
 
 struct lm_track_key {

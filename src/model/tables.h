@@ -130,12 +130,10 @@ struct lm_kernel_events {
 
 enum lm_sign {
 	LM_SIGN_PAGE_FAULT,
+	LM_SIGN_NEXT_PAGE_FAULT, /* at the page beside that of the CPU's fault before */
 	LM_SIGN_COMPACTION_BEGIN,
 	LM_SIGN_COMPACTION_END,
-	LM_SIGN_TIMER_BEGIN, /* x86's timer interrupt, which has no irq_handler events */
-	LM_SIGN_TIMER_END,
 	LM_SIGN_SOFTIRQ_RAISED, /* by the thread itself, outside any interrupt */
-	LM_SIGNS
 };
 
 /* Kernel events that make no slice, and yet tell what a running thread was doing. */

@@ -1,70 +1,15 @@
-/* blocks.c - real-time blocks: when each ran, its stages, and why it missed its deadline.
- *
- * A block's events carry the time they were drained at, long after it ran. Its own stamp is on the
- * worker's clock, which is used where it can be the trace's. Otherwise blocks are spread evenly.
- */
+/* blocks.c - real-time blocks: when each ran, its stages, and why it missed its deadline. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "page/parts.h"
-
-/* How long before a trace's first event its blocks may have run. */
-#define MOST_LEAD_NS ((int64_t)1000 * 1000 * 1000)
-
-/* For want of two blocks to measure it between. */
-#define DEFAULT_PERIOD_NS 1e6
-
-struct placement {
-	bool is_on_time;
-	int64_t sequence, ts; /* of a block whose time is known */
-	double period;
-};
-
-static int64_t scheduled_ts(const struct lm_rt_block *block)
-{
-	return block->terminal ? block->terminal->scheduled_ns : LM_NULL_I64;
-}
-
-static bool is_on_trace_clock(const struct lm_trace *trace,
-			      const struct lm_rt_generation *generation)
-{
-	bool has_stamps = false;
-	lm_vec_for_each(const struct lm_rt_block, block, &generation->blocks) {
-		int64_t ts = scheduled_ts(block);
-		if (ts == LM_NULL_I64)
-			continue;
-		if (ts < 0 || ts < LM_MAX(trace->start_ts, 0) - MOST_LEAD_NS || ts > trace->end_ts)
-			return false;
-		has_stamps = true;
-	}
-	return has_stamps;
-}
-
-static struct placement place(const struct lm_trace *trace,
-			      const struct lm_rt_generation *generation)
-{
-	struct placement placement = { is_on_trace_clock(trace, generation), 0, LM_NULL_I64,
-				       DEFAULT_PERIOD_NS };
-	lm_vec_for_each(const struct lm_rt_block, block, &generation->blocks) {
-		int64_t ts = placement.is_on_time ? scheduled_ts(block) : block->ts;
-		if (placement.ts == LM_NULL_I64) {
-			placement.sequence = block->sequence;
-			placement.ts = ts;
-		} else if (ts > placement.ts) {
-			placement.period = ((double)ts - (double)placement.ts) /
-					   ((double)block->sequence - (double)placement.sequence);
-		}
-	}
-	if (placement.ts == LM_NULL_I64)
-		placement.ts = trace->start_ts;
-	return placement;
-}
+#include "realtime/placement.h"
 
 int64_t lm_page_first_block(const struct lm_rt_ledger *ledger)
 {
 	int64_t first = INT64_MAX;
 	lm_vec_for_each(const struct lm_rt_generation, generation, &ledger->generations) {
-		struct placement placement = place(ledger->events.trace, generation);
+		struct lm_rt_placement placement = lm_rt_place(ledger->events.trace, generation);
 		if (placement.is_on_time)
 			first = LM_MIN(first, placement.ts);
 	}
@@ -72,14 +17,14 @@ int64_t lm_page_first_block(const struct lm_rt_ledger *ledger)
 }
 
 static void put_times(struct lm_pack *pack, const struct lm_rt_generation *generation,
-		      const struct placement *placement)
+		      const struct lm_rt_placement *placement)
 {
 	int64_t last = 0;
 	lm_vec_for_each(const struct lm_rt_block, block, &generation->blocks) {
 		double steps = (double)block->sequence - (double)placement->sequence;
 		double even = (double)lm_pack_time(pack, placement->ts) + steps * placement->period;
-		bool has_stamp = placement->is_on_time && scheduled_ts(block) != LM_NULL_I64;
-		int64_t time = has_stamp ? lm_pack_time(pack, scheduled_ts(block))
+		bool has_stamp = placement->is_on_time && lm_rt_scheduled_ts(block) != LM_NULL_I64;
+		int64_t time = has_stamp ? lm_pack_time(pack, lm_rt_scheduled_ts(block))
 					 : (int64_t)fmax(fmin(even, (double)LM_PACK_MOST), 0);
 		last = LM_MAX(last, time);
 		lm_pack_put(pack, last);
@@ -87,7 +32,7 @@ static void put_times(struct lm_pack *pack, const struct lm_rt_generation *gener
 }
 
 static json_t *describe(const struct lm_rt_generation *generation,
-			const struct placement *placement)
+			const struct lm_rt_placement *placement)
 {
 	int64_t budget = generation->budget_ns;
 	/* clang-format off */
@@ -164,7 +109,7 @@ json_t *lm_pack_blocks(struct lm_pack *pack, const struct lm_rt_ledger *ledger)
 	lm_vec_for_each(const struct lm_rt_generation, generation, &ledger->generations) {
 		if (!generation->blocks.count)
 			continue;
-		struct placement placement = place(ledger->events.trace, generation);
+		struct lm_rt_placement placement = lm_rt_place(ledger->events.trace, generation);
 		put_times(pack, generation, &placement);
 		lm_json_push(&generations, describe(generation, &placement));
 	}

@@ -160,6 +160,7 @@ struct lm_kernel_event {
 			lm_str function;
 			bool io_wait;
 		} blocked;
+		uint64_t address; /* of a page fault, which is an LM_EVENT_OTHER */
 		struct lm_marker_event marker;
 		struct lm_section section;
 		struct lm_gauge gauge;

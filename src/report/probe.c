@@ -11,17 +11,6 @@ static json_t *make_containers(const struct lm_source *source)
 	return containers;
 }
 
-static json_t *make_losses(const struct lm_source *source)
-{
-	json_t *losses = json_array();
-	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts)
-		if (lm_stat_is_loss(count))
-			lm_json_push(&losses,
-				     lm_report_loss(source->name,
-						    &(struct lm_loss){ *count, LM_NOT_KNOWN }));
-	return losses;
-}
-
 static json_t *make_sources(const struct lm_trace *trace, const struct lm_recorded *recorded)
 {
 	json_t *present = json_array(), *missing = json_array();
@@ -139,7 +128,7 @@ int lm_probe_create(const struct lm_subject *subject, const struct lm_settings *
 		    lm_json_text(source->readers.count ? source->readers.items[0]->format : NULL));
 	lm_json_set(&probe, "containers", make_containers(source));
 	lm_json_set(&probe, "dur_ms", lm_json_ms(trace->end_ts - subject->start_ts));
-	lm_json_set(&probe, "data_loss", make_losses(source));
+	lm_json_set(&probe, "data_loss", lm_report_losses_of(source));
 	lm_json_set(&probe, "sources", make_sources(trace, &recorded));
 	lm_json_set(&probe, "launches", make_launches(subject));
 	lm_json_set(&probe, "processes", make_processes(subject));

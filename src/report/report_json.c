@@ -78,6 +78,17 @@ json_t *lm_report_loss(const char *trace, const struct lm_loss *loss)
 	return made;
 }
 
+json_t *lm_report_losses_of(const struct lm_source *source)
+{
+	json_t *losses = json_array();
+	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts)
+		if (lm_stat_is_loss(count))
+			lm_json_push(&losses,
+				     lm_report_loss(source->name,
+						    &(struct lm_loss){ *count, LM_NOT_KNOWN }));
+	return losses;
+}
+
 static json_t *make_losses(const struct lm_repeats *repeats)
 {
 	json_t *losses = json_array();
@@ -108,6 +119,8 @@ int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, jso
 		return lm_fail_memory(err);
 	const struct lm_settings *settings = repeats->catalog->settings;
 	const struct lm_result *first = lm_repeats_first(repeats);
+	const struct lm_placing_job job = { repeats->catalog, repeats, first->process_name,
+					    first->has_method_names };
 	json_t *traces = json_array();
 	lm_vec_for_each(struct lm_result *const, result, &repeats->results)
 		lm_json_push(&traces, lm_json_text((*result)->trace));
@@ -130,7 +143,7 @@ int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, jso
 	lm_json_set(&report, "detectors", lm_report_detectors(repeats));
 	lm_json_set(&report, "measures", lm_report_measures(repeats));
 	free(numbers);
-	int rc = report ? lm_report_place(repeats, report, err) : lm_fail_memory(err);
+	int rc = report ? lm_report_place(&job, report, err) : lm_fail_memory(err);
 	if (rc)
 		json_decref(report);
 	else

@@ -13,6 +13,7 @@ int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, jso
 /* Parts that other documents share. NULL when out of memory. */
 json_t *lm_report_warnings(const struct lm_repeats *repeats);
 json_t *lm_report_loss(const char *trace, const struct lm_loss *loss);
+json_t *lm_report_losses_of(const struct lm_source *source);
 json_t *lm_report_process(const struct lm_subject *subject);
 
 #endif

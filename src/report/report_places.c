@@ -22,7 +22,7 @@ struct pending {
 };
 
 struct placing {
-	const struct lm_repeats *repeats;
+	const struct lm_placing_job *job;
 	const struct lm_settings *settings;
 	const struct lm_checkout *checkout; /* NULL until it is needed */
 	LM_VEC(struct listed_row) rows;
@@ -35,7 +35,7 @@ struct placing {
 
 static int index_checkout(struct placing *placing)
 {
-	return lm_lazy_checkout_get(placing->repeats->catalog->checkout, placing->err,
+	return lm_lazy_checkout_get(placing->job->catalog->checkout, placing->err,
 				    &placing->checkout);
 }
 
@@ -60,22 +60,21 @@ static bool may_be_section(const struct lm_catalog *catalog, const char *name)
 static const struct lm_origin *find_origin(const struct lm_repeats *repeats, const char *location)
 {
 	const struct lm_origin *origin = NULL;
-	for (size_t i = 0; i < repeats->results.count && !origin; i++)
+	for (size_t i = 0; repeats && i < repeats->results.count && !origin; i++)
 		origin = lm_origins_get(repeats->results.items[i], location);
 	return origin;
 }
 
 /* A composable is code whoever wrote it. Any other name has a place only if the checkout bears
  * that out. */
-static int place_location(struct placing *placing, json_t *row, const char *location)
+static int place_location(struct placing *placing, json_t *row, const char *location,
+			  const struct lm_origin *origin)
 {
 	struct lm_span name = lm_span_of(location);
-	const struct lm_origin *origin = find_origin(placing->repeats, location);
 	bool is_composable = lm_is_composable(name),
-	     is_section = may_be_section(placing->repeats->catalog, location);
+	     is_section = may_be_section(placing->job->catalog, location);
 	bool is_class = lm_names_class(name);
-	bool is_method =
-		lm_names_method(name, lm_repeats_first(placing->repeats)->has_method_names);
+	bool is_method = lm_names_method(name, placing->job->has_method_names);
 	if (!origin && !is_composable && !is_section && !is_class && !is_method)
 		return 0;
 	int rc = index_checkout(placing);
@@ -113,14 +112,19 @@ static bool request_frame(struct placing *placing, json_t *row, const char *role
 	return pending.number != LM_NONE && lm_vec_append(&placing->pending, pending);
 }
 
+static bool request_sites(struct placing *placing, json_t *row, struct lm_contention lock)
+{
+	return request_frame(placing, row, "owner", lock.owner) &&
+	       request_frame(placing, row, "blocked", lock.blocked);
+}
+
 static bool request_contention(struct placing *placing, json_t *row)
 {
 	struct lm_contention frames =
 		lm_contention_parse(lm_span_of(lm_json_text_at(row, "detail")));
 	if (!frames.owner.symbol.at && !frames.blocked.symbol.at)
 		frames = lm_contention_parse(lm_span_of(lm_json_text_at(row, "location")));
-	return request_frame(placing, row, "owner", frames.owner) &&
-	       request_frame(placing, row, "blocked", frames.blocked);
+	return request_sites(placing, row, frames);
 }
 
 static int place_retraced(struct placing *placing, json_t *row, const char *role,
@@ -175,6 +179,37 @@ static int place_samples(struct placing *placing, const struct lm_sampled_row *r
 	return rc;
 }
 
+/* A cause is at the innermost of its sections that has a place. Each wait on the way is at its
+ * section, and one for a lock at both call sites too. */
+static int place_cause(struct placing *placing, const struct lm_listed_cause *listed)
+{
+	const struct lm_cause *cause = listed->cause;
+	const json_t *places = json_object_get(listed->json, "places");
+	int rc = 0;
+	for (size_t i = cause->stack.count; i-- && !rc && !json_array_size(places);) {
+		const char *name = cause->stack.items[i];
+		bool is_origin = cause->origin.path && strcmp(cause->origin.location, name) == 0;
+		rc = place_location(placing, listed->json, name, is_origin ? &cause->origin : NULL);
+	}
+	for (size_t i = 0; i < cause->hop_count && !rc; i++) {
+		const struct lm_hop *hop = &cause->via[i];
+		json_t *row = json_array_get(json_object_get(listed->json, "via"), i);
+		struct lm_contention lock = lm_contention_parse(lm_span_of(hop->lock));
+		if (!request_sites(placing, row, lock) ||
+		    (i + 1 == cause->hop_count &&
+		     !request_frame(placing, listed->json, "owner", lock.owner)))
+			return lm_fail_memory(placing->err);
+		if (hop->section)
+			rc = place_location(placing, row, hop->section,
+					    hop->origin.path ? &hop->origin : NULL);
+	}
+	if (!rc && cause->sampled &&
+	    !lm_report_request_stacks(listed->json, cause->sampled, &placing->batch,
+				      &placing->sampled))
+		rc = lm_fail_memory(placing->err);
+	return rc;
+}
+
 static int place_rows(struct placing *placing)
 {
 	int rc = 0;
@@ -182,11 +217,14 @@ static int place_rows(struct placing *placing)
 		const struct listed_row *listed = &placing->rows.items[i];
 		if (!request_contention(placing, listed->row))
 			return lm_fail_memory(placing->err);
-		rc = listed->location ? place_location(placing, listed->row, listed->location) : 0;
+		if (listed->location)
+			rc = place_location(placing, listed->row, listed->location,
+					    find_origin(placing->job->repeats, listed->location));
 	}
+	lm_vec_for_each(const struct lm_listed_cause, listed, &placing->job->causes)
+		rc = rc ? rc : place_cause(placing, listed);
 	const struct lm_settings *settings = placing->settings;
-	const char *app = settings->package ? settings->package
-					    : lm_repeats_first(placing->repeats)->process_name;
+	const char *app = settings->package ? settings->package : placing->job->process_name;
 	if (!rc)
 		rc = lm_retrace_run(&placing->batch, settings->mapping, app, placing->err);
 	lm_vec_for_each(const struct pending, pending, &placing->pending)
@@ -252,11 +290,10 @@ static bool conclude(const struct placing *placing, json_t *report)
 	return json_object_set_new(report, "retraced", retraced) == 0;
 }
 
-int lm_report_place(const struct lm_repeats *repeats, json_t *report, struct lm_error *err)
+int lm_report_place(const struct lm_placing_job *job, json_t *report, struct lm_error *err)
 {
-	struct placing placing = { .repeats = repeats,
-				   .settings = repeats->catalog->settings,
-				   .err = err };
+	const struct lm_repeats *repeats = job->repeats;
+	struct placing placing = { .job = job, .settings = job->catalog->settings, .err = err };
 	const json_t *detectors = json_object_get(report, "detectors");
 	bool has_room = list_rows(&placing, json_object_get(report, "markers"), false);
 	for (size_t i = 0; i < json_array_size(detectors) && has_room; i++)

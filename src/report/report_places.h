@@ -6,9 +6,24 @@
 #ifndef LM_REPORT_PLACES_H
 #define LM_REPORT_PLACES_H
 
+#include "analysis/why/causes.h"
 #include "report/report_json.h"
 
-/* Fills each row's `places` and `code`, sets `retraced`, and appends to `warnings`. */
-int lm_report_place(const struct lm_repeats *repeats, json_t *report, struct lm_error *err);
+struct lm_listed_cause {
+	json_t *json;
+	const struct lm_cause *cause;
+};
+
+struct lm_placing_job {
+	const struct lm_catalog *catalog;
+	const struct lm_repeats *repeats; /* NULL for a document without markers and detectors */
+	const char *process_name;	  /* may be NULL */
+	bool has_method_names;
+	LM_VEC(struct lm_listed_cause) causes;
+};
+
+/* Fills the `places` of each row and cause and each row's `code`, sets `retraced`, and appends to
+ * `warnings`. */
+int lm_report_place(const struct lm_placing_job *job, json_t *report, struct lm_error *err);
 
 #endif

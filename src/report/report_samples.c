@@ -37,6 +37,14 @@ static void note_languages(const struct lm_sampled *sampled, struct lm_sampled_r
 	}
 }
 
+bool lm_report_request_stacks(json_t *row, const struct lm_sampled *sampled,
+			      struct lm_retrace *batch, struct lm_sampled_rows *rows)
+{
+	const struct lm_sampled_row found = { row, sampled, (uint32_t)batch->requests.count };
+	note_languages(sampled, rows);
+	return lm_vec_append(&rows->list, found) && lm_sampled_request(sampled, batch);
+}
+
 /* The report lists the merged rows that fired, in their order. */
 static bool request_detector(const struct lm_merged *merged, const json_t *listed,
 			     struct lm_retrace *batch, struct lm_sampled_rows *rows)
@@ -45,14 +53,10 @@ static bool request_detector(const struct lm_merged *merged, const json_t *liste
 	lm_vec_for_each(const struct lm_merged_row, row, &merged->rows) {
 		if (!row->fired)
 			continue;
-		const struct lm_sampled_row found = { json_array_get(listed, position++),
-						      worst_sampled(merged, row),
-						      (uint32_t)batch->requests.count };
-		if (!found.sampled)
-			continue;
-		if (!lm_vec_append(&rows->list, found) || !lm_sampled_request(found.sampled, batch))
+		json_t *json = json_array_get(listed, position++);
+		const struct lm_sampled *sampled = worst_sampled(merged, row);
+		if (sampled && !lm_report_request_stacks(json, sampled, batch, rows))
 			return false;
-		note_languages(found.sampled, rows);
 	}
 	return true;
 }
@@ -96,7 +100,15 @@ static json_t *make_shares(const struct lm_shares *shares)
 	return made;
 }
 
-bool lm_report_add_evidence(json_t *row, const struct lm_evidence *evidence)
+static bool add_frames(json_t *frames, const struct lm_evidence *evidence)
+{
+	lm_vec_for_each(const struct lm_share, share, &evidence->common.list)
+		if (json_array_append_new(frames, lm_json_text(share->name)) != 0)
+			return false;
+	return true;
+}
+
+static bool add_words(json_t *row, const struct lm_evidence *evidence)
 {
 	struct lm_buf detail = { 0 };
 	lm_buf_puts(&detail, lm_json_text_at(row, "detail"));
@@ -107,7 +119,13 @@ bool lm_report_add_evidence(json_t *row, const struct lm_evidence *evidence)
 	put_shares(&detail, &evidence->ours, evidence->samples);
 	bool has_room = json_object_set_new(row, "detail", lm_json_buf(&detail)) == 0;
 	lm_buf_deinit(&detail);
-	return has_room &&
+	return has_room;
+}
+
+bool lm_report_add_evidence(json_t *row, const struct lm_evidence *evidence)
+{
+	json_t *frames = json_object_get(row, "frames");
+	return (json_is_array(frames) ? add_frames(frames, evidence) : add_words(row, evidence)) &&
 	       json_object_set_new(row, "stacks",
 				   json_pack("{sI so so}", "count", (json_int_t)evidence->samples,
 					     "ran", make_shares(&evidence->ran), "ours",

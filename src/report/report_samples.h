@@ -23,7 +23,11 @@ struct lm_sampled_rows {
 bool lm_report_request_samples(const struct lm_repeats *repeats, const json_t *report,
 			       struct lm_retrace *batch, struct lm_sampled_rows *rows);
 
-/* False when out of memory. */
+/* The same for one row or cause. */
+bool lm_report_request_stacks(json_t *row, const struct lm_sampled *sampled,
+			      struct lm_retrace *batch, struct lm_sampled_rows *rows);
+
+/* A cause has its `frames` filled in place of `detail`. False when out of memory. */
 bool lm_report_add_evidence(json_t *row, const struct lm_evidence *evidence);
 
 #endif

@@ -77,6 +77,13 @@ RULE(task_free)
 	event->kernel.task.comm = lm_kernel_intern(decoder, text(fields, 1));
 }
 
+RULE(page_fault)
+{
+	event->kind = LM_EVENT_OTHER;
+	if (!lm_span_to_hex(text(fields, 0), &event->kernel.address))
+		event->kernel.address = (uint64_t)number(fields, 0);
+}
+
 const struct lm_kernel_rule lm_task_rules[] = {
 	{ "sched_switch",
 	  sched_switch,
@@ -94,5 +101,7 @@ const struct lm_kernel_rule lm_task_rules[] = {
 	{ "task_rename", task_rename, { "pid", "+newcomm", "oldcomm" } },
 	{ "sched_process_exit", task_exit },
 	{ "sched_process_free", task_free, { "+pid", "comm" } },
+	{ "page_fault_user", page_fault, { "address" } },
+	{ "page_fault_kernel", page_fault, { "address" } },
 	{ 0 },
 };

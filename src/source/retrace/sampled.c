@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "base/strings.h"
 
 /* A stack that holds one of these, or clone, is whole. */
@@ -158,6 +159,42 @@ static bool count_calls(struct lm_evidence *evidence, const struct lm_sampled *s
 	return has_room;
 }
 
+/* A frame counts once for a stack, however often it recurs there. */
+static bool find_common(struct lm_evidence *evidence, const struct lm_sampled *sampled,
+			const struct known_frame *frames)
+{
+	struct presence {
+		size_t samples, depths, last_call;
+	} *all = calloc(sampled->frame_count + 1, sizeof(*all));
+	LM_VEC(struct lm_keyed) common = { 0 };
+	for (size_t leaf = 0; all && leaf < sampled->call_count; leaf++) {
+		size_t samples = sampled->calls[leaf].samples, depth = 0;
+		for (size_t at = leaf; samples && at != LM_NONE; at = sampled->calls[at].caller)
+			depth++;
+		for (size_t at = leaf; depth--; at = sampled->calls[at].caller) {
+			struct presence *frame = &all[sampled->calls[at].frame];
+			if (frame->last_call != leaf + 1)
+				*frame = (struct presence){ frame->samples + samples,
+							    frame->depths + depth * samples,
+							    leaf + 1 };
+		}
+	}
+	bool has_room = all;
+	for (size_t i = 0; has_room && i < sampled->frame_count; i++)
+		if (all[i].samples > evidence->samples / 2)
+			has_room = lm_vec_append(
+				&common,
+				(struct lm_keyed){ (int64_t)(1000 * all[i].depths / all[i].samples),
+						   i });
+	has_room = has_room && lm_sort_keyed(common.items, common.count);
+	lm_vec_for_each(const struct lm_keyed, frame, &common)
+		has_room = has_room &&
+			   lm_vec_append(&evidence->common.list, frames[frame->value].share);
+	lm_vec_deinit(&common);
+	free(all);
+	return has_room;
+}
+
 static int compare_shares(const void *left, const void *right)
 {
 	const struct lm_share *a = left, *b = right;
@@ -182,7 +219,8 @@ bool lm_evidence_init(struct lm_evidence *evidence, const struct lm_sampled *sam
 	struct known_frame *frames = calloc(sampled->frame_count + 1, sizeof(*frames));
 	struct nearest *nearests = calloc(sampled->call_count + 1, sizeof(*nearests));
 	bool has_room = frames && nearests && know_frames(evidence, sampled, sources, frames) &&
-			count_calls(evidence, sampled, frames, nearests);
+			count_calls(evidence, sampled, frames, nearests) &&
+			find_common(evidence, sampled, frames);
 	free(frames);
 	free(nearests);
 	sort_shares(&evidence->ran);
@@ -194,5 +232,6 @@ void lm_evidence_deinit(struct lm_evidence *evidence)
 {
 	lm_vec_deinit(&evidence->ran.list);
 	lm_vec_deinit(&evidence->ours.list);
+	lm_vec_deinit(&evidence->common.list);
 	lm_arena_deinit(&evidence->arena);
 }

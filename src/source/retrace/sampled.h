@@ -45,6 +45,7 @@ struct lm_shares {
 struct lm_evidence {
 	size_t samples;
 	struct lm_shares ran, ours;
+	struct lm_shares common; /* the frames in over half of the stacks, outermost first */
 	struct lm_arena arena;
 };
 

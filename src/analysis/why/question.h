@@ -1,0 +1,38 @@
+/* question.h - which stretches of a trace somebody asks about. */
+#ifndef LM_WHY_QUESTION_H
+#define LM_WHY_QUESTION_H
+
+#include "analysis/why/episodes.h"
+
+/* A zeroed struct is no time. */
+struct lm_moment {
+	bool is_given;
+	bool is_ts; /* on the trace's clock, and not from its start */
+	int64_t ns;
+};
+
+/* With nothing set, it asks for the process's episodes in the settings' window. */
+struct lm_question {
+	size_t top;		    /* how many answers at most */
+	const char *slice, *thread; /* globs; the second may be a tid */
+	bool has_frame, is_launch;
+	int64_t frame;
+	struct lm_moment from, to;
+};
+
+/* A zeroed struct has none. */
+struct lm_asked {
+	struct lm_episodes episodes; /* all that answer the question, the worst first */
+	/* Where none was an episode, one stretch stands in. */
+	bool stands_in;
+	bool follows_choice; /* the answer rests on the subject's choice of process */
+	struct lm_buf note;  /* a sentence for standard error; empty if nothing was guessed */
+};
+
+void lm_asked_deinit(struct lm_asked *asked);
+
+/* Fails with LM_ENOANSWER if the trace has no such stretch, and says what it has. */
+int lm_ask(struct lm_why *why, const struct lm_settings *settings,
+	   const struct lm_question *question, struct lm_error *err, struct lm_asked *asked);
+
+#endif

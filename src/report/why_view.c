@@ -1,0 +1,208 @@
+#include "report/why_view.h"
+
+#include "report/why_words.h"
+
+#define INDENT 15
+
+/* A clock this much slower than in the usual occurrence is a cause of its own. */
+#define SLOWER_CLOCK 1.5
+
+/* Markdown has no columns, so there the lines below a cause are a list within the list. */
+static void put_line(const struct lm_page *page, struct lm_buf *text)
+{
+	if (!text->size)
+		return;
+	if (!page->is_markdown) {
+		lm_page_line(page, INDENT, text);
+		return;
+	}
+	lm_buf_puts(page->out, "  ");
+	lm_page_item(page, NULL, text);
+}
+
+static void open_share(struct lm_buf *text, double ms, double whole, const struct lm_page *page)
+{
+	struct lm_buf time = { 0 };
+	lm_put_duration(&time, ms);
+	double percent = whole > 0 ? 100 * ms / whole : 0;
+	if (page->is_markdown)
+		lm_buf_printf(text, "%s (%.0f%%): ", lm_buf_text(&time), percent);
+	else
+		lm_buf_printf(text, "%8s %3.0f%%  ", lm_buf_text(&time), percent);
+	text->failed |= time.failed;
+	lm_buf_deinit(&time);
+}
+
+static void close_share(struct lm_buf *text, const struct lm_page *page)
+{
+	if (page->is_markdown)
+		lm_page_item(page, NULL, text);
+	else
+		lm_page_line(page, 0, text);
+}
+
+/* Only where no one section tells the story. */
+static void render_sections(const json_t *cause, struct lm_buf *text, const struct lm_page *page)
+{
+	const json_t *sections = json_object_get(cause, "sections");
+	double ms = lm_json_number_at(cause, "ms");
+	bool is_blind =
+		lm_span_is(lm_span_of(lm_json_text_at(cause, "reason")), "no_scheduler_events");
+	if (lm_json_number_at(json_array_get(sections, 0), "self_ms") > ms * (is_blind ? 0.9 : 0.5))
+		return;
+	for (size_t i = 0; i < (is_blind ? json_array_size(sections) : 3); i++) {
+		const json_t *section = json_array_get(sections, i);
+		if (!(lm_json_number_at(section, "self_ms") >= ms / (is_blind ? 50 : 10)))
+			break;
+		lm_put_duration(text, lm_json_number_at(section, "self_ms"));
+		lm_buf_puts(text, " of it in ");
+		size_t opened = text->size;
+		lm_put_stack(text, json_object_get(section, "stack"), NULL);
+		text->size = text->size > opened ? text->size : 0;
+		put_line(page, text);
+	}
+}
+
+static void put_slower_clock(struct lm_buf *text, const json_t *cause, const json_t *answer)
+{
+	const json_t *usual = json_object_get(json_object_get(answer, "usual"), "causes");
+	for (size_t i = 0; i < json_array_size(usual); i++) {
+		const json_t *other = json_array_get(usual, i);
+		double mhz = lm_json_number_at(other, "mhz");
+		const char *core = lm_json_text_at(other, "core"),
+			   *own = lm_json_text_at(cause, "core");
+		bool is_bigger = core && own && strcmp(core, own) != 0 &&
+				 (strcmp(core, "big") == 0 || strcmp(own, "little") == 0);
+		if (lm_json_number_at(other, "tid") != lm_json_number_at(cause, "tid") ||
+		    !(mhz > 0) ||
+		    !(is_bigger || mhz >= SLOWER_CLOCK * lm_json_number_at(cause, "mhz")))
+			continue;
+		lm_buf_puts(text, "it usually runs faster,");
+		if (is_bigger)
+			lm_buf_printf(text, " on a %s core", core);
+		lm_buf_printf(text, " at %.1f GHz", mhz / 1000);
+	}
+}
+
+static void render_usual(const json_t *answer, struct lm_buf *text, const struct lm_page *page)
+{
+	const json_t *causes = json_object_get(json_object_get(answer, "usual"), "causes");
+	for (size_t i = 0; i < json_array_size(causes); i++) {
+		const json_t *cause = json_array_get(causes, i);
+		if (i &&
+		    lm_json_number_at(cause, "ms") < lm_json_number_at(answer, "usual_ms") / 10)
+			break;
+		lm_buf_printf(text, "%*s", page->is_markdown ? 0 : INDENT,
+			      page->is_markdown ? "usually "
+			      : i		? ""
+						: "usually  ");
+		lm_put_duration(text, lm_json_number_at(cause, "ms"));
+		lm_buf_puts(text, ": ");
+		lm_put_cause(text, cause, answer);
+		close_share(text, page);
+	}
+}
+
+static void render_cycles(const json_t *cycles, const struct lm_page *page)
+{
+	static const char *const parts[][2] = { { " cycles came every ", "period_ms" },
+						{ " (p90 ", "p90_ms" },
+						{ ", p99 ", "p99_ms" },
+						{ ", longest ", "max_ms" } };
+	struct lm_buf text = { 0 };
+	lm_buf_printf(&text, "%.0f", lm_json_number_at(cycles, "count"));
+	for (size_t i = 0; i < LM_COUNT(parts); i++) {
+		lm_buf_puts(&text, parts[i][0]);
+		lm_put_duration(&text, lm_json_number_at(cycles, parts[i][1]));
+	}
+	lm_buf_printf(&text, "); %.0f ended a period late", lm_json_number_at(cycles, "late"));
+	lm_page_line(page, 0, &text);
+	lm_buf_deinit(&text);
+}
+
+void lm_why_render_answer(const json_t *answer, const struct lm_page *page)
+{
+	struct lm_buf text = { 0 };
+	lm_put_episode(&text, answer);
+	lm_page_heading(page, 3, "%s", lm_buf_text(&text));
+	text.size = 0;
+	if (json_is_object(json_object_get(answer, "cycles")))
+		render_cycles(json_object_get(answer, "cycles"), page);
+	lm_page_break(page);
+
+	const json_t *causes = json_object_get(answer, "causes");
+	double whole = lm_json_number_at(answer, "dur") / 1e6;
+	for (size_t i = 0; i < json_array_size(causes); i++) {
+		const json_t *cause = json_array_get(causes, i);
+		open_share(&text, lm_json_number_at(cause, "ms"), whole, page);
+		lm_put_cause(&text, cause, answer);
+		close_share(&text, page);
+		lm_put_way(&text, cause, answer);
+		put_line(page, &text);
+		lm_put_inversion(&text, cause);
+		put_line(page, &text);
+		if (!(lm_json_number_at(cause, "ms") >= whole / 4))
+			continue;
+		if (lm_json_number_at(cause, "mhz") > 0)
+			put_slower_clock(&text, cause, answer);
+		put_line(page, &text);
+		render_sections(cause, &text, page);
+	}
+	const json_t *others = json_object_get(answer, "other_causes");
+	if (others) {
+		open_share(&text, lm_json_number_at(others, "ms"), whole, page);
+		lm_buf_printf(&text, "%.0f smaller causes", lm_json_number_at(others, "count"));
+		close_share(&text, page);
+	}
+	render_usual(answer, &text, page);
+	page->out->failed |= text.failed;
+	lm_buf_deinit(&text);
+}
+
+void lm_why_render_missing(const json_t *missing, const struct lm_page *page)
+{
+	for (size_t i = 0; i < json_array_size(missing); i++) {
+		const json_t *lack = json_array_get(missing, i);
+		lm_page_paragraph(page, "Missing: %.*s. Next time, %.*s.",
+				  LM_SPAN_ARG(lm_span_of(lm_json_text_at(lack, "missing"))),
+				  LM_SPAN_ARG(lm_span_of(lm_json_text_at(lack, "how_to_record"))));
+	}
+}
+
+static bool has_waits(const json_t *answer)
+{
+	const json_t *causes = json_object_get(answer, "causes");
+	for (size_t i = 0; i < json_array_size(causes); i++)
+		if (json_array_size(json_object_get(json_array_get(causes, i), "via")))
+			return true;
+	return false;
+}
+
+void lm_why_render(const json_t *document, const struct lm_page *page)
+{
+	const json_t *answers = json_object_get(document, "answers");
+	size_t count = json_array_size(answers);
+	if (json_is_true(json_object_get(document, "stands_in")))
+		lm_page_paragraph(page,
+				  "No launch, freeze, late frame, slow section or late cycle was "
+				  "found. This is %s.",
+				  lm_json_text_at(json_array_get(answers, 0), "name")
+					  ? "the thread's longest section"
+					  : "the thread's whole time");
+	bool waited = false;
+	for (size_t i = 0; i < count; i++) {
+		lm_why_render_answer(json_array_get(answers, i), page);
+		waited |= has_waits(json_array_get(answers, i));
+	}
+	double more = lm_json_number_at(document, "episodes") - (double)count;
+	struct lm_buf text = { 0 };
+	if (waited)
+		lm_buf_puts(&text, "Removing a cause saves at most its time. ");
+	if (more > 0)
+		lm_buf_printf(&text, "%.0f more episode%s: see --top. ", more, more > 1 ? "s" : "");
+	if (text.size)
+		lm_page_paragraph(page, "%.*s", (int)text.size - 1, text.data);
+	lm_why_render_missing(json_object_get(document, "missing"), page);
+	page->out->failed |= text.failed;
+	lm_buf_deinit(&text);
+}
