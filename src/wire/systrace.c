@@ -156,7 +156,7 @@ static bool split_latency(struct lm_span text, const char *at, const char *limit
 	for (; (at = memchr(at, ' ', (size_t)(limit - at))); at++) {
 		const char *flags = parse_cpu(at + 1, end, ret);
 		ret->who = lm_span_between(text.at, at);
-		if (flags && *flags && strchr(".dDbX", *flags) && parse_moment(flags, end, ret) &&
+		if (flags && *flags && strchr(".dDbX-", *flags) && parse_moment(flags, end, ret) &&
 		    ret->flags.size >= USUAL_FLAGS)
 			return true;
 	}
@@ -212,6 +212,9 @@ uint8_t lm_ftrace_common_flags(struct lm_span letters)
 		HARDIRQ = 0x08,
 		SOFTIRQ = 0x10
 	};
+	uint64_t bits;
+	if (lm_span_skip(&letters, "-0x")) /* trace-cmd report -l -R */
+		return lm_span_to_hex(letters, &bits) ? (uint8_t)bits : 0;
 	uint8_t flags = letters.size && (letters.at[0] | 0x20) == 'd' ? IRQS_OFF : 0;
 	/* The context is the third letter, or the fourth under PREEMPT_RT. Z and z are NMIs. */
 	for (size_t i = 2; i < letters.size && i < 4; i++) {

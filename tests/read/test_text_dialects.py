@@ -28,6 +28,12 @@ class Layouts(Case):
                                              "JOIN thread USING (utid)"), [("AudioOutput_1", 1)])
             self.assertEqual(self.rows(text, "SELECT DISTINCT cpu FROM ftrace_event"), [(11,)])
 
+    def test_the_raw_latency_format_has_its_flags_as_a_number(self):
+        text = "".join(f"  <idle>-0   1-{flags}   2.00000{tid}: sched_waking: comm=a pid={tid}\n"
+                       for tid, flags in enumerate(("0x1", "0x2d", "0x81"), 1))
+        self.assertEqual(self.rows(text, "SELECT irq_context FROM thread_state"),
+                         [(0,), (1,), (0,)])
+
     def test_states_as_trace_cmd_prints_them(self):
         raw = "prev_comm=a prev_pid=7 prev_prio=120 prev_state={} next_comm=a next_pid=7"
         for body, printed, state in ((raw, "0x100", "R+"), (raw, "4096", "R+"), (raw, "128", "I"),
