@@ -1,5 +1,6 @@
 /* take_text.c - systrace text: the kernel's events and the programs' lines, merged by time. */
 #include <inttypes.h>
+#include <sys/utsname.h>
 
 #include "record/take.h"
 #include "wire/marker_writer.h"
@@ -141,7 +142,11 @@ static int put_kernel(struct writer *writer, struct lm_error *err)
 static int write_lines(struct lm_take *take, size_t part_count, FILE *out, struct lm_error *err)
 {
 	struct writer writer = { take, out };
+	struct utsname system;
 	lm_systrace_put_header(&writer.text);
+	if (uname(&system) == 0)
+		lm_buf_printf(&writer.text, LM_UNAME_LINE "%s - %s %s\n", system.sysname,
+			      system.release, system.machine);
 	int rc = 0;
 	for (size_t i = 0; !rc && i < part_count; i++)
 		rc = add_part(&writer, &take->parts[i], err);

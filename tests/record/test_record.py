@@ -93,6 +93,7 @@ class Pages(RecordCase):
         self.fill(self.kernel)
         lines = self.record("-o", "-", "--", "echo", "not in the trace").stdout.splitlines()
         self.assertEqual(lines[0], "# tracer: nop")
+        self.assertIn(f"# uname: Linux - {os.uname().release} {os.uname().machine}", lines)
         self.assertIn("          <idle>-0     (-----) [003] d.h. 2.000005: irq_handler_entry: "
                       "irq=5 name=eth0", lines)
         self.assertIn(f"             app-{APP} ({APP}) [000] .... 3.000000: sched_switch: "
