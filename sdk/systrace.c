@@ -79,10 +79,9 @@ static void put_losses(struct lm_writer *writer, const struct lm_packet_losses *
 {
 	struct lm_buf *out = &writer->packets.bytes;
 	if (losses->events_dropped)
-		lm_buf_printf(out, "CPU:0 [LOST %llu EVENTS]\n",
-			      (unsigned long long)losses->events_dropped);
+		lm_systrace_put_gap(out, 0, losses->events_dropped);
 	if (losses->chunks_overwritten || losses->unfinished_writers)
-		lm_buf_puts(out, "CPU:0 [LOST EVENTS]\n");
+		lm_systrace_put_gap(out, 0, 0);
 }
 
 const struct lm_format lm_systrace_format = {

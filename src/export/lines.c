@@ -163,15 +163,10 @@ static void put_record(struct lm_lines *lines, struct lm_systrace_line line)
 void lm_lines_put_header(struct lm_lines *lines)
 {
 	const struct lm_source *source = lines->plan->feed->source;
-	struct lm_span release = lm_source_text(source, "system_release");
 	lm_systrace_put_header(&lines->text);
-	if (!lm_span_is(lm_source_text(source, "system_name"), "Linux"))
-		return;
-	lm_buf_puts(&lines->text, LM_UNAME_LINE "Linux - ");
-	lm_systrace_put_text(&lines->text, lm_span_split(&release, ' '));
-	lm_buf_putc(&lines->text, ' ');
-	lm_systrace_put_text(&lines->text, lm_source_text(source, "system_machine"));
-	lm_buf_putc(&lines->text, '\n');
+	if (lm_span_is(lm_source_text(source, "system_name"), "Linux"))
+		lm_systrace_put_system(&lines->text, lm_source_text(source, "system_release"),
+				       lm_source_text(source, "system_machine"));
 }
 
 void lm_lines_put_losses(struct lm_lines *lines)
@@ -285,12 +280,9 @@ void lm_lines_put_marker(struct lm_lines *lines, int64_t ts, uint32_t utid, stru
 		.pid = lm_plan_pid(plan, utid),
 		.ts = ts,
 		.in_nanoseconds = lines->in_nanoseconds,
-		.event = lm_span_of("tracing_mark_write"),
 	};
 	marker.pid = line.pid;
-	lm_systrace_begin_line(&lines->text, &line);
-	lm_plan_omit(plan, LM_OMIT_NAMES, !lm_marker_put(&lines->text, &marker));
-	lm_buf_putc(&lines->text, '\n');
+	lm_plan_omit(plan, LM_OMIT_NAMES, !lm_systrace_put_marker(&lines->text, line, &marker));
 }
 
 uint32_t lm_lines_speaker(const struct lm_lines *lines, uint32_t track)

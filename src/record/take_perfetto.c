@@ -5,71 +5,41 @@
 #include "base/file.h"
 #include "record/kernel/bundles.h"
 #include "record/take.h"
+#include "wire/facts_writer.h"
+#include "wire/limits.h"
 
 #define OWN_SEQUENCE 0xfffffff0
 
-enum {
-	SYSTEM_UTSNAME = 1,
-	CONFIG_SOURCE = 2,
-	SOURCE_CONFIG = 1,
-	SOURCE_NAME = 1,
-	SOURCE_FTRACE = 100,
-	FTRACE_EVENT = 1,
-
-	STATS_PHASE = 1,
-	STATS_CPU = 2,
-	PHASE_START = 1,
-	PHASE_END = 2,
-	CPU_NUMBER = 1,
-	CPU_OVERWRITTEN = 3,
-	CPU_DROPPED = 8,
-};
-
-/* Readers need the kernel's release to know what the bits of a thread's state mean. */
 static void put_system(struct lm_packet_writer *packets)
 {
 	struct utsname system;
-	if (uname(&system) != 0)
-		return;
-	const char *const facts[] = { system.sysname, system.version, system.release,
-				      system.machine };
-	struct lm_buf *out = lm_packet_begin(packets, LM_PACKET_SYSTEM_INFO, LM_PACKET_NO_TIME);
-	size_t begun = lm_pb_begin(out, SYSTEM_UTSNAME);
-	for (uint32_t i = 0; i < LM_COUNT(facts); i++)
-		lm_pb_put_text(out, i + 1, facts[i]);
-	lm_pb_end(out, begun);
-	lm_packet_end(packets);
+	if (uname(&system) == 0)
+		lm_packet_put_system(packets, LM_PACKET_NO_TIME,
+				     &(struct lm_packet_system){ lm_span_of(system.sysname),
+								 lm_span_of(system.version),
+								 lm_span_of(system.release),
+								 lm_span_of(system.machine) });
 }
 
-/* By this a reader can tell an event that never happened from one that was not recorded. */
 static void put_config(const struct lm_tracing *tracing, struct lm_packet_writer *packets)
 {
 	struct lm_buf *out = lm_packet_begin(packets, LM_PACKET_CONFIG, LM_PACKET_NO_TIME);
-	size_t source = lm_pb_begin(out, CONFIG_SOURCE), config = lm_pb_begin(out, SOURCE_CONFIG);
-	lm_pb_put_text(out, SOURCE_NAME, "linux.ftrace");
-	size_t ftrace = lm_pb_begin(out, SOURCE_FTRACE);
+	struct lm_config_source source = lm_config_begin_source(out, lm_span_of("linux.ftrace"));
 	lm_vec_for_each(const struct lm_tracepoint, event, &tracing->events.list)
 		if (event->is_chosen)
-			lm_pb_put_text(out, FTRACE_EVENT, event->path);
-	lm_pb_end(out, ftrace);
-	lm_pb_end(out, config);
-	lm_pb_end(out, source);
+			lm_pb_put_text(out, LM_FTRACE_EVENTS, event->path);
+	lm_config_end_source(out, source);
 	lm_packet_end(packets);
 }
 
-static void put_statistics(const struct lm_tracing *tracing, unsigned phase,
-			   struct lm_packet_writer *packets)
+static void put_losses(const struct lm_tracing *tracing, struct lm_packet_writer *packets)
 {
-	struct lm_buf *out = lm_packet_begin(packets, LM_PACKET_FTRACE_STATS, LM_PACKET_NO_TIME);
-	lm_pb_put_uint(out, STATS_PHASE, phase);
-	lm_vec_for_each(const struct lm_spooled_cpu, cpu, &tracing->spool.cpus) {
-		size_t begun = lm_pb_begin(out, STATS_CPU);
-		lm_pb_put_uint(out, CPU_NUMBER, cpu->number);
-		lm_pb_put_uint(out, tracing->request->is_flight ? CPU_OVERWRITTEN : CPU_DROPPED,
-			       phase == PHASE_END ? cpu->lost : 0);
-		lm_pb_end(out, begun);
-	}
-	lm_packet_end(packets);
+	struct lm_cpu_losses cpus[LM_MOST_CPUS] = { 0 };
+	lm_vec_for_each(const struct lm_spooled_cpu, cpu, &tracing->spool.cpus)
+		*(tracing->overwrites ? &cpus[cpu->number].overrun : &cpus[cpu->number].dropped) =
+			cpu->lost;
+	lm_packet_put_cpu_losses(packets, LM_PACKET_NO_TIME, cpus,
+				 lm_vec_last(&tracing->spool.cpus)->number + 1);
 }
 
 /* Whether this is the first time. A task is told of at its first event, since one that was told of
@@ -109,7 +79,6 @@ static int put_pages(struct lm_take *take, struct lm_packet_writer *packets, FIL
 	int rc = lm_replay_init(&replay, take->kernel, take->part_count, err);
 	if (!rc && !lm_bundles_init(&bundles, &replay, packets))
 		rc = lm_fail_memory(err);
-	put_statistics(take->kernel, PHASE_START, packets);
 	while (!rc &&
 	       (packets->bytes.size < LM_TAKE_CHUNK || lm_take_flush(&packets->bytes, out)) &&
 	       lm_replay_next(&replay)) {
@@ -119,7 +88,7 @@ static int put_pages(struct lm_take *take, struct lm_packet_writer *packets, FIL
 		lm_replay_show_progress(&replay);
 	}
 	lm_bundles_flush(&bundles);
-	put_statistics(take->kernel, PHASE_END, packets);
+	put_losses(take->kernel, packets);
 	take->kernel_events = replay.events;
 	take->markers = replay.markers;
 	if (!rc)
@@ -146,8 +115,6 @@ static int put_kernel(struct lm_take *take, struct lm_packet_writer *packets, FI
 		      struct lm_error *err)
 {
 	put_config(take->kernel, packets);
-	/* A converted trace has the bits of thread states as a kernel of no known release has them.
-	 */
 	if (take->kernel->spool.is_text)
 		return put_converted_text(take, out, err);
 	put_system(packets);

@@ -1,5 +1,4 @@
 /* take_text.c - systrace text: the kernel's events and the programs' lines, merged by time. */
-#include <inttypes.h>
 #include <sys/utsname.h>
 
 #include "record/take.h"
@@ -83,23 +82,6 @@ static void put_programs_lines(struct writer *writer, int64_t before)
 	}
 }
 
-static void put_gap(const struct lm_gap *gap, struct lm_buf *out)
-{
-	if (gap->count)
-		lm_buf_printf(out, "CPU:%u [LOST %" PRIu64 " EVENTS]\n", gap->cpu, gap->count);
-	else
-		lm_buf_printf(out, "CPU:%u [LOST EVENTS]\n", gap->cpu);
-}
-
-static void put_counter(struct lm_systrace_line line, const struct lm_marker *marker,
-			struct lm_buf *out)
-{
-	line.event = lm_span_of(LM_MARKER_EVENT);
-	lm_systrace_begin_line(out, &line);
-	lm_marker_put(out, marker);
-	lm_buf_putc(out, '\n');
-}
-
 static void put_event(struct lm_replay *replay, struct lm_buf *out)
 {
 	if (replay->line.event.at)
@@ -112,10 +94,10 @@ static void put_event(struct lm_replay *replay, struct lm_buf *out)
 	if (replay->line.event.at && !lm_span_is(replay->line.event, LM_MARKER_EVENT) &&
 	    lm_replay_state(replay, &state)) {
 		marker = lm_replay_counter(replay->line.event, state);
-		put_counter(replay->line, &marker, out);
+		lm_systrace_put_marker(out, replay->line, &marker);
 	}
 	for (size_t cursor = 0; lm_replay_next_counter(replay, &cursor, &marker);)
-		put_counter(replay->line, &marker, out);
+		lm_systrace_put_marker(out, replay->line, &marker);
 }
 
 static int put_kernel(struct writer *writer, struct lm_error *err)
@@ -126,7 +108,7 @@ static int put_kernel(struct writer *writer, struct lm_error *err)
 		/* The kernel's times are written rounded to microseconds. */
 		put_programs_lines(writer, (replay.line.ts + 500) / 1000 * 1000);
 		if (replay.gap)
-			put_gap(replay.gap, &writer->text);
+			lm_systrace_put_gap(&writer->text, replay.gap->cpu, replay.gap->count);
 		else
 			put_event(&replay, &writer->text);
 		lm_replay_show_progress(&replay);
@@ -145,8 +127,8 @@ static int write_lines(struct lm_take *take, size_t part_count, FILE *out, struc
 	struct utsname system;
 	lm_systrace_put_header(&writer.text);
 	if (uname(&system) == 0)
-		lm_buf_printf(&writer.text, LM_UNAME_LINE "%s - %s %s\n", system.sysname,
-			      system.release, system.machine);
+		lm_systrace_put_system(&writer.text, lm_span_of(system.release),
+				       lm_span_of(system.machine));
 	int rc = 0;
 	for (size_t i = 0; !rc && i < part_count; i++)
 		rc = add_part(&writer, &take->parts[i], err);
@@ -158,7 +140,7 @@ static int write_lines(struct lm_take *take, size_t part_count, FILE *out, struc
 		put_programs_lines(&writer, INT64_MAX);
 		for (size_t i = 0; i < part_count; i++)
 			if (lm_program_file_is_cut(&take->parts[i]))
-				put_gap(&(struct lm_gap){ 0 }, &writer.text);
+				lm_systrace_put_gap(&writer.text, 0, 0);
 		lm_take_flush(&writer.text, out);
 		rc = writer.text.failed ? lm_fail_memory(err) : 0;
 	}

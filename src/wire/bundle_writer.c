@@ -1,5 +1,7 @@
 #include "wire/bundle_writer.h"
 
+#define FULL_SIZE ((size_t)32 << 10)
+
 enum {
 	BUNDLE_CPU = 1,
 	BUNDLE_EVENT = 2,
@@ -38,8 +40,8 @@ void lm_bundle_deinit(struct lm_bundle *bundle)
 		lm_buf_deinit(&bundle->compact[field]);
 }
 
-struct lm_buf *lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32_t tid,
-				     int common_flags, uint32_t number)
+void lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32_t tid, int common_flags,
+			   const struct lm_ftrace_schema *schema, struct lm_span name)
 {
 	struct lm_buf *out = &bundle->events;
 	bundle->event = lm_pb_begin(out, BUNDLE_EVENT);
@@ -47,8 +49,10 @@ struct lm_buf *lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32
 	lm_pb_put_uint(out, EVENT_TID, (uint32_t)tid);
 	if (common_flags >= 0)
 		lm_pb_put_int(out, EVENT_FLAGS, common_flags);
-	bundle->body = lm_pb_begin(out, number);
-	return out;
+	bundle->is_generic = !schema;
+	bundle->body = lm_pb_begin(out, schema ? schema->number : LM_GENERIC_EVENT);
+	if (!schema)
+		lm_pb_put_bytes(out, GENERIC_NAME, name);
 }
 
 void lm_bundle_end_event(struct lm_bundle *bundle)
@@ -57,33 +61,30 @@ void lm_bundle_end_event(struct lm_bundle *bundle)
 	lm_pb_end(&bundle->events, bundle->event);
 }
 
-void lm_generic_put_name(struct lm_buf *out, struct lm_span event)
+static size_t begin_named_field(struct lm_bundle *bundle, struct lm_span name)
 {
-	lm_pb_put_bytes(out, GENERIC_NAME, event);
-}
-
-static size_t begin_generic_field(struct lm_buf *out, enum lm_named_place place,
-				  struct lm_span name)
-{
-	size_t field = lm_pb_begin(out, place);
-	lm_pb_put_bytes(out, FIELD_NAME, name);
+	size_t field = lm_pb_begin(&bundle->events,
+				   bundle->is_generic ? LM_GENERIC_FIELD : LM_EXTRA_FIELD);
+	lm_pb_put_bytes(&bundle->events, FIELD_NAME, name);
 	return field;
 }
 
-void lm_generic_put_text(struct lm_buf *out, enum lm_named_place place, struct lm_span field,
-			 struct lm_span value)
+void lm_bundle_put_text(struct lm_bundle *bundle, uint32_t number, struct lm_span name,
+			struct lm_span value)
 {
-	size_t begun = begin_generic_field(out, place, field);
-	lm_pb_put_bytes(out, FIELD_TEXT, value);
-	lm_pb_end(out, begun);
+	size_t begun = number ? 0 : begin_named_field(bundle, name);
+	lm_pb_put_bytes(&bundle->events, number ? number : FIELD_TEXT, value);
+	if (!number)
+		lm_pb_end(&bundle->events, begun);
 }
 
-void lm_generic_put_number(struct lm_buf *out, enum lm_named_place place, struct lm_span field,
-			   int64_t value, bool is_signed)
+void lm_bundle_put_number(struct lm_bundle *bundle, uint32_t number, struct lm_span name,
+			  int64_t value, bool is_signed)
 {
-	size_t begun = begin_generic_field(out, place, field);
-	lm_pb_put_int(out, is_signed ? FIELD_INT : FIELD_UINT, value);
-	lm_pb_end(out, begun);
+	size_t begun = number ? 0 : begin_named_field(bundle, name);
+	lm_pb_put_int(&bundle->events, number ? number : is_signed ? FIELD_INT : FIELD_UINT, value);
+	if (!number)
+		lm_pb_end(&bundle->events, begun);
 }
 
 uint32_t lm_bundle_add_comm(struct lm_bundle *bundle, struct lm_span comm)
@@ -125,6 +126,11 @@ size_t lm_bundle_size(const struct lm_bundle *bundle)
 	for (size_t field = 0; field < LM_COMPACT_FIELDS; field++)
 		size += bundle->compact[field].size;
 	return size;
+}
+
+bool lm_bundle_is_full(const struct lm_bundle *bundle)
+{
+	return lm_bundle_size(bundle) >= FULL_SIZE;
 }
 
 static void put_compact(const struct lm_bundle *bundle, struct lm_buf *out)

@@ -1,6 +1,6 @@
 /* bundle_writer.h - gathering one CPU's kernel events into the bundles of a Perfetto trace.
  *
- * Add events in time order, and flush whenever the bundle has grown large enough. A zeroed struct
+ * Add events in time order, and flush whenever the bundle is full. A zeroed struct
  * with `cpu` set is an empty bundle.
  */
 #ifndef LM_BUNDLE_WRITER_H
@@ -18,6 +18,7 @@ struct lm_bundle {
 
 	struct lm_buf events;
 	size_t event, body; /* of the open event */
+	bool is_generic;
 
 	struct lm_buf compact[LM_COMPACT_FIELDS]; /* by field number in CompactSched */
 	uint32_t comm_count;
@@ -27,18 +28,17 @@ struct lm_bundle {
 
 void lm_bundle_deinit(struct lm_bundle *bundle);
 
-/* Returns the buffer to which the event's fields go, until lm_bundle_end_event. `number` and the
- * fields are those of wire/ftrace_schema.h. Negative flags are unknown. */
-struct lm_buf *lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32_t tid,
-				     int common_flags, uint32_t number);
+/* Viewers understand an event only under the number that its schema has. Without one it goes by
+ * `name`. Negative flags are unknown. */
+void lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32_t tid, int common_flags,
+			   const struct lm_ftrace_schema *schema, struct lm_span name);
 void lm_bundle_end_event(struct lm_bundle *bundle);
 
-/* The name of an LM_GENERIC_EVENT, and fields that go by name. */
-void lm_generic_put_name(struct lm_buf *out, struct lm_span event);
-void lm_generic_put_text(struct lm_buf *out, enum lm_named_place place, struct lm_span field,
-			 struct lm_span value);
-void lm_generic_put_number(struct lm_buf *out, enum lm_named_place place, struct lm_span field,
-			   int64_t value, bool is_signed);
+/* A field of the open event, with its number in the schema. With 0 it goes by its name. */
+void lm_bundle_put_text(struct lm_bundle *bundle, uint32_t number, struct lm_span name,
+			struct lm_span value);
+void lm_bundle_put_number(struct lm_bundle *bundle, uint32_t number, struct lm_span name,
+			  int64_t value, bool is_signed);
 
 /* A switch or a waking in a few bytes. Readers infer who ran from the CPU's previous switch. */
 struct lm_compact_sched {
@@ -55,6 +55,7 @@ void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_sche
 void lm_bundle_add_waking(struct lm_bundle *bundle, const struct lm_compact_sched *event);
 
 size_t lm_bundle_size(const struct lm_bundle *bundle);
+bool lm_bundle_is_full(const struct lm_bundle *bundle);
 
 /* Appends a packet, unless there is nothing to say, and empties the bundle. If memory ran out
  * while it was filled, the writer's bytes are marked as failed. */

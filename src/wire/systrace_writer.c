@@ -110,3 +110,30 @@ void lm_systrace_begin_line(struct lm_buf *out, const struct lm_systrace_line *l
 	lm_systrace_put_text(out, line->event);
 	lm_buf_puts(out, ": ");
 }
+
+void lm_systrace_put_system(struct lm_buf *out, struct lm_span release, struct lm_span machine)
+{
+	lm_buf_puts(out, LM_UNAME_LINE "Linux - ");
+	lm_systrace_put_text(out, lm_span_split(&release, ' '));
+	lm_buf_putc(out, ' ');
+	lm_systrace_put_text(out, machine);
+	lm_buf_putc(out, '\n');
+}
+
+void lm_systrace_put_gap(struct lm_buf *out, unsigned cpu, uint64_t count)
+{
+	if (count)
+		lm_buf_printf(out, "CPU:%u [LOST %llu EVENTS]\n", cpu, (unsigned long long)count);
+	else
+		lm_buf_printf(out, "CPU:%u [LOST EVENTS]\n", cpu);
+}
+
+bool lm_systrace_put_marker(struct lm_buf *out, struct lm_systrace_line line,
+			    const struct lm_marker *marker)
+{
+	line.event = lm_span_of(LM_MARKER_EVENT);
+	lm_systrace_begin_line(out, &line);
+	bool is_intact = lm_marker_put(out, marker);
+	lm_buf_putc(out, '\n');
+	return is_intact;
+}

@@ -5,7 +5,9 @@
 #ifndef LM_SYSTRACE_WRITER_H
 #define LM_SYSTRACE_WRITER_H
 
-#include "wire/buf.h"
+#include "wire/marker_writer.h"
+
+#define LM_MARKER_EVENT "tracing_mark_write"
 
 struct lm_systrace_line {
 	struct lm_span task; /* absent or empty if unknown */
@@ -21,6 +23,16 @@ struct lm_systrace_line {
 
 /* The comment lines by which viewers know the format. */
 void lm_systrace_put_header(struct lm_buf *out);
+
+/* Follows the header. The numbers of system calls depend on the machine. */
+void lm_systrace_put_system(struct lm_buf *out, struct lm_span release, struct lm_span machine);
+
+/* The kernel's own notice of lost events. A count of 0 is unknown. */
+void lm_systrace_put_gap(struct lm_buf *out, unsigned cpu, uint64_t count);
+
+/* A whole line, whose event it names itself. Returns as lm_marker_put does. */
+bool lm_systrace_put_marker(struct lm_buf *out, struct lm_systrace_line line,
+			    const struct lm_marker *marker);
 
 /* All that precedes an event's fields. The caller adds those and a newline. */
 void lm_systrace_begin_line(struct lm_buf *out, const struct lm_systrace_line *line);

@@ -65,6 +65,16 @@ kill_two() {
 	lagmap record -e task -o killed.txt -- true
 }
 
+# The first to start is the first to end, and the other still needs what it has set.
+overlap() {
+	lagmap record -o overlap.txt --instance &
+	await recording overlap.err
+	lagmap record -o overlap-2.txt --instance -- sh -c "kill $!
+		until grep -q wrote overlap.err; do sleep 0.3; done
+		cat /proc/sys/kernel/sched_schedstats $tracing/saved_cmdlines_size"
+	wait
+}
+
 try doctor lagmap doctor --record
 try events lagmap events
 cp $tracing/available_events .
@@ -95,6 +105,7 @@ rmdir $other
 
 try sigint interrupt sigint INT
 try killed kill_two
+try overlap overlap
 
 echo 1 >$tracing/tracing_cpumask
 echo 1 2 >$tracing/set_event_pid

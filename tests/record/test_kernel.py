@@ -241,6 +241,14 @@ class Kernel(PlantedCase):
         self.assertIn("sched:sched_switch", self.text("killed.out"))
         self.assertIn("lagmap-", self.text("killed.out"))
 
+    def test_the_last_of_two_recordings_puts_back_what_they_share(self):
+        self.assertNotIn("killed", self.said("overlap"))
+        self.assertIn("sched_schedstats:0", self.text("overlap.before"))
+        self.assertEqual(self.text("overlap.out").split(), ["1", "8192"])
+
+    def test_text_says_which_machine_it_is_from(self):
+        self.assertRegex(self.text("binary.txt"), r"(?m)^# uname: Linux - 6\.\S+ x86_64$")
+
     def test_under_sudo_a_command_is_the_callers_and_reaches_only_the_marker(self):
         self.said("sudo")
         self.assertEqual(self.text("sudo.out").splitlines(), [

@@ -432,8 +432,8 @@ class Leftovers(RecordCase):
 
     def test_a_journal_that_others_could_have_written_is_not_followed(self):
         self.kill_one()
-        journal, = self.kernel.path.glob("lagmap-undo-*")
-        journal.chmod(0o666)
+        for journal in self.kernel.path.glob("lagmap-undo-*"):
+            journal.chmod(0o666)
         self.assertIn("is busy", self.lagmap("record", "--tracefs", "tracefs", "-t", 1,
                                              status=2).stderr)
 
@@ -481,6 +481,10 @@ class Instances(RecordCase):
                                log.read(), re.DOTALL)
         off = on = b"tracing_on"
         self.assertEqual(order, [off, on, b"copy", b"copy", off, on])
+
+    def test_it_never_refuses_a_marker_for_being_full(self):
+        (self.folder / "spare/options/overwrite").write_text("0\n")
+        self.assertEqual(self.option("overwrite").stdout, "1\n")
 
     def test_it_takes_trace_printk_unless_that_is_in_use(self):
         self.assertEqual(self.option("trace_printk_dest").stdout, "1\n")

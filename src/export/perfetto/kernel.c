@@ -3,8 +3,6 @@
 #include "wire/ftrace_schema.h"
 #include "wire/task_state.h"
 
-#define BUNDLE_SIZE ((size_t)32 << 10)
-
 static void flush(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu)
 {
 	if (!writer->has_bundles && (lm_bundle_size(&cpu->bundle) || cpu->bundle.lost_events)) {
@@ -17,13 +15,8 @@ static void flush(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu)
 
 static void flush_if_full(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu)
 {
-	if (lm_bundle_size(&cpu->bundle) >= BUNDLE_SIZE)
+	if (lm_bundle_is_full(&cpu->bundle))
 		flush(writer, cpu);
-}
-
-static int64_t state_bits(const struct lm_perfetto *writer, const char *state)
-{
-	return lm_task_state_to_bits(state, writer->kernel_version);
 }
 
 static uint32_t comm_position(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu, lm_str comm)
@@ -87,73 +80,46 @@ static bool fits(const struct lm_ftrace_field *field, const struct lm_arg *value
 	return field->type == 's' || is_text(value) == (field->type == 'k');
 }
 
-static bool holds(const struct lm_ftrace_schema *schema, const struct lm_arg *value)
+/* Numbered 0 if the schema has no place for the value. */
+static struct lm_ftrace_field place_of(const struct lm_ftrace_schema *schema,
+				       const struct lm_arg *value)
 {
 	struct lm_ftrace_field field = { 0 };
-	for (const char *cursor = schema->fields; lm_ftrace_schema_next(&cursor, &field);)
-		if (lm_span_equal(field.name, value->key))
-			return fits(&field, value);
-	return false;
+	for (const char *cursor = schema ? schema->fields : "";
+	     lm_ftrace_schema_next(&cursor, &field);)
+		if (lm_span_equal(field.name, value->key) && fits(&field, value))
+			return field;
+	return (struct lm_ftrace_field){ 0 };
 }
 
 static bool holds_all_fields(const struct lm_ftrace_schema *schema,
 			     const struct lm_arg_list *values)
 {
 	lm_vec_for_each(const struct lm_arg, value, &values->args)
-		if (!holds(schema, value))
+		if (!place_of(schema, value).number)
 			return false;
 	return true;
 }
 
-static void put_field(struct lm_perfetto *writer, struct lm_buf *out,
-		      const struct lm_ftrace_field *field, const struct lm_arg *value)
+static void put_field(struct lm_perfetto *writer, struct lm_bundle *bundle,
+		      struct lm_ftrace_field field, const struct lm_arg *value)
 {
-	if (field->type == 'k') {
-		lm_pb_put_uint(out, field->number,
-			       lm_perfetto_intern(writer, LM_INTERNED_KERNEL_SYMBOL, value->text));
+	struct lm_buf *digits = &writer->record.scratch;
+	if (field.type == 'k') {
+		uint64_t iid = lm_perfetto_intern(writer, LM_INTERNED_KERNEL_SYMBOL, value->text);
+		lm_bundle_put_number(bundle, field.number, value->key, (int64_t)iid, false);
 	} else if (is_text(value)) {
-		lm_pb_put_bytes(out, field->number, value->text);
-	} else if (field->type == 's') {
-		size_t digits = lm_pb_begin(out, field->number);
-		lm_buf_put_int(out, value->integer);
-		lm_pb_end(out, digits);
+		lm_bundle_put_text(bundle, field.number, value->key, value->text);
+	} else if (field.type == 's' || value->type == LM_ARG_REAL) {
+		digits->size = 0;
+		if (value->type == LM_ARG_REAL)
+			lm_buf_printf(digits, "%.17g", value->real);
+		else
+			lm_buf_put_int(digits, value->integer);
+		lm_bundle_put_text(bundle, field.number, value->key, lm_buf_span(digits));
 	} else {
-		lm_pb_put_int(out, field->number, value->integer);
-	}
-}
-
-static void put_fields(struct lm_perfetto *writer, struct lm_buf *out,
-		       const struct lm_ftrace_schema *schema, bool is_switch)
-{
-	struct lm_ftrace_field field = { 0 };
-	for (const char *cursor = schema->fields; lm_ftrace_schema_next(&cursor, &field);) {
-		const struct lm_arg *value = lm_arg_find(&writer->record.fields, field.name);
-		if (is_switch && lm_span_is(field.name, "prev_state"))
-			lm_pb_put_int(out, field.number,
-				      state_bits(writer, value ? value->text.at : NULL));
-		else if (value && fits(&field, value))
-			put_field(writer, out, &field, value);
-	}
-}
-
-/* Those that the schema does not hold, which without one is all. */
-static void put_named_fields(struct lm_record *record, const struct lm_ftrace_schema *schema,
-			     struct lm_buf *out)
-{
-	enum lm_named_place place = schema ? LM_EXTRA_FIELD : LM_GENERIC_FIELD;
-	lm_vec_for_each(const struct lm_arg, value, &record->fields.args) {
-		if (schema && holds(schema, value))
-			continue;
-		if (is_text(value)) {
-			lm_generic_put_text(out, place, value->key, value->text);
-		} else if (value->type == LM_ARG_REAL) {
-			record->scratch.size = 0;
-			lm_buf_printf(&record->scratch, "%.17g", value->real);
-			lm_generic_put_text(out, place, value->key, lm_buf_span(&record->scratch));
-		} else {
-			lm_generic_put_number(out, place, value->key, value->integer,
-					      value->type == LM_ARG_INT);
-		}
+		lm_bundle_put_number(bundle, field.number, value->key, value->integer,
+				     value->type == LM_ARG_INT);
 	}
 }
 
@@ -166,14 +132,19 @@ static void put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
 	if (schema && event->kind == LM_EVENT_OTHER &&
 	    !holds_all_fields(schema, &writer->record.fields))
 		schema = NULL;
-	struct lm_buf *out = lm_bundle_begin_event(bundle, ts, event->tid, flags_of(event),
-						   schema ? schema->number : LM_GENERIC_EVENT);
-	if (schema)
-		put_fields(writer, out, schema, event->kind == LM_EVENT_SWITCH);
-	else
-		lm_generic_put_name(out, writer->record.name);
-	if (!schema || event->kind != LM_EVENT_SWITCH) /* its state is held, though as bits */
-		put_named_fields(&writer->record, schema, out);
+	lm_bundle_begin_event(bundle, ts, event->tid, flags_of(event), schema, writer->record.name);
+	struct lm_arg state = { lm_span_of("prev_state"), LM_ARG_INT };
+	bool is_switch = event->kind == LM_EVENT_SWITCH;
+	lm_vec_for_each(const struct lm_arg, value, &writer->record.fields.args) {
+		if (is_switch && lm_span_equal(value->key, state.key))
+			state.text = value->text;
+		else
+			put_field(writer, bundle, place_of(schema, value), value);
+	}
+	if (is_switch) {
+		state.integer = lm_task_state_to_bits(state.text.at, writer->kernel_version);
+		put_field(writer, bundle, place_of(schema, &state), &state);
+	}
 	lm_bundle_end_event(bundle);
 }
 

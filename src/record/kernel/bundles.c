@@ -6,17 +6,14 @@
 #include "wire/ftrace_schema.h"
 #include "wire/marker_writer.h"
 
-#define BUNDLE_SIZE ((size_t)32 << 10)
 #define KERNEL_MINOR_BITS 20
 
-enum {
-	PRINT_EVENT = 3,
-	PRINT_TEXT = 2,
-};
+#define PRINT_EVENT 3
+#define PRINT_TEXT 2
 
 struct lm_binding {
-	uint32_t number;		/* LM_GENERIC_EVENT without a schema */
-	struct lm_ftrace_field *fields; /* for each of the format's; numbered 0 if by name */
+	const struct lm_ftrace_schema *schema; /* NULL if the event goes by name */
+	struct lm_ftrace_field *fields;	       /* for each of the format's; numbered 0 if by name */
 	bool may_be_counter;
 };
 
@@ -25,13 +22,13 @@ static void bind_schema(const struct lm_format *format, const struct lm_ftrace_s
 			struct lm_binding *binding)
 {
 	if (!format->field_count)
-		binding->number = schema->number;
+		binding->schema = schema;
 	struct lm_ftrace_field known = { 0 };
 	for (const char *cursor = schema->fields; lm_ftrace_schema_next(&cursor, &known);) {
 		const struct lm_event_field *field = lm_format_field(format, known.name);
 		if (field && (field->shape != LM_SHAPE_TEXT || known.type == 's')) {
 			binding->fields[field - format->fields] = known;
-			binding->number = schema->number;
+			binding->schema = schema;
 		}
 	}
 }
@@ -39,7 +36,7 @@ static void bind_schema(const struct lm_format *format, const struct lm_ftrace_s
 static bool bind(const struct lm_format *format, struct lm_arena *arena, struct lm_binding *ret)
 {
 	*ret = (struct lm_binding){
-		LM_GENERIC_EVENT,
+		NULL,
 		lm_arena_alloc(arena, (format->field_count + 1) * sizeof(*ret->fields)),
 	};
 	if (!ret->fields)
@@ -47,9 +44,8 @@ static bool bind(const struct lm_format *format, struct lm_arena *arena, struct 
 	const struct lm_ftrace_schema *schema = lm_ftrace_schema_by_name(format->name);
 	if (schema && !format->is_probe)
 		bind_schema(format, schema, ret);
-	ret->may_be_counter =
-		ret->number == LM_GENERIC_EVENT && (lm_span_find(format->print_fmt, "state=%") ||
-						    lm_format_field(format, lm_span_of("state")));
+	ret->may_be_counter = !ret->schema && (lm_span_find(format->print_fmt, "state=%") ||
+					       lm_format_field(format, lm_span_of("state")));
 	return true;
 }
 
@@ -106,53 +102,50 @@ static uint64_t intern_symbol(struct lm_bundles *bundles, uint64_t address)
 	return iid;
 }
 
-static void put_known_field(struct lm_bundles *bundles, const struct lm_event_field *field,
-			    const struct lm_ftrace_field *known, struct lm_buf *out)
+static struct lm_bundle *current(const struct lm_bundles *bundles)
+{
+	return &bundles->by_cpu[bundles->replay->line.cpu];
+}
+
+static void put_field(struct lm_bundles *bundles, const struct lm_event_field *field,
+		      const struct lm_ftrace_field *known)
 {
 	struct lm_span record = bundles->replay->record;
-	if (known->type == 's') {
-		lm_pb_put_bytes(out, known->number, text_of(bundles, field));
+	if (known->number ? known->type == 's' : field->shape != LM_SHAPE_NUMBER) {
+		lm_bundle_put_text(current(bundles), known->number, field->name,
+				   text_of(bundles, field));
 	} else if (field->shape == LM_SHAPE_ARRAY) {
 		for (size_t i = 0; i < lm_field_element_count(field, record); i++)
-			lm_pb_put_uint(out, known->number, lm_field_element(field, record, i));
-	} else {
+			lm_bundle_put_number(current(bundles), known->number, field->name,
+					     (int64_t)lm_field_element(field, record, i),
+					     field->is_signed);
+	} else if (!lm_field_is_probe_place(field)) {
 		uint64_t value = lm_field_number(field, record);
 		if (known->type == 'k')
 			value = intern_symbol(bundles, value);
-		else if (lm_span_is(field->type, "dev_t")) /* Perfetto has it as stat() does */
+		else if (known->number &&
+			 lm_span_is(field->type, "dev_t")) /* Perfetto has it as stat() does */
 			value = makedev(value >> KERNEL_MINOR_BITS,
 					value % (1u << KERNEL_MINOR_BITS));
-		lm_pb_put_uint(out, known->number, value);
+		lm_bundle_put_number(current(bundles), known->number, field->name, (int64_t)value,
+				     field->is_signed);
 	}
 }
 
-static void put_named_field(struct lm_bundles *bundles, const struct lm_event_field *field,
-			    enum lm_named_place place, struct lm_buf *out)
-{
-	if (field->shape != LM_SHAPE_NUMBER)
-		lm_generic_put_text(out, place, field->name, text_of(bundles, field));
-	else if (!lm_field_is_probe_place(field))
-		lm_generic_put_number(out, place, field->name,
-				      (int64_t)lm_field_number(field, bundles->replay->record),
-				      field->is_signed);
-}
-
-static struct lm_buf *begin_event(const struct lm_bundles *bundles, uint32_t number)
+static struct lm_bundle *begin_event(const struct lm_bundles *bundles,
+				     const struct lm_ftrace_schema *schema)
 {
 	const struct lm_systrace_line *line = &bundles->replay->line;
-	return lm_bundle_begin_event(&bundles->by_cpu[line->cpu], line->ts, line->tid,
-				     line->common_flags, number);
-}
-
-static void end_event(const struct lm_bundles *bundles)
-{
-	lm_bundle_end_event(&bundles->by_cpu[bundles->replay->line.cpu]);
+	lm_bundle_begin_event(current(bundles), line->ts, line->tid, line->common_flags, schema,
+			      line->event);
+	return current(bundles);
 }
 
 static void put_marker(const struct lm_bundles *bundles, struct lm_span text)
 {
-	lm_pb_put_bytes(begin_event(bundles, PRINT_EVENT), PRINT_TEXT, text);
-	end_event(bundles);
+	struct lm_bundle *bundle = begin_event(bundles, lm_ftrace_schema_by_number(PRINT_EVENT));
+	lm_bundle_put_text(bundle, PRINT_TEXT, lm_span_of("buf"), text);
+	lm_bundle_end_event(bundle);
 }
 
 static void put_counter(struct lm_bundles *bundles, const struct lm_marker *marker)
@@ -166,43 +159,33 @@ static void put_counter(struct lm_bundles *bundles, const struct lm_marker *mark
 /* It is the print format that makes an event a counter, whatever the field behind it is called. */
 static void put_state(struct lm_bundles *bundles, double state)
 {
-	struct lm_span name = bundles->replay->format->name;
-	struct lm_buf *out = begin_event(bundles, LM_GENERIC_EVENT);
+	struct lm_bundle *bundle = begin_event(bundles, NULL);
 	uint64_t bits = state < 0	 ? (uint64_t)(int64_t)state
 			: state < 0x1p64 ? (uint64_t)state
 					 : UINT64_MAX;
-	lm_generic_put_name(out, name);
-	lm_generic_put_number(out, LM_GENERIC_FIELD, lm_span_of("state"), (int64_t)bits, state < 0);
-	end_event(bundles);
-	struct lm_marker marker = lm_replay_counter(name, state);
+	lm_bundle_put_number(bundle, 0, lm_span_of("state"), (int64_t)bits, state < 0);
+	lm_bundle_end_event(bundle);
+	struct lm_marker marker = lm_replay_counter(bundles->replay->format->name, state);
 	put_counter(bundles, &marker);
 }
 
 static void put_fields(struct lm_bundles *bundles, const struct lm_binding *binding)
 {
 	const struct lm_format *format = bundles->replay->format;
-	struct lm_buf *out = begin_event(bundles, binding->number);
-	bool is_generic = binding->number == LM_GENERIC_EVENT;
-	if (is_generic)
-		lm_generic_put_name(out, format->name);
+	struct lm_bundle *bundle = begin_event(bundles, binding->schema);
 	for (size_t i = 0; i < format->field_count; i++)
-		if (binding->fields[i].number)
-			put_known_field(bundles, &format->fields[i], &binding->fields[i], out);
-		else
-			put_named_field(bundles, &format->fields[i],
-					is_generic ? LM_GENERIC_FIELD : LM_EXTRA_FIELD, out);
-	end_event(bundles);
+		put_field(bundles, &format->fields[i], &binding->fields[i]);
+	lm_bundle_end_event(bundle);
 }
 
 static void put_printk(const struct lm_bundles *bundles)
 {
 	struct lm_span message = bundles->replay->body, caller = lm_span_split(&message, ':');
-	struct lm_buf *out = begin_event(bundles, LM_GENERIC_EVENT);
+	struct lm_bundle *bundle = begin_event(bundles, NULL);
 	lm_span_skip(&message, " ");
-	lm_generic_put_name(out, bundles->replay->format->name);
-	lm_generic_put_text(out, LM_GENERIC_FIELD, lm_span_of("ip"), caller);
-	lm_generic_put_text(out, LM_GENERIC_FIELD, lm_span_of("buf"), message);
-	end_event(bundles);
+	lm_bundle_put_text(bundle, 0, lm_span_of("ip"), caller);
+	lm_bundle_put_text(bundle, 0, lm_span_of("buf"), message);
+	lm_bundle_end_event(bundle);
 }
 
 static void put_event(struct lm_bundles *bundles)
@@ -231,7 +214,7 @@ void lm_bundles_add(struct lm_bundles *bundles)
 {
 	const struct lm_gap *gap = bundles->replay->gap;
 	struct lm_bundle *bundle = &bundles->by_cpu[gap ? gap->cpu : bundles->replay->line.cpu];
-	if (gap || lm_bundle_size(bundle) >= BUNDLE_SIZE)
+	if (gap || lm_bundle_is_full(bundle))
 		lm_bundle_flush(bundle, bundles->packets);
 	if (gap)
 		bundle->lost_events = true;

@@ -40,6 +40,13 @@ static int note(struct lm_changes *changes, struct lm_change change, struct lm_e
 	return ok ? 0 : lm_fail_memory(err);
 }
 
+static void release(struct lm_changes *changes, bool removes_journal)
+{
+	lm_journal_close(&changes->journal, removes_journal);
+	lm_vec_deinit(&changes->list);
+	lm_arena_deinit(&changes->arena);
+}
+
 static void forget_last(struct lm_changes *changes)
 {
 	int cause = errno;
@@ -73,6 +80,25 @@ int lm_changes_set_if_present(struct lm_changes *changes, const char *folder, co
 			      const char *value, struct lm_error *err)
 {
 	return lm_tracefs_has(folder, name) ? lm_changes_set(changes, folder, name, value, err) : 0;
+}
+
+/* The way back goes into a journal that nobody holds, as if a killed recording had left it. */
+int lm_changes_share(struct lm_changes *changes, const char *folder, const char *name,
+		     const char *value, struct lm_error *err)
+{
+	char old[LM_SETTING_SIZE];
+	if (!*lm_setting_get(folder, name, old) || strcmp(old, value) == 0)
+		return 0;
+	struct lm_changes shared = { 0 };
+	int rc = lm_journal_create(&shared.journal, changes->tracefs)
+			 ? note(&shared, (struct lm_change){ LM_CHANGE_SHARED, folder, name, old },
+				err)
+			 : 0;
+	bool is_noted = shared.list.count && shared.journal.is_open;
+	release(&shared, !is_noted);
+	return rc	  ? rc
+	       : is_noted ? bring_to(folder, name, value, err)
+			  : lm_changes_set(changes, folder, name, value, err);
 }
 
 static int note_text(struct lm_changes *changes, struct lm_change change, struct lm_span undo,
@@ -173,15 +199,6 @@ static void undo(const struct lm_change *change, const struct lm_voice *voice)
 			    strerror(errno), change->undo, is_line ? ">>" : ">", path);
 }
 
-void lm_changes_undo(struct lm_changes *changes, const struct lm_voice *voice)
-{
-	for (; changes->list.count; forget_last(changes))
-		undo(lm_vec_last(&changes->list), voice);
-	lm_journal_close(&changes->journal, true);
-	lm_vec_deinit(&changes->list);
-	lm_arena_deinit(&changes->arena);
-}
-
 /* A last change that is cut short was not made. False when out of memory. */
 static bool read_changes(const struct lm_journal *journal, struct lm_changes *ret)
 {
@@ -219,21 +236,39 @@ static int clear(struct lm_journal *journal, bool is_alone, const struct lm_voic
 		    (is_alone && (is_free || change->kind != LM_CHANGE_SETTING)))
 			undo(change, voice);
 	}
-	if (ok && is_alone)
+	if (ok && is_alone && left.list.count && left.list.items->kind != LM_CHANGE_SHARED)
 		voice->note("cleared what a killed recording had left");
 	lm_journal_close(journal, ok && is_alone);
 	lm_vec_deinit(&left.list);
 	return ok ? 0 : lm_fail_memory(err);
 }
 
-int lm_changes_init(struct lm_changes *changes, const char *tracefs, const struct lm_voice *voice,
-		    struct lm_error *err)
+static int clear_all(const char *tracefs, const struct lm_voice *voice, struct lm_error *err)
 {
 	struct lm_journals journals;
 	int rc = lm_journals_init(&journals, tracefs, err);
 	for (size_t i = 0; !rc && i < journals.dead.count; i++)
 		rc = clear(&journals.dead.items[i], !journals.has_live, voice, err);
 	lm_journals_deinit(&journals);
+	return rc;
+}
+
+void lm_changes_undo(struct lm_changes *changes, const struct lm_voice *voice)
+{
+	for (; changes->list.count; forget_last(changes))
+		undo(lm_vec_last(&changes->list), voice);
+	release(changes, true);
+	struct lm_error err;
+	if (changes->tracefs && clear_all(changes->tracefs, voice, &err))
+		voice->warn("%s; the next recording puts the remaining settings back", err.message);
+	changes->tracefs = NULL;
+}
+
+int lm_changes_init(struct lm_changes *changes, const char *tracefs, const struct lm_voice *voice,
+		    struct lm_error *err)
+{
+	changes->tracefs = tracefs;
+	int rc = clear_all(tracefs, voice, err);
 	if (!rc && !lm_journal_create(&changes->journal, tracefs)) {
 		voice->note("%s: cannot write: %s; if this recording is killed, its settings stay",
 			    changes->journal.path, strerror(errno));
@@ -247,9 +282,14 @@ bool lm_changes_are_left(const char *tracefs)
 	struct lm_journals journals;
 	struct lm_changes left = { 0 };
 	struct lm_error err;
-	bool are_left = !lm_journals_init(&journals, tracefs, &err) && !journals.has_live &&
-			journals.dead.count && read_changes(journals.dead.items, &left) &&
-			!is_taken_over(&left);
+	bool are_left = false,
+	     is_alone = !lm_journals_init(&journals, tracefs, &err) && !journals.has_live;
+	for (size_t i = 0; is_alone && !are_left && i < journals.dead.count; i++) {
+		left.list.count = 0;
+		if (read_changes(&journals.dead.items[i], &left) && !is_taken_over(&left))
+			lm_vec_for_each(const struct lm_change, change, &left.list)
+				are_left |= change->kind == LM_CHANGE_SEAL;
+	}
 	lm_vec_deinit(&left.list);
 	lm_journals_deinit(&journals);
 	return are_left;

@@ -14,6 +14,7 @@
 struct lm_change {
 	enum lm_change_kind {
 		LM_CHANGE_SETTING = 's', /* `undo` is the old value */
+		LM_CHANGE_SHARED = 'g',	 /* a setting that all recordings have in common */
 		LM_CHANGE_LINE = 'l',	 /* the line that takes the new one back */
 		LM_CHANGE_FOLDER = 'f',
 		LM_CHANGE_OWNER = 'o', /* the old uid */
@@ -24,6 +25,7 @@ struct lm_change {
 };
 
 struct lm_changes {
+	const char *tracefs; /* from init until the changes are undone */
 	LM_VEC(struct lm_change) list;
 	struct lm_journal journal;
 	struct lm_arena arena;
@@ -34,7 +36,7 @@ struct lm_changes {
 int lm_changes_init(struct lm_changes *changes, const char *tracefs, const struct lm_voice *voice,
 		    struct lm_error *err);
 
-/* Whether init would undo the settings of one. Changes nothing. */
+/* Whether the top level is as one of those left it, and init would undo that. Changes nothing. */
 bool lm_changes_are_left(const char *tracefs);
 
 /* A setting as it must be written, which is not always as it reads: "local" for "[local] global".
@@ -47,6 +49,11 @@ int lm_changes_set(struct lm_changes *changes, const char *folder, const char *n
 /* The same, but a setting that this kernel lacks is passed over. */
 int lm_changes_set_if_present(struct lm_changes *changes, const char *folder, const char *name,
 			      const char *value, struct lm_error *err);
+
+/* The same again, for a setting of the whole kernel. It is put back by the last recording to end.
+ */
+int lm_changes_share(struct lm_changes *changes, const char *folder, const char *name,
+		     const char *value, struct lm_error *err);
 
 /* For a file that takes back all that it shows, which is `old`. A NULL value empties it. */
 int lm_changes_replace(struct lm_changes *changes, const char *folder, const char *name,
@@ -67,7 +74,7 @@ int lm_changes_make_folder(struct lm_changes *changes, const char *folder, const
 			   struct lm_error *err);
 
 /* Undoes all, newest first, and frees the list. What cannot be undone is warned of, with the
- * command that would do it. Allocates nothing. */
+ * command that would do it. Then clears what others have left, as init does. */
 void lm_changes_undo(struct lm_changes *changes, const struct lm_voice *voice);
 
 #endif

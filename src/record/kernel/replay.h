@@ -8,8 +8,6 @@
 #include "wire/marker.h"
 #include "wire/systrace_writer.h"
 
-#define LM_MARKER_EVENT "tracing_mark_write"
-
 /* A page being read. */
 struct lm_replay_cpu {
 	const struct lm_spooled_cpu *spooled;

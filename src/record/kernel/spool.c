@@ -248,7 +248,8 @@ static int take_pages(struct lm_spool *spool, struct lm_spooled_cpu *cpu, int64_
 	return LM_MIN(rc, 0);
 }
 
-/* With overwrite off, a full buffer drops the newest events: they come after all that it holds. */
+/* With overwrite off, a full buffer drops the newest events: they come after all that it holds.
+ * Those that are overwritten during the drain are left for the next page to tell of. */
 static int drain_cpu(struct lm_spool *spool, struct lm_spooled_cpu *cpu, bool is_tracing,
 		     struct lm_error *err)
 {
@@ -266,7 +267,7 @@ static int drain_cpu(struct lm_spool *spool, struct lm_spooled_cpu *cpu, bool is
 	}
 	struct statistics after = is_tracing ? read_statistics(spool, cpu) : before;
 	return rc ? rc
-		  : account(spool, cpu, after.overwritten + after.dropped, first_gap, now, err);
+		  : account(spool, cpu, before.overwritten + after.dropped, first_gap, now, err);
 }
 
 static int copy_text(struct lm_spool *spool, struct lm_error *err)

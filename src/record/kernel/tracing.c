@@ -314,12 +314,20 @@ static int set_clock(struct lm_tracing *tracing, struct lm_error *err)
 	return rc;
 }
 
+/* The kernel copies a marker to one buffer after another, the top level last, and gives up at the
+ * first that refuses it. So an instance must not be stopped or full while it takes copies. */
+static bool is_in_markers_way(const struct lm_tracing *tracing)
+{
+	return tracing->folder != tracing->top && lm_tracefs_has(tracing->folder, LM_COPY_MARKERS);
+}
+
 static int set_options(struct lm_tracing *tracing, struct lm_error *err)
 {
 	struct lm_changes *changes = &tracing->changes;
 	char saved[LM_SETTING_SIZE];
+	tracing->overwrites = tracing->request->is_flight || is_in_markers_way(tracing);
 	int rc = lm_changes_set_if_present(changes, tracing->folder, "options/overwrite",
-					   tracing->request->is_flight ? "1" : "0", err);
+					   tracing->overwrites ? "1" : "0", err);
 	for (size_t i = 0; !rc && i < LM_COUNT(options); i++)
 		rc = lm_changes_set_if_present(changes, tracing->folder, options[i].name,
 					       options[i].value, err);
@@ -327,7 +335,7 @@ static int set_options(struct lm_tracing *tracing, struct lm_error *err)
 	if (rc || !*saved || strtol(saved, NULL, 10) >= FEWEST_SAVED_NAMES)
 		return rc;
 	snprintf(saved, sizeof(saved), "%d", 2 * FEWEST_SAVED_NAMES);
-	return lm_changes_set(changes, tracing->top, "saved_cmdlines_size", saved, err);
+	return lm_changes_share(changes, tracing->top, "saved_cmdlines_size", saved, err);
 }
 
 static int enable_events(struct lm_tracing *tracing, struct lm_error *err)
@@ -343,8 +351,8 @@ static int enable_events(struct lm_tracing *tracing, struct lm_error *err)
 		/* These fire only while the scheduler keeps its statistics. */
 		if (!rc && lm_span_starts(lm_span_of(event->name), "sched_stat_") &&
 		    lm_tracefs_is_live(tracing->top))
-			rc = lm_changes_set_if_present(&tracing->changes, "/proc/sys/kernel",
-						       "sched_schedstats", "1", err);
+			rc = lm_changes_share(&tracing->changes, "/proc/sys/kernel",
+					      "sched_schedstats", "1", err);
 	}
 	return rc;
 }
@@ -386,8 +394,6 @@ int lm_tracing_init(struct lm_tracing *tracing, const char *tracefs,
 	return rc || !is_shared ? rc : lm_changes_seal(&tracing->changes, tracing->top, err);
 }
 
-/* The kernel copies a marker to one buffer after another, and gives up at the first that is
- * stopped. So this one takes copies only while it runs. */
 static int switch_on(struct lm_tracing *tracing, struct lm_error *err)
 {
 	int rc = lm_tracefs_write(tracing->folder, "tracing_on", "1", err);
@@ -396,10 +402,9 @@ static int switch_on(struct lm_tracing *tracing, struct lm_error *err)
 					      "1", err);
 }
 
-/* The top level is the last to get its copy, so it is in nobody's way. */
 static int switch_off(const struct lm_tracing *tracing, struct lm_error *err)
 {
-	int rc = tracing->folder != tracing->top && lm_tracefs_has(tracing->folder, LM_COPY_MARKERS)
+	int rc = is_in_markers_way(tracing)
 			 ? lm_tracefs_write(tracing->folder, LM_COPY_MARKERS, "0", err)
 			 : 0;
 	return rc ? rc : lm_tracefs_write(tracing->folder, "tracing_on", "0", err);

@@ -43,6 +43,7 @@ struct lm_tracing {
 	const struct lm_voice *voice;
 	const char *top, *folder; /* the folder is the top level or an instance in it */
 	const char *clock;
+	bool overwrites; /* a full buffer loses its oldest events, and not the newest */
 	struct lm_changes changes;
 	struct lm_tracepoints events;
 	size_t enabled;
