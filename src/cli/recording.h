@@ -3,7 +3,7 @@
 #define LM_CLI_RECORDING_H
 
 #include "cli/cli.h"
-#include "record/take.h"
+#include "record/recording.h"
 
 extern const struct lm_option lm_tracefs_options[]; /* --tracefs alone */
 

@@ -37,7 +37,7 @@ bool lm_raw_events_failed(const struct lm_raw_events *events)
 }
 
 /* False when out of memory. */
-static bool bind(struct lm_raw_events *events, const struct lm_format *format)
+static bool bind(struct lm_raw_events *events, const struct lm_event_format *format)
 {
 	struct lm_raw_binding binding = {
 		lm_intern(events->source->strings, format->name),
@@ -83,9 +83,10 @@ void lm_raw_events_describe(struct lm_raw_events *events, struct lm_span text)
 		events->failed = true;
 }
 
-const struct lm_format *lm_raw_events_format(struct lm_raw_events *events, struct lm_span record)
+const struct lm_event_format *lm_raw_events_format(struct lm_raw_events *events,
+						   struct lm_span record)
 {
-	const struct lm_format *format = lm_formats_of_record(&events->formats, record);
+	const struct lm_event_format *format = lm_formats_of_record(&events->formats, record);
 	if (!format && events->formats.list.count) {
 		uint32_t at = lm_map_take(&events->unparsed,
 					  lm_formats_id_of(&events->formats, record), 0);
@@ -98,13 +99,14 @@ const struct lm_format *lm_raw_events_format(struct lm_raw_events *events, struc
 }
 
 static const struct lm_raw_binding *binding_of(const struct lm_raw_events *events,
-					       const struct lm_format *format)
+					       const struct lm_event_format *format)
 {
 	return &events->bindings.items[format - events->formats.list.items];
 }
 
 /* The bits differ between kernels, but each format says how its kernel prints them. */
-static struct lm_span state_letters(struct lm_raw_events *events, const struct lm_format *format,
+static struct lm_span state_letters(struct lm_raw_events *events,
+				    const struct lm_event_format *format,
 				    const struct lm_event_field *field, struct lm_span record)
 {
 	uint64_t bits = lm_field_number(field, record);
@@ -150,7 +152,7 @@ static struct lm_span text_of(struct lm_raw_events *events, const struct lm_even
 }
 
 static void apply_rule(struct lm_raw_events *events, struct lm_kernel_decoder *decoder,
-		       const struct lm_format *format, struct lm_span record,
+		       const struct lm_event_format *format, struct lm_span record,
 		       struct lm_event *event)
 {
 	const struct lm_raw_binding *binding = binding_of(events, format);
@@ -181,8 +183,8 @@ static void apply_rule(struct lm_raw_events *events, struct lm_kernel_decoder *d
 }
 
 /* Absent if its pattern is unknown. */
-static struct lm_span printk_message(struct lm_raw_events *events, const struct lm_format *format,
-				     struct lm_span record)
+static struct lm_span printk_message(struct lm_raw_events *events,
+				     const struct lm_event_format *format, struct lm_span record)
 {
 	events->text.size = 0;
 	lm_arena_reset(&events->scratch);
@@ -193,7 +195,7 @@ static struct lm_span printk_message(struct lm_raw_events *events, const struct 
 }
 
 void lm_raw_events_emit(struct lm_raw_events *events, struct lm_kernel_decoder *decoder,
-			const struct lm_format *format, struct lm_span record,
+			const struct lm_event_format *format, struct lm_span record,
 			struct lm_event *origin)
 {
 	const struct lm_raw_binding *binding = binding_of(events, format);
@@ -227,7 +229,7 @@ void lm_raw_events_emit(struct lm_raw_events *events, struct lm_kernel_decoder *
 void lm_raw_events_args(struct lm_raw_events *events, struct lm_span record,
 			struct lm_arg_list *out)
 {
-	const struct lm_format *format = lm_raw_events_format(events, record);
+	const struct lm_event_format *format = lm_raw_events_format(events, record);
 	if (!format)
 		return;
 	const struct lm_raw_binding *binding = binding_of(events, format);

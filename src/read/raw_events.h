@@ -33,12 +33,13 @@ void lm_raw_events_deinit(struct lm_raw_events *events);
 void lm_raw_events_describe(struct lm_raw_events *events, struct lm_span text);
 
 /* NULL if no format describes the record. It lasts until the next call. */
-const struct lm_format *lm_raw_events_format(struct lm_raw_events *events, struct lm_span record);
+const struct lm_event_format *lm_raw_events_format(struct lm_raw_events *events,
+						   struct lm_span record);
 
 /* Emits what the record means. *origin has the time, the CPU, the arguments and the comm, and
  * gains the rest. */
 void lm_raw_events_emit(struct lm_raw_events *events, struct lm_kernel_decoder *decoder,
-			const struct lm_format *format, struct lm_span record,
+			const struct lm_event_format *format, struct lm_span record,
 			struct lm_event *origin);
 
 void lm_raw_events_args(struct lm_raw_events *events, struct lm_span record,

@@ -163,9 +163,10 @@ static void tell_losses(const struct recorder *recorder)
 static int save(struct recorder *recorder, struct lm_target *target, struct lm_error *err)
 {
 	const struct lm_programs *programs = &recorder->programs;
-	struct lm_take take = { recorder->kernel, programs->parts.items, programs->parts.count,
-				recorder->request->tools, &recorder->scratch };
-	int rc = lm_target_write(target, &take, recorder->request->context, err);
+	struct lm_recording recording = { recorder->kernel, programs->parts.items,
+					  programs->parts.count, recorder->request->tools,
+					  &recorder->scratch };
+	int rc = lm_target_write(target, &recording, recorder->request->context, err);
 	if (rc)
 		return rc;
 	uint64_t own = 0;
@@ -174,7 +175,7 @@ static int save(struct recorder *recorder, struct lm_target *target, struct lm_e
 	struct lm_buf text = { 0 };
 	if (recorder->kernel) {
 		tell_losses(recorder);
-		lm_buf_printf(&text, "%" PRIu64 " events from the kernel", take.kernel_events);
+		lm_buf_printf(&text, "%" PRIu64 " events from the kernel", recording.kernel_events);
 	}
 	if (own || !recorder->kernel)
 		lm_buf_printf(&text, "%s%" PRIu64 "%s from %zu process%s", text.size ? ", " : "",
@@ -182,7 +183,7 @@ static int save(struct recorder *recorder, struct lm_target *target, struct lm_e
 			      programs->parts.count == 1 ? "" : "es");
 	recorder->voice->note("wrote %s: %s", target->path, lm_buf_text(&text));
 	lm_buf_deinit(&text);
-	if (recorder->request->command && recorder->kernel && !own && !take.markers)
+	if (recorder->request->command && recorder->kernel && !own && !recording.markers)
 		recorder->voice->note("%s marked no sections; if it has some, link it with "
 				      "liblagmap, or compile trace.c with -DTRACE_ON",
 				      recorder->request->command[0]);

@@ -6,7 +6,7 @@
 #ifndef LM_RECORDER_H
 #define LM_RECORDER_H
 
-#include "record/take.h"
+#include "record/recording.h"
 
 /* Zero means "not given", except in `output`, `tools` and `voice`. */
 struct lm_record_request {

@@ -53,15 +53,15 @@ void lm_target_close(struct lm_target *target)
 	lm_output_abandon(&target->output);
 }
 
-int lm_target_write(struct lm_target *target, struct lm_take *take, const void *context,
+int lm_target_write(struct lm_target *target, struct lm_recording *recording, const void *context,
 		    struct lm_error *err)
 {
 	FILE *stream = target->output.stream;
-	int rc = target->is_perfetto ? lm_take_write_perfetto(take, stream, err)
-				     : lm_take_write_text(take, stream, err);
+	int rc = target->is_perfetto ? lm_recording_write_perfetto(recording, stream, err)
+				     : lm_recording_write_text(recording, stream, err);
 	if (rc || (rc = lm_output_commit(&target->output, err)) || !target->is_page)
 		return rc;
-	rc = take->tools->make_page(context, target->trace_path, target->path, err);
+	rc = recording->tools->make_page(context, target->trace_path, target->path, err);
 	if (rc)
 		lm_error_prefix(err, "the recording is kept as %s, but no page was made of it: ",
 				target->trace_path);

@@ -3,7 +3,7 @@
 #define LM_TARGET_H
 
 #include "base/file.h"
-#include "record/take.h"
+#include "record/recording.h"
 
 struct lm_target {
 	const char *path;
@@ -22,7 +22,7 @@ int lm_target_open(struct lm_target *target, const char *path, const struct lm_r
 void lm_target_close(struct lm_target *target);
 
 /* `context` goes to the tool that makes a page. */
-int lm_target_write(struct lm_target *target, struct lm_take *take, const void *context,
+int lm_target_write(struct lm_target *target, struct lm_recording *recording, const void *context,
 		    struct lm_error *err);
 
 /* "flight.2.txt" for "flight.txt". */

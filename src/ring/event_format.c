@@ -107,7 +107,7 @@ bool lm_field_is_function(const struct lm_event_field *field)
 	return false;
 }
 
-static void add_field(struct lm_format *format, const struct lm_event_field *field)
+static void add_field(struct lm_event_format *format, const struct lm_event_field *field)
 {
 	if (lm_span_is(field->name, "common_type"))
 		format->common_type = *field;
@@ -138,9 +138,9 @@ uint64_t lm_format_id(struct lm_span text)
 }
 
 int lm_format_parse(struct lm_span text, const struct lm_ring_layout *layout,
-		    struct lm_arena *arena, struct lm_error *err, struct lm_format *ret)
+		    struct lm_arena *arena, struct lm_error *err, struct lm_event_format *ret)
 {
-	struct lm_format format = {
+	struct lm_event_format format = {
 		.fields = lm_arena_alloc(arena, count_lines(text) * sizeof(*format.fields)),
 	};
 	if (!format.fields || !(text.at = lm_arena_copy(arena, text)))
@@ -190,7 +190,7 @@ bool lm_format_parse_page(struct lm_span text, struct lm_ring_layout *layout)
 	return true;
 }
 
-struct lm_event_field *lm_format_field(const struct lm_format *format, struct lm_span name)
+struct lm_event_field *lm_format_field(const struct lm_event_format *format, struct lm_span name)
 {
 	for (size_t i = 0; i < format->field_count; i++)
 		if (lm_span_equal(format->fields[i].name, name))
@@ -198,13 +198,13 @@ struct lm_event_field *lm_format_field(const struct lm_format *format, struct lm
 	return NULL;
 }
 
-const struct lm_event_field *lm_format_marker(const struct lm_format *format)
+const struct lm_event_field *lm_format_marker(const struct lm_event_format *format)
 {
 	return lm_span_is(format->name, "print") ? lm_format_field(format, lm_span_of("buf"))
 						 : NULL;
 }
 
-bool lm_format_is_printk(const struct lm_format *format)
+bool lm_format_is_printk(const struct lm_event_format *format)
 {
 	return (lm_span_is(format->name, "bprint") || lm_span_is(format->name, "bputs")) &&
 	       format->field_count >= 2;

@@ -31,7 +31,7 @@ struct lm_event_field {
 	bool is_signed, is_swapped;
 };
 
-struct lm_format {
+struct lm_event_format {
 	struct lm_span name;
 	uint32_t id;
 	struct lm_event_field common_type, common_flags, common_pid;
@@ -45,7 +45,7 @@ struct lm_format {
 /* Fails with LM_EINPUT if the text describes no event. *ret points into a copy of the text. Of the
  * layout, only the word size and the byte order count. */
 int lm_format_parse(struct lm_span text, const struct lm_ring_layout *layout,
-		    struct lm_arena *arena, struct lm_error *err, struct lm_format *ret);
+		    struct lm_arena *arena, struct lm_error *err, struct lm_event_format *ret);
 
 /* The ID alone, which is much cheaper. Above INT32_MAX if the text has none. */
 uint64_t lm_format_id(struct lm_span text);
@@ -54,13 +54,13 @@ uint64_t lm_format_id(struct lm_span text);
 bool lm_format_parse_page(struct lm_span text, struct lm_ring_layout *layout);
 
 /* NULL if there is none. */
-struct lm_event_field *lm_format_field(const struct lm_format *format, struct lm_span name);
+struct lm_event_field *lm_format_field(const struct lm_event_format *format, struct lm_span name);
 
 /* The field that holds what a program wrote to trace_marker; NULL for any other event. */
-const struct lm_event_field *lm_format_marker(const struct lm_format *format);
+const struct lm_event_field *lm_format_marker(const struct lm_event_format *format);
 
 /* Whether it is what a driver's trace_printk() or trace_puts() writes. */
-bool lm_format_is_printk(const struct lm_format *format);
+bool lm_format_is_printk(const struct lm_event_format *format);
 
 /* Whether it is one of those that a probe has before its arguments. */
 bool lm_field_is_probe_place(const struct lm_event_field *field);

@@ -12,7 +12,7 @@ void lm_formats_deinit(struct lm_formats *formats)
 int lm_formats_add(struct lm_formats *formats, struct lm_span text,
 		   const struct lm_ring_layout *layout, struct lm_error *err)
 {
-	struct lm_format format;
+	struct lm_event_format format;
 	int rc = lm_format_parse(text, layout, &formats->arena, err, &format);
 	if (rc)
 		return rc;
@@ -28,8 +28,8 @@ uint64_t lm_formats_id_of(const struct lm_formats *formats, struct lm_span recor
 	return lm_field_number(&formats->list.items->common_type, record);
 }
 
-const struct lm_format *lm_formats_of_record(const struct lm_formats *formats,
-					     struct lm_span record)
+const struct lm_event_format *lm_formats_of_record(const struct lm_formats *formats,
+						   struct lm_span record)
 {
 	if (!formats->list.count)
 		return NULL;

@@ -7,7 +7,7 @@
 #include "ring/event_format.h"
 
 struct lm_formats {
-	LM_VEC(struct lm_format) list;
+	LM_VEC(struct lm_event_format) list;
 	struct lm_map positions; /* by id */
 	struct lm_arena arena;
 };
@@ -22,7 +22,7 @@ int lm_formats_add(struct lm_formats *formats, struct lm_span text,
 uint64_t lm_formats_id_of(const struct lm_formats *formats, struct lm_span record);
 
 /* NULL for an event that was not added. Lasts until the next is. */
-const struct lm_format *lm_formats_of_record(const struct lm_formats *formats,
-					     struct lm_span record);
+const struct lm_event_format *lm_formats_of_record(const struct lm_formats *formats,
+						   struct lm_span record);
 
 #endif

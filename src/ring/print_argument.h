@@ -52,7 +52,7 @@ struct lm_expression {
 
 struct lm_expression_parser {
 	struct lm_span rest;
-	const struct lm_format *format;
+	const struct lm_event_format *format;
 	struct lm_arena *arena;
 	unsigned nesting;
 };

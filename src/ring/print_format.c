@@ -149,7 +149,7 @@ static const struct lm_print_piece *compile(struct compiler *compiler)
 	return first;
 }
 
-void lm_print_compile(struct lm_format *format, size_t word_size, struct lm_arena *arena)
+void lm_print_compile(struct lm_event_format *format, size_t word_size, struct lm_arena *arena)
 {
 	struct compiler compiler = { { format->print_fmt, format, arena }, .word_size = word_size };
 	const struct lm_expression *pattern = lm_expression_parse(&compiler.arguments);
@@ -262,7 +262,7 @@ static struct lm_span unescape(struct lm_span text, struct lm_arena *arena)
 }
 
 /* The fields are the caller's address, the pattern's and, but for a plain string, the arguments. */
-bool lm_print_printk(const struct lm_format *format, struct lm_span record, unsigned kernel,
+bool lm_print_printk(const struct lm_event_format *format, struct lm_span record, unsigned kernel,
 		     struct lm_addresses *addresses, struct lm_arena *arena, struct lm_buf *out)
 {
 	const struct lm_event_field *fields = format->fields;
@@ -285,7 +285,7 @@ bool lm_print_printk(const struct lm_format *format, struct lm_span record, unsi
 	return true;
 }
 
-void lm_print_event(const struct lm_format *format, struct lm_span record,
+void lm_print_event(const struct lm_event_format *format, struct lm_span record,
 		    struct lm_addresses *addresses, struct lm_buf *out)
 {
 	put_pieces(format->compiled, record, addresses, out);

@@ -29,7 +29,7 @@ static void expect(const char *print_fmt, const char *expected)
 	struct lm_addresses addresses = { 0 };
 	struct lm_buf text = { 0 }, out = { 0 };
 	struct lm_error err;
-	struct lm_format format;
+	struct lm_event_format format;
 	lm_buf_printf(&text, FIELDS "%s\n", print_fmt);
 	assert_int_equal(lm_format_parse(lm_buf_span(&text),
 					 &(struct lm_ring_layout){ .word_size = 4 }, &arena, &err,
@@ -108,7 +108,7 @@ static void expect_printk(unsigned kernel, const char *pattern, struct lm_span a
 	struct lm_event_field fields[] = { { .size = 4 },
 					   { .offset = 4, .size = 4 },
 					   { .offset = 8 } };
-	struct lm_format format = { .fields = fields, .field_count = LM_COUNT(fields) };
+	struct lm_event_format format = { .fields = fields, .field_count = LM_COUNT(fields) };
 	struct lm_addresses addresses = { 0 };
 	struct lm_arena arena = { 0 };
 	struct lm_buf packed = { 0 }, out = { 0 };

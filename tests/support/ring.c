@@ -7,7 +7,7 @@
 
 #define PAGE_SIZE 256
 
-static void print_page(const struct lm_format *format, const struct lm_ring_layout *layout,
+static void print_page(const struct lm_event_format *format, const struct lm_ring_layout *layout,
 		       struct lm_span bytes)
 {
 	struct lm_addresses addresses = { 0 };
@@ -38,7 +38,7 @@ void test_exercise_ring(struct lm_span bytes)
 	lm_format_parse_page(text, &layout);
 	struct lm_arena arena = { 0 };
 	struct lm_error err;
-	struct lm_format format;
+	struct lm_event_format format;
 	if (bytes.size && lm_format_parse(text, &layout, &arena, &err, &format) == 0) {
 		lm_print_compile(&format, layout.word_size, &arena);
 		print_page(&format, &layout, bytes);

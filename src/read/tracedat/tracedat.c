@@ -64,7 +64,8 @@ static void read_page(struct dat_reader *reader, struct lm_kernel_decoder *decod
 	at->missed += page.missed;
 	for (struct lm_span record; lm_ring_page_next(&page, &record);) {
 		uint64_t ts = lm_dat_time(&reader->file, at->stream->cpu, page.ts);
-		const struct lm_format *format = lm_raw_events_format(&reader->events, record);
+		const struct lm_event_format *format =
+			lm_raw_events_format(&reader->events, record);
 		if (!format || ts > LM_LATEST_TIME) {
 			lm_stats_count(&reader->source->stats, LM_STAT_FTRACE_BAD_BUNDLES);
 			continue;

@@ -167,7 +167,7 @@ static bool read_record(struct lm_replay *replay)
 {
 	for (const struct lm_replay_cpu *cpu; (cpu = take_earliest(replay));
 	     note_unreadable(replay, cpu)) {
-		const struct lm_format *format =
+		const struct lm_event_format *format =
 			lm_formats_of_record(&replay->tracing->formats, cpu->record);
 		if (!format || cpu->page.ts > LM_LATEST_TIME)
 			continue;

@@ -22,8 +22,8 @@ struct lm_replay {
 	 * event. `line.ts` is always set. */
 	const struct lm_gap *gap;
 	struct lm_systrace_line line;
-	const struct lm_format *format; /* NULL in text mode */
-	struct lm_span record;		/* absent in text mode */
+	const struct lm_event_format *format; /* NULL in text mode */
+	struct lm_span record;		      /* absent in text mode */
 
 	uint64_t events, markers; /* so far; markers are among the events */
 	struct lm_addresses addresses;

@@ -181,8 +181,8 @@ static int choose_events(struct lm_tracing *tracing, struct lm_error *err)
 	return rc;
 }
 
-static int check_counter(const struct lm_counted_field *counter, const struct lm_format *format,
-			 struct lm_error *err)
+static int check_counter(const struct lm_counted_field *counter,
+			 const struct lm_event_format *format, struct lm_error *err)
 {
 	const struct lm_event_field *field = lm_format_field(format, counter->field);
 	if (field && field->shape == LM_SHAPE_NUMBER)

@@ -8,9 +8,9 @@
 #define LM_TRACING_H
 
 #include "record/kernel/changes.h"
-#include "record/kernel/events.h"
 #include "record/kernel/spool.h"
-#include "record/kernel/tasks.h"
+#include "record/kernel/task_table.h"
+#include "record/kernel/tracepoints.h"
 #include "record/scratch.h"
 #include "ring/format_table.h"
 

@@ -1,4 +1,4 @@
-#include "record/kernel/tasks.h"
+#include "record/kernel/task_table.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
-/* take.h - all that goes into one output file, and writing it there. */
-#ifndef LM_TAKE_H
-#define LM_TAKE_H
+/* recording.h - all that goes into one output file, and writing it there. */
+#ifndef LM_RECORD_RECORDING_H
+#define LM_RECORD_RECORDING_H
 
 #include "record/kernel/replay.h"
 #include "record/program_file.h"
@@ -15,7 +15,7 @@ struct lm_record_tools {
 			 struct lm_error *err);
 };
 
-struct lm_take {
+struct lm_recording {
 	const struct lm_tracing *kernel; /* NULL without tracefs */
 	const struct lm_program_file *parts;
 	size_t part_count;
@@ -27,15 +27,15 @@ struct lm_take {
 
 /* Programs' events are on CLOCK_BOOTTIME, so if there are any, the kernel's move onto it. Each
  * function stops early once `out` has an error, which is the caller's to report. */
-int lm_take_write_text(struct lm_take *take, FILE *out, struct lm_error *err);
-int lm_take_write_perfetto(struct lm_take *take, FILE *out, struct lm_error *err);
+int lm_recording_write_text(struct lm_recording *recording, FILE *out, struct lm_error *err);
+int lm_recording_write_perfetto(struct lm_recording *recording, FILE *out, struct lm_error *err);
 
 /* For those two: the kernel's events alone, as text. */
-int lm_take_write_kernel_text(struct lm_take *take, FILE *out, struct lm_error *err);
+int lm_recording_write_kernel_text(struct lm_recording *recording, FILE *out, struct lm_error *err);
 
 /* For those two: writes the buffer out and empties it. False once writing or memory has failed. */
-bool lm_take_flush(struct lm_buf *bytes, FILE *out);
+bool lm_recording_flush(struct lm_buf *bytes, FILE *out);
 
-#define LM_TAKE_CHUNK ((size_t)64 << 10)
+#define LM_RECORDING_CHUNK ((size_t)64 << 10)
 
 #endif

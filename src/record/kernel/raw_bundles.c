@@ -1,4 +1,4 @@
-#include "record/kernel/bundles.h"
+#include "record/kernel/raw_bundles.h"
 
 #include <sys/sysmacros.h>
 
@@ -18,7 +18,7 @@ struct lm_binding {
 };
 
 /* A vendor's event that only shares its name with a schema has none of its fields. */
-static void bind_schema(const struct lm_format *format, const struct lm_ftrace_schema *schema,
+static void bind_schema(const struct lm_event_format *format, const struct lm_ftrace_schema *schema,
 			struct lm_binding *binding)
 {
 	if (!format->field_count)
@@ -33,7 +33,8 @@ static void bind_schema(const struct lm_format *format, const struct lm_ftrace_s
 	}
 }
 
-static bool bind(const struct lm_format *format, struct lm_arena *arena, struct lm_binding *ret)
+static bool bind(const struct lm_event_format *format, struct lm_arena *arena,
+		 struct lm_binding *ret)
 {
 	*ret = (struct lm_binding){
 		NULL,
@@ -171,7 +172,7 @@ static void put_state(struct lm_bundles *bundles, double state)
 
 static void put_fields(struct lm_bundles *bundles, const struct lm_binding *binding)
 {
-	const struct lm_format *format = bundles->replay->format;
+	const struct lm_event_format *format = bundles->replay->format;
 	struct lm_bundle *bundle = begin_event(bundles, binding->schema);
 	for (size_t i = 0; i < format->field_count; i++)
 		put_field(bundles, &format->fields[i], &binding->fields[i]);

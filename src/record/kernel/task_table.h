@@ -1,4 +1,4 @@
-/* tasks.h - the names of threads and the processes they belong to, which events do not carry.
+/* task_table.h - the names of threads and the processes they belong to, which events do not carry.
  *
  * The kernel remembers both for threads that have exited, but only /proc has a process's full
  * name, and old kernels remember no process at all. All is best effort: a task that cannot be

@@ -1,4 +1,4 @@
-/* bundles.h - the kernel's records as the events of a Perfetto trace.
+/* raw_bundles.h - the kernel's records as the events of a Perfetto trace.
  *
  * Viewers understand an event only under its own field number, so one that Perfetto's schema has
  * goes by that. Any other goes by name, and so does each field that a schema lacks.

@@ -1,7 +1,7 @@
-/* take_text.c - systrace text: the kernel's events and the programs' lines, merged by time. */
+/* recording_text.c - systrace text: the kernel's events and the programs' lines, merged by time. */
 #include <sys/utsname.h>
 
-#include "record/take.h"
+#include "record/recording.h"
 #include "wire/marker_writer.h"
 #include "wire/systrace.h"
 
@@ -9,7 +9,7 @@
 #define OFFSET_BITS 40
 
 struct writer {
-	struct lm_take *take;
+	struct lm_recording *recording;
 	FILE *out;
 	struct lm_buf text;
 	LM_VEC(struct lm_span) files;
@@ -18,7 +18,7 @@ struct writer {
 	size_t next_line;
 };
 
-bool lm_take_flush(struct lm_buf *bytes, FILE *out)
+bool lm_recording_flush(struct lm_buf *bytes, FILE *out)
 {
 	if (bytes->size && !bytes->failed)
 		fwrite(bytes->data, 1, bytes->size, out);
@@ -28,17 +28,19 @@ bool lm_take_flush(struct lm_buf *bytes, FILE *out)
 
 static bool may_go_on(struct writer *writer)
 {
-	return writer->text.size < LM_TAKE_CHUNK || lm_take_flush(&writer->text, writer->out);
+	return writer->text.size < LM_RECORDING_CHUNK ||
+	       lm_recording_flush(&writer->text, writer->out);
 }
 
 static int name_functions(struct writer *writer, struct lm_span *bytes, struct lm_error *err)
 {
 	FILE *copy;
-	int rc = lm_scratch_open(writer->take->scratch, err, &copy);
+	int rc = lm_scratch_open(writer->recording->scratch, err, &copy);
 	if (rc)
 		return rc;
 	struct lm_span *mapped = lm_vec_push(&writer->copies);
-	rc = mapped ? writer->take->tools->name_functions(*bytes, copy, err) : lm_fail_memory(err);
+	rc = mapped ? writer->recording->tools->name_functions(*bytes, copy, err)
+		    : lm_fail_memory(err);
 	if (!rc && !(rc = lm_scratch_flush(copy, err)) &&
 	    !(rc = lm_scratch_map(fileno(copy), err, mapped)))
 		*bytes = *mapped;
@@ -50,7 +52,7 @@ static int name_functions(struct writer *writer, struct lm_span *bytes, struct l
 static int add_part(struct writer *writer, const struct lm_program_file *part, struct lm_error *err)
 {
 	struct lm_span bytes = part->bytes;
-	int rc = part->events && writer->take->tools->name_functions
+	int rc = part->events && writer->recording->tools->name_functions
 			 ? name_functions(writer, &bytes, err)
 			 : 0;
 	uint64_t file = (uint64_t)writer->files.count << OFFSET_BITS;
@@ -103,7 +105,8 @@ static void put_event(struct lm_replay *replay, struct lm_buf *out)
 static int put_kernel(struct writer *writer, struct lm_error *err)
 {
 	struct lm_replay replay;
-	int rc = lm_replay_init(&replay, writer->take->kernel, writer->take->part_count, err);
+	int rc = lm_replay_init(&replay, writer->recording->kernel, writer->recording->part_count,
+				err);
 	while (!rc && may_go_on(writer) && lm_replay_next(&replay)) {
 		/* The kernel's times are written rounded to microseconds. */
 		put_programs_lines(writer, (replay.line.ts + 500) / 1000 * 1000);
@@ -115,15 +118,16 @@ static int put_kernel(struct writer *writer, struct lm_error *err)
 	}
 	if (!rc)
 		rc = lm_replay_finish(&replay, err);
-	writer->take->kernel_events = replay.events;
-	writer->take->markers = replay.markers;
+	writer->recording->kernel_events = replay.events;
+	writer->recording->markers = replay.markers;
 	lm_replay_deinit(&replay);
 	return rc;
 }
 
-static int write_lines(struct lm_take *take, size_t part_count, FILE *out, struct lm_error *err)
+static int write_lines(struct lm_recording *recording, size_t part_count, FILE *out,
+		       struct lm_error *err)
 {
-	struct writer writer = { take, out };
+	struct writer writer = { recording, out };
 	struct utsname system;
 	lm_systrace_put_header(&writer.text);
 	if (uname(&system) == 0)
@@ -131,17 +135,17 @@ static int write_lines(struct lm_take *take, size_t part_count, FILE *out, struc
 				       lm_span_of(system.machine));
 	int rc = 0;
 	for (size_t i = 0; !rc && i < part_count; i++)
-		rc = add_part(&writer, &take->parts[i], err);
+		rc = add_part(&writer, &recording->parts[i], err);
 	if (!rc && !lm_sort_keyed(writer.lines.items, writer.lines.count))
 		rc = lm_fail_memory(err);
-	if (!rc && take->kernel)
+	if (!rc && recording->kernel)
 		rc = put_kernel(&writer, err);
 	if (!rc) {
 		put_programs_lines(&writer, INT64_MAX);
 		for (size_t i = 0; i < part_count; i++)
-			if (lm_program_file_is_cut(&take->parts[i]))
+			if (lm_program_file_is_cut(&recording->parts[i]))
 				lm_systrace_put_gap(&writer.text, 0, 0);
-		lm_take_flush(&writer.text, out);
+		lm_recording_flush(&writer.text, out);
 		rc = writer.text.failed ? lm_fail_memory(err) : 0;
 	}
 	lm_vec_for_each(const struct lm_span, copy, &writer.copies)
@@ -153,12 +157,12 @@ static int write_lines(struct lm_take *take, size_t part_count, FILE *out, struc
 	return rc;
 }
 
-int lm_take_write_text(struct lm_take *take, FILE *out, struct lm_error *err)
+int lm_recording_write_text(struct lm_recording *recording, FILE *out, struct lm_error *err)
 {
-	return write_lines(take, take->part_count, out, err);
+	return write_lines(recording, recording->part_count, out, err);
 }
 
-int lm_take_write_kernel_text(struct lm_take *take, FILE *out, struct lm_error *err)
+int lm_recording_write_kernel_text(struct lm_recording *recording, FILE *out, struct lm_error *err)
 {
-	return write_lines(take, 0, out, err);
+	return write_lines(recording, 0, out, err);
 }

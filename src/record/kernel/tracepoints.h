@@ -1,4 +1,4 @@
-/* events.h - the events that a kernel has, the presets, and choosing among them. */
+/* tracepoints.h - the events that a kernel has, the presets, and choosing among them. */
 #ifndef LM_RECORD_EVENTS_H
 #define LM_RECORD_EVENTS_H
 

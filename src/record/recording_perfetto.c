@@ -1,10 +1,10 @@
-/* take_perfetto.c - a Perfetto trace: the kernel's packets, and then each program's as they are.
- * Readers sort by time, and every program has sequences and tracks of its own. */
+/* recording_perfetto.c - a Perfetto trace: the kernel's packets, and then each program's as they
+ * are. Readers sort by time, and every program has sequences and tracks of its own. */
 #include <sys/utsname.h>
 
 #include "base/file.h"
-#include "record/kernel/bundles.h"
-#include "record/take.h"
+#include "record/kernel/raw_bundles.h"
+#include "record/recording.h"
 #include "wire/facts_writer.h"
 #include "wire/limits.h"
 
@@ -70,17 +70,18 @@ static void put_task(const struct lm_replay *replay, struct lm_map *known,
 	lm_packet_put_thread(packets, line->ts, line->tid, line->pid, line->task);
 }
 
-static int put_pages(struct lm_take *take, struct lm_packet_writer *packets, FILE *out,
+static int put_pages(struct lm_recording *recording, struct lm_packet_writer *packets, FILE *out,
 		     struct lm_error *err)
 {
 	struct lm_replay replay;
 	struct lm_bundles bundles = { 0 };
 	struct lm_map known = { 0 };
-	int rc = lm_replay_init(&replay, take->kernel, take->part_count, err);
+	int rc = lm_replay_init(&replay, recording->kernel, recording->part_count, err);
 	if (!rc && !lm_bundles_init(&bundles, &replay, packets))
 		rc = lm_fail_memory(err);
 	while (!rc &&
-	       (packets->bytes.size < LM_TAKE_CHUNK || lm_take_flush(&packets->bytes, out)) &&
+	       (packets->bytes.size < LM_RECORDING_CHUNK ||
+		lm_recording_flush(&packets->bytes, out)) &&
 	       lm_replay_next(&replay)) {
 		if (!replay.gap)
 			put_task(&replay, &known, packets);
@@ -88,9 +89,9 @@ static int put_pages(struct lm_take *take, struct lm_packet_writer *packets, FIL
 		lm_replay_show_progress(&replay);
 	}
 	lm_bundles_flush(&bundles);
-	put_losses(take->kernel, packets);
-	take->kernel_events = replay.events;
-	take->markers = replay.markers;
+	put_losses(recording->kernel, packets);
+	recording->kernel_events = replay.events;
+	recording->markers = replay.markers;
 	if (!rc)
 		rc = lm_replay_finish(&replay, err);
 	lm_map_deinit(&known);
@@ -99,42 +100,44 @@ static int put_pages(struct lm_take *take, struct lm_packet_writer *packets, FIL
 	return rc;
 }
 
-static int put_converted_text(struct lm_take *take, FILE *out, struct lm_error *err)
+static int put_converted_text(struct lm_recording *recording, FILE *out, struct lm_error *err)
 {
 	char path[PATH_MAX];
 	struct lm_output text = { 0 };
-	int rc = lm_scratch_path(take->scratch, "kernel.txt", err, path);
+	int rc = lm_scratch_path(recording->scratch, "kernel.txt", err, path);
 	if (!rc && !(rc = lm_output_open(&text, path, err)) &&
-	    !(rc = lm_take_write_kernel_text(take, text.stream, err)))
+	    !(rc = lm_recording_write_kernel_text(recording, text.stream, err)))
 		rc = lm_output_commit(&text, err);
 	lm_output_abandon(&text);
-	return rc || !take->kernel_events ? rc : take->tools->text_to_perfetto(path, out, err);
+	return rc || !recording->kernel_events ? rc
+					       : recording->tools->text_to_perfetto(path, out, err);
 }
 
-static int put_kernel(struct lm_take *take, struct lm_packet_writer *packets, FILE *out,
+static int put_kernel(struct lm_recording *recording, struct lm_packet_writer *packets, FILE *out,
 		      struct lm_error *err)
 {
-	put_config(take->kernel, packets);
-	if (take->kernel->spool.is_text)
-		return put_converted_text(take, out, err);
+	put_config(recording->kernel, packets);
+	if (recording->kernel->spool.is_text)
+		return put_converted_text(recording, out, err);
 	put_system(packets);
-	return put_pages(take, packets, out, err);
+	return put_pages(recording, packets, out, err);
 }
 
-int lm_take_write_perfetto(struct lm_take *take, FILE *out, struct lm_error *err)
+int lm_recording_write_perfetto(struct lm_recording *recording, FILE *out, struct lm_error *err)
 {
 	struct lm_packet_writer packets = { .sequence = OWN_SEQUENCE };
 	lm_packet_start_sequence(&packets);
-	int rc = take->kernel ? put_kernel(take, &packets, out, err) : 0;
-	for (size_t i = 0; !rc && lm_take_flush(&packets.bytes, out) && i < take->part_count; i++) {
-		struct lm_span bytes = take->parts[i].bytes;
-		if (take->parts[i].events && take->tools->name_functions)
-			rc = take->tools->name_functions(bytes, out, err);
+	int rc = recording->kernel ? put_kernel(recording, &packets, out, err) : 0;
+	for (size_t i = 0;
+	     !rc && lm_recording_flush(&packets.bytes, out) && i < recording->part_count; i++) {
+		struct lm_span bytes = recording->parts[i].bytes;
+		if (recording->parts[i].events && recording->tools->name_functions)
+			rc = recording->tools->name_functions(bytes, out, err);
 		else if (bytes.size)
 			fwrite(bytes.at, 1, bytes.size, out);
 	}
-	lm_program_files_put_losses(take->parts, take->part_count, &packets);
-	lm_take_flush(&packets.bytes, out);
+	lm_program_files_put_losses(recording->parts, recording->part_count, &packets);
+	lm_recording_flush(&packets.bytes, out);
 	if (!rc && packets.bytes.failed)
 		rc = lm_fail_memory(err);
 	lm_buf_deinit(&packets.bytes);

@@ -1,4 +1,4 @@
-#include "record/kernel/events.h"
+#include "record/kernel/tracepoints.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
