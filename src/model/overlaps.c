@@ -94,6 +94,8 @@ static int64_t without_rounding(struct lm_model *model, uint32_t track, int64_t 
 uint32_t lm_overlaps_add(struct lm_model *model, uint32_t track, int64_t ts, int64_t dur,
 			 struct lm_slice_label label)
 {
+	if (LM_LIKELY(!model->tracks.items[track].extras && lm_slice_fits(model, track, ts, dur)))
+		return lm_slice_add(model, track, ts, dur, label);
 	dur = without_rounding(model, track, ts, dur);
 	uint32_t slice = lm_slice_add(model, place(model, track, ts, dur), ts, dur, label);
 	if (slice != LM_NONE && model->tracks.items[track].waiting_flow != LM_NONE)

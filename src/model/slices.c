@@ -40,7 +40,6 @@ static void pop_through(struct lm_model *model, struct lm_track_work *stack, uin
 			slices->dur[id] = LM_MAX(end - slices->ts[id], 0);
 			note_cut(model, stack, id);
 		}
-		stack->is_crossed |= slices->ts[id] + slices->dur[id] > end;
 	}
 }
 
@@ -65,8 +64,8 @@ static bool settle(struct lm_model *model, struct lm_track_work *stack, int64_t 
 		if (end < ts || (end == ts && !stays_at_end)) {
 			pop_through(model, stack, id);
 			holds_open = false;
-		} else if (dur != LM_OPEN && ts + dur > end) {
-			return false;
+		} else if (end > ts) {
+			return ts + dur <= end; /* those around it end no sooner */
 		}
 	}
 	return true;
@@ -199,6 +198,8 @@ uint32_t lm_slice_end(struct lm_model *model, uint32_t track, int64_t ts,
 		return id;
 	slices->dur[id] = ts - slices->ts[id];
 	stack->finished++;
+	for (uint32_t inner = stack->top; inner != id; inner = slices->parent_id[inner])
+		stack->is_crossed |= slices->ts[inner] + slices->dur[inner] > ts;
 	if (id == stack->top)
 		pop(stack, slices);
 	return id;
