@@ -3,21 +3,14 @@
 
 #include "base/path.h"
 #include "read/container/container.h"
-#include "read/detect.h"
+#include "read/found.h"
 #include "read/ftrace/ftrace.h"
 #include "read/json/json.h"
-#include "read/proto/clocks.h"
-#include "read/proto/framing.h"
 #include "read/proto/proto.h"
-#include "read/runs.h"
 #include "read/tracedat/tracedat.h"
-#include "wire/proto.h"
 
 #define MOST_NESTING 4
 #define MOST_TRACES 256
-#define SNAPSHOT_FIELD 6
-/* The wall clock may be corrected by less while one recording runs. */
-#define SAME_BOOT ((uint64_t)100 * 1000 * 1000)
 
 static const struct {
 	const char *name;
@@ -42,60 +35,16 @@ static lm_format_open_fn *const formats[LM_CONTENTS] = {
 	[LM_CONTENT_TRACEDAT] = lm_tracedat_open,
 };
 
-struct found_trace {
-	const struct lm_input *input;
-	struct lm_span bytes;
-	enum lm_content content;
-	lm_str member; /* its path in the outermost archive */
-	/* Of a protobuf file, by its first snapshot; 0 where that does not say. */
-	uint64_t clock, boot_date;
-	bool is_open;
-};
-
 struct search {
 	struct lm_unpacker unpacker;
 	unsigned depth;
-	bool is_in_archive;
-	LM_VEC(struct found_trace) traces;
+	struct lm_found *found;
 };
 
-static void find_time_line(struct found_trace *trace)
-{
-	struct lm_span packet, snapshot = { 0 };
-	struct lm_pb pb = lm_pb_open(trace->bytes);
-	while (!snapshot.size && lm_take_packet(&pb, &packet))
-		snapshot = lm_pb_child(packet, SNAPSHOT_FIELD);
-	lm_input_release(trace->input, lm_span_between(trace->bytes.at, pb.at));
-	uint64_t wall = 0, boot = 0;
-	trace->clock = snapshot.size ? LM_CLOCK_BOOTTIME : 0;
-	struct lm_pb_field field;
-	for (pb = lm_pb_open(snapshot); lm_pb_next(&pb, &field);) {
-		struct lm_pb_record reading;
-		if (field.number == 2 && field.value)
-			trace->clock = field.value;
-		if (field.number != 1 || !lm_pb_read(field.bytes, &reading))
-			continue;
-		if (lm_pb_uint(&reading, 1) == LM_CLOCK_REALTIME)
-			wall = lm_pb_uint(&reading, 2);
-		else if (lm_pb_uint(&reading, 1) == LM_CLOCK_BOOTTIME)
-			boot = lm_pb_uint(&reading, 2);
-	}
-	trace->boot_date = wall && boot ? wall - boot : 0;
-}
-
-/* Whether a file that is yet to be opened is on the time line of the protobuf file `first`. */
-static bool joins(const struct found_trace *first, const struct found_trace *trace)
-{
-	return trace->content == LM_CONTENT_PROTO && !trace->is_open &&
-	       (!first->clock || !trace->clock || first->clock == trace->clock) &&
-	       (!first->boot_date || !trace->boot_date ||
-		first->boot_date - trace->boot_date + SAME_BOOT <= 2 * SAME_BOOT);
-}
-
-static int note_trace(struct search *search, struct found_trace trace, bool is_cut,
+static int note_trace(struct search *search, struct lm_found_trace trace, bool is_cut,
 		      struct lm_error *err)
 {
-	if (search->traces.count == MOST_TRACES)
+	if (search->found->traces.count == MOST_TRACES)
 		return lm_fail(
 			err, LM_EINPUT,
 			"%s: holds more than the limit of %d traces; unpack it and name them",
@@ -108,9 +57,9 @@ static int note_trace(struct search *search, struct found_trace trace, bool is_c
 	if (search->unpacker.member)
 		trace.member =
 			lm_intern_text(search->unpacker.source->strings, search->unpacker.member);
-	if (search->is_in_archive && trace.content == LM_CONTENT_PROTO)
-		find_time_line(&trace);
-	return lm_vec_append(&search->traces, trace) ? 0 : lm_fail_memory(err);
+	if (search->found->is_in_archive && trace.content == LM_CONTENT_PROTO)
+		lm_found_date_proto(&trace);
+	return lm_vec_append(&search->found->traces, trace) ? 0 : lm_fail_memory(err);
 }
 
 static int unpack(struct search *search, const struct lm_input *input, enum lm_content content,
@@ -123,12 +72,12 @@ static int unpack(struct search *search, const struct lm_input *input, enum lm_c
 			"%s: is packed more than the limit of %d times over; unpack it first",
 			lm_input_name(input), MOST_NESTING);
 	/* The containers around the first trace stand for all. */
-	if (!search->traces.count) {
+	if (!search->found->traces.count) {
 		source->containers.count = search->depth;
 		if (!lm_vec_append(&source->containers, containers[content].name))
 			return lm_fail_memory(err);
 	}
-	search->is_in_archive |= content == LM_CONTENT_TAR || content == LM_CONTENT_ZIP;
+	search->found->is_in_archive |= content == LM_CONTENT_TAR || content == LM_CONTENT_ZIP;
 	search->depth++;
 	int rc = containers[content].unpack(&search->unpacker, input, err);
 	search->depth--;
@@ -144,15 +93,15 @@ static int search_file(struct lm_unpacker *unpacker, struct lm_input *input, boo
 	if (rc)
 		return rc;
 
-	struct found_trace trace = { input, lm_input_bytes(input) };
-	trace.content = search->is_in_archive ? lm_detect_content_strictly(trace.bytes)
-					      : lm_detect_content(trace.bytes);
+	struct lm_found_trace trace = { input, lm_input_bytes(input) };
+	trace.content = search->found->is_in_archive ? lm_detect_content_strictly(trace.bytes)
+						     : lm_detect_content(trace.bytes);
 	if (trace.content == LM_CONTENT_FOREIGN) {
 		rc = lm_refuse_foreign(lm_input_name(input), trace.bytes, err);
 	} else if (trace.content <= LM_CONTENT_LAST_CONTAINER) {
 		rc = unpack(search, input, trace.content, err);
 	} else {
-		if (!search->traces.count)
+		if (!search->found->traces.count)
 			source->containers.count = search->depth;
 		rc = note_trace(search, trace, is_cut, err);
 	}
@@ -161,58 +110,23 @@ static int search_file(struct lm_unpacker *unpacker, struct lm_input *input, boo
 	return rc;
 }
 
-/* Leaves out a last packet that is cut off, which would swallow the start of the next file. */
-static int append_packets(struct lm_source *source, const struct found_trace *trace,
-			  struct lm_spill *spill, struct lm_error *err)
+int lm_found_open(struct lm_source *source, const struct lm_found_trace *trace,
+		  struct lm_error *err)
 {
-	struct lm_pb pb = lm_pb_open(trace->bytes);
-	for (struct lm_pb_field packet; lm_pb_next(&pb, &packet);)
-		;
-	if (!lm_pb_done(&pb))
-		lm_stats_count(&source->stats, LM_STAT_TRUNCATED);
-	int rc = lm_spill_write(spill, lm_span_between(trace->bytes.at, pb.at), err);
-	lm_input_release(trace->input, trace->bytes);
-	return rc;
+	return formats[trace->content](source, trace->input, trace->bytes, err);
 }
 
-/* Protobuf files of one time line share sequences, and symbols often come in a file of their own.
- */
-static int open_protos(struct search *search, struct found_trace *first, struct lm_error *err)
+static int open_readers(struct lm_source *source, struct lm_found *found, struct lm_error *err)
 {
-	struct lm_source *source = search->unpacker.source;
-	size_t count = 0;
-	lm_vec_for_each(const struct found_trace, trace, &search->traces)
-		count += joins(first, trace);
-	if (count == 1)
-		return lm_proto_open(source, first->input, first->bytes, err);
-
-	struct lm_spill *spill = NULL;
-	int rc = lm_spill_create(source->name, source->options.max_size, err, &spill);
-	lm_vec_for_each(struct found_trace, trace, &search->traces) {
-		if (rc || !joins(first, trace))
-			continue;
-		first->clock = first->clock ? first->clock : trace->clock;
-		first->boot_date = first->boot_date ? first->boot_date : trace->boot_date;
-		trace->is_open = true;
-		rc = append_packets(source, trace, spill, err);
-	}
-	const struct lm_input *joined = NULL;
-	rc = lm_source_add_spill(source, spill, rc, err, &joined);
-	return rc ? rc : lm_proto_open(source, joined, lm_input_bytes(joined), err);
-}
-
-static int open_readers(struct search *search, struct lm_error *err)
-{
-	struct lm_source *source = search->unpacker.source;
 	int rc = 0;
 	for (enum lm_content content = LM_CONTENT_PROTO; content < LM_CONTENTS; content++) {
-		lm_vec_for_each(struct found_trace, trace, &search->traces) {
+		lm_vec_for_each(struct lm_found_trace, trace, &found->traces) {
 			if (rc || trace->content != content || trace->is_open)
 				continue;
 			size_t first = source->readers.count;
 			rc = content == LM_CONTENT_PROTO
-				     ? open_protos(search, trace, err)
-				     : formats[content](source, trace->input, trace->bytes, err);
+				     ? lm_found_open_protos(source, found, trace, err)
+				     : lm_found_open(source, trace, err);
 			trace->is_open = true;
 			for (size_t i = first; i < source->readers.count; i++)
 				source->readers.items[i]->file = (unsigned)first;
@@ -221,33 +135,34 @@ static int open_readers(struct search *search, struct lm_error *err)
 	return rc;
 }
 
-/* Takes the input. The caller frees the search's traces. */
-static int search_input(struct search *search, struct lm_source *source,
-			const struct lm_read_options *given, struct lm_input *input,
-			const char *wanted, struct lm_error *err)
+int lm_find_traces(struct lm_source *source, const struct lm_read_options *given,
+		   struct lm_input *input, const char *wanted, struct lm_error *err,
+		   struct lm_found *ret)
 {
-	*search = (struct search){
+	*ret = (struct lm_found){ 0 };
+	struct search search = {
 		.unpacker = { .source = source,
 			      .packed_size = lm_input_bytes(input).size,
 			      .trusts_size = given && given->max_size,
 			      .wanted = wanted,
 			      .take = search_file },
+		.found = ret,
 	};
-	return search_file(&search->unpacker, input, false, err);
+	return search_file(&search.unpacker, input, false, err);
 }
 
 /* Takes the input. `wanted` is a path inside it, or NULL. */
 static int open_input(struct lm_source *source, const struct lm_read_options *given,
 		      struct lm_input *input, const char *wanted, struct lm_error *err)
 {
-	struct search search;
-	int rc = search_input(&search, source, given, input, wanted, err);
-	if (!rc && wanted && !search.is_in_archive)
+	struct lm_found found;
+	int rc = lm_find_traces(source, given, input, wanted, err, &found);
+	if (!rc && wanted && !found.is_in_archive)
 		rc = lm_fail(err, LM_EINPUT, "%s: cannot open: %s is no folder or archive",
 			     source->name, lm_input_name(input));
 	if (!rc)
-		rc = open_readers(&search, err);
-	lm_vec_deinit(&search.traces);
+		rc = open_readers(source, &found, err);
+	lm_vec_deinit(&found.traces);
 	/* A file that shrank explains whatever else went wrong. */
 	if (source->inputs.count && lm_input_check(source->inputs.items[0], err))
 		return LM_EINPUT;
@@ -309,85 +224,4 @@ int lm_source_open_memory(const char *name, struct lm_span bytes,
 	if (!rc)
 		rc = open_input(source, options, input, NULL, err);
 	return finish(source, rc, err, ret);
-}
-
-/* False if it has no events, or cannot be read. */
-static bool outline(const struct lm_source *archive, const struct found_trace *trace,
-		    struct lm_run_outline *ret)
-{
-	struct lm_read_options options = { archive->options.threads, archive->options.max_size };
-	struct lm_source *source = NULL;
-	struct lm_error err;
-	bool has_events = !lm_source_create(archive->name, &options, &err, &source) &&
-			  !formats[trace->content](source, trace->input, trace->bytes, &err) &&
-			  lm_run_outline_read(source, ret);
-	lm_source_destroy(source);
-	return has_events;
-}
-
-/* The first two traces of one format that have events decide. */
-static bool holds_runs(const struct search *search)
-{
-	const struct found_trace *traces = search->traces.items;
-	size_t counts[LM_CONTENTS] = { 0 };
-	for (size_t i = 0; i < search->traces.count; i++)
-		counts[traces[i].content]++;
-	struct lm_run_outline outlines[2] = { 0 };
-	size_t found = 0, first = 0;
-	for (size_t i = 0; found < 2 && i < search->traces.count; i++) {
-		bool may_pair = found ? traces[i].content == traces[first].content &&
-						traces[i].member != traces[first].member
-				      : counts[traces[i].content] > 1;
-		if (may_pair && outline(search->unpacker.source, &traces[i], &outlines[found]) &&
-		    !found++)
-			first = i;
-	}
-	bool are_runs = found == 2 && lm_runs_are_separate(&outlines[0], &outlines[1]);
-	lm_run_outline_deinit(&outlines[0]);
-	lm_run_outline_deinit(&outlines[1]);
-	return are_runs;
-}
-
-static bool add_runs(const struct search *search, struct lm_arena *arena, struct lm_paths *paths)
-{
-	const struct lm_source *source = search->unpacker.source;
-	struct lm_buf path = { 0 };
-	lm_str before = LM_STR_NULL;
-	bool has_memory = true;
-	lm_vec_for_each(const struct found_trace, trace, &search->traces) {
-		if (trace->member == before)
-			continue;
-		before = trace->member;
-		path.size = 0;
-		lm_buf_printf(&path, "%s/%.*s", source->name,
-			      LM_SPAN_ARG(lm_str_span(source->strings, before)));
-		const char *copy = path.failed ? NULL : lm_arena_copy(arena, lm_buf_span(&path));
-		has_memory = has_memory && copy && lm_vec_append(&paths->list, copy);
-	}
-	lm_buf_deinit(&path);
-	return has_memory;
-}
-
-/* Whatever is wrong with the file is told when it is opened as one trace. */
-bool lm_runs_list(const char *path, const struct lm_read_options *options, struct lm_arena *arena,
-		  struct lm_paths *paths)
-{
-	struct lm_source *source = NULL;
-	struct lm_input *input = NULL;
-	struct search search = { 0 };
-	struct lm_error err;
-	bool are_runs = false;
-	if (strcmp(path, "-") != 0 && lm_path_is_file(path) &&
-	    !lm_input_open(path, 0, NULL, &err, &input) &&
-	    lm_holds_archive(lm_input_bytes(input)) &&
-	    !lm_source_create(path, options, &err, &source))
-		are_runs = !search_input(&search, source, options, input, NULL, &err) &&
-			   holds_runs(&search);
-	else
-		lm_input_destroy(input);
-	bool has_memory =
-		are_runs ? add_runs(&search, arena, paths) : lm_vec_append(&paths->list, path);
-	lm_vec_deinit(&search.traces);
-	lm_source_destroy(source);
-	return has_memory;
 }
