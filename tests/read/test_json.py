@@ -113,6 +113,11 @@ class Shapes(Case):
         self.assertEqual(self.rows(content, "SELECT count(*) FROM ftrace_event"), [(2,)])
         self.assertEqual(self.rows(content[:-8], SLICES), LOAD + [('say "é"', MS, -1, 0)])
 
+    def test_a_process_dump_names_processes(self):
+        dump = "PROCESS DUMP\nUSER PID PPID VSZ RSS WCHAN PC S NAME COMM\nu 7 1 9 9 0 0 S app a\n"
+        content = json.dumps({"traceEvents": [event()], "androidProcessDump": dump})
+        self.assertEqual(self.rows(content, OWNERS), [("load", None, "app")])
+
     def test_metadata(self):
         content = json.dumps({"traceEvents": [], "metadata": {"os": "Linux", "cpus": 8, "x": None}})
         self.assertEqual(

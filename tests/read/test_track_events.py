@@ -35,6 +35,19 @@ class TrackEvents(Case):
         self.assertEqual(self.rows(trace, SLICES), [("outer", 1, -1, 0, "thread_execution"),
                                                     ("inner", 2, 3, 1, "thread_execution")])
 
+    def test_a_section_that_outlasts_a_track_event_keeps_its_end(self):
+        markers = {1: {1: 0, 2: [{1: 2, 2: 8, 3: {2: "B|7|late"}}, {1: 9, 2: 8, 3: {2: "E|7"}}]}}
+        trace = packets(THREAD, markers, event(1, {9: BEGIN, 23: "first"}),
+                        event(5, {9: END, 23: "first"}))
+        self.assertEqual(self.rows(trace, SLICES), [("first", 1, 4, 0, "thread_execution"),
+                                                    ("late", 2, 7, 0, "thread_overlapping_slice")])
+
+    def test_legacy_events_overlap_and_end_under_another_name(self):
+        trace = packets(THREAD, legacy(1000, "X", "a", {3: 2}), legacy(2000, "X", "b", {3: 5}),
+                        legacy(9000, "B", "c", {}), legacy(9500, "E", "c done", {}))
+        self.assertEqual([row[:3] for row in self.rows(trace, SLICES)],
+                         [("a", 1000, 2000), ("b", 2000, 5000), ("c", 9000, 500)])
+
     def test_siblings_of_one_name_share_lanes(self):
         def span(ts, length, uuid):
             return [event(ts, {9: BEGIN, 11: uuid, 23: "job"}),

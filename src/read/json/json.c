@@ -6,6 +6,7 @@
 #include "base/utf16.h"
 #include "read/align.h"
 #include "read/ftrace/ftrace.h"
+#include "read/ftrace/page.h"
 #include "read/json/args.h"
 #include "read/json/runs.h"
 #include "read/json/samples.h"
@@ -188,6 +189,13 @@ static void note_clock(struct json_reader *reader, const struct lm_json_value *m
 				     (struct lm_clock_offset){ LM_SHARED_MONOTONIC });
 }
 
+static void read_process_dump(struct json_reader *reader, const struct lm_json_value *dump)
+{
+	struct lm_json_decoder *decoder = lm_json_runs_decoder(&reader->runs);
+	lm_page_emit_process_dump(lm_json_text(dump, &decoder->scratch), reader->source->strings,
+				  decoder->emitter);
+}
+
 /* Windows' kernel events, and a power monitor's readings. */
 static bool is_unread_data(struct lm_span key, const struct lm_json_value *value)
 {
@@ -213,6 +221,8 @@ static int read_members(struct json_reader *reader, struct lm_json *json, struct
 			samples = value;
 		else if (lm_span_is(key.text, "stackFrames"))
 			frames = value;
+		else if (lm_span_is(key.text, "androidProcessDump") && value.type == LM_JSON_STRING)
+			read_process_dump(reader, &value);
 		if (reader->is_open)
 			continue;
 		if (has_events && is_whole && value.type != LM_JSON_NULL) {
