@@ -137,16 +137,18 @@ static void align(struct lm_source *source, struct part *parts, size_t count)
 {
 	parts->is_aligned = true;
 	for (size_t round = 1; round < count; round++) {
-		struct part *next = parts, *first_left = NULL;
-		for (; next < parts + count; next++) {
-			if (next->is_aligned)
-				continue;
-			first_left = first_left ? first_left : next;
-			if (align_by_shared_clock(parts, count, next))
-				break;
+		struct part *left = parts;
+		while (left->is_aligned)
+			left++;
+		struct part *next = left;
+		while (next < parts + count &&
+		       (next->is_aligned || !align_by_shared_clock(parts, count, next)))
+			next++;
+		if (next == parts + count) {
+			next = left;
+			if (!align_by_guess(parts, count, next))
+				lm_stats_count(&source->stats, LM_STAT_UNALIGNED);
 		}
-		if (next == parts + count && !align_by_guess(parts, count, next = first_left))
-			lm_stats_count(&source->stats, LM_STAT_UNALIGNED);
 		next->is_aligned = true;
 	}
 }

@@ -66,8 +66,8 @@ void lm_backlog_close(struct lm_backlog *backlog);
 	for (struct lm_backlog *backlog_ = (backlogs); backlog_ < (backlogs) + (backlog_count); \
 	     backlog_++) \
 		lm_vec_for_each(struct lm_backlog_chunk, chunk_, &backlog_->chunks) \
-			for (struct lm_event *event = chunk_->events; \
-			     event < chunk_->events + chunk_->count; event++)
+			for (struct lm_event * (event) = chunk_->events; \
+			     (event) < chunk_->events + chunk_->count; (event)++)
 
 /* Gives the events of all backlogs to the sink, sorted by time, then in the order of reading.
  * Frees them as it goes; the caller still calls deinit. */
