@@ -129,7 +129,7 @@ static bool align_by_guess(const struct part *parts, size_t count, struct part *
 		else if (llabs(guesses[i] - part->shift) > NEGLIGIBLE)
 			return false;
 	}
-	return met || has_sibling;
+	return has_sibling || (met && (part->shift || part->first >= LM_OWN_CLOCK));
 }
 
 /* Each round takes a part that shares a clock with the aligned ones, or else the first left. */

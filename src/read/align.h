@@ -9,6 +9,9 @@
 
 #include "read/source.h"
 
+/* A trace that begins before this has a clock that began with its program. */
+#define LM_OWN_CLOCK ((int64_t)1000 * 1000 * 1000)
+
 /* In the order of trust: only the wall clock holds across machines and boots. */
 enum lm_shared_clock {
 	LM_SHARED_MARKER,

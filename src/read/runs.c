@@ -1,11 +1,9 @@
 #include "read/runs.h"
 
 #include "base/path.h"
+#include "read/align.h"
 #include "read/container/container.h"
 #include "read/found.h"
-
-/* A trace that begins before this has a clock that began with its program. */
-#define OWN_CLOCK ((int64_t)1000 * 1000 * 1000)
 
 /* When a trace was recorded, and of whom. A zeroed struct is empty. */
 struct outline {
@@ -66,7 +64,7 @@ static bool read_outline(struct lm_source *source, struct outline *outline)
 static bool are_separate(const struct outline *a, const struct outline *b)
 {
 	if (a->last <= b->first || b->last <= a->first ||
-	    (a->first < OWN_CLOCK && b->first < OWN_CLOCK) ||
+	    (a->first < LM_OWN_CLOCK && b->first < LM_OWN_CLOCK) ||
 	    (a->first == b->first && a->last == b->last && a->events == b->events))
 		return true;
 	size_t shared = 0;

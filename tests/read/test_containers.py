@@ -176,6 +176,11 @@ class Clocks(Case):
             self.assert_starts(zipped({"1": system, "2": chrome("b", start)}),
                                {"a": 9000, "b": shown, "z": 9100}, is_sure=False)
 
+    def test_members_that_each_count_from_their_start_are_warned_of(self):
+        for start, is_sure in ((0, False), (5000, True)):
+            self.assert_starts(zipped({"1": chrome("a", start), "2": chrome("b", start)}),
+                               {"a": start, "b": start}, is_sure)
+
     def test_protobuf_files_of_two_boots_meet_on_the_wall_clock(self):
         self.assert_starts(zipped({"1": snapshot(9000, 9000, 500_000) + proto("a", 9000),
                                    "2": snapshot(20, 20, 500_005) + proto("b", 30)}),

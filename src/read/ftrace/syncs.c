@@ -13,18 +13,17 @@ static void read_sync(struct lm_span value, int64_t ts, struct lm_strings *strin
 {
 	struct lm_span key = lm_span_split(&value, '=');
 	struct lm_clock_offset offset = { .ahead = ts };
-	double number;
-	if (!value.size)
-		return;
-	if (lm_span_is(key, "name")) {
+	double number = 0;
+	bool is_time = value.size && lm_span_to_double(value, &number) && number > 0;
+	if (value.size && lm_span_is(key, "name")) {
 		offset.marker = lm_intern(strings, value);
-	} else if (!lm_span_to_double(value, &number) || number <= 0) {
-		return;
-	} else if (lm_span_is(key, "parent_ts") && number < LM_LATEST_TIME / 1e9) {
+	} else if (is_time && lm_span_is(key, "parent_ts") &&
+		   number < (double)LM_LATEST_TIME / 1e9) {
 		offset.clock = LM_SHARED_MONOTONIC;
 		offset.ahead -= (int64_t)(number * 1e9);
 		offset.error = (int64_t)(number * 1e9 * FLT_EPSILON) + MILLISECOND / 10;
-	} else if (lm_span_is(key, "realtime_ts") && number < LM_LATEST_TIME / 1e6) {
+	} else if (is_time && lm_span_is(key, "realtime_ts") &&
+		   number < (double)LM_LATEST_TIME / 1e6) {
 		offset.clock = LM_SHARED_REALTIME;
 		offset.ahead -= (int64_t)number * MILLISECOND;
 		offset.error = 2 * MILLISECOND;

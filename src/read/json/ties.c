@@ -14,26 +14,21 @@ static int64_t thread_of(const struct lm_event *event)
 	return (int64_t)lm_pair((uint32_t)event->pid, (uint32_t)event->tid);
 }
 
-static struct lm_event *event_at(const struct lm_keyed *key)
-{
-	return (struct lm_event *)(uintptr_t)key->value;
-}
-
 /* An open begin's key holds the position of the one around it. Ends get their slice's length too.
  */
-static bool pair_up(struct lm_keyed *keys, size_t count)
+static bool pair_up(struct lm_event **events, struct lm_keyed *keys, size_t count)
 {
 	struct lm_map tops = { 0 };
 	bool has_memory = true;
 	for (size_t i = 0; has_memory && i < count; i++) {
-		struct lm_event *event = event_at(&keys[i]);
+		struct lm_event *event = events[keys[i].value];
 		uint32_t top = lm_map_get(&tops, (uint64_t)thread_of(event), 0);
 		if (event->kind == LM_EVENT_BEGIN) {
 			event->slice.dur = LM_LATEST_TIME;
 			keys[i].key = top;
 			top = (uint32_t)i;
 		} else if (top != LM_NONE) {
-			struct lm_event *begin = event_at(&keys[top]);
+			struct lm_event *begin = events[keys[top].value];
 			event->slice.dur = begin->slice.dur =
 				LM_MIN(event->ts - begin->ts, LM_LATEST_TIME);
 			top = (uint32_t)keys[top].key;
@@ -49,14 +44,17 @@ static bool pair_up(struct lm_keyed *keys, size_t count)
 
 bool lm_json_measure_begins(struct lm_backlog *backlogs, size_t count)
 {
+	LM_VEC(struct lm_event *) events = { 0 };
 	LM_VEC(struct lm_keyed) keys = { 0 };
 	bool has_memory = true;
 	lm_backlogs_for_each(event, backlogs, count)
 		if (event->kind == LM_EVENT_BEGIN || event->kind == LM_EVENT_END)
-			has_memory &= lm_vec_append(
-				&keys, (struct lm_keyed){ event->ts, (uintptr_t)event });
+			has_memory &= lm_vec_append(&keys,
+						    (struct lm_keyed){ event->ts, events.count }) &&
+				      lm_vec_append(&events, event);
 	has_memory = has_memory && lm_sort_keyed(keys.items, keys.count) &&
-		     pair_up(keys.items, keys.count);
+		     pair_up(events.items, keys.items, keys.count);
+	lm_vec_deinit(&events);
 	lm_vec_deinit(&keys);
 	return has_memory;
 }
