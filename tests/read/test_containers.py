@@ -113,8 +113,8 @@ class Whole(Case):
             self.assert_reads(pack(members), ["load"])
 
     def test_the_traces_of_an_archive_are_merged(self):
-        members = {"1": text("text", start=5), "2": proto("late", 9), "3": chrome("json", 3),
-                   "4": gzipped(proto("early", 1))}
+        members = {"1": text("text", start=7005), "2": proto("late", 7009),
+                   "3": chrome("json", 7003), "4": gzipped(proto("early", 7001))}
         for pack in (zipped, tarred):
             self.assert_reads(pack(members), ["early", "json", "text", "late"])
 
