@@ -81,7 +81,7 @@ LAGMAP_API int lagmap_stop(void);
 LAGMAP_API const char *lagmap_error(void);
 
 #else
-#define lagmap_start(config) ((void)sizeof(config), lagmap_nothing_())
+#define lagmap_start(...) ((void)sizeof(__VA_ARGS__), lagmap_nothing_())
 #define lagmap_dump(path) ((void)sizeof(path), lagmap_nothing_())
 #define lagmap_stop() lagmap_nothing_()
 #define lagmap_error() ""

@@ -214,7 +214,8 @@ __attribute__((always_inline)) static inline int lagmap_rt_disabled_(size_t unev
 /* Naming the arguments under sizeof keeps the caller's variables from counting as unused. A
  * recorder's pointer keeps its value, so initialise it to NULL. */
 #define LAGMAP_RT_SKIP_(arguments) ((void)sizeof(arguments))
-#define lagmap_rt_create(config, ret) lagmap_rt_disabled_(sizeof(*(config)) + sizeof(!*(ret)))
+int lagmap_rt_check_(const struct lagmap_rt_config *config, struct lagmap_rt **ret);
+#define lagmap_rt_create(...) lagmap_rt_disabled_(sizeof(lagmap_rt_check_(__VA_ARGS__)))
 #define lagmap_rt_eligible(rt, generation, sequence) \
 	LAGMAP_RT_SKIP_(!(rt) + (generation) + (sequence))
 #define lagmap_rt_delivery(rt, generation, sequence, output, reason) \

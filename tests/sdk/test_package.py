@@ -92,6 +92,16 @@ class Package(SdkCase):
             self.execute(self.compile(name, MACROS, f"-std={standard}", "-DLAGMAP_DISABLE",
                                       compiler=compiler), status=0)
 
+    def test_a_config_in_place_can_be_compiled_out(self):
+        self.execute(self.compile("a.c", """#include <lagmap/lagmap.h>
+            #include <lagmap/rt.h>
+            int main(void) {
+                struct lagmap_rt *rt;
+                return lagmap_start(&(struct lagmap_config){ .size = 1, .path = 0 }) +
+                    lagmap_rt_create(&(struct lagmap_rt_config){ .size = 1, }, &rt);
+            }
+            """, "-DLAGMAP_DISABLE"))
+
     def test_the_library_is_small_and_needs_only_libc(self):
         self.execute("strip", "-o", "stripped", BUILD / "liblagmap.so")
         self.assertLess((self.folder / "stripped").stat().st_size, 100_000)
