@@ -126,6 +126,8 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 	int rc = lm_sql_create(trace, err, &subject->sql);
 	if (!rc)
 		rc = lm_rt_views_create(trace, subject->sql, err, &subject->block_views);
+	if (!rc)
+		rc = lm_why_tables_create(trace, subject->sql, err, &subject->why_tables);
 	if (!rc && may_hold_launch(trace->strings))
 		rc = lm_sql_run(subject->sql, "launches", lm_span_of(launches_sql), add_launch,
 				subject, err);
@@ -143,6 +145,7 @@ void lm_subject_deinit(struct lm_subject *subject)
 {
 	lm_sql_destroy(subject->sql);
 	lm_rt_views_destroy(subject->block_views);
+	lm_why_tables_destroy(subject->why_tables);
 	lm_vec_deinit(&subject->threads);
 	lm_vec_deinit(&subject->processes);
 	lm_vec_deinit(&subject->launches);

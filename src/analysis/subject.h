@@ -6,6 +6,7 @@
 #define LM_SUBJECT_H
 
 #include "analysis/frames.h"
+#include "analysis/why/why_tables.h"
 #include "config/config.h"
 #include "realtime/views.h"
 #include "sql/sql.h"
@@ -84,6 +85,7 @@ struct lm_subject {
 	struct lm_trace *trace;
 	struct lm_sql *sql;
 	struct lm_rt_views *block_views;
+	struct lm_why_tables *why_tables;
 	int64_t start_ts; /* the trace's, less the empty hours after a line dated 0 */
 	LM_VEC(struct lm_thread_load) threads;	  /* by utid */
 	LM_VEC(struct lm_process_load) processes; /* the busiest first */

@@ -1,6 +1,7 @@
 /* query.c - lagmap query: SQL over a trace. */
 #include <unistd.h>
 
+#include "analysis/why/why_tables.h"
 #include "base/file.h"
 #include "cli/console.h"
 #include "cli/prompt.h"
@@ -88,6 +89,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	struct lm_trace *trace = NULL;
 	struct lm_sql *sql = NULL;
 	struct lm_rt_views *views = NULL;
+	struct lm_why_tables *why = NULL;
 
 	int rc = lm_call_choice(call, "format", lm_result_formats, err, &format);
 	if (!rc)
@@ -99,6 +101,8 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	if (!rc)
 		rc = lm_rt_views_create(trace, sql, err, &views);
 	if (!rc)
+		rc = lm_why_tables_create(trace, sql, err, &why);
+	if (!rc)
 		rc = lm_sql_include(sql, LM_RT_MODULE, err);
 	struct lm_result_style style = { (enum lm_result_format)format, lm_console_width(call),
 					 lm_console_stream };
@@ -108,6 +112,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 
 	lm_sql_destroy(sql);
 	lm_rt_views_destroy(views);
+	lm_why_tables_destroy(why);
 	lm_trace_destroy(trace);
 	lm_vec_for_each(struct script, script, &scripts)
 		lm_buf_deinit(&script->text);

@@ -95,6 +95,19 @@ void lm_timelines_deinit(struct lm_timelines *timelines)
 	*timelines = (struct lm_timelines){ 0 };
 }
 
+uint32_t lm_timelines_slice_until(const struct lm_timelines *timelines, uint32_t utid, int64_t ts,
+				  int64_t *until)
+{
+	const struct lm_slices *slices = &timelines->trace->slices;
+	struct lm_row_cursor at = lm_row_index_seek(&timelines->slices, utid, ts);
+	uint32_t open = lm_timelines_still_open(timelines, lm_row_at(at, 0), ts);
+	if (open != LM_NONE)
+		*until = LM_MIN(*until, lm_slice_end_ts(timelines->trace, open));
+	if (at.next < at.end)
+		*until = LM_MIN(*until, slices->ts[*at.next]);
+	return open;
+}
+
 static uint32_t other_end(const struct lm_keyed *flows, size_t count, uint32_t slice)
 {
 	size_t low = 0;

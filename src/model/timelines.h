@@ -49,6 +49,10 @@ static inline uint32_t lm_timelines_slice_at(const struct lm_timelines *timeline
 	return lm_timelines_still_open(timelines, latest, ts);
 }
 
+/* The same, and lowers *until to when another becomes the innermost. */
+uint32_t lm_timelines_slice_until(const struct lm_timelines *timelines, uint32_t utid, int64_t ts,
+				  int64_t *until);
+
 // NOLINTBEGIN(bugprone-macro-parentheses): `slice` is a declaration
 /* From the innermost outwards. */
 #define lm_for_each_open_slice(slice, timelines, utid, ts) \

@@ -23,6 +23,7 @@ struct lm_entry {
 	const char *name;
 	enum lm_entry_kind kind;
 	bool is_fixed; /* part of every connection */
+	bool yields;   /* to a script that makes a table of the same name */
 	bool is_users_span_join;
 	struct lm_sql_table *table;	       /* where it is one; SQLite frees it */
 	const struct lm_statement *definition; /* where a statement made it */

@@ -148,6 +148,22 @@ static inline double lm_cell_real(struct lm_cell cell)
 	return value;
 }
 
+static inline void lm_cell_give(sqlite3_context *context, const struct lm_strings *strings,
+				struct lm_cell cell)
+{
+	if (cell.type == SQLITE_INTEGER) {
+		sqlite3_result_int64(context, cell.bits);
+	} else if (cell.type == SQLITE_FLOAT) {
+		sqlite3_result_double(context, lm_cell_real(cell));
+	} else if (cell.type != SQLITE_NULL) {
+		struct lm_span bytes = lm_str_span(strings, (lm_str)cell.bits);
+		if (cell.type == SQLITE_TEXT)
+			sqlite3_result_text(context, bytes.at, (int)bytes.size, SQLITE_STATIC);
+		else
+			sqlite3_result_blob(context, bytes.at, (int)bytes.size, SQLITE_STATIC);
+	}
+}
+
 static inline int64_t lm_key_of_real(double value)
 {
 	/* Adding zero turns -0 into 0. Negative doubles count downwards. */

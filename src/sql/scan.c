@@ -278,18 +278,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 		prefetch(column, cursor->passed);
 		cell = lm_cell_at(column, cursor->row);
 	}
-
-	if (cell.type == SQLITE_INTEGER) {
-		sqlite3_result_int64(context, cell.bits);
-	} else if (cell.type == SQLITE_FLOAT) {
-		sqlite3_result_double(context, lm_cell_real(cell));
-	} else if (cell.type != SQLITE_NULL) {
-		struct lm_span bytes = lm_str_span(relation->strings, (lm_str)cell.bits);
-		if (cell.type == SQLITE_TEXT)
-			sqlite3_result_text(context, bytes.at, (int)bytes.size, SQLITE_STATIC);
-		else
-			sqlite3_result_blob(context, bytes.at, (int)bytes.size, SQLITE_STATIC);
-	}
+	lm_cell_give(context, relation->strings, cell);
 	return SQLITE_OK;
 }
 

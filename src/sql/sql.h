@@ -42,6 +42,22 @@ typedef int lm_sql_fill_fn(void *context, struct lm_error *err);
 int lm_sql_add_table(struct lm_sql *sql, const char *name, const struct lm_table *table,
 		     lm_sql_fill_fn *fill, void *context, struct lm_error *err);
 
+#define LM_MOST_PARAMETERS 4
+
+/* A table whose rows depend on integer arguments. A call with a NULL among them has no rows. */
+struct lm_table_function {
+	const char *name, *parameters[LM_MOST_PARAMETERS];
+	const struct lm_column *columns;
+	size_t column_count;
+	size_t size; /* of the struct that the columns describe */
+	/* Adds the rows to such a struct, which is empty. */
+	int (*fill)(void *context, const int64_t *arguments, void *rows, struct lm_error *err);
+};
+
+/* The description must outlive the connection. */
+int lm_sql_add_table_function(struct lm_sql *sql, const struct lm_table_function *function,
+			      void *context, struct lm_error *err);
+
 /* A statement that is ready to give its rows. */
 struct lm_query;
 

@@ -129,7 +129,7 @@ static int claim_name(struct lm_sql *sql, enum lm_entry_kind kind,
 		return kind == LM_ENTRY_TABLE && !is_built_in
 			       ? claim_schema_name(sql, statement, err)
 			       : 0;
-	if (!statement->may_replace)
+	if (!statement->may_replace && !entry->yields)
 		return refuse_taken(sql, &statement->name, err);
 	if (entry->is_fixed)
 		return refuse_fixed(sql, &statement->name, err);
@@ -255,7 +255,11 @@ int lm_sql_refresh_spans(struct lm_sql *sql, struct lm_error *err)
 static int create_in_sqlite(struct lm_sql *sql, const struct lm_statement *statement,
 			    struct lm_error *err)
 {
-	if (!lm_catalog_find(sql, LM_ENTRY_TABLE, statement->name.text))
+	struct lm_entry *entry = lm_catalog_find(sql, LM_ENTRY_TABLE, statement->name.text);
+	bool is_free = !entry || entry->yields;
+	if (entry && is_free)
+		lm_catalog_remove(sql, entry);
+	if (is_free)
 		return run_sqlite(sql, statement->tokens, err);
 	return statement->is_conditional ? 0 : refuse_taken(sql, &statement->name, err);
 }

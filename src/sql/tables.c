@@ -230,7 +230,8 @@ static int build_added(struct lm_sql_table *table, struct lm_error *err)
 int lm_sql_add_table(struct lm_sql *sql, const char *name, const struct lm_table *table,
 		     lm_sql_fill_fn *fill, void *context, struct lm_error *err)
 {
-	struct lm_entry entry = { .name = lm_arena_copy(&sql->dialect.arena, lm_span_of(name)) };
+	struct lm_entry entry = { .name = lm_arena_copy(&sql->dialect.arena, lm_span_of(name)),
+				  .yields = true };
 	struct added_table *added = lm_arena_alloc(&sql->dialect.arena, sizeof(*added));
 	if (!entry.name || !added)
 		return lm_fail_memory(err);

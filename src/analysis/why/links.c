@@ -114,14 +114,8 @@ void lm_step_by_sections(const struct lm_path_clues *clues, bool is_blocked, str
 {
 	const struct lm_timelines *timelines = clues->timelines;
 	const struct lm_trace *trace = clues->trace;
-	struct lm_row_cursor slices = lm_row_index_seek(&timelines->slices, step->utid, step->ts);
-	uint32_t next = lm_row_at(slices, 1);
-	uint32_t open = lm_timelines_still_open(timelines, lm_row_at(slices, 0), step->ts);
-	if (next != LM_NONE)
-		step->end = LM_MIN(step->end, trace->slices.ts[next]);
-	if (open != LM_NONE)
-		step->end = LM_MIN(step->end, lm_slice_end_ts(trace, open));
-
+	uint32_t open = lm_timelines_slice_until(timelines, step->utid, step->ts, &step->end);
+	uint32_t next = lm_row_at(lm_row_index_seek(&timelines->slices, step->utid, step->ts), 1);
 	find_link(clues, step);
 	if (step->link == LM_LINK_LOCK) {
 		step->other = owner_of(clues, step->utid, step->section);
