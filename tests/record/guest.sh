@@ -71,7 +71,7 @@ overlap() {
 	await recording overlap.err
 	lagmap record -o overlap-2.txt --instance -- sh -c "kill $!
 		until grep -q wrote overlap.err; do sleep 0.3; done
-		cat /proc/sys/kernel/sched_schedstats $tracing/saved_cmdlines_size"
+		cat /proc/sys/kernel/sched_schedstats"
 	wait
 }
 

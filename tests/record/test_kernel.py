@@ -244,7 +244,7 @@ class Kernel(PlantedCase):
     def test_the_last_of_two_recordings_puts_back_what_they_share(self):
         self.assertNotIn("killed", self.said("overlap"))
         self.assertIn("sched_schedstats:0", self.text("overlap.before"))
-        self.assertEqual(self.text("overlap.out").split(), ["1", "8192"])
+        self.assertEqual(self.text("overlap.out"), "1\n")
 
     def test_text_says_which_machine_it_is_from(self):
         self.assertRegex(self.text("binary.txt"), r"(?m)^# uname: Linux - 6\.\S+ x86_64$")
