@@ -210,7 +210,7 @@ static int describe(struct work *work, const struct table *table, const json_t *
 		lm_buf_puts(&work->text, work->text.size ? ", " : "");
 		put_value(&work->text, value);
 	}
-	if (work->text.size && !(pair->detail = keep_text(work)))
+	if ((work->text.size || work->text.failed) && !(pair->detail = keep_text(work)))
 		return lm_fail_memory(work->err);
 	return 0;
 }
