@@ -87,4 +87,9 @@ extern const struct lm_command lm_command_record, lm_command_events;
 const struct lm_command *const lm_commands[] = { &lm_command_record, &lm_command_events, &doctor,
 						 NULL };
 
+int lm_command_run(const struct lm_call *call, struct lm_error *err)
+{
+	return call->command->run(call, err);
+}
+
 const char lm_overview_examples[] = "lagmap doctor --record\nlagmap record -t 5 -o run.pftrace";

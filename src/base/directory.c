@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/host.h"
+
 static int is_visible(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.';
@@ -20,6 +22,8 @@ static bool is_no_file(const char *path)
 int lm_directory_list(const char *directory, struct lm_arena *arena, struct lm_error *err,
 		      struct lm_paths *out)
 {
+	if (lm_host_admit(directory, err))
+		return err->code;
 	struct dirent **entries;
 	int count = scandir(directory, &entries, is_visible, versionsort);
 	if (count < 0)

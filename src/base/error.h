@@ -10,10 +10,11 @@
 
 enum lm_code {
 	LM_ENOMEM = -1,
-	LM_EUSAGE = -2,	   /* a wrong flag, config or SQL statement */
-	LM_EINPUT = -3,	   /* an input that is missing, foreign, damaged or past a limit */
-	LM_ENOANSWER = -4, /* the trace lacks what the question needs */
-	LM_EOUTPUT = -5,   /* a result could not be written */
+	LM_EUSAGE = -2,	    /* a wrong flag, config or SQL statement */
+	LM_EINPUT = -3,	    /* an input that is missing, foreign, damaged or past a limit */
+	LM_ENOANSWER = -4,  /* the trace lacks what the question needs */
+	LM_EOUTPUT = -5,    /* a result could not be written */
+	LM_ECANCELLED = -6, /* see host.h */
 };
 
 struct lm_error {

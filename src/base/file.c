@@ -5,10 +5,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/utf16.h"
 
 int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out)
 {
+	if (lm_host_admit(path, err))
+		return err->code;
 	FILE *file = fopen(path, "rbe");
 	if (!file && errno == ENOMEM)
 		return lm_fail(err, LM_ENOMEM, "%s: out of memory", path);

@@ -4,11 +4,13 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/host.h"
 #include "wire/span.h"
 
 struct team {
 	lm_job_fn *run;
 	void *context;
+	const struct lm_host *host;
 	size_t count;
 	atomic_size_t next_job;
 	atomic_uint next_worker;
@@ -31,13 +33,18 @@ static void work(struct team *team, unsigned worker)
 static void *start_worker(void *argument)
 {
 	struct team *team = argument;
+	lm_host_enter(team->host);
 	work(team, atomic_fetch_add(&team->next_worker, 1));
 	return NULL;
 }
 
 void lm_parallel_for(size_t count, unsigned workers, lm_job_fn *run, void *context)
 {
-	struct team team = { .run = run, .context = context, .count = count, .next_worker = 1 };
+	struct team team = { .run = run,
+			     .context = context,
+			     .host = lm_host_current(),
+			     .count = count,
+			     .next_worker = 1 };
 	pthread_t threads[LM_MOST_WORKERS];
 	size_t started = 0, wanted = LM_MIN(count, lm_worker_count(workers));
 	while (started + 1 < wanted &&

@@ -1,92 +1,15 @@
-/* cli.h - what a command is, and the words it was given.
- *
- * A command describes its flags as data. Parsing, --help, the man page, shell completion and the
- * check of the public surface all read that one description.
- */
+/* cli.h - the commands of the command line, and their help. */
 #ifndef LM_CLI_H
 #define LM_CLI_H
 
-#include "base/error.h"
-#include "base/vec.h"
-#include "wire/buf.h"
-
-/* Lists of options end with a zeroed entry. */
-struct lm_option {
-	const char *name;  /* without the dashes */
-	char letter;	   /* 0 for none */
-	const char *value; /* its placeholder, such as "FILE"; NULL for a switch */
-	const char *help;
-};
-
-struct lm_given_option {
-	const struct lm_option *option;
-	const char *value;
-};
-
-struct lm_call {
-	const struct lm_command *command;
-	LM_VEC(const char *) operands;
-	size_t dashes; /* how many operands preceded "--"; SIZE_MAX without one */
-	LM_VEC(struct lm_given_option) options;
-	int argc; /* the whole command line */
-	char **argv;
-};
-
-#define LM_OPTION_GROUPS 4
-
-struct lm_command {
-	const char *name;
-	const char *operands;	 /* as in the usage line: "TRACE [SQL]" */
-	size_t fewest, most;	 /* operands */
-	const char *summary;	 /* one line, without a full stop */
-	const char *description; /* paragraphs, wrapped at 80 columns */
-	const char *examples;	 /* one command per line */
-	/* Its own list of options, then any that it shares with other commands. */
-	const struct lm_option *options[LM_OPTION_GROUPS];
-	/* Returns an exit status, or a negative lm_code with *err filled. */
-	int (*run)(const struct lm_call *call, struct lm_error *err);
-};
-
-enum lm_exit {
-	LM_EXIT_DONE,
-	LM_EXIT_GATE_FAILED,
-	LM_EXIT_USAGE,
-	LM_EXIT_INPUT,
-	LM_EXIT_NO_ANSWER,
-};
+#include "engine/call.h"
 
 /* In the order of --help, ended by NULL. */
 extern const struct lm_command *const lm_commands[];
 extern const char lm_overview_examples[]; /* one command per line */
 
-/* The command's options, counted across its groups; NULL past the last. */
-const struct lm_option *lm_command_option(const struct lm_command *command, size_t position);
-
-/* Parses what follows the command's name. Call deinit whatever the result. */
-int lm_call_init(struct lm_call *call, const struct lm_command *command, int argc, char **argv,
-		 struct lm_error *err);
-void lm_call_deinit(struct lm_call *call);
-
-bool lm_call_has(const struct lm_call *call, const char *name);
-
-/* The last value given, or NULL. */
-const char *lm_call_value(const struct lm_call *call, const char *name);
-
-/* Each value of a repeated option in turn, then NULL. *cursor starts at 0. */
-const char *lm_call_next(const struct lm_call *call, const char *name, size_t *cursor);
-
-/* These leave *ret alone if the option was not given. */
-int lm_call_integer(const struct lm_call *call, const char *name, int64_t least, int64_t most,
-		    struct lm_error *err, int64_t *ret);
-int lm_call_number(const struct lm_call *call, const char *name, double least, struct lm_error *err,
-		   double *ret);
-
-/* Which of the NULL-terminated `choices` was given. */
-int lm_call_choice(const struct lm_call *call, const char *name, const char *const *choices,
-		   struct lm_error *err, int *ret);
-
-/* Whether a value of --counter, for reading or for recording, has the right form. */
-int lm_call_check_counter(const char *value, struct lm_error *err);
+/* Runs it as its description says. Returns an exit status, or a negative code. */
+int lm_command_run(const struct lm_call *call, struct lm_error *err);
 
 void lm_help_overview(struct lm_buf *out);
 void lm_help_command(const struct lm_command *command, struct lm_buf *out);

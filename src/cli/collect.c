@@ -3,7 +3,7 @@
 
 #include "cli/console.h"
 #include "cli/recording.h"
-#include "cli/settings.h"
+#include "engine/settings.h"
 
 #define MOST_REPEATS 1000
 

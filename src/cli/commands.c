@@ -1,3 +1,4 @@
+#include "cli/answering.h"
 #include "cli/cli.h"
 
 #define LM_COMMAND(name) extern const struct lm_command lm_command_##name;
@@ -10,6 +11,12 @@ const struct lm_command *const lm_commands[] = {
 #undef LM_COMMAND
 	NULL,
 };
+
+int lm_command_run(const struct lm_call *call, struct lm_error *err)
+{
+	lm_engine_take_sigbus();
+	return (call->command->answer ? lm_answering_run : call->command->run)(call, err);
+}
 
 const char lm_overview_examples[] =
 	"sudo lagmap record -- ./app\n"

@@ -165,35 +165,25 @@ static void say(const char *label, const char *colour, const char *text, bool ke
 	lm_buf_deinit(&safe);
 }
 
-static __attribute__((format(printf, 3, 0))) void
-say_formatted(const char *label, const char *colour, const char *format, va_list args)
+static void show_message(void *context, enum lm_message_kind kind, const char *text)
 {
-	char text[2048];
-	vsnprintf(text, sizeof(text), format, args);
-	say(label, colour, text, false);
+	(void)context;
+	say(kind == LM_WARNING ? "warning: " : "", "\033[33m", text, false);
 }
 
-void lm_console_note(const char *format, ...)
+static void show_progress(void *context, const char *task, double share)
 {
-	va_list args;
-	va_start(args, format);
-	say_formatted("", "", format, args);
-	va_end(args);
+	(void)context;
+	lm_console_progress((void *)task, share);
 }
 
-void lm_console_warn(const char *format, ...)
-{
-	va_list args;
-	va_start(args, format);
-	say_formatted("warning: ", "\033[33m", format, args);
-	va_end(args);
-}
+const struct lm_host lm_console_host = { .message = show_message, .progress = show_progress };
 
 void lm_console_warn_lines(struct lm_span lines)
 {
 	while (lines.size) {
 		struct lm_span line = lm_span_split(&lines, '\n');
-		lm_console_warn("%.*s", LM_SPAN_ARG(line));
+		lm_warn("%.*s", LM_SPAN_ARG(line));
 	}
 }
 

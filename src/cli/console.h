@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "base/host.h"
 #include "cli/cli.h"
 
 /* Writes a result, through lm_escape_lines. Fails if building it ran out of memory or if it cannot
@@ -22,9 +23,8 @@ bool lm_console_guard(FILE **stream);
 /* The width to fit tables to: the terminal's, or 0 for a pipe and under --wide. */
 size_t lm_console_width(const struct lm_call *call);
 
-/* One line each, from any thread. Control characters in the text are escaped. */
-void lm_console_note(const char *format, ...) LM_PRINTF(1);
-void lm_console_warn(const char *format, ...) LM_PRINTF(1);
+/* Shows lm_note and lm_warn, with control characters escaped, and lm_progress. */
+extern const struct lm_host lm_console_host;
 
 /* A warning for each line. */
 void lm_console_warn_lines(struct lm_span lines);

@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "cli/exporting.h"
-#include "cli/reading.h"
+#include "engine/reading.h"
 
 /* In the order of lm_export_format. */
 static const char *const formats[] = { "perfetto", "systrace", "json", NULL };

@@ -4,7 +4,7 @@
 
 #include "cli/console.h"
 #include "cli/exporting.h"
-#include "cli/reading.h"
+#include "engine/reading.h"
 
 struct cutting {
 	struct lm_exporting exporting;
@@ -60,10 +60,10 @@ static int write_part(struct lm_exporting *exporting, struct lm_source *source,
 	if (rc)
 		return rc;
 	if (result.matches > 1)
-		lm_console_note("%" PRIu64 " slices match; the cut is around the longest, %s",
-				result.matches, lm_str_text(source->strings, result.chosen));
-	lm_console_note("kept %.6fs to %.6fs of %s", (double)result.range.from / 1e9,
-			(double)result.range.to / 1e9, source->name);
+		lm_note("%" PRIu64 " slices match; the cut is around the longest, %s",
+			result.matches, lm_str_text(source->strings, result.chosen));
+	lm_note("kept %.6fs to %.6fs of %s", (double)result.range.from / 1e9,
+		(double)result.range.to / 1e9, source->name);
 	return 0;
 }
 

@@ -8,8 +8,8 @@
 #include "cli/checkup.h"
 #include "cli/console.h"
 #include "cli/recording.h"
-#include "cli/settings.h"
 #include "config/files.h"
+#include "engine/settings.h"
 #include "record/kernel/tracefs.h"
 #include "report/self_check.h"
 
@@ -39,7 +39,7 @@ static void check_project(struct lm_checkup *checkup, struct lm_arena *arena,
 	lm_checkup_conclude(checkup, "config", rc, &err,
 			    settings.path ? settings.path : "none; 'lagmap init TRACE' writes one");
 	lm_vec_for_each(const char *, warning, &settings.warnings)
-		lm_console_warn("%s", *warning);
+		lm_warn("%s", *warning);
 
 	const struct lm_settings bare = { .temp_prefix = LM_DEFAULT_TEMP_PREFIX,
 					  .state_directory = settings.state_directory };

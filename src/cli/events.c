@@ -47,8 +47,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 		if (!wants_presets)
 			put_events(&all, pattern, &out);
 		if (pattern && !out.size)
-			lm_console_note("no %s matches '%s'", wants_presets ? "preset" : "event",
-					pattern);
+			lm_note("no %s matches '%s'", wants_presets ? "preset" : "event", pattern);
 		rc = lm_console_print(&out, err);
 	}
 	lm_buf_deinit(&out);

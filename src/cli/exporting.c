@@ -5,7 +5,7 @@
 
 #include "cli/console.h"
 #include "cli/inputs.h"
-#include "cli/reading.h"
+#include "engine/reading.h"
 
 int lm_exporting_path(const struct lm_call *call, struct lm_error *err, const char **ret)
 {
@@ -30,8 +30,8 @@ static void tell_omissions(const struct lm_export *export)
 {
 	for (enum lm_omission what = 0; what < LM_OMISSIONS; what++)
 		if (export->omitted[what])
-			lm_console_note("not carried over: %s: %" PRIu64,
-					lm_omission_descriptions[what], export->omitted[what]);
+			lm_note("not carried over: %s: %" PRIu64, lm_omission_descriptions[what],
+				export->omitted[what]);
 }
 
 int lm_exporting_run(struct lm_exporting *exporting, const struct lm_call *call,

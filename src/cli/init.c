@@ -3,11 +3,11 @@
 
 #include "base/escape.h"
 #include "base/path.h"
-#include "cli/analyzing.h"
 #include "cli/console.h"
-#include "cli/indexing.h"
 #include "cli/inputs.h"
 #include "config/starter.h"
+#include "engine/indexing.h"
+#include "engine/loaded.h"
 #include "report/domain_list.h"
 
 /* Half of what a config may hold. */
@@ -38,24 +38,24 @@ static int find_domains(const char *root, struct lm_error *err, struct lm_buf *o
 		lm_domain_list_put_yaml(checkout, 0, out);
 	lm_checkout_destroy(checkout);
 	if (out->size > LONGEST_DOMAINS) {
-		lm_console_warn("the checkout opens too many sections for one config; pick some "
-				"from 'lagmap domains'");
+		lm_warn("the checkout opens too many sections for one config; pick some "
+			"from 'lagmap domains'");
 		out->size = 0;
 	}
 	return out->failed ? lm_fail_memory(err) : 0;
 }
 
-static int make_config(struct lm_opened *opened, struct lm_error *err, struct lm_buf *out)
+static int make_config(const struct lm_subject *subject, struct lm_settings *settings,
+		       struct lm_error *err, struct lm_buf *out)
 {
-	const struct lm_subject *subject = &opened->subject;
 	if (!subject->process)
 		return lm_fail(
 			err, LM_ENOANSWER,
 			"%s holds no process to write a config for; record one with scheduler "
 			"events or markers",
-			opened->trace->source->name);
+			subject->trace->source->name);
 	struct lm_anchor_candidates anchors;
-	int rc = lm_anchor_candidates(subject, &opened->settings, err, &anchors);
+	int rc = lm_anchor_candidates(subject, settings, err, &anchors);
 	if (rc)
 		return rc;
 	struct lm_starter_slice slices[LM_COUNT(anchors.items)];
@@ -64,11 +64,11 @@ static int make_config(struct lm_opened *opened, struct lm_error *err, struct lm
 						       (double)anchors.items[i].dur / 1e6 };
 
 	struct lm_buf domains = { 0 };
-	rc = find_domains(opened->settings.root, err, &domains);
+	rc = find_domains(settings->root, err, &domains);
 	const struct lm_launch *launch = lm_subject_launch(subject, INT64_MIN, INT64_MAX);
 	const struct lm_starter starter = {
 		.package = launch ? launch->package
-				  : guess_package(subject->process->name, &opened->settings.arena),
+				  : guess_package(subject->process->name, &settings->arena),
 		.process = subject->process->name,
 		.has_launch = launch != NULL,
 		.candidates = slices,
@@ -80,32 +80,39 @@ static int make_config(struct lm_opened *opened, struct lm_error *err, struct lm
 	return !rc && out->failed ? lm_fail_memory(err) : rc;
 }
 
-static int write_config(struct lm_opened *opened, const struct lm_call *call, const char *path,
+static int write_config(struct lm_settings *settings, const struct lm_call *call, const char *path,
 			const char *state_directory, struct lm_error *err)
 {
 	struct lm_output_terms terms;
 	struct lm_buf text = { 0 };
+	struct lm_loaded *loaded = NULL;
+	const struct lm_subject *subject = NULL;
 	int rc = lm_inputs_spare(&(struct lm_inputs){ call }, path, err, &terms);
-	if (!rc && !(rc = make_config(opened, err, &text)) &&
+	if (!rc && !(rc = lm_loaded_open(&(struct lm_engine_request){ call }, err, &loaded)))
+		rc = lm_loaded_subject(loaded, settings, err, &subject);
+	if (!rc && subject->choice.size)
+		lm_note("%.*s", LM_SPAN_ARG(lm_buf_span(&subject->choice)));
+	if (!rc && !(rc = make_config(subject, settings, err, &text)) &&
 	    !(rc = lm_make_directories(state_directory, err)))
 		rc = lm_file_write_as(path, &terms, lm_buf_span(&text), err);
 	lm_buf_deinit(&text);
+	lm_loaded_close(loaded);
 	return rc;
 }
 
-static int initialise(struct lm_opened *opened, const struct lm_call *call, struct lm_error *err)
+static int initialise(struct lm_settings *settings, const struct lm_call *call,
+		      struct lm_error *err)
 {
 	const char *named = lm_call_value(call, "config"), *path = named ? named : LM_CONFIG_NAME;
 	if (lm_path_is_file(path) && !lm_call_has(call, "force"))
 		return lm_fail(err, LM_EUSAGE, "%s exists; --force replaces it", path);
-	struct lm_arena *arena = &opened->settings.arena;
+	struct lm_arena *arena = &settings->arena;
 	const char *directory = lm_path_directory(path, arena);
 	const char *state = directory ? lm_path_from(directory, LM_STATE_DIRECTORY, arena) : NULL;
-	opened->settings.directory = directory;
-	int rc = state ? lm_settings_take_root(&opened->settings, lm_call_value(call, "root"), err)
+	settings->directory = directory;
+	int rc = state ? lm_settings_take_root(settings, lm_call_value(call, "root"), err)
 		       : lm_fail_memory(err);
-	if (rc || (rc = lm_opened_load(opened, call, err)) ||
-	    (rc = write_config(opened, call, path, state, err)))
+	if (rc || (rc = write_config(settings, call, path, state, err)))
 		return rc;
 
 	struct lm_buf text = { 0 };
@@ -120,11 +127,11 @@ static int initialise(struct lm_opened *opened, const struct lm_call *call, stru
 static int run(const struct lm_call *call, struct lm_error *err)
 {
 	/* The config that is to be replaced has no say, and may be broken. */
-	struct lm_opened opened = { .settings = { .process = lm_call_value(call, "process"),
-						  .process_is_from_flag = true,
-						  .temp_prefix = LM_DEFAULT_TEMP_PREFIX } };
-	int rc = initialise(&opened, call, err);
-	lm_opened_deinit(&opened);
+	struct lm_settings settings = { .process = lm_call_value(call, "process"),
+					.process_is_from_flag = true,
+					.temp_prefix = LM_DEFAULT_TEMP_PREFIX };
+	int rc = initialise(&settings, call, err);
+	lm_settings_deinit(&settings);
 	return rc;
 }
 

@@ -117,13 +117,13 @@ static void hear(struct lm_span line, struct lm_error *err, int *rc)
 	if (lm_span_skip(&line, "progress ") && lm_span_to_double(line, &share)) {
 		lm_console_progress("instrumenting", share);
 	} else if (lm_span_skip(&line, "warning ")) {
-		lm_console_warn("%.*s", LM_SPAN_ARG(line));
+		lm_warn("%.*s", LM_SPAN_ARG(line));
 	} else {
 		if (lm_span_skip(&line, "done "))
 			*rc = 0;
 		else
 			lm_span_skip(&line, "note ");
-		lm_console_note("%.*s", LM_SPAN_ARG(line));
+		lm_note("%.*s", LM_SPAN_ARG(line));
 	}
 }
 
@@ -162,8 +162,8 @@ static void name_runtime(const struct lm_call *call, const char *rewriter)
 	const char *target = lm_call_value(call, "target");
 	char real[PATH_MAX];
 	if ((!target || strcmp(target, "lagmap") == 0) && realpath(rewriter, real))
-		lm_console_note("the output needs %.*s" RUNTIME " on its class path",
-				(int)(strrchr(real, '/') + 1 - real), real);
+		lm_note("the output needs %.*s" RUNTIME " on its class path",
+			(int)(strrchr(real, '/') + 1 - real), real);
 }
 
 static int check_call(const struct lm_call *call, struct lm_error *err)

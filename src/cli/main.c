@@ -77,7 +77,7 @@ static int run_command(const struct lm_command *command, int argc, char **argv,
 	int rc = lm_call_init(&call, command, argc, argv, err);
 	bool wants_help = !rc && lm_call_has(&call, "help");
 	if (!rc)
-		rc = wants_help ? print_help(command, err) : command->run(&call, err);
+		rc = wants_help ? print_help(command, err) : lm_command_run(&call, err);
 	int status = conclude(rc, err);
 	if (!wants_help)
 		lm_run_log_append(&start, &call, status, status ? err->message : NULL);
@@ -101,6 +101,7 @@ static void plug_closed_streams(void)
 int main(int argc, char **argv)
 {
 	plug_closed_streams();
+	lm_host_enter(&lm_console_host);
 	struct lm_error err = { 0 };
 	const struct lm_command *command = NULL;
 	int rc = 0;

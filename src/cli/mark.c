@@ -1,15 +1,20 @@
 /* mark.c - lagmap mark: where the first markers should go; putting them in and taking them out. */
-#include "cli/analyzing.h"
-#include "cli/anr.h"
 #include "cli/console.h"
-#include "cli/indexing.h"
-#include "cli/settings.h"
+#include "engine/cmd_anr.h"
+#include "engine/indexing.h"
 #include "report/mark_list.h"
 
 static int print(const struct lm_call *call, json_t *document, lm_render_fn *render,
 		 struct lm_error *err)
 {
-	int rc = document ? lm_print_document(call, document, render, err) : lm_fail_memory(err);
+	struct lm_buf text = { .failed = !document };
+	if (document && lm_call_has(call, "json"))
+		lm_json_dump(document, &text);
+	else if (document)
+		render(document,
+		       &(struct lm_page){ .out = &text, .width = lm_console_width(call) });
+	int rc = lm_console_print(&text, err);
+	lm_buf_deinit(&text);
 	json_decref(document);
 	return rc;
 }
@@ -27,7 +32,7 @@ static int remove_marks(const struct lm_call *call, const char *root, struct lm_
 	if (!rc && !lm_listing_describe_gaps(&listing, &gaps))
 		rc = lm_fail_memory(err);
 	if (gaps)
-		lm_console_warn("%s", gaps);
+		lm_warn("%s", gaps);
 	if (!rc)
 		rc = print(call, lm_mark_list_removal(&removal), lm_mark_list_render_removal, err);
 	lm_removal_deinit(&removal);
@@ -66,8 +71,7 @@ static int plan_marks(const struct lm_call *call, const struct lm_settings *sett
 	}
 	bool applies = lm_call_has(call, "apply");
 	if (!rc && applies && (rc = lm_marks_apply(&plan, err)))
-		lm_console_note(
-			"other files may be marked already; 'lagmap mark --remove' restores them");
+		lm_note("other files may be marked already; 'lagmap mark --remove' restores them");
 	if (!rc)
 		rc = print(call, lm_mark_list_plan(&plan, applies), lm_mark_list_render_plan, err);
 	lm_mark_plan_deinit(&plan);
@@ -84,7 +88,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	int rc = lm_settings_for_scenario(&settings, call, NULL, err);
 	if (!rc && lm_call_has(call, "from-anr"))
 		lm_vec_for_each(const char *, warning, &settings.warnings)
-			lm_console_warn("%s", *warning);
+			lm_warn("%s", *warning);
 	if (!rc && removes)
 		rc = remove_marks(call, settings.root, err);
 	else if (!rc && !(rc = lm_settings_warn_of_unused(&settings, err)))

@@ -227,7 +227,7 @@ int lm_prompt_run(struct lm_sql *sql, const struct lm_call *call, struct lm_resu
 	sigaction(SIGINT, &action, &earlier);
 	sqlite3_progress_handler(lm_sql_database(sql), STEPS_BETWEEN_LOOKS, should_stop, NULL);
 	if (!rc)
-		lm_console_note("end SQL with a semicolon; .help tells more");
+		lm_note("end SQL with a semicolon; .help tells more");
 	while (!rc && !prompt.is_over)
 		read_line(&prompt);
 

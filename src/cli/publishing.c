@@ -6,8 +6,11 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "cli/answering.h"
 #include "cli/console.h"
+#include "config/config.h"
 #include "page/html.h"
+#include "report/document.h"
 
 /* Another run holds the lock for three renames. One that is held for long is not lagmap's. */
 #define LOCK_TRIES 500
@@ -21,7 +24,9 @@ enum form {
 };
 
 struct set {
-	const struct lm_publication *publication;
+	struct lm_inputs inputs;
+	struct lm_reply *reply;
+	const char *name;
 	const char *directory, *paths[FORMS];
 	struct lm_output outputs[FORMS]; /* the page's stays zeroed if there is none */
 	struct lm_arena arena;
@@ -29,13 +34,11 @@ struct set {
 
 static int write_text(struct set *set, enum form form, struct lm_error *err)
 {
-	const struct lm_publication *publication = set->publication;
 	struct lm_buf text = { 0 }, safe = { 0 };
 	if (form == JSON)
-		lm_json_dump(publication->document, &text);
+		lm_json_dump(lm_reply_document(set->reply), &text);
 	else
-		publication->render(publication->document,
-				    &(struct lm_page){ .out = &text, .is_markdown = true });
+		lm_reply_print_markdown(set->reply, &text);
 	lm_escape_lines(&safe, lm_buf_span(&text));
 	fwrite(lm_buf_span(&safe).at, 1, safe.size, set->outputs[form].stream);
 	int rc = text.failed || safe.failed ? lm_fail_memory(err) : 0;
@@ -46,13 +49,11 @@ static int write_text(struct set *set, enum form form, struct lm_error *err)
 
 static int write_form(struct set *set, enum form form, struct lm_error *err)
 {
-	const struct lm_publication *publication = set->publication;
 	struct lm_output *output = &set->outputs[form];
-	int rc = lm_inputs_open_output(&publication->inputs, set->paths[form], err, output);
+	int rc = lm_inputs_open_output(&set->inputs, set->paths[form], err, output);
 	if (!rc)
-		rc = form == PAGE
-			     ? publication->write_page(publication->context, output->stream, err)
-			     : write_text(set, form, err);
+		rc = form == PAGE ? lm_reply_write_page(set->reply, NULL, output->stream, err)
+				  : write_text(set, form, err);
 	if (!rc && (fflush(output->stream) != 0 || ferror(output->stream)))
 		rc = lm_fail(err, LM_EOUTPUT, "%s: cannot write: %s", output->path,
 			     strerror(errno));
@@ -85,9 +86,8 @@ static int save(struct set *set, bool wants_page, struct lm_error *err)
 	static const char *const extensions[FORMS] = { "json", "md", "html" };
 	const char *slash = lm_span_ends(lm_span_of(set->directory), "/") ? "" : "/";
 	for (enum form form = 0; form < FORMS; form++)
-		if (!(set->paths[form] =
-			      lm_arena_printf(&set->arena, "%s%s%s.%s", set->directory, slash,
-					      set->publication->name, extensions[form])))
+		if (!(set->paths[form] = lm_arena_printf(&set->arena, "%s%s%s.%s", set->directory,
+							 slash, set->name, extensions[form])))
 			return lm_fail_memory(err);
 	int rc = write_form(set, JSON, err);
 	if (rc || (rc = write_form(set, MARKDOWN, err)))
@@ -104,12 +104,15 @@ static int prepare_folder(const char *directory, struct lm_error *err)
 	return rc;
 }
 
-int lm_publish(const struct lm_publication *publication, struct lm_error *err)
+int lm_publish(const struct lm_call *call, struct lm_reply *reply, const char *name,
+	       struct lm_error *err)
 {
-	const struct lm_call *call = publication->inputs.call;
-	const char *named = lm_call_value(call, "out"), *name = publication->name;
-	struct set set = { publication,
-			   named ? named : publication->inputs.settings->out_directory };
+	const struct lm_settings *settings = lm_reply_settings(reply);
+	const char *named = lm_call_value(call, "out");
+	struct set set = { { call, settings, lm_reply_found_input(reply) },
+			   reply,
+			   name,
+			   named ? named : settings->out_directory };
 	bool wants_page = lm_call_has(call, "html");
 	int rc = prepare_folder(set.directory, err);
 	bool is_excused = rc == LM_EOUTPUT && !named && !wants_page;
@@ -117,16 +120,15 @@ int lm_publish(const struct lm_publication *publication, struct lm_error *err)
 		rc = save(&set, wants_page, err);
 
 	struct lm_error outweighed;
-	int printed = lm_print_document(call, publication->document, publication->render,
-					rc ? &outweighed : err);
+	int printed = lm_answering_print(call, reply, rc ? &outweighed : err);
 	if (is_excused) {
-		lm_console_warn("%s.json and %s.md are not saved: %s", name, name, err->message);
+		lm_warn("%s.json and %s.md are not saved: %s", name, name, err->message);
 		*err = printed ? outweighed : (struct lm_error){ 0 };
 	}
 	if (!rc)
-		lm_console_note("wrote %s.json and %s.md to %s", name, name, set.directory);
+		lm_note("wrote %s.json and %s.md to %s", name, name, set.directory);
 	if (!rc && wants_page)
-		lm_console_note("wrote %s; open it in a browser", set.paths[PAGE]);
+		lm_note("wrote %s; open it in a browser", set.paths[PAGE]);
 	for (enum form form = 0; form < FORMS; form++)
 		lm_output_abandon(&set.outputs[form]);
 	lm_arena_deinit(&set.arena);

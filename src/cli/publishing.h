@@ -7,20 +7,12 @@
 #ifndef LM_CLI_PUBLISHING_H
 #define LM_CLI_PUBLISHING_H
 
-#include "cli/analyzing.h"
 #include "cli/inputs.h"
-
-struct lm_publication {
-	struct lm_inputs inputs; /* with the settings */
-	const char *name;
-	const json_t *document;
-	lm_render_fn *render;
-	int (*write_page)(void *context, FILE *out, struct lm_error *err);
-	void *context;
-};
+#include "engine/engine.h"
 
 /* Obeys --out, --html and --json. The document is printed even if it cannot be saved. A default
  * folder that cannot be used is only a warning, unless a page was asked for. */
-int lm_publish(const struct lm_publication *publication, struct lm_error *err);
+int lm_publish(const struct lm_call *call, struct lm_reply *reply, const char *name,
+	       struct lm_error *err);
 
 #endif

@@ -6,7 +6,7 @@
 
 #define LARGEST_BUFFER_KB (4 << 20)
 
-const struct lm_voice lm_console_voice = { lm_console_note, lm_console_warn, lm_console_progress };
+const struct lm_voice lm_console_voice = { lm_note, lm_warn, lm_console_progress };
 
 const struct lm_option lm_tracefs_options[] = {
 	{ "tracefs", 0, "DIR",

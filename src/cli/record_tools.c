@@ -1,8 +1,8 @@
 /* record_tools.c - what the other layers do for `lagmap record`. */
 #include "base/path.h"
+#include "cli/answering.h"
 #include "cli/console.h"
 #include "cli/recording.h"
-#include "cli/viewing.h"
 #include "export/export.h"
 #include "symbols/symbolize.h"
 
@@ -32,7 +32,7 @@ static int text_to_perfetto(const char *path, FILE *out, struct lm_error *err)
 
 static int make_page(const void *call, const char *trace, const char *page, struct lm_error *err)
 {
-	return lm_viewing_write(call, trace, lm_path_name(page), page, err);
+	return lm_answering_view(call, trace, lm_path_name(page), page, err);
 }
 
 const struct lm_record_tools lm_record_tools = { name_functions, text_to_perfetto, make_page };

@@ -5,7 +5,7 @@
 #include "cli/console.h"
 #include "cli/exporting.h"
 #include "cli/inputs.h"
-#include "cli/reading.h"
+#include "engine/reading.h"
 #include "read/detect.h"
 #include "symbols/symbolize.h"
 
@@ -50,9 +50,9 @@ static void tell(struct lm_symbolize_job *job)
 {
 	lm_console_warn_lines(lm_buf_span(&job->warnings));
 	if (job->functions)
-		lm_console_note("named %zu of %zu functions", job->named, job->functions);
+		lm_note("named %zu of %zu functions", job->named, job->functions);
 	else
-		lm_console_note("no function of this trace is known by its address alone");
+		lm_note("no function of this trace is known by its address alone");
 }
 
 static int run(const struct lm_call *call, struct lm_error *err)

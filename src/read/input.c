@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/host.h"
 #include "base/path.h"
 #include "read/input_map.h"
 
@@ -217,8 +218,8 @@ int lm_input_open(const char *path, uint64_t max_size, lm_screen_fn *screen, str
 {
 	bool is_stdin = strcmp(path, "-") == 0;
 	struct lm_input *file;
-	int rc = input_create(is_stdin ? "standard input" : path, err, &file);
-	if (rc)
+	int rc = lm_host_admit(path, err);
+	if (rc || (rc = input_create(is_stdin ? "standard input" : path, err, &file)))
 		return rc;
 
 	struct stat st;
@@ -234,14 +235,16 @@ int lm_input_open(const char *path, uint64_t max_size, lm_screen_fn *screen, str
 			     file->name);
 	} else {
 		/* The kernel's own files claim a size of 0, and some file systems cannot map. */
-		bool may_map = S_ISREG(st.st_mode) && st.st_size && !lseek(file->fd, 0, SEEK_CUR);
+		bool may_map = lm_input_map_is_guarded() && S_ISREG(st.st_mode) && st.st_size &&
+			       !lseek(file->fd, 0, SEEK_CUR);
 		rc = may_map ? map_file(file, (uint64_t)st.st_size, err) : LM_EINPUT;
 		if (!rc) {
 			*ret = file;
 			return 0;
 		}
 		if (rc != LM_ENOMEM)
-			rc = open_stream(file->name, file->fd, max_size, screen, err, ret);
+			rc = open_stream(file->name, file->fd,
+					 LM_MAX(max_size, (uint64_t)st.st_size), screen, err, ret);
 	}
 	lm_input_destroy(file);
 	return rc;

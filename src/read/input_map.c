@@ -11,6 +11,7 @@ static struct {
 	pthread_mutex_t lock;
 	struct lm_input_map *maps;
 	struct sigaction previous;
+	atomic_bool is_installed;
 } guard = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static size_t page_floor(size_t offset)
@@ -45,6 +46,18 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 	}
 }
 
+void lm_input_map_guard(void)
+{
+	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
+	if (!atomic_exchange(&guard.is_installed, true))
+		sigaction(SIGBUS, &action, &guard.previous);
+}
+
+bool lm_input_map_is_guarded(void)
+{
+	return guard.is_installed;
+}
+
 bool lm_input_map_init(struct lm_input_map *map, int fd, size_t size)
 {
 	const char *at = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
@@ -52,10 +65,7 @@ bool lm_input_map_init(struct lm_input_map *map, int fd, size_t size)
 		return false;
 	map->bytes = (struct lm_span){ at, size };
 
-	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
 	pthread_mutex_lock(&guard.lock);
-	if (!guard.maps)
-		sigaction(SIGBUS, &action, &guard.previous);
 	map->next = guard.maps;
 	guard.maps = map;
 	pthread_mutex_unlock(&guard.lock);
@@ -71,8 +81,6 @@ void lm_input_map_deinit(struct lm_input_map *map)
 	while (*link != map)
 		link = &(*link)->next;
 	*link = map->next;
-	if (!guard.maps)
-		sigaction(SIGBUS, &guard.previous, NULL);
 	pthread_mutex_unlock(&guard.lock);
 
 	munmap((void *)map->bytes.at, map->bytes.size);

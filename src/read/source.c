@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/host.h"
 #include "base/parallel.h"
 #include "read/align.h"
 #include "read/methods/method_filter.h"
@@ -142,10 +143,25 @@ static int read_naming_methods(struct lm_source *source, struct lm_sink *sink, s
 	return rc;
 }
 
+/* Passes events on until the host gives up. */
+struct watch {
+	struct lm_sink sink, *next;
+	const struct lm_host *host;
+};
+
+static int watch_events(struct lm_sink *sink, const struct lm_event *events, size_t count,
+			struct lm_error *err)
+{
+	struct watch *watch = (struct watch *)sink;
+	int rc = lm_host_check(watch->host, err);
+	return rc ? rc : watch->next->consume(watch->next, events, count, err);
+}
+
 int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
 {
-	int rc = source->options.method_map ? read_naming_methods(source, sink, err)
-					    : read_all(source, sink, err);
+	struct watch watch = { { watch_events }, sink, lm_host_current() };
+	int rc = source->options.method_map ? read_naming_methods(source, &watch.sink, err)
+					    : read_all(source, &watch.sink, err);
 	lm_stats_freeze(&source->stats);
 	source->was_read = true;
 

@@ -20,7 +20,7 @@ static json_t *make_ordinal(int64_t number)
 	return number > 0 ? json_integer(number) : json_null();
 }
 
-static json_t *make_frame(const struct lm_stack_entry *entry)
+static json_t *make_frame(const struct lm_anr_stack_entry *entry)
 {
 	if (!entry)
 		return json_null();
@@ -51,15 +51,15 @@ static json_t *make_thread(const struct lm_anr *anr, uint32_t place)
 	if (place == LM_NONE)
 		return json_null();
 	const struct lm_dump_thread *thread = &anr->dump.threads.items[place];
-	const struct lm_stack *stack = &anr->stacks.items[place];
+	const struct lm_anr_stack *stack = &anr->stacks.items[place];
 	json_t *made = make_reference(anr, place), *frames = json_array();
-	lm_vec_for_each(const struct lm_stack_entry, entry, &stack->entries)
+	lm_vec_for_each(const struct lm_anr_stack_entry, entry, &stack->entries)
 		lm_json_push(&frames, make_frame(entry));
 	int rank;
 	lm_json_set(&made, "sys_tid", make_id(thread->sys_tid));
 	lm_json_set(&made, "state", lm_json_text(thread->state));
-	lm_json_set(&made, "at", make_frame(lm_stack_telling(stack, &rank)));
-	lm_json_set(&made, "top", make_frame(lm_stack_top(stack)));
+	lm_json_set(&made, "at", make_frame(lm_anr_stack_telling(stack, &rank)));
+	lm_json_set(&made, "top", make_frame(lm_anr_stack_top(stack)));
 	lm_json_set(&made, "stack", frames);
 	return made;
 }

@@ -15,6 +15,9 @@ struct lm_page {
 	size_t width; /* of the terminal that plain tables must fit; 0 cuts nothing */
 };
 
+/* Shows a document to people. */
+typedef void lm_render_fn(const json_t *document, const struct lm_page *page);
+
 /* Each of these sets itself off from what came before by an empty line. */
 void lm_page_heading(const struct lm_page *page, int level, const char *format, ...) LM_PRINTF(3);
 void lm_page_paragraph(const struct lm_page *page, const char *format, ...) LM_PRINTF(2);

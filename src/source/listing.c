@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "base/host.h"
 #include "base/nearest.h"
 
 static const char *const skipped_folders[] = {
@@ -176,6 +177,8 @@ static int visit(struct walk *walk, struct folder folder, struct lm_error *err)
 	struct lm_listing *listing = walk->listing;
 	const char *path =
 		*folder.path ? lm_listing_path(listing, folder.path, &walk->path) : listing->root;
+	if (!walk->path.failed && lm_host_admit(path, err))
+		return lm_gaps_take(&listing->gaps, &listing->arena, err);
 	DIR *directory = walk->path.failed ? NULL : opendir(path);
 	if (directory) {
 		bool has_room = is_the_kernels(directory) || read_folder(walk, folder, directory);

@@ -203,7 +203,14 @@ static const struct format formats[] = {
 static int flush(struct printer *printer, struct lm_error *err)
 {
 	printer->out.failed |= printer->cell.failed;
-	int rc = printer->style->write(&printer->out, printer->style->format == LM_RESULT_CSV, err);
+	const struct lm_result_style *style = printer->style;
+	int rc;
+	if (style->write) {
+		rc = style->write(&printer->out, style->format == LM_RESULT_CSV, err);
+	} else {
+		lm_buf_append(style->whole, lm_buf_span(&printer->out));
+		rc = printer->out.failed || style->whole->failed ? lm_fail_memory(err) : 0;
+	}
 	printer->out.size = 0;
 	return rc;
 }

@@ -19,6 +19,7 @@ struct lm_result_style {
 	/* Must fail for a buffer that has. A short result comes in one part, or not at all if the
 	 * query fails. `is_raw` is for CSV, which has no way to escape a control character. */
 	int (*write)(const struct lm_buf *part, bool is_raw, struct lm_error *err);
+	struct lm_buf *whole; /* gathers the parts, if `write` is NULL */
 };
 
 /* Runs a script and writes the rows of its last statement. */

@@ -21,7 +21,8 @@ BUILDS_ON = {
     "analysis": ["realtime", "config", "source"],
     "report": ["analysis"],
     "page": ["report", "realtime"],
-    "cli": ["page", "export", "record", "symbols"],
+    "engine": ["page"],
+    "cli": ["engine", "export", "record", "symbols"],
 }
 
 

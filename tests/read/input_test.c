@@ -1,4 +1,5 @@
 #include "read/input.h"
+#include "read/input_map.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,6 +28,9 @@ static void a_file_that_shrinks_is_an_error(void **state)
 
 	struct lm_error err;
 	struct lm_input *input;
+	struct lm_input *copy;
+	assert_int_equal(lm_input_open(path, 1, NULL, &err, &copy), 0);
+	lm_input_map_guard();
 	assert_int_equal(lm_input_open(path, 1, NULL, &err, &input), 0);
 	unlink(path);
 	struct lm_span bytes = lm_input_bytes(input);
@@ -39,6 +43,11 @@ static void a_file_that_shrinks_is_an_error(void **state)
 	assert_int_equal(bytes.at[0], 'l');
 	assert_int_equal(lm_input_check(input, &err), LM_EINPUT);
 	assert_non_null(strstr(err.message, "shrank from 1048576 to 100 bytes"));
+
+	/* What was opened without the handler is out of the other program's reach. */
+	assert_true(lm_span_equal(lm_input_bytes(copy), lm_buf_span(&text)));
+	assert_int_equal(lm_input_check(copy, &err), 0);
+	lm_input_destroy(copy);
 
 	/* A recorder that starts over makes the file long again. */
 	assert_int_equal(ftruncate(fd, 2 << 20), 0);

@@ -47,7 +47,7 @@ static bool request_names(struct lm_anr *anr)
 	return true;
 }
 
-static void place_entry(struct explainer *explainer, struct lm_stack_entry *entry,
+static void place_entry(struct explainer *explainer, struct lm_anr_stack_entry *entry,
 			const struct lm_retraced *real)
 {
 	entry->is_ours = lm_checkout_owns(explainer->checkout, lm_span_of(entry->java->symbol),
@@ -65,18 +65,18 @@ static void place_entry(struct explainer *explainer, struct lm_stack_entry *entr
 }
 
 static bool add_entries(struct explainer *explainer, const struct lm_dump_frame *recorded,
-			bool is_last, struct lm_stack *stack)
+			bool is_last, struct lm_anr_stack *stack)
 {
 	if (!recorded->java.symbol)
 		return lm_vec_append(&stack->entries,
-				     (struct lm_stack_entry){ recorded, NULL, recorded->function });
+				     (struct lm_anr_stack_entry){ recorded, NULL, recorded->function });
 	const struct lm_retraced *real =
 		lm_retrace_result(&explainer->anr->retrace, explainer->request++);
 	if (real->is_outline && !is_last)
 		return true;
 	size_t count = real->outcome == LM_RETRACE_FOUND ? real->count : 1;
 	for (size_t i = 0; i < count; i++) {
-		struct lm_stack_entry entry = { recorded, &real->frames[i],
+		struct lm_anr_stack_entry entry = { recorded, &real->frames[i],
 						i ? real->frames[i].symbol : real->symbol,
 						.is_retraced =
 							real->outcome != LM_RETRACE_UNCHANGED,
@@ -92,7 +92,7 @@ static bool make_stacks(struct explainer *explainer)
 {
 	struct lm_anr *anr = explainer->anr;
 	lm_vec_for_each(const struct lm_dump_thread, thread, &anr->dump.threads) {
-		struct lm_stack *stack = lm_vec_push(&anr->stacks);
+		struct lm_anr_stack *stack = lm_vec_push(&anr->stacks);
 		if (!stack)
 			return false;
 		lm_vec_for_each(const struct lm_dump_frame, frame, &thread->frames)
@@ -109,7 +109,7 @@ static struct lm_span guess_class(const struct lm_anr *anr, const struct lm_lock
 				  struct lm_span minified)
 {
 	lm_vec_for_each(const uint32_t, waiter, &lock->waiters) {
-		const struct lm_stack_entry *top = lm_stack_top(&anr->stacks.items[*waiter]);
+		const struct lm_anr_stack_entry *top = lm_anr_stack_top(&anr->stacks.items[*waiter]);
 		if (!top || !top->java || !lm_java_class_looks_minified(minified))
 			continue;
 		struct lm_span class = lm_java_class(lm_span_of(top->java->symbol));
@@ -123,18 +123,18 @@ static struct lm_span guess_class(const struct lm_anr *anr, const struct lm_lock
 static int compare_recorded(const void *frame, const void *entry)
 {
 	const struct lm_dump_frame *a = frame,
-				   *b = ((const struct lm_stack_entry *)entry)->recorded;
+				   *b = ((const struct lm_anr_stack_entry *)entry)->recorded;
 	return (a > b) - (a < b);
 }
 
-static const struct lm_stack_entry *find_taker(const struct lm_anr *anr, const struct lm_lock *lock)
+static const struct lm_anr_stack_entry *find_taker(const struct lm_anr *anr, const struct lm_lock *lock)
 {
 	if (!lock->depth)
 		return NULL;
-	const struct lm_stack *stack = &anr->stacks.items[lock->holder];
+	const struct lm_anr_stack *stack = &anr->stacks.items[lock->holder];
 	const struct lm_dump_frame *frame =
 		&anr->dump.threads.items[lock->holder].frames.items[lock->depth - 1];
-	const struct lm_stack_entry *entry =
+	const struct lm_anr_stack_entry *entry =
 		bsearch(frame, stack->entries.items, stack->entries.count, sizeof(*entry),
 			compare_recorded);
 	/* The note does not say which of the inlined methods took it; the outermost covers them. */
@@ -179,7 +179,7 @@ static int compare_workers(const void *left, const void *right)
 	return order ? order : (a->thread > b->thread) - (a->thread < b->thread);
 }
 
-static const char *sort_key(const struct lm_stack_entry *entry)
+static const char *sort_key(const struct lm_anr_stack_entry *entry)
 {
 	return !entry ? "" : entry->symbol ? entry->symbol : entry->recorded->library;
 }
@@ -191,16 +191,16 @@ static bool find_working(struct lm_anr *anr)
 		return false;
 	size_t count = 0;
 	for (uint32_t thread = 0; thread < anr->stacks.count; thread++) {
-		const struct lm_stack *stack = &anr->stacks.items[thread];
+		const struct lm_anr_stack *stack = &anr->stacks.items[thread];
 		if (thread == anr->main || anr->chains.members.items[thread].chain != LM_NONE)
 			continue;
-		if (lm_stack_is_idle(stack, anr->dump.threads.items[thread].state)) {
+		if (lm_anr_stack_is_idle(stack, anr->dump.threads.items[thread].state)) {
 			anr->idle_count++;
 			continue;
 		}
 		struct worker *worker = &workers[count++];
-		worker->telling = sort_key(lm_stack_telling(stack, &worker->rank));
-		worker->top = sort_key(lm_stack_top(stack));
+		worker->telling = sort_key(lm_anr_stack_telling(stack, &worker->rank));
+		worker->top = sort_key(lm_anr_stack_top(stack));
 		worker->thread = thread;
 	}
 	qsort(workers, count, sizeof(*workers), compare_workers);
@@ -216,7 +216,7 @@ static bool suspect(struct explainer *explainer, uint32_t thread)
 	struct lm_anr *anr = explainer->anr;
 	if (thread == LM_NONE)
 		return true;
-	lm_vec_for_each(const struct lm_stack_entry, entry, &anr->stacks.items[thread].entries) {
+	lm_vec_for_each(const struct lm_anr_stack_entry, entry, &anr->stacks.items[thread].entries) {
 		if (!entry->is_ours || entry->is_in_doubt)
 			continue;
 		uint64_t hash = lm_hash_bytes(lm_span_of(entry->symbol));
@@ -296,7 +296,7 @@ static bool explain(struct explainer *explainer)
 	anr->main = main ? (uint32_t)(main - anr->dump.threads.items) : LM_NONE;
 	bool has_room = make_stacks(explainer);
 	anr->main_is_idle = has_room && main && !main->is_blocked &&
-			    lm_stack_polls(&anr->stacks.items[anr->main]);
+			    lm_anr_stack_polls(&anr->stacks.items[anr->main]);
 	lm_vec_for_each(const struct lm_lock, lock, &anr->chains.locks)
 		has_room = has_room && describe_monitor(explainer, lock);
 	return has_room && find_working(anr) && find_suspects(explainer) &&
@@ -325,7 +325,7 @@ int lm_anr_init(struct lm_anr *anr, const char *path, const struct lm_anr_projec
 
 void lm_anr_deinit(struct lm_anr *anr)
 {
-	lm_vec_for_each(struct lm_stack, stack, &anr->stacks)
+	lm_vec_for_each(struct lm_anr_stack, stack, &anr->stacks)
 		lm_vec_deinit(&stack->entries);
 	lm_vec_deinit(&anr->stacks);
 	lm_vec_deinit(&anr->monitors);

@@ -10,14 +10,14 @@
 struct lm_monitor {
 	const char *class_name;		       /* the real one; NULL if the dump names none */
 	const char *guess;		       /* for one that is still minified; may be NULL */
-	const struct lm_stack_entry *taken_at; /* in its holder's stack; may be NULL */
+	const struct lm_anr_stack_entry *taken_at; /* in its holder's stack; may be NULL */
 };
 
 /* Threads are places in the dump's list. Must not move. */
 struct lm_anr {
 	struct lm_dump dump;
 	struct lm_chains chains;
-	LM_VEC(struct lm_stack) stacks;	    /* by thread */
+	LM_VEC(struct lm_anr_stack) stacks;	    /* by thread */
 	LM_VEC(struct lm_monitor) monitors; /* by lock */
 	uint32_t main;			    /* LM_NONE if the dump leaves it out */
 	LM_VEC(uint32_t) working; /* neither main, idle nor in a chain; the most telling first */

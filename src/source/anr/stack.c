@@ -20,7 +20,7 @@ enum rank {
 	RANK_NONE,
 };
 
-static enum rank rank_of(const struct lm_stack_entry *entry)
+static enum rank rank_of(const struct lm_anr_stack_entry *entry)
 {
 	if (!entry->java)
 		return holds_any(entry->recorded->library,
@@ -36,22 +36,22 @@ static enum rank rank_of(const struct lm_stack_entry *entry)
 		       : RANK_LIBRARY;
 }
 
-const struct lm_stack_entry *lm_stack_telling(const struct lm_stack *stack, int *rank)
+const struct lm_anr_stack_entry *lm_anr_stack_telling(const struct lm_anr_stack *stack, int *rank)
 {
-	const struct lm_stack_entry *best = NULL;
+	const struct lm_anr_stack_entry *best = NULL;
 	*rank = RANK_NONE;
-	lm_vec_for_each(const struct lm_stack_entry, entry, &stack->entries) {
+	lm_vec_for_each(const struct lm_anr_stack_entry, entry, &stack->entries) {
 		if ((int)rank_of(entry) >= *rank)
 			continue;
 		best = entry;
 		*rank = (int)rank_of(entry);
 	}
-	return *rank == RANK_RUNTIME ? lm_stack_top(stack) : best;
+	return *rank == RANK_RUNTIME ? lm_anr_stack_top(stack) : best;
 }
 
-const struct lm_stack_entry *lm_stack_top(const struct lm_stack *stack)
+const struct lm_anr_stack_entry *lm_anr_stack_top(const struct lm_anr_stack *stack)
 {
-	lm_vec_for_each(const struct lm_stack_entry, entry, &stack->entries)
+	lm_vec_for_each(const struct lm_anr_stack_entry, entry, &stack->entries)
 		if (entry->java)
 			return entry;
 	return stack->entries.count ? stack->entries.items : NULL;
@@ -76,7 +76,7 @@ static bool is_work_loop(const char *symbol)
 					  "okhttp3.internal.concurrent.TaskRunner"));
 }
 
-static bool java_is_idle(const struct lm_stack *stack, const struct lm_stack_entry *top,
+static bool java_is_idle(const struct lm_anr_stack *stack, const struct lm_anr_stack_entry *top,
 			 const char *state)
 {
 	bool is_running = holds_any(state, LM_WORDS("runnable", "performing"));
@@ -84,7 +84,7 @@ static bool java_is_idle(const struct lm_stack *stack, const struct lm_stack_ent
 		holds_any(top->symbol, LM_WORDS("Object.wait", "Thread.sleep", "Unsafe.park")) ||
 		(!is_running && (is_work_loop(top->symbol) ||
 				 holds_any(top->symbol, LM_WORDS("VMRuntime.runHeapTasks"))));
-	lm_vec_for_each(const struct lm_stack_entry, entry, &stack->entries) {
+	lm_vec_for_each(const struct lm_anr_stack_entry, entry, &stack->entries) {
 		if (!entry->java)
 			continue;
 		if (awaits_work(entry->symbol) || (waits && is_work_loop(entry->symbol)))
@@ -97,7 +97,7 @@ static bool java_is_idle(const struct lm_stack *stack, const struct lm_stack_ent
 	return false;
 }
 
-static bool has_function(const struct lm_stack_entry *begin, const struct lm_stack_entry *end,
+static bool has_function(const struct lm_anr_stack_entry *begin, const struct lm_anr_stack_entry *end,
 			 const char *const *words)
 {
 	for (; begin != end; begin++)
@@ -106,7 +106,7 @@ static bool has_function(const struct lm_stack_entry *begin, const struct lm_sta
 	return false;
 }
 
-static bool native_is_idle(const struct lm_stack_entry *begin, const struct lm_stack_entry *end)
+static bool native_is_idle(const struct lm_anr_stack_entry *begin, const struct lm_anr_stack_entry *end)
 {
 	/* It is busy writing this very dump. */
 	if (has_function(begin, end, LM_WORDS("SignalCatcher")))
@@ -128,7 +128,7 @@ static bool native_is_idle(const struct lm_stack_entry *begin, const struct lm_s
 
 /* Whether the native frames above nativePollOnce are only its wait. A frame without a name is
  * judged by its library. */
-static bool only_waits(const struct lm_stack_entry *begin, const struct lm_stack_entry *end)
+static bool only_waits(const struct lm_anr_stack_entry *begin, const struct lm_anr_stack_entry *end)
 {
 	if (has_function(begin, end, LM_WORDS("epoll")))
 		return true;
@@ -147,9 +147,9 @@ static bool only_waits(const struct lm_stack_entry *begin, const struct lm_stack
 
 /* The looper calls back from nativePollOnce, for input and frames, so that must be on top. A native
  * unwinder sees its C++ half and its caller, but not the method itself. */
-bool lm_stack_polls(const struct lm_stack *stack)
+bool lm_anr_stack_polls(const struct lm_anr_stack *stack)
 {
-	const struct lm_stack_entry *top = lm_stack_top(stack), *begin = stack->entries.items;
+	const struct lm_anr_stack_entry *top = lm_anr_stack_top(stack), *begin = stack->entries.items;
 	if (!top)
 		return false;
 	if (!top->java)
@@ -162,13 +162,13 @@ bool lm_stack_polls(const struct lm_stack *stack)
 	       only_waits(begin, top);
 }
 
-bool lm_stack_is_idle(const struct lm_stack *stack, const char *state)
+bool lm_anr_stack_is_idle(const struct lm_anr_stack *stack, const char *state)
 {
-	const struct lm_stack_entry *top = lm_stack_top(stack);
-	if (!top || lm_stack_polls(stack))
+	const struct lm_anr_stack_entry *top = lm_anr_stack_top(stack);
+	if (!top || lm_anr_stack_polls(stack))
 		return top;
 	/* Dalvik gives this frame to every thread that began in native code. */
-	const struct lm_stack_entry *first = stack->entries.items;
+	const struct lm_anr_stack_entry *first = stack->entries.items;
 	if (holds_any(top->symbol, LM_WORDS("dalvik.system.NativeStart.run")))
 		return top == first || native_is_idle(first, top);
 	return top->java ? java_is_idle(stack, top, state)

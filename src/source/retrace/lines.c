@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/host.h"
 #include "base/utf16.h"
 
 #define CHUNK (1 << 17)
@@ -63,6 +64,8 @@ static bool deliver_lines(struct reader *reader, lm_line_fn *take, void *context
 
 int lm_read_lines(const char *path, lm_line_fn *take, void *context, struct lm_error *err)
 {
+	if (lm_host_admit(path, err))
+		return err->code;
 	struct reader reader = { .file = fopen(path, "rbe") };
 	if (!reader.file)
 		return lm_fail(err, LM_EINPUT, "%s: cannot open: %s", path, strerror(errno));

@@ -1,0 +1,97 @@
+/* cache.c - traces that stay loaded, within a budget, for as long as their files do not change. */
+#include <stdlib.h>
+
+#include "engine/loaded.h"
+
+/* What a trace takes, with its indexes: for each event, and for each distinct string. Mapped bytes
+ * do not count, since the system can drop them. */
+#define BYTES_PER_EVENT 96
+#define BYTES_PER_STRING 64
+#define BYTES_PER_TRACE ((size_t)2 << 20)
+
+struct entry {
+	struct lm_loaded *loaded;
+	struct stat method_map;
+};
+
+struct lm_cache {
+	size_t budget;
+	LM_VEC(struct entry) entries; /* the latest last */
+};
+
+struct lm_cache *lm_cache_create(size_t budget)
+{
+	struct lm_cache *cache = calloc(1, sizeof(*cache));
+	if (cache)
+		cache->budget = budget;
+	return cache;
+}
+
+void lm_cache_destroy(struct lm_cache *cache)
+{
+	if (!cache)
+		return;
+	lm_vec_for_each(struct entry, entry, &cache->entries)
+		lm_loaded_close(entry->loaded);
+	lm_vec_deinit(&cache->entries);
+	free(cache);
+}
+
+static struct entry take(struct lm_cache *cache, size_t at)
+{
+	struct entry *entries = cache->entries.items, entry = entries[at];
+	memmove(&entries[at], &entries[at + 1], (--cache->entries.count - at) * sizeof(entry));
+	return entry;
+}
+
+/* A program can set a file's modification time back, but not its time of change. */
+static bool is_unchanged(const char *path, const struct stat *was)
+{
+	struct stat is;
+	return stat(path, &is) == 0 && is.st_dev == was->st_dev && is.st_ino == was->st_ino &&
+	       is.st_size == was->st_size && is.st_ctim.tv_sec == was->st_ctim.tv_sec &&
+	       is.st_ctim.tv_nsec == was->st_ctim.tv_nsec;
+}
+
+struct lm_loaded *lm_cache_find(struct lm_cache *cache, const char *path,
+				const struct lm_read_options *options)
+{
+	for (size_t at = 0; at < cache->entries.count; at++) {
+		if (strcmp(cache->entries.items[at].loaded->path, path) != 0)
+			continue;
+		struct entry entry = take(cache, at);
+		if (is_unchanged(path, &entry.loaded->file) &&
+		    lm_reading_is(&entry.loaded->reading, options) &&
+		    (!options->method_map || is_unchanged(options->method_map, &entry.method_map)))
+			return (cache->entries.items[cache->entries.count++] = entry).loaded;
+		lm_loaded_close(entry.loaded);
+		break;
+	}
+	return NULL;
+}
+
+static size_t estimate_size(const struct lm_trace *trace)
+{
+	uint64_t events = 0;
+	for (size_t kind = 0; kind < LM_EVENT_KINDS; kind++)
+		events += trace->event_counts[kind];
+	return BYTES_PER_TRACE + (size_t)events * BYTES_PER_EVENT +
+	       (size_t)lm_strings_count(trace->strings) * BYTES_PER_STRING;
+}
+
+void lm_cache_add(struct lm_cache *cache, struct lm_loaded *loaded)
+{
+	struct entry entry = { loaded };
+	const char *method_map = loaded->reading.options.method_map;
+	if (!S_ISREG(loaded->file.st_mode) || (method_map && stat(method_map, &entry.method_map)) ||
+	    !lm_vec_append(&cache->entries, entry))
+		return;
+	loaded->holders++;
+
+	size_t total = 0, at = cache->entries.count;
+	while (at--) {
+		total += estimate_size(cache->entries.items[at].loaded->trace);
+		if (total > cache->budget && cache->entries.items[at].loaded != loaded)
+			lm_loaded_close(take(cache, at).loaded);
+	}
+}
