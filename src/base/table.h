@@ -23,10 +23,19 @@ enum lm_column_type {
 	LM_COLUMN_I32,
 	LM_COLUMN_I16,
 	LM_COLUMN_I8,
-	LM_COLUMN_ID,  /* uint32_t; NULL is LM_NONE */
-	LM_COLUMN_STR, /* lm_str */
+	LM_COLUMN_ID, /* NULL is LM_NONE */
+	LM_COLUMN_STR,
 	LM_COLUMN_F64, /* NULL is NaN */
 };
+
+/* The C type of each. */
+#define LM_CELL_I64 int64_t
+#define LM_CELL_I32 int32_t
+#define LM_CELL_I16 int16_t
+#define LM_CELL_I8 int8_t
+#define LM_CELL_ID uint32_t
+#define LM_CELL_STR lm_str
+#define LM_CELL_F64 double
 
 enum lm_column_flags {
 	LM_COLUMN_SORTED = 1, /* never decreases from one row to the next */

@@ -5,6 +5,25 @@
 #include "model/kernel_events.h"
 #include "model/model.h"
 
+static bool init_tables(struct lm_trace *trace)
+{
+	bool is_kept = true;
+#define LM_PLAIN(type, name) LM_COLUMN(rows, name, type, 0),
+#define LM_SORTED(type, name) LM_COLUMN(rows, name, type, LM_COLUMN_SORTED),
+#define LM_OPTIONAL(type, name) LM_COLUMN(rows, name, type, LM_COLUMN_OPTIONAL),
+#define LM_TABLE(tag, member, ...) \
+	{ \
+		typedef struct tag rows; \
+		static const struct lm_column columns[] = { __VA_ARGS__ }; \
+		is_kept &= lm_table_init(&trace->member.table, columns, LM_COUNT(columns)); \
+	}
+#define LM_TABLE_LIKE(tag, member, of) \
+	is_kept &= lm_table_init(&trace->member.table, trace->of.table.columns, \
+				 trace->of.table.column_count);
+#include "model/tables.def"
+	return is_kept;
+}
+
 struct lm_trace *lm_trace_create_empty(struct lm_source *source)
 {
 	struct lm_trace *trace = calloc(1, sizeof(*trace));
@@ -12,7 +31,7 @@ struct lm_trace *lm_trace_create_empty(struct lm_source *source)
 		return NULL;
 	trace->arg_sets = calloc(1, sizeof(*trace->arg_sets));
 	trace->emitters = calloc(1, sizeof(*trace->emitters));
-	if (!trace->arg_sets || !trace->emitters || !lm_tables_init(trace)) {
+	if (!trace->arg_sets || !trace->emitters || !init_tables(trace)) {
 		lm_trace_destroy(trace);
 		return NULL;
 	}
@@ -50,7 +69,9 @@ void lm_trace_destroy(struct lm_trace *trace)
 		lm_vec_deinit(&trace->emitters->changes);
 	free(trace->emitters);
 	lm_arg_sets_destroy(trace->arg_sets);
-	lm_tables_deinit(trace);
+#define LM_TABLE(tag, member, ...) lm_table_deinit(&trace->member.table);
+#define LM_TABLE_LIKE LM_TABLE
+#include "model/tables.def"
 	lm_source_destroy(trace->source);
 	free(trace);
 }

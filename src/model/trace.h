@@ -14,19 +14,9 @@ struct lm_trace {
 	struct lm_strings *strings; /* the source's */
 	int64_t start_ts, end_ts;
 
-	struct lm_threads threads;
-	struct lm_processes processes;
-	struct lm_tracks tracks;
-	struct lm_slices slices;
-	struct lm_counters counters;
-	struct lm_sched sched;
-	struct lm_thread_states thread_states;
-	struct lm_spurious_wakeups spurious_wakeups;
-	struct lm_signs signs;
-	struct lm_flows flows;
-	struct lm_frames expected_frames, actual_frames;
-	struct lm_samples samples;
-	struct lm_kernel_events kernel_events;
+#define LM_TABLE(tag, member, ...) struct tag member;
+#define LM_TABLE_LIKE LM_TABLE
+#include "model/tables.def"
 
 	uint64_t event_counts[LM_EVENT_KINDS]; /* tells which data sources were recorded */
 	uint64_t kernel_event_count;	       /* the rows that kernel_events has or will have */

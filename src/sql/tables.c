@@ -3,7 +3,7 @@
 
 /* `columns` lists, between spaces, the names to offer. Each is the table's column of that name, or
  * "id" for the row's position, or "name=" followed by one of those, by "0", by "NULL" or by the
- * sum "a+b". Without a list, the position and every column are offered. */
+ * sum "a+b". A "*" stands for every column of the table. */
 struct layout {
 	const char *name;
 	size_t offset; /* of the table in the trace, or in its source */
@@ -14,12 +14,6 @@ struct layout {
 
 #define IN_TRACE(field) offsetof(struct lm_trace, field), false
 #define IN_SOURCE(field) offsetof(struct lm_source, field), true
-
-#define SLICE_COLUMNS \
-	"id ts dur track_id category name depth parent_id arg_set_id thread_ts thread_dur " \
-	"thread_instruction_count=NULL thread_instruction_delta=NULL cat=category slice_id=id"
-#define SCHED_COLUMNS "id ts dur cpu utid end_state priority ucpu=cpu"
-#define KERNEL_EVENT_COLUMNS "id ts name cpu utid arg_set_id common_flags ucpu=cpu"
 
 static bool select_ancestors(struct lm_relation *slices, uint32_t row, lm_row_vec *out)
 {
@@ -51,43 +45,16 @@ static bool select_descendants(struct lm_relation *slices, uint32_t row, lm_row_
 }
 
 static const struct layout layouts[] = {
-	{ "slice", IN_TRACE(slices), SLICE_COLUMNS },
-	{ "slices", IN_TRACE(slices), SLICE_COLUMNS },
-	{ "ancestor_slice", IN_TRACE(slices), SLICE_COLUMNS, select_ancestors },
-	{ "descendant_slice", IN_TRACE(slices), SLICE_COLUMNS, select_descendants },
-	{ "track", IN_TRACE(tracks),
-	  "id name type dimension_arg_set_id=NULL parent_id source_arg_set_id=NULL machine_id=0 "
-	  "track_group_id=NULL" },
-	{ "_track", IN_TRACE(tracks),
-	  "id name type parent_id source_arg_set_id=NULL machine_id=0 unit description utid upid "
-	  "cpu is_counter" },
-	{ "counter", IN_TRACE(counters), "id ts track_id value arg_set_id" },
-	{ "thread", IN_TRACE(threads),
-	  "id utid=id tid name start_ts end_ts upid is_main_thread is_idle machine_id=0 "
-	  "arg_set_id=NULL" },
-	{ "process", IN_TRACE(processes),
-	  "id upid=id pid name start_ts end_ts parent_upid uid android_appid android_user_id "
-	  "cmdline arg_set_id=NULL machine_id=0" },
-	{ "sched", IN_TRACE(sched), SCHED_COLUMNS " ts_end=ts+dur" },
-	{ "sched_slice", IN_TRACE(sched), SCHED_COLUMNS },
-	{ "thread_state", IN_TRACE(thread_states),
-	  "id ts dur cpu utid state io_wait blocked_function waker_utid waker_id irq_context "
-	  "ucpu=cpu" },
-	{ "spurious_sched_wakeup", IN_TRACE(spurious_wakeups) },
-	{ "flow", IN_TRACE(flows), "id slice_out slice_in trace_id arg_set_id=NULL" },
-	{ "ftrace_event", IN_TRACE(kernel_events), KERNEL_EVENT_COLUMNS },
-	{ "raw", IN_TRACE(kernel_events), KERNEL_EVENT_COLUMNS },
-	{ "_expected_frame", IN_TRACE(expected_frames) },
-	{ "_actual_frame", IN_TRACE(actual_frames) },
-	{ "perf_sample", IN_TRACE(samples) },
-	{ "stack_profile_callsite", IN_SOURCE(stacks.callsites) },
-	{ "stack_profile_frame", IN_SOURCE(stacks.frames),
-	  "id name mapping rel_pc symbol_set_id deobfuscated_name type=NULL" },
-	{ "stack_profile_mapping", IN_SOURCE(stacks.mappings) },
-	{ "stack_profile_symbol", IN_SOURCE(stacks.symbols) },
-	{ "metadata", IN_SOURCE(metadata),
-	  "id name key_type int_value str_value machine_id=0 trace_id=0" },
-	{ "package_list", IN_SOURCE(packages) },
+#define LM_SQL(name, member, list) { name, IN_TRACE(member), list },
+#include "model/tables.def"
+	{ "ancestor_slice", IN_TRACE(slices), LM_SLICE_COLUMNS, select_ancestors },
+	{ "descendant_slice", IN_TRACE(slices), LM_SLICE_COLUMNS, select_descendants },
+	{ "stack_profile_callsite", IN_SOURCE(stacks.callsites), "id *" },
+	{ "stack_profile_frame", IN_SOURCE(stacks.frames), "id * type=NULL" },
+	{ "stack_profile_mapping", IN_SOURCE(stacks.mappings), "id *" },
+	{ "stack_profile_symbol", IN_SOURCE(stacks.symbols), "id *" },
+	{ "metadata", IN_SOURCE(metadata), "id * machine_id=0 trace_id=0" },
+	{ "package_list", IN_SOURCE(packages), "id *" },
 };
 
 static struct lm_sql_column find_column(const struct lm_table *table, struct lm_span name)
@@ -103,11 +70,24 @@ static struct lm_sql_column find_column(const struct lm_table *table, struct lm_
 	};
 }
 
+static void add_every_column(struct lm_relation *relation, const struct lm_table *table)
+{
+	for (const struct lm_column *column = table->columns;
+	     column < table->columns + table->column_count; column++)
+		if (strcmp(column->name, "id") != 0)
+			lm_relation_add_column(relation, lm_span_of(column->name),
+					       lm_sql_column_of(table, column));
+}
+
 static void add_listed_columns(struct lm_relation *relation, const struct lm_table *table,
 			       const char *list)
 {
 	for (struct lm_span rest = lm_span_of(list); rest.at;) {
 		struct lm_span origin = lm_span_split(&rest, ' ');
+		if (lm_span_is(origin, "*")) {
+			add_every_column(relation, table);
+			continue;
+		}
 		struct lm_span name = lm_span_split(&origin, '=');
 		struct lm_span addend = origin.at ? origin : name;
 		struct lm_sql_column column = find_column(table, lm_span_split(&addend, '+'));
@@ -122,16 +102,6 @@ static void add_listed_columns(struct lm_relation *relation, const struct lm_tab
 	relation->count = table->count;
 }
 
-static void add_every_column(struct lm_relation *relation, const struct lm_table *table)
-{
-	add_listed_columns(relation, table, "id");
-	for (const struct lm_column *column = table->columns;
-	     column < table->columns + table->column_count; column++)
-		if (strcmp(column->name, "id") != 0)
-			lm_relation_add_column(relation, lm_span_of(column->name),
-					       lm_sql_column_of(table, column));
-}
-
 static int build_from_layout(struct lm_sql_table *table, struct lm_error *err)
 {
 	const struct layout *layout = table->definition;
@@ -139,13 +109,9 @@ static int build_from_layout(struct lm_sql_table *table, struct lm_error *err)
 	const void *owner = layout->is_in_source ? (void *)trace->source : (void *)trace;
 	const struct lm_table *rows = (const void *)((const char *)owner + layout->offset);
 	int rc = rows == &trace->kernel_events.table ? lm_trace_list_kernel_events(trace, err) : 0;
-	if (rc)
-		return rc;
-	if (layout->columns)
+	if (!rc)
 		add_listed_columns(&table->relation, rows, layout->columns);
-	else
-		add_every_column(&table->relation, rows);
-	return 0;
+	return rc;
 }
 
 static void put_stat(struct lm_relation *relation, int64_t id, struct lm_stat_count count)
@@ -222,7 +188,7 @@ static int build_added(struct lm_sql_table *table, struct lm_error *err)
 	table->sql->depth--;
 	if (rc)
 		return rc;
-	add_every_column(&table->relation, added->rows);
+	add_listed_columns(&table->relation, added->rows, "id *");
 	table->relation.failed |= added->rows->failed;
 	return 0;
 }
