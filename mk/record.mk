@@ -7,7 +7,7 @@ BOARD_SOURCES := packaging/board.c \
 	$(addprefix src/cli/,main.c help.c console.c checkup.c record.c events.c) src/engine/call.c \
 	$(filter-out src/record/android/%,$(filter src/record/% src/ring/%,$(SOURCES))) \
 	$(addprefix src/base/,arena.c block.c directory.c error.c escape.c file.c host.c map.c) \
-	$(addprefix src/base/,nearest.c output.c path.c sort.c utf16.c vec.c) \
+	$(addprefix src/base/,nearest.c output.c path.c sort.c vec.c) \
 	$(addprefix src/wire/,buf.c bundle_writer.c control.c facts_writer.c ftrace_schema.c marker_writer.c) \
 	$(addprefix src/wire/,packet_writer.c proto.c proto_writer.c span.c) \
 	$(addprefix src/wire/,systrace.c systrace_writer.c task_state.c)

@@ -6,9 +6,9 @@
 #include "analysis/detector_file.h"
 #include "base/directory.h"
 #include "base/embedded.h"
-#include "base/file.h"
 #include "base/nearest.h"
 #include "base/path.h"
+#include "base/text.h"
 
 #define LARGEST_FILE (1 << 20)
 

@@ -6,22 +6,27 @@
 #include <unistd.h>
 
 #include "base/host.h"
-#include "base/utf16.h"
+
+int lm_file_open(const char *path, struct lm_error *err, FILE **ret)
+{
+	int rc = lm_host_admit(path, err);
+	if (rc || (*ret = fopen(path, "rbe")))
+		return rc;
+	if (errno == ENOMEM)
+		return lm_fail(err, LM_ENOMEM, "%s: out of memory", path);
+	return lm_fail(err, LM_EINPUT, "%s: cannot open: %s", path, strerror(errno));
+}
 
 int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out)
 {
-	if (lm_host_admit(path, err))
-		return err->code;
-	FILE *file = fopen(path, "rbe");
-	if (!file && errno == ENOMEM)
-		return lm_fail(err, LM_ENOMEM, "%s: out of memory", path);
-	if (!file)
-		return lm_fail(err, LM_EINPUT, "%s: cannot open: %s", path, strerror(errno));
+	FILE *file;
+	int rc = lm_file_open(path, err, &file);
+	if (rc)
+		return rc;
 
 	enum {
 		STEP = 1 << 16
 	};
-	int rc = 0;
 	for (size_t total = 0; !rc && !feof(file);) {
 		char *room = lm_buf_room(out, STEP);
 		if (!room) {
@@ -38,52 +43,6 @@ int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm
 				     limit);
 	}
 	fclose(file);
-	return rc;
-}
-
-static void append_lines(struct lm_buf *out, struct lm_span text)
-{
-	while (text.at) {
-		lm_buf_append(out, lm_span_split(&text, '\r'));
-		if (!text.at)
-			break;
-		size_t more = 0;
-		while (more < text.size && text.at[more] == '\r')
-			more++;
-		if (more < text.size && text.at[more] == '\n') {
-			text = lm_span_after(text, more);
-			continue;
-		}
-		/* Old Mac line ends. */
-		for (size_t i = 0; i <= more; i++)
-			lm_buf_putc(out, '\n');
-		text = lm_span_after(text, more);
-	}
-}
-
-bool lm_text_decode(struct lm_span bytes, struct lm_buf *out)
-{
-	struct lm_buf narrow = { 0 };
-	enum lm_utf16 order = lm_utf16_detect(bytes);
-	if (order) {
-		lm_utf16_convert(bytes, order, &narrow);
-		bytes = lm_buf_span(&narrow);
-	}
-	while (lm_span_skip(&bytes, LM_UTF8_BOM))
-		;
-	append_lines(out, bytes);
-	out->failed |= narrow.failed;
-	lm_buf_deinit(&narrow);
-	return !out->failed;
-}
-
-int lm_file_read_text(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out)
-{
-	struct lm_buf raw = { 0 };
-	int rc = lm_file_read(path, limit, err, &raw);
-	if (!rc && !lm_text_decode(lm_buf_span(&raw), out))
-		rc = lm_fail(err, LM_ENOMEM, "%s: out of memory", path);
-	lm_buf_deinit(&raw);
 	return rc;
 }
 

@@ -8,16 +8,12 @@
 #include "base/error.h"
 #include "wire/buf.h"
 
+/* For reading, if the host allows. Fails with LM_EINPUT. */
+int lm_file_open(const char *path, struct lm_error *err, FILE **ret);
+
 /* Appends the bytes of a file or pipe to *out, refusing more than `limit`. Fails with LM_EINPUT,
- * and leaves in *out what was read by then. */
+ * and leaves in *out what was read by then. For text, see text.h. */
 int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out);
-
-/* The same for text as editors and shells save it: UTF-16 becomes UTF-8, a byte order mark is
- * dropped and line ends become "\n". *out must be empty. */
-int lm_file_read_text(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out);
-
-/* Appends bytes that are already in memory as such text. False when out of memory. */
-bool lm_text_decode(struct lm_span bytes, struct lm_buf *out);
 
 /* False, with errno set, on failure. */
 bool lm_write_all(int fd, struct lm_span bytes);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "config/config.h"
 
 #define LOCAL_NAME "local.yml"

@@ -1,7 +1,7 @@
 /* cmd_query.c - lagmap query: SQL over a trace. */
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/text.h"
 #include "engine/reply.h"
 #include "sql/lexer.h"
 

@@ -1,6 +1,6 @@
 #include "read/detect.h"
 
-#include "base/utf16.h"
+#include "base/text.h"
 #include "read/container/container.h"
 #include "read/container/inflate.h"
 #include "read/ftrace/ftrace.h"
@@ -12,6 +12,7 @@
 #include "wire/systrace.h"
 
 #define HEAD_SIZE 4096
+#define LINES_SIZE 16384
 #define PACKETS_AS_PROOF 8
 
 static struct lm_span head_of(struct lm_span bytes)
@@ -52,7 +53,13 @@ static enum lm_content detect_container(struct lm_span bytes)
 		return LM_CONTENT_LZ4;
 	if (lm_atrace_z_detect(bytes))
 		return LM_CONTENT_ATRACE_Z;
-	return lm_utf16_detect(bytes) ? LM_CONTENT_UTF16 : LM_CONTENT_FOREIGN;
+	if (lm_text_is_utf16(bytes))
+		return LM_CONTENT_UTF16;
+	struct lm_span lines =
+		lm_span_trim((struct lm_span){ bytes.at, LM_MIN(bytes.size, LINES_SIZE) });
+	return is_text(bytes) && lm_span_find(lines, "\r") && !lm_span_find(lines, "\n")
+		       ? LM_CONTENT_BARE_CR
+		       : LM_CONTENT_FOREIGN;
 }
 
 /* Many a protobuf message and some texts begin like a trace, but they do not go on like one. */
@@ -81,9 +88,9 @@ enum lm_content lm_detect_content(struct lm_span bytes)
 	bool may_be_proto = lm_proto_detect(bytes) && !is_text(bytes);
 	if (may_be_proto && starts_with_packets(bytes))
 		return LM_CONTENT_PROTO;
-	if (lm_json_detect(bytes))
+	if (lm_json_detect(lm_text_past_marks(bytes)))
 		return LM_CONTENT_JSON;
-	if (lm_ftrace_detect(bytes))
+	if (lm_ftrace_detect(lm_text_past_marks(bytes)))
 		return LM_CONTENT_FTRACE;
 	return may_be_proto ? LM_CONTENT_PROTO : LM_CONTENT_FOREIGN;
 }
@@ -96,7 +103,7 @@ enum lm_content lm_detect_content_strictly(struct lm_span bytes)
 	if (content != LM_CONTENT_FTRACE)
 		return content;
 	struct lm_ftrace_line parsed;
-	while (bytes.size) {
+	for (bytes = lm_text_past_marks(bytes); bytes.size;) {
 		struct lm_span line = lm_ftrace_take_line(&bytes);
 		if (lm_span_starts(line, "# tracer:") || lm_ftrace_line_parse(line, &parsed))
 			return content;
@@ -157,8 +164,8 @@ static const char *describe(struct lm_span bytes)
 		return "is empty; did the recording fail?";
 	if (memcmp(head.at, zeros, head.size) == 0)
 		return "begins with nothing but zero bytes, so it is not a trace";
-	if (lm_json_starts(head))
-		return describe_json(head);
+	if (lm_json_starts(lm_text_past_marks(head)))
+		return describe_json(lm_text_past_marks(head));
 	if (!is_text(head) && lm_span_starts(head, LM_UTF8_BOM))
 		return "is binary data that was saved as text, as PowerShell's '>' does, and "
 		       "cannot "
@@ -185,7 +192,8 @@ int lm_refuse_foreign(const char *name, struct lm_span bytes, struct lm_error *e
 int lm_screen_foreign(const char *name, struct lm_span head, struct lm_error *err)
 {
 	/* In JSON, megabytes of other members may come before the events. */
-	if (lm_detect_content(head) || (lm_json_starts(head) && !lm_span_starts(head, "[[")))
+	if (lm_detect_content(head) ||
+	    (lm_json_starts(lm_text_past_marks(head)) && !lm_span_starts(head, "[[")))
 		return 0;
 	return lm_refuse_foreign(name, head, err);
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "read/container/container.h"
 #include "read/found.h"
 #include "read/ftrace/ftrace.h"
@@ -25,7 +26,8 @@ static const struct {
 	[LM_CONTENT_BZIP2] = { "bzip2", lm_unpack_filtered },
 	[LM_CONTENT_LZ4] = { "lz4", lm_unpack_filtered },
 	[LM_CONTENT_ATRACE_Z] = { "atrace -z", lm_unpack_atrace_z },
-	[LM_CONTENT_UTF16] = { "UTF-16", lm_unpack_utf16 },
+	[LM_CONTENT_UTF16] = { "UTF-16", lm_unpack_text },
+	[LM_CONTENT_BARE_CR] = { "CR line ends", lm_unpack_text },
 };
 
 static lm_format_open_fn *const formats[LM_CONTENTS] = {
@@ -103,6 +105,7 @@ static int search_file(struct lm_unpacker *unpacker, struct lm_input *input, boo
 	} else {
 		if (!search->found->traces.count)
 			source->containers.count = search->depth;
+		trace.bytes = lm_text_past_marks(trace.bytes);
 		rc = note_trace(search, trace, is_cut, err);
 	}
 	if (rc == LM_EFOREIGN && search->depth)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/file.h"
-#include "base/utf16.h"
+#include "base/text.h"
 #include "report/report_json.h"
 
 #define MOST_BYTES (256u << 20)
@@ -304,19 +304,6 @@ static int check_results(const json_t *results, struct lm_error *err)
 
 typedef int check_fn(const json_t *document, struct lm_error *err);
 
-/* As UTF-8 with no byte order mark; a shell's ">" may have saved it otherwise. */
-static struct lm_span decode(struct lm_span bytes, struct lm_buf *storage)
-{
-	enum lm_utf16 order = lm_utf16_detect(bytes);
-	if (order) {
-		lm_utf16_convert(bytes, order, storage);
-		bytes = lm_buf_span(storage);
-	}
-	while (lm_span_skip(&bytes, LM_UTF8_BOM))
-		;
-	return bytes;
-}
-
 /* Where the earliest of the words stands, or the text's end. */
 static const char *find_any(struct lm_span text, const char *const *words)
 {
@@ -335,12 +322,13 @@ static bool opens_with(struct lm_span bytes, const char *const *words)
 	static const char *const trace_words[] = { "\"traceEvents\"", "\"systemTraceEvents\"",
 						   "\"ph\"",	      "\"ts\"",
 						   "\"args\"",	      NULL };
-	struct lm_buf storage = { 0 };
+	struct lm_buf decoded = { 0 };
 	bytes.size = LM_MIN(bytes.size, SNIFFED_BYTES);
-	struct lm_span text = lm_span_trim(decode(bytes, &storage));
+	lm_text_decode(bytes, &decoded);
+	struct lm_span text = lm_span_trim(lm_buf_span(&decoded));
 	bool does =
 		lm_span_starts(text, "{") && find_any(text, words) < find_any(text, trace_words);
-	lm_buf_deinit(&storage);
+	lm_buf_deinit(&decoded);
 	return does;
 }
 
@@ -382,11 +370,12 @@ static int parse(const char *name, struct lm_span bytes, check_fn *check, struct
 	if (bytes.size > MOST_BYTES)
 		return lm_fail(err, LM_EINPUT, "%s: larger than the limit of %u bytes", name,
 			       MOST_BYTES);
-	struct lm_buf storage = { 0 };
-	struct lm_span text = decode(bytes, &storage);
+	struct lm_buf decoded = { 0 };
 	json_t *report = NULL;
-	int rc = storage.failed ? lm_fail_memory(err) : parse_text(text, check, err, &report);
-	lm_buf_deinit(&storage);
+	int rc = lm_text_decode(bytes, &decoded)
+			 ? parse_text(lm_buf_span(&decoded), check, err, &report)
+			 : lm_fail_memory(err);
+	lm_buf_deinit(&decoded);
 	if (rc) {
 		json_decref(report);
 		lm_error_prefix(err, "%s: ", name);

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "base/utf16.h"
+#include "base/text.h"
 
 /* Text copied from a web page or a chat has these for spaces. */
 #define NO_BREAK_SPACE "\xc2\xa0"

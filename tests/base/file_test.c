@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "support/unit.h"
 
 static char folder[] = "/tmp/lagmap-file-XXXXXX";
@@ -67,11 +68,30 @@ static void text_reads_alike_however_it_was_saved(void **state)
 	}
 }
 
+static void text_in_parts_reads_like_the_whole(void **state)
+{
+	(void)state;
+	/* U+1F600, half of such a pair, and each kind of line end. */
+	static const char wide[] = "\xff\xfe\x3d\xd8\x00\xde\r\0\n\0\x3d\xd8x\0\r\0\r\0y\0\r\0";
+	const struct lm_span bytes = { wide, sizeof(wide) - 1 };
+	for (size_t cut = 2; cut <= bytes.size; cut++) {
+		struct lm_text_decoder decoder = { 0 };
+		struct lm_buf text = { 0 };
+		size_t taken = lm_text_decoder_take(&decoder, (struct lm_span){ wide, cut }, &text);
+		taken += lm_text_decoder_take(&decoder, lm_span_after(bytes, taken), &text);
+		lm_text_decoder_finish(&decoder, &text);
+		assert_int_equal(taken, bytes.size);
+		assert_string_equal(lm_buf_text(&text), LM_UTF8_BOM "\U0001F600\n\uFFFDx\n\ny\n");
+		lm_buf_deinit(&text);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_output_appears_whole_or_not_at_all),
 		cmocka_unit_test(text_reads_alike_however_it_was_saved),
+		cmocka_unit_test(text_in_parts_reads_like_the_whole),
 	};
 	return cmocka_run_group_tests(tests, enter_folder, remove_folder);
 }

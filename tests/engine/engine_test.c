@@ -138,7 +138,7 @@ static void test_commands_answer_without_taking_the_process(void **state)
 	expect(front, &lm_command_query,
 	       "{`trace`: `trace`, `sql`: `SELECT 'all', (SELECT count(*) FROM episode), "
 	       "(SELECT count(*) FROM critical_path(1, 0, 1)), (SELECT count(*) FROM "
-	       "gpu_audio_block)`}",
+	       "gpu_audio_blocks)`}",
 	       "all");
 	assert_non_null(strstr(lm_buf_text(&front->messages), "note: chose app"));
 	assert_int_not_equal(access(".lagmap", F_OK), 0);

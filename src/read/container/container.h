@@ -26,7 +26,7 @@ typedef int lm_unpack_fn(struct lm_unpacker *unpacker, const struct lm_input *in
 			 struct lm_error *err);
 
 /* These hold one file, and fail with LM_EFOREIGN if it is no trace. */
-lm_unpack_fn lm_unpack_compressed, lm_unpack_filtered, lm_unpack_atrace_z, lm_unpack_utf16;
+lm_unpack_fn lm_unpack_compressed, lm_unpack_filtered, lm_unpack_atrace_z, lm_unpack_text;
 
 /* These pass over files that are no traces, and fail with LM_EFOREIGN only if none is. */
 lm_unpack_fn lm_unpack_tar, lm_unpack_zip;

@@ -1,5 +1,6 @@
-/* stream.c - containers of one file: gzip, zstd, zlib, the output of `atrace -z`, and UTF-16. */
-#include "base/utf16.h"
+/* stream.c - containers of one file: gzip, zstd, zlib, the output of `atrace -z`, and text that
+ * must be decoded. */
+#include "base/text.h"
 #include "read/container/unpack.h"
 
 #define STEP ((size_t)256 << 10)
@@ -90,18 +91,17 @@ int lm_unpack_atrace_z(struct lm_unpacker *unpacker, const struct lm_input *inpu
 	return rc;
 }
 
-int lm_unpack_utf16(struct lm_unpacker *unpacker, const struct lm_input *input,
-		    struct lm_error *err)
+int lm_unpack_text(struct lm_unpacker *unpacker, const struct lm_input *input, struct lm_error *err)
 {
 	struct lm_span bytes = lm_input_bytes(input), rest = bytes;
-	enum lm_utf16 order = lm_utf16_detect(bytes);
+	struct lm_text_decoder decoder = { 0 };
 	struct lm_buf piece = { 0 };
 	struct lm_unpacking file;
 	int rc = lm_unpacking_begin(&file, unpacker, lm_input_name(input), err);
 	while (!rc && rest.size) {
 		struct lm_span taken = { rest.at, LM_MIN(rest.size, STEP) };
 		piece.size = 0;
-		taken.size = lm_utf16_convert(taken, order, &piece);
+		taken.size = lm_text_decoder_take(&decoder, taken, &piece);
 		if (!taken.size) {
 			lm_unpacking_lose(&file, 0);
 			break;
@@ -111,6 +111,11 @@ int lm_unpack_utf16(struct lm_unpacker *unpacker, const struct lm_input *input,
 		rc = piece.failed ? lm_fail_memory(err)
 				  : lm_unpacking_write(&file, lm_buf_span(&piece), bytes.size, err);
 	}
+	piece.size = 0;
+	lm_text_decoder_finish(&decoder, &piece);
+	if (!rc)
+		rc = piece.failed ? lm_fail_memory(err)
+				  : lm_unpacking_write(&file, lm_buf_span(&piece), bytes.size, err);
 	lm_buf_deinit(&piece);
 	return lm_unpacking_end(&file, rc, err);
 }

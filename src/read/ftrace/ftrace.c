@@ -4,10 +4,8 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
-#include "base/utf16.h"
 #include "read/ftrace/decode.h"
 #include "read/ftrace/fields.h"
-#include "read/ftrace/line_ends.h"
 #include "read/ftrace/notices.h"
 #include "read/ftrace/page.h"
 #include "read/ftrace/syncs.h"
@@ -48,7 +46,6 @@ static const char *find_start(struct lm_span text)
 	while (text.size) {
 		struct lm_span line = lm_ftrace_take_line(&text);
 		struct lm_ftrace_line parsed;
-		lm_span_skip(&line, LM_UTF8_BOM);
 		if (memchr(line.at, '\0', line.size))
 			break;
 		if (lm_span_starts(lm_span_trim(line), "# tracer") ||
@@ -61,7 +58,6 @@ static const char *find_start(struct lm_span text)
 
 bool lm_ftrace_detect(struct lm_span bytes)
 {
-	lm_span_skip(&bytes, LM_UTF8_BOM);
 	return lm_page_detect(bytes) || find_start(bytes);
 }
 
@@ -313,9 +309,6 @@ static int add_page(struct reader *reader, struct lm_span page, struct lm_error 
 int lm_ftrace_open(struct lm_source *source, const struct lm_input *input, struct lm_span bytes,
 		   struct lm_error *err)
 {
-	int rc = lm_ftrace_mend_line_ends(source, &input, &bytes, err);
-	if (rc)
-		return rc;
 	struct reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return lm_fail_memory(err);
@@ -323,10 +316,9 @@ int lm_ftrace_open(struct lm_source *source, const struct lm_input *input, struc
 		(struct lm_reader){ "ftrace", read_text, put_args, destroy, .clocks = put_clocks };
 	reader->source = source;
 	reader->input = input;
-	rc = lm_source_add_reader(source, &reader->base, err);
+	int rc = lm_source_add_reader(source, &reader->base, err);
 	if (rc)
 		return rc;
-	lm_span_skip(&bytes, LM_UTF8_BOM);
 	return lm_page_detect(bytes) ? add_page(reader, bytes, err)
 				     : add_text(reader, bytes, false, err);
 }

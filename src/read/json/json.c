@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "base/utf16.h"
 #include "read/align.h"
 #include "read/ftrace/ftrace.h"
 #include "read/ftrace/page.h"
@@ -36,11 +35,9 @@ struct json_reader {
 	bool is_open;
 };
 
-/* Without a byte order mark, or the zeros that a crash leaves in a file's last blocks. */
+/* Without the zeros that a crash leaves in a file's last blocks. */
 static struct lm_span content_of(struct lm_span bytes)
 {
-	while (lm_span_skip(&bytes, LM_UTF8_BOM))
-		;
 	while (bytes.size && !bytes.at[bytes.size - 1])
 		bytes.size--;
 	return bytes;
@@ -48,8 +45,6 @@ static struct lm_span content_of(struct lm_span bytes)
 
 bool lm_json_starts(struct lm_span bytes)
 {
-	while (lm_span_skip(&bytes, LM_UTF8_BOM))
-		;
 	struct lm_json json = lm_json_open(bytes);
 	const char *followers = lm_json_take(&json, '{')   ? "\"}"
 				: lm_json_take(&json, '[') ? "{[\"],"

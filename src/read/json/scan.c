@@ -1,6 +1,6 @@
 #include "read/json/scan.h"
 
-#include "base/utf16.h"
+#include "base/text.h"
 
 #define REPLACEMENT_CHARACTER 0xfffd
 

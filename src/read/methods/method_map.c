@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "base/file.h"
+#include "base/text.h"
 
 #define LARGEST_FILE ((size_t)512 << 20)
 #define LONGEST_QUOTE 80

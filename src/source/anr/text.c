@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
-#include "base/utf16.h"
+#include "base/text.h"
 #include "source/anr/syntax.h"
 
 /* What editors and web pages make of a dump that is pasted through them. */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/utf16.h"
+#include "base/text.h"
 
 #define BEGIN "android.os.Trace.beginSection(\""
 #define END "android.os.Trace.endSection()"
@@ -26,22 +26,15 @@ enum lm_mark_line lm_mark_line_kind(struct lm_span line)
 	return begins ? LM_LINE_BEGINS : LM_LINE_ENDS;
 }
 
-static bool has_bare_return(struct lm_span text)
-{
-	while (lm_span_split(&text, '\r'), text.at)
-		if (!text.size || (*text.at != '\n' && *text.at != '\r'))
-			return true;
-	return false;
-}
-
 int lm_marks_read(const char *path, struct lm_error *err, struct lm_buf *out, const char **refusal)
 {
 	int rc = lm_file_read(path, LM_LARGEST_SOURCE, err, out);
 	struct stat st;
 	*refusal = !lstat(path, &st) && S_ISLNK(st.st_mode) ? "the file is a symbolic link"
-		   : lm_utf16_detect(lm_buf_span(out))	    ? "the file is UTF-16"
-		   : has_bare_return(lm_buf_span(out)) ? "the file has lines that end in a bare CR"
-						       : NULL;
+		   : lm_text_is_utf16(lm_buf_span(out))	    ? "the file is UTF-16"
+		   : lm_text_has_bare_returns(lm_buf_span(out))
+			   ? "the file has lines that end in a bare CR"
+			   : NULL;
 	return rc;
 }
 

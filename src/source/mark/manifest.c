@@ -3,7 +3,7 @@
 #include <expat.h>
 
 #include "base/escape.h"
-#include "base/file.h"
+#include "base/text.h"
 
 #define LARGEST_MANIFEST ((size_t)16 << 20)
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "source/retrace/frame.h"
-#include "source/retrace/lines.h"
 
 #define R8_ID(name) "com.android.tools.r8." name
 

@@ -1,5 +1,5 @@
 /* lexer.c - a unit's text into lexemes, in one pass for all three languages. */
-#include "base/utf16.h"
+#include "base/text.h"
 #include "source/syntax/quoted.h"
 
 /* An `#if` that is open. Each of its branches may open or close the same brace. */
@@ -282,7 +282,7 @@ bool lm_unit_lex(struct lm_unit *unit)
 	if (lexer.failed)
 		return false;
 	emit(&lexer, LM_LEXEME_EDGE, text.at, text.at);
-	lm_span_skip(&text, LM_UTF8_BOM);
+	text = lm_text_past_marks(text); /* `mark` lexes a file as it is saved */
 	for (const char *at = text.at; at < lexer.end && !lexer.failed;)
 		at = take(&lexer, at);
 	finish(&lexer);

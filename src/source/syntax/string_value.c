@@ -1,7 +1,7 @@
 /* string_value.c - the text that a string literal stands for. */
 #include <ctype.h>
 
-#include "base/utf16.h"
+#include "base/text.h"
 #include "source/syntax/quoted.h"
 
 #define REPLACEMENT 0xfffd

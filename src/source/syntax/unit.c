@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
+#include "base/text.h"
 
 void lm_unit_deinit(struct lm_unit *unit)
 {
