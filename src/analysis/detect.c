@@ -12,7 +12,6 @@
 #define LEAST_SECONDS 5.0
 #define SECONDS_PER_ROW 50e-6
 #define LEAST_GROUPS 1000000
-#define STEPS_BETWEEN_LOOKS 100000
 
 enum role {
 	ROLE_ANY,
@@ -298,7 +297,7 @@ static double cpu_seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static int should_stop(void *context)
+static bool should_stop(void *context)
 {
 	struct run *run = context;
 	run->is_stopped |=
@@ -315,7 +314,8 @@ static void set_limits(struct run *run, const struct lm_trace *trace)
 					     : LEAST_SECONDS + SECONDS_PER_ROW * (double)rows;
 	run->deadline = cpu_seconds() + run->seconds;
 	run->most_groups = LEAST_GROUPS + rows;
-	sqlite3_progress_handler(lm_sql_database(run->sql), STEPS_BETWEEN_LOOKS, should_stop, run);
+	lm_sql_limit(run->sql,
+		     (struct lm_sql_limits){ .should_stop = should_stop, .context = run });
 }
 
 static int fail_stopped(const struct run *run)
@@ -370,7 +370,7 @@ int lm_detect(const struct lm_focus *focus, const struct lm_detector *detector,
 	if (!rc && !detector->is_off)
 		rc = run_if_able(&run, focus, &needs);
 	if (!detector->is_built_in)
-		sqlite3_progress_handler(lm_sql_database(run.sql), 0, NULL, NULL);
+		lm_sql_limit(run.sql, (struct lm_sql_limits){ 0 });
 	if (run.is_stopped)
 		rc = fail_stopped(&run);
 

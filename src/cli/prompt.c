@@ -9,7 +9,6 @@
 #include "cli/console.h"
 
 #define HISTORY_SIZE 1000
-#define STEPS_BETWEEN_LOOKS 10000 /* of SQLite's machine, for an interrupt */
 
 static const char help[] = "End a statement with a semicolon, or with an empty line.\n"
 			   "Tab completes a table's name; Ctrl-C stops a query.\n"
@@ -38,7 +37,7 @@ static void note_interrupt(int number)
 	is_interrupted = true;
 }
 
-static int should_stop(void *unused)
+static bool should_stop(void *unused)
 {
 	(void)unused;
 	return is_interrupted;
@@ -209,11 +208,13 @@ static void read_line(struct prompt *prompt)
 		prompt->typed.size = 0;
 	} else {
 		is_interrupted = false; /* one that came between two keys is not for this query */
+		lm_sql_limit(prompt->sql, (struct lm_sql_limits){ .should_stop = should_stop });
 		lm_buf_puts(&prompt->typed, line);
 		const char *typed = lm_buf_text(&prompt->typed);
 		if (!lm_span_trim(lm_span_of(line)).size || typed[strspn(typed, " ")] == '.' ||
 		    sqlite3_complete(typed))
 			run_typed(prompt);
+		lm_sql_limit(prompt->sql, (struct lm_sql_limits){ 0 });
 	}
 	is_interrupted = false;
 }
@@ -225,13 +226,11 @@ int lm_prompt_run(struct lm_sql *sql, const struct lm_call *call, struct lm_resu
 	int rc = open_editor(&prompt) ? 0 : lm_fail_memory(err);
 	struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART }, earlier;
 	sigaction(SIGINT, &action, &earlier);
-	sqlite3_progress_handler(lm_sql_database(sql), STEPS_BETWEEN_LOOKS, should_stop, NULL);
 	if (!rc)
 		lm_note("end SQL with a semicolon; .help tells more");
 	while (!rc && !prompt.is_over)
 		read_line(&prompt);
 
-	sqlite3_progress_handler(lm_sql_database(sql), 0, NULL, NULL);
 	sigaction(SIGINT, &earlier, NULL);
 	if (prompt.editor)
 		el_end(prompt.editor);

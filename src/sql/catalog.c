@@ -4,12 +4,25 @@
 
 #include "base/nearest.h"
 #include "sql/connection.h"
+#include "sql/phrases.h"
+
+#define MOST_TABLES_SEARCHED 64
 
 struct lm_entry *lm_catalog_find(struct lm_sql *sql, enum lm_entry_kind kind, const char *name)
 {
 	lm_vec_for_each(struct lm_entry, entry, &sql->catalog)
 		if (entry->kind == kind && !strcasecmp(entry->name, name))
 			return entry;
+	return NULL;
+}
+
+struct lm_entry *lm_catalog_find_token(struct lm_sql *sql, const struct lm_token *token)
+{
+	lm_vec_for_each(struct lm_entry, entry, &sql->catalog) {
+		struct lm_token name = { .text = lm_span_of(entry->name) };
+		if (entry->kind == LM_ENTRY_TABLE && lm_tokens_name_same(&name, token))
+			return entry;
+	}
 	return NULL;
 }
 
@@ -79,7 +92,22 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* The public tables or functions, ours and SQLite's, in order. False when out of memory. */
+/* Appends the public names that a query gives. False when out of memory. */
+static bool list_results(struct lm_sql *sql, const char *query, struct lm_arena *copies,
+			 name_vec *out)
+{
+	sqlite3_stmt *listed = NULL;
+	bool ok = query && !sqlite3_prepare_v2(sql->db, query, -1, &listed, NULL);
+	while (ok && sqlite3_step(listed) == SQLITE_ROW) {
+		const char *name = (const char *)sqlite3_column_text(listed, 0);
+		name = name ? lm_arena_copy(copies, lm_span_of(name)) : NULL;
+		ok = name && (name[0] == '_' || lm_vec_append(out, name));
+	}
+	sqlite3_finalize(listed);
+	return ok;
+}
+
+/* The public tables or functions, ours and SQLite's, in order. */
 static bool list_names(struct lm_sql *sql, enum lm_entry_kind kind, struct lm_arena *copies,
 		       name_vec *out)
 {
@@ -87,14 +115,7 @@ static bool list_names(struct lm_sql *sql, enum lm_entry_kind kind, struct lm_ar
 		kind == LM_ENTRY_TABLE
 			? "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"
 			: "SELECT name FROM pragma_function_list";
-	sqlite3_stmt *listed = NULL;
-	bool ok = !sqlite3_prepare_v2(sql->db, query, -1, &listed, NULL);
-	while (ok && sqlite3_step(listed) == SQLITE_ROW) {
-		const char *name = (const char *)sqlite3_column_text(listed, 0);
-		name = name ? lm_arena_copy(copies, lm_span_of(name)) : NULL;
-		ok = name && (name[0] == '_' || lm_vec_append(out, name));
-	}
-	sqlite3_finalize(listed);
+	bool ok = list_results(sql, query, copies, out);
 	lm_vec_for_each(struct lm_entry, entry, &sql->catalog)
 		if (entry->kind == kind && entry->name[0] != '_')
 			ok = ok && lm_vec_append(out, entry->name);
@@ -130,6 +151,53 @@ void lm_catalog_suggest(struct lm_sql *sql, enum lm_entry_kind kind, const char 
 	else if (lm_nearest_is_close(&nearest) && nearest.distance)
 		lm_buf_printf(out, "; did you mean %s?", nearest.best);
 	lm_buf_deinit(&module);
+	lm_vec_deinit(&names);
+	lm_arena_deinit(&copies);
+}
+
+void lm_catalog_suggest_column(struct lm_sql *sql, struct lm_tokens tokens, const char *name,
+			       struct lm_buf *out)
+{
+	const char *dot = strrchr(name, '.');
+	struct lm_token label = { .text = lm_span_between(name, dot ? dot : name) };
+	struct lm_nearest nearest = { .typed = dot ? dot + 1 : name };
+	struct lm_arena copies = { 0 };
+	name_vec names = { 0 };
+	struct lm_span table = { 0 };
+	size_t tables = 0;
+	for (size_t from = 0; from < tokens.count && tables < MOST_TABLES_SEARCHED; from++) {
+		struct lm_from_item item;
+		size_t at = lm_tokens_match(tokens, from, "FROM") ? from : tokens.count;
+		while (lm_tokens_from_item(tokens, &at, &item)) {
+			if (dot && !lm_tokens_name_same(&label, item.label))
+				continue;
+			table = lm_token_name(&tokens.at[item.first]);
+			char *query = sqlite3_mprintf("SELECT name FROM pragma_table_info(%.*Q)",
+						      LM_SPAN_ARG(table));
+			list_results(sql, query, &copies, &names);
+			sqlite3_free(query);
+			tables++;
+		}
+	}
+	size_t own = names.count;
+	for (size_t at = 1; (!dot || !own) && at < tokens.count; at++) {
+		if (!lm_tokens_match(tokens, at - 1, "AS") || !lm_token_is_name(tokens, at))
+			continue;
+		const char *alias = lm_arena_copy(&copies, lm_token_name(&tokens.at[at]));
+		out->failed |= !alias || !lm_vec_append(&names, alias);
+	}
+	lm_vec_for_each(const char *, known, &names)
+		lm_nearest_offer(&nearest, *known);
+
+	if (lm_nearest_is_close(&nearest) && nearest.distance) {
+		lm_buf_printf(out, "; did you mean %.*s%s?", (int)(nearest.typed - name), name,
+			      nearest.best);
+	} else if (tables == 1 && own) {
+		lm_buf_printf(out, "; %.*s has ", LM_SPAN_ARG(table));
+		for (size_t i = 0; i < own; i++)
+			lm_buf_printf(out, "%s%s", i ? ", " : "", names.items[i]);
+	}
+	sql->failure.code = 0; /* of a table that the statement itself did not reach */
 	lm_vec_deinit(&names);
 	lm_arena_deinit(&copies);
 }

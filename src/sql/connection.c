@@ -1,23 +1,27 @@
 #include "sql/connection.h"
 
-#include <pthread.h>
 #include <stdlib.h>
+#include <strings.h>
 
-/* Counting its allocations makes SQLite take one process-wide lock for each. */
-static void configure_library(void)
+#define STEPS_BETWEEN_LOOKS 20000 /* of SQLite's machine */
+
+void lm_sql_tune_process(void)
 {
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
+static int should_stop(void *stop)
+{
+	return lm_stop_is_due(stop);
+}
+
 static int open_database(struct lm_sql *sql, struct lm_error *err)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, configure_library);
-
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
 	if (sqlite3_open_v2(":memory:", &sql->db, flags, NULL) ||
 	    sqlite3_exec(sql->db, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL))
 		return lm_fail_memory(err);
+	sqlite3_progress_handler(sql->db, STEPS_BETWEEN_LOOKS, should_stop, &sql->stop);
 	/* Queries written for Perfetto often put strings in double quotes. */
 	sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
 	sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
@@ -37,6 +41,8 @@ static int set_up(struct lm_sql *sql, struct lm_error *err)
 		rc = lm_sql_add_args(sql, err);
 	if (!rc)
 		rc = lm_sql_add_functions(sql, err);
+	if (!rc)
+		rc = lm_sql_add_hints(sql, err);
 	if (!rc)
 		rc = lm_sql_include(sql, "prelude", err);
 	lm_vec_for_each(struct lm_entry, entry, &sql->catalog)
@@ -80,6 +86,46 @@ void lm_sql_destroy(struct lm_sql *sql)
 sqlite3 *lm_sql_database(struct lm_sql *sql)
 {
 	return sql->db;
+}
+
+/* VACUUM begins with an ATTACH. Other pragmas than these name files or set the process's limits. */
+static int authorize(void *context, int action, const char *name, const char *argument,
+		     const char *database, const char *trigger)
+{
+	(void)context, (void)argument, (void)database, (void)trigger;
+	static const char *const pragmas[] = {
+		"table_info",	 "table_xinfo",	    "table_list",	   "index_info",
+		"index_list",	 "function_list",   "module_list",	   "collation_list",
+		"database_list", "compile_options", "case_sensitive_like",
+	};
+	if (action != SQLITE_PRAGMA)
+		return action == SQLITE_ATTACH ? SQLITE_DENY : SQLITE_OK;
+	for (size_t i = 0; i < LM_COUNT(pragmas); i++)
+		if (!strcasecmp(name, pragmas[i]))
+			return SQLITE_OK;
+	return SQLITE_DENY;
+}
+
+void lm_sql_confine(struct lm_sql *sql)
+{
+	sqlite3_set_authorizer(sql->db, authorize, NULL);
+	sqlite3_limit(sql->db, SQLITE_LIMIT_ATTACHED, 0);
+	sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+}
+
+void lm_sql_cancel(struct lm_sql *sql)
+{
+	sql->stop.is_cancelled = true;
+}
+
+void lm_sql_limit(struct lm_sql *sql, struct lm_sql_limits limits)
+{
+	lm_stop_reset(&sql->stop, limits);
+}
+
+int lm_sql_check(struct lm_sql *sql, struct lm_error *err)
+{
+	return lm_stop_explain(&sql->stop, err);
 }
 
 int lm_sql_include(struct lm_sql *sql, const char *module, struct lm_error *err)

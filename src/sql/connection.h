@@ -45,7 +45,9 @@ struct lm_sql {
 	LM_VEC(struct lm_routine *) routines;
 	struct lm_match_memory *matches;
 	struct lm_interner *interner; /* made on first use */
-	unsigned groupings;	      /* tables that group_by.c has made */
+	struct lm_stop stop;
+	uint64_t hints;	    /* that hints.c has written */
+	unsigned groupings; /* tables that group_by.c has made */
 
 	/* EXTRACT_ARG's. The array has LM_MET_SETS places, by id, and is made on first use. */
 	struct lm_decoded_set last_set, *met_sets;
@@ -75,6 +77,9 @@ struct lm_sql_table {
 
 struct lm_entry *lm_catalog_find(struct lm_sql *sql, enum lm_entry_kind kind, const char *name);
 
+/* The table of ours that a token names, or NULL. */
+struct lm_entry *lm_catalog_find_token(struct lm_sql *sql, const struct lm_token *token);
+
 /* Whether SQLite may have a table or view of this name, which would hide ours. */
 bool lm_catalog_may_be_sqlites(struct lm_sql *sql, const char *name);
 
@@ -93,6 +98,13 @@ int lm_catalog_add_module(struct lm_sql *sql, struct lm_entry entry, const sqlit
 /* Appends advice on a name that SQLite does not know, if there is any. */
 void lm_catalog_suggest(struct lm_sql *sql, enum lm_entry_kind kind, const char *name,
 			struct lm_buf *out);
+
+/* The same for a column, as `name` or `table.name`, from the tables that the statement reads. */
+void lm_catalog_suggest_column(struct lm_sql *sql, struct lm_tokens tokens, const char *name,
+			       struct lm_buf *out);
+
+/* hints.c: writes the tokens with hints for our tables. False if there are none to give. */
+bool lm_sql_write_hinted(struct lm_sql *sql, struct lm_tokens tokens, struct lm_buf *out);
 
 /* prepare.c */
 
@@ -185,7 +197,8 @@ bool lm_modules_find_definition(const char *name, struct lm_buf *out);
 int lm_sql_run_built_in(struct lm_sql *sql, const char *name, struct lm_span text,
 			struct lm_error *err);
 
-/* What every connection has: tables.c, args.c and functions.c. */
+/* What every connection has: tables.c, args.c, functions.c and hints.c. */
+int lm_sql_add_hints(struct lm_sql *sql, struct lm_error *err);
 int lm_sql_add_trace_tables(struct lm_sql *sql, struct lm_error *err);
 int lm_sql_add_args(struct lm_sql *sql, struct lm_error *err);
 int lm_sql_add_functions(struct lm_sql *sql, struct lm_error *err);

@@ -235,6 +235,17 @@ bool lm_filter_add(struct lm_filter *filter, struct lm_sql_column *column, int o
 	return true;
 }
 
+bool lm_filter_add_sum(struct lm_filter *filter, struct lm_sql_column *a,
+		       const struct lm_sql_column *b, int operation, sqlite3_value *value)
+{
+	/* Unlike a column, a sum does not turn text into a number. */
+	int type = sqlite3_value_type(value);
+	if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+		return true;
+	struct lm_sql_column *sum = lm_relation_sum_column(filter->relation, a, b);
+	return sum && (!lm_holds_numbers(sum) || lm_filter_add(filter, sum, operation, value));
+}
+
 static bool test_text(const struct lm_filter *filter, const struct lm_test *test, lm_str id)
 {
 	struct lm_span operand = lm_str_span(filter->relation->strings, (lm_str)test->low);
@@ -322,12 +333,37 @@ static uint32_t keep(const struct lm_filter *filter, const struct lm_test *test,
 
 uint32_t lm_filter_apply(const struct lm_filter *filter, struct lm_rows rows, uint32_t *out)
 {
-	for (const struct lm_test *test = filter->tests; test < filter->tests + filter->count;
-	     test++)
-		if (test->kind == LM_TEST_RANGE && test->low == test->high)
-			test->column->scanned += lm_rows_count(rows);
-
+	uint32_t tested = lm_rows_count(rows);
 	for (size_t i = 0; i < filter->count && lm_rows_count(rows); i++)
 		rows = (struct lm_rows){ out, 0, keep(filter, &filter->tests[i], rows, out) };
+
+	for (const struct lm_test *test = filter->tests; test < filter->tests + filter->count;
+	     test++) {
+		if (test->kind == LM_TEST_RANGE && test->low == test->high)
+			test->column->scanned += tested;
+		if (test->payer)
+			test->payer->wasted += tested - lm_rows_count(rows);
+	}
 	return lm_rows_count(rows);
+}
+
+struct lm_rows lm_filter_next(struct lm_filter *filter, struct lm_rows *candidates, bool from_back,
+			      uint32_t *block)
+{
+	if (!filter->count)
+		return lm_rows_take(candidates, UINT32_MAX, false);
+	struct lm_rows passed = { block };
+	while (!passed.end && lm_rows_count(*candidates) &&
+	       !lm_stop_after(filter->relation->stop, filter->block_size)) {
+		uint32_t before = lm_rows_count(*candidates);
+		if (filter->wanted_count)
+			lm_extents_skip(filter->wanted, filter->wanted_count, from_back,
+					candidates);
+		if (lm_rows_count(*candidates) < before)
+			filter->block_size = LM_LEAF_ROWS;
+		passed.end = lm_filter_apply(
+			filter, lm_rows_take(candidates, filter->block_size, from_back), block);
+		filter->block_size = LM_MIN(filter->block_size * 2, LM_BLOCK_ROWS);
+	}
+	return passed;
 }

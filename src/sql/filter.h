@@ -6,7 +6,7 @@
 #ifndef LM_SQL_FILTER_H
 #define LM_SQL_FILTER_H
 
-#include "sql/order.h"
+#include "sql/extents.h"
 
 /* Further constraints are left to SQLite. */
 #define LM_MOST_TESTS 16
@@ -25,6 +25,7 @@ struct lm_test {
 	struct lm_sql_column *column;
 	enum lm_test_kind kind;
 	int64_t low, high;
+	struct lm_pair_index *payer; /* what is charged for rows tested in vain, if anything */
 };
 
 #define LM_MATCH_SLOTS (1u << 15)
@@ -37,9 +38,18 @@ struct lm_match_memory {
 struct lm_filter {
 	struct lm_relation *relation;
 	struct lm_match_memory *matches;
-	struct lm_test tests[LM_MOST_TESTS];
-	size_t count;
+	size_t count, wanted_count;
+	uint32_t block_size; /* starts small, because a query may want only one row */
+	struct lm_test tests[LM_MOST_TESTS + 1]; /* a search may add one */
+	struct lm_wanted wanted[LM_MOST_TESTS + 1];
 };
+
+/* Leaves it with no tests. */
+static inline void lm_filter_clear(struct lm_filter *filter)
+{
+	filter->count = filter->wanted_count = 0;
+	filter->block_size = LM_LEAF_ROWS / 2;
+}
 
 enum lm_fit {
 	LM_FIT_NONE,
@@ -57,10 +67,14 @@ static inline bool lm_is_equality(int operation)
 enum lm_fit lm_constraint_fit(const struct lm_sql_column *column, int operation,
 			      sqlite3_value *literal, const char *collation);
 
-/* Adds a constraint that fits. `value` may be NULL for IS NULL and IS NOT NULL. These two return
+/* Adds a constraint that fits. `value` may be NULL for IS NULL and IS NOT NULL. These three return
  * false when out of memory. */
 bool lm_filter_add(struct lm_filter *filter, struct lm_sql_column *column, int operation,
 		   sqlite3_value *value);
+
+/* Adds a test that keeps at least the rows where `a + b` compares so with the value. */
+bool lm_filter_add_sum(struct lm_filter *filter, struct lm_sql_column *a,
+		       const struct lm_sql_column *b, int operation, sqlite3_value *value);
 
 /* Finds rows, in ascending order, among which are all that pass, and drops the tests that this
  * settles. An index is built once the scans that it would have saved have cost as much, so that a
@@ -69,5 +83,10 @@ bool lm_filter_candidates(struct lm_filter *filter, lm_row_vec *scratch, struct 
 
 /* Writes those of at most LM_BLOCK_ROWS rows that pass, and counts them. Needs a test. */
 uint32_t lm_filter_apply(const struct lm_filter *filter, struct lm_rows rows, uint32_t *out);
+
+/* Takes candidates from one end until some pass, and gives those: none at the end, or when the work
+ * is stopped. They may be in `block`, which has room for LM_BLOCK_ROWS. */
+struct lm_rows lm_filter_next(struct lm_filter *filter, struct lm_rows *candidates, bool from_back,
+			      uint32_t *block);
 
 #endif

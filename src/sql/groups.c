@@ -18,19 +18,13 @@ struct groups {
 	LM_VEC(struct tally) tallies; /* by group, then by aggregate */
 };
 
-static bool holds_integers(const struct lm_sql_column *column)
-{
-	return column->storage != LM_STORAGE_STR && column->storage != LM_STORAGE_F64 &&
-	       column->storage != LM_STORAGE_MIXED;
-}
-
 static bool suits(const struct lm_grouping *grouping)
 {
 	for (size_t i = 0; i < grouping->count; i++)
 		if (grouping->aggregates[i].kind != LM_AGGREGATE_COUNT &&
-		    !holds_integers(grouping->aggregates[i].column))
+		    !lm_holds_integers(grouping->aggregates[i].column))
 			return false;
-	return holds_integers(grouping->key) || grouping->key->storage == LM_STORAGE_STR;
+	return lm_holds_integers(grouping->key) || grouping->key->storage == LM_STORAGE_STR;
 }
 
 static uint32_t add_group(struct groups *groups, int64_t key, uint32_t row)

@@ -98,13 +98,15 @@ static size_t bucket_of(const struct lm_index *index, int64_t key)
 }
 
 /* Adds one to the count of each row's bucket. Given `out`, the counts are where rows go there. */
-static void deal(const struct lm_sql_column *column, struct lm_rows rows, bool is_descending,
-		 struct lm_index index, uint32_t *counts, uint32_t *out)
+static bool deal(struct lm_stop *stop, const struct lm_sql_column *column, struct lm_rows rows,
+		 bool is_descending, struct lm_index index, uint32_t *counts, uint32_t *out)
 {
 	size_t last = bucket_of(&index, index.highest);
 	int64_t keys[LM_BLOCK_ROWS];
 	while (lm_rows_count(rows)) {
 		struct lm_rows block = lm_rows_take(&rows, LM_BLOCK_ROWS, false);
+		if (lm_stop_after(stop, lm_rows_count(block)))
+			return false;
 		lm_rows_keys(block, column, keys);
 		for (uint32_t i = 0; i < lm_rows_count(block); i++) {
 			size_t bucket = bucket_of(&index, keys[i]);
@@ -113,22 +115,22 @@ static void deal(const struct lm_sql_column *column, struct lm_rows rows, bool i
 				out[place] = lm_rows_at(block, block.first + i);
 		}
 	}
+	return true;
 }
 
-static bool sort_by_counting(const struct lm_sql_column *column, struct lm_rows rows,
-			     bool is_descending, struct lm_index *index)
+static bool sort_by_counting(struct lm_stop *stop, const struct lm_sql_column *column,
+			     struct lm_rows rows, bool is_descending, struct lm_index *index)
 {
 	size_t size = bucket_of(index, index->highest) + 3;
 	uint32_t *starts = calloc(size, sizeof(*starts));
 	if (!starts)
 		return false;
 	/* Counted two places on, so that placing the rows leaves each start where it belongs. */
-	deal(column, rows, is_descending, *index, starts + 2, NULL);
+	bool ok = deal(stop, column, rows, is_descending, *index, starts + 2, NULL);
 	for (size_t bucket = 2; bucket < size; bucket++)
 		starts[bucket] += starts[bucket - 1];
-	deal(column, rows, is_descending, *index, starts + 1, index->rows);
 	index->starts = starts;
-	return true;
+	return ok && deal(stop, column, rows, is_descending, *index, starts + 1, index->rows);
 }
 
 static bool sort_by_merging(const struct lm_sql_column *column, struct lm_rows rows,
@@ -151,19 +153,22 @@ static bool sort_by_merging(const struct lm_sql_column *column, struct lm_rows r
 }
 
 /* Sets *ret only on success. */
-static bool sort_by_key(const struct lm_sql_column *column, struct lm_rows rows, bool is_descending,
-			struct lm_index *ret)
+static bool sort_by_key(const struct lm_relation *relation, const struct lm_sql_column *column,
+			struct lm_rows rows, bool is_descending, struct lm_index *ret)
 {
 	size_t count = lm_rows_count(rows);
+	if (lm_stop_after(relation->stop, count))
+		return false;
 	struct lm_index index = { .rows = calloc(count + 1, sizeof(*index.rows)) };
 	if (!index.rows)
 		return false;
 	measure_keys(column, rows, &index);
 	bool is_dense = (uint64_t)index.highest - (uint64_t)index.lowest <=
 			count * DENSE_KEYS_PER_ROW + DENSE_KEYS_ANYWAY;
-	if (is_dense ? !sort_by_counting(column, rows, is_descending, &index)
+	if (is_dense ? !sort_by_counting(relation->stop, column, rows, is_descending, &index)
 		     : !sort_by_merging(column, rows, is_descending, index.rows)) {
 		free(index.rows);
+		free(index.starts);
 		return false;
 	}
 	*ret = index;
@@ -215,17 +220,18 @@ static bool sort_runs_by_text(const uint32_t *grouped, const struct lm_strings *
 	return true;
 }
 
-bool lm_rows_sort(lm_row_vec *rows, const struct lm_strings *strings,
+bool lm_rows_sort(lm_row_vec *rows, const struct lm_relation *relation,
 		  const struct lm_sql_column *column, bool is_descending)
 {
 	struct lm_index index;
 	if (rows->count < 2)
 		return true;
-	if (!sort_by_key(column, lm_rows_of(rows), is_descending, &index))
+	if (!sort_by_key(relation, column, lm_rows_of(rows), is_descending, &index))
 		return false;
 	bool ok = true;
 	if (column->storage == LM_STORAGE_STR)
-		ok = sort_runs_by_text(index.rows, strings, column->values, is_descending, rows);
+		ok = sort_runs_by_text(index.rows, relation->strings, column->values, is_descending,
+				       rows);
 	else
 		memcpy(rows->items, index.rows, rows->count * sizeof(*rows->items));
 	free(index.rows);
@@ -236,7 +242,7 @@ bool lm_rows_sort(lm_row_vec *rows, const struct lm_strings *strings,
 bool lm_relation_index(const struct lm_relation *relation, struct lm_sql_column *column)
 {
 	struct lm_rows all = { .end = relation->count };
-	return column->index.rows || sort_by_key(column, all, false, &column->index);
+	return column->index.rows || sort_by_key(relation, column, all, false, &column->index);
 }
 
 bool lm_relation_index_pair(const struct lm_relation *relation, struct lm_pair_index *index)
@@ -247,8 +253,8 @@ bool lm_relation_index_pair(const struct lm_relation *relation, struct lm_pair_i
 		return true;
 	for (size_t i = 0; i < LM_COUNT(passes) && passes[i]; i++) {
 		struct lm_index sorted = { 0 };
-		bool ok = sort_by_key(passes[i], (struct lm_rows){ rows, 0, relation->count },
-				      false, &sorted);
+		bool ok = sort_by_key(relation, passes[i],
+				      (struct lm_rows){ rows, 0, relation->count }, false, &sorted);
 		free(rows);
 		free(sorted.starts);
 		if (!ok)

@@ -1,7 +1,7 @@
 /* order.h - row numbers put in the order of a column, and searched in that order.
  *
  * Every sort here is stable, and linear where the keys are dense, as ids and strings are. The
- * functions that return bool give false when out of memory.
+ * functions that return bool give false when out of memory or stopped.
  */
 #ifndef LM_SQL_ORDER_H
 #define LM_SQL_ORDER_H
@@ -61,7 +61,7 @@ struct lm_rows lm_rows_narrow(struct lm_rows rows, const struct lm_sql_column *c
 int lm_compare_texts(struct lm_span a, struct lm_span b);
 
 /* As ORDER BY would: strings by their text. Not for mixed columns. */
-bool lm_rows_sort(lm_row_vec *rows, const struct lm_strings *strings,
+bool lm_rows_sort(lm_row_vec *rows, const struct lm_relation *relation,
 		  const struct lm_sql_column *column, bool is_descending);
 
 /* Each builds its index unless that was done. */

@@ -20,6 +20,8 @@
 struct taken {
 	int position; /* among SQLite's constraints */
 	double share; /* of the rows, that pass it */
+	int operation;
+	int addend; /* for a hint, SQLite's number of the other column; otherwise 0 */
 };
 
 struct planner {
@@ -124,12 +126,68 @@ static double estimate_share(struct planner *planner, struct lm_sql_column *colu
 	return guess_share(planner->relation, column, operation);
 }
 
+static void take(struct planner *planner, struct taken taken)
+{
+	int place = planner->taken_count++;
+	for (; place && planner->taken[place - 1].share > taken.share; place--)
+		planner->taken[place] = planner->taken[place - 1];
+	planner->taken[place] = taken;
+}
+
+/* The tag of an _addend() on a column of numbers, or 0. */
+static int64_t tag_at(const struct planner *planner, int position)
+{
+	sqlite3_index_info *info = planner->info;
+	if (position < 0 || position >= info->nConstraint)
+		return 0;
+	const struct sqlite3_index_constraint *constraint = &info->aConstraint[position];
+	sqlite3_value *tag = NULL;
+	if (constraint->op == LM_HINT_ADDEND && constraint->usable && constraint->iColumn > 0 &&
+	    lm_holds_numbers(column_at(planner, constraint->iColumn)))
+		sqlite3_vtab_rhs_value(info, position, &tag);
+	return tag ? sqlite3_value_int64(tag) : 0;
+}
+
+/* Only the two addends of one hint have the same tag, and its bound stands between them. */
+static void take_hint(struct planner *planner, int position)
+{
+	const struct sqlite3_index_constraint *bound = &planner->info->aConstraint[position];
+	if (bound->op != LM_HINT_BOUND || !bound->usable || planner->taken_count == LM_MOST_TESTS)
+		return;
+	int64_t tag = tag_at(planner, position - 1);
+	if (tag <= 0 || tag != tag_at(planner, position + 1))
+		return;
+	int before = bound[-1].iColumn, after = bound[1].iColumn;
+	int operation = (int)(tag % LM_HINT_OPERATIONS);
+	struct lm_sql_column *column = column_at(planner, before);
+	if ((bound->iColumn != before && bound->iColumn != after) ||
+	    lm_constraint_fit(column, operation, NULL, "BINARY") != LM_FIT_EXACT)
+		return;
+	sqlite3_value *literal = NULL;
+	sqlite3_vtab_rhs_value(planner->info, position, &literal);
+	planner->is_repeated |= !literal;
+	planner->info->aConstraintUsage[position].omit = true;
+	take(planner, (struct taken){ position, guess_share(planner->relation, column, operation),
+				      operation, bound->iColumn == before ? after : before });
+}
+
+static bool seeks_one_row(const struct planner *planner)
+{
+	if (!planner->taken_count)
+		return false;
+	struct taken strictest = planner->taken[0];
+	int number = planner->info->aConstraint[strictest.position].iColumn;
+	return lm_is_equality(strictest.operation) &&
+	       column_at(planner, number)->storage == LM_STORAGE_POSITION;
+}
+
 /* Takes the constraint at this position if a test can stand for it, and tells whether it did. */
 static bool take_constraint(struct planner *planner, int position)
 {
 	sqlite3_index_info *info = planner->info;
 	const struct sqlite3_index_constraint *constraint = &info->aConstraint[position];
-	if (!constraint->usable || constraint->iColumn < 1 || planner->taken_count == LM_MOST_TESTS)
+	if (!constraint->usable || constraint->iColumn < 1 || constraint->op >= LM_HINT_ADDEND ||
+	    planner->taken_count == LM_MOST_TESTS)
 		return false;
 	struct lm_sql_column *column = column_at(planner, constraint->iColumn);
 	sqlite3_value *literal = NULL;
@@ -140,11 +198,9 @@ static bool take_constraint(struct planner *planner, int position)
 		return false;
 	info->aConstraintUsage[position].omit = fit == LM_FIT_EXACT;
 
-	struct taken taken = { position, estimate_share(planner, column, constraint->op, literal) };
-	int place = planner->taken_count++;
-	for (; place && planner->taken[place - 1].share > taken.share; place--)
-		planner->taken[place] = planner->taken[place - 1];
-	planner->taken[place] = taken;
+	take(planner,
+	     (struct taken){ position, estimate_share(planner, column, constraint->op, literal),
+			     constraint->op });
 	return true;
 }
 
@@ -156,6 +212,8 @@ static void take_constraints(struct planner *planner)
 	for (int i = 0; i < info->nConstraint; i++)
 		if (!sqlite3_vtab_in(info, i, -1))
 			take_constraint(planner, i);
+	for (int i = 0; i < info->nConstraint && !seeks_one_row(planner); i++)
+		take_hint(planner, i);
 	for (int i = 0; i < info->nConstraint && !planner->is_repeated; i++)
 		if (sqlite3_vtab_in(info, i, -1) && take_constraint(planner, i))
 			planner->repeats = VALUES_IN_LIST;
@@ -193,7 +251,7 @@ static void estimate_cost(const struct planner *planner, double rows)
 		const struct sqlite3_index_constraint *constraint =
 			&info->aConstraint[taken.position];
 		passed *= taken.share;
-		if (column_at(planner, constraint->iColumn)->is_sorted)
+		if (!taken.addend && column_at(planner, constraint->iColumn)->is_sorted)
 			searched *= taken.share;
 		else if (!is_pattern(constraint->op))
 			indexed_share = LM_MIN(indexed_share, taken.share);
@@ -218,16 +276,21 @@ static char *put_step(char *step, int operation, int number)
 static int write_plan(const struct planner *planner, int argument_count)
 {
 	sqlite3_index_info *info = planner->info;
-	char steps[(LM_MOST_TESTS + MOST_ORDER_TERMS) * LM_STEP_SIZE + 1] = "", *next = steps;
+	char steps[(2 * LM_MOST_TESTS + MOST_ORDER_TERMS) * LM_STEP_SIZE + 1] = "", *next = steps;
 	for (int i = 0; i < planner->taken_count; i++) {
-		int position = planner->taken[i].position;
-		info->aConstraintUsage[position].argvIndex = argument_count + i + 1;
-		next = put_step(next, info->aConstraint[position].op,
-				info->aConstraint[position].iColumn);
+		struct taken taken = planner->taken[i];
+		info->aConstraintUsage[taken.position].argvIndex = argument_count + i + 1;
+		if (taken.addend)
+			next = put_step(next, LM_STEP_PLUS, taken.addend);
+		next = put_step(next, taken.operation, info->aConstraint[taken.position].iColumn);
 	}
-	if (!argument_count && planner->taken_count == 1 &&
-	    lm_is_equality(lm_step_operation(steps)) &&
-	    lm_step_column(planner->relation, steps)->storage == LM_STORAGE_POSITION)
+	/* Tags are passed only so that SQLite does not call their function for each row. */
+	for (int i = 0, count = argument_count + planner->taken_count; i < info->nConstraint; i++)
+		if (tag_at(planner, i))
+			info->aConstraintUsage[i] =
+				(struct sqlite3_index_constraint_usage){ ++count, true };
+	if (!argument_count && planner->taken_count == 1 && seeks_one_row(planner) &&
+	    !planner->taken[0].addend)
 		info->idxNum = LM_PLAN_BY_ID;
 	for (int i = 0; info->orderByConsumed && i < info->nOrderBy; i++)
 		next = put_step(next,

@@ -22,6 +22,17 @@ enum lm_plan_kind {
 /* Operations beside SQLITE_INDEX_CONSTRAINT_*. */
 #define LM_STEP_ASCENDING 0
 #define LM_STEP_DESCENDING 1
+#define LM_STEP_PLUS 3 /* the constraint in the next step is on the sum with this column */
+
+/* The constraints that the functions of hints.c make, and the modulus that gives a tag's operation.
+ */
+#define LM_HINT_ADDEND SQLITE_INDEX_CONSTRAINT_FUNCTION
+#define LM_HINT_BOUND (SQLITE_INDEX_CONSTRAINT_FUNCTION + 1)
+#define LM_HINT_OPERATIONS 100
+
+/* An xFindFunction. */
+int lm_hints_find_function(sqlite3_vtab *vtab, int count, const char *name,
+			   lm_sql_function_fn **call, void **context);
 
 static inline int lm_step_operation(const char *step)
 {

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "sql/connection.h"
+#include "sql/phrases.h"
 
 static const struct lm_token *find_name(struct lm_tokens tokens, const char *name)
 {
@@ -50,17 +51,21 @@ static int explain(struct lm_sql *sql, struct lm_tokens tokens, int offset, stru
 {
 	if (sql->failure.code)
 		return pass_on_failure(sql, tokens, err);
+	if (lm_sql_check(sql, err))
+		return err->code;
 	if (sqlite3_errcode(sql->db) == SQLITE_NOMEM)
 		return lm_fail_memory(err);
-	if (sqlite3_errcode(sql->db) == SQLITE_INTERRUPT)
-		return lm_fail(err, LM_EUSAGE, "interrupted");
 
 	/* Looking for a suggestion runs statements, which overwrite SQLite's message. */
 	char original[512];
 	sqlite3_snprintf(sizeof(original), original, "%s", sqlite3_errmsg(sql->db));
 	struct lm_span name = lm_span_of(original);
 	struct lm_buf advice = { 0 };
-	if (lm_span_skip(&name, "no such table: ")) {
+	if (sqlite3_errcode(sql->db) == SQLITE_AUTH) {
+		lm_buf_puts(&advice, "; this connection can open no file and change no setting");
+	} else if (lm_span_skip(&name, "no such column: ")) {
+		lm_catalog_suggest_column(sql, tokens, name.at, &advice);
+	} else if (lm_span_skip(&name, "no such table: ")) {
 		lm_span_skip(&name, "main.");
 		lm_catalog_suggest(sql, LM_ENTRY_TABLE, name.at, &advice);
 	} else if (lm_span_skip(&name, "no such function: ")) {
@@ -73,13 +78,28 @@ static int explain(struct lm_sql *sql, struct lm_tokens tokens, int offset, stru
 	return rc;
 }
 
+/* A view or trigger of plain tables may be saved, for programs that lack the hints' functions. */
+static bool may_hint(struct lm_sql *sql, struct lm_tokens tokens)
+{
+	bool may = !lm_tokens_match(tokens, 0, "CREATE");
+	for (size_t at = 1; !may && at < tokens.count; at++)
+		may = lm_token_among(tokens, at - 1, "FROM JOIN") &&
+		      lm_catalog_find_token(sql, &tokens.at[at]);
+	return may;
+}
+
+/* Errors are explained from the statement as it was written. */
 int lm_sql_prepare(struct lm_sql *sql, struct lm_tokens tokens, struct lm_error *err,
 		   sqlite3_stmt **ret)
 {
 	struct lm_buf text = { 0 };
+	bool is_hinted = may_hint(sql, tokens) && lm_sql_write_hinted(sql, tokens, &text) &&
+			 !sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, ret, NULL);
+	text.size = 0;
 	lm_tokens_write(tokens, &text);
-	int rc = text.failed ? lm_fail_memory(err) : 0;
-	if (!rc && sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, ret, NULL))
+	int rc = text.failed && !is_hinted ? lm_fail_memory(err) : 0;
+	if (!rc && !is_hinted &&
+	    (sql->failure.code || sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, ret, NULL)))
 		rc = explain(sql, tokens, sqlite3_error_offset(sql->db), err);
 	lm_buf_deinit(&text);
 	return rc;

@@ -45,7 +45,9 @@ static int run_statement(struct lm_query *query, struct lm_span *rest, bool is_b
 {
 	struct lm_sql *sql = query->sql;
 	struct lm_statement statement;
-	int rc = lm_dialect_read(&sql->dialect, rest, &query->tokens, err, &statement);
+	int rc = lm_sql_check(sql, err);
+	if (!rc)
+		rc = lm_dialect_read(&sql->dialect, rest, &query->tokens, err, &statement);
 	if (!rc && !sql->depth)
 		rc = lm_sql_refresh_spans(sql, err);
 	if (rc)

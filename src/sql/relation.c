@@ -11,6 +11,10 @@ static void deinit_column(struct lm_sql_column *column)
 	if (column->loose)
 		deinit_column(column->loose);
 	free(column->loose);
+	for (struct lm_sum *sum; (sum = column->sums); free(sum)) {
+		column->sums = sum->next;
+		deinit_column(&sum->column);
+	}
 	lm_vec_deinit(&column->cells);
 	lm_vec_deinit(&column->types);
 	free(column->index.rows);
@@ -21,12 +25,15 @@ void lm_relation_deinit(struct lm_relation *relation)
 {
 	lm_vec_for_each(struct lm_sql_column, column, &relation->columns)
 		deinit_column(column);
-	lm_vec_for_each(struct lm_pair_index, index, &relation->pair_indexes)
+	for (struct lm_pair_index *index; (index = relation->pair_indexes); free(index)) {
+		relation->pair_indexes = index->next;
 		free(index->rows);
+	}
+	for (struct lm_extents *extents; (extents = relation->extents); free(extents))
+		relation->extents = extents->next;
 	lm_vec_deinit(&relation->columns);
-	lm_vec_deinit(&relation->pair_indexes);
 	lm_arena_deinit(&relation->names);
-	*relation = (struct lm_relation){ .strings = relation->strings };
+	*relation = (struct lm_relation){ relation->strings, relation->stop };
 }
 
 void lm_relation_add_column(struct lm_relation *relation, struct lm_span name,
@@ -149,6 +156,49 @@ int lm_relation_seal(struct lm_relation *relation, struct lm_error *err)
 			column->storage != LM_STORAGE_STR && keys_ascend(column, relation->count);
 	}
 	return 0;
+}
+
+/* False if a sum is no key: SQLite makes a real of one that overflows. */
+static bool add_up(const struct lm_sql_column *a, const struct lm_sql_column *b, uint32_t count,
+		   struct lm_sql_column *sum)
+{
+	for (uint32_t row = 0; row < count; row++) {
+		int64_t x = lm_key(a, row), y = lm_key(b, row), *cell = &sum->cells.items[row];
+		if (sum->storage == LM_STORAGE_F64)
+			*cell = lm_cell_of_real(lm_cell_number(lm_cell_at(a, row)) +
+						lm_cell_number(lm_cell_at(b, row)))
+					.bits;
+		else if (x == LM_NULL_KEY || y == LM_NULL_KEY)
+			*cell = LM_NULL_KEY;
+		else if (__builtin_add_overflow(x, y, cell) || *cell == LM_NULL_KEY)
+			return false;
+	}
+	return true;
+}
+
+struct lm_sql_column *lm_relation_sum_column(struct lm_relation *relation, struct lm_sql_column *a,
+					     const struct lm_sql_column *b)
+{
+	for (struct lm_sum *known = a->sums; known; known = known->next)
+		if (known->addend == b)
+			return &known->column;
+	struct lm_sum *sum = calloc(1, sizeof(*sum));
+	if (!sum || !lm_vec_reserve(&sum->column.cells, (size_t)relation->count + 1)) {
+		free(sum);
+		return NULL;
+	}
+	struct lm_sql_column *column = &sum->column;
+	column->values = column->cells.items;
+	column->storage =
+		lm_holds_integers(a) && lm_holds_integers(b) ? LM_STORAGE_I64 : LM_STORAGE_F64;
+	if (add_up(a, b, relation->count, column))
+		column->is_sorted = keys_ascend(column, relation->count);
+	else
+		column->storage = LM_STORAGE_MIXED;
+	sum->addend = b;
+	sum->next = a->sums;
+	a->sums = sum;
+	return column;
 }
 
 /* Rounding hides the last digit, in which strtod() and SQLite may differ. */

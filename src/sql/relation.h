@@ -13,6 +13,7 @@
 #include "base/arena.h"
 #include "base/table.h"
 #include "base/vec.h"
+#include "sql/stop.h"
 
 #define LM_NULL_KEY INT64_MIN
 #define LM_TYPE_BIT(sqlite_type) (1u << (sqlite_type))
@@ -62,21 +63,48 @@ struct lm_sql_column {
 	uint64_t scanned; /* rows read for want of that index */
 	double distinct;  /* an estimate; 0 before it is made */
 	struct lm_sql_column *loose;
+	struct lm_sum *sums; /* with other columns */
+};
+
+struct lm_sum {
+	struct lm_sum *next;
+	const struct lm_sql_column *addend;
+	struct lm_sql_column column; /* LM_STORAGE_MIXED where keys cannot hold the sums */
 };
 
 /* The rows of the index of `first` (or all rows, for NULL), ordered by `second` within a key. */
 struct lm_pair_index {
+	struct lm_pair_index *next;
 	const struct lm_sql_column *first, *second;
 	uint32_t *rows;
-	uint64_t scanned;
+	uint64_t wasted;   /* rows tested in vain for want of it */
+	int64_t low, high; /* the keys of `second` that were last sought */
+	unsigned changes;  /* of those, up to 2 */
+};
+
+#define LM_EXTENT_LEVELS 16
+
+/* See extents.h. */
+struct lm_extents {
+	struct lm_extents *next;
+	const uint32_t *order;
+	const struct lm_sql_column *column;
+	unsigned top;			 /* the level that is one node */
+	size_t starts[LM_EXTENT_LEVELS]; /* of each level in `nodes` */
+	struct lm_extent {
+		int64_t low, high;
+	} nodes[];
 };
 
 /* Zeroed but for `strings`, it has no columns and no rows. Failure is sticky. */
 struct lm_relation {
 	struct lm_strings *strings;
+	struct lm_stop *stop; /* may be NULL */
 	uint32_t count;
 	LM_VEC(struct lm_sql_column) columns; /* they do not move once there are rows */
-	LM_VEC(struct lm_pair_index) pair_indexes;
+	struct lm_sql_column position;	      /* for tests on the rows' numbers */
+	struct lm_pair_index *pair_indexes;
+	struct lm_extents *extents;
 	struct lm_arena names;
 	bool failed;
 };
@@ -104,7 +132,8 @@ static inline void lm_relation_put(struct lm_relation *relation, size_t position
 		return;
 	struct lm_sql_column *column = &relation->columns.items[position];
 	column->seen_types |= LM_TYPE_BIT(cell.type);
-	relation->failed = !lm_vec_append(&column->cells, cell.bits) ||
+	relation->failed = lm_stop_after(relation->stop, 1) ||
+			   !lm_vec_append(&column->cells, cell.bits) ||
 			   !lm_vec_append(&column->types, (uint8_t)cell.type);
 }
 
@@ -121,6 +150,20 @@ struct lm_sql_column *lm_relation_loose_column(struct lm_relation *relation,
 					       struct lm_sql_column *column);
 int64_t lm_loose_key_of_number(double number);
 int64_t lm_loose_key_of_text(const char *text, lm_str id);
+
+/* The column of what SQLite gives for a + b, both of numbers. NULL when out of memory. */
+struct lm_sql_column *lm_relation_sum_column(struct lm_relation *relation, struct lm_sql_column *a,
+					     const struct lm_sql_column *b);
+
+static inline bool lm_holds_numbers(const struct lm_sql_column *column)
+{
+	return column->storage != LM_STORAGE_STR && column->storage != LM_STORAGE_MIXED;
+}
+
+static inline bool lm_holds_integers(const struct lm_sql_column *column)
+{
+	return lm_holds_numbers(column) && column->storage != LM_STORAGE_F64;
+}
 
 static inline struct lm_cell lm_cell_of_integer(int64_t value)
 {
@@ -162,6 +205,13 @@ static inline void lm_cell_give(sqlite3_context *context, const struct lm_string
 		else
 			sqlite3_result_blob(context, bytes.at, (int)bytes.size, SQLITE_STATIC);
 	}
+}
+
+static inline double lm_cell_number(struct lm_cell cell)
+{
+	return cell.type == SQLITE_FLOAT     ? lm_cell_real(cell)
+	       : cell.type == SQLITE_INTEGER ? (double)cell.bits
+					     : NAN;
 }
 
 static inline int64_t lm_key_of_real(double value)

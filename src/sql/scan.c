@@ -3,7 +3,6 @@
 
 #include "sql/plan.h"
 
-#define FIRST_BLOCK_SIZE 4
 #define PREFETCH_DISTANCE 8
 
 struct vtab {
@@ -17,7 +16,6 @@ struct cursor {
 	struct lm_filter filter;
 	struct lm_rows untested, passed; /* the rows still to give; the current one has passed */
 	uint32_t row;
-	uint32_t block_size; /* starts small, because a query may want only one row */
 	uint32_t block[LM_BLOCK_ROWS];
 	bool is_backwards;
 	int64_t hidden; /* the value of the hidden column: a table function's argument */
@@ -46,9 +44,15 @@ int lm_sql_table_build(struct lm_sql_table *table, struct lm_error *err)
 {
 	if (table->is_built)
 		return 0;
-	int rc = table->build(table, err);
+	table->relation.strings = table->sql->trace->strings;
+	table->relation.stop = &table->sql->stop;
+	int rc = lm_sql_check(table->sql, err);
+	if (!rc)
+		rc = table->build(table, err);
 	if (!rc && table->relation.failed)
 		rc = lm_fail_memory(err);
+	if (rc == LM_ENOMEM && lm_sql_check(table->sql, err))
+		rc = err->code;
 	if (rc)
 		lm_relation_deinit(&table->relation);
 	table->is_built = !rc;
@@ -131,26 +135,19 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 /* Finds more rows that pass, unless none is left. */
 static void refill(struct cursor *cursor)
 {
-	cursor->passed = (struct lm_rows){ 0 };
-	if (!cursor->filter.count)
-		cursor->passed = lm_rows_take(&cursor->untested, UINT32_MAX, false);
-	while (lm_rows_count(cursor->untested) && !lm_rows_count(cursor->passed)) {
-		struct lm_rows rows =
-			lm_rows_take(&cursor->untested, cursor->block_size, cursor->is_backwards);
-		cursor->passed =
-			(struct lm_rows){ cursor->block, 0,
-					  lm_filter_apply(&cursor->filter, rows, cursor->block) };
-		cursor->block_size = LM_MIN(cursor->block_size * 2, LM_BLOCK_ROWS);
-	}
+	cursor->passed = lm_filter_next(&cursor->filter, &cursor->untested, cursor->is_backwards,
+					cursor->block);
 }
 
-static inline void settle(struct cursor *cursor)
+static inline int settle(struct cursor *cursor)
 {
 	const struct lm_rows *rows = &cursor->passed;
 	if (!lm_rows_count(*rows) && lm_rows_count(cursor->untested))
 		refill(cursor);
-	if (lm_rows_count(*rows))
-		cursor->row = lm_rows_at(*rows, cursor->is_backwards ? rows->end - 1 : rows->first);
+	if (!lm_rows_count(*rows))
+		return lm_rows_count(cursor->untested) ? SQLITE_INTERRUPT : SQLITE_OK;
+	cursor->row = lm_rows_at(*rows, cursor->is_backwards ? rows->end - 1 : rows->first);
+	return SQLITE_OK;
 }
 
 /* An argument that is no row's id gives no rows. */
@@ -191,6 +188,8 @@ static bool order_rows(struct cursor *cursor, const char *terms)
 		for (uint32_t i = rows.first; i < rows.end; i++)
 			cursor->ordered.items[cursor->ordered.count++] = lm_rows_at(rows, i);
 	}
+	if (lm_rows_count(cursor->untested))
+		return false;
 	cursor->passed = lm_rows_of(&cursor->ordered);
 
 	/* The sorts are stable, so the last term goes first, and is free if the rows follow it. */
@@ -201,10 +200,22 @@ static bool order_rows(struct cursor *cursor, const char *terms)
 		bool is_descending = lm_step_operation(term) == LM_STEP_DESCENDING;
 		if (term == last && column->is_sorted && !is_descending)
 			continue;
-		if (!lm_rows_sort(&cursor->ordered, relation->strings, column, is_descending))
+		if (!lm_rows_sort(&cursor->ordered, relation, column, is_descending))
 			return false;
 	}
 	return true;
+}
+
+static bool add_test(struct lm_filter *filter, const char **steps, sqlite3_value *value)
+{
+	const char *first = *steps;
+	const char *step = lm_step_operation(first) == LM_STEP_PLUS ? first + LM_STEP_SIZE : first;
+	struct lm_sql_column *column = lm_step_column(filter->relation, step);
+	*steps = step + LM_STEP_SIZE;
+	if (step == first)
+		return lm_filter_add(filter, column, lm_step_operation(step), value);
+	return lm_filter_add_sum(filter, column, lm_step_column(filter->relation, first),
+				 lm_step_operation(step), value);
 }
 
 static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int count,
@@ -212,9 +223,9 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int cou
 {
 	struct cursor *cursor = (struct cursor *)base;
 	struct lm_relation *relation = &cursor->table->relation;
-	cursor->filter.count = 0;
+	(void)count;
+	lm_filter_clear(&cursor->filter);
 	cursor->is_backwards = false;
-	cursor->block_size = FIRST_BLOCK_SIZE;
 	cursor->untested = cursor->passed = (struct lm_rows){ 0 };
 
 	int id_type = kind == LM_PLAN_BY_ID ? sqlite3_value_type(values[0]) : 0;
@@ -229,25 +240,22 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int cou
 	}
 
 	bool is_function = cursor->table->select;
-	for (int i = is_function; i < count; i++, steps += LM_STEP_SIZE)
-		if (!lm_filter_add(&cursor->filter, lm_step_column(relation, steps),
-				   lm_step_operation(steps), values[i]))
+	for (int i = is_function; *steps && lm_step_operation(steps) > LM_STEP_DESCENDING; i++)
+		if (!add_test(&cursor->filter, &steps, values[i]))
 			return SQLITE_NOMEM;
 	if (is_function ? !select_rows(cursor, values[0])
 			: !lm_filter_candidates(&cursor->filter, &cursor->found, &cursor->untested))
 		return SQLITE_NOMEM;
 	if (*steps && !order_rows(cursor, steps))
 		return SQLITE_NOMEM;
-	settle(cursor);
-	return SQLITE_OK;
+	return settle(cursor);
 }
 
 static int advance(sqlite3_vtab_cursor *base)
 {
 	struct cursor *cursor = (struct cursor *)base;
 	lm_rows_take(&cursor->passed, 1, cursor->is_backwards);
-	settle(cursor);
-	return SQLITE_OK;
+	return settle(cursor);
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
@@ -299,6 +307,7 @@ static const sqlite3_module module = {
 	.xEof = is_at_end,
 	.xColumn = give_column,
 	.xRowid = give_row_id,
+	.xFindFunction = lm_hints_find_function,
 };
 
 static void destroy_table(void *table)
@@ -317,6 +326,7 @@ int lm_sql_table_add(struct lm_sql *sql, struct lm_entry entry, struct lm_sql_ta
 	}
 	table.sql = sql;
 	table.relation.strings = sql->trace->strings;
+	table.relation.stop = &sql->stop;
 	*entry.table = table;
 	return lm_catalog_add_module(sql, entry, &module, entry.table, destroy_table, err);
 }

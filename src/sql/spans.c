@@ -117,12 +117,6 @@ static int64_t time_at(const struct lm_sql_column *column, uint32_t row)
 	return cell.type == SQLITE_INTEGER ? cell.bits : 0;
 }
 
-static bool holds_integers(const struct lm_sql_column *column)
-{
-	return column->storage != LM_STORAGE_STR && column->storage != LM_STORAGE_F64 &&
-	       column->storage != LM_STORAGE_MIXED;
-}
-
 static bool holds_text(const struct lm_sql_column *column)
 {
 	return column && (column->storage == LM_STORAGE_STR ||
@@ -132,14 +126,14 @@ static bool holds_text(const struct lm_sql_column *column)
 static bool sort_by_time(struct side *side)
 {
 	struct lm_relation *relation = side->relation;
-	if (side->ts->is_sorted && holds_integers(side->ts))
+	if (side->ts->is_sorted && lm_holds_integers(side->ts))
 		return true;
 	LM_VEC(int64_t) times = { 0 };
 	bool ok = lm_vec_reserve(&times, (size_t)relation->count + 1);
 	for (uint32_t row = 0; ok && row < relation->count; row++)
 		times.items[row] = time_at(side->ts, row);
 	struct lm_sql_column column = { .storage = LM_STORAGE_I64, .values = times.items };
-	ok = ok && lm_rows_sort(&side->rows, relation->strings, &column, false);
+	ok = ok && lm_rows_sort(&side->rows, relation, &column, false);
 	lm_vec_deinit(&times);
 	return ok;
 }
@@ -156,7 +150,7 @@ static int order_side(struct lm_sql *sql, struct side *side, struct lm_error *er
 	if (holds_text(side->ts) || holds_text(side->dur))
 		return lm_dialect_fail(&sql->dialect, input->table.token, err,
 				       "ts and dur of %s must hold numbers", input->table.text);
-	if (side->partition && !holds_integers(side->partition))
+	if (side->partition && !lm_holds_integers(side->partition))
 		return lm_dialect_fail(&sql->dialect, input->partition.token, err,
 				       "%s must hold integers to partition by",
 				       input->partition.text);
@@ -166,8 +160,8 @@ static int order_side(struct lm_sql *sql, struct side *side, struct lm_error *er
 	for (uint32_t row = 0; row < relation->count; row++)
 		if (!side->partition || lm_key(side->partition, row) != LM_NULL_KEY)
 			side->rows.items[side->rows.count++] = row;
-	if (!sort_by_time(side) || (side->partition && !lm_rows_sort(&side->rows, relation->strings,
-								     side->partition, false)))
+	if (!sort_by_time(side) ||
+	    (side->partition && !lm_rows_sort(&side->rows, relation, side->partition, false)))
 		return lm_fail_memory(err);
 	return 0;
 }
@@ -246,9 +240,9 @@ static void sweep_partition(struct join *join, int64_t partition)
 	for (size_t i = 0; i < join->side_count; i++)
 		ok = ok && take_partition(&join->sides[i], partition, &timelines[i]);
 	join->pieces.count = 0;
-	ok = ok &&
-	     (join->side_count == 1 ? lm_sweep_flatten(timelines[0], &join->pieces)
-				    : lm_sweep_join(timelines[0], timelines[1], &join->pieces));
+	ok = ok && (join->side_count == 1 ? lm_sweep_flatten(timelines[0], &join->pieces)
+					  : lm_sweep_join(timelines[0], timelines[1],
+							  join->out->stop, &join->pieces));
 	join->out->failed |= !ok;
 	if (ok && join->pieces.count)
 		put_pieces(join, partition);
@@ -283,7 +277,8 @@ int lm_spans_build(struct lm_sql_table *table, struct lm_error *err)
 	};
 	for (size_t i = 0; i < LM_COUNT(join.sides); i++) {
 		join.sides[i].input = &statement->inputs[i];
-		join.sides[i].copy.strings = table->relation.strings;
+		join.sides[i].copy =
+			(struct lm_relation){ table->relation.strings, table->relation.stop };
 	}
 	int rc = lm_sql_descend(table->sql, statement->name.token, err);
 	if (rc)

@@ -12,8 +12,13 @@
 #include <sqlite3.h>
 
 #include "model/trace.h"
+#include "sql/stop.h"
 
 struct lm_sql;
+
+/* For a program that owns its process, before anything uses SQLite: stops SQLite from counting its
+ * allocations, for each of which it takes a process-wide lock. Connections work without this. */
+void lm_sql_tune_process(void);
 
 /* The trace must outlive the connection. */
 int lm_sql_create(struct lm_trace *trace, struct lm_error *err, struct lm_sql **ret);
@@ -21,8 +26,24 @@ int lm_sql_create(struct lm_trace *trace, struct lm_error *err, struct lm_sql **
 /* Destroy its queries first. Accepts NULL. */
 void lm_sql_destroy(struct lm_sql *sql);
 
-/* For adding functions and for sqlite3_interrupt(). */
+/* For adding functions. */
 sqlite3 *lm_sql_database(struct lm_sql *sql);
+
+/* Before any script: from now on no statement can open or write a file, or change a setting that
+ * reaches beyond its own answers. Tables, views and functions can still be made, in memory. There
+ * is no way back. */
+void lm_sql_confine(struct lm_sql *sql);
+
+/* Makes the work in progress fail with "interrupted", and all later work until lm_sql_limit(). Any
+ * thread and a signal handler may call it while the connection lives. */
+void lm_sql_cancel(struct lm_sql *sql);
+
+/* Forgets a cancellation and earlier limits. The new ones hold for all work from now on, together.
+ */
+void lm_sql_limit(struct lm_sql *sql, struct lm_sql_limits limits);
+
+/* Fails with the reason if the work is cancelled or past its limits. */
+int lm_sql_check(struct lm_sql *sql, struct lm_error *err);
 
 /* As INCLUDE PERFETTO MODULE: "android.binder", or "android.*". */
 int lm_sql_include(struct lm_sql *sql, const char *module, struct lm_error *err);
@@ -30,7 +51,8 @@ int lm_sql_include(struct lm_sql *sql, const char *module, struct lm_error *err)
 /* Appends the names of the public tables and views, in order, one a line. */
 void lm_sql_list_tables(struct lm_sql *sql, struct lm_buf *out);
 
-/* Computes a table's rows. It may run queries on the connection. */
+/* Computes a table's rows. It may run queries on the connection. One that takes long calls
+ * lm_sql_check() as it goes. */
 typedef int lm_sql_fill_fn(void *context, struct lm_error *err);
 
 /* Offers a table to SQL, indexed like the built-in ones. Unless it has a column `id`, the row's

@@ -143,8 +143,7 @@ static int create_table(struct lm_sql *sql, const struct lm_statement *statement
 {
 	struct lm_sql_table table = { .sql = sql,
 				      .build = build_from_select,
-				      .definition = statement,
-				      .relation.strings = sql->trace->strings };
+				      .definition = statement };
 	int rc = is_built_in ? 0 : lm_sql_table_build(&table, err);
 	if (!rc)
 		rc = claim_name(sql, LM_ENTRY_TABLE, statement, is_built_in, err);
@@ -176,13 +175,18 @@ static int create_view(struct lm_sql *sql, const struct lm_statement *statement,
 		return rc;
 
 	const struct lm_sql_name *name = &statement->name;
+	const char *format = "CREATE VIEW \"%w\" AS %s";
 	struct lm_buf body = { 0 };
 	sqlite3_stmt *prepared = NULL;
+	if (lm_sql_write_hinted(sql, statement->body, &body))
+		lm_sql_prepare_for(sql, name->token, err, &prepared, format, name->text,
+				   lm_buf_text(&body));
+	body.size = 0;
 	lm_tokens_write(statement->body, &body);
-	rc = body.failed ? lm_fail_memory(err)
-			 : lm_sql_prepare_for(sql, name->token, err, &prepared,
-					      "CREATE VIEW \"%w\" AS %s", name->text,
-					      lm_buf_text(&body));
+	if (!prepared)
+		rc = body.failed ? lm_fail_memory(err)
+				 : lm_sql_prepare_for(sql, name->token, err, &prepared, format,
+						      name->text, lm_buf_text(&body));
 	lm_buf_deinit(&body);
 	return rc ? rc : lm_sql_finish(sql, prepared, tokens_at(name->token), err);
 }

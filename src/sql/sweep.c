@@ -82,7 +82,8 @@ static bool pair_next(struct walker sides[2], size_t side, lm_piece_vec *out)
 	return !is_needed || lm_vec_append(&own->passed, at);
 }
 
-bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, lm_piece_vec *out)
+bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, struct lm_stop *stop,
+		   lm_piece_vec *out)
 {
 	struct walker sides[2] = { { a, .covered = INT64_MIN }, { b, .covered = INT64_MIN } };
 	advance(&sides[0]);
@@ -93,7 +94,8 @@ bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, lm_piece_vec *out
 			sides[0].is_done || (!sides[1].is_done && sides[1].at.ts < sides[0].at.ts);
 		if (sides[side].is_done || (sides[!side].is_done && !sides[!side].passed.count))
 			break;
-		ok = pair_next(sides, side, out);
+		ok = !lm_stop_after(stop, sides[!side].passed.count + 1) &&
+		     pair_next(sides, side, out);
 	}
 	lm_vec_deinit(&sides[0].passed);
 	lm_vec_deinit(&sides[1].passed);

@@ -1,13 +1,14 @@
 /* sweep.h - the interval work of span joins, within one partition, in one pass.
  *
  * Spans come in the order of their starts. Each function appends pieces in that order too, and
- * returns false when out of memory.
+ * returns false when out of memory or stopped.
  */
 #ifndef LM_SQL_SWEEP_H
 #define LM_SQL_SWEEP_H
 
 #include "base/map.h"
 #include "base/vec.h"
+#include "sql/stop.h"
 
 struct lm_timed_row {
 	int64_t ts, dur;
@@ -30,7 +31,8 @@ typedef LM_VEC(struct lm_piece) lm_piece_vec;
 
 /* A piece for each pair that overlaps. Spans are half-open, but two that start together always
  * overlap, and a dur of -1 counts as 0. A gap is time that no span of a side covers. */
-bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, lm_piece_vec *out);
+bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, struct lm_stop *stop,
+		   lm_piece_vec *out);
 
 /* Gives each moment to the span that began last of those that cover it. */
 bool lm_sweep_flatten(struct lm_timeline nested, lm_piece_vec *out);

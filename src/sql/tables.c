@@ -40,7 +40,7 @@ static bool select_descendants(struct lm_relation *slices, uint32_t row, lm_row_
 			if (!lm_vec_append(out, children.array[i]))
 				return false;
 		if (next == out->count)
-			return lm_rows_sort(out, slices->strings, &lm_position_column, false);
+			return lm_rows_sort(out, slices, &lm_position_column, false);
 	}
 }
 

@@ -154,7 +154,7 @@ class Modules(SqlCase):
 class Errors(SqlCase):
     def test_line_and_caret_in_a_later_statement(self):
         self.assertEqual(self.error("SELECT 1;\nSELECT 'é',\tnmae\nFROM slice"),
-                         "query:2:13: no such column: nmae\n"
+                         "query:2:13: no such column: nmae; did you mean name?\n"
                          "  SELECT 'é', nmae\n"
                          "              ^\n")
 

@@ -4,8 +4,7 @@
 
 #include "sql/results.h"
 
-#define STEPS_IN_A_ROUND 100
-#define MOST_ROUNDS 300
+#define MOST_ROUNDS 60
 #define LONGEST_VALUE 100000
 
 static const char trace_text[] =
@@ -14,17 +13,9 @@ static const char trace_text[] =
 	" {\"ph\":\"X\",\"name\":\"inner\",\"ts\":2,\"dur\":3,\"pid\":1,\"tid\":1},"
 	" {\"ph\":\"C\",\"name\":\"level\",\"ts\":3,\"pid\":1,\"args\":{\"v\":2.5}}]";
 
-static int count_round(void *rounds)
+static bool count_round(void *rounds)
 {
 	return ++*(int *)rounds > MOST_ROUNDS;
-}
-
-/* These reach outside the connection. VACUUM INTO is an ATTACH too. */
-static int authorize(void *context, int action, const char *first, const char *second,
-		     const char *database, const char *trigger)
-{
-	(void)context, (void)first, (void)second, (void)database, (void)trigger;
-	return action == SQLITE_ATTACH || action == SQLITE_PRAGMA ? SQLITE_DENY : SQLITE_OK;
 }
 
 static int discard(const struct lm_buf *part, bool is_raw, struct lm_error *err)
@@ -44,16 +35,15 @@ void test_exercise_script(struct lm_span script)
 	    lm_trace_create(source, &err, &trace) || lm_sql_create(trace, &err, &sql))
 		abort();
 
-	int rounds = 0;
-	sqlite3 *db = lm_sql_database(sql);
-	sqlite3_progress_handler(db, STEPS_IN_A_ROUND, count_round, &rounds);
-	sqlite3_set_authorizer(db, authorize, NULL);
-	sqlite3_limit(db, SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
+	lm_sql_confine(sql);
+	sqlite3_limit(lm_sql_database(sql), SQLITE_LIMIT_LENGTH, LONGEST_VALUE);
 
 	/* Twice, since the prompt goes on after an error with whatever the script left behind. */
 	for (size_t run = 0; run < 2; run++) {
 		struct lm_result_style style = { .format = (script.size + run) % 3,
 						 .write = discard };
+		int rounds = 0;
+		lm_sql_limit(sql, (struct lm_sql_limits){ 0, count_round, &rounds });
 		err.message[0] = '\0';
 		if (lm_sql_print(sql, "script", script, &style, &err) && !err.message[0])
 			abort();

@@ -1,0 +1,266 @@
+/* hints.c - conditions on the end of a span, made visible to the table that holds it.
+ *
+ * SQLite tells a table about `ts < X`, but not about `ts + dur > X`. It does tell of a function
+ * whose first argument is a column, through any views. So that condition is written as
+ *
+ *	(_addend(ts, TAG) AND _sum_bound(ts, X) AND _addend(dur, TAG) AND ts + dur > X)
+ *
+ * Both functions give 1, so the meaning stays whatever the names stand for. A table that is told of
+ * all three may leave out rows that the condition would refuse: see plan.c. A tag holds the
+ * comparison, and no two hints of a connection have the same.
+ */
+#include <inttypes.h>
+
+#include "sql/phrases.h"
+#include "sql/plan.h"
+
+#define DEEPEST 64
+#define AFTER_CONDITION "AND OR ) , JOIN LEFT RIGHT FULL INNER CROSS NATURAL " LM_AFTER_FROM
+/* A bound is worked out twice, so it may call only what is quick and cannot fail or vary. */
+#define PLAIN_CALLS "min max iif coalesce ifnull CAST trace_start trace_end"
+
+struct hinter {
+	struct lm_sql *sql;
+	struct lm_tokens tokens;
+	struct lm_buf *out;
+	size_t written; /* tokens */
+};
+
+struct range {
+	size_t first, end;
+};
+
+enum clause {
+	CLAUSE_NONE,
+	CLAUSE_RESULTS,
+	CLAUSE_CONDITION,
+	CLAUSE_OTHER
+};
+
+static void put(struct hinter *hinter, struct range range)
+{
+	lm_tokens_write(lm_tokens_between(hinter->tokens, range.first, range.end), hinter->out);
+}
+
+static void copy_until(struct hinter *hinter, size_t end)
+{
+	lm_buf_putc(hinter->out, ' ');
+	put(hinter, (struct range){ hinter->written, end });
+	hinter->written = end;
+}
+
+/* Arithmetic, which binds tighter than any comparison. */
+static struct range read_operand(struct lm_tokens tokens, size_t first)
+{
+	size_t at = first;
+	while (at < tokens.count) {
+		const struct lm_token *token = &tokens.at[at];
+		bool is_part = token->kind == LM_TOKEN_SYMBOL
+				       ? strchr("+-*/%.:@(", token->text.at[0]) != NULL
+				       : lm_token_is(token, "CAST") ||
+						 lm_token_among(tokens, at - 1, ". : @") ||
+						 !sqlite3_keyword_check(token->text.at,
+									(int)token->text.size);
+		if (!is_part)
+			break;
+		at = lm_tokens_skip(tokens, at);
+	}
+	return (struct range){ first, at };
+}
+
+static bool can_repeat(struct lm_tokens tokens, struct range range)
+{
+	for (size_t at = range.first; at < range.end; at++)
+		if (lm_token_among(tokens, at, "SELECT VALUES ?") ||
+		    (tokens.at[at].kind != LM_TOKEN_SYMBOL &&
+		     lm_tokens_match(tokens, at + 1, "(") &&
+		     !lm_token_among(tokens, at, PLAIN_CALLS)))
+			return false;
+	return range.first < range.end;
+}
+
+/* Whether the range is the sum of two columns, and which. */
+static bool read_sum(struct lm_tokens tokens, struct range range, struct range ret[2])
+{
+	while (lm_tokens_match(tokens, range.first, "(") &&
+	       lm_tokens_match(tokens, range.end - 1, ")") && range.first < range.end)
+		range = (struct range){ range.first + 1, range.end - 1 };
+	size_t plus = range.first + lm_tokens_column(tokens, range.first);
+	size_t second = lm_tokens_column(tokens, plus + 1);
+	ret[0] = (struct range){ range.first, plus };
+	ret[1] = (struct range){ plus + 1, range.end };
+	return plus > range.first && lm_tokens_match(tokens, plus, "+") && second &&
+	       plus + 1 + second == range.end;
+}
+
+/* Writes the hint for `left operation right` if `left` is a sum, ahead of the condition that
+ * begins at `start`. */
+static void hint(struct hinter *hinter, size_t start, struct range left, int operation,
+		 struct range right)
+{
+	struct range addends[2];
+	if (!read_sum(hinter->tokens, left, addends) || !can_repeat(hinter->tokens, right))
+		return;
+	struct lm_buf *out = hinter->out;
+	if (hinter->written < start) {
+		copy_until(hinter, start);
+		lm_buf_puts(out, " (");
+	}
+	uint64_t tag = ++hinter->sql->hints * LM_HINT_OPERATIONS + (unsigned)operation;
+	lm_buf_puts(out, "_addend(");
+	put(hinter, addends[0]);
+	lm_buf_printf(out, ", %" PRIu64 ") AND _sum_bound(", tag);
+	put(hinter, addends[0]);
+	lm_buf_puts(out, ", ");
+	put(hinter, right);
+	lm_buf_puts(out, ") AND _addend(");
+	put(hinter, addends[1]);
+	lm_buf_printf(out, ", %" PRIu64 ") AND ", tag);
+}
+
+static int mirror(int operation)
+{
+	switch (operation) {
+	case SQLITE_INDEX_CONSTRAINT_LT:
+		return SQLITE_INDEX_CONSTRAINT_GT;
+	case SQLITE_INDEX_CONSTRAINT_LE:
+		return SQLITE_INDEX_CONSTRAINT_GE;
+	case SQLITE_INDEX_CONSTRAINT_GT:
+		return SQLITE_INDEX_CONSTRAINT_LT;
+	case SQLITE_INDEX_CONSTRAINT_GE:
+		return SQLITE_INDEX_CONSTRAINT_LE;
+	default:
+		return operation;
+	}
+}
+
+static void hint_both(struct hinter *hinter, struct range left, int operation, struct range right)
+{
+	hint(hinter, left.first, left, operation, right);
+	hint(hinter, left.first, right, mirror(operation), left);
+}
+
+/* Returns the position after a comparison or a BETWEEN that got hints, or else `first`. */
+static size_t hint_condition(struct hinter *hinter, size_t first)
+{
+	struct lm_tokens tokens = hinter->tokens;
+	struct range left = read_operand(tokens, first);
+	int operation = SQLITE_INDEX_CONSTRAINT_GE;
+	size_t between = lm_tokens_match(tokens, left.end, "BETWEEN");
+	size_t size = between ? between : lm_tokens_comparison(tokens, left.end, &operation);
+	if (!size || operation == SQLITE_INDEX_CONSTRAINT_NE)
+		return first;
+	struct range right = read_operand(tokens, left.end + size);
+	struct range last = between ? read_operand(tokens, right.end + 1) : right;
+	if ((between && !lm_tokens_match(tokens, right.end, "AND")) ||
+	    (last.end < tokens.count && !lm_token_among(tokens, last.end, AFTER_CONDITION)))
+		return first;
+	hint_both(hinter, left, operation, right);
+	if (between)
+		hint_both(hinter, left, SQLITE_INDEX_CONSTRAINT_LE, last);
+	if (hinter->written < first)
+		return first;
+	copy_until(hinter, last.end);
+	lm_buf_putc(hinter->out, ')');
+	return last.end;
+}
+
+/* SQLite names a result column by its text, unless it has an alias. */
+static void keep_name(struct hinter *hinter, struct range column)
+{
+	struct lm_tokens tokens = hinter->tokens;
+	if (hinter->written <= column.first || lm_tokens_match(tokens, column.end - 2, "AS") ||
+	    (lm_token_is_name(tokens, column.end - 1) &&
+	     (lm_token_is_name(tokens, column.end - 2) ||
+	      lm_token_among(tokens, column.end - 2, ") END"))))
+		return;
+	struct lm_buf text = { 0 };
+	lm_tokens_write(lm_tokens_between(tokens, column.first, column.end), &text);
+	char *alias = sqlite3_mprintf(" AS \"%w\"", lm_buf_text(&text));
+	copy_until(hinter, column.end);
+	hinter->out->failed |= text.failed || !alias;
+	lm_buf_append(hinter->out, lm_span_of(alias));
+	sqlite3_free(alias);
+	lm_buf_deinit(&text);
+}
+
+/* Goes from `at` to the closing parenthesis around it, and returns the position of that. */
+static size_t walk(struct hinter *hinter, size_t at, enum clause clause, unsigned depth)
+{
+	struct lm_tokens tokens = hinter->tokens;
+	size_t column = at;
+	bool may_begin = clause == CLAUSE_CONDITION, is_in_between = false;
+	for (; at < tokens.count; at++) {
+		if (may_begin && (at = hint_condition(hinter, at)) == tokens.count)
+			break;
+		may_begin = false;
+		const struct lm_token *token = &tokens.at[at];
+		if (clause == CLAUSE_RESULTS &&
+		    lm_token_among(tokens, at, ", ) FROM " LM_AFTER_FROM)) {
+			keep_name(hinter, (struct range){ column, at });
+			column = at + 1;
+		}
+		if (lm_token_is(token, ")"))
+			return at;
+		if (lm_token_is(token, "(")) {
+			enum clause inner = clause == CLAUSE_RESULTS ? CLAUSE_NONE : clause;
+			at = depth < DEEPEST ? walk(hinter, at + 1, inner, depth + 1)
+					     : lm_tokens_skip(tokens, at) - 1;
+		} else if (lm_token_is(token, "SELECT")) {
+			clause = CLAUSE_RESULTS;
+			column = at + 1 + lm_token_among(tokens, at + 1, "DISTINCT ALL");
+		} else if (clause == CLAUSE_NONE || token->kind != LM_TOKEN_WORD) {
+			continue;
+		} else if (lm_token_among(tokens, at, "WHERE ON")) {
+			clause = CLAUSE_CONDITION;
+			may_begin = true;
+		} else if (lm_token_among(tokens, at, "FROM JOIN " LM_AFTER_FROM)) {
+			clause = CLAUSE_OTHER;
+		} else if (lm_token_among(tokens, at, "AND BETWEEN")) {
+			may_begin = clause == CLAUSE_CONDITION && !is_in_between &&
+				    lm_token_is(token, "AND");
+			is_in_between = lm_token_is(token, "BETWEEN");
+		}
+	}
+	if (clause == CLAUSE_RESULTS)
+		keep_name(hinter, (struct range){ column, tokens.count });
+	return tokens.count;
+}
+
+bool lm_sql_write_hinted(struct lm_sql *sql, struct lm_tokens tokens, struct lm_buf *out)
+{
+	size_t plus = 0;
+	while (plus < tokens.count && tokens.at[plus].text.at[0] != '+')
+		plus++;
+	struct hinter hinter = { sql, tokens, out };
+	if (plus < tokens.count)
+		walk(&hinter, 0, CLAUSE_NONE, 0);
+	if (!hinter.written)
+		return false;
+	copy_until(&hinter, tokens.count);
+	return !out->failed;
+}
+
+static void give_true(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+	(void)count, (void)arguments;
+	sqlite3_result_int(context, 1);
+}
+
+int lm_hints_find_function(sqlite3_vtab *vtab, int count, const char *name,
+			   lm_sql_function_fn **call, void **context)
+{
+	(void)vtab, (void)count, (void)context;
+	int operation = !strcmp(name, "_addend")      ? LM_HINT_ADDEND
+			: !strcmp(name, "_sum_bound") ? LM_HINT_BOUND
+						      : 0;
+	if (operation)
+		*call = give_true;
+	return operation;
+}
+
+int lm_sql_add_hints(struct lm_sql *sql, struct lm_error *err)
+{
+	int rc = lm_sql_add_function(sql, "_addend", 2, give_true, err);
+	return rc ? rc : lm_sql_add_function(sql, "_sum_bound", 2, give_true, err);
+}
