@@ -10,7 +10,7 @@
 static int run(const struct lm_call *call, struct lm_error *err)
 {
 	struct lm_settings settings;
-	struct lm_collect_request request = { &settings, &lm_console_voice,
+	struct lm_collect_request request = { &settings, &lm_console_logger,
 					      .device = lm_call_value(call, "device"),
 					      .folder = lm_call_value(call, "out") };
 	struct lm_buf results = { 0 };

@@ -6,7 +6,7 @@
 
 #define LARGEST_BUFFER_KB (4 << 20)
 
-const struct lm_voice lm_console_voice = { lm_note, lm_warn, lm_console_progress };
+const struct lm_logger lm_console_logger = { lm_note, lm_warn, lm_console_progress };
 
 const struct lm_option lm_tracefs_options[] = {
 	{ "tracefs", 0, "DIR",
@@ -94,7 +94,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 		.as_root = lm_call_has(call, "as-root"),
 		.tools = &lm_record_tools,
 		.context = call,
-		.voice = &lm_console_voice,
+		.logger = &lm_console_logger,
 	};
 	if (request.output && !*request.output)
 		return lm_fail(err, LM_EUSAGE, "-o needs a file, or - for standard output");

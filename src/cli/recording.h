@@ -8,7 +8,7 @@
 extern const struct lm_option lm_tracefs_options[]; /* --tracefs alone */
 
 /* Speaks through the console. */
-extern const struct lm_voice lm_console_voice;
+extern const struct lm_logger lm_console_logger;
 
 /* Their context is the call. cli/record_tools.c has them, and a board's build has none. */
 extern const struct lm_record_tools lm_record_tools;

@@ -115,7 +115,7 @@ static int visit_file(struct lm_programs *programs, const char *path, visit_fn *
 		return 0;
 	int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (file < 0) {
-		programs->voice->warn("%s: cannot open: %s", path, strerror(errno));
+		programs->logger->warn("%s: cannot open: %s", path, strerror(errno));
 		return 0;
 	}
 	int rc = function(programs, (int32_t)strtol(name.at, NULL, 10), file, err);
@@ -152,8 +152,8 @@ static bool tell(struct lm_programs *programs, int32_t pid, enum lm_control_comm
 	if (!programs->attached)
 		close(socket);
 	if (cause && cause != EPIPE && cause != ECONNRESET && cause != ESRCH)
-		programs->voice->warn("process %d did not hand over all its events: %s", pid,
-				      reply.message);
+		programs->logger->warn("process %d did not hand over all its events: %s", pid,
+				       reply.message);
 	return !cause;
 }
 
@@ -174,16 +174,18 @@ static void tell_losses(const struct lm_programs *programs, int32_t pid,
 			const struct lm_packet_losses *losses)
 {
 	if (losses->unfinished_writers)
-		programs->voice->warn("process %d ended without completing its capture, as after a "
-				      "SIGKILL; its last events may be missing",
-				      pid);
+		programs->logger->warn(
+			"process %d ended without completing its capture, as after a "
+			"SIGKILL; its last events may be missing",
+			pid);
 	if (programs->is_flight && (losses->events_dropped || losses->chunks_overwritten))
-		programs->voice->note(
+		programs->logger->note(
 			"the rings of process %d wrapped; a larger LAGMAP_RING_KB keeps more", pid);
 	else if (losses->events_dropped)
-		programs->voice->warn("process %d lost %" PRIu64 " of its own events; try a larger "
-				      "LAGMAP_RING_KB",
-				      pid, losses->events_dropped);
+		programs->logger->warn("process %d lost %" PRIu64
+				       " of its own events; try a larger "
+				       "LAGMAP_RING_KB",
+				       pid, losses->events_dropped);
 }
 
 static int take_file(struct lm_programs *programs, int32_t pid, int fd, struct lm_error *err)

@@ -8,16 +8,16 @@
 #define LM_PROGRAMS_H
 
 #include "base/vec.h"
+#include "record/logger.h"
 #include "record/program_file.h"
 #include "record/scratch.h"
-#include "record/voice.h"
 
 /* The caller sets the first five fields, and zeroes the rest. */
 struct lm_programs {
 	bool is_perfetto, is_flight;
 	const char *categories; /* NULL for each program's own choice */
 	struct lm_scratch *scratch;
-	const struct lm_voice *voice;
+	const struct lm_logger *logger;
 
 	char inbox[PATH_MAX]; /* empty without a command */
 	int32_t attached;     /* a pid, or 0 */

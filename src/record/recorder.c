@@ -17,7 +17,7 @@
 
 struct recorder {
 	const struct lm_record_request *request;
-	const struct lm_voice *voice;
+	const struct lm_logger *logger;
 	struct lm_signals signals;
 	struct lm_target target;
 	struct lm_scratch scratch;
@@ -37,16 +37,16 @@ static int open_kernel(struct recorder *recorder, struct lm_error *err)
 	if (!rc)
 		rc = lm_tracefs_check_writable(tracefs, "tracing_on", err);
 	if (rc == LM_EUSAGE && (request->command || request->pid)) {
-		recorder->voice->warn("no access to tracefs, so only the program's own events are "
-				      "recorded: %s",
-				      err->message);
+		recorder->logger->warn("no access to tracefs, so only the program's own events are "
+				       "recorded: %s",
+				       err->message);
 		return 0;
 	}
 	if (rc)
 		return rc;
 	recorder->kernel = &recorder->tracing;
 	rc = lm_tracing_init(recorder->kernel, tracefs, &request->kernel, &recorder->scratch,
-			     recorder->voice, err);
+			     recorder->logger, err);
 	if (!rc && recorder->kernel->spool.is_text && recorder->target.is_perfetto &&
 	    !request->tools->text_to_perfetto)
 		return lm_fail(err, LM_EUSAGE,
@@ -85,7 +85,7 @@ static int prepare(struct recorder *recorder, struct lm_error *err)
 		recorder->scratch.beside = lm_path_directory(request->output, &recorder->arena);
 	recorder->programs =
 		(struct lm_programs){ recorder->target.is_perfetto, request->kernel.is_flight,
-				      request->categories, &recorder->scratch, recorder->voice };
+				      request->categories, &recorder->scratch, recorder->logger };
 	if (request->command && !request->as_root &&
 	    (rc = lm_caller_find(&recorder->arena, err, &recorder->caller)))
 		return rc;
@@ -111,10 +111,10 @@ static void announce(const struct recorder *recorder)
 	if (request->kernel.is_flight)
 		lm_buf_printf(&text, "; 'kill -USR1 %d' saves the latest", (int)getpid());
 	if (text.size)
-		recorder->voice->note("recording%s", lm_buf_text(&text));
+		recorder->logger->note("recording%s", lm_buf_text(&text));
 	if (request->command && recorder->caller.uid)
-		recorder->voice->note("%s runs as %s; --as-root runs it as root",
-				      request->command[0], recorder->caller.name);
+		recorder->logger->note("%s runs as %s; --as-root runs it as root",
+				       request->command[0], recorder->caller.name);
 	lm_buf_deinit(&text);
 }
 
@@ -142,22 +142,23 @@ static void tell_losses(const struct recorder *recorder)
 	const struct lm_spool *spool = &recorder->kernel->spool;
 	const struct lm_tracing_request *request = &recorder->request->kernel;
 	if (request->is_flight && spool->covered_from) {
-		recorder->voice->note("the buffers wrapped: all CPUs cover the last %.3f s; a "
-				      "larger -b than %" PRId64 " keeps more",
-				      (double)(spool->covered_to - spool->covered_from) / LM_SECOND,
-				      request->buffer_kb);
+		recorder->logger->note("the buffers wrapped: all CPUs cover the last %.3f s; a "
+				       "larger -b than %" PRId64 " keeps more",
+				       (double)(spool->covered_to - spool->covered_from) /
+					       LM_SECOND,
+				       request->buffer_kb);
 		return;
 	}
 	if (request->is_flight && !spool->gaps.count)
-		recorder->voice->note("no buffer wrapped: all CPUs cover the whole recording");
+		recorder->logger->note("no buffer wrapped: all CPUs cover the whole recording");
 	lm_vec_for_each(const struct lm_spooled_cpu, cpu, &spool->cpus)
 		if (cpu->lost)
-			recorder->voice->warn("CPU %u lost %" PRIu64 " events", cpu->number,
-					      cpu->lost);
+			recorder->logger->warn("CPU %u lost %" PRIu64 " events", cpu->number,
+					       cpu->lost);
 	if (spool->gaps.count)
-		recorder->voice->warn("the kernel's buffer was too small; try -b %" PRId64
-				      ", or fewer events",
-				      LM_MAX(4 * request->buffer_kb, LM_DEFAULT_BUFFER_KB));
+		recorder->logger->warn("the kernel's buffer was too small; try -b %" PRId64
+				       ", or fewer events",
+				       LM_MAX(4 * request->buffer_kb, LM_DEFAULT_BUFFER_KB));
 }
 
 static int save(struct recorder *recorder, struct lm_target *target, struct lm_error *err)
@@ -181,12 +182,12 @@ static int save(struct recorder *recorder, struct lm_target *target, struct lm_e
 		lm_buf_printf(&text, "%s%" PRIu64 "%s from %zu process%s", text.size ? ", " : "",
 			      own, text.size ? "" : " events", programs->parts.count,
 			      programs->parts.count == 1 ? "" : "es");
-	recorder->voice->note("wrote %s: %s", target->path, lm_buf_text(&text));
+	recorder->logger->note("wrote %s: %s", target->path, lm_buf_text(&text));
 	lm_buf_deinit(&text);
 	if (recorder->request->command && recorder->kernel && !own && !recording.markers)
-		recorder->voice->note("%s marked no sections; if it has some, link it with "
-				      "liblagmap, or compile trace.c with -DTRACE_ON",
-				      recorder->request->command[0]);
+		recorder->logger->note("%s marked no sections; if it has some, link it with "
+				       "liblagmap, or compile trace.c with -DTRACE_ON",
+				       recorder->request->command[0]);
 	return 0;
 }
 
@@ -202,7 +203,7 @@ static int save_snapshot(struct recorder *recorder, struct lm_error *err)
 			   ++recorder->snapshots, path);
 	if (lm_target_open(&target, path, recorder->request->tools, err) ||
 	    save(recorder, &target, err))
-		recorder->voice->warn("%s", err->message);
+		recorder->logger->warn("%s", err->message);
 	lm_target_close(&target);
 	return recorder->kernel ? lm_spool_empty(&recorder->kernel->spool, err) : 0;
 }
@@ -227,8 +228,8 @@ static int wait_for_end(struct recorder *recorder, struct lm_error *err)
 	while (!rc && !has_ended(recorder, deadline)) {
 		int64_t now = lm_now();
 		if (length && !request->command)
-			recorder->voice->progress("recording",
-						  (double)(now - started) / (double)length);
+			recorder->logger->progress("recording",
+						   (double)(now - started) / (double)length);
 		int number = lm_signals_wait(&recorder->signals, LM_MIN(now + wait, deadline));
 		if (number == SIGUSR1 && request->kernel.is_flight)
 			rc = save_snapshot(recorder, err);
@@ -252,8 +253,8 @@ static int end_command(struct recorder *recorder)
 			: SIGTERM;
 	bool was_told = command->is_running || signals->ending;
 	if (lm_child_end(command, &recorder->signals, signals->is_from_terminal ? 0 : number)) {
-		recorder->voice->warn("%s did not end when told to, and was killed",
-				      recorder->request->command[0]);
+		recorder->logger->warn("%s did not end when told to, and was killed",
+				       recorder->request->command[0]);
 		return 0;
 	}
 	return was_told && command->status == 128 + number ? 0 : command->status;
@@ -285,7 +286,7 @@ static int run(struct recorder *recorder, struct lm_error *err)
 	if (!recorder->kernel && !recorder->programs.parts.count && recorder->request->command) {
 		rc = fail_empty(recorder, err);
 		if (status)
-			recorder->voice->warn("%s", err->message);
+			recorder->logger->warn("%s", err->message);
 		return status ? status : rc;
 	}
 	if ((rc = save(recorder, &recorder->target, err)))
@@ -298,7 +299,7 @@ static int run(struct recorder *recorder, struct lm_error *err)
 
 int lm_record(const struct lm_record_request *request, struct lm_error *err)
 {
-	struct recorder recorder = { request, request->voice };
+	struct recorder recorder = { request, request->logger };
 	lm_signals_hold(&recorder.signals);
 	int rc = run(&recorder, err);
 	lm_programs_deinit(&recorder.programs);

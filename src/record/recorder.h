@@ -8,7 +8,7 @@
 
 #include "record/recording.h"
 
-/* Zero means "not given", except in `output`, `tools` and `voice`. */
+/* Zero means "not given", except in `output`, `tools` and `logger`. */
 struct lm_record_request {
 	const char *output;
 	const char *tracefs;
@@ -21,7 +21,7 @@ struct lm_record_request {
 
 	const struct lm_record_tools *tools;
 	const void *context; /* for the tools */
-	const struct lm_voice *voice;
+	const struct lm_logger *logger;
 };
 
 /* Returns the command's exit status, which is 0 if there is none or if it was this that ended it,

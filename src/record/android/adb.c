@@ -234,12 +234,13 @@ int64_t lm_adb_broadcast_result(const struct lm_adb *adb)
 }
 
 void lm_adb_end_tracing(struct lm_adb *adb, const char *action, const char *receiver,
-			const struct lm_voice *voice)
+			const struct lm_logger *logger)
 {
 	if (!lm_adb_tidy(adb, LM_WORDS("am", "broadcast", "-a", action, receiver)))
-		voice->warn("the app may go on tracing at every start; to end that, run: adb shell "
-			    "am broadcast -a %s %s",
-			    action, receiver);
+		logger->warn(
+			"the app may go on tracing at every start; to end that, run: adb shell "
+			"am broadcast -a %s %s",
+			action, receiver);
 }
 
 int lm_adb_run_on_host(struct lm_adb *adb, const char *what, const char *line,

@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "record/child.h"
-#include "record/voice.h"
+#include "record/logger.h"
 #include "wire/buf.h"
 
 /* The words of a command, ended by NULL. */
@@ -65,7 +65,7 @@ int64_t lm_adb_broadcast_result(const struct lm_adb *adb);
 
 /* Tidies up with the broadcast that ends an app's tracing, or warns that it could not. */
 void lm_adb_end_tracing(struct lm_adb *adb, const char *action, const char *receiver,
-			const struct lm_voice *voice);
+			const struct lm_logger *logger);
 
 /* Appends a space and the word, quoted for a shell if it needs that. */
 void lm_shell_put_word(struct lm_buf *line, struct lm_span word);

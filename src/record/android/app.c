@@ -62,8 +62,8 @@ static int stop(const struct lm_app *app, struct lm_error *err)
 	     *app->adb->reply;
 	     rc = lm_adb_pause(app->adb, lm_now() + POLL, err)) {
 		if (lm_now() > deadline) {
-			app->voice->warn("%s is still running %d s after it was stopped", package,
-					 STOP_SECONDS);
+			app->logger->warn("%s is still running %d s after it was stopped", package,
+					  STOP_SECONDS);
 			break;
 		}
 	}
@@ -97,9 +97,9 @@ int lm_app_launch(const struct lm_app *app, struct lm_error *err, int64_t *ret)
 			       app->component, adb->reply);
 	struct lm_span state = lm_adb_value(adb, "LaunchState:");
 	if (state.at && !lm_span_is(state, "COLD"))
-		app->voice->warn("this start was not cold, but %.*s", LM_SPAN_ARG(state));
+		app->logger->warn("this start was not cold, but %.*s", LM_SPAN_ARG(state));
 	if (lm_span_is(lm_adb_value(adb, "Status:"), "timeout"))
-		app->voice->warn(
+		app->logger->warn(
 			"the system gave up waiting for the first frame; is the screen locked?");
 	*ret = LM_NO_START_TIME;
 	lm_span_to_int(lm_adb_value(adb, "TotalTime:"), ret);

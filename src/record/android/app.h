@@ -4,7 +4,7 @@
 
 #include "config/config.h"
 #include "record/android/adb.h"
-#include "record/voice.h"
+#include "record/logger.h"
 
 #define LM_NO_START_TIME (-1)
 
@@ -12,7 +12,7 @@
 struct lm_app {
 	struct lm_adb *adb;
 	const struct lm_settings *settings;
-	const struct lm_voice *voice;
+	const struct lm_logger *logger;
 	const char *component; /* the activity to launch */
 };
 

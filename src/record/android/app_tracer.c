@@ -172,7 +172,7 @@ int lm_app_tracer_fetch(struct lm_app_tracer *tracer, const char *path, int64_t 
 	bool is_empty = !fetch.packets.size;
 	lm_buf_deinit(&fetch.packets);
 	if (!rc && is_empty)
-		tracer->voice->warn(
+		tracer->logger->warn(
 			"%s's own tracer recorded nothing in this repeat; from Compose 1.13 "
 			"on, that leaves the trace without the names of composables",
 			tracer->package);
@@ -182,5 +182,5 @@ int lm_app_tracer_fetch(struct lm_app_tracer *tracer, const char *path, int64_t 
 void lm_app_tracer_stop(struct lm_app_tracer *tracer)
 {
 	if (tracer->receiver)
-		lm_adb_end_tracing(tracer->adb, STOP, tracer->receiver, tracer->voice);
+		lm_adb_end_tracing(tracer->adb, STOP, tracer->receiver, tracer->logger);
 }

@@ -8,14 +8,14 @@
 #define LM_APP_TRACER_H
 
 #include "record/android/adb.h"
+#include "record/logger.h"
 #include "record/scratch.h"
-#include "record/voice.h"
 
 /* The caller sets the first three fields, and zeroes the rest. */
 struct lm_app_tracer {
 	struct lm_adb *adb;
 	const char *package;
-	const struct lm_voice *voice;
+	const struct lm_logger *logger;
 
 	const char *receiver; /* once it may have been turned on, unless the app has none */
 };

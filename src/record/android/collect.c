@@ -18,7 +18,7 @@
 struct collector {
 	const struct lm_collect_request *request;
 	const struct lm_settings *settings;
-	const struct lm_voice *voice;
+	const struct lm_logger *logger;
 	struct lm_signals signals;
 	struct lm_adb adb;
 	struct lm_app app;
@@ -65,10 +65,10 @@ static int check_device(struct collector *collector, struct lm_error *err)
 		return lm_fail(err, LM_EUSAGE, "%s or later, and %s has API level %" PRId64, need,
 			       collector->adb.serial, *level);
 	if (runner->sampling_hz > HIGHEST_USUAL_HZ)
-		collector->voice->warn("sampling at %" PRId64
-				       " Hz slows the app and loses samples; "
-				       "%d is the most that a phone keeps up with",
-				       runner->sampling_hz, HIGHEST_USUAL_HZ);
+		collector->logger->warn("sampling at %" PRId64
+					" Hz slows the app and loses samples; "
+					"%d is the most that a phone keeps up with",
+					runner->sampling_hz, HIGHEST_USUAL_HZ);
 	return rc;
 }
 
@@ -79,9 +79,9 @@ static int run_command(struct collector *collector, struct lm_error *err)
 				    collector->settings->directory, runner->timeout_s, err);
 	int64_t late = lm_now() - collector->recorder.ends_at;
 	if (!rc && late > 0)
-		collector->voice->warn("runner.command outlasted the recording by %" PRId64
-				       " ms; raise runner.duration_ms",
-				       late / LM_MILLISECOND + 1);
+		collector->logger->warn("runner.command outlasted the recording by %" PRId64
+					" ms; raise runner.duration_ms",
+					late / LM_MILLISECOND + 1);
 	return rc;
 }
 
@@ -89,8 +89,8 @@ static int record_repeat(struct collector *collector, int64_t total, struct lm_e
 {
 	size_t repeat = collector->set.paths.count;
 	int64_t start = LM_NO_START_TIME;
-	collector->voice->note("repeat %zu of %" PRId64 " on %s", repeat + 1, total,
-			       collector->adb.serial);
+	collector->logger->note("repeat %zu of %" PRId64 " on %s", repeat + 1, total,
+				collector->adb.serial);
 	struct lm_app_tracer *tracer = &collector->tracer;
 	int rc = tracer->receiver && repeat ? lm_app_tracer_start(tracer, err) : 0;
 	if (!rc)
@@ -144,7 +144,7 @@ static int record_repeats(struct collector *collector, struct lm_error *err)
 	for (int64_t done = 0; !rc && done < total; done++)
 		rc = record_repeat(collector, total, err);
 	lm_app_tracer_stop(&collector->tracer);
-	lm_compose_disable(&collector->compose, collector->voice);
+	lm_compose_disable(&collector->compose, collector->logger);
 	return rc;
 }
 
@@ -152,10 +152,10 @@ static int run_benchmark(struct collector *collector, struct lm_error *err)
 {
 	const struct lm_runner *runner = &collector->settings->runner;
 	if (collector->request->iterations)
-		collector->voice->warn(
+		collector->logger->warn(
 			"-n does nothing in gradle mode: the benchmark decides the repeats");
 	if (runner->recording_key)
-		collector->voice->warn(
+		collector->logger->warn(
 			"runner.%s and the other recording keys do nothing in gradle "
 			"mode: the benchmark decides the recording",
 			runner->recording_key);
@@ -178,7 +178,7 @@ static int run(struct collector *collector, struct lm_error *err)
 	if (rc || (rc = lm_adb_choose(&collector->adb, device, err)) ||
 	    (rc = lm_trace_set_init(&collector->set, folder,
 				    settings->scenario ? settings->scenario : "default",
-				    collector->voice, err)))
+				    collector->logger, err)))
 		return rc;
 	return settings->runner.mode == LM_RUNNER_GRADLE ? run_benchmark(collector, err)
 							 : record_repeats(collector, err);
@@ -206,11 +206,11 @@ static void warn_of_spread(struct collector *collector)
 	double median = ((double)below + (double)above) / 2;
 	double range = (double)starts[count - 1].key - (double)starts[0].key;
 	if (median > 0 && range > WIDEST_SPREAD * median)
-		collector->voice->warn("TotalTime runs from %" PRId64 " to %" PRId64
-				       " ms, a spread of "
-				       "%.0f%% of the median; let the device cool and settle, and "
-				       "collect again",
-				       starts[0].key, starts[count - 1].key, 100 * range / median);
+		collector->logger->warn("TotalTime runs from %" PRId64 " to %" PRId64
+					" ms, a spread of "
+					"%.0f%% of the median; let the device cool and settle, and "
+					"collect again",
+					starts[0].key, starts[count - 1].key, 100 * range / median);
 }
 
 int lm_collect(const struct lm_collect_request *request, struct lm_buf *results,
@@ -219,20 +219,20 @@ int lm_collect(const struct lm_collect_request *request, struct lm_buf *results,
 	struct collector collector = {
 		request,
 		request->settings,
-		request->voice,
+		request->logger,
 		.adb = { &collector.signals },
-		.app = { &collector.adb, request->settings, request->voice },
+		.app = { &collector.adb, request->settings, request->logger },
 		.recorder = { &collector.adb, request->settings },
 		.compose = { &collector.adb, request->settings->package },
-		.tracer = { &collector.adb, request->settings->package, request->voice },
+		.tracer = { &collector.adb, request->settings->package, request->logger },
 	};
 	lm_signals_hold(&collector.signals);
 	int rc = run(&collector, err);
 	list_traces(&collector, results);
 	warn_of_spread(&collector);
 	if (rc && collector.set.paths.count)
-		request->voice->warn("the set is incomplete: it ends after repeat %zu",
-				     collector.set.paths.count);
+		request->logger->warn("the set is incomplete: it ends after repeat %zu",
+				      collector.set.paths.count);
 	if (rc && collector.signals.ending)
 		rc = 128 + collector.signals.ending;
 	lm_vec_deinit(&collector.starts);

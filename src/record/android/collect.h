@@ -6,13 +6,13 @@
 #define LM_COLLECT_H
 
 #include "config/config.h"
-#include "record/voice.h"
+#include "record/logger.h"
 #include "wire/buf.h"
 
 /* Zero means "as the config says", in the last three fields. */
 struct lm_collect_request {
 	const struct lm_settings *settings;
-	const struct lm_voice *voice;
+	const struct lm_logger *logger;
 	int64_t iterations;
 	const char *device, *folder;
 };

@@ -145,11 +145,11 @@ int lm_compose_enable(struct lm_compose *compose, struct lm_scratch *scratch, st
 	return stop_app(compose, err);
 }
 
-void lm_compose_disable(struct lm_compose *compose, const struct lm_voice *voice)
+void lm_compose_disable(struct lm_compose *compose, const struct lm_logger *logger)
 {
 	if (!compose->receiver)
 		return;
-	lm_adb_end_tracing(compose->adb, DISABLE, compose->receiver, voice);
+	lm_adb_end_tracing(compose->adb, DISABLE, compose->receiver, logger);
 	lm_adb_tidy(compose->adb, LM_WORDS("am", "force-stop", compose->package));
 	if (compose->library)
 		lm_adb_tidy(compose->adb, LM_WORDS("rm", "-f", compose->library));

@@ -7,8 +7,8 @@
 #define LM_COMPOSE_H
 
 #include "record/android/adb.h"
+#include "record/logger.h"
 #include "record/scratch.h"
-#include "record/voice.h"
 
 /* The caller sets the first two fields, and zeroes the rest. */
 struct lm_compose {
@@ -22,6 +22,6 @@ struct lm_compose {
 /* Leaves the app stopped. Call disable whatever the result. */
 int lm_compose_enable(struct lm_compose *compose, struct lm_scratch *scratch, struct lm_error *err);
 
-void lm_compose_disable(struct lm_compose *compose, const struct lm_voice *voice);
+void lm_compose_disable(struct lm_compose *compose, const struct lm_logger *logger);
 
 #endif

@@ -110,9 +110,10 @@ static int add_traces(struct search *search, struct lm_trace_set *set, struct lm
 	struct found *first = search->traces.items, *last = lm_vec_last(&search->traces);
 	qsort(first, search->traces.count, sizeof(*first), by_name);
 	if (!lm_span_equal(benchmark_of(first), benchmark_of(last)))
-		set->voice->warn("the task ran several benchmarks (%.*s, %.*s), whose traces would "
-				 "be merged as repeats of one; pick one in runner.gradle_args",
-				 LM_SPAN_ARG(benchmark_of(first)), LM_SPAN_ARG(benchmark_of(last)));
+		set->logger->warn(
+			"the task ran several benchmarks (%.*s, %.*s), whose traces would "
+			"be merged as repeats of one; pick one in runner.gradle_args",
+			LM_SPAN_ARG(benchmark_of(first)), LM_SPAN_ARG(benchmark_of(last)));
 	int rc = 0;
 	for (const struct found *trace = first; !rc && trace <= last; trace++) {
 		/* The build may keep a second copy among its intermediate files. */

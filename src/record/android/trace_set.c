@@ -11,9 +11,9 @@
 #include "base/path.h"
 
 int lm_trace_set_init(struct lm_trace_set *set, const char *folder, const char *scenario,
-		      const struct lm_voice *voice, struct lm_error *err)
+		      const struct lm_logger *logger, struct lm_error *err)
 {
-	*set = (struct lm_trace_set){ folder, scenario, voice };
+	*set = (struct lm_trace_set){ folder, scenario, logger };
 	if (strchr(scenario, '/') || *scenario == '.')
 		return lm_fail(err, LM_EUSAGE,
 			       "the scenario '%s' cannot name files; rename it without a slash or "
@@ -89,7 +89,7 @@ static int archive_previous(struct lm_trace_set *set, struct lm_error *err)
 	}
 	lm_vec_deinit(&files.list);
 	if (!rc && archive)
-		set->voice->note("the previous set is now in %s", archive);
+		set->logger->note("the previous set is now in %s", archive);
 	return rc;
 }
 

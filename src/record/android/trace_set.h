@@ -8,13 +8,13 @@
 
 #include "base/arena.h"
 #include "base/vec.h"
-#include "record/voice.h"
+#include "record/logger.h"
 
 #define LM_TRACE_EXTENSION ".perfetto-trace"
 
 struct lm_trace_set {
 	const char *folder, *scenario; /* borrowed */
-	const struct lm_voice *voice;
+	const struct lm_logger *logger;
 	const char *arriving; /* where the next trace is to be written */
 	LM_VEC(const char *) paths;
 	struct lm_arena arena;
@@ -22,7 +22,7 @@ struct lm_trace_set {
 
 /* Makes the folder. Call deinit whatever the result; it accepts a zeroed struct. */
 int lm_trace_set_init(struct lm_trace_set *set, const char *folder, const char *scenario,
-		      const struct lm_voice *voice, struct lm_error *err);
+		      const struct lm_logger *logger, struct lm_error *err);
 void lm_trace_set_deinit(struct lm_trace_set *set);
 
 /* Makes the file at `arriving` the next repeat. */

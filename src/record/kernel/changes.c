@@ -169,7 +169,7 @@ int lm_changes_make_folder(struct lm_changes *changes, const char *folder, const
 	return lm_tracefs_fail(path, "create", err);
 }
 
-static void undo(const struct lm_change *change, const struct lm_voice *voice)
+static void undo(const struct lm_change *change, const struct lm_logger *logger)
 {
 	char path[PATH_MAX];
 	struct lm_error err;
@@ -179,15 +179,15 @@ static void undo(const struct lm_change *change, const struct lm_voice *voice)
 	if (change->kind == LM_CHANGE_OWNER) {
 		if (chown(path, (uid_t)strtoul(change->undo, NULL, 10), (gid_t)-1) != 0 &&
 		    errno != ENOENT)
-			voice->warn("%s could not be taken back: %s; try: chown %s %s", path,
-				    strerror(errno), change->undo, path);
+			logger->warn("%s could not be taken back: %s; try: chown %s %s", path,
+				     strerror(errno), change->undo, path);
 		return;
 	}
 	if (change->kind == LM_CHANGE_FOLDER) {
 		if (rmdir(path) != 0 && errno != ENOENT)
-			voice->warn("%s could not be removed: %s; once no program has its files "
-				    "open, run: rmdir %s",
-				    path, strerror(errno), path);
+			logger->warn("%s could not be removed: %s; once no program has its files "
+				     "open, run: rmdir %s",
+				     path, strerror(errno), path);
 		return;
 	}
 	bool is_line = change->kind == LM_CHANGE_LINE;
@@ -195,8 +195,8 @@ static void undo(const struct lm_change *change, const struct lm_voice *voice)
 							  change->undo, &err);
 	/* An event goes with its module. */
 	if (rc && errno != ENOENT)
-		voice->warn("%s could not be restored: %s; try: echo '%s' %s%s", path,
-			    strerror(errno), change->undo, is_line ? ">>" : ">", path);
+		logger->warn("%s could not be restored: %s; try: echo '%s' %s%s", path,
+			     strerror(errno), change->undo, is_line ? ">>" : ">", path);
 }
 
 /* A last change that is cut short was not made. False when out of memory. */
@@ -225,7 +225,7 @@ static bool is_taken_over(const struct lm_changes *left)
 	return differs;
 }
 
-static int clear(struct lm_journal *journal, bool is_alone, const struct lm_voice *voice,
+static int clear(struct lm_journal *journal, bool is_alone, const struct lm_logger *logger,
 		 struct lm_error *err)
 {
 	struct lm_changes left = { 0 };
@@ -234,44 +234,45 @@ static int clear(struct lm_journal *journal, bool is_alone, const struct lm_voic
 		const struct lm_change *change = &left.list.items[i];
 		if (change->kind == LM_CHANGE_FOLDER ||
 		    (is_alone && (is_free || change->kind != LM_CHANGE_SETTING)))
-			undo(change, voice);
+			undo(change, logger);
 	}
 	if (ok && is_alone && left.list.count && left.list.items->kind != LM_CHANGE_SHARED)
-		voice->note("cleared what a killed recording had left");
+		logger->note("cleared what a killed recording had left");
 	lm_journal_close(journal, ok && is_alone);
 	lm_vec_deinit(&left.list);
 	return ok ? 0 : lm_fail_memory(err);
 }
 
-static int clear_all(const char *tracefs, const struct lm_voice *voice, struct lm_error *err)
+static int clear_all(const char *tracefs, const struct lm_logger *logger, struct lm_error *err)
 {
 	struct lm_journals journals;
 	int rc = lm_journals_init(&journals, tracefs, err);
 	for (size_t i = 0; !rc && i < journals.dead.count; i++)
-		rc = clear(&journals.dead.items[i], !journals.has_live, voice, err);
+		rc = clear(&journals.dead.items[i], !journals.has_live, logger, err);
 	lm_journals_deinit(&journals);
 	return rc;
 }
 
-void lm_changes_undo(struct lm_changes *changes, const struct lm_voice *voice)
+void lm_changes_undo(struct lm_changes *changes, const struct lm_logger *logger)
 {
 	for (; changes->list.count; forget_last(changes))
-		undo(lm_vec_last(&changes->list), voice);
+		undo(lm_vec_last(&changes->list), logger);
 	release(changes, true);
 	struct lm_error err;
-	if (changes->tracefs && clear_all(changes->tracefs, voice, &err))
-		voice->warn("%s; the next recording puts the remaining settings back", err.message);
+	if (changes->tracefs && clear_all(changes->tracefs, logger, &err))
+		logger->warn("%s; the next recording puts the remaining settings back",
+			     err.message);
 	changes->tracefs = NULL;
 }
 
-int lm_changes_init(struct lm_changes *changes, const char *tracefs, const struct lm_voice *voice,
+int lm_changes_init(struct lm_changes *changes, const char *tracefs, const struct lm_logger *logger,
 		    struct lm_error *err)
 {
 	changes->tracefs = tracefs;
-	int rc = clear_all(tracefs, voice, err);
+	int rc = clear_all(tracefs, logger, err);
 	if (!rc && !lm_journal_create(&changes->journal, tracefs)) {
-		voice->note("%s: cannot write: %s; if this recording is killed, its settings stay",
-			    changes->journal.path, strerror(errno));
+		logger->note("%s: cannot write: %s; if this recording is killed, its settings stay",
+			     changes->journal.path, strerror(errno));
 		lm_journal_close(&changes->journal, true);
 	}
 	return rc;

@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 #include "record/kernel/journal.h"
-#include "record/voice.h"
+#include "record/logger.h"
 
 struct lm_change {
 	enum lm_change_kind {
@@ -33,7 +33,7 @@ struct lm_changes {
 
 /* Undoes what this user's killed recordings have left, and starts a journal. While another one is
  * live, which may rely on their settings, only their instances go. */
-int lm_changes_init(struct lm_changes *changes, const char *tracefs, const struct lm_voice *voice,
+int lm_changes_init(struct lm_changes *changes, const char *tracefs, const struct lm_logger *logger,
 		    struct lm_error *err);
 
 /* Whether the top level is as one of those left it, and init would undo that. Changes nothing. */
@@ -75,6 +75,6 @@ int lm_changes_make_folder(struct lm_changes *changes, const char *folder, const
 
 /* Undoes all, newest first, and frees the list. What cannot be undone is warned of, with the
  * command that would do it. Then clears what others have left, as init does. */
-void lm_changes_undo(struct lm_changes *changes, const struct lm_voice *voice);
+void lm_changes_undo(struct lm_changes *changes, const struct lm_logger *logger);
 
 #endif

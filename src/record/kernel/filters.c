@@ -36,11 +36,11 @@ static int lift(struct lm_tracing *tracing, const char *name, struct lm_span old
 	if (!old.size)
 		return 0;
 	if (!tracing->request->keeps_filters) {
-		tracing->voice->note("%s is lifted for this recording; --keep-filters leaves it",
-				     name);
+		tracing->logger->note("%s is lifted for this recording; --keep-filters leaves it",
+				      name);
 		return lm_changes_replace(&tracing->changes, tracing->folder, name, old, open, err);
 	}
-	tracing->voice->warn("%s/%s is set, so events will be missing", tracing->folder, name);
+	tracing->logger->warn("%s/%s is set, so events will be missing", tracing->folder, name);
 	return 0;
 }
 

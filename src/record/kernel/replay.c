@@ -361,19 +361,19 @@ void lm_replay_show_progress(const struct lm_replay *replay)
 {
 	const struct lm_tracing *tracing = replay->tracing;
 	if (replay->events % PROGRESS_EVERY == PROGRESS_EVERY - 1)
-		tracing->voice->progress("writing",
-					 (double)replay->bytes_read / (double)tracing->spool.size);
+		tracing->logger->progress("writing",
+					  (double)replay->bytes_read / (double)tracing->spool.size);
 }
 
 int lm_replay_finish(const struct lm_replay *replay, struct lm_error *err)
 {
 	if (replay->unreadable)
-		replay->tracing->voice->warn("%" PRIu64
-					     " of the kernel's records or pages could not "
-					     "be decoded; --text lets the kernel do that",
-					     replay->unreadable);
+		replay->tracing->logger->warn("%" PRIu64
+					      " of the kernel's records or pages could not "
+					      "be decoded; --text lets the kernel do that",
+					      replay->unreadable);
 	if (replay->unprinted && replay->tracing->spool.is_text)
-		replay->tracing->voice->warn(
+		replay->tracing->logger->warn(
 			"the counter %s lacks values, as the kernel's text has "
 			"no '%s=INTEGER' for it; record without --text",
 			replay->unprinted->name, replay->unprinted->field.at);

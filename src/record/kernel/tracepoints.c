@@ -198,7 +198,7 @@ size_t lm_preset_survey(const struct lm_preset *preset, const struct lm_tracepoi
 }
 
 static void choose_preset(struct lm_tracepoints *all, const struct lm_preset *preset,
-			  const struct lm_voice *voice)
+			  const struct lm_logger *logger)
 {
 	for (const struct lm_preset_member *member = preset->members; member->pattern; member++)
 		if (is_needed(member, all))
@@ -206,7 +206,8 @@ static void choose_preset(struct lm_tracepoints *all, const struct lm_preset *pr
 	struct lm_buf absent = { 0 };
 	lm_preset_survey(preset, all, &absent);
 	if (absent.size)
-		voice->note("preset %s: this kernel has no %s", preset->name, lm_buf_text(&absent));
+		logger->note("preset %s: this kernel has no %s", preset->name,
+			     lm_buf_text(&absent));
 	lm_buf_deinit(&absent);
 }
 
@@ -263,11 +264,11 @@ static int fail_unknown(const struct lm_tracepoints *all, const char *pattern, s
 }
 
 static int choose_word(struct lm_tracepoints *all, struct lm_span word,
-		       const struct lm_voice *voice, struct lm_error *err)
+		       const struct lm_logger *logger, struct lm_error *err)
 {
 	for (const struct lm_preset *preset = lm_presets; preset->name; preset++) {
 		if (lm_span_is(word, preset->name)) {
-			choose_preset(all, preset, voice);
+			choose_preset(all, preset, logger);
 			return 0;
 		}
 	}
@@ -284,12 +285,12 @@ static int choose_word(struct lm_tracepoints *all, struct lm_span word,
 }
 
 int lm_tracepoints_choose(struct lm_tracepoints *all, const char *words,
-			  const struct lm_voice *voice, struct lm_error *err)
+			  const struct lm_logger *logger, struct lm_error *err)
 {
 	int rc = 0;
 	for (struct lm_span rest = lm_span_of(words); !rc && rest.at;) {
 		struct lm_span word = lm_span_trim(lm_span_split(&rest, ','));
-		rc = word.size ? choose_word(all, word, voice, err) : 0;
+		rc = word.size ? choose_word(all, word, logger, err) : 0;
 	}
 	return rc;
 }

@@ -4,7 +4,7 @@
 
 #include "base/vec.h"
 #include "record/kernel/tracefs.h"
-#include "record/voice.h"
+#include "record/logger.h"
 
 #define LM_DEFAULT_EVENTS "sched,irq"
 
@@ -56,6 +56,6 @@ size_t lm_preset_survey(const struct lm_preset *preset, const struct lm_tracepoi
 /* Chooses by a list of presets and patterns, with commas. A preset's absent member is a note; a
  * pattern that matches nothing fails with LM_EUSAGE and names the nearest events. */
 int lm_tracepoints_choose(struct lm_tracepoints *all, const char *words,
-			  const struct lm_voice *voice, struct lm_error *err);
+			  const struct lm_logger *logger, struct lm_error *err);
 
 #endif

@@ -109,7 +109,7 @@ static int choose_buffer(struct lm_tracing *tracing, struct lm_error *err)
 		return 0;
 	int rc = make_instance(tracing, err);
 	if (rc == LM_EUSAGE && !is_demanded) {
-		tracing->voice->note("using the top-level buffer: %s", err->message);
+		tracing->logger->note("using the top-level buffer: %s", err->message);
 		return 0;
 	}
 	if (rc) {
@@ -117,9 +117,9 @@ static int choose_buffer(struct lm_tracing *tracing, struct lm_error *err)
 		return rc;
 	}
 	if (!lm_tracefs_has(tracing->folder, LM_COPY_MARKERS))
-		tracing->voice->note("other programs' markers reach this instance only with "
-				     "LAGMAP_MARKER=%s/trace_marker",
-				     tracing->folder);
+		tracing->logger->note("other programs' markers reach this instance only with "
+				      "LAGMAP_MARKER=%s/trace_marker",
+				      tracing->folder);
 	return 0;
 }
 
@@ -134,10 +134,10 @@ static int choose_probe(struct lm_tracing *tracing, const char *definition, stru
 	if (!path)
 		return lm_fail_memory(err);
 	if (lm_tracepoints_find(&tracing->events, lm_span_of(path)))
-		return lm_tracepoints_choose(&tracing->events, path, tracing->voice, err);
-	tracing->voice->warn("the probe was added, but %s/events/%s did not appear, so it is not "
-			     "recorded",
-			     tracing->top, path);
+		return lm_tracepoints_choose(&tracing->events, path, tracing->logger, err);
+	tracing->logger->warn("the probe was added, but %s/events/%s did not appear, so it is not "
+			      "recorded",
+			      tracing->top, path);
 	return 0;
 }
 
@@ -146,7 +146,7 @@ static int choose_counter(struct lm_tracing *tracing, const char *request, struc
 	struct lm_arena *arena = &tracing->events.arena;
 	struct lm_counted_field counter = { .field = lm_span_of(request) };
 	const char *path = lm_arena_copy(arena, lm_span_split(&counter.field, ':'));
-	int rc = path ? lm_tracepoints_choose(&tracing->events, path, tracing->voice, err)
+	int rc = path ? lm_tracepoints_choose(&tracing->events, path, tracing->logger, err)
 		      : lm_fail_memory(err);
 	if (rc)
 		return rc;
@@ -171,9 +171,9 @@ static int choose_events(struct lm_tracing *tracing, struct lm_error *err)
 	if (!rc)
 		rc = lm_tracepoints_init(events, tracing->top, err);
 	if (!rc && !request->events.count)
-		rc = lm_tracepoints_choose(events, LM_DEFAULT_EVENTS, tracing->voice, err);
+		rc = lm_tracepoints_choose(events, LM_DEFAULT_EVENTS, tracing->logger, err);
 	for (size_t i = 0; !rc && i < request->events.count; i++)
-		rc = lm_tracepoints_choose(events, request->events.items[i], tracing->voice, err);
+		rc = lm_tracepoints_choose(events, request->events.items[i], tracing->logger, err);
 	for (size_t i = 0; !rc && i < request->probes.count; i++)
 		rc = choose_probe(tracing, request->probes.items[i], err);
 	for (size_t i = 0; !rc && i < request->counters.count; i++)
@@ -204,8 +204,8 @@ static int fall_back(struct lm_tracing *tracing, int rc, const struct lm_error *
 	if (rc == LM_ENOMEM)
 		return rc;
 	if (rc && !tracing->request->is_text)
-		tracing->voice->note("reading the kernel's text, as its pages cannot be read: %s",
-				     why->message);
+		tracing->logger->note("reading the kernel's text, as its pages cannot be read: %s",
+				      why->message);
 	return 0;
 }
 
@@ -365,16 +365,16 @@ static int claim_printk(struct lm_tracing *tracing, struct lm_error *err)
 	if (reads(tracing->top, PRINTK_HERE, "1") &&
 	    !lm_tracing_check_free(tracing->top, &tracing->events, err))
 		return lm_changes_set(&tracing->changes, tracing->folder, PRINTK_HERE, "1", err);
-	tracing->voice->note("drivers' trace_printk() goes to another recording's buffer");
+	tracing->logger->note("drivers' trace_printk() goes to another recording's buffer");
 	return 0;
 }
 
 int lm_tracing_init(struct lm_tracing *tracing, const char *tracefs,
 		    const struct lm_tracing_request *request, const struct lm_scratch *scratch,
-		    const struct lm_voice *voice, struct lm_error *err)
+		    const struct lm_logger *logger, struct lm_error *err)
 {
-	*tracing = (struct lm_tracing){ request, voice, tracefs, tracefs };
-	int rc = lm_changes_init(&tracing->changes, tracefs, voice, err);
+	*tracing = (struct lm_tracing){ request, logger, tracefs, tracefs };
+	int rc = lm_changes_init(&tracing->changes, tracefs, logger, err);
 	if (rc || (rc = choose_events(tracing, err)) || (rc = choose_buffer(tracing, err)))
 		return rc;
 	bool is_shared = tracing->folder == tracing->top;
@@ -445,7 +445,7 @@ int lm_tracing_snapshot(struct lm_tracing *tracing, struct lm_error *err)
 void lm_tracing_restore(struct lm_tracing *tracing)
 {
 	lm_spool_close_pipes(&tracing->spool);
-	lm_changes_undo(&tracing->changes, tracing->voice);
+	lm_changes_undo(&tracing->changes, tracing->logger);
 }
 
 void lm_tracing_deinit(struct lm_tracing *tracing)

@@ -40,7 +40,7 @@ struct lm_counted_field {
 
 struct lm_tracing {
 	const struct lm_tracing_request *request;
-	const struct lm_voice *voice;
+	const struct lm_logger *logger;
 	const char *top, *folder; /* the folder is the top level or an instance in it */
 	const char *clock;
 	bool overwrites; /* a full buffer loses its oldest events, and not the newest */
@@ -58,7 +58,7 @@ struct lm_tracing {
  * it restores the kernel if that has not been done, and accepts a zeroed struct. */
 int lm_tracing_init(struct lm_tracing *tracing, const char *tracefs,
 		    const struct lm_tracing_request *request, const struct lm_scratch *scratch,
-		    const struct lm_voice *voice, struct lm_error *err);
+		    const struct lm_logger *logger, struct lm_error *err);
 void lm_tracing_deinit(struct lm_tracing *tracing);
 
 int lm_tracing_start(struct lm_tracing *tracing, struct lm_error *err);
