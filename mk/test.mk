@@ -35,10 +35,12 @@ RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/run.py
 test: all $(CHECKED)/lagmap $(UNIT_TESTS)
 	$(RUN_TESTS) $(UNIT_TESTS) $(SCRIPT_TESTS)
 
-test-corpus: $(BUILD)/lagmap
+test-corpus: $(BUILD)/lagmap $(BUILD)/liblagmap.a
 	@test -d $(SHARED)/corpus || { echo 'No corpus in $(SHARED); set SHARED.' >&2; exit 1; }
 	$(PYTHON) $(SHARED)/tools/conform $< $(KNOWN_DIFFERENCES)
 	$(PYTHON) $(SHARED)/tools/everyday $<
+	$(PYTHON) $(SHARED)/tools/faults $< -profile- -tables-
+	$(PYTHON) $(SHARED)/tools/causes $<
 	LAGMAP=$(abspath $<) SHARED=$(abspath $(SHARED)) $(RUN_TESTS) $(CORPUS_TESTS)
 
 surface: all

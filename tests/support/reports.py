@@ -73,8 +73,11 @@ def closed(schema):
 
 @functools.cache
 def validator(kind):
-    schema = json.loads((ROOT / f"schema/{kind}.schema.json").read_text())
-    return jsonschema.Draft202012Validator(closed(schema))
+    """The schemas refer to each other by the names of their files."""
+    schemas = {path.name: closed(json.loads(path.read_text())) for path in (ROOT / "schema").iterdir()}
+    schema = schemas[f"{kind}.schema.json"]
+    resolver = jsonschema.RefResolver(f"{kind}.schema.json", schema, store=schemas)
+    return jsonschema.Draft202012Validator(schema, resolver=resolver)
 
 
 def validate(document):

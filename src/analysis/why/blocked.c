@@ -69,7 +69,8 @@ static bool find_handler(const struct lm_path_clues *clues, uint32_t cpu, struct
 	uint32_t softirq = lm_stretch_at(&clues->softirqs, cpu, wakeup->ts, &until);
 	if (irq == LM_NONE && softirq == LM_NONE)
 		return false;
-	uint32_t run = lm_row_at(lm_row_index_seek(&clues->timelines->runs, cpu, wakeup->ts), 0);
+	uint32_t run =
+		lm_row_at(lm_row_index_seek(&clues->timelines->runs, cpu, wakeup->ts - 1), 0);
 	if (run != LM_NONE && clues->trace->sched.utid[run] != wakeup->waker)
 		return false;
 	wakeup->is_interrupt =

@@ -83,8 +83,10 @@ bool lm_cycles_judge(const struct lm_why *why, struct lm_cycles *cycles, uint32_
 	size_t first = episodes->list.count;
 	for (const struct lm_cycle *cycle = list + 1; beat.period && cycle < list + beat.cycles;
 	     cycle++) {
-		/* What the cycle before overran is that one's lateness. */
-		int64_t due = LM_MIN(LM_MAX(cycle[-1].ts + beat.period, cycle[-1].end), cycle->ts);
+		/* What the cycle before overran is that one's lateness, and so is the wait for the
+		 * next beat. */
+		int64_t due = cycle[-1].ts + beat.period;
+		due = LM_MIN(cycle[-1].end > due ? cycle[-1].end + beat.period : due, cycle->ts);
 		if (was_paused(why, utid, cycle, beat.period))
 			due = cycle->ts;
 		int64_t lateness = cycle->end - due - (usual->end - usual->ts);

@@ -110,6 +110,20 @@ static bool follow(const struct lm_trace *trace, uint32_t slice, int64_t from, s
 	return true;
 }
 
+/* Unless the thread is known to be asleep, the work may as well run beside the section. It is only
+ * taken for awaited if the section ends right after it. */
+static bool follow_within(const struct lm_trace *trace, uint32_t work, uint32_t section,
+			  bool is_blocked, struct lm_step *step)
+{
+	if (work == LM_NONE)
+		return false;
+	int64_t ts = trace->slices.ts[section], end = lm_slice_end_ts(trace, section);
+	int64_t rest = end - lm_slice_end_ts(trace, work);
+	return trace->slices.ts[work] > ts && rest >= 0 &&
+	       (is_blocked || rest <= (end - ts) / 10) &&
+	       follow(trace, work, trace->slices.ts[work], step);
+}
+
 void lm_step_by_sections(const struct lm_path_clues *clues, bool is_blocked, struct lm_step *step)
 {
 	const struct lm_timelines *timelines = clues->timelines;
@@ -127,14 +141,15 @@ void lm_step_by_sections(const struct lm_path_clues *clues, bool is_blocked, str
 			follow(trace, reply, trace->slices.ts[reply], step);
 		return;
 	}
-	/* A flow from work that began during this section is what the section waits for. One into
-	 * the next section is what the thread waits for until then. */
+	/* A section waits for work that a flow ties to it, and that lies within it. A flow into the
+	 * next section comes from what the thread waits for until then. */
 	step->link = LM_LINK_FLOW;
-	uint32_t source = open == LM_NONE ? LM_NONE : lm_timelines_flow_source(timelines, open);
-	if (source != LM_NONE && trace->slices.ts[source] > trace->slices.ts[open] &&
-	    follow(trace, source, is_blocked ? step->ts : trace->slices.ts[source], step))
+	if (open != LM_NONE && (follow_within(trace, lm_timelines_flow_source(timelines, open),
+					      open, is_blocked, step) ||
+				follow_within(trace, lm_timelines_flow_target(timelines, open),
+					      open, is_blocked, step)))
 		return;
-	source = next == LM_NONE ? LM_NONE : lm_timelines_flow_source(timelines, next);
+	uint32_t source = next == LM_NONE ? LM_NONE : lm_timelines_flow_source(timelines, next);
 	if (source != LM_NONE && (is_blocked || (open == LM_NONE && !step->may_idle)))
 		follow(trace, source, step->ts, step);
 }

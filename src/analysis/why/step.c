@@ -38,8 +38,9 @@ static void take_running(const struct lm_path_clues *clues, int16_t cpu, struct 
 	}
 }
 
-/* In a gap the thread may have run and slept again, on whichever CPU lost its events. So a wait is
- * known only from the end of its last gap on, and a run up to the first gap of its CPU. */
+/* In a gap the thread may have run and gone into another state, on whichever CPU lost its events.
+ * So nothing is known of a wait that a gap touches. A run is known but for the gaps of its own CPU.
+ */
 static bool is_lost(const struct lm_path_clues *clues, const struct lm_step_state *state,
 		    bool is_running, struct lm_step *step)
 {
@@ -54,10 +55,7 @@ static bool is_lost(const struct lm_path_clues *clues, const struct lm_step_stat
 				(uint32_t)clues->trace->thread_states.cpu[state->row]);
 	}
 	uint32_t gap = lm_stretch_before(gaps, 0, state->end - 1);
-	if (gap == LM_NONE || gaps->end.items[gap] <= step->ts)
-		return false;
-	step->end = LM_MIN(step->end, gaps->end.items[gap]);
-	return true;
+	return gap != LM_NONE && gaps->end.items[gap] > state->ts;
 }
 
 /* Sections alone do not tell running from waiting, but they may say for whom the thread waits. */

@@ -10,6 +10,9 @@ struct lm_ftrace_gap {
 	const char *first, *last;
 };
 
+/* How far from a notice its CPU's events are looked for, in bytes. */
+#define REACH ((size_t)256 << 10)
+
 /* "# entries-in-buffer/entries-written: 140080/250280   #P:4" */
 static void note_header(struct lm_span line, struct lm_stats *stats)
 {
@@ -21,23 +24,33 @@ static void note_header(struct lm_span line, struct lm_stats *stats)
 		lm_stats_add(stats, LM_STAT_FTRACE_OVERWRITTEN, LM_NO_INDEX, written - kept);
 }
 
-/* The time of the CPU's nearest event before the notice, or else after it. */
-static int64_t nearest_time(struct lm_span text, const char *notice, int64_t cpu, bool is_before)
+/* The time of the CPU's first event in some lines, or of its last. */
+static int64_t nearest_time(struct lm_span lines, int64_t cpu, bool is_last)
 {
-	enum {
-		REACH = 16 << 10
-	};
-	const char *end = lm_span_end(text);
-	struct lm_span rest =
-		is_before ? lm_span_between(notice - LM_MIN(notice - text.at, REACH), notice)
-			  : lm_span_between(notice, notice + LM_MIN(end - notice, REACH));
-	int64_t ts = LM_UNKNOWN_TIME;
-	while (rest.size && (is_before || ts == LM_UNKNOWN_TIME)) {
+	while (lines.size) {
+		const char *cut = is_last ? memrchr(lines.at, '\n', lines.size - 1) : NULL;
+		struct lm_span rest = cut ? lm_span_between(cut + 1, lm_span_end(lines)) : lines;
+		size_t size = rest.size;
 		struct lm_ftrace_line line;
 		if (lm_ftrace_line_parse(lm_ftrace_take_line(&rest), &line) && line.cpu == cpu)
-			ts = line.ts;
+			return line.ts;
+		lines = is_last ? (struct lm_span){ lines.at, lines.size - size } : rest;
 	}
-	return ts;
+	return LM_UNKNOWN_TIME;
+}
+
+/* Ends a gap at the CPU's next event before `limit`. False if there is none. */
+static bool find_range(const struct lm_ftrace_notices *notices, struct lm_ftrace_gap *gap,
+		       const char *limit)
+{
+	int64_t cpu = gap->count.index;
+	size_t after = LM_MIN((size_t)(limit - gap->last), REACH);
+	size_t before = LM_MIN((size_t)(gap->first - notices->text.at), REACH);
+	gap->count.to = nearest_time((struct lm_span){ gap->last, after }, cpu, false);
+	if (gap->count.to == LM_UNKNOWN_TIME && limit != lm_span_end(notices->text))
+		return false;
+	gap->count.from = nearest_time((struct lm_span){ gap->first - before, before }, cpu, true);
+	return true;
 }
 
 /* "CPU:1 [LOST 12 EVENTS]" from the kernel, "CPU:1 [12 EVENTS DROPPED]" from trace-cmd; both
@@ -62,6 +75,10 @@ static bool note_loss(struct lm_ftrace_notices *notices, struct lm_span line)
 			return notices->failed = true;
 	}
 	struct lm_ftrace_gap *gap = &notices->gaps.items[at];
+	if (gap->last && find_range(notices, gap, notice)) {
+		lm_stats_add_range(notices->stats, gap->count);
+		*gap = (struct lm_ftrace_gap){ { stat, (int32_t)cpu }, notice };
+	}
 	gap->count.value += LM_MIN(LM_MAX(count, 1), INT64_MAX - gap->count.value);
 	gap->last = notice;
 	return true;
@@ -71,8 +88,7 @@ bool lm_ftrace_notices_finish(struct lm_ftrace_notices *notices)
 {
 	for (size_t i = 0; !notices->failed && i < notices->gaps.count; i++) {
 		struct lm_ftrace_gap *gap = &notices->gaps.items[i];
-		gap->count.from = nearest_time(notices->text, gap->first, gap->count.index, true);
-		gap->count.to = nearest_time(notices->text, gap->last, gap->count.index, false);
+		find_range(notices, gap, lm_span_end(notices->text));
 		lm_stats_add_range(notices->stats, gap->count);
 	}
 	lm_vec_deinit(&notices->gaps);
