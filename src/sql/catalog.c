@@ -4,7 +4,6 @@
 
 #include "base/nearest.h"
 #include "sql/connection.h"
-#include "sql/phrases.h"
 
 #define MOST_TABLES_SEARCHED 64
 

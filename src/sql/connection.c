@@ -73,6 +73,7 @@ void lm_sql_destroy(struct lm_sql *sql)
 	sqlite3_close(sql->db);
 	lm_vec_deinit(&sql->catalog);
 	lm_vec_deinit(&sql->routines);
+	lm_vec_deinit(&sql->loans);
 	lm_dialect_deinit(&sql->dialect);
 	lm_arg_list_deinit(&sql->last_set.args);
 	for (size_t i = 0; sql->met_sets && i < LM_MET_SETS; i++)

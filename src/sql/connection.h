@@ -9,6 +9,7 @@
 #define LM_SQL_CONNECTION_H
 
 #include "sql/dialect.h"
+#include "sql/edits.h"
 #include "sql/filter.h"
 #include "sql/sql.h"
 
@@ -37,12 +38,18 @@ struct lm_decoded_set {
 	struct lm_arg_list args;
 };
 
+struct lm_loan {
+	struct lm_sql_table *table; /* SQLite frees it */
+	sqlite3_stmt *borrower;	    /* may be finalized; NULL until it is prepared */
+};
+
 struct lm_sql {
 	sqlite3 *db;
 	struct lm_trace *trace;
 	struct lm_dialect dialect;
 	LM_VEC(struct lm_entry) catalog;
 	LM_VEC(struct lm_routine *) routines;
+	LM_VEC(struct lm_loan) loans;
 	struct lm_match_memory *matches;
 	struct lm_interner *interner; /* made on first use */
 	struct lm_stop stop;
@@ -103,8 +110,10 @@ void lm_catalog_suggest(struct lm_sql *sql, enum lm_entry_kind kind, const char 
 void lm_catalog_suggest_column(struct lm_sql *sql, struct lm_tokens tokens, const char *name,
 			       struct lm_buf *out);
 
-/* hints.c: writes the tokens with hints for our tables. False if there are none to give. */
-bool lm_sql_write_hinted(struct lm_sql *sql, struct lm_tokens tokens, struct lm_buf *out);
+/* hints.c and group_by.c. The second is for a statement that was just prepared as written: it may
+ * lend tables, which hold the rows of this moment. */
+void lm_sql_edit_hints(struct lm_sql *sql, struct lm_edits *edits);
+void lm_sql_edit_groups(struct lm_sql *sql, struct lm_edits *edits);
 
 /* prepare.c */
 
@@ -116,8 +125,7 @@ int lm_sql_prepare(struct lm_sql *sql, struct lm_tokens tokens, struct lm_error 
 int lm_sql_prepare_for(struct lm_sql *sql, const struct lm_token *at, struct lm_error *err,
 		       sqlite3_stmt **ret, const char *format, ...);
 
-/* Swaps a statement for one that gives the same rows without reading them all, if there is one. It
- * may add a table, so it is not for a callback from SQLite. */
+/* Swaps a statement for one that gives the same rows without reading them all, if there is one. */
 void lm_sql_take_shortcut(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt **statement);
 
 /* Like lm_query_step(). `tokens` are the statement's, or at least its first. */
@@ -138,15 +146,14 @@ int lm_sql_store(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens t
 /* The position of a result column, whatever its case, or -1. */
 int lm_sql_result_column(sqlite3_stmt *statement, const char *name);
 
-/* group_by.c: writes a faster statement, or leaves *out empty. */
-void lm_sql_rewrite_groups(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt *original,
-			   struct lm_buf *out);
-
 /* scan.c */
 
 /* Adds or replaces a table. Takes the relation in `table`, even on failure. */
 int lm_sql_table_add(struct lm_sql *sql, struct lm_entry entry, struct lm_sql_table table,
 		     struct lm_error *err);
+
+/* Offers rows, outside the catalog, to a statement that is about to be prepared. Takes them. */
+bool lm_sql_table_lend(struct lm_sql *sql, const char *name, struct lm_relation relation);
 
 /* Runs `build` unless that was done. */
 int lm_sql_table_build(struct lm_sql_table *table, struct lm_error *err);

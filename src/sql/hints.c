@@ -11,7 +11,6 @@
  */
 #include <inttypes.h>
 
-#include "sql/phrases.h"
 #include "sql/plan.h"
 
 #define DEEPEST 64
@@ -22,8 +21,8 @@
 struct hinter {
 	struct lm_sql *sql;
 	struct lm_tokens tokens;
-	struct lm_buf *out;
-	size_t written; /* tokens */
+	struct lm_edits *edits;
+	bool is_open; /* the condition at hand has hints, and so a parenthesis */
 };
 
 struct range {
@@ -32,21 +31,14 @@ struct range {
 
 enum clause {
 	CLAUSE_NONE,
-	CLAUSE_RESULTS,
 	CLAUSE_CONDITION,
 	CLAUSE_OTHER
 };
 
 static void put(struct hinter *hinter, struct range range)
 {
-	lm_tokens_write(lm_tokens_between(hinter->tokens, range.first, range.end), hinter->out);
-}
-
-static void copy_until(struct hinter *hinter, size_t end)
-{
-	lm_buf_putc(hinter->out, ' ');
-	put(hinter, (struct range){ hinter->written, end });
-	hinter->written = end;
+	lm_tokens_write(lm_tokens_between(hinter->tokens, range.first, range.end),
+			&hinter->edits->texts);
 }
 
 /* Arithmetic, which binds tighter than any comparison. */
@@ -101,11 +93,9 @@ static void hint(struct hinter *hinter, size_t start, struct range left, int ope
 	struct range addends[2];
 	if (!read_sum(hinter->tokens, left, addends) || !can_repeat(hinter->tokens, right))
 		return;
-	struct lm_buf *out = hinter->out;
-	if (hinter->written < start) {
-		copy_until(hinter, start);
-		lm_buf_puts(out, " (");
-	}
+	struct lm_buf *out = lm_edits_add(hinter->edits, start, start);
+	lm_buf_puts(out, hinter->is_open ? "" : "(");
+	hinter->is_open = true;
 	uint64_t tag = ++hinter->sql->hints * LM_HINT_OPERATIONS + (unsigned)operation;
 	lm_buf_puts(out, "_addend(");
 	put(hinter, addends[0]);
@@ -155,60 +145,33 @@ static size_t hint_condition(struct hinter *hinter, size_t first)
 	if ((between && !lm_tokens_match(tokens, right.end, "AND")) ||
 	    (last.end < tokens.count && !lm_token_among(tokens, last.end, AFTER_CONDITION)))
 		return first;
+	hinter->is_open = false;
 	hint_both(hinter, left, operation, right);
 	if (between)
 		hint_both(hinter, left, SQLITE_INDEX_CONSTRAINT_LE, last);
-	if (hinter->written < first)
+	if (!hinter->is_open)
 		return first;
-	copy_until(hinter, last.end);
-	lm_buf_putc(hinter->out, ')');
+	lm_buf_putc(lm_edits_add(hinter->edits, last.end, last.end), ')');
 	return last.end;
-}
-
-/* SQLite names a result column by its text, unless it has an alias. */
-static void keep_name(struct hinter *hinter, struct range column)
-{
-	struct lm_tokens tokens = hinter->tokens;
-	if (hinter->written <= column.first || lm_tokens_match(tokens, column.end - 2, "AS") ||
-	    (lm_token_is_name(tokens, column.end - 1) &&
-	     (lm_token_is_name(tokens, column.end - 2) ||
-	      lm_token_among(tokens, column.end - 2, ") END"))))
-		return;
-	struct lm_buf text = { 0 };
-	lm_tokens_write(lm_tokens_between(tokens, column.first, column.end), &text);
-	char *alias = sqlite3_mprintf(" AS \"%w\"", lm_buf_text(&text));
-	copy_until(hinter, column.end);
-	hinter->out->failed |= text.failed || !alias;
-	lm_buf_append(hinter->out, lm_span_of(alias));
-	sqlite3_free(alias);
-	lm_buf_deinit(&text);
 }
 
 /* Goes from `at` to the closing parenthesis around it, and returns the position of that. */
 static size_t walk(struct hinter *hinter, size_t at, enum clause clause, unsigned depth)
 {
 	struct lm_tokens tokens = hinter->tokens;
-	size_t column = at;
 	bool may_begin = clause == CLAUSE_CONDITION, is_in_between = false;
 	for (; at < tokens.count; at++) {
 		if (may_begin && (at = hint_condition(hinter, at)) == tokens.count)
 			break;
 		may_begin = false;
 		const struct lm_token *token = &tokens.at[at];
-		if (clause == CLAUSE_RESULTS &&
-		    lm_token_among(tokens, at, ", ) FROM " LM_AFTER_FROM)) {
-			keep_name(hinter, (struct range){ column, at });
-			column = at + 1;
-		}
 		if (lm_token_is(token, ")"))
 			return at;
 		if (lm_token_is(token, "(")) {
-			enum clause inner = clause == CLAUSE_RESULTS ? CLAUSE_NONE : clause;
-			at = depth < DEEPEST ? walk(hinter, at + 1, inner, depth + 1)
+			at = depth < DEEPEST ? walk(hinter, at + 1, clause, depth + 1)
 					     : lm_tokens_skip(tokens, at) - 1;
 		} else if (lm_token_is(token, "SELECT")) {
-			clause = CLAUSE_RESULTS;
-			column = at + 1 + lm_token_among(tokens, at + 1, "DISTINCT ALL");
+			clause = CLAUSE_OTHER;
 		} else if (clause == CLAUSE_NONE || token->kind != LM_TOKEN_WORD) {
 			continue;
 		} else if (lm_token_among(tokens, at, "WHERE ON")) {
@@ -222,23 +185,17 @@ static size_t walk(struct hinter *hinter, size_t at, enum clause clause, unsigne
 			is_in_between = lm_token_is(token, "BETWEEN");
 		}
 	}
-	if (clause == CLAUSE_RESULTS)
-		keep_name(hinter, (struct range){ column, tokens.count });
 	return tokens.count;
 }
 
-bool lm_sql_write_hinted(struct lm_sql *sql, struct lm_tokens tokens, struct lm_buf *out)
+void lm_sql_edit_hints(struct lm_sql *sql, struct lm_edits *edits)
 {
+	struct hinter hinter = { sql, edits->tokens, edits };
 	size_t plus = 0;
-	while (plus < tokens.count && tokens.at[plus].text.at[0] != '+')
+	while (plus < edits->tokens.count && edits->tokens.at[plus].text.at[0] != '+')
 		plus++;
-	struct hinter hinter = { sql, tokens, out };
-	if (plus < tokens.count)
+	if (plus < edits->tokens.count)
 		walk(&hinter, 0, CLAUSE_NONE, 0);
-	if (!hinter.written)
-		return false;
-	copy_until(&hinter, tokens.count);
-	return !out->failed;
 }
 
 static void give_true(sqlite3_context *context, int count, sqlite3_value **arguments)

@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "sql/connection.h"
-#include "sql/phrases.h"
 
 static const struct lm_token *find_name(struct lm_tokens tokens, const char *name)
 {
@@ -88,18 +87,32 @@ static bool may_hint(struct lm_sql *sql, struct lm_tokens tokens)
 	return may;
 }
 
+/* Adds hints to the edits, and takes them. NULL if there are none, or if SQLite refuses them. */
+static sqlite3_stmt *prepare_edited(struct lm_sql *sql, struct lm_edits *edits)
+{
+	struct lm_buf text = { 0 };
+	sqlite3_stmt *statement = NULL;
+	if (may_hint(sql, edits->tokens))
+		lm_sql_edit_hints(sql, edits);
+	if (lm_edits_write(edits, &text))
+		sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, &statement, NULL);
+	lm_edits_deinit(edits);
+	lm_buf_deinit(&text);
+	return statement;
+}
+
 /* Errors are explained from the statement as it was written. */
 int lm_sql_prepare(struct lm_sql *sql, struct lm_tokens tokens, struct lm_error *err,
 		   sqlite3_stmt **ret)
 {
+	if ((*ret = prepare_edited(sql, &(struct lm_edits){ tokens })))
+		return 0;
+	if (sql->failure.code)
+		return pass_on_failure(sql, tokens, err);
 	struct lm_buf text = { 0 };
-	bool is_hinted = may_hint(sql, tokens) && lm_sql_write_hinted(sql, tokens, &text) &&
-			 !sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, ret, NULL);
-	text.size = 0;
 	lm_tokens_write(tokens, &text);
-	int rc = text.failed && !is_hinted ? lm_fail_memory(err) : 0;
-	if (!rc && !is_hinted &&
-	    (sql->failure.code || sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, ret, NULL)))
+	int rc = text.failed ? lm_fail_memory(err) : 0;
+	if (!rc && sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, ret, NULL))
 		rc = explain(sql, tokens, sqlite3_error_offset(sql->db), err);
 	lm_buf_deinit(&text);
 	return rc;
@@ -130,22 +143,39 @@ static bool have_same_columns(sqlite3_stmt *a, sqlite3_stmt *b)
 	return true;
 }
 
+/* Frees the rows that were lent to statements that are gone. Their modules stay, since dropping one
+ * would abort any statement that is running. */
+static void settle_loans(struct lm_sql *sql, sqlite3_stmt *newest)
+{
+	size_t kept = 0;
+	lm_vec_for_each(struct lm_loan, loan, &sql->loans) {
+		sqlite3_stmt *alive = sqlite3_next_stmt(sql->db, NULL);
+		loan->borrower = loan->borrower ? loan->borrower : newest;
+		while (alive && alive != loan->borrower)
+			alive = sqlite3_next_stmt(sql->db, alive);
+		if (alive)
+			sql->loans.items[kept++] = *loan;
+		else
+			lm_relation_deinit(&loan->table->relation);
+	}
+	sql->loans.count = kept;
+}
+
 void lm_sql_take_shortcut(struct lm_sql *sql, struct lm_tokens tokens, sqlite3_stmt **statement)
 {
-	if (!sqlite3_stmt_readonly(*statement))
-		return;
-	struct lm_buf text = { 0 };
-	sqlite3_stmt *faster = NULL;
-	lm_sql_rewrite_groups(sql, tokens, *statement, &text);
-	if (text.size && !text.failed)
-		sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, &faster, NULL);
+	struct lm_edits edits = { tokens };
+	settle_loans(sql, NULL);
+	if (sqlite3_stmt_readonly(*statement))
+		lm_sql_edit_groups(sql, &edits);
+	sqlite3_stmt *faster = edits.list.count ? prepare_edited(sql, &edits) : NULL;
 	if (faster && have_same_columns(faster, *statement)) {
 		sqlite3_finalize(*statement);
 		*statement = faster;
+		settle_loans(sql, faster);
 	} else {
 		sqlite3_finalize(faster);
 	}
-	lm_buf_deinit(&text);
+	lm_edits_deinit(&edits);
 }
 
 int lm_sql_step(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,

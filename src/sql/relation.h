@@ -223,6 +223,11 @@ static inline int64_t lm_key_of_real(double value)
 	return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
+static inline double lm_real_of_key(int64_t key)
+{
+	return lm_cell_real((struct lm_cell){ SQLITE_FLOAT, key < 0 ? key ^ INT64_MAX : key });
+}
+
 static inline int64_t lm_key_unless(int64_t value, int64_t null)
 {
 	return value == null ? LM_NULL_KEY : value;

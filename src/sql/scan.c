@@ -330,3 +330,15 @@ int lm_sql_table_add(struct lm_sql *sql, struct lm_entry entry, struct lm_sql_ta
 	*entry.table = table;
 	return lm_catalog_add_module(sql, entry, &module, entry.table, destroy_table, err);
 }
+
+bool lm_sql_table_lend(struct lm_sql *sql, const char *name, struct lm_relation relation)
+{
+	struct lm_sql_table *table = malloc(sizeof(*table));
+	if (!table) {
+		lm_relation_deinit(&relation);
+		return false;
+	}
+	*table = (struct lm_sql_table){ .sql = sql, .relation = relation, .is_built = true };
+	return !sqlite3_create_module_v2(sql->db, name, &module, table, destroy_table) &&
+	       lm_vec_append(&sql->loans, (struct lm_loan){ table });
+}

@@ -77,6 +77,8 @@ static int build_from_select(struct lm_sql_table *table, struct lm_error *err)
 	if (!rc)
 		rc = lm_sql_check_columns(sql, statement, body, err);
 	if (!rc)
+		lm_sql_take_shortcut(sql, statement->body, &body);
+	if (!rc)
 		rc = lm_sql_store(sql, body, statement->body, err, &table->relation);
 	if (!rc)
 		rc = apply_types(sql, statement->columns, &table->relation, err);
@@ -178,9 +180,12 @@ static int create_view(struct lm_sql *sql, const struct lm_statement *statement,
 	const char *format = "CREATE VIEW \"%w\" AS %s";
 	struct lm_buf body = { 0 };
 	sqlite3_stmt *prepared = NULL;
-	if (lm_sql_write_hinted(sql, statement->body, &body))
+	struct lm_edits edits = { statement->body };
+	lm_sql_edit_hints(sql, &edits);
+	if (lm_edits_write(&edits, &body))
 		lm_sql_prepare_for(sql, name->token, err, &prepared, format, name->text,
 				   lm_buf_text(&body));
+	lm_edits_deinit(&edits);
 	body.size = 0;
 	lm_tokens_write(statement->body, &body);
 	if (!prepared)

@@ -19,20 +19,32 @@ FAST = [
     "SELECT round(sum(x) / 1e3, 1) AS x, 'a' FROM @ GROUP BY small HAVING count(*) > 76",
     "SELECT word FROM @ GROUP BY word HAVING count(*) < '5' ORDER BY max(i) DESC",
     "SELECT DISTINCT count(*) FROM @ GROUP BY small ORDER BY 1",
+    "SELECT word, sum(i) AS x FROM @ WHERE i != 7 AND word GLOB 'k*' GROUP BY word ORDER BY x",
+    "SELECT word, sum(real), min(word), total(x), avg(real) FROM @ GROUP BY word",
+    "SELECT word, count(*), count(DISTINCT small) FROM @ GROUP BY word, small % 2",
+    "SELECT word, count(*) FROM @ WHERE x > 0 AND (small = 1 OR small > 7) GROUP BY word",
+    "SELECT count(*), sum(x), avg(x), total(x), max(x) FROM @ WHERE i < 0",
+    "SELECT DISTINCT upper(word), small > 3 FROM @",
+    "SELECT o.value, sum(s.x) FROM @ s LEFT JOIN json_each('[1,1,2]') o ON o.value = s.small "
+    "GROUP BY 1",
+    "WITH g AS (SELECT small, sum(x) FROM @ GROUP BY 1) SELECT * FROM g WHERE small > 2",
+    "CREATE PERFETTO TABLE g AS SELECT small, count(*) FROM @ GROUP BY 1; SELECT * FROM g",
 ]
 AS_WRITTEN = [
     "SELECT word, i, max(x) FROM @ GROUP BY word",
+    "SELECT word, max(small) FROM @",
     'SELECT word, "i", max(x) FROM @ GROUP BY word',
     "SELECT word, sum(i) AS x FROM @ GROUP BY word HAVING x < 0",
     "SELECT word, count(*), sum(1), length(group_concat(word)) FROM @ GROUP BY word",
-    "SELECT word, sum(real), min(word) FROM @ GROUP BY word",
     "SELECT word, count(*) OVER () FROM @ GROUP BY word",
-    "SELECT word, count(*) FROM @ GROUP BY word, small",
-    "SELECT word, count(*) FROM @ WHERE x > 0 GROUP BY word",
+    "SELECT o.value, count(*) FROM json_each('[1,5]') o LEFT JOIN @ ON o.value = small GROUP BY 1",
+    "SELECT count(*) BETWEEN 300 AND 700 FROM @ WHERE random() > 0",
+    "SELECT count(*) FROM @ WHERE small BETWEEN 0 AND small = 1",
+    "SELECT count(*) FROM @ WHERE small = 1 AND x > 0 OR small = 2",
     "SELECT i, count(*) FROM @ GROUP BY i",
     "SELECT *, max(i) FROM @ GROUP BY word",
 ]
-WAS_FAST = "SELECT count(*) AS n FROM pragma_module_list WHERE name GLOB '_groups_*'"
+WAS_FAST = "SELECT count(*) AS n FROM pragma_module_list WHERE name GLOB '(groups *'"
 
 
 class GroupBy(Case):
@@ -64,7 +76,7 @@ class GroupBy(Case):
                 ("SELECT small, x AS ['a'] FROM t", "SELECT max('a') FROM @ GROUP BY small"),
                 ("SELECT small AS [2] FROM t", "SELECT count(*), 'a' FROM @ GROUP BY 2"),
                 ("SELECT x AS _row_count FROM t", "SELECT count(*) FROM @"),
-                (rows, "CREATE TABLE _groups_0(k, _0); SELECT k, sum(v) FROM @ GROUP BY k"),
+                (rows, "CREATE TABLE [(groups 0)](k); SELECT k, sum(v) FROM @ GROUP BY k"),
                 (rows, "WITH @ AS (SELECT 1) SELECT count(*) FROM @"),
                 (rows, "WITH u AS (SELECT 1 UNION SELECT 2) SELECT (SELECT count(*) FROM u) "
                        "FROM @ AS u"),
@@ -85,28 +97,49 @@ class GroupBy(Case):
                  "low": ["-9223372036854775807 - 1", "0", "NULL"],
                  "real": ["0.0", "-0.0", "1.5", "-9e999", "NULL"],
                  "mixed": ["1", "1.0", "'1'", "x'31'", "NULL"], "none": ["NULL"]}
-        source = " UNION ALL ".join("SELECT " + ", ".join(
-            f"{rng.choice(pool)} AS {name}" for name, pool in pools.items()) for _ in range(60))
+        source = "SELECT " + ", ".join(f"column{i + 1} AS {name}" for i, name in enumerate(pools))
+        source += " FROM (VALUES " + ", ".join(
+            f"({', '.join(rng.choice(pool) for pool in pools.values())})" for _ in range(600)) + ")"
+        other = "SELECT column1 AS small, column2 AS tag FROM (VALUES (0, 7), (0, 8), (1, NULL))"
         plain = sqlite3.connect(":memory:")
         self.addCleanup(plain.close)
-        plain.execute(f"CREATE TABLE r AS {source}")
+        plain.executescript(f"CREATE TABLE r AS {source}; CREATE TABLE o AS {other}")
 
         def aggregate():
-            return rng.choice(["count(*)", f"count({rng.choice(list(pools))})", *(
-                f"{call}({rng.choice(['small', 'x', 'none'])})"
-                for call in ("sum", "min", "max", "avg")), "min(low)", "max(word)"])
+            return rng.choice(["count(*)", f"count(r.{rng.choice(list(pools))})", *(
+                f"{call}({rng.choice(['r.small', 'x', 'none', 'real'])})"
+                for call in ("sum", "min", "max", "avg", "total")), "min(low)", "max(word)"])
 
-        for _ in range(30):
-            key = rng.choice(["word", "small", "x", "low", "none"])
-            sql = (f"SELECT {key} AS a, {aggregate()} {rng.choice(['', '* 2', '> 1'])} AS "
-                   f"{rng.choice(['b', 'x', 'small'])}, {aggregate()} AS c FROM r GROUP BY {key} "
-                   + rng.choice(["", "", f"HAVING {aggregate()} > 0", "HAVING c < '1'",
-                                 "HAVING x IS NOT NULL" * (key == "x"), "COLLATE BINARY"])
-                   + rng.choice([" ORDER BY 1", " ORDER BY c DESC, a LIMIT 2",
-                                 f" ORDER BY {aggregate()}, a COLLATE NOCASE, 1"]))
-            with self.subTest(sql):
-                self.assertEqual(self.rows(TRACE, f"CREATE PERFETTO TABLE r AS {source}; {sql}"),
-                                 plain.execute(sql).fetchall())
+        def condition():
+            return rng.choice([
+                f"{rng.choice(['r.small', 'x', 'real'])} {rng.choice(['=', '<>', '<', '>='])} "
+                + rng.choice(["0", "-1", "1.5", "1e3 * 2", "1 << 3", "1 = 0"]), "word = 'a'",
+                "word GLOB '[aA]'", "word < 'a'", "x IS NULL", "low IS NOT NULL", "NOT x = 5",
+                "word = 'a' COLLATE NOCASE", "r.small IN (0, 1)", "x = 5 OR x = -7"])
+
+        queries = []
+        for _ in range(150):
+            key = rng.choice(["word", "r.small", "x", "low", "none"])
+            queries.append(
+                f"SELECT {key} AS a, {aggregate()} {rng.choice(['', '* 2', '> 1'])} AS "
+                f"{rng.choice(['b', 'x', 'small'])}, {aggregate()} AS c FROM "
+                + rng.choice(["r", "r JOIN o USING (small)", "r LEFT JOIN o ON o.small < r.small",
+                              "o LEFT JOIN r ON o.small = r.x", "o, r"])
+                + f" WHERE {' AND '.join(condition() for _ in range(rng.randrange(1, 3)))}"
+                + f" GROUP BY {key} "
+                + rng.choice(["", "", f"HAVING {aggregate()} > 0", "HAVING c < '1'",
+                              "HAVING x IS NOT NULL" * (key == "x"), "COLLATE BINARY"])
+                + rng.choice([" ORDER BY 1", " ORDER BY c DESC, a LIMIT 2",
+                              f" ORDER BY {aggregate()}, a COLLATE NOCASE, 1"]))
+        script = f"CREATE PERFETTO TABLE r AS {source}; CREATE PERFETTO TABLE o AS {other};"
+        script += "CREATE TABLE answers(n, a, b, c);" + "".join(
+            f"CREATE OR REPLACE PERFETTO TABLE g AS SELECT * FROM ({sql});"
+            f"INSERT INTO answers SELECT {n}, * FROM g;" for n, sql in enumerate(queries))
+        ours = self.rows(TRACE, script + "SELECT * FROM answers")
+        for n, sql in enumerate(queries):
+            self.assertEqual([row[1:] for row in ours if row[0] == n],
+                             plain.execute(sql).fetchall(), sql)
+        self.assertGreater(self.rows(TRACE, script + WAS_FAST)[0][0], 60)
 
     def test_whole_tables_are_counted(self):
         done = self.ask("SELECT (SELECT count(*) FROM t) AS t, (SELECT count(1) n FROM slice) s, "
