@@ -112,9 +112,7 @@ static void expect_printk(unsigned kernel, const char *pattern, struct lm_span a
 	struct lm_addresses addresses = { 0 };
 	struct lm_arena arena = { 0 };
 	struct lm_buf packed = { 0 }, out = { 0 };
-	lm_buf_puts(&addresses.strings.text, pattern);
-	assert_true(
-		lm_vec_append(&addresses.strings.entries, (struct lm_keyed){ INT64_MIN + 0x20 }));
+	addresses.strings.text = lm_span_of(lm_arena_printf(&arena, "0x20 : \"%s\"", pattern));
 	lm_buf_append(&packed, (struct lm_span){ "\x10\0\0\0\x20\0\0\0", 8 });
 	lm_buf_append(&packed, arguments);
 	assert_int_equal(
@@ -132,10 +130,10 @@ static void expect_printk(unsigned kernel, const char *pattern, struct lm_span a
 static void printk_arguments_are_unpacked_as_each_kernel_packs_them(void **state)
 {
 	(void)state;
-	expect_printk(6001, "%c %hhd %lld", BYTES("x\xff..\2\0\0\0\0\0\0\0"), "0x10: x -1 2");
-	expect_printk(6014, "%c %hhd", BYTES("x...\xff\xff\xff\xff"), "0x10: x -1");
-	expect_printk(6001, "%pI4 %s", BYTES("1.2.3.4\0up\0"), "0x10: 1.2.3.4 up");
-	expect_printk(4009, "%pI4 %s", BYTES("\x44\0\0\0up\0"), "0x10: 00000044 up");
+	expect_printk(6001, "%c %hhd %lld", BYTES("x\xff..\2\0\0\0\0\0\0\0"), "x -1 2");
+	expect_printk(6014, "%c %hhd", BYTES("x...\xff\xff\xff\xff"), "x -1");
+	expect_printk(6001, "%pI4 %s", BYTES("1.2.3.4\0up\0"), "1.2.3.4 up");
+	expect_printk(4009, "%pI4 %s", BYTES("\x44\0\0\0up\0"), "00000044 up");
 	expect_printk(6001, "%d %d", BYTES("\1\0\0\0\1"), "");
 	expect_printk(6001, "%s %s %s", BYTES("cut"), "");
 }
