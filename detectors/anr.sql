@@ -10,6 +10,8 @@ SELECT
   1 AS count,
   1.0 * coalesce(a.anr_dur_ms, 0) AS total_ms,
   1.0 * coalesce(a.anr_dur_ms, 0) AS max_ms,
+  ms(running(w.main_utid, a.ts - ns(a.anr_dur_ms), ns(a.anr_dur_ms))) AS running_ms,
+  ms(waiting(w.main_utid, a.ts - ns(a.anr_dur_ms), ns(a.anr_dur_ms))) AS waiting_ms,
   CASE
     WHEN a.ts < w.ts THEN printf('before the window, by %.1f ms', ms(w.ts - a.ts))
     WHEN a.ts > w.ts_end THEN printf('after the window, by %.1f ms', ms(a.ts - w.ts_end))

@@ -22,6 +22,9 @@ SELECT
   max(sum(is_stall), 1) AS count,
   ms(max(total(dur) FILTER (WHERE is_stall), max(dur))) AS total_ms,
   ms(max(dur)) AS max_ms,
+  ms(coalesce(sum(running_dur) FILTER (WHERE is_stall), at_max(running_dur, dur))) AS running_ms,
+  ms(coalesce(sum(dur - running_dur) FILTER (WHERE is_stall), at_max(dur - running_dur, dur)))
+    AS waiting_ms,
   at_max(
     iif(running_dur IS NULL, '',
         printf('%.1f ms on CPU · %.1f ms runnable · %.1f ms neither · ', ms(running_dur),

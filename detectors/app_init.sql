@@ -9,9 +9,10 @@
 -- row's self time is its share of that stretch: its duration less the rows nested in it.
 WITH RECURSIVE
 stretch AS MATERIALIZED (
-  SELECT id, coalesce(made, ts) AS ts, ts + dur - coalesce(made, ts) AS dur, made, is_unfinished
+  SELECT id, coalesce(made, ts) AS ts, ts + dur - coalesce(made, ts) AS dur, utid, made,
+         is_unfinished
   FROM (
-    SELECT b.id, b.ts, b.dur, b.is_unfinished, (
+    SELECT b.id, b.ts, b.dur, b.utid, b.is_unfinished, (
       SELECT max(m.ts + m.dur) FROM window_slice m
       WHERE m.parent_id = b.id AND m.name = 'makeApplication'
     ) AS made
@@ -23,20 +24,21 @@ stretch AS MATERIALIZED (
 -- The stretch's children, and whatever androidx.startup's section holds at any depth.
 section AS (
   SELECT s.id AS stretch_id, c.id, c.parent_id, c.name, c.dur, c.is_claimed, c.is_recursive,
-         c.is_unfinished, 0 AS in_startup
+         c.is_unfinished, 0 AS in_startup, running(c.utid, c.ts, c.dur) AS ran,
+         waiting(c.utid, c.ts, c.dur) AS waited
   FROM stretch s
   CROSS JOIN window_slice c ON c.parent_id = s.id
   WHERE c.ts >= s.ts AND c.name != 'makeApplication'
   UNION ALL
   SELECT p.stretch_id, c.id, c.parent_id, c.name, c.dur, c.is_claimed, c.is_recursive,
-         c.is_unfinished, 1
+         c.is_unfinished, 1, running(c.utid, c.ts, c.dur), waiting(c.utid, c.ts, c.dur)
   FROM section p
   CROSS JOIN window_slice c ON c.parent_id = p.id
   WHERE (p.name = 'Startup' OR p.in_startup) AND NOT p.is_claimed
     AND p.name NOT GLOB 'VerifyClass *' AND (p.name NOT GLOB 'L*;' OR p.name GLOB '* *')
 ),
 nested AS (
-  SELECT parent_id AS id, total(dur) AS dur
+  SELECT parent_id AS id, total(dur) AS dur, total(ran) AS ran, total(waited) AS waited
   FROM section
   WHERE NOT (in_startup AND is_claimed)
   GROUP BY parent_id
@@ -48,13 +50,15 @@ part AS (
         'class initialization (ART)', name) AS name,
     iif(is_recursive, NULL, s.dur) AS dur,
     max(s.dur - coalesce(n.dur, 0), 0) AS self_dur,
-    in_startup, is_unfinished
+    in_startup, is_unfinished,
+    s.ran - coalesce(n.ran, 0) AS ran, s.waited - coalesce(n.waited, 0) AS waited
   FROM section s
   LEFT JOIN nested n USING (id)
   WHERE NOT is_claimed AND name != 'Startup'
   UNION ALL
   SELECT id, id, '(no section)', s.dur - coalesce(n.dur, 0), s.dur - coalesce(n.dur, 0), 0,
-         is_unfinished
+         is_unfinished, running(s.utid, s.ts, s.dur) - coalesce(n.ran, 0),
+         waiting(s.utid, s.ts, s.dur) - coalesce(n.waited, 0)
   FROM stretch s
   LEFT JOIN nested n USING (id)
   WHERE ms(s.dur - coalesce(n.dur, 0)) > 0
@@ -65,6 +69,8 @@ SELECT
   ms(total(p.dur)) AS total_ms,
   ms(max(p.dur)) AS max_ms,
   ms(total(p.self_dur)) AS self_ms,
+  ms(total(p.ran)) AS running_ms,
+  ms(total(p.waited)) AS waiting_ms,
   CASE
     WHEN p.name = '(no section)' THEN 'ContentProviders and Application.onCreate · '
     WHEN min(p.in_startup) AND p.name != 'class initialization (ART)' THEN 'App Startup · '

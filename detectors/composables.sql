@@ -24,6 +24,8 @@ WITH by_occasion AS (
     max(dur) AS max_dur,
     at_max(slice_id, dur) AS slice_id,
     total(self_dur) AS self_dur,
+    total(self_running_dur) AS running_dur,
+    total(self_waiting_dur) AS waiting_dur,
     max(is_unfinished) AS is_unfinished
   FROM main_thread_composable
   WHERE name GLOB :name_glob
@@ -35,6 +37,8 @@ SELECT
   sum(count) AS count,
   ms(total(dur)) AS total_ms,
   ms(max(max_dur)) AS max_ms,
+  ms(total(running_dur)) AS running_ms,
+  ms(total(waiting_dur)) AS waiting_ms,
   ms(total(self_dur)) AS self_ms,
   group_concat(count || ' ' || occasion, ', ') FILTER (WHERE count > 0) AS detail,
   max(is_unfinished) AS unfinished,

@@ -24,6 +24,8 @@ SELECT
   count(*) AS count,
   ms(total(dur)) AS total_ms,
   ms(max(dur)) AS max_ms,
+  ms(total(running(utid, ts, dur))) AS running_ms,
+  ms(total(waiting(utid, ts, dur))) AS waiting_ms,
   spelling(thread) AS detail,
   max(is_unfinished) AS unfinished,
   max(is_stall) AS _is_stall,

@@ -25,6 +25,7 @@ SELECT
   sum(count) AS count,
   ms(total(dur)) AS total_ms,
   ms(max(max_dur)) AS max_ms,
+  0.0 AS running_ms, ms(total(dur)) AS waiting_ms,
   iif(is_main, 'main', 'background')
     || coalesce(' · ' || group_concat(blocked_function, ', ') FILTER (WHERE place <= 3), '') AS detail,
   iif(is_main, 'main', 'background') AS role,

@@ -12,9 +12,12 @@ SELECT
   count,
   ms(total_dur) AS total_ms,
   ms(max_dur) AS max_ms,
+  ms(self_running_dur) AS running_ms,
+  ms(self_waiting_dur) AS waiting_ms,
   ms(self_dur) AS self_ms,
   thread AS detail,
   is_unfinished AS unfinished,
+  id AS _group_id,
   _longest_slice_id AS _slice_id
 FROM window_slice_group
 WHERE is_main = 1 AND is_idle = 0

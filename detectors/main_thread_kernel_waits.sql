@@ -41,6 +41,7 @@ SELECT
   count(*) AS count,
   ms(total(w.dur)) AS total_ms,
   ms(max(w.dur)) AS max_ms,
+  0.0 AS running_ms, ms(total(w.dur)) AS waiting_ms,
   printf('waker in %s %.0f%% · main thread in %s %.0f%%',
          coalesce(c.waker_slice, 'no slice'), 100 * c.waker_dur / total(w.dur),
          coalesce(c.main_slice, 'no slice'), 100 * c.main_dur / total(w.dur))

@@ -23,6 +23,8 @@ SELECT
   count(*) AS count,
   ms(total(s.dur)) AS total_ms,
   ms(g.max_dur) AS max_ms,
+  ms(total(running(s.utid, s.ts, s.dur))) AS running_ms,
+  ms(total(waiting(s.utid, s.ts, s.dur))) AS waiting_ms,
   printf('median %.*f ms of %d · worst %.1f×', iif(g.median_dur < ns(1), 2, 1), ms(g.median_dur),
          g.nonzero_count, 1.0 * g.max_dur / g.median_dur) AS detail,
   max(s.is_unfinished) AS unfinished,

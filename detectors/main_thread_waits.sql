@@ -34,6 +34,7 @@ SELECT
   count,
   ms(dur) AS total_ms,
   ms(max_dur) AS max_ms,
+  0.0 AS running_ms, ms(dur) AS waiting_ms,
   CASE idle_pct
     WHEN 100 THEN 'idle'
     WHEN 0 THEN blocked

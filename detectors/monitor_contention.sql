@@ -19,6 +19,8 @@ SELECT
   count(*) AS count,
   ms(total(dur)) AS total_ms,
   ms(max(dur)) AS max_ms,
+  ms(total(running(utid, ts, dur))) AS running_ms,
+  ms(total(waiting(utid, ts, dur))) AS waiting_ms,
   at_max(name, dur) AS detail,
   max(is_unfinished) AS unfinished,
   at_max(slice_id, dur) AS _slice_id

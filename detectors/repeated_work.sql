@@ -35,12 +35,22 @@ judged AS (
   FROM job
   CROSS JOIN window_slice_group g ON g.id = job.group_id
   WHERE g.is_idle = 0
+),
+split AS MATERIALIZED (
+  SELECT j.group_id, total(running(s.utid, s.ts, s.dur)) AS ran,
+    total(waiting(s.utid, s.ts, s.dur)) AS waited
+  FROM judged j
+  CROSS JOIN window_slice s ON s.group_id = j.group_id
+  WHERE ms(j.dur) >= :min_total_ms AND (is_even OR is_near_miss) AND NOT s.is_recursive
+  GROUP BY j.group_id
 )
 SELECT
   name AS location,
   count,
   ms(dur) AS total_ms,
   ms(max_dur) AS max_ms,
+  ms(ran) AS running_ms,
+  ms(waited) AS waiting_ms,
   iif(is_near_miss,
       printf('near miss: lengths differ %.1f×, so the marker may sit inside a loop · ',
              1.0 * max_dur / min_dur),
@@ -51,3 +61,4 @@ SELECT
   is_near_miss AS _is_near_miss,
   slice_id AS _slice_id
 FROM judged
+LEFT JOIN split USING (group_id)

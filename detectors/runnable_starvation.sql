@@ -12,7 +12,9 @@ SELECT
   sum(count) AS count,
   ms(total(total_dur)) AS total_ms,
   ms(max(max_dur)) AS max_ms,
+  0.0 AS running_ms, ms(total(total_dur)) AS waiting_ms,
   'state ' || state AS detail,
+  state AS _state,
   at_max(_longest_ts, max_dur) AS _ts, max(max_dur) AS _dur, at_max(utid, max_dur) AS _utid
 FROM window_state_group
 WHERE state IN ('R', 'R+')

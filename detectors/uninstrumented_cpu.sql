@@ -11,6 +11,7 @@ SELECT
   sum(slice_count) AS count,
   ms(total(running_dur)) AS total_ms,
   ms(max(max_uncovered_dur)) AS max_ms,
+  ms(total(running_dur)) AS running_ms, 0.0 AS waiting_ms,
   ms(total(covered_dur)) AS covered_ms,
   printf('%.1f%% of CPU outside slices', 100 - 100 * total(covered_dur) / total(running_dur)) AS detail,
   at_max(_longest_ts, max_uncovered_dur) AS _ts, max(max_uncovered_dur) AS _dur,

@@ -53,7 +53,8 @@ function tableRow(change) {
   /** @param {number | null} count */
   const times = (count) => count !== null && `${formatCount(count)}×`;
   return element(`tr.${verdict}${gates ? '.fails' : ''}`, {},
-    cell('where', location, [change.test, detector, detail ?? change.thread]),
+    cell('where', location, [change.test, detector, detail ?? change.thread,
+      ...change.causes.map((cause) => `${cause.text} (${signedMs(cause.delta_ms)})`)]),
     element('td', {}, dotPlot(change)),
     cell('number', ms(change.before), [times(change.before_count)]),
     cell('number', ms(change.after), [times(change.after_count)]),

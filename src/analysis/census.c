@@ -17,7 +17,7 @@ static const char *const system_names[] = {
 	/* Linux. */
 	"init", "*/init", "systemd*", "*/systemd*", "sshd",
 	/* The recorders, and what lists processes for them. */
-	"ps", "traced*", "perfetto", "atrace", "trace-cmd", "*/trace-cmd",
+	"ps", "killall", "pkill", "pidof", "traced*", "perfetto", "atrace", "trace-cmd", "*/trace-cmd",
 	/* Kernel threads, where the trace does not say who started them. */
 	"swapper*", "kthreadd", "kworker/*", "ksoftirqd/*", "migration/*", "watchdog/*", "cpuhp/*",
 	"irq/*", "jbd2/*", "rcu_*", "rcu[a-z]/*", "rcuo[a-z]/*", "kswapd*", "kcompactd*", "khugepaged",

@@ -342,6 +342,7 @@ static int run_if_able(struct run *run, const struct lm_focus *focus, struct lm_
 		rc = evaluate(run, &run->detector->blind, run->blind, &blindness);
 	if (rc || !blindness)
 		return rc ? rc : look(run, focus, needs);
+	run->findings->is_blind = true;
 	lm_buf_puts(&needs->missing, blindness);
 	return needs->missing.failed ? lm_fail_memory(run->err) : give_up(run, needs);
 }

@@ -25,6 +25,7 @@ struct lm_value {
 	};
 };
 
+struct lm_cause;
 struct lm_sampled;
 
 /* One group that the detector looked at. */
@@ -33,6 +34,7 @@ struct lm_finding {
 	double metric; /* self_ms if there is such a column, else total_ms */
 	bool fired;
 	const struct lm_sampled *sampled; /* see samples.h; NULL for most */
+	const struct lm_cause *cause;	  /* see culprits.h and blame.h; NULL for most */
 };
 
 /* What is `missing` for a detector that only makes sense on Android. */
@@ -49,7 +51,8 @@ enum lm_status {
 struct lm_findings {
 	enum lm_status status;
 	const char *missing, *how_to_record; /* when unavailable; the second may be NULL */
-	const char *note;		     /* may be NULL */
+	bool is_blind;	  /* unavailable with all that it needs, for want of anything to judge */
+	const char *note; /* may be NULL */
 	LM_VEC(const char *) columns;
 	LM_VEC(struct lm_finding) rows;
 	struct lm_arena arena; /* owns the cells and all text */
@@ -67,7 +70,7 @@ struct lm_finding *lm_findings_add(struct lm_findings *findings);
 bool lm_findings_set_text(struct lm_findings *findings, struct lm_value *cell, struct lm_span text);
 
 /* Keeps the rows that fired and the `most` largest others, and frees the rest. They must hold no
- * lists or samples. False when out of memory. */
+ * lists, samples or causes. False when out of memory. */
 bool lm_findings_trim(struct lm_findings *findings, size_t most);
 
 /* NaN unless the cell holds a number. */

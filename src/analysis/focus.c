@@ -62,12 +62,12 @@ int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
 		lm_names_init(&focus->names, focus->trace->strings, settings->temp_prefix) &&
 		lm_window_find(subject, settings, &focus->window) &&
 		lm_recorded_find(subject, &focus->recorded) && list_threads(focus) &&
-		lm_focus_gather_slices(focus) && lm_focus_gather_states(focus) &&
-		!lm_names_failed(&focus->names);
+		lm_focus_gather_states(focus) && lm_focus_gather_slices(focus) &&
+		(focus->why = calloc(1, sizeof(*focus->why))) && !lm_names_failed(&focus->names);
 	if (!is_ready)
 		return lm_fail_memory(err);
 	check_scheduler_events(focus);
-	return 0;
+	return lm_why_init(focus->why, subject, settings, err);
 }
 
 void lm_focus_deinit(struct lm_focus *focus)
@@ -77,6 +77,11 @@ void lm_focus_deinit(struct lm_focus *focus)
 		lm_vec_deinit(&thread->states);
 	}
 	lm_vec_deinit(&focus->threads);
+	if (focus->why)
+		lm_why_deinit(focus->why);
+	free(focus->why);
+	lm_vec_deinit(&focus->spells);
+	free(focus->first_spells);
 	free(focus->thread_places);
 	free(focus->slice_rows);
 	lm_table_deinit(&focus->slices.table);

@@ -11,6 +11,7 @@
 #include "analysis/duration.h"
 #include "analysis/names.h"
 #include "analysis/recorded.h"
+#include "analysis/why/causes.h"
 #include "analysis/window.h"
 
 /* The parts of a thread's time. */
@@ -47,6 +48,7 @@ struct lm_focus_slices {
 	struct lm_table table;
 	uint32_t *slice_id;
 	int64_t *ts, *dur, *self_dur;
+	int64_t *self_running_dur, *self_waiting_dur; /* as far as the scheduler's events tell */
 	lm_str *name;
 	int16_t *depth;
 	uint32_t *parent_id, *group_id, *utid;
@@ -62,8 +64,16 @@ struct lm_focus_groups {
 	lm_str *name, *thread;
 	int8_t *is_main;
 	int64_t *count, *nonzero_count, *total_dur, *self_dur, *max_dur, *median_dur;
+	int64_t *self_running_dur, *self_waiting_dur;
 	int8_t *is_unfinished, *is_idle;
 	uint32_t *longest_slice_id;
+};
+
+/* Self time of one slice in one state that is worth a walk: any wait, and a long run. */
+struct lm_spell {
+	int64_t ts, end;
+	uint32_t row; /* of the focus's `slices` */
+	bool is_running;
 };
 
 struct lm_focus {
@@ -80,6 +90,9 @@ struct lm_focus {
 	struct lm_focus_slices slices;
 	uint32_t *slice_rows; /* for lm_focus_row */
 	struct lm_focus_groups groups;
+	LM_VEC(struct lm_spell) spells; /* by group */
+	uint32_t *first_spells;		/* where each group's begin, and the last one's end */
+	struct lm_why *why;
 };
 
 /* The subject, which may have no process, and the catalog must outlive the focus. Call deinit
@@ -90,7 +103,7 @@ int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
 /* Accepts a zeroed struct. */
 void lm_focus_deinit(struct lm_focus *focus);
 
-/* The two halves of lm_focus_init. False when out of memory. */
+/* Two parts of lm_focus_init, of which the states come first. False when out of memory. */
 bool lm_focus_gather_slices(struct lm_focus *focus);
 bool lm_focus_gather_states(struct lm_focus *focus);
 
@@ -131,6 +144,13 @@ static inline lm_str lm_blocked_function(const struct lm_thread_states *states, 
 {
 	return states->blocked_function ? states->blocked_function[row] : LM_STR_NULL;
 }
+
+/* Parts of a stretch of one thread's time. What the scheduler's events miss is neither. */
+struct lm_split {
+	int64_t running, waiting;
+};
+
+struct lm_split lm_focus_split(const struct lm_focus_thread *thread, int64_t ts, int64_t end);
 
 /* The deepest slice that is open on the thread at a time, or LM_NONE. */
 uint32_t lm_focus_slice_at(const struct lm_focus *focus, const struct lm_focus_thread *thread,

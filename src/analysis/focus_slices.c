@@ -7,23 +7,46 @@
 
 #define SLICE(field, type) LM_COLUMN(struct lm_focus_slices, field, type, 0)
 static const struct lm_column slice_columns[] = {
-	SLICE(slice_id, ID),   SLICE(ts, I64),		 SLICE(dur, I64),
-	SLICE(self_dur, I64),  SLICE(name, STR),	 SLICE(depth, I16),
-	SLICE(parent_id, ID),  SLICE(group_id, ID),	 SLICE(utid, ID),
-	SLICE(thread, STR),    SLICE(is_main, I8),	 SLICE(is_recursive, I8),
-	SLICE(is_claimed, I8), SLICE(is_unfinished, I8), SLICE(is_clipped, I8),
+	SLICE(slice_id, ID),
+	SLICE(ts, I64),
+	SLICE(dur, I64),
+	SLICE(self_dur, I64),
+	SLICE(name, STR),
+	SLICE(depth, I16),
+	SLICE(parent_id, ID),
+	SLICE(group_id, ID),
+	SLICE(utid, ID),
+	SLICE(thread, STR),
+	SLICE(is_main, I8),
+	SLICE(is_recursive, I8),
+	SLICE(is_claimed, I8),
+	SLICE(is_unfinished, I8),
+	SLICE(is_clipped, I8),
 	SLICE(is_idle, I8),
+	SLICE(self_running_dur, I64),
+	SLICE(self_waiting_dur, I64),
 };
 
 #define GROUP(field, type) LM_COLUMN(struct lm_focus_groups, field, type, 0)
 static const struct lm_column group_columns[] = {
-	GROUP(name, STR),	   GROUP(thread, STR),
-	GROUP(is_main, I8),	   GROUP(count, I64),
-	GROUP(nonzero_count, I64), GROUP(total_dur, I64),
-	GROUP(self_dur, I64),	   GROUP(max_dur, I64),
-	GROUP(median_dur, I64),	   GROUP(is_unfinished, I8),
-	GROUP(is_idle, I8),	   LM_PRIVATE_COLUMN(struct lm_focus_groups, longest_slice_id, ID),
+	GROUP(name, STR),
+	GROUP(thread, STR),
+	GROUP(is_main, I8),
+	GROUP(count, I64),
+	GROUP(nonzero_count, I64),
+	GROUP(total_dur, I64),
+	GROUP(self_dur, I64),
+	GROUP(max_dur, I64),
+	GROUP(median_dur, I64),
+	GROUP(is_unfinished, I8),
+	GROUP(is_idle, I8),
+	LM_PRIVATE_COLUMN(struct lm_focus_groups, longest_slice_id, ID),
+	GROUP(self_running_dur, I64),
+	GROUP(self_waiting_dur, I64),
 };
+
+/* A shorter run is taken as the thread's own work, with no look for faults or interrupts. */
+#define SHORTEST_SPELL_OF_RUNNING LM_NS_PER_MS
 
 enum claim {
 	CLAIM_UNKNOWN,
@@ -35,6 +58,7 @@ enum claim {
 struct sweep {
 	LM_VEC(uint32_t) open; /* rows, in the order that they began */
 	int64_t now;
+	const struct lm_state *state, *end_state; /* those that have not ended by then */
 };
 
 struct gatherer {
@@ -43,6 +67,8 @@ struct gatherer {
 	struct sweep *sweeps;	    /* by the focus's threads */
 	struct lm_map outermost; /* (group, utid) to the row that was not recursive and ends last */
 	struct lm_map groups;	 /* (family and is_idle, the thread's family and is_main) */
+	LM_VEC(struct lm_spell) spells;
+	bool failed;
 };
 
 static bool is_claimed(struct gatherer *gatherer, lm_str name)
@@ -87,6 +113,7 @@ static uint32_t find_group(struct gatherer *gatherer, uint32_t row,
 	groups->is_main[group] = thread->is_main;
 	groups->count[group] = groups->nonzero_count[group] = 0;
 	groups->total_dur[group] = groups->self_dur[group] = groups->max_dur[group] = 0;
+	groups->self_running_dur[group] = groups->self_waiting_dur[group] = 0;
 	groups->is_unfinished[group] = false;
 	groups->is_idle[group] = focus->slices.is_idle[row];
 	return lm_map_put(&gatherer->groups, names, threads, group) ? group : LM_NONE;
@@ -113,16 +140,37 @@ static bool place_in_group(struct gatherer *gatherer, uint32_t row,
 	return lm_map_put(&gatherer->outermost, group, thread->utid, row);
 }
 
-/* Shares out a thread's time up to `ts`, and closes the slices that have ended by then. */
-static void advance(struct lm_focus *focus, struct sweep *sweep, int64_t ts)
+/* Gives a slice the thread's time up to `until`. */
+static void add_self_time(struct gatherer *gatherer, struct sweep *sweep, uint32_t row,
+			  int64_t until)
 {
+	struct lm_focus_slices *slices = &gatherer->focus->slices;
+	slices->self_dur[row] += until - sweep->now;
+	for (; sweep->state != sweep->end_state && sweep->state->ts < until; sweep->state++) {
+		const struct lm_state *state = sweep->state;
+		const struct lm_spell spell = { LM_MAX(state->ts, sweep->now),
+						LM_MIN(state->end, until), row,
+						state->part == LM_PART_RUNNING };
+		int64_t dur = state->part == LM_PART_UNKNOWN ? 0 : LM_MAX(spell.end - spell.ts, 0);
+		(spell.is_running ? slices->self_running_dur : slices->self_waiting_dur)[row] +=
+			dur;
+		if (dur > (spell.is_running ? SHORTEST_SPELL_OF_RUNNING : 0))
+			gatherer->failed |= !lm_vec_append(&gatherer->spells, spell);
+		if (state->end > until)
+			break;
+	}
+	sweep->now = until;
+}
+
+/* Shares out a thread's time up to `ts`, and closes the slices that have ended by then. */
+static void advance(struct gatherer *gatherer, struct sweep *sweep, int64_t ts)
+{
+	const struct lm_focus *focus = gatherer->focus;
 	for (; sweep->open.count; sweep->open.count--) {
 		uint32_t row = *lm_vec_last(&sweep->open);
 		int64_t end = lm_focus_slice_end(focus, row), until = LM_MIN(end, ts);
-		if (until > sweep->now) {
-			focus->slices.self_dur[row] += until - sweep->now;
-			sweep->now = until;
-		}
+		if (until > sweep->now)
+			add_self_time(gatherer, sweep, row, until);
 		if (end > ts)
 			break;
 	}
@@ -163,7 +211,7 @@ static bool add_slice(struct gatherer *gatherer, uint32_t id)
 	ts = LM_MAX(ts, focus->window.from);
 	end = LM_MIN(end, focus->window.to);
 	struct sweep *sweep = &gatherer->sweeps[thread - focus->threads.items];
-	advance(focus, sweep, ts);
+	advance(gatherer, sweep, ts);
 	uint32_t parent = find_parent(focus, sweep, id);
 
 	uint32_t row = lm_table_add(&slices->table);
@@ -173,7 +221,7 @@ static bool add_slice(struct gatherer *gatherer, uint32_t id)
 	slices->slice_id[row] = id;
 	slices->ts[row] = ts;
 	slices->dur[row] = end - ts;
-	slices->self_dur[row] = 0;
+	slices->self_dur[row] = slices->self_running_dur[row] = slices->self_waiting_dur[row] = 0;
 	slices->name[row] = lm_names_shown(&focus->names, source->name[id]);
 	slices->depth[row] =
 		(int16_t)(parent == LM_NONE ? 0 : LM_MIN(slices->depth[parent] + 1, INT16_MAX));
@@ -196,6 +244,11 @@ static bool add_slices(struct gatherer *gatherer)
 	const uint32_t *ids = focus->subject->slices.items;
 	const struct lm_slices *source = &focus->trace->slices;
 	LM_VEC(struct lm_keyed) ties = { 0 };
+	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
+		struct sweep *sweep = &gatherer->sweeps[thread - focus->threads.items];
+		sweep->state = thread->states.items;
+		sweep->end_state = sweep->state ? sweep->state + thread->states.count : NULL;
+	}
 	bool has_room = true;
 	for (size_t next = 0, count = focus->subject->slices.count; has_room && next < count;) {
 		uint32_t first = ids[next];
@@ -214,7 +267,7 @@ static bool add_slices(struct gatherer *gatherer)
 	}
 	lm_vec_deinit(&ties);
 	for (size_t i = 0; has_room && i < focus->threads.count; i++)
-		advance(focus, &gatherer->sweeps[i], focus->window.to);
+		advance(gatherer, &gatherer->sweeps[i], focus->window.to);
 	return has_room;
 }
 
@@ -228,6 +281,10 @@ static void sum_groups(struct lm_focus *focus)
 		lm_names_respell(&focus->names, &groups->thread[group], slices->thread[row]);
 		groups->self_dur[group] =
 			lm_add_time(groups->self_dur[group], slices->self_dur[row]);
+		groups->self_running_dur[group] =
+			lm_add_time(groups->self_running_dur[group], slices->self_running_dur[row]);
+		groups->self_waiting_dur[group] =
+			lm_add_time(groups->self_waiting_dur[group], slices->self_waiting_dur[row]);
 		groups->is_unfinished[group] |= slices->is_unfinished[row];
 		if (slices->is_recursive[row])
 			continue;
@@ -263,6 +320,24 @@ static bool find_medians(struct lm_focus *focus)
 	return has_room;
 }
 
+static bool sort_spells(const struct gatherer *gatherer)
+{
+	struct lm_focus *focus = gatherer->focus;
+	uint32_t *firsts = focus->first_spells =
+		calloc(focus->groups.table.count + 2, sizeof(*firsts));
+	if (!firsts || gatherer->failed ||
+	    !lm_vec_reserve(&focus->spells, gatherer->spells.count + 1))
+		return false;
+	lm_vec_for_each(const struct lm_spell, spell, &gatherer->spells)
+		firsts[focus->slices.group_id[spell->row] + 2]++;
+	for (uint32_t group = 1; group < focus->groups.table.count; group++)
+		firsts[group + 2] += firsts[group + 1];
+	lm_vec_for_each(const struct lm_spell, spell, &gatherer->spells)
+		focus->spells.items[firsts[focus->slices.group_id[spell->row] + 1]++] = *spell;
+	focus->spells.count = gatherer->spells.count;
+	return true;
+}
+
 bool lm_focus_gather_slices(struct lm_focus *focus)
 {
 	const struct lm_trace *trace = focus->trace;
@@ -277,7 +352,8 @@ bool lm_focus_gather_slices(struct lm_focus *focus)
 		focus->slice_rows && gatherer.claims && gatherer.idleness && gatherer.sweeps &&
 		lm_table_init(&focus->slices.table, slice_columns, LM_COUNT(slice_columns)) &&
 		lm_table_init(&focus->groups.table, group_columns, LM_COUNT(group_columns)) &&
-		add_slices(&gatherer);
+		add_slices(&gatherer) && !focus->groups.table.failed && sort_spells(&gatherer);
+	lm_vec_deinit(&gatherer.spells);
 	for (size_t i = 0; gatherer.sweeps && i < focus->threads.count; i++)
 		lm_vec_deinit(&gatherer.sweeps[i].open);
 	free(gatherer.sweeps);
@@ -285,7 +361,7 @@ bool lm_focus_gather_slices(struct lm_focus *focus)
 	free(gatherer.idleness);
 	lm_map_deinit(&gatherer.outermost);
 	lm_map_deinit(&gatherer.groups);
-	if (!has_room || focus->groups.table.failed)
+	if (!has_room)
 		return false;
 	sum_groups(focus);
 	return find_medians(focus);

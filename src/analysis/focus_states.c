@@ -69,3 +69,22 @@ bool lm_focus_gather_states(struct lm_focus *focus)
 	free(parts);
 	return has_room;
 }
+
+struct lm_split lm_focus_split(const struct lm_focus_thread *thread, int64_t ts, int64_t end)
+{
+	const struct lm_state *states = thread->states.items;
+	size_t at = 0;
+	for (size_t high = thread->states.count; at < high;) {
+		size_t middle = at + (high - at) / 2;
+		if (states[middle].end <= ts)
+			at = middle + 1;
+		else
+			high = middle;
+	}
+	struct lm_split split = { 0 };
+	for (; at < thread->states.count && states[at].ts < end; at++)
+		if (states[at].part != LM_PART_UNKNOWN)
+			*(states[at].part == LM_PART_RUNNING ? &split.running : &split.waiting) +=
+				lm_overlap(states[at].ts, states[at].end, ts, end);
+	return split;
+}

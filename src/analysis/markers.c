@@ -8,17 +8,22 @@ enum column {
 	TOTAL,
 	MAX,
 	SELF,
+	RUNNING,
+	WAITING,
 	DETAIL,
 	THREADS,
-	UNFINISHED
+	UNFINISHED,
+	LONGEST,
 };
 static const char *const column_names[] = {
-	"location", "count", "total_ms", "max_ms", "self_ms", "detail", "threads", "unfinished",
+	"location",   "count",	"total_ms", "max_ms",	  "self_ms",   "running_ms",
+	"waiting_ms", "detail", "threads",  "unfinished", "_slice_id",
 };
 
 struct marker {
 	lm_str name;
-	int64_t count, total, self, max;
+	int64_t count, total, self, max, running, waiting;
+	uint32_t longest;
 	bool is_unfinished;
 	LM_VEC(const char *) threads;
 };
@@ -68,6 +73,11 @@ static bool count_slice(struct finder *finder, uint32_t place, uint32_t slice)
 	uint32_t row = lm_focus_row(finder->focus, slice);
 	marker->self = lm_add_time(marker->self,
 				   row == LM_NONE ? dur : finder->focus->slices.self_dur[row]);
+	if (row != LM_NONE) {
+		const struct lm_focus_slices *own = &finder->focus->slices;
+		marker->running = lm_add_time(marker->running, own->self_running_dur[row]);
+		marker->waiting = lm_add_time(marker->waiting, own->self_waiting_dur[row]);
+	}
 	marker->is_unfinished |= slices->dur[slice] < 0;
 	if ((row == LM_NONE && !lm_map_put(&finder->counted, slice, 0, place)) ||
 	    !list_thread(finder, place, slice))
@@ -77,7 +87,8 @@ static bool count_slice(struct finder *finder, uint32_t place, uint32_t slice)
 	if (outer != LM_NONE && slices->depth[slice] > slices->depth[outer] &&
 	    slices->ts[slice] < end_of(finder, outer))
 		return true;
-	marker->count++;
+	if (!marker->count++ || dur > marker->max)
+		marker->longest = slice;
 	marker->total = lm_add_time(marker->total, dur);
 	marker->max = LM_MAX(marker->max, dur);
 	return lm_map_put(&finder->outermost, place, slices->track_id[slice], slice);
@@ -144,6 +155,9 @@ static bool add_row(const struct lm_focus *focus, struct marker *marker, struct 
 	cells[TOTAL] = ms_cell(marker->total);
 	cells[MAX] = ms_cell(marker->max);
 	cells[SELF] = ms_cell(marker->self);
+	cells[RUNNING] = ms_cell(marker->running);
+	cells[WAITING] = ms_cell(marker->waiting);
+	cells[LONGEST] = (struct lm_value){ .type = LM_VALUE_INTEGER, .integer = marker->longest };
 	cells[UNFINISHED] =
 		(struct lm_value){ .type = LM_VALUE_INTEGER, .integer = marker->is_unfinished };
 	row->metric = cells[SELF].real;

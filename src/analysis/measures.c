@@ -140,7 +140,14 @@ const struct lm_measured_source lm_measured_sources[] = {
 	[LM_MEASURED_THREAD_CPU] = { "thread_cpu", "total_ms", measure_thread_cpu },
 	[LM_MEASURED_THREAD_SECTIONS] = { "thread_sections", "total_ms", measure_thread_sections },
 	[LM_MEASURED_SECTIONS] = { "sections", "self_ms", measure_sections },
+	[LM_MEASURED_CAUSES] = { "causes", "total_ms" },
 };
+
+const char *const lm_scope_names[LM_CAUSE_SCOPES] = { "episodes", "startup", "full_display",
+						      "window",	  "frames",  "section" };
+
+const char *const lm_measured_identity[] = { "location", "detail",  "kind", "culprit",
+					     "process",	 "section", NULL };
 
 static bool add_row(const struct lm_strings *strings, const struct sum *sum,
 		    struct lm_findings *out)
@@ -188,7 +195,7 @@ bool lm_measures_find(const struct lm_focus *focus, struct lm_findings out[LM_ME
 	struct lm_measurer measurer = { .focus = focus };
 	bool has_room =
 		lm_names_init(&measurer.names, focus->trace->strings, focus->names.temp_prefix);
-	for (size_t i = 0; i < LM_MEASURED_SOURCES && has_room; i++) {
+	for (size_t i = 0; i < LM_MEASURED_CAUSES && has_room; i++) {
 		lm_measured_sources[i].measure(&measurer);
 		has_room = put_rows(&measurer, &out[i]);
 		measurer.sums.count = 0;

@@ -1,8 +1,8 @@
 /* measures.h - what a trace spent its time on, whether or not any of it is a finding.
  *
  * Detectors say what is wrong with one build. To tell two builds apart takes all of the work, so
- * each source here gives rows with no threshold: an identity (`location` and `detail`) and one
- * value. They merge over repeats and pair between builds as findings do. A source with no rows
+ * each source here gives rows with no threshold: an identity and one value.
+ * They merge over repeats and pair between builds as findings do. A source with no rows
  * could not look.
  */
 #ifndef LM_MEASURES_H
@@ -19,8 +19,26 @@ enum lm_measured {
 	LM_MEASURED_THREAD_CPU,
 	LM_MEASURED_THREAD_SECTIONS,
 	LM_MEASURED_SECTIONS,
+	LM_MEASURED_CAUSES, /* see blame.h; they explain the others, and are not judged */
 	LM_MEASURED_SOURCES,
 };
+
+/* What a row of causes explains. Its name is the row's `detail` and, but for a section, its
+ * `location`. */
+enum lm_cause_scope {
+	LM_CAUSES_OF_EPISODES,
+	LM_CAUSES_OF_STARTUP,
+	LM_CAUSES_OF_FULL_DISPLAY,
+	LM_CAUSES_OF_WINDOW,
+	LM_CAUSES_OF_FRAMES,
+	LM_CAUSES_OF_SECTION, /* the self time of a family of names */
+	LM_CAUSE_SCOPES,
+};
+
+extern const char *const lm_scope_names[LM_CAUSE_SCOPES];
+
+/* The columns that tell a measure's rows apart, of which it may lack some. NULL ends them. */
+extern const char *const lm_measured_identity[];
 
 struct lm_focus;
 struct lm_measurer;
@@ -33,7 +51,7 @@ struct lm_measured_source {
 extern const struct lm_measured_source lm_measured_sources[LM_MEASURED_SOURCES];
 
 /* A row that has not `fired` is one that a detector lists too: it is only there to be paired with.
- * `out` must be zeroed. False when out of memory. */
+ * Fills all of `out` but the causes; they must be zeroed. False when out of memory. */
 bool lm_measures_find(const struct lm_focus *focus, struct lm_findings out[LM_MEASURED_SOURCES]);
 
 #endif

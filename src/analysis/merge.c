@@ -8,9 +8,12 @@
 bool lm_merged_is_identity(const struct lm_merged *merged, int column)
 {
 	const char *name = merged->repeats.items[0]->columns.items[column];
-	if (!merged->detector)
-		return strcmp(name, "location") == 0 ||
-		       (!merged->is_markers && strcmp(name, "detail") == 0);
+	if (!merged->detector) {
+		const char *const *key = lm_measured_identity;
+		while (*key && strcmp(*key, name) != 0)
+			key++;
+		return merged->is_markers ? key == lm_measured_identity : *key != NULL;
+	}
 	lm_vec_for_each(const struct lm_header_value, value, &merged->detector->identity.values)
 		if (strcmp(value->text, name) == 0)
 			return true;
@@ -122,15 +125,19 @@ const char *lm_merged_text(struct lm_merged *merged, const struct lm_merged_row 
 
 static bool summarize(struct lm_merged *merged, struct lm_merged_row *row, int location)
 {
+	double sum = 0;
 	for (size_t i = 0; i < merged->repeats.count; i++) {
 		const struct lm_finding *finding = row->repeats[i], *worst = row->worst;
 		row->fired += finding && finding->fired;
+		sum += finding ? finding->metric : 0;
 		if (finding &&
 		    (!worst || finding->fired > worst->fired ||
 		     (finding->fired == worst->fired && finding->metric > worst->metric)))
 			row->worst = finding;
 	}
-	row->metric = lm_merged_median(merged, row, -1, LM_OVER_FIRED);
+	row->metric = merged->detector || merged->is_markers
+			      ? lm_merged_median(merged, row, -1, LM_OVER_FIRED)
+			      : sum / (double)merged->repeats.count;
 	row->location = row->worst ? lm_merged_text(merged, row, location) : NULL;
 	return row->location;
 }

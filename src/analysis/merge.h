@@ -12,7 +12,7 @@ struct lm_merged_row {
 	const struct lm_finding **repeats; /* NULL where a repeat lacks the group */
 	const struct lm_finding *worst;	   /* the largest, of those that fired if any did */
 	size_t fired;			   /* in how many repeats */
-	double metric;			   /* the median over LM_OVER_FIRED */
+	double metric; /* the median over LM_OVER_FIRED; of a measure, the mean */
 	const char *location;
 	size_t serial; /* orders rows that are otherwise alike */
 };

@@ -18,7 +18,7 @@ struct checker {
 
 static void add_phrase(struct lm_buf *out, const char *separator, const char *phrase)
 {
-	lm_buf_puts(out, out->size && *phrase ? separator : "");
+	lm_buf_puts(out, out->size && phrase && *phrase ? separator : "");
 	lm_buf_puts(out, phrase);
 }
 
@@ -83,7 +83,7 @@ static int check_alternative(struct checker *checker, struct lm_span need, bool 
 	*ret = recorded->has[kind];
 	if (!*ret) {
 		add_phrase(&checker->missing, " and ", lm_data_infos[kind].missing);
-		add_phrase(&checker->how_to_record, "; or ", lm_data_infos[kind].how_to_record);
+		add_phrase(&checker->how_to_record, "; or ", lm_how_to_record(recorded, kind));
 		checker->lacks_android |=
 			lm_data_infos[kind].is_android_only && !recorded->is_android;
 	}
@@ -126,7 +126,7 @@ int lm_needs_init(struct lm_needs *needs, const struct lm_focus *focus,
 			    : focus->subject->process ? NULL
 						      : "no process in the trace";
 	if (cause) {
-		needs->missing.size = 0;
+		needs->missing.size = needs->how_to_record.size = 0;
 		lm_buf_puts(&needs->missing, cause);
 	}
 	if (!rc && (checker.missing.failed || checker.how_to_record.failed ||

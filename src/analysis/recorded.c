@@ -7,19 +7,21 @@
 
 const struct lm_data_info lm_data_infos[LM_DATA_KINDS] = {
 	[LM_DATA_SLICES] = { "slices", "slice", "no slices from this process",
-			     "list the app in atrace_apps and make it profileable or debuggable "
-			     "(on Linux, "
-			     "have it write B|pid|name and E|pid to trace_marker)" },
+			     "list the app in atrace_apps and make it profileable or debuggable",
+			     false,
+			     "mark sections with liblagmap, or write B|pid|name and E|pid to "
+			     "trace_marker" },
 	[LM_DATA_MAIN_THREAD] = { "main_thread", NULL, "no thread whose tid is the process's pid",
 				  "have the program that writes the trace give its main thread "
 				  "the pid as tid" },
 	[LM_DATA_SCHED] = { "sched", "thread_state", "no scheduler events",
-			    "record sched/sched_switch" },
+			    "record sched/sched_switch", false,
+			    "record sched/sched_switch, as lagmap record does" },
 	[LM_DATA_WAKERS] = { "wakers", "thread_state.waker_utid", "no wakeup events",
 			     "record sched/sched_waking" },
 	[LM_DATA_IO_FLAG] = { "io_flag", "thread_state.io_wait", "no I/O flag on blocked threads",
-			      "record sched/sched_blocked_reason (on mainline "
-			      "Linux, sched/sched_stat_iowait)" },
+			      "record sched/sched_blocked_reason", false,
+			      "record sched/sched_stat_iowait" },
 	[LM_DATA_DALVIK] = { "dalvik", NULL, "no slices from the Android runtime",
 			     "record the atrace category dalvik", true },
 	[LM_DATA_AM] = { "am", NULL, "no slices from the activity manager",
@@ -84,6 +86,14 @@ enum lm_data lm_data_named(struct lm_span name)
 	       !(lm_data_infos[kind].alias && lm_span_is(name, lm_data_infos[kind].alias)))
 		kind++;
 	return kind;
+}
+
+const char *lm_how_to_record(const struct lm_recorded *recorded, enum lm_data kind)
+{
+	const struct lm_data_info *info = &lm_data_infos[kind];
+	if (!recorded->is_android && (info->is_android_only || info->how_on_linux))
+		return info->how_on_linux;
+	return info->how_to_record;
 }
 
 static void read_config(const struct lm_source *source, bool *has)

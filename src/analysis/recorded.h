@@ -28,6 +28,7 @@ struct lm_data_info {
 	const char *alias; /* the table or column that means the same there; may be NULL */
 	const char *missing, *how_to_record;
 	bool is_android_only;
+	const char *how_on_linux; /* NULL where it is the same */
 };
 
 extern const struct lm_data_info lm_data_infos[LM_DATA_KINDS];
@@ -36,6 +37,9 @@ struct lm_recorded {
 	bool has[LM_DATA_KINDS];
 	bool is_android;
 };
+
+/* For the trace's own platform; NULL if that has no such data. */
+const char *lm_how_to_record(const struct lm_recorded *recorded, enum lm_data kind);
 
 /* False when out of memory. */
 bool lm_recorded_find(const struct lm_subject *subject, struct lm_recorded *ret);

@@ -10,7 +10,8 @@ struct job {
 	const char *path;
 	struct lm_result *result;
 	struct lm_error err;
-	bool is_fatal; /* the fault is not this trace's */
+	const struct lm_result *model; /* whose process to take, on a second go; else NULL */
+	bool is_fatal;		       /* the fault is not this trace's */
 };
 
 struct batch {
@@ -21,14 +22,28 @@ struct batch {
 	struct lm_read_options whole, each;
 	pthread_mutex_t progress_lock;
 	atomic_bool is_abandoned;
+	bool is_second_go;
 };
 
 static void analyse(const struct lm_catalog *catalog, struct lm_trace *trace, struct job *job)
 {
+	struct lm_settings settings = *catalog->settings;
+	if (job->model)
+		settings.process = job->model->process_name;
 	struct lm_subject subject;
-	if (!lm_subject_init(&subject, trace, catalog->settings, &job->err))
-		job->is_fatal = lm_result_create(&subject, catalog, &job->err, &job->result);
+	struct lm_result *result = NULL;
+	if (!lm_subject_init(&subject, trace, &settings, &job->err))
+		job->is_fatal = lm_result_create(&subject, catalog, &job->err, &result);
 	lm_subject_deinit(&subject);
+	if (!result)
+		return;
+	if (job->model) {
+		result->chosen_by = job->model->chosen_by;
+		result->runners_up.count = 0;
+		result->choice = job->model->choice;
+	}
+	lm_result_destroy(job->result);
+	job->result = result;
 }
 
 static void run_job(void *context, size_t index, unsigned worker)
@@ -37,24 +52,58 @@ static void run_job(void *context, size_t index, unsigned worker)
 	struct batch *batch = context;
 	struct job *job = &batch->jobs[index];
 	struct lm_trace *trace = NULL;
-	if (batch->is_abandoned)
+	if (batch->is_abandoned || (batch->is_second_go && !job->model))
 		return;
 	if (!lm_trace_load(job->path, &batch->each, &job->err, &trace)) {
-		if (batch->observer)
+		if (batch->observer && !job->model)
 			batch->observer(trace->source);
 		analyse(batch->catalog, trace, job);
 	}
 	lm_trace_destroy(trace);
-	job->is_fatal |= !job->result && job->err.code == LM_ENOMEM;
+	job->is_fatal |= job->err.code == LM_ENOMEM;
 	if (job->is_fatal)
 		batch->is_abandoned = true;
 
-	if (batch->whole.progress && !batch->each.progress) {
+	if (batch->whole.progress && !batch->each.progress && !job->model) {
 		pthread_mutex_lock(&batch->progress_lock);
 		batch->whole.progress(batch->whole.progress_context,
 				      (double)++batch->done / (double)batch->count);
 		pthread_mutex_unlock(&batch->progress_lock);
 	}
+}
+
+static bool have_one_process(const struct lm_result *a, const struct lm_result *b)
+{
+	return a && b && a->process_name && b->process_name &&
+	       strcmp(a->process_name, b->process_name) == 0;
+}
+
+/* Each trace chose for itself, and a few late frames or a busy moment may have swayed it. The
+ * process that most chose is that of all; of equals, the one with the better claim. Returns whether
+ * any must be analysed again. */
+static bool agree_on_process(struct batch *batch)
+{
+	const struct lm_result *model = NULL;
+	struct job *end = batch->jobs + batch->count;
+	size_t most = 0, dissenters = 0;
+	for (const struct job *job = batch->jobs; job < end && most <= batch->count / 2; job++) {
+		size_t votes = 0;
+		for (const struct job *other = job; other < end; other++)
+			votes += have_one_process(job->result, other->result);
+		if (votes > most ||
+		    (votes && votes == most && job->result->chosen_by < model->chosen_by)) {
+			model = job->result;
+			most = votes;
+		}
+	}
+	for (struct job *job = batch->jobs; model && job < end; job++) {
+		if (job->result && !have_one_process(model, job->result) &&
+		    strcmp(job->path, "-") != 0) {
+			job->model = model;
+			dissenters++;
+		}
+	}
+	return dissenters;
 }
 
 /* Takes the jobs' results. */
@@ -105,6 +154,9 @@ int lm_repeats_init(struct lm_repeats *repeats, const struct lm_catalog *catalog
 		batch.each.progress = NULL;
 	}
 	lm_parallel_for(batch.count, workers, run_job, &batch);
+	batch.is_second_go = !catalog->settings->process && agree_on_process(&batch);
+	if (batch.is_second_go)
+		lm_parallel_for(batch.count, workers, run_job, &batch);
 	int rc = gather(repeats, batch.jobs, batch.count, err);
 	free(batch.jobs);
 	return rc;

@@ -20,8 +20,8 @@ struct lm_repeats {
 typedef void lm_read_observer(const struct lm_source *source);
 
 /* `paths` are one or more traces; see suite.h. A trace that cannot be read, or that lacks the
- * process, is skipped; it is an error only if all are. `options` and `observer` may be NULL. The
- * catalog must outlive the repeats. Call deinit whatever the result. */
+ * process that was named, is skipped; it is an error only if all are. `options` and `observer` may
+ * be NULL. The catalog must outlive the repeats. Call deinit whatever the result. */
 int lm_repeats_init(struct lm_repeats *repeats, const struct lm_catalog *catalog,
 		    const struct lm_paths *paths, const struct lm_read_options *options,
 		    lm_read_observer *observer, struct lm_error *err);

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "analysis/culprits.h"
 #include "analysis/detect.h"
 #include "analysis/header.h"
 #include "analysis/markers.h"
 #include "analysis/origins.h"
+#include "analysis/scopes.h"
 #include "analysis/tables/tables.h"
 
 static int find_markers(const struct lm_focus *focus, struct lm_error *err,
@@ -15,7 +17,9 @@ static int find_markers(const struct lm_focus *focus, struct lm_error *err,
 	result->domain_was_seen = lm_arena_alloc(&result->arena, (domains + 1) * sizeof(bool));
 	bool has_room = result->domain_was_seen &&
 			lm_markers_find(focus, result->domain_was_seen, &result->markers);
-	return has_room ? 0 : lm_fail_memory(err);
+	return has_room
+		       ? lm_culprits_attach(focus, &result->explanation.kept, err, &result->markers)
+		       : lm_fail_memory(err);
 }
 
 static int run_detectors(struct lm_focus *focus, struct lm_error *err, struct lm_result *result)
@@ -26,6 +30,8 @@ static int run_detectors(struct lm_focus *focus, struct lm_error *err, struct lm
 		struct lm_findings *findings = lm_vec_push(&result->findings);
 		rc = findings ? lm_detect(focus, &focus->catalog->detectors.items[i], err, findings)
 			      : lm_fail_memory(err);
+		if (!rc)
+			rc = lm_culprits_attach(focus, &result->explanation.kept, err, findings);
 	}
 	lm_offered_tables_destroy(tables);
 	return rc;
@@ -48,6 +54,8 @@ int lm_result_create(const struct lm_subject *subject, const struct lm_catalog *
 	if (!rc && !lm_measures_find(&focus, result->measures))
 		rc = lm_fail_memory(err);
 	if (!rc)
+		rc = lm_scopes_explain(&focus, err, result);
+	if (!rc)
 		rc = lm_origins_find(&focus, err, result);
 	result->has_method_names = subject->trace->source->methods.methods.count;
 	lm_focus_deinit(&focus);
@@ -68,6 +76,7 @@ void lm_result_destroy(struct lm_result *result)
 	lm_findings_deinit(&result->markers);
 	for (size_t i = 0; i < LM_MEASURED_SOURCES; i++)
 		lm_findings_deinit(&result->measures[i]);
+	lm_explanation_deinit(&result->explanation);
 	lm_vec_deinit(&result->origins);
 	lm_vec_deinit(&result->losses);
 	lm_vec_deinit(&result->warnings);

@@ -7,6 +7,9 @@
 
 #include "analysis/device.h"
 #include "analysis/measures.h"
+#include "analysis/why/explanation.h"
+
+#define LM_WORST_EPISODES 3
 #include "analysis/slice_origin.h"
 
 enum lm_answer {
@@ -57,6 +60,8 @@ struct lm_result {
 	bool has_composables;
 	bool has_method_names; /* from a method map */
 
+	struct lm_explanation explanation; /* with no episode, its one answer stands in */
+	int64_t episodes_dur;		   /* the time that some episode covers */
 	struct lm_findings markers;
 	struct lm_findings measures[LM_MEASURED_SOURCES];
 	bool *domain_was_seen;		     /* by the settings' domains */

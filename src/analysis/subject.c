@@ -169,3 +169,15 @@ lm_str lm_subject_thread_name(const struct lm_subject *subject, uint32_t utid)
 				process->main_utid == utid ? "main (tid %d)" : "tid %d",
 				trace->threads.tid[utid]);
 }
+
+lm_str lm_process_name_of(const struct lm_subject *subject, uint32_t utid)
+{
+	const struct lm_trace *trace = subject->trace;
+	const struct lm_process_load *process = lm_process_of(subject, utid);
+	if (process->upid == LM_NONE)
+		return LM_STR_NULL;
+	lm_str name = trace->processes.name[process->upid];
+	return lm_str_span(trace->strings, name).size || process->main_utid == LM_NONE
+		       ? name
+		       : trace->threads.name[process->main_utid];
+}

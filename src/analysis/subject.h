@@ -123,6 +123,9 @@ static inline const struct lm_process_load *lm_process_of(const struct lm_subjec
 	return &subject->processes.items[subject->threads.items[utid].process];
 }
 
+/* The name of a thread's process, else of its main thread; LM_STR_NULL if the trace has neither. */
+lm_str lm_process_name_of(const struct lm_subject *subject, uint32_t utid);
+
 /* Whether the thread is one of the chosen process's. */
 static inline bool lm_subject_has_thread(const struct lm_subject *subject, uint32_t utid)
 {

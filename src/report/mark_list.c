@@ -38,7 +38,7 @@ json_t *lm_mark_list_removal(const struct lm_removal *removal)
 	lm_vec_for_each(const struct lm_removed, file, &removal->removed)
 		lm_json_push(&removed, json_pack("{so sI}", "file", lm_json_text(file->path),
 						 "lines", (json_int_t)file->lines));
-	lm_vec_for_each(const struct lm_kept, line, &removal->kept)
+	lm_vec_for_each(const struct lm_kept_text, line, &removal->kept)
 		lm_json_push(&kept,
 			     json_pack("{so sI ss}", "file", lm_json_text(line->path), "line",
 				       (json_int_t)line->line, "reason", line->reason));

@@ -18,9 +18,10 @@ static json_t *make_sources(const struct lm_trace *trace, const struct lm_record
 		const struct lm_data_info *info = &lm_data_infos[kind];
 		if (recorded->has[kind] && kind != LM_DATA_MAIN_THREAD)
 			lm_json_push(&present, json_string(info->name));
-		else if (!recorded->has[kind] && (recorded->is_android || !info->is_android_only))
-			lm_json_push(&missing, json_pack("{ss ss}", "name", info->name,
-							 "how_to_record", info->how_to_record));
+		else if (!recorded->has[kind] && lm_how_to_record(recorded, kind))
+			lm_json_push(&missing,
+				     json_pack("{ss ss}", "name", info->name, "how_to_record",
+					       lm_how_to_record(recorded, kind)));
 	}
 	if (trace->counters.table.count)
 		lm_json_push(&present, json_string("counters"));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/version.h"
+#include "report/report_causes.h"
 #include "report/report_json_parts.h"
 #include "report/report_measures.h"
 #include "report/report_places.h"
@@ -119,8 +120,8 @@ int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, jso
 		return lm_fail_memory(err);
 	const struct lm_settings *settings = repeats->catalog->settings;
 	const struct lm_result *first = lm_repeats_first(repeats);
-	const struct lm_placing_job job = { repeats->catalog, repeats, first->process_name,
-					    first->has_method_names };
+	struct lm_placing_job job = { repeats->catalog, repeats, first->process_name,
+				      first->has_method_names };
 	json_t *traces = json_array();
 	lm_vec_for_each(struct lm_result *const, result, &repeats->results)
 		lm_json_push(&traces, lm_json_text((*result)->trace));
@@ -136,14 +137,16 @@ int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, jso
 	lm_json_set(&report, "config", make_config(settings));
 	lm_json_set(&report, "warnings", lm_report_warnings(repeats));
 	lm_json_set(&report, "data_loss", make_losses(repeats));
+	bool has_causes = json_object_update_new(report, lm_report_causes(&job)) == 0;
 	lm_json_set(&report, "window", lm_report_window(repeats, numbers));
 	lm_json_set(&report, "environment", lm_report_environment(repeats, numbers));
-	lm_json_set(&report, "markers", lm_report_markers(repeats));
+	lm_json_set(&report, "markers", lm_report_markers(&job));
 	lm_json_set(&report, "markers_absent", make_absent_markers(repeats));
-	lm_json_set(&report, "detectors", lm_report_detectors(repeats));
+	lm_json_set(&report, "detectors", lm_report_detectors(&job));
 	lm_json_set(&report, "measures", lm_report_measures(repeats));
 	free(numbers);
-	int rc = report ? lm_report_place(&job, report, err) : lm_fail_memory(err);
+	int rc = report && has_causes ? lm_report_place(&job, report, err) : lm_fail_memory(err);
+	lm_vec_deinit(&job.causes);
 	if (rc)
 		json_decref(report);
 	else

@@ -3,14 +3,14 @@
 #ifndef LM_REPORT_JSON_PARTS_H
 #define LM_REPORT_JSON_PARTS_H
 
-#include "report/report_json.h"
+#include "report/report_places.h"
 
 /* `numbers` has room for one of each repeat. */
 json_t *lm_report_window(const struct lm_repeats *repeats, double *numbers);
 json_t *lm_report_environment(const struct lm_repeats *repeats, double *numbers);
 
-json_t *lm_report_markers(const struct lm_repeats *repeats);
-json_t *lm_report_detectors(const struct lm_repeats *repeats);
+json_t *lm_report_markers(struct lm_placing_job *job);
+json_t *lm_report_detectors(struct lm_placing_job *job);
 
 /* Of the values that are not NaN, of which there must be one. */
 json_t *lm_report_spread(const double *values, size_t count);

@@ -1,6 +1,7 @@
 /* report_json_rows.c - the detectors and the markers, with their rows merged over the repeats. */
 #include "analysis/merge.h"
 #include "report/report_json_parts.h"
+#include "report/why_json.h"
 
 #define MOST_BELOW 100
 
@@ -47,7 +48,8 @@ static json_t *make_spread(const struct lm_merged *merged, const struct lm_merge
 	return lm_report_spread(merged->numbers, merged->repeats.count);
 }
 
-static json_t *make_row(struct lm_merged *merged, const struct lm_merged_row *row)
+static json_t *make_row(struct lm_merged *merged, const struct lm_merged_row *row,
+			struct lm_placing_job *job)
 {
 	const struct lm_findings *first = merged->repeats.items[0];
 	json_t *made = json_object();
@@ -61,18 +63,20 @@ static json_t *make_row(struct lm_merged *merged, const struct lm_merged_row *ro
 	}
 	if (!json_object_get(made, "detail"))
 		lm_json_set(&made, "detail", json_null());
+	if (row->worst->cause && !json_object_get(made, "cause"))
+		lm_json_set(&made, "cause", lm_why_cause(row->worst->cause, job));
 	lm_json_set(&made, "places", json_array());
 	lm_json_set(&made, "runs", json_sprintf("%zu/%zu", row->fired, merged->repeats.count));
 	lm_json_set(&made, "spread", make_spread(merged, row));
 	return made;
 }
 
-static json_t *make_rows(struct lm_merged *merged)
+static json_t *make_rows(struct lm_merged *merged, struct lm_placing_job *job)
 {
 	json_t *rows = json_array();
 	lm_vec_for_each(const struct lm_merged_row, row, &merged->rows)
 		if (row->fired)
-			lm_json_push(&rows, make_row(merged, row));
+			lm_json_push(&rows, make_row(merged, row, job));
 	return rows;
 }
 
@@ -96,11 +100,12 @@ static json_t *make_below(struct lm_merged *merged)
 	return below;
 }
 
-json_t *lm_report_markers(const struct lm_repeats *repeats)
+json_t *lm_report_markers(struct lm_placing_job *job)
 {
 	struct lm_merged merged;
-	json_t *rows =
-		lm_merged_init(&merged, repeats, LM_MERGE_MARKERS) ? make_rows(&merged) : NULL;
+	json_t *rows = lm_merged_init(&merged, job->repeats, LM_MERGE_MARKERS)
+			       ? make_rows(&merged, job)
+			       : NULL;
 	lm_merged_deinit(&merged);
 	return rows;
 }
@@ -135,6 +140,7 @@ static void explain(const struct lm_repeats *repeats, size_t place, size_t looke
 	if (blind && !looked) {
 		lm_json_set(made, "missing", lm_json_text(blind->missing));
 		lm_json_set(made, "how_to_record", lm_json_text(blind->how_to_record));
+		lm_json_set(made, "blind", json_boolean(blind->is_blind));
 	} else if (blind) {
 		lm_json_set(made, "note",
 			    json_sprintf("could not look in %zu of %zu traces: %s",
@@ -145,8 +151,9 @@ static void explain(const struct lm_repeats *repeats, size_t place, size_t looke
 	}
 }
 
-static json_t *make_detector(const struct lm_repeats *repeats, size_t place)
+static json_t *make_detector(struct lm_placing_job *job, size_t place)
 {
+	const struct lm_repeats *repeats = job->repeats;
 	enum lm_status status = LM_STATUS_OFF;
 	lm_vec_for_each(struct lm_result *const, result, &repeats->results)
 		status = LM_MIN(status, (*result)->findings.items[place].status);
@@ -155,17 +162,17 @@ static json_t *make_detector(const struct lm_repeats *repeats, size_t place)
 	if (lm_merged_init(&merged, repeats, place)) {
 		made = describe(merged.detector, status);
 		explain(repeats, place, merged.repeats.count, &made);
-		lm_json_set(&made, "rows", make_rows(&merged));
+		lm_json_set(&made, "rows", make_rows(&merged, job));
 		lm_json_set(&made, "below", make_below(&merged));
 	}
 	lm_merged_deinit(&merged);
 	return made;
 }
 
-json_t *lm_report_detectors(const struct lm_repeats *repeats)
+json_t *lm_report_detectors(struct lm_placing_job *job)
 {
 	json_t *detectors = json_array();
-	for (size_t place = 0; place < repeats->catalog->detectors.count; place++)
-		lm_json_push(&detectors, make_detector(repeats, place));
+	for (size_t place = 0; place < job->catalog->detectors.count; place++)
+		lm_json_push(&detectors, make_detector(job, place));
 	return detectors;
 }

@@ -1,192 +1,22 @@
 #include "report/report_load.h"
 
-#include <math.h>
-
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "report/report_json.h"
+#include "report/shape.h"
 
 #define MOST_BYTES (256u << 20)
 #define SNIFFED_BYTES (64u << 10)
 #define MOST_DETECTORS 1000
-#define LARGEST_NUMBER 1e19 /* beyond any 64-bit count, and sums of such stay finite */
 
-enum type {
-	TEXT,
-	STATUS,
-	NUMBER,
-	BOOLEAN,
-	OBJECT,
-	ARRAY,
-	MAP, /* an object with keys of any name */
-};
-
-enum need {
-	OPTIONAL, /* may be absent or null */
-	REQUIRED,
-};
-
-/* Lists of shapes end with a zeroed entry. */
-struct shape {
-	const char *key;
-	enum type type;
-	enum need need;
-	const struct shape *inner; /* an object's keys; the elements of an array or a map */
-};
-
-static const struct shape a_text = { .type = TEXT, .need = REQUIRED };
-static const struct shape a_number = { .type = NUMBER, .need = REQUIRED };
-static const struct shape a_number_or_null = { .type = NUMBER };
-
-static const struct shape spread_keys[] = {
-	{ "min", NUMBER },
-	{ "max", NUMBER },
-	{ "values", ARRAY, REQUIRED, &a_number },
-	{ 0 },
-};
-
-static const struct shape row_keys[] = {
-	{ "location", TEXT },
-	{ "count", NUMBER },
-	{ "total_ms", NUMBER },
-	{ "max_ms", NUMBER },
-	{ "self_ms", NUMBER },
-	{ "runs", TEXT },
-	{ "spread", OBJECT, OPTIONAL, spread_keys },
-	{ 0 },
-};
-static const struct shape a_row = { NULL, OBJECT, REQUIRED, row_keys };
-
-static const struct shape detector_keys[] = {
-	{ "name", TEXT, REQUIRED },
-	{ "status", STATUS, REQUIRED },
-	{ "title", TEXT },
-	{ "params", OBJECT },
-	{ "identity", ARRAY, OPTIONAL, &a_text },
-	{ "rows", ARRAY, REQUIRED, &a_row },
-	{ "below", ARRAY, OPTIONAL, &a_row },
-	{ "how_to_record", TEXT },
-	{ 0 },
-};
-static const struct shape a_detector = { NULL, OBJECT, REQUIRED, detector_keys };
-
-static const struct shape anchor_keys[] = { { "glob", TEXT }, { "matched", BOOLEAN }, { 0 } };
-
-static const struct shape startup_keys[] = {
-	{ "type", TEXT },
-	{ "dur_ms", NUMBER },
-	{ "reasons", MAP, OPTIONAL, &a_number_or_null },
-	{ "spread", OBJECT, OPTIONAL, spread_keys },
-	{ "start_offset_ms", NUMBER },
-	{ "end_offset_ms", NUMBER },
-	{ 0 },
-};
-
-static const struct shape window_keys[] = {
-	{ "dur_ms", NUMBER },
-	{ "spread", OBJECT, OPTIONAL, spread_keys },
-	{ "launch", BOOLEAN },
-	{ "start", OBJECT, OPTIONAL, anchor_keys },
-	{ "end", OBJECT, OPTIONAL, anchor_keys },
-	{ "budget", MAP, OPTIONAL, &a_number_or_null },
-	{ "startup", OBJECT, OPTIONAL, startup_keys },
-	{ 0 },
-};
-
-static const struct shape environment_keys[] = {
-	{ "cpu_mhz", NUMBER },
-	{ "max_temp_c", NUMBER },
-	{ "throttled", BOOLEAN },
-	{ "min_free_mb", NUMBER },
-	{ 0 },
-};
-
-static const struct shape process_keys[] = {
-	{ "name", TEXT },
-	{ "pid", NUMBER },
-	{ "chosen_by", TEXT },
-	{ 0 },
-};
-
-static const struct shape config_keys[] = {
-	{ "path", TEXT },
-	{ "sha", TEXT },
-	{ "defaults", BOOLEAN },
-	{ 0 },
-};
-
-static const struct shape warning_keys[] = { { "id", TEXT }, { "text", TEXT }, { 0 } };
-static const struct shape a_warning = { NULL, OBJECT, REQUIRED, warning_keys };
-
-static const struct shape loss_keys[] = {
-	{ "trace", TEXT }, { "kind", TEXT }, { "count", NUMBER }, { "in_window", BOOLEAN }, { 0 },
-};
-static const struct shape a_loss = { NULL, OBJECT, REQUIRED, loss_keys };
-
-static const struct shape measured_keys[] = {
-	{ "location", TEXT, REQUIRED },
-	{ "detail", TEXT },
-	{ "thread", TEXT },
-	{ "count", NUMBER },
-	{ "values", ARRAY, REQUIRED, &a_number },
-	{ 0 },
-};
-static const struct shape a_measured = { NULL, OBJECT, REQUIRED, measured_keys };
-
-static const struct shape source_keys[] = {
-	{ "name", TEXT, REQUIRED },
-	{ "metric", TEXT },
-	{ "class", TEXT },
-	{ "device", TEXT },
-	{ "runs", NUMBER },
-	{ "unlisted_ms", NUMBER },
-	{ "rows", ARRAY, REQUIRED, &a_measured },
-	{ "below", ARRAY, OPTIONAL, &a_measured },
-	{ 0 },
-};
-static const struct shape a_source = { NULL, OBJECT, REQUIRED, source_keys };
-
-static const struct shape a_report;
-
-static const struct shape report_keys[] = {
-	{ "test", TEXT },
-	{ "other_tests", ARRAY, OPTIONAL, &a_report },
-	{ "measures", ARRAY, OPTIONAL, &a_source },
-	{ "benchmarks", ARRAY, OPTIONAL, &a_source },
-	{ "version", TEXT },
-	{ "traces", ARRAY, OPTIONAL, &a_text },
-	{ "runs", NUMBER },
-	{ "scenario", TEXT },
-	{ "process", OBJECT, OPTIONAL, process_keys },
-	{ "config", OBJECT, OPTIONAL, config_keys },
-	{ "warnings", ARRAY, OPTIONAL, &a_warning },
-	{ "data_loss", ARRAY, OPTIONAL, &a_loss },
-	{ "window", OBJECT, OPTIONAL, window_keys },
-	{ "environment", OBJECT, OPTIONAL, environment_keys },
-	{ "markers", ARRAY, OPTIONAL, &a_row },
-	{ "markers_absent", ARRAY, OPTIONAL, &a_text },
-	{ "detectors", ARRAY, REQUIRED, &a_detector },
-	{ 0 },
-};
-static const struct shape a_report = { NULL, OBJECT, REQUIRED, report_keys };
-
-/* Macrobenchmark's benchmarkData.json, as far as it is read. */
-static const struct shape metric_keys[] = { { "runs", ARRAY, REQUIRED, &a_number }, { 0 } };
-static const struct shape a_metric = { NULL, OBJECT, REQUIRED, metric_keys };
-static const struct shape some_samples = { NULL, ARRAY, REQUIRED, &a_number };
-static const struct shape sampled_keys[] = { { "runs", ARRAY, REQUIRED, &some_samples }, { 0 } };
-static const struct shape a_sampled_metric = { NULL, OBJECT, REQUIRED, sampled_keys };
-static const struct shape benchmark_keys[] = {
-	{ "name", TEXT, REQUIRED },
-	{ "className", TEXT, REQUIRED },
-	{ "metrics", MAP, OPTIONAL, &a_metric },
-	{ "sampledMetrics", MAP, OPTIONAL, &a_sampled_metric },
-	{ 0 },
-};
-static const struct shape a_benchmark = { NULL, OBJECT, REQUIRED, benchmark_keys };
-static const struct shape results_keys[] = { { "benchmarks", ARRAY, REQUIRED, &a_benchmark },
-					     { 0 } };
-static const struct shape some_results = { NULL, OBJECT, REQUIRED, results_keys };
+static const char *schema_of(const char *path)
+{
+	const struct lm_embedded_file *file = lm_embedded_files;
+	while (strcmp(file->path, path) != 0)
+		file++;
+	return file->text;
+}
 
 static bool is_status(const char *text)
 {
@@ -194,69 +24,7 @@ static bool is_status(const char *text)
 			!strcmp(text, "unavailable") || !strcmp(text, "off"));
 }
 
-/* What the value should have been, or NULL if it is that. */
-static const char *mismatch(enum type type, const json_t *value)
-{
-	switch (type) {
-	case TEXT:
-		return json_is_string(value) ? NULL : "text";
-	case STATUS:
-		return is_status(json_string_value(value)) ? NULL
-							   : "fired, clean, unavailable or off";
-	case NUMBER:
-		if (!json_is_number(value))
-			return "a number";
-		return fabs(json_number_value(value)) < LARGEST_NUMBER ? NULL : "a smaller number";
-	case BOOLEAN:
-		return json_is_boolean(value) ? NULL : "true or false";
-	case ARRAY:
-		return json_is_array(value) ? NULL : "an array";
-	default:
-		return json_is_object(value) ? NULL : "an object";
-	}
-}
-
-static int check_value(const struct shape *shape, const json_t *value, struct lm_error *err);
-
-static int check_member(const struct shape *shape, const json_t *object, const char *key,
-			struct lm_error *err)
-{
-	int rc = check_value(shape, json_object_get(object, key), err);
-	if (rc)
-		lm_error_prefix(err, ".%.80s", key);
-	return rc;
-}
-
-/* The message gains the path to the value on the way out. */
-static int check_value(const struct shape *shape, const json_t *value, struct lm_error *err)
-{
-	if (shape->need == OPTIONAL && (!value || json_is_null(value)))
-		return 0;
-	if (!value)
-		return lm_fail(err, LM_EINPUT, " is missing");
-	const char *expected = mismatch(shape->type, value);
-	if (expected)
-		return lm_fail(err, LM_EINPUT, " should be %s", expected);
-
-	int rc = 0;
-	if (shape->type == ARRAY) {
-		for (size_t i = 0; i < json_array_size(value) && !rc; i++)
-			if ((rc = check_value(shape->inner, json_array_get(value, i), err)))
-				lm_error_prefix(err, "[%zu]", i);
-	} else if (shape->type == MAP) {
-		const char *key;
-		const json_t *member;
-		json_object_foreach((json_t *)value, key, member)
-			if ((rc = check_member(shape->inner, value, key, err)))
-				break;
-	} else {
-		for (const struct shape *at = shape->inner; at && at->key && !rc; at++)
-			rc = check_member(at, value, at->key, err);
-	}
-	return rc;
-}
-
-static int check_detector_names(const json_t *report, struct lm_error *err)
+static int check_detectors(const json_t *report, struct lm_error *err)
 {
 	const json_t *detectors = json_object_get(report, "detectors"), *detector;
 	if (json_array_size(detectors) > MOST_DETECTORS)
@@ -264,10 +32,19 @@ static int check_detector_names(const json_t *report, struct lm_error *err)
 	size_t i;
 	json_array_foreach(detectors, i, detector) {
 		const char *name = lm_json_text_at(detector, "name");
+		if (!is_status(lm_json_text_at(detector, "status")))
+			return lm_fail(
+				err, LM_EINPUT,
+				".detectors[%zu].status should be fired, clean, unavailable or off",
+				i);
 		if (lm_report_detector(report, name) != detector)
 			return lm_fail(err, LM_EINPUT, "the detector '%s' is there twice", name);
 	}
-	return 0;
+	const json_t *others = json_object_get(report, "other_tests");
+	int rc = 0;
+	for (i = 0; i < json_array_size(others) && !rc; i++)
+		rc = check_detectors(json_array_get(others, i), err);
+	return rc;
 }
 
 static int check_report(const json_t *report, struct lm_error *err)
@@ -287,16 +64,16 @@ static int check_report(const json_t *report, struct lm_error *err)
 			       json_number_value(schema), LM_REPORT_SCHEMA);
 
 	int rc = json_number_value(schema) >= 1
-			 ? check_value(&a_report, report, err)
+			 ? lm_shape_check(schema_of("schema/report.schema.json"), report, err)
 			 : lm_fail(err, LM_EINPUT, ".schema should be a number from 1 up");
-	if (rc || (rc = check_detector_names(report, err)))
+	if (rc || (rc = check_detectors(report, err)))
 		lm_error_prefix(err, "damaged report: ");
 	return rc;
 }
 
 static int check_results(const json_t *results, struct lm_error *err)
 {
-	int rc = check_value(&some_results, results, err);
+	int rc = lm_shape_check(schema_of("src/report/benchmark_data.schema.json"), results, err);
 	if (rc)
 		lm_error_prefix(err, "not Macrobenchmark's results: ");
 	return rc;

@@ -20,7 +20,12 @@ void lm_report_put_process(struct lm_buf *text, const json_t *process);
 
 /* The first `most` rows under a heading, and a count of the rest. For markers, returns whether
  * there was anything to show. */
-void lm_report_render_findings(const json_t *detector, size_t most, const struct lm_page *page);
+void lm_report_render_findings(const json_t *report, const json_t *detector, size_t most,
+			       const struct lm_page *page);
 bool lm_report_render_markers(const json_t *report, size_t most, const struct lm_page *page);
+
+/* A new array of the report's detectors, by the time that their rows add up to, largest first. NULL
+ * when out of memory. */
+json_t *lm_detectors_by_time(const json_t *report);
 
 #endif

@@ -1,26 +1,10 @@
 #include "report/report_measures.h"
 
-#include <stdlib.h>
-
-#include "analysis/merge.h"
-
 #define MOST_ROWS 500
 /* A section that stays under this in every repeat counts only in its thread's sum. */
 #define LEAST_SECTION_MS 1
 
-struct ranked {
-	const struct lm_merged_row *row;
-	double mean;
-};
-
-static int largest_first(const void *left, const void *right)
-{
-	const struct ranked *a = left, *b = right;
-	int order = (a->mean < b->mean) - (a->mean > b->mean);
-	return order ? order : (a->row > b->row) - (a->row < b->row);
-}
-
-static json_t *make_row(struct lm_merged *merged, const struct lm_merged_row *row)
+json_t *lm_report_measured(struct lm_merged *merged, const struct lm_merged_row *row)
 {
 	json_t *made = json_object(), *values = json_array();
 	const struct lm_findings *first = merged->repeats.items[0];
@@ -46,30 +30,18 @@ static json_t *make_row(struct lm_merged *merged, const struct lm_merged_row *ro
 
 static json_t *make_source(struct lm_merged *merged, enum lm_measured source)
 {
-	struct ranked *ranks = calloc(merged->rows.count + 1, sizeof(*ranks));
-	if (!ranks)
-		return NULL;
-	double unlisted = source == LM_MEASURED_SECTIONS ? LEAST_SECTION_MS : 0;
+	double least = source == LM_MEASURED_SECTIONS ? LEAST_SECTION_MS : 0, unlisted = least;
+	json_t *rows = json_array(), *below = json_array();
 	size_t count = 0;
 	lm_vec_for_each(const struct lm_merged_row, row, &merged->rows) {
-		double sum = 0, most = 0;
-		for (size_t i = 0; i < merged->repeats.count; i++) {
-			double value = row->repeats[i] ? row->repeats[i]->metric : 0;
-			sum += value;
-			most = LM_MAX(most, value);
-		}
-		if (most >= unlisted)
-			ranks[count++] =
-				(struct ranked){ row, sum / (double)merged->repeats.count };
+		double most = 0;
+		for (size_t i = 0; i < merged->repeats.count; i++)
+			most = fmax(most, row->repeats[i] ? row->repeats[i]->metric : 0);
+		if (most >= least && count++ < MOST_ROWS)
+			lm_json_push(row->fired ? &rows : &below, lm_report_measured(merged, row));
+		else if (most >= least)
+			unlisted = fmax(unlisted, row->metric);
 	}
-	qsort(ranks, count, sizeof(*ranks), largest_first);
-	if (count > MOST_ROWS)
-		unlisted = fmax(unlisted, ranks[MOST_ROWS].mean);
-
-	json_t *rows = json_array(), *below = json_array();
-	for (size_t i = 0; i < LM_MIN(count, MOST_ROWS); i++)
-		lm_json_push(ranks[i].row->fired ? &rows : &below, make_row(merged, ranks[i].row));
-	free(ranks);
 	return json_pack("{ss ss sI so so so}", "name", lm_measured_sources[source].name, "metric",
 			 lm_measured_sources[source].metric, "runs",
 			 (json_int_t)merged->repeats.count, "unlisted_ms", lm_json_number(unlisted),

@@ -1,6 +1,7 @@
 #include "report/report_view.h"
 
 #include "base/nearest.h"
+#include "report/report_causes.h"
 #include "report/report_load.h"
 #include "report/report_markdown.h"
 
@@ -56,10 +57,14 @@ static void prune(const struct lm_view *view, json_t *copy)
 			json_array_remove(detectors, i);
 	}
 	cut_rows(json_object_get(copy, "markers"), view->top);
+	cut_rows(json_object_get(copy, "causes"), view->top);
 	if (is_whole(view))
 		return;
-	json_object_del(copy, "measures");
-	json_object_del(copy, "benchmarks");
+	static const char *const of_the_whole[] = { "measures",	     "benchmarks",  "episodes",
+						    "episode_count", "episodes_ms", "causes",
+						    "missing" };
+	for (size_t i = 0; i < LM_COUNT(of_the_whole); i++)
+		json_object_del(copy, of_the_whole[i]);
 	if (!view->detector_count)
 		json_object_del(copy, "detectors");
 	if (!view->window) {
@@ -117,7 +122,7 @@ static void render_overview(const json_t *report, const struct lm_page *page)
 	lm_grid_column(&grid, "Status", LM_ALIGN_LEFT, 0);
 	lm_grid_column(&grid, "Rows", LM_ALIGN_RIGHT, 0);
 	lm_grid_column(&grid, "Top row", LM_ALIGN_LEFT, 0);
-	const json_t *detectors = json_object_get(report, "detectors"), *detector;
+	json_t *detectors = lm_detectors_by_time(report), *detector;
 	struct lm_buf text = { 0 };
 	size_t i;
 	json_array_foreach(detectors, i, detector) {
@@ -135,6 +140,8 @@ static void render_overview(const json_t *report, const struct lm_page *page)
 	}
 	lm_page_break(page);
 	lm_page_grid(page, &grid);
+	page->out->failed |= !detectors;
+	json_decref(detectors);
 	lm_buf_deinit(&text);
 	lm_grid_deinit(&grid);
 }
@@ -161,8 +168,10 @@ void lm_view_render(const struct lm_view *view, const json_t *report, const stru
 	if (lm_json_text_at(report, "test"))
 		lm_page_heading(page, 1, "%s", lm_json_text_at(report, "test"));
 	lm_report_render_warnings(report, page);
-	if (is_whole(view))
+	if (is_whole(view)) {
+		lm_report_render_causes(report, view->top, page);
 		render_overview(report, page);
+	}
 	if (view->window)
 		lm_report_render_header(report, page);
 	if (view->markers &&
@@ -171,8 +180,8 @@ void lm_view_render(const struct lm_view *view, const json_t *report, const stru
 	for (size_t i = 0; i < view->detector_count; i++) {
 		const json_t *detector = lm_report_detector(report, view->detectors[i]);
 		if (json_array_size(json_object_get(detector, "rows")))
-			lm_report_render_findings(detector, view->top ? view->top : DEFAULT_ROWS,
-						  page);
+			lm_report_render_findings(report, detector,
+						  view->top ? view->top : DEFAULT_ROWS, page);
 		else if (detector)
 			render_quiet_detector(report, detector, page);
 	}

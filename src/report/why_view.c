@@ -120,9 +120,26 @@ static void render_cycles(const json_t *cycles, const struct lm_page *page)
 	lm_buf_deinit(&text);
 }
 
-void lm_why_render_answer(const json_t *answer, const struct lm_page *page)
+void lm_why_render_cause(const json_t *cause, const json_t *answer, double whole,
+			 const struct lm_page *page)
 {
 	struct lm_buf text = { 0 };
+	open_share(&text, lm_json_number_at(cause, "ms"), whole, page);
+	lm_put_cause(&text, cause, answer);
+	close_share(&text, page);
+	lm_put_way(&text, cause, answer);
+	put_line(page, &text);
+	lm_put_inversion(&text, cause);
+	put_line(page, &text);
+	page->out->failed |= text.failed;
+	lm_buf_deinit(&text);
+}
+
+void lm_why_render_answer(const json_t *answer, bool names_trace, const struct lm_page *page)
+{
+	struct lm_buf text = { 0 };
+	if (names_trace && lm_json_text_at(answer, "trace"))
+		lm_buf_printf(&text, "%s: ", lm_json_text_at(answer, "trace"));
 	lm_put_episode(&text, answer);
 	lm_page_heading(page, 3, "%s", lm_buf_text(&text));
 	text.size = 0;
@@ -134,13 +151,7 @@ void lm_why_render_answer(const json_t *answer, const struct lm_page *page)
 	double whole = lm_json_number_at(answer, "dur") / 1e6;
 	for (size_t i = 0; i < json_array_size(causes); i++) {
 		const json_t *cause = json_array_get(causes, i);
-		open_share(&text, lm_json_number_at(cause, "ms"), whole, page);
-		lm_put_cause(&text, cause, answer);
-		close_share(&text, page);
-		lm_put_way(&text, cause, answer);
-		put_line(page, &text);
-		lm_put_inversion(&text, cause);
-		put_line(page, &text);
+		lm_why_render_cause(cause, answer, whole, page);
 		if (!(lm_json_number_at(cause, "ms") >= whole / 4))
 			continue;
 		if (lm_json_number_at(cause, "mhz") > 0)
@@ -159,7 +170,7 @@ void lm_why_render_answer(const json_t *answer, const struct lm_page *page)
 	lm_buf_deinit(&text);
 }
 
-void lm_why_render_missing(const json_t *missing, const struct lm_page *page)
+static void render_missing(const json_t *missing, const struct lm_page *page)
 {
 	for (size_t i = 0; i < json_array_size(missing); i++) {
 		const json_t *lack = json_array_get(missing, i);
@@ -178,20 +189,24 @@ static bool has_waits(const json_t *answer)
 	return false;
 }
 
+void lm_why_render_stand_in(const json_t *answer, const struct lm_page *page)
+{
+	lm_page_paragraph(
+		page,
+		"No launch, freeze, late frame, slow section or late cycle was found. This is %s.",
+		lm_json_text_at(answer, "name") ? "the thread's longest section"
+						: "the thread's whole time");
+}
+
 void lm_why_render(const json_t *document, const struct lm_page *page)
 {
 	const json_t *answers = json_object_get(document, "answers");
 	size_t count = json_array_size(answers);
 	if (json_is_true(json_object_get(document, "stands_in")))
-		lm_page_paragraph(page,
-				  "No launch, freeze, late frame, slow section or late cycle was "
-				  "found. This is %s.",
-				  lm_json_text_at(json_array_get(answers, 0), "name")
-					  ? "the thread's longest section"
-					  : "the thread's whole time");
+		lm_why_render_stand_in(json_array_get(answers, 0), page);
 	bool waited = false;
 	for (size_t i = 0; i < count; i++) {
-		lm_why_render_answer(json_array_get(answers, i), page);
+		lm_why_render_answer(json_array_get(answers, i), false, page);
 		waited |= has_waits(json_array_get(answers, i));
 	}
 	double more = lm_json_number_at(document, "episodes") - (double)count;
@@ -202,7 +217,7 @@ void lm_why_render(const json_t *document, const struct lm_page *page)
 		lm_buf_printf(&text, "%.0f more episode%s: see --top. ", more, more > 1 ? "s" : "");
 	if (text.size)
 		lm_page_paragraph(page, "%.*s", (int)text.size - 1, text.data);
-	lm_why_render_missing(json_object_get(document, "missing"), page);
+	render_missing(json_object_get(document, "missing"), page);
 	page->out->failed |= text.failed;
 	lm_buf_deinit(&text);
 }

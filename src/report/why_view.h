@@ -5,10 +5,14 @@
 #include "report/page.h"
 
 /* The episode, its causes, and how a usual occurrence spends its time. */
-void lm_why_render_answer(const json_t *answer, const struct lm_page *page);
+void lm_why_render_answer(const json_t *answer, bool names_trace, const struct lm_page *page);
 
-/* A line for each entry of a `missing` array. */
-void lm_why_render_missing(const json_t *missing, const struct lm_page *page);
+/* One cause with its share of `whole` milliseconds, and the way to it. */
+void lm_why_render_cause(const json_t *cause, const json_t *answer, double whole,
+			 const struct lm_page *page);
+
+/* Says that an answer is no episode, and what it is. */
+void lm_why_render_stand_in(const json_t *answer, const struct lm_page *page);
 
 void lm_why_render(const json_t *document, const struct lm_page *page);
 

@@ -212,7 +212,8 @@ void lm_put_cause(struct lm_buf *out, const json_t *cause, const json_t *answer)
 							   : "stopped";
 	put_thread(out, cause, answer);
 	if (is(cause, "kind", "cpu_contention")) {
-		lm_buf_printf(out, " held CPU %.0f", lm_json_number_at(cause, "cpu"));
+		double cpu = lm_json_number_at(cause, "cpu");
+		lm_buf_printf(out, isnan(cpu) ? " held the CPU" : " held CPU %.0f", cpu);
 	} else if (is(cause, "kind", "stopped") && is(last_hop(cause), "link", "stop")) {
 		lm_buf_puts(out, " kept ");
 		put_thread(out, last_hop(cause), answer);
@@ -243,16 +244,18 @@ void lm_put_cause(struct lm_buf *out, const json_t *cause, const json_t *answer)
 		     json_object_get(cause, "places"));
 }
 
-/* "AIDL::cpp::IAllocator::allocate::cppServer" says "IAllocator::allocate". */
-static struct lm_span method_of(struct lm_span name)
+void lm_put_wait(struct lm_buf *out, const json_t *cause, const json_t *process)
 {
-	const char *parts[3] = { 0 };
-	for (const char *at = name.at;
-	     (at = lm_span_find(lm_span_between(at, lm_span_end(name)), "::")); at += 2) {
-		memmove(parts, parts + 1, 2 * sizeof(*parts));
-		parts[2] = at;
+	if (last_hop(cause)) {
+		lm_buf_puts(out, "waited as ");
+		lm_put_cause(out, cause, process);
+		return;
 	}
-	return parts[0] ? lm_span_between(parts[0] + 2, parts[2]) : name;
+	struct lm_buf phrase = { 0 };
+	put_phrase(&phrase, cause);
+	lm_buf_append(out, lm_span_trim(lm_buf_span(&phrase)));
+	out->failed |= phrase.failed;
+	lm_buf_deinit(&phrase);
 }
 
 /* What a thread did about the next, which is named after these words. */
@@ -261,7 +264,7 @@ static void put_link(struct lm_buf *out, const json_t *hop)
 	const char *interface = lm_json_text_at(hop, "interface");
 	if (is(hop, "link", "binder") && interface) {
 		lm_buf_puts(out, " called ");
-		put_name(out, method_of(lm_span_of(interface)));
+		put_name(out, lm_method_of(lm_span_of(interface)));
 		lm_buf_puts(out, " on ");
 		return;
 	}

@@ -17,6 +17,10 @@ void lm_put_episode(struct lm_buf *out, const json_t *answer);
  * than its own is named with that. */
 void lm_put_cause(struct lm_buf *out, const json_t *cause, const json_t *answer);
 
+/* The same for what a row of the process waited for: "waited as mixer held CPU 0", "slept until a
+ * timer expired". */
+void lm_put_wait(struct lm_buf *out, const json_t *cause, const json_t *process);
+
 /* Each of these appends nothing where it does not apply. */
 
 /* "app waited for logger, which was ready but had no CPU" */

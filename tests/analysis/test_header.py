@@ -101,12 +101,11 @@ class Process(ReportCase):
         self.assertEqual(report["process"], {"name": None, "pid": None, "chosen_by": None})
         self.assertEqual({each["status"] for each in report["detectors"]}, {"unavailable"})
 
-    def test_android_detectors_share_a_line_elsewhere(self):
+    def test_android_detectors_go_unmentioned_elsewhere(self):
         main = Thread("server", 7, 7)
         report = self.report(Systrace().slice(1, 20, main, "work"), process=None)
         self.assertEqual(detector_of(report, "main_thread_block")["status"], "fired")
-        self.assertIn("- anr, app_init, binder_txn, composables, frame_jank, gc_pressure, "
-                      "monitor_contention could not look: not an Android trace.\n", self.markdown())
+        self.assertNotIn("binder_txn", self.markdown())
 
     def test_main_thread_whose_tid_is_not_the_pid(self):
         events = [{"ph": "X", "pid": 1, "tid": 9, "ts": 0, "dur": 90000, "name": "a"}]

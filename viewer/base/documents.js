@@ -119,5 +119,6 @@
  * @property {string | null} note
  * @property {number | null} before_count
  * @property {number | null} after_count
+ * @property {{text: string, delta_ms: number}[]} causes
  * @property {[before: number[], after: number[]]} repeats
  */

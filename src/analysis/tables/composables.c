@@ -9,7 +9,7 @@
 struct rows {
 	struct lm_table table;
 	uint32_t *slice_id;
-	int64_t *ts, *dur, *self_dur;
+	int64_t *ts, *dur, *self_dur, *self_running_dur, *self_waiting_dur;
 	lm_str *name;
 	int8_t *in_pass;
 	lm_str *pass_parent;
@@ -17,9 +17,17 @@ struct rows {
 };
 
 static const struct lm_column columns[] = {
-	LM_OFFER(slice_id, ID),	    LM_OFFER(ts, I64),		LM_OFFER(dur, I64),
-	LM_OFFER(self_dur, I64),    LM_OFFER(name, STR),	LM_OFFER(in_pass, I8),
-	LM_OFFER(pass_parent, STR), LM_OFFER(is_recursive, I8), LM_OFFER(is_unfinished, I8),
+	LM_OFFER(slice_id, ID),
+	LM_OFFER(ts, I64),
+	LM_OFFER(dur, I64),
+	LM_OFFER(self_dur, I64),
+	LM_OFFER(name, STR),
+	LM_OFFER(in_pass, I8),
+	LM_OFFER(pass_parent, STR),
+	LM_OFFER(is_recursive, I8),
+	LM_OFFER(is_unfinished, I8),
+	LM_OFFER(self_running_dur, I64),
+	LM_OFFER(self_waiting_dur, I64),
 };
 
 /* The nearest of each kind that encloses a slice, the slice itself included; or LM_NONE. */
@@ -37,6 +45,7 @@ static uint32_t add_call(const struct lm_focus *focus, uint32_t slice, struct en
 	calls->slice_id[row] = slices->slice_id[slice];
 	calls->ts[row] = slices->ts[slice];
 	calls->dur[row] = calls->self_dur[row] = slices->dur[slice];
+	calls->self_running_dur[row] = calls->self_waiting_dur[row] = 0;
 	calls->name[row] = slices->name[slice];
 	calls->in_pass[row] = around.pass != LM_NONE;
 	calls->pass_parent[row] = parent == LM_NONE ? LM_STR_NULL : slices->name[parent];
@@ -86,6 +95,7 @@ static bool find_ours(const struct lm_focus *focus, bool *is_ours)
 static bool fill(struct lm_focus *focus, void *table)
 {
 	const struct lm_focus_slices *slices = &focus->slices;
+	struct rows *calls = table;
 	struct enclosing *enclosings = calloc(slices->table.count + 1, sizeof(*enclosings));
 	bool *is_ours = calloc(focus->groups.table.count + 1, sizeof(*is_ours));
 	bool has_room = enclosings && is_ours && find_ours(focus, is_ours);
@@ -98,8 +108,12 @@ static bool fill(struct lm_focus *focus, void *table)
 		if (slices->name[slice] == pass)
 			around.pass = slice;
 		else if (is_ours[slices->group_id[slice]])
-			around.call = add_call(focus, slice, around, table);
+			around.call = add_call(focus, slice, around, calls);
 		enclosings[slice] = around;
+		if (around.call != LM_NONE) {
+			calls->self_running_dur[around.call] += slices->self_running_dur[slice];
+			calls->self_waiting_dur[around.call] += slices->self_waiting_dur[slice];
+		}
 	}
 	free(enclosings);
 	free(is_ours);

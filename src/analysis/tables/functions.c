@@ -60,6 +60,78 @@ static void family(sqlite3_context *context, int count, sqlite3_value **values)
 				      SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
+/* All zero for what is no thread of the process. */
+static struct lm_split split_of(sqlite3_context *context, sqlite3_value **values)
+{
+	const struct lm_focus *focus = sqlite3_user_data(context);
+	uint64_t utid = (uint64_t)sqlite3_value_int64(values[0]);
+	const struct lm_focus_thread *thread =
+		is_null(values[0]) || utid >= focus->subject->threads.count
+			? NULL
+			: lm_focus_thread(focus, (uint32_t)utid);
+	int64_t ts = sqlite3_value_int64(values[1]), end;
+	if (!thread || __builtin_add_overflow(ts, sqlite3_value_int64(values[2]), &end))
+		return (struct lm_split){ 0 };
+	return lm_focus_split(thread, ts, end);
+}
+
+/* running(utid, ts, dur) */
+static void running(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	(void)count;
+	sqlite3_result_int64(context, split_of(context, values).running);
+}
+
+/* waiting(utid, ts, dur) */
+static void waiting(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	(void)count;
+	sqlite3_result_int64(context, split_of(context, values).waiting);
+}
+
+/* The id of a slice on one of the process's threads, else LM_NONE. */
+static uint32_t own_slice(const struct lm_focus *focus, sqlite3_value *value)
+{
+	uint64_t slice = (uint64_t)sqlite3_value_int64(value);
+	return is_null(value) || slice >= focus->trace->slices.table.count ||
+			       lm_focus_row(focus, (uint32_t)slice) == LM_NONE
+		       ? LM_NONE
+		       : (uint32_t)slice;
+}
+
+/* binder_server(slice_id) */
+static void binder_server(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	(void)count;
+	const struct lm_focus *focus = sqlite3_user_data(context);
+	uint32_t call = own_slice(focus, values[0]);
+	uint32_t reply =
+		call == LM_NONE ? LM_NONE : lm_timelines_flow_target(&focus->why->timelines, call);
+	uint32_t utid = reply == LM_NONE ? LM_NONE : lm_slice_utid(focus->trace, reply);
+	if (utid == LM_NONE)
+		return;
+	lm_str name = lm_process_name_of(focus->subject, utid);
+	name = name ? name : lm_subject_thread_name(focus->subject, utid);
+	sqlite3_result_text(context, lm_str_text(focus->trace->strings, name), -1, SQLITE_STATIC);
+}
+
+/* binder_method(slice_id) */
+static void binder_method(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	(void)count;
+	const struct lm_focus *focus = sqlite3_user_data(context);
+	const struct lm_trace *trace = focus->trace;
+	uint32_t call = own_slice(focus, values[0]);
+	uint32_t method = call == LM_NONE ? LM_NONE
+					  : lm_binder_interface(&focus->why->walk.clues, call,
+								lm_slice_utid(trace, call),
+								trace->slices.ts[call]);
+	if (method == LM_NONE)
+		return;
+	struct lm_span name = lm_method_of(lm_str_span(trace->strings, trace->slices.name[method]));
+	sqlite3_result_text64(context, name.at, name.size, SQLITE_STATIC, SQLITE_UTF8);
+}
+
 /* The state of both aggregates. */
 struct pick {
 	sqlite3_value *value;
@@ -132,6 +204,10 @@ bool lm_offer_functions(struct lm_focus *focus)
 		{ "ns", 1, ns },
 		{ "recorded", 1, recorded },
 		{ "family", 1, family },
+		{ "running", 3, running },
+		{ "waiting", 3, waiting },
+		{ "binder_server", 1, binder_server },
+		{ "binder_method", 1, binder_method },
 		{ "spelling", 1, NULL, spelling_step },
 		{ "at_max", 2, NULL, at_max_step },
 	};

@@ -1,8 +1,5 @@
 /* sleeps.c - main_thread_sleep: each time the main thread slept, where, and who woke it. */
-#include <stdlib.h>
-
 #include "analysis/tables/tables.h"
-#include "model/row_index.h"
 
 struct rows {
 	struct lm_table table;
@@ -49,54 +46,11 @@ static void set_slice(const struct lm_focus *focus, struct rows *sleeps, uint32_
 		slice == LM_NONE ? polls_outside_slices(focus) : focus->slices.is_idle[slice];
 }
 
-/* Groups the slices of handlers: two for each CPU, the hard and the soft interrupts. Leaves the
- * index empty if the trace has none. */
-static bool index_interrupts(const struct lm_trace *trace, struct lm_row_index *index)
-{
-	const struct lm_tracks *tracks = &trace->tracks;
-	uint32_t *groups = malloc((tracks->table.count + 1) * sizeof(*groups)), count = 0;
-	for (uint32_t track = 0; groups && track < tracks->table.count; track++) {
-		struct lm_span type = lm_str_span(trace->strings, tracks->type[track]);
-		bool is_soft = lm_span_is(type, "cpu_softirq");
-		groups[track] = LM_NONE;
-		if (tracks->cpu[track] >= 0 && (is_soft || lm_span_is(type, "cpu_irq"))) {
-			groups[track] = 2 * (uint32_t)tracks->cpu[track] + is_soft;
-			count = LM_MAX(count, groups[track] + 1);
-		}
-	}
-	struct lm_row_keys keys = { trace->slices.track_id, NULL, groups, count };
-	bool has_room = groups && (!count || lm_row_index_init(index, trace->slices.ts,
-							       trace->slices.table.count, keys));
-	free(groups);
-	return has_room;
-}
-
-/* An interrupt borrows the name of whichever thread it stopped. Where the wakeup has no flags, a
- * handler that was running on the waker's CPU tells. */
-static bool was_woken_by_interrupt(const struct lm_trace *trace,
-				   const struct lm_row_index *interrupts, uint32_t state)
-{
-	const struct lm_thread_states *states = &trace->thread_states;
-	uint32_t waker = states->waker_id[state];
-	if (states->irq_context[state] != LM_NULL_I8 || waker == LM_NONE || states->cpu[waker] < 0)
-		return states->irq_context[state] == 1;
-	int64_t ts = states->ts[state];
-	for (uint32_t is_soft = 0; is_soft < 2; is_soft++) {
-		uint32_t group = 2 * (uint32_t)states->cpu[waker] + is_soft;
-		uint32_t slice = lm_row_at(lm_row_index_seek(interrupts, group, ts), 0);
-		if (slice != LM_NONE && ts - trace->slices.ts[slice] <= trace->slices.dur[slice])
-			return true;
-	}
-	return false;
-}
-
-static void set_waker(const struct lm_focus *focus, const struct lm_row_index *interrupts,
-		      struct rows *sleeps, uint32_t row, uint32_t next_state)
+static void set_waker(const struct lm_focus *focus, struct rows *sleeps, uint32_t row,
+		      uint32_t next_state)
 {
 	const struct lm_thread_states *states = &focus->trace->thread_states;
-	bool is_known = next_state != LM_NONE &&
-			!was_woken_by_interrupt(focus->trace, interrupts, next_state);
-	uint32_t utid = is_known ? states->waker_utid[next_state] : LM_NONE;
+	uint32_t utid = lm_waker_of(&focus->why->walk.clues, next_state);
 	const struct lm_focus_thread *waker = lm_focus_thread(focus, utid);
 	/* Just before the wakeup, which is often the last thing that a slice does. */
 	uint32_t slice =
@@ -113,11 +67,7 @@ static bool fill(struct lm_focus *focus, void *table)
 {
 	struct rows *sleeps = table;
 	const struct lm_thread_states *states = &focus->trace->thread_states;
-	struct lm_row_index interrupts = { 0 };
-	bool has_room = index_interrupts(focus->trace, &interrupts);
 	lm_vec_for_each(const struct lm_state, state, &focus->main->states) {
-		if (!has_room)
-			break;
 		if (state->part != LM_PART_SLEEPING && state->part != LM_PART_KERNEL &&
 		    state->part != LM_PART_IO)
 			continue;
@@ -128,10 +78,9 @@ static bool fill(struct lm_focus *focus, void *table)
 		sleeps->io_wait[row] = states->io_wait[state->row];
 		sleeps->blocked_function[row] = lm_blocked_function(states, state->row);
 		set_slice(focus, sleeps, row);
-		set_waker(focus, &interrupts, sleeps, row, state->next_row);
+		set_waker(focus, sleeps, row, state->next_row);
 	}
-	lm_row_index_deinit(&interrupts);
-	return has_room;
+	return true;
 }
 
 const struct lm_table_recipe lm_sleeps_recipe = LM_RECIPE("main_thread_sleep", columns, fill);

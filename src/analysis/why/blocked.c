@@ -98,6 +98,12 @@ static struct wakeup wakeup_of(const struct lm_path_clues *clues, uint32_t next)
 	return wakeup;
 }
 
+uint32_t lm_waker_of(const struct lm_path_clues *clues, uint32_t state)
+{
+	const struct wakeup wakeup = wakeup_of(clues, state);
+	return wakeup.is_interrupt ? LM_NONE : wakeup.waker;
+}
+
 static bool was_woken_early(const struct lm_trace *trace, uint32_t utid, int64_t ts)
 {
 	const struct lm_spurious_wakeups *early = &trace->spurious_wakeups;

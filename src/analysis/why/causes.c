@@ -68,12 +68,9 @@ struct lm_who lm_why_who(const struct lm_why *why, struct lm_kept *kept, uint32_
 	const struct lm_subject *subject = why->subject;
 	const struct lm_trace *trace = subject->trace;
 	const struct lm_process_load *process = lm_process_of(subject, utid);
-	lm_str name = process->upid == LM_NONE ? LM_STR_NULL : trace->processes.name[process->upid];
-	if (process->upid != LM_NONE && !lm_str_span(trace->strings, name).size &&
-	    process->main_utid != LM_NONE)
-		name = trace->threads.name[process->main_utid];
 	return (struct lm_who){ lm_why_keep(why, kept, lm_subject_thread_name(subject, utid)),
-				lm_why_keep(why, kept, name), trace->threads.tid[utid],
+				lm_why_keep(why, kept, lm_process_name_of(subject, utid)),
+				trace->threads.tid[utid],
 				process->upid == LM_NONE ? 0 : process->pid };
 }
 
@@ -143,17 +140,6 @@ static void read_origin(struct summing *summing, uint32_t slice, struct lm_origi
 					     &summing->kept->arena, summing->err, ret);
 }
 
-/* The server names the method inside its reply, and the client around its call. */
-static uint32_t find_interface(const struct summing *summing, const struct lm_way *way)
-{
-	const struct lm_path_clues *clues = &summing->why->walk.clues;
-	uint32_t reply = lm_timelines_flow_target(clues->timelines, way->section);
-	uint32_t method = reply == LM_NONE ? LM_NONE : lm_binder_method(clues, reply);
-	return method != LM_NONE
-		       ? method
-		       : lm_section_meaning(clues, way->utid, way->ts, LM_MEANS_INTERFACE);
-}
-
 static struct lm_hop make_hop(struct summing *summing, const struct lm_way *way)
 {
 	struct lm_why *why = summing->why;
@@ -167,7 +153,10 @@ static struct lm_hop make_hop(struct summing *summing, const struct lm_way *way)
 			break;
 		}
 	}
-	uint32_t method = way->link == LM_LINK_BINDER ? find_interface(summing, way) : LM_NONE;
+	uint32_t method =
+		way->link == LM_LINK_BINDER
+			? lm_binder_interface(&why->walk.clues, way->section, way->utid, way->ts)
+			: LM_NONE;
 	if (method != LM_NONE)
 		hop.interface = lm_why_keep(why, summing->kept, name_of(summing, method));
 	if (way->link == LM_LINK_LOCK)

@@ -87,7 +87,7 @@ struct lm_why {
 	struct lm_timelines timelines;
 	struct lm_cores cores;
 	struct lm_walk walk;
-	struct lm_stack stack;
+	struct lm_section_stack stack;
 	struct lm_tally tally;
 	LM_VEC(struct lm_keyed) order, samples;
 	struct lm_arg_list args;

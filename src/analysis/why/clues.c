@@ -79,6 +79,25 @@ uint32_t lm_binder_method(const struct lm_path_clues *clues, uint32_t reply)
 	return LM_NONE;
 }
 
+uint32_t lm_binder_interface(const struct lm_path_clues *clues, uint32_t call, uint32_t utid,
+			     int64_t ts)
+{
+	uint32_t reply = lm_timelines_flow_target(clues->timelines, call);
+	uint32_t method = reply == LM_NONE ? LM_NONE : lm_binder_method(clues, reply);
+	return method != LM_NONE ? method : lm_section_meaning(clues, utid, ts, LM_MEANS_INTERFACE);
+}
+
+struct lm_span lm_method_of(struct lm_span name)
+{
+	const char *parts[3] = { 0 };
+	for (const char *at = name.at;
+	     (at = lm_span_find(lm_span_between(at, lm_span_end(name)), "::")); at += 2) {
+		memmove(parts, parts + 1, 2 * sizeof(*parts));
+		parts[2] = at;
+	}
+	return parts[0] ? lm_span_between(parts[0] + 2, parts[2]) : name;
+}
+
 bool lm_is_plumbing(struct lm_span name)
 {
 	return lm_span_starts(name, "binder transaction") || lm_span_is(name, "binder reply") ||

@@ -55,6 +55,18 @@ uint32_t lm_section_meaning(const struct lm_path_clues *clues, uint32_t utid, in
 /* The section that names the method of a "binder reply", or LM_NONE. */
 uint32_t lm_binder_method(const struct lm_path_clues *clues, uint32_t reply);
 
+/* The same for a call that a thread waits in at `ts`. The server names the method inside its reply,
+ * and the client around its call. */
+uint32_t lm_binder_interface(const struct lm_path_clues *clues, uint32_t call, uint32_t utid,
+			     int64_t ts);
+
+/* "AIDL::cpp::IAllocator::allocate::cppServer" says "IAllocator::allocate". */
+struct lm_span lm_method_of(struct lm_span name);
+
+/* The thread that began a state by a wakeup outside any interrupt, else LM_NONE. The state may be
+ * LM_NONE. */
+uint32_t lm_waker_of(const struct lm_path_clues *clues, uint32_t state);
+
 /* Whether the kernel or the runtime wrote a section around a wait or a call, so that the one
  * around it says more of what the program was doing. */
 bool lm_is_plumbing(struct lm_span name);

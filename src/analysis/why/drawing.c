@@ -170,7 +170,8 @@ static bool add_frames(const struct lm_why *why, const struct lm_process_load *p
 		return false;
 	for (; frame < end; frame++) {
 		int64_t overrun = lm_frame_overrun(frame);
-		if (id == LM_NULL_I64 ? overrun < LM_LEAST_OVERRUN : frame->id != id)
+		if (id == LM_NULL_I64 ? overrun < LM_LEAST_OVERRUN
+				      : id != LM_ANY_FRAME && frame->id != id)
 			continue;
 		struct lm_episode episode = {
 			overrun ? LM_EPISODE_LATE_FRAME : LM_EPISODE_FRAME,

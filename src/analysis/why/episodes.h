@@ -81,7 +81,8 @@ void lm_episodes_sort(struct lm_episodes *episodes);
 bool lm_episodes_of_launches(const struct lm_why *why, const struct lm_process_load *process,
 			     struct lm_episodes *episodes);
 
-/* Appends the late frames, or the frames with an id unless that is LM_NULL_I64. */
+/* Appends the frames with an id; with LM_NULL_I64 the late ones. */
+#define LM_ANY_FRAME INT64_MAX
 bool lm_episodes_of_frames(const struct lm_why *why, const struct lm_process_load *process,
 			   int64_t id, struct lm_episodes *episodes);
 

@@ -5,7 +5,7 @@ struct lm_open_section {
 	int64_t end;
 };
 
-void lm_stack_deinit(struct lm_stack *stack)
+void lm_stack_deinit(struct lm_section_stack *stack)
 {
 	lm_tally_deinit(&stack->names);
 	lm_tally_deinit(&stack->paths);
@@ -13,7 +13,7 @@ void lm_stack_deinit(struct lm_stack *stack)
 	lm_vec_deinit(&stack->open);
 }
 
-void lm_stack_clear(struct lm_stack *stack, struct lm_names *families)
+void lm_stack_clear(struct lm_section_stack *stack, struct lm_names *families)
 {
 	stack->families = families;
 	lm_tally_clear(&stack->names);
@@ -22,8 +22,8 @@ void lm_stack_clear(struct lm_stack *stack, struct lm_names *families)
 }
 
 /* Counts the section at a depth of `open`, from `ts` on. */
-static void count(struct lm_stack *stack, const struct lm_trace *trace, size_t depth, int64_t ts,
-		  int64_t end)
+static void count(struct lm_section_stack *stack, const struct lm_trace *trace, size_t depth,
+		  int64_t ts, int64_t end)
 {
 	struct lm_open_section *section = &stack->open.items[depth];
 	const struct lm_open_section *outer = depth ? section - 1 : NULL;
@@ -56,14 +56,14 @@ static void count(struct lm_stack *stack, const struct lm_trace *trace, size_t d
 		stack->paths.sums.items[outer->path].dur -= LM_MIN(section->end, outer->end) - ts;
 }
 
-static bool push(struct lm_stack *stack, uint32_t slice)
+static bool push(struct lm_section_stack *stack, uint32_t slice)
 {
 	stack->failed |= !lm_vec_append(&stack->open, (struct lm_open_section){ slice });
 	return !lm_stack_failed(stack);
 }
 
-void lm_stack_add(struct lm_stack *stack, const struct lm_timelines *timelines, uint32_t utid,
-		  int64_t ts, int64_t end)
+void lm_stack_add(struct lm_section_stack *stack, const struct lm_timelines *timelines,
+		  uint32_t utid, int64_t ts, int64_t end)
 {
 	const struct lm_trace *trace = timelines->trace;
 	stack->open.count = 0;
@@ -96,7 +96,8 @@ static double mean_depth(const struct lm_sum *sum)
 	return sum->depth / (double)sum->dur;
 }
 
-size_t lm_stack_majority(const struct lm_stack *stack, int64_t dur, uint32_t *slices, size_t room)
+size_t lm_stack_majority(const struct lm_section_stack *stack, int64_t dur, uint32_t *slices,
+			 size_t room)
 {
 	const struct lm_sum *sums = stack->names.sums.items;
 	size_t count = 0;

@@ -72,7 +72,7 @@ static uint32_t extend(struct lm_walk *walk, uint32_t before, const struct lm_st
 static bool add_piece(struct lm_walk *walk, struct lm_piece piece)
 {
 	struct lm_piece *last = walk->pieces.count ? lm_vec_last(&walk->pieces) : NULL;
-	if (!last || last->utid != piece.utid || last->way != piece.way ||
+	if (!last || last->end != piece.ts || last->utid != piece.utid || last->way != piece.way ||
 	    memcmp(&last->verdict, &piece.verdict, sizeof(piece.verdict)) != 0)
 		return lm_vec_append(&walk->pieces, piece);
 	last->end = piece.end;

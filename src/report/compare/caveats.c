@@ -124,8 +124,13 @@ static void leave_out(struct caveats *caveats, const char *name, const char *bef
 		     after);
 }
 
+/* A detector that has its data and nothing to judge has lost nothing: a launch that became too
+ * short to hold a stall is good news. An app that draws no frame at all is not. */
 static const char *status_of(const json_t *detector)
 {
+	if (json_is_true(json_object_get(detector, "blind")) &&
+	    strcmp(lm_json_text_at(detector, "name"), "frame_jank") != 0)
+		return "nothing to judge";
 	return detector ? lm_json_text_at(detector, "status") : "absent";
 }
 

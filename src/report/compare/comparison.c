@@ -6,6 +6,7 @@
 #include "base/version.h"
 #include "report/compare/caveats.h"
 #include "report/compare/gate.h"
+#include "report/compare/growth.h"
 
 static int compare_moves(const void *left, const void *right)
 {
@@ -162,6 +163,8 @@ static bool fill(json_t *comparison, const struct lm_pairing *pairing,
 	for (size_t i = 0; i < count; i++) {
 		const struct lm_measure *sides = judgements[i].pair->sides;
 		json_t *row = make_row(&judgements[i]);
+		lm_json_set(&row, "causes",
+			    lm_grown_causes(pairing, &judgements[i], input->temp_prefix));
 		if (input->lists_repeats)
 			lm_json_set(&row, "repeats",
 				    json_pack("[oo]", make_values(&sides[LM_BEFORE]),

@@ -239,6 +239,48 @@ static void render_table(const json_t *comparison, struct lm_buf *text, const st
 	lm_grid_deinit(&grid);
 }
 
+static void put_cause(struct lm_buf *text, const json_t *cause, const char *before)
+{
+	lm_buf_printf(text, "%s%s (%.0f → %.0f ms)", before, lm_json_text_at(cause, "text"),
+		      lm_json_number_at(cause, "before"), lm_json_number_at(cause, "after"));
+}
+
+/* "job +240 ms: now waits for dbd, in run_query (0 → 240 ms)". Several detectors may have a row for
+ * one section, which is explained once. */
+static void render_causes(const json_t *rows, struct lm_buf *text, const struct lm_page *page)
+{
+	json_t *said = json_object();
+	lm_page_break(page);
+	for (int takes_failures = 1; takes_failures >= 0; takes_failures--) {
+		const json_t *row;
+		size_t i;
+		json_array_foreach(rows, i, row) {
+			const json_t *causes = json_object_get(row, "causes");
+			if (!json_array_size(causes) || takes_failures != !row_class(row) ||
+			    is(row, "verdict", "noise") ||
+			    json_object_size(said) == MOST_COMMENT_ROWS)
+				continue;
+			if (lm_json_text_at(row, "test"))
+				lm_buf_printf(text, "%s: ", lm_json_text_at(row, "test"));
+			lm_buf_puts(text, lm_json_text_at(row, "location"));
+			if (!json_object_get(said, lm_buf_text(text))) {
+				lm_json_set(&said, lm_buf_text(text), json_true());
+				const json_t *stalls = json_object_get(row, "stalls");
+				lm_buf_printf(text, " %+.0f ms",
+					      json_is_object(stalls)
+						      ? lm_json_number_at(stalls, "mean_delta_ms")
+						      : lm_json_number_at(row, "delta_ms"));
+				for (size_t j = 0; j < json_array_size(causes); j++)
+					put_cause(text, json_array_get(causes, j), j ? "; " : ": ");
+				lm_page_item(page, NULL, text);
+			}
+			text->size = 0;
+		}
+	}
+	page->out->failed |= !said;
+	json_decref(said);
+}
+
 /* Each note once, whatever the number of rows that have it. */
 static void render_notes(const json_t *rows, struct lm_buf *text, const struct lm_page *page)
 {
@@ -293,6 +335,7 @@ void lm_comparison_render(const json_t *comparison, const struct lm_page *page)
 {
 	struct lm_buf text = { 0 };
 	render_head(comparison, &text, page);
+	render_causes(json_object_get(comparison, "rows"), &text, page);
 	render_table(comparison, &text, page);
 	render_foot(comparison, &text, page);
 	lm_buf_deinit(&text);

@@ -132,8 +132,8 @@ static int add_duration(struct work *work, const char *name, const json_t *befor
 
 static const char *column_name(const struct table *table, size_t position)
 {
-	if (table->metric && position == 1)
-		return "detail";
+	if (table->metric)
+		return lm_measured_identity[position];
 	if (!json_array_size(table->identity))
 		return position ? NULL : "location";
 	return json_string_value(json_array_get(table->identity, position));
@@ -361,12 +361,20 @@ static int add_measured(struct work *work, enum lm_measured source)
 	}
 	if (!table.rows[LM_BEFORE] || !table.rows[LM_AFTER]) {
 		enum lm_side has = table.rows[LM_BEFORE] ? LM_BEFORE : LM_AFTER;
-		return table.rows[has] ? add_gap(work, work->test->name, table.name, has,
-						 stored[!has] ? "absent" : "not stored")
-				       : 0;
+		return table.rows[has] && source != LM_MEASURED_CAUSES
+			       ? add_gap(work, work->test->name, table.name, has,
+					 stored[!has] ? "absent" : "not stored")
+			       : 0;
 	}
 	size_t first = work->pairing->pairs.count;
 	int rc = add_table(work, &table);
+	struct lm_pairing *pairing = work->pairing;
+	if (source == LM_MEASURED_CAUSES) {
+		for (size_t i = first; i < pairing->pairs.count && !rc; i++)
+			if (!lm_vec_append(&pairing->causes, pairing->pairs.items[i]))
+				rc = lm_fail_memory(work->err);
+		pairing->pairs.count = first;
+	}
 	return rc || !is_by_thread ? rc : sort_threads(work, first);
 }
 
@@ -492,6 +500,7 @@ void lm_pairing_deinit(struct lm_pairing *pairing)
 {
 	lm_vec_deinit(&pairing->tests);
 	lm_vec_deinit(&pairing->pairs);
+	lm_vec_deinit(&pairing->causes);
 	lm_vec_deinit(&pairing->gaps);
 	lm_arena_deinit(&pairing->arena);
 }

@@ -151,7 +151,7 @@ static bool sift_lines(const struct lm_unit *unit, const char *path, const char 
 				     : t->at < line.at	    ? "it is within a string"
 							    : refusal;
 		if (kind && reason &&
-		    !lm_vec_append(&removal->kept, (struct lm_kept){ path, reason, number }))
+		    !lm_vec_append(&removal->kept, (struct lm_kept_text){ path, reason, number }))
 			return false;
 		if (kind && !reason)
 			removed.lines++;

@@ -30,7 +30,7 @@ struct lm_removed {
 	size_t lines;
 };
 
-struct lm_kept {
+struct lm_kept_text {
 	const char *path, *reason;
 	uint32_t line;
 };
@@ -38,7 +38,7 @@ struct lm_kept {
 /* Its paths are the listing's. */
 struct lm_removal {
 	LM_VEC(struct lm_removed) removed;
-	LM_VEC(struct lm_kept) kept; /* tagged lines that are still there */
+	LM_VEC(struct lm_kept_text) kept; /* tagged lines that are still there */
 };
 
 /* Goes through all Kotlin and Java, or that of one module. A file that cannot be read becomes a gap

@@ -1,0 +1,145 @@
+#include "analysis/culprits.h"
+
+#include <math.h>
+
+#include "base/sort.h"
+
+#define MOST_ROWS 20
+#define MOST_LEGS 128
+#define LEAST_WAITING_SHARE 0.25
+
+struct inquiry {
+	const struct lm_focus *focus;
+	const struct lm_findings *findings;
+	const struct lm_finding *row;
+	LM_VEC(struct lm_leg) legs;
+	LM_VEC(struct lm_keyed) order;
+	bool failed;
+};
+
+/* Of the type LM_VALUE_NULL if the detector has no such column. */
+static struct lm_value cell(const struct inquiry *inquiry, const char *name)
+{
+	int column = lm_findings_column(inquiry->findings, name);
+	return column < 0 ? (struct lm_value){ 0 } : inquiry->row->cells[column];
+}
+
+/* A user's detector may give any number. */
+static uint32_t id_at(const struct inquiry *inquiry, const char *name, size_t count)
+{
+	struct lm_value id = cell(inquiry, name);
+	return id.type == LM_VALUE_INTEGER && (uint64_t)id.integer < count ? (uint32_t)id.integer
+									   : LM_NONE;
+}
+
+static void add_leg(struct inquiry *inquiry, uint32_t utid, int64_t ts, int64_t end)
+{
+	const struct lm_leg leg = { utid, ts, end, .awaits_work = true };
+	inquiry->failed |= !lm_vec_append(&inquiry->order,
+					  (struct lm_keyed){ ts - end, inquiry->legs.count }) ||
+			   !lm_vec_append(&inquiry->legs, leg);
+}
+
+/* The waits of the thread's family in the state that the row is about. */
+static void add_states(struct inquiry *inquiry, const struct lm_focus_thread *worst,
+		       const char *name)
+{
+	const struct lm_focus *focus = inquiry->focus;
+	lm_str state = lm_strings_find(focus->trace->strings, lm_span_of(name));
+	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads)
+		for (size_t i = 0; thread->family == worst->family && i < thread->states.count; i++)
+			if (focus->trace->thread_states.state[thread->states.items[i].row] == state)
+				add_leg(inquiry, thread->utid, thread->states.items[i].ts,
+					thread->states.items[i].end);
+}
+
+static void find_legs(struct inquiry *inquiry)
+{
+	const struct lm_focus *focus = inquiry->focus;
+	const struct lm_focus_slices *slices = &focus->slices;
+	uint32_t row =
+		lm_focus_row(focus, id_at(inquiry, "_slice_id", focus->trace->slices.table.count));
+	uint32_t group = id_at(inquiry, "_group_id", focus->groups.table.count);
+	const struct lm_focus_thread *thread =
+		lm_focus_thread(focus, id_at(inquiry, "_utid", focus->subject->threads.count));
+	struct lm_value ts = cell(inquiry, "_ts"), dur = cell(inquiry, "_dur");
+	struct lm_value state = cell(inquiry, "_state");
+	if (group != LM_NONE) {
+		for (size_t i = focus->first_spells[group]; i < focus->first_spells[group + 1];
+		     i++) {
+			const struct lm_spell *spell = &focus->spells.items[i];
+			if (!spell->is_running)
+				add_leg(inquiry, slices->utid[spell->row], spell->ts, spell->end);
+		}
+	} else if (row != LM_NONE) {
+		add_leg(inquiry, slices->utid[row], slices->ts[row],
+			lm_focus_slice_end(focus, row));
+	} else if (thread && state.type == LM_VALUE_TEXT) {
+		add_states(inquiry, thread, state.text);
+	} else if (thread && ts.type == LM_VALUE_INTEGER && dur.type == LM_VALUE_INTEGER &&
+		   ts.integer >= focus->window.from && ts.integer < focus->window.to &&
+		   dur.integer > 0) {
+		add_leg(inquiry, thread->utid, ts.integer,
+			ts.integer + LM_MIN(dur.integer, focus->window.to - ts.integer));
+	}
+}
+
+/* The longest legs, in order of time. Returns how many. */
+static size_t pick_legs(struct inquiry *inquiry, struct lm_leg picked[MOST_LEGS])
+{
+	struct lm_keyed *order = inquiry->order.items;
+	size_t count = LM_MIN(inquiry->order.count, MOST_LEGS);
+	inquiry->failed = inquiry->failed || !lm_sort_keyed(order, inquiry->order.count);
+	for (size_t i = 0; i < count && !inquiry->failed; i++)
+		order[i].key = inquiry->legs.items[order[i].value].ts;
+	inquiry->failed = inquiry->failed || !lm_sort_keyed(order, count);
+	for (size_t i = 0; i < count && !inquiry->failed; i++)
+		picked[i] = inquiry->legs.items[order[i].value];
+	inquiry->order.count = inquiry->legs.count = 0;
+	return inquiry->failed ? 0 : count;
+}
+
+/* The largest that is a wait, unless the trace cannot tell for what. */
+static const struct lm_cause *main_wait(struct lm_causes causes)
+{
+	for (const struct lm_cause *cause = causes.items; cause < causes.items + causes.count;
+	     cause++)
+		if (cause->kind != LM_CAUSE_RUNNING || cause->hop_count)
+			return cause->kind == LM_CAUSE_UNKNOWN && !cause->hop_count ? NULL : cause;
+	return NULL;
+}
+
+int lm_culprits_attach(const struct lm_focus *focus, struct lm_kept *kept, struct lm_error *err,
+		       struct lm_findings *findings)
+{
+	int running = lm_findings_column(findings, "running_ms");
+	int waiting = lm_findings_column(findings, "waiting_ms");
+	LM_VEC(struct lm_keyed) victims = { 0 };
+	struct inquiry inquiry = { focus, findings };
+	for (size_t i = 0; running >= 0 && waiting >= 0 && i < findings->rows.count; i++) {
+		struct lm_finding *row = &findings->rows.items[i];
+		double waited = lm_value_number(&row->cells[waiting]);
+		if (!(lm_value_number(&row->cells[running]) + waited >= row->metric / 2))
+			row->cells[running].type = row->cells[waiting].type = LM_VALUE_NULL;
+		else if (row->fired && waited >= LEAST_WAITING_SHARE * row->metric)
+			inquiry.failed |= !lm_vec_append(
+				&victims,
+				(struct lm_keyed){ -(int64_t)fmin(fabs(row->metric), 1e15), i });
+	}
+	inquiry.failed = inquiry.failed || !lm_sort_keyed(victims.items, victims.count);
+	int rc = 0;
+	for (size_t i = 0; i < LM_MIN(victims.count, MOST_ROWS) && !rc && !inquiry.failed; i++) {
+		struct lm_finding *row = &findings->rows.items[victims.items[i].value];
+		struct lm_leg legs[MOST_LEGS];
+		struct lm_causes causes = { 0 };
+		inquiry.row = row;
+		find_legs(&inquiry);
+		size_t count = pick_legs(&inquiry, legs);
+		rc = count ? lm_causes_find(focus->why, legs, count, kept, err, &causes) : 0;
+		row->cause = causes.count ? main_wait(causes) : NULL;
+	}
+	lm_vec_deinit(&victims);
+	lm_vec_deinit(&inquiry.legs);
+	lm_vec_deinit(&inquiry.order);
+	return rc || !inquiry.failed ? rc : lm_fail_memory(err);
+}

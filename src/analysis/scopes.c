@@ -1,0 +1,276 @@
+#include "analysis/scopes.h"
+
+#include <stdlib.h>
+
+#include "analysis/blame.h"
+#include "analysis/full_display.h"
+#include "analysis/why/question.h"
+
+#define MOST_EPISODE_CAUSES 50
+#define MOST_CAUSES 16 /* of a launch, the window or the frames */
+#define MOST_SECTION_CAUSES 6
+#define MOST_SECTIONS 100
+#define LEAST_SECTION_NS LM_NS_PER_MS
+/* Sections are explained, the main thread's first, until the walks have made this many pieces and
+ * one for every so many thread states. Long waits of many threads may each lead through most of
+ * the trace. */
+#define FEWEST_PIECES 50000
+#define STATES_PER_PIECE 8
+
+/* Picks among many stretches in proportion to their length, and weighs each by those that it stands
+ * for. Any that is longer than a step is taken as it is. */
+struct sampler {
+	int64_t step, skipped;
+};
+
+static struct sampler sampler_of(int64_t total)
+{
+	const int64_t samples = 256;
+	return (struct sampler){ total / samples };
+}
+
+static double weigh(struct sampler *sampler, int64_t dur)
+{
+	if (dur >= sampler->step)
+		return 1;
+	int64_t sum = sampler->skipped + dur;
+	sampler->skipped = sum < sampler->step ? sum : 0;
+	return sampler->skipped || !dur ? 0 : (double)sum / (double)dur;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const int64_t *a = left, *b = right;
+	return (*a > *b) - (*a < *b);
+}
+
+/* The first part from this one on that no episode has taken. */
+static size_t first_free(size_t *next, size_t part)
+{
+	while (next[part] != part)
+		part = next[part] = next[next[part]];
+	return part;
+}
+
+/* An instant that several episodes share goes to the worst of them. Returns how much time they
+ * cover. */
+static int64_t walk_episodes(struct lm_blame *blame, const struct lm_episodes *episodes)
+{
+	const struct lm_window *window = &blame->focus->window;
+	size_t count = 0;
+	int64_t covered = 0;
+	int64_t *edges = malloc((2 * episodes->list.count + 1) * sizeof(*edges));
+	size_t *next = malloc((2 * episodes->list.count + 1) * sizeof(*next));
+	blame->failed |= !edges || !next;
+	for (size_t i = 0; edges && next && i < 2 * episodes->list.count; i++) {
+		const struct lm_episode *episode = &episodes->list.items[i / 2];
+		edges[i] = lm_episode_ts(episode) + (i % 2 ? lm_occurrence_dur(&episode->slow) : 0);
+		next[i] = count++;
+	}
+	if (count)
+		qsort(edges, count, sizeof(*edges), compare_times);
+	for (size_t i = 0; i < count / 2; i++) {
+		const struct lm_occurrence *slow = &episodes->list.items[i].slow;
+		size_t end =
+			lm_lower_bound(edges, count, slow->legs[0].ts + lm_occurrence_dur(slow));
+		size_t part = lm_lower_bound(edges, count, slow->legs[0].ts);
+		while ((part = first_free(next, part)) < end) {
+			int64_t from = LM_MAX(edges[part], window->from);
+			for (; part < end && next[part] == part; part++)
+				next[part] = part + 1;
+			int64_t to = LM_MAX(LM_MIN(edges[part], window->to), from);
+			lm_blame_walk(blame, slow, from, to, 1);
+			covered += to - from;
+		}
+	}
+	free(edges);
+	free(next);
+	return covered;
+}
+
+static int explain_episodes(struct lm_blame *blame, struct lm_error *err, struct lm_result *result)
+{
+	struct lm_why *why = blame->focus->why;
+	const struct lm_question question = { .top = LM_WORST_EPISODES };
+	struct lm_asked asked = { 0 };
+	int rc = lm_ask(why, blame->focus->catalog->settings, &question, err, &asked);
+	if (!rc)
+		rc = lm_explain(why, &asked.episodes, question.top, err, &result->explanation);
+	if (!rc && asked.stands_in)
+		result->explanation.episode_count = 0;
+	else if (!rc)
+		result->episodes_dur = walk_episodes(blame, &asked.episodes);
+	lm_asked_deinit(&asked);
+	return rc && rc != LM_ENOANSWER ? rc
+					: lm_blame_close(blame, LM_CAUSES_OF_EPISODES, NULL,
+							 MOST_EPISODE_CAUSES, true, err);
+}
+
+/* The main thread, which waits for its next message too. */
+static void walk_main(struct lm_blame *blame, int64_t from, int64_t to)
+{
+	struct lm_occurrence main = lm_occurrence_on(blame->focus->main->utid, from, to);
+	main.legs[0].awaits_work = true;
+	if (from < to)
+		lm_blame_walk(blame, &main, from, to, 1);
+}
+
+static int explain_launch(struct lm_blame *blame, struct lm_error *err)
+{
+	const struct lm_focus *focus = blame->focus;
+	const struct lm_launch *launch =
+		lm_subject_launch(focus->subject, focus->window.from, focus->window.to);
+	struct lm_episodes launches = { 0 };
+	int rc = 0;
+	blame->failed |= !lm_episodes_of_launches(focus->why, focus->subject->process, &launches);
+	lm_vec_for_each(const struct lm_episode, episode, &launches.list) {
+		if (episode->launch != launch)
+			continue;
+		int64_t full_display = lm_time_to_full_display(focus->subject, launch);
+		lm_blame_walk(blame, &episode->slow, INT64_MIN, INT64_MAX, 1);
+		rc = lm_blame_close(blame, LM_CAUSES_OF_STARTUP, NULL, MOST_CAUSES, false, err);
+		if (rc || !full_display)
+			break;
+		lm_blame_walk(blame, &episode->slow, INT64_MIN, INT64_MAX, 1);
+		walk_main(blame, launch->ts + launch->dur, launch->ts + full_display);
+		rc = lm_blame_close(blame, LM_CAUSES_OF_FULL_DISPLAY, NULL, MOST_CAUSES, false,
+				    err);
+	}
+	lm_vec_deinit(&launches.list);
+	return rc;
+}
+
+/* All of them, so that the usual work of a frame that became late is no news. The late ones are
+ * sampled apart, since they may be few. */
+static int explain_frames(struct lm_blame *blame, struct lm_error *err)
+{
+	const struct lm_focus *focus = blame->focus;
+	struct lm_episodes frames = { 0 };
+	blame->failed |=
+		!lm_episodes_of_frames(focus->why, focus->subject->process, LM_ANY_FRAME, &frames);
+	int64_t totals[2] = { 0 };
+	lm_vec_for_each(struct lm_episode, frame, &frames.list) {
+		int64_t ts = lm_episode_ts(frame);
+		frame->lost = lm_overlap(ts, ts + lm_occurrence_dur(&frame->slow),
+					 focus->window.from, focus->window.to);
+		int64_t *total = &totals[frame->kind == LM_EPISODE_LATE_FRAME];
+		*total = lm_add_time(*total, frame->lost);
+	}
+	struct sampler samplers[] = { sampler_of(totals[0]), sampler_of(totals[1]) };
+	lm_vec_for_each(const struct lm_episode, frame, &frames.list)
+		lm_blame_walk(blame, &frame->slow, focus->window.from, focus->window.to,
+			      weigh(&samplers[frame->kind == LM_EPISODE_LATE_FRAME], frame->lost));
+	lm_vec_deinit(&frames.list);
+	return lm_blame_close(blame, LM_CAUSES_OF_FRAMES, NULL, MOST_CAUSES, false, err);
+}
+
+/* The self time of one group of slices. */
+static void walk_group(struct lm_blame *blame, uint32_t group)
+{
+	const struct lm_focus *focus = blame->focus;
+	const struct lm_spell *first = focus->spells.items + focus->first_spells[group];
+	const struct lm_spell *end = focus->spells.items + focus->first_spells[group + 1];
+	int64_t total = 0, running = focus->groups.self_running_dur[group];
+	for (const struct lm_spell *spell = first; spell < end; spell++) {
+		total = lm_add_time(total, spell->end - spell->ts);
+		running -= spell->is_running ? spell->end - spell->ts : 0;
+	}
+	struct sampler sampler = sampler_of(total);
+	for (const struct lm_spell *spell = first; spell < end; spell++) {
+		struct lm_occurrence on =
+			lm_occurrence_on(focus->slices.utid[spell->row], spell->ts, spell->end);
+		lm_blame_walk(blame, &on, spell->ts, spell->end,
+			      weigh(&sampler, spell->end - spell->ts));
+	}
+	if (running > 0)
+		lm_blame_running(blame,
+				 lm_slice_utid(focus->trace, focus->groups.longest_slice_id[group]),
+				 focus->groups.name[group], running);
+}
+
+/* A family of names, on all threads together. */
+struct section {
+	lm_str family;
+	uint32_t last_group; /* `earlier` leads to the others */
+	int64_t dur;
+	bool is_on_main;
+};
+
+static int by_urgency(const void *left, const void *right)
+{
+	const struct section *a = left, *b = right;
+	int order = (a->dur < b->dur) - (a->dur > b->dur);
+	return order ? order : (a->last_group > b->last_group) - (a->last_group < b->last_group);
+}
+
+static int explain_sections(struct lm_blame *blame, struct lm_error *err)
+{
+	struct lm_focus *focus = blame->focus;
+	const struct lm_focus_groups *groups = &focus->groups;
+	uint32_t *earlier = malloc((groups->table.count + 1) * sizeof(*earlier));
+	LM_VEC(struct section) sections = { 0 };
+	struct lm_map places = { 0 };
+	bool has_room = earlier;
+	for (uint32_t group = 0; has_room && group < groups->table.count; group++) {
+		int64_t dur = groups->self_running_dur[group] + groups->self_waiting_dur[group];
+		if (groups->is_idle[group] || dur < LEAST_SECTION_NS / 10)
+			continue;
+		lm_str family = lm_names_family(&focus->names, groups->name[group]);
+		uint32_t place = LM_MIN(lm_map_get(&places, family, 0), (uint32_t)sections.count);
+		if (place == sections.count &&
+		    !(has_room = lm_vec_append(&sections, (struct section){ family, LM_NONE }) &&
+				 lm_map_put(&places, family, 0, place)))
+			break;
+		struct section *section = &sections.items[place];
+		earlier[group] = section->last_group;
+		*section = (struct section){ family, group, lm_add_time(section->dur, dur),
+					     section->is_on_main || groups->is_main[group] };
+	}
+	if (sections.count)
+		qsort(sections.items, sections.count, sizeof(struct section), by_urgency);
+	size_t most = blame->pieces + FEWEST_PIECES +
+		      focus->trace->thread_states.table.count / STATES_PER_PIECE;
+	int rc = has_room ? 0 : lm_fail_memory(err);
+	for (int of_main = 1; of_main >= 0; of_main--) {
+		size_t done = 0;
+		lm_vec_for_each(const struct section, section, &sections) {
+			if (rc || section->is_on_main != of_main ||
+			    section->dur < LEAST_SECTION_NS || done++ >= MOST_SECTIONS ||
+			    blame->pieces > most)
+				continue;
+			for (uint32_t group = section->last_group; group != LM_NONE;
+			     group = earlier[group])
+				walk_group(blame, group);
+			rc = lm_blame_close(blame, LM_CAUSES_OF_SECTION,
+					    lm_str_text(focus->trace->strings, section->family),
+					    MOST_SECTION_CAUSES, false, err);
+		}
+	}
+	free(earlier);
+	lm_vec_deinit(&sections);
+	lm_map_deinit(&places);
+	return rc;
+}
+
+int lm_scopes_explain(struct lm_focus *focus, struct lm_error *err, struct lm_result *result)
+{
+	struct lm_blame blame = { focus, &result->explanation.kept,
+				  &result->measures[LM_MEASURED_CAUSES] };
+	blame.out->status = LM_STATUS_UNAVAILABLE;
+	if (!focus->subject->process)
+		return 0;
+	int rc =
+		lm_blame_open(&blame) ? explain_episodes(&blame, err, result) : lm_fail_memory(err);
+	if (!rc)
+		rc = explain_launch(&blame, err);
+	if (!rc && lm_window_is_chosen(&focus->window)) {
+		walk_main(&blame, focus->window.from, focus->window.to);
+		rc = lm_blame_close(&blame, LM_CAUSES_OF_WINDOW, NULL, MOST_CAUSES, false, err);
+	}
+	if (!rc)
+		rc = explain_frames(&blame, err);
+	if (!rc)
+		rc = explain_sections(&blame, err);
+	lm_blame_deinit(&blame);
+	return rc;
+}
