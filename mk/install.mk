@@ -24,7 +24,7 @@ install: all
 	install -D -m 644 $(BUILD)/completion.bash "$(INSTALLED_BASH)"
 	install -D -m 644 $(BUILD)/completion.zsh "$(INSTALLED_ZSH)"
 	install -D -m 644 -t "$(DATA_DIR)/lagmap/schema" schema/*.json
-	install -D -m 644 -t "$(DOC_DIR)" README.md LICENSE
+	install -D -m 644 -t "$(DOC_DIR)" README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*
 
 uninstall:

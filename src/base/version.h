@@ -1,6 +1,6 @@
 #ifndef LM_VERSION_H
 #define LM_VERSION_H
 
-#define LM_VERSION "0.2.0"
+#define LM_VERSION "0.3.0"
 
 #endif

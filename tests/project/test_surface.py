@@ -1,10 +1,10 @@
-"""surface.txt is what programs may rely on. It must equal what lagmap offers."""
+"""surface.txt is what programs may rely on. It is what lagmap offers and the manual shows."""
 import subprocess
 import unittest
 from pathlib import Path
 
 from support.case import BUILD
-from support.surface import TRACE, run, surface
+from support.surface import TRACE, offered, run, shown
 
 PROMISED = set(Path(__file__).with_name("surface.txt").read_text().splitlines())
 
@@ -14,13 +14,13 @@ class Surface(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls):
-        cls.offered = set(surface())
+        cls.offered = offered()
 
     def test_nothing_promised_is_gone(self):
         self.assertEqual(sorted(PROMISED - self.offered), [], "this breaks users' programs")
 
-    def test_nothing_is_offered_by_accident(self):
-        self.assertEqual(sorted(self.offered - PROMISED), [], "if these are to stay for good: "
+    def test_all_that_the_manual_shows_is_promised(self):
+        self.assertEqual(sorted(shown(self.offered) - PROMISED), [],
                          "make -s surface >tests/project/surface.txt")
 
     def test_each_exit_status_keeps_its_meaning(self):

@@ -74,7 +74,8 @@ def closed(schema):
 @functools.cache
 def validator(kind):
     """The schemas refer to each other by the names of their files."""
-    schemas = {path.name: closed(json.loads(path.read_text())) for path in (ROOT / "schema").iterdir()}
+    schemas = {path.name: closed(json.loads(path.read_text()))
+               for path in (ROOT / "schema").iterdir()}
     schema = schemas[f"{kind}.schema.json"]
     resolver = jsonschema.RefResolver(f"{kind}.schema.json", schema, store=schemas)
     return jsonschema.Draft202012Validator(schema, resolver=resolver)

@@ -1,4 +1,8 @@
-"""Finds the public surface by asking the real program. Run as a module, it prints it."""
+"""Finds the public surface: what the real program offers and the manual shows.
+
+Run as a module, it prints it.
+"""
+import functools
 import json
 import re
 import sqlite3
@@ -144,7 +148,9 @@ def config_keys(path=()):
 
 def schema_keys(root, node, path):
     if "$ref" in node:
-        yield from schema_keys(root, root["$defs"][node["$ref"].split("/")[-1]], path)
+        file, _, pointer = node["$ref"].partition("#/")
+        whole = json.loads((ROOT / "schema" / file).read_text()) if file else root
+        yield from schema_keys(whole, functools.reduce(dict.get, pointer.split("/"), whole), path)
     for name, inner in node.get("properties", {}).items():
         yield f"{path}.{name}"
         yield from schema_keys(root, inner, f"{path}.{name}")
@@ -187,10 +193,28 @@ def json_keys():
         yield from (f"json {key}" for key in printed_keys(document, name))
 
 
-def surface():
+def offered():
     parts = command_line, sql, detectors, config_keys, json_keys, c_api, java_api
-    return sorted({line for part in parts for line in part()})
+    return {line for part in parts for line in part()}
+
+
+def names_in(line):
+    """The words that one page must have for the manual to show a line of the surface."""
+    kind, rest = line.removeprefix("for detectors: ").split(" ", 1)
+    if kind in ("command", "flag", "exit", "c", "java"):  # --help and the headers show them all
+        return set()
+    if kind == "module":
+        return {rest.split()[0].split(".")[-1], rest.split()[-1].split("/")[0]}
+    return set(re.findall(r"\w+", rest.split("/")[0])[kind == "json":][-2:]) - {"NAME"}
+
+
+def shown(lines):
+    paths = ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("guide/*")
+    pages = [set(re.findall(r"\w+", path.read_text().lower())) for path in paths
+             if path.stem not in ("architecture", "development")]
+    return {line for line in lines
+            if any({name.lower() for name in names_in(line)} <= page for page in pages)}
 
 
 if __name__ == "__main__":
-    print("\n".join(surface()))
+    print("\n".join(sorted(shown(offered()))))

@@ -60,7 +60,8 @@ class Sections(EpisodeCase):
 
     def test_without_an_episode_the_longest_section_stands_in(self):
         document = self.why(jobs(10, 12, 11))
-        self.assertEqual((document["stands_in"], document["episodes"], document["answers"][0]["name"]),
+        self.assertEqual((document["stands_in"], document["episodes"],
+                          document["answers"][0]["name"]),
                          (True, 0, "job 1"))
         self.assertIn("longest section", self.text())
 
@@ -104,7 +105,8 @@ def drawing(slow_ms=0, pause=0):
         length = 4 + slow_ms * (n == 20)
         trace.waking(at - 0.2, IDLE, MAIN).run(at - 0.1, 4, MAIN)
         trace.slice(at, 3, MAIN, f"Choreographer#doFrame {n}").waking(at + 2, MAIN, RENDER)
-        trace.run(at + 2.2, length + 1, RENDER, cpu=1).slice(at + 2.5, length, RENDER, f"DrawFrames {n}")
+        trace.run(at + 2.2, length + 1, RENDER, cpu=1).slice(at + 2.5, length, RENDER,
+                                                             f"DrawFrames {n}")
         at += 16.667 * (1 + length // 16) + pause * (n == 10)
     return trace
 
@@ -176,7 +178,8 @@ class Choosing(EpisodeCase):
                          ["job 1", "job 2", "job 0"])
         self.assertEqual(self.episodes(trace, "--slice", "serve")[0]["thread"], "server")
         self.assertIn("no section of the process matches 'serve'",
-                      self.lagmap("why", "trace", "--slice=serve", "--process=app", status=4).stderr)
+                      self.lagmap("why", "trace", "--slice=serve", "--process=app",
+                                  status=4).stderr)
 
     def test_a_frame_that_was_on_time_can_be_asked_about(self):
         self.assertEqual(self.kinds(drawing(), "--frame", 3), [("frame", "frame 3", 0)])
@@ -193,7 +196,8 @@ class Choosing(EpisodeCase):
                                      (["--from", "2s", "--to", "1s"], 2, "not after"),
                                      (["--from", "1min"], 4, "outside the trace"),
                                      (["--launch", "--frame", 1], 2, "only one of"),
-                                     (["--launch"], 4, "no launch"), (["--frame", 9], 4, "no frame 9"),
+                                     (["--launch"], 4, "no launch"),
+                                     (["--frame", 9], 4, "no frame 9"),
                                      (["--thread", "nobody"], 4, "no thread matches 'nobody'")]:
             self.assertIn(words, self.lagmap("why", "trace", *flags, status=status).stderr)
         self.lagmap("why", self.write("empty", Systrace()), status=4)
@@ -206,10 +210,12 @@ class Choosing(EpisodeCase):
 
 class Sql(EpisodeCase):
     def test_episodes_join_their_paths(self):
-        self.assertEqual(self.rows(jobs(10, 10, 300, 10), """
-            SELECT e.kind, e.name, lost_dur, usual_dur, p.kind, p.dur, p.slice_id = e.slice_id, depth
-            FROM episode e, critical_path(e.utid, e.ts, e.dur) p"""),
-            [("slow_section", "job 2", 290000000, 10000000, "running", 300000000, 1, 0)])
+        rows = self.rows(jobs(10, 10, 300, 10), """
+            SELECT e.kind, e.name, lost_dur, usual_dur, p.kind, p.dur, p.slice_id = e.slice_id,
+            depth
+            FROM episode e, critical_path(e.utid, e.ts, e.dur) p""")
+        self.assertEqual(rows,
+                         [("slow_section", "job 2", 290000000, 10000000, "running", 300000000, 1, 0)])
 
     def test_odd_arguments_give_no_rows(self):
         for arguments in "NULL, 0, 5", "99, 0, 5", "-1, 0, 5", "1, 0, -7", "1, 1e30, 5":
@@ -217,4 +223,5 @@ class Sql(EpisodeCase):
 
     def test_a_script_may_have_tables_of_those_names(self):
         self.assertEqual(self.rows(jobs(10), """CREATE PERFETTO TABLE episode AS SELECT 1 a;
-            CREATE VIEW critical_path AS SELECT 2 b; SELECT * FROM episode, critical_path"""), [(1, 2)])
+            CREATE VIEW critical_path AS SELECT 2 b; SELECT * FROM episode,
+            critical_path"""), [(1, 2)])

@@ -16,5 +16,6 @@ class Planted(Case):
                 truth = SCENES[scene]
                 first = next(cause for cause in json.loads(done.stdout)["answers"][0]["causes"]
                              if cause["kind"] not in ("wakeup", "cpu_contention"))
-                self.assertEqual((first["kind"], first["thread"], first["process"], first["stack"][-1],
+                self.assertEqual((first["kind"], first["thread"], first["process"],
+                                  first["stack"][-1],
                                   tuple(hop["thread"] for hop in first["via"][1:])), truth)

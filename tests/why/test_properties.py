@@ -30,7 +30,7 @@ def random_schedule(seed):
             woken, cpu = asleep.pop(dice.randrange(len(asleep))), dice.randrange(2)
             by_timer = cpu not in running or dice.random() < 0.2
             trace.waking(now + 0.5, running.get(cpu, [IDLE])[0], woken, cpu,
-                       IN_IRQ if by_timer else "....")
+                         IN_IRQ if by_timer else "....")
             ready.append(woken)
     return trace, ran
 
@@ -51,7 +51,8 @@ class Properties(WhyCase):
                 self.assertEqual((ts, dur > 0), (at, True), seed)
                 at += dur
                 sums[kind, tid] += dur / 1e6
-                self.assertEqual(tid in ran[ts // 10**6], kind in ("running", "cpu_contention"), seed)
+                self.assertEqual(tid in ran[ts // 10**6], kind in ("running", "cpu_contention"),
+                                 seed)
             self.assertEqual(at, (LENGTH - 20) * 10**6)
             self.assertEqual({(cause["kind"], cause["tid"]): cause["ms"]
                               for cause in self.causes(trace, 20, LENGTH - 20)}, sums, seed)
@@ -105,7 +106,8 @@ class Properties(WhyCase):
         trace = Schedule().on(0, APP, 0, 1).on(1, threads[0], 0, 500)
         for n, (waker, woken) in enumerate(zip(threads, threads[1:])):
             at = 500 + n * 0.002
-            trace.waking(at - 0.001, waker, woken, 1).on(1, woken, round(at, 3), round(at + 0.002, 3))
+            trace.waking(at - 0.001, waker, woken, 1).on(1, woken, round(at, 3),
+                                                         round(at + 0.002, 3))
         self.write("trace", trace)
         shown = self.text("--thread", APP.tid, "--from", "1ms")
         self.assertIn("499 ms  71%  t0 ran", shown)

@@ -22,7 +22,8 @@ class Waits(WhyCase):
     def test_a_chain_ends_at_the_thread_that_ran(self):
         trace = asleep().slice(15, 110, APP, "load").on(1, WORKER, 11, 25).on(2, SERVER, 21, 111)
         trace.slice(22, 88, SERVER, "serve").slice(30, 70, SERVER, "scan")
-        trace.waking(110, SERVER, WORKER, 2).on(1, WORKER, 110, 121).waking(120 - 1e-3, WORKER, APP, 1)
+        trace.waking(110, SERVER, WORKER, 2).on(1, WORKER, 110, 121).waking(120 - 1e-3, WORKER, APP,
+                                                                            1)
         first, second = self.causes(trace, 20, 120)[:2]
         self.assertEqual((summary(first), first["process"], first["stack"], way(first)),
                          (("running", "server", 85), "server", ["serve", "scan"],
@@ -97,7 +98,8 @@ class Waits(WhyCase):
 
     def test_a_fence_is_the_gpu_whoever_signals_it(self):
         trace = asleep().slice(19, 102, APP, "waiting for GPU completion 7").on(1, KWORKER, 0, 121)
-        self.assertEqual(summary(self.first(trace.waking(119, KWORKER, APP, 1))), ("gpu", "app", 99))
+        self.assertEqual(summary(self.first(trace.waking(119, KWORKER, APP, 1))),
+                         ("gpu", "app", 99))
 
     def test_before_its_birth_a_thread_waits_for_its_creator(self):
         trace = asleep().on(1, WORKER, 0, 101).born(100, WORKER, HELPER, 1)
@@ -117,7 +119,8 @@ class Waits(WhyCase):
         self.assertEqual(way(first), [("app", "lock")])
         self.assertEqual([(place["role"], place["file"], place["line"])
                           for place in first["via"][0]["places"]],
-                         [("owner", "src/com/ex/Repo.kt", 30), ("blocked", "src/com/ex/Repo.kt", 61)])
+                         [("owner", "src/com/ex/Repo.kt", 30),
+                          ("blocked", "src/com/ex/Repo.kt", 61)])
 
     def test_a_mapping_gives_a_lock_its_real_names(self):
         self.write("mapping.txt", "com.ex.Store -> com.ex.Repo:\n"
@@ -186,7 +189,8 @@ class WithoutWakeups(WhyCase):
         trace = Systrace().slice(0, 100, APP, "load").slice(10, 60, APP, "parse")
         document = self.why(trace.slice(75, 20, APP, "draw"))
         cause, = document["answers"][0]["causes"]
-        self.assertEqual((summary(cause), cause["stack"]), (("unknown", "app", 100), ["load", "parse"]))
+        self.assertEqual((summary(cause), cause["stack"]),
+                         (("unknown", "app", 100), ["load", "parse"]))
         self.assertEqual([(each["stack"][-1], each["self_ms"]) for each in cause["sections"]],
                          [("parse", 60), ("load", 20), ("draw", 20)])
         self.assertIn("lagmap record", document["missing"][0]["how_to_record"])
@@ -195,8 +199,10 @@ class WithoutWakeups(WhyCase):
         def event(phase, name, us, tid, **more):
             return {"ph": phase, "name": name, "cat": "c", "ts": us, "pid": 1, "tid": tid} | more
 
-        trace = json.dumps([event("X", "sync", 0, 1, dur=100000), event("X", "kernel", 5000, 2, dur=90000),
-                            event("s", "f", 94000, 2, id=1), event("f", "f", 99000, 1, id=1, bp="e")])
+        trace = json.dumps([event("X", "sync", 0, 1, dur=100000),
+                            event("X", "kernel", 5000, 2, dur=90000),
+                            event("s", "f", 94000, 2, id=1),
+                            event("f", "f", 99000, 1, id=1, bp="e")])
         first = self.why(trace, "--slice", "sync")["answers"][0]["causes"][0]
         self.assertEqual((first["tid"], first["ms"], first["stack"], first["via"][0]["link"]),
                          (2, 90, ["kernel"], "flow"))
@@ -236,7 +242,8 @@ class WithoutACpu(WhyCase):
     def test_each_holder_has_its_share(self):
         trace = asleep("R+").on(0, HOG, 20, 90).on(0, SERVER, 90, 120).slice(21, 60, HOG, "zip")
         first, second = self.causes(trace, 20, 120)
-        self.assertEqual((summary(first), first["stack"], first["cpu"], way(first), summary(second)),
+        self.assertEqual((summary(first), first["stack"], first["cpu"], way(first),
+                          summary(second)),
                          (("cpu_contention", "hog", 70), ["zip"], 0, [("app", "cpu")],
                           ("cpu_contention", "server", 30)))
 
@@ -251,7 +258,8 @@ class WithoutACpu(WhyCase):
 
     def test_a_quota_is_no_fault_of_those_who_run_meanwhile(self):
         first, = self.causes(asleep("R").on(0, HOG, 25, 110), 20, 120)
-        self.assertEqual((summary(first), first["reason"]), (("throttled", "app", 100), "cgroup_quota"))
+        self.assertEqual((summary(first), first["reason"]),
+                         (("throttled", "app", 100), "cgroup_quota"))
 
     def test_a_real_time_thread_behind_a_normal_one_is_throttled(self):
         first, = self.causes(asleep("R", priorities={APP: 49}).on(0, HOG, 20, 120), 20, 120)
@@ -261,7 +269,8 @@ class WithoutACpu(WhyCase):
     def test_a_priority_inversion_is_flagged(self):
         def reason(priorities):
             trace = asleep(priorities=priorities).on(1, WORKER, 0, 21, "R+").on(1, HOG, 21, 110)
-            first = self.causes(trace.on(1, WORKER, 110, 121).waking(119, WORKER, APP, 1), 20, 120)[0]
+            first = self.causes(trace.on(1, WORKER, 110, 121).waking(119, WORKER, APP, 1), 20,
+                                120)[0]
             self.assertEqual(summary(first), ("cpu_contention", "hog", 89))
             return first.get("reason")
 
