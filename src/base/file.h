@@ -32,7 +32,9 @@ int lm_make_directories(const char *path, struct lm_error *err);
 struct lm_output_terms {
 	mode_t withheld; /* permissions that an input does not give */
 	gid_t group;	 /* the one whose members may read the inputs, if any is withheld */
-	bool is_file; /* the user did not type this name, so a pipe or device there is replaced */
+	/* The user typed this name, so a link or a pipe there is theirs. Anything in the place of a
+	 * name that lagmap made up is replaced. */
+	bool is_typed;
 };
 
 /* Narrows the terms to those who may read this input too. */
@@ -41,12 +43,11 @@ void lm_output_terms_add(struct lm_output_terms *terms, const struct stat *input
 /* Takes from an open file the permissions that the terms withhold. False if it cannot. */
 bool lm_output_terms_apply(const struct lm_output_terms *terms, int fd);
 
-/* Written under a temporary name beside its destination and renamed when complete, so a symbolic
- * link there is replaced and not followed. A device or pipe is written directly; "-", /dev/stdout
- * and their kin stand for the descriptor that is open. */
+/* Written under a temporary name beside its destination and renamed when complete. A device or pipe
+ * is written directly; "-", /dev/stdout and their kin stand for the descriptor that is open. */
 struct lm_output {
 	FILE *stream;
-	char *path, *temporary;
+	char *path, *destination, *temporary; /* the second: past any links */
 	mode_t mode;
 	bool is_unnamed;
 };

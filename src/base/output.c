@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
 
 #define DESCRIPTORS "/proc/self/fd"
+#define MOST_LINKS 40
 
 static const char ignored_files[] = "# Reports and logs stay here. Detectors are for sharing.\n"
 				    "/*\n"
@@ -48,8 +50,7 @@ static int keep_from_git(const char *directory, struct lm_error *err)
 	/* What lies below may be writable where this folder is not. */
 	if ((lstat(path, &st) == 0 && S_ISREG(st.st_mode)) || access(directory, W_OK) != 0)
 		return 0;
-	return lm_file_write_as(path, &(struct lm_output_terms){ .is_file = true },
-				lm_span_of(ignored_files), err);
+	return lm_file_write(path, lm_span_of(ignored_files), err);
 }
 
 static int make_directory(const char *path, struct lm_error *err)
@@ -111,7 +112,8 @@ static int name_temporary(struct lm_output *output, int unnamed)
 	snprintf(descriptor, sizeof(descriptor), DESCRIPTORS "/%d", unnamed);
 	for (unsigned attempt = 0;; attempt++) {
 		char *name;
-		if (asprintf(&name, "%s.%d-%u.tmp", output->path, (int)getpid(), attempt) < 0)
+		if (asprintf(&name, "%s.%d-%u.tmp", output->destination, (int)getpid(), attempt) <
+		    0)
 			return -1;
 		int rc = unnamed < 0
 				 ? open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, output->mode)
@@ -130,7 +132,7 @@ static int name_temporary(struct lm_output *output, int unnamed)
  * run leaves nothing behind. */
 static int open_temporary(struct lm_output *output)
 {
-	char *copy = access(DESCRIPTORS, X_OK) == 0 ? strdup(output->path) : NULL;
+	char *copy = access(DESCRIPTORS, X_OK) == 0 ? strdup(output->destination) : NULL;
 	int fd = copy ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, output->mode) : -1;
 	free(copy);
 	output->is_unnamed = fd >= 0;
@@ -160,17 +162,56 @@ static bool is_system_name(const char *path)
 	       (lm_span_starts(name, "/dev/") && !lm_span_starts(name, "/dev/shm/"));
 }
 
+/* The kernel's rule under fs.protected_symlinks: in a folder such as /tmp, a stranger's link is a
+ * trap. */
+static bool is_strangers(const char *link, const struct stat *st)
+{
+	char folder[PATH_MAX];
+	snprintf(folder, sizeof(folder), "%.*s.", (int)(lm_path_name(link) - link), link);
+	struct stat parent;
+	return stat(folder, &parent) != 0 ||
+	       ((parent.st_mode & S_ISVTX) && (parent.st_mode & S_IWOTH) &&
+		st->st_uid != geteuid() && st->st_uid != parent.st_uid);
+}
+
+/* Unlike realpath, it ends at a file that is yet to be made. False, with errno set, on failure. */
+static bool follow_links(char **path)
+{
+	struct stat st;
+	for (int links = 0; !is_state(*path) && !is_system_name(*path) && lstat(*path, &st) == 0 &&
+			    S_ISLNK(st.st_mode);
+	     links++) {
+		if (links == MOST_LINKS || is_strangers(*path, &st)) {
+			errno = links == MOST_LINKS ? ELOOP : EACCES;
+			return false;
+		}
+		char target[PATH_MAX], *next;
+		ssize_t size = readlink(*path, target, sizeof(target));
+		if (size <= 0 || asprintf(&next, "%.*s%.*s",
+					  *target == '/' ? 0 : (int)(lm_path_name(*path) - *path),
+					  *path, (int)size, target) < 0)
+			return false;
+		free(*path);
+		*path = next;
+	}
+	return true;
+}
+
 static int open_destination(struct lm_output *output, const char *path,
 			    const struct lm_output_terms *terms)
 {
+	if (!(output->destination = strdup(path)) ||
+	    (terms->is_typed && strcmp(path, "-") != 0 && !follow_links(&output->destination)))
+		return -1;
+	path = output->destination;
 	int descriptor = descriptor_named(path);
 	if (descriptor >= 0)
 		return fflush(stdout) ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 	struct stat st;
 	bool exists = lstat(path, &st) == 0, replaces_file = exists && S_ISREG(st.st_mode);
-	bool is_channel = exists && !replaces_file && !terms->is_file &&
-			  (!S_ISLNK(st.st_mode) || is_system_name(path));
-	if (is_channel || (exists && S_ISDIR(st.st_mode)))
+	if (exists && !replaces_file &&
+	    (S_ISDIR(st.st_mode) || is_system_name(path) ||
+	     (terms->is_typed && !S_ISLNK(st.st_mode))))
 		return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
 	output->mode = (replaces_file ? st.st_mode & 0777 : 0666) & ~terms->withheld;
@@ -217,7 +258,7 @@ int lm_output_commit(struct lm_output *output, struct lm_error *err)
 		cause = errno;
 	}
 	output->stream = NULL;
-	if (!failed && output->temporary && rename(output->temporary, output->path) != 0) {
+	if (!failed && output->temporary && rename(output->temporary, output->destination) != 0) {
 		failed = true;
 		cause = errno;
 	}
@@ -241,6 +282,7 @@ void lm_output_abandon(struct lm_output *output)
 	if (output->temporary)
 		unlink(output->temporary);
 	free(output->temporary);
+	free(output->destination);
 	free(output->path);
 	*output = (struct lm_output){ 0 };
 }

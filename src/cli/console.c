@@ -91,14 +91,36 @@ int lm_console_print(const struct lm_buf *text, struct lm_error *err)
 	return rc;
 }
 
+/* A CI system's log is a pipe too. One that the parent made for this command alone is data, unless
+ * the parent may be that system itself. */
+static bool may_be_a_log(void)
+{
+	struct stat ours, parents;
+	if (fstat(STDOUT_FILENO, &ours) != 0 || S_ISREG(ours.st_mode))
+		return false;
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d/fd/1", (int)getppid());
+	return getenv("CI") || getenv("TF_BUILD") || getenv("TEAMCITY_VERSION") ||
+	       stat(path, &parents) != 0 ||
+	       (parents.st_dev == ours.st_dev && parents.st_ino == ours.st_ino);
+}
+
 int lm_console_stream(const struct lm_buf *text, bool is_raw, struct lm_error *err)
 {
+	static bool has_warned;
 	lm_console_progress_end();
 	struct lm_buf safe = { .failed = text->failed };
 	struct lm_span bytes = lm_buf_span(text);
-	struct stat st;
-	if (is_raw && (fstat(STDOUT_FILENO, &st) != 0 || !S_ISREG(st.st_mode))) {
-		(isatty(STDOUT_FILENO) ? lm_escape_lines : lm_escape_commands)(&safe, bytes);
+	if (is_raw && isatty(STDOUT_FILENO)) {
+		lm_escape_lines(&safe, bytes);
+		bytes = lm_buf_span(&safe);
+	} else if (is_raw && may_be_a_log()) {
+		lm_escape_commands(&safe, bytes);
+		if (safe.size > bytes.size && !has_warned)
+			lm_warn("text that a CI system would obey is escaped; a file or --format "
+				"json "
+				"keeps it exact");
+		has_warned |= safe.size > bytes.size;
 		bytes = lm_buf_span(&safe);
 	}
 	int rc = safe.failed ? lm_fail_memory(err) : 0;

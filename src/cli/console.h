@@ -12,8 +12,8 @@
 int lm_console_print(const struct lm_buf *text, struct lm_error *err);
 
 /* Writes whole lines of a result that may never end, so SIGPIPE ends the program. They are escaped
- * already, unless `is_raw`: then a file gets them exactly, a pipe without commands to a CI system,
- * and a terminal without controls as well. */
+ * already, unless `is_raw`: then a file or a pipe gets them exactly, what may be a CI system's log
+ * without commands to it, and a terminal without controls as well. */
 int lm_console_stream(const struct lm_buf *text, bool is_raw, struct lm_error *err);
 
 /* If *stream is a terminal, swaps it for one that writes through lm_escape_lines and closes it.

@@ -64,8 +64,7 @@ static int try_writing(const struct lm_config_files *files, struct lm_arena *are
 	if (!path)
 		return lm_fail_memory(err);
 	struct lm_output output;
-	int rc =
-		lm_output_open_as(&output, path, &(struct lm_output_terms){ .is_file = true }, err);
+	int rc = lm_output_open(&output, path, err);
 	lm_output_abandon(&output);
 	if (rc)
 		lm_error_prefix(err, "reports cannot be saved in %s: ", files->state_directory);

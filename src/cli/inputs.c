@@ -84,7 +84,7 @@ static int take_call(struct check *check, const struct lm_inputs *inputs, struct
 	lm_vec_for_each(const struct lm_given_option, given, &call->options) {
 		const struct lm_option *option = given->option;
 		if (given->value == check->output)
-			check->terms.is_file = false;
+			check->terms.is_typed = true;
 		else if (!rc && option->value && option->letter != 'o' &&
 			 (strstr(option->value, "FILE") || strstr(option->value, "PATH")))
 			rc = take_file(check, given->value, err);
@@ -110,7 +110,7 @@ static int take_settings(struct check *check, const struct lm_settings *settings
 int lm_inputs_spare(const struct lm_inputs *inputs, const char *output, struct lm_error *err,
 		    struct lm_output_terms *ret)
 {
-	struct check check = { output, .terms.is_file = true };
+	struct check check = { output };
 	check.exists = find_file(output, STDOUT_FILENO, &check.st);
 	int rc = take_call(&check, inputs, err);
 	if (!rc)

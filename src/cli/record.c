@@ -1,4 +1,7 @@
 /* record.c - lagmap record: a trace of this machine. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
 #include "cli/console.h"
 #include "cli/recording.h"
 #include "record/kernel/probes.h"
@@ -86,10 +89,43 @@ static int take_program(const struct lm_call *call, struct lm_arena *arena, stru
 	return 0;
 }
 
+static bool is_file(const char *path, const struct stat *file)
+{
+	struct stat st;
+	return stat(path, &st) == 0 && st.st_dev == file->st_dev && st.st_ino == file->st_ino;
+}
+
+/* The program, wherever PATH may find it, and the files that it is given. */
+static int spare_program(const struct lm_record_request *request, struct lm_error *err)
+{
+	struct stat output;
+	if (strcmp(request->output, "-") == 0 || stat(request->output, &output) != 0 ||
+	    !S_ISREG(output.st_mode))
+		return 0;
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "/proc/%d/exe", (int)request->pid);
+	bool is_input = request->pid && is_file(path, &output);
+	const char *const *words = request->command;
+	for (size_t i = 0; words && words[i]; i++)
+		is_input |= is_file(words[i], &output);
+	for (struct lm_span rest = lm_span_of(getenv("PATH")); words && rest.at;) {
+		struct lm_span folder = lm_span_split(&rest, ':');
+		snprintf(path, sizeof(path), "%.*s/%s", LM_SPAN_ARG(folder), words[0]);
+		is_input |= is_file(path, &output);
+	}
+	if (is_input)
+		return lm_fail(err, LM_EUSAGE,
+			       "%s: this is the program that is recorded, or one of its arguments, "
+			       "and would be lost; give -o another name",
+			       request->output);
+	return 0;
+}
+
 static int run(const struct lm_call *call, struct lm_error *err)
 {
 	struct lm_record_request request = {
 		.output = lm_call_value(call, "output"),
+		.is_output_typed = lm_call_has(call, "output"),
 		.tracefs = lm_call_value(call, "tracefs"),
 		.as_root = lm_call_has(call, "as-root"),
 		.tools = &lm_record_tools,
@@ -103,7 +139,8 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	struct lm_arena arena = { 0 };
 	int rc = lm_call_number(call, "time", 0.001, err, &request.seconds);
 	if (!rc && !(rc = take_kernel(call, &arena, err, &request.kernel)) &&
-	    !(rc = take_program(call, &arena, err, &request)))
+	    !(rc = take_program(call, &arena, err, &request)) &&
+	    !(rc = spare_program(&request, err)))
 		rc = lm_record(&request, err);
 	lm_arena_deinit(&arena);
 	return rc;

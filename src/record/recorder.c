@@ -76,7 +76,8 @@ static int prepare_command(struct recorder *recorder, struct lm_error *err)
 static int prepare(struct recorder *recorder, struct lm_error *err)
 {
 	const struct lm_record_request *request = recorder->request;
-	int rc = lm_target_open(&recorder->target, request->output, request->tools, err);
+	int rc = lm_target_open(&recorder->target, request->output, request->is_output_typed,
+				request->tools, err);
 	if (rc)
 		return rc;
 	struct stat st;
@@ -201,7 +202,7 @@ static int save_snapshot(struct recorder *recorder, struct lm_error *err)
 	struct lm_target target;
 	lm_target_numbered(recorder->scratch.beside ? recorder->request->output : "trace.txt",
 			   ++recorder->snapshots, path);
-	if (lm_target_open(&target, path, recorder->request->tools, err) ||
+	if (lm_target_open(&target, path, false, recorder->request->tools, err) ||
 	    save(recorder, &target, err))
 		recorder->logger->warn("%s", err->message);
 	lm_target_close(&target);

@@ -11,6 +11,7 @@
 /* Zero means "not given", except in `output`, `tools` and `logger`. */
 struct lm_record_request {
 	const char *output;
+	bool is_output_typed; /* see lm_output_terms */
 	const char *tracefs;
 	struct lm_tracing_request kernel;
 	double seconds;

@@ -24,8 +24,8 @@ const char *lm_target_numbered(const char *path, unsigned number, char ret[PATH_
 	return ret;
 }
 
-int lm_target_open(struct lm_target *target, const char *path, const struct lm_record_tools *tools,
-		   struct lm_error *err)
+int lm_target_open(struct lm_target *target, const char *path, bool is_typed,
+		   const struct lm_record_tools *tools, struct lm_error *err)
 {
 	bool is_page = has_extension(path, ".html") || has_extension(path, ".htm");
 	*target = (struct lm_target){
@@ -40,7 +40,8 @@ int lm_target_open(struct lm_target *target, const char *path, const struct lm_r
 			       "%s: this build writes no pages; record a .pftrace, and give that "
 			       "to 'lagmap view' on a PC",
 			       path);
-	int rc = lm_output_open(&target->output, path, err);
+	const struct lm_output_terms terms = { .is_typed = is_typed };
+	int rc = lm_output_open_as(&target->output, path, &terms, err);
 	if (rc || !is_page)
 		return rc;
 	lm_output_abandon(&target->output);

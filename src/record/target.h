@@ -15,8 +15,8 @@ struct lm_target {
 
 /* Finds out now, rather than after the recording, whether it can be written. `path` is borrowed.
  * Call close whatever the result. */
-int lm_target_open(struct lm_target *target, const char *path, const struct lm_record_tools *tools,
-		   struct lm_error *err);
+int lm_target_open(struct lm_target *target, const char *path, bool is_typed,
+		   const struct lm_record_tools *tools, struct lm_error *err);
 
 /* Leaves any file of that name as it was, unless write has succeeded. */
 void lm_target_close(struct lm_target *target);

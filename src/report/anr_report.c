@@ -192,7 +192,7 @@ static json_t *make_unknowns(const struct lm_anr *anr)
 	if (!anr->dump.has_lock_notes)
 		add_remark(&unknowns, "holders",
 			   "Who holds which lock: the file has no lock notes.");
-	if (!anr->has_java_frames)
+	if (!anr->has_java_frames && anr->dump.threads.count)
 		add_remark(&unknowns, "java",
 			   "Which Java or Kotlin code ran: the file has only native frames.");
 	add_remark(&unknowns, "durations",

@@ -319,7 +319,7 @@ static void render_rest(struct view *view, const json_t *report)
 		lm_page_heading(view->page, 2, "Other threads at work");
 		render_threads(view, working);
 	}
-	if (!is_set(report, "own_frames"))
+	if (!is_set(report, "own_frames") && lm_json_number_at(report, "threads") > 0)
 		lm_page_paragraph(view->page, "No frame is the project's own. If some should be, "
 					      "check --root, and --mapping or project.mapping.");
 	if (json_array_size(cpu)) {

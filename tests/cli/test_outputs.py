@@ -36,20 +36,51 @@ class Outputs(Case):
 
 
 class Links(Outputs):
-    def test_a_link_in_an_outputs_place_is_replaced(self):
+    def test_a_link_in_the_place_of_a_name_that_lagmap_chose_is_replaced(self):
         saved = ".lagmap/out/"
+        self.write("trace.html", "mine")
         for name, words in [
                 (saved + "report.md", ["analyze", "trace"]),
                 (saved + "report.html", ["analyze", "trace", "--html"]),
                 (saved + "comparison.json", ["compare", "trace", "trace"]),
                 (".lagmap/.gitignore", ["analyze", "trace"]),
                 ("lagmap.yml", ["init", "trace", "--force"]),
-                *(("typed", [*words, "-o", "typed"]) for words in WRITERS)]:
+                ("trace.lagmap.html", ["view", "trace"]),
+                ("o/report.md", ["analyze", "trace", "-o", "o"]),
+                (saved + "page.html", ["view", "trace", "-o", saved + "page.html"])]:
             with self.subTest(words):
                 self.link(name, "notes")
                 self.lagmap(*words)
                 self.assertEqual(self.read("notes"), "mine")
                 self.assertFalse((self.folder / name).is_symlink())
+
+    def test_a_link_that_the_user_names_is_followed(self):
+        self.link("typed", "disk/hop")
+        (self.folder / "disk").mkdir()
+        (self.folder / "disk/hop").symlink_to("../new")
+        for words in WRITERS:
+            for was_there in False, True:
+                with self.subTest(words, was_there=was_there):
+                    if was_there:
+                        self.write("new", "old")
+                    self.lagmap(*words, "-o", "typed")
+                    self.assertGreater((self.folder / "new").stat().st_size, 100)
+                    self.assertTrue((self.folder / "typed").is_symlink())
+                    (self.folder / "new").unlink()
+        self.link("stream", "/dev/stdout")
+        self.assertIn("work", self.lagmap(*WRITERS[1], "-o", "stream").stdout)
+        self.link("loop", "loop")
+        self.assertIn("levels of", self.lagmap(*WRITERS[1], "-o", "loop", status=2).stderr)
+        self.link("back", "trace")
+        self.assertIn("the input", self.lagmap(*WRITERS[1], "-o", "back", status=2).stderr)
+
+    @unittest.skipIf(os.geteuid(), "only root can make another user's link")
+    def test_a_strangers_link_in_a_public_folder_is_not(self):
+        self.link("public/out", "notes")
+        os.lchown(self.folder / "public/out", 12345, 12345)
+        (self.folder / "public").chmod(0o1777)
+        self.lagmap(*WRITERS[1], "-o", "public/out", status=2)
+        self.assertEqual(self.read("notes"), "mine")
 
     def test_a_pipe_in_a_reports_place_does_not_block(self):
         (self.folder / "o").mkdir()
@@ -119,6 +150,16 @@ class Inputs(Outputs):
         before = self.read(name)
         self.assertIn("this is the input", self.lagmap(*words, status=2).stderr)
         self.assertEqual(self.read(name), before)
+
+    def test_a_recording_replaces_neither_its_program_nor_an_argument(self):
+        (self.folder / self.write("bin/prog", "#!/bin/sh\n")).chmod(0o755)
+        self.link("alias", "bin/prog")
+        path = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}"}
+        for output, *command in (["bin/prog", "bin/prog"], ["alias", "./bin/prog"],
+                                 ["bin/prog", "prog"], ["bin/prog", "sh", "bin/prog"]):
+            done = self.lagmap("record", "-o", output, "--", *command, status=2, env=path)
+            self.assertIn("would be lost", done.stderr)
+            self.assertEqual(self.read("bin/prog"), "#!/bin/sh\n")
 
     def test_no_output_replaces_an_input(self):
         self.write("methods", "1,1,a.B c ()V\n")

@@ -92,9 +92,15 @@ class Printing(Case):
         self.run_tool("sh", "-c", '"$@" >rows.csv', "-", LAGMAP, *words)
         with open(self.folder / "rows.csv", newline="") as file:
             self.assertEqual([name for name, in csv.reader(file)][1:], COMMANDS + CONTROLS)
-        piped = self.lagmap(*words).stdout
-        self.assertNotRegex(piped, COMMAND)
-        rows = [name for name, in csv.reader(io.StringIO(piped, newline=""))]
+        plain = ["env", "-u", "CI", "-u", "TF_BUILD", "-u", "TEAMCITY_VERSION"]
+        self.run_tool(*plain, "sh", "-c", '"$@" | cat >piped.csv', "-", LAGMAP, *words)
+        self.run_tool("cmp", "rows.csv", "piped.csv")
+        inherited = self.run_tool(*plain, "sh", "-c", '"$@"; true', "-", LAGMAP, *words)
+        in_ci = self.lagmap(*words, env={"CI": "true"})
+        for logged in inherited, in_ci:
+            self.assertNotRegex(logged.stdout, COMMAND)
+            self.assertEqual(logged.stderr.count("is escaped"), 1)
+        rows = [name for name, in csv.reader(io.StringIO(in_ci.stdout, newline=""))]
         self.assertEqual(rows[-len(CONTROLS):], CONTROLS)
         self.assert_is_text(self.on_terminal(*words))
 

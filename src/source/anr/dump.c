@@ -93,11 +93,12 @@ static bool check_choice(struct lm_dump *dump, const struct lm_entry *entry,
 				       "the file holds no ANR of %s with its threads; these are "
 				       "from when the bug report was taken",
 				       shown);
-	} else if (!entry->has_subjects_threads) {
+	} else if (!chosen->threads) {
+		dump->mismatch.id = "no_threads";
 		text = lm_arena_printf(arena,
-				       "the report is about %s, but holds no threads of it; those "
-				       "of %s are shown",
-				       subject, shown);
+				       "the report is about %s, but holds no threads of it; "
+				       "--process shows one of those that were dumped with it",
+				       subject);
 	} else if (!chosen->is_subject) {
 		dump->mismatch.id = "not_an_anr";
 		text = lm_arena_printf(arena,
@@ -234,6 +235,16 @@ static int read_text(struct lm_dump *dump, const struct lm_dump_text *text,
 				      "%s: --entry %" PRId64 " is no ANR with threads", text->name,
 				      request->entry),
 			      err);
+	/* A bystander's threads explain nothing, so only a flag brings them up. */
+	const struct lm_entry *entry = &found->entries.items[chosen->entry];
+	const struct lm_dumped_process absent = { .name = entry->name,
+						  .pid = entry->pid,
+						  .format = chosen->format,
+						  .is_subject = true,
+						  .entry = chosen->entry };
+	if (entry->kind == LM_ENTRY_ANR && !entry->has_subjects_threads &&
+	    !(request->insists && lm_request_admits(request, chosen)))
+		chosen = &absent;
 	bool is_admitted = lm_request_admits(request, chosen);
 	if (request->insists && !is_admitted)
 		return refuse(found,
@@ -241,8 +252,7 @@ static int read_text(struct lm_dump *dump, const struct lm_dump_text *text,
 				      "%s: no process with threads matches --process %s",
 				      text->name, request->process),
 			      err);
-	if (found->entries.items[chosen->entry].kind == LM_ENTRY_SNAPSHOT &&
-	    !(request->process && is_admitted))
+	if (entry->kind == LM_ENTRY_SNAPSHOT && !(request->process && is_admitted))
 		return refuse(
 			found,
 			lm_fail(err, LM_EINPUT,

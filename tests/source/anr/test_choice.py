@@ -126,6 +126,11 @@ class Choice(DumpCase):
                              ({"name": "com.ex", "pid": 70}, channel, False, warnings))
         report = self.choose("----- dumping pid: 70 at 5000\n" + system)
         self.assertIn("about pid 70", report["warnings"][0]["text"])
+        self.assertEqual((report["process"]["pid"], report["main"], report["other_processes"]),
+                         (70, None, [{"name": "system_server", "pid": 900}]))
+        for asked, name, threads in ("com.ex", "com.ex", 0), (900, "system_server", 1):
+            report = self.choose("Process: com.ex\n" + system, "--process", asked)
+            self.assertEqual((report["process"]["name"], min(report["threads"], 1)), (name, threads))
 
     def test_a_zip_may_be_piped_and_a_bad_one_is_refused(self):
         self.assertIn("com.other (pid 30)", self.lagmap("anr", "-", stdin=ZIPPED).stdout)

@@ -59,7 +59,7 @@ class Sources(DumpCase):
         self.assertEqual((report["process"]["name"], report["warnings"]), ("com.first", []))
         report = self.explain("Process: com.third\n", both)
         self.assertEqual((report["process"]["name"], warning_ids(report)),
-                         ("com.first", ["other_process"]))
+                         ("com.third", ["no_threads"]))
 
     def test_of_reports_pasted_together_the_first_is_read(self):
         report = self.explain(THREADS, THREADS.replace('"io"', '"later"'))
