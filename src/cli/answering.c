@@ -109,7 +109,7 @@ static int prompt(const struct lm_call *call, struct lm_error *err)
 		rc = lm_loaded_open(&(struct lm_engine_request){ call }, err, &loaded);
 	const struct lm_result_style style = { (enum lm_result_format)format,
 					       lm_console_width(call), lm_console_stream };
-	if (!rc && !(rc = lm_loaded_sql(loaded, err, &sql)))
+	if (!rc && !(rc = lm_loaded_sql(loaded, 0, err, &sql)))
 		rc = lm_prompt_run(sql, call, style, err);
 	lm_loaded_close(loaded);
 	return rc;

@@ -71,7 +71,7 @@ static int run_scripts(struct lm_reply *reply, const script_vec *scripts,
 					       &reply->text };
 	const struct script *last = lm_vec_last(scripts);
 	struct lm_sql *sql;
-	int rc = lm_loaded_sql(reply->loaded, err, &sql);
+	int rc = lm_loaded_sql(reply->loaded, request->query_seconds, err, &sql);
 	for (const struct script *script = scripts->items; !rc && script < last; script++)
 		rc = lm_sql_run(sql, script->name, lm_buf_span(&script->text), NULL, NULL, err);
 	if (rc)

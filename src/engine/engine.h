@@ -52,6 +52,7 @@ struct lm_engine_request {
 	lm_sql_row_fn *on_row;
 	int (*write)(const struct lm_buf *part, bool is_raw, struct lm_error *err);
 	size_t width;
+	double query_seconds; /* its time limit */
 };
 
 /* Lets the engine map traces instead of copying them, which is faster and takes less memory. For
@@ -98,8 +99,10 @@ int lm_loaded_open(const struct lm_engine_request *request, struct lm_error *err
 void lm_loaded_close(struct lm_loaded *loaded);
 
 /* The connection that `query` uses, for a front that steps through rows itself. It belongs to the
- * trace, and keeps the tables that were created in it. */
-int lm_loaded_sql(struct lm_loaded *loaded, struct lm_error *err, struct lm_sql **ret);
+ * trace, and keeps the tables that were created in it. Each call starts a new time limit; 0
+ * is none. Once a host that checks paths has asked for it, its SQL can reach no file. */
+int lm_loaded_sql(struct lm_loaded *loaded, double seconds, struct lm_error *err,
+		  struct lm_sql **ret);
 
 /* Keeps the latest trace, and earlier ones while all fit in `budget` bytes. One whose file has
  * changed is read again. NULL when out of memory. */

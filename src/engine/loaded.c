@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#define STEPS_BETWEEN_LOOKS 1000
-
 static int load(const char *path, const struct lm_read_options *options, struct lm_error *err,
 		struct lm_loaded **ret)
 {
@@ -131,13 +129,6 @@ int lm_loaded_why(struct lm_loaded *loaded, const struct lm_settings *settings,
 	return rc;
 }
 
-static int is_cancelled(void *unused)
-{
-	(void)unused;
-	const struct lm_host *host = lm_host_current();
-	return host && host->is_cancelled;
-}
-
 static int connect_sql(struct lm_loaded *loaded, struct lm_error *err)
 {
 	int rc = lm_sql_create(loaded->trace, err, &loaded->sql);
@@ -149,15 +140,19 @@ static int connect_sql(struct lm_loaded *loaded, struct lm_error *err)
 		rc = lm_sql_include(loaded->sql, LM_RT_MODULE, err);
 	if (rc)
 		forget_connection(loaded);
-	else
-		sqlite3_progress_handler(lm_sql_database(loaded->sql), STEPS_BETWEEN_LOOKS,
-					 is_cancelled, NULL);
 	return rc;
 }
 
-int lm_loaded_sql(struct lm_loaded *loaded, struct lm_error *err, struct lm_sql **ret)
+int lm_loaded_sql(struct lm_loaded *loaded, double seconds, struct lm_error *err,
+		  struct lm_sql **ret)
 {
 	int rc = loaded->sql ? 0 : connect_sql(loaded, err);
+	if (rc)
+		return rc;
+	const struct lm_host *host = lm_host_current();
+	if (host && host->may_read)
+		lm_sql_confine(loaded->sql);
+	lm_sql_limit(loaded->sql, (struct lm_sql_limits){ seconds });
 	*ret = loaded->sql;
-	return rc;
+	return 0;
 }

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "base/host.h"
+
 static double now(void)
 {
 	struct timespec time = { 0 };
@@ -18,7 +20,9 @@ void lm_stop_reset(struct lm_stop *stop, struct lm_sql_limits limits)
 
 bool lm_stop_is_due(struct lm_stop *stop)
 {
-	if (stop->limits.should_stop && stop->limits.should_stop(stop->limits.context))
+	const struct lm_host *host = lm_host_current();
+	if ((host && host->is_cancelled) ||
+	    (stop->limits.should_stop && stop->limits.should_stop(stop->limits.context)))
 		stop->is_cancelled = true;
 	stop->is_late |= stop->limits.seconds > 0 && now() > stop->deadline;
 	bool is_due = stop->is_cancelled || stop->is_late;

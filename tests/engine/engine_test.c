@@ -16,6 +16,7 @@ struct front {
 	pthread_mutex_t lock;
 	struct lm_buf messages, text;
 	const char *refused;
+	double seconds;
 	struct lm_error err;
 	char folder[32];
 };
@@ -89,8 +90,8 @@ static int ask(struct front *front, const struct lm_command *command, const char
 	struct lm_arena arena = { 0 };
 	struct lm_call call;
 	struct lm_reply *reply = NULL;
-	const struct lm_engine_request request = { &call, &front->host, front->cache,
-						   front->trace };
+	const struct lm_engine_request request = { &call, &front->host, front->cache, front->trace,
+						   .query_seconds = front->seconds };
 	front->text.size = 0;
 	int rc = lm_call_init_json(&call, command, object, &arena, &front->err);
 	if (!rc && !(rc = lm_engine_run(&request, &front->err, &reply))) {
@@ -116,6 +117,9 @@ static void expect(struct front *front, const struct lm_command *command, const 
 }
 
 #define LONGEST "{`trace`: `trace`, `format`: `csv`, `sql`: `SELECT max(dur) FROM slice`}"
+#define ENDLESS \
+	"{`trace`: `trace`, `sql`: `WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n FROM r) " \
+	"SELECT count(*) FROM r`}"
 #define MAKE_TABLE "{`trace`: `trace`, `sql`: `CREATE TABLE kept AS SELECT 7 AS n`}"
 #define READ_TABLE "{`trace`: `trace`, `format`: `json`, `sql`: `SELECT n FROM kept`}"
 
@@ -219,6 +223,11 @@ static void test_every_path_can_be_refused(void **state)
 		front->refused = cases[i].path;
 		expect(front, cases[i].command, cases[i].arguments, "may be read");
 	}
+	front->refused = NULL;
+	assert_int_equal(
+		ask(front, &lm_command_query, "{`trace`: `trace`, `sql`: `ATTACH 'x.db' AS x`}"),
+		LM_EUSAGE);
+	assert_int_not_equal(access("x.db", F_OK), 0);
 	front->refused = "runs/2";
 	expect(front, &lm_command_analyze, "{`trace`: `runs`, `json`: true}", "\"runs\": 1");
 	front->refused = "q.sql";
@@ -244,14 +253,13 @@ static void test_another_thread_can_cancel(void **state)
 	front->cache = lm_cache_create(SIZE_MAX);
 	pthread_t thread;
 	assert_int_equal(pthread_create(&thread, NULL, cancel_soon, &front->host), 0);
-	assert_int_equal(
-		ask(front, &lm_command_query,
-		    "{`trace`: `trace`, `sql`: `WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL "
-		    "SELECT n FROM r) SELECT count(*) FROM r`}"),
-		LM_ECANCELLED);
+	assert_int_equal(ask(front, &lm_command_query, ENDLESS), LM_ECANCELLED);
 	pthread_join(thread, NULL);
 	assert_int_equal(ask(front, &lm_command_why, "{`trace`: `trace`}"), LM_ECANCELLED);
 	front->host.is_cancelled = false;
+	front->seconds = 0.02;
+	expect(front, &lm_command_query, ENDLESS, "time limit");
+	front->seconds = 0;
 	expect(front, &lm_command_query, LONGEST, "80000000");
 }
 
