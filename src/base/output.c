@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/path.h"
 
 #define DESCRIPTORS "/proc/self/fd"
 #define MOST_LINKS 40
@@ -16,6 +15,13 @@ static const char ignored_files[] = "# Reports and logs stay here. Detectors are
 				    "/*\n"
 				    "!/.gitignore\n"
 				    "!/detectors/\n";
+
+/* How much of a path is its folder, with the slash. */
+static int folder_size(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? (int)(slash + 1 - path) : 0;
+}
 
 /* Whether the path names .lagmap or something in it. */
 static bool is_state(const char *path)
@@ -60,8 +66,7 @@ static int make_directory(const char *path, struct lm_error *err)
 	if (stat(path, &st) != 0 || !S_ISDIR(st.st_mode))
 		return lm_fail(err, LM_EOUTPUT, "%s: cannot create the directory: %s", path,
 			       strerror(cause));
-	const char *slash = strrchr(path, '/');
-	return strcmp(slash ? slash + 1 : path, LM_STATE_DIRECTORY) ? 0 : keep_from_git(path, err);
+	return strcmp(path + folder_size(path), LM_STATE_DIRECTORY) ? 0 : keep_from_git(path, err);
 }
 
 int lm_make_directories(const char *path, struct lm_error *err)
@@ -167,7 +172,7 @@ static bool is_system_name(const char *path)
 static bool is_strangers(const char *link, const struct stat *st)
 {
 	char folder[PATH_MAX];
-	snprintf(folder, sizeof(folder), "%.*s.", (int)(lm_path_name(link) - link), link);
+	snprintf(folder, sizeof(folder), "%.*s.", folder_size(link), link);
 	struct stat parent;
 	return stat(folder, &parent) != 0 ||
 	       ((parent.st_mode & S_ISVTX) && (parent.st_mode & S_IWOTH) &&
@@ -187,9 +192,9 @@ static bool follow_links(char **path)
 		}
 		char target[PATH_MAX], *next;
 		ssize_t size = readlink(*path, target, sizeof(target));
-		if (size <= 0 || asprintf(&next, "%.*s%.*s",
-					  *target == '/' ? 0 : (int)(lm_path_name(*path) - *path),
-					  *path, (int)size, target) < 0)
+		if (size <= 0 ||
+		    asprintf(&next, "%.*s%.*s", *target == '/' ? 0 : folder_size(*path), *path,
+			     (int)size, target) < 0)
 			return false;
 		free(*path);
 		*path = next;

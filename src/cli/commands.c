@@ -14,6 +14,7 @@ const struct lm_command *const lm_commands[] = {
 
 int lm_command_run(const struct lm_call *call, struct lm_error *err)
 {
+	lm_sql_tune_process();
 	lm_engine_take_sigbus();
 	return (call->command->answer ? lm_answering_run : call->command->run)(call, err);
 }

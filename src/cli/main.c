@@ -6,7 +6,6 @@
 #include "base/version.h"
 #include "cli/console.h"
 #include "cli/run_log.h"
-#include "sql/sql.h"
 
 static int exit_status(int rc)
 {
@@ -102,7 +101,6 @@ static void plug_closed_streams(void)
 int main(int argc, char **argv)
 {
 	plug_closed_streams();
-	lm_sql_tune_process();
 	lm_host_enter(&lm_console_host);
 	struct lm_error err = { 0 };
 	const struct lm_command *command = NULL;
