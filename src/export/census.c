@@ -111,10 +111,10 @@ static struct lm_owner note_kernel_event(struct lm_model *model, const struct lm
 							     : LM_NOBODY;
 	case LM_EVENT_RSS:
 		return of_thread(model, lm_memory_owner(model, event, emitter));
-	case LM_EVENT_OTHER:
-		/* An interrupt does not work for the thread that it interrupts. */
-		return of_thread(model, kernel->common_flags & LM_IN_INTERRUPT ? LM_IDLE : emitter);
 	default:
+		/* An interrupt does not work for the thread that it interrupts. */
+		if (lm_event_is_plain(event) && kernel->common_flags & LM_IN_INTERRUPT)
+			return of_thread(model, LM_IDLE);
 		return of_thread(model, emitter);
 	}
 }

@@ -1,47 +1,10 @@
 #include "export/lines.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "wire/marker_writer.h"
 #include "wire/systrace.h"
 #include "wire/systrace_writer.h"
-
-/* How the kernel prints the events that viewers parse by their wording; all others are written as
- * "field=value". A word is left out if its field is missing. After the colon, x is hexadecimal, 3
- * is padded to three digits, and h is an interrupt handler's result. */
-static const struct wording {
-	const char *event, *words;
-} wordings[] = {
-	{ "print", "{buf}" },
-	{ "sched_switch", "prev_comm={prev_comm} prev_pid={prev_pid} prev_prio={prev_prio} "
-			  "prev_state={prev_state} ==> next_comm={next_comm} next_pid={next_pid} "
-			  "next_prio={next_prio}" },
-	{ "sched_waking", "comm={comm} pid={pid} prio={prio} target_cpu={target_cpu:3}" },
-	{ "sched_wakeup", "comm={comm} pid={pid} prio={prio} target_cpu={target_cpu:3}" },
-	{ "sched_blocked_reason", "pid={pid} iowait={io_wait} caller={caller}" },
-	{ "task_newtask",
-	  "pid={pid} comm={comm} clone_flags={clone_flags:x} oom_score_adj={oom_score_adj}" },
-	{ "cpu_frequency_limits", "min={min_freq} max={max_freq} cpu_id={cpu_id}" },
-	{ "clock_set_rate", "{name} state={state} cpu_id={cpu_id}" },
-	{ "clock_enable", "{name} state={state} cpu_id={cpu_id}" },
-	{ "clock_disable", "{name} state={state} cpu_id={cpu_id}" },
-	{ "irq_handler_entry", "irq={irq} name={name}" },
-	{ "irq_handler_exit", "irq={irq} ret={ret:h}" },
-	{ "softirq_entry", "vec={vec} [action={action}]" },
-	{ "softirq_exit", "vec={vec} [action={action}]" },
-	{ "workqueue_execute_start", "work struct {work:x}: function {function}" },
-	{ "workqueue_execute_end", "work struct {work:x}" },
-	{ "rss_stat", "mm_id={mm_id} curr={curr} member={member} size={size}" },
-	{ "binder_transaction",
-	  "transaction={debug_id} dest_node={target_node} dest_proc={to_proc} "
-	  "dest_thread={to_thread} reply={reply} flags=0x{flags:x} code=0x{code:x}" },
-	{ "binder_transaction_received", "transaction={debug_id}" },
-	{ "binder_transaction_alloc_buf",
-	  "transaction={debug_id} data_size={data_size} offsets_size={offsets_size}" },
-	{ "binder_command", "cmd=0x{cmd:x}" },
-	{ "binder_return", "cmd=0x{cmd:x}" },
-};
 
 static uint64_t counter_key(const struct lm_plan *plan, uint32_t track)
 {
@@ -53,7 +16,7 @@ static void name_counter(struct lm_lines *lines, uint32_t track)
 	const struct lm_trace *trace = lines->plan->trace;
 	uint32_t utid = trace->tracks.utid[track];
 	if ((utid == LM_NONE && trace->tracks.cpu[track] == LM_NULL_I16) ||
-	    lm_record_is_frequency(lines->plan, track))
+	    lm_plan_is_frequency(lines->plan, track))
 		return;
 	lm_str name = lm_intern_printf(
 		trace->strings, utid == LM_NONE ? "%.*s cpu%d" : "%.*s tid%d",
@@ -85,77 +48,18 @@ void lm_lines_init(struct lm_lines *lines, struct lm_plan *plan, bool in_nanosec
 void lm_lines_deinit(struct lm_lines *lines)
 {
 	lm_buf_deinit(&lines->text);
-	lm_record_deinit(&lines->record);
+	lm_kernel_record_deinit(&lines->record);
 	lm_map_deinit(&lines->named);
 	lm_map_deinit(&lines->counter_names);
 }
 
-static void put_value(struct lm_buf *out, const struct lm_arg *field, char style)
-{
-	struct lm_span text = field->text;
-	if (field->type == LM_ARG_STRING || field->type == LM_ARG_JSON) {
-		while (lm_span_ends(text, "\n") || (text.size && !text.at[text.size - 1]))
-			text.size--;
-		lm_systrace_put_text(out, text);
-	} else if (field->type == LM_ARG_REAL) {
-		lm_buf_printf(out, "%.17g", field->real);
-	} else if (style == 'h') {
-		lm_buf_puts(out, field->integer ? "handled" : "unhandled");
-	} else if (style) {
-		lm_buf_printf(out, style == 'x' ? "%" PRIx64 : "%03" PRId64, field->integer);
-	} else if (field->type == LM_ARG_INT) {
-		lm_buf_put_int(out, field->integer);
-	} else {
-		lm_buf_put_uint(out, (uint64_t)field->integer);
-	}
-}
-
-/* Each of these two puts a space after every word. */
-static void put_worded(struct lm_buf *out, const struct lm_arg_list *fields, struct lm_span words)
-{
-	while (words.at) {
-		struct lm_span after = lm_span_split(&words, ' ');
-		struct lm_span before = lm_span_split(&after, '{'),
-			       style = lm_span_split(&after, '}');
-		struct lm_span name = lm_span_split(&style, ':');
-		const struct lm_arg *field = name.size ? lm_arg_find(fields, name) : NULL;
-		if (name.size && !field)
-			continue;
-		lm_buf_append(out, before);
-		if (field)
-			put_value(out, field, style.size ? style.at[0] : '\0');
-		lm_buf_append(out, after);
-		lm_buf_putc(out, ' ');
-	}
-}
-
-static void put_keyed(struct lm_buf *out, const struct lm_arg_list *fields)
-{
-	lm_vec_for_each(const struct lm_arg, field, &fields->args) {
-		/* The reader's name for a line that has no fields. */
-		if (fields->args.count > 1 || !lm_span_is(field->key, "text")) {
-			lm_systrace_put_text(out, field->key);
-			lm_buf_putc(out, '=');
-		}
-		put_value(out, field, '\0');
-		lm_buf_putc(out, ' ');
-	}
-}
-
 static void put_record(struct lm_lines *lines, struct lm_systrace_line line)
 {
-	const struct lm_record *record = &lines->record;
-	const struct wording *wording = wordings;
-	while (wording < wordings + LM_COUNT(wordings) && !lm_span_is(record->name, wording->event))
-		wording++;
-	line.event =
-		lm_span_is(record->name, "print") ? lm_span_of("tracing_mark_write") : record->name;
+	const struct lm_event_class *class = lines->record.class;
+	line.event = lm_span_is(class->name, "print") ? lm_span_of(LM_MARKER_EVENT) : class->name;
 	line.in_nanoseconds = lines->in_nanoseconds;
 	lm_systrace_begin_line(&lines->text, &line);
-	if (wording < wordings + LM_COUNT(wordings))
-		put_worded(&lines->text, &record->fields, lm_span_of(wording->words));
-	else
-		put_keyed(&lines->text, &record->fields);
+	lm_print_fmt_put(&class->format, &lines->record.fields, &lines->text);
 	if (!lines->text.failed)
 		lines->text.data[lines->text.size - 1] = '\n';
 }
@@ -173,7 +77,7 @@ void lm_lines_put_losses(struct lm_lines *lines)
 {
 	size_t cursor = 0;
 	for (const struct lm_stat_count *loss; (loss = lm_plan_next_loss(lines->plan, &cursor));) {
-		lm_record_fill_loss(&lines->record, lines->plan, loss);
+		lm_kernel_record_fill_loss(&lines->record, lines->plan, loss);
 		put_record(lines, (struct lm_systrace_line){ .ts = lines->plan->first_ts });
 	}
 }
@@ -220,21 +124,6 @@ static void complete_payload(struct lm_lines *lines, struct lm_event *event)
 	}
 }
 
-/* Viewers want a softirq's name at its exit too, where only its entry tells it. */
-static void complete_softirq(struct lm_lines *lines, const struct lm_event *event)
-{
-	struct lm_arg_list *fields = &lines->record.fields;
-	const struct lm_arg *vector = lm_arg_find(fields, lm_span_of("vec"));
-	if (!vector || (uint64_t)vector->integer >= LM_COUNT(lines->softirqs))
-		return;
-	lm_str *name = &lines->softirqs[vector->integer];
-	if (event->kind == LM_EVENT_SECTION_BEGIN)
-		*name = event->kernel.section.name;
-	else if (*name)
-		lm_arg_put_text(fields, lm_span_of("action"), LM_ARG_STRING,
-				lm_plan_text(lines->plan, *name));
-}
-
 void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 {
 	struct lm_plan *plan = lines->plan;
@@ -250,9 +139,7 @@ void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 	}
 	struct lm_event complete = *event;
 	complete_payload(lines, &complete);
-	lm_record_fill(&lines->record, plan, &complete);
-	if (lm_span_starts(lines->record.name, "softirq_e"))
-		complete_softirq(lines, event);
+	lm_kernel_record_fill(&lines->record, plan, &complete);
 	if (event->kind == LM_EVENT_MARKER && event->kernel.marker.name)
 		lm_plan_omit(plan, LM_OMIT_NAMES,
 			     !!strpbrk(lm_plan_text(plan, event->kernel.marker.name).at, "\r\n"));
@@ -310,8 +197,8 @@ void lm_lines_put_counter(struct lm_lines *lines, uint32_t row)
 		lm_plan_omit(lines->plan, LM_OMIT_VALUES, 1);
 		return;
 	}
-	if (lm_record_is_frequency(lines->plan, track)) {
-		lm_record_fill_frequency(&lines->record, lines->plan, row);
+	if (lm_plan_is_frequency(lines->plan, track)) {
+		lm_kernel_record_fill_frequency(&lines->record, lines->plan, row);
 		put_record(lines, (struct lm_systrace_line){ .ts = trace->counters.ts[row] });
 		return;
 	}

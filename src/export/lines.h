@@ -6,17 +6,16 @@
 #ifndef LM_LINES_H
 #define LM_LINES_H
 
-#include "export/record.h"
+#include "export/kernel_record.h"
 #include "wire/marker.h"
 
 struct lm_lines {
 	struct lm_plan *plan;
 	bool in_nanoseconds;
 	struct lm_buf text; /* whole lines; the owner empties it */
-	struct lm_record record;
+	struct lm_kernel_record record;
 	struct lm_map named;	     /* the utids whose names were written */
 	struct lm_map counter_names; /* by track, where it is not the track's own */
-	lm_str softirqs[16];	     /* by vector */
 };
 
 void lm_lines_init(struct lm_lines *lines, struct lm_plan *plan, bool in_nanoseconds);

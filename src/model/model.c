@@ -38,9 +38,13 @@ static void on_kernel_event(struct lm_model *model, const struct lm_event *event
 		return;
 	}
 	switch (event->kind) {
-	case LM_EVENT_OTHER:
-		lm_sched_on_other(model, event, emitter);
+#define LM_KERNEL_EVENT(kind, member, tracepoints, print_fmt, fields) \
+	case LM_EVENT_##kind: \
+		lm_on_##member(model, event, emitter); \
 		break;
+#include "read/rules/events.def"
+#undef LM_KERNEL_EVENT
+	case LM_EVENT_OTHER:
 	case LM_EVENT_WAKEUP:
 		break;
 	case LM_EVENT_SWITCH:

@@ -1,8 +1,6 @@
 /* sched.c - who ran on each CPU, and what state each thread was in. */
 #include "model/trackers.h"
 
-#define LARGEST_PAGE 65536
-
 static uint32_t add_state(struct lm_model *model, int64_t ts, uint32_t utid, lm_str state)
 {
 	struct lm_thread_states *states = &model->trace->thread_states;
@@ -164,39 +162,6 @@ void lm_sched_on_blocked(struct lm_model *model, const struct lm_event *event)
 		return;
 	model->trace->thread_states.io_wait[row] = event->kernel.blocked.io_wait;
 	set_blocked_function(model, row, event->kernel.blocked.function);
-}
-
-void lm_sched_on_other(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
-{
-	static const struct {
-		enum lm_word event;
-		enum lm_sign sign;
-	} meanings[] = {
-		{ LM_WORD_USER_FAULT, LM_SIGN_PAGE_FAULT },
-		{ LM_WORD_KERNEL_FAULT, LM_SIGN_PAGE_FAULT },
-		{ LM_WORD_COMPACTION_BEGIN, LM_SIGN_COMPACTION_BEGIN },
-		{ LM_WORD_COMPACTION_END, LM_SIGN_COMPACTION_END },
-		{ LM_WORD_SOFTIRQ_RAISE, LM_SIGN_SOFTIRQ_RAISED },
-	};
-	size_t i = 0;
-	while (i < LM_COUNT(meanings) && event->name != model->words[meanings[i].event])
-		i++;
-	if (i == LM_COUNT(meanings) || (meanings[i].sign == LM_SIGN_SOFTIRQ_RAISED &&
-					(!(event->flags & LM_EVENT_HAS_FLAGS) ||
-					 event->kernel.common_flags & LM_IN_INTERRUPT)))
-		return;
-	struct lm_signs *signs = &model->trace->signs;
-	uint32_t row = lm_model_row(model, &signs->table);
-	signs->ts[row] = event->ts;
-	signs->utid[row] = emitter;
-	signs->cpu[row] = (int16_t)event->cpu;
-	signs->sign[row] = (int8_t)meanings[i].sign;
-	if (meanings[i].sign != LM_SIGN_PAGE_FAULT)
-		return;
-	uint64_t *last = &model->cpus[event->cpu].fault_address, address = event->kernel.address;
-	if (address && (address > *last ? address - *last : *last - address) <= LARGEST_PAGE)
-		signs->sign[row] = LM_SIGN_NEXT_PAGE_FAULT;
-	*last = address;
 }
 
 void lm_sched_on_state(struct lm_model *model, const struct lm_event *event)

@@ -9,6 +9,12 @@
 /* The thread that emitted a kernel event, which is named and counted on the way. */
 uint32_t lm_emitter_of(struct lm_model *model, const struct lm_event *event);
 
+/* The handlers of read/rules/events.def, in whichever file tracks their subject. */
+#define LM_KERNEL_EVENT(kind, member, tracepoints, print_fmt, fields) \
+	void lm_on_##member(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
+#include "read/rules/events.def"
+#undef LM_KERNEL_EVENT
+
 /* threads.c. The kernel reuses tids and pids; a utid or upid is one thread or process for good. */
 
 /* Adds the idle task as row 0 of both tables. Unless `has_kernel`, tid 0 is a tid like another. */
@@ -173,7 +179,6 @@ void lm_sched_on_switch(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_cpu_task(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_waking(struct lm_model *model, const struct lm_event *event, uint32_t waker);
 void lm_sched_on_blocked(struct lm_model *model, const struct lm_event *event);
-void lm_sched_on_other(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
 void lm_sched_on_state(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_birth(struct lm_model *model, int64_t ts, uint32_t utid, uint32_t parent);
 

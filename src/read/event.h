@@ -26,7 +26,10 @@ typedef uint64_t lm_args_ref;
 enum lm_event_kind {
 	/* Kernel events. `name` is the tracepoint's; `tid` emitted it on `cpu`. Members are those
 	 * of `kernel`. */
-	LM_EVENT_OTHER,		  /* only a row of ftrace_event */
+	LM_EVENT_OTHER, /* only a row of ftrace_event */
+#define LM_KERNEL_EVENT(kind, member, tracepoints, print_fmt, fields) LM_EVENT_##kind,
+#include "read/rules/events.def"
+#undef LM_KERNEL_EVENT
 	LM_EVENT_SWITCH,	  /* sched_switch */
 	LM_EVENT_CPU_TASK,	  /* sched_switch.next_*: who runs now, with no word of who ran */
 	LM_EVENT_WAKING,	  /* task */
@@ -85,7 +88,7 @@ enum lm_event_flags {
 	LM_EVENT_COMPACT = 4,
 	/* kernel.common_flags was recorded. */
 	LM_EVENT_HAS_FLAGS = 8,
-	/* A marker that no longer says what the text among its arguments does. */
+	/* Its payload was changed after it was read, and overrules its original fields. */
 	LM_EVENT_REWORDED = 32,
 	/* kernel.comm may be only the start of the name. */
 	LM_EVENT_SHORT_COMM = 64,
@@ -160,7 +163,16 @@ struct lm_kernel_event {
 			lm_str function;
 			bool io_wait;
 		} blocked;
-		uint64_t address; /* of a page fault, which is an LM_EVENT_OTHER */
+#define LM_NUMBER(type, name) type name;
+#define LM_TEXT(name) lm_str name;
+#define LM_KERNEL_EVENT(kind, member, tracepoints, print_fmt, fields) \
+	__extension__ struct { \
+		fields \
+	} member;
+#include "read/rules/events.def"
+#undef LM_KERNEL_EVENT
+#undef LM_TEXT
+#undef LM_NUMBER
 		struct lm_marker_event marker;
 		struct lm_section section;
 		struct lm_gauge gauge;
@@ -277,6 +289,12 @@ _Static_assert(sizeof(struct lm_event) == 64, "an event fills one cache line");
 static inline bool lm_event_is_kernel(const struct lm_event *event)
 {
 	return event->kind <= LM_EVENT_LAST_KERNEL;
+}
+
+/* Whether it is only listed, or is one of read/rules/events.def. */
+static inline bool lm_event_is_plain(const struct lm_event *event)
+{
+	return event->kind < LM_EVENT_SWITCH;
 }
 
 static inline bool lm_event_is_binder(const struct lm_event *event)

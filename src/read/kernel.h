@@ -1,7 +1,8 @@
 /* kernel.h - what kernel events mean, whichever format they arrive in.
  *
- * A rule names a tracepoint and the fields it needs. A reader finds the rule by name, learns once
- * which of its fields goes to which slot, and then per event fills the slots and applies the rule.
+ * A rule declares a tracepoint: the fields it needs, how it is printed and what it means. A reader
+ * finds the rule by name, learns once which of its fields goes to which slot, and then per event
+ * fills the slots and applies the rule.
  */
 #ifndef LM_KERNEL_H
 #define LM_KERNEL_H
@@ -58,13 +59,15 @@ void lm_kernel_note_system(struct lm_source *source, struct lm_span uname);
 void lm_kernel_decoder_take_system(struct lm_kernel_decoder *decoder);
 
 struct lm_kernel_rule {
-	const char *event; /* a last '*' stands for any text */
+	const char *event; /* others follow a '|'; a last '*' stands for any text */
 	/* `event` is the one just emitted, of kind LM_EVENT_OTHER, with all but its payload set.
 	 * The rule may emit more, after which the pointer is stale. */
 	void (*apply)(struct lm_kernel_decoder *decoder, const struct lm_kernel_fields *fields,
 		      struct lm_event *event);
 	/* Other spellings follow a '|'. A '+' marks a field that a line of text must have. */
 	const char *fields[LM_KERNEL_SLOTS];
+	const char *print_fmt;	    /* see read/rules/print_fmt.h; may be NULL */
+	const char *const *symbols; /* what text prints for a field's 0, 1, ...; ends with NULL */
 	/* The same fields come again and again, and the rule looks at nothing else and emits no
 	 * more: its result may be remembered. */
 	bool repeats;
@@ -73,7 +76,8 @@ struct lm_kernel_rule {
 /* NULL for an event that is only listed. */
 const struct lm_kernel_rule *lm_kernel_rule_find(struct lm_span event);
 
-/* The slot of a field, or -1 if the rule has no use for it. */
+/* The slot of a field, by its name in the kernel or in text, or -1 if the rule has no use for it.
+ */
 int lm_kernel_rule_slot(const struct lm_kernel_rule *rule, struct lm_span field);
 
 /* The slots marked with '+', as bits. */

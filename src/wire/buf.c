@@ -36,6 +36,12 @@ void lm_buf_put_uint(struct lm_buf *buf, uint64_t value)
 	lm_buf_append(buf, lm_span_between(at, digits + sizeof(digits)));
 }
 
+void lm_buf_put_hex(struct lm_buf *buf, uint64_t value)
+{
+	for (int shift = (63 - __builtin_clzll(value | 1)) / 4 * 4; shift >= 0; shift -= 4)
+		lm_buf_putc(buf, "0123456789abcdef"[value >> shift & 0xf]);
+}
+
 void lm_buf_put_int(struct lm_buf *buf, int64_t value)
 {
 	if (value < 0)

@@ -54,9 +54,10 @@ static inline struct lm_span lm_buf_span(const struct lm_buf *buf)
 	return (struct lm_span){ buf->data ? buf->data : "", buf->size };
 }
 
-/* Decimal digits, without printf's cost. */
+/* Digits, without printf's cost. */
 void lm_buf_put_int(struct lm_buf *buf, int64_t value);
 void lm_buf_put_uint(struct lm_buf *buf, uint64_t value);
+void lm_buf_put_hex(struct lm_buf *buf, uint64_t value);
 
 /* The shortest decimal form that reads back as the same finite double. */
 void lm_buf_put_double(struct lm_buf *buf, double value);

@@ -146,6 +146,10 @@ class Text(Converting):
                  ("softirq_entry", "vec=1 [action=TIMER]"),
                  ("softirq_exit", "vec=1 [action=TIMER]"),
                  ("workqueue_execute_start", "work struct 0: function flush_to_ldisc"),
+                 ("workqueue_execute_end", "work struct 0"),
+                 ("workqueue_execute_end", "work struct 0: function flush_to_ldisc"),
+                 ("sys_exit", "NR 63 = -11"), ("i2c_result", "i2c-3 n=1 ret=1"),
+                 ("binder_transaction_alloc_buf", "transaction=7 data_size=8 offsets_size=0"),
                  ("clock_set_rate", "gpu_clk state=300 cpu_id=0"),
                  ("cpu_frequency_limits", "min=300 max=900 cpu_id=1"),
                  ("task_newtask", "pid=413 comm=new one clone_flags=3d0f00 oom_score_adj=0"),
@@ -157,6 +161,15 @@ class Text(Converting):
             trace.event(ms + 1, MAIN, *line)
         text = self.convert(self.convert(trace, "perfetto").read_bytes(), "systrace").read_text()
         self.assertEqual(re.findall(r"\d: (\w+): (.*)", text), lines)
+
+    def test_fields_get_back_the_names_and_numbers_that_the_kernel_gave_them(self):
+        trace = Systrace().event(1, MAIN, "rss_stat", "mm_id=9 curr=1 type=MM_ANONPAGES size=40B")
+        trace.event(2, MAIN, "binder_return", "cmd=0x7206 BR_TRANSACTION_COMPLETE")
+        trace.event(3, MAIN, "cpu_frequency_limits", "min=300 max=900 cpu_id=1")
+        events = at(decode_raw(self.convert(trace, "perfetto")), 1, 2)
+        self.assertEqual((at(events, 313), at(events, 486, 1), at(events, 12)),
+                         ([{1: [1], 2: [40], 3: [1], 4: [9]}], [0x7206],
+                          [{1: [300], 2: [900], 3: [1]}]))
 
     def test_what_text_cannot_hold_is_counted(self):
         task = {"pid": 5, "tid": 5, "cat": "ui"}

@@ -50,6 +50,7 @@ static void make_own(struct lm_event *rss, int32_t tid)
 	rss->pid = 0;
 	rss->kernel.comm = LM_STR_NULL;
 	rss->kernel.rss.is_own = true;
+	rss->flags |= LM_EVENT_REWORDED;
 }
 
 /* Makes a sample stand without the events before it, and without a thread that may have ended. */
@@ -68,6 +69,7 @@ static void detach(const struct lm_trace *trace, struct lm_last_value *value)
 		tid = trace->processes.pid[value->owner.upid];
 		value->owner.utid = LM_NONE;
 	}
+	event->flags |= LM_EVENT_REWORDED;
 	if (is_gauge)
 		event->kernel.gauge.subject = tid;
 	else

@@ -143,7 +143,7 @@ static void put_losses(struct lm_perfetto *writer)
 		} else if (buffer_field_of(loss)) {
 			buffer_count = LM_MAX(buffer_count, loss->index + 1);
 		} else if (!is_gap || loss->stat != LM_STAT_FTRACE_HAS_LOSS) {
-			lm_record_fill_loss(&writer->record, plan, loss);
+			lm_kernel_record_fill_loss(&writer->record, plan, loss);
 			lm_perfetto_put_record(writer, plan->first_ts);
 		}
 	}

@@ -1,6 +1,7 @@
 /* kernel.c - kernel events, in bundles. Those that came in compact form keep it. */
+#include <inttypes.h>
+
 #include "export/perfetto/writer.h"
-#include "wire/ftrace_schema.h"
 #include "wire/task_state.h"
 
 static void flush(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu)
@@ -55,29 +56,15 @@ static void put_compact(struct lm_perfetto *writer, struct lm_perfetto_cpu *cpu,
 	lm_bundle_add_switch(&cpu->bundle, &compact);
 }
 
-static const struct lm_ftrace_schema *schema_of(struct lm_perfetto *writer, struct lm_span name)
-{
-	uint64_t hash = lm_hash_bytes(name);
-	uint32_t number = lm_map_get(&writer->schemas, hash, name.size);
-	if (number != LM_NONE)
-		return lm_ftrace_schema_by_number(number);
-	const struct lm_ftrace_schema *schema = lm_ftrace_schema_by_name(name);
-	lm_plan_kept(writer->plan,
-		     lm_map_put(&writer->schemas, hash, name.size, schema ? schema->number : 0));
-	return schema;
-}
-
 static bool is_text(const struct lm_arg *value)
 {
 	return value->type == LM_ARG_STRING || value->type == LM_ARG_JSON;
 }
 
-/* A symbol that stayed a number would be taken for one of this file's. */
 static bool fits(const struct lm_ftrace_field *field, const struct lm_arg *value)
 {
-	if (value->type == LM_ARG_REAL)
-		return false;
-	return field->type == 's' || is_text(value) == (field->type == 'k');
+	return value->type != LM_ARG_REAL &&
+	       (field->type == 's' || field->type == 'k' || !is_text(value));
 }
 
 /* Numbered 0 if the schema has no place for the value. */
@@ -105,18 +92,23 @@ static void put_field(struct lm_perfetto *writer, struct lm_bundle *bundle,
 		      struct lm_ftrace_field field, const struct lm_arg *value)
 {
 	struct lm_buf *digits = &writer->record.scratch;
-	if (field.type == 'k') {
-		uint64_t iid = lm_perfetto_intern(writer, LM_INTERNED_KERNEL_SYMBOL, value->text);
-		lm_bundle_put_number(bundle, field.number, value->key, (int64_t)iid, false);
-	} else if (is_text(value)) {
-		lm_bundle_put_text(bundle, field.number, value->key, value->text);
-	} else if (field.type == 's' || value->type == LM_ARG_REAL) {
+	struct lm_span text = is_text(value) ? value->text : (struct lm_span){ 0 };
+	if (!is_text(value) &&
+	    (field.type == 's' || field.type == 'k' || value->type == LM_ARG_REAL)) {
 		digits->size = 0;
 		if (value->type == LM_ARG_REAL)
-			lm_buf_printf(digits, "%.17g", value->real);
+			lm_buf_put_double(digits, value->real);
+		else if (field.type == 'k') /* as a number it would be one of this file's symbols */
+			lm_buf_printf(digits, "0x%" PRIx64, (uint64_t)value->integer);
 		else
 			lm_buf_put_int(digits, value->integer);
-		lm_bundle_put_text(bundle, field.number, value->key, lm_buf_span(digits));
+		text = lm_buf_span(digits);
+	}
+	if (field.type == 'k') {
+		uint64_t iid = lm_perfetto_intern(writer, LM_INTERNED_KERNEL_SYMBOL, text);
+		lm_bundle_put_number(bundle, field.number, value->key, (int64_t)iid, false);
+	} else if (text.at) {
+		lm_bundle_put_text(bundle, field.number, value->key, text);
 	} else {
 		lm_bundle_put_number(bundle, field.number, value->key, value->integer,
 				     value->type == LM_ARG_INT);
@@ -128,11 +120,12 @@ static void put_field(struct lm_perfetto *writer, struct lm_bundle *bundle,
 static void put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
 		       const struct lm_event *event, int64_t ts)
 {
-	const struct lm_ftrace_schema *schema = schema_of(writer, writer->record.name);
+	const struct lm_ftrace_schema *schema = writer->record.class->schema;
 	if (schema && event->kind == LM_EVENT_OTHER &&
 	    !holds_all_fields(schema, &writer->record.fields))
 		schema = NULL;
-	lm_bundle_begin_event(bundle, ts, event->tid, flags_of(event), schema, writer->record.name);
+	lm_bundle_begin_event(bundle, ts, event->tid, flags_of(event), schema,
+			      writer->record.class->name);
 	struct lm_arg state = { lm_span_of("prev_state"), LM_ARG_INT };
 	bool is_switch = event->kind == LM_EVENT_SWITCH;
 	lm_vec_for_each(const struct lm_arg, value, &writer->record.fields.args) {
@@ -179,7 +172,7 @@ static void put_placed(struct lm_perfetto *writer, const struct lm_event *event)
 {
 	struct lm_placement place = lm_ties_place_kernel_event(&writer->ties, event);
 	lm_plan_omit(writer->plan, LM_OMIT_TIES, place.ts != event->ts);
-	lm_record_fill(&writer->record, writer->plan, event);
+	lm_kernel_record_fill(&writer->record, writer->plan, event);
 	put_record(writer, &writer->cpus[place.queue].bundle, event, place.ts);
 	flush_if_full(writer, &writer->cpus[place.queue]);
 }
@@ -245,7 +238,7 @@ static void name_lone_thread(struct lm_perfetto *writer, uint32_t utid)
 		lm_plan_omit(plan, LM_OMIT_THREAD_NAMES, 1);
 		return;
 	}
-	lm_record_fill_rename(&writer->record, plan, threads->tid[utid], name);
+	lm_kernel_record_fill_rename(&writer->record, plan, threads->tid[utid], name);
 	lm_perfetto_put_record(writer, LM_MAX(plan->last_ts, writer->ties.end));
 }
 

@@ -60,8 +60,8 @@ bool lm_perfetto_put_polled(struct lm_perfetto *writer, uint32_t row)
 	const struct lm_counters *counters = &writer->plan->trace->counters;
 	double value = counters->value[row];
 	struct reading reading;
-	if (lm_record_is_frequency(writer->plan, counters->track_id[row])) {
-		lm_record_fill_frequency(&writer->record, writer->plan, row);
+	if (lm_plan_is_frequency(writer->plan, counters->track_id[row])) {
+		lm_kernel_record_fill_frequency(&writer->record, writer->plan, row);
 		lm_perfetto_put_record(writer, counters->ts[row]);
 		return true;
 	}

@@ -102,12 +102,11 @@ static void destroy(struct lm_perfetto *writer)
 	}
 	lm_buf_deinit(&writer->packets.bytes);
 	lm_map_deinit(&writer->written);
-	lm_map_deinit(&writer->schemas);
 	lm_map_deinit(&writer->last_comms);
 	lm_map_deinit(&writer->thread_clocks);
 	lm_map_deinit(&writer->clock_values);
 	lm_ties_deinit(&writer->ties);
-	lm_record_deinit(&writer->record);
+	lm_kernel_record_deinit(&writer->record);
 	lm_vec_deinit(&writer->counts);
 	lm_vec_deinit(&writer->count_names);
 	free(writer);

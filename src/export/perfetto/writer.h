@@ -2,8 +2,8 @@
 #ifndef LM_PERFETTO_WRITER_H
 #define LM_PERFETTO_WRITER_H
 
+#include "export/kernel_record.h"
 #include "export/perfetto/ties.h"
-#include "export/record.h"
 #include "wire/bundle_writer.h"
 
 #define LM_MOST_HELD 16
@@ -27,8 +27,7 @@ struct lm_perfetto {
 	bool has_bundles;
 	struct lm_event held[LM_MOST_HELD]; /* wakings of one time, not yet written */
 	size_t held_count;
-	struct lm_record record;
-	struct lm_map schemas;	  /* by name: the event's number */
+	struct lm_kernel_record record;
 	struct lm_map last_comms; /* by utid, for threads without a process */
 
 	/* tracks.c */

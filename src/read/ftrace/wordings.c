@@ -1,5 +1,7 @@
 #include "read/ftrace/wordings.h"
 
+#include "read/rules/print_fmt.h"
+
 /* trace-cmd's "comm:pid [prio] tail", with the keys given a prefix. Returns the tail. */
 static bool rewrite_task(struct lm_span *text, const char *prefix, struct lm_buf *out)
 {
@@ -44,51 +46,6 @@ static bool rewrite_wakeup(struct lm_span body, struct lm_buf *out)
 	return true;
 }
 
-static bool rewrite_work(struct lm_span body, struct lm_buf *out)
-{
-	if (!lm_span_skip(&body, "work struct "))
-		return false;
-	struct lm_span work = lm_span_split(&body, ':');
-	lm_buf_printf(out, "work=%.*s", LM_SPAN_ARG(work));
-	if (lm_span_skip(&body, " function "))
-		lm_buf_printf(out, " function=%.*s", LM_SPAN_ARG(body));
-	return true;
-}
-
-/* "NR 0 (3, 7ffd, 1, 0, 0, 0)" and "NR 0 = 1" */
-static bool rewrite_syscall(struct lm_span body, struct lm_buf *out)
-{
-	if (!lm_span_skip(&body, "NR "))
-		return false;
-	lm_buf_puts(out, "id=");
-	lm_buf_append(out, lm_span_split(&body, ' '));
-	lm_buf_puts(out, lm_span_skip(&body, "= ") ? " ret=" : " args=");
-	lm_buf_append(out, body);
-	return true;
-}
-
-/* "i2c-1 #0 a=050 f=0000 l=1" and "i2c-1 n=2 ret=2" */
-static bool rewrite_bus(struct lm_span body, struct lm_buf *out)
-{
-	if (!lm_span_skip(&body, "i2c-"))
-		return false;
-	lm_buf_puts(out, "adapter_nr=");
-	lm_buf_append(out, lm_span_split(&body, ' '));
-	lm_buf_puts(out, lm_span_skip(&body, "#") ? " msg_nr=" : " ");
-	lm_buf_append(out, body);
-	return true;
-}
-
-/* "func id=0x2000601 (args: 0x1, 0x0, 0x0, 0x0, 0x0)" */
-static bool rewrite_secure_call(struct lm_span body, struct lm_buf *out)
-{
-	if (!lm_span_skip(&body, "func id="))
-		return false;
-	struct lm_span id = lm_span_split(&body, ' ');
-	lm_buf_printf(out, "x0=%.*s args=%.*s", LM_SPAN_ARG(id), LM_SPAN_ARG(body));
-	return true;
-}
-
 /* "| vfs_write() {", "2.000 us | rw_verify_area();" and "+ 40.000 us | }" */
 static bool rewrite_call(struct lm_span body, struct lm_buf *out)
 {
@@ -100,25 +57,23 @@ static bool rewrite_call(struct lm_span body, struct lm_buf *out)
 	return true;
 }
 
+static bool begins_with_key(struct lm_span body)
+{
+	struct lm_span word = lm_span_split(&body, ' ');
+	return word.size && memchr(word.at, '=', word.size);
+}
+
 bool lm_ftrace_reword(const struct lm_ftrace_line *line, struct lm_buf *out)
 {
-	static const struct {
-		const char *prefix; /* of the events' names */
-		bool (*rewrite)(struct lm_span body, struct lm_buf *out);
-	} styles[] = {
-		{ "sched_switch", rewrite_switch },
-		{ "sched_wak", rewrite_wakeup },
-		{ "workqueue_", rewrite_work },
-		{ "sys_e", rewrite_syscall },
-		{ "i2c_", rewrite_bus },
-		{ "scm_call_", rewrite_secure_call },
-		{ "funcgraph_entry", rewrite_call },
-	};
 	out->size = 0;
-	for (size_t i = 0; i < LM_COUNT(styles); i++)
-		if (lm_span_starts(line->event, styles[i].prefix))
-			return styles[i].rewrite(line->body, out);
-	return false;
+	if (lm_span_is(line->event, "sched_switch"))
+		return rewrite_switch(line->body, out);
+	if (lm_span_starts(line->event, "sched_wak"))
+		return rewrite_wakeup(line->body, out);
+	if (lm_span_is(line->event, "funcgraph_entry"))
+		return rewrite_call(line->body, out);
+	return !begins_with_key(line->body) &&
+	       lm_print_fmt_scan(lm_kernel_rule_find(line->event), line->body, out);
 }
 
 struct lm_span lm_ftrace_tracepoint(const struct lm_ftrace_line *line, struct lm_buf *scratch)

@@ -100,13 +100,14 @@ RULE(oom_score)
 	event->kernel.gauge.subject = (int32_t)number(fields, 0);
 }
 
+static const char *const members[] = { "MM_FILEPAGES", "MM_ANONPAGES", "MM_SWAPENTS",
+				       "MM_SHMEMPAGES", NULL };
+
 RULE(rss_stat)
 {
-	static const char *const members[] = { "MM_FILEPAGES", "MM_ANONPAGES", "MM_SWAPENTS",
-					       "MM_SHMEMPAGES" };
 	event->kind = LM_EVENT_RSS;
 	event->kernel.rss.member = (uint32_t)number(fields, 0);
-	for (uint32_t i = 0; text(fields, 0).size && i < LM_COUNT(members); i++)
+	for (uint32_t i = 0; text(fields, 0).size && members[i]; i++)
 		if (lm_span_is(text(fields, 0), members[i]))
 			event->kernel.rss.member = i;
 	event->kernel.rss.bytes = number(fields, 1);
@@ -115,21 +116,26 @@ RULE(rss_stat)
 	event->kernel.rss.has_mm_id = has(fields, 2) && has(fields, 3);
 }
 
+#define CLOCK_EVENT { "name", "state" }, "{name} state={state} cpu_id={cpu_id}"
+
 const struct lm_kernel_rule lm_gauge_rules[] = {
 	{ "cpu_frequency", cpu_frequency, { "+state", "+cpu_id" }, .repeats = true },
 	{ "cpu_idle", cpu_idle, { "+state", "+cpu_id" }, .repeats = true },
 	{ "cpu_frequency_limits",
 	  cpu_frequency_limits,
-	  { "min_freq|min", "max_freq|max", "+cpu_id" } },
-	{ "clock_set_rate", clock_rate, { "name", "state" }, .repeats = true },
-	{ "clock_enable", clock_state, { "name", "state" }, .repeats = true },
-	{ "clock_disable", clock_state, { "name", "state" }, .repeats = true },
+	  { "min_freq", "max_freq", "+cpu_id" },
+	  "min={min_freq} max={max_freq} cpu_id={cpu_id}" },
+	{ "clock_set_rate", clock_rate, CLOCK_EVENT, .repeats = true },
+	{ "clock_enable|clock_disable", clock_state, CLOCK_EVENT, .repeats = true },
 	{ "thermal_temperature", temperature, { "thermal_zone", "temp" } },
 	{ "cdev_update", cooling_device, { "type", "target" } },
 	{ "devfreq_frequency", device_frequency, { "dev_name", "freq" } },
 	{ "gpu_frequency", gpu_frequency, { "state" } },
 	{ "oom_score_adj_update", oom_score, { "pid", "oom_score_adj" } },
-	{ "rss_stat", rss_stat, { "+member|type", "+size", "curr", "mm_id" } },
-	{ "rss_stat_throttled", rss_stat, { "+member", "+size", "curr", "mm_id" } },
+	{ "rss_stat|rss_stat_throttled",
+	  rss_stat,
+	  { "+member|type", "+size", "curr", "mm_id" },
+	  "mm_id={mm_id} curr={curr} member={member} size={size:d}",
+	  members },
 	{ 0 },
 };

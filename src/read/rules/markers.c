@@ -44,18 +44,13 @@ RULE(zero_mark)
 	mark(decoder, fields, flag & 1 ? 'B' : flag & 2 ? 'E' : flag & 4 ? 'C' : '\0', event);
 }
 
-#define TYPED_MARK "pid", "trace_name", "trace_type", "value", "trace_begin"
-
 const struct lm_kernel_rule lm_marker_rules[] = {
-	{ "print", print, { "buf" }, .repeats = true },
-	{ "tracing_mark_write", vendor_mark, { TYPED_MARK }, .repeats = true },
-	{ "sde_tracing_mark_write", vendor_mark, { TYPED_MARK }, .repeats = true },
-	{ "samsung_tracing_mark_write", vendor_mark, { TYPED_MARK }, .repeats = true },
-	{ "g2d_tracing_mark_write",
+	{ "print", print, { "buf" }, "{buf}", .repeats = true },
+	{ "tracing_mark_write|sde_tracing_mark_write|samsung_tracing_mark_write",
 	  vendor_mark,
-	  { "pid", "name", "type", "value" },
+	  { "pid", "trace_name", "trace_type", "value", "trace_begin" },
 	  .repeats = true },
-	{ "mali_tracing_mark_write",
+	{ "g2d_tracing_mark_write|mali_tracing_mark_write",
 	  vendor_mark,
 	  { "pid", "name", "type", "value" },
 	  .repeats = true },

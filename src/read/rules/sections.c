@@ -34,14 +34,16 @@ RULE(irq_exit)
 	interrupt(decoder, event, false, LM_STR_NULL);
 }
 
+static const char *const irq_results[] = { "unhandled", "handled", NULL };
+static const char *const softirqs[] = { "HI",	   "TIMER",	   "NET_TX",  "NET_RX",
+					"BLOCK",   "BLOCK_IOPOLL", "TASKLET", "SCHED",
+					"HRTIMER", "RCU",	   NULL };
+
 RULE(softirq_entry)
 {
-	static const char *const actions[] = { "HI",	  "TIMER",	  "NET_TX",  "NET_RX",
-					       "BLOCK",	  "BLOCK_IOPOLL", "TASKLET", "SCHED",
-					       "HRTIMER", "RCU" };
 	uint64_t vector = (uint64_t)number(fields, 0);
-	if (vector < LM_COUNT(actions))
-		interrupt(decoder, event, true, lm_label(decoder, actions[vector]));
+	if (vector < LM_COUNT(softirqs) - 1)
+		interrupt(decoder, event, true, lm_label(decoder, softirqs[vector]));
 }
 
 RULE(softirq_exit)
@@ -194,22 +196,32 @@ RULE(named_syscall)
 				lm_label_text(decoder, "sys_%", call));
 }
 
+/* For an event that is declared only for its print format. */
+RULE(listed)
+{
+	event->kind = LM_EVENT_OTHER;
+}
+
 const struct lm_kernel_rule lm_section_rules[] = {
-	{ "irq_handler_entry", irq_entry, { "name" } },
-	{ "irq_handler_exit", irq_exit },
+	{ "irq_handler_entry", irq_entry, { "name" }, "irq={irq} name={name}" },
+	{ "irq_handler_exit", irq_exit, { 0 }, "irq={irq} ret={ret:s}", irq_results },
 	{ "local_timer_entry", timer_entry },
 	{ "local_timer_exit", irq_exit },
-	{ "softirq_entry", softirq_entry, { "+vec" } },
-	{ "softirq_exit", softirq_exit },
-	{ "workqueue_execute_start", work_start, { "function" } },
-	{ "workqueue_execute_end", work_end },
+	{ "softirq_entry", softirq_entry, { "+vec" }, "vec={vec} [action={vec:s}]", softirqs },
+	{ "softirq_exit", softirq_exit, { 0 }, "vec={vec} [action={vec:s}]", softirqs },
+	{ "workqueue_execute_start",
+	  work_start,
+	  { "function" },
+	  "work struct {work:x}: function {function:#}" },
+	{ "workqueue_execute_end", work_end, { 0 }, "work struct {work:x}: function {function:#}" },
+	{ "workqueue_activate_work", listed, { 0 }, "work struct {work:x} ..." },
 	{ "mm_vmscan_direct_reclaim_begin", direct_reclaim },
 	{ "mm_vmscan_direct_reclaim_end", direct_reclaim_end },
 	{ "mm_vmscan_memcg_reclaim_begin", memcg_reclaim },
 	{ "mm_vmscan_memcg_reclaim_end", memcg_reclaim_end },
 	{ "mm_shrink_slab_start", shrink_slab },
 	{ "mm_shrink_slab_end", shrink_slab_end },
-	{ "scm_call_start", secure_call, { "x0" } },
+	{ "scm_call_start", secure_call, { "x0" }, "func id={x0:#} {args} ..." },
 	{ "scm_call_end", section_end },
 	{ "signal_generate", signal_event, { "pid" } },
 	{ "signal_deliver", signal_event },
@@ -217,17 +229,18 @@ const struct lm_kernel_rule lm_section_rules[] = {
 	{ "dma_fence_wait_start", fence_wait },
 	{ "dma_fence_wait_end", fence_wait_end },
 	{ "cma_alloc_start", contiguous_alloc, { "name" } },
-	{ "cma_alloc_info", cma_alloc_end },
-	{ "cma_alloc_finish", cma_alloc_end },
-	{ "i2c_read", bus_message, { "adapter_nr", "msg_nr" } },
-	{ "i2c_write", bus_message, { "adapter_nr", "msg_nr" } },
-	{ "i2c_result", bus_result, { "adapter_nr" } },
+	{ "cma_alloc_info|cma_alloc_finish", cma_alloc_end },
+	{ "i2c_read|i2c_write",
+	  bus_message,
+	  { "adapter_nr", "msg_nr" },
+	  "i2c-{adapter_nr} #{msg_nr} ..." },
+	{ "i2c_reply", listed, { 0 }, "i2c-{adapter_nr} #{msg_nr} ..." },
+	{ "i2c_result", bus_result, { "adapter_nr" }, "i2c-{adapter_nr} ..." },
 	{ "kprobe_event", probe, { "name", "type" } },
-	{ "funcgraph_entry", call_entry, { "func" } },
-	{ "funcgraph_exit", call_exit, { "func" } },
-	{ "sys_enter", syscall_entry, { "id" } },
-	{ "sys_exit", syscall_exit, { "id" } },
-	{ "sys_enter_*", named_syscall },
-	{ "sys_exit_*", named_syscall },
+	{ "funcgraph_entry", call_entry, { "func" }, "func={func:#} ..." },
+	{ "funcgraph_exit", call_exit, { "func" }, "func={func:#} ..." },
+	{ "sys_enter", syscall_entry, { "id" }, "NR {id} {args}" },
+	{ "sys_exit", syscall_exit, { "id" }, "NR {id} = {ret}" },
+	{ "sys_enter_*|sys_exit_*", named_syscall },
 	{ 0 },
 };

@@ -77,31 +77,32 @@ RULE(task_free)
 	event->kernel.task.comm = lm_kernel_intern(decoder, text(fields, 1));
 }
 
-RULE(page_fault)
-{
-	event->kind = LM_EVENT_OTHER;
-	if (!lm_span_to_hex(text(fields, 0), &event->kernel.address))
-		event->kernel.address = (uint64_t)number(fields, 0);
-}
+#define WAKING_EVENT \
+	{ "comm", "+pid", "prio", "target_cpu" }, \
+		"comm={comm} pid={pid} prio={prio} target_cpu={target_cpu:3}"
 
 const struct lm_kernel_rule lm_task_rules[] = {
 	{ "sched_switch",
 	  sched_switch,
 	  { "prev_comm", "+prev_pid", "prev_prio", "+prev_state", "next_comm", "+next_pid",
 	    "next_prio" },
+	  "prev_comm={prev_comm} prev_pid={prev_pid} prev_prio={prev_prio} prev_state={prev_state} "
+	  "==> next_comm={next_comm} next_pid={next_pid} next_prio={next_prio}",
 	  .repeats = true },
-	{ "sched_waking", sched_waking, { "comm", "+pid", "prio", "target_cpu" }, .repeats = true },
-	{ "sched_wakeup", sched_wakeup, { "comm", "+pid", "prio", "target_cpu" }, .repeats = true },
+	{ "sched_waking", sched_waking, WAKING_EVENT, .repeats = true },
+	{ "sched_wakeup", sched_wakeup, WAKING_EVENT, .repeats = true },
 	{ "sched_blocked_reason",
 	  blocked_reason,
-	  { "+pid", "+io_wait|iowait", "caller" },
+	  { "+pid", "+io_wait", "caller" },
+	  "pid={pid} iowait={io_wait} caller={caller}",
 	  .repeats = true },
 	{ "sched_stat_iowait", stat_iowait, { "+pid" } },
-	{ "task_newtask", task_new, { "+pid", "comm", "+clone_flags" } },
+	{ "task_newtask",
+	  task_new,
+	  { "+pid", "comm", "+clone_flags" },
+	  "pid={pid} comm={comm} clone_flags={clone_flags:x} oom_score_adj={oom_score_adj}" },
 	{ "task_rename", task_rename, { "pid", "+newcomm", "oldcomm" } },
 	{ "sched_process_exit", task_exit },
 	{ "sched_process_free", task_free, { "+pid", "comm" } },
-	{ "page_fault_user", page_fault, { "address" } },
-	{ "page_fault_kernel", page_fault, { "address" } },
 	{ 0 },
 };

@@ -1,0 +1,48 @@
+/* kernel_record.h - a kernel event as a tracepoint's name and fields, whatever format it came from.
+ *
+ * The fields are the event's original ones, under the kernel's names for them, so writers need to
+ * know no event by name.
+ */
+#ifndef LM_KERNEL_RECORD_H
+#define LM_KERNEL_RECORD_H
+
+#include "export/plan.h"
+#include "read/rules/print_fmt.h"
+#include "wire/ftrace_schema.h"
+
+/* What all events of one name share. */
+struct lm_event_class {
+	struct lm_span name;
+	const struct lm_ftrace_schema *schema; /* or NULL */
+	struct lm_print_fmt format;
+};
+
+/* Meant to be reused. A zeroed struct is empty. */
+struct lm_kernel_record {
+	const struct lm_event_class *class;
+	struct lm_arg_list fields;
+	struct lm_buf scratch;
+	LM_VEC(struct lm_event_class) classes;
+	struct lm_map class_ids; /* by name */
+};
+
+void lm_kernel_record_deinit(struct lm_kernel_record *record);
+
+/* For a listed kernel event. prev_state is in letters, and a marker is the `buf` of a print. */
+void lm_kernel_record_fill(struct lm_kernel_record *record, struct lm_plan *plan,
+			   const struct lm_event *event);
+
+/* The event that read/rules/loss.c turns back into this count. */
+void lm_kernel_record_fill_loss(struct lm_kernel_record *record, struct lm_plan *plan,
+				const struct lm_stat_count *loss);
+
+/* A task_rename. */
+void lm_kernel_record_fill_rename(struct lm_kernel_record *record, struct lm_plan *plan,
+				  int32_t tid, lm_str name);
+
+/* A polled CPU frequency is written as the kernel's event, which keeps it on its CPU. */
+bool lm_plan_is_frequency(const struct lm_plan *plan, uint32_t track);
+void lm_kernel_record_fill_frequency(struct lm_kernel_record *record, struct lm_plan *plan,
+				     uint32_t counter_row);
+
+#endif
