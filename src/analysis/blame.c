@@ -201,6 +201,9 @@ static int add_row(struct lm_blame *blame, const struct lm_blamed *sum, const ch
 					      sum->example.count, blame->kept, err, &causes)
 			     : 0;
 	row->cause = causes.count ? causes.items : NULL;
+	/* The samples of one piece say nothing of the sum. */
+	if (causes.count)
+		causes.items->sampled = NULL;
 	return rc;
 }
 

@@ -87,5 +87,7 @@ void lm_cores_weigh(const struct lm_cores *cores, int16_t cpu, int64_t ts, int64
 
 double lm_mean_mhz(struct lm_mean_clock mean)
 {
-	return mean.weight > 0 ? mean.sum / mean.weight / 1000 : NAN;
+	/* An emulator makes up a clock of a few kHz. */
+	return mean.weight > 0 && mean.sum >= 1000 * mean.weight ? mean.sum / mean.weight / 1000
+								 : NAN;
 }

@@ -100,13 +100,21 @@ static size_t pick_legs(struct inquiry *inquiry, struct lm_leg picked[MOST_LEGS]
 }
 
 /* The largest that is a wait, unless the trace cannot tell for what. */
-static const struct lm_cause *main_wait(struct lm_causes causes)
+static void set_cause(struct lm_finding *row, struct lm_causes causes)
 {
-	for (const struct lm_cause *cause = causes.items; cause < causes.items + causes.count;
-	     cause++)
-		if (cause->kind != LM_CAUSE_RUNNING || cause->hop_count)
-			return cause->kind == LM_CAUSE_UNKNOWN && !cause->hop_count ? NULL : cause;
-	return NULL;
+	const struct lm_cause *largest = NULL;
+	double waited = 0;
+	for (size_t i = 0; i < causes.count; i++) {
+		const struct lm_cause *cause = &causes.items[i];
+		if (cause->kind == LM_CAUSE_RUNNING && !cause->hop_count)
+			continue;
+		largest = largest ? largest : cause;
+		waited += (double)cause->dur;
+	}
+	if (!largest || (largest->kind == LM_CAUSE_UNKNOWN && !largest->hop_count))
+		return;
+	row->cause = largest;
+	row->cause_pct = (uint8_t)lround(100 * (double)largest->dur / waited);
 }
 
 int lm_culprits_attach(const struct lm_focus *focus, struct lm_kept *kept, struct lm_error *err,
@@ -136,7 +144,7 @@ int lm_culprits_attach(const struct lm_focus *focus, struct lm_kept *kept, struc
 		find_legs(&inquiry);
 		size_t count = pick_legs(&inquiry, legs);
 		rc = count ? lm_causes_find(focus->why, legs, count, kept, err, &causes) : 0;
-		row->cause = causes.count ? main_wait(causes) : NULL;
+		set_cause(row, causes);
 	}
 	lm_vec_deinit(&victims);
 	lm_vec_deinit(&inquiry.legs);

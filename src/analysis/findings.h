@@ -33,6 +33,7 @@ struct lm_finding {
 	struct lm_value *cells;
 	double metric; /* self_ms if there is such a column, else total_ms */
 	bool fired;
+	uint8_t cause_pct;		  /* how much of a detector's row's wait is its `cause` */
 	const struct lm_sampled *sampled; /* see samples.h; NULL for most */
 	const struct lm_cause *cause;	  /* see culprits.h and blame.h; NULL for most */
 };

@@ -6,6 +6,7 @@
 #include "analysis/full_display.h"
 #include "analysis/why/question.h"
 
+#define SHORTEST_STAND_IN (INT64_C(16) * LM_NS_PER_MS)
 #define MOST_EPISODE_CAUSES 50
 #define MOST_CAUSES 16 /* of a launch, the window or the frames */
 #define MOST_SECTION_CAUSES 6
@@ -94,6 +95,12 @@ static int explain_episodes(struct lm_blame *blame, struct lm_error *err, struct
 	const struct lm_question question = { .top = LM_WORST_EPISODES };
 	struct lm_asked asked = { 0 };
 	int rc = lm_ask(why, blame->focus->catalog->settings, &question, err, &asked);
+	/* A thread's whole time, or a section that fits a frame, is no news. */
+	const struct lm_episode *worst = asked.episodes.list.items;
+	if (!rc && asked.stands_in &&
+	    (worst->kind == LM_EPISODE_STRETCH ||
+	     lm_occurrence_dur(&worst->slow) < SHORTEST_STAND_IN))
+		asked.episodes.list.count = 0;
 	if (!rc)
 		rc = lm_explain(why, &asked.episodes, question.top, err, &result->explanation);
 	if (!rc && asked.stands_in)

@@ -59,8 +59,11 @@ static int load_reports(struct job *job, struct lm_error *err)
 		 lm_call_has(call, "defaults") || lm_call_has(call, "mapping") ||
 		 lm_call_has(call, "method-map"))
 		lm_warn("both sides are saved reports, so the flags for analysis do nothing");
-	for (size_t i = 0; i < 2 && !rc; i++) {
+	for (size_t i = 0; i < 2 && !rc; i++)
 		rc = lm_operand_analyse(&job->operands[i], job->reply, err);
+	if (!rc)
+		rc = lm_operands_agree(job->operands, job->reply, err);
+	for (size_t i = 0; i < 2; i++) {
 		job->input.reports[i] = job->operands[i].report;
 		job->input.sources[i] = job->operands[i].path;
 	}

@@ -135,19 +135,64 @@ void lm_operand_close(struct lm_operand *operand)
 	lm_suite_deinit(&operand->suite);
 }
 
-int lm_operand_analyse(struct lm_operand *operand, struct lm_reply *reply, struct lm_error *err)
+static int analyse(struct lm_operand *operand, const char *process, struct lm_reply *reply,
+		   struct lm_error *err, json_t **ret)
 {
-	if (operand->report)
-		return 0;
-	/* These borrow all but the mapping. */
+	/* These borrow all but the mapping and the process. */
 	struct lm_settings settings = reply->settings;
 	struct lm_catalog own = reply->catalog;
 	own.settings = &settings;
 	settings.mapping = operand->mapping ? operand->mapping : settings.mapping;
+	settings.process = process;
 	if (!operand->piped)
 		return lm_analyzing_suite(reply, &operand->suite, &own, &operand->reading.options,
-					  err, &operand->report);
+					  err, ret);
 	return lm_report_from_memory(&own, lm_input_name(operand->piped),
 				     lm_input_bytes(operand->piped), &operand->reading.options, err,
-				     &operand->report);
+				     ret);
+}
+
+int lm_operand_analyse(struct lm_operand *operand, struct lm_reply *reply, struct lm_error *err)
+{
+	return operand->report
+		       ? 0
+		       : analyse(operand, reply->settings.process, reply, err, &operand->report);
+}
+
+static const char *of_process(const struct lm_operand *operand, const char *key)
+{
+	return lm_json_text_at(json_object_get(operand->report, "process"), key);
+}
+
+static enum lm_chosen_by claim_of(const struct lm_operand *operand)
+{
+	enum lm_chosen_by by = 0;
+	while (by < LM_CHOICES &&
+	       !lm_span_is(lm_span_of(of_process(operand, "chosen_by")), lm_choice_words[by].key))
+		by++;
+	return by;
+}
+
+int lm_operands_agree(struct lm_operand operands[2], struct lm_reply *reply, struct lm_error *err)
+{
+	size_t weaker = claim_of(&operands[1]) >= claim_of(&operands[0]);
+	for (size_t i = 0; i < 2 && !reply->settings.process; i++) {
+		struct lm_operand *own = &operands[weaker ^ i];
+		const char *name = of_process(own, "name"),
+			   *wanted = of_process(&operands[!(weaker ^ i)], "name");
+		if (!name || !wanted || strcmp(name, wanted) == 0)
+			return 0;
+		if (!own->piped && own->suite.tests.count != 1)
+			continue;
+		json_t *report;
+		int rc = analyse(own, wanted, reply, err, &report);
+		if (rc == LM_EUSAGE)
+			continue;
+		if (rc)
+			return rc;
+		lm_note("analysed %s in %s too, as on the other side", wanted, own->path);
+		json_decref(own->report);
+		own->report = report;
+	}
+	return 0;
 }

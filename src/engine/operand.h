@@ -26,6 +26,11 @@ void lm_operand_close(struct lm_operand *operand);
 /* Makes its report, unless it has one. */
 int lm_operand_analyse(struct lm_operand *operand, struct lm_reply *reply, struct lm_error *err);
 
+/* Where each side chose a process for itself and they differ, analyses the one with the lesser
+ * claim again, for the other's. A saved report cannot give way, nor can traces that lack the
+ * process. */
+int lm_operands_agree(struct lm_operand operands[2], struct lm_reply *reply, struct lm_error *err);
+
 /* The path of the report that `analyze` left in a directory. Fails with LM_EINPUT without one. */
 int lm_saved_report_in(const char *directory, struct lm_arena *arena, struct lm_error *err,
 		       const char **ret);

@@ -139,7 +139,7 @@ bool lm_report_render_causes(const json_t *report, size_t most, const struct lm_
 {
 	const json_t *episodes = json_object_get(report, "episodes");
 	double count = lm_json_number_at(report, "episode_count");
-	if (!json_array_size(episodes))
+	if (!json_is_array(episodes))
 		return false;
 	if (count > 0)
 		lm_page_heading(page, 2, "%s",

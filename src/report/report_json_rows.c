@@ -63,8 +63,11 @@ static json_t *make_row(struct lm_merged *merged, const struct lm_merged_row *ro
 	}
 	if (!json_object_get(made, "detail"))
 		lm_json_set(&made, "detail", json_null());
-	if (row->worst->cause && !json_object_get(made, "cause"))
-		lm_json_set(&made, "cause", lm_why_cause(row->worst->cause, job));
+	if (row->worst->cause && !json_object_get(made, "cause")) {
+		json_t *cause = lm_why_cause(row->worst->cause, job);
+		lm_json_set(&cause, "pct", json_integer(row->worst->cause_pct));
+		lm_json_set(&made, "cause", cause);
+	}
 	lm_json_set(&made, "places", json_array());
 	lm_json_set(&made, "runs", json_sprintf("%zu/%zu", row->fired, merged->repeats.count));
 	lm_json_set(&made, "spread", make_spread(merged, row));

@@ -192,10 +192,10 @@ static bool has_waits(const json_t *answer)
 void lm_why_render_stand_in(const json_t *answer, const struct lm_page *page)
 {
 	lm_page_paragraph(
-		page,
-		"No launch, freeze, late frame, slow section or late cycle was found. This is %s.",
-		lm_json_text_at(answer, "name") ? "the thread's longest section"
-						: "the thread's whole time");
+		page, "No launch, freeze, late frame, slow section or late cycle was found.%s",
+		!answer				  ? ""
+		: lm_json_text_at(answer, "name") ? " This is the thread's longest section."
+						  : " This is the thread's whole time.");
 }
 
 void lm_why_render(const json_t *document, const struct lm_page *page)

@@ -11,7 +11,7 @@ void lm_why_render_answer(const json_t *answer, bool names_trace, const struct l
 void lm_why_render_cause(const json_t *cause, const json_t *answer, double whole,
 			 const struct lm_page *page);
 
-/* Says that an answer is no episode, and what it is. */
+/* Says that an answer is no episode, and what it is. It may be NULL. */
 void lm_why_render_stand_in(const json_t *answer, const struct lm_page *page);
 
 void lm_why_render(const json_t *document, const struct lm_page *page);

@@ -8,6 +8,7 @@
 #define NAMES_SHOWN 2
 #define LONGEST_NAME 60
 #define HOPS_SHOWN 6
+#define NEARLY_ALL_PCT 80
 
 #define NICE_0 120
 
@@ -246,16 +247,23 @@ void lm_put_cause(struct lm_buf *out, const json_t *cause, const json_t *answer)
 
 void lm_put_wait(struct lm_buf *out, const json_t *cause, const json_t *process)
 {
-	if (last_hop(cause)) {
+	double pct = lm_json_number_at(cause, "pct");
+	if (pct < NEARLY_ALL_PCT)
+		lm_buf_printf(out, "%.0f%% of the wait: ", pct);
+	else if (last_hop(cause))
 		lm_buf_puts(out, "waited as ");
-		lm_put_cause(out, cause, process);
-		return;
-	}
-	struct lm_buf phrase = { 0 };
-	put_phrase(&phrase, cause);
-	lm_buf_append(out, lm_span_trim(lm_buf_span(&phrase)));
-	out->failed |= phrase.failed;
-	lm_buf_deinit(&phrase);
+	json_t *brief = json_copy((json_t *)cause);
+	json_object_del(brief, "core");
+	json_object_del(brief, "mhz");
+	struct lm_buf words = { .failed = !brief };
+	if (last_hop(cause))
+		lm_put_cause(&words, brief, process);
+	else
+		put_phrase(&words, cause);
+	lm_buf_append(out, lm_span_trim(lm_buf_span(&words)));
+	out->failed |= words.failed;
+	lm_buf_deinit(&words);
+	json_decref(brief);
 }
 
 /* What a thread did about the next, which is named after these words. */

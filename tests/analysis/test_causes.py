@@ -59,6 +59,14 @@ class Episodes(ReportCase):
         self.assertEqual((report["episode_count"], report["causes"]), (0, []))
         self.assertEqual(report["episodes"][0]["causes"][0]["thread"], "dbd")
         self.assertIn("longest section", self.markdown())
+        self.assertEqual(self.report(jobs(0, 0))["episodes"], [])
+
+    def test_a_main_thread_that_only_joins_its_worker_waits_for_nobody(self):
+        trace = Systrace().run(1, 1, DBD).run(500, 1, DBD)
+        worker = Thread("audio", 201, DBD.pid)
+        trace.slice(3, 1, worker, "process").waking(499, worker, DBD, cpu=1)
+        found = detector_of(self.report(trace, process="dbd"), "main_thread_waits")
+        self.assertEqual(found["status"], "clean")
 
 
 class Rows(ReportCase):
@@ -88,6 +96,7 @@ class Rows(ReportCase):
         (row,) = detector_of(self.report(trace), "runnable_starvation")["rows"]
         self.assertEqual((row["cause"]["kind"], row["cause"]["thread"], row["cause"]["ms"]),
                          ("cpu_contention", "mixer", 40))
+        self.assertIn("57% of the wait: mixer held CPU 0", self.markdown())
 
     def test_binder_names_the_server_and_the_method(self):
         trace = App()
@@ -128,6 +137,12 @@ class OneProcess(ReportCase):
                           report["warnings"]), ("dbd", "busiest", []))
         (row,) = detector_of(report, "uninstrumented_cpu")["rows"]
         self.assertEqual(row["spread"]["values"], [60, 60, 60])
+
+    def test_the_sides_of_a_comparison_agree(self):
+        sides = [self.write(f"side{hog}", Systrace().run(1, 60, DBD).run(100, hog, HOG))
+                 for hog in (10, 90)]
+        comparison = json.loads(self.lagmap("compare", *sides, "--json").stdout)
+        self.assertEqual((comparison["comparable"], comparison["after"]["process"]), (True, "dbd"))
 
 
 class Growth(ReportCase):

@@ -28,12 +28,12 @@ static const struct lm_column columns[] = {
 	LM_OFFER(waker_slice, STR),
 };
 
-/* Outside every slice, a looper and a thread that traces its work are between jobs. Within a
+/* Outside every slice, a looper and a program that traces its work are between jobs. Within a
  * window that the user chose, though, the next job may be what the user waits for. */
 static bool polls_outside_slices(const struct lm_focus *focus)
 {
 	return !lm_window_is_chosen(&focus->window) &&
-	       (focus->recorded.is_android || focus->main->slices.count);
+	       (focus->recorded.is_android || focus->slices.table.count);
 }
 
 static void set_slice(const struct lm_focus *focus, struct rows *sleeps, uint32_t row)
