@@ -4,7 +4,8 @@ BOARD_CC ?= aarch64-linux-gnu-gcc
 BOARD := $(BUILD)/board
 BOARD_CFLAGS := -O2 -ffunction-sections -fdata-sections
 BOARD_SOURCES := packaging/board.c \
-	$(addprefix src/cli/,main.c help.c console.c checkup.c record.c events.c) src/engine/call.c \
+	$(addprefix src/cli/,main.c help.c console.c checkup.c cmd_record.c cmd_events.c) \
+	src/engine/call.c \
 	$(filter-out src/record/android/%,$(filter src/record/% src/ring/%,$(SOURCES))) \
 	$(addprefix src/base/,arena.c block.c directory.c error.c escape.c file.c host.c map.c) \
 	$(addprefix src/base/,nearest.c output.c path.c sort.c vec.c) \

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/sort.h"
-#include "source/retrace/sampled.h"
+#include "retrace/sampled.h"
 #include "symbols/demangle.h"
 
 /* One row's part of the trace's stacks. */

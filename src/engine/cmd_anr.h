@@ -2,8 +2,8 @@
 #ifndef LM_ENGINE_ANR_H
 #define LM_ENGINE_ANR_H
 
+#include "anr/anr.h"
 #include "engine/settings.h"
-#include "source/anr/anr.h"
 
 /* For the option table: which of a file's ANRs. */
 /* clang-format off */

@@ -144,7 +144,7 @@ static json_t *make_cpu(const struct lm_dump *dump)
 static json_t *make_other_entries(const struct lm_dump *dump)
 {
 	json_t *rows = json_array();
-	lm_vec_for_each(const struct lm_occasion, other, &dump->others)
+	lm_vec_for_each(const struct lm_anr_identity, other, &dump->others)
 		lm_json_push(&rows,
 			     json_pack("{so so so so so}", "entry", make_ordinal(other->number),
 				       "process", lm_json_text(other->process), "pid",
@@ -156,7 +156,7 @@ static json_t *make_other_entries(const struct lm_dump *dump)
 static json_t *make_other_processes(const struct lm_dump *dump)
 {
 	json_t *rows = json_array();
-	lm_vec_for_each(const struct lm_occasion, other, &dump->other_processes)
+	lm_vec_for_each(const struct lm_anr_identity, other, &dump->other_processes)
 		lm_json_push(&rows, json_pack("{so so}", "name", lm_json_text(other->process),
 					      "pid", make_id(other->pid)));
 	return rows;

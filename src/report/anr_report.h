@@ -2,8 +2,8 @@
 #ifndef LM_ANR_REPORT_H
 #define LM_ANR_REPORT_H
 
+#include "anr/anr.h"
 #include "report/page.h"
-#include "source/anr/anr.h"
 
 int lm_anr_report_create(const struct lm_anr *anr, struct lm_error *err, json_t **ret);
 

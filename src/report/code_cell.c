@@ -1,7 +1,7 @@
 #include "report/code_cell.h"
 
 #include "base/path.h"
-#include "source/retrace/frame.h"
+#include "source/java_frame.h"
 
 static void put_position(struct lm_buf *out, const json_t *place, const char *file)
 {

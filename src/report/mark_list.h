@@ -2,8 +2,8 @@
 #ifndef LM_MARK_LIST_H
 #define LM_MARK_LIST_H
 
+#include "mark/edit.h"
 #include "report/page.h"
-#include "source/mark/edit.h"
 
 /* Both are NULL when out of memory. */
 json_t *lm_mark_list_plan(const struct lm_mark_plan *plan, bool was_applied);

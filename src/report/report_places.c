@@ -5,8 +5,8 @@
 #include "report/code_cell.h"
 #include "report/report_samples.h"
 #include "report/retraced.h"
-#include "source/names.h"
 #include "source/place.h"
+#include "source/slice_names.h"
 #include "wire/contention.h"
 
 struct listed_row {

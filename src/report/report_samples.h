@@ -4,7 +4,7 @@
 #define LM_REPORT_SAMPLES_H
 
 #include "report/report_json.h"
-#include "source/retrace/sampled.h"
+#include "retrace/sampled.h"
 
 struct lm_sampled_row {
 	json_t *row;

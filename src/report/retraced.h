@@ -3,7 +3,7 @@
 #define LM_RETRACED_H
 
 #include "report/document.h"
-#include "source/retrace/retrace.h"
+#include "retrace/retrace.h"
 
 /* What the mapping did to a batch; null if it changed nothing. */
 json_t *lm_report_retraced(const struct lm_retrace *batch, const char *mapping);

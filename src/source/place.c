@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 
-#include "source/locate.h"
-#include "source/names.h"
-#include "source/ours.h"
+#include "source/class_files.h"
+#include "source/own_code.h"
+#include "source/slice_names.h"
 
-static struct lm_place place_at(struct lm_located located, uint32_t line)
+static struct lm_place place_at(struct lm_class_file located, uint32_t line)
 {
 	if (!located.file)
 		return (struct lm_place){ 0 };
@@ -77,7 +77,7 @@ static uint32_t declaration_line(const struct lm_code_file *file, const struct l
 struct lm_place lm_place_frame(const struct lm_checkout *checkout,
 			       const struct lm_java_frame *frame)
 {
-	struct lm_located located = lm_locate_frame(checkout, frame);
+	struct lm_class_file located = lm_locate_frame(checkout, frame);
 	struct lm_symbol symbol = lm_symbol_of_method(lm_span_of(frame->symbol));
 	return place_at(located, frame->line > 0 ? (uint32_t)frame->line
 						 : declaration_line(located.file, &symbol));
@@ -86,7 +86,7 @@ struct lm_place lm_place_frame(const struct lm_checkout *checkout,
 struct lm_place lm_place_class(const struct lm_checkout *checkout, struct lm_span name)
 {
 	struct lm_symbol symbol = lm_symbol_of_class(name);
-	struct lm_located located = lm_locate_declared(checkout, &symbol, NULL);
+	struct lm_class_file located = lm_locate_declared(checkout, &symbol, NULL);
 	return place_at(located, declaration_line(located.file, &symbol));
 }
 
@@ -105,7 +105,7 @@ struct lm_place lm_place_section(const struct lm_checkout *checkout, struct lm_s
 	const struct lm_site *site = &checkout->sites.items[low];
 	bool is_found = strncmp(site->name, name.at, name.size) == 0 &&
 			(!site->name[name.size] || name.size == LM_LONGEST_SECTION);
-	return place_at((struct lm_located){ is_found ? site->file : NULL, true }, site->line);
+	return place_at((struct lm_class_file){ is_found ? site->file : NULL, true }, site->line);
 }
 
 /* How many parts two paths share at their ends. */
@@ -125,7 +125,7 @@ struct lm_place lm_place_path(const struct lm_checkout *checkout, struct lm_span
 	const char *slash = memrchr(path.at, '/', path.size);
 	struct lm_span name = slash ? lm_span_between(slash + 1, lm_span_end(path)) : path;
 	bool is_systems = lm_span_starts(path, "/usr/") || lm_span_find(path, "/sysroot/");
-	struct lm_located best = { 0 };
+	struct lm_class_file best = { 0 };
 	size_t most = is_systems;
 	const struct lm_code_file *file = lm_checkout_named(checkout, name);
 	for (; file; file = file->next_of_name) {
@@ -133,7 +133,7 @@ struct lm_place lm_place_path(const struct lm_checkout *checkout, struct lm_span
 		if (parts == most)
 			best.is_exact = false;
 		if (parts > most) {
-			best = (struct lm_located){ file, true };
+			best = (struct lm_class_file){ file, true };
 			most = parts;
 		}
 	}

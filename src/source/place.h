@@ -6,7 +6,7 @@
 #define LM_PLACE_H
 
 #include "source/checkout.h"
-#include "source/retrace/frame.h"
+#include "source/java_frame.h"
 
 struct lm_place {
 	const char *file; /* relative to the root; NULL for code that the checkout does not hold */

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
+#include "mark/body.h"
+#include "mark/edit.h"
 #include "source/calls.h"
-#include "source/mark/body.h"
-#include "source/mark/edit.h"
-#include "source/names.h"
 #include "source/native.h"
+#include "source/slice_names.h"
 #include "source/symbol.h"
 #include "wire/contention.h"
 

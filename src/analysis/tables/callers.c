@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/tables/tables.h"
-#include "source/retrace/frame.h"
+#include "source/java_frame.h"
 
 struct rows {
 	struct lm_table table;

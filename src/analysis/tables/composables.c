@@ -3,7 +3,7 @@
 
 #include "analysis/family.h"
 #include "analysis/tables/tables.h"
-#include "source/ours.h"
+#include "source/own_code.h"
 #include "source/place.h"
 
 struct rows {

@@ -6,11 +6,11 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "base/sort.h"
-#include "record/android/app.h"
 #include "record/android/app_tracer.h"
 #include "record/android/compose.h"
+#include "record/android/device_app.h"
 #include "record/android/gradle.h"
-#include "record/android/perfetto.h"
+#include "record/android/perfetto_session.h"
 
 #define HIGHEST_USUAL_HZ 200
 #define WIDEST_SPREAD 0.3

@@ -108,7 +108,7 @@ static bool initialises_member(const struct head *head, const struct lm_lexeme *
 	       lm_lexeme_among(lm_lexeme_next(brace), ",{") && !lm_lexeme_among(brace - 1, ")}");
 }
 
-static void add_function(struct lm_outliner *outliner, struct lm_extent extent,
+static void add_function(struct lm_outliner *outliner, struct lm_lexeme_range extent,
 			 const struct lm_lexeme *scope)
 {
 	struct lm_declaration *added = lm_outliner_add(outliner, LM_DECLARES_FUNCTION, extent);
@@ -126,7 +126,8 @@ static void add_function(struct lm_outliner *outliner, struct lm_extent extent,
 static void open_brace(struct lm_outliner *outliner, const struct head *head,
 		       const struct lm_lexeme *brace)
 {
-	struct lm_extent extent = { head->first, head->function, brace, brace + brace->partner };
+	struct lm_lexeme_range extent = { head->first, head->function, brace,
+					  brace + brace->partner };
 	bool is_namespace = head->key && lm_lexeme_is(head->key, "namespace");
 	/* In `class EXPORT(x) A`, the name follows the parentheses. */
 	bool is_type =

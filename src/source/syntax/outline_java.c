@@ -36,8 +36,9 @@ static void add(struct lm_outliner *outliner, enum lm_declaration_kind kind,
 	const struct lm_lexeme *end = head_end(head);
 	if (end)
 		lm_outliner_add(outliner, kind,
-				(struct lm_extent){ start_of(head), head, end->partner ? end : NULL,
-						    end + end->partner });
+				(struct lm_lexeme_range){ start_of(head), head,
+							  end->partner ? end : NULL,
+							  end + end->partner });
 }
 
 static bool declares_type(const struct lm_lexeme *t)

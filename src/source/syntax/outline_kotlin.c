@@ -83,7 +83,7 @@ static bool starts_statement(const struct lm_lexeme *t)
 	       !lm_lexeme_among(t, "=.?:&|{") && !lm_lexeme_is_any(t, continuations);
 }
 
-static void find_end(struct lm_extent *extent, enum lm_declaration_kind kind, bool is_member)
+static void find_end(struct lm_lexeme_range *extent, enum lm_declaration_kind kind, bool is_member)
 {
 	bool is_parameter = false, takes_block = kind != LM_DECLARES_VAL && kind != LM_DECLARES_VAR;
 	if (!takes_block)
@@ -111,7 +111,7 @@ void lm_outline_kotlin(struct lm_outliner *outliner)
 	lm_unit_for_each(t, outliner->unit)
 	{
 		enum lm_declaration_kind kind;
-		struct lm_extent extent = { .head = declared_by(t, &kind) };
+		struct lm_lexeme_range extent = { .head = declared_by(t, &kind) };
 		if (!extent.head)
 			continue;
 		lm_outliner_move(outliner, t);

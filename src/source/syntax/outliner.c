@@ -33,7 +33,7 @@ bool lm_outliner_is_member(const struct lm_outliner *outliner, const struct lm_l
 }
 
 struct lm_declaration *lm_outliner_add(struct lm_outliner *outliner, enum lm_declaration_kind kind,
-				       struct lm_extent extent)
+				       struct lm_lexeme_range extent)
 {
 	if (outliner->nesting == DEEPEST_DECLARATION)
 		return NULL;

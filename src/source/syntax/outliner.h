@@ -19,7 +19,7 @@ struct lm_outliner {
 };
 
 /* As in struct lm_declaration; `body` may be NULL. */
-struct lm_extent {
+struct lm_lexeme_range {
 	const struct lm_lexeme *first, *head, *body, *last;
 };
 
@@ -32,7 +32,7 @@ bool lm_outliner_is_member(const struct lm_outliner *outliner, const struct lm_l
 
 /* Opens a declaration named by its head. NULL if it is nested too deeply or memory ran out. */
 struct lm_declaration *lm_outliner_add(struct lm_outliner *outliner, enum lm_declaration_kind kind,
-				       struct lm_extent extent);
+				       struct lm_lexeme_range extent);
 
 /* The `@` of an annotation that ends with `t`, or NULL. */
 const struct lm_lexeme *lm_annotation_start(const struct lm_lexeme *t);

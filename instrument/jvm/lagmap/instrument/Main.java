@@ -3,7 +3,7 @@ package lagmap.instrument;
 import java.io.IOException;
 
 /**
- * The worker behind {@code lagmap instrument}, which is its only caller (src/cli/instrument.c).
+ * The worker behind {@code lagmap instrument}, which is its only caller (src/cli/cmd_instrument.c).
  *
  * <p>{@link Request} describes the arguments and {@link Console} the output. Standard input holds
  * the base map, already checked, or nothing.

@@ -1,0 +1,191 @@
+/* cmd_record.c - lagmap record: a trace of this machine. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "cli/console.h"
+#include "cli/recording.h"
+#include "record/kernel/probes.h"
+#include "record/recorder.h"
+
+#define LARGEST_BUFFER_KB (4 << 20)
+
+const struct lm_logger lm_console_logger = { lm_note, lm_warn, lm_console_progress };
+
+const struct lm_option lm_tracefs_options[] = {
+	{ "tracefs", 0, "DIR",
+	  "where tracefs is; default $LAGMAP_TRACEFS, else where it is mounted" },
+	{ 0 },
+};
+
+/* Only these count nanoseconds. */
+static const char *const clocks[] = { "boot", "global", "mono", "mono_raw", "local", NULL };
+
+static int take_all(const struct lm_call *call, const char *name, struct lm_arena *arena,
+		    struct lm_error *err, struct lm_words *ret)
+{
+	const char **items = lm_arena_alloc(arena, (call->options.count + 1) * sizeof(*items));
+	if (!items)
+		return lm_fail_memory(err);
+	*ret = (struct lm_words){ items };
+	for (size_t cursor = 0; (items[ret->count] = lm_call_next(call, name, &cursor));)
+		ret->count++;
+	return 0;
+}
+
+static int take_kernel(const struct lm_call *call, struct lm_arena *arena, struct lm_error *err,
+		       struct lm_tracing_request *ret)
+{
+	*ret = (struct lm_tracing_request){
+		.buffer_kb = LM_DEFAULT_BUFFER_KB,
+		.is_flight = lm_call_has(call, "flight"),
+		.is_text = lm_call_has(call, "text"),
+		.wants_instance = lm_call_has(call, "instance"),
+		.force = lm_call_has(call, "force"),
+		.keeps_filters = lm_call_has(call, "keep-filters"),
+	};
+	int clock = 0, rc;
+	if ((rc = take_all(call, "events", arena, err, &ret->events)) ||
+	    (rc = take_all(call, "kprobe", arena, err, &ret->probes)) ||
+	    (rc = take_all(call, "counter", arena, err, &ret->counters)) ||
+	    (rc = lm_call_integer(call, "buffer-kb", 1, LARGEST_BUFFER_KB, err, &ret->buffer_kb)) ||
+	    (rc = lm_call_choice(call, "clock", clocks, err, &clock)))
+		return rc;
+	ret->clock = lm_call_has(call, "clock") ? clocks[clock] : NULL;
+	struct lm_span name;
+	for (size_t i = 0; !rc && i < ret->probes.count; i++)
+		rc = lm_probe_name(ret->probes.items[i], err, &name);
+	for (size_t i = 0; !rc && i < ret->counters.count; i++)
+		rc = lm_call_check_counter(ret->counters.items[i], err);
+	return rc;
+}
+
+static int take_program(const struct lm_call *call, struct lm_arena *arena, struct lm_error *err,
+			struct lm_record_request *request)
+{
+	int64_t pid = 0;
+	int rc = lm_call_integer(call, "pid", 1, INT32_MAX, err, &pid);
+	size_t count = call->operands.count;
+	request->pid = (int32_t)pid;
+	request->categories = lm_call_value(call, "categories");
+	if (rc)
+		return rc;
+	if (count && call->dashes)
+		return lm_fail(err, LM_EUSAGE,
+			       "record did not expect '%s'; a command goes after --, and the file "
+			       "to write after -o",
+			       call->operands.items[0]);
+	if (count && pid)
+		return lm_fail(err, LM_EUSAGE, "give --pid or a command, not both");
+	if (request->categories && !count && !pid)
+		return lm_fail(err, LM_EUSAGE,
+			       "--categories are a program's own, so add --pid or a command; the "
+			       "kernel's events go after -e");
+	if (!count)
+		return 0;
+	const char **words = lm_arena_alloc(arena, (count + 1) * sizeof(*words));
+	if (!words)
+		return lm_fail_memory(err);
+	request->command = memcpy(words, call->operands.items, count * sizeof(*words));
+	return 0;
+}
+
+static bool is_file(const char *path, const struct stat *file)
+{
+	struct stat st;
+	return stat(path, &st) == 0 && st.st_dev == file->st_dev && st.st_ino == file->st_ino;
+}
+
+/* The program, wherever PATH may find it, and the files that it is given. */
+static int spare_program(const struct lm_record_request *request, struct lm_error *err)
+{
+	struct stat output;
+	if (strcmp(request->output, "-") == 0 || stat(request->output, &output) != 0 ||
+	    !S_ISREG(output.st_mode))
+		return 0;
+	char path[PATH_MAX];
+	snprintf(path, sizeof(path), "/proc/%d/exe", (int)request->pid);
+	bool is_input = request->pid && is_file(path, &output);
+	const char *const *words = request->command;
+	for (size_t i = 0; words && words[i]; i++)
+		is_input |= is_file(words[i], &output);
+	for (struct lm_span rest = lm_span_of(getenv("PATH")); words && rest.at;) {
+		struct lm_span folder = lm_span_split(&rest, ':');
+		snprintf(path, sizeof(path), "%.*s/%s", LM_SPAN_ARG(folder), words[0]);
+		is_input |= is_file(path, &output);
+	}
+	if (is_input)
+		return lm_fail(err, LM_EUSAGE,
+			       "%s: this is the program that is recorded, or one of its arguments, "
+			       "and would be lost; give -o another name",
+			       request->output);
+	return 0;
+}
+
+static int run(const struct lm_call *call, struct lm_error *err)
+{
+	struct lm_record_request request = {
+		.output = lm_call_value(call, "output"),
+		.is_output_typed = lm_call_has(call, "output"),
+		.tracefs = lm_call_value(call, "tracefs"),
+		.as_root = lm_call_has(call, "as-root"),
+		.tools = &lm_record_tools,
+		.context = call,
+		.logger = &lm_console_logger,
+	};
+	if (request.output && !*request.output)
+		return lm_fail(err, LM_EUSAGE, "-o needs a file, or - for standard output");
+	if (!request.output)
+		request.output = lm_call_has(call, "text") ? "trace.txt" : "trace.pftrace";
+	struct lm_arena arena = { 0 };
+	int rc = lm_call_number(call, "time", 0.001, err, &request.seconds);
+	if (!rc && !(rc = take_kernel(call, &arena, err, &request.kernel)) &&
+	    !(rc = take_program(call, &arena, err, &request)) &&
+	    !(rc = spare_program(&request, err)))
+		rc = lm_record(&request, err);
+	lm_arena_deinit(&arena);
+	return rc;
+}
+
+static const struct lm_option options[] = {
+	{ "output", 'o', "FILE",
+	  "a .pftrace is a Perfetto trace, a .html the timeline page, any other systrace text; "
+	  "default trace.pftrace" },
+	{ "time", 't', "SECONDS", "stop after this long" },
+	{ "events", 'e', "EVENTS",
+	  "presets, groups, GROUP/NAME or globs, with commas; may be repeated; "
+	  "default " LM_DEFAULT_EVENTS },
+	{ "buffer-kb", 'b', "KB", "the kernel's buffer on each CPU; default 4096" },
+	{ "kprobe", 0, "'NAME FUNCTION ARG...'",
+	  "add an event at a kernel function, for this recording; may be repeated" },
+	{ "counter", 0, "GROUP/EVENT:FIELD",
+	  "record an event, with this integer field as a counter; may be repeated" },
+	{ "flight", 0, NULL, "keep only the latest events; SIGUSR1 saves them in a numbered file" },
+	{ "pid", 0, "N", "also capture this process, which runs with LAGMAP_CONTROL=1" },
+	{ "categories", 0, "LIST", "the categories that the command or the process enables" },
+	{ "as-root", 0, NULL, "under sudo, run the command as root, not as the caller" },
+	{ "clock", 0, "boot|global|mono|mono_raw|local", "the kernel's clock; default boot" },
+	{ "instance", 0, NULL, "use a buffer of its own, beside other recordings" },
+	{ "force", 0, NULL, "take over the top-level buffer although it is in use" },
+	{ "keep-filters", 0, NULL,
+	  "leave in force the filters on events, pids and CPUs that are set" },
+	{ "text", 0, NULL, "copy the kernel's text at the end, instead of reading its pages" },
+	{ 0 },
+};
+
+const struct lm_command lm_command_record = {
+	.name = "record",
+	.operands = "[-- COMMAND...]",
+	.most = SIZE_MAX,
+	.summary = "record this machine's kernel, and a program's own events",
+	.description =
+		"Records until the time is up, COMMAND exits, or Ctrl-C, and then puts every\n"
+		"kernel setting back. COMMAND's exit status is passed on. The presets are sched,\n"
+		"irq, storage, power, memory, cgroup and syscalls. The kernel's events need root;\n"
+		"without it, a program that uses liblagmap still has its own events recorded.",
+	.examples = "sudo lagmap record -- ./app\n"
+		    "sudo lagmap record -t 5 -e sched,storage -o slow-write.txt\n"
+		    "sudo lagmap record -t 5 --kprobe 'rate clk_set_rate state=$arg2:u64'\n"
+		    "lagmap record --pid 4321 --categories render -t 10",
+	.options = { options, lm_tracefs_options },
+	.run = run,
+};

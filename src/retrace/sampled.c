@@ -1,0 +1,237 @@
+#include "retrace/sampled.h"
+
+#include <stdlib.h>
+
+#include "base/sort.h"
+#include "base/strings.h"
+
+/* A stack that holds one of these, or clone, is whole. */
+static const char *const thread_entries[] = {
+	"__start_thread", "__pthread_start", "start_thread",	"__libc_init",
+	"_start",	  "Thread.run",	     "ZygoteInit.main",
+};
+
+/* A frame under its real name. */
+struct known_frame {
+	struct lm_share share;
+	bool is_ours, is_entry;
+};
+
+/* Of a call and its callers, the nearest frame of each kind; NULL if there is none. */
+struct nearest {
+	const struct known_frame *java, *named, *ours;
+	bool is_whole;
+};
+
+struct tally {
+	struct lm_shares *shares;
+	struct lm_map places; /* by the hash and the length of the whole name */
+};
+
+static bool needs_retracing(const struct lm_sampled_frame *frame)
+{
+	return frame->is_java && !frame->is_real;
+}
+
+bool lm_sampled_request(const struct lm_sampled *sampled, struct lm_retrace *retrace)
+{
+	for (size_t i = 0; i < sampled->frame_count; i++) {
+		const struct lm_java_frame frame = { sampled->frames[i].name, .line = -1 };
+		if (needs_retracing(&sampled->frames[i]) &&
+		    lm_retrace_add_caller(retrace, &frame, LM_NONE) == LM_NONE)
+			return false;
+	}
+	return true;
+}
+
+static bool is_thread_entry(const char *name)
+{
+	struct lm_span rest = lm_span_of(name), bare = lm_span_split(&rest, '(');
+	for (size_t i = 0; i < LM_COUNT(thread_entries); i++)
+		if (lm_span_is(bare, thread_entries[i]))
+			return true;
+	lm_span_skip(&bare, "__");
+	return lm_span_starts(bare, "clone");
+}
+
+static const char *name_of(const struct lm_sampled_frame *frame, const struct lm_retraced *method,
+			   struct lm_arena *arena)
+{
+	struct lm_buf text = { 0 };
+	if (frame->is_java)
+		lm_put_short_names(&text, lm_span_of(method->symbol));
+	else if (frame->name)
+		lm_buf_puts(&text, frame->name);
+	else
+		lm_put_library(&text, frame->library);
+	const char *name = text.failed ? NULL : lm_arena_copy(arena, lm_buf_span(&text));
+	lm_buf_deinit(&text);
+	return name;
+}
+
+static bool take_as_real(const char *symbol, struct lm_arena *arena, struct lm_retraced *ret)
+{
+	struct lm_java_frame *frame = lm_arena_alloc(arena, sizeof(*frame));
+	if (frame)
+		*frame = (struct lm_java_frame){ symbol, .line = -1 };
+	*ret = (struct lm_retraced){ LM_RETRACE_UNCHANGED, frame, 1, symbol };
+	return frame;
+}
+
+static bool know_frames(struct lm_evidence *evidence, const struct lm_sampled *sampled,
+			const struct lm_evidence_sources *sources, struct known_frame *frames)
+{
+	uint32_t request = sources->first_request;
+	for (size_t i = 0; i < sampled->frame_count; i++) {
+		const struct lm_sampled_frame *frame = &sampled->frames[i];
+		struct known_frame *known = &frames[i];
+		struct lm_retraced *method = &known->share.method;
+		if (needs_retracing(frame))
+			*method = *lm_retrace_result(sources->retrace, request++);
+		else if (frame->is_java && !take_as_real(frame->name, &evidence->arena, method))
+			return false;
+		known->share.name = name_of(frame, method, &evidence->arena);
+		if (!known->share.name)
+			return false;
+		known->is_entry = is_thread_entry(known->share.name);
+		if (frame->name && !frame->is_java)
+			known->share.definition =
+				lm_natives_place(sources->natives, frame->name, frame->library);
+		known->is_ours =
+			frame->is_java
+				? lm_checkout_owns(sources->checkout,
+						   lm_span_of(method->frames->symbol), sources->app)
+				: known->share.definition.file != NULL;
+	}
+	return true;
+}
+
+static bool count(struct tally *tally, const struct lm_share *share, size_t samples)
+{
+	struct lm_span key = lm_span_of(share->method.symbol ? share->method.symbol : share->name);
+	uint64_t hash = lm_hash_bytes(key);
+	uint32_t place = lm_map_get(&tally->places, hash, key.size);
+	if (place == LM_NONE) {
+		place = (uint32_t)tally->shares->list.count;
+		if (!lm_vec_append(&tally->shares->list, *share) ||
+		    !lm_map_put(&tally->places, hash, key.size, place))
+			return false;
+	}
+	tally->shares->list.items[place].samples += samples;
+	return true;
+}
+
+static struct nearest descend(struct nearest around, const struct lm_sampled_frame *frame,
+			      const struct known_frame *known)
+{
+	if (known->share.method.is_outline && around.java)
+		return around;
+	return (struct nearest){ frame->is_java ? known : around.java,
+				 frame->name ? known : around.named,
+				 known->is_ours ? known : around.ours,
+				 around.is_whole || known->is_entry };
+}
+
+static bool count_calls(struct lm_evidence *evidence, const struct lm_sampled *sampled,
+			const struct known_frame *frames, struct nearest *nearests)
+{
+	static const struct lm_share none = { "none" }, cut = { "cut" };
+	struct tally ran = { &evidence->ran }, ours = { &evidence->ours };
+	bool has_room = true;
+	for (size_t i = 0; i < sampled->call_count && has_room; i++) {
+		const struct lm_sampled_call *call = &sampled->calls[i];
+		const struct known_frame *top = &frames[call->frame];
+		struct nearest near = nearests[i] = descend(
+			call->caller == LM_NONE ? (struct nearest){ 0 } : nearests[call->caller],
+			&sampled->frames[call->frame], top);
+		if (!call->samples)
+			continue;
+		top = near.java ? near.java : near.named ? near.named : top;
+		const struct lm_share *own = near.ours	     ? &near.ours->share
+					     : near.is_whole ? &none
+							     : &cut;
+		evidence->samples += call->samples;
+		has_room =
+			count(&ran, &top->share, call->samples) && count(&ours, own, call->samples);
+	}
+	lm_map_deinit(&ran.places);
+	lm_map_deinit(&ours.places);
+	return has_room;
+}
+
+/* A frame counts once for a stack, however often it recurs there. */
+static bool find_common(struct lm_evidence *evidence, const struct lm_sampled *sampled,
+			const struct known_frame *frames)
+{
+	struct presence {
+		size_t samples, depths, last_call;
+	} *all = calloc(sampled->frame_count + 1, sizeof(*all));
+	LM_VEC(struct lm_keyed) common = { 0 };
+	for (size_t leaf = 0; all && leaf < sampled->call_count; leaf++) {
+		size_t samples = sampled->calls[leaf].samples, depth = 0;
+		for (size_t at = leaf; samples && at != LM_NONE; at = sampled->calls[at].caller)
+			depth++;
+		for (size_t at = leaf; depth--; at = sampled->calls[at].caller) {
+			struct presence *frame = &all[sampled->calls[at].frame];
+			if (frame->last_call != leaf + 1)
+				*frame = (struct presence){ frame->samples + samples,
+							    frame->depths + depth * samples,
+							    leaf + 1 };
+		}
+	}
+	bool has_room = all;
+	for (size_t i = 0; has_room && i < sampled->frame_count; i++)
+		if (all[i].samples > evidence->samples / 2)
+			has_room = lm_vec_append(
+				&common,
+				(struct lm_keyed){ (int64_t)(1000 * all[i].depths / all[i].samples),
+						   i });
+	has_room = has_room && lm_sort_keyed(common.items, common.count);
+	lm_vec_for_each(const struct lm_keyed, frame, &common)
+		has_room = has_room &&
+			   lm_vec_append(&evidence->common.list, frames[frame->value].share);
+	lm_vec_deinit(&common);
+	free(all);
+	return has_room;
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+	const struct lm_share *a = left, *b = right;
+	int order = (a->samples < b->samples) - (a->samples > b->samples);
+	order = order ? order : strcmp(a->name, b->name);
+	return order || !a->method.symbol || !b->method.symbol
+		       ? order
+		       : strcmp(a->method.symbol, b->method.symbol);
+}
+
+static void sort_shares(struct lm_shares *shares)
+{
+	if (shares->list.items)
+		qsort(shares->list.items, shares->list.count, sizeof(struct lm_share),
+		      compare_shares);
+}
+
+bool lm_evidence_init(struct lm_evidence *evidence, const struct lm_sampled *sampled,
+		      const struct lm_evidence_sources *sources)
+{
+	*evidence = (struct lm_evidence){ 0 };
+	struct known_frame *frames = calloc(sampled->frame_count + 1, sizeof(*frames));
+	struct nearest *nearests = calloc(sampled->call_count + 1, sizeof(*nearests));
+	bool has_room = frames && nearests && know_frames(evidence, sampled, sources, frames) &&
+			count_calls(evidence, sampled, frames, nearests) &&
+			find_common(evidence, sampled, frames);
+	free(frames);
+	free(nearests);
+	sort_shares(&evidence->ran);
+	sort_shares(&evidence->ours);
+	return has_room;
+}
+
+void lm_evidence_deinit(struct lm_evidence *evidence)
+{
+	lm_vec_deinit(&evidence->ran.list);
+	lm_vec_deinit(&evidence->ours.list);
+	lm_vec_deinit(&evidence->common.list);
+	lm_arena_deinit(&evidence->arena);
+}
