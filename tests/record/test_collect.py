@@ -220,6 +220,14 @@ class Collect(Case):
                              ["new 0\n", "new 1\n"])
             self.assertRegex(done.stderr, "-n does nothing.*\n.*runner.duration_ms")
 
+    def test_several_benchmarks_stay_apart_and_are_archived_together(self):
+        self.benchmark("echo other >build/a/B_n_iter000_x.perfetto-trace")
+        for _ in range(2):
+            paths = [self.folder / path for path in self.collect().stdout.split()]
+            self.assertEqual([path.stem.split("@")[1] for path in paths],
+                             ["B_m_iter000", "B_m_iter001", "B_n_iter000"])
+        self.assertEqual(len(list(paths[0].parent.glob("*/*@*"))), 3)
+
     def test_a_benchmark_is_told_to_name_composables(self):
         self.benchmark(compose_names=True)
         self.assertNotIn("warning", self.collect().stderr)

@@ -214,8 +214,8 @@ class Sql(EpisodeCase):
             SELECT e.kind, e.name, lost_dur, usual_dur, p.kind, p.dur, p.slice_id = e.slice_id,
             depth
             FROM episode e, critical_path(e.utid, e.ts, e.dur) p""")
-        self.assertEqual(rows,
-                         [("slow_section", "job 2", 290000000, 10000000, "running", 300000000, 1, 0)])
+        self.assertEqual(rows, [("slow_section", "job 2", 290000000, 10000000,
+                                 "running", 300000000, 1, 0)])
 
     def test_odd_arguments_give_no_rows(self):
         for arguments in "NULL, 0, 5", "99, 0, 5", "-1, 0, 5", "1, 0, -7", "1, 1e30, 5":

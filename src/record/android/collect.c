@@ -107,7 +107,8 @@ static int record_repeat(struct collector *collector, int64_t total, struct lm_e
 		rc = lm_app_tracer_fetch(tracer, collector->set.arriving,
 					 collector->recorder.duration_ms, &collector->scratch, err);
 	lm_device_recorder_tidy(&collector->recorder);
-	if (rc || (rc = lm_trace_set_add(&collector->set, err)) || start == LM_NO_START_TIME)
+	if (rc || (rc = lm_trace_set_add(&collector->set, lm_span_of(NULL), err)) ||
+	    start == LM_NO_START_TIME)
 		return rc;
 	return lm_vec_append(&collector->starts, (struct lm_keyed){ start, repeat })
 		       ? 0

@@ -109,18 +109,15 @@ static int add_traces(struct search *search, struct lm_trace_set *set, struct lm
 {
 	struct found *first = search->traces.items, *last = lm_vec_last(&search->traces);
 	qsort(first, search->traces.count, sizeof(*first), by_name);
-	if (!lm_span_equal(benchmark_of(first), benchmark_of(last)))
-		set->logger->warn(
-			"the task ran several benchmarks (%.*s, %.*s), whose traces would "
-			"be merged as repeats of one; pick one in runner.gradle_args",
-			LM_SPAN_ARG(benchmark_of(first)), LM_SPAN_ARG(benchmark_of(last)));
+	bool are_several = !lm_span_equal(benchmark_of(first), benchmark_of(last));
 	int rc = 0;
 	for (const struct found *trace = first; !rc && trace <= last; trace++) {
 		/* The build may keep a second copy among its intermediate files. */
 		bool is_copy = trace > first && trace->size == trace[-1].size &&
 			       strcmp(trace->name, trace[-1].name) == 0;
 		if (!is_copy && !(rc = copy(trace->path, set->arriving, err)))
-			rc = lm_trace_set_add(set, err);
+			rc = lm_trace_set_add(
+				set, are_several ? benchmark_of(trace) : lm_span_of(NULL), err);
 	}
 	return rc;
 }

@@ -41,7 +41,11 @@ void lm_trace_set_deinit(struct lm_trace_set *set)
 static bool is_member(const struct lm_trace_set *set, const char *file)
 {
 	struct lm_span name = lm_span_of(file);
-	if (!lm_span_skip(&name, set->scenario) || !lm_span_skip(&name, "_iter"))
+	if (!lm_span_skip(&name, set->scenario))
+		return false;
+	if (lm_span_starts(name, "@") && strrchr(name.at, '_'))
+		name = lm_span_of(strrchr(name.at, '_'));
+	if (!lm_span_skip(&name, "_iter"))
 		return false;
 	size_t digits = strspn(name.at, "0123456789");
 	return digits && lm_span_is(lm_span_after(name, digits), LM_TRACE_EXTENSION);
@@ -93,10 +97,13 @@ static int archive_previous(struct lm_trace_set *set, struct lm_error *err)
 	return rc;
 }
 
-int lm_trace_set_add(struct lm_trace_set *set, struct lm_error *err)
+int lm_trace_set_add(struct lm_trace_set *set, struct lm_span test, struct lm_error *err)
 {
-	const char *path = lm_arena_printf(&set->arena, "%s/%s_iter%03zu" LM_TRACE_EXTENSION,
-					   set->folder, set->scenario, set->paths.count);
+	set->repeats = lm_span_equal(test, set->test) ? set->repeats : 0;
+	set->test = test;
+	const char *path = lm_arena_printf(&set->arena, "%s/%s%s%.*s_iter%03zu" LM_TRACE_EXTENSION,
+					   set->folder, set->scenario, test.size ? "@" : "",
+					   LM_SPAN_ARG(test), set->repeats++);
 	int rc = set->paths.count ? 0 : archive_previous(set, err);
 	if (rc || (rc = move(set->arriving, path, err)))
 		return rc;

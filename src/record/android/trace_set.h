@@ -17,6 +17,8 @@ struct lm_trace_set {
 	const struct lm_logger *logger;
 	const char *arriving; /* where the next trace is to be written */
 	LM_VEC(const char *) paths;
+	struct lm_span test; /* the last that was added; borrowed */
+	size_t repeats;	     /* of that test */
 	struct lm_arena arena;
 };
 
@@ -25,7 +27,9 @@ int lm_trace_set_init(struct lm_trace_set *set, const char *folder, const char *
 		      const struct lm_logger *logger, struct lm_error *err);
 void lm_trace_set_deinit(struct lm_trace_set *set);
 
-/* Makes the file at `arriving` the next repeat. */
-int lm_trace_set_add(struct lm_trace_set *set, struct lm_error *err);
+/* Makes the file at `arriving` the next repeat. Where a scenario runs several tests, those of each
+ * follow each other and are called SCENARIO@TEST_iter000, so that they are not merged. Otherwise
+ * `test` is empty. */
+int lm_trace_set_add(struct lm_trace_set *set, struct lm_span test, struct lm_error *err);
 
 #endif
