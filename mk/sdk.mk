@@ -62,7 +62,9 @@ $(eval $(call sdk_variant,$(BUILD)/arm,-O2,$$(ARM_CC)))
 TIDY_FLAGS += -Isdk -Iinclude -Iinclude/lagmap -DTRACE_ON -DLAGMAP_LIBRARY
 
 $(foreach folder,$(BUILD) $(BUILD)/aarch64 $(BUILD)/arm,$(SDK_SMALL:%=$(folder)/sdk-obj/%.o)): \
-	SDK_SIZE_FLAGS := -Os -fno-asynchronous-unwind-tables
+	SDK_SIZE_FLAGS = -Os $(if $(filter $(SDK_UNWOUND),$(@F)),,-fno-asynchronous-unwind-tables)
+# Stacks are unwound through these: by a program's crash handler, and to tell exit from dlclose.
+SDK_UNWOUND := signals.o endings.o lagmap.o system.o
 
 all bench: $(BUILD)/liblagmap.a $(BUILD)/liblagmap.so
 

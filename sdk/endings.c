@@ -8,6 +8,7 @@
 #include "session.h"
 #include "signals.h"
 #include "slot.h"
+#include "system.h"
 
 enum call {
 	EXIT,
@@ -149,13 +150,27 @@ static const struct {
 	[SYSV_SIGNAL] = { "__sysv_signal", (void *)on_sysv_signal },
 };
 
+/* A program may have a variable called `daemon` or `signal`. */
+static bool forget_variables(const struct lm_module *module, void *addresses)
+{
+	for (void **at = addresses; at < (void **)addresses + CALLS; at++)
+		if (lm_module_holds(module, *at) && !lm_module_holds_code(module, *at))
+			*at = NULL;
+	return true;
+}
+
 void lm_endings_prepare(void)
 {
+	void *addresses[CALLS] = { 0 };
 #ifndef __ANDROID__
 	for (enum call call = 0; call < CALLS; call++)
-		bound[call] = dlsym(RTLD_DEFAULT, calls[call].name);
+		addresses[call] = dlsym(RTLD_DEFAULT, calls[call].name);
 	dlerror(); /* a name that is missing is not the program's failure */
 #endif
+	if (addresses[SIGACTION])
+		lm_modules_visit(forget_variables, addresses);
+	for (enum call call = 0; call < CALLS; call++)
+		bound[call] = addresses[call];
 }
 
 /* A program that is not position-independent may pass off its own PLT entry as the function, which
@@ -170,25 +185,44 @@ static bool would_loop(const struct lm_module *module, enum call call)
 	return !next || lm_module_holds(module, next);
 }
 
-/* A slot that points into its own module is not bound yet. One that someone else has hooked is left
- * to them, so that hooks can go in any order. */
+/* A slot that points into its own module is not bound yet, unless the module has its own function
+ * of that name. One that someone else has hooked is left to them, so that hooks can go in any
+ * order. A plug-in leaves the calls for signals, which a thread may be in as it is unloaded. */
 static void change_slot(const char *symbol, void **slot, void *module)
 {
-	for (enum call call = 0; call < CALLS; call++) {
+	for (enum call call = 0; call < (lm_is_plug_in() ? SIGACTION : CALLS); call++) {
 		if (*symbol != *calls[call].name || strcmp(symbol, calls[call].name) != 0)
 			continue;
 		void *held = __atomic_load_n(slot, __ATOMIC_ACQUIRE), *hook = calls[call].hook;
 		if (!is_watching && held == hook)
 			lm_slot_replace(slot, held, bound[call]);
 		else if (is_watching && held && bound[call] && !would_loop(module, call) &&
-			 (held == bound[call] || lm_module_holds(module, held)))
+			 (held == bound[call] ||
+			  (lm_module_holds(module, held) && !lm_module_symbol(module, symbol))))
 			lm_slot_replace(slot, held, hook);
 	}
 }
 
+/* The loader lists a module that another thread is still relocating, and about to make read-only.
+ */
+static bool is_relocated(const struct lm_module *module __attribute__((unused)))
+{
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+	return _dl_find_object((void *)module->headers, &(struct dl_find_object){ 0 }) == 0;
+#else
+	return true;
+#endif
+}
+
+/* An address in a plug-in must not become a function pointer of the program's. */
 static bool change_module(const struct lm_module *module, void *context __attribute__((unused)))
 {
-	lm_module_visit_slots(module, change_slot, (void *)module);
+	if (!is_relocated(module))
+		return true;
+	if (lm_is_plug_in())
+		lm_module_visit_plt_slots(module, change_slot, (void *)module);
+	else
+		lm_module_visit_slots(module, change_slot, (void *)module);
 	return true;
 }
 

@@ -139,17 +139,22 @@ static void note_exit(void)
 }
 
 /* At exit, a plug-in's atexit handlers run before its destructors. In dlclose they run after those
- * that have no priority. */
+ * that have no priority. So they do at exit if the plug-in was loaded before the program's own
+ * constructors ran, which only the stack tells. */
 static __attribute__((destructor)) void tell_unloading_from_exit(void)
 {
-	is_unloading = lm_is_plug_in() && !has_exit_begun;
+	is_unloading = lm_is_plug_in() && !has_exit_begun && !lm_is_called_by("exit");
 }
 
 static __attribute__((constructor(EARLIEST))) void on_load(void)
 {
 	int kept = errno;
-	if (lm_is_plug_in() && atexit(note_exit) != 0)
-		note_exit();
+	if (lm_is_plug_in()) {
+		/* So that no unwinder is loaded in the middle of dlclose. */
+		lm_is_called_by("exit");
+		if (atexit(note_exit) != 0)
+			note_exit();
+	}
 	at_quick_exit(lm_endings_save);
 	pthread_atfork(lm_session_before_fork, lm_session_after_fork_in_parent,
 		       after_fork_in_child);

@@ -59,15 +59,25 @@ bool lm_module_is(const struct lm_module *module, const char *name)
 	return lm_span_skip(&file, name) && (!file.size || *file.at == '.');
 }
 
-bool lm_module_holds(const struct lm_module *module, const void *address)
+static bool holds(const struct lm_module *module, const void *address, uint32_t flags)
 {
 	for (size_t i = 0; i < module->header_count; i++) {
 		const ElfW(Phdr) *header = &module->headers[i];
-		if (header->p_type == PT_LOAD &&
+		if (header->p_type == PT_LOAD && (header->p_flags & flags) == flags &&
 		    (uintptr_t)address - module->bias - header->p_vaddr < header->p_memsz)
 			return true;
 	}
 	return false;
+}
+
+bool lm_module_holds(const struct lm_module *module, const void *address)
+{
+	return holds(module, address, 0);
+}
+
+bool lm_module_holds_code(const struct lm_module *module, const void *address)
+{
+	return holds(module, address, PF_X);
 }
 
 static struct lm_span build_id_among(struct lm_span notes, size_t alignment)
@@ -233,13 +243,20 @@ static void visit_packed(const struct slot_walk *walk, struct lm_span table)
 		visit_relocation(walk, packed.offset, packed.info);
 }
 
+void lm_module_visit_plt_slots(const struct lm_module *module, lm_slot_fn *visit, void *context)
+{
+	struct slot_walk walk = { module, .visit = visit, .context = context };
+	if (find_symbols(module, &walk.symbols))
+		visit_table(&walk, relocations(module, DT_JMPREL, DT_PLTRELSZ),
+			    dynamic_value(module, DT_PLTREL) == DT_RELA);
+}
+
 void lm_module_visit_slots(const struct lm_module *module, lm_slot_fn *visit, void *context)
 {
 	struct slot_walk walk = { module, .visit = visit, .context = context };
 	if (!find_symbols(module, &walk.symbols))
 		return;
-	visit_table(&walk, relocations(module, DT_JMPREL, DT_PLTRELSZ),
-		    dynamic_value(module, DT_PLTREL) == DT_RELA);
+	lm_module_visit_plt_slots(module, visit, context);
 	visit_table(&walk, relocations(module, DT_REL, DT_RELSZ), false);
 	visit_table(&walk, relocations(module, DT_RELA, DT_RELASZ), true);
 	visit_packed(&walk, relocations(module, PACKED_REL, PACKED_REL_SIZE));

@@ -31,6 +31,7 @@ void lm_modules_visit(bool (*visit)(const struct lm_module *module, void *contex
 bool lm_module_is(const struct lm_module *module, const char *name);
 
 bool lm_module_holds(const struct lm_module *module, const void *address);
+bool lm_module_holds_code(const struct lm_module *module, const void *address);
 
 /* Whether it was linked so that dlclose leaves it loaded. */
 bool lm_module_stays(const struct lm_module *module);
@@ -44,5 +45,8 @@ void *lm_module_symbol(const struct lm_module *module, const char *name);
 /* Calls `visit` for each GOT slot that the loader fills with a symbol's address. */
 typedef void lm_slot_fn(const char *symbol, void **slot, void *context);
 void lm_module_visit_slots(const struct lm_module *module, lm_slot_fn *visit, void *context);
+
+/* Only those that are jumped through. The program never gets to keep what they hold. */
+void lm_module_visit_plt_slots(const struct lm_module *module, lm_slot_fn *visit, void *context);
 
 #endif

@@ -13,9 +13,10 @@
 #define FAULTS \
 	(BIT(SIGSEGV) | BIT(SIGBUS) | BIT(SIGILL) | BIT(SIGFPE) | BIT(SIGTRAP) | BIT(SIGSYS) | \
 	 BIT(SIGABRT))
+/* Not SIGPIPE: a library that is loaded later may ignore it only if it finds the default action. */
 #define REQUESTS \
-	(BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM) | BIT(SIGPIPE) | BIT(SIGALRM) | \
-	 BIT(SIGUSR1) | BIT(SIGUSR2) | BIT(SIGXCPU) | BIT(SIGXFSZ))
+	(BIT(SIGHUP) | BIT(SIGINT) | BIT(SIGQUIT) | BIT(SIGTERM) | BIT(SIGALRM) | BIT(SIGUSR1) | \
+	 BIT(SIGUSR2) | BIT(SIGXCPU) | BIT(SIGXFSZ))
 #define NUMBERS 32
 
 /* abort() kills once a handler returns. Android gives every process a crash reporter, which
@@ -31,7 +32,7 @@
 #define GUARD_SIZE (64 << 10)
 
 static struct {
-	atomic_bool is_locked; /* guards `theirs`; its holder has every signal blocked */
+	atomic_int holder; /* a thread id, or 0; guards `theirs`, with every signal blocked */
 	/* Process ids, or 0. A child of vfork shares this memory, but not the actions. */
 	atomic_int watched, dying;
 	lm_sigaction_fn *set_action;
@@ -43,16 +44,21 @@ static bool is_among(uint32_t set, int number)
 	return (unsigned)number < NUMBERS && set & BIT(number);
 }
 
-static void lock(sigset_t *mask)
+/* False if the thread holds it, as when a program's own signal() calls sigaction. */
+static bool lock(sigset_t *mask)
 {
+	int own = lm_own_tid();
+	if (signals.holder == own)
+		return false;
 	lm_block_signals(mask);
-	while (atomic_exchange(&signals.is_locked, true))
+	for (int none = 0; !atomic_compare_exchange_strong(&signals.holder, &none, own); none = 0)
 		lm_sleep(LM_MILLISECOND / 10);
+	return true;
 }
 
 static void unlock(const sigset_t *mask)
 {
-	signals.is_locked = false;
+	signals.holder = 0;
 	pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
@@ -71,13 +77,14 @@ static void withdraw(int number)
 		signals.set_action(number, &signals.theirs[number], NULL);
 }
 
-/* A namespace's first process ignores requests for which it has no handler. A plug-in stands in
- * front of no handler, since that may be another plug-in's, and be unloaded first. */
+/* A namespace's first process ignores requests for which it has no handler. A plug-in takes none
+ * either, since a later handler may go on calling the one that it found after the unloading. Nor
+ * does it stand in front of a handler, which may be another plug-in's, and be unloaded first. */
 static void stand_in(int number)
 {
 	struct sigaction action = action_of(number), theirs = action;
 	if (!signals.watched || action.sa_handler == SIG_IGN || action.sa_sigaction == on_signal ||
-	    (signals.watched == 1 && is_among(REQUESTS, number)))
+	    ((signals.watched == 1 || lm_is_plug_in()) && is_among(REQUESTS, number)))
 		return;
 	if (action.sa_handler == SIG_DFL) {
 		sigfillset(&action.sa_mask);
@@ -124,16 +131,19 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
 	int kept = errno;
 	sigset_t mask;
-	lock(&mask);
+	/* A child that no fork handler has seen may have inherited the lock, held for good. */
+	bool is_locked = signals.watched == getpid() && lock(&mask);
 	struct sigaction theirs = signals.theirs[number], current = action_of(number);
 	/* A later handler may call the one that it found, with any arguments. Whether a request
 	 * is fatal is then that handler's to decide. */
 	bool is_chained = current.sa_sigaction != on_signal && current.sa_handler != SIG_DFL;
-	if (!is_chained && theirs.sa_flags & SA_RESETHAND && signals.watched == getpid()) {
+	if (!is_chained && theirs.sa_flags & SA_RESETHAND) {
 		signals.set_action(number, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
-		stand_in(number);
+		if (is_locked)
+			stand_in(number);
 	}
-	unlock(&mask);
+	if (is_locked)
+		unlock(&mask);
 	errno = kept;
 	if (theirs.sa_handler != SIG_DFL)
 		run_theirs(&theirs, number, info, context);
@@ -146,7 +156,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 static void change_all(int watched, void (*change)(int number))
 {
 	sigset_t mask;
-	lock(&mask);
+	if (!lock(&mask))
+		return;
 	signals.watched = watched;
 	for (int number = 1; number < NUMBERS; number++)
 		if (is_among(FAULTS | REQUESTS, number))
@@ -168,10 +179,9 @@ void lm_signals_unwatch(void)
 
 bool lm_signals_step_aside(int number, sigset_t *mask)
 {
-	if (!is_among(FAULTS | REQUESTS, number) || signals.watched != getpid())
+	if (!is_among(FAULTS | REQUESTS, number) || signals.watched != getpid() || !lock(mask))
 		return false;
 	int kept = errno;
-	lock(mask);
 	withdraw(number);
 	errno = kept;
 	return true;
@@ -198,9 +208,13 @@ void lm_signals_let_kill(void)
 
 void lm_signals_after_fork_in_child(void)
 {
-	signals.is_locked = false;
+	signals.holder = 0;
 	if (signals.watched)
 		signals.watched = getpid();
+	if (signals.watched == 1) {
+		change_all(0, withdraw);
+		change_all(1, stand_in);
+	}
 }
 
 /* A plug-in could not take its stacks back from other threads when it is unloaded. */

@@ -1,5 +1,6 @@
 #include "system.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
@@ -8,8 +9,10 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <execinfo.h>
+#endif
 
 #include "clock.h"
 #include "module.h"
@@ -87,6 +90,19 @@ enum lm_loading lm_loading(void)
 #endif
 }
 
+bool lm_is_called_by(const char *function __attribute__((unused)))
+{
+#ifdef __GLIBC__
+	void *frames[16];
+	Dl_info info;
+	for (int count = backtrace(frames, LM_COUNT(frames)); count--;)
+		if (dladdr((char *)frames[count] - 1, &info) && info.dli_sname &&
+		    strcmp(info.dli_sname, function) == 0)
+			return true;
+#endif
+	return false;
+}
+
 void lm_block_signals(sigset_t *before)
 {
 	sigset_t all;
@@ -100,9 +116,12 @@ uint64_t lm_file_identity(int file)
 	return fstat(file, &status) == 0 ? (uint64_t)status.st_dev << 40 ^ status.st_ino : 0;
 }
 
+/* In nanosleep a thread could be cancelled, instead of ending its process or finishing an event. */
 void lm_sleep(int64_t ns)
 {
-	nanosleep(&(struct timespec){ .tv_nsec = (long)ns }, NULL);
+	int kept = errno;
+	lm_bell_wait(&(lm_bell){ 0 }, ns);
+	errno = kept;
 }
 
 void __tsan_release(void *address) __attribute__((weak, visibility("default")));

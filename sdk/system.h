@@ -33,6 +33,10 @@ static inline bool lm_is_plug_in(void)
 	return lm_loading() == LM_LOADED_AS_PLUG_IN;
 }
 
+/* Whether an exported function is among the nearest callers. False if libc does not tell. The first
+ * call loads libc's unwinder. */
+bool lm_is_called_by(const char *function);
+
 /* For the calling thread. Leaves the mask that it had in *before. */
 void lm_block_signals(sigset_t *before);
 

@@ -77,6 +77,95 @@ int main(int count, char **words)
 }
 """
 
+# The plug-in comes before the program's constructors, and its threads still record at exit.
+EARLY_LOADER = """#include <dlfcn.h>
+#include <pthread.h>
+void start(void);
+static void *(*work)(void *);
+__attribute__((constructor)) static void load(void)
+{
+    *(void **)&work = dlsym(dlopen("./plugin.so", RTLD_NOW), "work");
+}
+void start(void) { pthread_t thread; pthread_create(&thread, 0, work, 0); }
+"""
+OPEN_PLUGIN = """#include <lagmap/lagmap.h>
+#include <unistd.h>
+void *work(void *unused);
+void *work(void *unused) { LAGMAP_SCOPE("a", "open"); close(0); pause(); return unused; }
+"""
+EARLY_HOST = """#include <fcntl.h>
+#include <unistd.h>
+void start(void);
+int main(void)
+{
+    dup2(1, 0);
+    for (start(); fcntl(0, F_GETFD) >= 0;)
+        usleep(1000);
+}
+"""
+# It keeps what it found while the plug-in was loaded, and uses that afterwards.
+KEEPING_HOST = """#include <dlfcn.h>
+#include <signal.h>
+#include <unistd.h>
+static void (*found)(int), (*volatile leave)(int);
+static void chain(int number) { if (found != SIG_DFL) found(number); }
+int main(void)
+{
+    void *plugin = dlopen("./plugin.so", RTLD_NOW);
+    __typeof__(signal) *unseen;
+    *(void **)&unseen = dlsym(dlopen(0, RTLD_NOW), "signal");
+    found = unseen(SIGHUP, chain);
+    leave = _exit;
+    dlclose(plugin);
+    raise(SIGHUP);
+    leave(7);
+}
+"""
+OWN_NAMES = """#include <signal.h>
+int daemon = 7;
+void (*signal(int number, void (*handler)(int)))(int);
+int set_action(int number, void (*handler)(int));
+void (*signal(int number, void (*handler)(int)))(int) { set_action(number, handler); return 0; }
+"""
+USER_OF_NAMES = """#include <lagmap/lagmap.h>
+#include <signal.h>
+extern int daemon;
+int set_action(int number, void (*handler)(int));
+int set_action(int number, void (*handler)(int))
+{
+    return sigaction(number, &(struct sigaction){ .sa_handler = handler }, 0);
+}
+int main(void)
+{
+    LAGMAP_SCOPE("a", "before");
+    signal(SIGTERM, SIG_IGN);
+    raise(SIGTERM);
+    return daemon;
+}
+"""
+REPORTER = """#include <execinfo.h>
+#include <lagmap/lagmap.h>
+#include <signal.h>
+#include <stdlib.h>
+static void report(int number)
+{
+    void *frames[32];
+    backtrace_symbols_fd(frames, backtrace(frames, 32), 1);
+    _Exit(number);
+}
+int main(void) { LAGMAP_SCOPE("a", "before"); signal(SIGABRT, report); abort(); }
+"""
+CANCELLED = """#include <lagmap/lagmap.h>
+#include <pthread.h>
+#include <unistd.h>
+int main(void)
+{
+    LAGMAP_SCOPE("a", "before");
+    pthread_cancel(pthread_self());
+    _exit(7);
+}
+"""
+
 
 class Endings(SdkCase):
     def end(self, *words, variant="", **keywords):
@@ -133,7 +222,7 @@ class Endings(SdkCase):
         self.in_each_mode([("a", ["parent"] * 3)] + [("a.P", ["child"] * 3)] * 2, "children-end")
 
     def test_fatal_signals(self):
-        for name in ("HUP", "INT", "QUIT", "TERM", "PIPE", "ABRT", "SEGV", "BUS", "ILL", "FPE"):
+        for name in ("HUP", "INT", "QUIT", "TERM", "ABRT", "SEGV", "BUS", "ILL", "FPE"):
             number = signal.Signals["SIG" + name]
             # A shell starts its background jobs with these ignored.
             if signal.getsignal(number) != signal.SIG_IGN or name not in ("HUP", "INT", "QUIT"):
@@ -211,6 +300,35 @@ class Endings(SdkCase):
             self.compile("plugin.c", PLUGIN, "-shared", "-fPIC", *library, output="plugin.so")
             self.execute(host, ending, status=status, LAGMAP_OUTPUT="a.txt", LAGMAP_FLIGHT="1")
             self.assertEqual(self.take_files(), [("a", ["before"])])
+
+    def test_a_plug_in_that_a_constructor_loaded_tells_exit_from_unloading(self):
+        self.compile("plugin.c", OPEN_PLUGIN, "-shared", "-fPIC", BUILD / "liblagmap.a",
+                     output="plugin.so")
+        self.compile("early.c", EARLY_LOADER, "-shared", "-fPIC", output="early.so")
+        self.execute(self.compile("host.c", EARLY_HOST, "./early.so"), LAGMAP_OUTPUT="a.pftrace")
+        self.assertEqual(self.query("a.pftrace", "SELECT name, dur >= 0 FROM slice"), [("open", 1)])
+
+    def test_nothing_leads_into_a_plug_in_that_is_unloaded(self):
+        self.compile("plugin.c", PLUGIN, "-shared", "-fPIC", BUILD / "liblagmap.a",
+                     output="plugin.so")
+        self.execute(self.compile("host.c", KEEPING_HOST), status=7, LAGMAP_OUTPUT="a.txt")
+
+    def test_a_program_with_its_own_signal_and_daemon(self):
+        self.compile("own.c", OWN_NAMES, "-shared", "-fPIC", "-std=c11", "-U_GNU_SOURCE",
+                     "-D_POSIX_C_SOURCE=1", output="own.so")
+        program = self.compile("app.c", USER_OF_NAMES, "-fPIC", "-std=c11", "-U_GNU_SOURCE",
+                               "-D_POSIX_C_SOURCE=1", "-Wl,--no-relax", "./own.so",
+                               BUILD / "liblagmap.a")
+        self.execute("timeout", "-sKILL", 20, program, status=7, LAGMAP_OUTPUT="a.txt")
+
+    def test_a_crash_handler_sees_the_whole_stack(self):
+        program = self.compile("app.c", REPORTER, "-rdynamic", BUILD / "liblagmap.a")
+        self.assertIn("(abort+", self.execute(program, status=6, LAGMAP_OUTPUT="a.txt").stdout)
+
+    def test_a_pending_cancellation_does_not_stop_an_exit(self):
+        self.execute(self.compile("app.c", CANCELLED, BUILD / "liblagmap.a"), status=7,
+                     LAGMAP_OUTPUT="a.txt", LAGMAP_FLIGHT="1")
+        self.assertEqual(self.take_files(), [("a", ["before"])])
 
     def test_exit_ends_the_open_slices_of_every_thread(self):
         for name in ("a.pftrace", "a.txt"):
