@@ -6,6 +6,9 @@
  */
 #include "model/trackers.h"
 
+/* Added to a scope in `flow_heads`, for the row of the arrow that finished the flow. */
+#define FINISH_ROW ((uint64_t)1 << 32)
+
 void lm_flow_add(struct lm_model *model, uint32_t slice_out, uint32_t slice_in)
 {
 	struct lm_flows *flows = &model->trace->flows;
@@ -15,14 +18,42 @@ void lm_flow_add(struct lm_model *model, uint32_t slice_out, uint32_t slice_in)
 }
 
 /* The arrow points forward in time, whichever end came first in the trace. */
-static void link_slices(struct lm_model *model, uint32_t head, uint32_t slice, uint64_t id)
+static void point(struct lm_trace *trace, uint32_t row, uint32_t head, uint32_t slice)
+{
+	bool is_reversed = trace->slices.ts[head] > trace->slices.ts[slice];
+	trace->flows.slice_out[row] = is_reversed ? slice : head;
+	trace->flows.slice_in[row] = is_reversed ? head : slice;
+}
+
+static uint32_t link_slices(struct lm_model *model, uint32_t head, uint32_t slice, uint64_t id)
 {
 	struct lm_flows *flows = &model->trace->flows;
-	bool is_reversed = model->trace->slices.ts[head] > model->trace->slices.ts[slice];
-	lm_flow_add(model, is_reversed ? slice : head, is_reversed ? head : slice);
+	uint32_t row = lm_model_row(model, &flows->table);
+	point(model->trace, row, head, slice);
 	if (flows->trace_id ||
 	    lm_model_kept(model, lm_table_enable(&flows->table, &flows->trace_id)))
-		flows->trace_id[flows->table.count - 1] = (int64_t)id;
+		flows->trace_id[row] = (int64_t)id;
+	return row;
+}
+
+/* A step goes before a finish of its own time. `row` is the arrow that `end` has just made. */
+static void keep_finish_last(struct lm_model *model, uint32_t scope, uint64_t id, uint32_t head,
+			     struct lm_early_flow end, uint32_t row)
+{
+	if (end.ts != model->flow_ts) {
+		model->flow_ts = end.ts;
+		model->first_flow_row = row;
+	}
+	if (end.step != LM_FLOW_STEP) {
+		lm_model_put(model, &model->flow_heads, scope | FINISH_ROW, id, row);
+		return;
+	}
+	const struct lm_flows *flows = &model->trace->flows;
+	uint32_t finish = lm_map_get(&model->flow_heads, scope | FINISH_ROW, id);
+	if (finish != LM_NONE && finish >= model->first_flow_row)
+		point(model->trace, finish, end.slice,
+		      flows->slice_out[finish] == head ? flows->slice_in[finish]
+						       : flows->slice_out[finish]);
 }
 
 static uint32_t scope_of(struct lm_model *model, const struct lm_event *event)
@@ -69,7 +100,9 @@ static void arrive(struct lm_model *model, uint32_t scope, uint64_t id, struct l
 		count_early(model, end.step, 1);
 		return;
 	}
-	link_slices(model, head, end.slice, id);
+	uint32_t row = link_slices(model, head, end.slice, id);
+	if (scope)
+		keep_finish_last(model, scope, id, head, end, row);
 	if (continues(end.step))
 		lm_model_put(model, &model->flow_heads, scope, id, end.slice);
 	else if (end.step == LM_FLOW_CLOSE)
@@ -79,8 +112,10 @@ static void arrive(struct lm_model *model, uint32_t scope, uint64_t id, struct l
 /* A start takes over an id that is in use. What waited for it follows, steps before ends. */
 static void start(struct lm_model *model, uint32_t scope, uint64_t id, int64_t ts, uint32_t slice)
 {
-	if (lm_map_get(&model->flow_heads, scope, id) != LM_NONE)
+	if (lm_map_get(&model->flow_heads, scope, id) != LM_NONE) {
 		lm_model_count(model, LM_STAT_FLOW_DUPLICATE);
+		lm_map_take(&model->flow_heads, scope | FINISH_ROW, id);
+	}
 	lm_model_put(model, &model->flow_heads, scope, id, slice);
 	uint32_t latest = lm_map_take(&model->early_flow_ids, scope, id);
 	for (int takes_steps = 1; takes_steps >= 0; takes_steps--) {

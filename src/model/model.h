@@ -166,6 +166,8 @@ struct lm_model {
 	waiting_flows;
 	LM_VEC(struct lm_early_flow) early_flows;
 	struct lm_map flow_heads, flow_scopes, early_flow_ids;
+	int64_t flow_ts;	 /* of the latest arrow */
+	uint32_t first_flow_row; /* of that time */
 
 	/* frames.c */
 	LM_VEC(uint32_t)

@@ -62,12 +62,14 @@ void lm_backlog_deinit(struct lm_backlog *backlog);
 void lm_backlog_close(struct lm_backlog *backlog);
 
 /* Goes over the events of closed backlogs in the order of reading. `break` does not leave it. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `event` is declared
 #define lm_backlogs_for_each(event, backlogs, backlog_count) \
 	for (struct lm_backlog *backlog_ = (backlogs); backlog_ < (backlogs) + (backlog_count); \
 	     backlog_++) \
 		lm_vec_for_each(struct lm_backlog_chunk, chunk_, &backlog_->chunks) \
-			for (struct lm_event * (event) = chunk_->events; \
-			     (event) < chunk_->events + chunk_->count; (event)++)
+			for (struct lm_event *event = chunk_->events; \
+			     event < chunk_->events + chunk_->count; event++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Gives the events of all backlogs to the sink, sorted by time, then in the order of reading.
  * Frees them as it goes; the caller still calls deinit. */

@@ -1,5 +1,6 @@
 """Chrome JSON: what each phase means, and the shapes that writers leave."""
 import itertools
+import itertools
 import json
 import random
 
@@ -100,10 +101,10 @@ class Shapes(Case):
     def test_events_that_lack_something_are_counted(self):
         content = trace(event(), event(ts=None), event(ph=None), None, event(dur="long"),
                         event("b"), event("s"), event("C", args={"a": "b"}), event(ts=-1e300),
-                        event(dur=-5), event(ts=1e300), event("O", id=1))
+                        event(dur=-5), event(ts=1e300), event("O", id=1), event("x"))
         self.assertEqual(self.rows(content, SLICES), LOAD)
         self.assertEqual(self.losses(content), {
-            "json_tokenizer_failure": 3, "json_parser_failure": 4, "json_events_skipped": 1,
+            "json_tokenizer_failure": 4, "json_parser_failure": 4,
             "trace_sorter_negative_timestamp_dropped": 3})
 
     def test_system_text_is_merged_in(self):
@@ -382,7 +383,7 @@ class Phases(Case):
     def test_a_flow_may_start_after_its_other_events_of_that_time(self):
         ends = [(event(name=name, tid=tid), event(phase, "f", tid=tid, id=1, bp="e"))
                 for name, tid, phase in (("a", 1, "s"), ("b", 2, "t"), ("c", 3, "f"))]
-        for order in ((0, 1, 2), (1, 0, 2), (1, 2, 0), (2, 1, 0)):
+        for order in itertools.permutations(range(3)):
             self.assertEqual(sorted(self.rows(trace(*sum((ends[i] for i in order), ())), FLOWS)),
                              [("a", "b"), ("b", "c")])
 

@@ -413,7 +413,9 @@ static void read_phase(const struct reading *reading, char phase)
 		read_sync(reading);
 		break;
 	default:
-		drop(reading, &reading->decoder->tally->other_phases);
+		/* Objects, memory dumps, profiles, contexts and links hold no slice. */
+		drop(reading, strchr("NODVvP()=", phase) ? &reading->decoder->tally->other_phases
+							 : &reading->decoder->tally->untimed);
 	}
 }
 
