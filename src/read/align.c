@@ -153,7 +153,7 @@ static void align(struct lm_source *source, struct part *parts, size_t count)
 	}
 }
 
-static void move_events(struct lm_source *source, struct part *parts, size_t count)
+static void move_events(struct lm_source *source, struct part *parts, size_t count, int64_t *shifts)
 {
 	int64_t lift = 0;
 	for (const struct part *part = parts; part < parts + count; part++)
@@ -162,7 +162,7 @@ static void move_events(struct lm_source *source, struct part *parts, size_t cou
 						     (part->shift ? part->first : part->earliest)));
 	lm_stats_add(&source->stats, LM_STAT_TIME_SHIFT, LM_NO_INDEX, lift);
 	for (struct part *part = parts; part < parts + count; part++) {
-		int64_t shift = bounded(part->shift + lift);
+		int64_t shift = shifts[part - parts] = bounded(part->shift + lift);
 		lm_backlog_close(part->backlog);
 		lm_backlogs_for_each(event, part->backlog, shift != 0 || part->earliest < 0)
 			if (event->ts || !lm_event_says_who(event))
@@ -170,6 +170,7 @@ static void move_events(struct lm_source *source, struct part *parts, size_t cou
 							  LM_LATEST_TIME - lm_event_length(event)),
 						   0);
 	}
+	lm_stats_shift(&source->stats, shifts);
 }
 
 int lm_read_aligned(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
@@ -177,7 +178,9 @@ int lm_read_aligned(struct lm_source *source, struct lm_sink *sink, struct lm_er
 	size_t count = source->readers.count;
 	struct part *parts = calloc(count, sizeof(*parts));
 	struct lm_backlog *backlogs = calloc(count, sizeof(*backlogs));
-	int rc = parts && backlogs ? 0 : lm_fail_memory(err);
+	/* A file that gave no reader may have counted as the next one. */
+	int64_t *shifts = calloc(count + 1, sizeof(*shifts));
+	int rc = parts && backlogs && shifts ? 0 : lm_fail_memory(err);
 	for (size_t i = 0; !rc && i < count; i++) {
 		struct lm_reader *reader = source->readers.items[i];
 		parts[i] = (struct part){
@@ -185,8 +188,10 @@ int lm_read_aligned(struct lm_source *source, struct lm_sink *sink, struct lm_er
 			.earliest = INT64_MAX, .first = INT64_MAX, .last = INT64_MIN
 		};
 		lm_backlog_init(&backlogs[i]);
+		source->stats.reader = i + 1;
 		if (!reader->has_only_clocks)
 			rc = reader->read(reader, &parts[i].sink, err);
+		source->stats.reader = 0;
 		if (!rc && reader->clocks)
 			reader->clocks(reader, &parts[i].offsets);
 		if (parts[i].offsets.failed)
@@ -194,7 +199,7 @@ int lm_read_aligned(struct lm_source *source, struct lm_sink *sink, struct lm_er
 	}
 	if (!rc) {
 		align(source, parts, count);
-		move_events(source, parts, count);
+		move_events(source, parts, count, shifts);
 		rc = lm_backlog_deliver(backlogs, count, sink, err);
 	}
 	for (size_t i = 0; parts && backlogs && i < count; i++) {
@@ -203,5 +208,6 @@ int lm_read_aligned(struct lm_source *source, struct lm_sink *sink, struct lm_er
 	}
 	free(parts);
 	free(backlogs);
+	free(shifts);
 	return rc;
 }

@@ -127,9 +127,11 @@ static int open_readers(struct lm_source *source, struct lm_found *found, struct
 			if (rc || trace->content != content || trace->is_open)
 				continue;
 			size_t first = source->readers.count;
+			source->stats.reader = first + 1;
 			rc = content == LM_CONTENT_PROTO
 				     ? lm_found_open_protos(source, found, trace, err)
 				     : lm_found_open(source, trace, err);
+			source->stats.reader = 0;
 			trace->is_open = true;
 			for (size_t i = first; i < source->readers.count; i++)
 				source->readers.items[i]->file = (unsigned)first;

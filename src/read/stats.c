@@ -20,6 +20,7 @@ void lm_stats_deinit(struct lm_stats *stats)
 {
 	lm_vec_deinit(&stats->counts);
 	lm_vec_deinit(&stats->gaps);
+	lm_vec_deinit(&stats->ranges);
 	lm_map_deinit(&stats->positions);
 	pthread_mutex_destroy(&stats->lock);
 }
@@ -53,9 +54,14 @@ static void record(struct lm_stats *stats, struct lm_stat_count count, bool repl
 			stats->counts.items[at] = count;
 		else
 			merge(&stats->counts.items[at], &count);
-		if (count.stat == LM_STAT_FTRACE_HAS_LOSS ||
-		    count.stat == LM_STAT_FTRACE_LOST_EVENTS)
+		bool is_gap = count.stat == LM_STAT_FTRACE_HAS_LOSS ||
+			      count.stat == LM_STAT_FTRACE_LOST_EVENTS;
+		if (is_gap)
 			stats->failed |= !lm_vec_append(&stats->gaps, count);
+		struct lm_stat_range range = { count, stats->reader - 1,
+					       is_gap ? stats->gaps.count : 0 };
+		if (stats->reader && (count.from != LM_UNKNOWN_TIME || count.to != LM_UNKNOWN_TIME))
+			stats->failed |= !lm_vec_append(&stats->ranges, range);
 	}
 	pthread_mutex_unlock(&stats->lock);
 }
@@ -84,6 +90,39 @@ void lm_stats_count(struct lm_stats *stats, enum lm_stat stat)
 void lm_stats_set(struct lm_stats *stats, enum lm_stat stat, int32_t index, int64_t value)
 {
 	record(stats, timeless(stat, index, value), true);
+}
+
+static int64_t shifted(int64_t time, int64_t shift)
+{
+	return time == LM_UNKNOWN_TIME ? time : LM_MAX(add_saturating(LM_MAX(time, 0), shift), 0);
+}
+
+static struct lm_stat_count *sum_of(struct lm_stats *stats, const struct lm_stat_count *count)
+{
+	return &stats->counts
+			.items[lm_map_get(&stats->positions, count->stat, (uint32_t)count->index)];
+}
+
+/* The range of each sum is emptied, and then made again from its parts. */
+void lm_stats_shift(struct lm_stats *stats, const int64_t *shifts)
+{
+	if (stats->frozen || stats->failed)
+		return;
+	lm_vec_for_each(const struct lm_stat_range, range, &stats->ranges) {
+		struct lm_stat_count *sum = sum_of(stats, &range->count);
+		sum->from = sum->from == LM_UNKNOWN_TIME ? sum->from : INT64_MAX;
+		sum->to = sum->to == LM_UNKNOWN_TIME ? sum->to : 0;
+	}
+	lm_vec_for_each(struct lm_stat_range, range, &stats->ranges) {
+		struct lm_stat_count *count = &range->count;
+		count->from = shifted(count->from, shifts[range->reader]);
+		count->to = shifted(count->to, shifts[range->reader]);
+		if (range->gap)
+			stats->gaps.items[range->gap - 1] = *count;
+		count->value = 0;
+		merge(sum_of(stats, count), count);
+	}
+	lm_vec_deinit(&stats->ranges);
 }
 
 static int compare_counts(const void *left, const void *right)

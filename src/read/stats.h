@@ -44,9 +44,17 @@ struct lm_stat_count {
 	int64_t from, to; /* all of it happened in this range; LM_UNKNOWN_TIME where not known */
 };
 
+/* A count whose times are on the clock of one reader. */
+struct lm_stat_range {
+	struct lm_stat_count count;
+	size_t reader, gap; /* `gap` is its place in `gaps` plus 1, or 0 */
+};
+
 struct lm_stats {
 	LM_VEC(struct lm_stat_count) counts; /* by stat, then index, once lm_stats_freeze has run */
 	LM_VEC(struct lm_stat_count) gaps;   /* each hole in a CPU's events, in no order */
+	LM_VEC(struct lm_stat_range) ranges; /* those that lm_stats_shift will move */
+	size_t reader; /* the number of the one that is counting plus 1, or 0 */
 	struct lm_map positions;
 	pthread_mutex_t lock;
 	bool frozen, failed;
@@ -62,6 +70,9 @@ void lm_stats_add_range(struct lm_stats *stats, struct lm_stat_count count);
 
 /* For running totals, which a trace repeats. */
 void lm_stats_set(struct lm_stats *stats, enum lm_stat stat, int32_t index, int64_t value);
+
+/* Moves the times that each reader has counted by its own entry in `shifts`. */
+void lm_stats_shift(struct lm_stats *stats, const int64_t *shifts);
 
 /* Ends counting, so that reading the trace again counts nothing twice. */
 void lm_stats_freeze(struct lm_stats *stats);

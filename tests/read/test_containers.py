@@ -176,6 +176,13 @@ class Clocks(Case):
             self.assert_starts(zipped({"1": system, "2": chrome("b", start)}),
                                {"a": 9000, "b": shown, "z": 9100}, is_sure=False)
 
+    def test_a_members_losses_move_with_it(self):
+        system = snapshot(9000, 1000) + proto("a", 9000) + proto("z", 9100)
+        member = text("b", start=1050) + b"CPU:0 [LOST 3 EVENTS]\n" + text("c", start=1060)
+        done = self.lagmap("convert", self.write("all.zip", zipped({"1": system, "2": member})),
+                           "-o", "-", "--to", "systrace")
+        self.assertRegex(done.stdout, "from=9051000000 to=9060000000")
+
     def test_members_that_each_count_from_their_start_are_warned_of(self):
         for start, is_sure in ((0, False), (5000, True)):
             self.assert_starts(zipped({"1": chrome("a", start), "2": chrome("b", start)}),
