@@ -1,13 +1,13 @@
 #include "anr/dump_text.h"
 
 #include <ctype.h>
-#include <zip.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include "anr/syntax.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/zip.h"
 
 /* What editors and web pages make of a dump that is pasted through them. */
 static const struct {
@@ -89,15 +89,6 @@ static bool split_lines(struct lm_dump_text *text)
 	return true;
 }
 
-static int fail_zip(const struct lm_dump_text *text, zip_error_t *cause, struct lm_error *err)
-{
-	if (zip_error_code_zip(cause) == ZIP_ER_MEMORY)
-		return lm_fail_memory(err);
-	return lm_fail(err, LM_EINPUT,
-		       "%s: cannot be unpacked: %s; copy it again, or unpack it with another tool",
-		       text->name, zip_error_strerror(cause));
-}
-
 /* Most of a bug report's files are binary, or copies of /proc. */
 static bool may_hold_dumps(const char *path)
 {
@@ -108,56 +99,39 @@ static bool may_hold_dumps(const char *path)
 	       (lm_span_ends(name, ".log") && !lm_span_starts(name, "FS/"));
 }
 
-static int add_member(struct lm_dump_text *text, zip_t *zip, const zip_stat_t *st,
-		      struct lm_error *err)
+static int add_member(struct lm_dump_text *text, struct lm_zip *zip, struct lm_error *err)
 {
-	if (st->size > LM_DUMP_LIMIT - LM_MIN(text->bytes.size, LM_DUMP_LIMIT))
+	if (zip->size > LM_DUMP_LIMIT - LM_MIN(text->bytes.size, LM_DUMP_LIMIT))
 		return lm_fail(err, LM_EINPUT,
 			       "%s: unpacks to more than the limit of %u bytes; name one of its "
 			       "files in FS/data/anr instead",
 			       text->name, LM_DUMP_LIMIT);
-	zip_file_t *member = zip_fopen_index(zip, st->index, 0);
-	if (!member)
-		return fail_zip(text, zip_get_error(zip), err);
 	struct lm_buf bytes = { 0 };
-	char *room = lm_buf_room(&bytes, st->size);
-	/* Only a read past the end checks the sum. */
-	zip_int64_t size = room ? zip_fread(member, room, st->size + 1) : 0;
-	int rc = room ? 0 : lm_fail_memory(err);
-	if (!rc && (size < 0 || zip_fread(member, room + st->size, 1) < 0))
-		rc = fail_zip(text, zip_file_get_error(member), err);
-	lm_buf_printf(&text->bytes, "\n" LM_TITLE_RULE " %s " LM_TITLE_RULE "\n", st->name);
-	if (!rc && !lm_text_decode((struct lm_span){ room, (size_t)size }, &text->bytes))
+	lm_buf_printf(&text->bytes, "\n" LM_TITLE_RULE " %s " LM_TITLE_RULE "\n", zip->path);
+	int rc = lm_zip_read(zip, err, &bytes);
+	if (!rc && !lm_text_decode(lm_buf_span(&bytes), &text->bytes))
 		rc = lm_fail_memory(err);
 	lm_buf_deinit(&bytes);
-	zip_fclose(member);
 	return rc;
 }
 
+/* A file that is alone in its zip is read whatever its name, which takes a second pass. */
 static int unzip(struct lm_dump_text *text, struct lm_span bytes, struct lm_error *err)
 {
-	zip_error_t cause;
-	zip_error_init(&cause);
-	zip_source_t *source = zip_source_buffer_create(bytes.at, bytes.size, 0, &cause);
-	zip_t *zip = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
-	int rc = zip ? 0 : fail_zip(text, &cause, err);
-	zip_int64_t count = zip ? zip_get_num_entries(zip, 0) : 0;
-	for (zip_int64_t i = 0; !rc && i < count; i++) {
-		zip_stat_t st;
-		if (zip_stat_index(zip, (zip_uint64_t)i, 0, &st) != 0)
-			rc = fail_zip(text, zip_get_error(zip), err);
-		else if (count == 1 || may_hold_dumps(st.name))
-			rc = add_member(text, zip, &st, err);
+	int rc = 0;
+	for (size_t pass = 0, count = 1; !rc && pass < 2 && count == 1 && !text->bytes.size;
+	     pass++) {
+		struct lm_zip zip;
+		rc = lm_zip_open(&zip, text->name, bytes, err);
+		for (count = 0; !rc && !(rc = lm_zip_next(&zip, err)) && zip.path; count++)
+			if (pass || may_hold_dumps(zip.path))
+				rc = add_member(text, &zip, err);
+		lm_zip_close(&zip);
 	}
 	if (!rc && !text->bytes.size)
 		rc = lm_fail(err, LM_EINPUT,
 			     "%s: not a bug report: it holds no .txt file and none from /data/anr",
 			     text->name);
-	if (zip)
-		zip_discard(zip);
-	else
-		zip_source_free(source);
-	zip_error_fini(&cause);
 	return rc;
 }
 

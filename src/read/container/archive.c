@@ -2,8 +2,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <locale.h>
 
+#include "base/zip.h"
 #include "read/container/unpack.h"
 #include "read/detect.h"
 
@@ -208,24 +208,13 @@ static int take_entry(struct walk *walk, struct archive_entry *entry, struct lm_
 	return rc == LM_EFOREIGN ? 0 : rc;
 }
 
-/* libarchive gives names in the thread's locale, and none that this cannot hold. */
-static int next_entry(struct walk *walk, locale_t utf8, struct archive_entry **ret)
-{
-	locale_t own = uselocale(utf8);
-	int status = archive_read_next_header(walk->archive, ret);
-	if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
-		archive_entry_pathname(*ret);
-	uselocale(own);
-	return status;
-}
-
 static int take_entries(struct walk *walk, struct lm_error *err)
 {
 	struct lm_stats *stats = &walk->unpacker->source->stats;
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 	struct archive_entry *entry;
 	int rc = 0, status;
-	while (!rc && !walk->is_over && (status = next_entry(walk, utf8, &entry)) != ARCHIVE_EOF) {
+	while (!rc && !walk->is_over &&
+	       (status = lm_archive_next(walk->archive, &entry)) != ARCHIVE_EOF) {
 		walk->is_over = status != ARCHIVE_OK && status != ARCHIVE_WARN;
 		if (!walk->is_over)
 			rc = take_entry(walk, entry, err);
@@ -235,8 +224,6 @@ static int take_entries(struct walk *walk, struct lm_error *err)
 			lm_stats_add(stats, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX,
 				     (int64_t)LM_MAX(unread(walk).size, 1));
 	}
-	if (utf8)
-		freelocale(utf8);
 	return rc;
 }
 

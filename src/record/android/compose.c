@@ -2,14 +2,15 @@
 
 #include <glob.h>
 #include <stdlib.h>
-#include <zip.h>
 
 #include "base/file.h"
+#include "base/zip.h"
 
 #define ENABLE "androidx.tracing.perfetto.action.ENABLE_TRACING_COLD_START"
 #define DISABLE "androidx.tracing.perfetto.action.DISABLE_TRACING_COLD_START"
 #define LIBRARY "libtracing_perfetto.so"
 #define ARTIFACT "tracing-perfetto-binary"
+#define LARGEST_FILE (256 << 20)
 
 enum result {
 	NO_RECEIVER = 0,
@@ -77,23 +78,25 @@ static int find_archive(const char *version, struct lm_arena *arena, struct lm_e
 
 static int extract(const char *archive, const char *member, const char *path, struct lm_error *err)
 {
-	struct lm_output output = { 0 };
-	zip_t *zip = zip_open(archive, ZIP_RDONLY, NULL);
-	zip_file_t *file = zip ? zip_fopen(zip, member, 0) : NULL;
-	int rc = file ? lm_output_open(&output, path, err) : 0;
-	char bytes[1 << 16];
-	zip_int64_t size = -1;
-	while (file && !rc && (size = zip_fread(file, bytes, sizeof(bytes))) > 0)
-		fwrite(bytes, 1, (size_t)size, output.stream);
+	struct lm_buf packed = { 0 }, library = { 0 };
+	struct lm_zip zip = { 0 };
+	int rc = lm_file_read(archive, LARGEST_FILE, err, &packed);
 	if (!rc)
-		rc = size ? lm_fail(err, LM_EUSAGE, "runner.compose_names: %s has no readable %s",
-				    archive, member)
-			  : lm_output_commit(&output, err);
-	lm_output_abandon(&output);
-	if (file)
-		zip_fclose(file);
-	if (zip)
-		zip_discard(zip);
+		rc = lm_zip_open(&zip, archive, lm_buf_span(&packed), err);
+	while (!rc && !(rc = lm_zip_next(&zip, err)) && zip.path && strcmp(zip.path, member) != 0)
+		continue;
+	if (!rc && zip.path && zip.size <= LARGEST_FILE)
+		rc = lm_zip_read(&zip, err, &library);
+	else if (!rc)
+		rc = LM_EINPUT;
+	if (rc == LM_EINPUT)
+		rc = lm_fail(err, LM_EUSAGE, "runner.compose_names: %s has no readable %s", archive,
+			     member);
+	if (!rc)
+		rc = lm_file_write(path, lm_buf_span(&library), err);
+	lm_zip_close(&zip);
+	lm_buf_deinit(&packed);
+	lm_buf_deinit(&library);
 	return rc;
 }
 

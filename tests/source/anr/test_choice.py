@@ -134,7 +134,10 @@ class Choice(DumpCase):
 
     def test_a_zip_may_be_piped_and_a_bad_one_is_refused(self):
         self.assertIn("com.other (pid 30)", self.lagmap("anr", "-", stdin=ZIPPED).stdout)
+        alone = zipped({"dump": BOXED})
+        self.assertIn("com.other (pid 30)", self.lagmap("anr", "-", stdin=alone).stdout)
         for content, cause in ((ZIPPED[:-200], "cannot be unpacked"),
+                               (alone[:60] + b"rot" + alone[63:], "cannot be unpacked"),
                                (zipped({"a.png": "", "b.png": ""}), "not a bug report"),
                                (b"\x1f\x8b\x08", "cut short")):
             done = self.lagmap("anr", self.write("bad.zip", content), status=3)
