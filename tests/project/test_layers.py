@@ -50,6 +50,16 @@ class Layers(unittest.TestCase):
                  for header in wrong_includes(layer, path.read_text())]
         self.assertEqual(wrong, [])
 
+    def test_the_engine_leaves_the_process_to_its_front(self):
+        owning = re.compile(r"\b(?:_?exit|abort|v?fork|posix_spawnp?|system|popen|sigaction|signal|"
+                            r"printf|puts|perror|setlocale|setenv|chdir)\([^)]|\bfork\(|"
+                            r"\bstderr\b[,)]")
+        found = {str(path.relative_to(ROOT)) for layer in allowed("engine")
+                 for path in (ROOT / "src" / layer).rglob("*.c")
+                 if owning.search(re.sub(r'/\*.*?\*/|"(?:\\.|[^"\n])*"', " ", path.read_text(),
+                                         flags=re.DOTALL))}
+        self.assertEqual(found, {"src/read/input_map.c"})  # which a front must ask for
+
     def test_the_check_sees_a_wrong_include(self):
         source = '#include "base/vec.h"\n#include "sql/sql.h"\n#include "read/../cli/cli.h"\n'
         self.assertEqual(wrong_includes("model", source), ["sql/sql.h", "read/../cli/cli.h"])
