@@ -25,7 +25,7 @@ struct lm_host {
 	/* `task` is a word such as "reading"; `share` runs from 0 to 1. */
 	void (*progress)(void *context, const char *task, double share);
 	/* Asked before a file or directory is opened for reading. The path is as it will be opened,
-	 * with its links unresolved; "-" is standard input. */
+	 * with its links unresolved; "-" and "/dev/stdin" are standard input. */
 	bool (*may_read)(void *context, const char *path);
 	/* Any thread, or a signal's handler, may set this. Work then fails with LM_ECANCELLED. */
 	atomic_bool is_cancelled;

@@ -49,8 +49,10 @@ static int gather_scripts(const struct lm_call *call, script_vec *scripts, struc
 		rc = add_file(scripts, path, trace, err);
 	if (!rc && call->operands.count > 1)
 		rc = add_argument(scripts, call->operands.items[1], err);
+	/* Only a command line implies a standard input. */
 	if (!rc && !scripts->count)
-		rc = add_file(scripts, "-", trace, err);
+		rc = call->argv ? add_file(scripts, "-", trace, err)
+				: lm_fail(err, LM_EUSAGE, "query needs sql or file");
 	if (rc)
 		return rc;
 

@@ -57,6 +57,9 @@ static int answer(struct lm_reply *reply, struct lm_error *err)
 		rc = lm_reply_load_catalog(reply, err);
 	if (!rc)
 		rc = command->answer(reply, err);
+	/* Arguments are decoded from the file as they are asked for. */
+	if (!rc && reply->loaded)
+		rc = lm_source_check(reply->loaded->trace->source, err);
 	return !rc && reply->text.failed ? lm_fail_memory(err) : rc;
 }
 
@@ -109,12 +112,13 @@ json_t *lm_reply_document(struct lm_reply *reply)
 
 void lm_reply_print(const struct lm_reply *reply, size_t width, struct lm_buf *out)
 {
-	if (reply->text.size || !reply->document)
-		lm_buf_append(out, lm_buf_span(&reply->text));
-	else if (lm_call_has(reply->call, "json"))
+	bool is_json = lm_call_has(reply->call, "json");
+	if (is_json && !reply->text.size)
 		lm_json_dump(reply->document, out);
-	else
+	else if (!is_json && reply->render)
 		reply->render(reply->document, &(struct lm_page){ .out = out, .width = width });
+	else
+		lm_buf_append(out, lm_buf_span(&reply->text));
 }
 
 void lm_reply_print_markdown(const struct lm_reply *reply, struct lm_buf *out)

@@ -14,7 +14,8 @@ const struct lm_option lm_reading_options[] = {
 	{ "counter", 0, "GROUP/EVENT:FIELD",
 	  "keep a kernel event's integer field as a counter; may be repeated", LM_REPEATED },
 	{ "max-size", 0, "SIZE", "the most that a pipe or an archive may unpack to, such as 32G" },
-	{ "method-map", 0, "FILE", "name instrumented methods from this methodMapping.txt" },
+	{ "method-map", 0, "FILE", "name instrumented methods from this methodMapping.txt",
+	  LM_REPEATED /* by compare, once for each side */ },
 	{ 0 },
 };
 

@@ -267,6 +267,7 @@ static void test_wrong_arguments_are_named(void **state)
 {
 	struct front *front = *state;
 	expect(front, &lm_command_why, "{}", "why needs trace");
+	expect(front, &lm_command_query, "{`trace`: `trace`}", "needs sql");
 	expect(front, &lm_command_why, "[]", "as an object");
 	expect(front, &lm_command_why, "{`trace`: `trace`, `proces`: `a`}", "--process?");
 	expect(front, &lm_command_why, "{`trace`: `trace`, `launch`: 1}", "true or false");
