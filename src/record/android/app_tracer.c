@@ -103,9 +103,9 @@ static int take_file(struct fetch *fetch, struct lm_span name, struct lm_error *
 		return lm_fail_memory(err);
 	struct lm_span bytes = { 0 };
 	int rc = lm_adb_copy(fetch->adb, "pull", remote, fetch->local, err);
+	if (rc || (rc = lm_adb_map_pulled(fetch->local, err, &bytes)))
+		return rc;
 	lm_adb_tidy(fetch->adb, LM_WORDS("rm", "-f", remote));
-	if (!rc)
-		rc = lm_adb_map_pulled(fetch->local, err, &bytes);
 	/* The packets name no clock. System.nanoTime() falls behind the boot clock while the device
 	 * sleeps, so the clock is the one on which they fit the recording. */
 	size_t monotonic = copy_packets(bytes, fetch->monotonic, NULL),
@@ -115,7 +115,7 @@ static int take_file(struct fetch *fetch, struct lm_span name, struct lm_error *
 		copy_packets(bytes, boot > monotonic ? fetch->boot : fetch->monotonic,
 			     &fetch->packets);
 	lm_scratch_unmap(bytes);
-	return rc;
+	return 0;
 }
 
 /* The reply is 'Broadcast completed: result=2, data="/storage/.../perfetto_traces"'. */
