@@ -1,5 +1,5 @@
 /* functions.c - the scalar functions that every connection has. */
-#include "sql/connection.h"
+#include "sql/operators.h"
 #include "wire/contention.h"
 
 static const struct lm_trace *trace_of(sqlite3_context *context)
@@ -97,7 +97,7 @@ int lm_sql_add_functions(struct lm_sql *sql, struct lm_error *err)
 		{ "str_split", 3, str_split },	   { "unhex", 1, unhex },
 		{ "_contention", 2, contention },
 	};
-	int rc = 0;
+	int rc = lm_sql_add_operators(sql, err);
 	for (size_t i = 0; !rc && i < LM_COUNT(functions); i++)
 		rc = lm_sql_add_function(sql, functions[i].name, functions[i].argument_count,
 					 functions[i].call, err);

@@ -3,6 +3,7 @@
 
 #include "base/nearest.h"
 #include "sql/dialect.h"
+#include "sql/phrases.h"
 
 /* Bounds the work for one statement, which could otherwise double with every level. */
 #define MOST_TOKENS 1000000
@@ -70,11 +71,11 @@ static int fail_unknown(const struct expansion *expansion, const struct lm_token
 			       typed);
 }
 
-/* `call` begins with "name ! (". Shortens it to end with the matching ")". */
+/* `call` has a "(" at `opening`. Shortens it to end with the matching ")". */
 static int split_arguments(const struct expansion *expansion, struct lm_tokens *call,
-			   argument_vec *arguments)
+			   size_t opening, argument_vec *arguments)
 {
-	size_t first = 3, open = 0;
+	size_t first = opening + 1, open = 0;
 	for (size_t i = first; i < call->count; i++) {
 		const struct lm_token *token = &call->at[i];
 		bool closes = lm_token_is(token, ")");
@@ -82,7 +83,7 @@ static int split_arguments(const struct expansion *expansion, struct lm_tokens *
 			open = open + lm_token_is(token, "(") - closes;
 			continue;
 		}
-		bool is_empty_list = closes && i == 3;
+		bool is_empty_list = closes && i == opening + 1;
 		if (!is_empty_list &&
 		    !lm_vec_append(arguments, (struct lm_tokens){ call->at + first, i - first }))
 			return lm_fail_memory(expansion->err);
@@ -92,7 +93,7 @@ static int split_arguments(const struct expansion *expansion, struct lm_tokens *
 			return 0;
 		}
 	}
-	return lm_dialect_fail(expansion->dialect, &call->at[2], expansion->err,
+	return lm_dialect_fail(expansion->dialect, &call->at[opening], expansion->err,
 			       "this parenthesis is never closed");
 }
 
@@ -124,12 +125,64 @@ static int substitute(struct expansion *expansion, const struct lm_token *name,
 
 static int expand(struct expansion *expansion, struct lm_tokens tokens);
 
+/* The items of an argument in parentheses. (NULL) has none, as in Perfetto's macros. */
+static int split_list(const struct expansion *expansion, const struct lm_token *name,
+		      struct lm_tokens list, argument_vec *items)
+{
+	if (!lm_tokens_match(list, 0, "(") || lm_tokens_skip(list, 0) != list.count)
+		return lm_dialect_fail(expansion->dialect, list.count ? list.at : name,
+				       expansion->err, "expected a list in parentheses");
+	return lm_tokens_match(list, 0, "( NULL )") ? 0
+						    : split_arguments(expansion, &list, 0, items);
+}
+
+/* The one macro that is not written in SQL: see sql/intervals/_operators.sql. */
+static int expand_each(struct expansion *expansion, const struct lm_token *name,
+		       const argument_vec *arguments)
+{
+	if (arguments->count < 2 || arguments->count > 3 || arguments->items[0].count < 2)
+		return lm_dialect_fail(expansion->dialect, name, expansion->err,
+				       "expected a template and one or two lists");
+	struct lm_tokens template = arguments->items[0];
+	struct lm_sql_name parameters[] = { { "_0" }, { "_1" } };
+	struct lm_macro macro = { .parameters = { parameters, LM_COUNT(parameters) },
+				  .body = lm_tokens_between(template, 1, template.count - 1) };
+	argument_vec lists[2] = { 0 };
+	lm_token_vec body = { 0 };
+	size_t list_count = arguments->count - 1;
+	int rc = 0;
+	for (size_t i = 0; !rc && i < list_count; i++)
+		rc = split_list(expansion, name, arguments->items[i + 1], &lists[i]);
+	for (size_t i = 0; !rc && i < lists[0].count; i++) {
+		if (i == lists[list_count - 1].count) {
+			rc = lm_dialect_fail(expansion->dialect, arguments->items[1].at,
+					     expansion->err, "this list may have at most %zu items",
+					     i);
+			break;
+		}
+		struct lm_tokens items[] = { lists[0].items[i], lists[list_count - 1].items[i] };
+		struct lm_tokens out = lm_tokens_of(&expansion->out);
+		bool is_first = !i && lm_token_among(out, out.count - 1, "( SELECT");
+		/* The comma is the call's own, after the template. */
+		rc = is_first || lm_vec_append(&body, template.at[template.count])
+			     ? substitute(expansion, name, &macro, &(argument_vec){ items, 2 },
+					  &body)
+			     : lm_fail_memory(expansion->err);
+	}
+	if (!rc)
+		rc = expand(expansion, lm_tokens_of(&body));
+	lm_vec_deinit(&lists[0]);
+	lm_vec_deinit(&lists[1]);
+	lm_vec_deinit(&body);
+	return rc;
+}
+
 /* Expands the call that *call begins with, and shortens *call to it. */
 static int expand_call(struct expansion *expansion, struct lm_tokens *call)
 {
 	const struct lm_token *name = call->at;
 	const struct lm_macro *macro = find_macro(expansion->dialect, name);
-	if (!macro)
+	if (!macro && !lm_token_is(name, "_each"))
 		return fail_unknown(expansion, name);
 	if (expansion->depth == LM_SQL_MOST_NESTING)
 		return lm_dialect_fail(expansion->dialect, name, expansion->err,
@@ -137,17 +190,18 @@ static int expand_call(struct expansion *expansion, struct lm_tokens *call)
 
 	argument_vec arguments = { 0 };
 	lm_token_vec body = { 0 };
-	int rc = split_arguments(expansion, call, &arguments);
-	if (!rc && arguments.count != macro->parameters.count)
+	int rc = split_arguments(expansion, call, 2, &arguments);
+	if (!rc && macro && arguments.count != macro->parameters.count)
 		rc = lm_dialect_fail(expansion->dialect, name, expansion->err,
 				     "macro %s takes %zu argument%s, not %zu", macro->name,
 				     macro->parameters.count,
 				     macro->parameters.count == 1 ? "" : "s", arguments.count);
-	if (!rc)
+	if (!rc && macro)
 		rc = substitute(expansion, name, macro, &arguments, &body);
 	if (!rc) {
 		expansion->depth++;
-		rc = expand(expansion, lm_tokens_of(&body));
+		rc = macro ? expand(expansion, lm_tokens_of(&body))
+			   : expand_each(expansion, name, &arguments);
 		expansion->depth--;
 	}
 	lm_vec_deinit(&arguments);

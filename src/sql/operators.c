@@ -1,0 +1,406 @@
+/* operators.c - inputs collected from SQLite and cut into partitions, and results handed back. */
+#include "sql/operators.h"
+
+#include <stdlib.h>
+
+#include "sql/plan.h"
+
+#define ROW_FIELDS 4 /* id, ts, dur, value */
+#define MOST_KEYS 16
+#define MOST_VALUES 16
+#define FIRST_ARGUMENT (MOST_VALUES + MOST_KEYS)
+#define INPUT_TYPE "lm_operator_input"
+#define COST_OF_A_CALL 1e6
+#define ROWS_OF_A_CALL 100000
+
+/* A list of keys is its last, and the list before that. List 0 is the empty one. */
+struct key_list {
+	uint32_t before, length;
+	struct lm_cell last;
+};
+
+struct key_lists {
+	LM_VEC(struct key_list) all;
+	struct lm_map numbers;
+};
+
+struct input {
+	LM_VEC(struct lm_operand_row) rows;
+	struct key_lists lists;
+	uint32_t key_count;
+};
+
+/* Rows that have no time are among an input's, since they make a partition exist. */
+struct ordered_input {
+	LM_VEC(struct lm_operand_row) rows;
+	size_t next;
+};
+
+struct vtab {
+	sqlite3_vtab base;
+	struct lm_sql *sql;
+};
+
+struct cursor {
+	sqlite3_vtab_cursor base;
+	const struct lm_operator *op;
+	struct lm_operation operation;
+	struct key_lists lists;
+	size_t at; /* in the operation's cells */
+};
+
+static void key_lists_deinit(struct key_lists *lists)
+{
+	lm_vec_deinit(&lists->all);
+	lm_map_deinit(&lists->numbers);
+	*lists = (struct key_lists){ 0 };
+}
+
+/* LM_NONE when out of memory. As in SQL, 1.0 is the same key as 1. */
+static uint32_t extend_list(struct key_lists *lists, uint32_t before, struct lm_cell key)
+{
+	struct lm_cell plain = key;
+	double real = lm_cell_real(key);
+	if (key.type == SQLITE_FLOAT && fabs(real) < 0x1p63 && real == floor(real))
+		plain = lm_cell_of_integer((int64_t)real);
+	uint64_t kind = lm_pair(before, (uint32_t)plain.type);
+	uint32_t number = lm_map_get(&lists->numbers, kind, (uint64_t)plain.bits);
+	if (number != LM_NONE || before == LM_NONE)
+		return number;
+	number = (uint32_t)lists->all.count;
+	struct key_list list = { before, lists->all.items[before].length + 1, key };
+	return lm_vec_append(&lists->all, list) &&
+			       lm_map_put(&lists->numbers, kind, (uint64_t)plain.bits, number)
+		       ? number
+		       : LM_NONE;
+}
+
+static uint32_t shorten_list(const struct key_lists *lists, uint32_t list, uint32_t length)
+{
+	while (lists->all.items[list].length > length)
+		list = lists->all.items[list].before;
+	return list;
+}
+
+static void destroy_input(void *pointer)
+{
+	struct input *input = pointer;
+	lm_vec_deinit(&input->rows);
+	key_lists_deinit(&input->lists);
+	free(input);
+}
+
+static struct lm_cell key_of(struct lm_sql *sql, sqlite3_value *value, bool *failed)
+{
+	int type = sqlite3_value_type(value);
+	if (type == SQLITE_FLOAT)
+		return lm_cell_of_real(sqlite3_value_double(value));
+	if (type != SQLITE_TEXT && type != SQLITE_BLOB)
+		return (struct lm_cell){ type, sqlite3_value_int64(value) };
+	const char *bytes = sqlite3_value_blob(value);
+	struct lm_span span = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(value) };
+	lm_str id = lm_intern(sql->trace->strings, span);
+	*failed |= !id;
+	return (struct lm_cell){ type, id };
+}
+
+static void collect_row(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+	if (count < ROW_FIELDS || count > ROW_FIELDS + MOST_KEYS) {
+		sqlite3_result_error(context, "wrong number of arguments to: _rows", -1);
+		return;
+	}
+	struct input **held = sqlite3_aggregate_context(context, sizeof(void *));
+	if (held && !*held && (*held = calloc(1, sizeof(**held))))
+		(*held)->key_count = (uint32_t)count - ROW_FIELDS;
+	struct input *input = held ? *held : NULL;
+	bool failed = !input || input->rows.count == INT32_MAX ||
+		      (!input->lists.all.count && !lm_vec_push(&input->lists.all));
+
+	int64_t integers[ROW_FIELDS - 1];
+	for (size_t i = 0; i < LM_COUNT(integers); i++) {
+		int type = sqlite3_value_numeric_type(arguments[i]);
+		if (type == SQLITE_TEXT || type == SQLITE_BLOB) {
+			sqlite3_result_error(context,
+					     "an interval's id, ts and dur must be numbers", -1);
+			return;
+		}
+		integers[i] = type == SQLITE_NULL ? LM_NULL_I64 : sqlite3_value_int64(arguments[i]);
+	}
+	struct lm_operand_row row = { .id = integers[0], .ts = integers[1], .dur = integers[2] };
+	sqlite3_value *value = arguments[ROW_FIELDS - 1];
+	row.value = sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
+	for (int i = ROW_FIELDS; !failed && i < count; i++) {
+		struct lm_cell key = key_of(sqlite3_user_data(context), arguments[i], &failed);
+		row.keys = extend_list(&input->lists, row.keys, key);
+	}
+	if (failed || row.keys == LM_NONE || !lm_vec_append(&input->rows, row))
+		sqlite3_result_error_nomem(context);
+}
+
+/* An input without rows is NULL. */
+static void give_input(sqlite3_context *context)
+{
+	struct input **held = sqlite3_aggregate_context(context, 0);
+	if (held && *held)
+		sqlite3_result_pointer(context, *held, INPUT_TYPE, destroy_input);
+}
+
+/* Gives each row the numbers that its keys have in `lists`, which all inputs share. */
+static bool number_keys(const struct input *input, uint32_t key_count, struct key_lists *lists,
+			uint32_t *numbers, uint32_t *partitions)
+{
+	numbers[0] = 0;
+	for (size_t i = 1; i < input->lists.all.count; i++) {
+		const struct key_list *list = &input->lists.all.items[i];
+		numbers[i] = extend_list(lists, numbers[list->before], list->last);
+		if (numbers[i] == LM_NONE)
+			return false;
+	}
+	for (size_t i = 0; i < input->rows.count; i++)
+		partitions[i] = shorten_list(lists, numbers[input->rows.items[i].keys], key_count);
+	return true;
+}
+
+static bool order_input(struct cursor *cursor, const struct input *input, uint32_t key_count,
+			struct ordered_input *out)
+{
+	size_t count = input->rows.count;
+	uint32_t *numbers = malloc(input->lists.all.count * sizeof(*numbers));
+	uint32_t *partitions = malloc(count * sizeof(*partitions));
+	int64_t *times = malloc(count * sizeof(*times));
+	lm_row_vec order = { 0 };
+	bool ok = numbers && partitions && times && lm_vec_reserve(&order, count) &&
+		  lm_vec_reserve(&out->rows, count) &&
+		  number_keys(input, key_count, &cursor->lists, numbers, partitions);
+	bool is_sorted = true;
+	for (uint32_t i = 0; ok && i < count; i++) {
+		order.items[order.count++] = i;
+		times[i] = input->rows.items[i].ts;
+		is_sorted = is_sorted && (!i || times[i - 1] <= times[i]);
+	}
+	const struct lm_relation relation = { .stop = cursor->operation.stop,
+					      .count = (uint32_t)count };
+	const struct lm_sql_column by_time = { .storage = LM_STORAGE_I64, .values = times };
+	const struct lm_sql_column by_partition = { .storage = LM_STORAGE_ID,
+						    .values = partitions };
+	ok = ok && (is_sorted || lm_rows_sort(&order, &relation, &by_time, false)) &&
+	     (!key_count || lm_rows_sort(&order, &relation, &by_partition, false));
+	for (size_t i = 0; ok && i < count; i++) {
+		struct lm_operand_row row = input->rows.items[order.items[i]];
+		row.partition = partitions[order.items[i]];
+		row.keys = numbers[row.keys];
+		out->rows.items[out->rows.count++] = row;
+	}
+	free(numbers);
+	free(partitions);
+	free(times);
+	lm_vec_deinit(&order);
+	return ok;
+}
+
+static int take_partition(const struct cursor *cursor, struct ordered_input *input,
+			  struct lm_error *err, struct lm_operand *ret)
+{
+	const struct lm_operation *operation = &cursor->operation;
+	struct lm_operand taken = { input->rows.items ? input->rows.items + input->next : NULL };
+	for (; input->next < input->rows.count; input->next++) {
+		struct lm_operand_row row = input->rows.items[input->next];
+		if (row.partition > operation->keys)
+			break;
+		if (row.partition < operation->keys || row.ts == LM_NULL_I64 ||
+		    row.dur == LM_NULL_I64)
+			continue;
+		int64_t end;
+		if (!cursor->op->keeps_dur && row.dur == -1)
+			row.dur = LM_MAX(operation->trace_end, row.ts) - LM_MAX(row.ts, 0);
+		if ((!cursor->op->keeps_dur && row.dur < 0) ||
+		    __builtin_add_overflow(row.ts, row.dur, &end))
+			return lm_fail(err, LM_EUSAGE,
+				       "the interval at ts %lld has a dur of %lld, which is %s",
+				       (long long)row.ts, (long long)row.dur,
+				       row.dur < 0 ? "negative" : "too long");
+		taken.rows[taken.count++] = row;
+	}
+	*ret = taken;
+	return 0;
+}
+
+/* A first input without rows is one partition, whose keys are NULL. */
+static int operate(struct cursor *cursor, sqlite3_value **arguments, struct lm_error *err)
+{
+	struct lm_operation *operation = &cursor->operation;
+	struct ordered_input inputs[LM_MOST_OPERANDS] = { 0 }, *first = inputs;
+	uint32_t key_count = 0;
+	operation->failed = !lm_vec_push(&cursor->lists.all);
+	for (size_t i = 0; !operation->failed && i < operation->operand_count; i++) {
+		const struct input *input = sqlite3_value_pointer(arguments[i], INPUT_TYPE);
+		if (!input || (i && !first->rows.count))
+			continue;
+		key_count = i ? key_count : input->key_count;
+		operation->failed = !order_input(cursor, input, key_count, &inputs[i]);
+	}
+	int rc = 0;
+	for (bool has_more = true; has_more && !rc && !operation->failed;) {
+		operation->keys = first->rows.count ? first->rows.items[first->next].partition : 0;
+		for (size_t i = 0; !rc && i < operation->operand_count; i++)
+			rc = take_partition(cursor, &inputs[i], err, &operation->operands[i]);
+		if (!rc)
+			cursor->op->run(operation);
+		has_more = first->next < first->rows.count;
+	}
+	for (size_t i = 0; i < operation->operand_count; i++)
+		lm_vec_deinit(&inputs[i].rows);
+	if (!rc && operation->failed)
+		rc = lm_stop_explain(operation->stop, err) ? err->code : lm_fail_memory(err);
+	return rc;
+}
+
+static const struct lm_operator *find_operator(struct lm_span name)
+{
+	const struct lm_operator *const lists[] = { lm_interval_operators, lm_tree_operators };
+	for (size_t i = 0; i < LM_COUNT(lists); i++)
+		for (const struct lm_operator *op = lists[i]; op->name; op++)
+			if (lm_span_is(name, op->name))
+				return op;
+	return NULL;
+}
+
+static int connect_table(sqlite3 *db, void *context, int argc, const char *const *argv,
+			 sqlite3_vtab **ret, char **message)
+{
+	(void)argc, (void)argv, (void)message;
+	sqlite3_str *schema = sqlite3_str_new(db);
+	sqlite3_str_appendall(schema, "CREATE TABLE x(");
+	for (int i = 0; i < FIRST_ARGUMENT; i++)
+		sqlite3_str_appendf(schema, "%c%d, ", i < MOST_VALUES ? 'v' : 'k', i % MOST_VALUES);
+	sqlite3_str_appendall(schema, "\"$name\" HIDDEN, \"$number\" HIDDEN");
+	for (int i = 0; i < LM_MOST_OPERANDS; i++)
+		sqlite3_str_appendf(schema, ", \"$%d\" HIDDEN", i);
+	sqlite3_str_appendall(schema, ")");
+	int status = lm_sql_connect(db, schema, sizeof(struct vtab), ret);
+	if (!status)
+		((struct vtab *)*ret)->sql = context;
+	return status;
+}
+
+static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
+{
+	int count = 3;
+	for (int i = 0; i < info->nConstraint; i++)
+		count = LM_MAX(count, info->aConstraint[i].iColumn - FIRST_ARGUMENT + 1);
+	info->estimatedCost = COST_OF_A_CALL;
+	info->estimatedRows = ROWS_OF_A_CALL;
+	return lm_plan_arguments(vtab, info, FIRST_ARGUMENT, count);
+}
+
+static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
+{
+	(void)vtab;
+	*ret = calloc(1, sizeof(struct cursor));
+	return *ret ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static void drop_result(struct cursor *cursor)
+{
+	lm_vec_deinit(&cursor->operation.cells);
+	key_lists_deinit(&cursor->lists);
+	cursor->at = 0;
+}
+
+static int close_cursor(sqlite3_vtab_cursor *base)
+{
+	drop_result((struct cursor *)base);
+	free(base);
+	return SQLITE_OK;
+}
+
+static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int count,
+		 sqlite3_value **arguments)
+{
+	(void)kind, (void)plan;
+	struct cursor *cursor = (struct cursor *)base;
+	struct lm_sql *sql = ((struct vtab *)base->pVtab)->sql;
+	size_t operand_count = (size_t)count - 2;
+	drop_result(cursor);
+	cursor->op = find_operator(lm_span_of((const char *)sqlite3_value_text(arguments[0])));
+	if (!cursor->op ||
+	    (cursor->op->operand_count && cursor->op->operand_count != operand_count)) {
+		lm_error_set(&sql->failure, LM_EUSAGE, "no such operator of %zu tables",
+			     operand_count);
+		return SQLITE_ERROR;
+	}
+	const char *columns = cursor->op->columns;
+	cursor->operation = (struct lm_operation){
+		.operand_count = operand_count,
+		.number = sqlite3_value_int64(arguments[1]),
+		.trace_start = sql->trace->start_ts,
+		.trace_end = sql->trace->end_ts,
+		.stop = &sql->stop,
+		.width = strlen(columns) + (strchr(columns, '*') ? operand_count - 1 : 0),
+	};
+	return operate(cursor, arguments + 2, &sql->failure) ? SQLITE_ERROR : SQLITE_OK;
+}
+
+static int advance(sqlite3_vtab_cursor *base)
+{
+	struct cursor *cursor = (struct cursor *)base;
+	cursor->at += 1 + cursor->operation.width;
+	return SQLITE_OK;
+}
+
+static int is_at_end(sqlite3_vtab_cursor *base)
+{
+	const struct cursor *cursor = (const struct cursor *)base;
+	return cursor->at >= cursor->operation.cells.count;
+}
+
+static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number)
+{
+	const struct cursor *cursor = (const struct cursor *)base;
+	const int64_t *row = cursor->operation.cells.items + cursor->at;
+	const char *columns = cursor->op->columns;
+	if ((size_t)number < cursor->operation.width) {
+		struct lm_cell cell = { SQLITE_FLOAT, row[1 + number] };
+		if (!cursor->op->operand_count || columns[number] == 'i')
+			cell.type = cell.bits == LM_NULL_I64 ? SQLITE_NULL : SQLITE_INTEGER;
+		lm_cell_give(context, NULL, cell);
+	} else if (number >= MOST_VALUES) {
+		uint32_t length = (uint32_t)number - MOST_VALUES + 1;
+		const struct key_list *list =
+			&cursor->lists.all
+				 .items[shorten_list(&cursor->lists, (uint32_t)row[0], length)];
+		if (list->length == length)
+			lm_cell_give(context, ((struct vtab *)base->pVtab)->sql->trace->strings,
+				     list->last);
+	}
+	return SQLITE_OK;
+}
+
+static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
+{
+	*ret = (sqlite3_int64)((struct cursor *)base)->at;
+	return SQLITE_OK;
+}
+
+static const sqlite3_module module = {
+	.xConnect = connect_table,
+	.xBestIndex = choose_plan,
+	.xDisconnect = lm_sql_disconnect,
+	.xOpen = open_cursor,
+	.xClose = close_cursor,
+	.xFilter = start,
+	.xNext = advance,
+	.xEof = is_at_end,
+	.xColumn = give_column,
+	.xRowid = give_row_id,
+};
+
+int lm_sql_add_operators(struct lm_sql *sql, struct lm_error *err)
+{
+	if (sqlite3_create_function(sql->db, "_rows", -1, SQLITE_UTF8, sql, NULL, collect_row,
+				    give_input))
+		return lm_fail_memory(err);
+	return lm_catalog_add_module(sql, (struct lm_entry){ .name = "_operator" }, &module, sql,
+				     NULL, err);
+}
