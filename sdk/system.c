@@ -120,7 +120,8 @@ uint64_t lm_file_identity(int file)
 void lm_sleep(int64_t ns)
 {
 	int kept = errno;
-	lm_bell_wait(&(lm_bell){ 0 }, ns);
+	lm_bell silent = 0;
+	lm_bell_wait(&silent, ns);
 	errno = kept;
 }
 
