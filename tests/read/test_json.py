@@ -107,6 +107,10 @@ class Shapes(Case):
             "json_tokenizer_failure": 4, "json_parser_failure": 4,
             "trace_sorter_negative_timestamp_dropped": 3})
 
+    def test_async_events_need_no_pid(self):
+        content = trace(event("b", "load", 1, id=1, pid=None), event("e", "load", 3, id=1, pid=None))
+        self.assertEqual(self.rows(content, "SELECT name, dur FROM slice"), [("load", 2000)])
+
     def test_system_text_is_merged_in(self):
         text = bytes(Systrace().slice(1, 1, Thread("app", 7, 7), 'say "é"')).decode()
         content = json.dumps({"traceEvents": [event()], "systemTraceEvents": text})

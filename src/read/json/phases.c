@@ -208,8 +208,7 @@ static struct lm_event *emit_async(const struct reading *reading, enum lm_event_
 {
 	uint64_t id;
 	bool is_local;
-	if (!is_scalar(field(reading, LM_JSON_PID)) ||
-	    !read_any_id(reading, false, &is_local, &id)) {
+	if (!read_any_id(reading, false, &is_local, &id)) {
 		drop_incomplete(reading);
 		return NULL;
 	}
