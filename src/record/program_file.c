@@ -15,14 +15,57 @@ static struct lm_packet_losses read_losses(struct lm_span message)
 	};
 }
 
+/* The bytes of a packet up to and with its event's tag, but for the low bits of its time. */
+struct head {
+	uint64_t words[2], mask[2];
+};
+
+/* It stays as it was for a packet of another shape. */
+static void learn_head(struct head *head, struct lm_span packet, const char *tag)
+{
+	enum {
+		LOW_BYTES = 4
+	};
+	unsigned char mask[sizeof(head->mask)] = { 0 };
+	size_t size = (size_t)(tag + 1 - packet.at);
+	if (packet.size < sizeof(mask) || size > sizeof(mask) ||
+	    *packet.at != (LM_PACKET_TIMESTAMP << 3 | LM_PB_VARINT) ||
+	    !(packet.at[1] & packet.at[2] & packet.at[3] & 0x80))
+		return;
+	memset(mask, 0xff, size);
+	memset(mask + 1, 0x80, LOW_BYTES);
+	memcpy(head->mask, mask, sizeof(mask));
+	memcpy(head->words, packet.at, sizeof(head->words));
+}
+
+static bool has_head(const struct head *head, struct lm_span packet)
+{
+	uint64_t words[2];
+	if (packet.size < sizeof(words) || !*head->mask)
+		return false;
+	memcpy(words, packet.at, sizeof(words));
+	return !(((words[0] ^ head->words[0]) & head->mask[0]) |
+		 ((words[1] ^ head->words[1]) & head->mask[1]));
+}
+
+/* A packet holds one kind of data, so one that begins as an event did need not be parsed. */
 static void survey_packets(struct lm_program_file *file)
 {
+	struct head head = { 0 };
 	struct lm_pb packets = lm_pb_open(file->mapped);
 	for (struct lm_pb_field packet, field; lm_pb_next(&packets, &packet);) {
-		for (struct lm_pb pb = lm_pb_open(packet.bytes); lm_pb_next(&pb, &field);) {
-			file->events += field.number == LM_PACKET_TRACK_EVENT;
-			if (field.number == LM_PACKET_TRACE_STATS)
+		if (has_head(&head, packet.bytes)) {
+			file->events++;
+			continue;
+		}
+		struct lm_pb pb = lm_pb_open(packet.bytes);
+		for (const char *tag = pb.at; lm_pb_next(&pb, &field); tag = pb.at) {
+			if (field.number == LM_PACKET_TRACK_EVENT) {
+				file->events++;
+				learn_head(&head, packet.bytes, tag);
+			} else if (field.number == LM_PACKET_TRACE_STATS) {
 				file->losses = read_losses(field.bytes);
+			}
 		}
 	}
 	file->bytes.size -= (size_t)(packets.end - packets.at);
