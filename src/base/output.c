@@ -183,8 +183,8 @@ static bool is_strangers(const char *link, const struct stat *st)
 static bool follow_links(char **path)
 {
 	struct stat st;
-	for (int links = 0; !is_state(*path) && !is_system_name(*path) && lstat(*path, &st) == 0 &&
-			    S_ISLNK(st.st_mode);
+	for (int links = 0; lstat(*path, &st) == 0 && S_ISLNK(st.st_mode) && !is_state(*path) &&
+			    !is_system_name(*path);
 	     links++) {
 		if (links == MOST_LINKS || is_strangers(*path, &st)) {
 			errno = links == MOST_LINKS ? ELOOP : EACCES;

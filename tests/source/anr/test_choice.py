@@ -130,7 +130,8 @@ class Choice(DumpCase):
                          (70, None, [{"name": "system_server", "pid": 900}]))
         for asked, name, threads in ("com.ex", "com.ex", 0), (900, "system_server", 1):
             report = self.choose("Process: com.ex\n" + system, "--process", asked)
-            self.assertEqual((report["process"]["name"], min(report["threads"], 1)), (name, threads))
+            self.assertEqual((report["process"]["name"], min(report["threads"], 1)),
+                             (name, threads))
 
     def test_a_zip_may_be_piped_and_a_bad_one_is_refused(self):
         self.assertIn("com.other (pid 30)", self.lagmap("anr", "-", stdin=ZIPPED).stdout)
