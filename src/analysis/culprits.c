@@ -40,17 +40,18 @@ static void add_leg(struct inquiry *inquiry, uint32_t utid, int64_t ts, int64_t 
 			   !lm_vec_append(&inquiry->legs, leg);
 }
 
-/* The waits of the thread's family in the state that the row is about. */
-static void add_states(struct inquiry *inquiry, const struct lm_focus_thread *worst,
-		       const char *name)
+/* A thread's waits between two times: in one state, or with LM_STR_NULL in any. */
+static void add_waits(struct inquiry *inquiry, const struct lm_focus_thread *thread, int64_t ts,
+		      int64_t end, lm_str name)
 {
-	const struct lm_focus *focus = inquiry->focus;
-	lm_str state = lm_strings_find(focus->trace->strings, lm_span_of(name));
-	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads)
-		for (size_t i = 0; thread->family == worst->family && i < thread->states.count; i++)
-			if (focus->trace->thread_states.state[thread->states.items[i].row] == state)
-				add_leg(inquiry, thread->utid, thread->states.items[i].ts,
-					thread->states.items[i].end);
+	for (size_t i = lm_focus_state_at(thread, ts);
+	     i < thread->states.count && thread->states.items[i].ts < end; i++) {
+		const struct lm_state *state = &thread->states.items[i];
+		if (state->part != LM_PART_RUNNING &&
+		    (!name || inquiry->focus->trace->thread_states.state[state->row] == name))
+			add_leg(inquiry, thread->utid, LM_MAX(state->ts, ts),
+				LM_MIN(state->end, end));
+	}
 }
 
 static void find_legs(struct inquiry *inquiry)
@@ -63,6 +64,7 @@ static void find_legs(struct inquiry *inquiry)
 	const struct lm_focus_thread *thread =
 		lm_focus_thread(focus, id_at(inquiry, "_utid", focus->subject->threads.count));
 	struct lm_value ts = cell(inquiry, "_ts"), dur = cell(inquiry, "_dur");
+	int64_t end;
 	struct lm_value state = cell(inquiry, "_state");
 	if (group != LM_NONE) {
 		for (size_t i = focus->first_spells[group]; i < focus->first_spells[group + 1];
@@ -72,15 +74,16 @@ static void find_legs(struct inquiry *inquiry)
 				add_leg(inquiry, slices->utid[spell->row], spell->ts, spell->end);
 		}
 	} else if (row != LM_NONE) {
-		add_leg(inquiry, slices->utid[row], slices->ts[row],
-			lm_focus_slice_end(focus, row));
+		add_waits(inquiry, lm_focus_thread(focus, slices->utid[row]), slices->ts[row],
+			  lm_focus_slice_end(focus, row), LM_STR_NULL);
 	} else if (thread && state.type == LM_VALUE_TEXT) {
-		add_states(inquiry, thread, state.text);
+		lm_str name = lm_strings_find(focus->trace->strings, lm_span_of(state.text));
+		lm_vec_for_each(const struct lm_focus_thread, each, &focus->threads)
+			if (name && each->family == thread->family)
+				add_waits(inquiry, each, INT64_MIN, INT64_MAX, name);
 	} else if (thread && ts.type == LM_VALUE_INTEGER && dur.type == LM_VALUE_INTEGER &&
-		   ts.integer >= focus->window.from && ts.integer < focus->window.to &&
-		   dur.integer > 0) {
-		add_leg(inquiry, thread->utid, ts.integer,
-			ts.integer + LM_MIN(dur.integer, focus->window.to - ts.integer));
+		   !__builtin_add_overflow(ts.integer, dur.integer, &end) && ts.integer < end) {
+		add_waits(inquiry, thread, ts.integer, end, LM_STR_NULL);
 	}
 }
 
@@ -99,20 +102,15 @@ static size_t pick_legs(struct inquiry *inquiry, struct lm_leg picked[MOST_LEGS]
 	return inquiry->failed ? 0 : count;
 }
 
-/* The largest that is a wait, unless the trace cannot tell for what. */
+/* The largest, unless the trace cannot tell what that is. */
 static void set_cause(struct lm_finding *row, struct lm_causes causes)
 {
-	const struct lm_cause *largest = NULL;
-	double waited = 0;
-	for (size_t i = 0; i < causes.count; i++) {
-		const struct lm_cause *cause = &causes.items[i];
-		if (cause->kind == LM_CAUSE_RUNNING && !cause->hop_count)
-			continue;
-		largest = largest ? largest : cause;
-		waited += (double)cause->dur;
-	}
-	if (!largest || (largest->kind == LM_CAUSE_UNKNOWN && !largest->hop_count))
+	const struct lm_cause *largest = causes.items;
+	if (!causes.count || (largest->kind == LM_CAUSE_UNKNOWN && !largest->hop_count))
 		return;
+	double waited = 0;
+	for (size_t i = 0; i < causes.count; i++)
+		waited += (double)causes.items[i].dur;
 	row->cause = largest;
 	row->cause_pct = (uint8_t)lround(100 * (double)largest->dur / waited);
 }

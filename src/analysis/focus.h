@@ -145,6 +145,9 @@ static inline lm_str lm_blocked_function(const struct lm_thread_states *states, 
 	return states->blocked_function ? states->blocked_function[row] : LM_STR_NULL;
 }
 
+/* The place of the thread's first state that ends after a time. */
+size_t lm_focus_state_at(const struct lm_focus_thread *thread, int64_t ts);
+
 /* Parts of a stretch of one thread's time. What the scheduler's events miss is neither. */
 struct lm_split {
 	int64_t running, waiting;

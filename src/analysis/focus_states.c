@@ -70,7 +70,7 @@ bool lm_focus_gather_states(struct lm_focus *focus)
 	return has_room;
 }
 
-struct lm_split lm_focus_split(const struct lm_focus_thread *thread, int64_t ts, int64_t end)
+size_t lm_focus_state_at(const struct lm_focus_thread *thread, int64_t ts)
 {
 	const struct lm_state *states = thread->states.items;
 	size_t at = 0;
@@ -81,8 +81,15 @@ struct lm_split lm_focus_split(const struct lm_focus_thread *thread, int64_t ts,
 		else
 			high = middle;
 	}
+	return at;
+}
+
+struct lm_split lm_focus_split(const struct lm_focus_thread *thread, int64_t ts, int64_t end)
+{
+	const struct lm_state *states = thread->states.items;
 	struct lm_split split = { 0 };
-	for (; at < thread->states.count && states[at].ts < end; at++)
+	for (size_t at = lm_focus_state_at(thread, ts);
+	     at < thread->states.count && states[at].ts < end; at++)
 		if (states[at].part != LM_PART_UNKNOWN)
 			*(states[at].part == LM_PART_RUNNING ? &split.running : &split.waiting) +=
 				lm_overlap(states[at].ts, states[at].end, ts, end);

@@ -18,19 +18,20 @@ struct builder {
 	struct lm_clues clues;
 	LM_VEC(struct lm_drawn_frame) drawn; /* a doFrame each, with its DrawFrame */
 	LM_VEC(struct lm_keyed) beats;	     /* from each of those to the next */
-	/* (kind, id) to a place: in `drawn` for a doFrame, in `frames` for an actual frame, and
+	uint32_t last_key;		     /* of the last of those */
+	/* (kind, key) to a place: in `drawn` for a doFrame, in `frames` for an actual frame, and
 	 * else among the clues. */
 	struct lm_map places;
 };
 
-static uint32_t find(const struct builder *builder, enum lm_clue_kind kind, int64_t id)
+static uint32_t find(const struct builder *builder, enum lm_clue_kind kind, uint32_t key)
 {
-	return id > 0 ? lm_map_get(&builder->places, kind, (uint64_t)id) : LM_NONE;
+	return key ? lm_map_get(&builder->places, kind, key) : LM_NONE;
 }
 
-static bool keep(struct builder *builder, enum lm_clue_kind kind, int64_t id, size_t place)
+static bool keep(struct builder *builder, enum lm_clue_kind kind, uint32_t key, size_t place)
 {
-	return id <= 0 || lm_map_put(&builder->places, kind, (uint64_t)id, (uint32_t)place);
+	return !key || lm_map_put(&builder->places, kind, key, (uint32_t)place);
 }
 
 static bool is_unfinished(const struct builder *builder, uint32_t slice)
@@ -56,11 +57,12 @@ static bool add_do_frame(struct builder *builder, const struct lm_clue *clue)
 			return false;
 		/* If the thread went on to another frame, the end was lost. */
 		if (is_unfinished(builder, last->slice)) {
-			lm_map_take(&builder->places, LM_CLUE_DO_FRAME, (uint64_t)last->id);
+			lm_map_take(&builder->places, LM_CLUE_DO_FRAME, builder->last_key);
 			builder->drawn.count--;
 		}
 	}
-	return keep(builder, LM_CLUE_DO_FRAME, clue->id, builder->drawn.count) &&
+	builder->last_key = clue->key;
+	return keep(builder, LM_CLUE_DO_FRAME, clue->key, builder->drawn.count) &&
 	       lm_vec_append(&builder->drawn, frame);
 }
 
@@ -68,7 +70,7 @@ static bool add_do_frame(struct builder *builder, const struct lm_clue *clue)
  * other is RenderThread's own animation. */
 static bool add_draw(struct builder *builder, const struct lm_clue *clue)
 {
-	uint32_t place = find(builder, LM_CLUE_DO_FRAME, clue->id);
+	uint32_t place = find(builder, LM_CLUE_DO_FRAME, clue->key);
 	if (place == LM_NONE && builder->drawn.count) {
 		uint32_t ui = lm_vec_last(&builder->drawn)->slice;
 		if (clue->ts - builder->trace->slices.ts[ui] <= builder->trace->slices.dur[ui])
@@ -79,8 +81,8 @@ static bool add_draw(struct builder *builder, const struct lm_clue *clue)
 		frame->render = (struct lm_frame_part){ clue->utid, clue->slice };
 		frame->end = LM_MAX(frame->end, clue->end);
 	}
-	return (place == LM_NONE || keep(builder, LM_CLUE_DO_FRAME, clue->id, place)) &&
-	       keep(builder, LM_CLUE_DRAW, clue->id, (size_t)(clue - builder->clues.begin));
+	return (place == LM_NONE || keep(builder, LM_CLUE_DO_FRAME, clue->key, place)) &&
+	       keep(builder, LM_CLUE_DRAW, clue->key, (size_t)(clue - builder->clues.begin));
 }
 
 static bool pair_slices(struct builder *builder)
@@ -91,12 +93,12 @@ static bool pair_slices(struct builder *builder)
 		if (clue->kind == LM_CLUE_DO_FRAME)
 			has_room = add_do_frame(builder, clue);
 		else if (clue->kind == LM_CLUE_RESYNC && builder->drawn.count)
-			has_room =
-				keep(builder, LM_CLUE_DO_FRAME, clue->id, builder->drawn.count - 1);
+			has_room = keep(builder, LM_CLUE_DO_FRAME, clue->key,
+					builder->drawn.count - 1);
 		else if (clue->kind == LM_CLUE_DRAW)
 			has_room = add_draw(builder, clue);
 		else if (clue->kind == LM_CLUE_EXPECTED)
-			has_room = keep(builder, LM_CLUE_EXPECTED, clue->id,
+			has_room = keep(builder, LM_CLUE_EXPECTED, clue->key,
 					(size_t)(clue - builder->clues.begin));
 	}
 	return has_room;
@@ -146,19 +148,19 @@ static struct lm_drawn_frame timeline_frame(const struct builder *builder,
 			lm_str_span(trace->strings, timeline->prediction_type[actual->row]),
 			"Expired Prediction"),
 	};
-	uint32_t place = find(builder, LM_CLUE_DO_FRAME, actual->id);
+	uint32_t place = find(builder, LM_CLUE_DO_FRAME, actual->key);
 	if (place < builder->drawn.count) {
 		frame.ui = builder->drawn.items[place].ui;
 		/* The timeline's slice of an expired frame marks only its end. */
 		frame.ts = LM_MIN(frame.ts, builder->drawn.items[place].ts);
 	}
-	place = find(builder, LM_CLUE_DRAW, actual->id);
+	place = find(builder, LM_CLUE_DRAW, actual->key);
 	if (place != LM_NONE) {
 		const struct lm_clue *draw = &builder->clues.begin[place];
 		frame.render = (struct lm_frame_part){ draw->utid, draw->slice };
 		frame.ts = LM_MIN(frame.ts, draw->ts);
 	}
-	place = find(builder, LM_CLUE_EXPECTED, actual->id);
+	place = find(builder, LM_CLUE_EXPECTED, actual->key);
 	if (place != LM_NONE) {
 		frame.ts = LM_MIN(builder->clues.begin[place].ts, frame.end);
 		frame.deadline = builder->clues.begin[place].end;
@@ -178,9 +180,9 @@ static bool add_by_timeline(struct builder *builder)
 		if (clue->kind != LM_CLUE_ACTUAL)
 			continue;
 		struct lm_drawn_frame frame = timeline_frame(builder, clue);
-		uint32_t place = find(builder, LM_CLUE_ACTUAL, clue->id);
+		uint32_t place = find(builder, LM_CLUE_ACTUAL, clue->key);
 		if (place == LM_NONE) {
-			if (!keep(builder, LM_CLUE_ACTUAL, clue->id, frames->list.count) ||
+			if (!keep(builder, LM_CLUE_ACTUAL, clue->key, frames->list.count) ||
 			    !lm_vec_append(&frames->list, frame))
 				return false;
 			continue;

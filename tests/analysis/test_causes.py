@@ -183,6 +183,18 @@ class Growth(ReportCase):
         done = self.compare(lambda i: frames(0), lambda i: frames(60 + i), "--json")
         self.assertEqual(self.causes(done, "Late frame, UI thread (estimate)")[0]["thread"], "dbd")
 
+    def test_a_stall_in_some_repeats(self):
+        done = self.compare(lambda i: jobs(0, work=40 + i),
+                            lambda i: jobs(500 * (i < 2), work=40 + i), "--json")
+        (cause,) = self.causes(done, "job")
+        self.assertEqual((cause["thread"], cause["delta_ms"]), ("dbd", 200))
+
+    def test_thousands_of_short_waits_are_sampled_truly(self):
+        done = self.compare(lambda i: jobs(*[0] * 600, work=1),
+                            lambda i: jobs(*[0.5, 1.5, 0.25] * 200, work=1), "--json")
+        (cause,) = self.causes(done, "job")
+        self.assertAlmostEqual(cause["delta_ms"], 450, delta=5)
+
     def test_another_cause_of_the_same_time_fails_no_gate(self):
         self.compare(lambda i: jobs(100 + i), lambda i: jobs(100 + i, server=HOG, section="mix"),
                      "--fail-on-regression")

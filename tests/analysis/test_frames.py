@@ -6,11 +6,11 @@ from support.systrace import MS
 NO_JANK, DISPLAY_HAL, APP_MISSED, STUFFING, DISPLAY_OFF = 1, 8, 64, 128, 8192
 
 
-def timeline(*frames, layers=1, delay=0, expired=False):
+def timeline(*frames, layers=1, delay=0, expired=False, at=0):
     """Each frame is (its length in ms against a deadline of 16, its jank type)."""
     events = [{2: {1: {1: MAIN.pid, 2: 1, 3: MAIN.name}}}]
     for token, (length, jank) in enumerate(frames, 1):
-        start, ids = token * 200 * MS, {2: token, 3: token, 4: MAIN.pid, 5: "layer"}
+        start, ids = (at + token * 200) * MS, {2: token, 3: token, 4: MAIN.pid, 5: "layer"}
         if not expired:
             events += [{8: start, 76: {3: {1: 10 * token, **ids}}},
                        {8: start + 16 * MS, 76: {5: {1: 10 * token}}}]
@@ -32,6 +32,11 @@ class FrameJank(DetectorCase):
                           "Self Jank · 3 of 5 frames · worst: frame 2 +70.0 ms, "
                           "frame 3 +14.0 ms, frame 1 +4.0 ms"))
         self.assertNotIn("estimate", row)
+
+    def test_an_id_that_comes_again_is_another_frame(self):
+        joined = timeline((116, APP_MISSED)) + timeline((66, APP_MISSED), at=5000)
+        (row,) = self.fired(joined)
+        self.assertEqual(numbers(row)[1:], (2, 150, 100))
 
     def test_near_misses(self):
         self.assert_clean(timeline((30, APP_MISSED), (30, APP_MISSED), (19.9, APP_MISSED),

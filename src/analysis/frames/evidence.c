@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #define NEIGHBOURS 15
+/* The slices that one frame has for its layers and windows follow each other sooner. */
+#define SHORTEST_REUSE_NS 500000000
 
 struct gatherer {
 	struct lm_frame_evidence *evidence;
@@ -132,6 +134,31 @@ static bool sort_clues(struct gatherer *gatherer)
 	return has_room;
 }
 
+/* Ids repeat where recordings were joined or the compositor began anew. A clue opens another use of
+ * its id if the present one had its like long before. A gap between unlike clues proves nothing,
+ * since a frame may begin seconds after it was expected to. */
+static bool set_keys(struct lm_frame_evidence *evidence)
+{
+	struct lm_clue *clues = evidence->clues.items;
+	struct lm_map latest = { 0 }; /* (upid and a kind or 0, id) to a clue */
+	bool has_room = true;
+	for (uint32_t i = 0; has_room && i < evidence->clues.count; i++) {
+		struct lm_clue *clue = &clues[i];
+		if (clue->id <= 0)
+			continue;
+		uint64_t id = (uint64_t)clue->id, of_kind = lm_pair(clue->upid, clue->kind);
+		uint32_t any = lm_map_get(&latest, lm_pair(clue->upid, 0), id);
+		uint32_t like = lm_map_get(&latest, of_kind, id);
+		bool is_reused = like != LM_NONE && clues[like].key == clues[any].key &&
+				 clue->ts - clues[like].end > SHORTEST_REUSE_NS;
+		clue->key = any == LM_NONE || is_reused ? i + 1 : clues[any].key;
+		has_room = lm_map_put(&latest, lm_pair(clue->upid, 0), id, i) &&
+			   lm_map_put(&latest, of_kind, id, i);
+	}
+	lm_map_deinit(&latest);
+	return has_room;
+}
+
 static bool gather_vsyncs(struct lm_frame_evidence *evidence, const char *counter)
 {
 	const struct lm_trace *trace = evidence->trace;
@@ -166,7 +193,7 @@ bool lm_frame_evidence_init(struct lm_frame_evidence *evidence, const struct lm_
 	bool has_room = gatherer.kinds && gatherer.taken_until && gather_slices(&gatherer) &&
 			gather_timeline(&gatherer, &trace->expected_frames, LM_CLUE_EXPECTED) &&
 			gather_timeline(&gatherer, &trace->actual_frames, LM_CLUE_ACTUAL) &&
-			sort_clues(&gatherer);
+			sort_clues(&gatherer) && set_keys(evidence);
 	free(gatherer.kinds);
 	free(gatherer.taken_until);
 	lm_vec_deinit(&gatherer.clues);
