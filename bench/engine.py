@@ -27,18 +27,18 @@ LARGE_MEGABYTES = 2000
 LOAD = "SELECT " + ", ".join(f"(SELECT count(*) FROM {table})"
                              for table in ("slice", "sched", "thread_state", "counter"))
 
-# Each with the number of times that it runs after one load: once, if lagmap keeps the result.
-# They have no targets, since their cost follows the rows and trace_processor was timed on others.
+# Each with its target, from the command to the answer, as a multiple of loading alone.
 QUERIES = {
-    "group by name": (5, """
-        SELECT name, count(*), sum(dur) FROM slice GROUP BY name ORDER BY 3 DESC LIMIT 10"""),
-    "join by thread": (5, """
+    "group by name": (1.25, """
+        SELECT name, count(*), sum(dur) FROM slice WHERE dur > 0
+        GROUP BY name ORDER BY 3 DESC LIMIT 10"""),
+    "join by thread": (1.25, """
         SELECT t.name, sum(s.dur) FROM sched s JOIN thread t USING (utid)
         GROUP BY utid ORDER BY 2 DESC LIMIT 10"""),
-    "join to parent": (50, """
+    "join to parent": (1.25, """
         SELECT count(*) FROM slice s JOIN slice p ON p.id = s.parent_id
         WHERE s.name GLOB 'binder*'"""),
-    "span join": (1, """
+    "span join": (5, """
         CREATE PERFETTO VIEW sections AS
         SELECT ts, dur, utid, slice.name FROM slice JOIN thread_track t ON t.id = track_id
         WHERE depth = 0 AND dur > 0 AND category IS NULL;
@@ -46,8 +46,15 @@ QUERIES = {
         CREATE VIRTUAL TABLE parts
         USING SPAN_JOIN(sections PARTITIONED utid, states PARTITIONED utid);
         SELECT count(*) FROM parts JOIN thread USING (utid)"""),
-    "binder module": (1, """
+    "binder module": (5, """
         INCLUDE PERFETTO MODULE android.binder; SELECT count(*) FROM android_binder_txns"""),
+    "overlap join": (10, """
+        SELECT count(*) FROM slice s JOIN thread_track k ON k.id = s.track_id
+        JOIN sched r ON r.utid = k.utid AND r.ts + r.dur > s.ts AND r.ts < s.ts + s.dur"""),
+    "containment join": (10, """
+        SELECT count(*) FROM slice part JOIN slice whole USING (track_id)
+        WHERE part.ts BETWEEN whole.ts AND whole.ts + whole.dur AND whole.depth = 0"""),
+    "args by key": (5, "SELECT count(DISTINCT arg_set_id) FROM args WHERE key GLOB 'data*'"),
 }
 
 
@@ -78,14 +85,12 @@ def analyze(bench: Bench, trace: Path, most: float | None = None) -> None:
     bench.scores.add("time", ours.seconds / load.seconds, "x loading", most)
 
 
-def queries(bench: Bench, trace: Path) -> None:
-    print(f"query {trace.name}, less loading it")
-    for name, (times, sql) in QUERIES.items():
-        both, load, md5sum = side_by_side(bench.runs, loading(bench, trace, *[sql] * times),
-                                          loading(bench, trace), ["md5sum", trace])
-        seconds = max(both.seconds - load.seconds, 0) / times
-        bench.scores.add(name, seconds / md5sum.seconds, f"x md5sum ({seconds * 1000:.1f} ms)",
-                         None)
+def queries(bench: Bench, trace: Path, has_targets: bool = False) -> None:
+    print(f"query {trace.name}, from the command to the answer")
+    for name, (most, sql) in QUERIES.items():
+        both, load = side_by_side(bench.runs, loading(bench, trace, sql), loading(bench, trace))
+        bench.scores.add(name, both.seconds / load.seconds, f"x loading ({both.seconds:.2f} s)",
+                         most if has_targets else None)
 
 
 def growth(bench: Bench, what: str, small: Command, large: Command) -> None:
@@ -112,7 +117,7 @@ def bench_analyze(bench: Bench) -> None:
 
 
 def bench_queries(bench: Bench) -> None:
-    queries(bench, generated(bench, "protobuf"))
+    queries(bench, generated(bench, "protobuf"), has_targets=True)
 
 
 def bench_trace_dat(bench: Bench) -> None:

@@ -120,8 +120,8 @@ static void put_compact(struct writer *writer, const struct lm_compact_event *ev
 	put_number(writer, "next_prio", LM_ARG_INT, payload->sched_switch.next_prio);
 }
 
-static void put_piece(struct lm_trace *trace, const struct lm_args_piece *piece,
-		      struct lm_arg_list *out)
+void lm_args_put(struct lm_trace *trace, const struct lm_args_piece *piece,
+		 const struct lm_compact_event *compact, struct lm_arg_list *out)
 {
 	struct writer writer = { trace->strings, out };
 	uint32_t high = (uint32_t)(piece->value >> 32), low = (uint32_t)piece->value;
@@ -153,8 +153,38 @@ static void put_piece(struct lm_trace *trace, const struct lm_args_piece *piece,
 		put_frame(&writer, high ? &trace->actual_frames : &trace->expected_frames, low);
 		break;
 	case LM_ARGS_COMPACT:
-		put_compact(&writer, &trace->arg_sets->compact_events.items[low]);
+		put_compact(&writer, &compact[low]);
 		break;
+	}
+}
+
+/* Beside its kind, what decides a piece's keys is which of its names are missing. */
+struct lm_layout lm_args_layout(const struct lm_trace *trace, const struct lm_args_piece *piece,
+				const struct lm_compact_event *compact)
+{
+	struct lm_layout layout = { UINT32_MAX - piece->kind };
+	uint32_t low = (uint32_t)piece->value;
+	switch ((enum lm_args_kind)piece->kind) {
+	case LM_ARGS_SOURCE:
+		return lm_source_layout(trace->source, piece->value);
+	case LM_ARGS_BINDER_DESTINATION:
+		layout.fields = !low;
+		return layout;
+	case LM_ARGS_COMPACT:
+		compact += low;
+		layout.fields = !compact->is_switch
+					? !compact->payload.task.comm
+					: 2u + !compact->payload.sched_switch.prev_comm +
+						  2u * !compact->payload.sched_switch.next_comm;
+		return layout;
+	case LM_ARGS_COOKIE:
+	case LM_ARGS_UTID:
+	case LM_ARGS_END_UTID:
+	case LM_ARGS_BINDER_SEND:
+	case LM_ARGS_BINDER_SIZES:
+		return layout;
+	default:
+		return (struct lm_layout){ 0 };
 	}
 }
 
@@ -163,17 +193,28 @@ uint32_t lm_trace_arg_set_count(const struct lm_trace *trace)
 	return (uint32_t)trace->arg_sets->first_pieces.count;
 }
 
-int lm_trace_args(struct lm_trace *trace, uint32_t arg_set_id, struct lm_error *err,
-		  struct lm_arg_list *out)
+bool lm_trace_unchecked_args(struct lm_trace *trace, uint32_t arg_set_id, struct lm_arg_list *out)
 {
 	const struct lm_arg_sets *sets = trace->arg_sets;
 	lm_arg_list_clear(out);
 	if (arg_set_id >= sets->first_pieces.count)
-		return 0;
-	const struct lm_args_piece *piece = &sets->first_pieces.items[arg_set_id];
-	for (put_piece(trace, piece, out); piece->next != LM_NONE; put_piece(trace, piece, out))
-		piece = &sets->later_pieces.items[piece->next];
-	return out->failed ? lm_fail_memory(err) : lm_source_check(trace->source, err);
+		return false;
+	bool reads_input = false;
+	for (const struct lm_args_piece *piece = &sets->first_pieces.items[arg_set_id]; piece;
+	     piece = lm_args_next(sets, piece)) {
+		lm_args_put(trace, piece, sets->compact_events.items, out);
+		reads_input |= piece->kind == LM_ARGS_SOURCE;
+	}
+	return reads_input;
+}
+
+int lm_trace_args(struct lm_trace *trace, uint32_t arg_set_id, struct lm_error *err,
+		  struct lm_arg_list *out)
+{
+	bool has_read = lm_trace_unchecked_args(trace, arg_set_id, out);
+	if (out->failed)
+		return lm_fail_memory(err);
+	return has_read ? lm_source_check(trace->source, err) : 0;
 }
 
 bool lm_trace_pick(const struct lm_trace *trace, uint32_t arg_set_id, struct lm_picker *picker)

@@ -53,4 +53,17 @@ void lm_arg_sets_destroy(struct lm_arg_sets *sets);
 bool lm_arg_sets_add(struct lm_arg_sets *sets, uint32_t *set, enum lm_args_kind kind,
 		     uint64_t value);
 
+/* NULL after a set's last piece. */
+static inline const struct lm_args_piece *lm_args_next(const struct lm_arg_sets *sets,
+						       const struct lm_args_piece *piece)
+{
+	return piece->next == LM_NONE ? NULL : &sets->later_pieces.items[piece->next];
+}
+
+/* For these two, `compact` stands for compact_events. */
+void lm_args_put(struct lm_trace *trace, const struct lm_args_piece *piece,
+		 const struct lm_compact_event *compact, struct lm_arg_list *out);
+struct lm_layout lm_args_layout(const struct lm_trace *trace, const struct lm_args_piece *piece,
+				const struct lm_compact_event *compact);
+
 #endif

@@ -50,6 +50,10 @@ uint32_t lm_trace_arg_set_count(const struct lm_trace *trace);
 int lm_trace_args(struct lm_trace *trace, uint32_t arg_set_id, struct lm_error *err,
 		  struct lm_arg_list *out);
 
+/* The same for many sets, since checking costs a system call. True if it read the input: then no
+ * result counts until lm_source_check() has passed. A lack of memory shows in *out. */
+bool lm_trace_unchecked_args(struct lm_trace *trace, uint32_t arg_set_id, struct lm_arg_list *out);
+
 /* Picks from a set, on any thread. False where only lm_trace_args can tell. */
 bool lm_trace_pick(const struct lm_trace *trace, uint32_t arg_set_id, struct lm_picker *picker);
 

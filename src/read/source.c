@@ -184,6 +184,15 @@ void lm_source_args(struct lm_source *source, lm_args_ref ref, struct lm_arg_lis
 	reader->args(reader, ref - reader->first_ref, out);
 }
 
+struct lm_layout lm_source_layout(const struct lm_source *source, lm_args_ref ref)
+{
+	uint32_t number = (uint32_t)(ref >> PLACE_BITS);
+	const struct lm_reader *reader = number ? source->readers.items[number - 1] : NULL;
+	uint64_t fields =
+		reader && reader->layout ? reader->layout(reader, ref - reader->first_ref) : 0;
+	return (struct lm_layout){ fields ? number : 0, fields };
+}
+
 bool lm_source_pick(const struct lm_source *source, lm_args_ref ref, struct lm_picker *picker)
 {
 	const struct lm_reader *reader = source->readers.items[(ref >> PLACE_BITS) - 1];

@@ -88,6 +88,8 @@ struct lm_reader {
 	lm_args_ref first_ref; /* an event's `args` is this plus the place */
 	/* As lm_source_pick. May be NULL. */
 	bool (*pick)(const struct lm_reader *reader, uint64_t place, struct lm_picker *picker);
+	/* The `fields` of lm_source_layout, or 0 if only decoding can tell. May be NULL. */
+	uint64_t (*layout)(const struct lm_reader *reader, uint64_t place);
 	/* Adds what the input says of its clock; see read/align.h. May be NULL. */
 	void (*clocks)(struct lm_reader *reader, struct lm_clock_offsets *out);
 	unsigned file;		 /* readers of one file share this number */
@@ -134,6 +136,14 @@ int lm_source_check(const struct lm_source *source, struct lm_error *err);
 
 /* Adds an event's arguments to *out. One thread at a time; a sink may call it during a read. */
 void lm_source_args(struct lm_source *source, lm_args_ref ref, struct lm_arg_list *out);
+
+/* Arguments with equal layouts have the same keys in the same order, unless the family is 0. */
+struct lm_layout {
+	uint32_t family;
+	uint64_t fields;
+};
+
+struct lm_layout lm_source_layout(const struct lm_source *source, lm_args_ref ref);
 
 /* Picks from them, on any thread. False where only lm_source_args can tell. */
 bool lm_source_pick(const struct lm_source *source, lm_args_ref ref, struct lm_picker *picker);

@@ -1,5 +1,9 @@
-/* args.c - the args table and EXTRACT_ARG, which decode one set at a time from the input. */
+/* args.c - the args table and EXTRACT_ARG, which decode one set at a time from the input.
+ *
+ * A search by key goes over the sets' shapes, and decodes a set only for its values.
+ */
 #include <stdlib.h>
+#include <strings.h>
 
 #include "sql/connection.h"
 
@@ -38,9 +42,22 @@ static const struct {
 	[LM_ARG_NULL] = { "null", COLUMN_DISPLAY_VALUE },
 };
 
+enum verdict {
+	VERDICT_LACKS,
+	VERDICT_HAS,
+	VERDICT_WAS_GIVEN
+};
+
 struct vtab {
 	sqlite3_vtab base;
 	struct lm_sql *sql;
+};
+
+/* idxNum, for a scan of every set. Its low bits are the operation of a constraint on the key. */
+enum plan {
+	PLAN_OPERATION = 0xff,
+	PLAN_FLAT = 0x100,     /* the constraint is on flat_key */
+	PLAN_DISTINCT = 0x200, /* only keys are read, and repeats of them are not wanted */
 };
 
 struct cursor {
@@ -50,6 +67,12 @@ struct cursor {
 	uint32_t set;
 	struct lm_arg_list list;
 	size_t position;
+
+	/* While `plan` is set, the list has only keys until a value is asked for. */
+	int plan;
+	bool lacks_values;
+	struct lm_buf sought, flat;
+	LM_VEC(uint8_t) verdicts; /* by shape */
 };
 
 /* LM_NONE for a value that is no set's number. */
@@ -71,7 +94,9 @@ static int decode(struct lm_sql *sql, uint32_t set, struct lm_arg_list *out)
 	int rc = 0;
 	if (set >= lm_trace_arg_set_count(sql->trace))
 		rc = lm_trace_list_kernel_events(sql->trace, &sql->failure);
-	return rc ? rc : lm_trace_args(sql->trace, set, &sql->failure, out);
+	if (!rc)
+		sql->has_read_input |= lm_trace_unchecked_args(sql->trace, set, out);
+	return !rc && out->failed ? lm_fail_memory(&sql->failure) : rc;
 }
 
 static void give_text(sqlite3_context *context, struct lm_span text)
@@ -120,21 +145,17 @@ static void give_display_value(sqlite3_context *context, const struct lm_arg *ar
 	give_text(context, lm_span_of(text));
 }
 
-static void give_flat_key(sqlite3_context *context, struct lm_span key)
+static struct lm_span flatten(struct lm_span key, struct lm_buf *flat)
 {
-	struct lm_buf flat = { 0 };
+	flat->size = 0;
 	for (size_t i = 0; i < key.size; i++) {
 		size_t digits = key.at[i] == '[' ? strspn(key.at + i + 1, "0123456789") : 0;
 		if (digits && key.at[i + 1 + digits] == ']')
 			i += digits + 1;
 		else
-			lm_buf_putc(&flat, key.at[i]);
+			lm_buf_putc(flat, key.at[i]);
 	}
-	if (flat.failed)
-		sqlite3_result_error_nomem(context);
-	else
-		give_text(context, lm_buf_span(&flat));
-	lm_buf_deinit(&flat);
+	return (struct lm_span){ flat->size ? lm_buf_text(flat) : "", flat->size };
 }
 
 static int connect_table(sqlite3 *db, void *sql, int argc, const char *const *argv,
@@ -147,6 +168,27 @@ static int connect_table(sqlite3 *db, void *sql, int argc, const char *const *ar
 	if (!status)
 		((struct vtab *)*ret)->sql = sql;
 	return status;
+}
+
+/* SQLite tests the rows again, so a scan need only leave out sets. */
+static void plan_by_key(sqlite3_index_info *info)
+{
+	for (int i = 0; i < info->nConstraint && !info->idxNum; i++) {
+		const struct sqlite3_index_constraint *constraint = &info->aConstraint[i];
+		int column = constraint->iColumn, operation = constraint->op;
+		if (!constraint->usable || (column != COLUMN_KEY && column != COLUMN_FLAT_KEY) ||
+		    !(lm_is_equality(operation)
+			      ? !strcasecmp(sqlite3_vtab_collation(info, i), "BINARY")
+			      : operation == SQLITE_INDEX_CONSTRAINT_GLOB ||
+					operation == SQLITE_INDEX_CONSTRAINT_LIKE))
+			continue;
+		info->aConstraintUsage[i].argvIndex = 1;
+		info->idxNum = operation | (column == COLUMN_FLAT_KEY ? PLAN_FLAT : 0);
+		info->estimatedCost /= 2;
+	}
+	if (sqlite3_vtab_distinct(info) >= 2 &&
+	    !(info->colUsed & ~(uint64_t)(1 << COLUMN_KEY | 1 << COLUMN_FLAT_KEY)))
+		info->idxNum |= PLAN_DISTINCT;
 }
 
 static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
@@ -163,9 +205,10 @@ static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 			info->aConstraintUsage[i].argvIndex = 1;
 			info->estimatedRows = ARGS_IN_A_SET;
 			info->estimatedCost = COST_OF_DECODING;
-			break;
+			return SQLITE_OK;
 		}
 	}
+	plan_by_key(info);
 	return SQLITE_OK;
 }
 
@@ -181,7 +224,11 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-	lm_arg_list_deinit(&((struct cursor *)base)->list);
+	struct cursor *cursor = (struct cursor *)base;
+	lm_arg_list_deinit(&cursor->list);
+	lm_buf_deinit(&cursor->sought);
+	lm_buf_deinit(&cursor->flat);
+	lm_vec_deinit(&cursor->verdicts);
 	free(base);
 	return SQLITE_OK;
 }
@@ -192,10 +239,84 @@ static int is_at_end(sqlite3_vtab_cursor *base)
 	return cursor->position >= cursor->list.args.count;
 }
 
+static bool is_sought(struct cursor *cursor, struct lm_span key)
+{
+	int operation = cursor->plan & PLAN_OPERATION;
+	const char *sought = cursor->sought.size ? lm_buf_text(&cursor->sought) : "";
+	if (cursor->plan & PLAN_FLAT)
+		key = flatten(key, &cursor->flat);
+	if (operation == SQLITE_INDEX_CONSTRAINT_GLOB)
+		return !sqlite3_strglob(sought, key.at);
+	if (operation == SQLITE_INDEX_CONSTRAINT_LIKE)
+		return !sqlite3_strlike(sought, key.at, 0);
+	return !operation || !strcmp(sought, key.at);
+}
+
+/* Of the shapes that have no verdict yet. */
+static bool judge_shapes(struct cursor *cursor)
+{
+	const struct lm_arg_keys *keys = &cursor->sql->arg_keys;
+	for (size_t at = cursor->verdicts.count; at < keys->shapes.count; at++) {
+		struct lm_arg_shape shape = keys->shapes.items[at];
+		bool has = at &&
+			   (cursor->verdicts.items[shape.shorter] != VERDICT_LACKS ||
+			    is_sought(cursor, lm_str_span(cursor->sql->trace->strings, shape.key)));
+		if (!lm_vec_append(&cursor->verdicts, has ? VERDICT_HAS : VERDICT_LACKS))
+			return false;
+	}
+	return !cursor->flat.failed;
+}
+
+static int list_keys(struct cursor *cursor, uint32_t shape)
+{
+	const struct lm_arg_shape *shapes = cursor->sql->arg_keys.shapes.items;
+	if (!lm_vec_reserve(&cursor->list.args, shapes[shape].size))
+		return SQLITE_NOMEM;
+	if (cursor->plan & PLAN_DISTINCT)
+		cursor->verdicts.items[shape] = VERDICT_WAS_GIVEN;
+	cursor->list.args.count = shapes[shape].size;
+	for (; shape; shape = shapes[shape].shorter)
+		cursor->list.args.items[shapes[shape].size - 1] = (struct lm_arg){ lm_str_span(
+			cursor->sql->trace->strings, shapes[shape].key) };
+	return SQLITE_OK;
+}
+
+static int check(void *sql, struct lm_error *err)
+{
+	return lm_sql_check(sql, err);
+}
+
+/* Moves to the first set from this one on that may have the key. */
+static int search_sets(struct cursor *cursor, uint32_t set)
+{
+	struct lm_sql *sql = cursor->sql;
+	struct lm_arg_keys *keys = &sql->arg_keys;
+	lm_arg_list_clear(&cursor->list);
+	for (;;) {
+		if (!judge_shapes(cursor))
+			return SQLITE_NOMEM;
+		uint32_t first = set;
+		while (set < keys->shape_of_set.count &&
+		       cursor->verdicts.items[keys->shape_of_set.items[set]] != VERDICT_HAS)
+			set++;
+		if (lm_stop_after(&sql->stop, set - first))
+			return SQLITE_INTERRUPT;
+		cursor->set = set;
+		if (set < keys->shape_of_set.count)
+			return list_keys(cursor, keys->shape_of_set.items[set]);
+		if (keys->is_whole)
+			return SQLITE_OK;
+		if (lm_arg_keys_extend(keys, sql->trace, check, sql, &sql->failure))
+			return SQLITE_ERROR;
+	}
+}
+
 /* Moves to the first argument of this set, or when reading every set, of any from it on. */
 static int enter_set(struct cursor *cursor, uint32_t set)
 {
 	cursor->position = 0;
+	if ((cursor->lacks_values = cursor->plan))
+		return search_sets(cursor, set);
 	for (cursor->set = set;; cursor->set++) {
 		if (decode(cursor->sql, cursor->set, &cursor->list))
 			return SQLITE_ERROR;
@@ -208,10 +329,21 @@ static int enter_set(struct cursor *cursor, uint32_t set)
 static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int count,
 		 sqlite3_value **values)
 {
-	(void)kind, (void)plan;
+	(void)plan;
 	struct cursor *cursor = (struct cursor *)base;
-	cursor->reads_every_set = !count;
-	return enter_set(cursor, count ? set_named_by(values[0]) : 0);
+	cursor->reads_every_set = kind || !count;
+	cursor->plan = kind;
+	cursor->verdicts.count = cursor->sought.size = 0;
+	if (!cursor->reads_every_set)
+		return enter_set(cursor, set_named_by(values[0]));
+	const char *sought = NULL;
+	if (count && sqlite3_value_type(values[0]) != SQLITE_TEXT)
+		cursor->plan &= ~PLAN_OPERATION;
+	else if (count && (sought = (const char *)sqlite3_value_text(values[0])))
+		lm_buf_puts(&cursor->sought, sought);
+	else if (count)
+		return SQLITE_NOMEM;
+	return cursor->sought.failed ? SQLITE_NOMEM : enter_set(cursor, 0);
 }
 
 static int advance(sqlite3_vtab_cursor *base)
@@ -233,7 +365,14 @@ static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
-	const struct cursor *cursor = (const struct cursor *)base;
+	struct cursor *cursor = (struct cursor *)base;
+	if (column > COLUMN_KEY && cursor->lacks_values) {
+		cursor->lacks_values = false;
+		if (decode(cursor->sql, cursor->set, &cursor->list))
+			return SQLITE_ERROR;
+	}
+	if (is_at_end(base)) /* the file has changed, which the step reports */
+		return SQLITE_OK;
 	const struct lm_arg *arg = &cursor->list.args.items[cursor->position];
 	sqlite3_int64 id;
 	switch (column) {
@@ -245,8 +384,8 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 		sqlite3_result_int64(context, cursor->set);
 		break;
 	case COLUMN_FLAT_KEY:
-		give_flat_key(context, arg->key);
-		break;
+		give_text(context, flatten(arg->key, &cursor->flat));
+		return cursor->flat.failed ? SQLITE_NOMEM : SQLITE_OK;
 	case COLUMN_KEY:
 		give_text(context, arg->key);
 		break;

@@ -79,6 +79,7 @@ void lm_sql_destroy(struct lm_sql *sql)
 	for (size_t i = 0; sql->met_sets && i < LM_MET_SETS; i++)
 		lm_arg_list_deinit(&sql->met_sets[i].args);
 	free(sql->met_sets);
+	lm_arg_keys_deinit(&sql->arg_keys);
 	free(sql->matches);
 	free(sql->interner);
 	free(sql);
@@ -112,11 +113,6 @@ void lm_sql_confine(struct lm_sql *sql)
 	sqlite3_set_authorizer(sql->db, authorize, NULL);
 	sqlite3_limit(sql->db, SQLITE_LIMIT_ATTACHED, 0);
 	sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-}
-
-void lm_sql_cancel(struct lm_sql *sql)
-{
-	sql->stop.is_cancelled = true;
 }
 
 void lm_sql_limit(struct lm_sql *sql, struct lm_sql_limits limits)

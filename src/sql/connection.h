@@ -8,6 +8,7 @@
 #ifndef LM_SQL_CONNECTION_H
 #define LM_SQL_CONNECTION_H
 
+#include "model/arg_keys.h"
 #include "sql/dialect.h"
 #include "sql/edits.h"
 #include "sql/filter.h"
@@ -58,6 +59,8 @@ struct lm_sql {
 
 	/* EXTRACT_ARG's. The array has LM_MET_SETS places, by id, and is made on first use. */
 	struct lm_decoded_set last_set, *met_sets;
+	struct lm_arg_keys arg_keys;
+	bool has_read_input; /* since it was last checked to be unchanged */
 
 	/* What a callback from SQLite failed with, until the statement that led to it reports it.
 	 */

@@ -182,6 +182,9 @@ int lm_sql_step(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens to
 		struct lm_error *err)
 {
 	int status = sqlite3_step(statement);
+	if (sql->has_read_input && !sql->failure.code && lm_source_check(sql->trace->source, err))
+		return err->code;
+	sql->has_read_input = false;
 	if (status == SQLITE_ROW || status == SQLITE_DONE)
 		return status == SQLITE_ROW;
 	return explain(sql, tokens, -1, err);

@@ -34,12 +34,8 @@ sqlite3 *lm_sql_database(struct lm_sql *sql);
  * is no way back. */
 void lm_sql_confine(struct lm_sql *sql);
 
-/* Makes the work in progress fail with "interrupted", and all later work until lm_sql_limit(). Any
- * thread and a signal handler may call it while the connection lives. */
-void lm_sql_cancel(struct lm_sql *sql);
-
-/* Forgets a cancellation and earlier limits. The new ones hold for all work from now on, together.
- */
+/* Replaces the limits. They hold for all work from now on, together. Beside them, any thread can
+ * end the work by cancelling its host: see base/host.h. */
 void lm_sql_limit(struct lm_sql *sql, struct lm_sql_limits limits);
 
 /* Fails with the reason if the work is cancelled or past its limits. */

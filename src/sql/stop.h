@@ -6,7 +6,6 @@
 #ifndef LM_SQL_STOP_H
 #define LM_SQL_STOP_H
 
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -21,10 +20,9 @@ struct lm_sql_limits {
 	void *context;
 };
 
-/* Zeroed, it never stops. Other threads touch only `is_cancelled`. */
+/* Zeroed, it stops only when the thread's host is cancelled. */
 struct lm_stop {
-	atomic_bool is_cancelled;
-	bool is_late;
+	bool is_interrupted, is_late;
 	struct lm_sql_limits limits;
 	double deadline;
 	size_t rows; /* worked on since the last look */

@@ -1,8 +1,11 @@
 /* Our tables must answer every query as SQLite's own do. Each is compared with a plain copy, on
  * random constraints, orders and joins whose values are chosen to sit on the edges of types. */
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "base/host.h"
 #include "sql/sql.h"
 #include "support/unit.h"
 
@@ -392,6 +395,77 @@ static void a_read_only_query_binds_names_and_changes_nothing(void **state)
 				 LM_EUSAGE);
 }
 
+#define ENDLESS "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+
+static void assert_fails(struct lm_sql *sql, const char *script, int code, const char *words)
+{
+	struct lm_error err;
+	assert_int_equal(lm_sql_run(sql, "test", lm_span_of(script), NULL, NULL, &err), code);
+	assert_non_null(strstr(err.message, words));
+}
+
+static void *cancel_soon(void *host)
+{
+	usleep(20000);
+	((struct lm_host *)host)->is_cancelled = true;
+	return NULL;
+}
+
+static bool stops_when_counted_down(void *looks)
+{
+	return --*(int *)looks < 0;
+}
+
+static void work_can_be_stopped(void **state)
+{
+	struct lm_sql *sql = ((struct fixture *)*state)->sql;
+	struct lm_host host = { 0 };
+	pthread_t thread;
+	lm_host_enter(&host);
+	assert_int_equal(pthread_create(&thread, NULL, cancel_soon, &host), 0);
+	assert_fails(sql, ENDLESS, LM_ECANCELLED, "cancelled");
+	pthread_join(thread, NULL);
+	lm_host_enter(NULL);
+
+	lm_sql_limit(sql, (struct lm_sql_limits){ .seconds = 0.02 });
+	assert_fails(sql, ENDLESS, LM_EUSAGE, "time limit of 0.02 s");
+
+	/* SQLite takes next to no steps here; the 90,000 pairs are all our own work. */
+	lm_sql_limit(sql, (struct lm_sql_limits){ 0 });
+	run(sql,
+	    "CREATE PERFETTO TABLE a AS SELECT 0 AS ts, 9 AS dur FROM given;"
+	    "CREATE VIRTUAL TABLE pairs USING SPAN_JOIN(a, a)",
+	    NULL, NULL);
+	int looks = 2; /* before the statement, and before the table */
+	lm_sql_limit(sql, (struct lm_sql_limits){ 0, stops_when_counted_down, &looks });
+	assert_fails(sql, "SELECT 1 FROM pairs LIMIT 1", LM_EUSAGE, "interrupted");
+
+	struct lm_buf count = { 0 };
+	lm_sql_limit(sql, (struct lm_sql_limits){ 0 });
+	run(sql, "SELECT count(*) FROM pairs", append_row, &count);
+	assert_string_equal(lm_buf_text(&count), "90000|");
+	lm_buf_deinit(&count);
+}
+
+static void a_confined_connection_reaches_no_file(void **state)
+{
+	struct lm_sql *sql = ((struct fixture *)*state)->sql;
+	lm_sql_confine(sql);
+	static const char *const refused[] = { "ATTACH ':memory:' AS other",
+					       "VACUUM INTO ':memory:'", "PRAGMA temp_store = FILE",
+					       "PRAGMA hard_heap_limit",
+					       "SELECT * FROM pragma_temp_store" };
+	for (size_t i = 0; i < LM_COUNT(refused); i++)
+		assert_fails(sql, refused[i], LM_EUSAGE, "can open no file");
+	assert_fails(sql, "SELECT load_extension('none')", LM_EUSAGE, "not authorized");
+	run(sql,
+	    "INCLUDE PERFETTO MODULE android.binder; CREATE TEMP TABLE t AS SELECT * FROM given;"
+	    "CREATE PERFETTO VIEW v AS SELECT * FROM given; CREATE PERFETTO TABLE p AS SELECT * "
+	    "FROM v;"
+	    "SELECT * FROM p, pragma_table_info('p')",
+	    NULL, NULL);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -404,6 +478,8 @@ int main(void)
 		TEST(work_follows_the_answer),
 		TEST(a_grouped_join_needs_no_sort_of_sqlites),
 		TEST(a_read_only_query_binds_names_and_changes_nothing),
+		TEST(work_can_be_stopped),
+		TEST(a_confined_connection_reaches_no_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

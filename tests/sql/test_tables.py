@@ -17,7 +17,8 @@ class Tables(Case):
         include = "INCLUDE PERFETTO MODULE *;"
         listed = self.rows(TRACE, include + "SELECT name FROM sqlite_schema "
                            "UNION SELECT name FROM pragma_module_list")
-        needs_arguments = re.compile("fts|rtree|pragma|ancestor|descendant|android_slices_for")
+        needs_arguments = re.compile("fts|rtree|pragma|ancestor|descendant|android_slices_for|"
+                                     "critical_path")
         names = [name for name, in listed if not needs_arguments.match(name)]
         self.assertGreater(len(names), 70)
         self.rows(TRACE, include + "".join(f"SELECT * FROM {name};" for name in names))

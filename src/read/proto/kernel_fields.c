@@ -83,6 +83,25 @@ static struct lm_span message_at(const struct lm_proto_reader *reader, uint64_t 
 	return (struct lm_span){ begin, LM_MIN((size_t)size, (size_t)(pb.end - begin)) };
 }
 
+/* The event's number, and a bit for each field, if those come in order and are named by numbers. */
+uint64_t lm_proto_kernel_event_layout(const struct lm_proto_reader *reader, uint64_t offset)
+{
+	enum {
+		FIELD_BITS = 44
+	};
+	struct lm_kernel_message message = lm_kernel_message_open(message_at(reader, offset));
+	if (message.number == LM_GENERIC_EVENT || message.number >> (64 - FIELD_BITS))
+		return 0;
+	uint64_t present = 0;
+	struct lm_pb pb = lm_pb_open(message.body);
+	for (struct lm_pb_field field; lm_pb_next(&pb, &field);
+	     present |= UINT64_C(1) << field.number)
+		if (field.number >= FIELD_BITS || field.number == LM_EXTRA_FIELD ||
+		    present >> field.number)
+			return 0;
+	return (uint64_t)message.number << FIELD_BITS | present;
+}
+
 void lm_proto_kernel_event_args(const struct lm_proto_reader *reader, uint64_t offset,
 				struct lm_arg_list *out)
 {

@@ -20,6 +20,13 @@ static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list 
 		lm_proto_kernel_event_args(reader, place >> 1, out);
 }
 
+static uint64_t layout(const struct lm_reader *base, uint64_t place)
+{
+	return place & 1 ? 0
+			 : lm_proto_kernel_event_layout((const struct lm_proto_reader *)base,
+							place >> 1);
+}
+
 /* As the first snapshot has them. */
 static void put_clocks(struct lm_reader *base, struct lm_clock_offsets *out)
 {
@@ -67,9 +74,10 @@ int lm_proto_open(struct lm_source *source, const struct lm_input *input, struct
 	struct lm_proto_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return lm_fail_memory(err);
-	reader->base =
-		(struct lm_reader){ "perfetto", lm_proto_read,	       put_args,
-				    destroy,	.pick = lm_proto_pick, .clocks = put_clocks };
+	reader->base = (struct lm_reader){
+		"perfetto",	  lm_proto_read,       put_args, destroy, .pick = lm_proto_pick,
+		.layout = layout, .clocks = put_clocks
+	};
 	reader->source = source;
 	reader->input = input;
 	reader->bytes = bytes;

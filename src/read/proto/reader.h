@@ -244,6 +244,7 @@ void lm_proto_apply_symbols(struct lm_proto_reader *reader);
 void lm_proto_track_event_args(const struct lm_proto_reader *reader, const struct lm_token *token,
 			       struct lm_arg_list *out);
 bool lm_proto_pick(const struct lm_reader *base, uint64_t place, struct lm_picker *picker);
+uint64_t lm_proto_kernel_event_layout(const struct lm_proto_reader *reader, uint64_t offset);
 void lm_proto_kernel_event_args(const struct lm_proto_reader *reader, uint64_t offset,
 				struct lm_arg_list *out);
 
