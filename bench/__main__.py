@@ -7,6 +7,7 @@ from pathlib import Path
 from .engine import bench_trace
 from .measure import Bench
 from .suites import BENCHMARKS
+from .why import explain
 
 
 def main() -> int:
@@ -30,6 +31,7 @@ def main() -> int:
             pkgutil.resolve_name(f"{__package__}.{BENCHMARKS[what]}")(bench)
         else:
             bench_trace(bench, Path(what))
+            explain(bench, Path(what))
     print(f"targets missed: {bench.scores.missed}")
     return 1 if bench.scores.missed else 0
 

@@ -4,6 +4,7 @@ BENCHMARKS = {
     "load": "engine.bench_load",
     "shapes": "engine.bench_shapes",
     "analyze": "engine.bench_analyze",
+    "why": "why.bench_why",
     "queries": "engine.bench_queries",
     "trace-dat": "engine.bench_trace_dat",
     "repeats": "engine.bench_repeats",

@@ -4,6 +4,7 @@ KERNEL := $(BUILD)/kernel/vmlinuz
 
 .PHONY: demo demo-trace test-recordings
 demo: $(BUILD)/lagmap
+	$(BUILD)/lagmap why examples/gallery.trace.gz --slice load_cover --root examples
 	$(BUILD)/lagmap analyze examples/gallery.trace.gz --root examples --html --out $(BUILD)/demo
 
 demo-trace: $(KERNEL) $(BUILD)/lagmap $(BUILD)/gallery

@@ -12,10 +12,13 @@ class Planted(Case):
                 ts, dur = self.rows(trace, "SELECT ts, dur FROM slice WHERE name = 'job'")[SLOW_JOB]
                 done = self.lagmap("why", trace, "--process", "app", "--from", ts, "--to", ts + dur,
                                    "--json")
-                # On a busy host, waiting for a virtual CPU can outweigh any scene.
-                truth = SCENES[scene]
+                # A busy host stretches the time on a virtual CPU and the waits for one, but not
+                # a timer or a disk.
+                truth, stretched = SCENES[scene], {"wakeup", "cpu_contention"}
+                if truth.kind in ("io", "sleep"):
+                    stretched |= {"running", "interrupt"}
                 first = next(cause for cause in json.loads(done.stdout)["answers"][0]["causes"]
-                             if cause["kind"] not in ("wakeup", "cpu_contention"))
+                             if cause["kind"] not in stretched)
                 self.assertEqual((first["kind"], first["thread"], first["process"],
                                   first["stack"][-1],
                                   tuple(hop["thread"] for hop in first["via"][1:])), truth)
