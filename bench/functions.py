@@ -60,4 +60,4 @@ def bench_functions(bench: Bench) -> None:
     bench.scores.add("not recording", idle[0], "ns per call")
     bench.scores.add("in the program", ours[0] / theirs[0], "of uftrace's", 0.5)
     bench.scores.add("start to exit", ours[1] / theirs[1], "of uftrace's")
-    bench.scores.add("with symbolizing", named[1] / theirs[1], "of uftrace's")
+    bench.scores.add("with symbolizing", named[1] / theirs[1], "of uftrace's", 0.5)
