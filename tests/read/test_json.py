@@ -1,6 +1,5 @@
 """Chrome JSON: what each phase means, and the shapes that writers leave."""
 import itertools
-import itertools
 import json
 import random
 
@@ -108,7 +107,8 @@ class Shapes(Case):
             "trace_sorter_negative_timestamp_dropped": 3})
 
     def test_async_events_need_no_pid(self):
-        content = trace(event("b", "load", 1, id=1, pid=None), event("e", "load", 3, id=1, pid=None))
+        content = trace(event("b", "load", 1, id=1, pid=None),
+                        event("e", "load", 3, id=1, pid=None))
         self.assertEqual(self.rows(content, "SELECT name, dur FROM slice"), [("load", 2000)])
 
     def test_system_text_is_merged_in(self):

@@ -511,6 +511,10 @@ class Programs(RecordCase):
         self.lagmap("record", "--", "false", status=1)
         self.assertFalse((self.folder / "trace.pftrace").exists())
 
+    def test_each_of_a_programs_events_is_counted(self):
+        done = self.lagmap("record", "-o", "a.pftrace", "--", PLANTED, "flood", "1000")
+        self.assertIn(" 2000 events from 1 process", done.stderr)
+
     def test_every_process_and_the_kernel_share_one_file(self):
         self.fill(self.kernel)
         for trace in "a.pftrace", "a.txt":
