@@ -115,8 +115,13 @@ void lm_catalog_suggest_column(struct lm_sql *sql, struct lm_tokens tokens, cons
 
 /* hints.c and group_by.c. The second is for a statement that was just prepared as written: it may
  * lend tables, which hold the rows of this moment. */
-void lm_sql_edit_hints(struct lm_sql *sql, struct lm_edits *edits);
+void lm_sql_edit_hints(struct lm_sql *sql, struct lm_edits *edits, bool is_kept);
 void lm_sql_edit_groups(struct lm_sql *sql, struct lm_edits *edits);
+
+/* sums.c: if the `table.name` at a position is surely the sum of two other columns of that table,
+ * appends the name of each. */
+bool lm_sql_trace_sum(struct lm_sql *sql, struct lm_tokens tokens, size_t at, bool may_read_views,
+		      struct lm_buf out[2]);
 
 /* prepare.c */
 

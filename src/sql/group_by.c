@@ -60,18 +60,6 @@ static struct lm_sql_column *own_column(const struct rewriter *rewriter, size_t 
 	return column_named(rewriter, at + size - 1);
 }
 
-/* Whether a WITH clause anywhere in the statement may give the name to something else. */
-static bool may_be_hidden(struct lm_tokens tokens, const struct lm_token *name)
-{
-	for (size_t at = 1; at < tokens.count; at++)
-		if (lm_tokens_name_same(&tokens.at[at], name) &&
-		    (lm_tokens_match(tokens, at + 1, "(") ||
-		     (lm_tokens_match(tokens, at + 1, "AS") &&
-		      lm_token_among(tokens, at + 2, "( NOT MATERIALIZED"))))
-			return true;
-	return false;
-}
-
 /* A table that a LEFT JOIN fills with NULLs would count for too little. */
 static bool choose_table(struct rewriter *rewriter)
 {
@@ -93,7 +81,8 @@ static bool choose_table(struct rewriter *rewriter)
 			lm_catalog_relation(rewriter->sql, entry->name);
 	}
 	return rewriter->grouping.filter.relation &&
-	       !may_be_hidden(rewriter->edits->tokens, &tokens.at[rewriter->item.first]);
+	       lm_tokens_find_with(rewriter->edits->tokens, 0, &tokens.at[rewriter->item.first]) ==
+		       rewriter->edits->tokens.count;
 }
 
 static bool is_constant(struct lm_tokens tokens, size_t first, size_t end)

@@ -14,6 +14,7 @@
 #include "sql/plan.h"
 
 #define DEEPEST 64
+#define MOST_TRACES 64
 #define AFTER_CONDITION "AND OR ) , JOIN LEFT RIGHT FULL INNER CROSS NATURAL " LM_AFTER_FROM
 /* A bound is worked out twice, so it may call only what is quick and cannot fail or vary. */
 #define PLAIN_CALLS "min max iif coalesce ifnull CAST trace_start trace_end"
@@ -22,6 +23,8 @@ struct hinter {
 	struct lm_sql *sql;
 	struct lm_tokens tokens;
 	struct lm_edits *edits;
+	bool is_kept; /* the text outlives the views that it names */
+	unsigned traces;
 	bool is_open; /* the condition at hand has hints, and so a parenthesis */
 };
 
@@ -35,10 +38,9 @@ enum clause {
 	CLAUSE_OTHER
 };
 
-static void put(struct hinter *hinter, struct range range)
+static void put(struct lm_tokens tokens, struct range range, struct lm_buf *out)
 {
-	lm_tokens_write(lm_tokens_between(hinter->tokens, range.first, range.end),
-			&hinter->edits->texts);
+	lm_tokens_write(lm_tokens_between(tokens, range.first, range.end), out);
 }
 
 /* Arithmetic, which binds tighter than any comparison. */
@@ -90,22 +92,30 @@ static bool read_sum(struct lm_tokens tokens, struct range range, struct range r
 static void hint(struct hinter *hinter, size_t start, struct range left, int operation,
 		 struct range right)
 {
-	struct range addends[2];
-	if (!read_sum(hinter->tokens, left, addends) || !can_repeat(hinter->tokens, right))
+	struct lm_tokens tokens = hinter->tokens;
+	struct range ranges[2];
+	struct lm_buf addends[2] = { 0 };
+	if (!can_repeat(tokens, right))
 		return;
+	if (read_sum(tokens, left, ranges)) {
+		for (size_t i = 0; i < 2; i++)
+			put(tokens, ranges[i], &addends[i]);
+	} else if (operation == SQLITE_INDEX_CONSTRAINT_EQ || left.end != left.first + 3 ||
+		   lm_tokens_column(tokens, left.first) != 3 || hinter->traces++ >= MOST_TRACES ||
+		   !lm_sql_trace_sum(hinter->sql, tokens, left.first, !hinter->is_kept, addends)) {
+		return;
+	}
 	struct lm_buf *out = lm_edits_add(hinter->edits, start, start);
-	lm_buf_puts(out, hinter->is_open ? "" : "(");
-	hinter->is_open = true;
 	uint64_t tag = ++hinter->sql->hints * LM_HINT_OPERATIONS + (unsigned)operation;
-	lm_buf_puts(out, "_addend(");
-	put(hinter, addends[0]);
-	lm_buf_printf(out, ", %" PRIu64 ") AND _sum_bound(", tag);
-	put(hinter, addends[0]);
-	lm_buf_puts(out, ", ");
-	put(hinter, right);
-	lm_buf_puts(out, ") AND _addend(");
-	put(hinter, addends[1]);
-	lm_buf_printf(out, ", %" PRIu64 ") AND ", tag);
+	const char *first = lm_buf_text(&addends[0]), *second = lm_buf_text(&addends[1]);
+	lm_buf_printf(out, "%s_addend(%s, %" PRIu64 ") AND _sum_bound(%s, ",
+		      hinter->is_open ? "" : "(", first, tag, first);
+	put(tokens, right, out);
+	lm_buf_printf(out, ") AND _addend(%s, %" PRIu64 ") AND ", second, tag);
+	hinter->is_open = true;
+	out->failed |= addends[0].failed || addends[1].failed;
+	lm_buf_deinit(&addends[0]);
+	lm_buf_deinit(&addends[1]);
 }
 
 static int mirror(int operation)
@@ -188,14 +198,14 @@ static size_t walk(struct hinter *hinter, size_t at, enum clause clause, unsigne
 	return tokens.count;
 }
 
-void lm_sql_edit_hints(struct lm_sql *sql, struct lm_edits *edits)
+void lm_sql_edit_hints(struct lm_sql *sql, struct lm_edits *edits, bool is_kept)
 {
-	struct hinter hinter = { sql, edits->tokens, edits };
-	size_t plus = 0;
-	while (plus < edits->tokens.count && edits->tokens.at[plus].text.at[0] != '+')
-		plus++;
-	if (plus < edits->tokens.count)
-		walk(&hinter, 0, CLAUSE_NONE, 0);
+	/* Modules define many views, and must include quickly. */
+	bool may_have_sum = !is_kept;
+	for (size_t at = 0; !may_have_sum && at < edits->tokens.count; at++)
+		may_have_sum = edits->tokens.at[at].text.at[0] == '+';
+	if (may_have_sum)
+		walk(&(struct hinter){ sql, edits->tokens, edits, is_kept }, 0, CLAUSE_NONE, 0);
 }
 
 static void give_true(sqlite3_context *context, int count, sqlite3_value **arguments)

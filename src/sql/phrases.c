@@ -88,6 +88,16 @@ size_t lm_tokens_comparison(struct lm_tokens tokens, size_t at, int *ret)
 	return 0;
 }
 
+size_t lm_tokens_find_with(struct lm_tokens tokens, size_t at, const struct lm_token *name)
+{
+	while (at < tokens.count && !(lm_tokens_name_same(&tokens.at[at], name) &&
+				      (lm_tokens_match(tokens, at + 1, "(") ||
+				       (lm_tokens_match(tokens, at + 1, "AS") &&
+					lm_token_among(tokens, at + 2, "( NOT MATERIALIZED")))))
+		at++;
+	return at;
+}
+
 bool lm_tokens_from_item(struct lm_tokens tokens, size_t *at, struct lm_from_item *ret)
 {
 	if (!lm_token_among(tokens, *at, "FROM JOIN ,") || *at + 1 == tokens.count)

@@ -30,6 +30,9 @@ size_t lm_tokens_column(struct lm_tokens tokens, size_t at);
 /* The size of a comparison's operator, or 0. Gives its SQLITE_INDEX_CONSTRAINT_*. */
 size_t lm_tokens_comparison(struct lm_tokens tokens, size_t at, int *ret);
 
+/* The first position from `at` on where a WITH clause may define this name, or the end. */
+size_t lm_tokens_find_with(struct lm_tokens tokens, size_t at, const struct lm_token *name);
+
 /* What may follow a FROM clause. */
 #define LM_AFTER_FROM "WHERE GROUP HAVING WINDOW ORDER LIMIT UNION EXCEPT INTERSECT"
 

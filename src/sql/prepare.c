@@ -93,7 +93,7 @@ static sqlite3_stmt *prepare_edited(struct lm_sql *sql, struct lm_edits *edits)
 	struct lm_buf text = { 0 };
 	sqlite3_stmt *statement = NULL;
 	if (may_hint(sql, edits->tokens))
-		lm_sql_edit_hints(sql, edits);
+		lm_sql_edit_hints(sql, edits, lm_tokens_match(edits->tokens, 0, "CREATE"));
 	if (lm_edits_write(edits, &text))
 		sqlite3_prepare_v2(sql->db, lm_buf_text(&text), -1, &statement, NULL);
 	lm_edits_deinit(edits);

@@ -53,6 +53,9 @@ static int run_statement(struct lm_query *query, struct lm_span *rest, bool is_b
 	if (rc)
 		return rc;
 
+	/* Their hints may rest on a view that this statement replaces or hides. */
+	if (!sql->depth && !is_select(&statement))
+		lm_routines_forget(sql);
 	bool is_last = !lm_lex_has_statement(rest);
 	if (is_read_only &&
 	    (is_last ? !is_select(&statement) : statement.kind != LM_STATEMENT_INCLUDE))

@@ -93,6 +93,26 @@ class Intervals(Case):
                 (_, taken), = self.rows(TRACE, f"{setup} {sql}; SELECT f(), {steps}")
                 self.assertTrue(3000 < taken < 3000 * 150, f"{taken}: {sql}")
 
+    def test_an_end_that_a_view_computes(self):
+        body = "SELECT ts, dur, ts + dur AS e FROM t"
+        join = "SELECT count(*) FROM t a CROSS JOIN {} b ON b.ts < a.ts + 5 AND b.e > a.ts"
+        setup = f"""
+            CREATE PERFETTO TABLE t AS
+            WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 999)
+            SELECT i * 10 AS ts, 15 AS dur FROM n; CREATE VIEW v AS {body};
+            CREATE PERFETTO FUNCTION f() RETURNS LONG AS """
+        for sql in f"WITH w AS ({body}) " + join.format("w"), join.format(f"({body})"), (
+                join.format("v")):
+            (count, steps), = self.rows(
+                TRACE, f"{setup} {sql}; SELECT f(), (SELECT max(nstep) FROM sqlite_stmt)")
+            self.assertEqual(count, 1999)
+            self.assertLess(steps, 150_000)
+        for other in ("SELECT ts, dur, ts + 25 AS e FROM t",
+                      "SELECT ts, 0 AS dur, ts + dur + 10 AS e FROM t",
+                      "SELECT *, ts + dur AS e FROM (SELECT *, ts + 25 AS e FROM t)"):
+            self.assertEqual(self.rows(TRACE, f"{setup} {join.format('v')}; DROP VIEW v;"
+                                       f"CREATE VIEW v AS {other}; SELECT f()"), [(2997,)])
+
     def test_names_and_errors_are_as_written(self):
         inner = "(SELECT count(*) FROM slice b WHERE b.ts + b.dur > a.ts)"
         sql = f"SELECT {inner}, {inner} + 1, {inner} n, {inner} AS m FROM slice a"
