@@ -10,7 +10,8 @@ CFLAGS ?= -O2 -g -flto=auto
 PKG_CONFIG ?= pkg-config
 VERSION := $(shell sed -n 's/.*LM_VERSION "\(.*\)"/\1/p' src/base/version.h)
 
-PACKAGES := sqlite3 zlib libdeflate libzstd libarchive libisal yaml-0.1 libmd jansson expat libedit libdw
+PACKAGES := sqlite3 zlib libdeflate libzstd libarchive libisal yaml-0.1 libmd jansson expat libedit libdw \
+	libpcre2-8
 ifneq ($(MAKECMDGOALS),clean)
 $(if $(shell $(PKG_CONFIG) --print-errors --exists $(PACKAGES) || echo missing),\
 	$(error A library is missing; on Debian, scripts/setup installs them all))

@@ -49,3 +49,37 @@ SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, 
   f.jank_tag, f.jank_tag_experimental, f.jank_score, NULL AS latched_unsignaled_count,
   NULL AS addressable_unsignaled_latch_count, NULL AS latched_fence_state
 FROM _actual_frame AS f CROSS JOIN slice AS s ON s.id = f.slice_id;
+
+CREATE PERFETTO FUNCTION slice_is_ancestor(ancestor_id LONG, descendant_id LONG) RETURNS BOOL AS
+SELECT EXISTS (SELECT 1 FROM ancestor_slice($descendant_id) WHERE id = $ancestor_id);
+
+CREATE PERFETTO MACRO _table_of_flows() RETURNS _Type AS
+TABLE(id LONG, slice_out LONG, slice_in LONG, trace_id LONG, arg_set_id LONG);
+
+-- The flows that lead on from a slice, each entered at `near` and left at `far`. `relatives` is
+-- a SELECT of further slices to go on from, for each one `reached`.
+CREATE PERFETTO MACRO _flows_from(
+  start Expr, near ColumnName, far ColumnName, relatives TableOrSubquery)
+RETURNS TableOrSubquery AS
+SELECT * FROM (
+  WITH RECURSIVE reached(id) AS (
+    SELECT $start
+    UNION SELECT $far FROM reached CROSS JOIN flow ON $near = reached.id
+    UNION $relatives
+  )
+  SELECT flow.id, slice_out, slice_in, trace_id, arg_set_id
+  FROM reached CROSS JOIN flow ON $near = reached.id
+);
+
+CREATE PERFETTO FUNCTION following_flow(start_id LONG) RETURNS _table_of_flows!() AS
+_flows_from!($start_id, slice_out, slice_in,
+  SELECT slice.id FROM reached CROSS JOIN slice ON parent_id = reached.id);
+
+CREATE PERFETTO FUNCTION preceding_flow(start_id LONG) RETURNS _table_of_flows!() AS
+_flows_from!($start_id, slice_in, slice_out,
+  SELECT parent_id FROM reached CROSS JOIN slice USING (id));
+
+CREATE PERFETTO FUNCTION directly_connected_flow(start_id LONG) RETURNS _table_of_flows!() AS
+_flows_from!($start_id, slice_out, slice_in, SELECT id FROM reached)
+UNION
+_flows_from!($start_id, slice_in, slice_out, SELECT id FROM reached);

@@ -13,11 +13,10 @@ RETURNS TableOrSubquery AS (
     (id, ts, dur, value, next_value, delta_value), (track_id))
 );
 
--- (id, ts, dur, track_id, value) for every row of `counter` on these tracks.
-CREATE PERFETTO MACRO _counter_spans(track_ids TableOrSubquery) RETURNS TableOrSubquery AS (
-  SELECT id, ts, dur, track_id, value
-  FROM _operate!(
-    ('hold_values', 0, _input!((id, ts, 0, value), (track_id),
-      (SELECT * FROM counter WHERE track_id IN $track_ids))),
-    (id, ts, dur, value), (track_id))
-);
+CREATE PERFETTO MACRO _counters_of(track_ids TableOrSubquery) RETURNS TableOrSubquery AS
+(SELECT c.* FROM $track_ids AS k CROSS JOIN counter AS c ON c.track_id = k.id);
+
+-- (id, ts, dur, value, track_id) for every row of `counter` on these tracks.
+CREATE PERFETTO MACRO _counter_spans(track_ids TableOrSubquery) RETURNS TableOrSubquery AS
+_operate!(('hold_values', 0, _input!((id, ts, 0, value), (track_id), _counters_of!($track_ids))),
+  (id, ts, dur, value), (track_id));

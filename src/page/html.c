@@ -3,6 +3,7 @@
 #include <libdeflate.h>
 #include <sha2.h>
 
+#include "base/base64.h"
 #include "base/embedded.h"
 #include "base/parallel.h"
 #include "base/path.h"
@@ -18,24 +19,6 @@ struct piece {
 	struct lm_buf element;
 };
 
-static void put_base64(struct lm_buf *out, const unsigned char *bytes, size_t size)
-{
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	char *room = lm_buf_room(out, size / 3 * 4 + 4);
-	if (!room)
-		return;
-	for (size_t at = 0; at < size; at += 3) {
-		size_t left = size - at;
-		uint32_t bits = 0;
-		for (size_t i = 0; i < 3; i++)
-			bits = bits << 8 | (i < left ? bytes[at + i] : 0);
-		for (size_t i = 0; i < 4; i++)
-			*room++ = (char)(i <= left ? digits[bits >> (18 - 6 * i) & 63] : '=');
-	}
-	out->size = (size_t)(room - out->data);
-}
-
 static void encode_piece(void *pieces, size_t job, unsigned worker)
 {
 	(void)worker;
@@ -48,7 +31,7 @@ static void encode_piece(void *pieces, size_t job, unsigned worker)
 						       piece->bytes.size, deflated.data, bound);
 		lm_buf_printf(&piece->element, "<script type=\"text/plain\" data-part=\"%s\">",
 			      piece->part);
-		put_base64(&piece->element, (const unsigned char *)deflated.data, size);
+		lm_base64_encode(&piece->element, (const unsigned char *)deflated.data, size);
 		lm_buf_puts(&piece->element, "</script>\n");
 	} else {
 		piece->element.failed = true;
@@ -81,7 +64,7 @@ static void put_head(struct lm_buf *out, const char *program, struct lm_span scr
 		    "<meta name=\"viewport\" content=\"width=device-width\">\n"
 		    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 		    "style-src 'unsafe-inline'; script-src 'sha256-");
-	put_base64(out, digest, sizeof(digest));
+	lm_base64_encode(out, digest, sizeof(digest));
 	lm_buf_puts(out, "'\">\n<title>lagmap</title>\n<style>\n");
 	lm_buf_append(out, viewer_file("base", "css"));
 	lm_buf_append(out, viewer_file(program, "css"));

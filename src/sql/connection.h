@@ -147,6 +147,9 @@ int lm_sql_finish(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens 
 /* Counts one more level of `depth`, or fails at the limit. The caller takes it off again. */
 int lm_sql_descend(struct lm_sql *sql, const struct lm_token *at, struct lm_error *err);
 
+/* Text is interned. Sets *failed when out of memory. */
+struct lm_cell lm_sql_cell(struct lm_sql *sql, sqlite3_value *value, bool *failed);
+
 /* Adds a stored column for each of the statement's, runs it, and puts its rows there. */
 int lm_sql_store(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
 		 struct lm_error *err, struct lm_relation *relation);

@@ -1,4 +1,8 @@
 /* functions.c - the scalar functions that every connection has. */
+#include "sql/functions.h"
+
+#include <stdio.h>
+
 #include "sql/operators.h"
 #include "wire/contention.h"
 
@@ -17,41 +21,6 @@ static void trace_end(sqlite3_context *context, int count, sqlite3_value **argum
 {
 	(void)count, (void)arguments;
 	sqlite3_result_int64(context, trace_of(context)->end_ts);
-}
-
-static void str_split(sqlite3_context *context, int count, sqlite3_value **arguments)
-{
-	(void)count;
-	const char *text = (const char *)sqlite3_value_text(arguments[0]);
-	const char *separator = (const char *)sqlite3_value_text(arguments[1]);
-	int64_t piece = sqlite3_value_int64(arguments[2]);
-	if (!separator || !*separator) {
-		sqlite3_result_error(context, "the separator is empty or NULL in: str_split", -1);
-		return;
-	}
-	if (sqlite3_value_type(arguments[2]) != SQLITE_INTEGER || piece < 0) {
-		sqlite3_result_error(context,
-				     "the piece must be an integer from 0 up in: str_split", -1);
-		return;
-	}
-	for (; text && piece; piece--) {
-		text = strstr(text, separator);
-		text = text ? text + strlen(separator) : NULL;
-	}
-	if (!text)
-		return;
-	const char *end = strstr(text, separator);
-	sqlite3_result_text(context, text, end ? (int)(end - text) : -1, SQLITE_TRANSIENT);
-}
-
-/* Perfetto's, which gives a number, and not that of newer SQLite, which gives bytes. */
-static void unhex(sqlite3_context *context, int count, sqlite3_value **arguments)
-{
-	(void)count;
-	struct lm_span text = lm_span_of((const char *)sqlite3_value_text(arguments[0]));
-	uint64_t value;
-	if (text.at && lm_span_to_hex(lm_span_trim(text), &value))
-		sqlite3_result_int64(context, (int64_t)value);
 }
 
 /* _contention(name, field): a field of struct lm_contention, or NULL if the name lacks it. */
@@ -86,20 +55,32 @@ int lm_sql_add_function(struct lm_sql *sql, const char *name, int argument_count
 	return 0;
 }
 
+void lm_sql_result_error(sqlite3_context *context, const char *format, ...)
+{
+	char message[512];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	sqlite3_result_error(context, message, -1);
+}
+
 int lm_sql_add_functions(struct lm_sql *sql, struct lm_error *err)
 {
-	static const struct {
-		const char *name;
-		int argument_count;
-		lm_sql_function_fn *call;
-	} functions[] = {
-		{ "trace_start", 0, trace_start }, { "trace_end", 0, trace_end },
-		{ "str_split", 3, str_split },	   { "unhex", 1, unhex },
+	static const struct lm_scalar_function own[] = {
+		{ "trace_start", 0, trace_start },
+		{ "trace_end", 0, trace_end },
 		{ "_contention", 2, contention },
+		{ 0 },
 	};
+	const struct lm_scalar_function *const lists[] = { own, lm_text_functions,
+							   lm_regexp_functions };
 	int rc = lm_sql_add_operators(sql, err);
-	for (size_t i = 0; !rc && i < LM_COUNT(functions); i++)
-		rc = lm_sql_add_function(sql, functions[i].name, functions[i].argument_count,
-					 functions[i].call, err);
+	if (!rc)
+		rc = lm_sql_add_aggregates(sql, err);
+	for (size_t i = 0; i < LM_COUNT(lists); i++)
+		for (const struct lm_scalar_function *each = lists[i]; !rc && each->name; each++)
+			rc = lm_sql_add_function(sql, each->name, each->argument_count, each->call,
+						 err);
 	return rc;
 }

@@ -1,13 +1,13 @@
 /* interval_operators.c - what each operator on intervals makes of one partition. */
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "sql/operators.h"
 #include "sql/sweep.h"
 
 #define PUT(operation, ...) lm_operation_put(operation, (const int64_t[]){ __VA_ARGS__ })
 
 typedef LM_VEC(struct lm_timed_row) span_vec;
-typedef LM_VEC(int64_t) integer_vec;
 
 static int64_t end_of(const struct lm_operand_row *row)
 {
@@ -75,8 +75,22 @@ static void intersect(struct lm_operation *operation)
 
 struct total {
 	uint32_t keys;
-	int64_t dur, amount; /* the amount is LM_NULL_I64 until a value is met */
+	int64_t dur, amount;
 };
+
+/* sum + dur * value / divisor, or LM_NULL_I64 if one is NULL or the result does not fit. */
+static int64_t add_product(int64_t sum, int64_t dur, double value, int64_t divisor)
+{
+	/* In two parts, since the product of an hour and a frequency would overflow. */
+	int64_t whole, rest;
+	if (sum == LM_NULL_I64 || divisor <= 0 || !(fabs(value) < 0x1p62) ||
+	    __builtin_mul_overflow(dur / divisor, (int64_t)value, &whole) ||
+	    __builtin_mul_overflow(dur % divisor, (int64_t)value, &rest) ||
+	    __builtin_add_overflow(sum, whole, &sum) ||
+	    __builtin_add_overflow(sum, rest / divisor, &sum))
+		return LM_NULL_I64;
+	return sum;
+}
 
 /* The first row that ends after `ts` or begins at it, of rows that do not overlap. */
 static size_t first_reaching(struct lm_operand operand, int64_t ts)
@@ -94,7 +108,7 @@ static size_t first_reaching(struct lm_operand operand, int64_t ts)
 
 /* For each row of the first input, and each list of keys among the rows of the second that it
  * meets, which must not overlap each other: its id, the time in common, and the sum of that time
- * by the second's value, divided by the number. */
+ * by the second's value, divided by the number; NULL if one of those values is. */
 static void sum_overlaps(struct lm_operation *operation)
 {
 	struct lm_operand spans = operation->operands[0], parts = operation->operands[1];
@@ -110,7 +124,7 @@ static void sum_overlaps(struct lm_operation *operation)
 			while (place < totals.count && totals.items[place].keys != part->keys)
 				place++;
 			if (place == totals.count &&
-			    !lm_vec_append(&totals, (struct total){ part->keys, 0, LM_NULL_I64 })) {
+			    !lm_vec_append(&totals, (struct total){ part->keys })) {
 				operation->failed = true;
 				break;
 			}
@@ -118,17 +132,8 @@ static void sum_overlaps(struct lm_operation *operation)
 			int64_t dur = distance(LM_MAX(span->ts, part->ts),
 					       LM_MIN(end_of(span), end_of(part)));
 			total->dur = distance(-dur, total->dur);
-			if (operation->number <= 0 || !(fabs(part->value) < 0x1p62))
-				continue;
-			/* Split, since hours at gigahertz would overflow. */
-			uint64_t whole = (uint64_t)(dur / operation->number);
-			uint64_t rest = (uint64_t)(dur % operation->number);
-			uint64_t value = (uint64_t)(int64_t)part->value;
 			total->amount =
-				(int64_t)((total->amount == LM_NULL_I64 ? 0
-									: (uint64_t)total->amount) +
-					  whole * value +
-					  rest * value / (uint64_t)operation->number);
+				add_product(total->amount, dur, part->value, operation->number);
 		}
 		operation->failed |= lm_stop_after(operation->stop, at - first + 1);
 		lm_vec_for_each(const struct total, total, &totals) {
@@ -139,16 +144,10 @@ static void sum_overlaps(struct lm_operation *operation)
 	lm_vec_deinit(&totals);
 }
 
-static int compare_integers(const void *a, const void *b)
-{
-	return (*(const int64_t *)a > *(const int64_t *)b) -
-	       (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 /* Goes over the moments at which an interval begins or ends. One with a negative dur never ends. */
 struct edges {
 	struct lm_operand starts;
-	integer_vec ends;
+	LM_VEC(struct lm_keyed) ends;
 	size_t started, ended; /* up to and at `now` */
 	int64_t now;
 };
@@ -160,9 +159,8 @@ static bool edges_init(struct edges *edges, struct lm_operand operand)
 		return false;
 	for (size_t i = 0; i < operand.count; i++)
 		if (operand.rows[i].dur >= 0)
-			edges->ends.items[edges->ends.count++] = end_of(&operand.rows[i]);
-	qsort(edges->ends.items, edges->ends.count, sizeof(int64_t), compare_integers);
-	return true;
+			edges->ends.items[edges->ends.count++].key = end_of(&operand.rows[i]);
+	return lm_sort_keyed(edges->ends.items, edges->ends.count);
 }
 
 /* False, with `now` as it was, when there is no later moment. */
@@ -173,10 +171,11 @@ static bool edges_next(struct edges *edges)
 	if (!has_start && !has_end)
 		return false;
 	edges->now = LM_MIN(has_start ? starts.rows[edges->started].ts : INT64_MAX,
-			    has_end ? edges->ends.items[edges->ended] : INT64_MAX);
+			    has_end ? edges->ends.items[edges->ended].key : INT64_MAX);
 	while (edges->started < starts.count && starts.rows[edges->started].ts == edges->now)
 		edges->started++;
-	while (edges->ended < edges->ends.count && edges->ends.items[edges->ended] == edges->now)
+	while (edges->ended < edges->ends.count &&
+	       edges->ends.items[edges->ended].key == edges->now)
 		edges->ended++;
 	return true;
 }
@@ -188,6 +187,35 @@ static void count_overlaps(struct lm_operation *operation)
 	operation->failed |= !edges_init(&edges, operation->operands[0]);
 	while (!operation->failed && edges_next(&edges))
 		PUT(operation, edges.now, (int64_t)(edges.started - edges.ended));
+	lm_vec_deinit(&edges.ends);
+}
+
+/* Cuts time at multiples of the number. For each period that an interval meets: its start, and the
+ * sum of the intervals' time in it. */
+static void sum_periods(struct lm_operation *operation)
+{
+	int64_t period = operation->number, start = 0, now = 0;
+	uint64_t open = 0, sum = 0;
+	struct edges edges;
+	operation->failed |= !edges_init(&edges, operation->operands[0]);
+	while (period > 0 && !operation->failed && edges_next(&edges)) {
+		while (open && now < edges.now && !operation->failed) {
+			int64_t into = now % period + (now % period < 0 ? period : 0);
+			if (sum && distance(into, now) != start) {
+				PUT(operation, start, (int64_t)sum);
+				sum = 0;
+			}
+			start = distance(into, now);
+			uint64_t step = LM_MIN((uint64_t)(period - into),
+					       (uint64_t)distance(now, edges.now));
+			sum += open * step;
+			now += (int64_t)step;
+		}
+		now = edges.now;
+		open = edges.started - edges.ended;
+	}
+	if (sum)
+		PUT(operation, start, (int64_t)sum);
 	lm_vec_deinit(&edges.ends);
 }
 
@@ -261,6 +289,24 @@ static void pair_with_next(struct lm_operation *operation)
 	}
 }
 
+/* The id of each row of the first input, and that of the last earlier row of each other. */
+static void find_previous(struct lm_operation *operation)
+{
+	const struct lm_operand *operands = operation->operands;
+	size_t passed[LM_MOST_OPERANDS] = { 0 };
+	for (size_t at = 0; at < operands[0].count; at++) {
+		const struct lm_operand_row *row = &operands[0].rows[at];
+		int64_t ids[LM_MOST_OPERANDS] = { row->id };
+		for (size_t i = 1; i < operation->operand_count; i++) {
+			while (passed[i] < operands[i].count &&
+			       operands[i].rows[passed[i]].ts < row->ts)
+				passed[i]++;
+			ids[i] = passed[i] ? operands[i].rows[passed[i] - 1].id : LM_NULL_I64;
+		}
+		lm_operation_put(operation, ids);
+	}
+}
+
 static int compare_nesting(const void *left, const void *right)
 {
 	const struct lm_operand_row *a = left, *b = right;
@@ -315,6 +361,17 @@ static void hold_values(struct lm_operation *operation)
 	}
 }
 
+/* Each row's id and ts, and the greatest value so far. */
+static void raise_to_peak(struct lm_operation *operation)
+{
+	struct lm_operand operand = operation->operands[0];
+	double peak = NAN;
+	for (size_t i = 0; i < operand.count; i++) {
+		peak = fmax(peak, operand.rows[i].value);
+		PUT(operation, operand.rows[i].id, operand.rows[i].ts, lm_cell_of_real(peak).bits);
+	}
+}
+
 const struct lm_operator lm_interval_operators[] = {
 	{ "intersect", intersect, "ii*", 0 },
 	{ "sum_overlaps", sum_overlaps, "iii", 2 },
@@ -325,5 +382,8 @@ const struct lm_operator lm_interval_operators[] = {
 	{ "pair_with_next", pair_with_next, "ii", 2 },
 	{ "flatten", flatten, "iii", 1 },
 	{ "hold_values", hold_values, "iiirrr", 1 },
+	{ "raise_to_peak", raise_to_peak, "iir", 1 },
+	{ "sum_periods", sum_periods, "ii", 1 },
+	{ "find_previous", find_previous, "*", 0 },
 	{ 0 },
 };

@@ -90,20 +90,6 @@ static void destroy_input(void *pointer)
 	free(input);
 }
 
-static struct lm_cell key_of(struct lm_sql *sql, sqlite3_value *value, bool *failed)
-{
-	int type = sqlite3_value_type(value);
-	if (type == SQLITE_FLOAT)
-		return lm_cell_of_real(sqlite3_value_double(value));
-	if (type != SQLITE_TEXT && type != SQLITE_BLOB)
-		return (struct lm_cell){ type, sqlite3_value_int64(value) };
-	const char *bytes = sqlite3_value_blob(value);
-	struct lm_span span = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(value) };
-	lm_str id = lm_intern(sql->trace->strings, span);
-	*failed |= !id;
-	return (struct lm_cell){ type, id };
-}
-
 static void collect_row(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
 	if (count < ROW_FIELDS || count > ROW_FIELDS + MOST_KEYS) {
@@ -131,7 +117,7 @@ static void collect_row(sqlite3_context *context, int count, sqlite3_value **arg
 	sqlite3_value *value = arguments[ROW_FIELDS - 1];
 	row.value = sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
 	for (int i = ROW_FIELDS; !failed && i < count; i++) {
-		struct lm_cell key = key_of(sqlite3_user_data(context), arguments[i], &failed);
+		struct lm_cell key = lm_sql_cell(sqlite3_user_data(context), arguments[i], &failed);
 		row.keys = extend_list(&input->lists, row.keys, key);
 	}
 	if (failed || row.keys == LM_NONE || !lm_vec_append(&input->rows, row))

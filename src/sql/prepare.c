@@ -222,7 +222,7 @@ int lm_sql_result_column(sqlite3_stmt *statement, const char *name)
 	return position;
 }
 
-static struct lm_cell cell_of_value(struct lm_sql *sql, sqlite3_value *value, bool *failed)
+struct lm_cell lm_sql_cell(struct lm_sql *sql, sqlite3_value *value, bool *failed)
 {
 	int type = sqlite3_value_type(value);
 	switch (type) {
@@ -238,7 +238,9 @@ static struct lm_cell cell_of_value(struct lm_sql *sql, sqlite3_value *value, bo
 	/* Asking for a blob saves SQLite from copying a text in order to end it with a NUL. */
 	const char *bytes = sqlite3_value_blob(value);
 	struct lm_span span = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(value) };
-	*failed |= !bytes && span.size;
+	if (!sql->interner && (sql->interner = malloc(sizeof(*sql->interner))))
+		lm_interner_init(sql->interner, sql->trace->strings);
+	*failed |= !sql->interner || (!bytes && span.size);
 	return (struct lm_cell){ type,
 				 *failed ? LM_STR_NULL : lm_interner_get(sql->interner, span) };
 }
@@ -246,19 +248,13 @@ static struct lm_cell cell_of_value(struct lm_sql *sql, sqlite3_value *value, bo
 int lm_sql_store(struct lm_sql *sql, sqlite3_stmt *statement, struct lm_tokens tokens,
 		 struct lm_error *err, struct lm_relation *relation)
 {
-	if (!sql->interner) {
-		sql->interner = malloc(sizeof(*sql->interner));
-		if (!sql->interner)
-			return lm_fail_memory(err);
-		lm_interner_init(sql->interner, sql->trace->strings);
-	}
 	int count = sqlite3_column_count(statement), rc = 0;
 	for (int i = 0; i < count; i++)
 		lm_relation_add_stored(relation, sqlite3_column_name(statement, i));
 	while (!relation->failed && (rc = lm_sql_step(sql, statement, tokens, err)) > 0)
 		for (int i = 0; i < count; i++)
 			lm_relation_put(relation, (size_t)i,
-					cell_of_value(sql, sqlite3_column_value(statement, i),
-						      &relation->failed));
+					lm_sql_cell(sql, sqlite3_column_value(statement, i),
+						    &relation->failed));
 	return relation->failed ? lm_fail_memory(err) : rc;
 }

@@ -18,6 +18,9 @@ struct forest {
 
 static uint32_t find_id(struct lm_operand operand, int64_t id)
 {
+	/* Ids are most often positions. */
+	if ((uint64_t)id < operand.count && operand.rows[id].id == id)
+		return (uint32_t)id;
 	size_t low = 0, high = operand.count;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -108,7 +111,20 @@ static void hash_paths(struct lm_operation *operation)
 	forest_deinit(&forest);
 }
 
-/* The id of each node that has a value, that of its nearest such ancestor, and how many it has. */
+/* Each id, and that of its root. */
+static void find_roots(struct lm_operation *operation)
+{
+	struct forest forest = forest_init(operation);
+	for (size_t i = forest.order.count; i--;) {
+		uint32_t at = forest.order.items[i], parent = forest.nodes[at].parent;
+		forest.nodes[at].number =
+			parent == LM_NONE ? forest.rows[at].id : forest.nodes[parent].number;
+	}
+	put_numbers(operation, &forest);
+	forest_deinit(&forest);
+}
+
+/* The id of each node that has a value, and that of its nearest such ancestor. */
 static void prune(struct lm_operation *operation)
 {
 	struct forest forest = forest_init(operation);
@@ -118,11 +134,10 @@ static void prune(struct lm_operation *operation)
 		uint32_t above =
 			node->parent == LM_NONE ? LM_NONE : forest.nodes[node->parent].kept;
 		node->kept = isnan(forest.rows[at].value) ? above : at;
-		node->number = above == LM_NONE ? 0 : forest.nodes[above].number + 1;
 		int64_t parent = above == LM_NONE ? LM_NULL_I64 : forest.rows[above].id;
 		if (node->kept == at)
-			lm_operation_put(operation, (const int64_t[]){ forest.rows[at].id, parent,
-								       node->number });
+			lm_operation_put(operation,
+					 (const int64_t[]){ forest.rows[at].id, parent });
 	}
 	forest_deinit(&forest);
 }
@@ -130,6 +145,7 @@ static void prune(struct lm_operation *operation)
 const struct lm_operator lm_tree_operators[] = {
 	{ "sum_subtrees", sum_subtrees, "ii", 1, .keeps_dur = true },
 	{ "hash_paths", hash_paths, "ii", 1, .keeps_dur = true },
-	{ "prune", prune, "iii", 1, .keeps_dur = true },
+	{ "find_roots", find_roots, "ii", 1, .keeps_dur = true },
+	{ "prune", prune, "ii", 1, .keeps_dur = true },
 	{ 0 },
 };
