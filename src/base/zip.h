@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "wire/buf.h"
 
+#define LM_LIBARCHIVE "libarchive.so.13"
+
 struct lm_zip {
 	const char *name; /* for messages */
 	struct archive *archive;

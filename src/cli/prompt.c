@@ -6,9 +6,17 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/library.h"
 #include "cli/console.h"
 
 #define HISTORY_SIZE 1000
+
+// clang-format off
+#define FUNCTIONS(F) \
+	F(el_end) F(el_get) F(el_gets) F(el_init) F(el_insertstr) F(el_line) F(el_set) \
+	F(el_source) F(el_wset) F(history) F(history_end) F(history_init)
+// clang-format on
+LM_LIBRARY(libedit, "libedit.so.2", FUNCTIONS)
 
 static const char help[] = "End a statement with a semicolon, or with an empty line.\n"
 			   "Tab completes a table's name; Ctrl-C stops a query.\n"
@@ -46,7 +54,7 @@ static bool should_stop(void *unused)
 static struct prompt *prompt_of(EditLine *editor)
 {
 	void *prompt = NULL;
-	el_get(editor, EL_CLIENTDATA, &prompt);
+	libedit.el_get(editor, EL_CLIENTDATA, &prompt);
 	return prompt;
 }
 
@@ -59,13 +67,13 @@ static const char *label(EditLine *editor)
 static unsigned char complete(EditLine *editor, int key)
 {
 	(void)key;
-	const LineInfo *line = el_line(editor);
+	const LineInfo *line = libedit.el_line(editor);
 	const char *start = line->cursor;
 	while (start > line->buffer && !strchr(" \t\n(,", start[-1]))
 		start--;
 	struct lm_span word = lm_span_between(start, line->cursor), shared = { 0 };
 	if (!word.size)
-		return el_insertstr(editor, " ") ? CC_ERROR : CC_REFRESH;
+		return libedit.el_insertstr(editor, " ") ? CC_ERROR : CC_REFRESH;
 
 	struct lm_buf names = { 0 }, addition = { 0 };
 	lm_sql_list_tables(prompt_of(editor)->sql, &names);
@@ -80,7 +88,7 @@ static unsigned char complete(EditLine *editor, int key)
 			shared.size--;
 	}
 	lm_buf_append(&addition, shared);
-	bool is_added = addition.size && !el_insertstr(editor, lm_buf_text(&addition));
+	bool is_added = addition.size && !libedit.el_insertstr(editor, lm_buf_text(&addition));
 	lm_buf_deinit(&names);
 	lm_buf_deinit(&addition);
 	return is_added ? CC_REFRESH : CC_NORM;
@@ -102,41 +110,42 @@ static void load_history(struct prompt *prompt)
 	}
 	lm_buf_puts(path, "/sql_history");
 	HistEvent event;
-	history(prompt->history, &event, H_LOAD, lm_buf_text(path));
+	libedit.history(prompt->history, &event, H_LOAD, lm_buf_text(path));
 }
 
 static void remember(struct prompt *prompt, const char *text)
 {
 	HistEvent event;
-	history(prompt->history, &event, H_ENTER, text);
+	libedit.history(prompt->history, &event, H_ENTER, text);
 	if (prompt->history_path.size && !prompt->history_path.failed)
-		history(prompt->history, &event, H_SAVE, lm_buf_text(&prompt->history_path));
+		libedit.history(prompt->history, &event, H_SAVE,
+				lm_buf_text(&prompt->history_path));
 }
 
 static bool open_editor(struct prompt *prompt)
 {
 	setlocale(LC_CTYPE, "");
-	prompt->history = history_init();
-	prompt->editor = el_init("lagmap", stdin, stderr, stderr);
+	prompt->history = libedit.history_init();
+	prompt->editor = libedit.el_init("lagmap", stdin, stderr, stderr);
 	if (!prompt->history || !prompt->editor)
 		return false;
 	HistEvent event;
-	history(prompt->history, &event, H_SETSIZE, HISTORY_SIZE);
-	history(prompt->history, &event, H_SETUNIQUE, 1);
+	libedit.history(prompt->history, &event, H_SETSIZE, HISTORY_SIZE);
+	libedit.history(prompt->history, &event, H_SETUNIQUE, 1);
 	load_history(prompt);
 
 	EditLine *editor = prompt->editor;
-	el_set(editor, EL_CLIENTDATA, prompt);
-	el_set(editor, EL_PROMPT, label);
-	el_set(editor, EL_EDITOR, "emacs");
-	el_set(editor, EL_SIGNAL, 1);
-	el_set(editor, EL_HIST, history, prompt->history);
+	libedit.el_set(editor, EL_CLIENTDATA, prompt);
+	libedit.el_set(editor, EL_PROMPT, label);
+	libedit.el_set(editor, EL_EDITOR, "emacs");
+	libedit.el_set(editor, EL_SIGNAL, 1);
+	libedit.el_set(editor, EL_HIST, libedit.history, prompt->history);
 	/* The narrow form of this call leaks its copies of the names. */
-	el_wset(editor, EL_ADDFN, L"complete-table", L"Complete a table's name", complete);
-	el_set(editor, EL_BIND, "^I", "complete-table", NULL);
-	el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
-	el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
-	el_source(editor, NULL);
+	libedit.el_wset(editor, EL_ADDFN, L"complete-table", L"Complete a table's name", complete);
+	libedit.el_set(editor, EL_BIND, "^I", "complete-table", NULL);
+	libedit.el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
+	libedit.el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+	libedit.el_source(editor, NULL);
 	return true;
 }
 
@@ -201,7 +210,7 @@ static void run_typed(struct prompt *prompt)
 static void read_line(struct prompt *prompt)
 {
 	int size;
-	const char *line = el_gets(prompt->editor, &size);
+	const char *line = libedit.el_gets(prompt->editor, &size);
 	if (!line) {
 		fputc('\n', stderr);
 		prompt->is_over = !is_interrupted;
@@ -222,6 +231,8 @@ static void read_line(struct prompt *prompt)
 int lm_prompt_run(struct lm_sql *sql, const struct lm_call *call, struct lm_result_style style,
 		  struct lm_error *err)
 {
+	if (load_libedit(err))
+		return err->code;
 	struct prompt prompt = { .sql = sql, .call = call, .style = style };
 	int rc = open_editor(&prompt) ? 0 : lm_fail_memory(err);
 	struct sigaction action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART }, earlier;
@@ -233,9 +244,9 @@ int lm_prompt_run(struct lm_sql *sql, const struct lm_call *call, struct lm_resu
 
 	sigaction(SIGINT, &earlier, NULL);
 	if (prompt.editor)
-		el_end(prompt.editor);
+		libedit.el_end(prompt.editor);
 	if (prompt.history)
-		history_end(prompt.history);
+		libedit.history_end(prompt.history);
 	lm_buf_deinit(&prompt.history_path);
 	lm_buf_deinit(&prompt.typed);
 	return rc;

@@ -139,6 +139,7 @@ bool lm_runs_list(const char *path, const struct lm_read_options *options, struc
 	bool are_runs = false;
 	if (strcmp(path, "-") != 0 && lm_path_is_file(path) &&
 	    !lm_input_open(path, 0, NULL, &err, &input) &&
+	    lm_detect_content(lm_input_bytes(input)) <= LM_CONTENT_LAST_CONTAINER &&
 	    lm_holds_archive(lm_input_bytes(input)) &&
 	    !lm_source_create(path, options, &err, &source))
 		are_runs = !lm_find_traces(source, options, input, NULL, &err, &found) &&

@@ -8,8 +8,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/host.h"
+#include "base/library.h"
 #include "base/map.h"
 #include "base/vec.h"
+
+// clang-format off
+#define FUNCTIONS(F) \
+	F(dwarf_attr_integrate) F(dwarf_begin_elf) F(dwarf_cu_die) F(dwarf_decl_line) \
+	F(dwarf_end) F(dwarf_filesrc) F(dwarf_formstring) F(dwarf_formudata) F(dwarf_get_units) \
+	F(dwarf_getfuncs) F(dwarf_getsrcfiles) F(dwarf_ranges) F(dwelf_elf_gnu_build_id) \
+	F(dwelf_elf_gnu_debuglink) F(elf_begin) F(elf_end) F(elf_getdata) F(elf_nextscn) \
+	F(elf_strptr) F(elf_version) F(gelf_getehdr) F(gelf_getshdr) F(gelf_getsym)
+// clang-format on
+LM_LIBRARY(libdw, "libdw.so.1", FUNCTIONS)
 
 struct symbol {
 	const char *name;
@@ -29,6 +41,13 @@ struct lm_binary {
 
 bool lm_binary_open(const char *path, struct lm_binary **ret)
 {
+	struct lm_error err;
+	if (load_libdw(&err)) {
+		*ret = NULL;
+		if (err.code != LM_ENOMEM)
+			lm_warn("%s: its functions stay unnamed: %s", path, err.message);
+		return err.code != LM_ENOMEM;
+	}
 	*ret = NULL;
 	/* The path comes from a trace: a device, pipe or kernel file is not even opened. */
 	struct stat status;
@@ -38,16 +57,16 @@ bool lm_binary_open(const char *path, struct lm_binary **ret)
 	struct lm_binary *binary = calloc(1, sizeof(*binary));
 	if (!binary)
 		return false;
-	elf_version(EV_CURRENT);
+	libdw.elf_version(EV_CURRENT);
 	binary->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	binary->elf = binary->fd < 0 ? NULL : elf_begin(binary->fd, ELF_C_READ, NULL);
+	binary->elf = binary->fd < 0 ? NULL : libdw.elf_begin(binary->fd, ELF_C_READ, NULL);
 	GElf_Ehdr header;
-	if (!binary->elf || !gelf_getehdr(binary->elf, &header)) {
+	if (!binary->elf || !libdw.gelf_getehdr(binary->elf, &header)) {
 		lm_binary_destroy(binary);
 		return true;
 	}
 	binary->is_thumb_capable = header.e_machine == EM_ARM;
-	binary->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	binary->dwarf = libdw.dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 	*ret = binary;
 	return true;
 }
@@ -60,8 +79,8 @@ void lm_binary_destroy(struct lm_binary *binary)
 	lm_vec_deinit(&binary->definitions);
 	lm_map_deinit(&binary->symbol_at);
 	lm_map_deinit(&binary->definition_at);
-	dwarf_end(binary->dwarf);
-	elf_end(binary->elf);
+	libdw.dwarf_end(binary->dwarf);
+	libdw.elf_end(binary->elf);
 	if (binary->fd >= 0)
 		close(binary->fd);
 	free(binary);
@@ -70,15 +89,15 @@ void lm_binary_destroy(struct lm_binary *binary)
 struct lm_build_id lm_binary_build_id(const struct lm_binary *binary)
 {
 	const void *bytes = NULL;
-	ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &bytes);
+	ssize_t size = libdw.dwelf_elf_gnu_build_id(binary->elf, &bytes);
 	return lm_build_id_of((struct lm_span){ bytes, size > 0 ? (size_t)size : 0 });
 }
 
 static Elf_Scn *find_section(const struct lm_binary *binary, GElf_Word type, GElf_Shdr *ret)
 {
-	Elf_Scn *section = elf_nextscn(binary->elf, NULL);
-	while (section && !(gelf_getshdr(section, ret) && ret->sh_type == type))
-		section = elf_nextscn(binary->elf, section);
+	Elf_Scn *section = libdw.elf_nextscn(binary->elf, NULL);
+	while (section && !(libdw.gelf_getshdr(section, ret) && ret->sh_type == type))
+		section = libdw.elf_nextscn(binary->elf, section);
 	return section;
 }
 
@@ -93,7 +112,7 @@ enum lm_binary_detail lm_binary_detail(const struct lm_binary *binary)
 const char *lm_binary_debug_link(const struct lm_binary *binary)
 {
 	GElf_Word checksum;
-	return dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+	return libdw.dwelf_elf_gnu_debuglink(binary->elf, &checksum);
 }
 
 static uint64_t entry_of(const struct lm_binary *binary, uint64_t address)
@@ -121,12 +140,12 @@ static void index_symbols(struct lm_binary *binary, GElf_Word section_type)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = find_section(binary, section_type, &header);
-	Elf_Data *table = section ? elf_getdata(section, NULL) : NULL;
+	Elf_Data *table = section ? libdw.elf_getdata(section, NULL) : NULL;
 	GElf_Sym entry;
-	for (int i = 0; table && gelf_getsym(table, i, &entry); i++) {
+	for (int i = 0; table && libdw.gelf_getsym(table, i, &entry); i++) {
 		if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || !entry.st_value)
 			continue;
-		const char *name = elf_strptr(binary->elf, header.sh_link, entry.st_name);
+		const char *name = libdw.elf_strptr(binary->elf, header.sh_link, entry.st_name);
 		if (name && *name)
 			add_symbol(binary, &entry, name);
 	}
@@ -140,7 +159,7 @@ static int add_definition(Dwarf_Die *function, void *context)
 	binary->failed |= !lm_vec_append(&binary->definitions, *function);
 	Dwarf_Addr base, start, end;
 	for (ptrdiff_t at = 0;
-	     !binary->failed && (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
+	     !binary->failed && (at = libdw.dwarf_ranges(function, at, &base, &start, &end)) > 0;)
 		binary->failed |=
 			!lm_map_put(&binary->definition_at, entry_of(binary, start), 0, position);
 	return binary->failed ? DWARF_CB_ABORT : DWARF_CB_OK;
@@ -152,10 +171,10 @@ static void index_definitions(struct lm_binary *binary)
 	Dwarf_Die top, split;
 	uint8_t type;
 	for (Dwarf_CU *unit = NULL;
-	     dwarf_get_units(binary->dwarf, unit, &unit, NULL, &type, &top, &split) == 0;) {
+	     libdw.dwarf_get_units(binary->dwarf, unit, &unit, NULL, &type, &top, &split) == 0;) {
 		Dwarf_Die *root = type == DW_UT_skeleton ? &split : &top;
 		if (root->addr)
-			dwarf_getfuncs(root, add_definition, binary, 0);
+			libdw.dwarf_getfuncs(root, add_definition, binary, 0);
 	}
 }
 
@@ -166,13 +185,15 @@ static void find_place(Dwarf_Die *function, struct lm_binary_function *ret)
 	Dwarf_Word index;
 	Dwarf_Die unit;
 	Dwarf_Files *files;
-	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &file), &index) != 0 ||
-	    !dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, NULL) != 0 ||
-	    dwarf_decl_line(function, &ret->line) != 0)
+	if (libdw.dwarf_formudata(libdw.dwarf_attr_integrate(function, DW_AT_decl_file, &file),
+				  &index) != 0 ||
+	    !libdw.dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    libdw.dwarf_getsrcfiles(&unit, &files, NULL) != 0 ||
+	    libdw.dwarf_decl_line(function, &ret->line) != 0)
 		return;
-	ret->file = dwarf_filesrc(files, index, NULL, NULL);
-	ret->directory = dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_comp_dir, &directory));
+	ret->file = libdw.dwarf_filesrc(files, index, NULL, NULL);
+	ret->directory = libdw.dwarf_formstring(
+		libdw.dwarf_attr_integrate(&unit, DW_AT_comp_dir, &directory));
 }
 
 bool lm_binary_find(struct lm_binary *binary, uint64_t address, struct lm_binary_function *ret)

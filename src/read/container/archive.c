@@ -3,6 +3,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 
+#include "base/library.h"
 #include "base/zip.h"
 #include "read/container/unpack.h"
 #include "read/detect.h"
@@ -10,6 +11,23 @@
 #define MOST_ENTRIES 20000
 #define LONGEST_SHOWN_PATH 200
 #define RELEASE_EVERY ((uint64_t)1 << 20)
+
+// clang-format off
+#define FUNCTIONS(F) \
+	F(archive_entry_filetype) F(archive_entry_is_encrypted) F(archive_entry_pathname) \
+	F(archive_entry_size) F(archive_entry_size_is_set) F(archive_entry_sparse_count) \
+	F(archive_errno) F(archive_error_string) F(archive_filter_bytes) \
+	F(archive_filter_count) F(archive_format) F(archive_read_data_block) \
+	F(archive_read_free) F(archive_read_new) F(archive_read_next_header) \
+	F(archive_read_open_memory) F(archive_read_set_options) \
+	F(archive_read_support_filter_bzip2) F(archive_read_support_filter_gzip) \
+	F(archive_read_support_filter_lz4) F(archive_read_support_filter_xz) \
+	F(archive_read_support_filter_zstd) F(archive_read_support_format_raw) \
+	F(archive_read_support_format_tar) F(archive_read_support_format_zip) \
+	F(archive_read_support_format_zip_seekable) \
+	F(archive_read_support_format_zip_streamable)
+// clang-format on
+LM_LIBRARY(libarchive, LM_LIBARCHIVE, FUNCTIONS)
 
 /* An archive being gone through. */
 struct walk {
@@ -24,47 +42,51 @@ struct walk {
 
 static int support_filters(struct archive *archive)
 {
-	archive_read_support_filter_xz(archive);
-	archive_read_support_filter_bzip2(archive);
-	return archive_read_support_filter_lz4(archive);
+	libarchive.archive_read_support_filter_xz(archive);
+	libarchive.archive_read_support_filter_bzip2(archive);
+	return libarchive.archive_read_support_filter_lz4(archive);
 }
 
 static int support_raw(struct archive *archive)
 {
 	support_filters(archive);
-	return archive_read_support_format_raw(archive);
+	return libarchive.archive_read_support_format_raw(archive);
 }
 
 static int support_tar(struct archive *archive)
 {
-	archive_read_support_format_tar(archive);
-	return archive_read_set_options(archive, "tar:read_concatenated_archives");
+	libarchive.archive_read_support_format_tar(archive);
+	return libarchive.archive_read_set_options(archive, "tar:read_concatenated_archives");
 }
 
 static int support_all(struct archive *archive)
 {
 	support_filters(archive);
-	archive_read_support_filter_gzip(archive);
-	archive_read_support_filter_zstd(archive);
-	archive_read_support_format_zip(archive);
-	return archive_read_support_format_tar(archive);
+	libarchive.archive_read_support_filter_gzip(archive);
+	libarchive.archive_read_support_filter_zstd(archive);
+	libarchive.archive_read_support_format_zip(archive);
+	return libarchive.archive_read_support_format_tar(archive);
 }
 
 /* NULL if the bytes are not of a kind that `support` enables. */
 static struct archive *open_as(int (*support)(struct archive *), struct lm_span bytes)
 {
-	struct archive *archive = archive_read_new();
+	struct archive *archive = libarchive.archive_read_new();
 	if (archive && support(archive) == ARCHIVE_OK &&
-	    archive_read_open_memory(archive, bytes.at, bytes.size) == ARCHIVE_OK)
+	    libarchive.archive_read_open_memory(archive, bytes.at, bytes.size) == ARCHIVE_OK)
 		return archive;
-	archive_read_free(archive);
+	libarchive.archive_read_free(archive);
 	return NULL;
 }
 
 bool lm_holds_archive(struct lm_span bytes)
 {
+	/* Unpacking will tell of the library's absence. */
+	struct lm_error ignored;
+	if (load_libarchive(&ignored))
+		return true;
 	struct archive *archive = open_as(support_all, bytes);
-	archive_read_free(archive);
+	libarchive.archive_read_free(archive);
 	return archive;
 }
 
@@ -80,14 +102,15 @@ bool lm_tar_detect(struct lm_span bytes)
 static struct lm_span unread(const struct walk *walk)
 {
 	struct lm_span bytes = lm_input_bytes(walk->input);
-	return lm_span_after(bytes,
-			     LM_MIN((uint64_t)archive_filter_bytes(walk->archive, -1), bytes.size));
+	return lm_span_after(
+		bytes,
+		LM_MIN((uint64_t)libarchive.archive_filter_bytes(walk->archive, -1), bytes.size));
 }
 
 /* libarchive has one error code for a cut and for damage. */
 static bool met_cut(const struct walk *walk)
 {
-	const char *cause = archive_error_string(walk->archive);
+	const char *cause = libarchive.archive_error_string(walk->archive);
 	return !unread(walk).size || (cause && strcasestr(cause, "truncated"));
 }
 
@@ -99,7 +122,7 @@ static int copy_data(struct walk *walk, struct lm_unpacking *file, struct lm_err
 		const void *piece = NULL;
 		size_t size = 0;
 		la_int64_t offset;
-		status = archive_read_data_block(walk->archive, &piece, &size, &offset);
+		status = libarchive.archive_read_data_block(walk->archive, &piece, &size, &offset);
 		const char *reached = LM_MAX(unread(walk).at, kept);
 		if (piece && status != ARCHIVE_FATAL)
 			rc = lm_unpacking_write(file, (struct lm_span){ piece, size },
@@ -111,12 +134,12 @@ static int copy_data(struct walk *walk, struct lm_unpacking *file, struct lm_err
 	}
 	if (rc || status == ARCHIVE_EOF)
 		return rc;
-	if (archive_errno(walk->archive) == ENOMEM)
+	if (libarchive.archive_errno(walk->archive) == ENOMEM)
 		return lm_fail_memory(err);
 	if (status == ARCHIVE_FAILED && !file->size)
 		return lm_fail(err, LM_EINPUT,
 			       "%s: cannot be unpacked: %s; unpack it with another tool",
-			       file->name, archive_error_string(walk->archive));
+			       file->name, libarchive.archive_error_string(walk->archive));
 	walk->is_over = status == ARCHIVE_FATAL;
 	lm_unpacking_lose(file, met_cut(walk) ? 0 : LM_MAX(unread(walk).size, 1));
 	return 0;
@@ -138,17 +161,19 @@ static int take_data(struct walk *walk, const char *name, uint64_t declared_size
 int lm_unpack_filtered(struct lm_unpacker *unpacker, const struct lm_input *input,
 		       struct lm_error *err)
 {
+	if (load_libarchive(err))
+		return err->code;
 	struct walk walk = { unpacker, input, open_as(support_raw, lm_input_bytes(input)) };
 	struct archive_entry *entry;
 	int rc;
-	if (walk.archive && archive_filter_count(walk.archive) > 1 &&
-	    archive_read_next_header(walk.archive, &entry) == ARCHIVE_OK)
+	if (walk.archive && libarchive.archive_filter_count(walk.archive) > 1 &&
+	    libarchive.archive_read_next_header(walk.archive, &entry) == ARCHIVE_OK)
 		rc = take_data(&walk, lm_input_name(input), 0, err);
 	else
 		rc = lm_fail(err, LM_EFOREIGN,
 			     "%s: is cut short or damaged before any of its content",
 			     lm_input_name(input));
-	archive_read_free(walk.archive);
+	libarchive.archive_read_free(walk.archive);
 	return rc;
 }
 
@@ -170,18 +195,19 @@ static int take_file(struct walk *walk, struct archive_entry *entry, const char 
 	lm_buf_printf(&walk->name, "%s (%s)", lm_input_name(walk->input),
 		      path + length - LM_MIN(length, LONGEST_SHOWN_PATH));
 	const char *name = lm_buf_text(&walk->name);
-	uint64_t size = (uint64_t)archive_entry_size(entry);
+	uint64_t size = (uint64_t)libarchive.archive_entry_size(entry);
 	if (walk->name.failed)
 		return lm_fail_memory(err);
-	if (archive_entry_is_encrypted(entry))
+	if (libarchive.archive_entry_is_encrypted(entry))
 		return lm_fail(
 			err, LM_EINPUT,
 			"%s: cannot be unpacked: it is encrypted; unpack it with another tool",
 			name);
-	bool is_tar =
-		(archive_format(walk->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
-	return is_tar && !archive_entry_sparse_count(entry) ? take_part(walk, name, size, err)
-							    : take_data(walk, name, size, err);
+	bool is_tar = (libarchive.archive_format(walk->archive) & ARCHIVE_FORMAT_BASE_MASK) ==
+		      ARCHIVE_FORMAT_TAR;
+	return is_tar && !libarchive.archive_entry_sparse_count(entry)
+		       ? take_part(walk, name, size, err)
+		       : take_data(walk, name, size, err);
 }
 
 static int take_entry(struct walk *walk, struct archive_entry *entry, struct lm_error *err)
@@ -192,10 +218,11 @@ static int take_entry(struct walk *walk, struct archive_entry *entry, struct lm_
 			err, LM_EINPUT,
 			"%s: has more than the limit of %d entries; unpack the trace from it",
 			lm_input_name(walk->input), MOST_ENTRIES);
-	const char *path = archive_entry_pathname(entry), *outer = unpacker->member;
+	const char *path = libarchive.archive_entry_pathname(entry), *outer = unpacker->member;
 	path = path ? path : "?";
-	if (archive_entry_filetype(entry) != AE_IFREG ||
-	    (archive_entry_size_is_set(entry) && !archive_entry_size(entry)) ||
+	if (libarchive.archive_entry_filetype(entry) != AE_IFREG ||
+	    (libarchive.archive_entry_size_is_set(entry) &&
+	     !libarchive.archive_entry_size(entry)) ||
 	    (!outer && unpacker->wanted && strcmp(path, unpacker->wanted) != 0))
 		return 0;
 	unpacker->member = outer ? outer : path;
@@ -218,7 +245,7 @@ static int take_entries(struct walk *walk, struct lm_error *err)
 		walk->is_over = status != ARCHIVE_OK && status != ARCHIVE_WARN;
 		if (!walk->is_over)
 			rc = take_entry(walk, entry, err);
-		else if (archive_errno(walk->archive) == ENOMEM)
+		else if (libarchive.archive_errno(walk->archive) == ENOMEM)
 			rc = lm_fail_memory(err);
 		else if (!(walk->is_cut |= met_cut(walk)))
 			lm_stats_add(stats, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX,
@@ -232,7 +259,7 @@ static int go_through(struct walk *walk, struct lm_error *err)
 {
 	struct lm_unpacker *unpacker = walk->unpacker;
 	int rc = walk->archive ? take_entries(walk, err) : 0;
-	archive_read_free(walk->archive);
+	libarchive.archive_read_free(walk->archive);
 	lm_buf_deinit(&walk->name);
 	struct lm_stats *stats = &unpacker->source->stats;
 	lm_stats_add(stats, LM_STAT_SKIPPED_MEMBERS, LM_NO_INDEX, (int64_t)walk->others);
@@ -250,6 +277,8 @@ static int go_through(struct walk *walk, struct lm_error *err)
 /* A tar archive ends with blocks of zeros, which libarchive does not miss. */
 int lm_unpack_tar(struct lm_unpacker *unpacker, const struct lm_input *input, struct lm_error *err)
 {
+	if (load_libarchive(err))
+		return err->code;
 	static const char end[512];
 	struct lm_span bytes = lm_input_bytes(input);
 	struct walk walk = { unpacker, input, open_as(support_tar, bytes) };
@@ -261,11 +290,14 @@ int lm_unpack_tar(struct lm_unpacker *unpacker, const struct lm_input *input, st
 /* The list of files comes last. Without it, each file still has a header of its own. */
 int lm_unpack_zip(struct lm_unpacker *unpacker, const struct lm_input *input, struct lm_error *err)
 {
+	if (load_libarchive(err))
+		return err->code;
 	struct lm_span bytes = lm_input_bytes(input);
 	struct walk walk = { unpacker, input,
-			     open_as(archive_read_support_format_zip_seekable, bytes) };
+			     open_as(libarchive.archive_read_support_format_zip_seekable, bytes) };
 	walk.is_cut = !walk.archive && lm_span_starts(bytes, "PK\3\4");
 	if (walk.is_cut)
-		walk.archive = open_as(archive_read_support_format_zip_streamable, bytes);
+		walk.archive =
+			open_as(libarchive.archive_read_support_format_zip_streamable, bytes);
 	return go_through(&walk, err);
 }
