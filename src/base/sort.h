@@ -14,6 +14,32 @@ struct lm_keyed {
 /* Ascending by key; equal keys keep their order. False, with nothing moved, when out of memory. */
 bool lm_sort_keyed(struct lm_keyed *items, size_t count);
 
+/* A binary heap has its least item first, by key and then by value. */
+static inline bool lm_keyed_precedes(struct lm_keyed a, struct lm_keyed b)
+{
+	return __builtin_expect(a.key == b.key, 0) ? a.value < b.value : a.key < b.key;
+}
+
+/* Adds an item to a heap of `count`, which has room for it. */
+static inline void lm_heap_push(struct lm_keyed *heap, size_t count, struct lm_keyed item)
+{
+	for (; count && lm_keyed_precedes(item, heap[(count - 1) / 2]); count = (count - 1) / 2)
+		heap[count] = heap[(count - 1) / 2];
+	heap[count] = item;
+}
+
+/* Replaces the first item. Going down to a leaf first takes no branch that is hard to predict. */
+static inline void lm_heap_replace(struct lm_keyed *heap, size_t count, struct lm_keyed item)
+{
+	size_t at = 0;
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		if (child + 1 < count)
+			child += lm_keyed_precedes(heap[child + 1], heap[child]);
+		heap[at] = heap[child];
+	}
+	lm_heap_push(heap, at, item);
+}
+
 /* The position of the first of `count` ascending values that is not below `value`. */
 size_t lm_lower_bound(const int64_t *values, size_t count, int64_t value);
 

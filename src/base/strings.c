@@ -248,16 +248,38 @@ lm_str lm_interner_get(struct lm_interner *interner, struct lm_span text)
 {
 	if (!text.at)
 		return LM_STR_NULL;
-	uint64_t hash = hash_bytes(text);
-	struct lm_interner_slot *slot = &interner->slots[(hash >> 32) % LM_COUNT(interner->slots)];
-	/* Up to eight bytes, no two texts of one length hash alike. */
-	if (slot->hash == hash && slot->size == text.size && slot->id &&
-	    (text.size <= 8 || memcmp(slot->at, text.at, text.size) == 0))
-		return slot->id;
+	const char *end = lm_span_end(text);
+	bool is_short = text.size <= 2 * sizeof(uint64_t);
+	uint64_t first = 0, last = 0;
+	if (!is_short) {
+		first = hash_bytes(text);
+	} else if (text.size >= 8) {
+		first = lm_load64(text.at);
+		last = lm_load64(end - 8);
+	} else if (text.size >= 4) {
+		first = (uint64_t)lm_load32(text.at) << 32 | lm_load32(end - 4);
+	} else if (text.size) {
+		const unsigned char *at = (const unsigned char *)text.at;
+		first = (uint64_t)at[0] << 16 | (uint64_t)at[text.size / 2] << 8 |
+			at[text.size - 1];
+	}
+	uint64_t hash = mix(mix(text.size, first), last) >> 32;
 
-	lm_str id = intern_hashed(interner->strings, text, (uint32_t)hash);
-	if (text.size <= UINT32_MAX)
-		*slot = (struct lm_interner_slot){ hash, lm_str_text(interner->strings, id),
-						   (uint32_t)text.size, id };
+	/* A text may be in either of two neighbours. The one added last is in the first. */
+	struct lm_interner_slot *slots =
+		&interner->slots[hash % (LM_COUNT(interner->slots) / 2) * 2];
+	for (const struct lm_interner_slot *slot = slots; slot < slots + 2; slot++)
+		if (slot->first == first && slot->size == text.size && slot->id &&
+		    (is_short ? slot->last == last : memcmp(slot->at, text.at, text.size) == 0))
+			return slot->id;
+
+	lm_str id = intern_hashed(interner->strings, text,
+				  (uint32_t)(is_short ? hash_bytes(text) : first));
+	if (text.size > UINT32_MAX)
+		return id;
+	slots[1] = slots[0];
+	slots[0] = (struct lm_interner_slot){ first, { last }, (uint32_t)text.size, id };
+	if (!is_short)
+		slots[0].at = lm_str_text(interner->strings, id);
 	return id;
 }

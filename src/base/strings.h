@@ -44,8 +44,12 @@ bool lm_strings_failed(struct lm_strings *strings);
 struct lm_interner {
 	struct lm_strings *strings;
 	struct lm_interner_slot {
-		uint64_t hash;
-		const char *at;
+		/* Up to 16 bytes, the two words hold the text; else its hash and its address. */
+		uint64_t first;
+		union {
+			uint64_t last;
+			const char *at;
+		};
 		uint32_t size;
 		lm_str id;
 	} slots[4096];

@@ -6,6 +6,7 @@
 
 #define FIRST_CAPACITY 64u
 #define MOST_ROWS (1u << 31)
+#define CACHE_LINE 64u
 
 static size_t width(const struct lm_column *column)
 {
@@ -50,56 +51,67 @@ static void fill_null(const struct lm_column *column, void *data, size_t from, s
 	}
 }
 
+/* An odd number of cache lines, so that the columns of one row fall into different cache sets. */
+static uint64_t stride(const struct lm_column *column, uint64_t capacity)
+{
+	return ((capacity * width(column) + CACHE_LINE - 1) / CACHE_LINE | 1) * CACHE_LINE;
+}
+
+/* No column moves towards the block's start, so they are moved from the last to the first. */
+static bool lay_out(struct lm_table *table, size_t capacity, const struct lm_column *enabled)
+{
+	const struct lm_column *first = table->columns, *end = first + table->column_count;
+	uint64_t size = 0;
+	for (const struct lm_column *column = first; column < end; column++)
+		if (!(column->flags & LM_COLUMN_OPTIONAL) || column == enabled ||
+		    lm_column_data(table, column))
+			size += stride(column, capacity);
+	char *block = table->failed || size > SIZE_MAX / 2
+			      ? NULL
+			      : lm_block_grow(table->block, table->block_size, (size_t)size);
+	table->failed = !block;
+	if (!block)
+		return false;
+
+	char *from = block + table->block_size, *to = block + size;
+	for (const struct lm_column *column = end; column > first;) {
+		bool is_optional = (--column)->flags & LM_COLUMN_OPTIONAL;
+		bool has_data = lm_column_data(table, column);
+		if (is_optional && !has_data && column != enabled)
+			continue;
+		size_t kept = has_data ? table->capacity : 0;
+		from -= has_data ? stride(column, kept) : 0;
+		to -= stride(column, capacity);
+		if (to != from)
+			memmove(to, from, kept * width(column));
+		if (is_optional)
+			fill_null(column, to, kept, capacity);
+		set_data(table, column, to);
+	}
+	table->block = block;
+	table->block_size = (size_t)size;
+	table->capacity = (uint32_t)capacity;
+	return true;
+}
+
 bool lm_table_init(struct lm_table *table, const struct lm_column *columns, size_t column_count)
 {
 	*table = (struct lm_table){ .columns = columns, .column_count = (uint32_t)column_count };
-	return lm_table_grow(table);
-}
-
-/* After a failed growth, the columns before the one that failed are already twice as large. */
-static size_t capacity_of(const struct lm_table *table, uint32_t column)
-{
-	if (column >= table->grown_columns)
-		return table->capacity;
-	return table->capacity ? (size_t)table->capacity * 2 : FIRST_CAPACITY;
+	return lay_out(table, FIRST_CAPACITY, NULL);
 }
 
 void lm_table_deinit(struct lm_table *table)
 {
-	for (uint32_t i = 0; i < table->column_count; i++) {
-		const struct lm_column *column = &table->columns[i];
-		lm_block_free(lm_column_data(table, column), capacity_of(table, i) * width(column));
-		set_data(table, column, NULL);
-	}
+	for (uint32_t i = 0; i < table->column_count; i++)
+		set_data(table, &table->columns[i], NULL);
+	lm_block_free(table->block, table->block_size);
 	*table = (struct lm_table){ 0 };
 }
 
-bool lm_table_grow(struct lm_table *table)
+bool lm_table_reserve(struct lm_table *table, size_t rows)
 {
-	if (table->capacity == MOST_ROWS)
-		table->failed = true;
-	if (table->failed)
-		return false;
-
-	size_t old = table->capacity, capacity = old ? old * 2 : FIRST_CAPACITY;
-	for (uint32_t i = 0; i < table->column_count; i++) {
-		const struct lm_column *column = &table->columns[i];
-		bool optional = column->flags & LM_COLUMN_OPTIONAL;
-		void *data = lm_column_data(table, column);
-		if (optional && !data)
-			continue;
-		data = lm_block_grow(data, old * width(column), capacity * width(column));
-		if (!data) {
-			table->grown_columns = i;
-			table->failed = true;
-			return false;
-		}
-		if (optional)
-			fill_null(column, data, old, capacity);
-		set_data(table, column, data);
-	}
-	table->capacity = (uint32_t)capacity;
-	return true;
+	table->failed |= table->capacity == MOST_ROWS;
+	return lay_out(table, LM_MIN(rows, MOST_ROWS), NULL);
 }
 
 uint32_t lm_table_add_null(struct lm_table *table)
@@ -118,15 +130,5 @@ bool lm_table_enable(struct lm_table *table, void *column_pointer)
 	const struct lm_column *column = table->columns;
 	while ((char *)table + column->offset != column_pointer)
 		column++;
-	if (lm_column_data(table, column))
-		return true;
-
-	void *data = table->failed ? NULL : lm_block_grow(NULL, 0, table->capacity * width(column));
-	if (!data) {
-		table->failed = true;
-		return false;
-	}
-	fill_null(column, data, 0, table->capacity);
-	set_data(table, column, data);
-	return true;
+	return lm_column_data(table, column) || lay_out(table, table->capacity, column);
 }

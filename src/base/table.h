@@ -4,7 +4,8 @@
  * column. Code that knows the table indexes those pointers; code that does not (SQL) walks the
  * lm_column descriptions. A row's id is its position.
  *
- * Growing moves the columns: index through the struct after every lm_table_add().
+ * The columns lie one after another in one block, so that they share its huge pages. Growing moves
+ * them: index through the struct after every lm_table_add() or lm_table_enable().
  */
 #ifndef LM_TABLE_H
 #define LM_TABLE_H
@@ -66,22 +67,24 @@ struct lm_table {
 	const struct lm_column *columns;
 	uint32_t column_count;
 	uint32_t count, capacity;
-	uint32_t grown_columns; /* how far a growth got before it failed */
-	bool failed;		/* memory ran out; the rows are no longer meaningful */
+	bool failed; /* memory ran out; the rows are no longer meaningful */
+	char *block;
+	size_t block_size;
 };
 
 /* The enclosing struct must be zeroed. False when out of memory; deinit is safe either way. */
 bool lm_table_init(struct lm_table *table, const struct lm_column *columns, size_t column_count);
 void lm_table_deinit(struct lm_table *table);
 
-/* For lm_table_add. */
-bool lm_table_grow(struct lm_table *table);
+/* Makes room for more rows than there is now. False, with `failed` set, when out of memory. */
+bool lm_table_reserve(struct lm_table *table, size_t rows);
 
 /* Appends a row, whose values the caller must set, and returns its id. When memory runs out it
  * sets `failed` and returns the last row again, so that writing to the result is always safe. */
 static inline uint32_t lm_table_add(struct lm_table *table)
 {
-	if (LM_UNLIKELY(table->count == table->capacity) && !lm_table_grow(table))
+	if (LM_UNLIKELY(table->count == table->capacity) &&
+	    !lm_table_reserve(table, (size_t)table->capacity * 2))
 		return table->count - 1;
 	return table->count++;
 }

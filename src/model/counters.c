@@ -25,11 +25,11 @@ static uint32_t deferred_track(struct lm_model *model, const struct lm_track_key
 	return DEFERRED | at;
 }
 
-void lm_counter_put(struct lm_model *model, int64_t ts, struct lm_track_key key, double value)
+void lm_counter_put(struct lm_model *model, int64_t ts, struct lm_track_key *key, double value)
 {
-	key.is_counter = true;
-	uint32_t track = key.scope == LM_SCOPE_OWNER ? deferred_track(model, &key)
-						     : lm_track_get(model, &key);
+	key->is_counter = true;
+	uint32_t track = key->scope == LM_SCOPE_OWNER ? deferred_track(model, key)
+						      : lm_track_get(model, key);
 	lm_counter_add(model, ts, track, value);
 }
 
@@ -39,7 +39,7 @@ void lm_counters_on_gauge(struct lm_model *model, const struct lm_event *event)
 	uint32_t owner = gauge->scope == LM_SCOPE_OWNER ? lm_thread_by_tid(model, gauge->subject)
 							: (uint32_t)gauge->subject;
 	lm_counter_put(model, event->ts,
-		       (struct lm_track_key){ gauge->type, gauge->name, owner, gauge->scope },
+		       &(struct lm_track_key){ gauge->type, gauge->name, owner, gauge->scope },
 		       gauge->value);
 	if (gauge->type == model->words[LM_WORD_KERNEL_COUNTER])
 		model->latest_kernel_sample = model->trace->counters.table.count - 1;
@@ -80,7 +80,7 @@ void lm_counters_on_rss(struct lm_model *model, const struct lm_event *event, ui
 	struct lm_track_key key = { model->words[LM_WORD_PROCESS_MEMORY],
 				    lm_memory_name(model, event->kernel.rss.member), utid,
 				    LM_SCOPE_OWNER };
-	lm_counter_put(model, event->ts, key, (double)event->kernel.rss.bytes);
+	lm_counter_put(model, event->ts, &key, (double)event->kernel.rss.bytes);
 }
 
 void lm_counters_finish(struct lm_model *model)

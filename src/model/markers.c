@@ -1,6 +1,9 @@
 /* markers.c - the slices and counters that programs, and the kernel itself, mark. */
 #include "model/trackers.h"
 
+#define KILL_PREFIX "lmk,"
+#define BATTERY_PREFIX "battery_stats."
+
 /* A marker has its writer's pid in the writer's own PID namespace, so the kernel's word on which
  * process a thread is in counts for more. */
 uint32_t lm_marker_thread(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
@@ -56,6 +59,16 @@ static bool name_starts(const struct lm_model *model, lm_str name, const char *p
 	return lm_span_starts(lm_str_span(model->trace->strings, name), prefix);
 }
 
+/* A few names mean something by their start. Looking at the text would miss the cache. */
+static inline bool is_plain(struct lm_model *model, lm_str name)
+{
+	lm_str *known = &model->plain_names[name % LM_COUNT(model->plain_names)];
+	if (LM_UNLIKELY(*known != name) && !name_starts(model, name, KILL_PREFIX) &&
+	    !name_starts(model, name, BATTERY_PREFIX))
+		*known = name;
+	return *known == name;
+}
+
 static void add_kill(struct lm_model *model, int64_t ts, uint32_t upid)
 {
 	struct lm_track_key key = { model->words[LM_WORD_KILLS_TRACK], model->words[LM_WORD_KILLS],
@@ -77,7 +90,7 @@ static void note_kill_section(struct lm_model *model, const struct lm_event *eve
 	uint32_t upid = lm_process_by_pid(model, (int32_t)pid);
 	lm_str name = model->words[LM_WORD_OOM_SCORE];
 	lm_counter_put(model, event->ts,
-		       (struct lm_track_key){ name, name, upid, LM_SCOPE_PROCESS }, (double)score);
+		       &(struct lm_track_key){ name, name, upid, LM_SCOPE_PROCESS }, (double)score);
 	add_kill(model, event->ts, upid);
 }
 
@@ -113,14 +126,14 @@ static void on_counter(struct lm_model *model, const struct lm_event *event, uin
 	struct lm_track_key key = { .name = marker->name, .scope = LM_SCOPE_GLOBAL };
 	if (marker->name == model->words[LM_WORD_SCREEN_STATE]) {
 		key.type = model->words[LM_WORD_SCREEN_STATE_TRACK];
-	} else if (name_starts(model, marker->name, "battery_stats.")) {
+	} else if (!is_plain(model, marker->name) && name_starts(model, marker->name, BATTERY_PREFIX)) {
 		key.type = model->words[LM_WORD_BATTERY_STATS_TRACK];
 	} else {
 		key.type = model->words[LM_WORD_ATRACE_COUNTER];
 		key.scope = LM_SCOPE_PROCESS;
 		key.owner = lm_marker_process(model, event, emitter);
 	}
-	lm_counter_put(model, event->ts, key, marker->value);
+	lm_counter_put(model, event->ts, &key, marker->value);
 }
 
 static uint32_t async_lane(struct lm_model *model, const struct lm_event *event, uint32_t emitter,
@@ -171,7 +184,7 @@ void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, 
 	switch (marker->phase) {
 	case 'B':
 		lm_slice_add(model, own_track(model, event, emitter), event->ts, LM_OPEN, label);
-		if (name_starts(model, marker->name, "lmk,"))
+		if (!is_plain(model, marker->name) && name_starts(model, marker->name, KILL_PREFIX))
 			note_kill_section(model, event);
 		break;
 	case 'E':

@@ -3,6 +3,25 @@
 
 #include "model/trackers.h"
 
+/* Room that stays empty is memory all the same, so a table grows to the size that it is heading
+ * for, in steps between these factors. */
+#define LEAST_GROWTH 1.125
+#define MOST_GROWTH 6.0
+#define GROWTH_MARGIN 1.03
+
+bool lm_model_grow(struct lm_model *model, struct lm_table *table)
+{
+	double seen = 1, expected = (double)model->sink.expected;
+	for (size_t kind = 0; kind < LM_EVENT_KINDS; kind++)
+		seen += (double)model->trace->event_counts[kind];
+	double factor = expected < seen * 0.9 ? 2 : expected / seen * GROWTH_MARGIN;
+	/* The last step is the one that must be right, so it comes late. */
+	if (factor > MOST_GROWTH)
+		factor = LM_MIN(factor / 3, MOST_GROWTH);
+	size_t rows = (size_t)(table->capacity * LM_MAX(factor, LEAST_GROWTH));
+	return lm_model_kept(model, lm_table_reserve(table, rows));
+}
+
 uint32_t lm_emitter_of(struct lm_model *model, const struct lm_event *event)
 {
 	uint32_t utid = model->cpus[event->cpu].utid;

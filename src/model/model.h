@@ -155,6 +155,9 @@ struct lm_model {
 	struct lm_map deferred_ids, mm_owners;
 	uint32_t latest_kernel_sample; /* of a counter made from a kernel event's field */
 
+	/* markers.c */
+	lm_str plain_names[4096];
+
 	/* binder.c */
 	LM_VEC(struct lm_binder_call)
 	binder_calls;
@@ -193,10 +196,12 @@ static inline bool lm_model_kept(struct lm_model *model, bool was_kept)
 	return was_kept;
 }
 
+/* For the function below. */
+bool lm_model_grow(struct lm_model *model, struct lm_table *table);
+
 static inline uint32_t lm_model_row(struct lm_model *model, struct lm_table *table)
 {
-	if (LM_UNLIKELY(table->count == table->capacity) &&
-	    !lm_model_kept(model, lm_table_grow(table)))
+	if (LM_UNLIKELY(table->count == table->capacity) && !lm_model_grow(model, table))
 		return table->count - 1;
 	return table->count++;
 }

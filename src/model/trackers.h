@@ -185,7 +185,7 @@ void lm_sched_on_birth(struct lm_model *model, int64_t ts, uint32_t utid, uint32
 /* counters.c. The key's `is_counter` is implied. */
 
 void lm_counter_add(struct lm_model *model, int64_t ts, uint32_t track, double value);
-void lm_counter_put(struct lm_model *model, int64_t ts, struct lm_track_key key, double value);
+void lm_counter_put(struct lm_model *model, int64_t ts, struct lm_track_key *key, double value);
 void lm_counters_on_gauge(struct lm_model *model, const struct lm_event *event);
 void lm_counters_on_rss(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
 void lm_counters_finish(struct lm_model *model);

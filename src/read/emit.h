@@ -30,14 +30,14 @@ struct lm_relay;
 
 /* A little of the reader's work, which the sink's thread does when it has no events. Returns
  * whether there was any. */
-struct lm_chore {
+struct lm_idle_work {
 	bool (*run)(void *context);
 	void *context;
 };
 
-/* With one thread the sink runs on the caller's. The chore may be zeroed. NULL when out of memory.
+/* With one thread the sink runs on the caller's. `idle` may be zeroed. NULL when out of memory.
  */
-struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads, struct lm_chore chore);
+struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads, struct lm_idle_work idle);
 struct lm_emitter *lm_relay_emitter(struct lm_relay *relay);
 
 /* Delivers what is left, frees the relay and returns the sink's first failure. */
@@ -46,6 +46,8 @@ int lm_relay_finish(struct lm_relay *relay, struct lm_error *err);
 struct lm_backlog_chunk {
 	struct lm_event *events;
 	size_t count, capacity;
+	bool is_sorted;
+	uint16_t *order; /* positions by time; NULL if the events are in that order */
 };
 
 /* Events in the order they were read. It must not move once events were emitted. */
@@ -70,6 +72,9 @@ void lm_backlog_close(struct lm_backlog *backlog);
 			for (struct lm_event *event = chunk_->events; \
 			     event < chunk_->events + chunk_->count; event++)
 // NOLINTEND(bugprone-macro-parentheses)
+
+/* Does most of the next function's sorting, on several threads. No time may change afterwards. */
+void lm_backlog_presort(struct lm_backlog *backlogs, size_t count, unsigned threads);
 
 /* Gives the events of all backlogs to the sink, sorted by time, then in the order of reading.
  * Frees them as it goes; the caller still calls deinit. */

@@ -320,6 +320,8 @@ static inline int64_t lm_event_length(const struct lm_event *event)
 struct lm_sink {
 	int (*consume)(struct lm_sink *sink, const struct lm_event *events, size_t count,
 		       struct lm_error *err);
+	/* About how many events there are in all, once the reader can tell; else 0. */
+	_Atomic uint64_t expected;
 };
 
 #endif

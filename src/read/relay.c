@@ -11,7 +11,7 @@
 struct lm_relay {
 	struct lm_emitter emitter;
 	struct lm_sink *sink;
-	struct lm_chore chore;
+	struct lm_idle_work idle;
 	struct lm_event *events;
 	size_t counts[BATCHES];
 	struct lm_error err;
@@ -36,7 +36,7 @@ static struct lm_event *batch_at(const struct lm_relay *relay, size_t number)
 static void pass_time(struct lm_relay *relay)
 {
 	pthread_mutex_unlock(&relay->lock);
-	bool has_worked = relay->chore.run && relay->chore.run(relay->chore.context);
+	bool has_worked = relay->idle.run && relay->idle.run(relay->idle.context);
 	pthread_mutex_lock(&relay->lock);
 	if (!has_worked && !relay->is_closed && relay->consumed == relay->filled)
 		pthread_cond_wait(&relay->changed, &relay->lock);
@@ -90,7 +90,7 @@ static void hand_over(struct lm_emitter *emitter)
 	emitter->end = batch + BATCH_EVENTS;
 }
 
-struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads, struct lm_chore chore)
+struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads, struct lm_idle_work idle)
 {
 	struct lm_relay *relay = calloc(1, sizeof(*relay));
 	struct lm_event *events = relay ? lm_block_grow(NULL, 0, RING_BYTES) : NULL;
@@ -100,7 +100,7 @@ struct lm_relay *lm_relay_create(struct lm_sink *sink, unsigned threads, struct 
 	}
 	relay->emitter = (struct lm_emitter){ events, events + BATCH_EVENTS, hand_over, false };
 	relay->sink = sink;
-	relay->chore = chore;
+	relay->idle = idle;
 	relay->events = events;
 	pthread_mutex_init(&relay->lock, NULL);
 	pthread_cond_init(&relay->changed, NULL);

@@ -153,6 +153,7 @@ static int watch_events(struct lm_sink *sink, const struct lm_event *events, siz
 			struct lm_error *err)
 {
 	struct watch *watch = (struct watch *)sink;
+	watch->next->expected = sink->expected;
 	int rc = lm_host_check(watch->host, err);
 	return rc ? rc : watch->next->consume(watch->next, events, count, err);
 }

@@ -34,13 +34,12 @@ struct lm_ftrace_decoder {
 	struct lm_memo tasks; /* what lines begin with */
 };
 
-struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source,
-						   struct lm_emitter *emitter)
+struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source)
 {
 	struct lm_ftrace_decoder *decoder = calloc(1, sizeof(*decoder));
 	if (!decoder)
 		return NULL;
-	lm_kernel_decoder_init(&decoder->kernel, source, emitter);
+	lm_kernel_decoder_init(&decoder->kernel, source, NULL);
 	lm_kernel_decoder_take_system(&decoder->kernel);
 	return decoder;
 }
@@ -55,6 +54,11 @@ void lm_ftrace_decoder_destroy(struct lm_ftrace_decoder *decoder)
 	lm_map_deinit(&decoder->type_ids);
 	lm_buf_deinit(&decoder->scratch);
 	free(decoder);
+}
+
+void lm_ftrace_decoder_aim(struct lm_ftrace_decoder *decoder, struct lm_emitter *emitter)
+{
+	decoder->kernel.emitter = emitter;
 }
 
 static struct event_type *type_of(struct lm_ftrace_decoder *decoder, struct lm_span event)

@@ -8,9 +8,11 @@
 struct lm_ftrace_decoder;
 
 /* NULL when out of memory. */
-struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source,
-						   struct lm_emitter *emitter);
+struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source);
 void lm_ftrace_decoder_destroy(struct lm_ftrace_decoder *decoder);
+
+/* Says where events go. It must be called before any line, and before the decoder's end. */
+void lm_ftrace_decoder_aim(struct lm_ftrace_decoder *decoder, struct lm_emitter *emitter);
 
 enum lm_line_result {
 	LM_LINE_READ,

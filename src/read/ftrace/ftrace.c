@@ -37,6 +37,7 @@ struct pass {
 	struct reader *reader;
 	LM_VEC(struct piece) pieces;
 	struct lm_backlog *backlogs; /* the process dump's, then one per piece */
+	struct lm_ftrace_decoder *decoders[LM_MOST_WORKERS];
 };
 
 /* Where the trace proper begins, or NULL: at the tracer's header or at the first event. */
@@ -89,8 +90,12 @@ static void decode_piece(void *context, size_t job, unsigned worker)
 	struct reader *reader = pass->reader;
 	struct piece *piece = &pass->pieces.items[job];
 	struct lm_emitter *emitter = &pass->backlogs[job + 1].emitter;
-	struct lm_ftrace_decoder *decoder = lm_ftrace_decoder_create(reader->source, emitter);
+	if (!pass->decoders[worker])
+		pass->decoders[worker] = lm_ftrace_decoder_create(reader->source);
+	struct lm_ftrace_decoder *decoder = pass->decoders[worker];
 	emitter->failed = !decoder;
+	if (decoder)
+		lm_ftrace_decoder_aim(decoder, emitter);
 	piece->notices =
 		(struct lm_ftrace_notices){ lm_input_bytes(reader->input), &reader->source->stats };
 
@@ -112,7 +117,6 @@ static void decode_piece(void *context, size_t job, unsigned worker)
 					   ((double)job + done) / (double)pass->pieces.count);
 	}
 	emitter->failed |= !lm_ftrace_notices_finish(&piece->notices);
-	lm_ftrace_decoder_destroy(decoder);
 }
 
 static bool cut_pieces(struct pass *pass, struct lm_span text, unsigned threads)
@@ -182,9 +186,12 @@ static int read_text(struct lm_reader *base, struct lm_sink *sink, struct lm_err
 		lm_backlog_init(&pass.backlogs[i]);
 	lm_page_emit_process_dump(reader->process_dump, source->strings, &pass.backlogs[0].emitter);
 	lm_parallel_for(pass.pieces.count, source->options.threads, decode_piece, &pass);
+	for (unsigned i = 0; i < source->options.threads; i++)
+		lm_ftrace_decoder_destroy(pass.decoders[i]);
 	int rc = report_lines(&pass, err);
 	if (!rc) {
 		lm_kernel_adopt_wakeups(pass.backlogs, count);
+		lm_backlog_presort(pass.backlogs, count, source->options.threads);
 		rc = lm_backlog_deliver(pass.backlogs, count, sink, err);
 	}
 

@@ -366,6 +366,9 @@ static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_e
 	struct json_reader *reader = (struct json_reader *)base;
 	struct lm_json_runs *runs = &reader->runs;
 	int rc = runs->backlogs ? 0 : parse(reader, err);
+	if (!rc)
+		lm_backlog_presort(runs->backlogs, runs->backlog_count,
+				   reader->source->options.threads);
 	if (!rc && runs->tally.has_complete)
 		rc = lm_json_deliver_untied(runs->backlogs, runs->backlog_count, reader->source,
 					    sink, err);

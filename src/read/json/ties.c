@@ -61,6 +61,7 @@ bool lm_json_measure_begins(struct lm_backlog *backlogs, size_t count)
 
 struct untier {
 	struct lm_sink sink;
+	struct lm_sink *next;
 	struct lm_emitter *out;
 	LM_VEC(struct lm_event) tied; /* of the latest time, as written */
 	LM_VEC(struct lm_keyed) keys;
@@ -149,6 +150,8 @@ static int consume(struct lm_sink *sink, const struct lm_event *events, size_t c
 		   struct lm_error *err)
 {
 	struct untier *untier = (struct untier *)sink;
+	if (!untier->next->expected)
+		untier->next->expected = sink->expected;
 	for (size_t from = 0, to; from < count; from = to) {
 		for (to = from + 1; to < count && events[to].ts == events[from].ts;)
 			to++;
@@ -167,10 +170,12 @@ int lm_json_deliver_untied(struct lm_backlog *backlogs, size_t count, struct lm_
 			   struct lm_sink *sink, struct lm_error *err)
 {
 	struct lm_relay *relay =
-		lm_relay_create(sink, source->options.threads, (struct lm_chore){ 0 });
+		lm_relay_create(sink, source->options.threads, (struct lm_idle_work){ 0 });
 	if (!relay)
 		return lm_fail_memory(err);
-	struct untier untier = { .sink = { consume }, .out = lm_relay_emitter(relay) };
+	struct untier untier = { .sink = { consume },
+				 .next = sink,
+				 .out = lm_relay_emitter(relay) };
 	int rc = lm_backlog_deliver(backlogs, count, &untier.sink, err);
 	if (!rc)
 		pass_on_held(&untier);

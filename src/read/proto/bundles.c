@@ -5,11 +5,7 @@
 
 #define FIRST_OWN_EVENT 65536
 
-struct range {
-	int64_t earliest, latest;
-};
-
-#define EMPTY_RANGE ((struct range){ INT64_MAX, -1 })
+#define EMPTY_RANGE ((struct lm_time_range){ INT64_MAX, -1 })
 
 struct lm_cpu_index *lm_proto_cpu(struct lm_proto_reader *reader, uint64_t cpu)
 {
@@ -22,7 +18,7 @@ struct lm_cpu_index *lm_proto_cpu(struct lm_proto_reader *reader, uint64_t cpu)
 /* Between events of equal time the older queue goes first, so the order of creation matters: the
  * first event of a kind on a CPU creates that kind's queues for all CPUs up to it. */
 static void add_part(struct lm_proto_reader *reader, uint16_t cpu, enum lm_queue_kind kind,
-		     struct range range)
+		     struct lm_time_range range)
 {
 	if (range.latest < 0)
 		return;
@@ -33,20 +29,21 @@ static void add_part(struct lm_proto_reader *reader, uint16_t cpu, enum lm_queue
 			return;
 	}
 	struct lm_kernel_queue *queue = &reader->queues.items[reader->cpus.items[cpu].queues[kind]];
-	struct lm_queue_part part = { (uint32_t)reader->bundles.count - 1, range.earliest,
-				      range.latest };
+	struct lm_queue_part part = { (uint32_t)reader->bundles.count - 1, range.count,
+				      range.earliest, range.latest };
 	lm_proto_kept(reader, lm_vec_append(&queue->parts, part));
 }
 
-static struct range compact_range(struct lm_pb_list list)
+static struct lm_time_range compact_range(struct lm_pb_list list)
 {
-	struct range range = EMPTY_RANGE;
+	struct lm_time_range range = EMPTY_RANGE;
 	uint64_t ts = 0;
 	for (uint64_t delta; lm_compact_next(&list, &delta);) {
 		if ((ts += delta) > LM_LATEST_TIME)
 			continue;
 		range.earliest = LM_MIN(range.earliest, (int64_t)ts);
 		range.latest = LM_MAX(range.latest, (int64_t)ts);
+		range.count++;
 	}
 	return range;
 }
@@ -91,23 +88,15 @@ static void add_schema(struct lm_proto_reader *reader, struct lm_span message)
 	lm_buf_deinit(&fields);
 }
 
-/* The bundle's own fields, and the range of its ordinary events. */
-struct summary {
-	uint64_t numbers[LM_BUNDLE_DESCRIPTOR];
-	uint32_t present;
-	struct lm_span compact;
-	struct range events;
-};
-
-static bool has(const struct summary *summary, enum lm_bundle_field field)
+static bool has(const struct lm_bundle_summary *summary, enum lm_bundle_field field)
 {
 	return summary->present >> field & 1;
 }
 
-static void summarize(struct lm_proto_reader *reader, struct lm_span bundle, struct summary *ret)
+void lm_bundle_summarize(struct lm_span bundle, struct lm_bundle_summary *ret)
 {
-	*ret = (struct summary){ 0 };
-	struct range range = EMPTY_RANGE;
+	*ret = (struct lm_bundle_summary){ 0 };
+	struct lm_time_range range = EMPTY_RANGE;
 	int64_t faults = 0;
 	struct lm_pb pb = lm_pb_open(bundle);
 	for (struct lm_pb_field field; lm_bundle_next(&pb, &field);) {
@@ -117,23 +106,27 @@ static void summarize(struct lm_proto_reader *reader, struct lm_span bundle, str
 			faults += ts < 0;
 			range.earliest = ts < 0 ? range.earliest : LM_MIN(range.earliest, ts);
 			range.latest = LM_MAX(range.latest, ts);
+			range.count++;
 		} else if (field.number == LM_BUNDLE_COMPACT && !ret->compact.at) {
 			ret->compact = field.bytes;
 		} else if (field.number == LM_BUNDLE_DESCRIPTOR) {
-			add_schema(reader, field.bytes);
+			ret->present |= 1u << field.number;
 		} else if (field.number < LM_BUNDLE_DESCRIPTOR) {
 			ret->present |= 1u << field.number;
 			ret->numbers[field.number] = field.value;
 		}
 	}
 	ret->events = range;
-	lm_stats_add(&reader->source->stats, LM_STAT_FTRACE_BAD_BUNDLES, LM_NO_INDEX,
-		     faults + !lm_pb_done(&pb));
+	ret->faults = faults + !lm_pb_done(&pb);
+	struct lm_compact compact;
+	lm_compact_open(ret->compact, &compact);
+	ret->switches = compact_range(compact.lists[LM_SWITCH_TIME]);
+	ret->wakings = compact_range(compact.lists[LM_WAKING_TIME]);
 }
 
 /* On a kernel without the boot clock, each bundle may bring a snapshot of the clock in use. */
 static uint32_t bundle_clock(struct lm_proto_reader *reader, uint32_t sequence,
-			     const struct summary *summary)
+			     const struct lm_bundle_summary *summary)
 {
 	enum {
 		FTRACE_BOOT = 0,
@@ -161,8 +154,8 @@ static int64_t in_trace_time(struct lm_proto_reader *reader, uint32_t clock, int
 	return ts < 0 ? 0 : LM_MIN(ts, LM_LATEST_TIME);
 }
 
-static void note_gaps(struct lm_proto_reader *reader, const struct summary *summary, uint32_t clock,
-		      struct range all)
+static void note_gaps(struct lm_proto_reader *reader, const struct lm_bundle_summary *summary,
+		      uint32_t clock, struct lm_time_range all)
 {
 	int32_t number = (int32_t)summary->numbers[LM_BUNDLE_CPU];
 	struct lm_cpu_index *cpu = &reader->cpus.items[number];
@@ -189,45 +182,53 @@ static void note_gaps(struct lm_proto_reader *reader, const struct summary *summ
 	}
 }
 
-void lm_proto_index_bundle(struct lm_proto_reader *reader, const struct lm_packet *packet)
+void lm_proto_index_bundle(struct lm_proto_reader *reader, const struct lm_packet *packet,
+			   const struct lm_bundle_summary *summary)
 {
-	struct summary summary;
-	summarize(reader, packet->body, &summary);
-	if (!has(&summary, LM_BUNDLE_CPU) ||
-	    !lm_proto_cpu(reader, summary.numbers[LM_BUNDLE_CPU])) {
-		if (summary.events.latest >= 0 || summary.compact.size)
+	struct lm_bundle_summary made;
+	if (!summary) {
+		lm_bundle_summarize(packet->body, &made);
+		summary = &made;
+	}
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(packet->body);
+	     has(summary, LM_BUNDLE_DESCRIPTOR) && lm_pb_find(&pb, LM_BUNDLE_DESCRIPTOR, &field);)
+		add_schema(reader, field.bytes);
+	lm_stats_add(&reader->source->stats, LM_STAT_FTRACE_BAD_BUNDLES, LM_NO_INDEX,
+		     summary->faults);
+	if (!has(summary, LM_BUNDLE_CPU) ||
+	    !lm_proto_cpu(reader, summary->numbers[LM_BUNDLE_CPU])) {
+		if (summary->events.latest >= 0 || summary->compact.size)
 			lm_proto_count(reader, LM_STAT_FTRACE_BAD_BUNDLES);
 		return;
 	}
 	struct lm_bundle bundle = { (uint64_t)(packet->body.at - reader->bytes.at),
 				    (uint32_t)packet->body.size,
 				    packet->state,
-				    summary.compact.at
-					    ? (uint32_t)(summary.compact.at - packet->body.at)
+				    summary->compact.at
+					    ? (uint32_t)(summary->compact.at - packet->body.at)
 					    : 0,
-				    (uint32_t)summary.compact.size,
-				    bundle_clock(reader, packet->sequence, &summary) };
+				    (uint32_t)summary->compact.size,
+				    bundle_clock(reader, packet->sequence, summary) };
 	if (!lm_proto_kept(reader, lm_vec_append(&reader->bundles, bundle)))
 		return;
 
-	struct lm_compact compact;
-	lm_compact_open(summary.compact, &compact);
 	const struct {
 		enum lm_queue_kind kind;
-		struct range range;
+		struct lm_time_range range;
 	} parts[] = {
-		{ LM_QUEUE_SWITCHES, compact_range(compact.lists[LM_SWITCH_TIME]) },
-		{ LM_QUEUE_WAKINGS, compact_range(compact.lists[LM_WAKING_TIME]) },
-		{ LM_QUEUE_EVENTS, summary.events },
+		{ LM_QUEUE_SWITCHES, summary->switches },
+		{ LM_QUEUE_WAKINGS, summary->wakings },
+		{ LM_QUEUE_EVENTS, summary->events },
 	};
-	struct range all = EMPTY_RANGE;
+	struct lm_time_range all = EMPTY_RANGE;
 	for (size_t i = 0; i < LM_COUNT(parts); i++) {
-		add_part(reader, (uint16_t)summary.numbers[LM_BUNDLE_CPU], parts[i].kind,
+		add_part(reader, (uint16_t)summary->numbers[LM_BUNDLE_CPU], parts[i].kind,
 			 parts[i].range);
 		all.earliest = LM_MIN(all.earliest, parts[i].range.earliest);
 		all.latest = LM_MAX(all.latest, parts[i].range.latest);
 	}
-	note_gaps(reader, &summary, bundle.clock, all);
+	note_gaps(reader, summary, bundle.clock, all);
 }
 
 void lm_proto_finish_bundles(struct lm_proto_reader *reader)

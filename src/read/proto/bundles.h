@@ -34,6 +34,22 @@ enum lm_compact_field {
 	LM_WAKING_FLAGS = 12,
 };
 
+struct lm_time_range {
+	int64_t earliest, latest; /* the latest is negative if it is empty */
+	uint32_t count;
+};
+
+/* A bundle's own fields, and the times of its events. */
+struct lm_bundle_summary {
+	uint64_t numbers[LM_BUNDLE_DESCRIPTOR];
+	uint32_t present; /* one bit per field number */
+	int64_t faults;
+	struct lm_span compact;
+	struct lm_time_range events, switches, wakings;
+};
+
+void lm_bundle_summarize(struct lm_span bundle, struct lm_bundle_summary *ret);
+
 struct lm_compact {
 	struct lm_pb_list lists[LM_WAKING_FLAGS + 1]; /* by field number */
 };

@@ -42,7 +42,8 @@ struct merge {
 	int64_t base;
 	uint64_t *tree; /* the root is node 1, and the leaves follow node `leaves` */
 	size_t leaves;
-	size_t part_count, parts_taken, parts_released;
+	size_t part_count, parts_taken, parts_released, events_taken;
+	struct lm_sink *sink;
 	struct running cpus[LM_MOST_CPUS];
 	bool failed;
 };
@@ -87,6 +88,7 @@ static void note_progress(struct merge *merge)
 	merge->parts_released = merge->parts_taken;
 	lm_input_release(reader->input, reader->bytes);
 	double share = (double)merge->parts_taken / (double)merge->part_count;
+	merge->sink->expected = (uint64_t)((double)merge->events_taken / share);
 	lm_source_progress(reader->source, PROGRESS_FROM + (1 - PROGRESS_FROM) * share);
 }
 
@@ -98,6 +100,7 @@ static void refill(struct merge *merge, struct cursor *cursor)
 	if (merge->failed || !queue->stretch.events.count)
 		return;
 	merge->parts_taken += queue->next_part - taken;
+	merge->events_taken += queue->stretch.events.count;
 	note_progress(merge);
 	cursor->at = queue->stretch.events.items;
 	cursor->end = cursor->at + queue->stretch.events.count;
@@ -205,7 +208,7 @@ static int merge_into(struct merge *merge, struct lm_sink *sink, struct lm_error
 {
 	struct lm_relay *relay =
 		lm_relay_create(sink, merge->reader->source->options.threads,
-				(struct lm_chore){ lm_parts_work_ahead, merge->parts });
+				(struct lm_idle_work){ lm_parts_work_ahead, merge->parts });
 	if (!relay)
 		return lm_fail_memory(err);
 	struct lm_emitter *out = lm_relay_emitter(relay);
@@ -222,6 +225,7 @@ int lm_proto_read(struct lm_reader *base, struct lm_sink *sink, struct lm_error 
 	if (!merge)
 		return lm_fail_memory(err);
 	merge->reader = reader;
+	merge->sink = sink;
 	merge->queue_count = LM_TOKEN_QUEUES + reader->queues.count;
 	for (merge->leaves = 1; merge->leaves < merge->queue_count;)
 		merge->leaves *= 2;

@@ -4,7 +4,14 @@
 
 #include "read/proto/kernel_events.h"
 
-#define TOKENS_PER_PART 512
+#define MOST_TOKENS 2048
+#define MESSAGES_AHEAD 8
+
+/* One packet may give thousands of events, and a track event one or two. */
+static const size_t tokens_per_part[] = {
+	[LM_QUEUE_OF_PACKETS] = 64,
+	[LM_QUEUE_OF_TRACK_EVENTS] = MOST_TOKENS,
+};
 
 struct lm_part_decoder {
 	struct lm_emitter emitter; /* into `run` */
@@ -12,32 +19,22 @@ struct lm_part_decoder {
 	struct lm_event discarded;
 	struct lm_proto_pass pass;
 	struct lm_kernel_events_decoder *kernel_events;
+	size_t token_count;
+	struct lm_token tokens[MOST_TOKENS + MESSAGES_AHEAD];
 };
-
-static const struct lm_keyed *keys_of(const struct lm_proto_reader *reader, size_t queue,
-				      size_t *count)
-{
-	bool of_packets = queue == LM_QUEUE_OF_PACKETS;
-	*count = of_packets ? reader->packets.count : reader->track_events.count;
-	return of_packets ? reader->packets.items : reader->track_events.items;
-}
 
 size_t lm_parts_in_queue(const struct lm_proto_reader *reader, size_t queue)
 {
 	if (queue >= LM_TOKEN_QUEUES)
 		return reader->queues.items[queue - LM_TOKEN_QUEUES].parts.count;
-	size_t count;
-	keys_of(reader, queue, &count);
-	return (count + TOKENS_PER_PART - 1) / TOKENS_PER_PART;
+	return (reader->tokens[queue].count + tokens_per_part[queue] - 1) / tokens_per_part[queue];
 }
 
-int64_t lm_part_latest(const struct lm_proto_reader *reader, size_t queue, size_t position)
+size_t lm_part_size(const struct lm_proto_reader *reader, size_t queue, size_t position)
 {
 	if (queue >= LM_TOKEN_QUEUES)
-		return reader->queues.items[queue - LM_TOKEN_QUEUES].parts.items[position].latest;
-	size_t count;
-	const struct lm_keyed *keys = keys_of(reader, queue, &count);
-	return keys[LM_MIN((position + 1) * TOKENS_PER_PART, count) - 1].key;
+		return reader->queues.items[queue - LM_TOKEN_QUEUES].parts.items[position].count;
+	return tokens_per_part[queue];
 }
 
 static void grow_run(struct lm_emitter *emitter)
@@ -45,7 +42,7 @@ static void grow_run(struct lm_emitter *emitter)
 	struct lm_part_decoder *decoder = (struct lm_part_decoder *)emitter;
 	struct lm_event_run *run = decoder->run;
 	size_t count = run->events.capacity;
-	emitter->failed = emitter->failed || !lm_vec_reserve(&run->events, LM_MAX(count + 1, 256));
+	emitter->failed = emitter->failed || !lm_vec_reserve(&run->events, count + 1);
 	emitter->at = emitter->failed ? &decoder->discarded : run->events.items + count;
 	emitter->end = emitter->failed ? emitter->at + 1 : run->events.items + run->events.capacity;
 }
@@ -81,7 +78,10 @@ static void emit_token(struct lm_proto_pass *pass, const struct lm_token *token)
 {
 	struct lm_span message = lm_proto_bytes(pass->reader, token->offset, token->size);
 	pass->token = token;
+	pass->ts = token->ts;
 	switch (token->field) {
+	case 0:
+		break;
 	case LM_PACKET_TRACK_EVENT:
 		lm_proto_emit_track_event(pass, message);
 		break;
@@ -110,33 +110,25 @@ static void emit_token(struct lm_proto_pass *pass, const struct lm_token *token)
 	}
 }
 
-/* In time order, tokens and their messages are scattered over the writers' stretches of the file.
- */
-static void prefetch(const struct lm_proto_reader *reader, const struct lm_keyed *keys, size_t left)
+bool lm_part_prepare(struct lm_part_decoder *decoder, size_t queue, size_t position,
+		     struct lm_token_walk *walk)
 {
-	enum {
-		MESSAGES_AHEAD = 8,
-		TOKENS_AHEAD = 16
-	};
-	if (left <= TOKENS_AHEAD || keys[TOKENS_AHEAD].value == LM_NO_TOKEN ||
-	    keys[MESSAGES_AHEAD].value == LM_NO_TOKEN)
-		return;
-	__builtin_prefetch(&reader->tokens.items[keys[TOKENS_AHEAD].value]);
-	__builtin_prefetch(reader->bytes.at +
-			   reader->tokens.items[keys[MESSAGES_AHEAD].value].offset);
+	const struct lm_token_log *log = &decoder->pass.reader->tokens[queue];
+	size_t most = tokens_per_part[queue], count = LM_MIN(most, log->count - position * most);
+	bool is_taken = lm_token_walk(walk, log, count, decoder->tokens);
+	decoder->token_count = is_taken ? count : 0;
+	return is_taken;
 }
 
-static void emit_tokens(struct lm_proto_pass *pass, size_t queue, size_t position)
+static void emit_tokens(struct lm_part_decoder *decoder)
 {
-	size_t count;
-	const struct lm_keyed *keys = keys_of(pass->reader, queue, &count);
-	size_t end = LM_MIN(count, (position + 1) * TOKENS_PER_PART);
-	for (size_t i = position * TOKENS_PER_PART; i < end; i++) {
-		prefetch(pass->reader, &keys[i], count - i);
+	struct lm_proto_pass *pass = &decoder->pass;
+	for (size_t i = 0; i < decoder->token_count; i++) {
+		/* In time order, messages are scattered over their writers' parts of the file. */
+		__builtin_prefetch(pass->reader->bytes.at +
+				   decoder->tokens[i + MESSAGES_AHEAD].offset);
 		const struct lm_event *before = pass->emitter->at;
-		pass->ts = keys[i].key;
-		if (keys[i].value != LM_NO_TOKEN)
-			emit_token(pass, &pass->reader->tokens.items[keys[i].value]);
+		emit_token(pass, &decoder->tokens[i]);
 		if (pass->emitter->at == before)
 			lm_pass_emit(pass, LM_EVENT_NOTHING);
 	}
@@ -150,7 +142,7 @@ bool lm_part_decode(struct lm_part_decoder *decoder, size_t queue, size_t positi
 	emitter->at = run->events.items;
 	emitter->end = emitter->at ? emitter->at + run->events.capacity : NULL;
 	if (queue < LM_TOKEN_QUEUES)
-		emit_tokens(&decoder->pass, queue, position);
+		emit_tokens(decoder);
 	else
 		lm_kernel_events_emit(decoder->kernel_events,
 				      &decoder->pass.reader->queues.items[queue - LM_TOKEN_QUEUES],

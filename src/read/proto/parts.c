@@ -1,12 +1,14 @@
 #include "read/proto/parts.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
-#include "base/parallel.h"
 #include "read/proto/part_decoder.h"
 
-/* Helpers rest when this many events wait to be taken, and go on when half are left. */
-#define MOST_READY_EVENTS 8192
+/* Helpers rest when this many events per thread wait to be taken, and go on when half are left. */
+#define READY_EVENTS 4096
+#define PARTS_PER_HELPER 16
+#define SMALLEST_RUN 16
 
 struct part {
 	uint32_t queue, position;
@@ -28,17 +30,24 @@ struct helper {
 struct lm_parts {
 	struct lm_proto_reader *reader;
 	LM_VEC(size_t) firsts;		 /* each queue's first part */
-	LM_VEC(struct lm_keyed) agenda;	 /* parts by the time at which they will be wanted */
+	LM_VEC(struct lm_keyed) agenda;	 /* kernel parts by the time at which they will be wanted */
 	struct lm_part_decoder *decoder; /* the merging thread's */
-	struct lm_part_decoder *chore_decoder;
-	struct helper helpers[LM_MOST_WORKERS];
-	size_t helper_count;
+	struct lm_part_decoder *sink_decoder;
+	LM_VEC(struct helper) helpers;
+	size_t most_ready;
+
+	/* Taken before `lock`, by who may claim a part of that queue. */
+	pthread_mutex_t walk_locks[LM_TOKEN_QUEUES];
+	struct lm_token_walk walks[LM_TOKEN_QUEUES];
 
 	pthread_mutex_t lock; /* guards what follows */
 	pthread_cond_t has_room, has_part;
 	LM_VEC(struct part) parts;
-	LM_VEC(struct lm_event_run) spare_runs;
+	/* By the bits of their capacity, so that small parts do not each hold a large one. */
+	LM_VEC(struct lm_event_run) spare_runs[48];
 	size_t next_on_agenda, ready_events, resting;
+	size_t next_of_tracks, end_of_tracks; /* the parts of track events that may be waiting */
+	int64_t tracks_wanted_at;
 	bool is_closing, failed;
 };
 
@@ -51,39 +60,95 @@ static bool plan_queue(struct lm_parts *parts, size_t queue)
 	for (size_t at = 0, count = lm_parts_in_queue(reader, queue); is_kept && at < count; at++) {
 		struct lm_keyed item = { wanted_at, parts->parts.count };
 		is_kept = lm_vec_append(&parts->parts,
-					(struct part){ (uint32_t)queue, (uint32_t)at }) &&
-			  (queue == LM_QUEUE_OF_PACKETS || lm_vec_append(&parts->agenda, item));
-		wanted_at = LM_MAX(wanted_at, lm_part_latest(reader, queue, at));
+					(struct part){ (uint32_t)queue, (uint32_t)at });
+		if (queue < LM_TOKEN_QUEUES)
+			continue;
+		is_kept = is_kept && lm_vec_append(&parts->agenda, item);
+		wanted_at = LM_MAX(
+			wanted_at,
+			reader->queues.items[queue - LM_TOKEN_QUEUES].parts.items[at].latest);
 	}
 	return is_kept;
 }
 
-/* The lock is held on entry to and return from this and the next function. */
+static unsigned top_bit(size_t number)
+{
+	return 63 - (unsigned)__builtin_clzll(number);
+}
+
+/* `lock` is held on entry to and return from this and the next three functions. */
 static void decode(struct lm_parts *parts, struct lm_part_decoder *decoder, struct part *part)
 {
 	part->state = CLAIMED;
-	if (parts->spare_runs.count)
-		part->run = parts->spare_runs.items[--parts->spare_runs.count];
+	size_t size =
+		LM_MAX(lm_part_size(parts->reader, part->queue, part->position), SMALLEST_RUN);
+	unsigned bits = top_bit(size - 1) + 1;
+	for (unsigned at = bits; at < bits + 2 && !part->run.events.items; at++)
+		if (parts->spare_runs[at].count)
+			part->run = parts->spare_runs[at].items[--parts->spare_runs[at].count];
 	pthread_mutex_unlock(&parts->lock);
-	bool is_decoded = lm_part_decode(decoder, part->queue, part->position, &part->run);
+	bool is_decoded = lm_vec_reserve(&part->run.events, (size_t)1 << bits);
+	if (part->queue < LM_TOKEN_QUEUES) {
+		is_decoded &= lm_part_prepare(decoder, part->queue, part->position,
+					      &parts->walks[part->queue]);
+		pthread_mutex_unlock(&parts->walk_locks[part->queue]);
+	}
+	is_decoded &= lm_part_decode(decoder, part->queue, part->position, &part->run);
 	pthread_mutex_lock(&parts->lock);
 	parts->failed |= !is_decoded;
 	parts->ready_events += part->run.events.count;
 	part->state = READY;
+	if (part->queue == LM_QUEUE_OF_TRACK_EVENTS && part->run.events.count)
+		parts->tracks_wanted_at = lm_vec_last(&part->run.events)->ts;
+}
+
+/* Decodes the part, unless another thread has claimed it or does so meanwhile. */
+static void claim(struct lm_parts *parts, struct lm_part_decoder *decoder, struct part *part)
+{
+	if (part->state != WAITING)
+		return;
+	if (part->queue < LM_TOKEN_QUEUES) {
+		pthread_mutex_t *walk_lock = &parts->walk_locks[part->queue];
+		pthread_mutex_unlock(&parts->lock);
+		pthread_mutex_lock(walk_lock);
+		pthread_mutex_lock(&parts->lock);
+		if (part->state != WAITING) {
+			pthread_mutex_unlock(walk_lock);
+			return;
+		}
+	}
+	decode(parts, decoder, part);
+}
+
+/* The waiting part that will be wanted first, or NULL. */
+static struct part *next_wanted(struct lm_parts *parts)
+{
+	struct part *all = parts->parts.items, *kernel = NULL, *tracks = NULL;
+	while (!kernel && parts->next_on_agenda < parts->agenda.count) {
+		struct part *part = &all[parts->agenda.items[parts->next_on_agenda].value];
+		if (part->state == WAITING)
+			kernel = part;
+		else
+			parts->next_on_agenda++;
+	}
+	while (!tracks && parts->next_of_tracks < parts->end_of_tracks) {
+		if (all[parts->next_of_tracks].state == WAITING)
+			tracks = &all[parts->next_of_tracks];
+		else
+			parts->next_of_tracks++;
+	}
+	if (!kernel || !tracks)
+		return kernel ? kernel : tracks;
+	return parts->agenda.items[parts->next_on_agenda].key < parts->tracks_wanted_at ? kernel
+											: tracks;
 }
 
 static bool decode_next(struct lm_parts *parts, struct lm_part_decoder *decoder)
 {
-	while (parts->next_on_agenda < parts->agenda.count &&
-	       parts->ready_events < MOST_READY_EVENTS) {
-		struct part *part =
-			&parts->parts.items[parts->agenda.items[parts->next_on_agenda++].value];
-		if (part->state == WAITING) {
-			decode(parts, decoder, part);
-			return true;
-		}
-	}
-	return false;
+	struct part *part = parts->ready_events < parts->most_ready ? next_wanted(parts) : NULL;
+	if (part)
+		claim(parts, decoder, part);
+	return part;
 }
 
 static void *help(void *argument)
@@ -107,20 +172,28 @@ bool lm_parts_work_ahead(void *context)
 {
 	struct lm_parts *parts = context;
 	pthread_mutex_lock(&parts->lock);
-	bool has_worked = decode_next(parts, parts->chore_decoder);
+	bool has_worked = decode_next(parts, parts->sink_decoder);
 	pthread_cond_signal(&parts->has_part);
 	pthread_mutex_unlock(&parts->lock);
 	return has_worked;
+}
+
+/* A run that grew may never be asked for again, so only so many of a size are kept. */
+static void keep_spare(struct lm_parts *parts, struct lm_event_run *run)
+{
+	unsigned bits = top_bit(run->events.capacity | 1);
+	if (!run->events.capacity ||
+	    parts->spare_runs[bits].count << bits > 2 * parts->most_ready ||
+	    !lm_vec_append(&parts->spare_runs[bits], *run))
+		lm_vec_deinit(&run->events);
 }
 
 bool lm_parts_take(struct lm_parts *parts, size_t queue, size_t position, struct lm_event_run *run)
 {
 	struct part *part = &parts->parts.items[parts->firsts.items[queue] + position];
 	pthread_mutex_lock(&parts->lock);
-	if (run->events.capacity && !lm_vec_append(&parts->spare_runs, *run))
-		lm_vec_deinit(&run->events);
-	if (part->state == WAITING)
-		decode(parts, parts->decoder, part);
+	keep_spare(parts, run);
+	claim(parts, parts->decoder, part);
 	while (part->state != READY)
 		if (!decode_next(parts, parts->decoder) && part->state != READY)
 			pthread_cond_wait(&parts->has_part, &parts->lock);
@@ -128,8 +201,7 @@ bool lm_parts_take(struct lm_parts *parts, size_t queue, size_t position, struct
 	*run = part->run;
 	*part = (struct part){ .state = TAKEN };
 	parts->ready_events -= run->events.count;
-	if (parts->resting && parts->ready_events < MOST_READY_EVENTS / 2 &&
-	    parts->next_on_agenda < parts->agenda.count) {
+	if (parts->resting && parts->ready_events < parts->most_ready / 2 && next_wanted(parts)) {
 		parts->resting = 0;
 		pthread_cond_broadcast(&parts->has_room);
 	}
@@ -138,25 +210,23 @@ bool lm_parts_take(struct lm_parts *parts, size_t queue, size_t position, struct
 	return is_sound;
 }
 
-/* The merge keeps up with about this many; without any it does all the work itself. */
-static void start_helpers(struct lm_parts *parts)
+/* The merge and the sink have a thread each. Without helpers they do all the work themselves. */
+static bool start_helpers(struct lm_parts *parts)
 {
-	enum {
-		MOST_HELPERS = 3,
-		FEWEST_PARTS = 4
-	};
-	/* The merge and the sink have a thread each. */
 	unsigned threads = parts->reader->source->options.threads;
-	size_t wanted = threads > 2 ? LM_MIN(threads - 2, MOST_HELPERS) : 0;
-	for (; parts->helper_count < wanted && parts->agenda.count >= FEWEST_PARTS;
-	     parts->helper_count++) {
-		struct helper *helper = &parts->helpers[parts->helper_count];
+	size_t wanted = LM_MIN(LM_MAX(threads, 2) - 2, parts->parts.count / PARTS_PER_HELPER);
+	parts->most_ready = READY_EVENTS * (wanted + 2);
+	if (!lm_vec_reserve(&parts->helpers, wanted))
+		return false;
+	for (; parts->helpers.count < wanted; parts->helpers.count++) {
+		struct helper *helper = &parts->helpers.items[parts->helpers.count];
 		*helper = (struct helper){ parts, lm_part_decoder_create(parts->reader) };
 		if (!helper->decoder || pthread_create(&helper->thread, NULL, help, helper) != 0) {
 			lm_part_decoder_destroy(helper->decoder);
-			return;
+			break;
 		}
 	}
+	return true;
 }
 
 struct lm_parts *lm_parts_create(struct lm_proto_reader *reader)
@@ -166,19 +236,24 @@ struct lm_parts *lm_parts_create(struct lm_proto_reader *reader)
 		return NULL;
 	parts->reader = reader;
 	pthread_mutex_init(&parts->lock, NULL);
+	for (size_t queue = 0; queue < LM_TOKEN_QUEUES; queue++)
+		pthread_mutex_init(&parts->walk_locks[queue], NULL);
+	parts->next_of_tracks = lm_parts_in_queue(reader, LM_QUEUE_OF_PACKETS);
+	parts->end_of_tracks =
+		parts->next_of_tracks + lm_parts_in_queue(reader, LM_QUEUE_OF_TRACK_EVENTS);
 	pthread_cond_init(&parts->has_room, NULL);
 	pthread_cond_init(&parts->has_part, NULL);
 	parts->decoder = lm_part_decoder_create(reader);
-	parts->chore_decoder = lm_part_decoder_create(reader);
-	bool is_planned = parts->decoder && parts->chore_decoder;
+	parts->sink_decoder = lm_part_decoder_create(reader);
+	bool is_planned = parts->decoder && parts->sink_decoder;
 	for (size_t queue = 0; is_planned && queue < LM_TOKEN_QUEUES + reader->queues.count;
 	     queue++)
 		is_planned = plan_queue(parts, queue);
-	if (!is_planned || !lm_sort_keyed(parts->agenda.items, parts->agenda.count)) {
+	if (!is_planned || !lm_sort_keyed(parts->agenda.items, parts->agenda.count) ||
+	    !start_helpers(parts)) {
 		lm_parts_destroy(parts);
 		return NULL;
 	}
-	start_helpers(parts);
 	return parts;
 }
 
@@ -190,19 +265,26 @@ void lm_parts_destroy(struct lm_parts *parts)
 	parts->is_closing = true;
 	pthread_cond_broadcast(&parts->has_room);
 	pthread_mutex_unlock(&parts->lock);
-	for (size_t i = 0; i < parts->helper_count; i++)
-		pthread_join(parts->helpers[i].thread, NULL);
-	for (size_t i = 0; i < parts->helper_count; i++)
-		lm_part_decoder_destroy(parts->helpers[i].decoder);
+	lm_vec_for_each(struct helper, helper, &parts->helpers)
+		pthread_join(helper->thread, NULL);
+	lm_vec_for_each(struct helper, helper, &parts->helpers)
+		lm_part_decoder_destroy(helper->decoder);
+	lm_vec_deinit(&parts->helpers);
+	for (size_t queue = 0; queue < LM_TOKEN_QUEUES; queue++) {
+		lm_token_walk_deinit(&parts->walks[queue]);
+		pthread_mutex_destroy(&parts->walk_locks[queue]);
+	}
 	lm_part_decoder_destroy(parts->decoder);
-	lm_part_decoder_destroy(parts->chore_decoder);
+	lm_part_decoder_destroy(parts->sink_decoder);
 
 	lm_vec_for_each(struct part, part, &parts->parts)
 		lm_vec_deinit(&part->run.events);
-	lm_vec_for_each(struct lm_event_run, run, &parts->spare_runs)
-		lm_vec_deinit(&run->events);
+	for (size_t bits = 0; bits < LM_COUNT(parts->spare_runs); bits++) {
+		lm_vec_for_each(struct lm_event_run, run, &parts->spare_runs[bits])
+			lm_vec_deinit(&run->events);
+		lm_vec_deinit(&parts->spare_runs[bits]);
+	}
 	lm_vec_deinit(&parts->parts);
-	lm_vec_deinit(&parts->spare_runs);
 	lm_vec_deinit(&parts->agenda);
 	lm_vec_deinit(&parts->firsts);
 	pthread_cond_destroy(&parts->has_part);

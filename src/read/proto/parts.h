@@ -1,6 +1,6 @@
 /* parts.h - the trace's queues as runs of decoded events, made ahead of need on spare threads.
  *
- * A part is what one bundle adds to one kernel queue, or a few hundred tokens. Parts decode
+ * A part is what one bundle adds to one kernel queue, or a number of tokens. Parts decode
  * independently, so helper threads work through them in the order that the merge will want them,
  * and keep only a little ahead. The merging thread decodes whatever it gets to first, and the
  * sink's thread joins in when it has no events, which balances the load by itself. The merging
@@ -10,13 +10,6 @@
 #define LM_PROTO_PARTS_H
 
 #include "read/proto/reader.h"
-
-/* In the order of creation, which decides ties; the kernel queues follow. */
-enum lm_token_queue {
-	LM_QUEUE_OF_PACKETS,
-	LM_QUEUE_OF_TRACK_EVENTS,
-	LM_TOKEN_QUEUES,
-};
 
 /* The kind of an event that only holds a place in its queue. */
 #define LM_EVENT_NOTHING LM_EVENT_KINDS
@@ -36,7 +29,7 @@ void lm_parts_destroy(struct lm_parts *parts);
  * written and on their bundle's clock. Each part is taken once. False when out of memory. */
 bool lm_parts_take(struct lm_parts *parts, size_t queue, size_t position, struct lm_event_run *run);
 
-/* A chore for one more thread: decodes the part that will be wanted next, if there is room. */
+/* For the thread of the sink: decodes the part that will be wanted next, if there is room. */
 bool lm_parts_work_ahead(void *parts);
 
 #endif

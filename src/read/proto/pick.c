@@ -95,12 +95,12 @@ bool lm_proto_pick(const struct lm_reader *base, uint64_t place, struct lm_picke
 	const struct lm_proto_reader *reader = (const struct lm_proto_reader *)base;
 	if (!(place & 1))
 		return false;
-	const struct lm_token *token = &reader->tokens.items[place >> 1];
-	struct pick pick = { reader, token->state, base->first_ref + token->state, picker };
-	release_behind(reader, token->offset, picker);
+	struct lm_token token = lm_token_at(&reader->tokens[LM_QUEUE_OF_TRACK_EVENTS], place >> 1);
+	struct pick pick = { reader, token.state, base->first_ref + token.state, picker };
+	release_behind(reader, token.offset, picker);
 	picker->numbers = picker->texts = 0;
 	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(lm_proto_bytes(reader, token->offset, token->size));
+	for (struct lm_pb pb = lm_pb_open(lm_proto_bytes(reader, token.offset, token.size));
 	     lm_pb_next(&pb, &field);)
 		if (field.number == LM_TE_ANNOTATIONS && !pick_annotation(&pick, field.bytes))
 			return false;

@@ -14,10 +14,13 @@ bool lm_proto_detect(struct lm_span bytes)
 static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list *out)
 {
 	const struct lm_proto_reader *reader = (const struct lm_proto_reader *)base;
-	if (place & 1)
-		lm_proto_track_event_args(reader, &reader->tokens.items[place >> 1], out);
-	else
+	if (place & 1) {
+		struct lm_token token =
+			lm_token_at(&reader->tokens[LM_QUEUE_OF_TRACK_EVENTS], place >> 1);
+		lm_proto_track_event_args(reader, &token, out);
+	} else {
 		lm_proto_kernel_event_args(reader, place >> 1, out);
+	}
 }
 
 static uint64_t layout(const struct lm_reader *base, uint64_t place)
@@ -46,9 +49,8 @@ static void destroy(struct lm_reader *base)
 	struct lm_proto_reader *reader = (struct lm_proto_reader *)base;
 	lm_clocks_deinit(&reader->clocks);
 	lm_sequences_deinit(&reader->sequences);
-	lm_vec_deinit(&reader->tokens);
-	lm_vec_deinit(&reader->packets);
-	lm_vec_deinit(&reader->track_events);
+	for (size_t queue = 0; queue < LM_TOKEN_QUEUES; queue++)
+		lm_token_log_deinit(&reader->tokens[queue]);
 	lm_vec_deinit(&reader->values);
 	lm_vec_deinit(&reader->symbol_packets);
 	lm_map_deinit(&reader->known_packages);

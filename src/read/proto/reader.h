@@ -9,24 +9,19 @@
 #ifndef LM_PROTO_READER_H
 #define LM_PROTO_READER_H
 
-#include "base/sort.h"
 #include "read/kernel.h"
 #include "read/proto/clocks.h"
 #include "read/proto/sequences.h"
+#include "read/proto/tokens.h"
 #include "wire/ftrace_schema.h"
 #include "wire/proto.h"
 
-/* One message of the input, waiting for its turn. */
-struct lm_token {
-	uint64_t offset;
-	uint32_t size;
-	uint32_t state;	      /* of its sequence, when it was read */
-	uint32_t first_value; /* a track event's, in `values` */
-	uint16_t value_count;
-	uint16_t field; /* enum lm_packet_field */
+/* In the order of creation, which decides ties; the kernel queues follow. */
+enum lm_token_queue {
+	LM_QUEUE_OF_PACKETS,
+	LM_QUEUE_OF_TRACK_EVENTS,
+	LM_TOKEN_QUEUES,
 };
-
-#define LM_NO_TOKEN UINT64_MAX
 
 /* A packet's envelope, and the message that it carries. */
 struct lm_packet {
@@ -35,6 +30,11 @@ struct lm_packet {
 	uint32_t sequence, state, clock;
 	int64_t ts; /* in trace time */
 	bool has_timestamp;
+
+	/* Of a track event. A plain one takes nothing from those before it. */
+	bool has_args, has_track, is_plain;
+	uint32_t value_count; /* the last of the reader's `values` */
+	uint64_t track_uuid;
 };
 
 enum lm_queue_kind {
@@ -53,7 +53,7 @@ struct lm_bundle {
 
 /* What one bundle adds to a queue. Times are on the bundle's clock. */
 struct lm_queue_part {
-	uint32_t bundle;
+	uint32_t bundle, count;
 	int64_t earliest, latest;
 };
 
@@ -94,8 +94,8 @@ struct lm_proto_reader {
 	struct lm_sequences sequences;
 	int64_t latest; /* the time that a packet without one gets */
 
-	LM_VEC(struct lm_token) tokens;
-	LM_VEC(struct lm_keyed) packets, track_events; /* times and tokens, sorted once open */
+	struct lm_token_log tokens[LM_TOKEN_QUEUES];
+	bool has_tokens; /* other than those that hold a place */
 	LM_VEC(struct lm_track_value) values;
 	struct lm_map latest_values; /* by generation and track, for counters that add up */
 	LM_VEC(struct lm_packet) symbol_packets;
@@ -162,8 +162,9 @@ static inline struct lm_event *lm_pass_emit(struct lm_proto_pass *pass, enum lm_
 	return event;
 }
 
-/* An args place is a token's position, or the offset of a kernel event; the low bit says which. */
-#define LM_PLACE_OF_TOKEN(position) ((uint64_t)(position) << 1 | 1)
+/* An args place is a track event's token's, or the offset of a kernel event; the low bit says
+ * which. */
+#define LM_PLACE_OF_TOKEN(place) ((uint64_t)(place) << 1 | 1)
 #define LM_PLACE_OF_KERNEL_EVENT(offset) ((uint64_t)(offset) << 1)
 
 /* Opening. */
@@ -171,8 +172,8 @@ static inline struct lm_event *lm_pass_emit(struct lm_proto_pass *pass, enum lm_
 /* index.c */
 int lm_proto_index(struct lm_proto_reader *reader, struct lm_error *err);
 
-/* Queues the packet's message at its time, and returns the token; NULL if it was dropped. */
-struct lm_token *lm_proto_enqueue(struct lm_proto_reader *reader, const struct lm_packet *packet);
+/* Queues the packet's message at its time. False if it was dropped. */
+bool lm_proto_enqueue(struct lm_proto_reader *reader, const struct lm_packet *packet);
 
 /* compressed.c: replaces the reader's input with one in which the compressed packets from
  * `offset` on are inflated. What precedes keeps its offsets. */
@@ -181,8 +182,10 @@ int lm_proto_inflate(struct lm_proto_reader *reader, size_t offset, struct lm_er
 /* facts.c: packets that tell about the trace and give no events. */
 void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet *packet);
 
-/* bundles.c */
-void lm_proto_index_bundle(struct lm_proto_reader *reader, const struct lm_packet *packet);
+/* bundles.c. The summary is made if it is NULL. */
+struct lm_bundle_summary;
+void lm_proto_index_bundle(struct lm_proto_reader *reader, const struct lm_packet *packet,
+			   const struct lm_bundle_summary *summary);
 void lm_proto_finish_bundles(struct lm_proto_reader *reader);
 struct lm_cpu_index *lm_proto_cpu(struct lm_proto_reader *reader, uint64_t cpu);
 
@@ -211,7 +214,8 @@ static inline int32_t lm_proto_writer(const struct lm_proto_reader *reader, uint
 	return reader->sequences.states.items[state].writer;
 }
 
-/* track_event_index.c */
+/* track_event_index.c. Any thread may skim. */
+void lm_proto_skim_track_event(struct lm_packet *packet);
 void lm_proto_index_track_event(struct lm_proto_reader *reader, struct lm_packet *packet);
 
 /* logs.c */

@@ -7,6 +7,9 @@ void lm_sequences_deinit(struct lm_sequences *all)
 	lm_vec_deinit(&all->sequences);
 	lm_vec_deinit(&all->states);
 	lm_vec_deinit(&all->interned);
+	lm_vec_for_each(struct lm_names_by_id, names, &all->names)
+		lm_vec_deinit(&names->known);
+	lm_vec_deinit(&all->names);
 	lm_map_deinit(&all->sequence_ids);
 	lm_map_deinit(&all->interned_ids);
 }
@@ -87,6 +90,20 @@ void lm_sequence_set_writer(struct lm_sequences *all, struct lm_sequence *sequen
 	set_state(all, sequence, state);
 }
 
+/* Each name makes room for at most two ids, however large its own is. */
+static bool make_room_for_name(struct lm_sequences *all, uint32_t generation, uint64_t id)
+{
+	uint32_t *position = &all->states.items[generation].names;
+	if (!*position && !lm_vec_push(&all->names))
+		return false;
+	*position = *position ? *position : (uint32_t)all->names.count;
+	struct lm_names_by_id *names = &all->names.items[*position - 1];
+	for (int i = 0; i < 2 && names->known.count <= id; i++)
+		if (!lm_vec_push(&names->known))
+			return false;
+	return true;
+}
+
 /* Of two values with one id the first stays: events already indexed may refer to it. */
 void lm_sequence_intern(struct lm_sequences *all, const struct lm_sequence *sequence,
 			struct lm_span interned_data)
@@ -102,7 +119,9 @@ void lm_sequence_intern(struct lm_sequences *all, const struct lm_sequence *sequ
 		all->failed |= !lm_vec_append(&all->interned,
 					      (struct lm_interned){ field.bytes, LM_NONE }) ||
 			       !lm_map_put(&all->interned_ids, table, id.value,
-					   (uint32_t)all->interned.count - 1);
+					   (uint32_t)all->interned.count - 1) ||
+			       (field.number == LM_INTERNED_NAME &&
+				!make_room_for_name(all, generation, id.value));
 	}
 }
 
@@ -130,10 +149,20 @@ struct lm_span lm_interned_text(const struct lm_sequences *all, uint32_t state,
 lm_str lm_interned_str(struct lm_sequences *all, uint32_t state, enum lm_interned_kind kind,
 		       uint64_t id, struct lm_strings *strings)
 {
+	const struct lm_sequence_state *states = all->states.items;
+	uint32_t names = kind == LM_INTERNED_NAME ? states[states[state].generation].names : 0;
+	_Atomic lm_str *known = names && id < all->names.items[names - 1].known.count
+					? &all->names.items[names - 1].known.items[id]
+					: NULL;
+	lm_str text = known ? *known : LM_STR_NULL;
+	if (text)
+		return text;
 	struct lm_interned *interned = lm_interned_find(all, state, kind, id);
 	if (!interned)
 		return LM_STR_NULL;
 	if (interned->resolved == LM_NONE)
 		interned->resolved = lm_intern(strings, text_of(interned));
+	if (known)
+		*known = interned->resolved;
 	return interned->resolved;
 }

@@ -15,6 +15,7 @@
 struct lm_sequence_state {
 	uint32_t sequence, generation;
 	uint32_t clock_id;
+	uint32_t names; /* in a generation's first state: a position in `names` plus one, or 0 */
 	uint64_t track_uuid;
 	struct lm_span track_defaults, sample_defaults;
 	bool has_track_uuid, has_thread;
@@ -34,10 +35,17 @@ struct lm_interned {
 	_Atomic uint32_t resolved;
 };
 
+/* The strings of a generation's event names by id, where they were asked for before. Writers number
+ * them from 1, so this is far smaller than the map, and stays in the cache. */
+struct lm_names_by_id {
+	LM_VEC(_Atomic lm_str) known;
+};
+
 struct lm_sequences {
 	LM_VEC(struct lm_sequence) sequences;
 	LM_VEC(struct lm_sequence_state) states;
 	LM_VEC(struct lm_interned) interned;
+	LM_VEC(struct lm_names_by_id) names;
 	struct lm_map sequence_ids, interned_ids;
 	uint32_t latest_id, latest; /* packets come in long runs from one sequence */
 	bool failed;

@@ -91,31 +91,52 @@ static bool settle_times(struct lm_proto_reader *reader, struct lm_packet *packe
 	return true;
 }
 
+#define BIT(field) ((uint64_t)1 << LM_TE_##field)
+
+void lm_proto_skim_track_event(struct lm_packet *packet)
+{
+	const uint64_t with_args =
+		BIT(ANNOTATIONS) | BIT(TASK) | BIT(LOG) | BIT(SOURCE) | BIT(SOURCE_ID);
+	const uint64_t with_state = BIT(TIME_DELTA_US) | BIT(TIME_US) | BIT(THREAD_TIME_DELTA_US) |
+				    BIT(THREAD_TIME_US) | BIT(EXTRA_VALUES) |
+				    BIT(EXTRA_DOUBLE_VALUES);
+	uint64_t present = 0, type = 0;
+	struct lm_pb pb = lm_pb_open(packet->body);
+	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
+		present |= field.number < LM_PB_RECORD_FIELDS ? (uint64_t)1 << field.number : 0;
+		type = field.number == LM_TE_TYPE ? field.value : type;
+		if (field.number == LM_TE_TRACK)
+			packet->track_uuid = field.value;
+	}
+	packet->has_args = present & with_args;
+	packet->has_track = present & BIT(TRACK);
+	packet->is_plain = lm_pb_done(&pb) && packet->has_timestamp && !(present & with_state) &&
+			   type != LM_TE_COUNTER;
+}
+
 void lm_proto_index_track_event(struct lm_proto_reader *reader, struct lm_packet *packet)
 {
 	struct lm_pb_record event;
 	size_t first_value = reader->values.count;
-	if (!lm_pb_read(packet->body, &event) || !settle_times(reader, packet, &event)) {
+	bool is_plain = packet->is_plain;
+	if (!is_plain &&
+	    (!lm_pb_read(packet->body, &event) || !settle_times(reader, packet, &event))) {
 		lm_proto_count(reader, LM_STAT_TRACK_EVENTS_DROPPED);
 		return;
 	}
 	const struct lm_sequence_state *state = &reader->sequences.states.items[packet->state];
-	uint64_t uuid = lm_pb_has(&event, LM_TE_TRACK) ? lm_pb_uint(&event, LM_TE_TRACK)
-						       : state->track_uuid;
+	uint64_t uuid = packet->has_track ? packet->track_uuid : state->track_uuid;
 	if (!uuid || uuid != reader->latest_uuid)
 		lm_proto_track(reader, reader->latest_uuid = uuid);
-	add_extra_counters(reader, packet, &event, false);
-	add_extra_counters(reader, packet, &event, true);
-	if (lm_pb_uint(&event, LM_TE_TYPE) == LM_TE_COUNTER)
-		add_counter(reader, state->generation, uuid,
-			    lm_pb_has(&event, LM_TE_DOUBLE_VALUE)
-				    ? lm_pb_double(lm_pb_uint(&event, LM_TE_DOUBLE_VALUE))
-				    : (double)lm_pb_int64(&event, LM_TE_VALUE));
-
-	struct lm_token *token = lm_proto_enqueue(reader, packet);
-	if (token) {
-		token->first_value = (uint32_t)first_value;
-		token->value_count =
-			(uint16_t)LM_MIN(reader->values.count - first_value, UINT16_MAX);
+	if (!is_plain) {
+		add_extra_counters(reader, packet, &event, false);
+		add_extra_counters(reader, packet, &event, true);
+		if (lm_pb_uint(&event, LM_TE_TYPE) == LM_TE_COUNTER)
+			add_counter(reader, state->generation, uuid,
+				    lm_pb_has(&event, LM_TE_DOUBLE_VALUE)
+					    ? lm_pb_double(lm_pb_uint(&event, LM_TE_DOUBLE_VALUE))
+					    : (double)lm_pb_int64(&event, LM_TE_VALUE));
+		packet->value_count = (uint32_t)(reader->values.count - first_value);
 	}
+	lm_proto_enqueue(reader, packet);
 }

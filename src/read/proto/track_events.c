@@ -28,8 +28,10 @@ static lm_str name_of(const struct track_event *event)
 	uint64_t id = lm_pb_uint(&event->fields, LM_TE_NAME_ID);
 	if (!id)
 		id = lm_pb_uint(&event->legacy, LM_LEGACY_NAME_ID);
-	return id ? interned(event->pass, LM_INTERNED_NAME, id)
-		  : lm_pass_intern(event->pass, lm_pb_bytes(&event->fields, LM_TE_NAME));
+	if (id)
+		return interned(event->pass, LM_INTERNED_NAME, id);
+	struct lm_span name = lm_pb_bytes(&event->fields, LM_TE_NAME);
+	return name.at ? lm_pass_intern(event->pass, name) : LM_STR_NULL;
 }
 
 /* Several categories are joined with commas. */
@@ -152,18 +154,16 @@ static void emit_flow_list(const struct track_event *event, unsigned field, unsi
 static void finish_slice(const struct track_event *event, struct lm_event *slice)
 {
 	static const enum lm_flow_step directions[] = { LM_FLOW_IN, LM_FLOW_OUT, LM_FLOW_THROUGH };
-	const uint64_t with_args = (uint64_t)1 << LM_TE_ANNOTATIONS | (uint64_t)1 << LM_TE_TASK |
-				   (uint64_t)1 << LM_TE_LOG | (uint64_t)1 << LM_TE_SOURCE |
-				   (uint64_t)1 << LM_TE_SOURCE_ID;
-	const struct lm_proto_reader *reader = event->pass->reader;
-	if (event->fields.present & with_args)
-		slice->args = reader->base.first_ref +
-			      LM_PLACE_OF_TOKEN(event->pass->token - reader->tokens.items);
+	const struct lm_proto_pass *pass = event->pass;
+	if (pass->token->place)
+		slice->args = pass->reader->base.first_ref + LM_PLACE_OF_TOKEN(pass->token->place);
 
 	uint64_t direction = lm_pb_uint(&event->legacy, LM_LEGACY_FLOW_DIRECTION) - 1;
 	if (lm_pb_has(&event->legacy, LM_LEGACY_BIND_ID) && direction < LM_COUNT(directions))
 		emit_flow(event, lm_pb_uint(&event->legacy, LM_LEGACY_BIND_ID),
 			  directions[direction]);
+	if (event->fields.present < (uint64_t)1 << LM_TE_OLD_FLOWS)
+		return;
 	emit_flow_list(event, LM_TE_FLOWS, LM_TE_OLD_FLOWS, LM_FLOW_TOUCH);
 	emit_flow_list(event, LM_TE_LAST_FLOWS, LM_TE_OLD_LAST_FLOWS, LM_FLOW_CLOSE);
 }
@@ -302,7 +302,9 @@ void lm_proto_emit_track_event(struct lm_proto_pass *pass, struct lm_span messag
 	event.tid = event.pid = 0;
 	event.thread_ts = LM_NO_THREAD_TIME;
 	lm_pb_read(message, &event.fields);
-	lm_pb_read(lm_pb_bytes(&event.fields, LM_TE_LEGACY), &event.legacy);
+	event.legacy.present = event.legacy.is_bytes = 0;
+	if (lm_pb_has(&event.fields, LM_TE_LEGACY))
+		lm_pb_read(lm_pb_bytes(&event.fields, LM_TE_LEGACY), &event.legacy);
 	event.name = name_of(&event);
 	event.category = category_of(&event);
 
