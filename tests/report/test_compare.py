@@ -40,7 +40,6 @@ class Verdicts(Comparing):
         self.assertEqual(comparison["rows"], [{
             "test": None, "detector": "slow", "location": "load", "detail": None, "thread": None,
             "metric": "total_ms", "in_ms": True, "stalls": None, "causes": [],
-           
             "before": 100, "after": 130, "delta_ms": 30, "ratio": 1.3, "p": round(2 / 252, 4),
             "shift": {"ms": 30, "low_ms": 26.4, "high_ms": 33.9}, "change": "grew",
             "verdict": "regressed", "gates": True, "note": None, "matched_by": "identity",
