@@ -133,3 +133,12 @@ void lm_json_dump(const json_t *document, struct lm_buf *out)
 	put_value(document, 0, out);
 	lm_buf_putc(out, '\n');
 }
+
+json_t *lm_json_copy(const json_t *object)
+{
+	json_t *copy = json_object();
+	if (json_object_update(copy, (json_t *)object) == 0)
+		return copy;
+	json_decref(copy);
+	return NULL;
+}

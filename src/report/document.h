@@ -32,6 +32,9 @@ json_t *lm_json_warning(const char *id, json_t *text);
 void lm_json_push(json_t **array, json_t *value);
 void lm_json_set(json_t **object, const char *key, json_t *value);
 
+/* An object that shares the members of another. json_copy() drops those that it has no room for. */
+json_t *lm_json_copy(const json_t *object);
+
 /* A member of an object, or NULL, or NaN, if there is none of that type. */
 const char *lm_json_text_at(const json_t *object, const char *key);
 double lm_json_number_at(const json_t *object, const char *key);

@@ -60,7 +60,7 @@ static json_t *with_evidence(const json_t *rows, size_t most, bool has_detail,
 	struct lm_buf text = { 0 };
 	double running = 0, waiting = 0;
 	for (size_t i = 0; i < json_array_size(rows); i++) {
-		json_t *row = i < most ? json_copy(json_array_get(rows, i)) : json_object();
+		json_t *row = i < most ? lm_json_copy(json_array_get(rows, i)) : json_object();
 		text.size = 0;
 		put_evidence(&text, row, has_detail, process);
 		lm_json_set(&row, "evidence",
@@ -232,6 +232,7 @@ static void render_quiet(const json_t *report, size_t fired, const struct lm_pag
 			put_advice(&lines[LINE_ADVICE], &text, json_array_get(lacks, i));
 	lm_buf_puts(&lines[LINE_ADVICE], lines[LINE_ADVICE].size && text.size ? ". Also " : "");
 	lm_buf_append(&lines[LINE_ADVICE], lm_buf_span(&text));
+	page->out->failed |= text.failed;
 	text.size = 0;
 
 	bool was_lost = json_array_size(json_object_get(report, "data_loss")), is_open = false;

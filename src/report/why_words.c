@@ -252,7 +252,7 @@ void lm_put_wait(struct lm_buf *out, const json_t *cause, const json_t *process)
 		lm_buf_printf(out, "%.0f%% of the wait: ", pct);
 	else if (last_hop(cause))
 		lm_buf_puts(out, "waited as ");
-	json_t *brief = json_copy((json_t *)cause);
+	json_t *brief = lm_json_copy(cause);
 	json_object_del(brief, "core");
 	json_object_del(brief, "mhz");
 	struct lm_buf words = { .failed = !brief };

@@ -19,6 +19,6 @@ class Documents(Case):
                 saved = self.lagmap("analyze", trace, "--json").stdout
                 validate(json.loads(saved))
                 self.assertEqual(self.lagmap("report", "--json").stdout, saved)
-                done = self.lagmap("compare", trace, "--json", "--fail-on-regression")
+                done = self.lagmap("compare", trace, "--json", "--fail-on-regression", status=4)
                 rows = validate(json.loads(done.stdout))["rows"]
                 self.assertEqual([row for row in rows if row["delta_ms"]], [])
