@@ -3,6 +3,7 @@
 #include "analysis/census.h"
 #include "analysis/choice.h"
 #include "analysis/duration.h"
+#include "model/moment.h"
 
 static const char launches_sql[] =
 	"INCLUDE PERFETTO MODULE android.startup.startups;"
@@ -88,23 +89,6 @@ const struct lm_launch *lm_subject_launch(const struct lm_subject *subject, int6
 	return best;
 }
 
-/* systrace dates its clock-sync line 0, which may be days before anything was recorded. */
-static int64_t find_start(const struct lm_trace *trace)
-{
-	int64_t first = trace->end_ts;
-	if (trace->slices.table.count)
-		first = LM_MIN(first, trace->slices.ts[0]);
-	if (trace->counters.table.count)
-		first = LM_MIN(first, trace->counters.ts[0]);
-	if (trace->sched.table.count)
-		first = LM_MIN(first, trace->sched.ts[0]);
-	if (trace->thread_states.table.count)
-		first = LM_MIN(first, trace->thread_states.ts[0]);
-	if (trace->samples.table.count)
-		first = LM_MIN(first, trace->samples.ts[0]);
-	return trace->start_ts == 0 && first > trace->end_ts - first ? first : trace->start_ts;
-}
-
 /* On every Android, a launch has a slice with one of these names. */
 static bool may_hold_launch(struct lm_strings *strings)
 {
@@ -119,7 +103,10 @@ static bool may_hold_launch(struct lm_strings *strings)
 int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 		    const struct lm_settings *settings, struct lm_error *err)
 {
-	*subject = (struct lm_subject){ .trace = trace, .start_ts = find_start(trace) };
+	*subject = (struct lm_subject){ .trace = trace,
+					.start_ts = lm_start_for_users(trace->start_ts,
+								       lm_trace_first_row_ts(trace),
+								       trace->end_ts) };
 	if (!lm_census_take(subject) ||
 	    !lm_drawn_frames_init(&subject->frames, trace, LM_EVERY_PROCESS))
 		return lm_fail_memory(err);

@@ -1,54 +1,27 @@
 /* cmd_cut.c - lagmap cut: a part of a trace. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "cli/console.h"
 #include "cli/exporting.h"
 #include "engine/reading.h"
+#include "engine/times.h"
 
 struct cutting {
 	struct lm_exporting exporting;
 	struct lm_cut_request request;
 };
 
-static int parse_time(const struct lm_call *call, const char *option, struct lm_error *err,
-		      int64_t *ret)
+static int parse_range(const struct lm_call *call, struct lm_error *err, struct lm_cut_request *ret)
 {
-	static const struct {
-		const char *name;
-		double ns;
-	} units[] = { { "ns", 1 },   { "us", 1e3 }, { "µs", 1e3 },
-		      { "ms", 1e6 }, { "s", 1e9 },  { "min", 6e10 } };
-	const char *text = lm_call_value(call, option);
-	if (!text)
-		return 0;
-	struct lm_span digits = { text, strspn(text, "0123456789.") };
-	struct lm_span unit = lm_span_trim(lm_span_of(text + digits.size));
-	double count;
-	for (size_t i = 0; i < LM_COUNT(units) && lm_span_to_double(digits, &count); i++) {
-		if (lm_span_is(unit, units[i].name) || (!unit.size && count == 0)) {
-			*ret = llround(fmin(count * units[i].ns, (double)LM_LATEST_TIME / 2));
-			return 0;
-		}
-	}
-	return lm_fail(err, LM_EUSAGE,
-		       "--%s: '%s' is not a time from the start of the trace; give a number and a "
-		       "unit (ns, us, ms, s or min), such as 1.5s or 200ms",
-		       option, text);
-}
-
-static int parse_range(const struct lm_call *call, struct lm_error *err, struct lm_cut_range *ret)
-{
-	*ret = (struct lm_cut_range){ LM_OPEN_END, LM_OPEN_END };
-	int rc = parse_time(call, "from", err, &ret->from);
+	int rc = lm_call_moment(call, "from", err, &ret->from);
 	if (!rc)
-		rc = parse_time(call, "to", err, &ret->to);
-	if (!rc && ret->to != LM_OPEN_END && ret->to <= LM_MAX(ret->from, 0))
-		rc = lm_fail(
-			err, LM_EUSAGE,
-			"--to %s is not after the start of the range; both ends count from the "
-			"start of the trace",
-			lm_call_value(call, "to"));
+		rc = lm_call_moment(call, "to", err, &ret->to);
+	if (!rc && ret->to.is_given && ret->to.is_ts == ret->from.is_ts &&
+	    ret->to.ns <= ret->from.ns)
+		rc = lm_fail(err, LM_EUSAGE,
+			     "--to %s is not after the start of the range; it is a time in the "
+			     "trace, not a length",
+			     lm_call_value(call, "to"));
 	return rc;
 }
 
@@ -72,7 +45,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	struct cutting cutting = { { LM_EXPORT_PERFETTO, write_part } };
 	struct lm_cut_request *request = &cutting.request;
 	LM_VEC(const char *) processes = { 0 };
-	int rc = parse_range(call, err, &request->range);
+	int rc = parse_range(call, err, request);
 	size_t cursor = 0;
 	for (const char *glob; !rc && (glob = lm_call_next(call, "process", &cursor));)
 		if (!lm_vec_append(&processes, glob))
@@ -88,8 +61,8 @@ static int run(const struct lm_call *call, struct lm_error *err)
 
 static const struct lm_option options[] = {
 	{ "output", 'o', "FILE", "where to write the Perfetto trace; - is standard output" },
-	{ "from", 0, "TIME", "where the range starts, from the trace's start: 1.5s, 200ms" },
-	{ "to", 0, "TIME", "where it ends, also from the trace's start" },
+	{ "from", 0, "TIME", "where the range starts: 1.5s from the trace's start, or a ts" },
+	{ "to", 0, "TIME", "where it ends, in the same way" },
 	{ "around", 0, "GLOB", "the range around the longest slice with such a name" },
 	{ "process", 0, "GLOB",
 	  "keep this process, and only the scheduling of others; may be repeated" },

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "read/source.h"
+#include "model/moment.h"
 
 enum lm_export_format {
 	LM_EXPORT_PERFETTO,
@@ -32,15 +32,13 @@ struct lm_export {
 
 int lm_convert(struct lm_source *source, struct lm_export *export, struct lm_error *err);
 
-#define LM_OPEN_END (-1)
-
-/* Nanoseconds from the start of the trace. It holds `from` and ends just before `to`. */
+/* It holds `from` and ends just before `to`. */
 struct lm_cut_range {
-	int64_t from, to; /* either may be LM_OPEN_END */
+	int64_t from, to;
 };
 
 struct lm_cut_request {
-	struct lm_cut_range range;
+	struct lm_moment from, to;
 	/* A glob, or NULL. Narrows the range to the longest slice in it that matches. */
 	const char *around;
 	/* Globs. If there are any, other processes keep only their scheduling and their names. */
@@ -49,7 +47,7 @@ struct lm_cut_request {
 };
 
 struct lm_cut_result {
-	struct lm_cut_range range; /* as far as the trace reaches */
+	struct lm_cut_range range; /* from the trace's start, as far as it reaches */
 	uint64_t matches;	   /* of `around` */
 	lm_str chosen;		   /* the name of the longest */
 };

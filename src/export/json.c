@@ -85,7 +85,7 @@ static struct task task_of_track(const struct writer *writer, uint32_t track)
 
 static bool has_type(const struct lm_plan *plan, uint32_t track, enum lm_word type)
 {
-	return plan->trace->tracks.type[track] == plan->census.model->words[type];
+	return plan->trace->tracks.type[track] == plan->listener.model->words[type];
 }
 
 static bool is_on_thread(const struct writer *writer, uint32_t slice)
@@ -222,7 +222,7 @@ static void put_metadata(struct writer *writer, const char *what, int64_t ts, st
 static bool is_in_events(const struct lm_plan *plan, uint32_t utid)
 {
 	return plan->trace->threads.upid[utid] != LM_NONE ||
-	       plan->census.model->threads.items[utid].track != LM_NONE;
+	       plan->listener.model->threads.items[utid].track != LM_NONE;
 }
 
 static void put_thread(struct lm_player *player, uint32_t utid, int64_t ts)

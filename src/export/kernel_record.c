@@ -87,7 +87,7 @@ static int32_t host_pid(const struct lm_plan *plan, const struct lm_event *event
 	int32_t pid = event->kernel.marker.pid;
 	uint32_t utid = lm_map_get(&plan->holders, (uint32_t)event->tid, 0);
 	uint32_t upid = utid == LM_NONE ? LM_NONE : plan->trace->threads.upid[utid];
-	if (!pid || upid == LM_NONE || pid != plan->census.model->processes.items[upid].inner_pid)
+	if (!pid || upid == LM_NONE || pid != plan->listener.model->processes.items[upid].inner_pid)
 		return pid;
 	return plan->trace->processes.pid[upid];
 }

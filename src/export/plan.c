@@ -35,18 +35,15 @@ static int plan_events(struct lm_sink *sink, const struct lm_event *events, size
 		       struct lm_error *err)
 {
 	struct lm_plan *plan = ((struct planner *)sink)->plan;
-	struct lm_census *census = &plan->census;
+	struct lm_listener *listener = &plan->listener;
 	for (const struct lm_event *event = events; event < events + count; event++) {
 		note_time((struct planner *)sink, event);
-		if (plan->passes(plan, event))
-			lm_census_note(census, event);
-		else
-			lm_census_add_rows(census, event);
+		lm_listener_take(listener, event, !plan->passes(plan, event));
 		while (plan->slice_numbers.count < plan->trace->slices.table.count &&
-		       lm_model_kept(census->model,
-				     lm_vec_append(&plan->slice_numbers, census->number)))
+		       lm_model_kept(listener->model,
+				     lm_vec_append(&plan->slice_numbers, listener->number)))
 			;
-		if (census->model->failed)
+		if (listener->model->failed)
 			return lm_fail_memory(err);
 	}
 	return 0;
@@ -114,13 +111,13 @@ int lm_plan_init(struct lm_plan *plan, const struct lm_feed *feed, struct lm_exp
 {
 	*plan = (struct lm_plan){ feed, export, passes };
 	plan->picked_counter = lm_intern_text(feed->source->strings, LM_KERNEL_COUNTER_TYPE);
-	int rc = lm_census_init(&plan->census, feed->source, err);
-	plan->trace = plan->census.trace;
+	int rc = lm_listener_init(&plan->listener, feed->source, err);
+	plan->trace = plan->listener.trace;
 	struct planner planner = { { plan_events }, plan };
 	if (!rc)
 		rc = lm_feed_read(feed, &planner.sink, err);
 	if (!rc)
-		rc = lm_model_finish(plan->census.model, err);
+		rc = lm_model_finish(plan->listener.model, err);
 	if (!rc && !(find_instants(plan) && sort_ends(plan) && sort_flows(plan) &&
 		     find_main_threads(plan)))
 		rc = lm_fail_memory(err);
@@ -129,7 +126,7 @@ int lm_plan_init(struct lm_plan *plan, const struct lm_feed *feed, struct lm_exp
 
 void lm_plan_deinit(struct lm_plan *plan)
 {
-	lm_census_deinit(&plan->census);
+	lm_listener_deinit(&plan->listener);
 	lm_vec_deinit(&plan->slice_numbers);
 	lm_vec_deinit(&plan->is_instant);
 	lm_vec_deinit(&plan->ends);
@@ -179,14 +176,14 @@ int32_t lm_plan_pid(const struct lm_plan *plan, uint32_t utid)
 bool lm_plan_is_own_track(const struct lm_plan *plan, uint32_t track)
 {
 	uint32_t utid = plan->trace->tracks.utid[track];
-	return utid != LM_NONE && plan->census.model->threads.items[utid].track == track;
+	return utid != LM_NONE && plan->listener.model->threads.items[utid].track == track;
 }
 
 uint32_t lm_plan_track_process(const struct lm_plan *plan, uint32_t track)
 {
 	const struct lm_tracks *tracks = &plan->trace->tracks;
-	return lm_census_process(&plan->census,
-				 (struct lm_owner){ tracks->utid[track], tracks->upid[track] });
+	return lm_listener_process(&plan->listener,
+				   (struct lm_owner){ tracks->utid[track], tracks->upid[track] });
 }
 
 bool lm_plan_is_thread_clock(const struct lm_plan *plan, uint32_t track)
@@ -209,7 +206,7 @@ const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice)
 {
 	uint32_t set = plan->trace->slices.arg_set_id[slice];
 	if (set == LM_NONE || plan->error.code ||
-	    lm_trace_args(plan->census.trace, set, &plan->error, &plan->args) ||
+	    lm_trace_args(plan->listener.trace, set, &plan->error, &plan->args) ||
 	    !plan->args.args.count ||
 	    !lm_plan_kept(plan, lm_arg_tree_build(&plan->arg_tree, &plan->args)))
 		return NULL;
@@ -256,9 +253,14 @@ int64_t lm_plan_thread_time(const struct lm_plan *plan, uint32_t slice, bool at_
 const struct lm_stat_count *lm_plan_next_loss(const struct lm_plan *plan, size_t *cursor)
 {
 	const struct lm_stats *stats = &plan->feed->source->stats;
-	while (*cursor < stats->counts.count) {
-		const struct lm_stat_count *count = &stats->counts.items[(*cursor)++];
-		if (lm_stat_is_loss(count) && count->from <= plan->feed->until)
+	while (*cursor < stats->counts.count + stats->gaps.count) {
+		size_t at = (*cursor)++;
+		bool is_total = at < stats->counts.count;
+		const struct lm_stat_count *count =
+			is_total ? &stats->counts.items[at]
+				 : &stats->gaps.items[at - stats->counts.count];
+		if (lm_stat_is_loss(count) && count->from <= plan->feed->until &&
+		    !(is_total && lm_stat_is_gap(count)))
 			return count;
 	}
 	return NULL;

@@ -10,8 +10,8 @@
 
 #include "base/sort.h"
 #include "export/arg_tree.h"
-#include "export/census.h"
 #include "export/export.h"
+#include "export/listener.h"
 
 /* The events to write: all of the source's, or those of a cut. */
 struct lm_feed {
@@ -33,8 +33,8 @@ struct lm_plan {
 	const struct lm_feed *feed;
 	struct lm_export *export;
 	bool (*passes)(struct lm_plan *plan, const struct lm_event *event);
-	struct lm_census census;
-	const struct lm_trace *trace; /* the census's: all threads, but only the other rows */
+	struct lm_listener listener;
+	const struct lm_trace *trace; /* the listener's: all threads, but only the other rows */
 
 	int64_t first_ts, last_ts; /* of what is not early; both 0 without any */
 	int64_t complete_from;	   /* just after the last early event, or 0 */
@@ -133,7 +133,8 @@ bool lm_plan_next_flow(const struct lm_plan *plan, uint32_t slice, size_t *curso
 /* The thread's CPU time at either end of the slice, or LM_NO_THREAD_TIME. */
 int64_t lm_plan_thread_time(const struct lm_plan *plan, uint32_t slice, bool at_end);
 
-/* Each loss in the input that the output must tell of, in turn; then NULL. *cursor starts at 0. */
+/* Each loss in the input that the output must tell of, in turn, and each gap by itself; then NULL.
+ * *cursor starts at 0. */
 const struct lm_stat_count *lm_plan_next_loss(const struct lm_plan *plan, size_t *cursor);
 
 /* Passes the feed's events to a sink. */

@@ -84,7 +84,7 @@ static void end_under_marker(struct play *play, const struct lm_event *event)
 {
 	const struct lm_plan *plan = play->plan;
 	uint32_t utid = lm_map_get(&plan->holders, (uint32_t)event->tid, 0);
-	uint32_t track = utid == LM_NONE ? utid : plan->census.model->threads.items[utid].track;
+	uint32_t track = utid == LM_NONE ? utid : plan->listener.model->threads.items[utid].track;
 	if (track != LM_NONE)
 		end_finished(play, track, event->ts);
 }
@@ -101,7 +101,7 @@ static void give_new_threads(struct play *play, const struct lm_event *event)
 	struct lm_plan *plan = play->plan;
 	const struct lm_threads *threads = &plan->trace->threads;
 	for (; play->thread < threads->table.count &&
-	       plan->census.mentions.items[play->thread].number <= play->number;
+	       plan->listener.mentions.items[play->thread].number <= play->number;
 	     play->thread++) {
 		int32_t tid = threads->tid[play->thread];
 		lm_plan_kept(plan, lm_map_put(&plan->holders, (uint32_t)tid, 0, play->thread));

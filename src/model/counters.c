@@ -33,6 +33,13 @@ void lm_counter_put(struct lm_model *model, int64_t ts, struct lm_track_key *key
 	lm_counter_add(model, ts, track, value);
 }
 
+struct lm_track_key lm_counter_key(const struct lm_model *model, uint32_t sample)
+{
+	uint32_t track = model->trace->counters.track_id[sample];
+	return track & DEFERRED ? model->deferred_counters.items[track & ~DEFERRED]
+				: lm_track_key_of(model, track);
+}
+
 void lm_counters_on_gauge(struct lm_model *model, const struct lm_event *event)
 {
 	const struct lm_gauge *gauge = &event->kernel.gauge;
@@ -46,7 +53,7 @@ void lm_counters_on_gauge(struct lm_model *model, const struct lm_event *event)
 }
 
 /* A thread may change another's memory; only an event about its own says whose an mm_id is. */
-uint32_t lm_memory_owner(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+static uint32_t memory_owner(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
 	if (!event->kernel.rss.has_mm_id)
 		return emitter;
@@ -60,7 +67,7 @@ uint32_t lm_memory_owner(struct lm_model *model, const struct lm_event *event, u
 }
 
 /* The words are in the order of the kernel's members. */
-lm_str lm_memory_name(const struct lm_model *model, uint32_t member)
+static lm_str memory_name(const struct lm_model *model, uint32_t member)
 {
 	return model
 		->words[LM_WORD_RSS_FILE + LM_MIN(member, LM_WORD_RSS_UNKNOWN - LM_WORD_RSS_FILE)];
@@ -72,13 +79,13 @@ void lm_counters_on_rss(struct lm_model *model, const struct lm_event *event, ui
 		lm_model_count(model, LM_STAT_RSS_NEGATIVE);
 		return;
 	}
-	uint32_t utid = lm_memory_owner(model, event, emitter);
+	uint32_t utid = memory_owner(model, event, emitter);
 	if (utid == LM_NONE) {
 		lm_model_count(model, LM_STAT_RSS_UNKNOWN_THREAD);
 		return;
 	}
 	struct lm_track_key key = { model->words[LM_WORD_PROCESS_MEMORY],
-				    lm_memory_name(model, event->kernel.rss.member), utid,
+				    memory_name(model, event->kernel.rss.member), utid,
 				    LM_SCOPE_OWNER };
 	lm_counter_put(model, event->ts, &key, (double)event->kernel.rss.bytes);
 }

@@ -6,7 +6,8 @@
 
 /* A marker has its writer's pid in the writer's own PID namespace, so the kernel's word on which
  * process a thread is in counts for more. */
-uint32_t lm_marker_thread(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+static uint32_t marker_thread(struct lm_model *model, const struct lm_event *event,
+			      uint32_t emitter)
 {
 	const struct lm_trace *trace = model->trace;
 	int32_t pid = event->kernel.marker.pid;
@@ -27,7 +28,8 @@ uint32_t lm_marker_thread(struct lm_model *model, const struct lm_event *event, 
 }
 
 /* Drivers write counters on behalf of any process, init included. */
-uint32_t lm_marker_process(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+static uint32_t marker_process(struct lm_model *model, const struct lm_event *event,
+			       uint32_t emitter)
 {
 	int32_t pid = event->kernel.marker.pid;
 	uint32_t upid = model->trace->threads.upid[emitter];
@@ -40,9 +42,16 @@ uint32_t lm_marker_process(struct lm_model *model, const struct lm_event *event,
 	return pid == writer->inner_pid ? upid : lm_process_by_pid(model, pid);
 }
 
+void lm_markers_name_writer(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
+{
+	char phase = event->kernel.marker.phase;
+	bool is_on_thread = phase == 'B' || phase == 'E' || phase == 'I';
+	(is_on_thread ? marker_thread : marker_process)(model, event, emitter);
+}
+
 static uint32_t own_track(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
-	uint32_t track = lm_track_of_thread(model, lm_marker_thread(model, event, emitter));
+	uint32_t track = lm_track_of_thread(model, marker_thread(model, event, emitter));
 	/* Where system calls are traced, the one that writes the marker would cross its section. */
 	uint32_t top = model->tracks.items[track].top;
 	if (top == LM_NONE || !model->trace->event_counts[LM_EVENT_SECTION_BEGIN])
@@ -131,7 +140,7 @@ static void on_counter(struct lm_model *model, const struct lm_event *event, uin
 	} else {
 		key.type = model->words[LM_WORD_ATRACE_COUNTER];
 		key.scope = LM_SCOPE_PROCESS;
-		key.owner = lm_marker_process(model, event, emitter);
+		key.owner = marker_process(model, event, emitter);
 	}
 	lm_counter_put(model, event->ts, &key, marker->value);
 }
@@ -143,7 +152,7 @@ static uint32_t async_lane(struct lm_model *model, const struct lm_event *event,
 	struct lm_track_key key = {
 		model->words[marker->track ? LM_WORD_NAMED_ASYNC_TRACK : LM_WORD_ASYNC_TRACK],
 		marker->track ? marker->track : marker->name,
-		lm_marker_process(model, event, emitter),
+		marker_process(model, event, emitter),
 		LM_SCOPE_PROCESS,
 		.variant = marker->phase == 'N', /* instants keep to a lane of their own */
 	};

@@ -163,6 +163,27 @@ static int consume(struct lm_sink *sink, const struct lm_event *events, size_t c
 	return 0;
 }
 
+void lm_model_skim(struct lm_model *model, const struct lm_event *event)
+{
+	model->trace->event_counts[event->kind]++;
+	if (event->kind == LM_EVENT_FRAME_BEGIN) {
+		lm_process_by_pid(model, event->pid);
+	} else if (event->kind == LM_EVENT_SAMPLE || event->kind == LM_EVENT_STATE) {
+		lm_thread_in(model, event->tid, event->pid);
+	} else if (!lm_event_is_kernel(event)) {
+		return;
+	} else if (event->flags & LM_EVENT_EARLY || event->kind == LM_EVENT_CPU_TASK ||
+		   (event->kind >= LM_EVENT_TASK_NEW && event->kind <= LM_EVENT_TASK_FREE)) {
+		on_kernel_event(model, event);
+	} else {
+		uint32_t emitter = lm_emitter_of(model, event);
+		if (event->kind == LM_EVENT_MARKER)
+			lm_markers_name_writer(model, event, emitter);
+		else if (event->kind == LM_EVENT_SWITCH || event->kind == LM_EVENT_WAKING)
+			lm_sched_name_tasks(model, event);
+	}
+}
+
 /* In JSON, 0 is an id like any other. */
 static bool may_have_kernel_events(const struct lm_source *source)
 {

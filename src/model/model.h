@@ -146,6 +146,7 @@ struct lm_model {
 
 	/* slices.c */
 	LM_VEC(struct lm_cut_slice) cut_slices;
+	uint32_t ended_slice; /* the latest that got its end; only listeners read it */
 
 	/* sched.c */
 	struct lm_cpu_work cpus[LM_MOST_CPUS];
@@ -220,6 +221,15 @@ static inline void lm_model_count(struct lm_model *model, enum lm_stat stat)
 /* Fills `trace`, whose tables must be empty. NULL when out of memory. */
 struct lm_model *lm_model_create(struct lm_trace *trace);
 void lm_model_destroy(struct lm_model *model);
+
+/* In place of the sink, for an event that is to make no rows but those of threads and processes. */
+void lm_model_skim(struct lm_model *model, const struct lm_event *event);
+
+/* Keeps only who is who, the tracks, and the slices that a later event may yet change. Each slice
+ * is first shown to `moves`, in order, with its new id or LM_NONE. Returns about how much stays.
+ * The model must have been given no flows, and cannot be finished afterwards. */
+size_t lm_model_forget(struct lm_model *model,
+		       void (*moves)(void *context, uint32_t from, uint32_t to), void *context);
 
 /* Ends the slices that threads and processes left open when they ended. Call after the last event,
  * and only if the model has seen all. */

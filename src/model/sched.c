@@ -71,6 +71,31 @@ void lm_sched_on_cpu_task(struct lm_model *model, const struct lm_event *event)
 	model->cpus[event->cpu].utid = next;
 }
 
+/* Returns the thread that leaves the CPU. */
+static inline uint32_t name_switched(struct lm_model *model, const struct lm_event *event)
+{
+	uint32_t prev = model->cpus[event->cpu].utid;
+	lm_sched_on_cpu_task(model, event);
+	if (!(event->flags & LM_EVENT_COMPACT) || prev == LM_NONE) {
+		prev = lm_thread_by_tid(model, event->kernel.sched_switch.prev_tid);
+		lm_thread_name(model, prev, event->kernel.sched_switch.prev_comm, LM_RANK_KERNEL);
+	}
+	return prev;
+}
+
+static inline uint32_t name_woken(struct lm_model *model, const struct lm_event *event)
+{
+	uint32_t utid = lm_thread_by_tid(model, event->kernel.task.tid);
+	if (!(event->flags & LM_EVENT_COMPACT))
+		lm_thread_name(model, utid, event->kernel.task.comm, LM_RANK_KERNEL);
+	return utid;
+}
+
+void lm_sched_name_tasks(struct lm_model *model, const struct lm_event *event)
+{
+	(event->kind == LM_EVENT_SWITCH ? name_switched : name_woken)(model, event);
+}
+
 void lm_sched_on_switch(struct lm_model *model, const struct lm_event *event)
 {
 	struct lm_trace *trace = model->trace;
@@ -87,11 +112,7 @@ void lm_sched_on_switch(struct lm_model *model, const struct lm_event *event)
 	} else if (cpu->sched != LM_NONE) {
 		lm_model_count(model, LM_STAT_MISMATCHED_SWITCH);
 	}
-	lm_sched_on_cpu_task(model, event);
-	if (!(event->flags & LM_EVENT_COMPACT) || prev == LM_NONE) {
-		prev = lm_thread_by_tid(model, prev_tid);
-		lm_thread_name(model, prev, event->kernel.sched_switch.prev_comm, LM_RANK_KERNEL);
-	}
+	prev = name_switched(model, event);
 
 	cpu->sched = add_run(model, event->ts, event->cpu, cpu->utid,
 			     event->kernel.sched_switch.next_prio);
@@ -116,9 +137,7 @@ static void make_runnable(struct lm_model *model, int64_t ts, uint32_t utid, uin
 
 void lm_sched_on_waking(struct lm_model *model, const struct lm_event *event, uint32_t waker)
 {
-	uint32_t utid = lm_thread_by_tid(model, event->kernel.task.tid);
-	if (!(event->flags & LM_EVENT_COMPACT))
-		lm_thread_name(model, utid, event->kernel.task.comm, LM_RANK_KERNEL);
+	uint32_t utid = name_woken(model, event);
 	if (utid == LM_IDLE)
 		return;
 

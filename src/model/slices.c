@@ -192,10 +192,11 @@ uint32_t lm_slice_end(struct lm_model *model, uint32_t track, int64_t ts,
 		slices->dur[cut] = ts - slices->ts[cut];
 		stack->is_crossed = true;
 		lm_stats_add(&model->trace->source->stats, LM_STAT_MISPLACED_END, LM_NO_INDEX, -1);
-		return cut;
+		return model->ended_slice = cut;
 	}
 	if (id == LM_NONE)
 		return id;
+	model->ended_slice = id;
 	slices->dur[id] = ts - slices->ts[id];
 	stack->finished++;
 	for (uint32_t inner = stack->top; inner != id; inner = slices->parent_id[inner])

@@ -108,6 +108,9 @@ uint32_t lm_track_add(struct lm_model *model, const struct lm_track_key *key);
 /* The track with this key, added if it is new. A type must keep to one scope. */
 uint32_t lm_track_get(struct lm_model *model, const struct lm_track_key *key);
 
+/* A key that stands for this track alone. */
+struct lm_track_key lm_track_key_of(const struct lm_model *model, uint32_t track);
+
 static inline uint32_t lm_track_of_thread(struct lm_model *model, uint32_t utid)
 {
 	if (LM_UNLIKELY(model->threads.items[utid].track == LM_NONE))
@@ -175,6 +178,9 @@ void lm_overlaps_finish(struct lm_model *model);
 
 /* sched.c */
 
+/* Only names the threads of a switch or a waking. */
+void lm_sched_name_tasks(struct lm_model *model, const struct lm_event *event);
+
 void lm_sched_on_switch(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_cpu_task(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_waking(struct lm_model *model, const struct lm_event *event, uint32_t waker);
@@ -190,15 +196,13 @@ void lm_counters_on_gauge(struct lm_model *model, const struct lm_event *event);
 void lm_counters_on_rss(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
 void lm_counters_finish(struct lm_model *model);
 
-/* The thread whose memory an LM_EVENT_RSS is about, or LM_NONE; and the name of its counter. */
-uint32_t lm_memory_owner(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
-lm_str lm_memory_name(const struct lm_model *model, uint32_t member);
+/* The name and the owner of a sample's counter, before lm_counters_finish. */
+struct lm_track_key lm_counter_key(const struct lm_model *model, uint32_t sample);
 
 /* markers.c */
 
-/* The thread of a marker that is on one, and the process of any other. */
-uint32_t lm_marker_thread(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
-uint32_t lm_marker_process(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
+/* Only learns from a marker which process its writer is in. */
+void lm_markers_name_writer(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
 
 void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
 void lm_markers_on_section(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
@@ -206,6 +210,9 @@ void lm_markers_on_section(struct lm_model *model, const struct lm_event *event,
 /* binder.c */
 
 void lm_binder_on_event(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
+
+/* The slice of the call that the thread is waiting in, or LM_NONE. */
+uint32_t lm_binder_open_call(struct lm_model *model, uint32_t utid);
 
 /* flows.c */
 

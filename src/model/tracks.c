@@ -36,6 +36,20 @@ uint32_t lm_track_get(struct lm_model *model, const struct lm_track_key *key)
 	return id;
 }
 
+struct lm_track_key lm_track_key_of(const struct lm_model *model, uint32_t track)
+{
+	const struct lm_tracks *tracks = &model->trace->tracks;
+	struct lm_track_key key = { tracks->type[track], tracks->name[track], tracks->utid[track],
+				    LM_SCOPE_THREAD, .variant = track };
+	if (key.owner == LM_NONE) {
+		key.owner = tracks->upid[track];
+		key.scope = key.owner != LM_NONE		? LM_SCOPE_PROCESS
+			    : tracks->cpu[track] != LM_NULL_I16 ? LM_SCOPE_CPU
+								: LM_SCOPE_GLOBAL;
+	}
+	return key;
+}
+
 uint32_t lm_lane_set_get(struct lm_model *model, const struct lm_track_key *key)
 {
 	uint64_t a = lm_pair(key->type, key->name), b = lm_pair(key->owner, key->variant);

@@ -297,6 +297,12 @@ static inline bool lm_event_is_plain(const struct lm_event *event)
 	return event->kind < LM_EVENT_SWITCH;
 }
 
+/* Whether it is about who runs, or about the life of a task. */
+static inline bool lm_event_is_scheduling(const struct lm_event *event)
+{
+	return event->kind >= LM_EVENT_SWITCH && event->kind <= LM_EVENT_TASK_FREE;
+}
+
 static inline bool lm_event_is_binder(const struct lm_event *event)
 {
 	return event->kind >= LM_EVENT_BINDER_CALL && event->kind <= LM_EVENT_BINDER_UNLOCK;

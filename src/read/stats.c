@@ -54,8 +54,7 @@ static void record(struct lm_stats *stats, struct lm_stat_count count, bool repl
 			stats->counts.items[at] = count;
 		else
 			merge(&stats->counts.items[at], &count);
-		bool is_gap = count.stat == LM_STAT_FTRACE_HAS_LOSS ||
-			      count.stat == LM_STAT_FTRACE_LOST_EVENTS;
+		bool is_gap = lm_stat_is_gap(&count);
 		if (is_gap)
 			stats->failed |= !lm_vec_append(&stats->gaps, count);
 		struct lm_stat_range range = { count, stats->reader - 1,

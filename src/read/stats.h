@@ -63,6 +63,12 @@ struct lm_stats {
 void lm_stats_init(struct lm_stats *stats);
 void lm_stats_deinit(struct lm_stats *stats);
 
+/* Whether each of these that is added is also kept in `gaps`. */
+static inline bool lm_stat_is_gap(const struct lm_stat_count *count)
+{
+	return count->stat == LM_STAT_FTRACE_HAS_LOSS || count->stat == LM_STAT_FTRACE_LOST_EVENTS;
+}
+
 /* Adds one to a stat that has no index. */
 void lm_stats_count(struct lm_stats *stats, enum lm_stat stat);
 void lm_stats_add(struct lm_stats *stats, enum lm_stat stat, int32_t index, int64_t value);

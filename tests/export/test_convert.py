@@ -233,6 +233,24 @@ class EveryFormat(Converting):
             self.assertIn(("ftrace_cpu_lost_events", 1, 12),
                           snapshot(self, self.convert(text, to))["losses"])
 
+    def test_each_gap_keeps_its_own_range(self):
+        trace = Systrace()
+        for ms in range(0, 100, 10):
+            trace.run(ms + 1, 5, MAIN)
+        for notice in (b"CPU:0 [LOST 3 EVENTS]\n", b"CPU:0 [LOST EVENTS]\n"):
+            lines = bytes(trace).splitlines(keepends=True)
+            for back in (4, 17):
+                lines.insert(len(lines) - back, notice)
+            question = ("--thread", 400, "--from", "1ms", "--to", "90ms", "--json")
+
+            def causes(path):
+                answer = json.loads(self.lagmap("why", path, *question).stdout)["answers"][0]
+                return [(cause["kind"], round(cause["ms"])) for cause in answer["causes"]]
+            original = causes(self.write("original", b"".join(lines)))
+            self.assertNotEqual(original, causes(self.write("whole", trace)))
+            for to in FORMATS:
+                self.assertEqual(causes(self.convert(b"".join(lines), to)), original)
+
     def test_reused_tids_and_renamed_processes_keep_their_names(self):
         def at_ms(ms, *event):
             return (ms * 10**6, *event)

@@ -78,6 +78,32 @@ class Cutting(Case):
         self.assertEqual(self.rows(self.cut(timeline(), "--to", "25ms"), SLICES),
                          [(1010, None, "forever"), (1020, 5, "outer")])
 
+    def test_a_bare_integer_is_a_ts(self):
+        cut = self.cut(timeline(), "--from", 1100 * MS, "--to", "0.2s")
+        self.assertEqual(self.rows(cut, "SELECT * FROM trace_bounds"), [(1100 * MS, 1200 * MS)])
+
+    def test_a_clock_sync_line_dated_zero_is_not_the_start(self):
+        trace = timeline().marker(0, MAIN, "trace_event_clock_sync: parent_ts=0")
+        cut = self.cut(trace, "--from", "100ms", "--to", "0.2s")
+        self.assertEqual(self.rows(cut, "SELECT * FROM trace_bounds"), [(1100 * MS, 1200 * MS)])
+
+    def test_what_is_open_outlives_the_rows_that_are_forgotten(self):
+        def transaction(ms, thread, number, is_reply):
+            trace.event(ms, thread, "binder_transaction",
+                        f"transaction={number} dest_node=1 dest_proc=20 dest_thread=0 "
+                        f"reply={is_reply} flags=0x0 code=0x1")
+        trace = Systrace().slice(1, 1, MAIN, "gone").slice(3, 20000, MAIN, "outer")
+        transaction(4, MAIN, 7, 0)
+        for ms in range(10, 18000, 2):
+            trace.slice(ms, 1, SLEEPER, "tick")
+        trace.event(9000, OTHER, "binder_transaction_received", "transaction=7")
+        transaction(18100, OTHER, 8, 1)
+        trace.event(18200, MAIN, "binder_transaction_received", "transaction=8")
+        cut = self.cut(trace, "--from", 18000 * MS, "--to", 19000 * MS)
+        self.assertEqual(self.rows(cut, SLICES), [
+            (18000, 1000, "outer"), (18000, 200, "binder transaction"),
+            (18000, 100, "binder reply")])
+
     def test_around_takes_the_longest_match_with_a_margin(self):
         for flags, start, end in (([], 1290, 1410), (["--process", "com.*"], 1196, 1244),
                                   (["--to", "180ms"], 1148, 1172),
@@ -138,7 +164,7 @@ class Cutting(Case):
         self.assertIn("kernel events lost: 3", self.lagmap("query", cut, "SELECT 1").stderr)
 
     def test_mistakes_are_explained_and_write_nothing(self):
-        for flags, status, message in ((["--from", "12"], 2, "such as 1.5s"),
+        for flags, status, message in ((["--to", "12"], 4, "such as 1.5s"),
                                        (["--from", "-1s"], 2, "such as 1.5s"),
                                        (["--from", "2s", "--to", "1s"], 2, "not after"),
                                        (["--from", "5s"], 4, "only 0.902s long"),

@@ -34,7 +34,7 @@ void lm_asked_deinit(struct lm_asked *asked)
 
 static int64_t ts_of(const struct asking *asking, struct lm_moment moment)
 {
-	return moment.is_ts ? moment.ns : lm_add_time(asking->subject->start_ts, moment.ns);
+	return lm_moment_ts(moment, asking->subject->start_ts);
 }
 
 static int set_range(struct asking *asking, const struct lm_settings *settings)

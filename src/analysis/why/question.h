@@ -3,14 +3,9 @@
 #define LM_WHY_QUESTION_H
 
 #include "analysis/why/episodes.h"
+#include "model/moment.h"
 
 /* A zeroed struct is no time. */
-struct lm_moment {
-	bool is_given;
-	bool is_ts; /* on the trace's clock, and not from its start */
-	int64_t ns;
-};
-
 /* With nothing set, it asks for the process's episodes in the settings' window. */
 struct lm_question {
 	size_t top;		    /* how many answers at most */

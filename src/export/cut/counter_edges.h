@@ -5,7 +5,7 @@
 #ifndef LM_COUNTER_EDGES_H
 #define LM_COUNTER_EDGES_H
 
-#include "export/census.h"
+#include "export/cut/rolling.h"
 
 struct lm_last_value {
 	struct lm_numbered_event sample; /* none if a sample at the very start replaced it */
@@ -21,13 +21,13 @@ struct lm_counter_edges {
 
 void lm_counter_edges_deinit(struct lm_counter_edges *edges);
 
-/* For the census's latest event, if it is not after `from`. Events of other kinds are ignored. */
-void lm_counter_edges_note(struct lm_counter_edges *edges, const struct lm_census *census,
-			   const struct lm_event *event, struct lm_owner owner, int64_t from);
+/* For the listener's latest event, if it made a sample and is not after `from`. */
+void lm_counter_edges_note(struct lm_counter_edges *edges, const struct lm_listener *listener,
+			   const struct lm_event *event, struct lm_effect effect, int64_t from);
 
 /* For an LM_EVENT_RSS in the range. Only an earlier event may have said whose memory it is about,
  * so the first for each becomes its owner's own. False if it is about nobody's. */
-bool lm_counter_edges_bind(struct lm_counter_edges *edges, const struct lm_census *census,
+bool lm_counter_edges_bind(struct lm_counter_edges *edges, const struct lm_listener *listener,
 			   struct lm_owner owner, struct lm_event *event);
 
 #endif

@@ -1,52 +1,47 @@
 /* cut.c - one pass that hands each event to whichever part carries its kind over the edges. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "export/cut/counter_edges.h"
 #include "export/cut/name_edges.h"
 #include "export/cut/sched_edges.h"
+#include "export/cut/selection.h"
 #include "export/cut/slice_edges.h"
-#include "export/cut/survey.h"
 #include "export/writers.h"
-#include "model/trackers.h"
 
 struct cutter {
-	struct lm_sink sink;
-	struct lm_cut_range range;
+	struct lm_rolling rolling;
+	const struct lm_cut_request *request;
 	const struct lm_selection *selection;
-	struct lm_extent extent;
 	struct lm_clip *clip;
-	struct lm_census census;
-	struct lm_open_slices open_slices;
 	struct lm_slice_edges slices;
 	struct lm_sched_edges sched;
 	struct lm_counter_edges counters;
 	struct lm_name_edges names;
-	bool is_finishing;
+	bool is_placed;	     /* the range has its place on the trace's clock */
 	bool keeps_flows;    /* of the latest slice event */
 	bool is_withholding; /* the latest listed kernel event, as another process's */
 };
 
-static void keep_slice(void *context, const struct lm_found_slice *slice)
+/* One that never ended is reported last, when it is known whether its owner lived to the range. */
+static void keep_slice(struct lm_rolling *rolling, const struct lm_found_slice *slice)
 {
-	struct cutter *cutter = context;
-	int64_t begin = slice->begin.event.ts;
+	struct cutter *cutter = (struct cutter *)rolling;
 	if (!lm_selection_has(cutter->selection, &slice->begin.event, slice->owner))
 		return;
-	if (cutter->is_finishing && begin < cutter->clip->from &&
+	if (slice->end_ts == LM_NEVER && slice->begin.event.ts < cutter->clip->from &&
 	    (!lm_name_edges_has(&cutter->names, slice->owner) ||
-	     lm_census_end_of(&cutter->census, slice->owner, begin) <= cutter->clip->from))
+	     lm_rolling_owner_end(rolling, slice) <= cutter->clip->from))
 		return;
 	lm_slice_edges_add(&cutter->slices, slice);
 }
 
-/* The range is counted from the first event that shows anything. */
 static void place_range(struct cutter *cutter)
 {
-	int64_t start = cutter->extent.start;
-	if (cutter->range.from > 0)
-		cutter->clip->from = start + cutter->range.from;
-	if (cutter->range.to != LM_OPEN_END)
-		cutter->clip->to = start + LM_MIN(cutter->range.to, LM_LATEST_TIME);
+	struct lm_cut_range range = lm_extent_place(cutter->rolling.extent, cutter->request);
+	cutter->clip->from = range.from;
+	cutter->clip->to = LM_MAX(range.to, range.from);
+	cutter->is_placed = true;
 }
 
 static bool is_wanted(struct cutter *cutter, const struct lm_event *event, struct lm_owner owner)
@@ -60,24 +55,24 @@ static bool is_wanted(struct cutter *cutter, const struct lm_event *event, struc
 	return lm_clip_holds(clip, event->ts) && lm_selection_has(cutter->selection, event, owner);
 }
 
-static void take(struct cutter *cutter, const struct lm_event *event)
+static void take(struct lm_rolling *rolling, const struct lm_event *event, struct lm_effect effect)
 {
-	bool is_first = cutter->extent.start == LM_OPEN_END;
-	lm_extent_add(&cutter->extent, event);
-	if (is_first && cutter->extent.start != LM_OPEN_END)
+	struct cutter *cutter = (struct cutter *)rolling;
+	if (!cutter->is_placed && rolling->extent->start != LM_UNKNOWN_TIME)
 		place_range(cutter);
+	lm_model_kept(rolling->listener.model, !cutter->clip->failed && !cutter->counters.failed);
 
-	struct lm_owner owner = lm_census_note(&cutter->census, event);
-	uint64_t number = cutter->census.number;
+	struct lm_owner owner = effect.owner;
+	uint64_t number = rolling->listener.number;
 	bool is_scheduling = lm_sched_edges_take(&cutter->sched, event, number);
 	if (lm_name_edges_take(&cutter->names, event) || is_scheduling)
 		return;
-	if (lm_open_slices_take(&cutter->open_slices, event, number, owner)) {
+	if (effect.is_in_slice) {
 		cutter->keeps_flows = lm_selection_has(cutter->selection, event, owner);
 		return;
 	}
-	if (event->ts <= cutter->clip->from)
-		lm_counter_edges_note(&cutter->counters, &cutter->census, event, owner,
+	if (effect.sample != LM_NONE && event->ts <= cutter->clip->from)
+		lm_counter_edges_note(&cutter->counters, &rolling->listener, event, effect,
 				      cutter->clip->from);
 	bool is_kept = is_wanted(cutter, event, owner);
 	if (!(event->flags & LM_EVENT_UNLISTED))
@@ -89,23 +84,14 @@ static void take(struct cutter *cutter, const struct lm_event *event)
 	if (cutter->is_withholding && kept.kind == LM_EVENT_GAUGE)
 		kept.flags &= ~LM_EVENT_UNLISTED;
 	if (kept.kind != LM_EVENT_RSS || kept.flags & LM_EVENT_EARLY ||
-	    lm_counter_edges_bind(&cutter->counters, &cutter->census, owner, &kept))
+	    lm_counter_edges_bind(&cutter->counters, &rolling->listener, owner, &kept))
 		lm_clip_keep(cutter->clip, &kept, number);
 }
 
 static bool has_failed(const struct cutter *cutter)
 {
-	return cutter->clip->failed || cutter->census.model->failed || cutter->open_slices.failed ||
+	return cutter->clip->failed || cutter->rolling.listener.model->failed ||
 	       cutter->counters.failed;
-}
-
-static int consume(struct lm_sink *sink, const struct lm_event *events, size_t count,
-		   struct lm_error *err)
-{
-	struct cutter *cutter = (struct cutter *)sink;
-	for (size_t i = 0; i < count && !has_failed(cutter); i++)
-		take(cutter, &events[i]);
-	return has_failed(cutter) ? lm_fail_memory(err) : 0;
 }
 
 static int finish(struct cutter *cutter, struct lm_error *err)
@@ -114,9 +100,7 @@ static int finish(struct cutter *cutter, struct lm_error *err)
 	lm_name_edges_finish(&cutter->names);
 	if (has_failed(cutter))
 		return lm_fail_memory(err);
-	cutter->is_finishing = true;
-	lm_exits_settle(cutter->census.model);
-	lm_open_slices_finish(&cutter->open_slices);
+	lm_rolling_finish(&cutter->rolling);
 	lm_slice_edges_finish(&cutter->slices);
 	lm_vec_for_each(const struct lm_last_value, value, &cutter->counters.values)
 		if (value->sample.number &&
@@ -128,41 +112,47 @@ static int finish(struct cutter *cutter, struct lm_error *err)
 	return has_failed(cutter) ? lm_fail_memory(err) : 0;
 }
 
-static int check_range(const struct cutter *cutter, const char *name, struct lm_error *err,
-		       struct lm_cut_range *ret)
+/* Gives the part of the range that the trace holds, from the trace's start. */
+static int check_range(const struct lm_extent *extent, const struct lm_cut_request *request,
+		       const char *name, struct lm_error *err, struct lm_cut_range *ret)
 {
-	int64_t length = cutter->extent.end - cutter->extent.start;
-	if (cutter->extent.start == LM_OPEN_END)
+	if (extent->start == LM_UNKNOWN_TIME)
 		return lm_fail(err, LM_ENOANSWER, "%s: the trace has no events to cut", name);
-	if (cutter->range.from > length)
+	struct lm_cut_range range = lm_extent_place(extent, request);
+	range.from = LM_MAX(range.from, extent->start);
+	if (range.from > extent->end)
 		return lm_fail(err, LM_ENOANSWER,
 			       "%s: the range starts at %.9gs, but the trace is only %.9gs long",
-			       name, (double)cutter->range.from / 1e9, (double)length / 1e9);
-	ret->from = LM_MAX(cutter->range.from, 0);
-	ret->to = cutter->range.to == LM_OPEN_END ? length : LM_MIN(cutter->range.to, length);
+			       name, (double)(range.from - extent->start) / 1e9,
+			       (double)(extent->end - extent->start) / 1e9);
+	if (range.to <= range.from)
+		return lm_fail(err, LM_ENOANSWER,
+			       "%s: the range ends at ts %" PRId64 ", but starts at %" PRId64
+			       "; a time from the start of the trace needs a unit, such as 1.5s",
+			       name, range.to, range.from);
+	*ret = (struct lm_cut_range){ range.from - extent->start,
+				      LM_MIN(range.to, extent->end) - extent->start };
 	return 0;
 }
 
-/* Narrows *range to what the trace holds. */
-static int fill_clip(struct lm_source *source, const struct lm_selection *selection,
-		     struct lm_cut_range *range, struct lm_error *err, struct lm_clip *clip)
+static int fill_clip(struct lm_source *source, const struct lm_cut_request *request,
+		     const struct lm_selection *selection, struct lm_error *err,
+		     struct lm_clip *clip)
 {
 	struct cutter *cutter = malloc(sizeof(*cutter));
 	if (!cutter)
 		return lm_fail_memory(err);
-	*cutter = (struct cutter){ { consume }, *range, selection, LM_NO_EXTENT, clip };
+	*cutter = (struct cutter){
+		{ take, keep_slice, selection->rolling.extent }, request, selection, clip
+	};
 	/* Until the range has its place, everything lies before it. */
-	*clip = (struct lm_clip){ .from = range->from > 0 ? INT64_MAX : -1, .to = INT64_MAX };
-	int rc = lm_census_init(&cutter->census, source, err);
-	lm_open_slices_init(&cutter->open_slices, cutter->census.model, keep_slice, cutter);
+	lm_clip_deinit(clip);
+	*clip = (struct lm_clip){ .from = request->from.ns ? INT64_MAX : -1, .to = INT64_MAX };
 	lm_sched_edges_init(&cutter->sched, clip, source->strings);
-	cutter->slices = (struct lm_slice_edges){ clip, &cutter->census };
-	cutter->names = (struct lm_name_edges){ clip, &cutter->census, selection };
+	cutter->slices = (struct lm_slice_edges){ clip, &cutter->rolling.listener };
+	cutter->names = (struct lm_name_edges){ clip, &cutter->rolling.listener, selection };
 
-	if (!rc)
-		rc = lm_source_read(source, &cutter->sink, err);
-	if (!rc)
-		rc = check_range(cutter, source->name, err, range);
+	int rc = lm_rolling_read(&cutter->rolling, source, err);
 	if (!rc)
 		rc = finish(cutter, err);
 
@@ -170,23 +160,39 @@ static int fill_clip(struct lm_source *source, const struct lm_selection *select
 	lm_counter_edges_deinit(&cutter->counters);
 	lm_sched_edges_deinit(&cutter->sched);
 	lm_slice_edges_deinit(&cutter->slices);
-	lm_open_slices_deinit(&cutter->open_slices);
-	lm_census_deinit(&cutter->census);
+	lm_rolling_deinit(&cutter->rolling);
 	free(cutter);
 	return rc;
+}
+
+/* A read that counted from the wrong start is made again. */
+static bool must_repeat(struct lm_extent *extent, const struct lm_cut_request *request)
+{
+	bool was_revised = extent->was_revised;
+	extent->was_revised = false;
+	return was_revised && (request->from.is_given || request->to.is_given);
 }
 
 int lm_cut(struct lm_source *source, const struct lm_cut_request *request, struct lm_export *export,
 	   struct lm_error *err, struct lm_cut_result *ret)
 {
-	struct lm_cut_result result = { .range = request->range };
+	struct lm_cut_request narrowed = *request;
+	struct lm_cut_result result = { 0 };
+	struct lm_extent extent = { LM_UNKNOWN_TIME };
 	struct lm_selection selection;
 	struct lm_clip clip = { 0 };
-	int rc = lm_selection_init(&selection, source, request, err);
-	if (!rc && request->around)
-		rc = lm_survey_around(source, request, &selection, err, &result);
+	int rc = lm_selection_init(&selection, source, request, &extent, err);
+	if (!rc && request->around) {
+		do
+			rc = lm_search_around(source, request, &selection, err, &result);
+		while (must_repeat(&extent, request));
+		narrowed.from = (struct lm_moment){ true, true, result.range.from };
+		narrowed.to = (struct lm_moment){ true, true, result.range.to };
+	}
+	for (bool is_due = !rc; is_due; is_due = must_repeat(&extent, &narrowed))
+		rc = fill_clip(source, &narrowed, &selection, err, &clip);
 	if (!rc)
-		rc = fill_clip(source, &selection, &result.range, err, &clip);
+		rc = check_range(&extent, &narrowed, source->name, err, &result.range);
 
 	struct lm_feed feed = { source,
 				true,

@@ -1,7 +1,5 @@
 #include "export/cut/name_edges.h"
 
-#include "model/trackers.h"
-
 /* The rename of a main thread also renames its process, which must then be named again. */
 struct lm_kept_rename {
 	struct lm_mention at;
@@ -17,11 +15,11 @@ void lm_name_edges_deinit(struct lm_name_edges *edges)
 
 static void note_rename(struct lm_name_edges *edges, const struct lm_event *event)
 {
-	const struct lm_threads *threads = &edges->census->trace->threads;
-	uint32_t utid = lm_thread_find(edges->census->model, event->kernel.task.tid);
+	const struct lm_threads *threads = &edges->listener->trace->threads;
+	uint32_t utid = lm_thread_find(edges->listener->model, event->kernel.task.tid);
 	if (utid == LM_NONE || threads->is_main_thread[utid] != true)
 		return;
-	struct lm_kept_rename rename = { { event->ts, edges->census->number },
+	struct lm_kept_rename rename = { { event->ts, edges->listener->number },
 					 threads->upid[utid] };
 	edges->clip->failed |= !lm_vec_append(&edges->renames, rename);
 }
@@ -29,13 +27,13 @@ static void note_rename(struct lm_name_edges *edges, const struct lm_event *even
 bool lm_name_edges_take(struct lm_name_edges *edges, const struct lm_event *event)
 {
 	if (event->ts <= edges->clip->from)
-		edges->last_before = edges->census->number;
+		edges->last_before = edges->listener->number;
 	switch (event->kind) {
 	case LM_EVENT_TASK_RENAME:
 	case LM_EVENT_TASK_FREE:
 		if (event->ts <= edges->clip->from || event->ts >= edges->clip->to)
 			return true;
-		lm_clip_keep(edges->clip, event, edges->census->number);
+		lm_clip_keep(edges->clip, event, edges->listener->number);
 		if (event->kind == LM_EVENT_TASK_RENAME)
 			note_rename(edges, event);
 		return true;
@@ -49,24 +47,24 @@ bool lm_name_edges_take(struct lm_name_edges *edges, const struct lm_event *even
 }
 
 /* Threads of different processes may share a tid for good, as they do in JSON traces. */
-static bool displaces(const struct lm_census *census, uint32_t newer, uint32_t older)
+static bool displaces(const struct lm_listener *listener, uint32_t newer, uint32_t older)
 {
-	return census->trace->threads.start_ts[newer] != LM_NULL_I64 ||
-	       !lm_thread_is_alive(census->model, older);
+	return listener->trace->threads.start_ts[newer] != LM_NULL_I64 ||
+	       !lm_thread_is_alive(listener->model, older);
 }
 
 static bool find_absent_threads(struct lm_name_edges *edges)
 {
-	const struct lm_census *census = edges->census;
-	const struct lm_threads *threads = &census->trace->threads;
+	const struct lm_listener *listener = edges->listener;
+	const struct lm_threads *threads = &listener->trace->threads;
 	bool *is_absent = edges->is_absent.items, is_fine = true;
 	struct lm_map holders = { 0 };
 	for (uint32_t utid = 0; is_fine && utid < threads->table.count; utid++) {
 		uint32_t older = lm_map_get(&holders, (uint32_t)threads->tid[utid], 0);
-		int64_t ts = census->mentions.items[utid].ts;
+		int64_t ts = listener->mentions.items[utid].ts;
 		is_absent[utid] = ts >= edges->clip->to &&
 				  (older != LM_NONE || threads->start_ts[utid] != LM_NULL_I64);
-		if (older != LM_NONE && ts <= edges->clip->from && displaces(census, utid, older))
+		if (older != LM_NONE && ts <= edges->clip->from && displaces(listener, utid, older))
 			is_absent[older] = true;
 		is_fine = lm_map_put(&holders, (uint32_t)threads->tid[utid], 0, utid);
 	}
@@ -76,7 +74,7 @@ static bool find_absent_threads(struct lm_name_edges *edges)
 
 static bool find_absent(struct lm_name_edges *edges)
 {
-	const struct lm_trace *trace = edges->census->trace;
+	const struct lm_trace *trace = edges->listener->trace;
 	if (!lm_vec_reserve(&edges->is_absent, trace->threads.table.count) ||
 	    !lm_vec_reserve(&edges->is_process_absent, trace->processes.table.count) ||
 	    !find_absent_threads(edges))
@@ -90,14 +88,14 @@ static bool find_absent(struct lm_name_edges *edges)
 
 bool lm_name_edges_has(const struct lm_name_edges *edges, struct lm_owner owner)
 {
-	uint32_t upid = lm_census_process(edges->census, owner);
+	uint32_t upid = lm_listener_process(edges->listener, owner);
 	return (owner.utid == LM_NONE || !edges->is_absent.items[owner.utid]) &&
 	       (upid == LM_NONE || !edges->is_process_absent.items[upid]);
 }
 
 static void keep_process(struct lm_name_edges *edges, uint32_t upid, struct lm_mention at)
 {
-	const struct lm_processes *processes = &edges->census->trace->processes;
+	const struct lm_processes *processes = &edges->listener->trace->processes;
 	uint32_t parent = processes->parent_upid[upid];
 	bool has_parent = parent != LM_NONE && !edges->is_process_absent.items[parent];
 	bool is_selected = lm_selection_has_process(edges->selection, upid);
@@ -119,8 +117,8 @@ static void keep_process(struct lm_name_edges *edges, uint32_t upid, struct lm_m
 
 static void keep_thread(struct lm_name_edges *edges, uint32_t utid)
 {
-	const struct lm_trace *trace = edges->census->trace;
-	struct lm_mention at = edges->census->mentions.items[utid];
+	const struct lm_trace *trace = edges->listener->trace;
+	struct lm_mention at = edges->listener->mentions.items[utid];
 	if (at.ts <= edges->clip->from || at.ts >= edges->clip->to)
 		at = (struct lm_mention){ LM_MAX(edges->clip->from, 0), LM_AT_START };
 	uint32_t upid = trace->threads.upid[utid];
@@ -140,7 +138,7 @@ static void keep_thread(struct lm_name_edges *edges, uint32_t utid)
 /* Main threads go last, because their end hides the other threads of their process. */
 static void keep_earlier_ends(struct lm_name_edges *edges, bool of_main_threads)
 {
-	const struct lm_trace *trace = edges->census->trace;
+	const struct lm_trace *trace = edges->listener->trace;
 	const struct lm_threads *threads = &trace->threads;
 	struct lm_event event = {
 		.ts = edges->clip->from,
@@ -164,7 +162,7 @@ void lm_name_edges_finish(struct lm_name_edges *edges)
 		edges->clip->failed = true;
 		return;
 	}
-	for (uint32_t utid = 1; utid < edges->census->trace->threads.table.count; utid++)
+	for (uint32_t utid = 1; utid < edges->listener->trace->threads.table.count; utid++)
 		if (lm_name_edges_has(edges, (struct lm_owner){ utid }))
 			keep_thread(edges, utid);
 	lm_vec_for_each(const struct lm_kept_rename, rename, &edges->renames)

@@ -6,15 +6,14 @@
 #ifndef LM_NAME_EDGES_H
 #define LM_NAME_EDGES_H
 
-#include "export/census.h"
 #include "export/cut/clip.h"
-#include "export/cut/survey.h"
+#include "export/cut/selection.h"
 
-/* A zeroed struct with `clip` and `census` set is ready for use. Running out of memory marks the
+/* A zeroed struct with `clip` and `listener` set is ready for use. Running out of memory marks the
  * clip as failed. */
 struct lm_name_edges {
 	struct lm_clip *clip;
-	const struct lm_census *census;
+	const struct lm_listener *listener;
 	const struct lm_selection *selection;
 	uint64_t last_before; /* the number of the last event that is not after the start */
 	LM_VEC(struct lm_kept_rename) renames;
@@ -24,7 +23,7 @@ struct lm_name_edges {
 
 void lm_name_edges_deinit(struct lm_name_edges *edges);
 
-/* Must see every event, after the census. Returns whether it only said who is who. */
+/* Must see every event, after the listener. Returns whether it only said who is who. */
 bool lm_name_edges_take(struct lm_name_edges *edges, const struct lm_event *event);
 
 /* Call after the last event. */

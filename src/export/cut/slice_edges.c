@@ -3,7 +3,7 @@
 /* A binder_transaction_received that begins or ends a slice. */
 struct lm_kept_receipt {
 	uint32_t place; /* in the clip */
-	uint64_t send;
+	int32_t transaction;
 	char phase; /* of the marker that does the same */
 	lm_str name, category;
 	struct lm_owner owner;
@@ -18,7 +18,8 @@ void lm_slice_edges_deinit(struct lm_slice_edges *edges)
 static uint32_t keep(struct lm_slice_edges *edges, const struct lm_event *event, uint64_t number)
 {
 	if (event->kind == LM_EVENT_BINDER_CALL || event->kind == LM_EVENT_BINDER_REPLY)
-		edges->clip->failed |= !lm_map_put(&edges->kept_sends, number, 0, 0);
+		edges->clip->failed |=
+			!lm_map_put(&edges->kept_sends, (uint32_t)event->kernel.binder.id, 0, 0);
 	return lm_clip_keep(edges->clip, event, number);
 }
 
@@ -26,26 +27,24 @@ static void make_marker(const struct lm_slice_edges *edges, struct lm_event *eve
 			struct lm_marker_event marker)
 {
 	event->kind = LM_EVENT_MARKER;
-	event->name = lm_intern_text(edges->census->trace->strings, "print");
+	event->name = lm_intern_text(edges->listener->trace->strings, "print");
 	event->args = 0;
 	event->kernel.marker = marker;
 }
 
-static void note_receipt(struct lm_slice_edges *edges, struct lm_kept_receipt receipt)
+static void keep_edge(struct lm_slice_edges *edges, const struct lm_found_slice *slice,
+		      const struct lm_numbered_event *edge, char phase)
 {
-	if (receipt.send)
-		edges->clip->failed |= !lm_vec_append(&edges->receipts, receipt);
-}
-
-static void keep_end(struct lm_slice_edges *edges, const struct lm_found_slice *slice)
-{
-	struct lm_event end = *slice->end;
-	/* A failure ends a call only after the command that announced it, just before the send. */
-	if (end.kind == LM_EVENT_BINDER_RETURN && slice->begin.event.ts <= edges->clip->from)
-		make_marker(edges, &end, (struct lm_marker_event){ 'E' });
-	note_receipt(edges,
-		     (struct lm_kept_receipt){ keep(edges, &end, slice->end_number),
-					       slice->end_send, 'E', .owner = slice->owner });
+	struct lm_kept_receipt receipt = { keep(edges, &edge->event, edge->number), .phase = phase,
+					   .owner = slice->owner };
+	if (edge->event.kind != LM_EVENT_BINDER_RECEIVED)
+		return;
+	receipt.transaction = edge->event.kernel.binder.id;
+	if (phase != 'E') {
+		receipt.name = slice->name;
+		receipt.category = slice->category;
+	}
+	edges->clip->failed |= !lm_vec_append(&edges->receipts, receipt);
 }
 
 /* A slice that was ended along with its parent needs no event: its parent's does the same again. */
@@ -53,14 +52,15 @@ void lm_slice_edges_add(struct lm_slice_edges *edges, const struct lm_found_slic
 {
 	if (!lm_clip_overlaps(edges->clip, slice->begin.event.ts, slice->end_ts))
 		return;
-	uint32_t begin = keep(edges, &slice->begin.event, slice->begin.number);
-	note_receipt(edges, (struct lm_kept_receipt){ begin, slice->begin_send,
-						      slice->is_whole ? 'I' : 'B', slice->name,
-						      slice->category, slice->owner });
+	keep_edge(edges, slice, &slice->begin, slice->is_whole ? 'I' : 'B');
 	if (slice->detail.number)
 		keep(edges, &slice->detail.event, slice->detail.number);
-	if (slice->end)
-		keep_end(edges, slice);
+	struct lm_numbered_event end = slice->end;
+	/* A failure ends a call only after the command that announced it, just before the send. */
+	if (end.event.kind == LM_EVENT_BINDER_RETURN && slice->begin.event.ts <= edges->clip->from)
+		make_marker(edges, &end.event, (struct lm_marker_event){ 'E' });
+	if (end.number)
+		keep_edge(edges, slice, &end, 'E');
 }
 
 /* Only a track event has a category, but only a marker stays in order with the markers nested in
@@ -68,8 +68,8 @@ void lm_slice_edges_add(struct lm_slice_edges *edges, const struct lm_found_slic
 static void stand_in(struct lm_slice_edges *edges, const struct lm_kept_receipt *receipt)
 {
 	struct lm_event *event = &edges->clip->events.items[receipt->place];
-	uint32_t upid = lm_census_process(edges->census, receipt->owner);
-	int32_t pid = upid == LM_NONE ? 0 : edges->census->trace->processes.pid[upid];
+	uint32_t upid = lm_listener_process(edges->listener, receipt->owner);
+	int32_t pid = upid == LM_NONE ? 0 : edges->listener->trace->processes.pid[upid];
 	if (receipt->phase != 'I' || !pid) {
 		make_marker(edges, event,
 			    (struct lm_marker_event){ receipt->phase, pid, receipt->name });
@@ -91,6 +91,6 @@ void lm_slice_edges_finish(struct lm_slice_edges *edges)
 {
 	lm_vec_for_each(const struct lm_kept_receipt, receipt, &edges->receipts)
 		if (!edges->clip->failed &&
-		    lm_map_get(&edges->kept_sends, receipt->send, 0) == LM_NONE)
+		    lm_map_get(&edges->kept_sends, (uint32_t)receipt->transaction, 0) == LM_NONE)
 			stand_in(edges, receipt);
 }

@@ -131,11 +131,10 @@ static void put_losses(struct lm_perfetto *writer)
 	int32_t cpu_count = 0, buffer_count = 0;
 	size_t cursor = 0;
 	for (const struct lm_stat_count *loss; (loss = lm_plan_next_loss(plan, &cursor));) {
-		bool is_gap = (loss->stat == LM_STAT_FTRACE_HAS_LOSS ||
-			       loss->stat == LM_STAT_FTRACE_LOST_EVENTS) &&
-			      loss->index >= 0 && loss->index < LM_MOST_CPUS;
+		bool is_gap =
+			lm_stat_is_gap(loss) && loss->index >= 0 && loss->index < LM_MOST_CPUS;
 		if (is_gap)
-			writer->cpus[loss->index].bundle.lost_events = true;
+			lm_perfetto_plan_gap(writer, loss);
 		uint64_t *by_cpu = cpu_field_of(cpus, loss);
 		if (by_cpu) {
 			*by_cpu = (uint64_t)loss->value;
@@ -147,6 +146,7 @@ static void put_losses(struct lm_perfetto *writer)
 			lm_perfetto_put_record(writer, plan->first_ts);
 		}
 	}
+	lm_plan_kept(plan, lm_sort_keyed(writer->gaps.items, writer->gaps.count));
 	lm_packet_put_cpu_losses(&writer->packets, plan->first_ts, cpus, (size_t)cpu_count);
 	if (buffer_count)
 		put_buffer_losses(writer, buffer_count);

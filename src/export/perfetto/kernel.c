@@ -205,10 +205,35 @@ static bool meets_held(struct lm_perfetto *writer, const struct lm_event *event,
 	return meets;
 }
 
+void lm_perfetto_plan_gap(struct lm_perfetto *writer, const struct lm_stat_count *gap)
+{
+	bool is_endless = gap->to == LM_UNKNOWN_TIME;
+	struct lm_keyed place = { is_endless ? LM_MIN(gap->from, LM_LATEST_TIME) + 1 : gap->to,
+				  lm_pair((uint32_t)gap->index, is_endless) };
+	lm_plan_kept(writer->plan, lm_vec_append(&writer->gaps, place));
+}
+
+/* Readers take a gap to last from the CPU's bundle before to this one, if this has events. */
+static void put_gaps(struct lm_perfetto *writer, int64_t ts)
+{
+	while (writer->next_gap < writer->gaps.count &&
+	       writer->gaps.items[writer->next_gap].key <= ts) {
+		uint64_t gap = writer->gaps.items[writer->next_gap++].value;
+		struct lm_perfetto_cpu *cpu = &writer->cpus[gap >> 32];
+		put_held(writer);
+		if (lm_bundle_size(&cpu->bundle))
+			flush(writer, cpu);
+		cpu->bundle.lost_events = true;
+		if (gap & 1)
+			flush(writer, cpu);
+	}
+}
+
 void lm_perfetto_put_kernel_event(struct lm_perfetto *writer, const struct lm_event *event)
 {
 	if (event->flags & LM_EVENT_UNLISTED && event->kind != LM_EVENT_CPU_TASK)
 		return;
+	put_gaps(writer, event->ts);
 	note_comms(writer, event);
 	if (event->flags & LM_EVENT_COMPACT) {
 		put_compact(writer, &writer->cpus[event->cpu], event);
@@ -245,6 +270,7 @@ static void name_lone_thread(struct lm_perfetto *writer, uint32_t utid)
 void lm_perfetto_finish_kernel(struct lm_perfetto *writer)
 {
 	put_held(writer);
+	put_gaps(writer, INT64_MAX);
 	for (uint32_t utid = 1; utid < writer->plan->trace->threads.table.count; utid++)
 		name_lone_thread(writer, utid);
 	for (size_t cpu = 0; cpu < LM_MOST_CPUS; cpu++)

@@ -107,6 +107,7 @@ static void destroy(struct lm_perfetto *writer)
 	lm_map_deinit(&writer->clock_values);
 	lm_ties_deinit(&writer->ties);
 	lm_kernel_record_deinit(&writer->record);
+	lm_vec_deinit(&writer->gaps);
 	lm_vec_deinit(&writer->counts);
 	lm_vec_deinit(&writer->count_names);
 	free(writer);

@@ -25,6 +25,9 @@ struct lm_perfetto {
 	unsigned kernel_version;
 	struct lm_perfetto_cpu cpus[LM_MOST_CPUS];
 	bool has_bundles;
+	LM_VEC(struct lm_keyed)
+	gaps; /* by when to write them: the CPU, and whether it is endless */
+	size_t next_gap;
 	struct lm_event held[LM_MOST_HELD]; /* wakings of one time, not yet written */
 	size_t held_count;
 	struct lm_kernel_record record;
@@ -63,6 +66,9 @@ int lm_perfetto_position(const struct lm_perfetto *writer, lm_str text, const ch
 /* kernel.c */
 
 void lm_perfetto_put_kernel_event(struct lm_perfetto *writer, const struct lm_event *event);
+
+/* Has a bundle of the gap's CPU say, at the right place, that events were lost before it. */
+void lm_perfetto_plan_gap(struct lm_perfetto *writer, const struct lm_stat_count *gap);
 
 /* Writes `record` as an event of the idle task on CPU 0. */
 void lm_perfetto_put_record(struct lm_perfetto *writer, int64_t ts);

@@ -1,13 +1,12 @@
-/* survey.h - what a cut must learn from the whole trace before it can keep anything. */
-#ifndef LM_SURVEY_H
-#define LM_SURVEY_H
+/* selection.h - what a cut must learn from the whole trace before it can keep anything. */
+#ifndef LM_SELECTION_H
+#define LM_SELECTION_H
 
-#include "export/census.h"
-#include "export/export.h"
+#include "export/cut/rolling.h"
 
 /* The processes that a request names. A zeroed struct selects all. */
 struct lm_selection {
-	struct lm_census census;
+	struct lm_rolling rolling;
 	LM_VEC(bool) is_selected; /* by upid */
 	LM_VEC(bool) has_package; /* by row of the source's packages */
 	struct lm_map pids;
@@ -15,7 +14,8 @@ struct lm_selection {
 
 /* Reads the source, if the request names processes. Deinit is safe whatever the result. */
 int lm_selection_init(struct lm_selection *selection, struct lm_source *source,
-		      const struct lm_cut_request *request, struct lm_error *err);
+		      const struct lm_cut_request *request, struct lm_extent *extent,
+		      struct lm_error *err);
 void lm_selection_deinit(struct lm_selection *selection);
 
 /* Accepts LM_NONE. */
@@ -25,18 +25,9 @@ bool lm_selection_has_process(const struct lm_selection *selection, uint32_t upi
 bool lm_selection_has(const struct lm_selection *selection, const struct lm_event *event,
 		      struct lm_owner owner);
 
-/* The times at which a trace has something to show. `start` is LM_OPEN_END until it has. */
-struct lm_extent {
-	int64_t start, end;
-};
-
-#define LM_NO_EXTENT ((struct lm_extent){ LM_OPEN_END, LM_OPEN_END })
-
-void lm_extent_add(struct lm_extent *extent, const struct lm_event *event);
-
 /* Reads the source for the slice that `request->around` chooses. The result's range is that
- * slice's, with a margin. */
-int lm_survey_around(struct lm_source *source, const struct lm_cut_request *request,
+ * slice's with a margin, on the trace's clock. */
+int lm_search_around(struct lm_source *source, const struct lm_cut_request *request,
 		     const struct lm_selection *selection, struct lm_error *err,
 		     struct lm_cut_result *ret);
 

@@ -1,9 +1,6 @@
-#include "export/cut/survey.h"
+#include "export/cut/selection.h"
 
 #include <fnmatch.h>
-
-#include "export/cut/open_slices.h"
-#include "model/trackers.h"
 
 /* A slice's neighbours say why it began and how it ended, as a startup's last marker does. */
 #define MARGIN_SHARE 10
@@ -15,24 +12,10 @@ static bool matches(const char *glob, const char *name)
 	return name && (strcmp(glob, name) == 0 || fnmatch(glob, name, FNM_NOESCAPE) == 0);
 }
 
-struct census_sink {
-	struct lm_sink sink;
-	struct lm_census *census;
-};
-
-static int take_census(struct lm_sink *sink, const struct lm_event *events, size_t count,
-		       struct lm_error *err)
-{
-	struct lm_census *census = ((struct census_sink *)sink)->census;
-	for (size_t i = 0; i < count && !census->model->failed; i++)
-		lm_census_note(census, &events[i]);
-	return census->model->failed ? lm_fail_memory(err) : 0;
-}
-
 /* A process without a name goes by its main thread's. */
 static bool select_matching(struct lm_selection *selection, const char *glob)
 {
-	const struct lm_trace *trace = selection->census.trace;
+	const struct lm_trace *trace = selection->rolling.listener.trace;
 	bool found = false;
 	for (uint32_t utid = 1; utid < trace->threads.table.count; utid++) {
 		if (trace->threads.is_main_thread[utid] != true)
@@ -54,7 +37,7 @@ static bool index_selection(struct lm_selection *selection, const struct lm_sour
 	enum {
 		FIRST_APP_ID = 10000 /* the system's packages share the uids below */
 	};
-	const struct lm_trace *trace = selection->census.trace;
+	const struct lm_trace *trace = selection->rolling.listener.trace;
 	struct lm_map apps = { 0 }; /* by (uid, 0) and by (0, name) */
 	bool is_fine = true;
 	for (uint32_t utid = 1; is_fine && utid < trace->threads.table.count; utid++) {
@@ -81,16 +64,15 @@ static bool index_selection(struct lm_selection *selection, const struct lm_sour
 }
 
 int lm_selection_init(struct lm_selection *selection, struct lm_source *source,
-		      const struct lm_cut_request *request, struct lm_error *err)
+		      const struct lm_cut_request *request, struct lm_extent *extent,
+		      struct lm_error *err)
 {
-	*selection = (struct lm_selection){ 0 };
+	*selection = (struct lm_selection){ .rolling.extent = extent };
 	if (!request->process_count)
 		return 0;
-	struct census_sink sink = { { take_census }, &selection->census };
-	int rc = lm_census_init(&selection->census, source, err);
-	if (!rc)
-		rc = lm_source_read(source, &sink.sink, err);
-	while (!rc && selection->is_selected.count < selection->census.trace->processes.table.count)
+	int rc = lm_rolling_read(&selection->rolling, source, err);
+	while (!rc && selection->is_selected.count <
+			      selection->rolling.listener.trace->processes.table.count)
 		if (!lm_vec_push(&selection->is_selected))
 			rc = lm_fail_memory(err);
 	for (size_t i = 0; !rc && i < request->process_count; i++)
@@ -103,7 +85,7 @@ int lm_selection_init(struct lm_selection *selection, struct lm_source *source,
 
 void lm_selection_deinit(struct lm_selection *selection)
 {
-	lm_census_deinit(&selection->census);
+	lm_rolling_deinit(&selection->rolling);
 	lm_vec_deinit(&selection->is_selected);
 	lm_vec_deinit(&selection->has_package);
 	lm_map_deinit(&selection->pids);
@@ -115,70 +97,32 @@ bool lm_selection_has_process(const struct lm_selection *selection, uint32_t upi
 	       (upid != LM_NONE && selection->is_selected.items[upid]);
 }
 
-static uint32_t described_track(const struct lm_event *event)
-{
-	if (event->kind >= LM_EVENT_BEGIN && event->kind <= LM_EVENT_INSTANT)
-		return event->slice.track;
-	if (event->kind >= LM_EVENT_ASYNC_BEGIN && event->kind <= LM_EVENT_ASYNC_INSTANT)
-		return event->async.track;
-	return event->kind == LM_EVENT_COUNTER ? event->counter.track : 0;
-}
-
 bool lm_selection_has(const struct lm_selection *selection, const struct lm_event *event,
 		      struct lm_owner owner)
 {
 	if (!selection->is_selected.count)
 		return true;
 	if (owner.utid != LM_NONE || owner.upid != LM_NONE)
-		return lm_selection_has_process(selection,
-						lm_census_process(&selection->census, owner));
-	uint32_t track = described_track(event);
+		return lm_selection_has_process(
+			selection, lm_listener_process(&selection->rolling.listener, owner));
+	uint32_t track = event->kind == LM_EVENT_FLOW ? 0 : lm_event_described_track(event);
 	if (!track)
 		return true;
 	/* Any program can write to a global track, so slices there stay only if one of ours did. */
-	int32_t writer = selection->census.trace->source->tracks.items[track - 1].writer;
+	int32_t writer = selection->rolling.listener.trace->source->tracks.items[track - 1].writer;
 	return writer ? lm_map_get(&selection->pids, (uint32_t)writer, 0) != LM_NONE
 		      : event->kind == LM_EVENT_COUNTER;
 }
 
-void lm_extent_add(struct lm_extent *extent, const struct lm_event *event)
-{
-	int64_t end = event->ts;
-	if (!lm_event_shows_time(event))
-		return;
-	switch (event->kind) {
-	case LM_EVENT_END:
-	case LM_EVENT_ASYNC_END:
-	case LM_EVENT_FRAME_END:
-		if (extent->start == LM_OPEN_END)
-			return;
-		break;
-	case LM_EVENT_COMPLETE:
-		end += LM_MAX(event->slice.dur, 0);
-		break;
-	case LM_EVENT_STATE:
-		end += LM_MAX(event->state.dur, 0);
-		break;
-	default:
-		break;
-	}
-	if (extent->start == LM_OPEN_END)
-		extent->start = event->ts;
-	extent->end = LM_MAX(extent->end, end);
-}
-
 struct candidate {
-	int64_t begin, end; /* from the start of the trace; `end` may be LM_NEVER */
+	int64_t begin, end; /* `end` may be LM_NEVER */
 	lm_str name;
 };
 
 struct search {
-	struct lm_sink sink;
+	struct lm_rolling rolling;
 	const struct lm_cut_request *request;
 	const struct lm_selection *selection;
-	struct lm_census census;
-	struct lm_open_slices slices;
-	struct lm_extent extent;
 	struct lm_map verdicts; /* by name: whether it matches */
 	struct candidate best;
 	uint64_t matches;
@@ -186,11 +130,12 @@ struct search {
 
 static bool name_matches(struct search *search, lm_str name)
 {
+	struct lm_model *model = search->rolling.listener.model;
 	uint32_t verdict = lm_map_get(&search->verdicts, name, 0);
 	if (verdict == LM_NONE) {
-		verdict = matches(search->request->around,
-				  lm_str_text(search->census.trace->strings, name));
-		search->slices.failed |= !lm_map_put(&search->verdicts, name, 0, verdict);
+		verdict =
+			matches(search->request->around, lm_str_text(model->trace->strings, name));
+		lm_model_put(model, &search->verdicts, name, 0, verdict);
 	}
 	return verdict;
 }
@@ -201,73 +146,47 @@ static int64_t merit(struct candidate candidate)
 	return candidate.end == LM_NEVER ? -1 : candidate.end - candidate.begin;
 }
 
-static void consider(void *context, const struct lm_found_slice *slice)
+static void consider(struct lm_rolling *rolling, const struct lm_found_slice *slice)
 {
-	struct search *search = context;
-	struct lm_cut_range range = search->request->range;
-	int64_t start = search->extent.start;
-	int64_t begin = slice->begin.event.ts;
-	int64_t end = slice->end_ts == LM_NEVER
-			      ? lm_census_end_of(&search->census, slice->owner, begin)
-			      : slice->end_ts;
-	struct candidate found = { begin - start, end == LM_NEVER ? LM_NEVER : end - start,
-				   slice->name };
-	if (found.begin < range.from || (range.to != LM_OPEN_END && found.begin >= range.to) ||
+	struct search *search = (struct search *)rolling;
+	struct lm_cut_range range = lm_extent_place(rolling->extent, search->request);
+	struct candidate found = { slice->begin.event.ts, slice->end_ts, slice->name };
+	if (found.begin < range.from || found.begin >= range.to ||
 	    !name_matches(search, found.name) ||
 	    !lm_selection_has(search->selection, &slice->begin.event, slice->owner))
 		return;
+	if (found.end == LM_NEVER)
+		found.end = lm_rolling_owner_end(rolling, slice);
 	if (!search->matches++ || merit(found) > merit(search->best) ||
 	    (merit(found) == merit(search->best) && found.begin < search->best.begin))
 		search->best = found;
 }
 
-static int search_events(struct lm_sink *sink, const struct lm_event *events, size_t count,
-			 struct lm_error *err)
-{
-	struct search *search = (struct search *)sink;
-	for (const struct lm_event *event = events; event < events + count; event++) {
-		struct lm_owner owner = lm_census_note(&search->census, event);
-		lm_extent_add(&search->extent, event);
-		lm_open_slices_take(&search->slices, event, search->census.number, owner);
-		if (search->census.model->failed || search->slices.failed)
-			return lm_fail_memory(err);
-	}
-	return 0;
-}
-
-static struct lm_cut_range with_margin(const struct search *search)
-{
-	struct candidate best = search->best;
-	int64_t end = LM_MIN(best.end, search->extent.end - search->extent.start);
-	int64_t margin = LM_MAX((end - best.begin) / MARGIN_SHARE, LEAST_MARGIN);
-	return (struct lm_cut_range){ LM_MAX(best.begin - margin, 0),
-				      end < LM_LATEST_TIME ? end + margin : LM_OPEN_END };
-}
-
-int lm_survey_around(struct lm_source *source, const struct lm_cut_request *request,
+int lm_search_around(struct lm_source *source, const struct lm_cut_request *request,
 		     const struct lm_selection *selection, struct lm_error *err,
 		     struct lm_cut_result *ret)
 {
-	struct search search = { { search_events }, request, selection, .extent = LM_NO_EXTENT };
-	int rc = lm_census_init(&search.census, source, err);
-	lm_open_slices_init(&search.slices, search.census.model, consider, &search);
+	struct lm_extent *extent = selection->rolling.extent;
+	struct search search = { { NULL, consider, extent }, request, selection };
+	int rc = lm_rolling_read(&search.rolling, source, err);
 	if (!rc)
-		rc = lm_source_read(source, &search.sink, err);
-	if (!rc) {
-		lm_exits_settle(search.census.model);
-		lm_open_slices_finish(&search.slices);
-	}
-	if (!rc && search.slices.failed)
+		lm_rolling_finish(&search.rolling);
+	if (!rc && search.rolling.listener.model->failed)
 		rc = lm_fail_memory(err);
 	if (!rc && !search.matches)
 		rc = lm_fail(err, LM_ENOANSWER,
 			     "%s: no slice matches '%s'; lagmap names lists them", source->name,
 			     request->around);
-	if (!rc)
-		*ret = (struct lm_cut_result){ with_margin(&search), search.matches,
-					       search.best.name };
+	if (!rc) {
+		int64_t begin = search.best.begin, end = LM_MIN(search.best.end, extent->end);
+		int64_t margin = LM_MAX((end - begin) / MARGIN_SHARE, LEAST_MARGIN);
+		*ret = (struct lm_cut_result){
+			{ begin - margin, LM_MIN(end, LM_NEVER - margin) + margin },
+			search.matches,
+			search.best.name,
+		};
+	}
 	lm_map_deinit(&search.verdicts);
-	lm_open_slices_deinit(&search.slices);
-	lm_census_deinit(&search.census);
+	lm_rolling_deinit(&search.rolling);
 	return rc;
 }
