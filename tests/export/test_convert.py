@@ -239,7 +239,7 @@ class EveryFormat(Converting):
             trace.run(ms + 1, 5, MAIN)
         for notice in (b"CPU:0 [LOST 3 EVENTS]\n", b"CPU:0 [LOST EVENTS]\n"):
             lines = bytes(trace).splitlines(keepends=True)
-            for back in (4, 17):
+            for back in (3, 18):
                 lines.insert(len(lines) - back, notice)
             question = ("--thread", 400, "--from", "1ms", "--to", "90ms", "--json")
 
