@@ -5,9 +5,9 @@
 
 /* Room that stays empty is memory all the same, so a table grows to the size that it is heading
  * for, in steps between these factors. */
-#define LEAST_GROWTH 1.125
+#define LEAST_GROWTH 1.0625
 #define MOST_GROWTH 6.0
-#define GROWTH_MARGIN 1.03
+#define GROWTH_MARGIN 1.01
 
 bool lm_model_grow(struct lm_model *model, struct lm_table *table)
 {

@@ -40,24 +40,38 @@ struct lm_trace *lm_trace_create_empty(struct lm_source *source)
 	return trace;
 }
 
-int lm_trace_create(struct lm_source *source, struct lm_error *err, struct lm_trace **ret)
+/* Leaves the source to the caller when it fails. */
+static int fill(struct lm_source *source, bool may_restart, struct lm_error *err,
+		struct lm_trace **ret)
 {
 	struct lm_trace *trace = lm_trace_create_empty(source);
-	if (!trace) {
-		lm_source_destroy(source);
+	if (!trace)
 		return lm_fail_memory(err);
-	}
 	struct lm_model *model = lm_model_create(trace);
+	if (model)
+		model->sink.may_restart = may_restart;
 	int rc = model ? lm_source_read(source, &model->sink, err) : lm_fail_memory(err);
 	if (!rc) {
 		lm_model_end_orphans(model);
 		rc = lm_model_finish(model, err);
 	}
 	lm_model_destroy(model);
-	if (rc)
-		lm_trace_destroy(trace);
-	else
+	if (!rc) {
 		*ret = trace;
+		return 0;
+	}
+	trace->source = NULL;
+	lm_trace_destroy(trace);
+	return rc;
+}
+
+int lm_trace_create(struct lm_source *source, struct lm_error *err, struct lm_trace **ret)
+{
+	int rc = fill(source, true, err, ret);
+	if (rc == LM_ERESTART)
+		rc = fill(source, false, err, ret);
+	if (rc)
+		lm_source_destroy(source);
 	return rc;
 }
 

@@ -55,6 +55,19 @@ void lm_backlog_deinit(struct lm_backlog *backlog)
 	lm_vec_deinit(&backlog->chunks);
 }
 
+void lm_backlog_rewind(struct lm_backlog *backlog)
+{
+	struct lm_backlog_chunk *chunks = backlog->chunks.items;
+	if (!backlog->chunks.count || backlog->emitter.failed)
+		return;
+	for (size_t i = 0; i + 1 < backlog->chunks.count; i++)
+		free_chunk(&chunks[i]);
+	chunks[0] = *lm_vec_last(&backlog->chunks);
+	chunks[0].count = 0;
+	backlog->chunks.count = 1;
+	backlog->emitter.at = chunks[0].events;
+}
+
 typedef LM_VEC(struct lm_backlog_chunk *) chunk_vec;
 
 /* In the order of reading. False when out of memory, now or before. */

@@ -63,6 +63,9 @@ void lm_backlog_deinit(struct lm_backlog *backlog);
 /* Brings the last chunk's count up to date, for a reader that goes over its events again. */
 void lm_backlog_close(struct lm_backlog *backlog);
 
+/* Empties it, and keeps the memory of its last chunk for what comes. */
+void lm_backlog_rewind(struct lm_backlog *backlog);
+
 /* Goes over the events of closed backlogs in the order of reading. `break` does not leave it. */
 // NOLINTBEGIN(bugprone-macro-parentheses): `event` is declared
 #define lm_backlogs_for_each(event, backlogs, backlog_count) \

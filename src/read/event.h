@@ -328,6 +328,11 @@ struct lm_sink {
 		       struct lm_error *err);
 	/* About how many events there are in all, once the reader can tell; else 0. */
 	_Atomic uint64_t expected;
+	/* The reader may guess that its input is in order, and give up with LM_ERESTART if it is
+	 * not. What the sink got is then void, and the source must be read again without this. */
+	bool may_restart;
 };
+
+#define LM_ERESTART (-101)
 
 #endif

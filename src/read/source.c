@@ -158,11 +158,38 @@ static int watch_events(struct lm_sink *sink, const struct lm_event *events, siz
 	return rc ? rc : watch->next->consume(watch->next, events, count, err);
 }
 
+static int read_watched(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
+{
+	struct watch watch = { { watch_events, .may_restart = sink->may_restart },
+			       sink,
+			       lm_host_current() };
+	return source->options.method_map ? read_naming_methods(source, &watch.sink, err)
+					  : read_all(source, &watch.sink, err);
+}
+
+/* What a read counted before it gave up will be counted again. */
+static int read_undoably(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
+{
+	LM_VEC(struct lm_stat_count) before = { 0 };
+	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts)
+		source->failed |= !lm_vec_append(&before, *count);
+	int rc = read_watched(source, sink, err);
+	if (rc == LM_ERESTART && !source->was_read) {
+		source->failed |= source->stats.failed;
+		lm_stats_deinit(&source->stats);
+		lm_stats_init(&source->stats);
+		lm_vec_for_each(const struct lm_stat_count, count, &before)
+			lm_stats_add_range(&source->stats, *count);
+	}
+	lm_vec_deinit(&before);
+	return rc;
+}
+
 int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
 {
-	struct watch watch = { { watch_events }, sink, lm_host_current() };
-	int rc = source->options.method_map ? read_naming_methods(source, &watch.sink, err)
-					    : read_all(source, &watch.sink, err);
+	int rc = read_undoably(source, sink, err);
+	if (rc == LM_ERESTART)
+		return rc;
 	lm_stats_freeze(&source->stats);
 	source->was_read = true;
 
