@@ -3,6 +3,7 @@ PREFIX ?= /usr/local
 DATA_DIR = $(DESTDIR)$(PREFIX)/share
 DOC_DIR = $(DATA_DIR)/doc/lagmap
 INSTALLED_PROGRAM = $(DESTDIR)$(PREFIX)/bin/lagmap
+INSTALLED_LINK = $(INSTALLED_PROGRAM)-trace-processor
 INSTALLED_MAN_PAGE = $(DATA_DIR)/man/man1/lagmap.1
 INSTALLED_BASH = $(DATA_DIR)/bash-completion/completions/lagmap
 # Debian's zsh looks in the first under /usr, and in the second elsewhere.
@@ -20,6 +21,7 @@ $(FILLED): $(BUILD)/%: packaging/% $(BUILD)/fill
 .PHONY: install uninstall
 install: all
 	install -D $(BUILD)/lagmap "$(INSTALLED_PROGRAM)"
+	ln -sf lagmap "$(INSTALLED_LINK)"
 	install -D -m 644 $(BUILD)/lagmap.1 "$(INSTALLED_MAN_PAGE)"
 	install -D -m 644 $(BUILD)/completion.bash "$(INSTALLED_BASH)"
 	install -D -m 644 $(BUILD)/completion.zsh "$(INSTALLED_ZSH)"
@@ -28,5 +30,6 @@ install: all
 	install -D -m 644 -t "$(DOC_DIR)/docs" docs/*
 
 uninstall:
-	rm -f "$(INSTALLED_PROGRAM)" "$(INSTALLED_MAN_PAGE)" "$(INSTALLED_BASH)" "$(INSTALLED_ZSH)"
+	rm -f "$(INSTALLED_LINK)" "$(INSTALLED_PROGRAM)"
+	rm -f "$(INSTALLED_MAN_PAGE)" "$(INSTALLED_BASH)" "$(INSTALLED_ZSH)"
 	rm -rf "$(DATA_DIR)/lagmap" "$(DOC_DIR)"

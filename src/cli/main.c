@@ -6,6 +6,7 @@
 #include "base/version.h"
 #include "cli/console.h"
 #include "cli/run_log.h"
+#include "cli/trace_processor.h"
 
 static int exit_status(int rc)
 {
@@ -105,6 +106,13 @@ int main(int argc, char **argv)
 	struct lm_error err = { 0 };
 	const struct lm_command *command = NULL;
 	int rc = 0;
+	struct lm_translation words;
+	if (argc && !strcmp(basename(argv[0]), LM_TRACE_PROCESSOR)) {
+		if ((rc = lm_trace_processor_translate(argc, argv, &err, &words)))
+			return conclude(rc, &err);
+		argc = words.argc;
+		argv = words.argv;
+	}
 	if (argc < 2) {
 		rc = lm_fail(&err, LM_EUSAGE,
 			     "no command given; try 'lagmap analyze TRACE' or 'lagmap --help'");

@@ -22,7 +22,7 @@ static const char help[] = "End a statement with a semicolon, or with an empty l
 			   "Tab completes a table's name; Ctrl-C stops a query.\n"
 			   "  .tables          list the tables and views\n"
 			   "  .columns TABLE   list the columns of one\n"
-			   "  .format FORMAT   print results as a table, csv or json\n"
+			   "  .format FORMAT   print results as table, csv, json or perfetto\n"
 			   "  .quit            leave, as Ctrl-D does\n";
 
 struct prompt {
@@ -166,7 +166,7 @@ static int choose_format(struct prompt *prompt, const char *name, struct lm_erro
 			return 0;
 		}
 	}
-	return lm_fail(err, LM_EUSAGE, "the formats are table, csv and json");
+	return lm_fail(err, LM_EUSAGE, "the formats are table, csv, json and perfetto");
 }
 
 /* `line` is followed by a NUL. */

@@ -103,7 +103,7 @@ static int answer(struct lm_reply *reply, struct lm_error *err)
 
 static const struct lm_option options[] = {
 	{ "file", 'f', "FILE", "run this SQL file first; may be repeated", LM_REPEATED },
-	{ "format", 0, "table|csv|json", "how to print the rows; default table" },
+	{ "format", 0, "table|csv|json|perfetto", "how to print the rows; default table" },
 	{ "wide", 0, NULL, "do not cut cells to fit the terminal", LM_CLI_ONLY },
 	{ 0 },
 };
@@ -120,7 +120,10 @@ const struct lm_command lm_command_query = {
 		"terminal that is a prompt with history.\n"
 		"\n"
 		"The main tables are slice, thread, process, sched, thread_state and counter.\n"
-		"Times are in nanoseconds.",
+		"Times are in nanoseconds.\n"
+		"\n"
+		"--format perfetto prints the CSV of trace_processor_shell, for every statement.\n"
+		"So does lagmap-trace-processor, which takes that shell's -q FILE and -Q SQL.",
 	.examples = "lagmap query app.pftrace 'SELECT name, dur FROM slice ORDER BY dur DESC "
 		    "LIMIT 5'\n"
 		    "lagmap query app.pftrace -f startup.sql --format csv\n"

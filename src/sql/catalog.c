@@ -144,12 +144,8 @@ void lm_catalog_suggest(struct lm_sql *sql, enum lm_entry_kind kind, const char 
 	lm_vec_for_each(const char *, known, &names)
 		lm_nearest_offer(&nearest, *known);
 
-	struct lm_buf module = { 0 };
-	if (lm_modules_find_definition(name, &module))
-		lm_buf_printf(out, "; it needs INCLUDE PERFETTO MODULE %s", lm_buf_text(&module));
-	else if (lm_nearest_is_close(&nearest) && nearest.distance)
+	if (!lm_modules_advise(name, out) && lm_nearest_is_close(&nearest) && nearest.distance)
 		lm_buf_printf(out, "; did you mean %s?", nearest.best);
-	lm_buf_deinit(&module);
 	lm_vec_deinit(&names);
 	lm_arena_deinit(&copies);
 }

@@ -208,12 +208,18 @@ int lm_spans_build(struct lm_sql_table *table, struct lm_error *err);
 int lm_modules_include(struct lm_sql *sql, const char *pattern, const struct lm_token *at,
 		       struct lm_error *err);
 
-/* Appends the name of a module that defines this table, view or function; false if none does. */
-bool lm_modules_find_definition(const char *name, struct lm_buf *out);
+/* Appends which module defines a name, or which part of Perfetto that is left out it belongs to.
+ * False if neither is known. */
+bool lm_modules_advise(const char *name, struct lm_buf *out);
 
 /* query.c: carries out every statement of a built-in text. */
 int lm_sql_run_built_in(struct lm_sql *sql, const char *name, struct lm_span text,
 			struct lm_error *err);
+
+/* Runs a script, and has `on_query` step each statement that has columns. */
+int lm_sql_run_each(struct lm_sql *sql, const char *name, struct lm_span script,
+		    int (*on_query)(void *context, struct lm_query *query, struct lm_error *err),
+		    void *context, struct lm_error *err);
 
 /* What every connection has: tables.c, args.c, functions.c and hints.c. */
 int lm_sql_add_hints(struct lm_sql *sql, struct lm_error *err);

@@ -2,8 +2,7 @@
 #include <strings.h>
 
 #include "base/nearest.h"
-#include "sql/dialect.h"
-#include "sql/phrases.h"
+#include "sql/connection.h"
 
 /* Bounds the work for one statement, which could otherwise double with every level. */
 #define MOST_TOKENS 1000000
@@ -64,11 +63,13 @@ static int fail_unknown(const struct expansion *expansion, const struct lm_token
 	struct lm_nearest nearest = { .typed = typed };
 	lm_vec_for_each(struct lm_macro, macro, &expansion->dialect->macros)
 		lm_nearest_offer(&nearest, macro->name);
-	if (lm_nearest_is_close(&nearest))
-		return lm_dialect_fail(expansion->dialect, name, expansion->err,
-				       "no such macro: %s; did you mean %s?", typed, nearest.best);
-	return lm_dialect_fail(expansion->dialect, name, expansion->err, "no such macro: %s",
-			       typed);
+	struct lm_buf advice = { 0 };
+	if (!lm_modules_advise(typed, &advice) && lm_nearest_is_close(&nearest))
+		lm_buf_printf(&advice, "; did you mean %s?", nearest.best);
+	int rc = lm_dialect_fail(expansion->dialect, name, expansion->err, "no such macro: %s%s",
+				 typed, lm_buf_text(&advice));
+	lm_buf_deinit(&advice);
+	return rc;
 }
 
 /* `call` has a "(" at `opening`. Shortens it to end with the matching ")". */

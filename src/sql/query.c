@@ -7,6 +7,7 @@ struct lm_query {
 	struct lm_sql *sql;
 	sqlite3_stmt *statement;
 	lm_token_vec tokens;
+	bool gives_all_rows; /* and not only those of the last statement */
 };
 
 static bool is_select(const struct lm_statement *statement)
@@ -60,7 +61,7 @@ static int run_statement(struct lm_query *query, struct lm_span *rest, bool is_b
 	if (is_read_only &&
 	    (is_last ? !is_select(&statement) : statement.kind != LM_STATEMENT_INCLUDE))
 		return refuse_writing(sql, statement.tokens.at, err);
-	if (is_last && statement.kind == LM_STATEMENT_SQLITE)
+	if ((is_last || query->gives_all_rows) && statement.kind == LM_STATEMENT_SQLITE)
 		return prepare_last(query, statement.tokens, is_read_only, err);
 	return lm_sql_execute(sql, &statement, is_built_in, err);
 }
@@ -143,4 +144,23 @@ int lm_sql_run_built_in(struct lm_sql *sql, const char *name, struct lm_span tex
 			struct lm_error *err)
 {
 	return run(sql, (struct lm_sql_text){ name, text, true }, NULL, NULL, err);
+}
+
+int lm_sql_run_each(struct lm_sql *sql, const char *name, struct lm_span script,
+		    int (*on_query)(void *context, struct lm_query *query, struct lm_error *err),
+		    void *context, struct lm_error *err)
+{
+	struct lm_query query = { sql, .gives_all_rows = true };
+	struct lm_span rest;
+	int rc = lm_dialect_add_text(&sql->dialect, (struct lm_sql_text){ name, script }, err,
+				     &rest);
+	while (!rc && lm_lex_has_statement(&rest)) {
+		rc = run_statement(&query, &rest, false, false, err);
+		if (!rc && query.statement)
+			rc = on_query(context, &query, err);
+		sqlite3_finalize(query.statement);
+		query.statement = NULL;
+	}
+	lm_vec_deinit(&query.tokens);
+	return rc;
 }

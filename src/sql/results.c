@@ -4,18 +4,20 @@
 
 #include "base/escape.h"
 #include "base/grid.h"
+#include "sql/connection.h"
 
 #define PART_SIZE ((size_t)256 << 10)
 /* Columns can only be aligned over rows that are held, so a longer result is several tables. */
 #define ROWS_IN_A_TABLE 50000
 
-const char *const lm_result_formats[] = { "table", "csv", "json", NULL };
+const char *const lm_result_formats[] = { "table", "csv", "json", "perfetto", NULL };
 
 struct printer {
 	const struct lm_result_style *style;
 	sqlite3_stmt *row;
 	int column_count;
 	uint64_t row_count;
+	bool follows_result;
 	struct lm_buf out, cell;
 	struct lm_grid grid;
 	struct lm_arena arena;
@@ -194,10 +196,47 @@ static void end_json(struct printer *printer)
 	lm_buf_puts(&printer->out, printer->row_count ? "\n]\n" : "]\n");
 }
 
+/* That shell escapes nothing, not even a quote. */
+static void put_quoted(struct lm_buf *out, const char *text)
+{
+	lm_buf_putc(out, '"');
+	lm_buf_puts(out, text ? text : "");
+	lm_buf_putc(out, '"');
+	out->failed |= !text;
+}
+
+static void begin_perfetto(struct printer *printer)
+{
+	lm_buf_puts(&printer->out, printer->follows_result ? "\n" : "");
+	for (int i = 0; i < printer->column_count; i++) {
+		put_quoted(&printer->out, column_name(printer, i).at);
+		lm_buf_putc(&printer->out, i + 1 < printer->column_count ? ',' : '\n');
+	}
+}
+
+static void add_perfetto_row(struct printer *printer)
+{
+	struct lm_buf *out = &printer->out;
+	for (int i = 0; i < printer->column_count; i++) {
+		sqlite3_value *value = sqlite3_column_value(printer->row, i);
+		int type = sqlite3_value_type(value);
+		if (type == SQLITE_INTEGER)
+			lm_buf_put_int(out, sqlite3_value_int64(value));
+		else if (type == SQLITE_FLOAT)
+			lm_buf_printf(out, "%f", sqlite3_value_double(value));
+		else if (type == SQLITE_TEXT)
+			put_quoted(out, (const char *)sqlite3_value_text(value));
+		else
+			put_quoted(out, type == SQLITE_NULL ? "[NULL]" : "<raw bytes>");
+		lm_buf_putc(out, i + 1 < printer->column_count ? ',' : '\n');
+	}
+}
+
 static const struct format formats[] = {
 	[LM_RESULT_TABLE] = { begin_table, add_table_row, end_table },
 	[LM_RESULT_CSV] = { begin_csv, add_csv_row, NULL },
 	[LM_RESULT_JSON] = { begin_json, add_json_row, end_json },
+	[LM_RESULT_PERFETTO] = { begin_perfetto, add_perfetto_row, NULL },
 };
 
 static int flush(struct printer *printer, struct lm_error *err)
@@ -206,7 +245,9 @@ static int flush(struct printer *printer, struct lm_error *err)
 	const struct lm_result_style *style = printer->style;
 	int rc;
 	if (style->write) {
-		rc = style->write(&printer->out, style->format == LM_RESULT_CSV, err);
+		rc = style->write(
+			&printer->out,
+			style->format == LM_RESULT_CSV || style->format == LM_RESULT_PERFETTO, err);
 	} else {
 		lm_buf_append(style->whole, lm_buf_span(&printer->out));
 		rc = printer->out.failed || style->whole->failed ? lm_fail_memory(err) : 0;
@@ -233,20 +274,40 @@ static int print_rows(struct printer *printer, struct lm_query *query, struct lm
 	return flush(printer, err);
 }
 
-int lm_sql_print(struct lm_sql *sql, const char *name, struct lm_span script,
-		 const struct lm_result_style *style, struct lm_error *err)
+static int print_result(void *context, struct lm_query *query, struct lm_error *err)
 {
-	struct lm_query *query;
-	int rc = lm_query_create(sql, name, script, err, &query);
-	if (rc)
-		return rc;
-	struct printer printer = { .style = style, .row = lm_query_statement(query) };
+	struct printer *script = context;
+	struct printer printer = { .style = script->style,
+				   .row = lm_query_statement(query),
+				   .follows_result = script->follows_result };
 	printer.column_count = sqlite3_column_count(printer.row);
+	int rc = 0;
+	if (printer.style->format == LM_RESULT_PERFETTO && printer.column_count == 1 &&
+	    lm_span_is(column_name(&printer, 0), "suppress_query_output")) {
+		while ((rc = lm_query_step(query, err)) > 0)
+			continue;
+		return rc;
+	}
 	rc = print_rows(&printer, query, err);
+	script->follows_result = true;
 	lm_buf_deinit(&printer.out);
 	lm_buf_deinit(&printer.cell);
 	lm_grid_deinit(&printer.grid);
 	lm_arena_deinit(&printer.arena);
+	return rc;
+}
+
+int lm_sql_print(struct lm_sql *sql, const char *name, struct lm_span script,
+		 const struct lm_result_style *style, struct lm_error *err)
+{
+	struct printer printer = { style };
+	if (style->format == LM_RESULT_PERFETTO)
+		return lm_sql_run_each(sql, name, script, print_result, &printer, err);
+	struct lm_query *query;
+	int rc = lm_query_create(sql, name, script, err, &query);
+	if (rc)
+		return rc;
+	rc = print_result(&printer, query, err);
 	lm_query_destroy(query);
 	return rc;
 }

@@ -8,6 +8,7 @@ enum lm_result_format {
 	LM_RESULT_TABLE,
 	LM_RESULT_CSV,
 	LM_RESULT_JSON,
+	LM_RESULT_PERFETTO, /* the CSV of trace_processor_shell, of every statement with columns */
 };
 
 /* In the order of the enum, ended by NULL. */

@@ -31,6 +31,8 @@ class Install(Case):
         sql = "INCLUDE PERFETTO MODULE slices.with_context; SELECT thread_name FROM thread_slice"
         self.assertIn("decoder", self.run_tool(program, "query", "trace", sql).stdout)
         self.assertIn("analyze", self.run_tool(program, "guide").stdout)
+        shell = self.run_tool(f"{program}-trace-processor", "-Q", "SELECT 1 AS n", "trace")
+        self.assertEqual(shell.stdout, '"n"\n1\n')
 
     def test_schemas_and_manual_come_along(self):
         for source, installed in (("schema", "share/lagmap/schema"),
@@ -40,7 +42,7 @@ class Install(Case):
 
     def test_uninstall_leaves_no_file(self):
         self.make("uninstall")
-        self.assertEqual([path for path in self.stage.rglob("*") if path.is_file()], [])
+        self.assertEqual([path for path in self.stage.rglob("*") if not path.is_dir()], [])
 
     def test_the_man_page_is_clean_and_has_every_flag(self):
         page = self.run_tool("groff", "-man", "-ww", "-Tascii", "-P-cbou",

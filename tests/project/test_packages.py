@@ -14,6 +14,7 @@ class Packages(Case):
         program = prefix / "bin/lagmap"
         shutil.copy(ROOT / "examples/gallery.trace.gz", self.folder / "trace")
         self.assertEqual(self.run_tool(program, "--version").stdout, f"lagmap {VERSION}\n")
+        self.assertEqual(os.readlink(f"{program}-trace-processor"), "lagmap")
         self.assertIn("sort_by_date", self.run_tool(program, "analyze", "trace", "--html").stdout)
         self.assertIn("<canvas", (self.folder / ".lagmap/out/report.html").read_text())
 
