@@ -67,7 +67,7 @@ static bool claim(struct lm_stacks *stacks, struct lm_table *table, struct lm_ma
 uint32_t lm_stacks_mapping(struct lm_stacks *stacks, const struct lm_mapping *mapping)
 {
 	const int64_t numbers[] = { mapping->exact_offset, mapping->start_offset, mapping->start,
-				    mapping->end, mapping->load_bias };
+				    mapping->end,	   mapping->load_bias,	  mapping->pid };
 	uint64_t hash = lm_hash_bytes((struct lm_span){ (const char *)numbers, sizeof(numbers) });
 	struct lm_stack_mappings *mappings = &stacks->mappings;
 	uint32_t row;

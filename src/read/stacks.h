@@ -48,6 +48,7 @@ struct lm_stacks {
 struct lm_mapping {
 	lm_str build_id, name;
 	int64_t exact_offset, start_offset, start, end, load_bias;
+	int32_t pid; /* whose address space it is in; 0 if every process has it */
 };
 
 /* The struct must be zeroed. False when out of memory; deinit is safe either way. */

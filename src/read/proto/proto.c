@@ -58,6 +58,7 @@ static void destroy(struct lm_reader *base)
 	lm_map_deinit(&reader->track_ids);
 	lm_map_deinit(&reader->latest_values);
 	lm_map_deinit(&reader->sample_sessions);
+	lm_map_deinit(&reader->stack_rows);
 	lm_map_deinit(&reader->counter_names);
 	lm_vec_deinit(&reader->bundles);
 	lm_vec_for_each(struct lm_kernel_queue, queue, &reader->queues)

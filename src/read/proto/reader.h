@@ -99,7 +99,7 @@ struct lm_proto_reader {
 	LM_VEC(struct lm_track_value) values;
 	struct lm_map latest_values; /* by generation and track, for counters that add up */
 	LM_VEC(struct lm_packet) symbol_packets;
-	struct lm_map known_packages, sample_sessions;
+	struct lm_map known_packages, sample_sessions, stack_rows;
 	struct lm_map host_ids; /* by a host's pid and an id in its PID namespace */
 
 	LM_VEC(struct lm_track_index) tracks; /* beside the source's, from first_track on */

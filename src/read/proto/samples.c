@@ -4,17 +4,23 @@
 #include "read/kernel_labels.h"
 #include "read/proto/reader.h"
 
-typedef uint32_t resolve_fn(struct lm_proto_pass *pass, struct lm_span message);
+typedef uint32_t resolve_fn(struct lm_proto_pass *pass, int32_t pid, struct lm_span message);
 
-/* The row that an interned message stands for, or LM_NONE if it or a part of it is missing. */
-static uint32_t resolve(struct lm_proto_pass *pass, enum lm_interned_kind kind, uint64_t id,
-			resolve_fn *make)
+/* The row that an interned message stands for in a process, or LM_NONE if it or a part of it is
+ * missing. */
+static uint32_t resolve(struct lm_proto_pass *pass, int32_t pid, enum lm_interned_kind kind,
+			uint64_t id, resolve_fn *make)
 {
-	struct lm_interned *interned =
-		lm_interned_find(&pass->reader->sequences, pass->token->state, kind, id);
-	if (interned && interned->resolved == LM_NONE)
-		interned->resolved = make(pass, interned->message);
-	return interned ? interned->resolved : LM_NONE;
+	struct lm_sequences *sequences = &pass->reader->sequences;
+	struct lm_interned *interned = lm_interned_find(sequences, pass->token->state, kind, id);
+	if (!interned)
+		return LM_NONE;
+	uint64_t position = (uint64_t)(interned - sequences->interned.items);
+	uint32_t row = lm_map_get(&pass->reader->stack_rows, position, (uint32_t)pid);
+	if (row == LM_NONE && (row = make(pass, pid, interned->message)) != LM_NONE)
+		lm_proto_kept(pass->reader,
+			      lm_map_put(&pass->reader->stack_rows, position, (uint32_t)pid, row));
+	return row;
 }
 
 static struct lm_span text_of(const struct lm_proto_pass *pass, enum lm_interned_kind kind,
@@ -36,7 +42,7 @@ void lm_proto_put_build_id(struct lm_span raw, struct lm_buf *out)
 			lm_buf_printf(out, "%02x", (unsigned char)raw.at[i]);
 }
 
-static uint32_t make_mapping(struct lm_proto_pass *pass, struct lm_span message)
+static uint32_t make_mapping(struct lm_proto_pass *pass, int32_t pid, struct lm_span message)
 {
 	struct lm_buf *text = &pass->kernel.scratch;
 	struct lm_pb_record record;
@@ -48,6 +54,8 @@ static uint32_t make_mapping(struct lm_proto_pass *pass, struct lm_span message)
 		.load_bias = lm_pb_int64(&record, 6),
 		.exact_offset = lm_pb_int64(&record, 8),
 	};
+	/* The kernel and the stand-ins for frames that could not be unwound have no addresses. */
+	mapping.pid = mapping.start != mapping.end ? pid : 0;
 	text->size = 0;
 	lm_proto_put_build_id(text_of(pass, LM_INTERNED_BUILD_ID, lm_pb_uint(&record, 2)), text);
 	mapping.build_id = lm_pass_intern(pass, lm_buf_span(text));
@@ -62,27 +70,28 @@ static uint32_t make_mapping(struct lm_proto_pass *pass, struct lm_span message)
 	return lm_stacks_mapping(&pass->reader->source->stacks, &mapping);
 }
 
-static uint32_t make_frame(struct lm_proto_pass *pass, struct lm_span message)
+static uint32_t make_frame(struct lm_proto_pass *pass, int32_t pid, struct lm_span message)
 {
 	struct lm_pb_record record;
 	lm_pb_read(message, &record);
 	uint64_t function = lm_pb_uint(&record, 2), mapping_id = lm_pb_uint(&record, 3);
 	struct lm_span name =
 		function ? text_of(pass, LM_INTERNED_FUNCTION, function) : lm_span_of("");
-	uint32_t mapping = mapping_id ? resolve(pass, LM_INTERNED_MAPPING, mapping_id, make_mapping)
-				      : make_mapping(pass, (struct lm_span){ 0 });
+	uint32_t mapping =
+		mapping_id ? resolve(pass, pid, LM_INTERNED_MAPPING, mapping_id, make_mapping)
+			   : make_mapping(pass, pid, (struct lm_span){ 0 });
 	if (!name.at || mapping == LM_NONE)
 		return LM_NONE;
 	return lm_stacks_frame(&pass->reader->source->stacks, mapping, lm_pb_int64(&record, 4),
-			       lm_pass_intern(pass, name));
+			       function ? lm_pass_intern(pass, name) : LM_STR_NULL);
 }
 
-static uint32_t make_callsite(struct lm_proto_pass *pass, struct lm_span message)
+static uint32_t make_callsite(struct lm_proto_pass *pass, int32_t pid, struct lm_span message)
 {
 	uint32_t callsite = LM_NONE;
 	struct lm_pb_list frames = lm_pb_list_open(message, 2, LM_PB_VARINT);
 	for (uint64_t id; lm_pb_list_next(&frames, &id);) {
-		uint32_t frame = resolve(pass, LM_INTERNED_FRAME, id, make_frame);
+		uint32_t frame = resolve(pass, pid, LM_INTERNED_FRAME, id, make_frame);
 		if (frame == LM_NONE) {
 			lm_proto_count(pass->reader, LM_STAT_STACK_ERRORS);
 			return LM_NONE;
@@ -196,7 +205,7 @@ void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message)
 	event->tid = lm_pb_int32(&sample, LM_SAMPLE_TID);
 	event->pid = lm_pb_int32(&sample, LM_SAMPLE_PID);
 	event->cpu = cpu;
-	event->sample.callsite = resolve(pass, LM_INTERNED_CALLSTACK,
+	event->sample.callsite = resolve(pass, event->pid, LM_INTERNED_CALLSTACK,
 					 lm_pb_uint(&sample, LM_SAMPLE_CALLSTACK), make_callsite);
 	event->sample.session = session_of(pass);
 	event->sample.cpu_mode = choose(pass, lm_cpu_modes, LM_COUNT(lm_cpu_modes),

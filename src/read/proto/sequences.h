@@ -31,7 +31,7 @@ struct lm_sequence {
 
 struct lm_interned {
 	struct lm_span message;
-	/* The string or row that it stands for, or LM_NONE. Threads may race to store the same. */
+	/* The string that it stands for, or LM_NONE. Threads may race to store the same. */
 	_Atomic uint32_t resolved;
 };
 
