@@ -7,9 +7,12 @@ json_t *lm_json_text(const char *text)
 {
 	if (!text)
 		return json_null();
+	json_t *string = json_string(text);
+	if (string)
+		return string;
 	struct lm_buf valid = { 0 };
 	lm_escape_utf8(&valid, lm_span_of(text));
-	json_t *string = valid.failed ? NULL : json_string(lm_buf_text(&valid));
+	string = valid.failed ? NULL : json_string(lm_buf_text(&valid));
 	lm_buf_deinit(&valid);
 	return string;
 }

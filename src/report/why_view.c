@@ -3,9 +3,56 @@
 #include "report/why_words.h"
 
 #define INDENT 15
+#define HANGING 2
 
 /* A clock this much slower than in the usual occurrence is a cause of its own. */
 #define SLOWER_CLOCK 1.5
+
+/* A terminal that leaves less room than this beside the indent wraps lines by itself. */
+#define NARROWEST_TEXT 20
+
+/* How much of a text goes on a line of `room` characters: up to a space, and at least a word. */
+static size_t fitting_part(struct lm_span text, size_t room)
+{
+	size_t end = 0, width = 0;
+	for (size_t at = 0; at < text.size; at++) {
+		if (text.at[at] == ' ' && width > INDENT && (width <= room || !end))
+			end = at;
+		width += (text.at[at] & 0xc0) != 0x80;
+		if (width > room && end)
+			return end;
+	}
+	return text.size;
+}
+
+/* What does not fit the terminal goes on below, at `hanging`. Empties `text`. */
+static void put_wrapped(const struct lm_page *page, int indent, int hanging, struct lm_buf *text)
+{
+	struct lm_buf line = { .failed = text->failed };
+	struct lm_span rest = lm_buf_span(text);
+	do {
+		size_t size = page->width < (size_t)hanging + NARROWEST_TEXT
+				      ? rest.size
+				      : fitting_part(rest, page->width - (size_t)indent);
+		lm_buf_append(&line, (struct lm_span){ rest.at, size });
+		lm_page_line(page, indent, &line);
+		rest = lm_span_after(rest, LM_MIN(size + 1, rest.size));
+		indent = hanging;
+	} while (rest.size);
+	lm_buf_deinit(&line);
+	text->size = 0;
+}
+
+static void put_paragraph(const struct lm_page *page, struct lm_buf *text)
+{
+	lm_page_break(page);
+	if (page->is_markdown)
+		lm_page_paragraph(page, "%s", lm_buf_text(text));
+	else
+		put_wrapped(page, 0, 0, text);
+	page->out->failed |= text->failed;
+	text->size = 0;
+}
 
 /* Markdown has no columns, so there the lines below a cause are a list within the list. */
 static void put_line(const struct lm_page *page, struct lm_buf *text)
@@ -13,7 +60,7 @@ static void put_line(const struct lm_page *page, struct lm_buf *text)
 	if (!text->size)
 		return;
 	if (!page->is_markdown) {
-		lm_page_line(page, INDENT, text);
+		put_wrapped(page, INDENT, INDENT + HANGING, text);
 		return;
 	}
 	lm_buf_puts(page->out, "  ");
@@ -38,29 +85,52 @@ static void close_share(struct lm_buf *text, const struct lm_page *page)
 	if (page->is_markdown)
 		lm_page_item(page, NULL, text);
 	else
-		lm_page_line(page, 0, text);
+		put_wrapped(page, 0, INDENT + HANGING, text);
+}
+
+/* The self time of a section and of the later ones that are shown alike, since only their outer
+ * sections differ; 0 if an earlier one is shown so. */
+static double time_shown_as(const json_t *sections, size_t place, struct lm_buf *words)
+{
+	struct lm_buf other = { 0 };
+	double ms = 0;
+	lm_put_stack(words, json_object_get(json_array_get(sections, place), "stack"), NULL);
+	for (size_t i = 0; words->size && i < json_array_size(sections); i++) {
+		const json_t *section = json_array_get(sections, i);
+		other.size = 0;
+		lm_put_stack(&other, json_object_get(section, "stack"), NULL);
+		if (!lm_span_is(lm_buf_span(&other), lm_buf_text(words)))
+			continue;
+		if (i < place)
+			break;
+		ms += lm_json_number_at(section, "self_ms");
+	}
+	words->failed |= other.failed;
+	lm_buf_deinit(&other);
+	return ms;
 }
 
 /* Only where no one section tells the story. */
 static void render_sections(const json_t *cause, struct lm_buf *text, const struct lm_page *page)
 {
 	const json_t *sections = json_object_get(cause, "sections");
-	double ms = lm_json_number_at(cause, "ms");
+	double whole = lm_json_number_at(cause, "ms");
 	bool is_blind =
 		lm_span_is(lm_span_of(lm_json_text_at(cause, "reason")), "no_scheduler_events");
-	if (lm_json_number_at(json_array_get(sections, 0), "self_ms") > ms * (is_blind ? 0.9 : 0.5))
-		return;
+	struct lm_buf words = { 0 };
 	for (size_t i = 0; i < (is_blind ? json_array_size(sections) : 3); i++) {
-		const json_t *section = json_array_get(sections, i);
-		if (!(lm_json_number_at(section, "self_ms") >= ms / (is_blind ? 50 : 10)))
+		words.size = 0;
+		double ms = time_shown_as(sections, i, &words);
+		if (!i && ms > whole * (is_blind ? 0.9 : 0.5))
 			break;
-		lm_put_duration(text, lm_json_number_at(section, "self_ms"));
-		lm_buf_puts(text, " of it in ");
-		size_t opened = text->size;
-		lm_put_stack(text, json_object_get(section, "stack"), NULL);
-		text->size = text->size > opened ? text->size : 0;
+		if (!(ms > 0 && ms >= whole / (is_blind ? 50 : 10)))
+			continue;
+		lm_put_duration(text, ms);
+		lm_buf_printf(text, " of it in %s", lm_buf_text(&words));
 		put_line(page, text);
 	}
+	text->failed |= words.failed;
+	lm_buf_deinit(&words);
 }
 
 static void put_slower_clock(struct lm_buf *text, const json_t *cause, const json_t *answer)
@@ -116,7 +186,7 @@ static void render_cycles(const json_t *cycles, const struct lm_page *page)
 		lm_put_duration(&text, lm_json_number_at(cycles, parts[i][1]));
 	}
 	lm_buf_printf(&text, "); %.0f ended a period late", lm_json_number_at(cycles, "late"));
-	lm_page_line(page, 0, &text);
+	put_wrapped(page, 0, HANGING, &text);
 	lm_buf_deinit(&text);
 }
 
@@ -141,7 +211,11 @@ void lm_why_render_answer(const json_t *answer, bool names_trace, const struct l
 	if (names_trace && lm_json_text_at(answer, "trace"))
 		lm_buf_printf(&text, "%s: ", lm_json_text_at(answer, "trace"));
 	lm_put_episode(&text, answer);
-	lm_page_heading(page, 3, "%s", lm_buf_text(&text));
+	lm_page_break(page);
+	if (page->is_markdown)
+		lm_page_heading(page, 3, "%s", lm_buf_text(&text));
+	else
+		put_wrapped(page, 0, HANGING, &text);
 	text.size = 0;
 	if (json_is_object(json_object_get(answer, "cycles")))
 		render_cycles(json_object_get(answer, "cycles"), page);
@@ -170,13 +244,14 @@ void lm_why_render_answer(const json_t *answer, bool names_trace, const struct l
 	lm_buf_deinit(&text);
 }
 
-static void render_missing(const json_t *missing, const struct lm_page *page)
+static void render_missing(const json_t *missing, struct lm_buf *text, const struct lm_page *page)
 {
 	for (size_t i = 0; i < json_array_size(missing); i++) {
 		const json_t *lack = json_array_get(missing, i);
-		lm_page_paragraph(page, "Missing: %.*s. Next time, %.*s.",
-				  LM_SPAN_ARG(lm_span_of(lm_json_text_at(lack, "missing"))),
-				  LM_SPAN_ARG(lm_span_of(lm_json_text_at(lack, "how_to_record"))));
+		lm_buf_printf(text, "Missing: %.*s. Next time, %.*s.",
+			      LM_SPAN_ARG(lm_span_of(lm_json_text_at(lack, "missing"))),
+			      LM_SPAN_ARG(lm_span_of(lm_json_text_at(lack, "how_to_record"))));
+		put_paragraph(page, text);
 	}
 }
 
@@ -191,11 +266,14 @@ static bool has_waits(const json_t *answer)
 
 void lm_why_render_stand_in(const json_t *answer, const struct lm_page *page)
 {
-	lm_page_paragraph(
-		page, "No launch, freeze, late frame, slow section or late cycle was found.%s",
-		!answer				  ? ""
-		: lm_json_text_at(answer, "name") ? " This is the thread's longest section."
-						  : " This is the thread's whole time.");
+	struct lm_buf text = { 0 };
+	lm_buf_printf(&text,
+		      "No launch, freeze, late frame, slow section or late cycle was found.%s",
+		      !answer				? ""
+		      : lm_json_text_at(answer, "name") ? " This is the thread's longest section."
+							: " This is the thread's whole time.");
+	put_paragraph(page, &text);
+	lm_buf_deinit(&text);
 }
 
 void lm_why_render(const json_t *document, const struct lm_page *page)
@@ -215,9 +293,11 @@ void lm_why_render(const json_t *document, const struct lm_page *page)
 		lm_buf_puts(&text, "Removing a cause saves at most its time. ");
 	if (more > 0)
 		lm_buf_printf(&text, "%.0f more episode%s: see --top. ", more, more > 1 ? "s" : "");
-	if (text.size)
-		lm_page_paragraph(page, "%.*s", (int)text.size - 1, text.data);
-	render_missing(json_object_get(document, "missing"), page);
+	if (text.size) {
+		text.size--;
+		put_paragraph(page, &text);
+	}
+	render_missing(json_object_get(document, "missing"), &text, page);
 	page->out->failed |= text.failed;
 	lm_buf_deinit(&text);
 }

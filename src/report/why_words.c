@@ -81,7 +81,7 @@ void lm_put_episode(struct lm_buf *out, const json_t *answer)
 		    : is(answer, "episode", "late_cycle") && json_object_get(answer, "slice_id")
 			    ? "a cycle of "
 			    : "");
-	put_name(out, lm_span_of(name ? name : "the time"));
+	put_name(out, lm_span_of(name ? name : "the stretch"));
 	lm_buf_puts(out, is(answer, "episode", "launch") ? " of " : " on ");
 	put_thread(out, answer, NULL);
 	if (lm_json_number_at(answer, "tid") >= 0 &&

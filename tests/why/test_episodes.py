@@ -1,8 +1,14 @@
 """Which stretches are episodes, and how they are chosen."""
 import json
+import os
+import pty
 import random
+import re
+import subprocess
+import termios
 
 from support.audio import Capture
+from support.case import LAGMAP
 from support.findings import MAIN, RENDER, SYSTEM, App
 from support.schedules import APP, HELPER, HOG, SERVER, WORKER, Schedule, WhyCase, summary, way
 from support.systrace import IDLE, Systrace
@@ -16,11 +22,11 @@ def jobs(*lengths, thread=APP):
     return trace
 
 
-def loop(late=0, long=0, marked=True, seed=1, priorities=None):
+def loop(late=0, long=0, marked=True, seed=1, priorities=None, jitter=1):
     """200 cycles of 8 ms on a worker, with jitter. Number 100 begins late or lasts long."""
     dice, trace, free = random.Random(seed), Schedule(priorities).on(1, APP, 0, 1), 0
     for n in range(200):
-        due, length = 10 + 8 * n + round(dice.uniform(0, 1), 2), 1 + long * (n == 100)
+        due, length = 10 + 8 * n + round(dice.uniform(0, jitter), 2), 1 + long * (n == 100)
         begin = due + 0.05 + late * (n == 100)
         if due > free:
             trace.timer(due, WORKER).on(0, WORKER, begin, free := begin + length + 0.2)
@@ -86,6 +92,22 @@ class Cycles(EpisodeCase):
             self.assertAlmostEqual(answer["cycles"]["period_ms"], 8, delta=0.2)
             self.assertGreater(answer["cycles"]["max_ms"], 45)
             self.assertEqual(summary(answer["causes"][0])[:2], ("cpu_contention", "hog"))
+
+    def test_a_loop_that_jitters_by_most_of_its_period_still_has_a_beat(self):
+        for seed in range(3):
+            answer = self.episodes(loop(late=40, seed=seed, jitter=6.5), "--process", "app")[0]
+            self.assertEqual((answer["episode"], summary(answer["causes"][0])[:2]),
+                             ("late_cycle", ("cpu_contention", "hog")))
+
+    def test_work_that_comes_at_random_has_none(self):
+        dice, trace, at = random.Random(1), Systrace(), 0
+        for _ in range(300):
+            trace.slice(at := at + 1.1 + dice.expovariate(1 / 8), 1, APP, "request")
+        self.assertEqual(self.kinds(trace), [])
+
+    def test_a_binder_thread_has_no_beat_of_its_own(self):
+        trace = bytes(loop(late=40)).replace(b"worker", b"binder:100_1")
+        self.assertEqual(self.kinds(trace, "--process", "app"), [])
 
     def test_a_long_cycle_is_one_episode(self):
         answer, = self.episodes(loop(long=40), "--process", "app")
@@ -206,6 +228,31 @@ class Choosing(EpisodeCase):
         self.write("trace", json.dumps([{"ph": "X", "pid": 1, "tid": 1, "ts": 0, "dur": 9000,
                                          "name": "::error::\x1b[2J%s" + "é" * 90}]))
         self.assertNotRegex(self.text(), "\x1b|(?m:^::error)")
+
+
+class Text(EpisodeCase):
+    def test_sections_that_read_alike_are_summed(self):
+        trace = Schedule().on(0, APP, 0, 102).slice(1, 100, APP, "job")
+        for at, outer in (2, "first"), (24, "second"):
+            trace.slice(at, 21, APP, outer).slice(at, 20, APP, "save").slice(at, 20, APP, "sync")
+        self.why(trace)
+        self.assertEqual(re.findall(r"(\d+) ms of it in save › sync", self.text()), [])
+        self.why(trace.slice(50, 30, APP, "load"))
+        self.assertEqual(re.findall(r"(\d+) ms of it in save › sync", self.text()), ["40"])
+
+    def test_long_lines_wrap_under_their_indent_at_a_terminal(self):
+        name = "a section with a name of many words, and then some more"
+        self.why(Schedule().on(0, APP, 0, 102).slice(1, 100, APP, name))
+        ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (24, 50))
+        subprocess.run([LAGMAP, "why", "trace"], cwd=self.folder, stdout=theirs, check=True,
+                       stderr=subprocess.DEVNULL)
+        shown = os.read(ours, 65536).decode()
+        os.close(ours)
+        os.close(theirs)
+        self.assertEqual(shown.split(), self.text().split())
+        self.assertLessEqual(max(map(len, shown.splitlines())), 50)
+        self.assertRegex(shown, r"100%  app ran.*\n {17}\w")
 
 
 class Sql(EpisodeCase):

@@ -261,6 +261,15 @@ class WithoutACpu(WhyCase):
         self.assertEqual((summary(first), first["reason"]),
                          (("throttled", "app", 100), "cgroup_quota"))
 
+    def test_a_thread_that_moved_to_a_busy_cpu_is_not_throttled_by_the_one_it_left(self):
+        trace = Schedule().on(0, APP, 10, 20, "R+").on(0, HELPER, 20, 21).on(1, HOG, 0, 120)
+        first = self.causes(trace.on(1, APP, 120, 130), 20, 120)[0]
+        self.assertEqual(summary(first), ("cpu_contention", "hog", 100))
+
+    def test_one_that_both_cpus_passed_over_is(self):
+        trace = Schedule().on(0, APP, 10, 20, "R").on(1, HOG, 0, 30).on(1, APP, 120, 130)
+        self.assertEqual(summary(self.causes(trace, 20, 120)[0]), ("throttled", "app", 100))
+
     def test_a_real_time_thread_behind_a_normal_one_is_throttled(self):
         first, = self.causes(asleep("R", priorities={APP: 49}).on(0, HOG, 20, 120), 20, 120)
         self.assertEqual((summary(first), first["reason"]),

@@ -86,7 +86,7 @@ static struct wakeup wakeup_of(const struct lm_path_clues *clues, uint32_t next)
 	if (next == LM_NONE || states->waker_utid[next] == LM_NONE)
 		return (struct wakeup){ .waker = LM_NONE };
 	struct wakeup wakeup = { states->ts[next], states->waker_utid[next] };
-	wakeup.is_interrupt = !wakeup.waker || states->irq_context[next] == 1;
+	wakeup.is_interrupt = lm_is_interrupt_wakeup(states, next);
 	if (!clues->has_handlers || (wakeup.waker && states->irq_context[next] == 0))
 		return wakeup;
 	/* All CPUs share the idle task, so its wakeups do not say where they were made. */
@@ -102,6 +102,28 @@ uint32_t lm_waker_of(const struct lm_path_clues *clues, uint32_t state)
 {
 	const struct wakeup wakeup = wakeup_of(clues, state);
 	return wakeup.is_interrupt ? LM_NONE : wakeup.waker;
+}
+
+/* Mends what the event of a plain sleep's wakeup leaves open, by the thread's habits. */
+static struct wakeup wakeup_after(const struct lm_path_clues *clues,
+				  const struct lm_step_state *state, const struct lm_step *step)
+{
+	uint32_t next = lm_row_at(state->cursor, 1), utid = step->utid;
+	struct wakeup wakeup = wakeup_of(clues, next);
+	if (*state->name != 'S' || !wakeup.waker || wakeup.waker == LM_NONE)
+		return wakeup;
+	if (wakeup.is_interrupt) {
+		wakeup.is_interrupt =
+			!lm_set_the_timer(clues, utid, wakeup.waker) ||
+			lm_timelines_slice_at(clues->timelines, utid, state->ts) != LM_NONE;
+	} else if (!clues->has_handlers &&
+		   clues->trace->thread_states.irq_context[next] == LM_NULL_I8) {
+		wakeup.is_interrupt =
+			state->row != LM_NONE &&
+			lm_is_bystander(clues, utid, wakeup.waker, wakeup.ts - state->ts) &&
+			lm_section_meaning(clues, utid, state->ts, LM_MEANS_BINDER_CALL) == LM_NONE;
+	}
+	return wakeup;
 }
 
 static bool was_woken_early(const struct lm_trace *trace, uint32_t utid, int64_t ts)
@@ -158,7 +180,7 @@ void lm_step_blocked(const struct lm_path_clues *clues, const struct lm_step_sta
 {
 	const struct lm_trace *trace = clues->trace;
 	const struct lm_thread_states *states = &trace->thread_states;
-	const struct wakeup wakeup = wakeup_of(clues, lm_row_at(state->cursor, 1));
+	const struct wakeup wakeup = wakeup_after(clues, state, step);
 	bool is_by_thread = wakeup.waker != LM_NONE && !wakeup.is_interrupt;
 	bool has_row = state->row != LM_NONE, is_deep = *state->name == 'D';
 	lm_str function =

@@ -285,13 +285,14 @@ bool lm_path_clues_init(struct lm_path_clues *clues, const struct lm_timelines *
 		.meanings = calloc(lm_strings_count(trace->strings), 1),
 		.loopers = calloc((size_t)threads + 1, 1),
 		.owners = calloc(1, sizeof(*clues->owners)),
+		.habits = calloc(1, sizeof(*clues->habits)),
 		.throttles = calloc((size_t)threads + 1, sizeof(*clues->throttles)),
 	};
 	for (uint32_t cpu = 0; cpu < timelines->runs.group_count; cpu++)
 		if (timelines->runs.starts[cpu] < timelines->runs.starts[cpu + 1])
 			clues->cpu_count = cpu + 1;
-	if (!clues->meanings || !clues->loopers || !clues->owners || !clues->throttles ||
-	    !read_slices(clues) || !read_signs(clues) || !read_gaps(clues))
+	if (!clues->meanings || !clues->loopers || !clues->owners || !clues->habits ||
+	    !clues->throttles || !read_slices(clues) || !read_signs(clues) || !read_gaps(clues))
 		return false;
 	clues->has_handlers = clues->irqs.ts.count || clues->softirqs.ts.count;
 	return lm_stretches_seal(&clues->irqs, LM_MOST_CPUS) &&
@@ -314,6 +315,9 @@ void lm_path_clues_deinit(struct lm_path_clues *clues)
 	if (clues->owners)
 		lm_map_deinit(clues->owners);
 	free(clues->owners);
+	if (clues->habits)
+		lm_tally_deinit(clues->habits);
+	free(clues->habits);
 	free(clues->throttles);
 	*clues = (struct lm_path_clues){ 0 };
 }

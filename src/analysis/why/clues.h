@@ -4,6 +4,7 @@
 #define LM_WHY_CLUES_H
 
 #include "analysis/why/stretches.h"
+#include "analysis/why/tally.h"
 #include "model/timelines.h"
 
 /* What a section's name says of a thread inside it. */
@@ -33,9 +34,10 @@ struct lm_path_clues {
 	struct lm_stretches gaps;   /* one group; the value is the CPU, or LM_NONE for several */
 
 	/* Answers that are kept once they were asked for, and zero until then. */
-	uint8_t *meanings;     /* by name */
-	uint8_t *loopers;      /* by utid */
-	struct lm_map *owners; /* of locks, by the name of the wait and the upid; 0 for none */
+	uint8_t *meanings;	 /* by name */
+	uint8_t *loopers;	 /* by utid */
+	struct lm_map *owners;	 /* of locks, by the name of the wait and the upid; 0 for none */
+	struct lm_tally *habits; /* see habits.c */
 	struct lm_throttle {
 		uint32_t state; /* plus one */
 		int64_t until;
@@ -70,6 +72,12 @@ uint32_t lm_waker_of(const struct lm_path_clues *clues, uint32_t state);
 /* Whether the kernel or the runtime wrote a section around a wait or a call, so that the one
  * around it says more of what the program was doing. */
 bool lm_is_plumbing(struct lm_span name);
+
+/* Of the state that a wakeup began. False where the trace does not say. */
+static inline bool lm_is_interrupt_wakeup(const struct lm_thread_states *states, uint32_t state)
+{
+	return state != LM_NONE && (!states->waker_utid[state] || states->irq_context[state] == 1);
+}
 
 /* Of a thread's state, which may be NULL. */
 static inline bool lm_is_dead(const char *state)

@@ -3,7 +3,12 @@
 /* In a steady beat, this share of the intervals is within a quarter of the median. */
 #define STEADY_PERCENT 70
 
-/* With more late cycles than this, it works in bursts. */
+/* A loop on an absolute timer may start each cycle far off its beat, but it does not drift: as
+ * often, this many cycles take as many periods, give or take one. */
+#define DRIFT_CYCLES 8
+#define FEWEST_TO_TELL_DRIFT 40
+
+/* With more late cycles than this, one that drifts works in bursts. */
 #define MOST_LATE_PERCENT 10
 
 /* A loop that sleeps between cycles for this long, and this many periods, was paused. */
@@ -46,27 +51,43 @@ static bool was_paused(const struct lm_why *why, uint32_t utid, const struct lm_
 	       lm_span_is(lm_str_span(trace->strings, trace->thread_states.state[state]), "S");
 }
 
+/* Whether most runs of some cycles last as many periods, within a tolerance. */
+static bool is_steady(const struct lm_cycles *cycles, size_t run, int64_t period, int64_t tolerance)
+{
+	const struct lm_cycle *list = cycles->list.items;
+	size_t count = cycles->list.count - run, steady = 0;
+	for (size_t i = 0; i < count; i++) {
+		int64_t mean = (list[i + run].ts - list[i].ts) / (int64_t)run;
+		steady += LM_MAX(mean, period) - LM_MIN(mean, period) <= tolerance / (int64_t)run;
+	}
+	return steady * 100 >= count * STEADY_PERCENT;
+}
+
+static bool never_drifts(const struct lm_cycles *cycles, int64_t period)
+{
+	return cycles->list.count >= FEWEST_TO_TELL_DRIFT &&
+	       is_steady(cycles, DRIFT_CYCLES, period, period);
+}
+
 /* Leaves *beat zero unless the starts are steady. */
 static void find_beat(const struct lm_why *why, struct lm_cycles *cycles, uint32_t utid,
 		      struct lm_beat *beat)
 {
 	const struct lm_cycle *list = cycles->list.items;
 	int64_t *intervals = cycles->scratch.items;
-	size_t count = cycles->list.count - 1, steady = 0, kept = 0;
+	size_t count = cycles->list.count - 1, kept = 0;
 	for (size_t i = 0; i < count; i++)
 		intervals[i] = list[i + 1].ts - list[i].ts;
 	int64_t period = lm_select(intervals, count, count / 2);
-	for (size_t i = 0; i < count; i++) {
-		int64_t interval = list[i + 1].ts - list[i].ts;
-		steady += interval >= period - period / 4 && interval - period <= period / 4;
+	if (period < SHORTEST_PERIOD_NS ||
+	    !(is_steady(cycles, 1, period, period / 4) || never_drifts(cycles, period)))
+		return;
+	for (size_t i = 0; i < count; i++)
 		if (!was_paused(why, utid, &list[i + 1], period))
-			intervals[kept++] = interval;
-	}
-	if (period >= SHORTEST_PERIOD_NS && steady * 100 >= count * STEADY_PERCENT)
-		*beat = (struct lm_beat){ period, lm_select(intervals, kept, kept * 9 / 10),
-					  lm_select(intervals, kept, kept * 99 / 100),
-					  lm_select(intervals, kept, kept - 1),
-					  (uint32_t)count + 1 };
+			intervals[kept++] = list[i + 1].ts - list[i].ts;
+	*beat = (struct lm_beat){ period, lm_select(intervals, kept, kept * 9 / 10),
+				  lm_select(intervals, kept, kept * 99 / 100),
+				  lm_select(intervals, kept, kept - 1), (uint32_t)count + 1 };
 }
 
 bool lm_cycles_judge(const struct lm_why *why, struct lm_cycles *cycles, uint32_t utid, lm_str name,
@@ -107,7 +128,8 @@ bool lm_cycles_judge(const struct lm_why *why, struct lm_cycles *cycles, uint32_
 			return false;
 		beat.late++;
 	}
-	if ((uint64_t)beat.late * 100 > (uint64_t)beat.cycles * MOST_LATE_PERCENT) {
+	if ((uint64_t)beat.late * 100 > (uint64_t)beat.cycles * MOST_LATE_PERCENT &&
+	    !never_drifts(cycles, beat.period)) {
 		episodes->list.count = first;
 		return true;
 	}

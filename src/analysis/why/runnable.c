@@ -9,6 +9,9 @@
 /* A move to another CPU takes less than this. */
 #define SHORTEST_THROTTLE_NS 500000
 
+/* An idle CPU is quick to take a thread from a busy one, but not always quicker than this. */
+#define SHORTEST_MOVED_THROTTLE_NS 2000000
+
 /* A woken thread may queue on some third CPU, and a virtual CPU may not be running, for this long.
  */
 #define LONGEST_WAKEUP_NS 20000000
@@ -18,7 +21,7 @@ struct wait {
 	int64_t ts, end;
 	int16_t cpu, last_cpu; /* where it next ran, and where it ran before; the same if unknown */
 	int16_t priority;
-	bool was_preempted;
+	bool was_preempted, has_run;
 };
 
 struct passing {
@@ -53,17 +56,19 @@ static int64_t throttled_until(const struct wait *wait)
 {
 	if (wait->end - wait->ts < SHORTEST_THROTTLE_NS)
 		return INT64_MIN;
-	if (wait->was_preempted || wait->cpu == wait->last_cpu) {
-		struct passing chosen = passed_over(wait, wait->last_cpu, false);
+	if (wait->has_run && wait->cpu == wait->last_cpu) {
+		struct passing chosen = passed_over(wait, wait->cpu, false);
 		if (chosen.total >=
 		    (wait->was_preempted ? SHORTEST_THROTTLE_NS : LONGEST_WAKEUP_NS / 4))
 			return chosen.until;
 	}
+	/* One that moved may have queued on either CPU, so both must have passed it over. */
+	int64_t least = wait->was_preempted ? SHORTEST_MOVED_THROTTLE_NS : LONGEST_WAKEUP_NS;
 	struct passing here = passed_over(wait, wait->cpu, true);
-	return !wait->was_preempted && here.total >= LONGEST_WAKEUP_NS &&
-			       passed_over(wait, wait->last_cpu, true).total >= LONGEST_WAKEUP_NS
-		       ? here.until
-		       : INT64_MIN;
+	if (here.total < least)
+		return INT64_MIN;
+	struct passing there = passed_over(wait, wait->last_cpu, !wait->was_preempted);
+	return there.total < least ? INT64_MIN : wait->was_preempted ? there.until : here.until;
 }
 
 /* The run on a CPU at the step's time, or LM_NONE where its events do not say. */
@@ -119,6 +124,7 @@ void lm_step_runnable(const struct lm_path_clues *clues, const struct lm_step_st
 	bool was_preempted = before != LM_NONE && before == lm_row_at(state->cursor, -1);
 	if (after == LM_NONE && !was_preempted)
 		return;
+	bool has_run = before != LM_NONE;
 	after = after == LM_NONE ? before : after;
 	before = before == LM_NONE ? after : before;
 	/* The less urgent of the two, since either may be one that it inherited. */
@@ -130,7 +136,8 @@ void lm_step_runnable(const struct lm_path_clues *clues, const struct lm_step_st
 				   .cpu = states->cpu[after],
 				   .last_cpu = states->cpu[before],
 				   .priority = LM_MAX(earlier, later),
-				   .was_preempted = was_preempted };
+				   .was_preempted = was_preempted,
+				   .has_run = has_run };
 
 	/* The search covers the whole wait, and each holder of the CPU makes a step. */
 	struct lm_throttle *known = &clues->throttles[step->utid];

@@ -50,6 +50,14 @@ void lm_step_link(const struct lm_path_clues *clues, int64_t ts, struct lm_step 
 struct lm_verdict lm_verdict_of_interrupt(const struct lm_path_clues *clues,
 					  struct lm_verdict sleep, lm_str handler);
 
+/* For a wakeup without flags: whether the waker was only the thread that an interrupt landed on. */
+bool lm_is_bystander(const struct lm_path_clues *clues, uint32_t utid, uint32_t waker,
+		     int64_t slept);
+
+/* For a wakeup in an interrupt: whether the thread that it landed on had set that timer to go off
+ * at once, which is how a message loop on a timerfd is handed work. */
+bool lm_set_the_timer(const struct lm_path_clues *clues, uint32_t utid, uint32_t waker);
+
 static inline void lm_step_ends(struct lm_step *step, enum lm_cause_kind kind,
 				enum lm_cause_reason reason)
 {

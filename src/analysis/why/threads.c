@@ -25,14 +25,10 @@ struct finder {
 	/* The thread at hand. */
 	uint32_t utid;
 	bool is_main, is_real_time, is_looper, may_keep_beat;
-	int64_t span; /* from its first section to its last */
+	bool is_on_demand; /* other threads wake it, more often than timers do */
+	int64_t span;	   /* from its first section to its last */
 	struct lm_beat beat;
 };
-
-static bool is_timer_wakeup(const struct lm_thread_states *states, uint32_t row)
-{
-	return row != LM_NONE && (!states->waker_utid[row] || states->irq_context[row] == 1);
-}
 
 /* In a process that draws, a thread that others wake works on demand, at the display's pace. */
 static void size_up(struct finder *finder)
@@ -47,7 +43,7 @@ static void size_up(struct finder *finder)
 	for (size_t i = 0; i < count; i += count / 192 * 3 + 1) {
 		uint32_t row = life.first[i];
 		woken += states->waker_utid[row] != LM_NONE;
-		timed += is_timer_wakeup(states, row);
+		timed += lm_is_interrupt_wakeup(states, row);
 		if (states->state[row] != finder->why->walk.clues.running)
 			continue;
 		runs++;
@@ -55,6 +51,7 @@ static void size_up(struct finder *finder)
 	}
 	finder->is_main = lm_process_of(subject, utid)->main_utid == utid;
 	finder->is_real_time = urgent > runs / 2;
+	finder->is_on_demand = woken && timed <= woken / 2;
 	uint32_t upid = finder->trace->threads.upid[utid];
 	bool draws = upid != LM_NONE && finder->process_draws[upid];
 	finder->is_looper =
@@ -149,7 +146,8 @@ static bool judge_family(struct finder *finder, const struct lm_keyed *begin,
 	const struct lm_trace *trace = finder->trace;
 	struct lm_span name = lm_str_span(trace->strings, (lm_str)begin->key);
 	enum lm_idleness idleness = lm_idleness_of(name);
-	if (idleness == LM_IDLE_AS_ITS_PARENT || lm_span_starts(name, "sys_"))
+	if (idleness == LM_IDLE_AS_ITS_PARENT || lm_span_starts(name, "sys_") ||
+	    (!finder->is_main && lm_span_starts(name, "binder ")))
 		return true;
 	struct lm_cycles *cycles = &finder->cycles;
 	cycles->list.count = 0;
@@ -216,7 +214,7 @@ static bool list_wakings(struct finder *finder, bool only_timed)
 		    states->state[row] == finder->why->walk.clues.running)
 			cycle.ts = states->ts[row];
 		if (cycle.ts == LM_NULL_I64 || states->state[row] != asleep ||
-		    (only_timed && !is_timer_wakeup(states, after)))
+		    (only_timed && !lm_is_interrupt_wakeup(states, after)))
 			continue;
 		cycle.end = states->ts[row];
 		if (!lm_vec_append(&finder->cycles.list, cycle))
@@ -271,12 +269,23 @@ static bool judge_unmarked_work(struct finder *finder)
 	return true;
 }
 
+/* It takes its caller's priority and pace, and the caller has the episode. */
+static bool is_in_binder_pool(const struct finder *finder)
+{
+	struct lm_span name =
+		lm_str_span(finder->trace->strings, finder->trace->threads.name[finder->utid]);
+	return !finder->is_main &&
+	       (lm_span_starts(name, "binder:") || lm_span_starts(name, "Binder:") ||
+		lm_span_starts(name, "HwBinder:"));
+}
+
 static bool judge_thread(struct finder *finder)
 {
 	const struct lm_process_load *process = lm_process_of(finder->why->subject, finder->utid);
 	size_up(finder);
 	bool has_beat = false;
-	if (!finder->is_main && !finder->is_real_time && !finder->may_keep_beat)
+	if (is_in_binder_pool(finder) ||
+	    (!finder->is_main && !finder->is_real_time && !finder->may_keep_beat))
 		return true;
 	if (!judge_sections(finder, &has_beat))
 		return false;
@@ -284,7 +293,8 @@ static bool judge_thread(struct finder *finder)
 		return judge_unmarked_work(finder);
 	/* In a program that marks its work, a normal thread without marks is a helper that polls.
 	 */
-	bool matters = finder->is_main || finder->is_real_time || !process->slices;
+	bool matters = finder->is_main || finder->is_real_time ||
+		       (!process->slices && !finder->is_on_demand);
 	return has_beat || !finder->may_keep_beat || !matters || judge_wakings(finder);
 }
 

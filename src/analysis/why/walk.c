@@ -181,5 +181,5 @@ bool lm_walk_legs(struct lm_walk *walk, const struct lm_leg *legs, size_t count)
 	for (size_t i = 0; i < count; i++)
 		if (legs[i].ts < legs[i].end && !walk_leg(walk, &legs[i], legs[0].utid))
 			return false;
-	return true;
+	return !walk->clues.habits->failed;
 }
