@@ -242,6 +242,10 @@ int lm_why_document(const struct lm_subject *subject, const struct lm_catalog *c
 		lm_report_losses_of(source), "missing", lm_why_missing(explanation), "episodes",
 		(json_int_t)(stands_in ? 0 : explanation->episode_count), "stands_in", stands_in,
 		"answers", answers);
+	if (explanation->longer_dur)
+		lm_json_set(&document, "longer_section",
+			    json_pack("{so so}", "name", lm_json_text(explanation->longer_name),
+				      "ms", make_ms(explanation->longer_dur)));
 	int rc = document ? lm_report_place(&job, document, err) : lm_fail_memory(err);
 	lm_vec_deinit(&job.causes);
 	if (rc)

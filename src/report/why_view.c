@@ -297,6 +297,13 @@ void lm_why_render(const json_t *document, const struct lm_page *page)
 		text.size--;
 		put_paragraph(page, &text);
 	}
+	const json_t *longer = json_object_get(document, "longer_section");
+	if (lm_json_text_at(longer, "name")) {
+		lm_buf_printf(&text, "%s took ", lm_json_text_at(longer, "name"));
+		lm_put_duration(&text, lm_json_number_at(longer, "ms"));
+		lm_buf_puts(&text, ", but nothing shows that to be unusual: see --slice.");
+		put_paragraph(page, &text);
+	}
 	render_missing(json_object_get(document, "missing"), &text, page);
 	page->out->failed |= text.failed;
 	lm_buf_deinit(&text);

@@ -11,7 +11,7 @@ from support.audio import Capture
 from support.case import LAGMAP
 from support.findings import MAIN, RENDER, SYSTEM, App
 from support.schedules import APP, HELPER, HOG, SERVER, WORKER, Schedule, WhyCase, summary, way
-from support.systrace import IDLE, Systrace
+from support.systrace import IDLE, Systrace, Thread
 
 
 def jobs(*lengths, thread=APP):
@@ -60,6 +60,13 @@ class Sections(EpisodeCase):
     def test_sections_inside_main_count(self):
         trace = jobs(10, 10, 300, 10).slice(0.5, 3461, APP, "main")
         self.assertEqual(self.kinds(trace), [("slow_section", "job 2", 290)])
+
+    def test_a_far_longer_section_that_occurs_once_is_named(self):
+        document = self.why(jobs(10, 10, 100, 10).slice(20, 900, APP, "start_up"))
+        self.assertEqual(document["longer_section"], {"name": "start_up", "ms": 900})
+        self.assertIn("start_up took 900 ms", self.text())
+        self.assertNotIn("longer_section",
+                         self.why(jobs(10, 10, 300, 10).slice(0.5, 3461, APP, "main")))
 
     def test_a_background_thread_is_no_episode(self):
         self.assertEqual(self.kinds(jobs(10, 10, 300, 10, thread=WORKER).on(1, APP, 0, 1)), [])
@@ -112,6 +119,13 @@ class Cycles(EpisodeCase):
     def test_a_long_cycle_is_one_episode(self):
         answer, = self.episodes(loop(long=40), "--process", "app")
         self.assertEqual((answer["name"], answer["causes"][0]["kind"]), ("mix", "running"))
+
+    def test_the_system_may_stop_its_loops_for_a_moment(self):
+        for name, late in ("surfaceflinger", 0), ("player", 1):
+            trace = Systrace()
+            for n in range(200):
+                trace.slice(8 * n + 50 * (n >= 100), 1, Thread(name, 100, 100), "tick")
+            self.assertEqual(len(self.kinds(trace, "--process", 100)), late)
 
     def test_a_paused_loop_is_not_late(self):
         trace = Systrace()

@@ -266,6 +266,11 @@ class WithoutACpu(WhyCase):
         first = self.causes(trace.on(1, APP, 120, 130), 20, 120)[0]
         self.assertEqual(summary(first), ("cpu_contention", "hog", 100))
 
+    def test_a_new_thread_queues_behind_its_maker(self):
+        trace = Schedule().on(0, APP, 0, 130).born(20, APP, WORKER).on(1, HOG, 0, 5)
+        first = self.causes(trace.on(1, WORKER, 120, 130), 20, 120, WORKER)[0]
+        self.assertEqual(summary(first), ("cpu_contention", "app", 100))
+
     def test_one_that_both_cpus_passed_over_is(self):
         trace = Schedule().on(0, APP, 10, 20, "R").on(1, HOG, 0, 30).on(1, APP, 120, 130)
         self.assertEqual(summary(self.causes(trace, 20, 120)[0]), ("throttled", "app", 100))

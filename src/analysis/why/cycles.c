@@ -11,7 +11,8 @@
 /* With more late cycles than this, one that drifts works in bursts. */
 #define MOST_LATE_PERCENT 10
 
-/* A loop that sleeps between cycles for this long, and this many periods, was paused. */
+/* A loop that sleeps between cycles for this long, and this many periods, was paused. The
+ * system's own, for vsync, input and sensors, stop whenever nobody listens, however briefly. */
 #define SHORTEST_PAUSE_NS 1000000000
 #define SHORTEST_PAUSE_PERIODS 20
 
@@ -43,7 +44,9 @@ static bool was_paused(const struct lm_why *why, uint32_t utid, const struct lm_
 		       int64_t period)
 {
 	int64_t gap = cycle->ts - cycle[-1].end, middle = cycle->ts - gap / 2;
-	if (gap < SHORTEST_PAUSE_NS || gap / SHORTEST_PAUSE_PERIODS < period)
+	if (lm_process_of(why->subject, utid)->is_system
+		    ? gap / 2 < period
+		    : gap < SHORTEST_PAUSE_NS || gap / SHORTEST_PAUSE_PERIODS < period)
 		return false;
 	const struct lm_trace *trace = why->subject->trace;
 	uint32_t state = lm_row_at(lm_row_index_seek(&why->timelines.states, utid, middle), 0);

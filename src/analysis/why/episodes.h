@@ -65,6 +65,10 @@ static inline int64_t lm_occurrence_dur(const struct lm_occurrence *occurrence)
 struct lm_episodes {
 	LM_VEC(struct lm_episode) list;
 	bool has_unplaced_misses; /* of real-time blocks, whose stamps are on another clock */
+	/* A section that is no episode, as it has nothing to be compared with, and yet far longer
+	 * than the worst. Only lm_ask looks for one. */
+	lm_str longer_name;
+	int64_t longer_dur; /* 0 if there is none */
 };
 
 /* Appends those of a process, or with NULL of all, and sorts the list. Where two on a thread are

@@ -44,6 +44,8 @@ int lm_explain(struct lm_why *why, const struct lm_episodes *episodes, size_t to
 	explanation->lacks_wakeups =
 		why->walk.clues.from != INT64_MAX && !why->walk.clues.has_wakeups;
 	explanation->has_unplaced_misses = episodes->has_unplaced_misses;
+	explanation->longer_name = lm_why_keep(why, kept, episodes->longer_name);
+	explanation->longer_dur = episodes->longer_dur;
 
 	struct lm_map walked = { 0 };
 	int rc = 0;

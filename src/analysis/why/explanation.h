@@ -30,6 +30,8 @@ struct lm_explanation {
 	bool is_android;
 	bool lacks_wakeups; /* though it has scheduler events */
 	bool has_unplaced_misses;
+	const char *longer_name; /* these two are as in lm_episodes */
+	int64_t longer_dur;
 	struct lm_kept kept;
 };
 

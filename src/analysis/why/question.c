@@ -188,46 +188,59 @@ static bool match_slices(const struct asking *asking, match_vec *matches)
 	return has_room && lm_sort_keyed(matches->items, matches->count);
 }
 
-/* The usual one is the median of the matches in its family. */
+static struct lm_sum *family_of(const struct asking *asking, struct lm_tally *families,
+				uint32_t slice)
+{
+	return lm_tally_at(families,
+			   lm_names_family(&asking->why->names, asking->trace->slices.name[slice]));
+}
+
+/* Leaves each family's count in `dur`, and its match of median length in `until`. */
+static void find_medians(const struct asking *asking, const match_vec *matches,
+			 struct lm_tally *families)
+{
+	lm_vec_for_each(const struct lm_keyed, match, matches)
+		family_of(asking, families, (uint32_t)match->value)->dur++;
+	lm_vec_for_each(const struct lm_keyed, match, matches) {
+		struct lm_sum *family = family_of(asking, families, (uint32_t)match->value);
+		if (family->depth++ <= (double)family->dur / 2)
+			family->until = (int64_t)match->value;
+	}
+}
+
+static struct lm_episode episode_of(const struct asking *asking, uint32_t slice,
+				    const struct lm_sum *family)
+{
+	struct lm_episode episode = { LM_EPISODE_SECTION, asking->trace->slices.name[slice], slice,
+				      LM_NULL_I64, .slow = occurrence_of(asking, slice) };
+	if (family->dur < LM_FEWEST_OCCURRENCES || family->until == slice)
+		return episode;
+	episode.usual = occurrence_of(asking, (uint32_t)family->until);
+	int64_t dur = lm_occurrence_dur(&episode.slow), usual = lm_occurrence_dur(&episode.usual);
+	episode.lost = LM_MAX(dur - usual, 0);
+	if (lm_is_slow(dur, usual, 0))
+		episode.kind = LM_EPISODE_SLOW_SECTION;
+	return episode;
+}
+
 static bool add_slices(struct asking *asking)
 {
-	const struct lm_trace *trace = asking->trace;
 	struct lm_episodes *episodes = &asking->asked->episodes;
 	match_vec matches = { 0 };
-	struct lm_tally families = {
-		0
-	}; /* how many each has, how many were seen, and its median */
-	struct lm_names *names = &asking->why->names;
+	struct lm_tally families = { 0 };
 	bool has_room = match_slices(asking, &matches);
-	for (int pass = 0; has_room && pass < 3; pass++) {
-		lm_vec_for_each(const struct lm_keyed, match, &matches) {
-			uint32_t slice = (uint32_t)match->value;
-			struct lm_sum *family = lm_tally_at(
-				&families, lm_names_family(names, trace->slices.name[slice]));
-			family->dur += pass == 0;
-			if (pass == 1 && family->depth++ <= (double)family->dur / 2)
-				family->until = slice;
-			if (pass < 2 || episodes->list.count == asking->question->top ||
-			    !lm_window_holds(&asking->range, trace->slices.ts[slice],
-					     trace->slices.ts[slice] - match->key))
-				continue;
-			struct lm_episode episode = { LM_EPISODE_SECTION,
-						      trace->slices.name[slice],
-						      slice,
-						      LM_NULL_I64,
-						      0,
-						      occurrence_of(asking, slice) };
-			if (family->dur >= LM_FEWEST_OCCURRENCES && family->until != slice) {
-				episode.usual = occurrence_of(asking, (uint32_t)family->until);
-				int64_t usual = lm_occurrence_dur(&episode.usual);
-				episode.lost = LM_MAX(-match->key - usual, 0);
-				if (lm_is_slow(-match->key, usual, 0))
-					episode.kind = LM_EPISODE_SLOW_SECTION;
-			}
-			has_room = has_room && lm_vec_append(&episodes->list, episode);
-		}
+	find_medians(asking, &matches, &families);
+	lm_vec_for_each(const struct lm_keyed, match, &matches) {
+		uint32_t slice = (uint32_t)match->value;
+		int64_t ts = asking->trace->slices.ts[slice];
+		if (!has_room || episodes->list.count == asking->question->top)
+			break;
+		if (lm_window_holds(&asking->range, ts, ts - match->key))
+			has_room = lm_vec_append(
+				&episodes->list,
+				episode_of(asking, slice, family_of(asking, &families, slice)));
 	}
-	has_room = has_room && !families.failed && !lm_names_failed(names);
+	has_room = has_room && !families.failed && !lm_names_failed(&asking->why->names);
 	lm_tally_deinit(&families);
 	lm_vec_deinit(&matches);
 	return has_room;
@@ -319,6 +332,35 @@ static struct lm_episode stretch_of(const struct asking *asking, uint32_t utid,
 	return episode;
 }
 
+static bool is_work(const struct lm_trace *trace, uint32_t slice)
+{
+	struct lm_span name = lm_str_span(trace->strings, trace->slices.name[slice]);
+	return !lm_is_plumbing(name) && lm_idleness_of(name) == LM_IDLE_NEVER;
+}
+
+/* One around the worst episode is only its setting, and a looper's long ones are freezes. */
+static void find_longer(const struct asking *asking, uint32_t utid)
+{
+	const struct lm_slices *slices = &asking->trace->slices;
+	struct lm_episodes *episodes = &asking->asked->episodes;
+	if (utid == LM_NONE || lm_is_looper(&asking->why->walk.clues, utid))
+		return;
+	int64_t ts = lm_episode_ts(episodes->list.items);
+	int64_t dur = lm_occurrence_dur(&episodes->list.items->slow);
+	struct lm_row_cursor all =
+		lm_row_index_seek(&asking->why->timelines.slices, utid, INT64_MIN);
+	for (const uint32_t *slice = all.first; slice < all.end; slice++) {
+		int64_t begin = slices->ts[*slice], length = slices->dur[*slice];
+		if (length / 2 > dur && length > episodes->longer_dur && slices->name[*slice] &&
+		    !lm_overlap(begin, begin + length, ts, ts + dur) &&
+		    lm_window_holds(&asking->range, begin, begin + length) &&
+		    is_work(asking->trace, *slice)) {
+			episodes->longer_name = slices->name[*slice];
+			episodes->longer_dur = length;
+		}
+	}
+}
+
 /* The thread's longest section, else its whole life. */
 static struct lm_episode stand_in(const struct asking *asking, uint32_t utid)
 {
@@ -330,9 +372,8 @@ static struct lm_episode stand_in(const struct asking *asking, uint32_t utid)
 		const struct lm_window section = { LM_MAX(trace->slices.ts[*all.next], range.from),
 						   LM_MIN(lm_slice_end_ts(trace, *all.next),
 							  range.to) };
-		struct lm_span name = lm_str_span(trace->strings, trace->slices.name[*all.next]);
 		if (section.to - section.from > longest.to - longest.from &&
-		    !lm_is_plumbing(name) && lm_idleness_of(name) == LM_IDLE_NEVER)
+		    is_work(trace, *all.next))
 			longest = section;
 	}
 	all = lm_row_index_seek(&timelines->states, utid, INT64_MIN);
@@ -377,9 +418,11 @@ int lm_ask(struct lm_why *why, const struct lm_settings *settings,
 	if (!has_range && (rc = lm_episodes_find(why, asking.process, err, &asked->episodes)))
 		return rc;
 	keep_wanted(&asking);
-	if (asked->episodes.list.count)
-		return 0;
 	uint32_t utid = default_thread(&asking);
+	if (asked->episodes.list.count) {
+		find_longer(&asking, utid);
+		return 0;
+	}
 	asked->stands_in = !has_range;
 	return lm_vec_append(&asked->episodes.list,
 			     has_range ? stretch_of(&asking, utid, asking.range)

@@ -124,7 +124,9 @@ void lm_step_runnable(const struct lm_path_clues *clues, const struct lm_step_st
 	bool was_preempted = before != LM_NONE && before == lm_row_at(state->cursor, -1);
 	if (after == LM_NONE && !was_preempted)
 		return;
-	bool has_run = before != LM_NONE;
+	/* A thread that never ran most likely began on the CPU of the one that made it. */
+	uint32_t last =
+		before == LM_NONE && state->row != LM_NONE ? states->waker_id[state->row] : before;
 	after = after == LM_NONE ? before : after;
 	before = before == LM_NONE ? after : before;
 	/* The less urgent of the two, since either may be one that it inherited. */
@@ -134,10 +136,10 @@ void lm_step_runnable(const struct lm_path_clues *clues, const struct lm_step_st
 				   .ts = state->ts,
 				   .end = state->end,
 				   .cpu = states->cpu[after],
-				   .last_cpu = states->cpu[before],
+				   .last_cpu = states->cpu[last == LM_NONE ? after : last],
 				   .priority = LM_MAX(earlier, later),
 				   .was_preempted = was_preempted,
-				   .has_run = has_run };
+				   .has_run = last == before };
 
 	/* The search covers the whole wait, and each holder of the CPU makes a step. */
 	struct lm_throttle *known = &clues->throttles[step->utid];
