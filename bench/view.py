@@ -85,7 +85,7 @@ def bench_view(bench: Bench) -> None:
     ours, load = side_by_side(bench.runs, [bench.lagmap, "view", trace, "-o", page],
                               [bench.lagmap, "query", trace, "SELECT count(*) FROM slice"])
     print(f"view {trace.name}: {ours.seconds:.3f} s")
-    bench.scores.add("time", ours.seconds / load.seconds, "x loading")
+    bench.scores.add("time", ours.seconds / load.seconds, "x loading", 2)
     code = len(re.sub(rb'<script type="text/plain".*\n', b"", page.read_bytes()))
     bench.scores.add("viewer code", code / 1000, "KB", 150)
     bench.scores.add("data", (page.stat().st_size - code) / trace.stat().st_size,

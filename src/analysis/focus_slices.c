@@ -295,25 +295,24 @@ static void sum_groups(struct lm_focus *focus)
 	}
 }
 
-/* Lays the durations out group by group, and sorts each group's. */
+/* Lays the durations out group by group, and takes the middle one of each. */
 static bool find_medians(struct lm_focus *focus)
 {
 	const struct lm_focus_slices *slices = &focus->slices;
 	struct lm_focus_groups *groups = &focus->groups;
-	struct lm_keyed *durations = malloc((slices->table.count + 1) * sizeof(*durations));
+	int64_t *durations = malloc((slices->table.count + 1) * sizeof(*durations));
 	uint32_t *ends = calloc(groups->table.count + 1, sizeof(*ends));
 	bool has_room = durations && ends;
 	for (uint32_t group = 1; has_room && group < groups->table.count; group++)
 		ends[group] = ends[group - 1] + (uint32_t)groups->nonzero_count[group - 1];
 	for (uint32_t row = 0; has_room && row < slices->table.count; row++)
 		if (slices->dur[row] && !slices->is_recursive[row])
-			durations[ends[slices->group_id[row]]++].key = slices->dur[row];
+			durations[ends[slices->group_id[row]]++] = slices->dur[row];
 	for (uint32_t group = 0; has_room && group < groups->table.count; group++) {
 		size_t count = (size_t)groups->nonzero_count[group];
-		struct lm_keyed *first = durations + ends[group] - count;
-		has_room = lm_sort_keyed(first, count);
 		if (count)
-			groups->median_dur[group] = first[(count - 1) / 2].key;
+			groups->median_dur[group] =
+				lm_select(durations + ends[group] - count, count, (count - 1) / 2);
 	}
 	free(durations);
 	free(ends);

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/parallel.h"
 #include "page/parts.h"
 
 struct field {
@@ -21,6 +22,12 @@ struct shape {
 
 struct packer {
 	struct lm_pack *pack;
+	struct lm_trace *trace;
+	size_t most;
+	struct lm_error *err;
+	int rc;
+	lm_pack_fn *pack_others;
+	LM_VEC(uint32_t) slice_shapes;
 	LM_VEC(struct field) fields;
 	LM_VEC(struct shape) shapes;
 	struct lm_map field_ids, shape_ids;
@@ -89,31 +96,45 @@ static bool add_arg(struct packer *packer, const struct lm_arg *arg, uint32_t *s
 	return !packer->scratch.failed && lm_vec_append(&packer->fields.items[field].values, value);
 }
 
-static int pack_slice_shapes(struct packer *packer, struct lm_trace *trace, size_t most,
-			     struct lm_error *err)
+/* Leaves the pack alone. */
+static int gather(struct packer *packer)
 {
+	struct lm_trace *trace = packer->trace;
 	struct lm_arg_list list = { 0 };
 	size_t total = 0;
-	int rc = 0;
-	for (uint32_t slice = 0; slice < trace->slices.table.count && !rc; slice++) {
+	bool has_room = true;
+	for (uint32_t slice = 0;
+	     slice < trace->slices.table.count && has_room && total <= packer->most; slice++) {
 		uint32_t shape = LM_NONE;
-		rc = lm_trace_args(trace, trace->slices.arg_set_id[slice], err, &list);
+		lm_trace_unchecked_args(trace, trace->slices.arg_set_id[slice], &list);
 		lm_vec_for_each(const struct lm_arg, arg, &list.args)
-			if (!rc && !add_arg(packer, arg, &shape))
-				rc = lm_fail_memory(err);
+			has_room = has_room && add_arg(packer, arg, &shape);
 		total += list.args.count;
-		if (!rc && total > most)
-			rc = lm_page_refuse(trace, "arguments", most, err);
-		lm_pack_put(packer->pack, lm_pack_id(shape));
+		has_room = has_room && !list.failed && lm_vec_append(&packer->slice_shapes, shape);
 	}
-	lm_pack_end(packer->pack, "slice.shape", LM_CODING_PLAIN);
 	lm_arg_list_deinit(&list);
-	return rc;
+	if (!has_room)
+		return lm_fail_memory(packer->err);
+	return total > packer->most ? lm_page_refuse(trace, "arguments", packer->most, packer->err)
+				    : lm_source_check(trace->source, packer->err);
+}
+
+static void work(void *context, size_t job, unsigned worker)
+{
+	(void)worker;
+	struct packer *packer = context;
+	if (job)
+		packer->pack_others(packer->pack, packer->trace);
+	else
+		packer->rc = gather(packer);
 }
 
 static void pack_fields(const struct packer *packer)
 {
 	struct lm_pack *pack = packer->pack;
+	lm_vec_for_each(const uint32_t, shape, &packer->slice_shapes)
+		lm_pack_put(pack, lm_pack_id(*shape));
+	lm_pack_end(pack, "slice.shape", LM_CODING_PLAIN);
 	lm_vec_for_each(const struct shape, shape, &packer->shapes) {
 		lm_pack_put(pack, lm_pack_id(shape->before));
 		lm_pack_put(pack, shape->field);
@@ -132,13 +153,15 @@ static void pack_fields(const struct packer *packer)
 	lm_pack_end(pack, "arg.value", LM_CODING_DELTA);
 }
 
-int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, struct lm_error *err)
+int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, lm_pack_fn *pack_others,
+		 struct lm_error *err)
 {
-	struct packer packer = { pack };
+	struct packer packer = { pack, trace, most, err, .pack_others = pack_others };
 	lm_interner_init(&packer.interner, pack->strings);
-	int rc = pack_slice_shapes(&packer, trace, most, err);
-	if (!rc)
+	lm_parallel_for(2, lm_worker_count(trace->source->options.threads), work, &packer);
+	if (!packer.rc)
 		pack_fields(&packer);
+	lm_vec_deinit(&packer.slice_shapes);
 	lm_vec_for_each(struct field, field, &packer.fields)
 		lm_vec_deinit(&field->values);
 	lm_vec_deinit(&packer.fields);
@@ -146,5 +169,5 @@ int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, stru
 	lm_map_deinit(&packer.field_ids);
 	lm_map_deinit(&packer.shape_ids);
 	lm_buf_deinit(&packer.scratch);
-	return rc;
+	return packer.rc;
 }

@@ -11,7 +11,7 @@
 
 /* Parts are deflated in pieces of this size, side by side. */
 #define PIECE_SIZE ((size_t)1 << 20)
-#define DEFLATE_LEVEL 7
+#define DEFLATE_LEVEL 4
 
 struct piece {
 	const char *part;

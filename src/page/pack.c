@@ -1,5 +1,6 @@
 #include "page/pack.h"
 
+#include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,31 +33,39 @@ int64_t lm_common_divisor(int64_t a, int64_t b)
 	return llabs(a);
 }
 
-static void put_number(struct lm_pack *pack, uint64_t number)
+/* Stops at 1, which most columns reach within a few values. */
+static int64_t divisor_of(const struct lm_pack *pack, bool is_delta)
 {
-	unsigned tail_size = 0;
-	for (; number >> HEAD_BITS; number >>= 8, tail_size++)
-		lm_buf_putc(&pack->tails, (char)number);
-	lm_buf_putc(&pack->heads, (char)(tail_size << HEAD_BITS | number));
+	int64_t divisor = 0;
+	for (size_t i = 0; i < pack->values.count && divisor != 1; i++)
+		if (is_delta || pack->values.items[i] > 0)
+			divisor = lm_common_divisor(pack->values.items[i], divisor);
+	return LM_MAX(divisor, 1);
 }
 
 void lm_pack_end(struct lm_pack *pack, const char *name, enum lm_coding coding)
 {
 	bool is_delta = coding == LM_CODING_DELTA;
-	int64_t divisor = 0, last = 0;
-	lm_vec_for_each(const int64_t, value, &pack->values)
-		if (is_delta || *value > 0)
-			divisor = lm_common_divisor(divisor, *value);
-	divisor = LM_MAX(divisor, 1);
-
-	lm_vec_for_each(const int64_t, value, &pack->values) {
-		int64_t units = divisor == 1 ? *value : *value / divisor, step = units - last;
-		if (is_delta)
-			put_number(pack, (uint64_t)(step < 0 ? -2 * step - 1 : 2 * step));
-		else
-			put_number(pack, *value < 0 ? 0 : (uint64_t)units + 1);
+	int64_t divisor = divisor_of(pack, is_delta), last = 0;
+	char *heads = lm_buf_room(&pack->heads, pack->values.count);
+	for (size_t i = 0; heads && i < pack->values.count; i++) {
+		int64_t value = pack->values.items[i];
+		int64_t units = divisor == 1 ? value : value / divisor, step = units - last;
+		uint64_t number = is_delta    ? (uint64_t)(step < 0 ? -2 * step - 1 : 2 * step)
+				  : value < 0 ? 0
+					      : (uint64_t)units + 1;
 		last = units;
+		/* All eight bytes are written, and as many kept as the head cannot hold. */
+		unsigned tail_size = (unsigned)(71 - HEAD_BITS - __builtin_clzll(number | 1)) / 8;
+		uint64_t bytes = htole64(number);
+		char *tail = lm_buf_room(&pack->tails, sizeof(bytes));
+		if (!tail)
+			break;
+		memcpy(tail, &bytes, sizeof(bytes));
+		pack->tails.size += tail_size;
+		heads[i] = (char)(tail_size << HEAD_BITS | number >> 8 * tail_size);
 	}
+	pack->heads.size += heads ? pack->values.count : 0;
 	lm_json_push(&pack->columns, json_pack("[sIIb]", name, (json_int_t)pack->values.count,
 					       (json_int_t)divisor, is_delta));
 	pack->values.count = 0;

@@ -12,8 +12,12 @@ void lm_pack_states(struct lm_pack *pack, const struct lm_trace *trace);
 void lm_pack_counters(struct lm_pack *pack, const struct lm_trace *trace);
 void lm_pack_samples(struct lm_pack *pack, const struct lm_trace *trace);
 
-/* Stops, with LM_EINPUT, after `most` arguments. */
-int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, struct lm_error *err);
+typedef void lm_pack_fn(struct lm_pack *pack, const struct lm_trace *trace);
+
+/* Decoding the arguments is slow, so the other columns are packed beside it, and come first. Stops,
+ * with LM_EINPUT, after `most` arguments. */
+int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, lm_pack_fn *pack_others,
+		 struct lm_error *err);
 
 /* Returns what the manifest says of the blocks; NULL when out of memory. */
 json_t *lm_pack_blocks(struct lm_pack *pack, const struct lm_rt_ledger *ledger);

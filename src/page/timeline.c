@@ -139,7 +139,7 @@ static void pack_flows(struct lm_pack *pack, const struct lm_flows *flows)
 	lm_pack_end(pack, "flow.slice_in", LM_CODING_DELTA);
 }
 
-static int pack_trace(struct lm_pack *pack, struct lm_trace *trace, struct lm_error *err)
+static void pack_tables(struct lm_pack *pack, const struct lm_trace *trace)
 {
 	lm_pack_table(pack, "slice", &trace->slices.table, "name category ts dur track_id depth");
 	lm_pack_table(pack, "process", &trace->processes.table, "pid name");
@@ -151,7 +151,11 @@ static int pack_trace(struct lm_pack *pack, struct lm_trace *trace, struct lm_er
 	lm_pack_states(pack, trace);
 	lm_pack_counters(pack, trace);
 	lm_pack_samples(pack, trace);
-	int rc = lm_pack_args(pack, trace, MOST_ARGUMENTS, err);
+}
+
+static int pack_trace(struct lm_pack *pack, struct lm_trace *trace, struct lm_error *err)
+{
+	int rc = lm_pack_args(pack, trace, MOST_ARGUMENTS, pack_tables, err);
 	if (!rc && pack->texts.size > MOST_TEXT_BYTES)
 		rc = lm_page_refuse(trace, "bytes of names", MOST_TEXT_BYTES, err);
 	return rc;
