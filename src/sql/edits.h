@@ -1,4 +1,4 @@
-/* edits.h - changes to a statement that make it faster and leave its meaning. */
+/* edits.h - changes to a statement that leave its meaning. */
 #ifndef LM_SQL_EDITS_H
 #define LM_SQL_EDITS_H
 
@@ -26,5 +26,8 @@ struct lm_buf *lm_edits_add(struct lm_edits *edits, size_t first, size_t end);
 /* Appends the edited statement, once, with result columns named as they were. False if there are
  * no edits, or no memory. */
 bool lm_edits_write(struct lm_edits *edits, struct lm_buf *out);
+
+/* outer_joins.c: the edits without which our tables would lose rows in a LEFT JOIN. */
+void lm_sql_edit_outer_joins(struct lm_edits *edits);
 
 #endif

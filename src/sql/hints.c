@@ -15,7 +15,6 @@
 
 #define DEEPEST 64
 #define MOST_TRACES 64
-#define AFTER_CONDITION "AND OR ) , JOIN LEFT RIGHT FULL INNER CROSS NATURAL " LM_AFTER_FROM
 /* A bound is worked out twice, so it may call only what is quick and cannot fail or vary. */
 #define PLAIN_CALLS "min max iif coalesce ifnull CAST trace_start trace_end"
 
@@ -140,8 +139,10 @@ static void hint_both(struct hinter *hinter, struct range left, int operation, s
 	hint(hinter, left.first, right, mirror(operation), left);
 }
 
-/* Returns the position after a comparison or a BETWEEN that got hints, or else `first`. */
-static size_t hint_condition(struct hinter *hinter, size_t first)
+/* Returns the position after a comparison or a BETWEEN that got hints, or else `first`. In the ON
+ * clause of an outer join it must name the `joined` table, or a table on the left could take it:
+ * see outer_joins.c. */
+static size_t hint_condition(struct hinter *hinter, size_t first, const struct lm_token *joined)
 {
 	struct lm_tokens tokens = hinter->tokens;
 	struct range left = read_operand(tokens, first);
@@ -153,8 +154,11 @@ static size_t hint_condition(struct hinter *hinter, size_t first)
 	struct range right = read_operand(tokens, left.end + size);
 	struct range last = between ? read_operand(tokens, right.end + 1) : right;
 	if ((between && !lm_tokens_match(tokens, right.end, "AND")) ||
-	    (last.end < tokens.count && !lm_token_among(tokens, last.end, AFTER_CONDITION)))
+	    (last.end < tokens.count && !lm_token_among(tokens, last.end, LM_AFTER_CONDITION)))
 		return first;
+	for (size_t at = first; joined && !lm_tokens_qualifies(tokens, at, joined); at++)
+		if (at == last.end)
+			return first;
 	hinter->is_open = false;
 	hint_both(hinter, left, operation, right);
 	if (between)
@@ -166,19 +170,20 @@ static size_t hint_condition(struct hinter *hinter, size_t first)
 }
 
 /* Goes from `at` to the closing parenthesis around it, and returns the position of that. */
-static size_t walk(struct hinter *hinter, size_t at, enum clause clause, unsigned depth)
+static size_t walk(struct hinter *hinter, size_t at, enum clause clause,
+		   const struct lm_token *joined, unsigned depth)
 {
 	struct lm_tokens tokens = hinter->tokens;
 	bool may_begin = clause == CLAUSE_CONDITION, is_in_between = false;
 	for (; at < tokens.count; at++) {
-		if (may_begin && (at = hint_condition(hinter, at)) == tokens.count)
+		if (may_begin && (at = hint_condition(hinter, at, joined)) == tokens.count)
 			break;
 		may_begin = false;
 		const struct lm_token *token = &tokens.at[at];
 		if (lm_token_is(token, ")"))
 			return at;
 		if (lm_token_is(token, "(")) {
-			at = depth < DEEPEST ? walk(hinter, at + 1, clause, depth + 1)
+			at = depth < DEEPEST ? walk(hinter, at + 1, clause, joined, depth + 1)
 					     : lm_tokens_skip(tokens, at) - 1;
 		} else if (lm_token_is(token, "SELECT")) {
 			clause = CLAUSE_OTHER;
@@ -187,8 +192,10 @@ static size_t walk(struct hinter *hinter, size_t at, enum clause clause, unsigne
 		} else if (lm_token_among(tokens, at, "WHERE ON")) {
 			clause = CLAUSE_CONDITION;
 			may_begin = true;
+			joined = lm_token_is(token, "ON") ? joined : NULL;
 		} else if (lm_token_among(tokens, at, "FROM JOIN " LM_AFTER_FROM)) {
 			clause = CLAUSE_OTHER;
+			joined = lm_tokens_outer_join(tokens, at);
 		} else if (lm_token_among(tokens, at, "AND BETWEEN")) {
 			may_begin = clause == CLAUSE_CONDITION && !is_in_between &&
 				    lm_token_is(token, "AND");
@@ -205,7 +212,8 @@ void lm_sql_edit_hints(struct lm_sql *sql, struct lm_edits *edits, bool is_kept)
 	for (size_t at = 0; !may_have_sum && at < edits->tokens.count; at++)
 		may_have_sum = edits->tokens.at[at].text.at[0] == '+';
 	if (may_have_sum)
-		walk(&(struct hinter){ sql, edits->tokens, edits, is_kept }, 0, CLAUSE_NONE, 0);
+		walk(&(struct hinter){ sql, edits->tokens, edits, is_kept }, 0, CLAUSE_NONE, NULL,
+		     0);
 }
 
 static void give_true(sqlite3_context *context, int count, sqlite3_value **arguments)

@@ -117,3 +117,18 @@ bool lm_tokens_from_item(struct lm_tokens tokens, size_t *at, struct lm_from_ite
 	*at = lm_tokens_seek(tokens, end, "JOIN , " LM_AFTER_FROM);
 	return true;
 }
+
+const struct lm_token *lm_tokens_outer_join(struct lm_tokens tokens, size_t at)
+{
+	const struct lm_token *join = &tokens.at[at];
+	struct lm_from_item item;
+	if (!lm_token_is(join, "JOIN") || !lm_token_among(tokens, at - 1, "LEFT OUTER") ||
+	    !lm_tokens_from_item(tokens, &at, &item))
+		return NULL;
+	return item.label ? item.label : join;
+}
+
+bool lm_tokens_qualifies(struct lm_tokens tokens, size_t at, const struct lm_token *label)
+{
+	return lm_tokens_match(tokens, at + 1, ".") && lm_tokens_name_same(&tokens.at[at], label);
+}

@@ -33,8 +33,9 @@ size_t lm_tokens_comparison(struct lm_tokens tokens, size_t at, int *ret);
 /* The first position from `at` on where a WITH clause may define this name, or the end. */
 size_t lm_tokens_find_with(struct lm_tokens tokens, size_t at, const struct lm_token *name);
 
-/* What may follow a FROM clause. */
+/* What may follow a FROM clause, and a condition in or after one. */
 #define LM_AFTER_FROM "WHERE GROUP HAVING WINDOW ORDER LIMIT UNION EXCEPT INTERSECT"
+#define LM_AFTER_CONDITION "AND OR ) , JOIN LEFT RIGHT FULL INNER CROSS NATURAL " LM_AFTER_FROM
 
 /* A table, a call or a subquery in a FROM clause. */
 struct lm_from_item {
@@ -45,5 +46,12 @@ struct lm_from_item {
 /* Reads the item after the FROM, JOIN or comma at *at, and moves *at to the next of those or to
  * the clause's end. False once it is there. */
 bool lm_tokens_from_item(struct lm_tokens tokens, size_t *at, struct lm_from_item *ret);
+
+/* NULL unless the token, which must exist, is the JOIN of a LEFT or OUTER join. Then the label of
+ * the item on its right, or the JOIN itself if that has none. */
+const struct lm_token *lm_tokens_outer_join(struct lm_tokens tokens, size_t at);
+
+/* Whether `label.` stands at a position. */
+bool lm_tokens_qualifies(struct lm_tokens tokens, size_t at, const struct lm_token *label);
 
 #endif

@@ -87,11 +87,13 @@ static bool may_hint(struct lm_sql *sql, struct lm_tokens tokens)
 	return may;
 }
 
-/* Adds hints to the edits, and takes them. NULL if there are none, or if SQLite refuses them. */
+/* Adds the edits that all statements get, and takes all. NULL if there are none, or if SQLite
+ * refuses them. */
 static sqlite3_stmt *prepare_edited(struct lm_sql *sql, struct lm_edits *edits)
 {
 	struct lm_buf text = { 0 };
 	sqlite3_stmt *statement = NULL;
+	lm_sql_edit_outer_joins(edits);
 	if (may_hint(sql, edits->tokens))
 		lm_sql_edit_hints(sql, edits, lm_tokens_match(edits->tokens, 0, "CREATE"));
 	if (lm_edits_write(edits, &text))
