@@ -27,7 +27,7 @@ $(CHECKED)/tests/%_test: $(CHECKED)/obj/tests/%_test.o $(CHECKED)/support.a $(CH
 # Checks whose reference rows are wrong; docs/perfetto.md says why.
 KNOWN_DIFFERENCES := -proto/chrome/core-global-slices -json/flows/core-flows \
 	-json/complete-events/core-args -json/complete-events/core-thread-slices \
-	-json/complete-events/stdlib-thread-slice
+	-json/complete-events/stdlib-thread-slice -proto/warm-start/stdlib-frames
 
 RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/run.py
 

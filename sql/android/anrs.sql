@@ -1,8 +1,7 @@
 -- ANRs, which system_server announces in the names of two counters:
 --   ErrorId:PROCESS[ PID]#UUID    and    Subject(for ErrorId UUID):SUBJECT
 
-CREATE PERFETTO MACRO _text_after(text Expr, marker Expr) RETURNS Expr AS
-iif(instr($text, $marker), substr($text, instr($text, $marker) + length($marker)), NULL);
+INCLUDE PERFETTO MODULE android._text;
 
 -- A subject takes the first rule that matches. The number is the platform's default timeout in ms.
 CREATE PERFETTO TABLE _anr_type_rules AS
@@ -35,7 +34,7 @@ FROM process AS p CROSS JOIN process_counter_track AS k USING (upid)
 WHERE coalesce(p.name, 'system_server') = 'system_server';
 
 CREATE PERFETTO TABLE _anr_subjects AS
-SELECT str_split(_text_after!(name, 'ErrorId '), ')', 0) AS error_id,
+SELECT _text_between!(name, 'ErrorId ', ')') AS error_id,
   _text_after!(name, '):') AS subject
 FROM _system_server_counters
 WHERE name GLOB 'Subject(for ErrorId *';
@@ -92,21 +91,21 @@ SELECT process_name, pid,
   error_id, ts, subject,
   CASE
     WHEN anr_type IS NOT 'BROADCAST_OF_INTENT' THEN NULL
-    WHEN subject GLOB 'Broadcast of Intent *' THEN str_split(_text_after!(subject, 'act='), ' ', 0)
-    WHEN instr(subject, '/u') THEN str_split(_text_after!(subject, 'Broadcast of '), '/u', 0)
+    WHEN subject GLOB 'Broadcast of Intent *' THEN _text_between!(subject, 'act=', ' ')
+    WHEN instr(subject, '/u') THEN _text_between!(subject, 'Broadcast of ', '/u')
   END AS intent,
   CASE
-    WHEN anr_type = 'BROADCAST_OF_INTENT' THEN str_split(_text_after!(subject, ' cmp='), ' ', 0)
+    WHEN anr_type = 'BROADCAST_OF_INTENT' THEN _text_between!(subject, ' cmp=', ' ')
     WHEN anr_type = 'INPUT_DISPATCHING_TIMEOUT' THEN str_split(_text_after!(subject, '('), ' ', 1)
     WHEN anr_type = 'START_FOREGROUND_SERVICE' THEN str_split(_text_after!(subject, ' u'), ' ', 1)
-    WHEN anr_type = 'EXECUTING_SERVICE' THEN str_split(_text_after!(subject, 'service '), ',', 0)
+    WHEN anr_type = 'EXECUTING_SERVICE' THEN _text_between!(subject, 'service ', ',')
     WHEN anr_type GLOB 'FOREGROUND_*'
-      THEN str_split(_text_after!(subject, 'ComponentInfo{'), '}', 0)
+      THEN _text_between!(subject, 'ComponentInfo{', '}')
     WHEN anr_type = 'APP_TRIGGERED' THEN _text_after!(subject, 'App requested: ')
   END AS component,
   timer_delay, anr_type, anr_dur_ms,
   iif(anr_type = 'BROADCAST_OF_INTENT'
-      AND unhex(str_split(_text_after!(subject, ' flg='), ' ', 0)) & 0x10000000 = 0,
+      AND unhex(_text_between!(subject, ' flg=', ' ')) & 0x10000000 = 0,
     60000,
     (SELECT timeout_ms FROM _anr_type_rules WHERE anr_type = a.anr_type)) AS default_anr_dur_ms
 FROM _typed_anrs AS a;

@@ -3,6 +3,7 @@
 #include "analysis/census.h"
 #include "analysis/choice.h"
 #include "analysis/duration.h"
+#include "analysis/module_tables.h"
 #include "model/moment.h"
 
 static const char launches_sql[] =
@@ -115,6 +116,8 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 		rc = lm_rt_views_create(trace, subject->sql, err, &subject->block_views);
 	if (!rc)
 		rc = lm_why_tables_create(trace, subject->sql, err, &subject->why_tables);
+	if (!rc)
+		rc = lm_module_tables_add(trace, subject->sql, err);
 	if (!rc && may_hold_launch(trace->strings))
 		rc = lm_sql_run(subject->sql, "launches", lm_span_of(launches_sql), add_launch,
 				subject, err);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/module_tables.h"
+
 static int load(const char *path, const struct lm_read_options *options, struct lm_error *err,
 		struct lm_loaded **ret)
 {
@@ -136,6 +138,8 @@ static int connect_sql(struct lm_loaded *loaded, struct lm_error *err)
 		rc = lm_rt_views_create(loaded->trace, loaded->sql, err, &loaded->views);
 	if (!rc)
 		rc = lm_why_tables_create(loaded->trace, loaded->sql, err, &loaded->why_tables);
+	if (!rc)
+		rc = lm_module_tables_add(loaded->trace, loaded->sql, err);
 	if (!rc)
 		rc = lm_sql_include(loaded->sql, LM_RT_MODULE, err);
 	if (rc)

@@ -3,6 +3,8 @@
 
 #include "model/trackers.h"
 
+#define LONGEST_REPEAT_NS 1000000000
+
 enum jank {
 	JANK_NONE = 1,
 	JANK_OF_DISPLAY = 2 | 4 | 8 | 16 | 32,
@@ -127,14 +129,21 @@ static void link_surfaces(struct lm_model *model, const struct lm_frame_event *f
 		lm_flow_add(model, slice_ids[earlier], slice_ids[row]);
 }
 
-static bool is_repeat(struct lm_model *model, const struct lm_frame_event *frame, uint32_t upid)
+/* Each layer of a frame announces the same expectation. A token that comes again much later is
+ * another frame's, as where recordings were joined. */
+static bool is_repeat(struct lm_model *model, const struct lm_event *event, uint32_t upid)
 {
-	if (frame->kind != LM_FRAME_EXPECTED_SURFACE)
+	if (event->frame.kind != LM_FRAME_EXPECTED_SURFACE)
 		return false;
-	bool was_seen =
-		lm_map_get(&model->expected_tokens, upid, (uint64_t)frame->token) != LM_NONE;
-	lm_model_put(model, &model->expected_tokens, upid, (uint64_t)frame->token, 0);
-	return was_seen;
+	const struct lm_trace *trace = model->trace;
+	const struct lm_frames *expected = &trace->expected_frames;
+	uint64_t token = (uint64_t)event->frame.token;
+	uint32_t row = lm_map_get(&model->expected_tokens, upid, token);
+	if (row < expected->table.count &&
+	    event->ts - trace->slices.ts[expected->slice_id[row]] <= LONGEST_REPEAT_NS)
+		return true;
+	lm_model_put(model, &model->expected_tokens, upid, token, expected->table.count);
+	return false;
 }
 
 void lm_frames_on_begin(struct lm_model *model, const struct lm_event *event)
@@ -149,7 +158,7 @@ void lm_frames_on_begin(struct lm_model *model, const struct lm_event *event)
 		LM_SCOPE_PROCESS,
 	};
 	uint32_t set = lm_lane_set_get(model, &key);
-	if (set == LM_NONE || is_repeat(model, frame, key.owner))
+	if (set == LM_NONE || is_repeat(model, event, key.owner))
 		return;
 	lm_model_put(model, &model->frame_cookies, (uint64_t)frame->cookie, 0, set);
 

@@ -78,6 +78,8 @@ int lm_sql_add_functions(struct lm_sql *sql, struct lm_error *err)
 	int rc = lm_sql_add_operators(sql, err);
 	if (!rc)
 		rc = lm_sql_add_aggregates(sql, err);
+	if (!rc)
+		rc = lm_sql_add_pprof(sql, err);
 	for (size_t i = 0; i < LM_COUNT(lists); i++)
 		for (const struct lm_scalar_function *each = lists[i]; !rc && each->name; each++)
 			rc = lm_sql_add_function(sql, each->name, each->argument_count, each->call,

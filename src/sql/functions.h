@@ -14,6 +14,7 @@ struct lm_scalar_function {
 extern const struct lm_scalar_function lm_regexp_functions[], lm_text_functions[];
 
 int lm_sql_add_aggregates(struct lm_sql *sql, struct lm_error *err);
+int lm_sql_add_pprof(struct lm_sql *sql, struct lm_error *err);
 
 /* Absent for NULL. */
 static inline struct lm_span lm_sql_value_span(sqlite3_value *value)

@@ -48,7 +48,8 @@ static const struct {
 	{ "Winscope's tables",
 	  "android.winscope* winscope* android_winscope* surfaceflinger_* android_surfaceflinger_* "
 	  "window_manager_shell_* android_window_manager_shell_* android_windowmanager* protolog "
-	  "android_viewcapture* android_inputmethod_*" },
+	  "android_viewcapture* android_inputmethod_* android_key_events android_motion_events "
+	  "android_input_event_dispatch" },
 	{ "Perfetto's metrics", "run_metric* *_metric *_metric_output metrics.*" },
 	{ "Chrome's modules", "chrome.* chrome_* _chrome_* v8.* v8_* _v8_*" },
 };

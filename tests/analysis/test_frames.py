@@ -36,8 +36,7 @@ class FrameJank(DetectorCase):
     def test_an_id_that_comes_again_is_another_frame(self):
         joined = timeline((116, APP_MISSED)) + timeline((66, APP_MISSED), at=5000)
         (row,) = self.fired(joined)
-        # The model keeps one expectation for each id, so the second deadline is one refresh.
-        self.assertEqual(numbers(row)[1:], (2, 149.33, 100))
+        self.assertEqual(numbers(row)[1:], (2, 150, 100))
 
     def test_near_misses(self):
         self.assert_clean(timeline((30, APP_MISSED), (30, APP_MISSED), (19.9, APP_MISSED),

@@ -6,26 +6,10 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from support.case import ROOT, Case
+from support.decoders import fields
 
 TRACE = Path(os.environ.get("SHARED", ROOT.parent / "shared")) / "corpus/proto/chrome.pftrace"
 INCREMENTAL_CLOCK = 64
-
-
-def take_varint(data, at):
-    value = shift = 0
-    while data[at] & 128:
-        value, shift, at = value | (data[at] & 127) << shift, shift + 7, at + 1
-    return value | data[at] << shift, at + 1
-
-
-def fields(data):
-    at = 0
-    while at < len(data):
-        tag, at = take_varint(data, at)
-        value, at = take_varint(data, at) if tag & 7 in (0, 2) else (8 if tag & 7 == 1 else 4, at)
-        if tag & 7:
-            value, at = data[at:at + value], at + value
-        yield tag >> 3, value
 
 
 def entries(data, number):

@@ -1,5 +1,6 @@
 """The Android modules other than startups, on traces with known answers."""
 from support.case import Case
+from support.decoders import fields
 from support.protobuf import bundle, packets
 from support.systrace import IDLE, MS, Systrace, Thread
 
@@ -25,6 +26,20 @@ def call(trace, ms, number, client, server, flags=0, reply=0):
                 f"transaction={number} dest_node=1 dest_proc={server.pid} dest_thread=0 "
                 f"reply={reply} flags={flags:#x} code=0x1")
     return trace.event(ms + 1, server, "binder_transaction_received", f"transaction={number}")
+
+
+def samples(pprof):
+    """Each stack of a profile, from the root on, with its value."""
+    def every(message, number):
+        return [value for found, value in fields(message) if found == number]
+
+    profile = bytes.fromhex(pprof)
+    names = {each[1]: every(profile, 6)[each[2]].decode()
+             for each in (dict(fields(function)) for function in every(profile, 5))}
+    places = {every(each, 1)[0]: names[every(every(each, 4)[0], 1)[0]]
+              for each in every(profile, 4)}
+    return [([places[place] for place in reversed(every(each, 1))], every(each, 2)[0])
+            for each in every(profile, 2)]
 
 
 class Contention(AndroidCase):
@@ -58,8 +73,59 @@ class Contention(AndroidCase):
         self.assertEqual(second[1:], (first[0], None, None, None, None))
         self.assertEqual(third[1:3], (None, None))
 
+    def test_what_the_owner_did_until_a_waiter_got_the_lock(self):
+        first = contention(POOL).replace("waiters=2", "waiters=0")
+        trace = Systrace().run(1, 4, POOL, "D").waking(8, IDLE, POOL).run(9, 30, POOL)
+        trace.slice(2, 20, MAIN, first).slice(3, 9, WORKER, contention(POOL))
+        self.assertEqual(self.ask(trace, """
+            SELECT thread_state, thread_state_dur / 1000000, thread_state_count
+            FROM android_monitor_contention_chain_thread_state_by_txn ORDER BY 1"""),
+            [("D", 3, 1), ("R", 1, 1), ("Running", 6, 2)])
+
+    def test_the_fields_as_functions(self):
+        self.assertEqual(self.ask(Systrace().slice(2, 5, MAIN, contention(POOL)), """
+            SELECT android_extract_android_monitor_contention_blocking_tid(name),
+              android_extract_android_monitor_contention_short_blocked_method(name)
+            FROM slice"""), [(202, "com.ex.Repo.find")])
+
+    def test_the_graph(self):
+        trace = Systrace().slice(1, 1, POOL, "x").slice(2, 5, MAIN, contention(POOL))
+        (profile,), = self.ask(trace, """SELECT pprof FROM process,
+            android_monitor_contention_graph(process.upid) WHERE pid = 200""")
+        self.assertEqual(samples(profile), [
+            (["com.app:com.ex.Repo.find", "pool (io) 2:com.ex.Repo.update"], 5 * MS)])
+
 
 class Binder(AndroidCase):
+    def slow_call(self):
+        """From 2 to 21 ms. The server replies from 3 to 20, and waits for a lock from 6 to 12."""
+        trace = Systrace().run(0, 2.5, MAIN).run(2.5, 4.5, SYSTEM, cpu=1)
+        call(trace, 2, 1, MAIN, SYSTEM).slice(4, 15, SYSTEM, "AIDL::java::IWindow::show::server")
+        trace.slice(6, 6, SYSTEM, contention(POOL)).run(11, 11, SYSTEM, cpu=1)
+        return call(trace, 20, 2, SYSTEM, MAIN, reply=1).run(20.5, 5, MAIN)
+
+    def test_the_states_of_both_ends(self):
+        self.assertEqual(self.ask(self.slow_call(), """
+            SELECT thread_state_type, thread_state, thread_state_dur / 1000000, thread_state_count
+            FROM android_sync_binder_thread_state_by_txn ORDER BY 1, 2"""), [
+            ("binder_reply", "Running", 13, 2), ("binder_reply", "S", 4, 1),
+            ("binder_txn", "Running", 1, 2), ("binder_txn", "S", 18, 1)])
+
+    def test_a_reason_for_each_moment(self):
+        self.assertEqual(self.ask(self.slow_call(), """
+            SELECT reason_type, reason, sum(dur) / 1000000
+            FROM android_binder_client_server_breakdown GROUP BY 1, 2"""), [
+            ("client", "Running", 1), ("client", "S", 1), ("server", "Running", 13),
+            ("server", "monitor_contention", 4)])
+
+    def test_counts_and_the_graph(self):
+        self.assertEqual(self.ask(self.slow_call(), """
+            SELECT pid, slice_name, event_count FROM android_binder_metrics_by_process
+            ORDER BY pid"""), [(100, "binder reply", 1), (200, "binder transaction", 1)])
+        (profile,), = self.ask(self.slow_call(), """SELECT pprof FROM process,
+            android_binder_outgoing_graph(process.upid) WHERE pid = 200""")
+        self.assertEqual(samples(profile), [(["com.app", "IWindow", "show"], 17 * MS)])
+
     def test_two_way_and_one_way_calls(self):
         trace = Systrace().slice(0, 1, MAIN, "x").slice(0, 1, SYSTEM, "x")
         trace.slice(1, 0.5, SYSTEM, "lmk,200,1,900")  # how text carries an oom_score_adj

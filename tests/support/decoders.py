@@ -28,3 +28,21 @@ def at(messages, *path):
     for number in path:
         messages = [value for message in messages for value in message.get(number, [])]
     return messages
+
+
+def take_varint(data, at):
+    value = shift = 0
+    while data[at] & 128:
+        value, shift, at = value | (data[at] & 127) << shift, shift + 7, at + 1
+    return value | data[at] << shift, at + 1
+
+
+def fields(data):
+    """(number, value) of each field of a protobuf message."""
+    at = 0
+    while at < len(data):
+        tag, at = take_varint(data, at)
+        value, at = take_varint(data, at) if tag & 7 in (0, 2) else (8 if tag & 7 == 1 else 4, at)
+        if tag & 7:
+            value, at = data[at:at + value], at + value
+        yield tag >> 3, value

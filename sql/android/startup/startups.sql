@@ -168,3 +168,31 @@ RETURNS TABLE(slice_id LONG, slice_name STRING, slice_ts TIMESTAMP, slice_dur DU
 SELECT slice_id, slice_name, slice_ts, slice_dur, thread_name, tid, arg_set_id
 FROM android_thread_slices_for_all_startups
 WHERE startup_id = $launch AND slice_name GLOB $name_glob;
+
+-- ART names the slice in which it loads a class by the descriptor, such as "Lcom/app/Main;".
+CREATE PERFETTO VIEW android_class_loading_for_startup AS
+SELECT slice_id, startup_id, slice_name, slice_ts, slice_dur, thread_name, tid, arg_set_id
+FROM android_thread_slices_for_all_startups
+WHERE slice_name GLOB 'L*;';
+
+-- `process` is the one that was called.
+CREATE PERFETTO FUNCTION android_binder_transaction_slices_for_startup(launch LONG, longer DOUBLE)
+RETURNS TABLE(id LONG, slice_dur DURATION, thread_name STRING, process STRING, arg_set_id ARGSETID,
+  is_main_thread BOOL) AS
+SELECT slice_id AS id, slice_dur, thread_name,
+  (SELECT process_name FROM flow CROSS JOIN thread_slice AS server ON server.id = flow.slice_in
+   WHERE flow.slice_out = call.slice_id) AS process,
+  arg_set_id, is_main_thread
+FROM android_thread_slices_for_all_startups AS call
+WHERE startup_id = $launch AND slice_name = 'binder transaction' AND slice_dur > $longer;
+
+CREATE PERFETTO FUNCTION android_sum_dur_for_startup_and_slice(launch LONG, name_glob STRING)
+RETURNS LONG AS
+SELECT sum(slice_dur) FROM android_slices_for_startup_and_slice_name($launch, $name_glob);
+
+CREATE PERFETTO FUNCTION android_sum_dur_on_main_thread_for_startup_and_slice(
+  launch LONG, name_glob STRING)
+RETURNS LONG AS
+SELECT sum(slice_dur)
+FROM android_thread_slices_for_all_startups
+WHERE startup_id = $launch AND is_main_thread = 1 AND slice_name GLOB $name_glob;

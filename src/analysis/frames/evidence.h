@@ -19,7 +19,7 @@ enum lm_clue_kind {
 struct lm_clue {
 	int64_t ts, end; /* an unfinished slice ends with the trace */
 	int64_t id;	 /* the vsync id; 0 or less for none */
-	uint32_t key;	 /* the same for the clues of one use of an id; 0 without an id */
+	uint32_t key;	 /* 1 + the place of the first clue of this use of its id, or 0 */
 	uint32_t slice, upid, utid;
 	uint32_t row; /* in actual_frames */
 	enum lm_clue_kind kind;
