@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "wire/load.h"
+
 #define REPLACEMENT "\xef\xbf\xbd"
 
 /* Appends the ASCII character at text.at[at] in a language's own way. */
@@ -68,10 +70,31 @@ enum hazard {
 	CONTROLS = 2,
 };
 
+static put_fn put_json;
+
+/* Whole traces are written as JSON strings, so this passes over 16 bytes at a time. */
+static inline size_t skip_plain_json(struct lm_span text, size_t at)
+{
+	typedef signed char bytes __attribute__((vector_size(16)));
+	for (; at + sizeof(bytes) < text.size; at += sizeof(bytes)) {
+		bytes c, next;
+		memcpy(&c, text.at + at, sizeof(c));
+		memcpy(&next, text.at + at + 1, sizeof(next));
+		bytes hits = (c < ' ') | (c == 0x7f) | (c == '"') | (c == '\\') |
+			     ((c == next) & ((c == ':') | (c == '#')));
+		uint64_t low = lm_load64((char *)&hits), high = lm_load64((char *)&hits + 8);
+		if (low | high)
+			return at +
+			       (size_t)(low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high)) /
+				       8;
+	}
+	return at;
+}
+
 static inline void escape(struct lm_buf *out, struct lm_span text, put_fn *put, unsigned hazards)
 {
 	for (size_t at = 0; at < text.size;) {
-		size_t end = at;
+		size_t end = put == put_json ? skip_plain_json(text, at) : at;
 		while (end < text.size && is_always_safe((unsigned char)text.at[end]))
 			end++;
 		lm_buf_append(out, (struct lm_span){ text.at + at, end - at });

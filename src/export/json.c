@@ -352,7 +352,7 @@ static int write_json(struct lm_plan *plan, struct lm_error *err)
 {
 	struct writer writer = {
 		.player = { put_state, put_thread, put_begin, put_end, put_counter, drain_events,
-			    is_complete },
+			    is_complete, .needs_only_kept_events = true },
 		.plan = plan,
 	};
 	lm_lines_init(&writer.lines, plan, true);

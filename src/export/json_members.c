@@ -4,26 +4,9 @@
 #include <math.h>
 
 #include "base/escape.h"
-#include "read/event.h"
 
-void lm_json_put_key(struct lm_buf *out, const char *key)
+void lm_json_put_microseconds(struct lm_buf *out, int64_t ns)
 {
-	lm_buf_puts(out, ",\"");
-	lm_buf_puts(out, key);
-	lm_buf_puts(out, "\":");
-}
-
-void lm_json_put_number(struct lm_buf *out, const char *key, int64_t value)
-{
-	lm_json_put_key(out, key);
-	lm_buf_put_int(out, value);
-}
-
-void lm_json_put_time(struct lm_buf *out, const char *key, int64_t ns)
-{
-	if (ns == LM_NO_THREAD_TIME)
-		return;
-	lm_json_put_key(out, key);
 	if (ns < 0)
 		lm_buf_putc(out, '-');
 	uint64_t size = (uint64_t)imaxabs(ns);

@@ -1,6 +1,15 @@
 #include "export/kernel_record.h"
 
+#include <stdlib.h>
+
 #include "wire/marker_writer.h"
+
+#define MOST_ENCODED_BYTES ((size_t)4 << 20)
+
+struct remembered {
+	uint32_t class_id, offset, size;
+	bool is_generic;
+};
 
 void lm_kernel_record_deinit(struct lm_kernel_record *record)
 {
@@ -8,6 +17,8 @@ void lm_kernel_record_deinit(struct lm_kernel_record *record)
 	lm_buf_deinit(&record->scratch);
 	lm_vec_deinit(&record->classes);
 	lm_map_deinit(&record->class_ids);
+	lm_buf_deinit(&record->encodings);
+	free(record->memo);
 }
 
 /* Empties the record and makes it one of this event. */
@@ -25,6 +36,7 @@ static void start(struct lm_kernel_record *record, struct lm_plan *plan, lm_str 
 		}
 		class->name = lm_plan_text(plan, name);
 		class->schema = lm_ftrace_schema_by_name(class->name);
+		class->has_symbols = class->schema && strstr(class->schema->fields, ":k");
 		lm_print_fmt_init(&class->format, lm_kernel_rule_find(class->name));
 	}
 	record->class = &record->classes.items[at];
@@ -85,7 +97,9 @@ static void fill_scheduling(struct lm_kernel_record *record, struct lm_plan *pla
 static int32_t host_pid(const struct lm_plan *plan, const struct lm_event *event)
 {
 	int32_t pid = event->kernel.marker.pid;
-	uint32_t utid = lm_map_get(&plan->holders, (uint32_t)event->tid, 0);
+	if (!plan->has_inner_pids)
+		return pid;
+	uint32_t utid = lm_plan_holder(plan, event->tid);
 	uint32_t upid = utid == LM_NONE ? LM_NONE : plan->trace->threads.upid[utid];
 	if (!pid || upid == LM_NONE || pid != plan->listener.model->processes.items[upid].inner_pid)
 		return pid;
@@ -117,8 +131,8 @@ static void finish(const struct lm_kernel_record *record, struct lm_plan *plan)
 	lm_plan_kept(plan, !record->fields.failed && !record->scratch.failed);
 }
 
-void lm_kernel_record_fill(struct lm_kernel_record *record, struct lm_plan *plan,
-			   const struct lm_event *event)
+static void fill(struct lm_kernel_record *record, struct lm_plan *plan,
+		 const struct lm_event *event)
 {
 	start(record, plan, event->name);
 	if (event->args && event->kind != LM_EVENT_SWITCH) {
@@ -138,6 +152,64 @@ void lm_kernel_record_fill(struct lm_kernel_record *record, struct lm_plan *plan
 	else
 		fill_scheduling(record, plan, event);
 	finish(record, plan);
+}
+
+/* Bytes that decide all that `fill` gives; absent if there are none. */
+static struct lm_span essence_of(const struct lm_plan *plan, const struct lm_event *event,
+				 const struct lm_event_class *class)
+{
+	if (event->flags & (LM_EVENT_REWORDED | LM_EVENT_EARLY))
+		return (struct lm_span){ 0 };
+	if (event->kind == LM_EVENT_SWITCH || event->kind == LM_EVENT_WAKING ||
+	    event->kind == LM_EVENT_BLOCKED_REASON)
+		return (struct lm_span){ (const char *)&event->kernel + LM_PAYLOAD_OFFSET,
+					 sizeof(event->kernel) - LM_PAYLOAD_OFFSET };
+	if (class->has_symbols ||
+	    (event->kind == LM_EVENT_MARKER && host_pid(plan, event) != event->kernel.marker.pid))
+		return (struct lm_span){ 0 };
+	return lm_source_field_bytes(plan->feed->source, event->args);
+}
+
+bool lm_kernel_record_recall(struct lm_kernel_record *record, struct lm_plan *plan,
+			     const struct lm_event *event, struct lm_encoding *ret)
+{
+	uint32_t class_id = lm_map_get(&record->class_ids, event->name, 0);
+	record->key.bytes.size = 0;
+	if (class_id <= UINT16_MAX && record->memo)
+		record->key =
+			lm_memo_key((uint16_t)class_id,
+				    essence_of(plan, event, &record->classes.items[class_id]));
+	struct remembered found;
+	if (record->key.bytes.size &&
+	    lm_memo_find(record->memo, &record->key, &found, sizeof(found))) {
+		record->class = &record->classes.items[found.class_id];
+		*ret = (struct lm_encoding){ { record->encodings.data + found.offset, found.size },
+					     found.is_generic };
+		return true;
+	}
+	record->changed_names = plan->export->omitted[LM_OMIT_NAMES];
+	fill(record, plan, event);
+	return false;
+}
+
+void lm_kernel_record_remember(struct lm_kernel_record *record, struct lm_plan *plan,
+			       struct lm_encoding encoding)
+{
+	if (!record->memo || record->encodings.size > MOST_ENCODED_BYTES) {
+		free(record->memo);
+		record->encodings.size = 0;
+		record->memo = calloc(1, sizeof(*record->memo));
+		lm_plan_kept(plan, record->memo);
+	}
+	if (!record->key.bytes.size || plan->error.code ||
+	    record->changed_names != plan->export->omitted[LM_OMIT_NAMES])
+		return;
+	struct remembered kept = { (uint32_t)(record->class - record->classes.items),
+				   (uint32_t)record->encodings.size, (uint32_t)encoding.bytes.size,
+				   encoding.is_generic };
+	lm_buf_append(&record->encodings, encoding.bytes);
+	if (lm_plan_kept(plan, !record->encodings.failed))
+		lm_memo_keep(record->memo, &record->key, &kept, sizeof(kept));
 }
 
 void lm_kernel_record_fill_loss(struct lm_kernel_record *record, struct lm_plan *plan,

@@ -15,6 +15,7 @@ struct lm_event_class {
 	struct lm_span name;
 	const struct lm_ftrace_schema *schema; /* or NULL */
 	struct lm_print_fmt format;
+	bool has_symbols; /* which a Perfetto trace interns */
 };
 
 /* Meant to be reused. A zeroed struct is empty. */
@@ -24,13 +25,29 @@ struct lm_kernel_record {
 	struct lm_buf scratch;
 	LM_VEC(struct lm_event_class) classes;
 	struct lm_map class_ids; /* by name */
+
+	struct lm_memo *memo; /* from an event's fields to their place in `encodings` */
+	struct lm_memo_key key;
+	struct lm_buf encodings;
+	uint64_t changed_names; /* how many had been counted when the key was made */
 };
 
 void lm_kernel_record_deinit(struct lm_kernel_record *record);
 
-/* For a listed kernel event. prev_state is in letters, and a marker is the `buf` of a print. */
-void lm_kernel_record_fill(struct lm_kernel_record *record, struct lm_plan *plan,
-			   const struct lm_event *event);
+/* What a writer made of an event's fields. */
+struct lm_encoding {
+	struct lm_span bytes;
+	bool is_generic;
+};
+
+/* For a listed kernel event. prev_state is in letters, and a marker is the `buf` of a print.
+ *
+ * Most events repeat. If one like this was encoded lately, sets the record's class and gives that,
+ * until the next call. Otherwise fills the record, and the writer then calls the function below. */
+bool lm_kernel_record_recall(struct lm_kernel_record *record, struct lm_plan *plan,
+			     const struct lm_event *event, struct lm_encoding *ret);
+void lm_kernel_record_remember(struct lm_kernel_record *record, struct lm_plan *plan,
+			       struct lm_encoding encoding);
 
 /* The event that read/rules/loss.c turns back into this count. */
 void lm_kernel_record_fill_loss(struct lm_kernel_record *record, struct lm_plan *plan,

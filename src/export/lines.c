@@ -28,6 +28,9 @@ static void name_counter(struct lm_lines *lines, uint32_t track)
 void lm_lines_init(struct lm_lines *lines, struct lm_plan *plan, bool in_nanoseconds)
 {
 	*lines = (struct lm_lines){ plan, in_nanoseconds };
+	while (lines->is_named.count < plan->trace->threads.table.count &&
+	       lm_plan_kept(plan, lm_vec_push(&lines->is_named)))
+		;
 	const struct lm_tracks *tracks = &plan->trace->tracks;
 	struct lm_map first_namesakes = { 0 };
 	for (uint32_t track = 0; track < tracks->table.count; track++) {
@@ -49,19 +52,30 @@ void lm_lines_deinit(struct lm_lines *lines)
 {
 	lm_buf_deinit(&lines->text);
 	lm_kernel_record_deinit(&lines->record);
-	lm_map_deinit(&lines->named);
+	lm_vec_deinit(&lines->is_named);
 	lm_map_deinit(&lines->counter_names);
 }
 
-static void put_record(struct lm_lines *lines, struct lm_systrace_line line)
+static void begin_line(struct lm_lines *lines, struct lm_systrace_line *line)
 {
-	const struct lm_event_class *class = lines->record.class;
-	line.event = lm_span_is(class->name, "print") ? lm_span_of(LM_MARKER_EVENT) : class->name;
-	line.in_nanoseconds = lines->in_nanoseconds;
-	lm_systrace_begin_line(&lines->text, &line);
-	lm_print_fmt_put(&class->format, &lines->record.fields, &lines->text);
-	if (!lines->text.failed)
-		lines->text.data[lines->text.size - 1] = '\n';
+	struct lm_span name = lines->record.class->name;
+	line->event = lm_span_is(name, "print") ? lm_span_of(LM_MARKER_EVENT) : name;
+	line->in_nanoseconds = lines->in_nanoseconds;
+	lm_systrace_begin_line(&lines->text, line);
+}
+
+/* Returns the line's body. */
+static struct lm_span put_record(struct lm_lines *lines, struct lm_systrace_line line)
+{
+	begin_line(lines, &line);
+	size_t body = lines->text.size;
+	lm_print_fmt_put(&lines->record.class->format, &lines->record.fields, &lines->text);
+	if (lines->text.size == body)
+		lm_buf_putc(&lines->text, ' ');
+	if (!lm_plan_kept(lines->plan, !lines->text.failed))
+		return (struct lm_span){ 0 };
+	lines->text.data[lines->text.size - 1] = '\n';
+	return lm_span_after(lm_buf_span(&lines->text), body);
 }
 
 void lm_lines_put_header(struct lm_lines *lines)
@@ -88,24 +102,19 @@ static lm_str final_name(struct lm_lines *lines, uint32_t utid, lm_str comm)
 		utid == LM_NONE || utid == LM_IDLE ? 0 : lines->plan->trace->threads.name[utid];
 	if (!name)
 		return comm;
-	if (!lm_lines_has_named(lines, utid)) {
+	if (utid < lines->is_named.count && !lines->is_named.items[utid]) {
 		struct lm_span text = lm_plan_text(lines->plan, name);
 		lm_plan_omit(lines->plan, LM_OMIT_NAMES,
 			     lm_span_trim(text).size != text.size || strpbrk(text.at, "\r\n"));
-		lm_plan_kept(lines->plan, lm_map_put(&lines->named, utid, 0, 0));
+		lines->is_named.items[utid] = true;
 	}
 	return name;
-}
-
-static uint32_t holder(const struct lm_lines *lines, int32_t tid)
-{
-	return lm_map_get(&lines->plan->holders, (uint32_t)tid, 0);
 }
 
 /* Viewers expect every comm to be there. */
 static void rename_task(struct lm_lines *lines, int32_t tid, lm_str *comm)
 {
-	*comm = final_name(lines, holder(lines, tid), *comm);
+	*comm = final_name(lines, lm_plan_holder(lines->plan, tid), *comm);
 	if (!*comm)
 		*comm = lm_intern_text(lines->plan->trace->strings, tid ? "<...>" : "swapper");
 }
@@ -139,12 +148,7 @@ void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 	}
 	struct lm_event complete = *event;
 	complete_payload(lines, &complete);
-	lm_kernel_record_fill(&lines->record, plan, &complete);
-	if (event->kind == LM_EVENT_MARKER && event->kernel.marker.name)
-		lm_plan_omit(plan, LM_OMIT_NAMES,
-			     !!strpbrk(lm_plan_text(plan, event->kernel.marker.name).at, "\r\n"));
-
-	uint32_t utid = holder(lines, event->tid);
+	uint32_t utid = lm_plan_holder(lines->plan, event->tid);
 	struct lm_systrace_line line = {
 		.task = lm_plan_text(plan, final_name(lines, utid, event->kernel.comm)),
 		.tid = event->tid,
@@ -155,7 +159,17 @@ void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 			event->kind == LM_EVENT_WAKING && !(event->flags & LM_EVENT_HAS_FLAGS),
 		.ts = event->ts,
 	};
-	put_record(lines, line);
+	struct lm_encoding body;
+	if (lm_kernel_record_recall(&lines->record, plan, &complete, &body)) {
+		begin_line(lines, &line);
+		lm_buf_append(&lines->text, body.bytes);
+		return;
+	}
+	if (event->kind == LM_EVENT_MARKER && event->kernel.marker.name)
+		lm_plan_omit(plan, LM_OMIT_NAMES,
+			     !!strpbrk(lm_plan_text(plan, event->kernel.marker.name).at, "\r\n"));
+	lm_kernel_record_remember(&lines->record, plan,
+				  (struct lm_encoding){ put_record(lines, line) });
 }
 
 void lm_lines_put_marker(struct lm_lines *lines, int64_t ts, uint32_t utid, struct lm_marker marker)
@@ -209,5 +223,5 @@ void lm_lines_put_counter(struct lm_lines *lines, uint32_t row)
 
 bool lm_lines_has_named(const struct lm_lines *lines, uint32_t utid)
 {
-	return lm_map_get(&lines->named, utid, 0) != LM_NONE;
+	return utid < lines->is_named.count && lines->is_named.items[utid];
 }

@@ -14,7 +14,7 @@ struct lm_lines {
 	bool in_nanoseconds;
 	struct lm_buf text; /* whole lines; the owner empties it */
 	struct lm_kernel_record record;
-	struct lm_map named;	     /* the utids whose names were written */
+	LM_VEC(bool) is_named;	     /* by utid: its name was written */
 	struct lm_map counter_names; /* by track, where it is not the track's own */
 };
 

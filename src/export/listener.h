@@ -8,6 +8,11 @@
 
 #include "model/trackers.h"
 
+struct lm_numbered_event {
+	struct lm_event event;
+	uint64_t number; /* 0 for no event */
+};
+
 /* Whose an event is. Neither is set for what belongs to a CPU or to nobody. */
 struct lm_owner {
 	uint32_t utid;

@@ -31,6 +31,27 @@ static void note_time(struct planner *planner, const struct lm_event *event)
 	}
 }
 
+/* These two return false when out of memory. */
+static bool note_passing(struct lm_plan *plan, const struct lm_event *event)
+{
+	if (event->kind == LM_EVENT_TASK_NEW || event->kind == LM_EVENT_TASK_RENAME ||
+	    event->kind == LM_EVENT_STATE)
+		return lm_vec_append(&plan->kept,
+				     (struct lm_numbered_event){ *event, plan->listener.number });
+	return plan->passes_others = true;
+}
+
+static bool number_rows(struct lm_plan *plan)
+{
+	while (plan->slice_numbers.count < plan->trace->slices.table.count)
+		if (!lm_vec_append(&plan->slice_numbers, plan->listener.number))
+			return false;
+	while (plan->sample_numbers.count < plan->trace->counters.table.count)
+		if (!lm_vec_append(&plan->sample_numbers, plan->listener.number))
+			return false;
+	return true;
+}
+
 static int plan_events(struct lm_sink *sink, const struct lm_event *events, size_t count,
 		       struct lm_error *err)
 {
@@ -38,11 +59,10 @@ static int plan_events(struct lm_sink *sink, const struct lm_event *events, size
 	struct lm_listener *listener = &plan->listener;
 	for (const struct lm_event *event = events; event < events + count; event++) {
 		note_time((struct planner *)sink, event);
-		lm_listener_take(listener, event, !plan->passes(plan, event));
-		while (plan->slice_numbers.count < plan->trace->slices.table.count &&
-		       lm_model_kept(listener->model,
-				     lm_vec_append(&plan->slice_numbers, listener->number)))
-			;
+		bool passes = plan->passes(plan, event);
+		lm_listener_take(listener, event, !passes);
+		lm_model_kept(listener->model,
+			      passes ? note_passing(plan, event) : number_rows(plan));
 		if (listener->model->failed)
 			return lm_fail_memory(err);
 	}
@@ -93,12 +113,14 @@ static bool sort_flows(struct lm_plan *plan)
 	return lm_sort_keyed(plan->flow_ends.items, plan->flow_ends.count);
 }
 
-static bool find_main_threads(struct lm_plan *plan)
+static bool survey_processes(struct lm_plan *plan)
 {
 	const struct lm_threads *threads = &plan->trace->threads;
 	while (plan->main_threads.count < plan->trace->processes.table.count)
 		if (!lm_vec_push(&plan->main_threads))
 			return false;
+	lm_vec_for_each(const struct lm_process_work, process, &plan->listener.model->processes)
+		plan->has_inner_pids |= process->inner_pid != 0;
 	for (uint32_t utid = threads->table.count; utid--;)
 		if (threads->is_main_thread[utid] == true)
 			plan->main_threads.items[threads->upid[utid]] = utid;
@@ -118,8 +140,8 @@ int lm_plan_init(struct lm_plan *plan, const struct lm_feed *feed, struct lm_exp
 		rc = lm_feed_read(feed, &planner.sink, err);
 	if (!rc)
 		rc = lm_model_finish(plan->listener.model, err);
-	if (!rc && !(find_instants(plan) && sort_ends(plan) && sort_flows(plan) &&
-		     find_main_threads(plan)))
+	if (!rc &&
+	    !(find_instants(plan) && sort_ends(plan) && sort_flows(plan) && survey_processes(plan)))
 		rc = lm_fail_memory(err);
 	return rc;
 }
@@ -128,6 +150,8 @@ void lm_plan_deinit(struct lm_plan *plan)
 {
 	lm_listener_deinit(&plan->listener);
 	lm_vec_deinit(&plan->slice_numbers);
+	lm_vec_deinit(&plan->sample_numbers);
+	lm_vec_deinit(&plan->kept);
 	lm_vec_deinit(&plan->is_instant);
 	lm_vec_deinit(&plan->ends);
 	lm_vec_deinit(&plan->flow_ends);
@@ -202,12 +226,19 @@ bool lm_plan_outlasts_parent(const struct lm_plan *plan, uint32_t slice)
 	       slices->ts[slice] + slices->dur[slice] > slices->ts[parent] + slices->dur[parent];
 }
 
-const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice)
+/* Whether the input has shrunk is checked once, at the end. */
+size_t lm_plan_count_args(struct lm_plan *plan, uint32_t slice)
 {
 	uint32_t set = plan->trace->slices.arg_set_id[slice];
-	if (set == LM_NONE || plan->error.code ||
-	    lm_trace_args(plan->listener.trace, set, &plan->error, &plan->args) ||
-	    !plan->args.args.count ||
+	if (set == LM_NONE)
+		return 0;
+	lm_trace_unchecked_args(plan->listener.trace, set, &plan->args);
+	return lm_plan_kept(plan, !plan->args.failed) ? plan->args.args.count : 0;
+}
+
+const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice)
+{
+	if (!lm_plan_count_args(plan, slice) ||
 	    !lm_plan_kept(plan, lm_arg_tree_build(&plan->arg_tree, &plan->args)))
 		return NULL;
 	return plan->arg_tree.nodes.items;
@@ -217,7 +248,7 @@ lm_str lm_plan_portable_name(struct lm_plan *plan, uint32_t slice)
 {
 	lm_str name = plan->trace->slices.name[slice];
 	struct lm_span text = lm_plan_text(plan, name);
-	if (!lm_span_find(text, "+0x") || !lm_plan_args(plan, slice))
+	if (!name || !memchr(text.at, '+', text.size) || !lm_plan_count_args(plan, slice))
 		return name;
 	const struct lm_arg *full = lm_arg_find(&plan->args, lm_span_of("source.function_name"));
 	struct lm_code_address address;

@@ -3,7 +3,8 @@
  * Each format can hold some events as they are, above all the kernel's; those pass through, and
  * whoever reads the output makes the same rows of them. All other events are turned into rows by
  * the model, and the writer gets those: plainly nested slices, counter values and flows. Playing
- * the plan reads the events again and gives the writer both kinds, merged in their first order.
+ * the plan gives the writer both kinds, merged in their first order. It reads the events again,
+ * unless the writer needs only the few that the plan has kept.
  */
 #ifndef LM_PLAN_H
 #define LM_PLAN_H
@@ -40,7 +41,10 @@ struct lm_plan {
 	int64_t complete_from;	   /* just after the last early event, or 0 */
 	lm_str picked_counter;	   /* the type of counters that come from any kernel event */
 
-	LM_VEC(uint64_t) slice_numbers;	   /* of the event that made each slice */
+	LM_VEC(uint64_t) slice_numbers;	       /* of the event that made each slice */
+	LM_VEC(uint64_t) sample_numbers;       /* and each row of `counters` */
+	LM_VEC(struct lm_numbered_event) kept; /* the births, renames and states that pass */
+	bool passes_others, has_inner_pids;
 	LM_VEC(bool) is_instant;	   /* by slice: one event can stand for it */
 	LM_VEC(struct lm_keyed) ends;	   /* times and slices, ascending */
 	LM_VEC(struct lm_keyed) flow_ends; /* slices and the flows they are part of, ascending */
@@ -77,9 +81,10 @@ struct lm_player {
 	void (*drain)(struct lm_player *player);
 	/* Whether `begin` writes the slice with its length, so that it needs no `end`. */
 	bool (*is_complete)(const struct lm_player *player, uint32_t slice);
+	bool needs_only_kept_events;
 };
 
-/* Reads the feed again; may be called more than once. */
+/* May be called more than once. */
 int lm_plan_play(struct lm_plan *plan, struct lm_player *player, struct lm_error *err);
 
 /* The rest is for players. */
@@ -87,6 +92,12 @@ int lm_plan_play(struct lm_plan *plan, struct lm_player *player, struct lm_error
 static inline struct lm_span lm_plan_text(const struct lm_plan *plan, lm_str text)
 {
 	return lm_str_span(plan->trace->strings, text);
+}
+
+/* The utid that a tid means now, or LM_NONE. */
+static inline uint32_t lm_plan_holder(const struct lm_plan *plan, int32_t tid)
+{
+	return lm_map_get(&plan->holders, (uint32_t)tid, 0);
 }
 
 static inline void lm_plan_omit(struct lm_plan *plan, enum lm_omission what, uint64_t count)
@@ -117,6 +128,9 @@ bool lm_plan_is_thread_clock(const struct lm_plan *plan, uint32_t track);
 
 /* Whether the slice and its parent both end, and it ends later. */
 bool lm_plan_outlasts_parent(const struct lm_plan *plan, uint32_t slice);
+
+/* Decodes a slice's arguments into `args`, and returns how many there are. */
+size_t lm_plan_count_args(struct lm_plan *plan, uint32_t slice);
 
 /* The nodes of a slice's arguments, valid until the next call; NULL if it has none. */
 const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice);

@@ -1,7 +1,9 @@
 /* play.c - merging a plan's rows with the events that pass through. */
 #include "export/plan.h"
 
-#define DRAIN_EVERY 512 /* calls to the player */
+/* In calls to the player. */
+#define DRAIN_EVERY 512
+#define RELEASE_EVERY 65536
 
 struct play {
 	struct lm_sink sink;
@@ -13,12 +15,16 @@ struct play {
 	LM_VEC(uint32_t) tops;	/* by track: the innermost slice that the player has open */
 	LM_VEC(uint32_t) below; /* by slice: what was innermost when it began */
 	unsigned calls;
+	bool is_reading; /* else nobody lets go of the pages that arguments are read from */
 };
 
 static void count_call(struct play *play)
 {
 	if (++play->calls % DRAIN_EVERY == 0)
 		play->player->drain(play->player);
+	if (play->calls % RELEASE_EVERY == 0 && !play->is_reading)
+		lm_vec_for_each(struct lm_input *, input, &play->plan->feed->source->inputs)
+			lm_input_release(*input, lm_input_bytes(*input));
 }
 
 static int64_t end_of(const struct lm_slices *slices, uint32_t id)
@@ -83,7 +89,7 @@ static void end_before(struct play *play, int64_t ts)
 static void end_under_marker(struct play *play, const struct lm_event *event)
 {
 	const struct lm_plan *plan = play->plan;
-	uint32_t utid = lm_map_get(&plan->holders, (uint32_t)event->tid, 0);
+	uint32_t utid = lm_plan_holder(plan, event->tid);
 	uint32_t track = utid == LM_NONE ? utid : plan->listener.model->threads.items[utid].track;
 	if (track != LM_NONE)
 		end_finished(play, track, event->ts);
@@ -96,17 +102,21 @@ static void give_thread(struct play *play, uint32_t utid, int64_t ts)
 	count_call(play);
 }
 
-static void give_new_threads(struct play *play, const struct lm_event *event)
+/* Those first mentioned up to the event of this number, which may be the birth of one. */
+static void give_new_threads(struct play *play, uint64_t number, const struct lm_event *event)
 {
 	struct lm_plan *plan = play->plan;
-	const struct lm_threads *threads = &plan->trace->threads;
-	for (; play->thread < threads->table.count &&
-	       plan->listener.mentions.items[play->thread].number <= play->number;
+	const struct lm_mention *mentions = plan->listener.mentions.items;
+	for (; play->thread < plan->listener.mentions.count &&
+	       mentions[play->thread].number <= number;
 	     play->thread++) {
-		int32_t tid = threads->tid[play->thread];
+		int32_t tid = plan->trace->threads.tid[play->thread];
+		struct lm_mention mention = mentions[play->thread];
+		end_before(play, mention.ts);
 		lm_plan_kept(plan, lm_map_put(&plan->holders, (uint32_t)tid, 0, play->thread));
-		bool is_born = event->kind == LM_EVENT_TASK_NEW && event->kernel.task.tid == tid;
-		give_thread(play, play->thread, event->ts + is_born);
+		bool is_born = event && mention.number == number &&
+			       event->kind == LM_EVENT_TASK_NEW && event->kernel.task.tid == tid;
+		give_thread(play, play->thread, mention.ts + is_born);
 	}
 }
 
@@ -121,7 +131,7 @@ static void give_event(struct play *play, const struct lm_event *event)
 	count_call(play);
 	if (event->kind != LM_EVENT_TASK_RENAME)
 		return;
-	uint32_t utid = lm_map_get(&plan->holders, (uint32_t)event->kernel.task.tid, 0);
+	uint32_t utid = lm_plan_holder(plan, event->kernel.task.tid);
 	if (utid != LM_NONE && plan->trace->threads.is_main_thread[utid] == true)
 		give_thread(play, utid, event->ts + 1);
 }
@@ -149,19 +159,39 @@ static void give_slice(struct play *play, uint32_t id)
 	count_call(play);
 }
 
-static void give_rows(struct play *play, int64_t ts)
+/* Those that were made by events before this one. */
+static void give_rows(struct play *play, uint64_t number)
 {
 	const struct lm_plan *plan = play->plan;
-	while (play->slice < plan->slice_numbers.count &&
-	       plan->slice_numbers.items[play->slice] <= play->number)
-		give_slice(play, play->slice++);
-	const struct lm_counters *counters = &plan->trace->counters;
-	for (; play->counter < counters->table.count && counters->ts[play->counter] <= ts;
-	     play->counter++) {
+	while (!plan->error.code) {
+		uint64_t slice = play->slice < plan->slice_numbers.count
+					 ? plan->slice_numbers.items[play->slice]
+					 : number;
+		uint64_t sample = play->counter < plan->sample_numbers.count
+					  ? plan->sample_numbers.items[play->counter]
+					  : number;
+		if (LM_MIN(slice, sample) >= number)
+			return;
+		give_new_threads(play, LM_MIN(slice, sample), NULL);
+		if (slice <= sample) {
+			end_before(play, plan->trace->slices.ts[play->slice]);
+			give_slice(play, play->slice++);
+			continue;
+		}
+		end_before(play, plan->trace->counters.ts[play->counter]);
 		if (play->player->counter)
 			play->player->counter(play->player, play->counter);
+		play->counter++;
 		count_call(play);
 	}
+}
+
+static void pass(struct play *play, const struct lm_event *event, uint64_t number)
+{
+	give_rows(play, number);
+	give_new_threads(play, number, event);
+	end_before(play, event->ts);
+	give_event(play, event);
 }
 
 static int play_events(struct lm_sink *sink, const struct lm_event *events, size_t count,
@@ -172,12 +202,8 @@ static int play_events(struct lm_sink *sink, const struct lm_event *events, size
 	for (const struct lm_event *event = events; event < events + count && !plan->error.code;
 	     event++) {
 		play->number++;
-		end_before(play, event->ts);
-		give_new_threads(play, event);
 		if (plan->passes(plan, event))
-			give_event(play, event);
-		else
-			give_rows(play, event->ts);
+			pass(play, event, play->number);
 	}
 	return lm_plan_result(plan, err);
 }
@@ -190,9 +216,14 @@ int lm_plan_play(struct lm_plan *plan, struct lm_player *player, struct lm_error
 	while (!rc && play.tops.count < plan->trace->tracks.table.count)
 		if (!lm_vec_append(&play.tops, LM_NONE))
 			rc = lm_fail_memory(err);
-	if (!rc)
+	play.is_reading = plan->passes_others && !player->needs_only_kept_events;
+	if (!rc && play.is_reading)
 		rc = lm_feed_read(plan->feed, &play.sink, err);
+	for (size_t i = 0; !rc && !play.is_reading && i < plan->kept.count; i++)
+		pass(&play, &plan->kept.items[i].event, plan->kept.items[i].number);
 	if (!rc) {
+		give_rows(&play, UINT64_MAX);
+		give_new_threads(&play, UINT64_MAX, NULL);
 		end_before(&play, INT64_MAX);
 		player->drain(player);
 		rc = lm_plan_result(plan, err);

@@ -65,8 +65,7 @@ static void put_begin(struct lm_player *player, uint32_t slice)
 	lm_plan_omit(plan, LM_OMIT_CATEGORIES, slices->category[slice] != LM_STR_NULL);
 	lm_plan_omit(plan, LM_OMIT_THREAD_TIMES,
 		     lm_plan_thread_time(plan, slice, false) != LM_NO_THREAD_TIME);
-	if (lm_plan_args(plan, slice))
-		lm_plan_omit(plan, LM_OMIT_ARGS, plan->args.args.count);
+	lm_plan_omit(plan, LM_OMIT_ARGS, lm_plan_count_args(plan, slice));
 }
 
 static void put_counter(struct lm_player *player, uint32_t row)

@@ -221,6 +221,14 @@ struct lm_layout lm_source_layout(const struct lm_source *source, lm_args_ref re
 	return (struct lm_layout){ fields ? number : 0, fields };
 }
 
+struct lm_span lm_source_field_bytes(const struct lm_source *source, lm_args_ref ref)
+{
+	uint32_t number = (uint32_t)(ref >> PLACE_BITS);
+	const struct lm_reader *reader = number ? source->readers.items[number - 1] : NULL;
+	return reader && reader->field_bytes ? reader->field_bytes(reader, ref - reader->first_ref)
+					     : (struct lm_span){ 0 };
+}
+
 bool lm_source_pick(const struct lm_source *source, lm_args_ref ref, struct lm_picker *picker)
 {
 	const struct lm_reader *reader = source->readers.items[(ref >> PLACE_BITS) - 1];

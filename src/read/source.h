@@ -90,6 +90,8 @@ struct lm_reader {
 	bool (*pick)(const struct lm_reader *reader, uint64_t place, struct lm_picker *picker);
 	/* The `fields` of lm_source_layout, or 0 if only decoding can tell. May be NULL. */
 	uint64_t (*layout)(const struct lm_reader *reader, uint64_t place);
+	/* As lm_source_field_bytes. May be NULL. */
+	struct lm_span (*field_bytes)(const struct lm_reader *reader, uint64_t place);
 	/* Adds what the input says of its clock; see read/align.h. May be NULL. */
 	void (*clocks)(struct lm_reader *reader, struct lm_clock_offsets *out);
 	unsigned file;		 /* readers of one file share this number */
@@ -144,6 +146,10 @@ struct lm_layout {
 };
 
 struct lm_layout lm_source_layout(const struct lm_source *source, lm_args_ref ref);
+
+/* The input's bytes for a kernel event's fields; absent where the reader cannot tell. Events with
+ * one name and equal bytes have equal arguments, but for kernel symbols that a trace interns. */
+struct lm_span lm_source_field_bytes(const struct lm_source *source, lm_args_ref ref);
 
 /* Picks from them, on any thread. False where only lm_source_args can tell. */
 bool lm_source_pick(const struct lm_source *source, lm_args_ref ref, struct lm_picker *picker);

@@ -27,13 +27,9 @@ bool lm_buf_grow(struct lm_buf *buf, size_t extra)
 
 void lm_buf_put_uint(struct lm_buf *buf, uint64_t value)
 {
-	char digits[20];
-	char *at = digits + sizeof(digits);
-	do {
-		*--at = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	lm_buf_append(buf, lm_span_between(at, digits + sizeof(digits)));
+	char *room = lm_buf_room(buf, LM_MOST_DIGITS);
+	if (room)
+		buf->size += (size_t)(lm_put_digits(room, value, lm_count_digits(value)) - room);
 }
 
 void lm_buf_put_hex(struct lm_buf *buf, uint64_t value)

@@ -30,16 +30,23 @@ const struct lm_ftrace_schema *lm_ftrace_schema_by_name(struct lm_span name)
 
 bool lm_ftrace_schema_next(const char **cursor, struct lm_ftrace_field *field)
 {
-	struct lm_span word = { *cursor, strcspn(*cursor, " ") };
-	if (!word.size)
+	const char *at = *cursor;
+	if (!*at)
 		return false;
-	*cursor += word.size + (word.at[word.size] == ' ');
-
-	uint64_t number = field->number + 1;
-	if (memchr(word.at, '=', word.size))
-		lm_span_to_uint(lm_span_split(&word, '='), &number);
-	field->number = (uint32_t)number;
-	field->name = lm_span_split(&word, ':');
-	field->type = word.size ? word.at[0] : 'u';
+	field->number++;
+	const char *name = at;
+	for (; *at && *at != ' ' && *at != ':'; at++) {
+		uint64_t number;
+		if (*at != '=')
+			continue;
+		if (lm_span_to_uint(lm_span_between(name, at), &number))
+			field->number = (uint32_t)number;
+		name = at + 1;
+	}
+	field->name = lm_span_between(name, at);
+	field->type = *at == ':' ? at[1] : 'u';
+	while (*at && *at != ' ')
+		at++;
+	*cursor = at + (*at == ' ');
 	return true;
 }

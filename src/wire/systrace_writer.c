@@ -1,8 +1,11 @@
 #include "wire/systrace_writer.h"
 
+#include "wire/load.h"
 #include "wire/systrace.h"
 
 #define TASK_WIDTH 16
+#define ID_WIDTH 5
+#define MOST_LINE_START 128 /* bytes, besides the names of the task and the event */
 
 enum common_flag {
 	IRQS_OFF = 0x01,
@@ -19,96 +22,94 @@ void lm_systrace_put_header(struct lm_buf *out)
 			 "#              | |        |      |   ||||       |         |\n");
 }
 
+static inline char *put_bytes(char *at, const char *bytes, size_t size)
+{
+	return (char *)memcpy(at, bytes, size) + size;
+}
+
+/* Whether the word may hold a byte that is not above a carriage return. */
+static inline bool has_control(uint64_t word)
+{
+	return (word - 0x0e0e0e0e0e0e0e0eu) & ~word & 0x8080808080808080u;
+}
+
+static inline char *put_text(char *at, struct lm_span text)
+{
+	bool is_plain = text.size >= 8;
+	for (size_t i = 0; is_plain && i < text.size; i += 8) {
+		size_t from = LM_MIN(i, text.size - 8);
+		memcpy(at + from, text.at + from, 8);
+		is_plain = !has_control(lm_load64(text.at + from));
+	}
+	for (size_t i = 0; !is_plain && i < text.size; i++)
+		at[i] = text.at[i] == '\n' || text.at[i] == '\r' || !text.at[i] ? ' ' : text.at[i];
+	return at + text.size;
+}
+
 void lm_systrace_put_text(struct lm_buf *out, struct lm_span text)
 {
-	size_t start = out->size;
-	lm_buf_append(out, text);
-	for (size_t i = start; i < out->size; i++)
-		if (out->data[i] == '\n' || out->data[i] == '\r' || out->data[i] == '\0')
-			out->data[i] = ' ';
+	char *room = lm_buf_room(out, text.size);
+	if (room)
+		out->size += (size_t)(put_text(room, text) - room);
 }
 
-static void put_padding(struct lm_buf *out, char fill, size_t used, size_t width)
+/* As many spaces as `used` leaves of the width, which is at most TASK_WIDTH. */
+static inline char *pad(char *at, size_t used, size_t width)
 {
-	for (; used < width; used++)
-		lm_buf_putc(out, fill);
+	memset(at, ' ', TASK_WIDTH);
+	return at + width - LM_MIN(used, width);
 }
 
-static size_t count_digits(uint64_t value)
+static char *put_task(char *at, struct lm_span task, const struct lm_systrace_line *line)
 {
-	size_t digits = 1;
-	for (; value > 9; value /= 10)
-		digits++;
-	return digits;
-}
-
-static void put_padded(struct lm_buf *out, uint64_t value, char fill, size_t width)
-{
-	put_padding(out, fill, count_digits(value), width);
-	lm_buf_put_uint(out, value);
-}
-
-static void put_task(struct lm_buf *out, const struct lm_systrace_line *line)
-{
-	struct lm_span task = line->task;
-	if (!line->tid)
-		task = lm_span_of("<idle>");
-	else if (!task.size)
-		task = lm_span_of("<...>");
+	size_t tid_digits = lm_count_digits((uint32_t)line->tid);
+	size_t pid_digits = lm_count_digits((uint32_t)line->pid);
 	/* At least one space, or a name that starts with '#' would make the line a comment. */
-	put_padding(out, ' ', LM_MIN(task.size, TASK_WIDTH - 1), TASK_WIDTH);
-	lm_systrace_put_text(out, task);
-	lm_buf_putc(out, '-');
-	lm_buf_put_uint(out, (uint32_t)line->tid);
-	put_padding(out, ' ', count_digits((uint32_t)line->tid), 5);
-	lm_buf_puts(out, " (");
-	if (line->pid)
-		put_padded(out, (uint32_t)line->pid, ' ', 5);
-	else
-		lm_buf_puts(out, "-----");
-	lm_buf_putc(out, ')');
+	at = put_text(pad(at, LM_MIN(task.size, TASK_WIDTH - 1), TASK_WIDTH), task);
+	*at++ = '-';
+	at = pad(lm_put_digits(at, (uint32_t)line->tid, tid_digits), tid_digits, ID_WIDTH);
+	at = put_bytes(at, " (", 2);
+	if (!line->pid)
+		return put_bytes(at, "-----", ID_WIDTH);
+	return lm_put_digits(pad(at, pid_digits, ID_WIDTH), (uint32_t)line->pid, pid_digits);
 }
 
 /* Exactly four characters: Catapult accepts no other number. */
-static void put_flags(struct lm_buf *out, uint8_t flags)
+static char *put_flags(char *at, uint8_t flags)
 {
-	lm_buf_putc(out, flags & IRQS_OFF ? 'd' : '.');
-	lm_buf_putc(out, flags & NEEDS_RESCHED ? 'N' : '.');
-	lm_buf_putc(out, ".hsH"[!!(flags & IN_HARDIRQ) + 2 * !!(flags & IN_SOFTIRQ)]);
-	lm_buf_putc(out, '.');
+	*at++ = flags & IRQS_OFF ? 'd' : '.';
+	*at++ = flags & NEEDS_RESCHED ? 'N' : '.';
+	*at++ = ".hsH"[!!(flags & IN_HARDIRQ) + 2 * !!(flags & IN_SOFTIRQ)];
+	*at++ = '.';
+	return at;
 }
 
-static void put_decimal(struct lm_buf *out, uint64_t count, uint64_t per_second)
+static char *put_time(char *at, const struct lm_systrace_line *line)
 {
-	lm_buf_put_uint(out, count / per_second);
-	lm_buf_putc(out, '.');
-	put_padded(out, count % per_second, '0', count_digits(per_second) - 1);
-}
-
-static void put_time(struct lm_buf *out, const struct lm_systrace_line *line)
-{
-	uint64_t ns = (uint64_t)line->ts;
-	if (line->in_nanoseconds && ns % 1000)
-		put_decimal(out, ns, 1000000000);
-	else
-		put_decimal(out, (ns + 500) / 1000, 1000000);
+	uint64_t ns = (uint64_t)line->ts + (line->in_nanoseconds ? 0 : 500);
+	uint64_t seconds = ns / 1000000000, rest = ns % 1000000000;
+	at = lm_put_digits(at, seconds, lm_count_digits(seconds));
+	*at++ = '.';
+	return line->in_nanoseconds && rest % 1000 ? lm_put_digits(at, rest, 9)
+						   : lm_put_digits(at, rest / 1000, 6);
 }
 
 void lm_systrace_begin_line(struct lm_buf *out, const struct lm_systrace_line *line)
 {
-	put_task(out, line);
-	lm_buf_puts(out, " [");
-	put_padded(out, line->cpu, '0', 3);
-	lm_buf_puts(out, "] ");
-	if (line->lacks_flags)
-		lm_buf_puts(out, LM_UNKNOWN_FLAGS);
-	else
-		put_flags(out, line->common_flags);
-	lm_buf_putc(out, ' ');
-	put_time(out, line);
-	lm_buf_puts(out, ": ");
-	lm_systrace_put_text(out, line->event);
-	lm_buf_puts(out, ": ");
+	struct lm_span task = !line->tid	? lm_span_of("<idle>")
+			      : line->task.size ? line->task
+						: lm_span_of("<...>");
+	char *room = lm_buf_room(out, MOST_LINE_START + task.size + line->event.size);
+	if (!room)
+		return;
+	char *at = put_bytes(put_task(room, task, line), ") [", 3);
+	at = lm_put_digits(at, line->cpu, line->cpu < 1000 ? 3 : lm_count_digits(line->cpu));
+	at = put_bytes(at, "] ", 2);
+	at = line->lacks_flags ? put_bytes(at, LM_UNKNOWN_FLAGS, strlen(LM_UNKNOWN_FLAGS))
+			       : put_flags(at, line->common_flags);
+	*at++ = ' ';
+	at = put_bytes(put_time(at, line), ": ", 2);
+	out->size += (size_t)(put_bytes(put_text(at, line->event), ": ", 2) - room);
 }
 
 void lm_systrace_put_system(struct lm_buf *out, struct lm_span release, struct lm_span machine)

@@ -36,9 +36,11 @@ class Export(Case):
 
     def check_cut(self, path, whole):
         first, last = whole["bounds"][0]
-        start, end = (last - first) * 2 // 5, (last - first) * 4 // 5
-        self.lagmap("cut", path, "-o", "cut", "--from", f"{start}ns", "--to", f"{end}ns")
-        assert_is_cut(self, whole, snapshot(self, "cut"), first + start, first + end)
+        # systrace dates its clock-sync line 0.
+        first = first or min((row.ts for row in whole["slices"]), default=0)
+        start, end = first + (last - first) * 2 // 5, first + (last - first) * 4 // 5
+        self.lagmap("cut", path, "-o", "cut", "--from", start, "--to", end)
+        assert_is_cut(self, whole, snapshot(self, "cut"), start, end)
         self.assert_decodes("cut")
 
     def test_conversions_and_cuts_have_the_original_rows(self):

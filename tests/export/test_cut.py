@@ -147,6 +147,13 @@ class Cutting(Case):
                                         "JOIN process USING (upid) ORDER BY value"),
                          [(30, 7, 1), (30, 7, 2), (40, 7, 3)])
 
+    def test_a_counter_that_is_both_polled_and_traced_starts_with_one_value(self):
+        trace = packets({2: {2: {1: 7, 3: 7}}}, {8: 10, 9: {1: {1: 7, 4: 5}}},
+                        bundle((20, 7, 313, {1: 1, 2: 9}), (40, 7, 3, {2: "I|7|late"})))
+        query = "SELECT ts, value FROM counters WHERE name = 'mem.rss.anon'"
+        self.assertEqual(self.rows(trace, query), [(10, 5120), (20, 9)])
+        self.assertEqual(self.rows(self.cut(trace, "--from", 30), query), [(30, 9)])
+
     def test_complete_slices_are_clipped(self):
         events = [{"ph": "X", "ts": 0, "dur": 9000, "name": "all"},
                   {"ph": "X", "ts": 1000, "dur": 1000, "name": "short"},

@@ -46,10 +46,13 @@ void lm_counter_edges_note(struct lm_counter_edges *edges, const struct lm_liste
 				       effect.owner };
 	detach(listener->trace, &value);
 
+	/* The kernel's samples of a process join the polled ones only when the trace ends. */
 	struct lm_track_key key = lm_counter_key(listener->model, effect.sample);
-	uint64_t what = lm_pair(key.name, key.scope == LM_SCOPE_OWNER ? LM_NONE : key.variant);
-	uint64_t whose =
-		lm_pair(value.owner.utid, value.owner.utid == LM_NONE ? value.owner.upid : 0);
+	bool is_threads = value.owner.utid != LM_NONE;
+	bool needs_track = key.scope == LM_SCOPE_CPU || lm_event_described_track(event);
+	uint64_t what = lm_pair(key.type, key.name);
+	uint64_t whose = lm_pair((needs_track ? key.variant + 1 : 0) * 2 + is_threads,
+				 is_threads ? value.owner.utid : value.owner.upid);
 	uint32_t at = lm_map_get(&edges->by_counter, what, whose);
 	if (at != LM_NONE)
 		edges->values.items[at] = value;

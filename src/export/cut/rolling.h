@@ -11,11 +11,6 @@
 
 #define LM_NEVER INT64_MAX
 
-struct lm_numbered_event {
-	struct lm_event event;
-	uint64_t number; /* 0 for no event */
-};
-
 struct lm_found_slice {
 	struct lm_numbered_event begin, end; /* no end if no event of its own ended it */
 	struct lm_numbered_event detail;     /* a binder event that adds to it, if any */

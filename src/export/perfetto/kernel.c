@@ -116,9 +116,9 @@ static void put_field(struct lm_perfetto *writer, struct lm_bundle *bundle,
 }
 
 /* Perfetto understands an event only under its own number. One that is merely listed is better
- * off in generic form if that keeps more of its fields. */
-static void put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
-		       const struct lm_event *event, int64_t ts)
+ * off in generic form if that keeps more of its fields. The event is left open. */
+static struct lm_encoding put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
+				     const struct lm_event *event, int64_t ts)
 {
 	const struct lm_ftrace_schema *schema = writer->record.class->schema;
 	if (schema && event->kind == LM_EVENT_OTHER &&
@@ -126,6 +126,7 @@ static void put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
 		schema = NULL;
 	lm_bundle_begin_event(bundle, ts, event->tid, flags_of(event), schema,
 			      writer->record.class->name);
+	size_t first_field = bundle->events.size;
 	struct lm_arg state = { lm_span_of("prev_state"), LM_ARG_INT };
 	bool is_switch = event->kind == LM_EVENT_SWITCH;
 	lm_vec_for_each(const struct lm_arg, value, &writer->record.fields.args) {
@@ -138,19 +139,21 @@ static void put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
 		state.integer = lm_task_state_to_bits(state.text.at, writer->kernel_version);
 		put_field(writer, bundle, place_of(schema, &state), &state);
 	}
-	lm_bundle_end_event(bundle);
+	return (struct lm_encoding){ lm_span_after(lm_buf_span(&bundle->events), first_field),
+				     !schema };
 }
 
 void lm_perfetto_put_record(struct lm_perfetto *writer, int64_t ts)
 {
 	put_record(writer, &writer->cpus[0].bundle, &(struct lm_event){ .kind = LM_EVENT_OTHER },
 		   ts);
+	lm_bundle_end_event(&writer->cpus[0].bundle);
 }
 
 static void note_comm(struct lm_perfetto *writer, int32_t tid, lm_str comm)
 {
 	struct lm_plan *plan = writer->plan;
-	uint32_t utid = lm_map_get(&plan->holders, (uint32_t)tid, 0);
+	uint32_t utid = lm_plan_holder(plan, tid);
 	if (utid != LM_NONE && comm && plan->trace->threads.upid[utid] == LM_NONE)
 		lm_plan_kept(plan, lm_map_put(&writer->last_comms, utid, 0, comm));
 }
@@ -172,8 +175,19 @@ static void put_placed(struct lm_perfetto *writer, const struct lm_event *event)
 {
 	struct lm_placement place = lm_ties_place_kernel_event(&writer->ties, event);
 	lm_plan_omit(writer->plan, LM_OMIT_TIES, place.ts != event->ts);
-	lm_kernel_record_fill(&writer->record, writer->plan, event);
-	put_record(writer, &writer->cpus[place.queue].bundle, event, place.ts);
+	struct lm_kernel_record *record = &writer->record;
+	struct lm_bundle *bundle = &writer->cpus[place.queue].bundle;
+	struct lm_encoding fields;
+	if (lm_kernel_record_recall(record, writer->plan, event, &fields)) {
+		lm_bundle_begin_event(bundle, place.ts, event->tid, flags_of(event),
+				      fields.is_generic ? NULL : record->class->schema,
+				      record->class->name);
+		lm_buf_append(&bundle->events, fields.bytes);
+	} else {
+		lm_kernel_record_remember(record, writer->plan,
+					  put_record(writer, bundle, event, place.ts));
+	}
+	lm_bundle_end_event(bundle);
 	flush_if_full(writer, &writer->cpus[place.queue]);
 }
 
@@ -259,7 +273,7 @@ static void name_lone_thread(struct lm_perfetto *writer, uint32_t utid)
 	    lm_map_get(&writer->last_comms, utid, 0) == name)
 		return;
 	if (threads->end_ts[utid] != LM_NULL_I64 ||
-	    lm_map_get(&plan->holders, (uint32_t)threads->tid[utid], 0) != utid) {
+	    lm_plan_holder(plan, threads->tid[utid]) != utid) {
 		lm_plan_omit(plan, LM_OMIT_THREAD_NAMES, 1);
 		return;
 	}

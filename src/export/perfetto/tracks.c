@@ -198,9 +198,7 @@ static struct lm_buf *begin_slice_event(struct lm_perfetto *writer, uint32_t sli
 
 static uint64_t name_iid(struct lm_perfetto *writer, uint32_t slice)
 {
-	return lm_perfetto_intern(
-		writer, LM_INTERNED_NAME,
-		lm_plan_text(writer->plan, writer->plan->trace->slices.name[slice]));
+	return lm_perfetto_iid(writer, LM_INTERNED_NAME, writer->plan->trace->slices.name[slice]);
 }
 
 /* An end would close such a slice together with its parent. */
@@ -225,8 +223,7 @@ void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice)
 		event.microseconds = slices->dur[slice] / 1000;
 	}
 	event.name_iid = name_iid(writer, slice);
-	event.category_iid = lm_perfetto_intern(writer, LM_INTERNED_CATEGORY,
-						lm_plan_text(plan, slices->category[slice]));
+	event.category_iid = lm_perfetto_iid(writer, LM_INTERNED_CATEGORY, slices->category[slice]);
 	struct lm_buf *out = begin_slice_event(writer, slice, event);
 	for (struct lm_flow_end end; lm_plan_next_flow(plan, slice, &writer->next_flow, &end);)
 		lm_track_put_flow(out, (uint64_t)end.flow + 1, end.is_arrival);

@@ -13,19 +13,24 @@ bool lm_perfetto_is_new(struct lm_perfetto *writer, unsigned kind, uint32_t id)
 	       lm_plan_kept(writer->plan, lm_map_put(&writer->written, kind, id, 0));
 }
 
+uint64_t lm_perfetto_iid(struct lm_perfetto *writer, enum lm_interned_kind kind, lm_str text)
+{
+	uint32_t iid = text ? lm_map_get(&writer->written, kind, text) : 0;
+	if (iid == LM_NONE) {
+		iid = ++writer->last_iid;
+		lm_plan_kept(writer->plan, lm_map_put(&writer->written, kind, text, iid));
+		lm_packet_put_interned(&writer->packets, kind, iid,
+				       lm_plan_text(writer->plan, text));
+	}
+	return iid;
+}
+
 uint64_t lm_perfetto_intern(struct lm_perfetto *writer, enum lm_interned_kind kind,
 			    struct lm_span text)
 {
 	lm_str key = lm_intern(writer->plan->trace->strings, text);
-	if (!lm_plan_kept(writer->plan, key || !text.at) || !key)
-		return 0;
-	uint32_t iid = lm_map_get(&writer->written, kind, key);
-	if (iid == LM_NONE) {
-		iid = ++writer->last_iid;
-		lm_plan_kept(writer->plan, lm_map_put(&writer->written, kind, key, iid));
-		lm_packet_put_interned(&writer->packets, kind, iid, text);
-	}
-	return iid;
+	lm_plan_kept(writer->plan, key || !text.at);
+	return lm_perfetto_iid(writer, kind, key);
 }
 
 int lm_perfetto_position(const struct lm_perfetto *writer, lm_str text, const char *const *names,

@@ -56,6 +56,7 @@ enum lm_perfetto_item {
 bool lm_perfetto_is_new(struct lm_perfetto *writer, unsigned kind, uint32_t id);
 
 /* The iid of a text; 0 for an absent one. No packet may be open. */
+uint64_t lm_perfetto_iid(struct lm_perfetto *writer, enum lm_interned_kind kind, lm_str text);
 uint64_t lm_perfetto_intern(struct lm_perfetto *writer, enum lm_interned_kind kind,
 			    struct lm_span text);
 

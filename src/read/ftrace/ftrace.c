@@ -44,6 +44,15 @@ static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list 
 		lm_ftrace_put_args(&line, out);
 }
 
+static struct lm_span field_bytes(const struct lm_reader *base, uint64_t place)
+{
+	const struct lm_ftrace_reader *reader = (const struct lm_ftrace_reader *)base;
+	struct lm_span rest = lm_span_after(lm_input_bytes(reader->input), place);
+	struct lm_ftrace_line line;
+	return lm_ftrace_line_split(lm_ftrace_take_line(&rest), &line) ? line.what
+								       : (struct lm_span){ 0 };
+}
+
 static void put_clocks(struct lm_reader *base, struct lm_clock_offsets *out)
 {
 	const struct lm_ftrace_reader *reader = (const struct lm_ftrace_reader *)base;
@@ -152,7 +161,11 @@ int lm_ftrace_open(struct lm_source *source, const struct lm_input *input, struc
 	struct lm_ftrace_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return lm_fail_memory(err);
-	reader->base = (struct lm_reader){ "ftrace", lm_ftrace_read, put_args, destroy,
+	reader->base = (struct lm_reader){ "ftrace",
+					   lm_ftrace_read,
+					   put_args,
+					   destroy,
+					   .field_bytes = field_bytes,
 					   .clocks = put_clocks };
 	reader->source = source;
 	reader->input = input;

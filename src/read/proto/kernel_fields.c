@@ -102,6 +102,11 @@ uint64_t lm_proto_kernel_event_layout(const struct lm_proto_reader *reader, uint
 	return (uint64_t)message.number << FIELD_BITS | present;
 }
 
+struct lm_span lm_proto_kernel_event_body(const struct lm_proto_reader *reader, uint64_t offset)
+{
+	return lm_kernel_message_open(message_at(reader, offset)).body;
+}
+
 void lm_proto_kernel_event_args(const struct lm_proto_reader *reader, uint64_t offset,
 				struct lm_arg_list *out)
 {

@@ -46,6 +46,9 @@ LM_ALWAYS_INLINE struct lm_kernel_message lm_kernel_message_open(struct lm_span 
 const struct lm_ftrace_schema *lm_proto_schema(const struct lm_proto_reader *reader,
 					       uint32_t number);
 
+/* The fields of the event at this offset. */
+struct lm_span lm_proto_kernel_event_body(const struct lm_proto_reader *reader, uint64_t offset);
+
 struct lm_named_field {
 	struct lm_span name; /* absent if no schema knows it */
 	uint32_t number;

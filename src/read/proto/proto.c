@@ -4,7 +4,7 @@
 
 #include "read/align.h"
 #include "read/proto/framing.h"
-#include "read/proto/reader.h"
+#include "read/proto/kernel_fields.h"
 
 bool lm_proto_detect(struct lm_span bytes)
 {
@@ -28,6 +28,13 @@ static uint64_t layout(const struct lm_reader *base, uint64_t place)
 	return place & 1 ? 0
 			 : lm_proto_kernel_event_layout((const struct lm_proto_reader *)base,
 							place >> 1);
+}
+
+static struct lm_span field_bytes(const struct lm_reader *base, uint64_t place)
+{
+	return place & 1 ? (struct lm_span){ 0 }
+			 : lm_proto_kernel_event_body((const struct lm_proto_reader *)base,
+						      place >> 1);
 }
 
 /* As the first snapshot has them. */
@@ -77,10 +84,14 @@ int lm_proto_open(struct lm_source *source, const struct lm_input *input, struct
 	struct lm_proto_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return lm_fail_memory(err);
-	reader->base = (struct lm_reader){
-		"perfetto",	  lm_proto_read,       put_args, destroy, .pick = lm_proto_pick,
-		.layout = layout, .clocks = put_clocks
-	};
+	reader->base = (struct lm_reader){ "perfetto",
+					   lm_proto_read,
+					   put_args,
+					   destroy,
+					   .pick = lm_proto_pick,
+					   .layout = layout,
+					   .field_bytes = field_bytes,
+					   .clocks = put_clocks };
 	reader->source = source;
 	reader->input = input;
 	reader->bytes = bytes;
