@@ -146,7 +146,7 @@ int lm_report_create(const struct lm_repeats *repeats, struct lm_error *err, jso
 	lm_json_set(&report, "measures", lm_report_measures(repeats));
 	free(numbers);
 	int rc = report && has_causes ? lm_report_place(&job, report, err) : lm_fail_memory(err);
-	lm_vec_deinit(&job.causes);
+	lm_placing_job_deinit(&job);
 	if (rc)
 		json_decref(report);
 	else

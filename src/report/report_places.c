@@ -33,6 +33,13 @@ struct placing {
 	struct lm_error *err;
 };
 
+void lm_placing_job_deinit(struct lm_placing_job *job)
+{
+	lm_vec_for_each(const struct lm_listed_cause, listed, &job->causes)
+		json_decref(listed->json);
+	lm_vec_deinit(&job->causes);
+}
+
 static int index_checkout(struct placing *placing)
 {
 	return lm_lazy_checkout_get(placing->job->catalog->checkout, placing->err,
@@ -195,11 +202,12 @@ static int place_cause(struct placing *placing, const struct lm_listed_cause *li
 		const struct lm_hop *hop = &cause->via[i];
 		json_t *row = json_array_get(json_object_get(listed->json, "via"), i);
 		struct lm_contention lock = lm_contention_parse(lm_span_of(hop->lock));
-		if (!request_sites(placing, row, lock) ||
+		bool is_placed = listed->shared_hops >> i & 1;
+		if ((!is_placed && !request_sites(placing, row, lock)) ||
 		    (i + 1 == cause->hop_count &&
 		     !request_frame(placing, listed->json, "owner", lock.owner)))
 			return lm_fail_memory(placing->err);
-		if (hop->section)
+		if (hop->section && !is_placed)
 			rc = place_location(placing, row, hop->section,
 					    hop->origin.path ? &hop->origin : NULL);
 	}

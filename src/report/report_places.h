@@ -10,8 +10,9 @@
 #include "report/report_json.h"
 
 struct lm_listed_cause {
-	json_t *json;
+	json_t *json; /* the job holds a reference */
 	const struct lm_cause *cause;
+	uint32_t shared_hops; /* a bit for each that is the very object of an earlier cause's */
 };
 
 struct lm_placing_job {
@@ -21,6 +22,8 @@ struct lm_placing_job {
 	bool has_method_names;
 	LM_VEC(struct lm_listed_cause) causes;
 };
+
+void lm_placing_job_deinit(struct lm_placing_job *job);
 
 /* Fills the `places` of each row and cause and each row's `code`, sets `retraced`, and appends to
  * `warnings`. */

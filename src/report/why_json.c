@@ -4,6 +4,7 @@
 #include "base/version.h"
 
 #define USUAL_CAUSES 3
+#define RECENT_CAUSES 64
 
 /* To the microsecond, so that causes add up. */
 static json_t *make_ms(int64_t ns)
@@ -40,22 +41,53 @@ static json_t *make_names(struct lm_names_list names)
 	return made;
 }
 
-static json_t *make_via(const struct lm_cause *cause)
+static json_t *make_hop(const struct lm_hop *hop)
 {
+	json_t *made = json_object();
+	set_who(&made, hop->who);
+	set_text(&made, "link", lm_link_names[hop->link]);
+	if (hop->link == LM_LINK_BIRTH)
+		lm_json_set(&made, "unborn", json_true());
+	set_text(&made, "section", hop->section);
+	set_text(&made, "interface", hop->interface);
+	set_text(&made, "lock", hop->lock);
+	set_integer(&made, "priority", hop->priority != LM_NULL_I16, hop->priority);
+	lm_json_set(&made, "places", json_array());
+	return made;
+}
+
+/* Kept strings are copied once, so their addresses tell them apart. */
+static bool are_alike(const struct lm_hop *a, const struct lm_hop *b)
+{
+	return a->who.tid == b->who.tid && a->who.pid == b->who.pid &&
+	       a->who.thread == b->who.thread && a->who.process == b->who.process &&
+	       a->link == b->link && a->priority == b->priority && a->section == b->section &&
+	       a->interface == b->interface && a->lock == b->lock && !a->origin.path &&
+	       !b->origin.path;
+}
+
+/* The ways of an answer's causes mostly begin alike, and making their hops anew would be half of
+ * the work on a document. NULL if no recent cause has this one. */
+static json_t *earlier_hop(const struct lm_placing_job *job, const struct lm_cause *cause,
+			   size_t place)
+{
+	for (size_t back = 1; back <= LM_MIN(job->causes.count, RECENT_CAUSES); back++) {
+		const struct lm_listed_cause *other = &job->causes.items[job->causes.count - back];
+		if (place < other->cause->hop_count &&
+		    are_alike(&other->cause->via[place], &cause->via[place]))
+			return json_array_get(json_object_get(other->json, "via"), place);
+	}
+	return NULL;
+}
+
+static json_t *make_via(const struct lm_placing_job *job, struct lm_listed_cause *listed)
+{
+	_Static_assert(LM_MOST_HOPS <= 32, "each hop needs a bit of shared_hops");
 	json_t *via = json_array();
-	for (size_t i = 0; i < cause->hop_count; i++) {
-		const struct lm_hop *hop = &cause->via[i];
-		json_t *made = json_object();
-		set_who(&made, hop->who);
-		set_text(&made, "link", lm_link_names[hop->link]);
-		if (hop->link == LM_LINK_BIRTH)
-			lm_json_set(&made, "unborn", json_true());
-		set_text(&made, "section", hop->section);
-		set_text(&made, "interface", hop->interface);
-		set_text(&made, "lock", hop->lock);
-		set_integer(&made, "priority", hop->priority != LM_NULL_I16, hop->priority);
-		lm_json_set(&made, "places", json_array());
-		lm_json_push(&via, made);
+	for (size_t i = 0; i < listed->cause->hop_count; i++) {
+		json_t *shared = earlier_hop(job, listed->cause, i);
+		listed->shared_hops |= (uint32_t)(shared != NULL) << i;
+		lm_json_push(&via, shared ? json_incref(shared) : make_hop(&listed->cause->via[i]));
 	}
 	return via;
 }
@@ -88,13 +120,14 @@ json_t *lm_why_cause(const struct lm_cause *cause, struct lm_placing_job *job)
 	lm_json_set(&made, "places", json_array());
 	if (cause->section_count)
 		lm_json_set(&made, "sections", make_sections(cause));
-	lm_json_set(&made, "via", make_via(cause));
+	struct lm_listed_cause listed = { made, cause };
+	lm_json_set(&made, "via", make_via(job, &listed));
 	set_integer(&made, "hops_left_out", cause->hops_left_out, (int64_t)cause->hops_left_out);
-	if (made && !lm_vec_append(&job->causes, (struct lm_listed_cause){ made, cause })) {
+	if (made && !lm_vec_append(&job->causes, listed)) {
 		json_decref(made);
 		return NULL;
 	}
-	return made;
+	return json_incref(made);
 }
 
 /* Those of a twentieth of the whole, and smaller ones while a fifth is left; and the last. */
@@ -247,7 +280,7 @@ int lm_why_document(const struct lm_subject *subject, const struct lm_catalog *c
 			    json_pack("{so so}", "name", lm_json_text(explanation->longer_name),
 				      "ms", make_ms(explanation->longer_dur)));
 	int rc = document ? lm_report_place(&job, document, err) : lm_fail_memory(err);
-	lm_vec_deinit(&job.causes);
+	lm_placing_job_deinit(&job);
 	if (rc)
 		json_decref(document);
 	else
