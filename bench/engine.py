@@ -170,7 +170,24 @@ def bench_cut(bench: Bench) -> None:
     trace.unlink()
 
 
+def convert(bench: Bench, trace: Path) -> None:
+    output = bench.folder / "converted"
+    for to in ("perfetto", "systrace", "json"):
+        ours, load = side_by_side(bench.runs,
+                                  [bench.lagmap, "convert", trace, "--to", to, "-o", output],
+                                  loading(bench, trace))
+        print(f"convert {trace.name} to {to}: {ours}")
+        bench.scores.add("time", ours.seconds / load.seconds, "x loading", 4)
+    output.unlink()
+
+
+def bench_convert(bench: Bench) -> None:
+    for kind in (*PEERS, "track-events"):
+        convert(bench, generated(bench, kind))
+
+
 def bench_trace(bench: Bench, trace: Path) -> None:
     load(bench, trace)
     analyze(bench, trace)
+    convert(bench, trace)
     queries(bench, trace)

@@ -10,6 +10,7 @@ BENCHMARKS = {
     "repeats": "engine.bench_repeats",
     "growth": "engine.bench_growth",
     "large": "engine.bench_large",
+    "convert": "engine.bench_convert",
     "cut": "engine.bench_cut",
     "sdk": "sdk.bench_sdk",
     "functions": "functions.bench_functions",

@@ -54,6 +54,7 @@ void lm_lines_deinit(struct lm_lines *lines)
 	lm_kernel_record_deinit(&lines->record);
 	lm_vec_deinit(&lines->is_named);
 	lm_map_deinit(&lines->counter_names);
+	lm_map_deinit(&lines->echoed);
 }
 
 static void begin_line(struct lm_lines *lines, struct lm_systrace_line *line)
@@ -133,6 +134,51 @@ static void complete_payload(struct lm_lines *lines, struct lm_event *event)
 	}
 }
 
+/* Other viewers draw a thread's work queue items, but not its reclaim or its system calls. A write
+ * is left out, since it would cross the section that its own marker begins or ends. */
+static void echo_section(struct lm_lines *lines, const struct lm_event *event,
+			 struct lm_systrace_line line)
+{
+	const struct lm_section *section = &event->kernel.section;
+	const lm_str *words = lines->plan->listener.model->words;
+	for (enum lm_word write = LM_WORD_WRITE_CALL; write <= LM_WORD_WRITE_CALL_64; write++)
+		if (section->name == words[write])
+			return;
+	if (section->track || section->category || !section->name || !event->tid)
+		return;
+	bool is_begin = event->kind == LM_EVENT_SECTION_BEGIN;
+	bool was_open = lm_map_take(&lines->echoed, (uint32_t)event->tid, section->name) != LM_NONE;
+	if (is_begin)
+		lm_plan_kept(lines->plan,
+			     lm_map_put(&lines->echoed, (uint32_t)event->tid, section->name, 0));
+	if (is_begin == was_open)
+		return;
+	line.event = lm_span_of(LM_ECHO_EVENT);
+	line.lacks_flags = true;
+	lm_systrace_begin_line(&lines->text, &line);
+	lm_marker_put(&lines->text,
+		      &(struct lm_marker){ is_begin ? 'B' : 'E', line.pid ? line.pid : line.tid,
+					   lm_plan_text(lines->plan, section->name) });
+	lm_buf_putc(&lines->text, '\n');
+}
+
+static void put_kernel_line(struct lm_lines *lines, const struct lm_event *event,
+			    struct lm_systrace_line line)
+{
+	struct lm_plan *plan = lines->plan;
+	struct lm_encoding body;
+	if (lm_kernel_record_recall(&lines->record, plan, event, &body)) {
+		begin_line(lines, &line);
+		lm_buf_append(&lines->text, body.bytes);
+		return;
+	}
+	if (event->kind == LM_EVENT_MARKER && event->kernel.marker.name)
+		lm_plan_omit(plan, LM_OMIT_NAMES,
+			     !!strpbrk(lm_plan_text(plan, event->kernel.marker.name).at, "\r\n"));
+	lm_kernel_record_remember(&lines->record, plan,
+				  (struct lm_encoding){ put_record(lines, line) });
+}
+
 void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 {
 	struct lm_plan *plan = lines->plan;
@@ -159,17 +205,9 @@ void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 			event->kind == LM_EVENT_WAKING && !(event->flags & LM_EVENT_HAS_FLAGS),
 		.ts = event->ts,
 	};
-	struct lm_encoding body;
-	if (lm_kernel_record_recall(&lines->record, plan, &complete, &body)) {
-		begin_line(lines, &line);
-		lm_buf_append(&lines->text, body.bytes);
-		return;
-	}
-	if (event->kind == LM_EVENT_MARKER && event->kernel.marker.name)
-		lm_plan_omit(plan, LM_OMIT_NAMES,
-			     !!strpbrk(lm_plan_text(plan, event->kernel.marker.name).at, "\r\n"));
-	lm_kernel_record_remember(&lines->record, plan,
-				  (struct lm_encoding){ put_record(lines, line) });
+	put_kernel_line(lines, &complete, line);
+	if (event->kind == LM_EVENT_SECTION_BEGIN || event->kind == LM_EVENT_SECTION_END)
+		echo_section(lines, event, line);
 }
 
 void lm_lines_put_marker(struct lm_lines *lines, int64_t ts, uint32_t utid, struct lm_marker marker)

@@ -16,6 +16,7 @@ struct lm_lines {
 	struct lm_kernel_record record;
 	LM_VEC(bool) is_named;	     /* by utid: its name was written */
 	struct lm_map counter_names; /* by track, where it is not the track's own */
+	struct lm_map echoed;	     /* by tid and name: the sections that markers have begun */
 };
 
 void lm_lines_init(struct lm_lines *lines, struct lm_plan *plan, bool in_nanoseconds);

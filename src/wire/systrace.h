@@ -71,6 +71,10 @@ static inline bool lm_ftrace_line_names_event(const struct lm_ftrace_line *line)
 /* Some viewers need the column, so a writer that does not know the flags puts these. */
 #define LM_UNKNOWN_FLAGS "X..."
 
+/* With those flags, a marker under this name, which the oldest kernels used, only repeats the
+ * kernel event before it for viewers that make no slice of that. */
+#define LM_ECHO_EVENT "0"
+
 static inline bool lm_ftrace_has_flags(struct lm_span letters)
 {
 	return letters.size && (letters.at[0] != 'X' || !lm_span_is(letters, LM_UNKNOWN_FLAGS));

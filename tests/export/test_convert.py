@@ -171,6 +171,21 @@ class Text(Converting):
                          ([{1: [1], 2: [40], 3: [1], 4: [9]}], [0x7206],
                           [{1: [300], 2: [900], 3: [1]}]))
 
+    def test_other_viewers_get_markers_for_reclaim_and_system_calls(self):
+        events = [("mm_vmscan_direct_reclaim_end", "nr_reclaimed=1"), ("sys_enter_write", "fd=3"),
+                  ("mm_vmscan_direct_reclaim_begin", "order=0"),
+                  ("mm_vmscan_direct_reclaim_end", "nr_reclaimed=32"), ("sys_exit_write", "ret=1"),
+                  ("sys_enter_read", "fd=3"), ("sys_exit_read", "ret=1")]
+        trace = Systrace()
+        for ms, event in enumerate(events):
+            trace.event(ms + 1, MAIN, *event)
+        self.assertEqual(len(self.assert_survives(trace, "systrace")["slices"]), 3)
+        once = self.convert(trace, "systrace").read_text()
+        self.assertEqual(re.findall(r"(\d)000: 0: (.*)", once),
+                         [("3", "B|400|mm_vmscan_direct_reclaim"), ("4", "E|400"),
+                          ("6", "B|400|sys_read"), ("7", "E|400")])
+        self.assertEqual(self.convert(once, "systrace").read_text(), once)
+
     def test_what_text_cannot_hold_is_counted(self):
         task = {"pid": 5, "tid": 5, "cat": "ui"}
         self.convert(json.dumps([

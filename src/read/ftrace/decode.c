@@ -264,6 +264,9 @@ enum lm_line_result lm_ftrace_decode(struct lm_ftrace_decoder *decoder, struct l
 	struct task task;
 	if (!split_line(decoder, text, &line, &task))
 		return LM_LINE_NO_EVENT;
+	if (LM_UNLIKELY(lm_span_starts(line.what, LM_ECHO_EVENT ":")) &&
+	    lm_span_is(line.flags, LM_UNKNOWN_FLAGS))
+		return LM_LINE_READ;
 	struct lm_event *event = lm_emit(decoder->kernel.emitter);
 	event->ts = line.ts;
 	event->args = args;
