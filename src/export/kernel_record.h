@@ -6,7 +6,7 @@
 #ifndef LM_KERNEL_RECORD_H
 #define LM_KERNEL_RECORD_H
 
-#include "export/plan.h"
+#include "export/export_plan.h"
 #include "read/rules/print_fmt.h"
 #include "wire/ftrace_schema.h"
 
@@ -49,7 +49,7 @@ bool lm_kernel_record_recall(struct lm_kernel_record *record, struct lm_plan *pl
 void lm_kernel_record_remember(struct lm_kernel_record *record, struct lm_plan *plan,
 			       struct lm_encoding encoding);
 
-/* The event that read/rules/loss.c turns back into this count. */
+/* The event that read/rules/loss_rules.c turns back into this count. */
 void lm_kernel_record_fill_loss(struct lm_kernel_record *record, struct lm_plan *plan,
 				const struct lm_stat_count *loss);
 

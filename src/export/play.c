@@ -1,5 +1,5 @@
 /* play.c - merging a plan's rows with the events that pass through. */
-#include "export/plan.h"
+#include "export/export_plan.h"
 
 /* In calls to the player. */
 #define DRAIN_EVERY 512

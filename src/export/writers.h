@@ -2,7 +2,7 @@
 #ifndef LM_WRITERS_H
 #define LM_WRITERS_H
 
-#include "export/plan.h"
+#include "export/export_plan.h"
 
 struct lm_writer {
 	bool (*passes)(struct lm_plan *plan, const struct lm_event *event);

@@ -33,15 +33,16 @@ enum {
 	WAKING_FLAGS = 12,
 };
 
-void lm_bundle_deinit(struct lm_bundle *bundle)
+void lm_bundle_deinit(struct lm_bundle_writer *bundle)
 {
 	lm_buf_deinit(&bundle->events);
 	for (size_t field = 0; field < LM_COMPACT_FIELDS; field++)
 		lm_buf_deinit(&bundle->compact[field]);
 }
 
-void lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32_t tid, int common_flags,
-			   const struct lm_ftrace_schema *schema, struct lm_span name)
+void lm_bundle_begin_event(struct lm_bundle_writer *bundle, int64_t ts, int32_t tid,
+			   int common_flags, const struct lm_ftrace_schema *schema,
+			   struct lm_span name)
 {
 	struct lm_buf *out = &bundle->events;
 	bundle->event = lm_pb_begin(out, BUNDLE_EVENT);
@@ -55,13 +56,13 @@ void lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32_t tid, in
 		lm_pb_put_bytes(out, GENERIC_NAME, name);
 }
 
-void lm_bundle_end_event(struct lm_bundle *bundle)
+void lm_bundle_end_event(struct lm_bundle_writer *bundle)
 {
 	lm_pb_end(&bundle->events, bundle->body);
 	lm_pb_end(&bundle->events, bundle->event);
 }
 
-static size_t begin_named_field(struct lm_bundle *bundle, struct lm_span name)
+static size_t begin_named_field(struct lm_bundle_writer *bundle, struct lm_span name)
 {
 	size_t field = lm_pb_begin(&bundle->events,
 				   bundle->is_generic ? LM_GENERIC_FIELD : LM_EXTRA_FIELD);
@@ -69,7 +70,7 @@ static size_t begin_named_field(struct lm_bundle *bundle, struct lm_span name)
 	return field;
 }
 
-void lm_bundle_put_text(struct lm_bundle *bundle, uint32_t number, struct lm_span name,
+void lm_bundle_put_text(struct lm_bundle_writer *bundle, uint32_t number, struct lm_span name,
 			struct lm_span value)
 {
 	size_t begun = number ? 0 : begin_named_field(bundle, name);
@@ -78,7 +79,7 @@ void lm_bundle_put_text(struct lm_bundle *bundle, uint32_t number, struct lm_spa
 		lm_pb_end(&bundle->events, begun);
 }
 
-void lm_bundle_put_number(struct lm_bundle *bundle, uint32_t number, struct lm_span name,
+void lm_bundle_put_number(struct lm_bundle_writer *bundle, uint32_t number, struct lm_span name,
 			  int64_t value, bool is_signed)
 {
 	size_t begun = number ? 0 : begin_named_field(bundle, name);
@@ -87,18 +88,18 @@ void lm_bundle_put_number(struct lm_bundle *bundle, uint32_t number, struct lm_s
 		lm_pb_end(&bundle->events, begun);
 }
 
-uint32_t lm_bundle_add_comm(struct lm_bundle *bundle, struct lm_span comm)
+uint32_t lm_bundle_add_comm(struct lm_bundle_writer *bundle, struct lm_span comm)
 {
 	lm_pb_put_bytes(&bundle->compact[COMPACT_COMMS], COMPACT_COMMS, comm);
 	return bundle->comm_count++;
 }
 
-static void add_value(struct lm_bundle *bundle, unsigned field, int64_t value)
+static void add_value(struct lm_bundle_writer *bundle, unsigned field, int64_t value)
 {
 	lm_pb_put_varint(&bundle->compact[field], (uint64_t)value);
 }
 
-void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_sched *event)
+void lm_bundle_add_switch(struct lm_bundle_writer *bundle, const struct lm_compact_sched *event)
 {
 	add_value(bundle, SWITCH_TS, event->ts - bundle->last_switch);
 	add_value(bundle, SWITCH_PREV_STATE, event->prev_state);
@@ -108,7 +109,7 @@ void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_sche
 	bundle->last_switch = event->ts;
 }
 
-void lm_bundle_add_waking(struct lm_bundle *bundle, const struct lm_compact_sched *event)
+void lm_bundle_add_waking(struct lm_bundle_writer *bundle, const struct lm_compact_sched *event)
 {
 	add_value(bundle, WAKING_TS, event->ts - bundle->last_waking);
 	add_value(bundle, WAKING_TID, event->tid);
@@ -120,7 +121,7 @@ void lm_bundle_add_waking(struct lm_bundle *bundle, const struct lm_compact_sche
 	bundle->last_waking = event->ts;
 }
 
-size_t lm_bundle_size(const struct lm_bundle *bundle)
+size_t lm_bundle_size(const struct lm_bundle_writer *bundle)
 {
 	size_t size = bundle->events.size;
 	for (size_t field = 0; field < LM_COMPACT_FIELDS; field++)
@@ -128,12 +129,12 @@ size_t lm_bundle_size(const struct lm_bundle *bundle)
 	return size;
 }
 
-bool lm_bundle_is_full(const struct lm_bundle *bundle)
+bool lm_bundle_is_full(const struct lm_bundle_writer *bundle)
 {
 	return lm_bundle_size(bundle) >= FULL_SIZE;
 }
 
-static void put_compact(const struct lm_bundle *bundle, struct lm_buf *out)
+static void put_compact(const struct lm_bundle_writer *bundle, struct lm_buf *out)
 {
 	size_t compact = lm_pb_begin(out, BUNDLE_COMPACT);
 	for (uint32_t field = 0; field < LM_COMPACT_FIELDS; field++) {
@@ -152,7 +153,7 @@ static void empty(struct lm_buf *part, struct lm_packet_writer *writer)
 	part->size = 0;
 }
 
-void lm_bundle_flush(struct lm_bundle *bundle, struct lm_packet_writer *writer)
+void lm_bundle_flush(struct lm_bundle_writer *bundle, struct lm_packet_writer *writer)
 {
 	if (lm_bundle_size(bundle) || bundle->lost_events) {
 		struct lm_buf *out = lm_packet_begin(writer, LM_PACKET_BUNDLE, LM_PACKET_NO_TIME);

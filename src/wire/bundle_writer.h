@@ -11,7 +11,7 @@
 
 #define LM_COMPACT_FIELDS 13
 
-struct lm_bundle {
+struct lm_bundle_writer {
 	uint32_t cpu;
 	bool lost_events;
 	int64_t complete_from; /* readers only list what any CPU has from before this; or 0 */
@@ -26,18 +26,19 @@ struct lm_bundle {
 	bool lacks_flags;
 };
 
-void lm_bundle_deinit(struct lm_bundle *bundle);
+void lm_bundle_deinit(struct lm_bundle_writer *bundle);
 
 /* Viewers understand an event only under the number that its schema has. Without one it goes by
  * `name`. Negative flags are unknown. */
-void lm_bundle_begin_event(struct lm_bundle *bundle, int64_t ts, int32_t tid, int common_flags,
-			   const struct lm_ftrace_schema *schema, struct lm_span name);
-void lm_bundle_end_event(struct lm_bundle *bundle);
+void lm_bundle_begin_event(struct lm_bundle_writer *bundle, int64_t ts, int32_t tid,
+			   int common_flags, const struct lm_ftrace_schema *schema,
+			   struct lm_span name);
+void lm_bundle_end_event(struct lm_bundle_writer *bundle);
 
 /* A field of the open event, with its number in the schema. With 0 it goes by its name. */
-void lm_bundle_put_text(struct lm_bundle *bundle, uint32_t number, struct lm_span name,
+void lm_bundle_put_text(struct lm_bundle_writer *bundle, uint32_t number, struct lm_span name,
 			struct lm_span value);
-void lm_bundle_put_number(struct lm_bundle *bundle, uint32_t number, struct lm_span name,
+void lm_bundle_put_number(struct lm_bundle_writer *bundle, uint32_t number, struct lm_span name,
 			  int64_t value, bool is_signed);
 
 /* A switch or a waking in a few bytes. Readers infer who ran from the CPU's previous switch. */
@@ -50,15 +51,15 @@ struct lm_compact_sched {
 	int common_flags; /* of a waking; negative if unknown */
 };
 
-uint32_t lm_bundle_add_comm(struct lm_bundle *bundle, struct lm_span comm);
-void lm_bundle_add_switch(struct lm_bundle *bundle, const struct lm_compact_sched *event);
-void lm_bundle_add_waking(struct lm_bundle *bundle, const struct lm_compact_sched *event);
+uint32_t lm_bundle_add_comm(struct lm_bundle_writer *bundle, struct lm_span comm);
+void lm_bundle_add_switch(struct lm_bundle_writer *bundle, const struct lm_compact_sched *event);
+void lm_bundle_add_waking(struct lm_bundle_writer *bundle, const struct lm_compact_sched *event);
 
-size_t lm_bundle_size(const struct lm_bundle *bundle);
-bool lm_bundle_is_full(const struct lm_bundle *bundle);
+size_t lm_bundle_size(const struct lm_bundle_writer *bundle);
+bool lm_bundle_is_full(const struct lm_bundle_writer *bundle);
 
 /* Appends a packet, unless there is nothing to say, and empties the bundle. If memory ran out
  * while it was filled, the writer's bytes are marked as failed. */
-void lm_bundle_flush(struct lm_bundle *bundle, struct lm_packet_writer *writer);
+void lm_bundle_flush(struct lm_bundle_writer *bundle, struct lm_packet_writer *writer);
 
 #endif

@@ -114,21 +114,21 @@ bool lm_selection_has(const struct lm_selection *selection, const struct lm_even
 		      : event->kind == LM_EVENT_COUNTER;
 }
 
-struct candidate {
+struct slice_match {
 	int64_t begin, end; /* `end` may be LM_NEVER */
 	lm_str name;
 };
 
-struct search {
+struct slice_search {
 	struct lm_rolling rolling;
 	const struct lm_cut_request *request;
 	const struct lm_selection *selection;
 	struct lm_map verdicts; /* by name: whether it matches */
-	struct candidate best;
+	struct slice_match best;
 	uint64_t matches;
 };
 
-static bool name_matches(struct search *search, lm_str name)
+static bool name_matches(struct slice_search *search, lm_str name)
 {
 	struct lm_model *model = search->rolling.listener.model;
 	uint32_t verdict = lm_map_get(&search->verdicts, name, 0);
@@ -141,16 +141,16 @@ static bool name_matches(struct search *search, lm_str name)
 }
 
 /* A slice that never ended is chosen only if none did. */
-static int64_t merit(struct candidate candidate)
+static int64_t merit(struct slice_match candidate)
 {
 	return candidate.end == LM_NEVER ? -1 : candidate.end - candidate.begin;
 }
 
 static void consider(struct lm_rolling *rolling, const struct lm_found_slice *slice)
 {
-	struct search *search = (struct search *)rolling;
+	struct slice_search *search = (struct slice_search *)rolling;
 	struct lm_cut_range range = lm_extent_place(rolling->extent, search->request);
-	struct candidate found = { slice->begin.event.ts, slice->end_ts, slice->name };
+	struct slice_match found = { slice->begin.event.ts, slice->end_ts, slice->name };
 	if (found.begin < range.from || found.begin >= range.to ||
 	    !name_matches(search, found.name) ||
 	    !lm_selection_has(search->selection, &slice->begin.event, slice->owner))
@@ -167,7 +167,7 @@ int lm_search_around(struct lm_source *source, const struct lm_cut_request *requ
 		     struct lm_cut_result *ret)
 {
 	struct lm_extent *extent = selection->rolling.extent;
-	struct search search = { { NULL, consider, extent }, request, selection };
+	struct slice_search search = { { NULL, consider, extent }, request, selection };
 	int rc = lm_rolling_read(&search.rolling, source, err);
 	if (!rc)
 		lm_rolling_finish(&search.rolling);

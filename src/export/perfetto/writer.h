@@ -3,13 +3,13 @@
 #define LM_PERFETTO_WRITER_H
 
 #include "export/kernel_record.h"
-#include "export/perfetto/ties.h"
+#include "export/perfetto/tie_order.h"
 #include "wire/bundle_writer.h"
 
 #define LM_MOST_HELD 16
 
 struct lm_perfetto_cpu {
-	struct lm_bundle bundle;
+	struct lm_bundle_writer bundle;
 	struct lm_map comms; /* positions in the bundle's table */
 };
 
@@ -21,7 +21,7 @@ struct lm_perfetto {
 	uint32_t last_iid;
 	struct lm_ties ties;
 
-	/* kernel.c */
+	/* ftrace_packets.c */
 	unsigned kernel_version;
 	struct lm_perfetto_cpu cpus[LM_MOST_CPUS];
 	bool has_bundles;
@@ -33,12 +33,12 @@ struct lm_perfetto {
 	struct lm_kernel_record record;
 	struct lm_map last_comms; /* by utid, for threads without a process */
 
-	/* tracks.c */
+	/* track_packets.c */
 	size_t next_flow;
 	struct lm_map thread_clocks; /* by utid: the track of its CPU time */
 	struct lm_map clock_values;  /* by time and value: how many the slices' events will carry */
 
-	/* samples.c */
+	/* sample_packets.c */
 	LM_VEC(struct lm_event) counts; /* of the sample to come */
 	LM_VEC(lm_str) count_names;	/* as the sequence's defaults give them */
 };
@@ -64,7 +64,7 @@ uint64_t lm_perfetto_intern(struct lm_perfetto *writer, enum lm_interned_kind ki
 int lm_perfetto_position(const struct lm_perfetto *writer, lm_str text, const char *const *names,
 			 size_t count);
 
-/* kernel.c */
+/* ftrace_packets.c */
 
 void lm_perfetto_put_kernel_event(struct lm_perfetto *writer, const struct lm_event *event);
 
@@ -77,7 +77,7 @@ void lm_perfetto_put_record(struct lm_perfetto *writer, int64_t ts);
 /* Names the threads that nothing else has named, and flushes all bundles. */
 void lm_perfetto_finish_kernel(struct lm_perfetto *writer);
 
-/* tracks.c */
+/* track_packets.c */
 
 void lm_perfetto_find_thread_clocks(struct lm_perfetto *writer);
 bool lm_perfetto_is_complete(const struct lm_player *player, uint32_t slice);
@@ -86,7 +86,7 @@ void lm_perfetto_put_end(struct lm_player *player, uint32_t slice, int64_t ts,
 			 unsigned open_inside);
 void lm_perfetto_put_counter(struct lm_player *player, uint32_t row);
 
-/* samples.c */
+/* sample_packets.c */
 
 /* Whether the event is a count that a sample carries. It then comes just before that sample. */
 bool lm_perfetto_is_sample_count(const struct lm_plan *plan, const struct lm_event *event);
@@ -97,16 +97,16 @@ void lm_perfetto_put_sample(struct lm_perfetto *writer, const struct lm_event *e
 /* The source lines and real names of the frames that were written. */
 void lm_perfetto_finish_samples(struct lm_perfetto *writer);
 
-/* frames.c */
+/* frame_packets.c */
 
 void lm_perfetto_put_frame(struct lm_perfetto *writer, const struct lm_event *event);
 
-/* polled.c */
+/* polled_packets.c */
 
 /* Writes a counter's value as the recorder polls it, if it is one of those. */
 bool lm_perfetto_put_polled(struct lm_perfetto *writer, uint32_t row);
 
-/* facts.c */
+/* system_packets.c */
 
 /* The device, its packages, what was recorded and what was lost. Sets `kernel_version`. */
 void lm_perfetto_put_facts(struct lm_perfetto *writer);

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
+#include "read/ftrace/dialects.h"
 #include "read/ftrace/fields.h"
-#include "read/ftrace/wordings.h"
 #include "read/kernel_labels.h"
 
 #define MOST_PATTERN_FIELDS 12

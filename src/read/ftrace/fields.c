@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "read/ftrace/wordings.h"
+#include "read/ftrace/dialects.h"
 
 #define LONGEST_COMM 16
 

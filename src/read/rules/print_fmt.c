@@ -165,7 +165,7 @@ static void put_value(const struct lm_print_fmt *format, char style, const struc
 	}
 }
 
-static bool is_worded(const struct lm_print_fmt *format, struct lm_span field)
+static bool is_in_format(const struct lm_print_fmt *format, struct lm_span field)
 {
 	for (size_t i = 0; i < format->count; i++)
 		if (lm_span_equal(format->words[i].field, field))
@@ -197,7 +197,7 @@ void lm_print_fmt_put(const struct lm_print_fmt *format, const struct lm_arg_lis
 		lm_buf_putc(out, ' ');
 	}
 	lm_vec_for_each(const struct lm_arg, field, &fields->args) {
-		if (!format->prints_others || is_worded(format, field->key))
+		if (!format->prints_others || is_in_format(format, field->key))
 			continue;
 		/* The reader's name for a line that has no fields. */
 		if (fields->args.count > 1 || !lm_span_is(field->key, "text")) {

@@ -103,7 +103,7 @@ static uint64_t intern_symbol(struct lm_bundles *bundles, uint64_t address)
 	return iid;
 }
 
-static struct lm_bundle *current(const struct lm_bundles *bundles)
+static struct lm_bundle_writer *current(const struct lm_bundles *bundles)
 {
 	return &bundles->by_cpu[bundles->replay->line.cpu];
 }
@@ -133,8 +133,8 @@ static void put_field(struct lm_bundles *bundles, const struct lm_event_field *f
 	}
 }
 
-static struct lm_bundle *begin_event(const struct lm_bundles *bundles,
-				     const struct lm_ftrace_schema *schema)
+static struct lm_bundle_writer *begin_event(const struct lm_bundles *bundles,
+					    const struct lm_ftrace_schema *schema)
 {
 	const struct lm_systrace_line *line = &bundles->replay->line;
 	lm_bundle_begin_event(current(bundles), line->ts, line->tid, line->common_flags, schema,
@@ -144,7 +144,8 @@ static struct lm_bundle *begin_event(const struct lm_bundles *bundles,
 
 static void put_marker(const struct lm_bundles *bundles, struct lm_span text)
 {
-	struct lm_bundle *bundle = begin_event(bundles, lm_ftrace_schema_by_number(PRINT_EVENT));
+	struct lm_bundle_writer *bundle =
+		begin_event(bundles, lm_ftrace_schema_by_number(PRINT_EVENT));
 	lm_bundle_put_text(bundle, PRINT_TEXT, lm_span_of("buf"), text);
 	lm_bundle_end_event(bundle);
 }
@@ -160,7 +161,7 @@ static void put_counter(struct lm_bundles *bundles, const struct lm_marker *mark
 /* It is the print format that makes an event a counter, whatever the field behind it is called. */
 static void put_state(struct lm_bundles *bundles, double state)
 {
-	struct lm_bundle *bundle = begin_event(bundles, NULL);
+	struct lm_bundle_writer *bundle = begin_event(bundles, NULL);
 	uint64_t bits = state < 0	 ? (uint64_t)(int64_t)state
 			: state < 0x1p64 ? (uint64_t)state
 					 : UINT64_MAX;
@@ -173,7 +174,7 @@ static void put_state(struct lm_bundles *bundles, double state)
 static void put_fields(struct lm_bundles *bundles, const struct lm_binding *binding)
 {
 	const struct lm_event_format *format = bundles->replay->format;
-	struct lm_bundle *bundle = begin_event(bundles, binding->schema);
+	struct lm_bundle_writer *bundle = begin_event(bundles, binding->schema);
 	for (size_t i = 0; i < format->field_count; i++)
 		put_field(bundles, &format->fields[i], &binding->fields[i]);
 	lm_bundle_end_event(bundle);
@@ -182,7 +183,7 @@ static void put_fields(struct lm_bundles *bundles, const struct lm_binding *bind
 static void put_printk(const struct lm_bundles *bundles)
 {
 	struct lm_span message = bundles->replay->body, caller = lm_span_split(&message, ':');
-	struct lm_bundle *bundle = begin_event(bundles, NULL);
+	struct lm_bundle_writer *bundle = begin_event(bundles, NULL);
 	lm_span_skip(&message, " ");
 	lm_bundle_put_text(bundle, 0, lm_span_of("ip"), caller);
 	lm_bundle_put_text(bundle, 0, lm_span_of("buf"), message);
@@ -214,7 +215,8 @@ static void put_event(struct lm_bundles *bundles)
 void lm_bundles_add(struct lm_bundles *bundles)
 {
 	const struct lm_gap *gap = bundles->replay->gap;
-	struct lm_bundle *bundle = &bundles->by_cpu[gap ? gap->cpu : bundles->replay->line.cpu];
+	struct lm_bundle_writer *bundle =
+		&bundles->by_cpu[gap ? gap->cpu : bundles->replay->line.cpu];
 	if (gap || lm_bundle_is_full(bundle))
 		lm_bundle_flush(bundle, bundles->packets);
 	if (gap)

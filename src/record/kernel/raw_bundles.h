@@ -12,7 +12,7 @@
 struct lm_bundles {
 	struct lm_replay *replay;
 	struct lm_packet_writer *packets;
-	struct lm_bundle *by_cpu;
+	struct lm_bundle_writer *by_cpu;
 	size_t cpu_count;
 	struct lm_binding *bindings; /* one for each format */
 	struct lm_map symbols;	     /* the interned id of each function, by where its name is */

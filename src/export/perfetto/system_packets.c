@@ -1,4 +1,4 @@
-/* facts.c - what a trace says about itself. */
+/* system_packets.c - what a trace says about itself. */
 #include "export/perfetto/writer.h"
 #include "wire/facts_writer.h"
 #include "wire/task_state.h"

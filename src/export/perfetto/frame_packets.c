@@ -1,4 +1,4 @@
-/* frames.c - the frame timeline. */
+/* frame_packets.c - the frame timeline. */
 #include "export/perfetto/writer.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* plan.h - a trace, laid out for a writer.
+/* export_plan.h - a trace, laid out for a writer.
  *
  * Each format can hold some events as they are, above all the kernel's; those pass through, and
  * whoever reads the output makes the same rows of them. All other events are turned into rows by
@@ -6,8 +6,8 @@
  * the plan gives the writer both kinds, merged in their first order. It reads the events again,
  * unless the writer needs only the few that the plan has kept.
  */
-#ifndef LM_PLAN_H
-#define LM_PLAN_H
+#ifndef LM_EXPORT_PLAN_H
+#define LM_EXPORT_PLAN_H
 
 #include "base/sort.h"
 #include "export/arg_tree.h"

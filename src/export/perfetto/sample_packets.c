@@ -1,5 +1,5 @@
-/* samples.c - callstack samples. Each stack, frame and mapping is interned before its first use,
- * under its row plus one. */
+/* sample_packets.c - callstack samples. Each stack, frame and mapping is interned before its first
+ * use, under its row plus one. */
 #include "export/perfetto/writer.h"
 
 enum {

@@ -1,6 +1,6 @@
-/* wordings.h - events that print in a style of their own, rewritten as "field=value". */
-#ifndef LM_FTRACE_WORDINGS_H
-#define LM_FTRACE_WORDINGS_H
+/* dialects.h - events that print in a style of their own, rewritten as "field=value". */
+#ifndef LM_FTRACE_DIALECTS_H
+#define LM_FTRACE_DIALECTS_H
 
 #include "wire/buf.h"
 #include "wire/systrace.h"

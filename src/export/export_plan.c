@@ -1,4 +1,4 @@
-#include "export/plan.h"
+#include "export/export_plan.h"
 
 #include <errno.h>
 
@@ -12,13 +12,13 @@ int lm_feed_read(const struct lm_feed *feed, struct lm_sink *sink, struct lm_err
 	return feed->count ? sink->consume(sink, feed->events, feed->count, err) : 0;
 }
 
-struct planner {
+struct plan_sink {
 	struct lm_sink sink;
 	struct lm_plan *plan;
 	bool has_time;
 };
 
-static void note_time(struct planner *planner, const struct lm_event *event)
+static void note_time(struct plan_sink *planner, const struct lm_event *event)
 {
 	struct lm_plan *plan = planner->plan;
 	if (event->flags & LM_EVENT_EARLY) {
@@ -55,10 +55,10 @@ static bool number_rows(struct lm_plan *plan)
 static int plan_events(struct lm_sink *sink, const struct lm_event *events, size_t count,
 		       struct lm_error *err)
 {
-	struct lm_plan *plan = ((struct planner *)sink)->plan;
+	struct lm_plan *plan = ((struct plan_sink *)sink)->plan;
 	struct lm_listener *listener = &plan->listener;
 	for (const struct lm_event *event = events; event < events + count; event++) {
-		note_time((struct planner *)sink, event);
+		note_time((struct plan_sink *)sink, event);
 		bool passes = plan->passes(plan, event);
 		lm_listener_take(listener, event, !passes);
 		lm_model_kept(listener->model,
@@ -135,7 +135,7 @@ int lm_plan_init(struct lm_plan *plan, const struct lm_feed *feed, struct lm_exp
 	plan->picked_counter = lm_intern_text(feed->source->strings, LM_KERNEL_COUNTER_TYPE);
 	int rc = lm_listener_init(&plan->listener, feed->source, err);
 	plan->trace = plan->listener.trace;
-	struct planner planner = { { plan_events }, plan };
+	struct plan_sink planner = { { plan_events }, plan };
 	if (!rc)
 		rc = lm_feed_read(feed, &planner.sink, err);
 	if (!rc)

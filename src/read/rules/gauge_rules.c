@@ -1,4 +1,4 @@
-/* gauges.c - values that the kernel measures. */
+/* gauge_rules.c - values that the kernel measures. */
 #include "read/rules/rules.h"
 
 static void gauge(struct lm_kernel_decoder *decoder, struct lm_event *event, const char *type,

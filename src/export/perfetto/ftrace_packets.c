@@ -1,4 +1,4 @@
-/* kernel.c - kernel events, in bundles. Those that came in compact form keep it. */
+/* ftrace_packets.c - kernel events, in bundles. Those that came in compact form keep it. */
 #include <inttypes.h>
 
 #include "export/perfetto/writer.h"
@@ -88,7 +88,7 @@ static bool holds_all_fields(const struct lm_ftrace_schema *schema,
 	return true;
 }
 
-static void put_field(struct lm_perfetto *writer, struct lm_bundle *bundle,
+static void put_field(struct lm_perfetto *writer, struct lm_bundle_writer *bundle,
 		      struct lm_ftrace_field field, const struct lm_arg *value)
 {
 	struct lm_buf *digits = &writer->record.scratch;
@@ -117,7 +117,7 @@ static void put_field(struct lm_perfetto *writer, struct lm_bundle *bundle,
 
 /* Perfetto understands an event only under its own number. One that is merely listed is better
  * off in generic form if that keeps more of its fields. The event is left open. */
-static struct lm_encoding put_record(struct lm_perfetto *writer, struct lm_bundle *bundle,
+static struct lm_encoding put_record(struct lm_perfetto *writer, struct lm_bundle_writer *bundle,
 				     const struct lm_event *event, int64_t ts)
 {
 	const struct lm_ftrace_schema *schema = writer->record.class->schema;
@@ -176,7 +176,7 @@ static void put_placed(struct lm_perfetto *writer, const struct lm_event *event)
 	struct lm_placement place = lm_ties_place_kernel_event(&writer->ties, event);
 	lm_plan_omit(writer->plan, LM_OMIT_TIES, place.ts != event->ts);
 	struct lm_kernel_record *record = &writer->record;
-	struct lm_bundle *bundle = &writer->cpus[place.queue].bundle;
+	struct lm_bundle_writer *bundle = &writer->cpus[place.queue].bundle;
 	struct lm_encoding fields;
 	if (lm_kernel_record_recall(record, writer->plan, event, &fields)) {
 		lm_bundle_begin_event(bundle, place.ts, event->tid, flags_of(event),

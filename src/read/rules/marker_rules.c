@@ -1,4 +1,4 @@
-/* markers.c - markers, and the vendors' events that stand for them. */
+/* marker_rules.c - markers, and the vendors' events that stand for them. */
 #include "read/rules/rules.h"
 
 RULE(print)

@@ -1,4 +1,4 @@
-/* binder.c - the events of Android's IPC driver. */
+/* binder_rules.c - the events of Android's IPC driver. */
 #include "read/rules/rules.h"
 
 RULE(binder_transaction)

@@ -1,4 +1,4 @@
-/* loss.c - how a trace that lagmap wrote says what its original had lost. */
+/* loss_rules.c - how a trace that lagmap wrote says what its original had lost. */
 #include "read/rules/rules.h"
 
 RULE(inherited_loss)

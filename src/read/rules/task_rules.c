@@ -1,4 +1,4 @@
-/* tasks.c - scheduling, and the lives of tasks. */
+/* task_rules.c - scheduling, and the lives of tasks. */
 #include "read/rules/rules.h"
 
 RULE(sched_switch)

@@ -1,4 +1,5 @@
-/* tracks.c - slices and counters as track events. Each track is described before its first. */
+/* track_packets.c - slices and counters as track events. Each track is described before its first.
+ */
 #include "export/perfetto/writer.h"
 #include "wire/location.h"
 #include "wire/track_writer.h"

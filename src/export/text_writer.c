@@ -1,8 +1,8 @@
-/* systrace.c - a trace as the kernel's text. Slices and counters become markers. */
+/* text_writer.c - a trace as the kernel's text. Slices and counters become markers. */
 #include "export/lines.h"
 #include "export/writers.h"
 
-struct writer {
+struct text_writer {
 	struct lm_player player;
 	struct lm_lines lines;
 	struct lm_map named_tracks;
@@ -10,12 +10,12 @@ struct writer {
 
 static void put_event(struct lm_player *player, const struct lm_event *event)
 {
-	lm_lines_put_event(&((struct writer *)player)->lines, event);
+	lm_lines_put_event(&((struct text_writer *)player)->lines, event);
 }
 
 /* Every viewer knows S and F, but their slices cannot nest and give the track its name. Other
  * tracks need G and H. */
-static void find_named_tracks(struct writer *writer)
+static void find_named_tracks(struct text_writer *writer)
 {
 	struct lm_plan *plan = writer->lines.plan;
 	const struct lm_slices *slices = &plan->trace->slices;
@@ -27,7 +27,7 @@ static void find_named_tracks(struct writer *writer)
 }
 
 /* `phases` has the one for a thread's own track, for a plain async track and for a named one. */
-static void put_marker(struct writer *writer, uint32_t slice, int64_t ts, const char *phases)
+static void put_marker(struct text_writer *writer, uint32_t slice, int64_t ts, const char *phases)
 {
 	struct lm_plan *plan = writer->lines.plan;
 	uint32_t track = plan->trace->slices.track_id[slice];
@@ -45,7 +45,7 @@ static void put_marker(struct writer *writer, uint32_t slice, int64_t ts, const 
 
 static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsigned open_inside)
 {
-	struct writer *writer = (struct writer *)player;
+	struct text_writer *writer = (struct text_writer *)player;
 	for (unsigned i = 0; i <= open_inside; i++)
 		put_marker(writer, slice, ts, "EFH");
 	lm_plan_omit(writer->lines.plan, LM_OMIT_LATE_ENDS, open_inside);
@@ -53,7 +53,7 @@ static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsign
 
 static void put_begin(struct lm_player *player, uint32_t slice)
 {
-	struct writer *writer = (struct writer *)player;
+	struct text_writer *writer = (struct text_writer *)player;
 	struct lm_plan *plan = writer->lines.plan;
 	const struct lm_slices *slices = &plan->trace->slices;
 	bool is_instant = plan->is_instant.items[slice];
@@ -70,16 +70,16 @@ static void put_begin(struct lm_player *player, uint32_t slice)
 
 static void put_counter(struct lm_player *player, uint32_t row)
 {
-	lm_lines_put_counter(&((struct writer *)player)->lines, row);
+	lm_lines_put_counter(&((struct text_writer *)player)->lines, row);
 }
 
 static void drain(struct lm_player *player)
 {
-	struct lm_lines *lines = &((struct writer *)player)->lines;
+	struct lm_lines *lines = &((struct text_writer *)player)->lines;
 	lm_plan_write(lines->plan, &lines->text);
 }
 
-static void count_omissions(const struct writer *writer)
+static void count_omissions(const struct text_writer *writer)
 {
 	struct lm_plan *plan = writer->lines.plan;
 	const struct lm_trace *trace = plan->trace;
@@ -105,7 +105,7 @@ static void count_omissions(const struct writer *writer)
 
 static int write_text(struct lm_plan *plan, struct lm_error *err)
 {
-	struct writer writer = { { put_event, NULL, put_begin, put_end, put_counter, drain } };
+	struct text_writer writer = { { put_event, NULL, put_begin, put_end, put_counter, drain } };
 	lm_lines_init(&writer.lines, plan, false);
 	lm_lines_put_header(&writer.lines);
 	lm_lines_put_losses(&writer.lines);

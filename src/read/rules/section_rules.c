@@ -1,4 +1,4 @@
-/* sections.c - work that the kernel begins and ends. */
+/* section_rules.c - work that the kernel begins and ends. */
 #include "read/rules/rules.h"
 
 static void section(struct lm_event *event, enum lm_event_kind kind, lm_str name, lm_str category)

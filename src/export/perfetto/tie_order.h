@@ -1,4 +1,4 @@
-/* ties.h - keeping simultaneous events in order in a Perfetto trace.
+/* tie_order.h - keeping simultaneous events in order in a Perfetto trace.
  *
  * Readers keep the order of equal timestamps only within a queue: one per CPU, and one for track
  * events. Microsecond inputs and the edges of a cut are full of ties, and a waking that is read
@@ -6,8 +6,8 @@
  * another queue joins that queue if its own CPU means nothing, and otherwise comes 1 ns later.
  * A zeroed struct is ready for use.
  */
-#ifndef LM_TIES_H
-#define LM_TIES_H
+#ifndef LM_TIE_ORDER_H
+#define LM_TIE_ORDER_H
 
 #include "base/map.h"
 #include "base/vec.h"

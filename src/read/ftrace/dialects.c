@@ -1,4 +1,4 @@
-#include "read/ftrace/wordings.h"
+#include "read/ftrace/dialects.h"
 
 #include "read/rules/print_fmt.h"
 

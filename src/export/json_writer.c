@@ -1,4 +1,4 @@
-/* json.c - a trace as Chrome's JSON.
+/* json_writer.c - a trace as Chrome's JSON.
  *
  * Slices, flows and names go to "traceEvents", where any JSON tool finds them. Scheduling and the
  * kernel's other events have no JSON form, and go as text to "systemTraceEvents". So do counters
@@ -12,7 +12,7 @@
 #include "export/lines.h"
 #include "export/writers.h"
 
-struct writer {
+struct json_writer {
 	struct lm_player player;
 	struct lm_plan *plan;
 	struct lm_buf json;
@@ -25,7 +25,7 @@ struct writer {
 	struct lm_map root_categories; /* by async track: that of its outermost open slice */
 };
 
-struct task {
+struct json_task {
 	int32_t pid, tid;
 };
 
@@ -47,7 +47,7 @@ static bool passes(struct lm_plan *plan, const struct lm_event *event)
 	}
 }
 
-static void put_name(struct writer *writer, const char *key, lm_str name)
+static void put_name(struct json_writer *writer, const char *key, lm_str name)
 {
 	if (!name)
 		return;
@@ -56,7 +56,8 @@ static void put_name(struct writer *writer, const char *key, lm_str name)
 }
 
 /* The caller adds any further keys and the closing brace. */
-static struct lm_buf *begin_event(struct writer *writer, char phase, int64_t ts, struct task task)
+static struct lm_buf *begin_event(struct json_writer *writer, char phase, int64_t ts,
+				  struct json_task task)
 {
 	struct lm_buf *out = &writer->json;
 	lm_buf_puts(out, writer->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
@@ -70,15 +71,15 @@ static struct lm_buf *begin_event(struct writer *writer, char phase, int64_t ts,
 }
 
 /* JSON has no thread without a process, so such a thread becomes one. */
-static struct task task_of_thread(const struct lm_plan *plan, uint32_t utid)
+static struct json_task task_of_thread(const struct lm_plan *plan, uint32_t utid)
 {
 	int32_t tid = plan->trace->threads.tid[utid];
-	return (struct task){ plan->trace->threads.upid[utid] == LM_NONE ? tid
-									 : lm_plan_pid(plan, utid),
-			      tid };
+	return (struct json_task){
+		plan->trace->threads.upid[utid] == LM_NONE ? tid : lm_plan_pid(plan, utid), tid
+	};
 }
 
-static struct task task_of_track(const struct writer *writer, uint32_t track)
+static struct json_task task_of_track(const struct json_writer *writer, uint32_t track)
 {
 	return task_of_thread(writer->plan, lm_lines_speaker(&writer->lines, track));
 }
@@ -88,7 +89,7 @@ static bool has_type(const struct lm_plan *plan, uint32_t track, enum lm_word ty
 	return plan->trace->tracks.type[track] == plan->listener.model->words[type];
 }
 
-static bool is_on_thread(const struct writer *writer, uint32_t slice)
+static bool is_on_thread(const struct json_writer *writer, uint32_t slice)
 {
 	uint32_t track = writer->plan->trace->slices.track_id[slice];
 	return lm_plan_is_own_track(writer->plan, track) ||
@@ -104,7 +105,8 @@ static const char *instant_scope(const struct lm_plan *plan, uint32_t track)
 }
 
 /* An async slice nests only in one of the same id and category. */
-static struct lm_buf *begin_async(struct writer *writer, char phase, uint32_t slice, int64_t ts)
+static struct lm_buf *begin_async(struct json_writer *writer, char phase, uint32_t slice,
+				  int64_t ts)
 {
 	struct lm_plan *plan = writer->plan;
 	const struct lm_slices *slices = &plan->trace->slices;
@@ -124,12 +126,12 @@ static struct lm_buf *begin_async(struct writer *writer, char phase, uint32_t sl
 
 static bool is_complete(const struct lm_player *player, uint32_t slice)
 {
-	const struct writer *writer = (const struct writer *)player;
+	const struct json_writer *writer = (const struct json_writer *)player;
 	return writer->uses_complete_events && writer->plan->trace->slices.dur[slice] != LM_OPEN &&
 	       is_on_thread(writer, slice);
 }
 
-static struct lm_buf *begin_slice(struct writer *writer, uint32_t slice)
+static struct lm_buf *begin_slice(struct json_writer *writer, uint32_t slice)
 {
 	const struct lm_plan *plan = writer->plan;
 	const struct lm_slices *slices = &plan->trace->slices;
@@ -158,7 +160,7 @@ static struct lm_buf *begin_slice(struct writer *writer, uint32_t slice)
 }
 
 /* A flow event binds to the innermost slice of its thread, so it follows the slice's begin. */
-static void put_flows(struct writer *writer, uint32_t slice)
+static void put_flows(struct json_writer *writer, uint32_t slice)
 {
 	const struct lm_trace *trace = writer->plan->trace;
 	for (struct lm_flow_end end;
@@ -179,7 +181,7 @@ static void put_flows(struct writer *writer, uint32_t slice)
 
 static void put_begin(struct lm_player *player, uint32_t slice)
 {
-	struct writer *writer = (struct writer *)player;
+	struct json_writer *writer = (struct json_writer *)player;
 	struct lm_buf *out = begin_slice(writer, slice);
 	put_name(writer, "name", lm_plan_portable_name(writer->plan, slice));
 	const struct lm_arg_node *args = lm_plan_args(writer->plan, slice);
@@ -191,7 +193,7 @@ static void put_begin(struct lm_player *player, uint32_t slice)
 
 static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsigned open_inside)
 {
-	struct writer *writer = (struct writer *)player;
+	struct json_writer *writer = (struct json_writer *)player;
 	const struct lm_slices *slices = &writer->plan->trace->slices;
 	uint32_t track = slices->track_id[slice];
 	bool is_async = !is_on_thread(writer, slice);
@@ -207,8 +209,8 @@ static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsign
 	lm_buf_putc(&writer->json, '}');
 }
 
-static void put_metadata(struct writer *writer, const char *what, int64_t ts, struct task task,
-			 lm_str name)
+static void put_metadata(struct json_writer *writer, const char *what, int64_t ts,
+			 struct json_task task, lm_str name)
 {
 	if (!lm_plan_text(writer->plan, name).size)
 		return;
@@ -227,11 +229,11 @@ static bool is_in_events(const struct lm_plan *plan, uint32_t utid)
 
 static void put_thread(struct lm_player *player, uint32_t utid, int64_t ts)
 {
-	struct writer *writer = (struct writer *)player;
+	struct json_writer *writer = (struct json_writer *)player;
 	const struct lm_trace *trace = writer->plan->trace;
 	if (!is_in_events(writer->plan, utid))
 		return;
-	struct task task = task_of_thread(writer->plan, utid);
+	struct json_task task = task_of_thread(writer->plan, utid);
 	put_metadata(writer, "thread_name", ts, task, trace->threads.name[utid]);
 	if (trace->threads.is_main_thread[utid] == true)
 		put_metadata(writer, "process_name", ts, task,
@@ -239,7 +241,7 @@ static void put_thread(struct lm_player *player, uint32_t utid, int64_t ts)
 }
 
 /* Readers name a counter "<name> <key>", so only a name with a space in it can be kept. */
-static const char *counter_key(const struct writer *writer, uint32_t row)
+static const char *counter_key(const struct json_writer *writer, uint32_t row)
 {
 	const struct lm_counters *counters = &writer->plan->trace->counters;
 	const char *name = lm_lines_counter_name(&writer->lines, counters->track_id[row]).at;
@@ -249,7 +251,7 @@ static const char *counter_key(const struct writer *writer, uint32_t row)
 
 static void put_counter(struct lm_player *player, uint32_t row)
 {
-	struct writer *writer = (struct writer *)player;
+	struct json_writer *writer = (struct json_writer *)player;
 	const struct lm_counters *counters = &writer->plan->trace->counters;
 	uint32_t track = counters->track_id[row];
 	const char *key = counter_key(writer, row);
@@ -269,11 +271,11 @@ static void put_counter(struct lm_player *player, uint32_t row)
 
 static void put_state(struct lm_player *player, const struct lm_event *event)
 {
-	struct writer *writer = (struct writer *)player;
+	struct json_writer *writer = (struct json_writer *)player;
 	if (event->kind != LM_EVENT_STATE)
 		return;
 	struct lm_buf *out =
-		begin_event(writer, 'T', event->ts, (struct task){ event->pid, event->tid });
+		begin_event(writer, 'T', event->ts, (struct json_task){ event->pid, event->tid });
 	put_name(writer, "name", event->name);
 	lm_json_put_time(out, "dur", event->state.dur);
 	lm_json_put_key(out, "args");
@@ -292,19 +294,19 @@ static void put_state(struct lm_player *player, const struct lm_event *event)
 
 static void drain_events(struct lm_player *player)
 {
-	struct writer *writer = (struct writer *)player;
+	struct json_writer *writer = (struct json_writer *)player;
 	lm_plan_write(writer->plan, &writer->json);
 }
 
 static void put_line(struct lm_player *player, const struct lm_event *event)
 {
 	if (lm_event_is_kernel(event))
-		lm_lines_put_event(&((struct writer *)player)->lines, event);
+		lm_lines_put_event(&((struct json_writer *)player)->lines, event);
 }
 
 static void put_counter_line(struct lm_player *player, uint32_t row)
 {
-	struct writer *writer = (struct writer *)player;
+	struct json_writer *writer = (struct json_writer *)player;
 	if (!counter_key(writer, row))
 		lm_lines_put_counter(&writer->lines, row);
 }
@@ -312,7 +314,7 @@ static void put_counter_line(struct lm_player *player, uint32_t row)
 /* Adds the lines to the one string, whose closing quote is held back. */
 static void drain_lines(struct lm_player *player)
 {
-	struct writer *writer = (struct writer *)player;
+	struct json_writer *writer = (struct json_writer *)player;
 	struct lm_buf *text = &writer->lines.text, *out = &writer->json;
 	if (!lm_plan_kept(writer->plan, !text->failed) ||
 	    (!writer->has_lines && text->size == writer->header_size))
@@ -329,7 +331,7 @@ static void drain_lines(struct lm_player *player)
 	drain_events(player);
 }
 
-static void count_omissions(const struct writer *writer)
+static void count_omissions(const struct json_writer *writer)
 {
 	struct lm_plan *plan = writer->plan;
 	const struct lm_trace *trace = plan->trace;
@@ -350,7 +352,7 @@ static void count_omissions(const struct writer *writer)
 
 static int write_json(struct lm_plan *plan, struct lm_error *err)
 {
-	struct writer writer = {
+	struct json_writer writer = {
 		.player = { put_state, put_thread, put_begin, put_end, put_counter, drain_events,
 			    is_complete, .needs_only_kept_events = true },
 		.plan = plan,

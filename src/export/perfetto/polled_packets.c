@@ -1,5 +1,5 @@
-/* polled.c - counters that the recorder polls. In their own packets they keep their type and their
- * CPU, and share a track with the kernel's events about the same thing. */
+/* polled_packets.c - counters that the recorder polls. In their own packets they keep their type
+ * and their CPU, and share a track with the kernel's events about the same thing. */
 #include "export/perfetto/writer.h"
 
 enum {
@@ -10,7 +10,7 @@ enum {
 	FIRST_VALUE = 2,
 };
 
-struct reading {
+struct polled_value {
 	enum lm_packet_field packet;
 	uint32_t entry;
 	int64_t subject;
@@ -18,7 +18,7 @@ struct reading {
 	int scale;
 };
 
-static bool find_measure(const struct lm_plan *plan, uint32_t track, struct reading *ret)
+static bool find_measure(const struct lm_plan *plan, uint32_t track, struct polled_value *ret)
 {
 	const struct lm_tracks *tracks = &plan->trace->tracks;
 	for (uint32_t field = 0; field < LM_COUNT(lm_process_measures); field++) {
@@ -26,16 +26,18 @@ static bool find_measure(const struct lm_plan *plan, uint32_t track, struct read
 		if (measure->name &&
 		    lm_span_is(lm_plan_text(plan, tracks->type[track]), measure->type) &&
 		    lm_span_is(lm_plan_text(plan, tracks->name[track]), measure->name)) {
-			*ret = (struct reading){ LM_PACKET_PROCESS_STATS, STATS_PROCESS,
-						 plan->trace->processes.pid[tracks->upid[track]],
-						 field, measure->scale };
+			*ret = (struct polled_value){
+				LM_PACKET_PROCESS_STATS, STATS_PROCESS,
+				plan->trace->processes.pid[tracks->upid[track]], field,
+				measure->scale
+			};
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool find_reading(const struct lm_perfetto *writer, uint32_t track, struct reading *ret)
+static bool find_reading(const struct lm_perfetto *writer, uint32_t track, struct polled_value *ret)
 {
 	const struct lm_tracks *tracks = &writer->plan->trace->tracks;
 	struct lm_span type = lm_plan_text(writer->plan, tracks->type[track]);
@@ -43,13 +45,13 @@ static bool find_reading(const struct lm_perfetto *writer, uint32_t track, struc
 	if (lm_span_is(type, "meminfo")) {
 		at = lm_perfetto_position(writer, tracks->name[track], lm_meminfo_names,
 					  LM_COUNT(lm_meminfo_names));
-		*ret = (struct reading){ LM_PACKET_SYS_STATS, SYSTEM_MEMINFO, at, FIRST_VALUE,
-					 1024 };
+		*ret = (struct polled_value){ LM_PACKET_SYS_STATS, SYSTEM_MEMINFO, at, FIRST_VALUE,
+					      1024 };
 	} else if (lm_span_is(type, "cpustat")) {
 		at = lm_perfetto_position(writer, tracks->name[track], lm_cpu_time_names,
 					  LM_COUNT(lm_cpu_time_names));
-		*ret = (struct reading){ LM_PACKET_SYS_STATS, SYSTEM_CPU_TIMES, tracks->cpu[track],
-					 (uint32_t)(FIRST_VALUE + at), 1 };
+		*ret = (struct polled_value){ LM_PACKET_SYS_STATS, SYSTEM_CPU_TIMES,
+					      tracks->cpu[track], (uint32_t)(FIRST_VALUE + at), 1 };
 	}
 	return at >= 0 ||
 	       (tracks->upid[track] != LM_NONE && find_measure(writer->plan, track, ret));
@@ -59,7 +61,7 @@ bool lm_perfetto_put_polled(struct lm_perfetto *writer, uint32_t row)
 {
 	const struct lm_counters *counters = &writer->plan->trace->counters;
 	double value = counters->value[row];
-	struct reading reading;
+	struct polled_value reading;
 	if (lm_plan_is_frequency(writer->plan, counters->track_id[row])) {
 		lm_kernel_record_fill_frequency(&writer->record, writer->plan, row);
 		lm_perfetto_put_record(writer, counters->ts[row]);

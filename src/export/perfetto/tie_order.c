@@ -1,4 +1,4 @@
-#include "export/perfetto/ties.h"
+#include "export/perfetto/tie_order.h"
 
 #define MOST_SUBJECTS 3
 #define FORGET_AFTER 4096
