@@ -181,6 +181,7 @@ static int create_view(struct lm_sql *sql, const struct lm_statement *statement,
 	struct lm_buf body = { 0 };
 	sqlite3_stmt *prepared = NULL;
 	struct lm_edits edits = { statement->body };
+	lm_sql_edit_outer_joins(&edits);
 	lm_sql_edit_hints(sql, &edits, true);
 	if (lm_edits_write(&edits, &body))
 		lm_sql_prepare_for(sql, name->token, err, &prepared, format, name->text,
