@@ -82,24 +82,31 @@ void lm_page_put_worst(const struct lm_pack *pack, const struct lm_timeline *tim
 	lm_buf_putc(out, ']');
 }
 
-/* One that shares the members of `object`, but for `key`. Unlike json_copy, it is whole or NULL. */
-static json_t *copy_without(const json_t *object, const char *key)
+/* One that shares those members of `object` that `keys` lists, with spaces between. */
+static json_t *copy_only(const json_t *object, const char *keys)
 {
 	json_t *copy = json_object();
-	if (json_object_update(copy, (json_t *)object) != 0) {
-		json_decref(copy);
-		return NULL;
+	for (struct lm_span rest = lm_span_of(keys); copy && rest.at;) {
+		struct lm_span key = lm_span_split(&rest, ' ');
+		json_t *value = json_object_getn(object, key.at, key.size);
+		if (value && json_object_setn(copy, key.at, key.size, value) != 0) {
+			json_decref(copy);
+			copy = NULL;
+		}
 	}
-	json_object_del(copy, key);
 	return copy;
 }
 
+/* viewer/base/documents.js describes it, as Report and Detector. */
 json_t *lm_page_report(const json_t *report)
 {
-	json_t *copy = copy_without(report, "detectors"), *detectors = json_array(), *detector;
+	json_t *copy = copy_only(report, "runs process warnings window markers");
+	json_t *detectors = json_array(), *detector;
 	size_t place;
 	json_array_foreach(json_object_get(report, "detectors"), place, detector)
-		lm_json_push(&detectors, copy_without(detector, "below"));
+		lm_json_push(
+			&detectors,
+			copy_only(detector, "name title status rows missing how_to_record note"));
 	lm_json_set(&copy, "detectors", detectors);
 	return copy;
 }

@@ -76,7 +76,10 @@ class View(Case):
         self.assertIn("report.html", self.files("runs"))
 
     def test_compare_writes_its_page_when_the_gate_fails(self):
-        sides = self.write("a", app_trace(50)), self.write("b", app_trace(200))
+        sides = "a", "b"
+        for repeat in range(5):
+            self.write(f"a/{repeat}.txt", app_trace(50 + repeat))
+            self.write(f"b/{repeat}.txt", app_trace(200 + repeat))
         plain = self.lagmap("compare", *sides, "--json").stdout
         done = self.lagmap("compare", *sides, "--json", "--html", "--fail-on-regression", status=1)
         self.assertEqual(done.stdout, plain)
