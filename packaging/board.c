@@ -11,6 +11,7 @@
 #include "cli/checkup.h"
 #include "cli/recording.h"
 #include "cli/run_log.h"
+#include "cli/trace_processor.h"
 
 const struct lm_record_tools lm_record_tools = { 0 };
 
@@ -23,6 +24,13 @@ void lm_run_log_append(const struct lm_run_start *start, const struct lm_call *c
 		       const char *error)
 {
 	(void)start, (void)call, (void)status, (void)error;
+}
+
+int lm_trace_processor_translate(int argc, char **argv, struct lm_error *err,
+				 struct lm_translation *ret)
+{
+	(void)argc, (void)argv, (void)ret;
+	return lm_fail(err, LM_EUSAGE, "this lagmap only records; query the trace on a PC");
 }
 
 /* The C library's own would load shared libraries, so these three read the files alone. */
