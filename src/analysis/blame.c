@@ -126,7 +126,7 @@ static struct lm_occurrence part_of(const struct lm_occurrence *whole, int64_t f
 
 /* Splits a piece wherever one of the culprit's sections begins or ends. */
 static void add_piece(struct lm_blame *blame, const struct lm_occurrence *occurrence,
-		      const struct lm_piece *piece, double weight)
+		      const struct lm_path_piece *piece, double weight)
 {
 	const struct lm_why *why = blame->focus->why;
 	const struct lm_trace *trace = why->timelines.trace;
@@ -164,7 +164,7 @@ void lm_blame_walk(struct lm_blame *blame, const struct lm_occurrence *occurrenc
 	if (weight <= 0 || blame->failed ||
 	    (blame->failed = !lm_walk_legs(walk, part.legs, part.count)))
 		return;
-	lm_vec_for_each(const struct lm_piece, piece, &walk->pieces)
+	lm_vec_for_each(const struct lm_path_piece, piece, &walk->pieces)
 		add_piece(blame, occurrence, piece, weight);
 }
 

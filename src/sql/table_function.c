@@ -7,20 +7,20 @@
 #define COST_OF_A_CALL 1000
 #define ROWS_OF_A_CALL 100
 
-struct offer {
+struct function_offer {
 	struct lm_sql *sql;
 	const struct lm_table_function *function;
 	void *context;
 };
 
-struct vtab {
+struct function_vtab {
 	sqlite3_vtab base;
-	const struct offer *offer;
+	const struct function_offer *offer;
 };
 
-struct cursor {
+struct function_cursor {
 	sqlite3_vtab_cursor base;
-	const struct offer *offer;
+	const struct function_offer *offer;
 	struct lm_table *rows;
 	uint32_t row;
 	int64_t arguments[LM_MOST_PARAMETERS];
@@ -38,7 +38,8 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 			 sqlite3_vtab **ret, char **message)
 {
 	(void)argc, (void)argv, (void)message;
-	const struct lm_table_function *function = ((const struct offer *)context)->function;
+	const struct lm_table_function *function =
+		((const struct function_offer *)context)->function;
 	sqlite3_str *schema = sqlite3_str_new(db);
 	for (size_t i = 0; i < function->column_count; i++)
 		sqlite3_str_appendf(schema, "%s\"%w\" %s", i ? ", " : "CREATE TABLE x(",
@@ -49,15 +50,15 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 	for (int i = 0; i < count_parameters(function); i++)
 		sqlite3_str_appendf(schema, ", \"$%w\" HIDDEN", function->parameters[i]);
 	sqlite3_str_appendall(schema, ")");
-	int status = lm_sql_connect(db, schema, sizeof(struct vtab), ret);
+	int status = lm_sql_connect(db, schema, sizeof(struct function_vtab), ret);
 	if (!status)
-		((struct vtab *)*ret)->offer = context;
+		((struct function_vtab *)*ret)->offer = context;
 	return status;
 }
 
 static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
-	const struct lm_table_function *function = ((struct vtab *)vtab)->offer->function;
+	const struct lm_table_function *function = ((struct function_vtab *)vtab)->offer->function;
 	info->estimatedCost = COST_OF_A_CALL;
 	info->estimatedRows = ROWS_OF_A_CALL;
 	return lm_plan_arguments(vtab, info, (int)function->column_count,
@@ -66,7 +67,7 @@ static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-	struct cursor *cursor = (struct cursor *)base;
+	struct function_cursor *cursor = (struct function_cursor *)base;
 	if (cursor->rows)
 		lm_table_deinit(cursor->rows);
 	free(cursor->rows);
@@ -76,10 +77,10 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 {
-	struct cursor *cursor = calloc(1, sizeof(*cursor));
+	struct function_cursor *cursor = calloc(1, sizeof(*cursor));
 	if (!cursor)
 		return SQLITE_NOMEM;
-	cursor->offer = ((struct vtab *)vtab)->offer;
+	cursor->offer = ((struct function_vtab *)vtab)->offer;
 	const struct lm_table_function *function = cursor->offer->function;
 	cursor->rows = calloc(1, function->size);
 	if (!cursor->rows ||
@@ -95,8 +96,8 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 		 sqlite3_value **arguments)
 {
 	(void)kind, (void)plan;
-	struct cursor *cursor = (struct cursor *)base;
-	const struct offer *offer = cursor->offer;
+	struct function_cursor *cursor = (struct function_cursor *)base;
+	const struct function_offer *offer = cursor->offer;
 	struct lm_error *err = &offer->sql->failure;
 	cursor->row = cursor->rows->count = 0;
 	for (int i = 0; i < count; i++) {
@@ -118,19 +119,19 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 
 static int advance(sqlite3_vtab_cursor *base)
 {
-	((struct cursor *)base)->row++;
+	((struct function_cursor *)base)->row++;
 	return SQLITE_OK;
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
 {
-	const struct cursor *cursor = (const struct cursor *)base;
+	const struct function_cursor *cursor = (const struct function_cursor *)base;
 	return cursor->row >= cursor->rows->count;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number)
 {
-	const struct cursor *cursor = (const struct cursor *)base;
+	const struct function_cursor *cursor = (const struct function_cursor *)base;
 	const struct lm_table *rows = cursor->rows;
 	if ((size_t)number >= rows->column_count) {
 		sqlite3_result_int64(context,
@@ -144,7 +145,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 
 static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
 {
-	*ret = ((struct cursor *)base)->row;
+	*ret = ((struct function_cursor *)base)->row;
 	return SQLITE_OK;
 }
 
@@ -164,10 +165,10 @@ static const sqlite3_module module = {
 int lm_sql_add_table_function(struct lm_sql *sql, const struct lm_table_function *function,
 			      void *context, struct lm_error *err)
 {
-	struct offer *offer = lm_arena_alloc(&sql->dialect.arena, sizeof(*offer));
+	struct function_offer *offer = lm_arena_alloc(&sql->dialect.arena, sizeof(*offer));
 	if (!offer)
 		return lm_fail_memory(err);
-	*offer = (struct offer){ sql, function, context };
+	*offer = (struct function_offer){ sql, function, context };
 	return lm_catalog_add_module(sql,
 				     (struct lm_entry){ .name = function->name, .yields = true },
 				     &module, offer, NULL, err);

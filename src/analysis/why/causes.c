@@ -89,36 +89,37 @@ struct summing {
 // NOLINTBEGIN(bugprone-macro-parentheses): `piece` is a declaration
 #define for_each_piece(piece, summing) \
 	for (const struct lm_keyed *at = (summing)->begin; at < (summing)->end; at++) \
-		for (const struct lm_piece *piece = &(summing)->why->walk.pieces.items[at->value]; \
+		for (const struct lm_path_piece *piece = \
+			     &(summing)->why->walk.pieces.items[at->value]; \
 		     piece; piece = NULL)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static uint64_t way_of(const struct lm_piece *piece)
+static uint64_t way_of(const struct lm_path_piece *piece)
 {
 	return piece->way;
 }
 
-static uint64_t reason_of(const struct lm_piece *piece)
+static uint64_t reason_of(const struct lm_path_piece *piece)
 {
 	return lm_pair(piece->verdict.reason, piece->verdict.detail);
 }
 
-static uint64_t cpu_of(const struct lm_piece *piece)
+static uint64_t cpu_of(const struct lm_path_piece *piece)
 {
 	return (uint16_t)piece->verdict.cpu;
 }
 
 /* A piece with the key that holds for most of the time. */
-static const struct lm_piece *commonest(const struct summing *summing,
-					uint64_t (*key_of)(const struct lm_piece *))
+static const struct lm_path_piece *commonest(const struct summing *summing,
+					     uint64_t (*key_of)(const struct lm_path_piece *))
 {
-	const struct lm_piece *pieces = summing->why->walk.pieces.items;
+	const struct lm_path_piece *pieces = summing->why->walk.pieces.items;
 	struct lm_tally *tally = &summing->why->tally;
 	if (summing->end - summing->begin == 1)
 		return &pieces[summing->begin->value];
 	lm_tally_clear(tally);
 	for_each_piece(piece, summing) {
-		struct lm_sum *sum = lm_tally_at(tally, key_of(piece));
+		struct lm_tally_sum *sum = lm_tally_at(tally, key_of(piece));
 		sum->dur += piece->end - piece->ts;
 		sum->until = piece - pieces;
 	}
@@ -185,7 +186,7 @@ static void set_cpu(const struct summing *summing)
 {
 	const struct lm_why *why = summing->why;
 	struct lm_cause *cause = summing->cause;
-	const struct lm_piece *piece = commonest(summing, cpu_of);
+	const struct lm_path_piece *piece = commonest(summing, cpu_of);
 	cause->cpu = piece->verdict.cpu;
 	cause->core = cause->cpu >= 0 ? why->cores.classes[cause->cpu] : NULL;
 	cause->priority = LM_NULL_I16;
@@ -221,7 +222,7 @@ static void set_stack(struct summing *summing, bool wants_paths)
 
 static struct lm_names_list names_of_path(const struct summing *summing, uint32_t place)
 {
-	const struct lm_sum *paths = summing->why->stack.paths.sums.items;
+	const struct lm_tally_sum *paths = summing->why->stack.paths.sums.items;
 	size_t count = 0;
 	for (uint32_t at = place; at != LM_NONE && count < DEEPEST_STACK; at = paths[at].key >> 32)
 		count++;
@@ -237,8 +238,9 @@ static void set_sections(const struct summing *summing)
 	struct lm_cause *cause = summing->cause;
 	cause->sections = make(summing->kept, LM_MIN(paths->sums.count, MOST_SECTIONS),
 			       sizeof(*cause->sections));
-	for (const struct lm_sum *top; cause->sections && cause->section_count < MOST_SECTIONS &&
-				       (top = lm_tally_top(paths))->dur > 0;) {
+	for (const struct lm_tally_sum *top; cause->sections &&
+					     cause->section_count < MOST_SECTIONS &&
+					     (top = lm_tally_top(paths))->dur > 0;) {
 		uint32_t place = (uint32_t)(top - paths->sums.items);
 		cause->sections[cause->section_count++] =
 			(struct lm_self_time){ names_of_path(summing, place), top->dur };
@@ -307,7 +309,7 @@ int lm_causes_find(struct lm_why *why, const struct lm_leg *legs, size_t count,
 		return lm_fail_memory(err);
 	struct lm_keyed *order = why->order.items, *end = order;
 	int64_t whole = 0;
-	lm_vec_for_each(const struct lm_piece, piece, &why->walk.pieces) {
+	lm_vec_for_each(const struct lm_path_piece, piece, &why->walk.pieces) {
 		*end = (struct lm_keyed){ (int64_t)lm_pair(piece->verdict.kind, piece->utid),
 					  (uint64_t)(end - order) };
 		end++;

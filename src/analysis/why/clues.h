@@ -3,7 +3,7 @@
 #ifndef LM_WHY_CLUES_H
 #define LM_WHY_CLUES_H
 
-#include "analysis/why/stretches.h"
+#include "analysis/why/stretch_lists.h"
 #include "analysis/why/tally.h"
 #include "model/timelines.h"
 

@@ -18,7 +18,7 @@ struct wakeups {
 
 static void count_wakeup(struct lm_tally *habits, uint32_t utid, uint32_t waker, bool is_interrupt)
 {
-	struct lm_sum *sum = lm_tally_at(habits, lm_pair(utid, waker));
+	struct lm_tally_sum *sum = lm_tally_at(habits, lm_pair(utid, waker));
 	sum->dur++;
 	sum->until += is_interrupt;
 }
@@ -40,7 +40,7 @@ static struct wakeups wakeups_of(const struct lm_path_clues *clues, uint32_t uti
 			count_wakeup(habits, utid, LM_NONE, lm_is_interrupt_wakeup(states, *row));
 		}
 	}
-	const struct lm_sum *sum = lm_tally_at(habits, lm_pair(utid, waker));
+	const struct lm_tally_sum *sum = lm_tally_at(habits, lm_pair(utid, waker));
 	return (struct wakeups){ sum->dur, sum->until };
 }
 
@@ -67,7 +67,7 @@ bool lm_is_bystander(const struct lm_path_clues *clues, uint32_t utid, uint32_t 
 static bool mostly_runs(const struct lm_path_clues *clues, uint32_t utid)
 {
 	const struct lm_thread_states *states = &clues->trace->thread_states;
-	struct lm_sum *running = lm_tally_at(clues->habits, lm_pair(LM_NONE, utid));
+	struct lm_tally_sum *running = lm_tally_at(clues->habits, lm_pair(LM_NONE, utid));
 	if (!running->until) {
 		struct lm_row_cursor life =
 			lm_row_index_seek(&clues->timelines->states, utid, INT64_MIN);

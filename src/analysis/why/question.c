@@ -188,8 +188,8 @@ static bool match_slices(const struct asking *asking, match_vec *matches)
 	return has_room && lm_sort_keyed(matches->items, matches->count);
 }
 
-static struct lm_sum *family_of(const struct asking *asking, struct lm_tally *families,
-				uint32_t slice)
+static struct lm_tally_sum *family_of(const struct asking *asking, struct lm_tally *families,
+				      uint32_t slice)
 {
 	return lm_tally_at(families,
 			   lm_names_family(&asking->why->names, asking->trace->slices.name[slice]));
@@ -202,14 +202,14 @@ static void find_medians(const struct asking *asking, const match_vec *matches,
 	lm_vec_for_each(const struct lm_keyed, match, matches)
 		family_of(asking, families, (uint32_t)match->value)->dur++;
 	lm_vec_for_each(const struct lm_keyed, match, matches) {
-		struct lm_sum *family = family_of(asking, families, (uint32_t)match->value);
+		struct lm_tally_sum *family = family_of(asking, families, (uint32_t)match->value);
 		if (family->depth++ <= (double)family->dur / 2)
 			family->until = (int64_t)match->value;
 	}
 }
 
 static struct lm_episode episode_of(const struct asking *asking, uint32_t slice,
-				    const struct lm_sum *family)
+				    const struct lm_tally_sum *family)
 {
 	struct lm_episode episode = { LM_EPISODE_SECTION, asking->trace->slices.name[slice], slice,
 				      LM_NULL_I64, .slow = occurrence_of(asking, slice) };

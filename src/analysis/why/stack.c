@@ -30,7 +30,7 @@ static void count(struct lm_section_stack *stack, const struct lm_trace *trace, 
 	lm_str name = trace->slices.name[section->slice];
 	section->end = LM_MIN(lm_slice_end_ts(trace, section->slice), end);
 
-	struct lm_sum *sum = lm_tally_at(&stack->names, name);
+	struct lm_tally_sum *sum = lm_tally_at(&stack->names, name);
 	if (stack->slices.count < stack->names.sums.count) {
 		stack->failed |= !lm_vec_append(&stack->slices, section->slice);
 		sum->until = INT64_MIN;
@@ -91,7 +91,7 @@ void lm_stack_add(struct lm_section_stack *stack, const struct lm_timelines *tim
 	}
 }
 
-static double mean_depth(const struct lm_sum *sum)
+static double mean_depth(const struct lm_tally_sum *sum)
 {
 	return sum->depth / (double)sum->dur;
 }
@@ -99,7 +99,7 @@ static double mean_depth(const struct lm_sum *sum)
 size_t lm_stack_majority(const struct lm_section_stack *stack, int64_t dur, uint32_t *slices,
 			 size_t room)
 {
-	const struct lm_sum *sums = stack->names.sums.items;
+	const struct lm_tally_sum *sums = stack->names.sums.items;
 	size_t count = 0;
 	for (uint32_t place = 0; place < stack->slices.count; place++) {
 		if (sums[place].dur <= dur / 2)

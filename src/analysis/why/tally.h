@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 
-struct lm_sum {
+struct lm_tally_sum {
 	uint64_t key;
 	int64_t dur;
 	/* The caller's; 0 at first. */
@@ -17,9 +17,9 @@ struct lm_sum {
 };
 
 struct lm_tally {
-	LM_VEC(struct lm_sum) sums;
+	LM_VEC(struct lm_tally_sum) sums;
 	struct lm_map places;
-	struct lm_sum spare; /* stands in when out of memory */
+	struct lm_tally_sum spare; /* stands in when out of memory */
 	bool failed;
 };
 
@@ -37,21 +37,22 @@ static inline void lm_tally_clear(struct lm_tally *tally)
 }
 
 /* The key's sum, which lasts until the next key is added. */
-static inline struct lm_sum *lm_tally_at(struct lm_tally *tally, uint64_t key)
+static inline struct lm_tally_sum *lm_tally_at(struct lm_tally *tally, uint64_t key)
 {
 	uint32_t place = lm_map_get(&tally->places, key, 0);
 	if (place != LM_NONE)
 		return &tally->sums.items[place];
-	tally->failed = tally->failed || !lm_vec_append(&tally->sums, (struct lm_sum){ key }) ||
+	tally->failed = tally->failed ||
+			!lm_vec_append(&tally->sums, (struct lm_tally_sum){ key }) ||
 			!lm_map_put(&tally->places, key, 0, (uint32_t)tally->sums.count - 1);
 	return tally->failed ? &tally->spare : lm_vec_last(&tally->sums);
 }
 
 /* The first of the largest. */
-static inline const struct lm_sum *lm_tally_top(const struct lm_tally *tally)
+static inline const struct lm_tally_sum *lm_tally_top(const struct lm_tally *tally)
 {
-	const struct lm_sum *top = tally->sums.count ? tally->sums.items : &tally->spare;
-	lm_vec_for_each(const struct lm_sum, sum, &tally->sums)
+	const struct lm_tally_sum *top = tally->sums.count ? tally->sums.items : &tally->spare;
+	lm_vec_for_each(const struct lm_tally_sum, sum, &tally->sums)
 		top = sum->dur > top->dur ? sum : top;
 	return top;
 }

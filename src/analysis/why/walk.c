@@ -69,9 +69,9 @@ static uint32_t extend(struct lm_walk *walk, uint32_t before, const struct lm_st
 	return id;
 }
 
-static bool add_piece(struct lm_walk *walk, struct lm_piece piece)
+static bool add_piece(struct lm_walk *walk, struct lm_path_piece piece)
 {
-	struct lm_piece *last = walk->pieces.count ? lm_vec_last(&walk->pieces) : NULL;
+	struct lm_path_piece *last = walk->pieces.count ? lm_vec_last(&walk->pieces) : NULL;
 	if (!last || last->end != piece.ts || last->utid != piece.utid || last->way != piece.way ||
 	    memcmp(&last->verdict, &piece.verdict, sizeof(piece.verdict)) != 0)
 		return lm_vec_append(&walk->pieces, piece);
@@ -115,7 +115,7 @@ static bool advance(struct lm_walk *walk, const struct lm_leg *leg)
 	waiter->ts = step.end;
 	waiter->sleep = step.verdict;
 
-	struct lm_piece piece = { step.ts, step.end, step.utid, waiter->way, step.verdict };
+	struct lm_path_piece piece = { step.ts, step.end, step.utid, waiter->way, step.verdict };
 	if (step.is_relay) {
 		do
 			waiter--;
@@ -161,8 +161,9 @@ static bool walk_leg(struct lm_walk *walk, const struct lm_leg *leg, uint32_t fi
 		has_room = (root.way = extend(walk, LM_NONE, &handover)) != LM_NONE;
 	}
 	if (leg->is_settled)
-		return has_room && add_piece(walk, (struct lm_piece){ leg->ts, leg->end, leg->utid,
-								      root.way, leg->verdict });
+		return has_room &&
+		       add_piece(walk, (struct lm_path_piece){ leg->ts, leg->end, leg->utid,
+							       root.way, leg->verdict });
 	has_room = has_room && enter(walk, root);
 	while (walk->waiters.count) {
 		const struct lm_waiter *waiter = lm_vec_last(&walk->waiters);

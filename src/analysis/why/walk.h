@@ -78,7 +78,7 @@ struct lm_verdict {
 	lm_str detail;	/* the interrupt's handler, or the kernel function */
 };
 
-struct lm_piece {
+struct lm_path_piece {
 	int64_t ts, end;
 	uint32_t utid; /* the culprit */
 	uint32_t way;  /* LM_NONE if that is the stretch's own thread */
@@ -101,7 +101,7 @@ struct lm_leg {
 /* Must not move. */
 struct lm_walk {
 	struct lm_path_clues clues;
-	LM_VEC(struct lm_piece) pieces; /* in order of time */
+	LM_VEC(struct lm_path_piece) pieces; /* in order of time */
 	LM_VEC(struct lm_way) ways;
 	struct lm_map way_ids;
 	LM_VEC(struct lm_waiter) waiters;

@@ -110,7 +110,7 @@ static int fill_episodes(void *context, struct lm_error *err)
 }
 
 /* A row for each stretch in which the culprit's innermost section stays the same. */
-static void add_piece(const struct lm_why *why, const struct lm_piece *piece,
+static void add_piece(const struct lm_why *why, const struct lm_path_piece *piece,
 		      struct piece_rows *rows)
 {
 	const struct lm_trace *trace = why->subject->trace;
@@ -153,7 +153,7 @@ static int fill_path(void *context, const int64_t *arguments, void *rows, struct
 		return rc;
 	if (!lm_walk_legs(&tables->why.walk, &leg, 1))
 		return lm_fail_memory(err);
-	lm_vec_for_each(const struct lm_piece, piece, &tables->why.walk.pieces)
+	lm_vec_for_each(const struct lm_path_piece, piece, &tables->why.walk.pieces)
 		add_piece(&tables->why, piece, rows);
 	return lm_strings_failed(trace->strings) ? lm_fail_memory(err) : 0;
 }

@@ -1,4 +1,4 @@
-/* blocks.c - real-time blocks that missed their deadline, as episodes of the worker.
+/* missed_blocks.c - real-time blocks that missed their deadline, as episodes of the worker.
  *
  * The blocks behind a stall miss too, so a run of misses is one episode. Their events come from the
  * thread that drains them. The worker is the thread that was at work whenever a block was stamped.

@@ -1,10 +1,10 @@
-/* stretches.h - stretches of time in groups, such as by thread or by CPU, each with a value.
+/* stretch_lists.h - stretches of time in groups, such as by thread or by CPU, each with a value.
  *
  * Add them in any order, seal the list, then search it. Of two in a group that overlap, the later
  * cuts the earlier short. A zeroed struct is an empty list.
  */
-#ifndef LM_WHY_STRETCHES_H
-#define LM_WHY_STRETCHES_H
+#ifndef LM_WHY_STRETCH_LISTS_H
+#define LM_WHY_STRETCH_LISTS_H
 
 #include "base/vec.h"
 #include "model/row_index.h"

@@ -1,4 +1,4 @@
-#include "analysis/why/stretches.h"
+#include "analysis/why/stretch_lists.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* threads.c - the episodes that a thread's own sections and states show.
+/* thread_episodes.c - the episodes that a thread's own sections and states show.
  *
  * A thread matters if it is a main thread, is real-time or keeps a beat. Its top-level sections are
  * those that repeat: one that wraps much of its life, as main() does, is looked into.
@@ -12,7 +12,7 @@
 /* A message or an input event of this length is seen as a freeze. */
 #define SHORTEST_FREEZE_NS 200000000
 
-struct finder {
+struct episode_finder {
 	const struct lm_why *why;
 	const struct lm_trace *trace;
 	struct lm_episodes *episodes;
@@ -31,7 +31,7 @@ struct finder {
 };
 
 /* In a process that draws, a thread that others wake works on demand, at the display's pace. */
-static void size_up(struct finder *finder)
+static void size_up(struct episode_finder *finder)
 {
 	const struct lm_timelines *timelines = &finder->why->timelines;
 	const struct lm_subject *subject = finder->why->subject;
@@ -61,8 +61,8 @@ static void size_up(struct finder *finder)
 	finder->beat = (struct lm_beat){ 0 };
 }
 
-static bool add(struct finder *finder, enum lm_episode_kind kind, const struct lm_cycle *cycle,
-		const struct lm_cycle *usual)
+static bool add(struct episode_finder *finder, enum lm_episode_kind kind,
+		const struct lm_cycle *cycle, const struct lm_cycle *usual)
 {
 	struct lm_episode episode = {
 		kind,
@@ -83,7 +83,7 @@ static bool add(struct finder *finder, enum lm_episode_kind kind, const struct l
 }
 
 /* Puts the sections right inside one, or with LM_NONE the outermost, on the next level. */
-static bool look_into(struct finder *finder, uint32_t outer)
+static bool look_into(struct episode_finder *finder, uint32_t outer)
 {
 	const struct lm_timelines *timelines = &finder->why->timelines;
 	const struct lm_slices *slices = &finder->trace->slices;
@@ -105,7 +105,7 @@ static bool look_into(struct finder *finder, uint32_t outer)
 }
 
 /* Whether a looper took other messages inside a section, which is then a marker around them. */
-static bool wraps_messages(const struct finder *finder, const struct lm_cycle *cycle)
+static bool wraps_messages(const struct episode_finder *finder, const struct lm_cycle *cycle)
 {
 	const struct lm_path_clues *clues = &finder->why->walk.clues;
 	const struct lm_slices *slices = &finder->trace->slices;
@@ -120,7 +120,7 @@ static bool wraps_messages(const struct finder *finder, const struct lm_cycle *c
 	return false;
 }
 
-static bool judge_section(struct finder *finder, const struct lm_cycle *cycle,
+static bool judge_section(struct episode_finder *finder, const struct lm_cycle *cycle,
 			  const struct lm_cycle *usual)
 {
 	int64_t dur = cycle->end - cycle->ts;
@@ -140,7 +140,7 @@ static bool judge_section(struct finder *finder, const struct lm_cycle *cycle,
 	       add(finder, LM_EPISODE_SLOW_SECTION, cycle, usual);
 }
 
-static bool judge_family(struct finder *finder, const struct lm_keyed *begin,
+static bool judge_family(struct episode_finder *finder, const struct lm_keyed *begin,
 			 const struct lm_keyed *end, bool *has_beat)
 {
 	const struct lm_trace *trace = finder->trace;
@@ -173,7 +173,7 @@ static bool judge_family(struct finder *finder, const struct lm_keyed *begin,
 	return true;
 }
 
-static bool judge_sections(struct finder *finder, bool *has_beat)
+static bool judge_sections(struct episode_finder *finder, bool *has_beat)
 {
 	struct lm_row_cursor all =
 		lm_row_index_seek(&finder->why->timelines.slices, finder->utid, INT64_MIN);
@@ -200,7 +200,7 @@ static bool judge_sections(struct finder *finder, bool *has_beat)
 }
 
 /* Lists the stretches between the thread's sleeps, or between those that an interrupt ended. */
-static bool list_wakings(struct finder *finder, bool only_timed)
+static bool list_wakings(struct episode_finder *finder, bool only_timed)
 {
 	const struct lm_thread_states *states = &finder->trace->thread_states;
 	lm_str asleep = lm_strings_find(finder->trace->strings, lm_span_of("S"));
@@ -227,7 +227,7 @@ static bool list_wakings(struct finder *finder, bool only_timed)
 	       lm_vec_append(&finder->cycles.list, cycle);
 }
 
-static bool judge_wakings(struct finder *finder)
+static bool judge_wakings(struct episode_finder *finder)
 {
 	lm_str name = lm_intern_text(finder->trace->strings, "a cycle");
 	finder->beat = (struct lm_beat){ 0 };
@@ -240,7 +240,7 @@ static bool judge_wakings(struct finder *finder)
 }
 
 /* Most of a looper's messages have no section. */
-static bool judge_unmarked_work(struct finder *finder)
+static bool judge_unmarked_work(struct episode_finder *finder)
 {
 	const struct lm_timelines *timelines = &finder->why->timelines;
 	finder->beat = (struct lm_beat){ 0 };
@@ -270,7 +270,7 @@ static bool judge_unmarked_work(struct finder *finder)
 }
 
 /* It takes its caller's priority and pace, and the caller has the episode. */
-static bool is_in_binder_pool(const struct finder *finder)
+static bool is_in_binder_pool(const struct episode_finder *finder)
 {
 	struct lm_span name =
 		lm_str_span(finder->trace->strings, finder->trace->threads.name[finder->utid]);
@@ -279,7 +279,7 @@ static bool is_in_binder_pool(const struct finder *finder)
 		lm_span_starts(name, "HwBinder:"));
 }
 
-static bool judge_thread(struct finder *finder)
+static bool judge_thread(struct episode_finder *finder)
 {
 	const struct lm_process_load *process = lm_process_of(finder->why->subject, finder->utid);
 	size_up(finder);
@@ -298,7 +298,7 @@ static bool judge_thread(struct finder *finder)
 	return has_beat || !finder->may_keep_beat || !matters || judge_wakings(finder);
 }
 
-static bool note_frames(struct finder *finder, const struct lm_process_load *process)
+static bool note_frames(struct episode_finder *finder, const struct lm_process_load *process)
 {
 	lm_vec_for_each(const struct lm_drawn_frame, frame, &finder->why->subject->frames.list) {
 		if (process && frame->upid != process->upid)
@@ -320,7 +320,7 @@ bool lm_episodes_of_threads(struct lm_why *why, const struct lm_process_load *pr
 			    struct lm_episodes *episodes)
 {
 	const struct lm_subject *subject = why->subject;
-	struct finder finder = { why, subject->trace, episodes, &why->names };
+	struct episode_finder finder = { why, subject->trace, episodes, &why->names };
 	finder.thread_draws = calloc(subject->threads.count + 1, sizeof(bool));
 	finder.process_draws =
 		calloc((size_t)subject->trace->processes.table.count + 1, sizeof(bool));
