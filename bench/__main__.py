@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .engine import bench_trace
 from .measure import Bench
+from .modules import modules
 from .suites import BENCHMARKS
 from .why import explain
 
@@ -31,6 +32,7 @@ def main() -> int:
             pkgutil.resolve_name(f"{__package__}.{BENCHMARKS[what]}")(bench)
         else:
             bench_trace(bench, Path(what))
+            modules(bench, Path(what))
             explain(bench, Path(what))
     print(f"targets missed: {bench.scores.missed}")
     return 1 if bench.scores.missed else 0

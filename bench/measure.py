@@ -17,6 +17,7 @@ Command = Sequence["str | Path"]
 class Cost:
     seconds: float
     megabytes: float  # peak resident memory, mapped files included
+    processor_seconds: float  # of all its threads
 
     def __str__(self) -> str:
         return f"{self.seconds:.3f} s, {self.megabytes:.0f} MB"
@@ -33,13 +34,14 @@ def run_once(command: Command) -> Cost:
             errors.seek(0)
             sys.exit(f"{' '.join(map(str, command))}: exit status {child.returncode}\n"
                      + errors.read().decode(errors="replace"))
-    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e6, usage.ru_utime + usage.ru_stime)
 
 
 def side_by_side(runs: int, *commands: Command) -> list[Cost]:
     """The best time and worst memory of each. They take turns, so a busy spell hits all alike."""
     rounds = [[run_once(command) for command in commands] for _ in range(runs)]
-    return [Cost(min(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    return [Cost(min(cost.seconds for cost in costs), max(cost.megabytes for cost in costs),
+                 min(cost.processor_seconds for cost in costs))
             for costs in zip(*rounds)]
 
 

@@ -6,6 +6,7 @@ BENCHMARKS = {
     "analyze": "engine.bench_analyze",
     "why": "why.bench_why",
     "queries": "engine.bench_queries",
+    "modules": "modules.bench_modules",
     "trace-dat": "engine.bench_trace_dat",
     "repeats": "engine.bench_repeats",
     "growth": "engine.bench_growth",

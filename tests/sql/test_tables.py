@@ -15,13 +15,14 @@ WITH_ARGS = json.dumps([{"ph": "X", "name": "a", "ts": 1, "dur": 1, "pid": 1, "t
 class Tables(Case):
     def test_every_table_of_every_module_can_be_read(self):
         include = "INCLUDE PERFETTO MODULE *;"
-        listed = self.rows(TRACE, include + "SELECT name FROM sqlite_schema "
-                           "UNION SELECT name FROM pragma_module_list")
-        needs_arguments = re.compile("fts|rtree|pragma|ancestor|descendant|android_slices_for|"
-                                     "critical_path")
-        names = [name for name, in listed if not needs_arguments.match(name)]
-        self.assertGreater(len(names), 70)
-        self.rows(TRACE, include + "".join(f"SELECT * FROM {name};" for name in names))
+        calls = self.rows(TRACE, include + """
+            SELECT t.name || coalesce('(' || (
+              SELECT group_concat(1000000) FROM pragma_table_xinfo(t.name)
+              WHERE hidden AND name != '(no argument)') || ')', '')
+            FROM (SELECT name FROM sqlite_schema UNION SELECT name FROM pragma_module_list) AS t
+            WHERE t.name NOT REGEXP '^(fts|rtree|pragma|json|dbstat|sqlite|_operator)'""")
+        self.assertGreater(len(calls), 150)
+        self.rows(TRACE, include + "".join(f"SELECT * FROM {call};" for call, in calls))
 
     def test_the_manuals_examples_run(self):
         examples = re.findall(r"(?s)```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text())
