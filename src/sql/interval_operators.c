@@ -374,7 +374,7 @@ static void raise_to_peak(struct lm_operation *operation)
 
 const struct lm_operator lm_interval_operators[] = {
 	{ "intersect", intersect, "ii*", 0 },
-	{ "sum_overlaps", sum_overlaps, "iii", 2 },
+	{ "sum_overlaps", sum_overlaps, "iii", 2, .is_by_id = true },
 	{ "count_overlaps", count_overlaps, "ii", 1, .keeps_dur = true },
 	{ "list_overlaps", list_overlaps, "iiiii", 1 },
 	{ "merge", merge, "ii", 1 },
@@ -384,6 +384,6 @@ const struct lm_operator lm_interval_operators[] = {
 	{ "hold_values", hold_values, "iiirrr", 1 },
 	{ "raise_to_peak", raise_to_peak, "iir", 1 },
 	{ "sum_periods", sum_periods, "ii", 1 },
-	{ "find_previous", find_previous, "*", 0 },
+	{ "find_previous", find_previous, "*", 0, .is_by_id = true },
 	{ 0 },
 };

@@ -32,8 +32,12 @@ struct input {
 
 /* Rows that have no time are among an input's, since they make a partition exist. */
 struct ordered_input {
-	LM_VEC(struct lm_operand_row) rows;
+	const struct input *input;
+	uint32_t *numbers;    /* of its lists of keys, among those that all inputs share */
+	uint32_t *partitions; /* of its rows */
+	lm_row_vec order;
 	size_t next;
+	LM_VEC(struct lm_operand_row) taken;
 };
 
 struct vtab {
@@ -46,7 +50,8 @@ struct cursor {
 	const struct lm_operator *op;
 	struct lm_operation operation;
 	struct key_lists lists;
-	size_t at; /* in the operation's cells */
+	lm_row_vec order; /* empty for that in which the rows were put */
+	size_t at, count;
 };
 
 static void key_lists_deinit(struct key_lists *lists)
@@ -120,6 +125,7 @@ static void collect_row(sqlite3_context *context, int count, sqlite3_value **arg
 		struct lm_cell key = lm_sql_cell(sqlite3_user_data(context), arguments[i], &failed);
 		row.keys = extend_list(&input->lists, row.keys, key);
 	}
+	row.position = failed ? 0 : (uint32_t)input->rows.count;
 	if (failed || row.keys == LM_NONE || !lm_vec_append(&input->rows, row))
 		sqlite3_result_error_nomem(context);
 }
@@ -132,70 +138,64 @@ static void give_input(sqlite3_context *context)
 		sqlite3_result_pointer(context, *held, INPUT_TYPE, destroy_input);
 }
 
-/* Gives each row the numbers that its keys have in `lists`, which all inputs share. */
-static bool number_keys(const struct input *input, uint32_t key_count, struct key_lists *lists,
-			uint32_t *numbers, uint32_t *partitions)
+static void ordered_input_deinit(struct ordered_input *ordered)
 {
-	numbers[0] = 0;
-	for (size_t i = 1; i < input->lists.all.count; i++) {
+	free(ordered->numbers);
+	free(ordered->partitions);
+	lm_vec_deinit(&ordered->order);
+	lm_vec_deinit(&ordered->taken);
+}
+
+static bool order_input(struct cursor *cursor, uint32_t key_count, struct ordered_input *out)
+{
+	const struct input *input = out->input;
+	uint32_t count = (uint32_t)input->rows.count;
+	out->numbers = calloc(input->lists.all.count, sizeof(*out->numbers));
+	out->partitions = malloc(count * sizeof(*out->partitions));
+	bool ok = out->numbers && out->partitions && lm_vec_reserve(&out->order, count);
+	for (size_t i = 1; ok && i < input->lists.all.count; i++) {
 		const struct key_list *list = &input->lists.all.items[i];
-		numbers[i] = extend_list(lists, numbers[list->before], list->last);
-		if (numbers[i] == LM_NONE)
-			return false;
+		out->numbers[i] =
+			extend_list(&cursor->lists, out->numbers[list->before], list->last);
+		ok = out->numbers[i] != LM_NONE;
 	}
-	for (size_t i = 0; i < input->rows.count; i++)
-		partitions[i] = shorten_list(lists, numbers[input->rows.items[i].keys], key_count);
-	return true;
-}
-
-static bool order_input(struct cursor *cursor, const struct input *input, uint32_t key_count,
-			struct ordered_input *out)
-{
-	size_t count = input->rows.count;
-	uint32_t *numbers = malloc(input->lists.all.count * sizeof(*numbers));
-	uint32_t *partitions = malloc(count * sizeof(*partitions));
-	int64_t *times = malloc(count * sizeof(*times));
-	lm_row_vec order = { 0 };
-	bool ok = numbers && partitions && times && lm_vec_reserve(&order, count) &&
-		  lm_vec_reserve(&out->rows, count) &&
-		  number_keys(input, key_count, &cursor->lists, numbers, partitions);
-	bool is_sorted = true;
 	for (uint32_t i = 0; ok && i < count; i++) {
-		order.items[order.count++] = i;
-		times[i] = input->rows.items[i].ts;
-		is_sorted = is_sorted && (!i || times[i - 1] <= times[i]);
+		out->order.items[out->order.count++] = i;
+		out->partitions[i] = shorten_list(
+			&cursor->lists, out->numbers[input->rows.items[i].keys], key_count);
 	}
-	const struct lm_relation relation = { .stop = cursor->operation.stop,
-					      .count = (uint32_t)count };
-	const struct lm_sql_column by_time = { .storage = LM_STORAGE_I64, .values = times };
-	const struct lm_sql_column by_partition = { .storage = LM_STORAGE_ID,
-						    .values = partitions };
-	ok = ok && (is_sorted || lm_rows_sort(&order, &relation, &by_time, false)) &&
-	     (!key_count || lm_rows_sort(&order, &relation, &by_partition, false));
-	for (size_t i = 0; ok && i < count; i++) {
-		struct lm_operand_row row = input->rows.items[order.items[i]];
-		row.partition = partitions[order.items[i]];
-		row.keys = numbers[row.keys];
-		out->rows.items[out->rows.count++] = row;
-	}
-	free(numbers);
-	free(partitions);
-	free(times);
-	lm_vec_deinit(&order);
-	return ok;
+	const struct lm_relation relation = { .stop = cursor->operation.stop, .count = count };
+	const struct lm_sql_column column = { .storage = LM_STORAGE_ID, .values = out->partitions };
+	return ok && (!key_count || lm_rows_sort(&out->order, &relation, &column, false));
 }
 
-static int take_partition(const struct cursor *cursor, struct ordered_input *input,
+static uint32_t next_partition(const struct ordered_input *ordered)
+{
+	return ordered->next < ordered->order.count
+		       ? ordered->partitions[ordered->order.items[ordered->next]]
+		       : LM_NONE;
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct lm_operand_row *a = left, *b = right;
+	if (a->ts != b->ts)
+		return a->ts < b->ts ? -1 : 1;
+	return (a->position > b->position) - (a->position < b->position);
+}
+
+static int take_partition(const struct cursor *cursor, struct ordered_input *ordered,
 			  struct lm_error *err, struct lm_operand *ret)
 {
 	const struct lm_operation *operation = &cursor->operation;
-	struct lm_operand taken = { input->rows.items ? input->rows.items + input->next : NULL };
-	for (; input->next < input->rows.count; input->next++) {
-		struct lm_operand_row row = input->rows.items[input->next];
-		if (row.partition > operation->keys)
-			break;
-		if (row.partition < operation->keys || row.ts == LM_NULL_I64 ||
-		    row.dur == LM_NULL_I64)
+	bool is_sorted = true;
+	while (next_partition(ordered) < operation->keys)
+		ordered->next++;
+	for (ordered->taken.count = 0; next_partition(ordered) == operation->keys;
+	     ordered->next++) {
+		struct lm_operand_row row =
+			ordered->input->rows.items[ordered->order.items[ordered->next]];
+		if (row.ts == LM_NULL_I64 || row.dur == LM_NULL_I64)
 			continue;
 		int64_t end;
 		if (!cursor->op->keeps_dur && row.dur == -1)
@@ -206,10 +206,35 @@ static int take_partition(const struct cursor *cursor, struct ordered_input *inp
 				       "the interval at ts %lld has a dur of %lld, which is %s",
 				       (long long)row.ts, (long long)row.dur,
 				       row.dur < 0 ? "negative" : "too long");
-		taken.rows[taken.count++] = row;
+		row.keys = ordered->numbers[row.keys];
+		is_sorted &= !ordered->taken.count || lm_vec_last(&ordered->taken)->ts <= row.ts;
+		if (!lm_vec_append(&ordered->taken, row))
+			return lm_fail_memory(err);
 	}
-	*ret = taken;
+	if (!is_sorted)
+		qsort(ordered->taken.items, ordered->taken.count, sizeof(struct lm_operand_row),
+		      compare_times);
+	*ret = (struct lm_operand){ ordered->taken.items, ordered->taken.count };
 	return 0;
+}
+
+/* Joins with the table that the ids are of then read it from one end to the other. */
+static bool order_by_id(struct cursor *cursor)
+{
+	const struct lm_operation *operation = &cursor->operation;
+	const struct lm_relation relation = { .stop = operation->stop,
+					      .count = (uint32_t)cursor->count };
+	int64_t *ids = malloc((cursor->count + 1) * sizeof(*ids));
+	bool ok =
+		ids && cursor->count <= INT32_MAX && lm_vec_reserve(&cursor->order, cursor->count);
+	for (uint32_t i = 0; ok && i < cursor->count; i++) {
+		cursor->order.items[cursor->order.count++] = i;
+		ids[i] = operation->cells.items[i * (1 + operation->width) + 1];
+	}
+	const struct lm_sql_column column = { .storage = LM_STORAGE_I64, .values = ids };
+	ok = ok && lm_rows_sort(&cursor->order, &relation, &column, false);
+	free(ids);
+	return ok;
 }
 
 /* A first input without rows is one partition, whose keys are NULL. */
@@ -217,26 +242,27 @@ static int operate(struct cursor *cursor, sqlite3_value **arguments, struct lm_e
 {
 	struct lm_operation *operation = &cursor->operation;
 	struct ordered_input inputs[LM_MOST_OPERANDS] = { 0 }, *first = inputs;
-	uint32_t key_count = 0;
 	operation->failed = !lm_vec_push(&cursor->lists.all);
 	for (size_t i = 0; !operation->failed && i < operation->operand_count; i++) {
-		const struct input *input = sqlite3_value_pointer(arguments[i], INPUT_TYPE);
-		if (!input || (i && !first->rows.count))
+		inputs[i].input = sqlite3_value_pointer(arguments[i], INPUT_TYPE);
+		if (!inputs[i].input || !first->input)
 			continue;
-		key_count = i ? key_count : input->key_count;
-		operation->failed = !order_input(cursor, input, key_count, &inputs[i]);
+		operation->failed = !order_input(cursor, first->input->key_count, &inputs[i]);
 	}
 	int rc = 0;
-	for (bool has_more = true; has_more && !rc && !operation->failed;) {
-		operation->keys = first->rows.count ? first->rows.items[first->next].partition : 0;
+	for (uint32_t next = !operation->failed && first->input ? next_partition(first) : 0;
+	     next != LM_NONE && !rc && !operation->failed; next = next_partition(first)) {
+		operation->keys = next;
 		for (size_t i = 0; !rc && i < operation->operand_count; i++)
 			rc = take_partition(cursor, &inputs[i], err, &operation->operands[i]);
 		if (!rc)
 			cursor->op->run(operation);
-		has_more = first->next < first->rows.count;
 	}
 	for (size_t i = 0; i < operation->operand_count; i++)
-		lm_vec_deinit(&inputs[i].rows);
+		ordered_input_deinit(&inputs[i]);
+	cursor->count = operation->cells.count / (1 + operation->width);
+	if (!rc && !operation->failed && cursor->op->is_by_id)
+		operation->failed = !order_by_id(cursor);
 	if (!rc && operation->failed)
 		rc = lm_stop_explain(operation->stop, err) ? err->code : lm_fail_memory(err);
 	return rc;
@@ -291,7 +317,8 @@ static void drop_result(struct cursor *cursor)
 {
 	lm_vec_deinit(&cursor->operation.cells);
 	key_lists_deinit(&cursor->lists);
-	cursor->at = 0;
+	lm_vec_deinit(&cursor->order);
+	cursor->at = cursor->count = 0;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *base)
@@ -330,21 +357,21 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 
 static int advance(sqlite3_vtab_cursor *base)
 {
-	struct cursor *cursor = (struct cursor *)base;
-	cursor->at += 1 + cursor->operation.width;
+	((struct cursor *)base)->at++;
 	return SQLITE_OK;
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
 {
 	const struct cursor *cursor = (const struct cursor *)base;
-	return cursor->at >= cursor->operation.cells.count;
+	return cursor->at >= cursor->count;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number)
 {
 	const struct cursor *cursor = (const struct cursor *)base;
-	const int64_t *row = cursor->operation.cells.items + cursor->at;
+	size_t at = cursor->order.count ? cursor->order.items[cursor->at] : cursor->at;
+	const int64_t *row = cursor->operation.cells.items + at * (1 + cursor->operation.width);
 	const char *columns = cursor->op->columns;
 	if ((size_t)number < cursor->operation.width) {
 		struct lm_cell cell = { SQLITE_FLOAT, row[1 + number] };

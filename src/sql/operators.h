@@ -19,9 +19,9 @@ struct lm_operand_row {
 		int64_t dur;	/* never negative: one of -1 reaches the trace's end */
 		int64_t parent; /* where rows are a tree's nodes, with their id as `ts` too */
 	};
-	double value;	    /* NaN for NULL */
-	uint32_t partition; /* by as many keys as the first input has */
-	uint32_t keys;	    /* stands for all of the row's own */
+	double value;	   /* NaN for NULL */
+	uint32_t position; /* in its input */
+	uint32_t keys;	   /* stands for all of the row's own */
 };
 
 /* One input's part of a partition. Rows whose ts or dur is NULL are left out. */
@@ -51,6 +51,7 @@ struct lm_operator {
 	const char *columns;
 	size_t operand_count; /* 0 for any */
 	bool keeps_dur;	      /* as it was given, even if negative */
+	bool is_by_id;	      /* the result is ordered by its first column, and not by partition */
 };
 
 /* Ended by one without a name. */
