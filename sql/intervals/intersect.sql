@@ -45,3 +45,11 @@ CREATE PERFETTO MACRO interval_self_intersect(intervals TableOrSubquery)
 RETURNS TableOrSubquery AS
 _operate!(('list_overlaps', 0, _input!((id, ts, dur, 0), (), $intervals)),
   (ts, dur, group_id, id, interval_ends_at_ts), ());
+
+-- The rows of a table that meet an interval, with the time in common as `overlap`.
+CREATE PERFETTO MACRO _rows_meeting(source TableOrSubquery, from_ts Expr, length Expr)
+RETURNS TableOrSubquery AS (
+  SELECT *, min(ts + dur, $from_ts + $length) - max(ts, $from_ts) AS overlap
+  FROM $source
+  WHERE ts < $from_ts + $length AND ts + dur > $from_ts AND dur > 0
+);

@@ -23,14 +23,6 @@ SELECT utid,
 FROM sched_time_in_state_for_thread
 GROUP BY utid;
 
--- The rows of a table that meet an interval, with the time in common as `overlap`.
-CREATE PERFETTO MACRO _rows_meeting(source TableOrSubquery, from_ts Expr, length Expr)
-RETURNS TableOrSubquery AS (
-  SELECT *, min(ts + dur, $from_ts + $length) - max(ts, $from_ts) AS overlap
-  FROM $source
-  WHERE ts < $from_ts + $length AND ts + dur > $from_ts AND dur > 0
-);
-
 CREATE PERFETTO FUNCTION sched_time_in_state_for_thread_in_interval(
   ts TIMESTAMP, dur DURATION, utid LONG)
 RETURNS TABLE(state STRING, io_wait BOOL, blocked_function STRING, dur DURATION) AS

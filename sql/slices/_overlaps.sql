@@ -3,14 +3,13 @@
 INCLUDE PERFETTO MODULE intervals.intersect;
 INCLUDE PERFETTO MODULE slices.with_context;
 
--- (id, dur, amount, keys) for each slice that took time and each list of keys among the `parts`
--- that it meets: their time in common, and the sum of that by `value` / 1000. A thread's parts (ts,
--- dur) do not overlap. `keys` begins with utid.
+-- (id, dur, amount, keys) for each slice, as the operator sum_overlaps gives them. A thread's
+-- `parts` (ts, dur) do not overlap, and `keys` begins with utid.
 CREATE PERFETTO MACRO _sum_within_slices(
   slices TableOrSubquery, parts TableOrSubquery, value Expr, keys ColumnNameList)
 RETURNS TableOrSubquery AS
 _operate!(
-  ('sum_overlaps', 1000, _input!((id, ts, dur, 0), (utid), (SELECT * FROM $slices WHERE dur > 0)),
+  ('sum_overlaps', 1000, _input!((id, ts, max(dur, 0), 0), (utid), $slices),
     _input!((0, ts, dur, $value), $keys, (SELECT * FROM $parts WHERE dur > 0))),
   (id, dur, amount), $keys);
 

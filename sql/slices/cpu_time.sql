@@ -3,7 +3,7 @@
 INCLUDE PERFETTO MODULE linux.cpu.utilization.slice;
 
 CREATE PERFETTO TABLE _slice_cpu_time AS
-SELECT id, dur FROM _sum_within_slices!(_slice_of_thread, _busy_sched, NULL, (utid));
+SELECT id, dur FROM _sum_within_slices!(_slice_of_thread, _busy_sched, NULL, (utid)) WHERE dur;
 
 CREATE PERFETTO VIEW thread_slice_cpu_time AS
 SELECT _slice_columns!(), c.dur AS cpu_time

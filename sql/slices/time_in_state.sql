@@ -5,7 +5,8 @@ INCLUDE PERFETTO MODULE slices._overlaps;
 CREATE PERFETTO TABLE _slice_time_in_state AS
 SELECT id, state, io_wait, blocked_function, dur
 FROM _sum_within_slices!(_slice_of_thread, thread_state, NULL,
-  (utid, state, io_wait, blocked_function));
+  (utid, state, io_wait, blocked_function))
+WHERE dur;
 
 CREATE PERFETTO VIEW thread_slice_time_in_state AS
 SELECT _slice_columns!(), t.state, t.io_wait, t.blocked_function, t.dur

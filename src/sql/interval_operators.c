@@ -108,7 +108,8 @@ static size_t first_reaching(struct lm_operand operand, int64_t ts)
 
 /* For each row of the first input, and each list of keys among the rows of the second that it
  * meets, which must not overlap each other: its id, the time in common, and the sum of that time
- * by the second's value, divided by the number; NULL if one of those values is. */
+ * by the second's value, divided by the number. That is NULL unless they cover the row and all have
+ * values. A row that meets none has a time of 0. */
 static void sum_overlaps(struct lm_operation *operation)
 {
 	struct lm_operand spans = operation->operands[0], parts = operation->operands[1];
@@ -118,7 +119,7 @@ static void sum_overlaps(struct lm_operation *operation)
 		size_t first = first_reaching(parts, span->ts), at = first;
 		for (totals.count = 0; at < parts.count; at++) {
 			const struct lm_operand_row *part = &parts.rows[at];
-			if (part->ts >= end_of(span) && part->ts != span->ts)
+			if (part->ts >= end_of(span) || !span->dur)
 				break;
 			size_t place = 0;
 			while (place < totals.count && totals.items[place].keys != part->keys)
@@ -136,9 +137,13 @@ static void sum_overlaps(struct lm_operation *operation)
 				add_product(total->amount, dur, part->value, operation->number);
 		}
 		operation->failed |= lm_stop_after(operation->stop, at - first + 1);
+		operation->keys = span->keys;
+		if (!totals.count)
+			PUT(operation, span->id, 0, LM_NULL_I64);
 		lm_vec_for_each(const struct total, total, &totals) {
 			operation->keys = total->keys;
-			PUT(operation, span->id, total->dur, total->amount);
+			PUT(operation, span->id, total->dur,
+			    total->dur == span->dur ? total->amount : LM_NULL_I64);
 		}
 	}
 	lm_vec_deinit(&totals);

@@ -15,10 +15,8 @@ USING SPAN_LEFT_JOIN(_busy_sched PARTITIONED cpu, _cpu_speed PARTITIONED cpu);
 
 -- Their parts within an interval.
 CREATE PERFETTO MACRO _cpu_runs_in(from_ts Expr, length Expr) RETURNS TableOrSubquery AS (
-  SELECT max(ts, $from_ts) AS ts, min(ts + dur, $from_ts + $length) - max(ts, $from_ts) AS dur, cpu,
-    utid, freq
-  FROM _cpu_runs
-  WHERE ts < $from_ts + $length AND ts + dur > $from_ts
+  SELECT max(ts, $from_ts) AS ts, overlap AS dur, cpu, utid, freq
+  FROM _rows_meeting!(_cpu_runs, $from_ts, $length)
 );
 
 -- The time outside suspend, in which the monotonic clock stands still.
