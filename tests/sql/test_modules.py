@@ -140,6 +140,28 @@ class Modules(Case):
         self.check("linux.cpu.idle_stats", "SELECT state, count, avg_dur / ms, idle_percent "
                    "FROM cpu_idle_stats", [(1, 2, 2, 40), (2, 1, 3, 30)], trace)
 
+    def test_idle_residency(self):
+        """Each CPU has a running total of microseconds in C8."""
+        trace = packets(*({8: ms * MS, 7: {16: [{1: cpu, 2: {1: "C8", 2: total}}
+                                                for cpu, total in enumerate(totals)]}}
+                          for ms, totals in [(1, (5, 5)), (2, (105, 505))]))
+        columns = "state, idle_percentage, total_residency, time_slice"
+        self.check("linux.cpu.idle_time_in_state", f"SELECT {columns} FROM "
+                   "linux_per_cpu_idle_time_in_state_counters WHERE cpu = 0 ORDER BY state",
+                   [("C0", 90, 900, 1000), ("C8", 10, 100, 1000)], trace)
+        self.check("linux.cpu.idle_time_in_state",
+                   f"SELECT {columns} FROM linux_cpu_idle_time_in_state_counters",
+                   [("C0", 70, 1400, 2000), ("C8", 30, 600, 2000)], trace)
+
+    def test_block_devices(self):
+        trace = Systrace()
+        for ms, event, sector in (1, "start", 8), (2, "start", 64), (3, "done", 8), (5, "done", 64):
+            trace.event(ms, APP, f"block_io_{event}", f"259,300 R 4096 () {sector} + 8 [app]")
+        self.check("linux.block_io", """SELECT ts / ms, ops_in_queue_or_device,
+            linux_device_major_id(dev), linux_device_minor_id(dev)
+            FROM linux_active_block_io_operations_by_device""",
+                   [(ms, count, 259, 300) for ms, count in [(1, 1), (2, 2), (3, 1), (5, 0)]], trace)
+
     def test_interrupts(self):
         trace = (Systrace().event(1, IDLE, "irq_handler_entry", "irq=9 name=mmc0")
                  .event(2, IDLE, "irq_handler_exit", "irq=9 ret=handled")
@@ -147,6 +169,11 @@ class Modules(Case):
                  .event(5, IDLE, "softirq_exit", "vec=4 [action=BLOCK]"))
         self.check("linux.irqs", "SELECT name, dur / ms FROM linux_hard_irqs UNION ALL "
                    "SELECT name, dur / ms FROM linux_soft_irqs", [("IRQ (mmc0)", 1), ("BLOCK", 2)], trace)
+
+    def test_names_of_interrupts(self):
+        names = {8: 1, 130: {1: [{1: 9, 2: "vgic"}, {1: 700, 2: "mmc0"}]}}
+        self.check("linux.irqs", "SELECT irq_id, name FROM linux_interrupt_mapping",
+                   [(9, "vgic"), (700, "mmc0")], packets(names, names))
 
     def test_device_frequencies(self):
         trace = Systrace()

@@ -20,7 +20,7 @@ CREATE PERFETTO MACRO _cpu_runs_in(from_ts Expr, length Expr) RETURNS TableOrSub
 );
 
 -- The time outside suspend, in which the monotonic clock stands still.
-CREATE PERFETTO MACRO _awake_dur(from_ts Expr, length Expr) RETURNS Expr AS
+CREATE PERFETTO MACRO _monotonic_dur(from_ts Expr, length Expr) RETURNS Expr AS
 coalesce(to_monotonic($from_ts + $length) - to_monotonic($from_ts), $length);
 
 -- Result columns over a group of runs. Nanoseconds by kHz are millionths of a cycle.
@@ -35,10 +35,10 @@ min(freq) AS min_freq, max(freq) AS max_freq,
 CREATE PERFETTO FUNCTION _cpu_count() RETURNS LONG AS SELECT max(cpu) + 1 FROM sched;
 
 CREATE PERFETTO MACRO _awake_columns(from_ts Expr, length Expr) RETURNS _ProjectionFragment AS
-sum(_awake_dur!(ts, dur)) AS awake_dur,
-  100.0 * sum(_awake_dur!(ts, dur)) / _awake_dur!($from_ts, $length) / _cpu_count()
+sum(_monotonic_dur!(ts, dur)) AS awake_dur,
+  100.0 * sum(_monotonic_dur!(ts, dur)) / _monotonic_dur!($from_ts, $length) / _cpu_count()
     AS awake_utilization,
-  100.0 * sum(_awake_dur!(ts, dur)) / _awake_dur!($from_ts, $length)
+  100.0 * sum(_monotonic_dur!(ts, dur)) / _monotonic_dur!($from_ts, $length)
     AS awake_unnormalized_utilization;
 
 -- (ts, utilization, unnormalized_utilization) for each period in which any of the turns ran.

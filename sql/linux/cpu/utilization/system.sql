@@ -20,7 +20,7 @@ SELECT _cycle_columns!(), _frequency_columns!() FROM _cpu_runs;
 CREATE PERFETTO FUNCTION cpu_cycles_in_interval(ts TIMESTAMP, dur LONG)
 RETURNS TABLE(millicycles LONG, megacycles LONG, runtime DURATION, awake_runtime DURATION,
   min_freq LONG, max_freq LONG, avg_freq LONG) AS
-SELECT _cycle_columns!(), sum(_awake_dur!(ts, dur)) AS awake_runtime, _frequency_columns!()
+SELECT _cycle_columns!(), sum(_monotonic_dur!(ts, dur)) AS awake_runtime, _frequency_columns!()
 FROM _cpu_runs_in!($ts, $dur);
 
 CREATE PERFETTO TABLE cpu_cycles_per_cpu AS
