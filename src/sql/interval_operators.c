@@ -60,7 +60,7 @@ static void intersect(struct lm_operation *operation)
 		int64_t values[2 + LM_MOST_OPERANDS] = { common.items[at].ts,
 							 common.items[at].dur };
 		size_t row = at;
-		for (size_t i = count - 1; i; i--) {
+		for (size_t i = count - 1; i && row < steps[i].count; i--) {
 			values[2 + i] = operands[i].rows[steps[i].items[row].rows[1]].id;
 			row = steps[i].items[row].rows[0];
 		}
@@ -160,11 +160,10 @@ struct edges {
 static bool edges_init(struct edges *edges, struct lm_operand operand)
 {
 	*edges = (struct edges){ operand };
-	if (!lm_vec_reserve(&edges->ends, operand.count + 1))
-		return false;
 	for (size_t i = 0; i < operand.count; i++)
-		if (operand.rows[i].dur >= 0)
-			edges->ends.items[edges->ends.count++].key = end_of(&operand.rows[i]);
+		if (operand.rows[i].dur >= 0 &&
+		    !lm_vec_append(&edges->ends, (struct lm_keyed){ end_of(&operand.rows[i]) }))
+			return false;
 	return lm_sort_keyed(edges->ends.items, edges->ends.count);
 }
 
@@ -230,14 +229,13 @@ static void list_overlaps(struct lm_operation *operation)
 {
 	struct edges edges;
 	lm_row_vec open = { 0 };
-	operation->failed |= !edges_init(&edges, operation->operands[0]) ||
-			     !lm_vec_reserve(&open, edges.starts.count);
+	operation->failed |= !edges_init(&edges, operation->operands[0]);
 	uint32_t opened = 0;
 	bool has_moment = !operation->failed && edges_next(&edges);
 	for (int64_t number = 1; has_moment && !operation->failed; number++) {
 		int64_t now = edges.now;
-		while (opened < edges.started)
-			open.items[open.count++] = opened++;
+		for (; opened < edges.started; opened++)
+			operation->failed |= !lm_vec_append(&open, opened);
 		has_moment = edges_next(&edges);
 		size_t kept = 0;
 		lm_vec_for_each(const uint32_t, position, &open) {

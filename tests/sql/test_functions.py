@@ -24,7 +24,8 @@ class Functions(Case):
         self.assertEqual(self.values(
             "regexp_extract('tid: 42)', 'tid: (\\d+)')", "regexp_extract('xay', 'a(b)?')",
             "regexp_extract('x', 'a')", "regexp_replace_simple('a1b22', '\\d+', '$0$0$0$0')",
-            "regexp_replace_simple('äb', '', '-')"), ("42", "a", None, "a$0$0$0$0b$0$0$0$0", "-ä-b-"))
+            "regexp_replace_simple('äb', '', '-')"),
+            ("42", "a", None, "a$0$0$0$0b$0$0$0$0", "-ä-b-"))
         self.assertEqual(self.rows(TRACE, "SELECT regexp('IN', name, iif(depth, 'i', 'c')), "
                                    "'inn' REGEXP substr(name, 1, 2) FROM slice"), [(0, 0), (1, 1)])
 
@@ -41,11 +42,13 @@ class Functions(Case):
         numbers = [rng.randrange(-50, 50) for _ in range(60)]
         source = f"FROM json_each('{json.dumps(numbers + [None])}')"
         (p90, median, lowest), = self.rows(
-            TRACE, f"SELECT percentile(value, 90), median(value), percentile_disc(value, 0) {source}")
+            TRACE,
+            f"SELECT percentile(value, 90), median(value), percentile_disc(value, 0) {source}")
         self.assertAlmostEqual(p90, statistics.quantiles(numbers, n=10, method="inclusive")[-1])
         self.assertEqual((median, lowest), (statistics.median(numbers), min(numbers)))
+        sliding = f"SELECT percentile_cont(value, 0.5) OVER (ROWS 3 PRECEDING) {source}"
         self.assertEqual(
-            self.rows(TRACE, f"SELECT percentile_cont(value, 0.5) OVER (ROWS 3 PRECEDING) {source}"),
+            self.rows(TRACE, sliding),
             [(statistics.median(numbers[max(0, end - 4):end]),) for end in range(1, 62)])
         self.assertEqual(self.values("percentile(NULL, 50)"), (None,))
         self.assertIn("from 0 to 100", self.failure("SELECT percentile(dur, 101) FROM slice"))
@@ -53,10 +56,11 @@ class Functions(Case):
         self.assertIn("not a finite number", self.failure("SELECT median(name) FROM slice"))
 
     def test_last_non_null(self):
-        self.assertEqual(self.rows(TRACE, """
-            SELECT last_non_null(value) OVER (ORDER BY key), last_non_null(value) OVER (ROWS 1 PRECEDING)
-            FROM json_each('[null, "a", null, null, 2.5]')"""),
-            [(None, None), ("a", "a"), ("a", "a"), ("a", None), (2.5, 2.5)])
+        rows = self.rows(TRACE, """
+            SELECT last_non_null(value) OVER (ORDER BY key),
+              last_non_null(value) OVER (ROWS 1 PRECEDING)
+            FROM json_each('[null, "a", null, null, 2.5]')""")
+        self.assertEqual(rows, [(None, None), ("a", "a"), ("a", "a"), ("a", None), (2.5, 2.5)])
 
     def test_text(self):
         self.assertEqual(self.values(
@@ -66,13 +70,13 @@ class Functions(Case):
             ("bña", "+/8=", "FBFF", None, "db::save(int)", None, 31, None))
 
     def test_slice_is_ancestor(self):
-        self.assertEqual(self.values(*(f"slice_is_ancestor({pair})" for pair in ("0, 1", "1, 0", "1, 1"))),
-                         (1, 0, 0))
+        calls = (f"slice_is_ancestor({pair})" for pair in ("0, 1", "1, 0", "1, 1"))
+        self.assertEqual(self.values(*calls), (1, 0, 0))
 
     def test_flows_are_followed(self):
         """a sends to b, whose child c sends to d."""
-        events = [{"ph": "X", "name": name, "ts": ts, "dur": dur, "pid": 1, "tid": tid, "bind_id": flow,
-                   direction: True} for name, ts, dur, tid, flow, direction in [
+        events = [{"ph": "X", "name": name, "ts": ts, "dur": dur, "pid": 1, "tid": tid,
+                   "bind_id": flow, direction: True} for name, ts, dur, tid, flow, direction in [
             ("a", 1, 1, 1, "1", "flow_out"), ("b", 3, 5, 2, "1", "flow_in"),
             ("c", 4, 1, 2, "2", "flow_out"), ("d", 9, 1, 3, "2", "flow_in")]]
         for function, expected in {"following": "aa ac bc cc", "preceding": "ba ca da dc",

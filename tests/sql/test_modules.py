@@ -1,4 +1,4 @@
-"""The modules on slices, the scheduler, CPUs, memory and stacks, on traces small enough to follow."""
+"""The modules on slices, the scheduler, CPUs, memory and stacks, on small traces."""
 import runpy
 
 from support.case import ROOT, Case
@@ -27,8 +27,8 @@ class Modules(Case):
     def test_the_manual_lists_them_all(self):
         page = (ROOT / "docs/sql.md").read_text()
         script = runpy.run_path(str(ROOT / "scripts/list-modules"))
-        self.assertIn("| `linux.cpu.idle` | Each CPU's idle state over time | `cpu_idle_counters` |",
-                      script["table"]())
+        row = "| `linux.cpu.idle` | Each CPU's idle state over time | `cpu_idle_counters` |"
+        self.assertIn(row, script["table"]())
         self.assertTrue(script["table"]() in page, "run scripts/list-modules")
 
     def test_what_is_missing_is_named(self):
@@ -37,11 +37,11 @@ class Modules(Case):
             "INCLUDE PERFETTO MODULE android.winscope.*": "leaves out Winscope's tables",
             "SELECT * FROM heap_graph_object": "leaves out heap graphs",
             "SELECT RUN_METRIC('android/cpu.sql')": "leaves out Perfetto's metrics",
-            "SELECT * FROM _interval_create!(a, b)": "INCLUDE PERFETTO MODULE intervals.create_intervals",
-            "INCLUDE PERFETTO MODULE sched.wakeups": r"nearest are sched\.\w+, sched\.\w+ and sched\.\w+",
+            "SELECT * FROM _interval_create!(a, b)": "needs .* intervals.create_intervals",
+            "INCLUDE PERFETTO MODULE sched.wakeups": r"nearest are( sched\.\w+(,| and)?){3}",
         }.items():
-            self.assertRegex(self.lagmap("query", self.write("t", scheduled()), sql, status=2).stderr,
-                             advice + "\n")
+            done = self.lagmap("query", self.write("t", scheduled()), sql, status=2)
+            self.assertRegex(done.stderr, advice + "\n")
 
     def test_slice_times(self):
         self.check("slices.self_dur", "SELECT self_dur / ms FROM slice_self_dur",
@@ -51,10 +51,12 @@ class Modules(Case):
         self.check("slices.cpu_time", "SELECT name, millicycles FROM thread_slice_cpu_cycles",
                    [("outer", None), ("inner", 2.5e9)])
         self.check("slices.time_in_state",
-                   "SELECT name, state, dur / ms FROM thread_slice_time_in_state ORDER BY id, state",
+                   "SELECT name, state, dur / ms "
+                   "FROM thread_slice_time_in_state ORDER BY id, state",
                    [("outer", "D", 1), ("outer", "R", 2), ("outer", "Running", 4),
                     ("inner", "Running", 1.5)])
-        self.check("slices.flat_slices", "SELECT name, dur / ms, root_id FROM _slice_flattened ORDER BY ts",
+        self.check("slices.flat_slices",
+                   "SELECT name, dur / ms, root_id FROM _slice_flattened ORDER BY ts",
                    [("outer", 0.5, 0), ("inner", 1.5, 0), ("outer", 5, 0)])
 
     def test_slice_trees(self):
@@ -63,9 +65,11 @@ class Modules(Case):
             for depth, name in enumerate(names):
                 trace.slice(ms + depth, 8 - 2 * depth, APP, name)
         self.check("slices.stack", "SELECT group_concat(id, '') FROM slice_with_stack_id "
-                   "GROUP BY stack_id ORDER BY 1", [("03",), ("14",), ("25",), ("6",), ("7",), ("8",)], trace)
+                   "GROUP BY stack_id ORDER BY 1",
+                   [("03",), ("14",), ("25",), ("6",), ("7",), ("8",)], trace)
         for function, ids in ("ancestor", "0134"), ("descendant", "1245"):
-            self.check("slices.stack", f"""SELECT group_concat(id, '') FROM {function}_slice_by_stack(
+            self.check("slices.stack",
+                       f"""SELECT group_concat(id, '') FROM {function}_slice_by_stack(
                 (SELECT parent_stack_id FROM slice_with_stack_id WHERE id = 2))""", [(ids,)], trace)
         self.check("slices.hierarchy", """SELECT * FROM _slice_remove_nulls_and_reparent!(
             (SELECT id, parent_id, depth, nullif(name, 'b') AS n FROM slice WHERE id > 2), n)""",
@@ -74,8 +78,10 @@ class Modules(Case):
     def test_waits_for_a_cpu(self):
         self.check("sched.latency", """SELECT ts / ms, latency_dur / ms
             FROM sched_latency_for_running_interval JOIN sched ON id = sched_id""", [(8, 2)])
-        self.check("sched.runnable", """SELECT r.ts / ms, w.ts / ms FROM sched_previous_runnable_on_thread p
-            JOIN thread_state r USING (id) LEFT JOIN thread_state w ON w.id = prev_wakeup_runnable_id
+        self.check("sched.runnable", """SELECT r.ts / ms, w.ts / ms
+            FROM sched_previous_runnable_on_thread p
+            JOIN thread_state r USING (id)
+            LEFT JOIN thread_state w ON w.id = prev_wakeup_runnable_id
             ORDER BY 1""", [(1, None), (2, None), (8, 6)])
         for counted, expected in {
             "runnable_thread": [(6, 1), (8, 0)], "uninterruptible_sleep_thread": [(5, 1), (6, 0)],
@@ -87,7 +93,8 @@ class Modules(Case):
     def test_time_in_state(self):
         app = "(SELECT utid FROM thread WHERE tid = 7)"
         self.check("sched.time_in_state", "SELECT running, runnable, uninterruptible_sleep, other "
-                   f"FROM sched_percentage_of_time_in_state WHERE utid = {app}", [(66, 22, 11, None)])
+                   f"FROM sched_percentage_of_time_in_state WHERE utid = {app}",
+                   [(66, 22, 11, None)])
         self.check("sched.time_in_state", "SELECT state, dur / ms FROM "
                    f"sched_time_in_state_for_thread_in_interval(3e6, 4.5e6, {app})",
                    [("Running", 2), ("R", 1.5), ("D", 1)])
@@ -101,22 +108,27 @@ class Modules(Case):
                    [("Uninterruptible Sleep (IO)", "Running")])
 
     def test_cycles(self):
-        self.check("linux.cpu.frequency", "SELECT ts / ms, dur / ms, freq FROM cpu_frequency_counters "
+        self.check("linux.cpu.frequency",
+                   "SELECT ts / ms, dur / ms, freq FROM cpu_frequency_counters "
                    "WHERE cpu = 0", [(0, 3, GHZ), (3, 9, 2 * GHZ)])
         app, worker = (10, 6, GHZ, 2 * GHZ, 1666666), (5, 5, GHZ, GHZ, GHZ)
         both = 15, 11, GHZ, 2 * GHZ, 1363636
         columns = "megacycles, runtime / ms, min_freq, max_freq, avg_freq"
         for table, expected in {"": [both], "_per_process": [both], "_per_cpu": [app, worker],
-                                "_per_thread": [app, worker], "_per_thread_per_cpu": [app, worker]}.items():
-            self.check("linux.cpu.utilization.*", f"SELECT {columns} FROM cpu_cycles{table}", expected)
+                                "_per_thread": [app, worker],
+                                "_per_thread_per_cpu": [app, worker]}.items():
+            self.check("linux.cpu.utilization.*", f"SELECT {columns} FROM cpu_cycles{table}",
+                       expected)
             self.check("linux.cpu.utilization.*", "SELECT sum(megacycles), sum(runtime) / ms FROM "
                        f"cpu_cycles{table}_in_interval({2 * MS}, {2 * MS})", [(5, 4)])
-        self.check("linux.cpu.utilization.slice", "SELECT name, megacycles FROM "
+        self.check("linux.cpu.utilization.slice",
+                   "SELECT name, megacycles FROM "
                    f"cpu_cycles_per_thread_slice_in_interval({3 * MS}, {2 * MS})",
                    [("outer", 4), ("inner", 2)])
 
     def test_utilization_keeps_the_time_of_a_run_that_spans_periods(self):
-        self.check("linux.cpu.utilization.system", "SELECT ts / ms, utilization, unnormalized_utilization "
+        self.check("linux.cpu.utilization.system",
+                   "SELECT ts / ms, utilization, unnormalized_utilization "
                    f"FROM cpu_utilization_per_period({2 * MS})",
                    [(0, 0.25, 0.5), (2, 1, 2), (4, 0.75, 1.5), (6, 0.25, 0.5), (8, 0.5, 1)])
         self.check("linux.cpu.utilization.system", "SELECT * FROM cpu_utilization_per_second",
@@ -168,7 +180,8 @@ class Modules(Case):
                  .event(3, IDLE, "softirq_entry", "vec=4 [action=BLOCK]")
                  .event(5, IDLE, "softirq_exit", "vec=4 [action=BLOCK]"))
         self.check("linux.irqs", "SELECT name, dur / ms FROM linux_hard_irqs UNION ALL "
-                   "SELECT name, dur / ms FROM linux_soft_irqs", [("IRQ (mmc0)", 1), ("BLOCK", 2)], trace)
+                   "SELECT name, dur / ms FROM linux_soft_irqs",
+                   [("IRQ (mmc0)", 1), ("BLOCK", 2)], trace)
 
     def test_names_of_interrupts(self):
         names = {8: 1, 130: {1: [{1: 9, 2: "vgic"}, {1: 700, 2: "mmc0"}]}}
@@ -184,7 +197,8 @@ class Modules(Case):
                    [(3, 400), (0, 800)], trace)
 
     def test_kernel_threads(self):
-        processes = [{1: 2, 2: 0, 3: "kthreadd"}, {1: 30, 2: 2, 3: "kswapd0"}, {1: 40, 2: 1, 3: "sh"}]
+        processes = [{1: 2, 2: 0, 3: "kthreadd"}, {1: 30, 2: 2, 3: "kswapd0"},
+                     {1: 40, 2: 1, 3: "sh"}]
         self.check("linux.threads", "SELECT tid, process_name FROM linux_kernel_threads ORDER BY 1",
                    [(2, "kthreadd"), (30, "kswapd0")], packets({8: 1, 2: {1: processes}}))
 
@@ -210,14 +224,16 @@ class Modules(Case):
             {8: 5 + n, 10: 1, 66: {1: 0, 2: pid, 3: pid, 4: stack, 6: 100 * n}}
             for n, (pid, stack) in enumerate([(7, 1), (7, 1), (7, 2), (7, 3), (9, 3), (9, 0)])),
             {61: {1: "/x.so", 2: b"\xab", 3: {1: 16, 2: lines}}})
-        expected = [(0, None, "main", 9, 0, 3), (1, 0, "inner", 4, 1, 3), (2, 1, "save()", None, 2, 2),
+        expected = [(0, None, "main", 9, 0, 3), (1, 0, "inner", 4, 1, 3),
+                    (2, 1, "save()", None, 2, 2),
                     (3, None, "unknown", None, 1, 1), (4, None, "unknown", None, 1, 1)]
         columns = "id, parent_id, name, line_number, self_count, cumulative_count"
         self.check("linux.perf.samples", f"SELECT {columns} FROM linux_perf_samples_summary_tree",
                    expected, trace)
         self.check("stacks.cpu_profiling", f"SELECT {columns} FROM cpu_profiling_summary_tree",
                    expected, trace)
-        self.check("stacks.cpu_profiling", "SELECT tid, count(*) FROM cpu_profiling_samples GROUP BY 1",
+        self.check("stacks.cpu_profiling",
+                   "SELECT tid, count(*) FROM cpu_profiling_samples GROUP BY 1",
                    [(7, 4), (9, 1)], trace)
         self.check("linux.perf.counters", "SELECT linux_perf_counter_for_sample(2, 'cpu-cycles'), "
                    "linux_perf_counter_for_sample(2, 'instructions')", [(200, None)], trace)

@@ -18,7 +18,8 @@ def spans(rng, count):
 
 def table(name, rows, columns="id, ts, dur, k"):
     values = ", ".join(str(row).replace("None", "NULL") for row in rows)
-    return f"CREATE PERFETTO TABLE {name} AS WITH t({columns}) AS (VALUES {values}) SELECT * FROM t;"
+    return (f"CREATE PERFETTO TABLE {name} AS "
+            f"WITH t({columns}) AS (VALUES {values}) SELECT * FROM t;")
 
 
 def runs(moments):
@@ -50,7 +51,8 @@ class Operators(Case):
                     continue
                 if all(start < ts + dur or start == ts for _, ts, dur, _ in rows):
                     dur = min(ts + dur for _, ts, dur, _ in rows) - start
-                    expected.append((start, dur, *(row[0] for row in rows), *rows[0][3:3 + len(keys)]))
+                    expected.append((start, dur, *(row[0] for row in rows),
+                                     *rows[0][3:3 + len(keys)]))
             self.check(f"SELECT * FROM _interval_intersect!((a, b, (SELECT * FROM c)), ({keys}))",
                        expected)
 
@@ -85,14 +87,16 @@ class Operators(Case):
                    [(*run, key) for key in covered for run in runs(covered[key])])
         self.check(f"SELECT * FROM _intervals_fill_gaps!((k), (id), {source})",
                    [(ts, dur, k, n) for n, ts, dur, k in lasting] +
-                   [(*run, key, None) for key in covered for run in runs({*range(END)} - covered[key])])
+                   [(*run, key, None) for key in covered
+                    for run in runs({*range(END)} - covered[key])])
         self.check(table("t", [(0, 2), (4, 1), (8, 1)], "ts, dur") +
                    "SELECT * FROM interval_merge_overlapping!(t, 2)", [(0, 5), (8, 1)])
 
     def test_starts_paired_with_ends(self):
         ends = [row[1] for row in self.b]
         self.check("SELECT * FROM _interval_create!(a, b)", [
-            (ts, min(end for end in ends if end > ts) - ts) for _, ts, _, _ in self.a if ts < max(ends)])
+            (ts, min(end for end in ends if end > ts) - ts)
+            for _, ts, _, _ in self.a if ts < max(ends)])
 
     def test_flattening(self):
         self.check(table("r", [(9, 0, 10, 1), (8, 20, 5, 1)]) +

@@ -21,15 +21,17 @@ class TraceProcessor(Case):
             self.assertEqual(self.shell(*words), '"name","dur"\n"work",2000000\n')
 
     def test_values_and_several_results(self):
-        self.assertEqual(self.shell("t", "-Q", """
+        printed = self.shell("t", "-Q", """
             SELECT NULL a, 2.0 / 3 b, '=x,"y"' c, x'00' d; CREATE TABLE e(f);
-            SELECT 1 AS suppress_query_output; SELECT * FROM e; DROP TABLE e"""),
-            '"a","b","c","d"\n"[NULL]",0.666667,"=x,"y"","<raw bytes>"\n\n"f"\n')
+            SELECT 1 AS suppress_query_output; SELECT * FROM e; DROP TABLE e""")
+        self.assertEqual(
+            printed, '"a","b","c","d"\n"[NULL]",0.666667,"=x,"y"","<raw bytes>"\n\n"f"\n')
 
     def test_refusals(self):
         for words, cause in {
             "--run-metrics=cpu t": "no --run-metrics, since lagmap computes no Perfetto metrics",
-            "-W -q q.sql t": "has no -W;", "--httpd t": "has no --httpd;", "t -Q": "-Q needs a value",
+            "-W -q q.sql t": "has no -W;", "--httpd t": "has no --httpd;",
+            "t -Q": "-Q needs a value",
             "-q a -Q b t": "both -q and -Q", "-q a": "no trace", "query t x": "a subcommand",
         }.items():
             self.assertIn(cause, self.shell(*words.split(), status=2))

@@ -29,7 +29,8 @@ GROUP BY upid;
 CREATE PERFETTO FUNCTION cpu_cycles_per_process_in_interval(ts TIMESTAMP, dur LONG)
 RETURNS TABLE(upid LONG, millicycles LONG, megacycles LONG, runtime DURATION,
   awake_runtime DURATION, min_freq LONG, max_freq LONG, avg_freq LONG) AS
-SELECT upid, _cycle_columns!(), sum(_monotonic_dur!(ts, dur)) AS awake_runtime, _frequency_columns!()
+SELECT upid, _cycle_columns!(), sum(_monotonic_dur!(ts, dur)) AS awake_runtime,
+  _frequency_columns!()
 FROM _cpu_runs_in!($ts, $dur) CROSS JOIN thread USING (utid)
 WHERE upid IS NOT NULL
 GROUP BY upid;

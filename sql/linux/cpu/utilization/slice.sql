@@ -16,6 +16,7 @@ RETURNS TABLE(id LONG, name STRING, utid LONG, thread_name STRING, upid LONG, pr
   millicycles LONG, megacycles LONG) AS
 SELECT _slice_columns!(), c.amount AS millicycles, c.amount / 1000000000 AS megacycles
 FROM _sum_within_slices!(
-  (SELECT id, max(ts, $ts) AS ts, overlap AS dur, utid FROM _rows_meeting!(thread_slice, $ts, $dur)),
+  (SELECT id, max(ts, $ts) AS ts, overlap AS dur, utid
+    FROM _rows_meeting!(thread_slice, $ts, $dur)),
   _cpu_runs_in!($ts, $dur), freq, (utid)) AS c
 CROSS JOIN thread_slice AS s USING (id);

@@ -25,6 +25,7 @@ SELECT utid, _cycle_columns!(), _frequency_columns!() FROM _cpu_runs GROUP BY ut
 CREATE PERFETTO FUNCTION cpu_cycles_per_thread_in_interval(ts TIMESTAMP, dur LONG)
 RETURNS TABLE(utid LONG, millicycles LONG, megacycles LONG, runtime DURATION,
   awake_runtime DURATION, min_freq LONG, max_freq LONG, avg_freq LONG) AS
-SELECT utid, _cycle_columns!(), sum(_monotonic_dur!(ts, dur)) AS awake_runtime, _frequency_columns!()
+SELECT utid, _cycle_columns!(), sum(_monotonic_dur!(ts, dur)) AS awake_runtime,
+  _frequency_columns!()
 FROM _cpu_runs_in!($ts, $dur)
 GROUP BY utid;
