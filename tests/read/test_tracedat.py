@@ -180,6 +180,16 @@ class Damaged(Case):
                                      expected[:kept])
                     self.assertEqual(self.losses(whole[:end]), {"trace_truncated": 1})
 
+    def test_idle_tasks_tell_the_cpus_where_statistics_are_missing(self):
+        trace = TraceDat().marker(30, 7, "I|7|a", cpu=2)
+        trace.switch(31, Thread("swapper/2", 0, 0), "R", APP, cpu=2)
+        trace.switch(40, Thread("swapper/5", 0, 0), "R", Thread("b", 8, 8), cpu=5)
+        trace.switch(20, Thread("swapper/1", 9, 9), "S", Thread("c", 10, 10), cpu=6)
+        for codec in "none", "zlib":
+            cut = trace.version_7(codec).replace(b"entries:", b"nothing:")[:-1]
+            self.assertEqual(self.rows(cut, "SELECT ts, cpu FROM ftrace_event"),
+                             [(20, 6), (30, 2), (31, 2), (40, 5)], codec)
+
     def test_a_real_version_7_that_lacks_its_end(self):
         whole = (RECORDINGS / "pipeline-v7.dat").read_bytes()
         query = "SELECT ts, cpu, name FROM ftrace_event"

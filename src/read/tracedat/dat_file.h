@@ -15,6 +15,7 @@
 struct lm_dat_stream {
 	uint32_t cpu, page_size;
 	size_t offset, size; /* in `data`; the last page may be cut short */
+	bool is_guess;	     /* the table of CPUs was cut off, so `cpu` and the end may be wrong */
 };
 
 /* Spans are of the input or of `unpacked`. */

@@ -126,7 +126,7 @@ void lm_dat_recover_streams(struct lm_dat_parser *parser, uint32_t buffer, struc
 		if (!cursor.rest.size)
 			return;
 		struct lm_dat_busy_cpu busy = next_cpu(parser, buffer, lowest);
-		struct lm_dat_stream stream = { busy.cpu, parser->page_size };
+		struct lm_dat_stream stream = { busy.cpu, parser->page_size, .is_guess = true };
 		if (!is_packed)
 			stream.size = measure_stream(parser, cursor.rest, busy.events);
 		add_at(parser, stream, is_packed, &cursor);

@@ -20,6 +20,7 @@ struct dat_reader {
 /* Going through one stream. */
 struct position {
 	const struct lm_dat_stream *stream;
+	uint32_t cpu;
 	int64_t latest;
 	bool follows_gap;
 	uint64_t missed; /* 0 if unknown */
@@ -36,7 +37,7 @@ static void note_gap(struct dat_reader *reader, struct position *at, int64_t unt
 	lm_stats_add_range(&reader->source->stats,
 			   (struct lm_stat_count){ is_counted ? LM_STAT_FTRACE_LOST_EVENTS
 							      : LM_STAT_FTRACE_HAS_LOSS,
-						   (int32_t)at->stream->cpu,
+						   (int32_t)at->cpu,
 						   is_counted ? (int64_t)at->missed : 1, at->latest,
 						   until });
 	at->follows_gap = false;
@@ -63,7 +64,7 @@ static void read_page(struct dat_reader *reader, struct lm_kernel_decoder *decod
 	at->follows_gap |= page.follows_gap;
 	at->missed += page.missed;
 	for (struct lm_span record; lm_ring_page_next(&page, &record);) {
-		uint64_t ts = lm_dat_time(&reader->file, at->stream->cpu, page.ts);
+		uint64_t ts = lm_dat_time(&reader->file, at->cpu, page.ts);
 		const struct lm_event_format *format =
 			lm_raw_events_format(&reader->events, record);
 		if (!format || ts > LM_LATEST_TIME) {
@@ -80,7 +81,7 @@ static void read_page(struct dat_reader *reader, struct lm_kernel_decoder *decod
 			&(struct lm_event){
 				.ts = (int64_t)ts,
 				.args = reader->base.first_ref + (uint64_t)(page.latest - base),
-				.cpu = (uint16_t)at->stream->cpu,
+				.cpu = (uint16_t)at->cpu,
 				.kernel.comm = comm == LM_NONE ? LM_STR_NULL : comm,
 			});
 	}
@@ -88,15 +89,48 @@ static void read_page(struct dat_reader *reader, struct lm_kernel_decoder *decod
 		note_damage(reader, at, page.rest.size);
 }
 
-static void read_stream(struct dat_reader *reader, struct lm_kernel_decoder *decoder,
-			const struct lm_dat_stream *stream)
+/* The first idle task that is switched out in these pages has the number of their CPU in its name.
+ */
+static uint32_t find_cpu(struct dat_reader *reader, struct lm_span pages, size_t page_size,
+			 uint32_t otherwise)
+{
+	for (size_t size; (size = LM_MIN(page_size, pages.size));
+	     pages = lm_span_after(pages, size)) {
+		struct lm_ring_page page =
+			lm_ring_page_open(&reader->file.layout, (struct lm_span){ pages.at, size });
+		for (struct lm_span record; lm_ring_page_next(&page, &record);) {
+			const struct lm_event_format *format =
+				lm_raw_events_format(&reader->events, record);
+			if (!format || !lm_span_is(format->name, "sched_switch") ||
+			    lm_field_number(&format->common_pid, record))
+				continue;
+			const struct lm_event_field *comm =
+				lm_format_field(format, lm_span_of("prev_comm"));
+			struct lm_span name = comm ? lm_field_bytes(comm, record) : lm_span_of("");
+			uint64_t cpu;
+			if (lm_span_skip(&name, "swapper/") &&
+			    lm_span_to_uint(lm_span_split(&name, '\0'), &cpu) && cpu < LM_MOST_CPUS)
+				return (uint32_t)cpu;
+		}
+	}
+	return otherwise;
+}
+
+/* Returns the CPU of its last page. */
+static uint32_t read_stream(struct dat_reader *reader, struct lm_kernel_decoder *decoder,
+			    const struct lm_dat_stream *stream, uint32_t cpu)
 {
 	struct lm_span all = lm_input_bytes(reader->file.data);
 	const char *pages = all.at + stream->offset;
-	struct position at = { stream, LM_UNKNOWN_TIME };
+	struct position at = { stream, cpu, LM_UNKNOWN_TIME };
+	if (stream->is_guess)
+		at.cpu = find_cpu(reader, (struct lm_span){ pages, stream->size },
+				  stream->page_size, cpu);
 	for (size_t done = 0, released = 0; done < stream->size;) {
 		struct lm_span page = { pages + done,
 					LM_MIN(stream->page_size, stream->size - done) };
+		if (stream->is_guess)
+			at.cpu = find_cpu(reader, page, page.size, at.cpu);
 		read_page(reader, decoder, &at, page);
 		done += page.size;
 		if (done - released >= RELEASE_EVERY) {
@@ -109,6 +143,7 @@ static void read_stream(struct dat_reader *reader, struct lm_kernel_decoder *dec
 	}
 	if (at.follows_gap)
 		note_gap(reader, &at, LM_UNKNOWN_TIME);
+	return at.cpu;
 }
 
 static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_error *err)
@@ -122,8 +157,14 @@ static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_e
 	lm_kernel_decoder_init(decoder, reader->source, &backlog.emitter);
 	lm_kernel_decoder_take_system(decoder);
 	reader->events.kernel = decoder->version;
-	lm_vec_for_each(const struct lm_dat_stream, stream, &reader->file.streams)
-		read_stream(reader, decoder, stream);
+	uint32_t cpu = 0, listed = UINT32_MAX; /* of the stream before: as read, and as listed */
+	lm_vec_for_each(const struct lm_dat_stream, stream, &reader->file.streams) {
+		/* A buffer's CPUs come in order, so a guess that was too low raises the next. */
+		bool is_passed = stream->is_guess && stream->cpu > listed && stream->cpu <= cpu;
+		cpu = read_stream(reader, decoder, stream,
+				  is_passed ? LM_MIN(cpu + 1, LM_MOST_CPUS - 1) : stream->cpu);
+		listed = stream->cpu;
+	}
 	lm_kernel_decoder_deinit(decoder);
 	free(decoder);
 	lm_kernel_adopt_wakeups(&backlog, 1);
