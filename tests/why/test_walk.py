@@ -271,6 +271,12 @@ class WithoutACpu(WhyCase):
         first = self.causes(trace.on(1, WORKER, 120, 130), 20, 120, WORKER)[0]
         self.assertEqual(summary(first), ("cpu_contention", "app", 100))
 
+    def test_neither_a_new_thread_nor_the_kernels_is_in_a_quota(self):
+        new = Schedule().on(0, APP, 0, 21).born(20, APP, WORKER).on(0, WORKER, 120, 130)
+        kernel = Schedule().on(0, KWORKER, 10, 20, "R").on(0, KWORKER, 120, 130)
+        for trace, thread in (new, WORKER), (kernel, KWORKER):
+            self.assertEqual(self.causes(trace, 20, 120, thread)[0]["kind"], "wakeup")
+
     def test_one_that_both_cpus_passed_over_is(self):
         trace = Schedule().on(0, APP, 10, 20, "R").on(1, HOG, 0, 30).on(1, APP, 120, 130)
         self.assertEqual(summary(self.causes(trace, 20, 120)[0]), ("throttled", "app", 100))

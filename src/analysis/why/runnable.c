@@ -21,7 +21,8 @@ struct wait {
 	int64_t ts, end;
 	int16_t cpu, last_cpu; /* where it next ran, and where it ran before; the same if unknown */
 	int16_t priority;
-	bool was_preempted, has_run;
+	bool was_preempted;
+	bool has_quota; /* a new thread has used none, and the kernel's normal ones have none */
 };
 
 struct passing {
@@ -54,9 +55,9 @@ static struct passing passed_over(const struct wait *wait, int16_t cpu, bool cou
 /* INT64_MIN if it never was. */
 static int64_t throttled_until(const struct wait *wait)
 {
-	if (wait->end - wait->ts < SHORTEST_THROTTLE_NS)
+	if (wait->end - wait->ts < SHORTEST_THROTTLE_NS || !wait->has_quota)
 		return INT64_MIN;
-	if (wait->has_run && wait->cpu == wait->last_cpu) {
+	if (wait->cpu == wait->last_cpu) {
 		struct passing chosen = passed_over(wait, wait->cpu, false);
 		if (chosen.total >=
 		    (wait->was_preempted ? SHORTEST_THROTTLE_NS : LONGEST_WAKEUP_NS / 4))
@@ -127,11 +128,14 @@ void lm_step_runnable(const struct lm_path_clues *clues, const struct lm_step_st
 	/* A thread that never ran most likely began on the CPU of the one that made it. */
 	uint32_t last =
 		before == LM_NONE && state->row != LM_NONE ? states->waker_id[state->row] : before;
+	bool has_run = before != LM_NONE;
 	after = after == LM_NONE ? before : after;
 	before = before == LM_NONE ? after : before;
 	/* The less urgent of the two, since either may be one that it inherited. */
 	int16_t earlier = lm_timelines_priority(clues->timelines, before);
 	int16_t later = lm_timelines_priority(clues->timelines, after);
+	bool has_quota = has_run && (lm_is_real_time(LM_MAX(earlier, later)) ||
+				     !lm_is_kernel_thread(clues->trace, step->utid));
 	const struct wait wait = { .clues = clues,
 				   .ts = state->ts,
 				   .end = state->end,
@@ -139,7 +143,7 @@ void lm_step_runnable(const struct lm_path_clues *clues, const struct lm_step_st
 				   .last_cpu = states->cpu[last == LM_NONE ? after : last],
 				   .priority = LM_MAX(earlier, later),
 				   .was_preempted = was_preempted,
-				   .has_run = last == before };
+				   .has_quota = has_quota };
 
 	/* The search covers the whole wait, and each holder of the CPU makes a step. */
 	struct lm_throttle *known = &clues->throttles[step->utid];
