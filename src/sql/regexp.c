@@ -7,6 +7,7 @@
 
 /* For one text, over all the places where a match may begin. */
 #define MOST_STEPS 10000000
+#define BYTES_IN_A_STEP 16 /* of a repeat, which takes a run of the text at once */
 #define MOST_HEAP_KB 65536
 
 /* SQLite keeps it from row to row while the pattern stays the same. */
@@ -15,7 +16,8 @@ struct pattern {
 	pcre2_match_data *match;
 	pcre2_match_context *limits;
 	uint32_t options, groups;
-	size_t steps;
+	size_t steps, position;
+	struct lm_stop *stop;
 };
 
 static void destroy_pattern(void *pointer)
@@ -30,8 +32,14 @@ static void destroy_pattern(void *pointer)
 /* PCRE2's own limit begins anew at each place in the text. */
 static int count_step(pcre2_callout_block *block, void *context)
 {
-	(void)block;
-	return ++((struct pattern *)context)->steps > MOST_STEPS ? PCRE2_ERROR_MATCHLIMIT : 0;
+	struct pattern *pattern = context;
+	size_t at = block->current_position;
+	size_t steps = 1 + (at > pattern->position ? at - pattern->position : 0) / BYTES_IN_A_STEP;
+	pattern->position = at;
+	pattern->steps += steps;
+	return pattern->steps > MOST_STEPS || lm_stop_after(pattern->stop, steps)
+		       ? PCRE2_ERROR_MATCHLIMIT
+		       : 0;
 }
 
 static void fail(sqlite3_context *context, int code, struct lm_span source)
@@ -55,6 +63,7 @@ static struct pattern *compile(sqlite3_context *context, struct lm_span source, 
 	int code = 0;
 	PCRE2_SIZE offset;
 	pattern->options = options;
+	pattern->stop = &((struct lm_sql *)sqlite3_user_data(context))->stop;
 	pattern->code =
 		pcre2_compile((PCRE2_SPTR)source.at, source.size,
 			      options | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY |

@@ -33,7 +33,7 @@ class Functions(Case):
         self.assertIn("'(a' is not valid: missing closing", self.failure("SELECT 'a' REGEXP '(a'"))
         self.assertIn("one group at most", self.failure("SELECT regexp_extract('a', '(a)(b)')"))
         self.assertIn("must be i or c", self.failure("SELECT regexp('a', 'a', 'g')"))
-        for pattern, size in ("^(a+)+$", 60), ("a*?a\\d", 9000):
+        for pattern, size in ("^(a+)+$", 60), ("a*?a\\d", 9000), ("a+\\d", 10**6):
             self.assertIn("backtracks too much",
                           self.failure(f"SELECT printf('%.{size}c!', 'a') REGEXP '{pattern}'"))
 

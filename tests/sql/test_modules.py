@@ -135,7 +135,8 @@ class Modules(Case):
                    [(0, 0.5, 0.5), (1e9, 1, 1), (2e9, 1, 1), (9e9, 0.25, 0.25)],
                    Systrace().run(500, 2500, APP).run(9000, 250, APP))
         for kind, owner, busy in ("thread", "utid", 0.006), ("process", "upid", 0.011):
-            self.check(f"linux.cpu.utilization.{kind}", "SELECT unnormalized_utilization FROM thread, "
+            self.check(f"linux.cpu.utilization.{kind}",
+                       "SELECT unnormalized_utilization FROM thread, "
                        f"cpu_{kind}_utilization_per_second({owner}) WHERE tid = 7", [(busy,)])
         for kind, expected in {"": [(3, 75, 150)], "_process": [(3, 75, 150)],
                                "_thread": [(1, 25, 50), (2, 50, 100)]}.items():
@@ -190,9 +191,9 @@ class Modules(Case):
 
     def test_device_frequencies(self):
         trace = Systrace()
-        for ms, device, khz in (1, "devfreq_dsu", 400), (2, "devfreq_mif", 9), (4, "devfreq_dsu", 800):
+        for ms, device, khz in (1, "dsu", 400), (2, "mif", 9), (4, "dsu", 800):
             trace.event(ms, APP, "devfreq_frequency",
-                        f"dev_name={device} freq={khz} prev_freq=1 polling_ms=0 load=0")
+                        f"dev_name=devfreq_{device} freq={khz} prev_freq=1 polling_ms=0 load=0")
         self.check("linux.devfreq", "SELECT dur / ms, dsu_freq FROM linux_devfreq_dsu_counter",
                    [(3, 400), (0, 800)], trace)
 
