@@ -38,7 +38,7 @@ static void keep_slice(struct lm_rolling *rolling, const struct lm_found_slice *
 
 static void place_range(struct cutter *cutter)
 {
-	struct lm_cut_range range = lm_extent_place(cutter->rolling.extent, cutter->request);
+	struct lm_cut_range range = lm_place_range(cutter->rolling.times, cutter->request);
 	cutter->clip->from = range.from;
 	cutter->clip->to = LM_MAX(range.to, range.from);
 	cutter->is_placed = true;
@@ -58,7 +58,7 @@ static bool is_wanted(struct cutter *cutter, const struct lm_event *event, struc
 static void take(struct lm_rolling *rolling, const struct lm_event *event, struct lm_effect effect)
 {
 	struct cutter *cutter = (struct cutter *)rolling;
-	if (!cutter->is_placed && rolling->extent->start != LM_UNKNOWN_TIME)
+	if (!cutter->is_placed && rolling->times->start != LM_UNKNOWN_TIME)
 		place_range(cutter);
 	lm_model_kept(rolling->listener.model, !cutter->clip->failed && !cutter->counters.failed);
 
@@ -113,25 +113,25 @@ static int finish(struct cutter *cutter, struct lm_error *err)
 }
 
 /* Gives the part of the range that the trace holds, from the trace's start. */
-static int check_range(const struct lm_extent *extent, const struct lm_cut_request *request,
+static int check_range(const struct lm_trace_times *times, const struct lm_cut_request *request,
 		       const char *name, struct lm_error *err, struct lm_cut_range *ret)
 {
-	if (extent->start == LM_UNKNOWN_TIME)
+	if (times->start == LM_UNKNOWN_TIME)
 		return lm_fail(err, LM_ENOANSWER, "%s: the trace has no events to cut", name);
-	struct lm_cut_range range = lm_extent_place(extent, request);
-	range.from = LM_MAX(range.from, extent->start);
-	if (range.from > extent->end)
+	struct lm_cut_range range = lm_place_range(times, request);
+	range.from = LM_MAX(range.from, times->start);
+	if (range.from > times->end)
 		return lm_fail(err, LM_ENOANSWER,
 			       "%s: the range starts at %.9gs, but the trace is only %.9gs long",
-			       name, (double)(range.from - extent->start) / 1e9,
-			       (double)(extent->end - extent->start) / 1e9);
+			       name, (double)(range.from - times->start) / 1e9,
+			       (double)(times->end - times->start) / 1e9);
 	if (range.to <= range.from)
 		return lm_fail(err, LM_ENOANSWER,
 			       "%s: the range ends at ts %" PRId64 ", but starts at %" PRId64
 			       "; a time from the start of the trace needs a unit, such as 1.5s",
 			       name, range.to, range.from);
-	*ret = (struct lm_cut_range){ range.from - extent->start,
-				      LM_MIN(range.to, extent->end) - extent->start };
+	*ret = (struct lm_cut_range){ range.from - times->start,
+				      LM_MIN(range.to, times->end) - times->start };
 	return 0;
 }
 
@@ -143,7 +143,7 @@ static int fill_clip(struct lm_source *source, const struct lm_cut_request *requ
 	if (!cutter)
 		return lm_fail_memory(err);
 	*cutter = (struct cutter){
-		{ take, keep_slice, selection->rolling.extent }, request, selection, clip
+		{ take, keep_slice, selection->rolling.times }, request, selection, clip
 	};
 	/* Until the range has its place, everything lies before it. */
 	lm_clip_deinit(clip);
@@ -166,10 +166,10 @@ static int fill_clip(struct lm_source *source, const struct lm_cut_request *requ
 }
 
 /* A read that counted from the wrong start is made again. */
-static bool must_repeat(struct lm_extent *extent, const struct lm_cut_request *request)
+static bool must_repeat(struct lm_trace_times *times, const struct lm_cut_request *request)
 {
-	bool was_revised = extent->was_revised;
-	extent->was_revised = false;
+	bool was_revised = times->was_revised;
+	times->was_revised = false;
 	return was_revised && (request->from.is_given || request->to.is_given);
 }
 
@@ -178,21 +178,21 @@ int lm_cut(struct lm_source *source, const struct lm_cut_request *request, struc
 {
 	struct lm_cut_request narrowed = *request;
 	struct lm_cut_result result = { 0 };
-	struct lm_extent extent = { LM_UNKNOWN_TIME };
+	struct lm_trace_times times = { LM_UNKNOWN_TIME };
 	struct lm_selection selection;
 	struct lm_clip clip = { 0 };
-	int rc = lm_selection_init(&selection, source, request, &extent, err);
+	int rc = lm_selection_init(&selection, source, request, &times, err);
 	if (!rc && request->around) {
 		do
 			rc = lm_search_around(source, request, &selection, err, &result);
-		while (must_repeat(&extent, request));
+		while (must_repeat(&times, request));
 		narrowed.from = (struct lm_moment){ true, true, result.range.from };
 		narrowed.to = (struct lm_moment){ true, true, result.range.to };
 	}
-	for (bool is_due = !rc; is_due; is_due = must_repeat(&extent, &narrowed))
+	for (bool is_due = !rc; is_due; is_due = must_repeat(&times, &narrowed))
 		rc = fill_clip(source, &narrowed, &selection, err, &clip);
 	if (!rc)
-		rc = check_range(&extent, &narrowed, source->name, err, &result.range);
+		rc = check_range(&times, &narrowed, source->name, err, &result.range);
 
 	struct lm_feed feed = { source,
 				true,

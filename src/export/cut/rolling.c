@@ -120,13 +120,13 @@ static int64_t earliest_ts(const struct lm_rolling *rolling)
 
 static void note_time(struct lm_rolling *rolling, const struct lm_event *event)
 {
-	struct lm_extent *extent = rolling->extent;
+	struct lm_trace_times *times = rolling->times;
 	if (rolling->first_row_ts == LM_NEVER)
 		rolling->first_row_ts = lm_trace_first_row_ts(rolling->listener.trace);
-	if (extent->start == LM_UNKNOWN_TIME && earliest_ts(rolling) != LM_NEVER)
-		extent->start = earliest_ts(rolling);
+	if (times->start == LM_UNKNOWN_TIME && earliest_ts(rolling) != LM_NEVER)
+		times->start = earliest_ts(rolling);
 	if (lm_event_shows_time(event))
-		extent->end = LM_MAX(extent->end, event->ts + LM_MAX(lm_event_length(event), 0));
+		times->end = LM_MAX(times->end, event->ts + LM_MAX(lm_event_length(event), 0));
 }
 
 /* No cut needs to know which slices a flow joins. */
@@ -171,32 +171,32 @@ static int consume(struct lm_sink *sink, const struct lm_event *events, size_t c
 	return listener->model->failed ? lm_fail_memory(err) : 0;
 }
 
-static void settle_extent(struct lm_rolling *rolling, const struct lm_source *source)
+static void settle_times(struct lm_rolling *rolling, const struct lm_source *source)
 {
-	struct lm_extent *extent = rolling->extent;
+	struct lm_trace_times *times = rolling->times;
 	int64_t start = earliest_ts(rolling);
 	if (start == LM_NEVER)
 		return;
 	if (source->has_unread_times) {
 		start = LM_MIN(start, source->unread_times[0]);
-		extent->end = LM_MAX(extent->end, source->unread_times[1]);
+		times->end = LM_MAX(times->end, source->unread_times[1]);
 	}
-	start = lm_start_for_users(start, rolling->first_row_ts, extent->end);
-	extent->was_revised = start != extent->start;
-	extent->start = start;
+	start = lm_start_for_users(start, rolling->first_row_ts, times->end);
+	times->was_revised = start != times->start;
+	times->start = start;
 }
 
 int lm_rolling_read(struct lm_rolling *rolling, struct lm_source *source, struct lm_error *err)
 {
 	rolling->sink.consume = consume;
 	rolling->first_row_ts = LM_NEVER;
-	rolling->extent->was_revised = false;
+	rolling->times->was_revised = false;
 	int rc = lm_listener_init(&rolling->listener, source, err);
 	if (!rc)
 		rc = lm_source_read(source, &rolling->sink, err);
 	if (!rc) {
 		lm_exits_settle(rolling->listener.model);
-		settle_extent(rolling, source);
+		settle_times(rolling, source);
 	}
 	return rc;
 }
@@ -213,12 +213,12 @@ int64_t lm_rolling_owner_end(const struct lm_rolling *rolling, const struct lm_f
 			       slice->begin.event.ts);
 }
 
-struct lm_cut_range lm_extent_place(const struct lm_extent *extent,
-				    const struct lm_cut_request *request)
+struct lm_cut_range lm_place_range(const struct lm_trace_times *times,
+				   const struct lm_cut_request *request)
 {
-	int64_t from = request->from.is_given ? lm_moment_ts(request->from, extent->start) : -1;
+	int64_t from = request->from.is_given ? lm_moment_ts(request->from, times->start) : -1;
 	return (struct lm_cut_range){
-		from > extent->start ? from : -1,
-		request->to.is_given ? lm_moment_ts(request->to, extent->start) : LM_NEVER,
+		from > times->start ? from : -1,
+		request->to.is_given ? lm_moment_ts(request->to, times->start) : LM_NEVER,
 	};
 }

@@ -29,7 +29,7 @@ struct lm_effect {
 
 /* The times of a trace. `start` is what users count from: LM_UNKNOWN_TIME before the first event,
  * and a guess until the end of the first read, which sets `was_revised` if that was wrong. */
-struct lm_extent {
+struct lm_trace_times {
 	int64_t start, end;
 	bool was_revised;
 };
@@ -39,7 +39,7 @@ struct lm_rolling {
 	void (*on_event)(struct lm_rolling *rolling, const struct lm_event *event,
 			 struct lm_effect effect);
 	void (*on_slice)(struct lm_rolling *rolling, const struct lm_found_slice *slice);
-	struct lm_extent *extent;
+	struct lm_trace_times *times;
 
 	struct lm_sink sink;
 	struct lm_listener listener;
@@ -59,8 +59,8 @@ void lm_rolling_finish(struct lm_rolling *rolling);
 int64_t lm_rolling_owner_end(const struct lm_rolling *rolling, const struct lm_found_slice *slice);
 
 /* The range that the request gives, on the trace's clock. */
-struct lm_cut_range lm_extent_place(const struct lm_extent *extent,
-				    const struct lm_cut_request *request);
+struct lm_cut_range lm_place_range(const struct lm_trace_times *times,
+				   const struct lm_cut_request *request);
 
 /* A position in the source's described tracks plus one, or 0. */
 uint32_t lm_event_described_track(const struct lm_event *event);

@@ -64,10 +64,10 @@ static bool index_selection(struct lm_selection *selection, const struct lm_sour
 }
 
 int lm_selection_init(struct lm_selection *selection, struct lm_source *source,
-		      const struct lm_cut_request *request, struct lm_extent *extent,
+		      const struct lm_cut_request *request, struct lm_trace_times *times,
 		      struct lm_error *err)
 {
-	*selection = (struct lm_selection){ .rolling.extent = extent };
+	*selection = (struct lm_selection){ .rolling.times = times };
 	if (!request->process_count)
 		return 0;
 	int rc = lm_rolling_read(&selection->rolling, source, err);
@@ -149,7 +149,7 @@ static int64_t merit(struct slice_match candidate)
 static void consider(struct lm_rolling *rolling, const struct lm_found_slice *slice)
 {
 	struct slice_search *search = (struct slice_search *)rolling;
-	struct lm_cut_range range = lm_extent_place(rolling->extent, search->request);
+	struct lm_cut_range range = lm_place_range(rolling->times, search->request);
 	struct slice_match found = { slice->begin.event.ts, slice->end_ts, slice->name };
 	if (found.begin < range.from || found.begin >= range.to ||
 	    !name_matches(search, found.name) ||
@@ -166,8 +166,8 @@ int lm_search_around(struct lm_source *source, const struct lm_cut_request *requ
 		     const struct lm_selection *selection, struct lm_error *err,
 		     struct lm_cut_result *ret)
 {
-	struct lm_extent *extent = selection->rolling.extent;
-	struct slice_search search = { { NULL, consider, extent }, request, selection };
+	struct lm_trace_times *times = selection->rolling.times;
+	struct slice_search search = { { NULL, consider, times }, request, selection };
 	int rc = lm_rolling_read(&search.rolling, source, err);
 	if (!rc)
 		lm_rolling_finish(&search.rolling);
@@ -178,7 +178,7 @@ int lm_search_around(struct lm_source *source, const struct lm_cut_request *requ
 			     "%s: no slice matches '%s'; lagmap names lists them", source->name,
 			     request->around);
 	if (!rc) {
-		int64_t begin = search.best.begin, end = LM_MIN(search.best.end, extent->end);
+		int64_t begin = search.best.begin, end = LM_MIN(search.best.end, times->end);
 		int64_t margin = LM_MAX((end - begin) / MARGIN_SHARE, LEAST_MARGIN);
 		*ret = (struct lm_cut_result){
 			{ begin - margin, LM_MIN(end, LM_NEVER - margin) + margin },

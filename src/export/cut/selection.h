@@ -14,7 +14,7 @@ struct lm_selection {
 
 /* Reads the source, if the request names processes. Deinit is safe whatever the result. */
 int lm_selection_init(struct lm_selection *selection, struct lm_source *source,
-		      const struct lm_cut_request *request, struct lm_extent *extent,
+		      const struct lm_cut_request *request, struct lm_trace_times *times,
 		      struct lm_error *err);
 void lm_selection_deinit(struct lm_selection *selection);
 
