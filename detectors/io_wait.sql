@@ -18,6 +18,12 @@ WITH by_function AS (
   WHERE state IN ('D', 'DK') AND io_wait = 1
   GROUP BY pool, is_main, blocked_function
   ORDER BY pool, is_main, place
+),
+by_request AS (
+  SELECT family(s.thread) AS pool, s.is_main, w.request, total(s.dur) AS dur
+  FROM io_request_wait AS w CROSS JOIN window_state AS s USING (thread_state_id)
+  WHERE s.io_wait = 1
+  GROUP BY pool, s.is_main, w.request
 )
 SELECT
   spelling(thread) AS location,
@@ -27,8 +33,11 @@ SELECT
   ms(max(max_dur)) AS max_ms,
   0.0 AS running_ms, ms(total(dur)) AS waiting_ms,
   iif(is_main, 'main', 'background')
-    || coalesce(' · ' || group_concat(blocked_function, ', ') FILTER (WHERE place <= 3), '') AS detail,
+    || coalesce(' · ' || group_concat(blocked_function, ', ') FILTER (WHERE place <= 3), '')
+    || coalesce(' · most for ' || (
+      SELECT request FROM by_request AS r WHERE (r.pool, r.is_main) IS (f.pool, f.is_main)
+      ORDER BY r.dur DESC, request LIMIT 1), '') AS detail,
   iif(is_main, 'main', 'background') AS role,
   at_max(ts, max_dur) AS _ts, max(max_dur) AS _dur, at_max(utid, max_dur) AS _utid
-FROM by_function
+FROM by_function AS f
 GROUP BY pool, is_main

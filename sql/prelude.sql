@@ -29,10 +29,38 @@ CREATE PERFETTO TABLE process_counter_track AS _counter_tracks_by!(upid);
 CREATE PERFETTO TABLE cpu_counter_track AS _counter_tracks_by!(cpu);
 
 CREATE PERFETTO TABLE counter_track AS
-SELECT id, name, parent_id, type, NULL AS dimension_arg_set_id, source_arg_set_id, machine_id,
+SELECT id, name, parent_id, type, dimension_arg_set_id, source_arg_set_id, machine_id,
   unit, description
 FROM _track
 WHERE is_counter = 1;
+
+CREATE PERFETTO TABLE gpu_counter_track AS
+SELECT id, name, type, parent_id, source_arg_set_id, machine_id, unit, description,
+  extract_arg(dimension_arg_set_id, 'ugpu') AS ugpu,
+  extract_arg(dimension_arg_set_id, 'gpu') AS gpu_id
+FROM _track
+WHERE type IN ('gpu_counter', 'gpu_frequency');
+
+CREATE PERFETTO TABLE perf_counter_track AS
+SELECT id, name, type, parent_id, source_arg_set_id, machine_id, unit, description,
+  extract_arg(dimension_arg_set_id, 'perf_session_id') AS perf_session_id, cpu,
+  extract_arg(dimension_arg_set_id, 'is_timebase') AS is_timebase
+FROM _track
+WHERE type GLOB 'perf_*counter';
+
+CREATE PERFETTO TABLE gpu_track AS
+SELECT id, name, type, parent_id, source_arg_set_id, dimension_arg_set_id, machine_id,
+  type AS scope, description, NULL AS context_id
+FROM _track
+WHERE type = 'graphics_frame_event';
+
+CREATE PERFETTO VIEW instant AS SELECT ts, track_id, name, arg_set_id FROM slice WHERE dur = 0;
+
+CREATE PERFETTO TABLE state AS
+SELECT row_number() OVER (ORDER BY s.id) - 1 AS id, s.ts, s.dur, s.track_id, s.category,
+  s.name AS value, s.arg_set_id
+FROM _track AS k CROSS JOIN slice AS s ON s.track_id = k.id
+WHERE k.type GLOB '*_state_track_event';
 
 CREATE PERFETTO VIEW counters AS
 SELECT c.*, k.name, k.unit FROM counter AS c JOIN counter_track AS k ON k.id = c.track_id;

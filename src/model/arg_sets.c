@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "read/notes.h"
+
 void lm_arg_sets_destroy(struct lm_arg_sets *sets)
 {
 	if (!sets)
@@ -151,6 +153,9 @@ void lm_args_put(struct lm_trace *trace, const struct lm_args_piece *piece,
 		break;
 	case LM_ARGS_FRAME:
 		put_frame(&writer, high ? &trace->actual_frames : &trace->expected_frames, low);
+		break;
+	case LM_ARGS_NOTES:
+		lm_notes_put(trace->strings, low, out);
 		break;
 	case LM_ARGS_COMPACT:
 		put_compact(&writer, &compact[low]);

@@ -17,6 +17,7 @@ enum lm_args_kind {
 	LM_ARGS_BINDER_DESTINATION, /* the pair of a tid and its name */
 	LM_ARGS_BINDER_SIZES,	    /* the pair of data size and offsets size */
 	LM_ARGS_FRAME,		    /* the pair of whether it is an actual frame, and its row */
+	LM_ARGS_NOTES,		    /* see read/notes.h */
 	LM_ARGS_COMPACT,	    /* a position in compact_events */
 };
 

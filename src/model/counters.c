@@ -43,8 +43,13 @@ struct lm_track_key lm_counter_key(const struct lm_model *model, uint32_t sample
 void lm_counters_on_gauge(struct lm_model *model, const struct lm_event *event)
 {
 	const struct lm_gauge *gauge = &event->kernel.gauge;
-	uint32_t owner = gauge->scope == LM_SCOPE_OWNER ? lm_thread_by_tid(model, gauge->subject)
-							: (uint32_t)gauge->subject;
+	if (LM_UNLIKELY(gauge->gpu)) {
+		lm_meters_on_gpu_gauge(model, event);
+		return;
+	}
+	uint32_t owner = gauge->scope == LM_SCOPE_OWNER || gauge->scope == LM_SCOPE_THREAD
+				 ? lm_thread_by_tid(model, gauge->subject)
+				 : (uint32_t)gauge->subject;
 	lm_counter_put(model, event->ts,
 		       &(struct lm_track_key){ gauge->type, gauge->name, owner, gauge->scope },
 		       gauge->value);

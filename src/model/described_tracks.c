@@ -68,6 +68,12 @@ static void create(struct lm_model *model, uint32_t track, lm_str event_name)
 	static const char *const scopes[] = { "thread", "process", "global" };
 	const struct lm_described_track *described = descriptor(model, track);
 	struct lm_described_work *work = &model->described.items[track - 1];
+	if (described->type) {
+		work->track = lm_track_get(model,
+					   &(struct lm_track_key){ described->type, described->name,
+								   0, LM_SCOPE_GLOBAL });
+		return;
+	}
 	if (described->scope == LM_SCOPE_THREAD && !described->is_counter &&
 	    !described->is_separate) {
 		work->track = lm_track_of_thread(model, work->owner);
@@ -76,7 +82,10 @@ static void create(struct lm_model *model, uint32_t track, lm_str event_name)
 
 	bool is_plain = described->scope == LM_SCOPE_GLOBAL && !described->is_counter;
 	bool merges = is_plain && described->merge != LM_MERGE_NEVER;
-	const char *kind = described->is_counter ? "_counter" : merges ? "_merged" : "";
+	const char *kind = described->is_counter ? "_counter"
+			   : described->is_state ? "_state"
+			   : merges		 ? "_merged"
+						 : "";
 	struct lm_track_key key = {
 		lm_intern_printf(model->trace->strings, "%s%s_track_event", scopes[work->scope],
 				 kind),

@@ -66,6 +66,12 @@ static void on_kernel_event(struct lm_model *model, const struct lm_event *event
 	case LM_EVENT_OTHER:
 	case LM_EVENT_WAKEUP:
 		break;
+	case LM_EVENT_LANE:
+		lm_lanes_on_event(model, event);
+		break;
+	case LM_EVENT_REQUEST:
+		lm_storage_on_event(model, event, emitter);
+		break;
 	case LM_EVENT_SWITCH:
 		lm_sched_on_switch(model, event);
 		break;
@@ -126,7 +132,10 @@ static void on_other_event(struct lm_model *model, const struct lm_event *event)
 		lm_threads_on_process(model, event);
 		break;
 	case LM_EVENT_THREAD:
-		lm_threads_on_thread(model, event);
+		if (event->thread.log_priority)
+			lm_logs_on_line(model, event);
+		else
+			lm_threads_on_thread(model, event);
 		break;
 	case LM_EVENT_STATE:
 		lm_sched_on_state(model, event);
@@ -233,6 +242,8 @@ void lm_model_destroy(struct lm_model *model)
 		&model->flow_heads,	 &model->flow_scopes,	  &model->frame_cookies,
 		&model->expected_tokens, &model->latest_surfaces, &model->jank_names,
 		&model->async_names,	 &model->async_owners,	  &model->logged_utids,
+		&model->latest_samples,	 &model->holds,		  &model->cleared_pages,
+		&model->requests,	 &model->completions,
 	};
 	for (size_t i = 0; i < LM_COUNT(maps); i++)
 		lm_map_deinit(maps[i]);
@@ -284,6 +295,7 @@ int lm_model_finish(struct lm_model *model, struct lm_error *err)
 {
 	lm_counters_finish(model);
 	lm_overlaps_finish(model);
+	lm_machine_finish(model);
 	set_bounds(model);
 	if (model->failed || lm_strings_failed(model->trace->strings))
 		return lm_fail_memory(err);

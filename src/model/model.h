@@ -47,7 +47,8 @@ struct lm_process_work {
 	lm_str undoubted_name; /* its name before its main thread's came into doubt */
 	int64_t exit_ts;       /* see lm_exits_settle */
 	uint8_t name_rank;
-	bool is_gone; /* ended, or its pid was given to another */
+	uint8_t is_kernel; /* as in its event */
+	bool is_gone;	   /* ended, or its pid was given to another */
 };
 
 struct lm_track_work {
@@ -158,6 +159,10 @@ struct lm_model {
 
 	/* markers.c */
 	lm_str plain_names[4096];
+
+	/* meters.c, lanes.c and storage.c */
+	struct lm_map latest_samples, holds, cleared_pages, requests, completions;
+	int64_t latest_completion; /* until when one may be the cause of a wakeup */
 
 	/* binder.c */
 	LM_VEC(struct lm_binder_call)

@@ -146,6 +146,8 @@ void lm_sched_on_waking(struct lm_model *model, const struct lm_event *event, ui
 				     : LM_NULL_I8;
 	uint32_t last = model->threads.items[utid].state;
 	if (!is_in(model, last, LM_WORD_RUNNING) && !is_in(model, last, LM_WORD_RUNNABLE)) {
+		if (LM_UNLIKELY(event->ts < model->latest_completion))
+			lm_storage_on_waking(model, event, utid, waker);
 		close_state(model, last, event->ts);
 		make_runnable(model, event->ts, utid, waker, irq_context);
 		return;

@@ -333,7 +333,10 @@ void lm_threads_on_process(struct lm_model *model, const struct lm_event *event)
 		processes->parent_upid[upid] = parent;
 	if (event->process.cmdline)
 		processes->cmdline[upid] = event->process.cmdline;
-	if (event->process.start_ts && processes->start_ts[upid] == LM_NULL_I64)
+	if (event->process.is_kernel)
+		model->processes.items[upid].is_kernel = event->process.is_kernel;
+	if ((event->process.start_ts || event->process.starts_at_boot) &&
+	    processes->start_ts[upid] == LM_NULL_I64)
 		processes->start_ts[upid] = event->process.start_ts;
 	if (uid >= 0) {
 		processes->uid[upid] = uid;

@@ -42,6 +42,9 @@ void lm_trace_destroy(struct lm_trace *trace);
  * table, and it is as large as all the others together. */
 int lm_trace_list_kernel_events(struct lm_trace *trace, struct lm_error *err);
 
+/* Fills in the tags and texts of `logs`. */
+int lm_trace_read_logs(struct lm_trace *trace, struct lm_error *err);
+
 /* Arg sets are numbered from 0 up to this. Those of kernel events come last, and only count once
  * they are listed. */
 uint32_t lm_trace_arg_set_count(const struct lm_trace *trace);

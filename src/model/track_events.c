@@ -155,8 +155,8 @@ static uint32_t counter_track(struct lm_model *model, const struct lm_event *eve
 	if (described && !event->counter.type)
 		return lm_described_track(model, described, LM_LANE_TOUCH, LM_STR_NULL);
 
-	struct lm_track_key key = { event->counter.type, event->name, 0, event->counter.scope,
-				    true };
+	struct lm_track_key key = { event->counter.type,  event->name, 0,
+				    event->counter.scope, true,	       event->counter.dimensions };
 	if (key.scope == LM_SCOPE_CPU)
 		key.owner = event->cpu;
 	else if (key.scope == LM_SCOPE_PROCESS)
@@ -165,7 +165,7 @@ static uint32_t counter_track(struct lm_model *model, const struct lm_event *eve
 	else if (key.scope == LM_SCOPE_THREAD)
 		key.owner = described ? lm_described_resolve(model, described)->owner
 				      : lm_thread_in(model, event->tid, event->pid);
-	uint32_t track = lm_track_get(model, &key);
+	uint32_t track = lm_track_with(model, &key);
 	model->trace->tracks.unit[track] = event->counter.unit;
 	return track;
 }
@@ -177,7 +177,7 @@ void lm_track_events_on_event(struct lm_model *model, const struct lm_event *eve
 		lm_described_resolve(model, event->track);
 		return;
 	case LM_EVENT_COUNTER:
-		lm_counter_add(model, event->ts, counter_track(model, event), event->counter.value);
+		lm_meters_on_sample(model, event, counter_track(model, event));
 		return;
 	case LM_EVENT_FLOW:
 		lm_flows_on_event(

@@ -135,6 +135,9 @@ uint32_t lm_lane_set_get(struct lm_model *model, const struct lm_track_key *key)
 uint32_t lm_lane_get(struct lm_model *model, uint32_t set, int64_t cookie, enum lm_lane_use use,
 		     lm_str name);
 
+/* Lets a lane go by another cookie, which no open lane may have. */
+void lm_lane_rename(struct lm_model *model, uint32_t set, int64_t cookie, int64_t new_cookie);
+
 /* slices.c. These return the slice, or LM_NONE if there is none. */
 
 struct lm_slice_label {
@@ -161,6 +164,12 @@ uint32_t lm_slice_find_open(const struct lm_model *model, uint32_t track,
 			    struct lm_slice_label label);
 uint32_t lm_slice_end(struct lm_model *model, uint32_t track, int64_t ts,
 		      struct lm_slice_label label);
+
+/* For a lane, which holds one slice at a time: leaves any that is open without an end. */
+static inline void lm_slice_abandon(struct lm_model *model, uint32_t track)
+{
+	model->tracks.items[track].top = LM_NONE;
+}
 
 /* Accepts LM_NONE for the slice. */
 void lm_slice_add_args(struct lm_model *model, uint32_t slice, enum lm_args_kind kind,
@@ -198,6 +207,29 @@ void lm_counters_finish(struct lm_model *model);
 
 /* The name and the owner of a sample's counter, before lm_counters_finish. */
 struct lm_track_key lm_counter_key(const struct lm_model *model, uint32_t sample);
+
+/* meters.c */
+
+/* Adds notes, if there are any, to an arg set. */
+void lm_model_note(struct lm_model *model, uint32_t *set, lm_str notes);
+
+/* As lm_track_get, for a key whose variant is the track's dimensions. */
+uint32_t lm_track_with(struct lm_model *model, const struct lm_track_key *key);
+
+void lm_meters_on_sample(struct lm_model *model, const struct lm_event *event, uint32_t track);
+void lm_meters_on_gpu_gauge(struct lm_model *model, const struct lm_event *event);
+
+/* lanes.c, storage.c, logs.c and machine.c */
+
+void lm_lanes_on_event(struct lm_model *model, const struct lm_event *event);
+void lm_storage_on_event(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
+
+/* Call while the thread is still asleep. */
+void lm_storage_on_waking(struct lm_model *model, const struct lm_event *event, uint32_t utid,
+			  uint32_t waker);
+
+void lm_logs_on_line(struct lm_model *model, const struct lm_event *event);
+void lm_machine_finish(struct lm_model *model);
 
 /* markers.c */
 

@@ -120,3 +120,18 @@ uint32_t lm_lane_get(struct lm_model *model, uint32_t set_id, int64_t cookie, en
 	*idle = lane->open ? *idle & ~bit : *idle | bit;
 	return lane->track;
 }
+
+void lm_lane_rename(struct lm_model *model, uint32_t set_id, int64_t cookie, int64_t new_cookie)
+{
+	struct lm_lane *lanes = model->lane_sets.items[set_id].lanes.items;
+	uint32_t at = lm_map_take(&model->lane_ids, set_id, (uint64_t)cookie);
+	uint32_t idle = lm_map_take(&model->lane_ids, set_id, (uint64_t)new_cookie);
+	if (at == LM_NONE)
+		return;
+	lanes[at].cookie = new_cookie;
+	lm_model_put(model, &model->lane_ids, set_id, (uint64_t)new_cookie, at);
+	if (idle == LM_NONE)
+		return;
+	lanes[idle].cookie = cookie;
+	lm_model_put(model, &model->lane_ids, set_id, (uint64_t)cookie, idle);
+}

@@ -30,6 +30,8 @@ enum lm_event_kind {
 #define LM_KERNEL_EVENT(kind, member, tracepoints, print_fmt, fields) LM_EVENT_##kind,
 #include "read/rules/events.def"
 #undef LM_KERNEL_EVENT
+	LM_EVENT_LANE,		  /* lane */
+	LM_EVENT_REQUEST,	  /* request */
 	LM_EVENT_SWITCH,	  /* sched_switch */
 	LM_EVENT_CPU_TASK,	  /* sched_switch.next_*: who runs now, with no word of who ran */
 	LM_EVENT_WAKING,	  /* task */
@@ -116,7 +118,8 @@ enum lm_scope {
 struct lm_gauge {
 	lm_str name, type; /* of the counter's track */
 	int32_t subject;   /* the CPU or tid */
-	uint8_t scope;	   /* LM_SCOPE_CPU, LM_SCOPE_GLOBAL or LM_SCOPE_OWNER */
+	uint8_t scope;	   /* any but LM_SCOPE_PROCESS */
+	uint8_t gpu;	   /* the id plus one of the GPU that it is about, or 0 */
 	double value;
 };
 
@@ -137,6 +140,59 @@ struct lm_section {
 	lm_str track, track_type; /* LM_STR_NULL for the emitting thread's track */
 	int32_t tid;		  /* the thread that an instant is about */
 	bool is_threads; /* the track is a second one of the emitting thread, not its CPU's */
+};
+
+enum lm_lane_step {
+	LM_LANE_STEP_BEGIN,
+	LM_LANE_STEP_HOLD, /* begins, or needs one more end if it is open */
+	LM_LANE_STEP_END,
+};
+
+/* An edge of a slice on a track of the whole machine. */
+struct lm_lane_event {
+	int64_t cookie;
+	lm_str type, track, name;
+	uint8_t step; /* enum lm_lane_step */
+};
+
+/* A device is its number up to LM_IO_F2FS, and an lm_str after. */
+enum lm_io_layer {
+	LM_IO_BLOCK,
+	LM_IO_EXT4,
+	LM_IO_F2FS,
+	LM_IO_ANDROID_FS,
+	LM_IO_MMC,
+	LM_IO_UFS,
+};
+
+enum lm_io_operation {
+	LM_IO_READ,
+	LM_IO_WRITE,
+	LM_IO_FLUSH,
+	LM_IO_DISCARD,
+	LM_IO_COMMAND,
+	LM_IO_SYNC,
+	LM_IO_COLLECT,
+};
+
+/* A request takes any of the first three, in this order. */
+enum lm_io_step {
+	LM_IO_MADE,
+	LM_IO_QUEUED,
+	LM_IO_ISSUED,
+	LM_IO_REQUEUED,
+	LM_IO_PREFIXED, /* these sectors were merged in at its front */
+	LM_IO_DONE,
+};
+
+#define LM_NO_SECTOR (-1)
+
+/* A step of a request to storage. */
+struct lm_request_event {
+	int64_t id; /* among those under way on the device; in the block layer, the first sector */
+	uint32_t device, bytes;
+	lm_str name;
+	uint8_t layer, step, operation;
 };
 
 struct lm_kernel_event {
@@ -176,6 +232,8 @@ struct lm_kernel_event {
 		struct lm_marker_event marker;
 		struct lm_section section;
 		struct lm_gauge gauge;
+		struct lm_lane_event lane;
+		struct lm_request_event request;
 		struct {
 			int64_t bytes;
 			uint32_t member, mm_id;
@@ -238,9 +296,12 @@ struct lm_event {
 			int32_t parent_pid, uid; /* -1 if unknown */
 			lm_str cmdline;
 			uint8_t rank;
+			bool starts_at_boot; /* start_ts is 0, and known */
+			uint8_t is_kernel;   /* plus one, or 0 if unknown */
 		} process;
 		struct {
 			uint8_t rank;
+			uint8_t log_priority; /* not 0 for a line of the log, which `args` has */
 		} thread;
 		uint32_t track;
 		struct {
@@ -268,7 +329,9 @@ struct lm_event {
 			double value;
 			lm_str type, unit; /* of the track, unless that is a described counter */
 			uint32_t track;
+			lm_str dimensions, notes; /* the track's and its own; see read/notes.h */
 			uint8_t scope;
+			bool looks_back; /* the value held since the sample before */
 		} counter;
 		struct {
 			int64_t dur;
@@ -291,7 +354,7 @@ static inline bool lm_event_is_kernel(const struct lm_event *event)
 	return event->kind <= LM_EVENT_LAST_KERNEL;
 }
 
-/* Whether it is only listed, or is one of read/rules/events.def. */
+/* Whether it is only listed, is about a device, or is one of read/rules/events.def. */
 static inline bool lm_event_is_plain(const struct lm_event *event)
 {
 	return event->kind < LM_EVENT_SWITCH;

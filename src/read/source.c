@@ -70,6 +70,7 @@ void lm_source_destroy(struct lm_source *source)
 	for (size_t kind = 0; kind < LM_REQUESTS; kind++)
 		lm_vec_deinit(&source->requests[kind]);
 	lm_method_map_deinit(&source->methods);
+	lm_machine_deinit(&source->machine);
 	lm_table_deinit(&source->packages.table);
 	lm_table_deinit(&source->metadata.table);
 	lm_stacks_deinit(&source->stacks);

@@ -11,6 +11,7 @@
 #include "read/arg_list.h"
 #include "read/event.h"
 #include "read/input.h"
+#include "read/machine.h"
 #include "read/methods/method_map.h"
 #include "read/picker.h"
 #include "read/stacks.h"
@@ -42,13 +43,14 @@ struct lm_described_track {
 	uint64_t uuid;
 	uint32_t parent; /* position plus one, or 0; following parents always ends */
 	lm_str name, merge_key, unit, description;
+	lm_str type; /* only of one that the reader made up, which is the machine's */
 	int32_t tid, pid;
 	int32_t writer; /* the pid of the process that described it; 0 if unknown */
 	/* LM_SCOPE_THREAD or LM_SCOPE_PROCESS for the track of a thread or process itself,
 	 * LM_SCOPE_GLOBAL for any other, which belongs to whatever its parent belongs to. */
 	uint8_t scope;
 	uint8_t merge; /* enum lm_sibling_merge */
-	bool is_counter;
+	bool is_counter, is_state;
 	bool is_separate; /* a thread's track that must not merge with its atrace track */
 };
 
@@ -107,6 +109,7 @@ struct lm_source {
 	struct lm_stacks stacks;
 	struct lm_metadata metadata;
 	struct lm_packages packages;
+	struct lm_machine machine;
 	struct lm_method_map methods; /* empty unless the options name one */
 	LM_VEC(struct lm_described_track) tracks;
 	LM_VEC(lm_str) requests[LM_REQUESTS];

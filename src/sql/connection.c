@@ -42,6 +42,8 @@ static int set_up(struct lm_sql *sql, struct lm_error *err)
 	if (!rc)
 		rc = lm_sql_add_functions(sql, err);
 	if (!rc)
+		rc = lm_sql_add_clocks(sql, err);
+	if (!rc)
 		rc = lm_sql_add_hints(sql, err);
 	if (!rc)
 		rc = lm_sql_include(sql, "prelude", err);

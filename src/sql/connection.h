@@ -226,6 +226,7 @@ int lm_sql_add_hints(struct lm_sql *sql, struct lm_error *err);
 int lm_sql_add_trace_tables(struct lm_sql *sql, struct lm_error *err);
 int lm_sql_add_args(struct lm_sql *sql, struct lm_error *err);
 int lm_sql_add_functions(struct lm_sql *sql, struct lm_error *err);
+int lm_sql_add_clocks(struct lm_sql *sql, struct lm_error *err);
 
 typedef void lm_sql_function_fn(sqlite3_context *context, int count, sqlite3_value **arguments);
 

@@ -109,6 +109,8 @@ static int build_from_layout(struct lm_sql_table *table, struct lm_error *err)
 	const void *owner = layout->is_in_source ? (void *)trace->source : (void *)trace;
 	const struct lm_table *rows = (const void *)((const char *)owner + layout->offset);
 	int rc = rows == &trace->kernel_events.table ? lm_trace_list_kernel_events(trace, err) : 0;
+	if (rows == &trace->logs.table)
+		rc = lm_trace_read_logs(trace, err);
 	if (!rc)
 		add_listed_columns(&table->relation, rows, layout->columns);
 	return rc;

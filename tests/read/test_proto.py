@@ -227,7 +227,7 @@ class Probes(Case):
     def test_polled_counters(self):
         trace = packets({8: 1, 9: {1: {1: 7, 3: 2, 10: -800}}}, {8: 2, 7: {1: {1: 3, 2: 5}}},
                         {8: 3, 38: {3: -40}},
-                        {8: 4, 52: {1: {1: {1: 9, 2: "GPU busy"}}, 2: {1: 9, 3: 0.5}}},
+                        {8: 4, 52: {1: {1: {1: 9, 2: "GPU busy", 11: 2}}, 2: {1: 9, 3: 0.5}}},
                         {8: 5, 40: {1: {1: 0, 2: "cpu"}, 2: {1: 0, 2: 1, 3: 77}}})
         self.assertEqual(self.rows(trace, "SELECT name, value FROM counters ORDER BY ts"),
                          [("mem.rss", 2048), ("oom_score_adj", -800), ("MemAvailable", 5120),

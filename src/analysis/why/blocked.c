@@ -189,6 +189,7 @@ void lm_step_blocked(const struct lm_path_clues *clues, const struct lm_step_sta
 	step->verdict = (struct lm_verdict){ is_deep ? LM_CAUSE_KERNEL : LM_CAUSE_SLEEP,
 					     LM_REASON_NONE, LM_NULL_I16, function };
 
+	uint32_t io_wait = lm_map_get(&clues->io_waits, state->row, 0);
 	bool is_frozen = function && HOLDS(place, "refrigerator", "freezer_trap");
 	if (is_frozen || *state->name == 'T' || *state->name == 't') {
 		lm_step_ends(step, LM_CAUSE_STOPPED,
@@ -201,7 +202,8 @@ void lm_step_blocked(const struct lm_path_clues *clues, const struct lm_step_sta
 	} else if ((function && HOLDS(place, "fence_", "adreno_drawctxt_wait")) ||
 		   lm_section_meaning(clues, step->utid, step->ts, LM_MEANS_FENCE) != LM_NONE) {
 		lm_step_ends(step, LM_CAUSE_GPU, LM_REASON_NONE);
-	} else if (has_row && states->io_wait[state->row] == 1) {
+	} else if ((has_row && states->io_wait[state->row] == 1) ||
+		   (io_wait != LM_NONE && trace->io_waits.is_own[io_wait])) {
 		step->verdict = lm_verdict_of_interrupt(clues, step->verdict, wakeup.handler);
 		lm_step_ends(step, LM_CAUSE_IO, LM_REASON_NONE);
 	} else if (step->may_idle && !is_deep && is_idle(clues, step)) {
@@ -219,6 +221,8 @@ void lm_step_blocked(const struct lm_path_clues *clues, const struct lm_step_sta
 	} else {
 		step->verdict = lm_verdict_of_interrupt(clues, step->verdict, wakeup.handler);
 	}
+	if (step->verdict.kind == LM_CAUSE_IO && io_wait != LM_NONE)
+		step->verdict.detail = trace->io_waits.request[io_wait];
 	if (step->other != LM_NONE)
 		step->priority = lm_timelines_priority(clues->timelines,
 						       lm_nearest_run(clues, state->cursor, -1));

@@ -232,6 +232,15 @@ static bool read_signs(struct lm_path_clues *clues)
 	return has_room;
 }
 
+static bool read_io_waits(struct lm_path_clues *clues)
+{
+	const struct lm_io_waits *waits = &clues->trace->io_waits;
+	bool has_room = true;
+	for (uint32_t row = 0; has_room && row < waits->table.count; row++)
+		has_room = lm_map_put(&clues->io_waits, waits->thread_state_id[row], 0, row);
+	return has_room;
+}
+
 /* A CPU's ring that wrapped begins later than the others. */
 static int64_t latest_first_run(const struct lm_path_clues *clues)
 {
@@ -292,7 +301,8 @@ bool lm_path_clues_init(struct lm_path_clues *clues, const struct lm_timelines *
 		if (timelines->runs.starts[cpu] < timelines->runs.starts[cpu + 1])
 			clues->cpu_count = cpu + 1;
 	if (!clues->meanings || !clues->loopers || !clues->owners || !clues->habits ||
-	    !clues->throttles || !read_slices(clues) || !read_signs(clues) || !read_gaps(clues))
+	    !clues->throttles || !read_slices(clues) || !read_signs(clues) || !read_gaps(clues) ||
+	    !read_io_waits(clues))
 		return false;
 	clues->has_handlers = clues->irqs.ts.count || clues->softirqs.ts.count;
 	return lm_stretches_seal(&clues->irqs, LM_MOST_CPUS) &&
@@ -310,6 +320,7 @@ void lm_path_clues_deinit(struct lm_path_clues *clues)
 					 &clues->gaps };
 	for (size_t i = 0; i < LM_COUNT(lists); i++)
 		lm_stretches_deinit(lists[i]);
+	lm_map_deinit(&clues->io_waits);
 	free(clues->meanings);
 	free(clues->loopers);
 	if (clues->owners)

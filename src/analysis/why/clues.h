@@ -33,6 +33,8 @@ struct lm_path_clues {
 	struct lm_stretches raised; /* by CPU: when the thread in `value` raised a softirq */
 	struct lm_stretches gaps;   /* one group; the value is the CPU, or LM_NONE for several */
 
+	struct lm_map io_waits; /* the rows of the trace's, by thread state */
+
 	/* Answers that are kept once they were asked for, and zero until then. */
 	uint8_t *meanings;	 /* by name */
 	uint8_t *loopers;	 /* by utid */

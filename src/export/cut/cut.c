@@ -69,6 +69,8 @@ static void take(struct lm_rolling *rolling, const struct lm_event *event, struc
 		return;
 	if (effect.is_in_slice) {
 		cutter->keeps_flows = lm_selection_has(cutter->selection, event, owner);
+		if (!(event->flags & LM_EVENT_UNLISTED))
+			cutter->is_withholding = !cutter->keeps_flows;
 		return;
 	}
 	if (effect.sample != LM_NONE && event->ts <= cutter->clip->from)

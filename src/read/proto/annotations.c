@@ -227,6 +227,8 @@ void lm_proto_track_event_args(const struct lm_proto_reader *reader, const struc
 	if (lm_pb_has(&event, LM_TE_LOG))
 		put_log(&walk, lm_pb_bytes(&event, LM_TE_LOG));
 
+	lm_proto_put_typed_args(&reader->types, reader->source->strings, message, out);
+
 	walk.key.size = 0;
 	lm_buf_puts(&walk.key, "debug");
 	put_named(&walk, message, LM_TE_ANNOTATIONS);

@@ -96,8 +96,8 @@ void lm_clocks_read_snapshot(struct lm_clocks *clocks, uint32_t sequence, struct
 	size_t count = 0;
 	struct lm_pb_field field;
 	for (struct lm_pb pb = lm_pb_open(message); lm_pb_next(&pb, &field);) {
-		if (field.number == 2 && field.value && !clocks->has_primary) {
-			clocks->has_primary = true;
+		if (field.number == 2 && field.value && !clocks->primary_id) {
+			clocks->primary_id = (uint32_t)field.value;
 			clocks->trace_clock = lm_clocks_get(clocks, 0, field.value);
 			clocks->epoch++;
 		}

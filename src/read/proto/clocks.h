@@ -9,12 +9,9 @@
 
 #include "base/map.h"
 #include "base/vec.h"
+#include "read/machine.h"
 #include "wire/span.h"
 
-#define LM_CLOCK_REALTIME 1
-#define LM_CLOCK_MONOTONIC 3
-#define LM_CLOCK_MONOTONIC_RAW 5
-#define LM_CLOCK_BOOTTIME 6
 /* From here to 127, an id is private to a sequence. */
 #define LM_CLOCK_FIRST_PRIVATE 64
 
@@ -35,7 +32,7 @@ struct lm_clocks {
 	LM_VEC(struct lm_clock) clocks;
 	LM_VEC(struct lm_clock_link) links;
 	struct lm_map clock_ids, link_ids;
-	bool has_primary; /* otherwise the trace is on BOOTTIME */
+	uint32_t primary_id; /* 0 for a trace that names none, and so is on BOOTTIME */
 	uint32_t trace_clock, epoch;
 	bool failed;
 };

@@ -21,6 +21,7 @@ enum {
 	MERGE = 15,
 	MERGE_KEY = 16,
 	MERGE_NUMBER = 17,
+	STATE = 18,
 };
 
 /* A track may be used before its descriptor comes, or without one. */
@@ -41,6 +42,22 @@ uint32_t lm_proto_track(struct lm_proto_reader *reader, uint64_t uuid)
 					     lm_map_put(&reader->track_ids, uuid, 0, track))
 		       ? track
 		       : 0;
+}
+
+uint32_t lm_proto_own_track(struct lm_proto_reader *reader, uint64_t kind, uint64_t id,
+			    const char *type, lm_str name)
+{
+	struct lm_source *source = reader->source;
+	uint32_t track = lm_map_get(&reader->named, kind, id);
+	if (track != LM_NONE)
+		return track;
+	struct lm_described_track described = { .name = name,
+						.type = lm_intern_text(source->strings, type),
+						.scope = LM_SCOPE_GLOBAL };
+	track = (uint32_t)source->tracks.count + 1;
+	bool is_kept = lm_vec_push(&reader->tracks) && lm_vec_append(&source->tracks, described) &&
+		       lm_map_put(&reader->named, kind, id, track);
+	return lm_proto_kept(reader, is_kept) ? track : 0;
 }
 
 static void describe_counter(struct lm_strings *strings, struct lm_span message,
@@ -110,6 +127,9 @@ static void describe(struct lm_proto_reader *reader, const struct lm_pb_record *
 		track->is_separate = lm_pb_uint(record, KEEP_SEPARATE);
 	} else if (lm_pb_has(record, COUNTER)) {
 		describe_counter(strings, lm_pb_bytes(record, COUNTER), track, index);
+	} else if (lm_pb_has(record, STATE)) {
+		track->is_state = true;
+		track->merge = LM_MERGE_NEVER;
 	}
 }
 
@@ -127,6 +147,7 @@ static void adopt_sequence(struct lm_proto_reader *reader, const struct lm_packe
 	sequence->has_times = true;
 	sequence->time = (int64_t)(lm_pb_uint(&record, 6) * 1000);
 	sequence->thread_time = (int64_t)(lm_pb_uint(&record, 7) * 1000);
+	sequence->instructions = lm_pb_uint(&record, 8);
 }
 
 void lm_proto_index_descriptor(struct lm_proto_reader *reader, struct lm_packet *packet)

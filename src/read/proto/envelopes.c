@@ -63,6 +63,13 @@ static bool is_wanted(uint32_t field)
 	case LM_PACKET_SAMPLE:
 	case LM_PACKET_SERVICE_EVENT:
 	case LM_PACKET_FRAME:
+	case LM_PACKET_CPUS:
+	case LM_PACKET_DISPLAY_STATE:
+	case LM_PACKET_GPU_MEMORY:
+	case LM_PACKET_DESCRIPTORS:
+	case LM_PACKET_PROPERTIES:
+	case LM_PACKET_UUID:
+	case LM_PACKET_ATTRIBUTES:
 	case LM_PACKET_ZSTD:
 		return true;
 	default:
@@ -116,6 +123,8 @@ static bool open_envelope(struct lm_envelope *ret)
 			if (field.bytes.at && is_wanted(field.number)) {
 				ret->packet.field = field.number;
 				ret->packet.body = field.bytes;
+			} else if (field.bytes.at && field.number != LM_PACKET_SYNC_MARKER) {
+				ret->unread_field = field.number;
 			}
 		}
 	}

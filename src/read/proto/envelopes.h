@@ -13,6 +13,7 @@ struct lm_envelope {
 	struct lm_span bytes, defaults, interned;
 	uint64_t clock_id, machine;
 	int32_t writer;
+	uint32_t unread_field; /* of a message that nothing here reads, or 0 */
 	uint8_t flags;
 	bool lost_previous, is_sound;
 };

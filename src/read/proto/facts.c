@@ -124,6 +124,10 @@ static void note_cpu_stats(struct lm_proto_reader *reader, struct lm_span messag
 
 static void note_ftrace_stats(struct lm_proto_reader *reader, struct lm_span message)
 {
+	enum {
+		PARSE_ERRORS = 9,
+		EMPTY_PAGE = 12
+	};
 	struct lm_pb_record record;
 	lm_pb_read(message, &record);
 	bool is_start = lm_pb_uint(&record, 1) == 1;
@@ -134,6 +138,8 @@ static void note_ftrace_stats(struct lm_proto_reader *reader, struct lm_span mes
 	for (struct lm_pb pb = lm_pb_open(message); lm_pb_next(&pb, &field);) {
 		if (field.number == 2)
 			note_cpu_stats(reader, field.bytes, is_start);
+		if (field.number == PARSE_ERRORS && field.value == EMPTY_PAGE)
+			lm_proto_count(reader, LM_STAT_FTRACE_EMPTY_PAGES);
 		if (!is_start || field.number < 5 || field.number > 7 || !field.bytes.size)
 			continue;
 		static const char *const causes[] = { "Atrace failures", "Ftrace event unknown",
@@ -191,7 +197,14 @@ static void note_trace_stats(struct lm_proto_reader *reader, struct lm_span mess
 
 void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet *packet)
 {
+	lm_proto_note_metadata(reader, packet);
 	switch (packet->field) {
+	case LM_PACKET_CPUS:
+		lm_proto_note_cpus(reader, packet->body);
+		break;
+	case LM_PACKET_DESCRIPTORS:
+		lm_proto_types_add(&reader->types, reader->source, packet->body);
+		break;
 	case LM_PACKET_CONFIG:
 		note_config(reader, packet->body);
 		break;

@@ -113,6 +113,9 @@ static void dispatch(struct lm_proto_reader *reader, struct lm_packet *packet,
 	case LM_PACKET_GPU_COUNTERS:
 		lm_proto_index_meters(reader, packet);
 		break;
+	case LM_PACKET_PROPERTIES:
+		lm_proto_index_properties(reader, packet);
+		break;
 	case LM_PACKET_PROCESS_TREE:
 		lm_proto_note_namespaces(reader, packet->body);
 		lm_proto_enqueue(reader, packet);
@@ -120,6 +123,8 @@ static void dispatch(struct lm_proto_reader *reader, struct lm_packet *packet,
 	case LM_PACKET_PROCESS_STATS:
 	case LM_PACKET_SYS_STATS:
 	case LM_PACKET_BATTERY:
+	case LM_PACKET_DISPLAY_STATE:
+	case LM_PACKET_GPU_MEMORY:
 	case LM_PACKET_SAMPLE:
 	case LM_PACKET_FRAME:
 		lm_proto_enqueue(reader, packet);
@@ -151,8 +156,11 @@ static void index_packet(struct scan *scan, struct lm_envelope *envelope,
 	struct lm_packet *packet = &envelope->packet;
 	if (!is_from_our_machine(scan, envelope) || !update_sequence(reader, envelope))
 		return;
+	if (envelope->unread_field)
+		lm_stats_add(&reader->source->stats, LM_STAT_UNREAD_PACKETS,
+			     (int32_t)envelope->unread_field, 1);
 	if (packet->field == LM_PACKET_CLOCK_SNAPSHOT) {
-		lm_clocks_read_snapshot(&reader->clocks, packet->sequence, packet->body);
+		lm_proto_note_snapshot(reader, packet);
 		return;
 	}
 
@@ -209,7 +217,8 @@ static int count_fault(struct lm_proto_reader *reader, const struct lm_envelopes
 
 static bool has_failed(const struct lm_proto_reader *reader)
 {
-	return reader->failed || reader->sequences.failed || reader->clocks.failed;
+	return reader->failed || reader->sequences.failed || reader->clocks.failed ||
+	       reader->types.failed;
 }
 
 static bool take_batch(void *context, unsigned worker)
@@ -325,6 +334,7 @@ int lm_proto_index(struct lm_proto_reader *reader, struct lm_error *err)
 
 	lm_proto_finish_bundles(reader);
 	lm_proto_finish_tracks(reader);
+	lm_proto_types_finish(&reader->types, reader->source);
 	for (size_t queue = 0; queue < LM_TOKEN_QUEUES; queue++)
 		lm_proto_kept(reader, lm_token_log_close(&reader->tokens[queue]));
 	if (has_failed(reader))

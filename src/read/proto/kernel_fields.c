@@ -72,7 +72,7 @@ static uint32_t state_at(const struct lm_proto_reader *reader, uint64_t offset)
 }
 
 /* The message's length is the number in front of it. */
-static struct lm_span message_at(const struct lm_proto_reader *reader, uint64_t offset)
+struct lm_span lm_proto_message_at(const struct lm_proto_reader *reader, uint64_t offset)
 {
 	const char *begin = reader->bytes.at + offset;
 	struct lm_pb pb = { begin - 1, reader->bytes.at + reader->bytes.size };
@@ -89,7 +89,8 @@ uint64_t lm_proto_kernel_event_layout(const struct lm_proto_reader *reader, uint
 	enum {
 		FIELD_BITS = 44
 	};
-	struct lm_kernel_message message = lm_kernel_message_open(message_at(reader, offset));
+	struct lm_kernel_message message =
+		lm_kernel_message_open(lm_proto_message_at(reader, offset));
 	if (message.number == LM_GENERIC_EVENT || message.number >> (64 - FIELD_BITS))
 		return 0;
 	uint64_t present = 0;
@@ -104,13 +105,14 @@ uint64_t lm_proto_kernel_event_layout(const struct lm_proto_reader *reader, uint
 
 struct lm_span lm_proto_kernel_event_body(const struct lm_proto_reader *reader, uint64_t offset)
 {
-	return lm_kernel_message_open(message_at(reader, offset)).body;
+	return lm_kernel_message_open(lm_proto_message_at(reader, offset)).body;
 }
 
 void lm_proto_kernel_event_args(const struct lm_proto_reader *reader, uint64_t offset,
 				struct lm_arg_list *out)
 {
-	struct lm_kernel_message message = lm_kernel_message_open(message_at(reader, offset));
+	struct lm_kernel_message message =
+		lm_kernel_message_open(lm_proto_message_at(reader, offset));
 	struct lm_named_fields fields = lm_named_fields_open(reader, &message);
 	for (struct lm_named_field field; lm_named_fields_next(&fields, &field);) {
 		char unnamed[24];

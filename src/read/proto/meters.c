@@ -1,10 +1,10 @@
-/* meters.c - values that the recorder polls for the whole device: memory, CPU time, clocks,
- * temperatures, the battery, power rails and GPU counters. */
-#include "read/kernel_labels.h"
-#include "read/proto/reader.h"
+/* meters.c - the state of the device as the recorder polls it: its battery and its screen. */
+#include <math.h>
 
-static struct lm_event *emit_value(struct lm_proto_pass *pass, const char *type, lm_str name,
-				   double value)
+#include "read/proto/meters.h"
+
+struct lm_event *lm_pass_emit_value(struct lm_proto_pass *pass, const char *type, lm_str name,
+				    double value)
 {
 	struct lm_event *event = lm_pass_emit(pass, LM_EVENT_COUNTER);
 	event->name = name;
@@ -14,152 +14,135 @@ static struct lm_event *emit_value(struct lm_proto_pass *pass, const char *type,
 	return event;
 }
 
-static void emit_cpu_value(struct lm_proto_pass *pass, const char *type, const char *name,
-			   uint64_t cpu, uint64_t value)
+struct lm_span lm_pass_exchange(struct lm_proto_pass *pass, uint64_t kind, uint64_t id,
+				struct lm_span message)
 {
-	if (cpu >= LM_MOST_CPUS)
-		return;
-	struct lm_event *event =
-		emit_value(pass, type, lm_label(&pass->kernel, name), (double)value);
-	event->counter.scope = LM_SCOPE_CPU;
-	event->cpu = (uint16_t)cpu;
-}
-
-static void emit_cpu_times(struct lm_proto_pass *pass, const struct lm_pb_record *cpu)
-{
-	for (unsigned i = 0; i < LM_COUNT(lm_cpu_time_names); i++)
-		if (lm_pb_has(cpu, i + 2))
-			emit_cpu_value(pass, "cpustat", lm_cpu_time_names[i], lm_pb_uint(cpu, 1),
-				       lm_pb_uint(cpu, i + 2));
-}
-
-static void emit_system(struct lm_proto_pass *pass, struct lm_span message)
-{
-	enum {
-		MEMINFO = 1,
-		CPU_TIMES = 3,
-		FORKS = 4,
-		DEVICE_CLOCK = 10,
-		CPU_CLOCKS = 11,
-		THERMAL = 15
-	};
-	struct lm_kernel_decoder *labels = &pass->kernel;
-	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(message); lm_pb_next(&pb, &field);) {
-		struct lm_pb_record entry;
-		lm_pb_read(field.bytes, &entry);
-		uint64_t key = lm_pb_uint(&entry, 1);
-		double value = (double)lm_pb_uint(&entry, 2);
-		if (field.number == MEMINFO && key && key < LM_COUNT(lm_meminfo_names))
-			emit_value(pass, "meminfo", lm_label(labels, lm_meminfo_names[key]),
-				   value * 1024)
-				->counter.unit = lm_label(labels, "bytes");
-		else if (field.number == CPU_TIMES)
-			emit_cpu_times(pass, &entry);
-		else if (field.number == FORKS)
-			emit_value(pass, "num_forks", lm_label(labels, "num_forks"),
-				   (double)field.value);
-		else if (field.number == DEVICE_CLOCK)
-			emit_value(pass, "clock_frequency",
-				   lm_label_text(labels, "% Frequency", lm_pb_bytes(&entry, 1)),
-				   value);
-		else if (field.number ==
-			 THERMAL) /* in degrees, where kernel events give thousandths */
-			emit_value(pass, "thermal_temperature_sys",
-				   lm_pass_intern(pass, lm_pb_bytes(&entry, 3)), value);
+	struct lm_span earlier = { 0 };
+	uint32_t at = lm_map_get(&pass->latest_ids, kind, id);
+	if (at != LM_NONE) {
+		earlier = pass->latest.items[at];
+		pass->latest.items[at] = message;
+	} else if (!lm_vec_append(&pass->latest, message) ||
+		   !lm_map_put(&pass->latest_ids, kind, id, (uint32_t)pass->latest.count - 1)) {
+		pass->emitter->failed = true;
 	}
-	struct lm_pb_list clocks = lm_pb_list_open(message, CPU_CLOCKS, LM_PB_VARINT);
-	for (uint64_t cpu = 0, khz; lm_pb_list_next(&clocks, &khz); cpu++)
-		emit_cpu_value(pass, "cpu_frequency", "cpufreq", cpu, khz);
+	return earlier;
+}
+
+static void emit_battery_value(struct lm_proto_pass *pass, struct lm_span which, const char *what,
+			       double value)
+{
+	lm_str name = lm_intern_printf(pass->reader->source->strings, "batt.%.*s%s%s",
+				       LM_SPAN_ARG(which), which.size ? "." : "", what);
+	lm_pass_emit_value(pass, "battery_counter", name, value);
 }
 
 static void emit_battery(struct lm_proto_pass *pass, struct lm_span message)
 {
 	enum {
-		CAPACITY = 2,
-		BATTERY_NAME = 5
+		CHARGE = 1,
+		CAPACITY,
+		CURRENT,
+		MEAN_CURRENT,
+		NAME,
+		ENERGY,
+		VOLTAGE
 	};
-	static const char *const names[] = { [1] = "charge_uah",
-					     [2] = "capacity_pct",
-					     [3] = "current_ua",
-					     [4] = "current.avg_ua",
-					     [7] = "voltage_uv" };
+	static const char *const names[] = { [CHARGE] = "charge_uah",
+					     [CAPACITY] = "capacity_pct",
+					     [CURRENT] = "current_ua",
+					     [MEAN_CURRENT] = "current.avg_ua",
+					     [VOLTAGE] = "voltage_uv" };
 	struct lm_pb_record battery;
 	lm_pb_read(message, &battery);
-	struct lm_span which = lm_pb_bytes(&battery, BATTERY_NAME);
-	for (unsigned i = 0; i < LM_COUNT(names); i++) {
-		if (!names[i] || !lm_pb_has(&battery, i))
-			continue;
-		lm_str name = lm_intern_printf(pass->reader->source->strings, "batt.%.*s%s%s",
-					       LM_SPAN_ARG(which), which.size ? "." : "", names[i]);
-		emit_value(pass, "battery_counter", name,
-			   i == CAPACITY ? lm_pb_float(lm_pb_uint(&battery, i))
-					 : (double)lm_pb_int64(&battery, i));
-	}
+	struct lm_span which = lm_pb_bytes(&battery, NAME);
+	for (unsigned i = 0; i < LM_COUNT(names); i++)
+		if (names[i] && lm_pb_has(&battery, i))
+			emit_battery_value(pass, which, names[i],
+					   i == CAPACITY ? lm_pb_float(lm_pb_uint(&battery, i))
+							 : (double)lm_pb_int64(&battery, i));
+
+	double microvolts = (double)lm_pb_int64(&battery, VOLTAGE);
+	if (microvolts <= 0)
+		return;
+	if (!lm_pb_has(&battery, CHARGE) && lm_pb_has(&battery, ENERGY))
+		emit_battery_value(pass, which, names[CHARGE],
+				   trunc((double)lm_pb_int64(&battery, ENERGY) * 1e6 / microvolts));
+	/* Drivers disagree on the sign of a current that drains the battery. */
+	if (lm_pb_has(&battery, CURRENT))
+		emit_battery_value(
+			pass, which, "power_mw",
+			trunc(fabs((double)lm_pb_int64(&battery, CURRENT)) * microvolts / 1e9));
 }
 
-/* Power rails and GPU counters are named once and given by number from then on. */
-static void note_names(struct lm_proto_reader *reader, uint32_t kind, struct lm_span list)
+static void emit_screen_state(struct lm_proto_pass *pass, int64_t state)
 {
-	struct lm_strings *strings = reader->source->strings;
+	lm_pass_emit_value(pass, "screen_state", lm_label(&pass->kernel, "ScreenState"),
+			   (double)state);
+}
+
+/* They say how things stood before the first marker that tells of a change. */
+static void emit_properties(struct lm_proto_pass *pass, struct lm_span message)
+{
 	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(list); lm_pb_find(&pb, 1, &field);) {
-		struct lm_pb_record entry;
-		lm_pb_read(field.bytes, &entry);
-		struct lm_span given = lm_pb_bytes(&entry, 2);
-		lm_str name =
-			kind == LM_PACKET_GPU_COUNTERS
-				? lm_intern(strings, given)
-				: lm_intern_printf(strings, "power.%.*s_uws", LM_SPAN_ARG(given));
-		lm_proto_kept(reader, lm_map_put(&reader->counter_names, kind,
-						 lm_pb_uint(&entry, 1), name));
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 1, &field);) {
+		struct lm_span name = lm_pb_child(field.bytes, 1),
+			       text = lm_pb_child(field.bytes, 2);
+		int64_t number;
+		bool is_ours = lm_span_skip(&name, "debug.tracing.");
+		bool is_number = is_ours && lm_span_to_int(text, &number);
+		if (is_number && lm_span_is(name, "screen_state")) {
+			emit_screen_state(pass, number);
+		} else if (is_number && lm_span_starts(name, "battery_stats.")) {
+			lm_pass_emit_value(pass, "battery_stats", lm_pass_intern(pass, name),
+					   (double)number);
+		} else if (is_ours && lm_span_is(name, "device_state")) {
+			struct lm_event *event = lm_pass_emit(pass, LM_EVENT_INSTANT);
+			event->name = lm_pass_intern(pass, text);
+			event->slice.thread_ts = LM_NO_THREAD_TIME;
+			event->slice.track =
+				lm_map_get(&pass->reader->named, LM_PACKET_PROPERTIES, 0);
+		} else {
+			lm_proto_count(pass->reader, LM_STAT_UNREAD_VALUES);
+		}
 	}
 }
 
-void lm_proto_index_meters(struct lm_proto_reader *reader, const struct lm_packet *packet)
+void lm_proto_index_properties(struct lm_proto_reader *reader, const struct lm_packet *packet)
 {
-	bool is_gpu = packet->field == LM_PACKET_GPU_COUNTERS;
-	note_names(reader, packet->field, is_gpu ? lm_pb_child(packet->body, 1) : packet->body);
-
-	/* Each reading is queued alone, because a rail's has a time of its own. */
-	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(packet->body); lm_pb_find(&pb, 2, &field);) {
-		struct lm_packet reading = *packet;
-		struct lm_pb_record entry;
-		if (!field.bytes.at || !lm_pb_read(field.bytes, &entry))
-			continue;
-		reading.body = field.bytes;
-		if (!is_gpu && lm_pb_has(&entry, 2))
-			reading.ts = (int64_t)(lm_pb_uint(&entry, 2) * 1000000);
-		lm_proto_enqueue(reader, &reading);
-	}
-}
-
-static void emit_reading(struct lm_proto_pass *pass, struct lm_span message)
-{
-	struct lm_pb_record entry;
-	lm_pb_read(message, &entry);
-	uint32_t kind = pass->token->field;
-	lm_str name = lm_map_get(&pass->reader->counter_names, kind, lm_pb_uint(&entry, 1));
-	if (name == LM_NONE)
-		name = lm_label_number(&pass->kernel,
-				       kind == LM_PACKET_GPU_COUNTERS ? "gpu_counter(%)"
-								      : "power.rail_%_uws",
-				       lm_pb_uint(&entry, 1));
-	if (kind == LM_PACKET_POWER_RAILS)
-		emit_value(pass, "power_rails", name, (double)lm_pb_uint(&entry, 3));
-	else
-		emit_value(pass, "gpu_counter", name,
-			   lm_pb_has(&entry, 2) ? (double)lm_pb_int64(&entry, 2)
-						: lm_pb_double(lm_pb_uint(&entry, 3)));
+	if (lm_proto_own_track(reader, LM_PACKET_PROPERTIES, 0, "android_device_state",
+			       lm_intern_text(reader->source->strings, "DeviceStateChanged")))
+		lm_proto_enqueue(reader, packet);
 }
 
 void lm_proto_emit_meters(struct lm_proto_pass *pass, struct lm_span message)
 {
-	if (pass->token->field == LM_PACKET_SYS_STATS)
-		emit_system(pass, message);
-	else if (pass->token->field == LM_PACKET_BATTERY)
+	struct lm_pb pb = lm_pb_open(message);
+	struct lm_pb_field field;
+	switch (pass->token->field) {
+	case LM_PACKET_SYS_STATS:
+		lm_proto_emit_system(pass, message);
+		break;
+	case LM_PACKET_BATTERY:
 		emit_battery(pass, message);
-	else
-		emit_reading(pass, message);
+		break;
+	case LM_PACKET_POWER_RAILS:
+		lm_proto_emit_rail(pass, message);
+		break;
+	case LM_PACKET_GPU_COUNTERS:
+		lm_proto_emit_gpu_counters(pass, message);
+		break;
+	case LM_PACKET_GPU_MEMORY:
+		lm_proto_emit_gpu_memory(pass, message);
+		break;
+	case LM_PACKET_PROPERTIES:
+		emit_properties(pass, message);
+		break;
+	case LM_PACKET_DISPLAY_STATE:
+		if (lm_pb_find(&pb, 1, &field))
+			emit_screen_state(pass, (int32_t)field.value);
+		break;
+	default:
+		break;
+	}
 }

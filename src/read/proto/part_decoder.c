@@ -71,6 +71,8 @@ void lm_part_decoder_destroy(struct lm_part_decoder *decoder)
 		return;
 	lm_kernel_events_destroy(decoder->kernel_events);
 	lm_kernel_decoder_deinit(&decoder->pass.kernel);
+	lm_vec_deinit(&decoder->pass.latest);
+	lm_map_deinit(&decoder->pass.latest_ids);
 	free(decoder);
 }
 

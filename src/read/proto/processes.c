@@ -56,6 +56,8 @@ static void emit_process(struct lm_proto_pass *pass, struct lm_span message)
 	int64_t start = lm_pb_int64(&record, 7);
 	if (start && lm_clocks_convert(clocks, lm_clocks_get(clocks, 0, LM_CLOCK_BOOTTIME), &start))
 		event->process.start_ts = start;
+	event->process.starts_at_boot = lm_pb_has(&record, 7) && !lm_pb_uint(&record, 7);
+	event->process.is_kernel = lm_pb_has(&record, 8) + !!lm_pb_uint(&record, 8);
 	read_command(pass, message, event->process.parent_pid == KTHREADD_PID, event);
 	if (lm_pb_uint(&record, 9))
 		emit_thread(pass, event->pid, -1, event->process.cmdline);

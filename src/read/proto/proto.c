@@ -14,7 +14,10 @@ bool lm_proto_detect(struct lm_span bytes)
 static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list *out)
 {
 	const struct lm_proto_reader *reader = (const struct lm_proto_reader *)base;
-	if (place & 1) {
+	if (place & LM_PLACE_OF_LOG_LINE) {
+		lm_proto_log_line_args(lm_proto_message_at(reader, place - LM_PLACE_OF_LOG_LINE),
+				       out);
+	} else if (place & 1) {
 		struct lm_token token =
 			lm_token_at(&reader->tokens[LM_QUEUE_OF_TRACK_EVENTS], place >> 1);
 		lm_proto_track_event_args(reader, &token, out);
@@ -66,7 +69,8 @@ static void destroy(struct lm_reader *base)
 	lm_map_deinit(&reader->latest_values);
 	lm_map_deinit(&reader->sample_sessions);
 	lm_map_deinit(&reader->stack_rows);
-	lm_map_deinit(&reader->counter_names);
+	lm_map_deinit(&reader->named);
+	lm_proto_types_deinit(&reader->types);
 	lm_vec_deinit(&reader->bundles);
 	lm_vec_for_each(struct lm_kernel_queue, queue, &reader->queues)
 		lm_vec_deinit(&queue->parts);
@@ -97,5 +101,9 @@ int lm_proto_open(struct lm_source *source, const struct lm_input *input, struct
 	reader->bytes = bytes;
 	reader->first_track = (uint32_t)source->tracks.count;
 	int rc = lm_source_add_reader(source, &reader->base, err);
-	return rc ? rc : lm_proto_index(reader, err);
+	if (!rc)
+		rc = lm_proto_index(reader, err);
+	if (!rc)
+		lm_proto_note_file(reader, bytes.size);
+	return rc;
 }

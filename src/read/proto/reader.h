@@ -13,6 +13,7 @@
 #include "read/proto/clocks.h"
 #include "read/proto/sequences.h"
 #include "read/proto/tokens.h"
+#include "read/proto/typed_args.h"
 #include "wire/ftrace_schema.h"
 #include "wire/proto.h"
 
@@ -28,7 +29,8 @@ struct lm_packet {
 	struct lm_span body;
 	uint32_t field;
 	uint32_t sequence, state, clock;
-	int64_t ts; /* in trace time */
+	int64_t ts;	      /* in trace time */
+	uint32_t typed_field; /* the last of a track event's typed arguments, or 0 */
 	bool has_timestamp;
 
 	/* Of a track event. A plain one takes nothing from those before it. */
@@ -83,6 +85,9 @@ struct lm_track_value {
 	uint32_t track;
 };
 
+/* In place of a track: the instructions that the thread has run. */
+#define LM_THREAD_INSTRUCTIONS LM_NONE
+
 struct lm_proto_reader {
 	struct lm_reader base;
 	struct lm_source *source;
@@ -106,7 +111,8 @@ struct lm_proto_reader {
 	uint32_t first_track;
 	uint64_t latest_uuid; /* known to have a track */
 	struct lm_map track_ids;
-	struct lm_map counter_names; /* (packet field, id) of power rails and GPU counters */
+	struct lm_map named; /* by a packet field and an id: what packets of that kind named */
+	struct lm_proto_types types;
 
 	LM_VEC(struct lm_bundle) bundles;
 	LM_VEC(struct lm_kernel_queue) queues;
@@ -125,6 +131,8 @@ struct lm_proto_reader {
 struct lm_proto_pass {
 	struct lm_proto_reader *reader;
 	struct lm_emitter *emitter;
+	struct lm_map latest_ids; /* for lm_pass_exchange */
+	LM_VEC(struct lm_span) latest;
 	struct lm_kernel_decoder kernel; /* whose interner serves all packets */
 	int64_t ts;
 	const struct lm_token *token;
@@ -167,6 +175,9 @@ static inline struct lm_event *lm_pass_emit(struct lm_proto_pass *pass, enum lm_
 #define LM_PLACE_OF_TOKEN(place) ((uint64_t)(place) << 1 | 1)
 #define LM_PLACE_OF_KERNEL_EVENT(offset) ((uint64_t)(offset) << 1)
 
+/* Or it is the offset of a line of the log, with this bit. */
+#define LM_PLACE_OF_LOG_LINE ((uint64_t)1 << 47)
+
 /* Opening. */
 
 /* index.c */
@@ -178,6 +189,17 @@ bool lm_proto_enqueue(struct lm_proto_reader *reader, const struct lm_packet *pa
 /* compressed.c: replaces the reader's input with one in which the compressed packets from
  * `offset` on are inflated. What precedes keeps its offsets. */
 int lm_proto_inflate(struct lm_proto_reader *reader, size_t offset, struct lm_error *err);
+
+/* machine.c */
+void lm_proto_note_cpus(struct lm_proto_reader *reader, struct lm_span message);
+void lm_proto_note_snapshot(struct lm_proto_reader *reader, const struct lm_packet *packet);
+
+/* metadata.c. The second comes after the last packet. */
+void lm_proto_note_metadata(struct lm_proto_reader *reader, const struct lm_packet *packet);
+void lm_proto_note_file(struct lm_proto_reader *reader, size_t size);
+
+/* config_text.c: appends a TraceConfig to an empty buffer. */
+void lm_proto_put_config_text(struct lm_span config, struct lm_buf *out);
 
 /* facts.c: packets that tell about the trace and give no events. */
 void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet *packet);
@@ -193,6 +215,10 @@ struct lm_cpu_index *lm_proto_cpu(struct lm_proto_reader *reader, uint64_t cpu);
 uint32_t lm_proto_track(struct lm_proto_reader *reader, uint64_t uuid);
 void lm_proto_index_descriptor(struct lm_proto_reader *reader, struct lm_packet *packet);
 void lm_proto_finish_tracks(struct lm_proto_reader *reader);
+
+/* A track of the whole machine for packets of another kind, which `named` has under this key. */
+uint32_t lm_proto_own_track(struct lm_proto_reader *reader, uint64_t kind, uint64_t id,
+			    const char *type, lm_str name);
 
 static inline struct lm_track_index *lm_proto_track_index(const struct lm_proto_reader *reader,
 							  uint32_t track)
@@ -221,7 +247,8 @@ void lm_proto_index_track_event(struct lm_proto_reader *reader, struct lm_packet
 /* logs.c */
 void lm_proto_index_log(struct lm_proto_reader *reader, const struct lm_packet *packet);
 
-/* meters.c */
+/* meters.c and named_meters.c */
+void lm_proto_index_properties(struct lm_proto_reader *reader, const struct lm_packet *packet);
 void lm_proto_index_meters(struct lm_proto_reader *reader, const struct lm_packet *packet);
 
 /* Reading. Each takes the message of the pass's token. */
@@ -237,6 +264,14 @@ void lm_proto_emit_meters(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_frame(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message);
 
+/* Emits the log message of a track event, which has the thread and the arguments of `slice`. */
+void lm_proto_emit_log_message(struct lm_proto_pass *pass, struct lm_span message,
+			       const struct lm_event *slice, uint32_t track);
+
+/* Keeps a message of the queue of packets under a key, and returns the one before it, if any. */
+struct lm_span lm_pass_exchange(struct lm_proto_pass *pass, uint64_t kind, uint64_t id,
+				struct lm_span message);
+
 /* Appends a build id as hexadecimal digits. */
 void lm_proto_put_build_id(struct lm_span raw, struct lm_buf *out);
 
@@ -244,6 +279,10 @@ void lm_proto_put_build_id(struct lm_span raw, struct lm_buf *out);
 void lm_proto_apply_symbols(struct lm_proto_reader *reader);
 
 /* Arguments. */
+
+/* The message that begins at an offset. */
+struct lm_span lm_proto_message_at(const struct lm_proto_reader *reader, uint64_t offset);
+void lm_proto_log_line_args(struct lm_span line, struct lm_arg_list *out);
 
 void lm_proto_track_event_args(const struct lm_proto_reader *reader, const struct lm_token *token,
 			       struct lm_arg_list *out);

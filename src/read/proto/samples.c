@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "read/kernel_labels.h"
+#include "read/notes.h"
 #include "read/proto/reader.h"
 
 typedef uint32_t resolve_fn(struct lm_proto_pass *pass, int32_t pid, struct lm_span message);
@@ -107,6 +108,33 @@ static lm_str choose(struct lm_proto_pass *pass, const char *const *names, size_
 	return lm_label(&pass->kernel, names[value < count && names[value] ? value : 0]);
 }
 
+/* Each sequence of samples is one session; they are numbered as they first appear. */
+static uint32_t session_of(struct lm_proto_pass *pass)
+{
+	struct lm_proto_reader *reader = pass->reader;
+	uint32_t sequence = reader->sequences.states.items[pass->token->state].sequence;
+	uint32_t session = lm_map_get(&reader->sample_sessions, sequence, 0);
+	if (session == LM_NONE) {
+		session = (uint32_t)reader->sample_sessions.count;
+		lm_proto_kept(reader, lm_map_put(&reader->sample_sessions, sequence, 0, session));
+	}
+	return session;
+}
+
+static lm_str count_dimensions(struct lm_proto_pass *pass, bool is_timebase)
+{
+	static const char remembered;
+	uint32_t session = session_of(pass);
+	uint64_t key = lm_pair(session, is_timebase);
+	lm_str notes = lm_map_get(&pass->kernel.labels, (uintptr_t)&remembered, key);
+	if (notes == LM_NONE) {
+		notes = LM_NOTES(pass->reader->source, LM_NOTE_INT("perf_session_id", session),
+				 { "is_timebase", LM_ARG_BOOL, is_timebase });
+		lm_map_put(&pass->kernel.labels, (uintptr_t)&remembered, key, notes);
+	}
+	return notes;
+}
+
 /* The message is a timebase or a follower, which keep the same things in different fields. */
 static void emit_count(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span message,
 		       bool is_timebase, uint64_t count)
@@ -148,6 +176,7 @@ static void emit_count(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span 
 								       : "perf_cpu_counter");
 	event->counter.scope = cpu == LM_NO_CPU ? LM_SCOPE_GLOBAL : LM_SCOPE_CPU;
 	event->counter.value = (double)count;
+	event->counter.dimensions = count_dimensions(pass, is_timebase);
 }
 
 static void emit_counts(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span message,
@@ -165,19 +194,6 @@ static void emit_counts(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span
 	for (uint64_t count;
 	     lm_pb_find(&followers, 4, &follower) && lm_pb_list_next(&counts, &count);)
 		emit_count(pass, cpu, follower.bytes, false, count);
-}
-
-/* Each sequence of samples is one session; they are numbered as they first appear. */
-static uint32_t session_of(struct lm_proto_pass *pass)
-{
-	struct lm_proto_reader *reader = pass->reader;
-	uint32_t sequence = reader->sequences.states.items[pass->token->state].sequence;
-	uint32_t session = lm_map_get(&reader->sample_sessions, sequence, 0);
-	if (session == LM_NONE) {
-		session = (uint32_t)reader->sample_sessions.count;
-		lm_proto_kept(reader, lm_map_put(&reader->sample_sessions, sequence, 0, session));
-	}
-	return session;
 }
 
 void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message)

@@ -27,6 +27,7 @@ struct lm_sequence {
 	bool is_valid;	/* it has been cleared, and has lost no packet since */
 	bool has_times; /* these are what the deltas of old track events add to */
 	int64_t time, thread_time;
+	uint64_t instructions;
 };
 
 struct lm_interned {

@@ -9,12 +9,14 @@ enum lm_track_event_field {
 	LM_TE_ANNOTATIONS = 4,
 	LM_TE_TASK = 5,
 	LM_TE_LEGACY = 6,
+	LM_TE_INSTRUCTIONS_DELTA = 8,
 	LM_TE_TYPE = 9,
 	LM_TE_NAME_ID = 10,
 	LM_TE_TRACK = 11,
 	LM_TE_EXTRA_VALUES = 12,
 	LM_TE_TIME_US = 16,
 	LM_TE_THREAD_TIME_US = 17,
+	LM_TE_INSTRUCTIONS = 20,
 	LM_TE_LOG = 21,
 	LM_TE_CATEGORIES = 22,
 	LM_TE_NAME = 23,
@@ -36,6 +38,7 @@ enum lm_track_event_type {
 	LM_TE_END,
 	LM_TE_INSTANT,
 	LM_TE_COUNTER,
+	LM_TE_STATE,
 };
 
 /* What Chrome's older macros, those of the JSON format, add. */

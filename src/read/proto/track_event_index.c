@@ -91,6 +91,22 @@ static bool settle_times(struct lm_proto_reader *reader, struct lm_packet *packe
 	return true;
 }
 
+static void add_instructions(struct lm_proto_reader *reader, const struct lm_packet *packet,
+			     const struct lm_pb_record *event)
+{
+	struct lm_sequence *sequence =
+		lm_pb_has(event, LM_TE_INSTRUCTIONS_DELTA)
+			? lm_sequence_get(&reader->sequences, packet->sequence, NULL)
+			: NULL;
+	if (sequence && sequence->has_times) {
+		sequence->instructions += lm_pb_uint(event, LM_TE_INSTRUCTIONS_DELTA);
+		add_value(reader, LM_THREAD_INSTRUCTIONS, (double)sequence->instructions);
+	} else if (lm_pb_has(event, LM_TE_INSTRUCTIONS)) {
+		add_value(reader, LM_THREAD_INSTRUCTIONS,
+			  (double)lm_pb_int64(event, LM_TE_INSTRUCTIONS));
+	}
+}
+
 #define BIT(field) ((uint64_t)1 << LM_TE_##field)
 
 void lm_proto_skim_track_event(struct lm_packet *packet)
@@ -99,7 +115,8 @@ void lm_proto_skim_track_event(struct lm_packet *packet)
 		BIT(ANNOTATIONS) | BIT(TASK) | BIT(LOG) | BIT(SOURCE) | BIT(SOURCE_ID);
 	const uint64_t with_state = BIT(TIME_DELTA_US) | BIT(TIME_US) | BIT(THREAD_TIME_DELTA_US) |
 				    BIT(THREAD_TIME_US) | BIT(EXTRA_VALUES) |
-				    BIT(EXTRA_DOUBLE_VALUES);
+				    BIT(EXTRA_DOUBLE_VALUES) | BIT(INSTRUCTIONS_DELTA) |
+				    BIT(INSTRUCTIONS);
 	uint64_t present = 0, type = 0;
 	struct lm_pb pb = lm_pb_open(packet->body);
 	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
@@ -107,8 +124,10 @@ void lm_proto_skim_track_event(struct lm_packet *packet)
 		type = field.number == LM_TE_TYPE ? field.value : type;
 		if (field.number == LM_TE_TRACK)
 			packet->track_uuid = field.value;
+		else if (field.number > LM_TE_NAME && lm_is_typed_arg(field.number))
+			packet->typed_field = field.number;
 	}
-	packet->has_args = present & with_args;
+	packet->has_args = present & with_args || packet->typed_field;
 	packet->has_track = present & BIT(TRACK);
 	packet->is_plain = lm_pb_done(&pb) && packet->has_timestamp && !(present & with_state) &&
 			   type != LM_TE_COUNTER;
@@ -126,9 +145,12 @@ void lm_proto_index_track_event(struct lm_proto_reader *reader, struct lm_packet
 	}
 	const struct lm_sequence_state *state = &reader->sequences.states.items[packet->state];
 	uint64_t uuid = packet->has_track ? packet->track_uuid : state->track_uuid;
+	if (packet->typed_field)
+		lm_proto_types_use(&reader->types, packet->typed_field);
 	if (!uuid || uuid != reader->latest_uuid)
 		lm_proto_track(reader, reader->latest_uuid = uuid);
 	if (!is_plain) {
+		add_instructions(reader, packet, &event);
 		add_extra_counters(reader, packet, &event, false);
 		add_extra_counters(reader, packet, &event, true);
 		if (lm_pb_uint(&event, LM_TE_TYPE) == LM_TE_COUNTER)

@@ -113,15 +113,19 @@ static void emit_counters(struct track_event *event)
 	for (uint32_t i = 0; i < pass->token->value_count; i++) {
 		struct lm_track_value sample =
 			pass->reader->values.items[pass->token->first_value + i];
+		bool is_count = sample.track == LM_THREAD_INSTRUCTIONS;
+		sample.track = is_count ? 0 : sample.track;
 		if (!sample.track && !event->is_on_thread)
 			continue;
 		lm_str thread_time = lm_label(&pass->kernel, "thread_time");
+		lm_str own = is_count ? lm_label(&pass->kernel, "thread_instruction_count")
+				      : thread_time;
 		struct lm_event *out = emit(event, LM_EVENT_COUNTER);
 		out->counter.value = sample.value;
 		out->counter.track = sample.track ? sample.track : event->track;
-		out->counter.type = sample.track ? LM_STR_NULL : thread_time;
+		out->counter.type = sample.track ? LM_STR_NULL : own;
 		out->name = sample.track ? pass->reader->source->tracks.items[sample.track - 1].name
-					 : thread_time;
+					 : own;
 		if (out->name == thread_time && event->is_on_thread && sample.value >= 0 &&
 		    sample.value < (double)LM_LATEST_TIME)
 			event->thread_ts = (int64_t)sample.value;
@@ -154,18 +158,24 @@ static void emit_flow_list(const struct track_event *event, unsigned field, unsi
 static void finish_slice(const struct track_event *event, struct lm_event *slice)
 {
 	static const enum lm_flow_step directions[] = { LM_FLOW_IN, LM_FLOW_OUT, LM_FLOW_THROUGH };
-	const struct lm_proto_pass *pass = event->pass;
+	struct lm_proto_pass *pass = event->pass;
 	if (pass->token->place)
 		slice->args = pass->reader->base.first_ref + LM_PLACE_OF_TOKEN(pass->token->place);
+	const lm_args_ref args = slice->args;
 
 	uint64_t direction = lm_pb_uint(&event->legacy, LM_LEGACY_FLOW_DIRECTION) - 1;
 	if (lm_pb_has(&event->legacy, LM_LEGACY_BIND_ID) && direction < LM_COUNT(directions))
 		emit_flow(event, lm_pb_uint(&event->legacy, LM_LEGACY_BIND_ID),
 			  directions[direction]);
-	if (event->fields.present < (uint64_t)1 << LM_TE_OLD_FLOWS)
-		return;
-	emit_flow_list(event, LM_TE_FLOWS, LM_TE_OLD_FLOWS, LM_FLOW_TOUCH);
-	emit_flow_list(event, LM_TE_LAST_FLOWS, LM_TE_OLD_LAST_FLOWS, LM_FLOW_CLOSE);
+	if (event->fields.present >= (uint64_t)1 << LM_TE_OLD_FLOWS) {
+		emit_flow_list(event, LM_TE_FLOWS, LM_TE_OLD_FLOWS, LM_FLOW_TOUCH);
+		emit_flow_list(event, LM_TE_LAST_FLOWS, LM_TE_OLD_LAST_FLOWS, LM_FLOW_CLOSE);
+	}
+	if (lm_pb_has(&event->fields, LM_TE_LOG))
+		lm_proto_emit_log_message(
+			pass, lm_pb_bytes(&event->fields, LM_TE_LOG),
+			&(struct lm_event){ .args = args, .tid = event->tid, .pid = event->pid },
+			event->track);
 }
 
 static bool emit_slice(const struct track_event *event, enum lm_event_kind kind,
@@ -289,6 +299,15 @@ static bool emit_phase(const struct track_event *event, uint64_t phase)
 	}
 }
 
+/* A state lasts until the next on its track, and one without a name is none. */
+static bool emit_state(const struct track_event *event)
+{
+	struct lm_event *end = lm_pass_emit(event->pass, LM_EVENT_END);
+	end->slice.track = event->track;
+	end->slice.thread_ts = LM_NO_THREAD_TIME;
+	return !event->name || emit_slice(event, LM_EVENT_BEGIN, LM_SCOPE_THREAD);
+}
+
 void lm_proto_emit_track_event(struct lm_proto_pass *pass, struct lm_span message)
 {
 	static const char phases[] = {
@@ -312,10 +331,14 @@ void lm_proto_emit_track_event(struct lm_proto_pass *pass, struct lm_span messag
 	uint64_t phase = lm_pb_uint(&event.legacy, LM_LEGACY_PHASE);
 	if (!phase && type < LM_COUNT(phases))
 		phase = (uint64_t)phases[type];
-	bool is_understood = find_track(&event);
+	bool is_understood =
+		find_track(&event) &&
+		(type != LM_TE_STATE ||
+		 (event.track && pass->reader->source->tracks.items[event.track - 1].is_state));
 	if (is_understood) {
 		emit_counters(&event);
-		is_understood = emit_phase(&event, phase);
+		is_understood =
+			type == LM_TE_STATE ? emit_state(&event) : emit_phase(&event, phase);
 	}
 	/* Chrome puts metadata about a whole process on thread 0. */
 	if (!is_understood && phase != 'M')

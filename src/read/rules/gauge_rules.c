@@ -90,6 +90,7 @@ RULE(gpu_frequency)
 {
 	gauge(decoder, event, "gpu_frequency", lm_label(decoder, "gpufreq"),
 	      (double)number(fields, 0));
+	event->kernel.gauge.gpu = lm_gpu_number(number(fields, 1));
 }
 
 RULE(oom_score)
@@ -130,7 +131,7 @@ const struct lm_kernel_rule lm_gauge_rules[] = {
 	{ "thermal_temperature", temperature, { "thermal_zone", "temp" } },
 	{ "cdev_update", cooling_device, { "type", "target" } },
 	{ "devfreq_frequency", device_frequency, { "dev_name", "freq" } },
-	{ "gpu_frequency", gpu_frequency, { "state" } },
+	{ "gpu_frequency", gpu_frequency, { "state", "gpu_id" } },
 	{ "oom_score_adj_update", oom_score, { "pid", "oom_score_adj" } },
 	{ "rss_stat|rss_stat_throttled",
 	  rss_stat,

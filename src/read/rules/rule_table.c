@@ -43,8 +43,9 @@ static bool matches(const struct lm_kernel_rule *rule, struct lm_span event)
 const struct lm_kernel_rule *lm_kernel_rule_find(struct lm_span event)
 {
 	static const struct lm_kernel_rule *const tables[] = {
-		lm_section_rules, lm_task_rules, lm_marker_rules, lm_gauge_rules,
-		lm_binder_rules,  lm_loss_rules, declared_rules,
+		lm_section_rules, lm_task_rules,   lm_marker_rules,
+		lm_gauge_rules,	  lm_binder_rules, lm_loss_rules,
+		declared_rules,	  lm_device_rules, lm_storage_rules,
 	};
 	for (size_t i = 0; i < LM_COUNT(tables); i++)
 		for (const struct lm_kernel_rule *rule = tables[i]; rule->event; rule++)

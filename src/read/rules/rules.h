@@ -25,7 +25,19 @@ static inline struct lm_span text(const struct lm_kernel_fields *fields, unsigne
 	return has(fields, slot) ? fields->texts[slot] : (struct lm_span){ 0 };
 }
 
+/* As an lm_gauge has it. */
+static inline uint8_t lm_gpu_number(int64_t id)
+{
+	return (uint8_t)(LM_MIN((uint64_t)id, UINT8_MAX - 1) + 1);
+}
+
+/* Emits a counter's value as a further meaning of `event`, which is stale afterwards. */
+struct lm_event *lm_kernel_follow_gauge(struct lm_kernel_decoder *decoder,
+					const struct lm_event *event, const char *type, lm_str name,
+					double value);
+
 extern const struct lm_kernel_rule lm_task_rules[], lm_marker_rules[], lm_gauge_rules[],
-	lm_section_rules[], lm_binder_rules[], lm_loss_rules[];
+	lm_section_rules[], lm_binder_rules[], lm_loss_rules[], lm_device_rules[],
+	lm_storage_rules[];
 
 #endif
