@@ -28,26 +28,35 @@ struct lm_memo {
 	} slots[2048];
 };
 
-LM_ALWAYS_INLINE struct lm_memo_key lm_memo_key(uint16_t tag, struct lm_span bytes)
+/* Mixes two words with one multiplication. */
+LM_ALWAYS_INLINE uint64_t lm_memo_mix(uint64_t a, uint64_t b)
 {
 	const uint64_t odd = 0x9e3779b97f4a7c15u;
-	/* Two lanes, because one multiplication would wait for the other. */
-	uint64_t a = odd * (tag + 1u), b = odd * bytes.size;
+#ifdef __SIZEOF_INT128__
+	__extension__ unsigned __int128 product = (unsigned __int128)(a ^ odd) * (b ^ ~odd << 1);
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+#else
+	uint64_t product = ((a ^ a >> 32) * odd ^ b ^ b >> 32) * odd;
+	return product ^ product >> 32;
+#endif
+}
+
+LM_ALWAYS_INLINE struct lm_memo_key lm_memo_key(uint16_t tag, struct lm_span bytes)
+{
+	uint64_t hash = bytes.size << 16 | tag, last = 0;
 	const char *at = bytes.at, *end = lm_span_end(bytes);
 	if (bytes.size >= 8) {
-		for (; end - at > 16; at += 16) {
-			a = (a ^ a >> 32 ^ lm_load64(at)) * odd;
-			b = (b ^ b >> 32 ^ lm_load64(at + 8)) * odd;
-		}
-		a = (a ^ a >> 32 ^ lm_load64(LM_MIN(at, end - 8))) * odd;
-		b ^= b >> 32 ^ lm_load64(end - 8);
+		for (; end - at > 16; at += 16)
+			hash = lm_memo_mix(lm_load64(at), lm_load64(at + 8) ^ hash);
+		hash ^= lm_load64(LM_MIN(at, end - 8));
+		last = lm_load64(end - 8);
 	} else if (bytes.size >= 4) {
-		b ^= (uint64_t)lm_load32(at) << 32 | lm_load32(end - 4);
+		last = (uint64_t)lm_load32(at) << 32 | lm_load32(end - 4);
 	} else if (bytes.size) {
-		b ^= (uint64_t)(unsigned char)at[0] << 8 | (uint64_t)(unsigned char)end[-1] << 16;
+		last = (uint64_t)(unsigned char)at[0] << 8 | (uint64_t)(unsigned char)end[-1] << 16;
 	}
-	uint64_t both = (b * odd) ^ (a >> 32 | a << 32);
-	return (struct lm_memo_key){ bytes, (uint32_t)((both ^ both >> 32) * odd >> 32), tag };
+	hash = lm_memo_mix(hash, last);
+	return (struct lm_memo_key){ bytes, (uint32_t)(hash ^ hash >> 32), tag };
 }
 
 static inline void lm_memo_prefetch(const struct lm_memo *memo, const struct lm_memo_key *key)

@@ -14,10 +14,10 @@ struct lm_keyed {
 /* Ascending by key; equal keys keep their order. False, with nothing moved, when out of memory. */
 bool lm_sort_keyed(struct lm_keyed *items, size_t count);
 
-/* A binary heap has its least item first, by key and then by value. */
+/* A binary heap has its least item first, by key and then by value. No key is INT64_MIN. */
 static inline bool lm_keyed_precedes(struct lm_keyed a, struct lm_keyed b)
 {
-	return __builtin_expect(a.key == b.key, 0) ? a.value < b.value : a.key < b.key;
+	return a.key - (a.value < b.value) < b.key; /* one comparison, and no branch */
 }
 
 /* Adds an item to a heap of `count`, which has room for it. */
@@ -28,16 +28,18 @@ static inline void lm_heap_push(struct lm_keyed *heap, size_t count, struct lm_k
 	heap[count] = item;
 }
 
-/* Replaces the first item. Going down to a leaf first takes no branch that is hard to predict. */
+/* Replaces the first item. */
 static inline void lm_heap_replace(struct lm_keyed *heap, size_t count, struct lm_keyed item)
 {
 	size_t at = 0;
 	for (size_t child; (child = 2 * at + 1) < count; at = child) {
 		if (child + 1 < count)
 			child += lm_keyed_precedes(heap[child + 1], heap[child]);
+		if (lm_keyed_precedes(item, heap[child]))
+			break;
 		heap[at] = heap[child];
 	}
-	lm_heap_push(heap, at, item);
+	heap[at] = item;
 }
 
 /* The position of the first of `count` ascending values that is not below `value`. */

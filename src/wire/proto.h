@@ -38,6 +38,21 @@ static inline struct lm_pb lm_pb_open(struct lm_span message)
 /* For lm_pb_varint: any number, a byte at a time. Returns its end, or NULL. */
 const char *lm_pb_long_varint(const char *at, const char *end, uint64_t *ret);
 
+/* A number that ends within `word`, taken without a branch per byte: timestamps have six to eight.
+ * Adds its length to *at. */
+LM_ALWAYS_INLINE bool lm_pb_word_varint(uint64_t word, const char **at, uint64_t *ret)
+{
+	uint64_t stops = ~word & 0x8080808080808080u;
+	if (LM_UNLIKELY(!stops))
+		return false;
+	word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7fu;
+	word -= word >> 1 & 0x3f803f803f803f80u;
+	word -= 3 * (word >> 2 & 0x0fffc0000fffc000u);
+	*ret = (uint32_t)word | word >> 32 << 28;
+	*at += (unsigned)__builtin_ctzll(stops) / 8 + 1;
+	return true;
+}
+
 /* False at the end of the bytes or inside a number that they cut off; the cursor then stays. */
 LM_ALWAYS_INLINE bool lm_pb_varint(struct lm_pb *pb, uint64_t *ret)
 {
@@ -55,17 +70,8 @@ LM_ALWAYS_INLINE bool lm_pb_varint(struct lm_pb *pb, uint64_t *ret)
 		pb->at += 2;
 		return true;
 	}
-	/* Up to eight bytes at once, without a branch per byte: timestamps have six to eight. */
-	uint64_t word = LM_LIKELY(left >= 8) ? lm_load64(pb->at) : UINT64_MAX;
-	uint64_t stops = ~word & 0x8080808080808080u;
-	if (LM_LIKELY(stops)) {
-		word &= (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7fu;
-		word -= word >> 1 & 0x3f803f803f803f80u;
-		word -= 3 * (word >> 2 & 0x0fffc0000fffc000u);
-		*ret = (uint32_t)word | word >> 32 << 28;
-		pb->at += __builtin_ctzll(stops) / 8 + 1;
+	if (LM_LIKELY(left >= 8 && lm_pb_word_varint(lm_load64(pb->at), &pb->at, ret)))
 		return true;
-	}
 	uint64_t value;
 	const char *after = lm_pb_long_varint(pb->at, pb->end, &value);
 	if (!after)

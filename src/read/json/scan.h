@@ -18,6 +18,7 @@
 #endif
 
 #include "wire/buf.h"
+#include "wire/load.h"
 
 #define LM_JSON_MOST_DEPTH 512
 
@@ -130,6 +131,18 @@ LM_JSON_INLINE bool lm_json_string(struct lm_json *json, struct lm_json_value *v
 	return true;
 }
 
+/* The number, if every byte of the word is a digit. Times have ten to sixteen. */
+LM_JSON_INLINE bool lm_json_eight_digits(uint64_t word, uint64_t *ret)
+{
+	word ^= 0x3030303030303030u;
+	if ((word | (word + 0x0606060606060606u)) & 0xf0f0f0f0f0f0f0f0u)
+		return false;
+	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
+	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
+	*ret = (word * 10000 + (word >> 32)) & 0xffffffffu;
+	return true;
+}
+
 /* For lm_json_value: all but strings and plain integers. The value's text ends where the cursor
  * is to go. Not taking the cursor lets the caller's stay in registers. */
 enum lm_json_fault lm_json_rare_value(struct lm_span rest, struct lm_json_value *value,
@@ -147,6 +160,8 @@ LM_JSON_INLINE bool lm_json_value_at(struct lm_json *json, struct lm_json_value 
 
 	const char *at = json->at;
 	uint64_t number = 0;
+	if (json->end - at >= 8 && lm_json_eight_digits(lm_load64(at), &number))
+		at += 8;
 	for (; at < json->end && (unsigned)(*at - '0') < 10; at++)
 		number = number * 10 + (unsigned)(*at - '0');
 	if ((size_t)(at - json->at) - 1 < SAFE_DIGITS && at < json->end && *at != '.' &&
@@ -155,6 +170,12 @@ LM_JSON_INLINE bool lm_json_value_at(struct lm_json *json, struct lm_json_value 
 		value->integer = (int64_t)number;
 		value->type = LM_JSON_INTEGER;
 		json->at = at;
+		return true;
+	}
+	if (json->end - json->at >= 2 && !memcmp(json->at, "{}", 2) && depth < LM_JSON_MOST_DEPTH) {
+		value->text = (struct lm_span){ json->at, 2 };
+		value->type = LM_JSON_OBJECT;
+		json->at += 2;
 		return true;
 	}
 	json->fault = lm_json_rare_value(lm_span_between(json->at, json->end), value, depth);

@@ -103,8 +103,11 @@ void lm_bundle_summarize(struct lm_span bundle, struct lm_bundle_summary *ret)
 		if (LM_LIKELY(field.number == LM_BUNDLE_EVENT)) {
 			__builtin_prefetch(pb.at + 1024);
 			int64_t ts = lm_kernel_event_time(field.bytes);
-			faults += ts < 0;
-			range.earliest = ts < 0 ? range.earliest : LM_MIN(range.earliest, ts);
+			if (LM_UNLIKELY(ts < 0)) {
+				faults++;
+				continue;
+			}
+			range.earliest = LM_MIN(range.earliest, ts);
 			range.latest = LM_MAX(range.latest, ts);
 			range.count++;
 		} else if (field.number == LM_BUNDLE_COMPACT && !ret->compact.at) {

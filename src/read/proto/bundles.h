@@ -67,14 +67,14 @@ LM_ALWAYS_INLINE bool lm_bundle_next(struct lm_pb *pb, struct lm_pb_field *field
 /* Negative if the event has no time, or an impossible one. Recorders write it first. */
 LM_ALWAYS_INLINE int64_t lm_kernel_event_time(struct lm_span event)
 {
+	uint64_t ts;
+	if (LM_LIKELY(event.size > sizeof(ts) && *event.at == 1 << 3 &&
+		      lm_pb_word_varint(lm_load64(event.at + 1), &(const char *){ event.at }, &ts)))
+		return (int64_t)ts;
 	struct lm_pb pb = lm_pb_open(event);
 	struct lm_pb_field field;
-	uint64_t ts;
-	if (LM_UNLIKELY(!lm_pb_expect(&pb, 1, &ts))) {
-		struct lm_pb all = lm_pb_open(event);
-		ts = lm_pb_find(&all, 1, &field) ? field.value : UINT64_MAX;
-	}
-	return ts <= LM_LATEST_TIME ? (int64_t)ts : -1;
+	return lm_pb_find(&pb, 1, &field) && field.value <= LM_LATEST_TIME ? (int64_t)field.value
+									   : -1;
 }
 
 /* lm_pb_list_next, with the usual case of a packed list inline. */

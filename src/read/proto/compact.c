@@ -49,6 +49,16 @@ static struct lm_event *emit(struct lm_proto_pass *pass, uint64_t ts, uint16_t c
 	return event;
 }
 
+static inline lm_str state_name(struct lm_proto_pass *pass, uint16_t bits)
+{
+	struct lm_known_state *known = &pass->states[bits % LM_COUNT(pass->states)];
+	if (LM_UNLIKELY(known->bits != bits || !known->name))
+		*known = (struct lm_known_state){
+			bits, lm_kernel_task_state(&pass->kernel, bits, (struct lm_span){ 0 })
+		};
+	return known->name;
+}
+
 static bool emit_switches(struct lm_proto_pass *pass, struct lm_pb_list *lists,
 			  const struct comms *comms, uint16_t cpu)
 {
@@ -62,8 +72,7 @@ static bool emit_switches(struct lm_proto_pass *pass, struct lm_pb_list *lists,
 		struct lm_event *event = emit(pass, ts, cpu, name);
 		event->kind = LM_EVENT_SWITCH;
 		event->kernel.state_bits = (uint16_t)state;
-		event->kernel.sched_switch.prev_state =
-			lm_kernel_task_state(&pass->kernel, (int64_t)state, (struct lm_span){ 0 });
+		event->kernel.sched_switch.prev_state = state_name(pass, (uint16_t)state);
 		event->kernel.sched_switch.next_tid = (int32_t)tid;
 		event->kernel.sched_switch.next_comm = comm;
 		event->kernel.sched_switch.next_prio = (int16_t)prio;

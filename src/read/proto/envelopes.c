@@ -77,6 +77,22 @@ static bool is_wanted(uint32_t field)
 	}
 }
 
+/* Takes the fields that nearly every packet has, where they come next, without a jump table. */
+LM_ALWAYS_INLINE void take_usual_fields(struct lm_pb *pb, struct lm_envelope *ret)
+{
+	uint64_t value;
+	if (lm_pb_expect(pb, LM_PACKET_TIMESTAMP, &value)) {
+		ret->packet.has_timestamp = true;
+		ret->packet.ts = (int64_t)value;
+	}
+	if (lm_pb_expect(pb, LM_PACKET_SEQUENCE, &value))
+		ret->packet.sequence = (uint32_t)value;
+	if (lm_pb_expect(pb, LM_PACKET_FLAGS, &value))
+		ret->flags |= (uint8_t)value;
+	if (lm_pb_expect_bytes(pb, LM_PACKET_TRACK_EVENT, &ret->packet.body))
+		ret->packet.field = LM_PACKET_TRACK_EVENT;
+}
+
 static bool open_envelope(struct lm_envelope *ret)
 {
 	/* In parts, because compilers clear a struct of this size with a slow string instruction.
@@ -86,7 +102,7 @@ static bool open_envelope(struct lm_envelope *ret)
 	ret->clock_id = ret->machine = 0;
 	ret->writer = ret->flags = ret->lost_previous = 0;
 	struct lm_pb pb = lm_pb_open(ret->bytes);
-	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
+	for (struct lm_pb_field field; take_usual_fields(&pb, ret), lm_pb_next(&pb, &field);) {
 		switch (field.number) {
 		case LM_PACKET_TIMESTAMP:
 			ret->packet.has_timestamp = true;

@@ -192,7 +192,9 @@ static size_t look_ahead(const struct lm_kernel_events_decoder *decoder, struct 
 		__builtin_prefetch(pb.at + BYTES_AHEAD);
 		struct pending *next = &pending[count++];
 		next->at = field.bytes.at;
-		next->message = lm_kernel_message_open(field.bytes);
+		if (LM_UNLIKELY(!field.bytes.at || pb.end - field.bytes.at < LM_SKIM_REACH ||
+				!lm_kernel_message_skim(field.bytes, &next->message)))
+			next->message = lm_kernel_message_open(field.bytes);
 		next->key.bytes.at = NULL;
 		if (repeats(decoder, next->message.number)) {
 			next->key = lm_memo_key((uint16_t)next->message.number, next->message.body);
@@ -208,8 +210,11 @@ static void emit_event(struct lm_kernel_events_decoder *decoder, const struct pe
 {
 	struct lm_proto_pass *pass = decoder->pass;
 	const struct lm_kernel_message *message = &pending->message;
-	const struct event_type *type =
-		message->number && message->ts <= LM_LATEST_TIME ? type_of(decoder, message) : NULL;
+	if (LM_UNLIKELY(message->ts > LM_LATEST_TIME))
+		return;
+	const struct event_type *type = pending->key.bytes.at ? &decoder->direct[message->number]
+					: message->number     ? type_of(decoder, message)
+							      : NULL;
 	if (!type)
 		return;
 

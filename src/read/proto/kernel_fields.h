@@ -19,13 +19,42 @@ struct lm_kernel_message {
 	struct lm_span body;
 };
 
-LM_ALWAYS_INLINE struct lm_kernel_message lm_kernel_message_open(struct lm_span bytes)
+/* How many bytes the next function may look at, whatever the message's size. */
+#define LM_SKIM_REACH 32
+
+/* Takes apart a message as recorders write it: a time, a tid, perhaps flags, and the event. Nothing
+ * is checked until the end, where the event must end with the message. False for any other. */
+LM_ALWAYS_INLINE bool lm_kernel_message_skim(struct lm_span bytes, struct lm_kernel_message *ret)
+{
+	const char *at = bytes.at;
+	if (*at != 1 << 3 || !lm_pb_word_varint(lm_load64(at + 1), &at, &ret->ts) ||
+	    *++at != 2 << 3)
+		return false;
+	uint64_t tid;
+	if (!lm_pb_word_varint(lm_load32(at + 1) | UINT64_MAX << 32, &at, &tid))
+		return false;
+	ret->tid = (int32_t)tid;
+	const unsigned char *rest = (const unsigned char *)at + 1;
+	ret->has_flags = rest[0] == 5 << 3 && rest[1] < 0x80;
+	ret->common_flags = ret->has_flags ? rest[1] : 0;
+	rest += 2 * ret->has_flags;
+
+	uint32_t is_long = rest[0] >> 7,
+		 tag = (rest[0] & 0x7fu) | ((uint32_t)rest[1] << 7 & -is_long);
+	rest += 1 + is_long;
+	uint32_t size = rest[0] & 0x7fu;
+	if (rest[0] >= 0x80 && lm_load32((const char *)rest) >> 8 != 0x008080)
+		return false;
+	ret->number = tag >> 3;
+	ret->body = (struct lm_span){ (const char *)rest + (rest[0] >= 0x80 ? 4 : 1), size };
+	return (tag & (7 | 1 << 14)) == LM_PB_BYTES && ret->number &&
+	       (size_t)(ret->body.at - bytes.at) + size == bytes.size;
+}
+
+static inline struct lm_kernel_message lm_kernel_message_open(struct lm_span bytes)
 {
 	struct lm_kernel_message message = { .ts = UINT64_MAX };
 	struct lm_pb pb = lm_pb_open(bytes);
-	uint64_t tid;
-	if (lm_pb_expect(&pb, 1, &message.ts) && lm_pb_expect(&pb, 2, &tid))
-		message.tid = (int32_t)tid;
 	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
 		if (field.type == LM_PB_BYTES) {
 			message.number = field.number;

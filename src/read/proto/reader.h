@@ -136,6 +136,10 @@ struct lm_proto_pass {
 	struct lm_kernel_decoder kernel; /* whose interner serves all packets */
 	int64_t ts;
 	const struct lm_token *token;
+	struct lm_known_state {
+		uint16_t bits;
+		lm_str name;
+	} states[37]; /* no two single bits share a remainder of this */
 };
 
 static inline bool lm_proto_kept(struct lm_proto_reader *reader, bool was_kept)
