@@ -1,6 +1,7 @@
 """Loading, querying, analysing and cutting large traces."""
 from __future__ import annotations
 
+import gzip
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +16,13 @@ class Peer:
     md5sums: float  # its time, in runs of md5sum on the same file
     file_sizes: float  # its peak memory, in sizes of that file
     speedup: float
-    memory_share: float = 1 / 3
+    memory_share: float = 1 / 4
 
 
-PROTOBUF = Peer(12.1, 412 / 75, 10)
-PEERS = {"protobuf": PROTOBUF, "text": Peer(19.2, 364 / 82, 25), "json": Peer(4.6, 253 / 80, 5)}
+PROTOBUF = Peer(12.0, 409 / 75, 15)
+PEERS = {"protobuf": PROTOBUF, "track-events": Peer(26.9, 387 / 80, 12, 1 / 3),
+         "text": Peer(21.2, 364 / 82, 50), "json": Peer(4.4, 252 / 80, 12)}
+GZIP = Peer(48.7, 291 / 20, 7, 1 / 3)
 MEGABYTES = 80
 MILLION_NAMES_MEGABYTES = 160
 LARGE_MEGABYTES = 2000
@@ -103,12 +106,16 @@ def growth(bench: Bench, what: str, small: Command, large: Command) -> None:
 def bench_load(bench: Bench) -> None:
     for kind, peer in PEERS.items():
         load(bench, generated(bench, kind), peer)
+    plain = generated(bench, "protobuf")
+    packed = plain.with_name(plain.name + ".gz")
+    if not packed.exists():
+        packed.write_bytes(gzip.compress(plain.read_bytes(), 6))
+    load(bench, packed, GZIP)
 
 
 def bench_shapes(bench: Bench) -> None:
-    """trace_processor was not measured on these, so they only have to show a clear gain."""
+    """trace_processor was not measured on this, so it only has to show a clear gain."""
     peer = Peer(PROTOBUF.md5sums, PROTOBUF.file_sizes, speedup=2, memory_share=1 / 2)
-    load(bench, generated(bench, "track-events"), peer)
     load(bench, generated(bench, "distinct-names", MILLION_NAMES_MEGABYTES), peer)
 
 

@@ -4,9 +4,9 @@
 
 #include "read/emit.h"
 
-/* Together they stay within the last-level cache. */
-#define BATCH_EVENTS 2048
-#define BATCHES 16
+/* Together they stay within one core's cache. */
+#define BATCH_EVENTS 1024
+#define BATCHES 14
 
 struct lm_relay {
 	struct lm_emitter emitter;

@@ -4,7 +4,7 @@
 
 #include "base/parallel.h"
 
-#define PIECES_PER_THREAD 4
+#define PIECES_PER_THREAD 3
 #define SMALLEST_PIECE 2048
 #define RELEASE_EVERY ((ptrdiff_t)1 << 20)
 

@@ -10,7 +10,7 @@
 
 #define ENDED INT64_MAX
 /* About as many bytes of the input as may stay mapped. */
-#define RELEASE_EVERY ((size_t)3 << 20)
+#define RELEASE_EVERY ((size_t)2 << 20)
 #define PROGRESS_FROM 0.25
 
 /* The queues' heads play a tournament. A head is one number, so that a match is one comparison:
