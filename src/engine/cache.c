@@ -9,14 +9,9 @@
 #define BYTES_PER_STRING 64
 #define BYTES_PER_TRACE ((size_t)2 << 20)
 
-struct entry {
-	struct lm_loaded *loaded;
-	struct stat method_map;
-};
-
 struct lm_cache {
 	size_t budget;
-	LM_VEC(struct entry) entries; /* the latest last */
+	LM_VEC(struct lm_loaded *) entries; /* the latest last */
 };
 
 struct lm_cache *lm_cache_create(size_t budget)
@@ -31,16 +26,17 @@ void lm_cache_destroy(struct lm_cache *cache)
 {
 	if (!cache)
 		return;
-	lm_vec_for_each(struct entry, entry, &cache->entries)
-		lm_loaded_close(entry->loaded);
+	lm_vec_for_each(struct lm_loaded *, entry, &cache->entries)
+		lm_loaded_close(*entry);
 	lm_vec_deinit(&cache->entries);
 	free(cache);
 }
 
-static struct entry take(struct lm_cache *cache, size_t at)
+static struct lm_loaded *take(struct lm_cache *cache, size_t at)
 {
-	struct entry *entries = cache->entries.items, entry = entries[at];
-	memmove(&entries[at], &entries[at + 1], (--cache->entries.count - at) * sizeof(entry));
+	struct lm_loaded **entries = cache->entries.items, *entry = entries[at];
+	memmove(&entries[at], &entries[at + 1],
+		(--cache->entries.count - at) * sizeof(struct lm_loaded *));
 	return entry;
 }
 
@@ -57,14 +53,14 @@ struct lm_loaded *lm_cache_find(struct lm_cache *cache, const char *path,
 				const struct lm_read_options *options)
 {
 	for (size_t at = 0; at < cache->entries.count; at++) {
-		if (strcmp(cache->entries.items[at].loaded->path, path) != 0)
+		if (strcmp(cache->entries.items[at]->path, path) != 0)
 			continue;
-		struct entry entry = take(cache, at);
-		if (is_unchanged(path, &entry.loaded->file) &&
-		    lm_reading_is(&entry.loaded->reading, options) &&
-		    (!options->method_map || is_unchanged(options->method_map, &entry.method_map)))
-			return (cache->entries.items[cache->entries.count++] = entry).loaded;
-		lm_loaded_close(entry.loaded);
+		struct lm_loaded *loaded = take(cache, at);
+		if (is_unchanged(path, &loaded->file) && lm_reading_is(&loaded->reading, options) &&
+		    (!options->method_map ||
+		     is_unchanged(options->method_map, &loaded->method_map)))
+			return cache->entries.items[cache->entries.count++] = loaded;
+		lm_loaded_close(loaded);
 		break;
 	}
 	return NULL;
@@ -81,17 +77,14 @@ static size_t estimate_size(const struct lm_trace *trace)
 
 void lm_cache_add(struct lm_cache *cache, struct lm_loaded *loaded)
 {
-	struct entry entry = { loaded };
-	const char *method_map = loaded->reading.options.method_map;
-	if (!S_ISREG(loaded->file.st_mode) || (method_map && stat(method_map, &entry.method_map)) ||
-	    !lm_vec_append(&cache->entries, entry))
+	if (!S_ISREG(loaded->file.st_mode) || !lm_vec_append(&cache->entries, loaded))
 		return;
 	loaded->holders++;
 
 	size_t total = 0, at = cache->entries.count;
 	while (at--) {
-		total += estimate_size(cache->entries.items[at].loaded->trace);
-		if (total > cache->budget && cache->entries.items[at].loaded != loaded)
-			lm_loaded_close(take(cache, at).loaded);
+		total += estimate_size(cache->entries.items[at]->trace);
+		if (total > cache->budget && cache->entries.items[at] != loaded)
+			lm_loaded_close(take(cache, at));
 	}
 }

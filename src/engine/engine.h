@@ -6,7 +6,7 @@
  *	lm_reply_document(reply), or lm_reply_print(reply, 0, &text)
  *
  * The engine only reads. It never prints, exits, forks or takes a signal unasked, and it keeps no
- *state but in its handles. A handle is for one thread at a time; different ones are independent.
+ * state but in its handles. A handle is for one thread at a time; different ones are independent.
  */
 #ifndef LM_ENGINE_H
 #define LM_ENGINE_H
@@ -39,7 +39,8 @@ struct lm_engine_request {
 	const struct lm_call *call;
 	const struct lm_host *host; /* by default the calling thread's */
 	struct lm_cache *cache;
-	/* Stands for the file that it was loaded from, whatever has become of that since. */
+	/* Stands for the file that it was loaded from, whatever has become of that since, unless
+	 * the call asks for other counters or another method map. */
 	struct lm_loaded *trace;
 
 	void *context; /* for the next two */

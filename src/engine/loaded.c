@@ -13,6 +13,8 @@ static int load(const char *path, const struct lm_read_options *options, struct 
 	loaded->holders = 1;
 	if (strcmp(path, "-") == 0 || stat(path, &loaded->file) != 0)
 		loaded->file = (struct stat){ 0 };
+	if (options->method_map && stat(options->method_map, &loaded->method_map) != 0)
+		loaded->method_map = (struct stat){ 0 };
 	loaded->path = lm_arena_copy(&loaded->arena, lm_span_of(path));
 	int rc = loaded->path && lm_reading_copy(&loaded->reading, options, &loaded->arena)
 			 ? lm_trace_load(path, &loaded->reading.options, err, &loaded->trace)
@@ -65,7 +67,9 @@ int lm_loaded_get(const struct lm_engine_request *request, const char *path,
 		return rc;
 
 	struct lm_loaded *loaded = request->trace;
-	if (!loaded || strcmp(loaded->path, path) != 0)
+	bool has_flags = options->counter_count || options->method_map;
+	if (!loaded || strcmp(loaded->path, path) != 0 ||
+	    (has_flags && !lm_reading_is(&loaded->reading, options)))
 		loaded = request->cache ? lm_cache_find(request->cache, path, options) : NULL;
 	if (loaded) {
 		if ((rc = lm_source_check(loaded->trace->source, err)))

@@ -11,8 +11,8 @@
 struct lm_loaded {
 	size_t holders;
 	const char *path;
-	struct stat file;	   /* before it was read; zeroed for what is no regular file */
-	struct lm_reading reading; /* with copies of its text */
+	struct stat file, method_map; /* before they were read; zeroed for standard input */
+	struct lm_reading reading;    /* with copies of its text */
 	struct lm_trace *trace;
 
 	/* For the settings that were given last; `asked` has the part of them that matters. */

@@ -121,6 +121,8 @@ static void expect(struct front *front, const struct lm_command *command, const 
 	"{`trace`: `trace`, `sql`: `WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n FROM r) " \
 	"SELECT count(*) FROM r`}"
 #define MAKE_TABLE "{`trace`: `trace`, `sql`: `CREATE TABLE kept AS SELECT 7 AS n`}"
+#define READ_TABLE_WITH_MAP \
+	"{`trace`: `trace`, `method-map`: `methods.txt`, `sql`: `SELECT n FROM kept`}"
 #define READ_TABLE "{`trace`: `trace`, `format`: `json`, `sql`: `SELECT n FROM kept`}"
 
 static void test_commands_answer_without_taking_the_process(void **state)
@@ -172,6 +174,17 @@ static void test_the_cache_keeps_a_trace_until_it_changes_or_must_go(void **stat
 	expect(front, &lm_command_query, LONGEST, "90000000");
 	expect(front, &lm_command_query, READ_TABLE, "no such table");
 
+	save("methods.txt", "1,1,a.B c ()V\n");
+	assert_int_equal(ask(front, &lm_command_query, MAKE_TABLE), 0);
+	expect(front, &lm_command_query, READ_TABLE_WITH_MAP, "no such table");
+	assert_int_equal(ask(front, &lm_command_query,
+			     "{`trace`: `trace`, `method-map`: `methods.txt`, `sql`: `CREATE TABLE "
+			     "kept AS SELECT 7 AS n`}"),
+			 0);
+	expect(front, &lm_command_query, READ_TABLE_WITH_MAP, "7");
+	save("methods.txt", "1,1,a.B changed ()V\n");
+	expect(front, &lm_command_query, READ_TABLE_WITH_MAP, "no such table");
+
 	save_trace("other", 10);
 	assert_int_equal(ask(front, &lm_command_query, MAKE_TABLE), 0);
 	assert_int_equal(ask(front, &lm_command_probe, "{`trace`: `other`}"), 0);
@@ -187,6 +200,10 @@ static void test_an_open_trace_outlives_its_file(void **state)
 		lm_loaded_open(&(struct lm_engine_request){ &call }, &front->err, &front->trace),
 		0);
 	lm_call_deinit(&call);
+	save("methods.txt", "1,1,a.B c ()V\n");
+	assert_int_equal(ask(front, &lm_command_query, MAKE_TABLE), 0);
+	expect(front, &lm_command_query, READ_TABLE, "{\"n\":7}");
+	expect(front, &lm_command_query, READ_TABLE_WITH_MAP, "no such table");
 	assert_int_equal(truncate("trace", 0), 0);
 	assert_int_equal(unlink("trace"), 0);
 	expect(front, &lm_command_query, LONGEST, "80000000");
