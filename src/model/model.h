@@ -130,7 +130,7 @@ struct lm_model {
 	bool failed;
 	int64_t first_ts, last_ts; /* of kernel events and finished thread states */
 
-	/* threads.c */
+	/* thread_ids.c */
 	LM_VEC(struct lm_thread_work) threads;
 	LM_VEC(struct lm_process_work) processes;
 	struct lm_map newest_by_tid, by_tid_and_upid, by_pid;
@@ -152,12 +152,12 @@ struct lm_model {
 	/* sched.c */
 	struct lm_cpu_work cpus[LM_MOST_CPUS];
 
-	/* counters.c */
+	/* counter_samples.c */
 	LM_VEC(struct lm_track_key) deferred_counters;
 	struct lm_map deferred_ids, mm_owners;
 	uint32_t latest_kernel_sample; /* of a counter made from a kernel event's field */
 
-	/* markers.c */
+	/* marker_slices.c */
 	lm_str plain_names[4096];
 
 	/* meters.c, lanes.c and storage.c */
@@ -178,7 +178,7 @@ struct lm_model {
 	int64_t flow_ts;	 /* of the latest arrow */
 	uint32_t first_flow_row; /* of that time */
 
-	/* frames.c */
+	/* frame_timeline.c */
 	LM_VEC(uint32_t)
 	earlier_surfaces; /* by actual frame: the one before with its display token */
 	struct lm_map frame_cookies, expected_tokens, latest_surfaces, jank_names;

@@ -15,7 +15,8 @@ uint32_t lm_emitter_of(struct lm_model *model, const struct lm_event *event);
 #include "read/rules/events.def"
 #undef LM_KERNEL_EVENT
 
-/* threads.c. The kernel reuses tids and pids; a utid or upid is one thread or process for good. */
+/* thread_ids.c. The kernel reuses tids and pids; a utid or upid is one thread or process for good.
+ */
 
 /* Adds the idle task as row 0 of both tables. Unless `has_kernel`, tid 0 is a tid like another. */
 void lm_threads_start(struct lm_model *model, bool has_kernel);
@@ -197,7 +198,7 @@ void lm_sched_on_blocked(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_state(struct lm_model *model, const struct lm_event *event);
 void lm_sched_on_birth(struct lm_model *model, int64_t ts, uint32_t utid, uint32_t parent);
 
-/* counters.c. The key's `is_counter` is implied. */
+/* counter_samples.c. The key's `is_counter` is implied. */
 
 void lm_counter_add(struct lm_model *model, int64_t ts, uint32_t track, double value);
 void lm_counter_put(struct lm_model *model, int64_t ts, struct lm_track_key *key, double value);
@@ -231,7 +232,7 @@ void lm_storage_on_waking(struct lm_model *model, const struct lm_event *event, 
 void lm_logs_on_line(struct lm_model *model, const struct lm_event *event);
 void lm_machine_finish(struct lm_model *model);
 
-/* markers.c */
+/* marker_slices.c */
 
 /* Only learns from a marker which process its writer is in. */
 void lm_markers_name_writer(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
@@ -254,7 +255,7 @@ void lm_flow_add(struct lm_model *model, uint32_t slice_out, uint32_t slice_in);
 void lm_flows_on_event(struct lm_model *model, const struct lm_event *event, uint32_t track);
 void lm_flows_on_slice(struct lm_model *model, uint32_t track, uint32_t slice);
 
-/* frames.c */
+/* frame_timeline.c */
 
 void lm_frames_on_begin(struct lm_model *model, const struct lm_event *event);
 void lm_frames_on_end(struct lm_model *model, const struct lm_event *event);

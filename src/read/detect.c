@@ -5,7 +5,7 @@
 #include "read/container/inflate.h"
 #include "read/ftrace/ftrace.h"
 #include "read/json/json.h"
-#include "read/json/scan.h"
+#include "read/json/json_scan.h"
 #include "read/proto/framing.h"
 #include "read/proto/proto.h"
 #include "read/tracedat/tracedat.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "read/ftrace/fields.h"
-#include "read/ftrace/page.h"
+#include "read/ftrace/html_page.h"
 #include "read/ftrace/pieces.h"
 #include "read/ftrace/syncs.h"
 #include "read/json/json.h"

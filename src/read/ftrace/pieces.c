@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
-#include "read/ftrace/decode.h"
+#include "read/ftrace/html_page.h"
+#include "read/ftrace/line_decoder.h"
 #include "read/ftrace/notices.h"
-#include "read/ftrace/page.h"
 
 /* Its events stay in the cache until the sink has them. */
 #define SMALL_PIECE ((size_t)512 << 10)

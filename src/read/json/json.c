@@ -5,10 +5,10 @@
 
 #include "read/align.h"
 #include "read/ftrace/ftrace.h"
-#include "read/ftrace/page.h"
-#include "read/json/args.h"
-#include "read/json/runs.h"
-#include "read/json/samples.h"
+#include "read/ftrace/html_page.h"
+#include "read/json/json_args.h"
+#include "read/json/json_runs.h"
+#include "read/json/json_samples.h"
 #include "read/json/task_names.h"
 #include "read/json/ties.h"
 

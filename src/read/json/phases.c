@@ -1,6 +1,6 @@
 #include "read/json/phases.h"
 
-#include "read/json/args.h"
+#include "read/json/json_args.h"
 
 /* A record, with what all phases have in common. */
 struct reading {

@@ -2,7 +2,7 @@
 #ifndef LM_JSON_RECORD_H
 #define LM_JSON_RECORD_H
 
-#include "read/json/scan.h"
+#include "read/json/json_scan.h"
 
 enum lm_json_field {
 	LM_JSON_PH,

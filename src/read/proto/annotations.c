@@ -1,5 +1,5 @@
 /* annotations.c - the arguments of a track event. */
-#include "read/json/args.h"
+#include "read/json/json_args.h"
 #include "read/proto/reader.h"
 #include "read/proto/track_event_fields.h"
 
@@ -210,8 +210,8 @@ static void put_log(struct walk *walk, struct lm_span message)
 	put_interned_location(walk, "track_event.log_message", lm_pb_uint(&log, 1));
 }
 
-void lm_proto_track_event_args(const struct lm_proto_reader *reader, const struct lm_token *token,
-			       struct lm_arg_list *out)
+void lm_proto_track_event_args(const struct lm_proto_reader *reader,
+			       const struct lm_pb_token *token, struct lm_arg_list *out)
 {
 	struct walk walk = { &reader->sequences, token->state, .out = out,
 			     .earlier_args = out->args.count };

@@ -1,7 +1,7 @@
 /* compact.c - switches and wakings stored as one list per field. */
 #include "read/kernel_labels.h"
 #include "read/proto/bundles.h"
-#include "read/proto/kernel_events.h"
+#include "read/proto/kernel_messages.h"
 
 #define MOST_PREFETCHED 8192
 

@@ -62,7 +62,7 @@ bool lm_proto_enqueue(struct lm_proto_reader *reader, const struct lm_packet *pa
 		lm_proto_count(reader, LM_STAT_BAD_TIMESTAMPS);
 		return false;
 	}
-	struct lm_token token = {
+	struct lm_pb_token token = {
 		.ts = packet->ts,
 		.offset = (uint64_t)(packet->body.at - reader->bytes.at),
 		.place = packet->has_args,
@@ -85,7 +85,7 @@ static void hold_place(struct lm_proto_reader *reader, int64_t ts)
 {
 	if (ts >= 0 && ts <= LM_LATEST_TIME)
 		lm_proto_kept(reader, lm_token_log_add(&reader->tokens[LM_QUEUE_OF_PACKETS],
-						       &(struct lm_token){ ts }));
+						       &(struct lm_pb_token){ ts }));
 }
 
 /* `summary` is that of a bundle, or NULL. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "read/proto/kernel_events.h"
+#include "read/proto/kernel_messages.h"
 
 #define MOST_TOKENS 2048
 #define MESSAGES_AHEAD 8
@@ -20,7 +20,7 @@ struct lm_part_decoder {
 	struct lm_proto_pass pass;
 	struct lm_kernel_events_decoder *kernel_events;
 	size_t token_count;
-	struct lm_token tokens[MOST_TOKENS + MESSAGES_AHEAD];
+	struct lm_pb_token tokens[MOST_TOKENS + MESSAGES_AHEAD];
 };
 
 size_t lm_parts_in_queue(const struct lm_proto_reader *reader, size_t queue)
@@ -76,7 +76,7 @@ void lm_part_decoder_destroy(struct lm_part_decoder *decoder)
 	free(decoder);
 }
 
-static void emit_token(struct lm_proto_pass *pass, const struct lm_token *token)
+static void emit_token(struct lm_proto_pass *pass, const struct lm_pb_token *token)
 {
 	struct lm_span message = lm_proto_bytes(pass->reader, token->offset, token->size);
 	pass->token = token;

@@ -95,7 +95,8 @@ bool lm_proto_pick(const struct lm_reader *base, uint64_t place, struct lm_picke
 	const struct lm_proto_reader *reader = (const struct lm_proto_reader *)base;
 	if (!(place & 1))
 		return false;
-	struct lm_token token = lm_token_at(&reader->tokens[LM_QUEUE_OF_TRACK_EVENTS], place >> 1);
+	struct lm_pb_token token =
+		lm_token_at(&reader->tokens[LM_QUEUE_OF_TRACK_EVENTS], place >> 1);
 	struct pick pick = { reader, token.state, base->first_ref + token.state, picker };
 	release_behind(reader, token.offset, picker);
 	picker->numbers = picker->texts = 0;

@@ -135,7 +135,7 @@ struct lm_proto_pass {
 	LM_VEC(struct lm_span) latest;
 	struct lm_kernel_decoder kernel; /* whose interner serves all packets */
 	int64_t ts;
-	const struct lm_token *token;
+	const struct lm_pb_token *token;
 	struct lm_known_state {
 		uint16_t bits;
 		lm_str name;
@@ -288,8 +288,8 @@ void lm_proto_apply_symbols(struct lm_proto_reader *reader);
 struct lm_span lm_proto_message_at(const struct lm_proto_reader *reader, uint64_t offset);
 void lm_proto_log_line_args(struct lm_span line, struct lm_arg_list *out);
 
-void lm_proto_track_event_args(const struct lm_proto_reader *reader, const struct lm_token *token,
-			       struct lm_arg_list *out);
+void lm_proto_track_event_args(const struct lm_proto_reader *reader,
+			       const struct lm_pb_token *token, struct lm_arg_list *out);
 bool lm_proto_pick(const struct lm_reader *base, uint64_t place, struct lm_picker *picker);
 uint64_t lm_proto_kernel_event_layout(const struct lm_proto_reader *reader, uint64_t offset);
 void lm_proto_kernel_event_args(const struct lm_proto_reader *reader, uint64_t offset,

@@ -50,9 +50,9 @@ static inline uint64_t take_step(struct lm_pb *pb)
 	return (word & UINT64_MAX >> (56 - 8 * more)) >> LENGTH_BITS;
 }
 
-bool lm_token_log_add(struct lm_token_log *log, const struct lm_token *token)
+bool lm_token_log_add(struct lm_token_log *log, const struct lm_pb_token *token)
 {
-	struct lm_token *last = &log->last;
+	struct lm_pb_token *last = &log->last;
 	bool is_new_run = !log->count || (uint64_t)(token->ts - last->ts) > LONGEST_STEP;
 	if (log->bytes.count / SHORTEST_RUN >= UINT32_MAX ||
 	    !lm_vec_reserve(&log->bytes, log->bytes.count + LONGEST_TOKEN) ||
@@ -91,7 +91,7 @@ bool lm_token_log_close(struct lm_token_log *log)
 
 /* Completes a token that has what may carry over from the one before, and its end as `offset`. */
 LM_ALWAYS_INLINE struct lm_pb read_token(const struct lm_token_log *log, uint64_t at,
-					 struct lm_token *token)
+					 struct lm_pb_token *token)
 {
 	struct lm_pb pb = { log->bytes.items + at, log->bytes.items + log->bytes.count };
 	uint64_t first = take(&pb);
@@ -108,9 +108,9 @@ LM_ALWAYS_INLINE struct lm_pb read_token(const struct lm_token_log *log, uint64_
 	return pb;
 }
 
-struct lm_token lm_token_at(const struct lm_token_log *log, uint64_t place)
+struct lm_pb_token lm_token_at(const struct lm_token_log *log, uint64_t place)
 {
-	struct lm_token token = { 0 };
+	struct lm_pb_token token = { 0 };
 	read_token(log, place, &token);
 	return token;
 }
@@ -131,9 +131,9 @@ static bool begin_run(struct lm_token_walk *walk, struct lm_keyed run)
 }
 
 bool lm_token_walk(struct lm_token_walk *walk, const struct lm_token_log *log, size_t count,
-		   struct lm_token *tokens)
+		   struct lm_pb_token *tokens)
 {
-	for (struct lm_token *token = tokens; token < tokens + count; token++) {
+	for (struct lm_pb_token *token = tokens; token < tokens + count; token++) {
 		while (walk->next_run < log->runs.count &&
 		       (!walk->under_way ||
 			log->runs.items[walk->next_run].key <= walk->heads.items->key))
@@ -141,8 +141,8 @@ bool lm_token_walk(struct lm_token_walk *walk, const struct lm_token_log *log, s
 				return false;
 		struct lm_keyed head = walk->heads.items[0];
 		struct lm_run_cursor *cursor = &walk->cursors.items[(uint32_t)head.value];
-		*token = (struct lm_token){ head.key, cursor->end, .state = cursor->state,
-					    .field = cursor->field };
+		*token = (struct lm_pb_token){ head.key, cursor->end, .state = cursor->state,
+					       .field = cursor->field };
 		struct lm_pb pb = read_token(log, cursor->at, token);
 		uint64_t step = take_step(&pb);
 		__builtin_prefetch(pb.at + 64);

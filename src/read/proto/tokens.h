@@ -11,7 +11,7 @@
 #include "base/vec.h"
 
 /* One message of the input. */
-struct lm_token {
+struct lm_pb_token {
 	int64_t ts;
 	uint64_t offset;
 	uint64_t place; /* for lm_token_at, if it has arguments; else 0 */
@@ -27,17 +27,17 @@ struct lm_token_log {
 	LM_VEC(char) bytes;
 	LM_VEC(struct lm_keyed) runs; /* the first time of each, and where in `bytes` it begins */
 	size_t count;
-	struct lm_token last;
+	struct lm_pb_token last;
 };
 
 void lm_token_log_deinit(struct lm_token_log *log);
 
 /* Any `place` but 0 asks for one. These two return false when out of memory. */
-bool lm_token_log_add(struct lm_token_log *log, const struct lm_token *token);
+bool lm_token_log_add(struct lm_token_log *log, const struct lm_pb_token *token);
 bool lm_token_log_close(struct lm_token_log *log);
 
 /* All but its time. */
-struct lm_token lm_token_at(const struct lm_token_log *log, uint64_t place);
+struct lm_pb_token lm_token_at(const struct lm_token_log *log, uint64_t place);
 
 struct lm_run_cursor {
 	uint64_t at;  /* in the log, behind the step of the run's next token */
@@ -57,6 +57,6 @@ void lm_token_walk_deinit(struct lm_token_walk *walk);
 
 /* Takes the next `count` tokens, which the log must have. False when out of memory. */
 bool lm_token_walk(struct lm_token_walk *walk, const struct lm_token_log *log, size_t count,
-		   struct lm_token *tokens);
+		   struct lm_pb_token *tokens);
 
 #endif

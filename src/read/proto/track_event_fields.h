@@ -33,7 +33,7 @@ enum lm_track_event_field {
 	LM_TE_LAST_FLOWS = 48,
 };
 
-enum lm_track_event_type {
+enum lm_te_type {
 	LM_TE_BEGIN = 1,
 	LM_TE_END,
 	LM_TE_INSTANT,

@@ -1,4 +1,4 @@
-/* track_events.c - track events as slices, counters and flows. */
+/* track_event_messages.c - track events as slices, counters and flows. */
 #include "read/kernel_labels.h"
 #include "read/proto/reader.h"
 #include "read/proto/track_event_fields.h"

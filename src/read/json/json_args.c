@@ -1,6 +1,6 @@
-#include "read/json/args.h"
+#include "read/json/json_args.h"
 
-#include "read/json/scan.h"
+#include "read/json/json_scan.h"
 
 /* Every leaf repeats its path. Below a longer one, an object or array stays as JSON text. */
 #define LONGEST_PATH 1024

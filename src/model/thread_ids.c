@@ -1,4 +1,4 @@
-/* threads.c - which thread and process a tid and a pid mean at each moment. */
+/* thread_ids.c - which thread and process a tid and a pid mean at each moment. */
 #include "model/trackers.h"
 
 #define CLONE_THREAD_FLAG 0x10000

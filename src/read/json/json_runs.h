@@ -1,4 +1,4 @@
-/* runs.h - the events of a JSON file, parsed on all cores.
+/* json_runs.h - the events of a JSON file, parsed on all cores.
  *
  * JSON cannot be entered in the middle with certainty: what looks like an event may lie inside a
  * string or another event. So each piece of the file is parsed ahead from its first likely event,

@@ -1,4 +1,4 @@
-#include "read/json/runs.h"
+#include "read/json/json_runs.h"
 
 #include <stdlib.h>
 

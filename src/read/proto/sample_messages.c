@@ -1,4 +1,4 @@
-/* samples.c - callstack samples, and the stacks, frames and mappings that they refer to. */
+/* sample_messages.c - callstack samples, and the stacks, frames and mappings that they refer to. */
 #include <ctype.h>
 
 #include "read/kernel_labels.h"

@@ -1,4 +1,4 @@
-/* markers.c - the slices and counters that programs, and the kernel itself, mark. */
+/* marker_slices.c - the slices and counters that programs, and the kernel itself, mark. */
 #include "model/trackers.h"
 
 #define KILL_PREFIX "lmk,"
@@ -135,7 +135,8 @@ static void on_counter(struct lm_model *model, const struct lm_event *event, uin
 	struct lm_track_key key = { .name = marker->name, .scope = LM_SCOPE_GLOBAL };
 	if (marker->name == model->words[LM_WORD_SCREEN_STATE]) {
 		key.type = model->words[LM_WORD_SCREEN_STATE_TRACK];
-	} else if (!is_plain(model, marker->name) && name_starts(model, marker->name, BATTERY_PREFIX)) {
+	} else if (!is_plain(model, marker->name) &&
+		   name_starts(model, marker->name, BATTERY_PREFIX)) {
 		key.type = model->words[LM_WORD_BATTERY_STATS_TRACK];
 	} else {
 		key.type = model->words[LM_WORD_ATRACE_COUNTER];

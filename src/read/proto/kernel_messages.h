@@ -1,4 +1,4 @@
-/* kernel_events.h - decoding the kernel events of bundles. */
+/* kernel_messages.h - decoding the kernel events of bundles. */
 #ifndef LM_PROTO_KERNEL_EVENTS_H
 #define LM_PROTO_KERNEL_EVENTS_H
 

@@ -1,4 +1,4 @@
-#include "read/ftrace/page.h"
+#include "read/ftrace/html_page.h"
 
 #include <strings.h>
 

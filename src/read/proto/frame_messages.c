@@ -1,4 +1,4 @@
-/* frames.c - the packets of SurfaceFlinger's frame timeline. */
+/* frame_messages.c - the packets of SurfaceFlinger's frame timeline. */
 #include "read/proto/reader.h"
 
 /* A value that this version does not know reads as unspecified. */

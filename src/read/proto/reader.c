@@ -18,7 +18,7 @@ static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list 
 		lm_proto_log_line_args(lm_proto_message_at(reader, place - LM_PLACE_OF_LOG_LINE),
 				       out);
 	} else if (place & 1) {
-		struct lm_token token =
+		struct lm_pb_token token =
 			lm_token_at(&reader->tokens[LM_QUEUE_OF_TRACK_EVENTS], place >> 1);
 		lm_proto_track_event_args(reader, &token, out);
 	} else {

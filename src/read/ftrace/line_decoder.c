@@ -1,7 +1,7 @@
 /* A tracepoint prints the same keys every time. So the first line of each event is taken apart
  * the slow way, and the text between its values is kept as a pattern that later lines are merely
  * matched against. A line that does not fit is taken apart again. */
-#include "read/ftrace/decode.h"
+#include "read/ftrace/line_decoder.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* counters.c - samples of values that change over time. */
+/* counter_samples.c - samples of values that change over time. */
 #include "model/trackers.h"
 
 /* In a sample's track_id until the trace ends: the rest is a position in deferred_counters. */

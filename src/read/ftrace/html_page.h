@@ -1,4 +1,4 @@
-/* page.h - the blocks of text inside a systrace HTML page. */
+/* html_page.h - the blocks of text inside a systrace HTML page. */
 #ifndef LM_FTRACE_PAGE_H
 #define LM_FTRACE_PAGE_H
 

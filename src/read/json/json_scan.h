@@ -1,4 +1,4 @@
-/* scan.h - reading JSON in place.
+/* json_scan.h - reading JSON in place.
  *
  * A cursor steps through members and elements and never reads outside its bytes. Values are spans
  * into those bytes; a nested one is checked and passed over, and may be entered afterwards. Every

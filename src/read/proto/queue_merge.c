@@ -1,4 +1,4 @@
-/* merge.c - the second pass: all queues merged by time and relayed to the sink.
+/* queue_merge.c - the second pass: all queues merged by time and relayed to the sink.
  *
  * The order among events of equal time decides rows, so it is Perfetto's: the queue being drained
  * goes on, and otherwise the one created first.

@@ -1,4 +1,4 @@
-#include "read/json/samples.h"
+#include "read/json/json_samples.h"
 
 struct node {
 	struct lm_json_value object;

@@ -1,4 +1,4 @@
-#include "read/proto/kernel_events.h"
+#include "read/proto/kernel_messages.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* decode.h - event lines turned into events. Each thread has a decoder of its own. */
+/* line_decoder.h - event lines turned into events. Each thread has a decoder of its own. */
 #ifndef LM_FTRACE_DECODE_H
 #define LM_FTRACE_DECODE_H
 

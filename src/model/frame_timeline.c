@@ -1,4 +1,5 @@
-/* frames.c - SurfaceFlinger's frame timeline: when each frame was due, and what became of it. */
+/* frame_timeline.c - SurfaceFlinger's frame timeline: when each frame was due, and what became of
+ * it. */
 #include <inttypes.h>
 
 #include "model/trackers.h"

@@ -1,4 +1,4 @@
-/* samples.h - the "samples" of a JSON trace, with their stacks from "stackFrames". */
+/* json_samples.h - the "samples" of a JSON trace, with their stacks from "stackFrames". */
 #ifndef LM_JSON_SAMPLES_H
 #define LM_JSON_SAMPLES_H
 

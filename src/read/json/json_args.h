@@ -1,4 +1,4 @@
-/* args.h - the "args" object of a JSON event, flattened when somebody asks. */
+/* json_args.h - the "args" object of a JSON event, flattened when somebody asks. */
 #ifndef LM_JSON_ARGS_H
 #define LM_JSON_ARGS_H
 

@@ -1,4 +1,4 @@
-#include "read/json/scan.h"
+#include "read/json/json_scan.h"
 
 #include "base/text.h"
 
