@@ -25,7 +25,8 @@ WHERE c.dur > 0
 GROUP BY name;
 
 CREATE PERFETTO TABLE android_dvfs_counter_residency AS
-SELECT name, value, sum(dur) AS dur, 100.0 * sum(dur) / sum(sum(dur)) OVER (PARTITION BY name) AS pct
+SELECT name, value, sum(dur) AS dur,
+  100.0 * sum(dur) / sum(sum(dur)) OVER (PARTITION BY name) AS pct
 FROM android_dvfs_counters AS c
 WHERE c.dur > 0
 GROUP BY name, value;

@@ -5,7 +5,7 @@ INCLUDE PERFETTO MODULE slices.with_context;
 
 -- By Perfetto's rule, a cycle takes in the thread's next slice if that is a compaction or a full
 -- background cycle.
-CREATE PERFETTO TABLE _gc_slices AS
+CREATE PERFETTO TABLE _gc_cycles AS
 SELECT id AS gc_id, ts, utid, upid,
   iif(dur = -1, trace_end() - ts, dur) + coalesce(
     (SELECT iif(name IN ('CompactionPhase', 'Background concurrent copying GC'), dur, 0)
@@ -17,13 +17,8 @@ WHERE name GLOB '*concurrent*GC' AND depth = 0;
 CREATE PERFETTO TABLE _heap_sizes AS
 SELECT c.ts, k.upid, cast_int!(c.value) AS kb
 FROM process_counter_track AS k CROSS JOIN counter AS c ON c.track_id = k.id
-WHERE k.name = 'Heap size (KB)' AND k.upid IN (SELECT upid FROM _gc_slices)
+WHERE k.name = 'Heap size (KB)' AND k.upid IN (SELECT upid FROM _gc_cycles)
 ORDER BY c.id;
-
--- As in Perfetto, a cycle only counts once its process has reported a heap size.
-CREATE PERFETTO TABLE _gc_cycles AS
-SELECT * FROM _gc_slices AS s
-WHERE EXISTS (SELECT 1 FROM _heap_sizes WHERE upid = s.upid AND ts < s.ts + max(s.dur, 1));
 
 -- From the size that held as the cycle began to the first that was reported after it.
 CREATE PERFETTO TABLE _gc_heap_ranges AS
@@ -33,7 +28,8 @@ CROSS JOIN _heap_sizes AS h
   ON h.upid = c.upid
   AND h.ts >= coalesce((SELECT max(ts) FROM _heap_sizes WHERE upid = c.upid AND ts <= c.ts), c.ts)
   AND h.ts <= (SELECT min(ts) FROM _heap_sizes WHERE upid = c.upid AND ts >= c.ts + c.dur)
-GROUP BY c.gc_id;
+GROUP BY c.gc_id
+HAVING min(h.ts) < c.ts + max(c.dur, 1);
 
 CREATE PERFETTO TABLE _gc_thread_states AS
 SELECT ts, dur, utid, state, io_wait FROM thread_state WHERE utid IN (SELECT utid FROM _gc_cycles);

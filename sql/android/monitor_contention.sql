@@ -1,4 +1,4 @@
--- Waits for Java monitors, from the slices that ART names
+-- Waits for Java monitors, from the slices that ART writes. Their names are
 --   monitor contention with owner THREAD (TID) at FRAME waiters=N blocking from FRAME
 -- where a frame is "void com.app.Repo.update(int)(Repo.kt:30)". The first frame is the owner's.
 
@@ -12,13 +12,15 @@ CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocking_tid
 RETURNS LONG AS SELECT _contention($name, 'owner_tid');
 CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocking_method(name STRING)
 RETURNS STRING AS SELECT _contention($name, 'owner.method');
-CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_short_blocking_method(name STRING)
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_short_blocking_method(
+  name STRING)
 RETURNS STRING AS SELECT _contention($name, 'owner.symbol');
 CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocking_src(name STRING)
 RETURNS STRING AS SELECT _contention($name, 'owner.position');
 CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocked_method(name STRING)
 RETURNS STRING AS SELECT _contention($name, 'blocked.method');
-CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_short_blocked_method(name STRING)
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_short_blocked_method(
+  name STRING)
 RETURNS STRING AS SELECT _contention($name, 'blocked.symbol');
 CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocked_src(name STRING)
 RETURNS STRING AS SELECT _contention($name, 'blocked.position');

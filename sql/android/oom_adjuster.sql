@@ -34,7 +34,8 @@ CREATE PERFETTO FUNCTION android_oom_adj_score_to_detailed_bucket_name(
 RETURNS STRING AS
 SELECT coalesce(
   (SELECT name FROM _oom_levels WHERE $value BETWEEN lowest AND coalesce(highest, $value)),
-  'unknown' || coalesce(CASE $android_appid < 10000 WHEN 1 THEN '_native' WHEN 0 THEN '_app' END, ''));
+  CASE $android_appid < 10000 WHEN 1 THEN 'unknown_native' WHEN 0 THEN 'unknown_app' END,
+  'unknown');
 
 CREATE PERFETTO TABLE _oom_updates AS
 SELECT s.id, s.ts, s.dur, s.track_id, s.thread_name, str_split(s.name, '_', 1) AS reason,

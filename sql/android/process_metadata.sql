@@ -1,5 +1,7 @@
 -- The package that each process runs.
 
+INCLUDE PERFETTO MODULE linux.threads;
+
 -- SDK sandboxes and shared code caches have uids at a fixed distance from their app's.
 CREATE PERFETTO TABLE _process_app_uid AS
 SELECT upid, name,
@@ -23,15 +25,11 @@ SELECT upid, id AS package_id, max(length(package_name)) AS name_length
 FROM candidate
 GROUP BY upid;
 
--- kthreadd, which has pid 2 on every Linux, and its children.
-CREATE PERFETTO TABLE _kernel_tasks AS
-WITH kthreadd AS (SELECT upid FROM process WHERE pid = 2 AND coalesce(name, 'kthreadd') = 'kthreadd')
-SELECT upid FROM process WHERE upid IN kthreadd OR parent_upid IN kthreadd;
-
 CREATE PERFETTO FUNCTION android_is_kernel_task(upid LONG) RETURNS BOOL AS
-SELECT EXISTS (SELECT 1 FROM _kernel_tasks WHERE upid = $upid);
+SELECT EXISTS (SELECT 1 FROM linux_kernel_threads WHERE upid = $upid);
 
--- The kernel keeps 15 bytes of a name; the command line may have all of it.
+-- The kernel keeps 15 bytes of a name; the command line may have all of it. The list of users,
+-- which has their types, is not read.
 CREATE PERFETTO TABLE android_process_metadata AS
 SELECT p.upid, p.pid,
   iif(length(p.name) = 15
@@ -40,8 +38,8 @@ SELECT p.upid, p.pid,
     p.cmdline, p.name) AS process_name,
   p.android_appid AS uid,
   (SELECT 1 FROM package_list WHERE uid = a.uid LIMIT 1 OFFSET 1) AS shared_uid,
-  p.android_user_id AS user_id, k.package_name, k.version_code, k.debuggable,
-  p.upid IN _kernel_tasks AS is_kernel_task
+  p.android_user_id AS user_id, NULL AS user_type, k.package_name, k.version_code, k.debuggable,
+  p.upid IN (SELECT upid FROM linux_kernel_threads) AS is_kernel_task
 FROM process AS p
 CROSS JOIN _process_app_uid AS a USING (upid)
 LEFT JOIN _process_package AS chosen USING (upid)

@@ -14,12 +14,13 @@ FROM (VALUES
   ('SuspendThreadByThreadId'), ('UNSOL_SIGNAL_STRENGTH'), ('updateUidStateUL'))
 UNION ALL
 SELECT column1, column1 || '<...>'
-FROM (VALUES ('atc'), ('cpuhp'), ('InputConsumer processing on ClientState'), ('launchingActivity#'))
+FROM (VALUES
+  ('atc'), ('cpuhp'), ('InputConsumer processing on ClientState'), ('launchingActivity#'))
 UNION ALL
 SELECT column1, column1
 FROM (VALUES
-  ('Choreographer#doFrame'), ('DrawFrames'), ('JIT compiling'), ('Open dex file'), ('Open oat file'),
-  ('OpenDexFilesFromOat'), ('Texture upload'), ('VdexFile'))
+  ('Choreographer#doFrame'), ('DrawFrames'), ('JIT compiling'), ('Open dex file'),
+  ('Open oat file'), ('OpenDexFilesFromOat'), ('Texture upload'), ('VdexFile'))
 UNION ALL
 VALUES
   ('android.os.Handler: kotlinx.coroutines', 'CoroutineContinuation'),

@@ -79,8 +79,8 @@ class Contention(AndroidCase):
         trace.slice(2, 20, MAIN, first).slice(3, 9, WORKER, contention(POOL))
         self.assertEqual(self.ask(trace, """
             SELECT thread_state, thread_state_dur / 1000000, thread_state_count
-            FROM android_monitor_contention_chain_thread_state_by_txn ORDER BY 1"""),
-            [("D", 3, 1), ("R", 1, 1), ("Running", 6, 2)])
+            FROM android_monitor_contention_chain_thread_state_by_txn ORDER BY 1"""), [
+            ("D", 3, 1), ("R", 1, 1), ("Running", 6, 2)])
 
     def test_the_fields_as_functions(self):
         self.assertEqual(self.ask(Systrace().slice(2, 5, MAIN, contention(POOL)), """
@@ -90,8 +90,9 @@ class Contention(AndroidCase):
 
     def test_the_graph(self):
         trace = Systrace().slice(1, 1, POOL, "x").slice(2, 5, MAIN, contention(POOL))
-        (profile,), = self.ask(trace, """SELECT pprof FROM process,
-            android_monitor_contention_graph(process.upid) WHERE pid = 200""")
+        (profile,), = self.ask(trace, """
+            SELECT pprof FROM process, android_monitor_contention_graph(process.upid)
+            WHERE pid = 200""")
         self.assertEqual(samples(profile), [
             (["com.app:com.ex.Repo.find", "pool (io) 2:com.ex.Repo.update"], 5 * MS)])
 
@@ -188,6 +189,7 @@ class Collections(AndroidCase):
               gc_running_dur / 1000000, gc_runnable_dur / 1000000, gc_unint_io_dur / 1000000,
               gc_unint_non_io_dur, gc_int_dur / 1000000
             FROM android_garbage_collection_events"""), [
+            ("explicit", 0, 1, None, None, 0, 0, 0, 0, 0),
             ("young", 0, 10, 5.5, 9.5, 4, 2, 2, 0, 2),
             ("native_alloc", 1, 5, None, None, 5, 0, 0, 0, 0)])
 

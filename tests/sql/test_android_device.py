@@ -1,6 +1,6 @@
 """The modules on the state of an Android device and on its names, on traces with known answers."""
 from support.case import Case
-from support.protobuf import packets
+from support.protobuf import bundle, packets
 from support.systrace import MS, Systrace, Thread
 
 SYSTEM = Thread("system_server", 100, 100)
@@ -22,8 +22,41 @@ class States(AndroidCase):
         trace.counter(40, SYSTEM, "ScreenState", 4)
         self.assertEqual(self.ask(trace, """
             SELECT ts / 1000000, dur / 1000000, simple_screen_state, short_screen_state
-            FROM android_screen_state"""),
-            [(0, 10, "unknown", "unknown"), (10, 30, "on", "on"), (40, 60, "doze", "doze-suspend")])
+            FROM android_screen_state"""), [
+            (0, 10, "unknown", "unknown"), (10, 30, "on", "on"), (40, 60, "doze", "doze-suspend")])
+
+    def test_suspend_does_not_count_towards_a_wait(self):
+        trace = lasting(100).slice(
+            10, 50, SYSTEM, "monitor contention with owner a (7) at void a.B.c()(B.kt:1) waiters=0 "
+            "blocking from void a.B.d()(B.kt:2)")
+        for ms, length, step in (15, 2, "dpm_suspend[2]"), (20, 10, "syscore_resume[0]"), (
+                50, 30, "timekeeping_freeze[3]"):
+            trace.event(ms, MAIN, "suspend_resume", f"{step} begin")
+            trace.event(ms + length, MAIN, "suspend_resume", f"{step} end")
+        self.assertEqual(
+            self.ask(trace, "SELECT dur / 1000000, power_state FROM android_suspend_state"),
+            [(20, "awake"), (10, "suspended"), (20, "awake"), (30, "suspended"), (20, "awake")])
+        self.assertEqual(self.ask(trace, "SELECT monotonic_dur FROM android_monitor_contention"),
+                         [(30 * MS,)])
+
+    def test_the_gpu(self):
+        trace = lasting(100)
+        for ms, rate in (10, 300), (40, 700):
+            trace.event(ms, MAIN, "gpu_frequency", f"state={rate} gpu_id=1")
+        trace.event(50, MAIN, "gpu_mem_total", "gpu_id=0 pid=200 size=4096")
+        self.assertEqual(self.ask(trace, "SELECT * FROM android_gpu_frequency"), [
+            (10 * MS, 30 * MS, 1, 300, None, 700), (40 * MS, 60 * MS, 1, 700, 300, None)])
+        self.assertEqual(self.ask(trace, """
+            SELECT ts, pid, gpu_memory FROM android_gpu_memory_per_process
+            JOIN process USING (upid)"""), [(50 * MS, 200, 4096)])
+
+    def test_clusters_by_capacity(self):
+        for capacities, types in (((1024, 200, 200, 600), ["big", "little", "little", "medium"]),
+                                  ((1024, 1024), [None, None])):
+            trace = packets({8: 1, 67: {1: [{1: "cpu", 3: each} for each in capacities]}})
+            self.assertEqual(
+                self.ask(trace, "SELECT cpu, cluster_type FROM android_cpu_cluster_mapping"),
+                list(enumerate(types)))
 
     def test_time_at_each_frequency(self):
         trace = lasting(100)
@@ -42,8 +75,18 @@ class States(AndroidCase):
                         f"pid=200 comm=com.app oom_score_adj={score}")
         self.assertEqual(self.ask(trace, """
             SELECT dur / 1000000, score, bucket, oom_adj_reason, oom_adj_trigger
-            FROM android_oom_adj_intervals"""),
-            [(13, 0, "foreground", None, None), (77, 905, "cached", "activityChange", "stopApp")])
+            FROM android_oom_adj_intervals"""), [
+            (13, 0, "foreground", None, None), (77, 905, "cached", "activityChange", "stopApp")])
+
+    def test_memory_with_scores_ends_with_its_process(self):
+        trace = packets({8: 5, 2: {1: {1: 7, 3: "app"}}},
+                        {8: 10, 9: {1: {1: 7, 4: 4}}}, {8: 20, 9: {1: {1: 7, 10: 900}}},
+                        bundle((30, 7, 240, {1: "app", 2: 7, 3: 120})),
+                        {8: 99, 9: {1: {1: 8, 4: 1}}})
+        self.assertEqual(self.ask(trace, """
+            SELECT ts, dur, process_name, bucket, anon_rss
+            FROM memory_oom_score_with_rss_and_swap_per_process WHERE pid = 7 AND anon_rss"""), [
+            (10, 10, "app", None, 4096), (20, 11, "app", "cached", 4096)])
 
     def test_buckets(self):
         self.assertEqual(self.ask(lasting(1), """
@@ -61,9 +104,9 @@ class Names(AndroidCase):
                                   {1: "com.notes", 2: 10007}]}})
         self.assertEqual(self.ask(trace, """
             SELECT android_package_lookup(column1)
-            FROM (VALUES (10007), (1110007), (1001041), (99001), (10008))"""),
-            [("com.notes",), ("com.notes",), ("AID_AUDIOSERVER",), ("ISOLATED_UID",),
-             ("uid=10008",)])
+            FROM (VALUES (10007), (1110007), (1001041), (99001), (10008))"""), [
+            ("com.notes",), ("com.notes",), ("AID_AUDIOSERVER",), ("ISOLATED_UID",),
+            ("uid=10008",)])
 
     def test_kernel_tasks(self):
         trace = packets({8: 1, 2: {1: [{1: 2, 2: 0, 3: "kthreadd"}, {1: 9, 2: 2, 3: "kswapd0"},

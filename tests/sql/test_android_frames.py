@@ -77,16 +77,16 @@ class Frames(AndroidCase):
         trace = Systrace().slice(10, 3, MAIN, "Choreographer#doFrame 5")
         trace.slice(12, 4, RENDER, "DrawFrames 5")
         self.assertEqual(self.ask(trace, """
-            SELECT frame_id, dur, pid FROM android_frames JOIN process USING (upid)"""),
-            [(5, 6 * MS, 200)])
+            SELECT frame_id, dur, pid FROM android_frames JOIN process USING (upid)"""), [
+            (5, 6 * MS, 200)])
 
     def test_whose_fault(self):
         self.assertEqual(self.ask(Timeline().frame(10, 5, 9), """
             SELECT android_is_app_jank_type(column1), android_is_sf_jank_type(column1),
               android_is_missed_frame_type(column1)
             FROM (VALUES ('App Deadline Missed, Buffer Stuffing'), ('Buffer Stuffing'),
-              ('SurfaceFlinger GPU Deadline Missed'), ('Dropped Frame'), (NULL))"""),
-            [(1, 0, 1), (0, 0, 0), (0, 1, 1), (0, 0, 1), (None, None, None)])
+              ('SurfaceFlinger GPU Deadline Missed'), ('Dropped Frame'), (NULL))"""), [
+            (1, 0, 1), (0, 0, 0), (0, 1, 1), (0, 0, 1), (None, None, None)])
 
 
 class Display(AndroidCase):
@@ -109,8 +109,8 @@ class Display(AndroidCase):
         self.assertEqual(self.ask(trace, """
             SELECT startup_id, time_to_initial_display, time_to_full_display, ttid_frame_id,
               ttfd_frame_id
-            FROM android_startup_time_to_display"""),
-            [(1, 30 * MS, None, 101, None), (2, 30 * MS, 210 * MS, 1001, 1002)])
+            FROM android_startup_time_to_display"""), [
+            (1, 30 * MS, None, 101, None), (2, 30 * MS, 210 * MS, 1001, 1002)])
 
     def test_the_slices_of_a_launch(self):
         trace = self.launch(Systrace(), 100, 1).slice(111, 2, MAIN, "Lcom/app/Main;")

@@ -208,8 +208,9 @@ class Modules(Case):
         trace = packets(*({8: ts, 9: {1: {1: 7, **sizes}}} for ts, sizes in [
             (10, {4: 4, 5: 2, 6: 1, 7: 8}), (20, {4: 1}), (30, {5: 9}), (50, {7: 0})]))
         self.check("linux.memory.process", "SELECT ts, dur, rss / 1024, anon_rss_and_swap / 1024, "
-                   "rss_and_swap / 1024 FROM memory_rss_and_swap_per_process WHERE dur",
-                   [(10, 10, 7, 12, 15), (20, 10, 4, 9, 12), (30, 20, 11, 9, 19)], trace)
+                   "rss_and_swap / 1024 FROM memory_rss_and_swap_per_process",
+                   [(10, 10, 7, 12, 15), (20, 10, 4, 9, 12), (30, 20, 11, 9, 19),
+                    (50, 1, 11, 1, 11)], trace)
         self.check("linux.memory.high_watermark", "SELECT min(ts), rss_high_watermark / 1024 "
                    "FROM memory_rss_high_watermark_per_process WHERE dur GROUP BY 2",
                    [(10, 7), (30, 11)], trace)

@@ -4,13 +4,14 @@ INCLUDE PERFETTO MODULE slices.with_context;
 
 CREATE PERFETTO TABLE _frame_reuse AS SELECT * FROM _frame_reuses() ORDER BY slice_id;
 
--- How often the slice's process has had its vsync id before, as it has where recordings were joined.
+-- How often the slice's process has had its vsync id before, as in joined recordings.
 CREATE PERFETTO MACRO _reuse_of(slice Expr) RETURNS Expr AS
 coalesce((SELECT reuse FROM _frame_reuse WHERE slice_id = $slice.id), 0);
 
 -- The second word of the name is the vsync id, which is -1 for an invalid frame.
 CREATE PERFETTO MACRO _slices_with_frame_id(name_glob Expr) RETURNS TableOrSubquery AS
-SELECT id, cast_int!(str_split(name, ' ', 1)) AS frame_id, _reuse_of!(s) AS reuse, utid, upid, ts, dur
+SELECT id, cast_int!(str_split(name, ' ', 1)) AS frame_id, _reuse_of!(s) AS reuse,
+  utid, upid, ts, dur
 FROM thread_slice AS s
 WHERE name GLOB $name_glob AND frame_id NOT IN (0, -1)
 ORDER BY id;

@@ -29,6 +29,7 @@ LEFT JOIN android_frames AS initial
     SELECT draw_frame_id FROM android_frames
     WHERE ui_thread_utid = l.utid AND ts > l.ts AND ts <= l.next_ts ORDER BY ts LIMIT 1)
 LEFT JOIN slice AS draw ON draw.id = initial.draw_frame_id AND draw.dur >= 0
-LEFT JOIN _full_display(l.utid,
-  (SELECT min(ts) FROM _fully_drawn_calls WHERE upid = l.upid AND ts >= l.ts), l.next_ts) AS complete
+LEFT JOIN _full_display(
+  l.utid, (SELECT min(ts) FROM _fully_drawn_calls WHERE upid = l.upid AND ts >= l.ts), l.next_ts
+) AS complete
 ORDER BY l.ts;

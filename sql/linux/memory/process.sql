@@ -2,11 +2,19 @@
 
 INCLUDE PERFETTO MODULE counters.intervals;
 
+CREATE PERFETTO TABLE _memory_tracks AS
+SELECT k.id, k.upid, coalesce(p.end_ts, trace_end()) AS ts_end,
+  (SELECT id FROM counter WHERE track_id = k.id ORDER BY id DESC LIMIT 1) AS last_id
+FROM process_counter_track AS k CROSS JOIN process AS p USING (upid);
+
+-- A last value holds up to and including the last nanosecond of its process, or of the trace.
 CREATE PERFETTO MACRO _memory_counter(track_name Expr, result ColumnName)
 RETURNS TableOrSubquery AS
-SELECT c.ts, c.dur, k.upid, cast_int!(c.value) AS $result
+SELECT c.ts,
+  iif(c.id = k.last_id, max(k.ts_end - c.ts, 0) + 1, c.dur) AS dur,
+  k.upid, cast_int!(c.value) AS $result
 FROM _counter_spans!((SELECT id FROM process_counter_track WHERE name = $track_name)) AS c
-CROSS JOIN _track AS k ON k.id = c.track_id;
+CROSS JOIN _memory_tracks AS k ON k.id = c.track_id;
 
 CREATE PERFETTO VIEW _anon_memory AS _memory_counter!('mem.rss.anon', anon_rss);
 CREATE PERFETTO VIEW _file_memory AS _memory_counter!('mem.rss.file', file_rss);
