@@ -36,6 +36,9 @@ class States(AndroidCase):
         self.assertEqual(
             self.ask(trace, "SELECT dur / 1000000, power_state FROM android_suspend_state"),
             [(20, "awake"), (10, "suspended"), (20, "awake"), (30, "suspended"), (20, "awake")])
+        self.lagmap("convert", self.write("in.txt", trace), "-o", "between.pftrace")
+        self.lagmap("convert", "between.pftrace", "-o", "out.txt")
+        self.assertIn("suspend_resume: dpm_suspend[2] begin", (self.folder / "out.txt").read_text())
         self.assertEqual(self.ask(trace, "SELECT monotonic_dur FROM android_monitor_contention"),
                          [(30 * MS,)])
 

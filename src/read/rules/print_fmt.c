@@ -18,9 +18,16 @@ bool lm_print_fmt_next(struct lm_span *rest, struct lm_fmt_word *ret)
 {
 	if (!rest->size)
 		return false;
+	const char *end = lm_span_end(*rest);
 	struct lm_span after = lm_span_split(rest, ' '), before = lm_span_split(&after, '{');
 	struct lm_span style = lm_span_split(&after, '}'), field = lm_span_split(&style, ':');
 	*ret = (struct lm_fmt_word){ before, field, after, .style = style.size ? style.at[0] : 0 };
+	const char *next = after.size ? memchr(after.at, '{', after.size) : NULL;
+	if (next) {
+		ret->after = lm_span_between(after.at, next);
+		ret->is_joined = true;
+		*rest = lm_span_between(next, end);
+	}
 	lm_span_skip(&before, "[");
 	if (field.size && lm_span_ends(before, "="))
 		ret->key = (struct lm_span){ before.at, before.size - 1 };
@@ -194,7 +201,8 @@ void lm_print_fmt_put(const struct lm_print_fmt *format, const struct lm_arg_lis
 			last_value = out->size;
 		}
 		lm_buf_append(out, word->after);
-		lm_buf_putc(out, ' ');
+		if (!word->is_joined)
+			lm_buf_putc(out, ' ');
 	}
 	lm_vec_for_each(const struct lm_arg, field, &fields->args) {
 		if (!format->prints_others || is_in_format(format, field->key))

@@ -5,6 +5,7 @@
  *
  *	"transaction={debug_id} flags={flags:#}"	text calls the field by another name
  *	"i2c-{adapter_nr} #{msg_nr} ..."		by position, and then the other fields
+ *	"{action}[{val}]"				two words with no space between
  *
  * A word with a '=' is left out if its field is missing; if another last word's is, the line ends
  * with the value before. After the colon, d is decimal (text may
@@ -22,6 +23,7 @@ struct lm_fmt_word {
 	struct lm_span before, field, after;
 	struct lm_span key; /* what text calls the field, if the word says */
 	char style;
+	bool is_joined; /* to the next, with no space between */
 };
 
 /* Takes the next word off a format. */
