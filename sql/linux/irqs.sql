@@ -10,3 +10,8 @@ CREATE PERFETTO VIEW linux_hard_irqs AS
 SELECT ts, dur, name, id, parent_id FROM linux_irqs WHERE NOT is_soft_irq;
 
 CREATE PERFETTO VIEW linux_soft_irqs AS SELECT ts, dur, name, id FROM linux_irqs WHERE is_soft_irq;
+
+-- The names of the interrupts' numbers, where the recorder listed them.
+CREATE PERFETTO TABLE linux_interrupt_mapping AS
+SELECT row_number() OVER () - 1 AS id, irq_id, name, 0 AS machine_id
+FROM (SELECT DISTINCT irq_id, name FROM _interrupt);

@@ -36,11 +36,17 @@ struct lm_meter {
 	bool looks_back;	   /* as in an LM_EVENT_COUNTER */
 };
 
+struct lm_interrupt {
+	uint32_t irq;
+	lm_str name;
+};
+
 struct lm_machine {
 	LM_VEC(struct lm_cpu_facts) cpus;
 	LM_VEC(struct lm_cpu_frequency) frequencies;
 	LM_VEC(struct lm_clock_sample) clock_samples;
 	LM_VEC(struct lm_meter) meters;
+	LM_VEC(struct lm_interrupt) interrupts; /* as often as they were listed */
 };
 
 static inline void lm_machine_deinit(struct lm_machine *machine)
@@ -49,6 +55,7 @@ static inline void lm_machine_deinit(struct lm_machine *machine)
 	lm_vec_deinit(&machine->frequencies);
 	lm_vec_deinit(&machine->clock_samples);
 	lm_vec_deinit(&machine->meters);
+	lm_vec_deinit(&machine->interrupts);
 }
 
 #endif

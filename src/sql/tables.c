@@ -162,10 +162,26 @@ static int build_stats(struct lm_sql_table *table, struct lm_error *err)
 	return lm_relation_seal(&table->relation, err);
 }
 
+static int build_interrupts(struct lm_sql_table *table, struct lm_error *err)
+{
+	struct lm_relation *relation = &table->relation;
+	lm_relation_add_stored(relation, "irq_id");
+	lm_relation_add_stored(relation, "name");
+	lm_vec_for_each(const struct lm_interrupt, each,
+			&table->sql->trace->source->machine.interrupts) {
+		lm_relation_put(relation, 0, lm_cell_of_integer(each->irq));
+		lm_relation_put(relation, 1, lm_cell_of_str(each->name));
+	}
+	return lm_relation_seal(relation, err);
+}
+
 int lm_sql_add_trace_tables(struct lm_sql *sql, struct lm_error *err)
 {
 	int rc = lm_sql_table_add(sql, (struct lm_entry){ .name = "stats" },
 				  (struct lm_sql_table){ .build = build_stats }, err);
+	if (!rc)
+		rc = lm_sql_table_add(sql, (struct lm_entry){ .name = "_interrupt" },
+				      (struct lm_sql_table){ .build = build_interrupts }, err);
 	for (size_t i = 0; !rc && i < LM_COUNT(layouts); i++) {
 		struct lm_sql_table table = { .build = build_from_layout,
 					      .definition = &layouts[i],

@@ -70,6 +70,7 @@ static bool is_wanted(uint32_t field)
 	case LM_PACKET_PROPERTIES:
 	case LM_PACKET_UUID:
 	case LM_PACKET_ATTRIBUTES:
+	case LM_PACKET_INTERRUPTS:
 	case LM_PACKET_ZSTD:
 		return true;
 	default:

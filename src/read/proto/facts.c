@@ -195,12 +195,29 @@ static void note_trace_stats(struct lm_proto_reader *reader, struct lm_span mess
 		note_totals(reader, field.bytes, buffer, of_buffer, LM_COUNT(of_buffer));
 }
 
+static void note_interrupts(struct lm_proto_reader *reader, struct lm_span message)
+{
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 1, &field);) {
+		struct lm_pb_record record;
+		lm_pb_read(field.bytes, &record);
+		struct lm_interrupt interrupt = { (uint32_t)lm_pb_uint(&record, 1),
+						  lm_intern(reader->source->strings,
+							    lm_pb_bytes(&record, 2)) };
+		lm_proto_kept(reader,
+			      lm_vec_append(&reader->source->machine.interrupts, interrupt));
+	}
+}
+
 void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet *packet)
 {
 	lm_proto_note_metadata(reader, packet);
 	switch (packet->field) {
 	case LM_PACKET_CPUS:
 		lm_proto_note_cpus(reader, packet->body);
+		break;
+	case LM_PACKET_INTERRUPTS:
+		note_interrupts(reader, packet->body);
 		break;
 	case LM_PACKET_DESCRIPTORS:
 		lm_proto_types_add(&reader->types, reader->source, packet->body);
