@@ -3,6 +3,7 @@
  * Each device has lanes for each layer, and a request holds one from its first event to its last.
  */
 #include <stdio.h>
+#include <sys/sysmacros.h>
 
 #include "model/trackers.h"
 #include "read/notes.h"
@@ -86,7 +87,10 @@ static uint32_t begin(struct lm_model *model, const struct lm_event *event, uint
 	uint32_t track = lm_lane_get(model, set, io->id, LM_LANE_BEGIN_ONCE, key.name);
 	if (io->layer == LM_IO_BLOCK && !trace->tracks.dimensions[track])
 		trace->tracks.dimensions[track] =
-			LM_NOTES(trace->source, LM_NOTE_INT("block_device", io->device));
+			LM_NOTES(trace->source,
+				 LM_NOTE_INT("block_device",
+					     (int64_t)makedev(io->device >> MINOR_BITS,
+							      io->device % (1 << MINOR_BITS))));
 	lm_slice_abandon(model, track);
 	uint32_t slice =
 		lm_slice_add(model, track, event->ts, LM_OPEN, (struct lm_slice_label){ io->name });

@@ -2,7 +2,7 @@
 import runpy
 
 from support.case import ROOT, Case
-from support.protobuf import packets
+from support.protobuf import bundle, packets
 from support.systrace import IDLE, MS, Systrace, Thread
 
 APP, WORKER = Thread("app", 7, 7), Thread("worker", 8, 7)
@@ -174,6 +174,10 @@ class Modules(Case):
             linux_device_major_id(dev), linux_device_minor_id(dev)
             FROM linux_active_block_io_operations_by_device""",
                    [(ms, count, 259, 300) for ms, count in [(1, 1), (2, 2), (3, 1), (5, 0)]], trace)
+        as_stat_has_it = packets(bundle((1, 7, 546, {1: 179 << 8 | 3, 2: 8, 3: 8, 6: "R"})))
+        self.check("linux.block_io", "SELECT dev, name FROM track, "
+                   "linux_active_block_io_operations_by_device WHERE type = 'block_io'",
+                   [(179 << 8 | 3, "block 179,3")], as_stat_has_it)
 
     def test_interrupts(self):
         trace = (Systrace().event(1, IDLE, "irq_handler_entry", "irq=9 name=mmc0")

@@ -20,14 +20,16 @@ static uint32_t size_of(int64_t count, uint64_t unit)
 	return (uint32_t)LM_MIN(LM_MIN((uint64_t)LM_MAX(count, 0), UINT32_MAX) * unit, UINT32_MAX);
 }
 
-/* Text has "8,13" or "(8,13)", unless a print format has made a number of it. */
+/* Text has "8,13" or "(8,13)", unless a print format has made a number of it. Protobuf has
+ * the number as stat() gives it, which in the kernel's form would have no major. */
 static uint32_t device_of(const struct lm_kernel_fields *fields)
 {
 	struct lm_span minor = text(fields, 0);
 	lm_span_skip(&minor, "(");
 	struct lm_span major = lm_span_split(&minor, ',');
+	uint32_t given = (uint32_t)number(fields, 0);
 	if (!minor.size)
-		return (uint32_t)number(fields, 0);
+		return given >> MINOR_BITS ? given : given >> 8 << MINOR_BITS | (given & 0xff);
 	return (uint32_t)lm_ftrace_leading_number(major) << MINOR_BITS |
 	       (uint32_t)lm_ftrace_leading_number(minor);
 }
