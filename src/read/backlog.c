@@ -92,17 +92,19 @@ static void sort_chunk(void *chunks, size_t job, unsigned worker)
 	while (!chunk->is_sorted && ordered < chunk->count &&
 	       chunk->events[ordered - 1].ts <= chunk->events[ordered].ts)
 		ordered++;
-	chunk->is_sorted |= ordered == chunk->count;
+	chunk->is_sorted |= ordered >= chunk->count;
 	if (chunk->is_sorted)
 		return;
 	struct lm_keyed *keys = malloc(chunk->count * sizeof(*keys));
 	for (size_t i = 0; keys && i < chunk->count; i++)
 		keys[i] = (struct lm_keyed){ chunk->events[i].ts, i };
+	uint16_t *order = NULL;
 	if (keys && lm_sort_keyed(keys, chunk->count))
-		chunk->order = malloc(chunk->count * sizeof(*chunk->order));
-	for (size_t i = 0; chunk->order && i < chunk->count; i++)
-		chunk->order[i] = (uint16_t)keys[i].value;
-	chunk->is_sorted = chunk->order;
+		order = malloc(chunk->count * sizeof(*order));
+	for (size_t i = 0; order && i < chunk->count; i++)
+		order[i] = (uint16_t)keys[i].value;
+	chunk->order = order;
+	chunk->is_sorted = order;
 	free(keys);
 }
 

@@ -219,12 +219,14 @@ struct lm_kernel_event {
 			lm_str function;
 			bool io_wait;
 		} blocked;
+// NOLINTBEGIN(bugprone-macro-parentheses): these are declarations
 #define LM_NUMBER(type, name) type name;
 #define LM_TEXT(name) lm_str name;
 #define LM_KERNEL_EVENT(kind, member, tracepoints, print_fmt, fields) \
 	__extension__ struct { \
 		fields \
 	} member;
+// NOLINTEND(bugprone-macro-parentheses)
 #include "read/rules/events.def"
 #undef LM_KERNEL_EVENT
 #undef LM_TEXT

@@ -84,19 +84,19 @@ static void decode_line(const struct lm_ftrace_reader *reader, struct lm_span li
 static void survey(struct piece *piece)
 {
 	int64_t first = INT64_MAX, last = INT64_MIN;
-	bool is_in_order = true;
-	uint64_t kinds = 0;
+	bool is_in_order = true, has_waking = false, has_wakeup = false;
 	lm_backlogs_for_each(event, piece->backlog, 1) {
 		is_in_order &= event->ts >= last;
 		first = LM_MIN(first, event->ts);
 		last = event->ts;
-		kinds |= (uint64_t)1 << event->kind % 64;
+		has_waking |= event->kind == LM_EVENT_WAKING;
+		has_wakeup |= event->kind == LM_EVENT_WAKEUP;
 	}
 	piece->first_ts = first;
 	piece->last_ts = last;
 	piece->is_in_order = is_in_order;
-	piece->has_waking = kinds >> LM_EVENT_WAKING & 1;
-	piece->has_wakeup = kinds >> LM_EVENT_WAKEUP & 1;
+	piece->has_waking = has_waking;
+	piece->has_wakeup = has_wakeup;
 }
 
 static void decode_piece(void *context, unsigned worker)

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "read/proto/envelopes.h"
 #include "read/proto/framing.h"
+#include "read/proto/proto.h"
 
 #define BYTES_PER_THREAD ((size_t)1 << 20)
 #define RELEASE_EVERY ((ptrdiff_t)2 << 20)
@@ -207,7 +208,7 @@ static int count_fault(struct lm_proto_reader *reader, const struct lm_envelopes
 			       "%s: byte %td: a packet claims a length of %" PRIu64
 			       " bytes, past the limit of 2 GiB; the file is damaged",
 			       lm_input_name(reader->input), pb.at - reader->bytes.at, length);
-	if (*pb.at == LM_PACKET_TAG && before->resumed == pb.end)
+	if (lm_proto_detect(lm_span_between(pb.at, pb.end)) && before->resumed == pb.end)
 		lm_proto_count(reader, LM_STAT_TRUNCATED);
 	else
 		lm_stats_add(&reader->source->stats, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX,

@@ -93,14 +93,14 @@ struct lm_proto_reader {
 	struct lm_source *source;
 	const struct lm_input *input; /* with compressed packets inflated */
 	struct lm_span bytes;
-	bool failed; /* memory ran out */
+	bool failed;	 /* memory ran out */
+	bool has_tokens; /* other than those that hold a place */
 
 	struct lm_clocks clocks;
 	struct lm_sequences sequences;
 	int64_t latest; /* the time that a packet without one gets */
 
 	struct lm_token_log tokens[LM_TOKEN_QUEUES];
-	bool has_tokens; /* other than those that hold a place */
 	LM_VEC(struct lm_track_value) values;
 	struct lm_map latest_values; /* by generation and track, for counters that add up */
 	LM_VEC(struct lm_packet) symbol_packets;
