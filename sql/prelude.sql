@@ -54,6 +54,15 @@ SELECT id, name, type, parent_id, source_arg_set_id, dimension_arg_set_id, machi
 FROM _track
 WHERE type = 'graphics_frame_event';
 
+-- A stretch is named after its frame.
+CREATE PERFETTO TABLE frame_slice AS
+SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, s.arg_set_id,
+  extract_arg(s.arg_set_id, 'layer_name') AS layer_name,
+  iif(k.name GLOB 'Buffer:*', extract_arg(s.arg_set_id, 'frame_number'), cast_int!(s.name))
+    AS frame_number
+FROM gpu_track AS k CROSS JOIN slice AS s ON s.track_id = k.id
+ORDER BY s.id;
+
 CREATE PERFETTO VIEW instant AS SELECT ts, track_id, name, arg_set_id FROM slice WHERE dur = 0;
 
 CREATE PERFETTO TABLE state AS

@@ -6,9 +6,9 @@
 #include <sys/sysmacros.h>
 
 #include "model/trackers.h"
+#include "read/kernel.h"
 #include "read/notes.h"
 
-#define MINOR_BITS 20
 #define SECTOR_SIZE 512
 
 /* No device has so many under way: their completions are not being recorded. */
@@ -36,8 +36,8 @@ static lm_str device_name(struct lm_strings *strings, const struct lm_request_ev
 {
 	if (io->layer >= LM_IO_ANDROID_FS)
 		return io->device;
-	return lm_intern_printf(strings, "%u,%u", io->device >> MINOR_BITS,
-				io->device % (1 << MINOR_BITS));
+	return lm_intern_printf(strings, "%u,%u", io->device >> LM_MINOR_BITS,
+				io->device % (1 << LM_MINOR_BITS));
 }
 
 /* Perfetto's queries know UFS commands by their tag's track. A set's description is its device. */
@@ -89,8 +89,8 @@ static uint32_t begin(struct lm_model *model, const struct lm_event *event, uint
 		trace->tracks.dimensions[track] =
 			LM_NOTES(trace->source,
 				 LM_NOTE_INT("block_device",
-					     (int64_t)makedev(io->device >> MINOR_BITS,
-							      io->device % (1 << MINOR_BITS))));
+					     (int64_t)makedev(io->device >> LM_MINOR_BITS,
+							      io->device % (1 << LM_MINOR_BITS))));
 	lm_slice_abandon(model, track);
 	uint32_t slice =
 		lm_slice_add(model, track, event->ts, LM_OPEN, (struct lm_slice_label){ io->name });

@@ -118,6 +118,16 @@ void lm_kernel_marker(struct lm_kernel_decoder *decoder, struct lm_span text,
 lm_str lm_kernel_task_state(struct lm_kernel_decoder *decoder, int64_t bits,
 			    struct lm_span letters);
 
+#define LM_MINOR_BITS 20
+
+/* A device's number as the kernel has it. Protobuf has it as stat() does, with the major between
+ * the minor's low byte and its rest. Of the two readings, the true one has the larger major. */
+static inline uint32_t lm_kernel_device(uint64_t number)
+{
+	uint32_t given = (uint32_t)number, major = given >> 8 & 0xfff, top = given >> LM_MINOR_BITS;
+	return major > top ? major << LM_MINOR_BITS | top << 8 | (given & 0xff) : given;
+}
+
 /* A kernel string, which ends at its first NUL. */
 static inline lm_str lm_kernel_intern(struct lm_kernel_decoder *decoder, struct lm_span text)
 {

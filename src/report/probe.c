@@ -30,6 +30,23 @@ static json_t *make_sources(const struct lm_trace *trace, const struct lm_record
 	return json_pack("{so so}", "present", present, "missing", missing);
 }
 
+/* What the trace holds beyond what lagmap reads. That is no loss: the tables are whole. */
+static json_t *make_unread(const struct lm_source *source)
+{
+	json_t *unread = json_array();
+	struct lm_buf text = { 0 };
+	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts) {
+		if (!count->value ||
+		    !lm_span_ends(lm_span_of(lm_stat_infos[count->stat].name), "_not_read"))
+			continue;
+		text.size = 0;
+		lm_stat_describe(count, &text);
+		lm_json_push(&unread, text.failed ? NULL : lm_json_text(lm_buf_text(&text)));
+	}
+	lm_buf_deinit(&text);
+	return unread;
+}
+
 static json_t *make_launches(const struct lm_subject *subject)
 {
 	json_t *launches = json_array();
@@ -130,6 +147,7 @@ int lm_probe_create(const struct lm_subject *subject, const struct lm_settings *
 	lm_json_set(&probe, "containers", make_containers(source));
 	lm_json_set(&probe, "dur_ms", lm_json_ms(trace->end_ts - subject->start_ts));
 	lm_json_set(&probe, "data_loss", lm_report_losses_of(source));
+	lm_json_set(&probe, "not_read", make_unread(source));
 	lm_json_set(&probe, "sources", make_sources(trace, &recorded));
 	lm_json_set(&probe, "launches", make_launches(subject));
 	lm_json_set(&probe, "processes", make_processes(subject));

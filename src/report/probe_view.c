@@ -62,6 +62,11 @@ static void render_facts(const json_t *probe, const struct lm_page *page)
 			      lm_json_text_at(source, "how_to_record"));
 		lm_page_item(page, "Missing", &text);
 	}
+	const json_t *unread = json_object_get(probe, "not_read");
+	for (size_t i = 0; i < json_array_size(unread); i++) {
+		lm_buf_puts(&text, json_string_value(json_array_get(unread, i)));
+		lm_page_item(page, "Not read", &text);
+	}
 	lm_buf_deinit(&text);
 }
 

@@ -16,3 +16,21 @@ mkdir /sys/fs/cgroup/cache
 for scene in storm spinlock convoy file_lock loopback swap; do
 	lagmap record -o $scene.pftrace -- planted $scene
 done
+
+# Reads that bypass the cache and a synced file, without the events that flag a wait as I/O.
+swapoff /dev/nvme0n1
+mke2fs /dev/nvme0n1 >/dev/null
+mkdir /mnt
+mount -t ext4 /dev/nvme0n1 /mnt
+work='dd if=/dev/nvme0n1 of=/dev/null bs=8k count=30 iflag=direct
+      dd if=/dev/zero of=/mnt/file bs=4k count=1 conv=fsync'
+lagmap record -o disk.pftrace -e 'sched_switch,sched_waking,task/*,storage' -- sh -c "$work"
+
+# The same as the kernel itself prints it.
+cd /sys/kernel/tracing
+for events in sched/sched_switch sched/sched_waking block ext4; do echo 1 >events/$events/enable; done
+echo 1 >options/record-tgid
+echo 1 >tracing_on
+sh -c "$work"
+echo 0 >tracing_on
+cat trace >/out/disk.txt

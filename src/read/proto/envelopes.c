@@ -64,6 +64,7 @@ static bool is_wanted(uint32_t field)
 	case LM_PACKET_SERVICE_EVENT:
 	case LM_PACKET_FRAME:
 	case LM_PACKET_CPUS:
+	case LM_PACKET_BUFFER_EVENT:
 	case LM_PACKET_DISPLAY_STATE:
 	case LM_PACKET_GPU_MEMORY:
 	case LM_PACKET_DESCRIPTORS:

@@ -114,6 +114,9 @@ static void dispatch(struct lm_proto_reader *reader, struct lm_packet *packet,
 	case LM_PACKET_GPU_COUNTERS:
 		lm_proto_index_meters(reader, packet);
 		break;
+	case LM_PACKET_BUFFER_EVENT:
+		lm_proto_index_buffer_event(reader, packet);
+		break;
 	case LM_PACKET_PROPERTIES:
 		lm_proto_index_properties(reader, packet);
 		break;

@@ -17,11 +17,11 @@ struct lm_named_fields lm_named_fields_open(const struct lm_proto_reader *reader
 					 message->number == LM_GENERIC_EVENT };
 }
 
-static bool read_named(struct lm_span message, struct lm_named_field *ret)
+struct lm_named_field lm_named_field_read(struct lm_span message)
 {
 	struct lm_pb_record record;
 	lm_pb_read(message, &record);
-	*ret = (struct lm_named_field){
+	return (struct lm_named_field){
 		.name = lm_pb_bytes(&record, 1),
 		.type = lm_pb_has(&record, 3)	? 's'
 			: lm_pb_has(&record, 4) ? 'i'
@@ -29,19 +29,18 @@ static bool read_named(struct lm_span message, struct lm_named_field *ret)
 		.value = lm_pb_int64(&record, lm_pb_has(&record, 4) ? 4 : 5),
 		.text = lm_pb_bytes(&record, 3),
 	};
-	return true;
 }
 
 bool lm_named_fields_next(struct lm_named_fields *fields, struct lm_named_field *ret)
 {
 	struct lm_pb_field field;
-	if (fields->is_generic)
-		return lm_pb_find(&fields->pb, LM_GENERIC_FIELD, &field) &&
-		       read_named(field.bytes, ret);
-	if (!lm_pb_next(&fields->pb, &field))
+	if (fields->is_generic ? !lm_pb_find(&fields->pb, LM_GENERIC_FIELD, &field)
+			       : !lm_pb_next(&fields->pb, &field))
 		return false;
-	if (field.number == LM_EXTRA_FIELD)
-		return read_named(field.bytes, ret);
+	if (fields->is_generic || field.number == LM_EXTRA_FIELD) {
+		*ret = lm_named_field_read(field.bytes);
+		return true;
+	}
 	*ret = (struct lm_named_field){ .number = field.number,
 					.type = 'u',
 					.value = (int64_t)field.value,

@@ -86,6 +86,9 @@ struct lm_named_field {
 	struct lm_span text;
 };
 
+/* Takes a message that holds a name and a value. */
+struct lm_named_field lm_named_field_read(struct lm_span message);
+
 struct lm_named_fields {
 	struct lm_pb pb;
 	const struct lm_ftrace_schema *schema;

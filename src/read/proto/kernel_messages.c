@@ -115,6 +115,14 @@ static void gather_numbered(const struct lm_proto_pass *pass, const struct event
 	struct lm_pb_field field;
 	for (struct lm_pb pb = lm_pb_open(body); lm_pb_next(&pb, &field);) {
 		int slot = field.number < MOST_BOUND_FIELDS ? type->slots[field.number] : -1;
+		/* A conversion from text names a field that has no number, or is none there. */
+		if (LM_UNLIKELY(field.number == LM_EXTRA_FIELD)) {
+			struct lm_named_field named = lm_named_field_read(field.bytes);
+			slot = lm_kernel_rule_slot(type->rule, named.name);
+			if (slot >= 0)
+				lm_kernel_set(fields, (unsigned)slot, named.value, named.text);
+			continue;
+		}
 		if (slot < 0)
 			continue;
 		if (LM_UNLIKELY(type->symbols >> field.number & 1))

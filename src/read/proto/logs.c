@@ -47,7 +47,8 @@ void lm_proto_emit_log_line(struct lm_proto_pass *pass, struct lm_span message)
 	struct lm_event *event = lm_pass_emit(pass, LM_EVENT_THREAD);
 	event->pid = lm_pb_int32(&record, PID);
 	event->tid = lm_pb_int32(&record, TID);
-	event->args = pass->reader->base.first_ref + LM_PLACE_OF_LOG_LINE + pass->token->offset;
+	event->args = pass->reader->base.first_ref + LM_PLACE_OF_LOG_LINE +
+		      LM_PLACE_OF_KERNEL_EVENT(pass->token->offset);
 	event->thread.log_priority = priority_of(lm_pb_uint(&record, PRIORITY));
 }
 

@@ -101,6 +101,9 @@ static void emit_token(struct lm_proto_pass *pass, const struct lm_pb_token *tok
 	case LM_PACKET_LOG:
 		lm_proto_emit_log_line(pass, message);
 		break;
+	case LM_PACKET_BUFFER_EVENT:
+		lm_proto_emit_buffer_event(pass, message);
+		break;
 	case LM_PACKET_FRAME:
 		lm_proto_emit_frame(pass, message);
 		break;

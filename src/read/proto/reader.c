@@ -14,30 +14,37 @@ bool lm_proto_detect(struct lm_span bytes)
 static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list *out)
 {
 	const struct lm_proto_reader *reader = (const struct lm_proto_reader *)base;
+	uint64_t offset = place % LM_PLACE_OF_BUFFER_EVENT >> 1;
 	if (place & LM_PLACE_OF_LOG_LINE) {
-		lm_proto_log_line_args(lm_proto_message_at(reader, place - LM_PLACE_OF_LOG_LINE),
-				       out);
+		lm_proto_log_line_args(lm_proto_message_at(reader, offset), out);
+	} else if (place & LM_PLACE_OF_BUFFER_EVENT) {
+		lm_proto_buffer_event_args(lm_proto_message_at(reader, offset), out);
 	} else if (place & 1) {
 		struct lm_pb_token token =
 			lm_token_at(&reader->tokens[LM_QUEUE_OF_TRACK_EVENTS], place >> 1);
 		lm_proto_track_event_args(reader, &token, out);
 	} else {
-		lm_proto_kernel_event_args(reader, place >> 1, out);
+		lm_proto_kernel_event_args(reader, offset, out);
 	}
+}
+
+static bool is_of_kernel(uint64_t place)
+{
+	return !(place & (1 | LM_PLACE_OF_LOG_LINE | LM_PLACE_OF_BUFFER_EVENT));
 }
 
 static uint64_t layout(const struct lm_reader *base, uint64_t place)
 {
-	return place & 1 ? 0
-			 : lm_proto_kernel_event_layout((const struct lm_proto_reader *)base,
-							place >> 1);
+	return !is_of_kernel(place) ? 0
+				    : lm_proto_kernel_event_layout(
+					      (const struct lm_proto_reader *)base, place >> 1);
 }
 
 static struct lm_span field_bytes(const struct lm_reader *base, uint64_t place)
 {
-	return place & 1 ? (struct lm_span){ 0 }
-			 : lm_proto_kernel_event_body((const struct lm_proto_reader *)base,
-						      place >> 1);
+	return !is_of_kernel(place) ? (struct lm_span){ 0 }
+				    : lm_proto_kernel_event_body(
+					      (const struct lm_proto_reader *)base, place >> 1);
 }
 
 /* As the first snapshot has them. */

@@ -179,8 +179,9 @@ static inline struct lm_event *lm_pass_emit(struct lm_proto_pass *pass, enum lm_
 #define LM_PLACE_OF_TOKEN(place) ((uint64_t)(place) << 1 | 1)
 #define LM_PLACE_OF_KERNEL_EVENT(offset) ((uint64_t)(offset) << 1)
 
-/* Or it is the offset of a line of the log, with this bit. */
+/* With one of these bits, a place like a kernel event's is that of another message. */
 #define LM_PLACE_OF_LOG_LINE ((uint64_t)1 << 47)
+#define LM_PLACE_OF_BUFFER_EVENT ((uint64_t)1 << 46)
 
 /* Opening. */
 
@@ -248,6 +249,9 @@ static inline int32_t lm_proto_writer(const struct lm_proto_reader *reader, uint
 void lm_proto_skim_track_event(struct lm_packet *packet);
 void lm_proto_index_track_event(struct lm_proto_reader *reader, struct lm_packet *packet);
 
+/* buffer_events.c */
+void lm_proto_index_buffer_event(struct lm_proto_reader *reader, struct lm_packet *packet);
+
 /* logs.c */
 void lm_proto_index_log(struct lm_proto_reader *reader, const struct lm_packet *packet);
 
@@ -265,6 +269,7 @@ void lm_proto_emit_process_tree(struct lm_proto_pass *pass, struct lm_span messa
 void lm_proto_emit_process_stats(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_log_line(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_meters(struct lm_proto_pass *pass, struct lm_span message);
+void lm_proto_emit_buffer_event(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_frame(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message);
 
@@ -286,6 +291,7 @@ void lm_proto_apply_symbols(struct lm_proto_reader *reader);
 
 /* The message that begins at an offset. */
 struct lm_span lm_proto_message_at(const struct lm_proto_reader *reader, uint64_t offset);
+void lm_proto_buffer_event_args(struct lm_span message, struct lm_arg_list *out);
 void lm_proto_log_line_args(struct lm_span line, struct lm_arg_list *out);
 
 void lm_proto_track_event_args(const struct lm_proto_reader *reader,

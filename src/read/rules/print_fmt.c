@@ -4,7 +4,6 @@
 #include "wire/systrace_writer.h"
 
 #define OTHER_FIELDS " ..."
-#define MINOR_BITS 20
 
 static struct lm_span words_of(const struct lm_kernel_rule *rule)
 {
@@ -50,7 +49,7 @@ static void put_scanned(struct lm_fmt_word word, struct lm_span value, struct lm
 	if (word.style == 'D') {
 		uint64_t major = (uint64_t)lm_ftrace_leading_number(lm_span_split(&value, ','));
 		lm_buf_put_uint(out,
-				major << MINOR_BITS | (uint64_t)lm_ftrace_leading_number(value));
+				major << LM_MINOR_BITS | (uint64_t)lm_ftrace_leading_number(value));
 	} else {
 		lm_buf_append(out, value);
 	}
@@ -144,9 +143,10 @@ static void put_number(const struct lm_print_fmt *format, char style, const stru
 		lm_buf_puts(out, style == '#' ? "0x" : "");
 		lm_buf_put_hex(out, bits);
 	} else if (style == 'D') {
-		lm_buf_put_uint(out, bits >> MINOR_BITS);
+		bits = lm_kernel_device(bits);
+		lm_buf_put_uint(out, bits >> LM_MINOR_BITS);
 		lm_buf_putc(out, ',');
-		lm_buf_put_uint(out, bits % (1 << MINOR_BITS));
+		lm_buf_put_uint(out, bits % (1 << LM_MINOR_BITS));
 	} else if (style == '3' && bits < 100) {
 		lm_buf_puts(out, bits < 10 ? "00" : "0");
 		lm_buf_put_uint(out, bits);

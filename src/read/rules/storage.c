@@ -3,7 +3,6 @@
 #include "read/rules/rules.h"
 
 #define SECTOR_SIZE 512
-#define MINOR_BITS 20
 
 static struct lm_request_event *request(struct lm_event *event, enum lm_io_layer layer,
 					enum lm_io_step step, lm_str name)
@@ -20,17 +19,15 @@ static uint32_t size_of(int64_t count, uint64_t unit)
 	return (uint32_t)LM_MIN(LM_MIN((uint64_t)LM_MAX(count, 0), UINT32_MAX) * unit, UINT32_MAX);
 }
 
-/* Text has "8,13" or "(8,13)", unless a print format has made a number of it. Protobuf has
- * the number as stat() gives it, which in the kernel's form would have no major. */
+/* Text has "8,13" or "(8,13)", unless a print format has made a number of it. */
 static uint32_t device_of(const struct lm_kernel_fields *fields)
 {
 	struct lm_span minor = text(fields, 0);
 	lm_span_skip(&minor, "(");
 	struct lm_span major = lm_span_split(&minor, ',');
-	uint32_t given = (uint32_t)number(fields, 0);
 	if (!minor.size)
-		return given >> MINOR_BITS ? given : given >> 8 << MINOR_BITS | (given & 0xff);
-	return (uint32_t)lm_ftrace_leading_number(major) << MINOR_BITS |
+		return lm_kernel_device((uint64_t)number(fields, 0));
+	return (uint32_t)lm_ftrace_leading_number(major) << LM_MINOR_BITS |
 	       (uint32_t)lm_ftrace_leading_number(minor);
 }
 
