@@ -10,8 +10,7 @@ struct learner {
 	struct lm_sink sink;
 	struct lm_arg_keys *keys;
 	struct lm_trace *trace;
-	lm_arg_check_fn *check;
-	void *context;
+	struct lm_trace_check check;
 	struct lm_arg_list list;
 	struct lm_interner interner;
 };
@@ -73,9 +72,9 @@ static int add_set(struct learner *learner, const struct lm_args_piece *first,
 	uint32_t shape = learn(learner, first, compact);
 	if (shape == LM_NONE || !lm_vec_append(&learner->keys->shape_of_set, shape))
 		return lm_fail_memory(err);
-	return learner->keys->shape_of_set.count % SETS_BETWEEN_CHECKS
+	return learner->keys->shape_of_set.count % SETS_BETWEEN_CHECKS || !learner->check.ask
 		       ? 0
-		       : learner->check(learner->context, err);
+		       : learner->check.ask(learner->check.context, err);
 }
 
 static int add_events(struct lm_sink *sink, const struct lm_event *events, size_t count,
@@ -94,15 +93,15 @@ static int add_events(struct lm_sink *sink, const struct lm_event *events, size_
 	return rc;
 }
 
-int lm_arg_keys_extend(struct lm_arg_keys *keys, struct lm_trace *trace, lm_arg_check_fn *check,
-		       void *context, struct lm_error *err)
+int lm_arg_keys_extend(struct lm_arg_keys *keys, struct lm_trace *trace,
+		       struct lm_trace_check check, struct lm_error *err)
 {
 	struct learner *learner = malloc(sizeof(*learner));
 	if (!learner || (!keys->shapes.count && !lm_vec_push(&keys->shapes))) {
 		free(learner);
 		return lm_fail_memory(err);
 	}
-	*learner = (struct learner){ { add_events }, keys, trace, check, context };
+	*learner = (struct learner){ { add_events }, keys, trace, check };
 	lm_interner_init(&learner->interner, trace->strings);
 	const struct lm_arg_sets *sets = trace->arg_sets;
 	size_t known = keys->shape_of_set.count;

@@ -24,12 +24,9 @@ struct lm_arg_keys {
 
 void lm_arg_keys_deinit(struct lm_arg_keys *keys);
 
-/* Asked many times a second; a failure is passed on. */
-typedef int lm_arg_check_fn(void *context, struct lm_error *err);
-
 /* Learns more sets: at first those that the trace has, and at the next call those of kernel events,
  * which it reads again but does not list. */
-int lm_arg_keys_extend(struct lm_arg_keys *keys, struct lm_trace *trace, lm_arg_check_fn *check,
-		       void *context, struct lm_error *err);
+int lm_arg_keys_extend(struct lm_arg_keys *keys, struct lm_trace *trace,
+		       struct lm_trace_check check, struct lm_error *err);
 
 #endif

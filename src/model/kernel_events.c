@@ -18,6 +18,7 @@ void lm_emitter_log_add(struct lm_model *model, uint32_t utid)
 struct lister {
 	struct lm_sink sink;
 	struct lm_trace *trace;
+	struct lm_trace_check check;
 	struct lm_map utids;
 	size_t next_change;
 };
@@ -59,20 +60,24 @@ static int list_events(struct lm_sink *sink, const struct lm_event *events, size
 		if (lm_event_is_kernel(event) && !(event->flags & LM_EVENT_UNLISTED) &&
 		    !list_event((struct lister *)sink, event))
 			return lm_fail_memory(err);
-	return 0;
+	struct lm_trace_check check = ((struct lister *)sink)->check;
+	return check.ask ? check.ask(check.context, err) : 0;
 }
 
-int lm_trace_list_kernel_events(struct lm_trace *trace, struct lm_error *err)
+int lm_trace_list_kernel_events(struct lm_trace *trace, struct lm_trace_check check,
+				struct lm_error *err)
 {
 	if (trace->kernel_events.table.count || !trace->kernel_event_count)
 		return 0;
 	size_t slice_sets = trace->arg_sets->first_pieces.count;
-	struct lister lister = { .sink = { list_events }, .trace = trace };
+	size_t compact_events = trace->arg_sets->compact_events.count;
+	struct lister lister = { .sink = { list_events }, .trace = trace, .check = check };
 	int rc = lm_source_read(trace->source, &lister.sink, err);
 	lm_map_deinit(&lister.utids);
 	if (rc) {
 		trace->kernel_events.table.count = 0;
 		trace->arg_sets->first_pieces.count = slice_sets;
+		trace->arg_sets->compact_events.count = compact_events;
 	}
 	return rc;
 }

@@ -38,9 +38,16 @@ struct lm_trace *lm_trace_create_empty(struct lm_source *source);
 /* Accepts NULL. */
 void lm_trace_destroy(struct lm_trace *trace);
 
+/* Asked many times a second during long work, whose failure it becomes. Zeroed, nobody is asked. */
+struct lm_trace_check {
+	int (*ask)(void *context, struct lm_error *err);
+	void *context;
+};
+
 /* Fills `kernel_events` by reading the source again, unless that was done. Few queries want the
  * table, and it is as large as all the others together. */
-int lm_trace_list_kernel_events(struct lm_trace *trace, struct lm_error *err);
+int lm_trace_list_kernel_events(struct lm_trace *trace, struct lm_trace_check check,
+				struct lm_error *err);
 
 /* Fills in the tags and texts of `logs`. */
 int lm_trace_read_logs(struct lm_trace *trace, struct lm_error *err);

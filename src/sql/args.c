@@ -93,7 +93,8 @@ static int decode(struct lm_sql *sql, uint32_t set, struct lm_arg_list *out)
 		return 0;
 	int rc = 0;
 	if (set >= lm_trace_arg_set_count(sql->trace))
-		rc = lm_trace_list_kernel_events(sql->trace, &sql->failure);
+		rc = lm_trace_list_kernel_events(sql->trace, lm_stop_check(&sql->stop),
+						 &sql->failure);
 	if (!rc)
 		sql->has_read_input |= lm_trace_unchecked_args(sql->trace, set, out);
 	return !rc && out->failed ? lm_fail_memory(&sql->failure) : rc;
@@ -281,11 +282,6 @@ static int list_keys(struct cursor *cursor, uint32_t shape)
 	return SQLITE_OK;
 }
 
-static int check(void *sql, struct lm_error *err)
-{
-	return lm_sql_check(sql, err);
-}
-
 /* Moves to the first set from this one on that may have the key. */
 static int search_sets(struct cursor *cursor, uint32_t set)
 {
@@ -306,7 +302,7 @@ static int search_sets(struct cursor *cursor, uint32_t set)
 			return list_keys(cursor, keys->shape_of_set.items[set]);
 		if (keys->is_whole)
 			return SQLITE_OK;
-		if (lm_arg_keys_extend(keys, sql->trace, check, sql, &sql->failure))
+		if (lm_arg_keys_extend(keys, sql->trace, lm_stop_check(&sql->stop), &sql->failure))
 			return SQLITE_ERROR;
 	}
 }

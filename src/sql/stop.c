@@ -40,3 +40,13 @@ int lm_stop_explain(struct lm_stop *stop, struct lm_error *err)
 	return lm_fail(err, LM_EUSAGE, "the query was stopped at its time limit of %g s",
 		       stop->limits.seconds);
 }
+
+static int ask(void *stop, struct lm_error *err)
+{
+	return lm_stop_explain(stop, err);
+}
+
+struct lm_trace_check lm_stop_check(struct lm_stop *stop)
+{
+	return (struct lm_trace_check){ ask, stop };
+}

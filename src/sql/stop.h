@@ -9,13 +9,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/error.h"
+#include "model/trace.h"
 
 #define LM_ROWS_BETWEEN_LOOKS 65536
 
 struct lm_sql_limits {
 	double seconds; /* by the wall clock; 0 for no limit */
-	/* May be NULL. The connection's thread asks it many times a second while it works. */
+	/* May be NULL. It is asked many times a second during work, by one thread at a time. */
 	bool (*should_stop)(void *context);
 	void *context;
 };
@@ -41,5 +41,8 @@ static inline bool lm_stop_after(struct lm_stop *stop, size_t rows)
 
 /* Fails with the reason if the work must end, and otherwise leaves *err alone. */
 int lm_stop_explain(struct lm_stop *stop, struct lm_error *err);
+
+/* The same for the model to ask. */
+struct lm_trace_check lm_stop_check(struct lm_stop *stop);
 
 #endif

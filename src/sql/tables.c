@@ -108,7 +108,9 @@ static int build_from_layout(struct lm_sql_table *table, struct lm_error *err)
 	struct lm_trace *trace = table->sql->trace;
 	const void *owner = layout->is_in_source ? (void *)trace->source : (void *)trace;
 	const struct lm_table *rows = (const void *)((const char *)owner + layout->offset);
-	int rc = rows == &trace->kernel_events.table ? lm_trace_list_kernel_events(trace, err) : 0;
+	int rc = rows == &trace->kernel_events.table
+			 ? lm_trace_list_kernel_events(trace, lm_stop_check(&table->sql->stop), err)
+			 : 0;
 	if (rows == &trace->logs.table)
 		rc = lm_trace_read_logs(trace, err);
 	if (!rc)

@@ -447,6 +447,32 @@ static void work_can_be_stopped(void **state)
 	lm_buf_deinit(&count);
 }
 
+static void listing_kernel_events_can_be_stopped(void **state)
+{
+	(void)state;
+	struct lm_error err;
+	struct lm_source *source;
+	struct lm_trace *trace;
+	struct lm_sql *sql;
+	struct lm_span text = lm_span_of("a-1 (1) [000] .... 1.000000: fan: speed=5\n");
+	assert_int_equal(lm_source_open_memory("test", text, NULL, &err, &source), 0);
+	assert_int_equal(lm_trace_create(source, &err, &trace), 0);
+	assert_int_equal(lm_sql_create(trace, &err, &sql), 0);
+	int looks = 2; /* before the statement, and before the table */
+	lm_sql_limit(sql, (struct lm_sql_limits){ 0, stops_when_counted_down, &looks });
+	assert_fails(sql, "SELECT 1 FROM ftrace_event", LM_EUSAGE, "interrupted");
+	assert_int_equal(trace->kernel_events.table.count, 0);
+
+	struct lm_buf rows = { 0 };
+	lm_sql_limit(sql, (struct lm_sql_limits){ 0 });
+	run(sql, "SELECT name, extract_arg(arg_set_id, 'speed') FROM ftrace_event", append_row,
+	    &rows);
+	assert_string_equal(lm_buf_text(&rows), "fan|5|");
+	lm_buf_deinit(&rows);
+	lm_sql_destroy(sql);
+	lm_trace_destroy(trace);
+}
+
 static void a_confined_connection_reaches_no_file(void **state)
 {
 	struct lm_sql *sql = ((struct fixture *)*state)->sql;
@@ -479,6 +505,7 @@ int main(void)
 		TEST(a_grouped_join_needs_no_sort_of_sqlites),
 		TEST(a_read_only_query_binds_names_and_changes_nothing),
 		TEST(work_can_be_stopped),
+		cmocka_unit_test(listing_kernel_events_can_be_stopped),
 		TEST(a_confined_connection_reaches_no_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,7 +59,7 @@ static void check_tables(const struct lm_trace *trace)
 static int decode_all(struct lm_trace *trace, struct lm_error *err)
 {
 	struct lm_arg_list args = { 0 };
-	int rc = lm_trace_list_kernel_events(trace, err);
+	int rc = lm_trace_list_kernel_events(trace, (struct lm_trace_check){ 0 }, err);
 	for (uint32_t set = 0; !rc && set < lm_trace_arg_set_count(trace); set++)
 		rc = lm_trace_args(trace, set, err, &args);
 	lm_arg_list_deinit(&args);
