@@ -186,6 +186,15 @@ static void on_track_instant(struct lm_model *model, const struct lm_event *even
 			  emitter);
 }
 
+static uint32_t end_innermost(struct lm_model *model, uint32_t track, int64_t ts)
+{
+	bool ends_dropped_slice = model->tracks.items[track].too_deep;
+	uint32_t slice = lm_slice_end(model, track, ts, LM_ANY_SLICE);
+	if (LM_UNLIKELY(slice == LM_NONE) && !ends_dropped_slice)
+		lm_model_count(model, LM_STAT_UNMATCHED_ENDS);
+	return slice;
+}
+
 void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
 	const struct lm_marker_event *marker = &event->kernel.marker;
@@ -198,8 +207,7 @@ void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, 
 			note_kill_section(model, event);
 		break;
 	case 'E':
-		slice = lm_slice_end(model, own_track(model, event, emitter), event->ts,
-				     LM_ANY_SLICE);
+		slice = end_innermost(model, own_track(model, event, emitter), event->ts);
 		if (event->args == LM_REPAIRED_ARGS)
 			lm_slice_add_args(model, slice, LM_ARGS_SOURCE, event->args);
 		break;
@@ -214,8 +222,7 @@ void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, 
 		on_async_begin(model, event, emitter);
 		break;
 	case 'F':
-		lm_slice_end(model, async_lane(model, event, emitter, LM_LANE_END), event->ts,
-			     LM_ANY_SLICE);
+		end_innermost(model, async_lane(model, event, emitter, LM_LANE_END), event->ts);
 		break;
 	case 'G':
 		slice = lm_slice_add(model, async_lane(model, event, emitter, LM_LANE_BEGIN),
@@ -223,8 +230,8 @@ void lm_markers_on_marker(struct lm_model *model, const struct lm_event *event, 
 		lm_slice_add_args(model, slice, LM_ARGS_UTID, emitter);
 		break;
 	case 'H':
-		slice = lm_slice_end(model, async_lane(model, event, emitter, LM_LANE_END),
-				     event->ts, LM_ANY_SLICE);
+		slice = end_innermost(model, async_lane(model, event, emitter, LM_LANE_END),
+				      event->ts);
 		lm_slice_add_args(model, slice, LM_ARGS_END_UTID, emitter);
 		break;
 	default:

@@ -99,6 +99,12 @@ class Scheduling(Case):
 
 
 class Markers(Case):
+    def test_ends_whose_begins_precede_the_recording_are_counted(self):
+        trace = Systrace().end(1, APP).marker(2, APP, "F|7|load|1").marker(3, APP, "H|7|track|1")
+        self.assertEqual(
+            self.rows(trace.slice(4, 1, APP, "whole"),
+                      "SELECT value FROM stats WHERE name = 'slice_end_without_begin'"), [(3,)])
+
     def test_random_nesting_matches_a_stack(self):
         pick, trace = random.Random(11), Systrace()
         stacks, expected = {APP: [], WORKER: []}, []
