@@ -21,7 +21,7 @@ int lm_write_feed(const struct lm_feed *feed, struct lm_export *export, struct l
 	/* Arguments are read from the input until the very end. */
 	if (!rc)
 		rc = lm_source_check(feed->source, err);
-	lm_plan_omit(&plan, LM_OMIT_UNREAD, feed->source->has_unread_times);
+	lm_plan_omit(&plan, LM_OMIT_LOGS, feed->source->has_unread_times);
 	lm_plan_deinit(&plan);
 	return rc;
 }
@@ -37,6 +37,7 @@ void lm_omit_beyond_text(struct lm_plan *plan)
 	const struct lm_metadata *metadata = &trace->source->metadata;
 	lm_plan_omit(plan, LM_OMIT_SAMPLES, trace->samples.table.count);
 	lm_plan_omit(plan, LM_OMIT_FRAMES, trace->actual_frames.table.count);
+	lm_plan_omit(plan, LM_OMIT_SYSTEM_FACTS, trace->source->machine.cpus.count);
 	lm_plan_omit(plan, LM_OMIT_PACKAGES, trace->source->packages.table.count);
 	for (uint32_t upid = 0; upid < trace->processes.table.count; upid++)
 		lm_plan_omit(plan, LM_OMIT_PROCESS_DETAILS,

@@ -157,15 +157,11 @@ static void on_lock(struct lm_model *model, const struct lm_event *event, uint32
 	}
 }
 
-uint32_t lm_binder_open_call(struct lm_model *model, uint32_t utid)
-{
-	return lm_slice_find_open(model, lm_track_of_thread(model, utid),
-				  label(model, LM_WORD_BINDER_CALL));
-}
-
 static void on_buffer(struct lm_model *model, const struct lm_event *event, uint32_t utid)
 {
-	lm_slice_add_args(model, lm_binder_open_call(model, utid), LM_ARGS_BINDER_SIZES,
+	model->amended_slice = lm_slice_find_open(model, lm_track_of_thread(model, utid),
+						  label(model, LM_WORD_BINDER_CALL));
+	lm_slice_add_args(model, model->amended_slice, LM_ARGS_BINDER_SIZES,
 			  lm_pair((uint32_t)event->kernel.binder_buffer.data_size,
 				  (uint32_t)event->kernel.binder_buffer.offsets_size));
 }

@@ -16,8 +16,10 @@ void lm_lanes_on_event(struct lm_model *model, const struct lm_event *event)
 	uint32_t after = is_end ? holds - 1 : step->step == LM_LANE_STEP_HOLD ? holds + 1 : 1;
 	if (after)
 		lm_model_put(model, &model->holds, set, (uint64_t)step->cookie, after);
-	if (after && holds && step->step != LM_LANE_STEP_BEGIN)
+	if (after && holds && step->step != LM_LANE_STEP_BEGIN) {
+		lm_lane_amend(model, set, step->cookie);
 		return;
+	}
 	uint32_t track = lm_lane_get(model, set, step->cookie,
 				     is_end ? LM_LANE_END : LM_LANE_BEGIN_ONCE, step->track);
 	if (is_end) {
@@ -38,6 +40,7 @@ void lm_on_range_cleared(struct lm_model *model, const struct lm_event *event, u
 	uint32_t slice = track == LM_NONE ? LM_NONE : lm_slice_find_open(model, track, label);
 	if (slice == LM_NONE)
 		return;
+	model->amended_slice = slice;
 	uint32_t pages[] = { event->kernel.range_cleared.nr_migrated,
 			     event->kernel.range_cleared.nr_reclaimed,
 			     event->kernel.range_cleared.nr_mapped };

@@ -147,7 +147,10 @@ struct lm_model {
 
 	/* slices.c */
 	LM_VEC(struct lm_cut_slice) cut_slices;
-	uint32_t ended_slice; /* the latest that got its end; only listeners read it */
+	/* For listeners, which reset them: the slice that an event ended, the open one that it
+	 * added to, and whether it was an edge of one that is dropped. */
+	uint32_t ended_slice, amended_slice;
+	bool has_dropped;
 
 	/* sched.c */
 	struct lm_cpu_work cpus[LM_MOST_CPUS];

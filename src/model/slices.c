@@ -110,6 +110,7 @@ void lm_slice_restack(struct lm_model *model, uint32_t track, uint32_t slice)
 
 static uint32_t drop(struct lm_model *model, enum lm_stat reason, int64_t ts)
 {
+	model->has_dropped = true;
 	lm_stats_add_range(&model->trace->source->stats,
 			   (struct lm_stat_count){ reason, LM_NO_INDEX, 1, ts, ts });
 	return LM_NONE;
@@ -182,6 +183,7 @@ uint32_t lm_slice_end(struct lm_model *model, uint32_t track, int64_t ts,
 	struct lm_track_work *stack = &model->tracks.items[track];
 	if (stack->too_deep) {
 		stack->too_deep--;
+		model->has_dropped = true;
 		return LM_NONE;
 	}
 	if (stack->finished)

@@ -135,6 +135,7 @@ static void prefix(struct lm_model *model, const struct lm_request_event *io, ui
 	lm_model_put(model, &model->requests, set, (uint64_t)io->id,
 		     lm_map_take(&model->requests, set, before));
 	lm_lane_rename(model, set, (int64_t)before, io->id);
+	lm_lane_amend(model, set, io->id);
 }
 
 /* Such as "4 kB read on 259,0". */
@@ -218,6 +219,8 @@ void lm_storage_on_event(struct lm_model *model, const struct lm_event *event, u
 	if (set == LM_NONE)
 		return;
 	uint32_t open = lm_map_get(&model->requests, set, (uint64_t)io->id);
+	if (open != LM_NONE && io->step != LM_IO_DONE && io->step != LM_IO_PREFIXED)
+		lm_lane_amend(model, set, io->id);
 	if (io->step == LM_IO_DONE)
 		end(model, event, set, emitter);
 	else if (io->step == LM_IO_PREFIXED)

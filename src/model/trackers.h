@@ -136,6 +136,13 @@ uint32_t lm_lane_set_get(struct lm_model *model, const struct lm_track_key *key)
 uint32_t lm_lane_get(struct lm_model *model, uint32_t set, int64_t cookie, enum lm_lane_use use,
 		     lm_str name);
 
+/* Notes that the event adds to the slice that is open under this cookie. */
+static inline void lm_lane_amend(struct lm_model *model, uint32_t set, int64_t cookie)
+{
+	uint32_t track = lm_lane_get(model, set, cookie, LM_LANE_TOUCH, LM_STR_NULL);
+	model->amended_slice = model->tracks.items[track].top;
+}
+
 /* Lets a lane go by another cookie, which no open lane may have. */
 void lm_lane_rename(struct lm_model *model, uint32_t set, int64_t cookie, int64_t new_cookie);
 
@@ -243,9 +250,6 @@ void lm_markers_on_section(struct lm_model *model, const struct lm_event *event,
 /* binder.c */
 
 void lm_binder_on_event(struct lm_model *model, const struct lm_event *event, uint32_t emitter);
-
-/* The slice of the call that the thread is waiting in, or LM_NONE. */
-uint32_t lm_binder_open_call(struct lm_model *model, uint32_t utid);
 
 /* flows.c */
 

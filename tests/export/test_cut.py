@@ -154,6 +154,59 @@ class Cutting(Case):
         self.assertEqual(self.rows(trace, query), [(10, 5120), (20, 9)])
         self.assertEqual(self.rows(self.cut(trace, "--from", 30), query), [(30, 9)])
 
+    def test_what_added_to_an_open_slice_is_kept_with_it(self):
+        trace = timeline()
+        for ms, edge in (1010, ""), (1020, ""), (1150, "de"), (1180, "de"):
+            trace.event(ms, MAIN, f"wakeup_source_{edge}activate", "radio state=0x1")
+        trace.event(1030, MAIN, "block_rq_insert", "8,0 R 4096 () 108 + 8 [com.shop]")
+        trace.event(1031, MAIN, "block_bio_frontmerge", "8,0 R 100 + 8 [com.shop]")
+        trace.event(1032, OTHER, "block_rq_issue", "8,0 R 8192 () 100 + 16 [other]")
+        trace.event(1140, IDLE, "block_rq_complete", "8,0 R () 100 + 16 [0]")
+        for flags in [], ["--process", "com.shop"]:
+            cut = self.cut(trace, "--from", "100ms", "--to", "200ms", *flags)
+            self.assertIn((1100, 80, "Wakelock(radio)"), self.rows(cut, SLICES))
+            self.assertEqual(self.rows(cut, "SELECT dur, bytes, sector FROM io_request"),
+                             [(40 * MS, 8192, 100)])
+
+    def test_a_total_that_comes_with_another_event(self):
+        trace = timeline()
+        for ms, thread, inode, size, total in ((1010, MAIN, 1, 1024, 1024),
+                                               (1020, MAIN, 2, 2048, 3072),
+                                               (1030, MAIN, 2, -2048, 1025),
+                                               (1150, OTHER, 3, 4096, 5120)):
+            trace.event(ms, thread, "dma_heap_stat",
+                        f"inode={inode} len={size} total_allocated={total}")
+        totals = "SELECT ts / 1e6, value FROM counters WHERE name = 'mem.dma_heap' ORDER BY id"
+        self.assertEqual(self.rows(self.cut(trace, "--from", "100ms"), totals)[-2:],
+                         [(1100, 1025), (1150, 5120)])
+        buffers = "SELECT name FROM slice WHERE name GLOB '* kB'"
+        self.assertEqual(self.rows(self.cut(trace, "--process", "com.shop"), buffers),
+                         [("1 kB",), ("2 kB",)])
+
+    def test_a_sample_that_tells_of_the_time_before_it_gives_the_last_value(self):
+        trace = packets(*({8: ts, 52: {2: {1: 1, 2: ts}}} for ts in (10, 20, 30, 40, 50)))
+        query = "SELECT ts, value FROM counter WHERE ts < 35"
+        self.assertEqual(self.rows(trace, query), [(10, 20), (20, 30), (30, 40)])
+        self.assertEqual(self.rows(self.cut(trace, "--from", 25, "--to", 35), query),
+                         [(25, 30), (30, 40)])
+
+    def test_slices_too_deep_are_lost_once_and_close_no_others(self):
+        trace = Systrace()
+        for depth in range(514):
+            trace.slice(1 + depth, 2000 - 2 * depth, MAIN, "call")
+        for start in 0, 1000:
+            cut = self.cut(trace, "--from", f"{start}ms")
+            self.assertEqual(self.losses(cut), {"slice_max_depth_exceeded": 2})
+            self.assertEqual(self.rows(cut, "SELECT min(ts + dur) FROM slice"), [(1490 * MS,)])
+
+    def test_cpus_keep_their_clusters(self):
+        cpus = {1: [{1: "small", 2: [300, 900], 3: 200}, {1: "big", 2: [2000], 3: 1024}]}
+        cut = self.cut(packets({67: cpus}, bundle((10, 7, 3, {2: "I|7|x"}))), "--from", "0s")
+        self.assertEqual(
+            self.rows(cut, "SELECT processor, cluster_id, capacity, freq FROM cpu "
+                           "JOIN cpu_available_frequencies USING (cpu)"),
+            [("small", 0, 200, 300), ("small", 0, 200, 900), ("big", 1, 1024, 2000)])
+
     def test_complete_slices_are_clipped(self):
         events = [{"ph": "X", "ts": 0, "dur": 9000, "name": "all"},
                   {"ph": "X", "ts": 1000, "dur": 1000, "name": "short"},

@@ -47,6 +47,9 @@ static void place_range(struct cutter *cutter)
 static bool is_wanted(struct cutter *cutter, const struct lm_event *event, struct lm_owner owner)
 {
 	const struct lm_clip *clip = cutter->clip;
+	/* Its loss is told, and without its other edge it would close what it should not. */
+	if (cutter->rolling.listener.model->has_dropped)
+		return false;
 	if (event->kind == LM_EVENT_STATE)
 		return lm_clip_overlaps(clip, event->ts, event->ts + event->state.dur);
 	if (event->kind == LM_EVENT_FLOW && event->flow.step < LM_FLOW_START &&
@@ -67,6 +70,8 @@ static void take(struct lm_rolling *rolling, const struct lm_event *event, struc
 	bool is_scheduling = lm_sched_edges_take(&cutter->sched, event, number);
 	if (lm_name_edges_take(&cutter->names, event) || is_scheduling)
 		return;
+	if (!(event->flags & LM_EVENT_UNLISTED))
+		lm_counter_edges_follow(&cutter->counters, event, effect);
 	if (effect.is_in_slice) {
 		cutter->keeps_flows = lm_selection_has(cutter->selection, event, owner);
 		if (!(event->flags & LM_EVENT_UNLISTED))
@@ -77,13 +82,15 @@ static void take(struct lm_rolling *rolling, const struct lm_event *event, struc
 		lm_counter_edges_note(&cutter->counters, &rolling->listener, event, effect,
 				      cutter->clip->from);
 	bool is_kept = is_wanted(cutter, event, owner);
+	if (event->ts >= cutter->clip->to &&
+	    lm_counter_edges_is_awaited(&cutter->counters, &rolling->listener, event, effect))
+		is_kept = lm_selection_has(cutter->selection, event, owner);
 	if (!(event->flags & LM_EVENT_UNLISTED))
 		cutter->is_withholding = !is_kept;
 	if (!is_kept)
 		return;
 	struct lm_event kept = *event;
-	/* A global counter then stands for the event that it was made from. */
-	if (cutter->is_withholding && kept.kind == LM_EVENT_GAUGE)
+	if (cutter->is_withholding && lm_gauge_is_whole_event(&kept))
 		kept.flags &= ~LM_EVENT_UNLISTED;
 	if (kept.kind != LM_EVENT_RSS || kept.flags & LM_EVENT_EARLY ||
 	    lm_counter_edges_bind(&cutter->counters, &rolling->listener, owner, &kept))

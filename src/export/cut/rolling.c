@@ -5,6 +5,8 @@
 void lm_rolling_deinit(struct lm_rolling *rolling)
 {
 	lm_listener_deinit(&rolling->listener);
+	lm_vec_for_each(struct lm_found_slice, slice, &rolling->slices)
+		lm_vec_deinit(&slice->details);
 	lm_vec_deinit(&rolling->slices);
 }
 
@@ -72,7 +74,7 @@ static struct lm_found_slice *note_begin(struct lm_rolling *rolling, struct lm_n
 	slice->owner = owner_of_slice(model, &event.event, id);
 	slice->is_whole = rows->dur[id] != LM_OPEN;
 	if (event.event.kind == LM_EVENT_BINDER_LOCKED && model->ended_slice != LM_NONE) {
-		slice->detail = event;
+		lm_model_kept(model, lm_vec_append(&slice->details, event));
 		slice->begin = rolling->slices.items[model->ended_slice].begin;
 		rolling->slices.items[model->ended_slice].begin.number = 0;
 	}
@@ -83,17 +85,17 @@ static struct lm_found_slice *note_begin(struct lm_rolling *rolling, struct lm_n
 static struct lm_found_slice *note_slice(struct lm_rolling *rolling, const struct lm_event *event)
 {
 	struct lm_model *model = rolling->listener.model;
+	struct lm_numbered_event numbered = { *event, rolling->listener.number };
 	if (rolling->slices.count < model->trace->slices.table.count)
-		return note_begin(rolling,
-				  (struct lm_numbered_event){ *event, rolling->listener.number });
-	bool is_detail = event->kind == LM_EVENT_BINDER_BUFFER && !(event->flags & LM_EVENT_EARLY);
-	uint32_t id = is_detail ? lm_binder_open_call(model, writer_of(model, event).utid)
-				: model->ended_slice;
-	if (id == LM_NONE || (is_detail && rolling->slices.items[id].detail.number))
-		return NULL;
-	struct lm_found_slice *slice = &rolling->slices.items[id];
-	*(is_detail ? &slice->detail : &slice->end) =
-		(struct lm_numbered_event){ *event, rolling->listener.number };
+		return note_begin(rolling, numbered);
+	struct lm_found_slice *slice = NULL;
+	if (model->ended_slice != LM_NONE) {
+		slice = &rolling->slices.items[model->ended_slice];
+		slice->end = numbered;
+	} else if (model->amended_slice != LM_NONE) {
+		slice = &rolling->slices.items[model->amended_slice];
+		lm_model_kept(model, lm_vec_append(&slice->details, numbered));
+	}
 	return slice;
 }
 
@@ -111,6 +113,7 @@ static void move_slice(void *context, uint32_t from, uint32_t to)
 	slice->category = rows->category[from];
 	if (rolling->on_slice && slice->begin.number)
 		rolling->on_slice(rolling, slice);
+	lm_vec_deinit(&slice->details);
 }
 
 static int64_t earliest_ts(const struct lm_rolling *rolling)
@@ -135,7 +138,8 @@ static void take(struct lm_rolling *rolling, const struct lm_event *event)
 	struct lm_model *model = rolling->listener.model;
 	const struct lm_counters *counters = &model->trace->counters;
 	uint32_t sample = counters->table.count;
-	model->ended_slice = LM_NONE;
+	model->ended_slice = model->amended_slice = LM_NONE;
+	model->has_dropped = false;
 	lm_listener_take(&rolling->listener, event, event->kind != LM_EVENT_FLOW);
 	note_time(rolling, event);
 	const struct lm_found_slice *slice = model->failed ? NULL : note_slice(rolling, event);
@@ -144,9 +148,11 @@ static void take(struct lm_rolling *rolling, const struct lm_event *event)
 	struct lm_effect effect = { .is_in_slice = slice, .sample = LM_NONE };
 	if (slice) {
 		effect.owner = slice->owner;
+		effect.ends_slice = slice->end.number == rolling->listener.number;
 	} else if (sample < counters->table.count) {
 		struct lm_track_key key = lm_counter_key(model, sample);
-		effect = (struct lm_effect){ owner_in(model, key.scope, key.owner), false, sample };
+		effect = (struct lm_effect){ owner_in(model, key.scope, key.owner),
+					     .sample = sample };
 	} else {
 		effect.owner = writer_of(model, event);
 	}

@@ -12,9 +12,9 @@
 #define LM_NEVER INT64_MAX
 
 struct lm_found_slice {
-	struct lm_numbered_event begin, end; /* no end if no event of its own ended it */
-	struct lm_numbered_event detail;     /* a binder event that adds to it, if any */
-	int64_t end_ts;			     /* or LM_NEVER */
+	struct lm_numbered_event begin, end;	  /* no end if no event of its own ended it */
+	LM_VEC(struct lm_numbered_event) details; /* the events that add to it */
+	int64_t end_ts;				  /* or LM_NEVER */
 	lm_str name, category;
 	struct lm_owner owner;
 	bool is_whole; /* its one event gives its length */
@@ -23,7 +23,7 @@ struct lm_found_slice {
 /* What the model made of an event. */
 struct lm_effect {
 	struct lm_owner owner;
-	bool is_in_slice;
+	bool is_in_slice, ends_slice;
 	uint32_t sample; /* its row of `counters`, or LM_NONE */
 };
 

@@ -53,8 +53,8 @@ void lm_slice_edges_add(struct lm_slice_edges *edges, const struct lm_found_slic
 	if (!lm_clip_overlaps(edges->clip, slice->begin.event.ts, slice->end_ts))
 		return;
 	keep_edge(edges, slice, &slice->begin, slice->is_whole ? 'I' : 'B');
-	if (slice->detail.number)
-		keep(edges, &slice->detail.event, slice->detail.number);
+	lm_vec_for_each(const struct lm_numbered_event, detail, &slice->details)
+		keep(edges, &detail->event, detail->number);
 	struct lm_numbered_event end = slice->end;
 	/* A failure ends a call only after the command that announced it, just before the send. */
 	if (end.event.kind == LM_EVENT_BINDER_RETURN && slice->begin.event.ts <= edges->clip->from)

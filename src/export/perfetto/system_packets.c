@@ -11,6 +11,11 @@ enum {
 	PACKAGE_PROFILEABLE = 4,
 	PACKAGE_VERSION = 5,
 
+	CPU = 1,
+	CPU_PROCESSOR = 1,
+	CPU_FREQUENCY = 2,
+	CPU_CAPACITY = 3,
+
 	STATS_BUFFER = 1,
 	MOST_BUFFERS = 1024,
 };
@@ -43,6 +48,27 @@ static void put_system(struct lm_perfetto *writer)
 		writer->kernel_version = lm_kernel_version(system.release);
 	if (system.name.at || system.fingerprint.at || system.sdk)
 		lm_packet_put_system(&writer->packets, writer->plan->first_ts, &system);
+}
+
+static void put_cpus(struct lm_perfetto *writer)
+{
+	const struct lm_plan *plan = writer->plan;
+	const struct lm_machine *machine = &plan->feed->source->machine;
+	if (!machine->cpus.count)
+		return;
+	struct lm_buf *out = lm_packet_begin(&writer->packets, LM_PACKET_CPUS, plan->first_ts);
+	for (size_t cpu = 0, at = 0; cpu < machine->cpus.count; cpu++) {
+		const struct lm_cpu_facts *facts = &machine->cpus.items[cpu];
+		size_t entry = lm_pb_begin(out, CPU);
+		lm_pb_put_present(out, CPU_PROCESSOR, lm_plan_text(plan, facts->processor));
+		for (; at < machine->frequencies.count && machine->frequencies.items[at].cpu == cpu;
+		     at++)
+			lm_pb_put_uint(out, CPU_FREQUENCY, machine->frequencies.items[at].khz);
+		if (facts->capacity >= 0)
+			lm_pb_put_int(out, CPU_CAPACITY, facts->capacity);
+		lm_pb_end(out, entry);
+	}
+	lm_packet_end(&writer->packets);
 }
 
 static void put_packages(struct lm_perfetto *writer)
@@ -155,6 +181,7 @@ static void put_losses(struct lm_perfetto *writer)
 void lm_perfetto_put_facts(struct lm_perfetto *writer)
 {
 	put_system(writer);
+	put_cpus(writer);
 	put_config(writer);
 	put_packages(writer);
 	put_losses(writer);
