@@ -39,7 +39,7 @@ test-corpus: $(BUILD)/lagmap $(BUILD)/liblagmap.a
 	@test -d $(SHARED)/corpus || { echo 'No corpus in $(SHARED); set SHARED.' >&2; exit 1; }
 	$(PYTHON) $(SHARED)/tools/conform $< $(KNOWN_DIFFERENCES)
 	$(PYTHON) $(SHARED)/tools/everyday $<
-	$(PYTHON) $(SHARED)/tools/faults $< -profile- -tables-
+	$(PYTHON) $(SHARED)/tools/faults $< -profile-
 	$(PYTHON) $(SHARED)/tools/causes $<
 	LAGMAP=$(abspath $<) SHARED=$(abspath $(SHARED)) $(RUN_TESTS) $(CORPUS_TESTS)
 

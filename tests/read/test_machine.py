@@ -7,7 +7,7 @@ from support.protobuf import bundle, message, packed, packets
 from support.systrace import MS, Systrace, Thread
 
 APP = Thread("app", 500, 500)
-SLICES = "SELECT k.name AS track, s.name, ts, dur FROM slice AS s JOIN track AS k ON k.id = track_id"
+SLICES = "SELECT k.name AS track, s.name, ts, dur FROM slice s JOIN track k ON k.id = track_id"
 COUNTERS = "SELECT name, ts, value FROM counters"
 
 
@@ -113,8 +113,9 @@ class Machine(Case):
                 ("Suspend/Resume Latency", "thaw_processes(0)", 2 * MS, MS),
                 ("Wakelock(event0)", "Wakelock(event0)", 4 * MS, 2 * MS),
                 ("mem.dma_buffer", "2 kB", 7 * MS, MS)], name)
-            self.assertEqual(self.rows(self.folder / name, COUNTERS + " WHERE name = 'mem.dma_heap'"),
-                             [("mem.dma_heap", 7 * MS, 4096), ("mem.dma_heap", 8 * MS, 2048)])
+            self.assertEqual(
+                self.rows(self.folder / name, COUNTERS + " WHERE name = 'mem.dma_heap'"),
+                [("mem.dma_heap", 7 * MS, 4096), ("mem.dma_heap", 8 * MS, 2048)])
 
     def test_a_buffers_way_to_the_display(self):
         trace = packets(*({8: ts, 57: {1: {1: frame, 2: kind, 3: "L", 5: 2}}} for ts, kind, frame
@@ -151,7 +152,8 @@ class TypedArguments(Case):
         for descriptors in {1: self.DESCRIPTORS}, {2: gzip.compress(message(self.DESCRIPTORS))}:
             trace = packets(self.EVENT, {72: descriptors})
             self.assertEqual(
-                self.rows(trace, "SELECT key, display_value FROM slice JOIN args USING (arg_set_id)"),
+                self.rows(trace, "SELECT key, display_value FROM slice "
+                                 "JOIN args USING (arg_set_id)"),
                 [("move.steps[0]", "-2"), ("move.steps[1]", "2"), ("move.gait", "RUN"),
                  ("move.next.who", "cat"), ("move.next.gait", "7")])
             self.assertEqual(self.rows(trace, "SELECT extract_arg(arg_set_id, 'move.gait') "
@@ -164,5 +166,6 @@ class TypedArguments(Case):
             [("packets_not_read", 37, 2), ("polled_values_not_read", None, 1),
              ("typed_args_not_read", 9900, 1)])
         self.assertEqual(self.losses(trace), {})
-        self.assertEqual(len(json.loads(self.lagmap("probe", "trace", "--json").stdout)["not_read"]), 3)
+        probe = json.loads(self.lagmap("probe", "trace", "--json").stdout)
+        self.assertEqual(len(probe["not_read"]), 3)
         self.assertRegex(self.lagmap("probe", "trace").stdout, "Not read.*2 in field 37")
