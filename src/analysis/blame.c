@@ -13,14 +13,15 @@ enum column {
 	PROCESS,
 	SECTION,
 	LINK,
+	WAITER,
 	COLUMNS,
 };
 static const char *const column_names[COLUMNS] = { "location", "detail",  "kind", "culprit",
-						   "process",  "section", "link" };
+						   "process",  "section", "link", "waiter" };
 
 struct lm_blamed {
 	enum lm_cause_kind kind;
-	lm_str thread, process, section;
+	lm_str waiter, thread, process, section;
 	double dur;
 	/* Of the longest piece. */
 	int64_t longest;
@@ -67,14 +68,15 @@ static struct lm_blamed *sum_of(struct lm_blame *blame, enum lm_cause_kind kind,
 				 ? LM_STR_NULL
 				 : lm_process_name_of(subject, utid);
 	uint64_t who = lm_pair(family_of(blame, thread), family_of(blame, process));
-	uint64_t what = lm_pair(kind, family_of(blame, section));
+	uint64_t what = lm_pair(blame->waiter * LM_CAUSE_KINDS + kind, family_of(blame, section));
 	uint32_t place = lm_map_get(&blame->places, who, what);
 	if (place == LM_NONE) {
 		place = (uint32_t)blame->sums.count;
-		blame->failed = blame->failed ||
-				!lm_vec_append(&blame->sums,
-					       (struct lm_blamed){ kind, .link = LM_LINKS }) ||
-				!lm_map_put(&blame->places, who, what, place);
+		blame->failed =
+			blame->failed ||
+			!lm_vec_append(&blame->sums, (struct lm_blamed){ kind, blame->waiter,
+									 .link = LM_LINKS }) ||
+			!lm_map_put(&blame->places, who, what, place);
 	}
 	if (blame->failed)
 		return NULL;
@@ -186,6 +188,7 @@ static int add_row(struct lm_blame *blame, const struct lm_blamed *sum, const ch
 	texts[CULPRIT] = lm_str_text(strings, sum->thread);
 	texts[PROCESS] = lm_str_text(strings, sum->process);
 	texts[SECTION] = lm_str_text(strings, sum->section);
+	texts[WAITER] = lm_str_text(strings, sum->waiter);
 	texts[LINK] = sum->link == LM_LINKS ? NULL : lm_link_names[sum->link];
 	struct lm_finding *row = lm_findings_add(blame->out);
 	for (int column = 0; row && column < COLUMNS; column++)
@@ -222,6 +225,7 @@ int lm_blame_close(struct lm_blame *blame, enum lm_cause_scope scope, const char
 	     i++)
 		rc = add_row(blame, &sums[i], texts, has_examples, err);
 	blame->sums.count = 0;
+	blame->waiter = LM_STR_NULL;
 	lm_map_deinit(&blame->places);
 	return rc;
 }

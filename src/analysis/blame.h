@@ -19,6 +19,7 @@ struct lm_blame {
 	struct lm_kept *kept;
 	struct lm_findings *out;
 
+	lm_str waiter; /* the family of threads whose time is being walked, if rows are to tell */
 	LM_VEC(struct lm_blamed) sums;
 	struct lm_map places;
 	uint8_t *plumbing; /* by name */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/why/episodes.h"
 #include "base/sort.h"
 
 #define MOST_ROWS 20
@@ -32,25 +33,47 @@ static uint32_t id_at(const struct inquiry *inquiry, const char *name, size_t co
 									   : LM_NONE;
 }
 
-static void add_leg(struct inquiry *inquiry, uint32_t utid, int64_t ts, int64_t end)
+static void add_leg(struct inquiry *inquiry, struct lm_leg leg)
 {
-	const struct lm_leg leg = { utid, ts, end, .awaits_work = true };
-	inquiry->failed |= !lm_vec_append(&inquiry->order,
-					  (struct lm_keyed){ ts - end, inquiry->legs.count }) ||
-			   !lm_vec_append(&inquiry->legs, leg);
+	inquiry->failed |=
+		!lm_vec_append(&inquiry->order,
+			       (struct lm_keyed){ leg.ts - leg.end, inquiry->legs.count }) ||
+		!lm_vec_append(&inquiry->legs, leg);
 }
 
-/* A thread's waits between two times: in one state, or with LM_STR_NULL in any. */
-static void add_waits(struct inquiry *inquiry, const struct lm_focus_thread *thread, int64_t ts,
-		      int64_t end, lm_str name)
+static struct lm_leg leg_on(uint32_t utid, int64_t ts, int64_t end)
 {
-	for (size_t i = lm_focus_state_at(thread, ts);
-	     i < thread->states.count && thread->states.items[i].ts < end; i++) {
+	return (struct lm_leg){ utid, ts, end, .awaits_work = true };
+}
+
+/* The waits within a leg: in one state, or with LM_STR_NULL in any. */
+static void add_waits(struct inquiry *inquiry, struct lm_leg whole, lm_str name)
+{
+	const struct lm_focus_thread *thread = lm_focus_thread(inquiry->focus, whole.utid);
+	for (size_t i = thread ? lm_focus_state_at(thread, whole.ts) : 0;
+	     thread && i < thread->states.count && thread->states.items[i].ts < whole.end; i++) {
 		const struct lm_state *state = &thread->states.items[i];
-		if (state->part != LM_PART_RUNNING &&
+		struct lm_leg wait = whole;
+		wait.ts = LM_MAX(state->ts, whole.ts);
+		wait.end = LM_MIN(state->end, whole.end);
+		wait.is_handed_over = false;
+		if ((state->part != LM_PART_RUNNING || whole.is_settled) &&
 		    (!name || inquiry->focus->trace->thread_states.state[state->row] == name))
-			add_leg(inquiry, thread->utid, LM_MAX(state->ts, ts),
-				LM_MIN(state->end, end));
+			add_leg(inquiry, wait);
+	}
+}
+
+static void add_frame(struct inquiry *inquiry, uint32_t slice)
+{
+	const struct lm_focus *focus = inquiry->focus;
+	lm_vec_for_each(const struct lm_drawn_frame, frame, &focus->subject->frames.list) {
+		if (frame->slice != slice)
+			continue;
+		struct lm_occurrence made =
+			lm_frame_occurrence(focus->why, frame, focus->main->utid);
+		for (size_t i = 0; i < made.count; i++)
+			add_waits(inquiry, made.legs[i], LM_STR_NULL);
+		return;
 	}
 }
 
@@ -58,8 +81,8 @@ static void find_legs(struct inquiry *inquiry)
 {
 	const struct lm_focus *focus = inquiry->focus;
 	const struct lm_focus_slices *slices = &focus->slices;
-	uint32_t row =
-		lm_focus_row(focus, id_at(inquiry, "_slice_id", focus->trace->slices.table.count));
+	uint32_t slice = id_at(inquiry, "_slice_id", focus->trace->slices.table.count);
+	uint32_t row = lm_focus_row(focus, slice);
 	uint32_t group = id_at(inquiry, "_group_id", focus->groups.table.count);
 	const struct lm_focus_thread *thread =
 		lm_focus_thread(focus, id_at(inquiry, "_utid", focus->subject->threads.count));
@@ -71,19 +94,24 @@ static void find_legs(struct inquiry *inquiry)
 		     i++) {
 			const struct lm_spell *spell = &focus->spells.items[i];
 			if (!spell->is_running)
-				add_leg(inquiry, slices->utid[spell->row], spell->ts, spell->end);
+				add_leg(inquiry,
+					leg_on(slices->utid[spell->row], spell->ts, spell->end));
 		}
+	} else if (slice != LM_NONE && cell(inquiry, "_is_frame").type != LM_VALUE_NULL) {
+		add_frame(inquiry, slice);
 	} else if (row != LM_NONE) {
-		add_waits(inquiry, lm_focus_thread(focus, slices->utid[row]), slices->ts[row],
-			  lm_focus_slice_end(focus, row), LM_STR_NULL);
+		add_waits(
+			inquiry,
+			leg_on(slices->utid[row], slices->ts[row], lm_focus_slice_end(focus, row)),
+			LM_STR_NULL);
 	} else if (thread && state.type == LM_VALUE_TEXT) {
 		lm_str name = lm_strings_find(focus->trace->strings, lm_span_of(state.text));
 		lm_vec_for_each(const struct lm_focus_thread, each, &focus->threads)
 			if (name && each->family == thread->family)
-				add_waits(inquiry, each, INT64_MIN, INT64_MAX, name);
+				add_waits(inquiry, leg_on(each->utid, INT64_MIN, INT64_MAX), name);
 	} else if (thread && ts.type == LM_VALUE_INTEGER && dur.type == LM_VALUE_INTEGER &&
 		   !__builtin_add_overflow(ts.integer, dur.integer, &end) && ts.integer < end) {
-		add_waits(inquiry, thread, ts.integer, end, LM_STR_NULL);
+		add_waits(inquiry, leg_on(thread->utid, ts.integer, end), LM_STR_NULL);
 	}
 }
 

@@ -22,8 +22,8 @@ struct sum {
 };
 
 struct lm_measurer {
-	const struct lm_focus *focus;
-	struct lm_names names;
+	struct lm_focus *focus;
+	struct lm_names *names;
 	LM_VEC(struct sum) sums;
 	struct lm_map places; /* (the location's family, detail) */
 	bool failed;
@@ -31,7 +31,7 @@ struct lm_measurer {
 
 static void add(struct lm_measurer *measurer, struct sum part)
 {
-	lm_str family = lm_names_family(&measurer->names, part.location);
+	lm_str family = lm_names_family(measurer->names, part.location);
 	uint32_t place = lm_map_get(&measurer->places, family, part.detail);
 	if (place == LM_NONE) {
 		measurer->failed |= !lm_vec_append(&measurer->sums, part) ||
@@ -40,7 +40,7 @@ static void add(struct lm_measurer *measurer, struct sum part)
 		return;
 	}
 	struct sum *sum = &measurer->sums.items[place];
-	lm_names_respell(&measurer->names, &sum->location, part.location);
+	lm_names_respell(measurer->names, &sum->location, part.location);
 	/* It goes by the thread that has most of it, as far as one pass can tell. */
 	if (part.dur > sum->dur)
 		sum->thread = part.thread;
@@ -84,7 +84,7 @@ static void measure_thread_sections(struct lm_measurer *measurer)
 		lm_vec_for_each(const uint32_t, row, &thread->slices) {
 			int64_t end = lm_focus_slice_end(focus, *row);
 			if (end <= counted_to || lm_span_starts(lm_focus_slice_name(focus, *row),
-								measurer->names.temp_prefix))
+								measurer->names->temp_prefix))
 				continue;
 			dur += lm_overlap(focus->slices.ts[*row], end, counted_to,
 					  focus->window.to);
@@ -92,6 +92,21 @@ static void measure_thread_sections(struct lm_measurer *measurer)
 		}
 		add_to_thread(measurer, thread, dur);
 	}
+}
+
+/* One that never ended says only how long the recording went on. One that is named by a number is
+ * a frame. */
+int64_t lm_measured_async(struct lm_focus *focus, uint32_t slice)
+{
+	const struct lm_slices *all = &focus->trace->slices;
+	if (lm_slice_utid(focus->trace, slice) != LM_NONE || !all->name[slice] ||
+	    all->dur[slice] <= 0 ||
+	    lm_span_is(lm_str_span(focus->trace->strings,
+				   lm_names_family(&focus->names, all->name[slice])),
+		       "#"))
+		return 0;
+	return lm_overlap(all->ts[slice], all->ts[slice] + all->dur[slice], focus->window.from,
+			  focus->window.to);
 }
 
 /* By name alone, so that a section which moves to another thread is no change. Locks, collections
@@ -108,19 +123,12 @@ static void measure_sections(struct lm_measurer *measurer)
 						    .count = !slices->is_recursive[row],
 						    .is_covered = slices->is_main[row] });
 
-	/* An async section that never ended says only how long the recording went on. One that is
-	 * named by a number is a frame. */
-	const struct lm_slices *all = &focus->trace->slices;
-	lm_str async = intern(measurer, "async"), number = intern(measurer, "#");
+	lm_str async = intern(measurer, lm_scope_names[LM_CAUSES_OF_ASYNC]);
 	lm_vec_for_each(const uint32_t, slice, &focus->subject->slices) {
-		int64_t ts = all->ts[*slice];
-		if (lm_slice_utid(focus->trace, *slice) != LM_NONE || !all->name[*slice] ||
-		    all->dur[*slice] <= 0)
-			continue;
-		int64_t dur =
-			lm_overlap(ts, ts + all->dur[*slice], focus->window.from, focus->window.to);
-		if (dur && lm_names_family(&measurer->names, all->name[*slice]) != number)
-			add(measurer, (struct sum){ all->name[*slice], async, 0, dur, 1 });
+		int64_t dur = lm_measured_async(measurer->focus, *slice);
+		if (dur)
+			add(measurer,
+			    (struct sum){ focus->trace->slices.name[*slice], async, 0, dur, 1 });
 	}
 }
 
@@ -144,10 +152,11 @@ const struct lm_measured_source lm_measured_sources[] = {
 };
 
 const char *const lm_scope_names[LM_CAUSE_SCOPES] = { "episodes", "startup", "full_display",
-						      "window",	  "frames",  "section" };
+						      "window",	  "frames",  "section",
+						      "async" };
 
-const char *const lm_measured_identity[] = { "location", "detail",  "kind", "culprit",
-					     "process",	 "section", NULL };
+const char *const lm_measured_identity[] = { "location", "detail",  "kind",   "culprit",
+					     "process",	 "section", "waiter", NULL };
 
 static bool add_row(const struct lm_strings *strings, const struct sum *sum,
 		    struct lm_findings *out)
@@ -182,7 +191,7 @@ static bool put_rows(struct lm_measurer *measurer, struct lm_findings *out)
 	if (count > MOST_ROWS)
 		qsort(measurer->sums.items, count, sizeof(struct sum), longest_first);
 	out->status = count ? LM_STATUS_FIRED : LM_STATUS_UNAVAILABLE;
-	bool has_room = !measurer->failed && !lm_names_failed(&measurer->names);
+	bool has_room = !measurer->failed && !lm_names_failed(measurer->names);
 	for (size_t i = 0; i < LM_COUNT(column_names) && has_room; i++)
 		has_room = lm_vec_append(&out->columns, column_names[i]);
 	for (size_t i = 0; i < LM_MIN(count, MOST_ROWS) && has_room; i++)
@@ -190,11 +199,10 @@ static bool put_rows(struct lm_measurer *measurer, struct lm_findings *out)
 	return has_room;
 }
 
-bool lm_measures_find(const struct lm_focus *focus, struct lm_findings out[LM_MEASURED_SOURCES])
+bool lm_measures_find(struct lm_focus *focus, struct lm_findings out[LM_MEASURED_SOURCES])
 {
-	struct lm_measurer measurer = { .focus = focus };
-	bool has_room =
-		lm_names_init(&measurer.names, focus->trace->strings, focus->names.temp_prefix);
+	struct lm_measurer measurer = { focus, &focus->names };
+	bool has_room = true;
 	for (size_t i = 0; i < LM_MEASURED_CAUSES && has_room; i++) {
 		lm_measured_sources[i].measure(&measurer);
 		has_room = put_rows(&measurer, &out[i]);
@@ -202,6 +210,5 @@ bool lm_measures_find(const struct lm_focus *focus, struct lm_findings out[LM_ME
 		lm_map_deinit(&measurer.places);
 	}
 	lm_vec_deinit(&measurer.sums);
-	lm_names_deinit(&measurer.names);
 	return has_room;
 }

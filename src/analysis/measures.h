@@ -23,7 +23,7 @@ enum lm_measured {
 	LM_MEASURED_SOURCES,
 };
 
-/* What a row of causes explains. Its name is the row's `detail` and, but for a section, its
+/* What a row of causes explains. Its name is the row's `detail` and, but for sections, its
  * `location`. */
 enum lm_cause_scope {
 	LM_CAUSES_OF_EPISODES,
@@ -32,6 +32,7 @@ enum lm_cause_scope {
 	LM_CAUSES_OF_WINDOW,
 	LM_CAUSES_OF_FRAMES,
 	LM_CAUSES_OF_SECTION, /* the self time of a family of names */
+	LM_CAUSES_OF_ASYNC,   /* a family of async sections, on the main thread */
 	LM_CAUSE_SCOPES,
 };
 
@@ -50,8 +51,12 @@ struct lm_measured_source {
 
 extern const struct lm_measured_source lm_measured_sources[LM_MEASURED_SOURCES];
 
+/* The part of a slice that lies in the window, if it is an async section that is measured; else 0.
+ */
+int64_t lm_measured_async(struct lm_focus *focus, uint32_t slice);
+
 /* A row that has not `fired` is one that a detector lists too: it is only there to be paired with.
  * Fills all of `out` but the causes; they must be zeroed. False when out of memory. */
-bool lm_measures_find(const struct lm_focus *focus, struct lm_findings out[LM_MEASURED_SOURCES]);
+bool lm_measures_find(struct lm_focus *focus, struct lm_findings out[LM_MEASURED_SOURCES]);
 
 #endif

@@ -9,7 +9,7 @@
 #define SHORTEST_STAND_IN (INT64_C(16) * LM_NS_PER_MS)
 #define MOST_EPISODE_CAUSES 50
 #define MOST_CAUSES 16 /* of a launch, the window or the frames */
-#define MOST_SECTION_CAUSES 6
+#define MOST_SECTION_CAUSES 8
 #define MOST_SECTIONS 100
 #define LEAST_SECTION_NS LM_NS_PER_MS
 /* Sections are explained, the main thread's first, until the walks have made this many pieces and
@@ -53,8 +53,8 @@ static size_t first_free(size_t *next, size_t part)
 	return part;
 }
 
-/* An instant that several episodes share goes to the worst of them. Returns how much time they
- * cover. */
+/* An instant that several episodes share goes to the worst of them. The very worst is walked
+ * last, so that its answer can use the same pieces. Returns how much time they cover. */
 static int64_t walk_episodes(struct lm_blame *blame, const struct lm_episodes *episodes)
 {
 	const struct lm_window *window = &blame->focus->window;
@@ -80,10 +80,13 @@ static int64_t walk_episodes(struct lm_blame *blame, const struct lm_episodes *e
 			for (; part < end && next[part] == part; part++)
 				next[part] = part + 1;
 			int64_t to = LM_MAX(LM_MIN(edges[part], window->to), from);
-			lm_blame_walk(blame, slow, from, to, 1);
+			if (i)
+				lm_blame_walk(blame, slow, from, to, 1);
 			covered += to - from;
 		}
 	}
+	if (count)
+		lm_blame_walk(blame, &episodes->list.items->slow, window->from, window->to, 1);
 	free(edges);
 	free(next);
 	return covered;
@@ -101,12 +104,12 @@ static int explain_episodes(struct lm_blame *blame, struct lm_error *err, struct
 	    (worst->kind == LM_EPISODE_STRETCH ||
 	     lm_occurrence_dur(&worst->slow) < SHORTEST_STAND_IN))
 		asked.episodes.list.count = 0;
+	if (!rc && !asked.stands_in)
+		result->episodes_dur = walk_episodes(blame, &asked.episodes);
 	if (!rc)
 		rc = lm_explain(why, &asked.episodes, question.top, err, &result->explanation);
 	if (!rc && asked.stands_in)
 		result->explanation.episode_count = 0;
-	else if (!rc)
-		result->episodes_dur = walk_episodes(blame, &asked.episodes);
 	lm_asked_deinit(&asked);
 	return rc && rc != LM_ENOANSWER ? rc
 					: lm_blame_close(blame, LM_CAUSES_OF_EPISODES, NULL,
@@ -114,12 +117,12 @@ static int explain_episodes(struct lm_blame *blame, struct lm_error *err, struct
 }
 
 /* The main thread, which waits for its next message too. */
-static void walk_main(struct lm_blame *blame, int64_t from, int64_t to)
+static void walk_main(struct lm_blame *blame, int64_t from, int64_t to, double weight)
 {
 	struct lm_occurrence main = lm_occurrence_on(blame->focus->main->utid, from, to);
 	main.legs[0].awaits_work = true;
 	if (from < to)
-		lm_blame_walk(blame, &main, from, to, 1);
+		lm_blame_walk(blame, &main, from, to, weight);
 }
 
 static int explain_launch(struct lm_blame *blame, struct lm_error *err)
@@ -139,7 +142,7 @@ static int explain_launch(struct lm_blame *blame, struct lm_error *err)
 		if (rc || !full_display)
 			break;
 		lm_blame_walk(blame, &episode->slow, INT64_MIN, INT64_MAX, 1);
-		walk_main(blame, launch->ts + launch->dur, launch->ts + full_display);
+		walk_main(blame, launch->ts + launch->dur, launch->ts + full_display, 1);
 		rc = lm_blame_close(blame, LM_CAUSES_OF_FULL_DISPLAY, NULL, MOST_CAUSES, false,
 				    err);
 	}
@@ -174,7 +177,10 @@ static int explain_frames(struct lm_blame *blame, struct lm_error *err)
 /* The self time of one group of slices. */
 static void walk_group(struct lm_blame *blame, uint32_t group)
 {
-	const struct lm_focus *focus = blame->focus;
+	struct lm_focus *focus = blame->focus;
+	blame->waiter = focus->groups.is_main[group]
+				? lm_intern_text(focus->trace->strings, LM_MAIN_THREAD)
+				: lm_names_family(&focus->names, focus->groups.thread[group]);
 	const struct lm_spell *first = focus->spells.items + focus->first_spells[group];
 	const struct lm_spell *end = focus->spells.items + focus->first_spells[group + 1];
 	int64_t total = 0, running = focus->groups.self_running_dur[group];
@@ -195,67 +201,122 @@ static void walk_group(struct lm_blame *blame, uint32_t group)
 				 focus->groups.name[group], running);
 }
 
+/* In the order in which they are explained. */
+enum section_rank {
+	ON_MAIN,
+	ELSEWHERE,
+	ASYNC,
+	RANKS,
+};
+
 /* A family of names, on all threads together. */
 struct section {
 	lm_str family;
-	uint32_t last_group; /* `earlier` leads to the others */
+	enum section_rank rank;
+	uint32_t last_part;
 	int64_t dur;
-	bool is_on_main;
 };
+
+struct section_part {
+	uint32_t id; /* a group, or an async slice */
+	uint32_t earlier;
+};
+
+struct section_list {
+	LM_VEC(struct section) list;
+	LM_VEC(struct section_part) parts;
+	struct lm_map places;
+};
+
+static bool add_part(struct section_list *sections, lm_str family, enum section_rank rank,
+		     uint32_t id, int64_t dur)
+{
+	uint32_t place = LM_MIN(lm_map_get(&sections->places, family, rank == ASYNC),
+				(uint32_t)sections->list.count);
+	if (place == sections->list.count &&
+	    !(lm_vec_append(&sections->list, (struct section){ family, rank, LM_NONE }) &&
+	      lm_map_put(&sections->places, family, rank == ASYNC, place)))
+		return false;
+	struct section *section = &sections->list.items[place];
+	const struct section_part part = { id, section->last_part };
+	*section =
+		(struct section){ family, LM_MIN(section->rank, rank),
+				  (uint32_t)sections->parts.count, lm_add_time(section->dur, dur) };
+	return lm_vec_append(&sections->parts, part);
+}
 
 static int by_urgency(const void *left, const void *right)
 {
 	const struct section *a = left, *b = right;
-	int order = (a->dur < b->dur) - (a->dur > b->dur);
-	return order ? order : (a->last_group > b->last_group) - (a->last_group < b->last_group);
+	int order = a->rank != b->rank ? (int)a->rank - (int)b->rank
+				       : (a->dur < b->dur) - (a->dur > b->dur);
+	return order ? order : (a->last_part > b->last_part) - (a->last_part < b->last_part);
+}
+
+static bool list_sections(struct lm_focus *focus, struct section_list *sections)
+{
+	const struct lm_focus_groups *groups = &focus->groups;
+	for (uint32_t group = 0; group < groups->table.count; group++) {
+		int64_t dur = groups->self_running_dur[group] + groups->self_waiting_dur[group];
+		if (!groups->is_idle[group] && dur >= LEAST_SECTION_NS / 10 &&
+		    !add_part(sections, lm_names_family(&focus->names, groups->name[group]),
+			      groups->is_main[group] ? ON_MAIN : ELSEWHERE, group, dur))
+			return false;
+	}
+	lm_vec_for_each(const uint32_t, slice, &focus->subject->slices) {
+		int64_t dur = focus->main->states.count ? lm_measured_async(focus, *slice) : 0;
+		if (dur &&
+		    !add_part(sections,
+			      lm_names_family(&focus->names, focus->trace->slices.name[*slice]),
+			      ASYNC, *slice, dur))
+			return false;
+	}
+	if (sections->list.count)
+		qsort(sections->list.items, sections->list.count, sizeof(struct section),
+		      by_urgency);
+	return true;
+}
+
+/* False if the walks passed `most` pieces before the end, as many that overlap may. */
+static bool walk_async(struct lm_blame *blame, const struct section_part *parts,
+		       const struct section *section, size_t most)
+{
+	struct lm_focus *focus = blame->focus;
+	struct sampler sampler = sampler_of(section->dur);
+	uint32_t at = section->last_part;
+	for (; at != LM_NONE && blame->pieces <= most; at = parts[at].earlier) {
+		int64_t ts = LM_MAX(focus->trace->slices.ts[parts[at].id], focus->window.from);
+		int64_t dur = lm_measured_async(focus, parts[at].id);
+		walk_main(blame, ts, ts + dur, weigh(&sampler, dur));
+	}
+	return at == LM_NONE;
 }
 
 static int explain_sections(struct lm_blame *blame, struct lm_error *err)
 {
 	struct lm_focus *focus = blame->focus;
-	const struct lm_focus_groups *groups = &focus->groups;
-	uint32_t *earlier = malloc((groups->table.count + 1) * sizeof(*earlier));
-	LM_VEC(struct section) sections = { 0 };
-	struct lm_map places = { 0 };
-	bool has_room = earlier;
-	for (uint32_t group = 0; has_room && group < groups->table.count; group++) {
-		int64_t dur = groups->self_running_dur[group] + groups->self_waiting_dur[group];
-		if (groups->is_idle[group] || dur < LEAST_SECTION_NS / 10)
-			continue;
-		lm_str family = lm_names_family(&focus->names, groups->name[group]);
-		uint32_t place = LM_MIN(lm_map_get(&places, family, 0), (uint32_t)sections.count);
-		if (place == sections.count &&
-		    !(has_room = lm_vec_append(&sections, (struct section){ family, LM_NONE }) &&
-				 lm_map_put(&places, family, 0, place)))
-			break;
-		struct section *section = &sections.items[place];
-		earlier[group] = section->last_group;
-		*section = (struct section){ family, group, lm_add_time(section->dur, dur),
-					     section->is_on_main || groups->is_main[group] };
-	}
-	if (sections.count)
-		qsort(sections.items, sections.count, sizeof(struct section), by_urgency);
-	size_t most = blame->pieces + FEWEST_PIECES +
+	struct section_list sections = { 0 };
+	int rc = list_sections(focus, &sections) ? 0 : lm_fail_memory(err);
+	size_t done[RANKS] = { 0 },
+	       most = blame->pieces + FEWEST_PIECES +
 		      focus->trace->thread_states.table.count / STATES_PER_PIECE;
-	int rc = has_room ? 0 : lm_fail_memory(err);
-	for (int of_main = 1; of_main >= 0; of_main--) {
-		size_t done = 0;
-		lm_vec_for_each(const struct section, section, &sections) {
-			if (rc || section->is_on_main != of_main ||
-			    section->dur < LEAST_SECTION_NS || done++ >= MOST_SECTIONS ||
-			    blame->pieces > most)
-				continue;
-			for (uint32_t group = section->last_group; group != LM_NONE;
-			     group = earlier[group])
-				walk_group(blame, group);
-			rc = lm_blame_close(blame, LM_CAUSES_OF_SECTION,
-					    lm_str_text(focus->trace->strings, section->family),
-					    MOST_SECTION_CAUSES, false, err);
-		}
+	const struct section_part *parts = sections.parts.items;
+	lm_vec_for_each(const struct section, section, &sections.list) {
+		if (rc || section->dur < LEAST_SECTION_NS ||
+		    done[section->rank]++ >= MOST_SECTIONS || blame->pieces > most)
+			continue;
+		bool is_async = section->rank == ASYNC;
+		bool is_whole = !is_async || walk_async(blame, parts, section, most);
+		for (uint32_t at = section->last_part; !is_async && at != LM_NONE;
+		     at = parts[at].earlier)
+			walk_group(blame, parts[at].id);
+		rc = lm_blame_close(blame, is_async ? LM_CAUSES_OF_ASYNC : LM_CAUSES_OF_SECTION,
+				    lm_str_text(focus->trace->strings, section->family),
+				    is_whole ? MOST_SECTION_CAUSES : 0, false, err);
 	}
-	free(earlier);
-	lm_vec_deinit(&sections);
-	lm_map_deinit(&places);
+	lm_vec_deinit(&sections.list);
+	lm_vec_deinit(&sections.parts);
+	lm_map_deinit(&sections.places);
 	return rc;
 }
 
@@ -271,7 +332,7 @@ int lm_scopes_explain(struct lm_focus *focus, struct lm_error *err, struct lm_re
 	if (!rc)
 		rc = explain_launch(&blame, err);
 	if (!rc && lm_window_is_chosen(&focus->window)) {
-		walk_main(&blame, focus->window.from, focus->window.to);
+		walk_main(&blame, focus->window.from, focus->window.to, 1);
 		rc = lm_blame_close(&blame, LM_CAUSES_OF_WINDOW, NULL, MOST_CAUSES, false, err);
 	}
 	if (!rc)

@@ -1,5 +1,7 @@
 #include "report/report_load.h"
 
+#include <errno.h>
+
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -66,7 +68,7 @@ static int check_report(const json_t *report, struct lm_error *err)
 	int rc = json_number_value(schema) >= 1
 			 ? lm_shape_check(schema_of("schema/report.schema.json"), report, err)
 			 : lm_fail(err, LM_EINPUT, ".schema should be a number from 1 up");
-	if (rc || (rc = check_detectors(report, err)))
+	if ((rc = rc ? rc : check_detectors(report, err)) == LM_EINPUT)
 		lm_error_prefix(err, "damaged report: ");
 	return rc;
 }
@@ -74,7 +76,7 @@ static int check_report(const json_t *report, struct lm_error *err)
 static int check_results(const json_t *results, struct lm_error *err)
 {
 	int rc = lm_shape_check(schema_of("src/report/benchmark_data.schema.json"), results, err);
-	if (rc)
+	if (rc == LM_EINPUT)
 		lm_error_prefix(err, "not Macrobenchmark's results: ");
 	return rc;
 }
@@ -127,10 +129,12 @@ static int parse_text(struct lm_span text, check_fn *check, struct lm_error *err
 	if (!lm_span_trim(text).size)
 		return lm_fail(err, LM_EINPUT, "the file is empty");
 	json_error_t problem;
+	errno = 0;
 	*ret = json_loadb(text.at, text.size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
 	if (*ret)
 		return check(*ret, err);
-	if (json_error_code(&problem) == json_error_out_of_memory)
+	/* Jansson takes most of its failed allocations for faults of the text. */
+	if (errno == ENOMEM)
 		return lm_fail_memory(err);
 	if (check == check_report && !lm_span_starts(lm_span_trim(text), "{"))
 		return lm_fail(err, LM_EINPUT,

@@ -1,10 +1,12 @@
 /* Whichever allocation fails, the analysis says so or gives the right answer, and leaks nothing. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/file.h"
 #include "report/name_list.h"
 #include "report/probe.h"
 #include "report/report_json.h"
+#include "report/report_load.h"
 #include "report/report_markdown.h"
 #include "support/anr.h"
 #include "support/unit.h"
@@ -52,19 +54,25 @@ void *__wrap_malloc(size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 void *__wrap_realloc(void *block, size_t size);
 
+static void *refuse(void)
+{
+	errno = ENOMEM;
+	return NULL;
+}
+
 void *__wrap_malloc(size_t size)
 {
-	return ++allocations == doomed ? NULL : __real_malloc(size);
+	return ++allocations == doomed ? refuse() : __real_malloc(size);
 }
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-	return ++allocations == doomed ? NULL : __real_calloc(count, size);
+	return ++allocations == doomed ? refuse() : __real_calloc(count, size);
 }
 
 void *__wrap_realloc(void *block, size_t size)
 {
-	return ++allocations == doomed ? NULL : __real_realloc(block, size);
+	return ++allocations == doomed ? refuse() : __real_realloc(block, size);
 }
 
 static int make_documents(struct lm_trace *trace, struct lm_error *err, json_t **documents)
@@ -166,9 +174,28 @@ static void in_a_thread_dump(void **state)
 	fail_allocations(describe_dump);
 }
 
+/* The text is sound JSON, and only its kind is wrong. */
+static void in_a_stored_report(void **state)
+{
+	(void)state;
+	const struct lm_span text = lm_span_of("{\"kind\": \"view\", \"rows\": [1, \"a\", {}]}");
+	json_set_alloc_funcs(__wrap_malloc, free);
+	for (doomed = 1;; doomed++) {
+		struct lm_error err;
+		json_t *report;
+		allocations = 0;
+		int rc = lm_report_parse("r", text, &err, &report);
+		assert_int_equal(rc, allocations < doomed ? LM_EINPUT : LM_ENOMEM);
+		if (allocations < doomed)
+			break;
+	}
+	doomed = 0;
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(in_a_trace),
-					    cmocka_unit_test(in_a_thread_dump) };
+					    cmocka_unit_test(in_a_thread_dump),
+					    cmocka_unit_test(in_a_stored_report) };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,8 @@
 """What a report says of causes: its episodes, their totals, and what each row waited for."""
 import json
 
-from support.findings import MAIN, SYSTEM, WORKER, WORKER_2, App, ReportCase, detector_of
+from support.findings import (MAIN, RENDER, SYSTEM, WORKER, WORKER_2, App, ReportCase,
+                              detector_of)
 from support.reports import validate
 from support.systrace import IDLE, Systrace, Thread
 
@@ -75,6 +76,20 @@ class Rows(ReportCase):
         self.assertEqual((row["self_ms"], row["running_ms"], row["waiting_ms"]), (252, 12, 240))
         self.assertEqual((row["cause"]["thread"], row["cause"]["stack"]), ("dbd", ["run_query"]))
         self.assertNotIn("Self ms", self.markdown())
+
+    def test_an_overrun_is_split_as_its_frame_is(self):
+        trace = bytes(jobs(74, 0)).replace(b"|job", b"|Choreographer#doFrame")
+        (row,) = detector_of(self.report(trace), "frame_jank")["rows"]
+        self.assertEqual((row["total_ms"], row["running_ms"], row["waiting_ms"]),
+                         (63.33, 4.75, 58.58))
+        self.assertEqual(row["cause"]["thread"], "dbd")
+
+    def test_a_frame_waits_on_renderthread_too(self):
+        trace = App().run(9, 4, MAIN).slice(10, 2, MAIN, "Choreographer#doFrame 1")
+        trace.run(11, 2, RENDER, cpu=1).slice(12, 78, RENDER, "DrawFrames 1")
+        trace.run(12, 78, DBD, cpu=2).waking(89, DBD, RENDER, cpu=2).run(89, 2, RENDER, cpu=1)
+        (row,) = detector_of(self.report(trace), "frame_jank")["rows"]
+        self.assertEqual((row["running_ms"], row["cause"]["thread"]), (3.17, "dbd"))
 
     def test_without_scheduler_events_nothing_is_split(self):
         (row,) = detector_of(self.report(App().slice(10, 50, MAIN, "job")),
@@ -160,6 +175,7 @@ class Growth(ReportCase):
         done = self.compare(lambda i: jobs(0, 0, 0), lambda i: jobs(80, 80, 78 + i))
         line = "job +240 ms: now waits for dbd, in run_query (0 → 240 ms)"
         self.assertIn(line, done.stdout)
+        self.assertEqual(done.stdout.count("waits for dbd"), 1)
         for side in "old", "new":
             self.lagmap("analyze", side, "--process", MAIN.name, "--out", f"saved-{side}")
         self.assertIn(line, self.lagmap("compare", "saved-old", "saved-new").stdout)
@@ -168,6 +184,32 @@ class Growth(ReportCase):
         done = self.compare(lambda i: jobs(200 + i), lambda i: jobs(200 + i, work=60), "--json")
         (cause,) = self.causes(done, "job")
         self.assertEqual((cause["text"], cause["delta_ms"]), ("now runs", 55))
+
+    def test_small_waits_in_many_sections_add_up_in_their_thread(self):
+        def many(wait):
+            trace = bytes(jobs(*[wait] * 20))
+            for letter in b"abcdefghijklmnopqrst":
+                trace = trace.replace(b"|job\n", b"|job_%c\n" % letter, 1)
+            return trace
+        done = self.compare(lambda i: many(0), lambda i: many(3))
+        self.assertIn("main thread +60 ms: now waits for dbd, in run_query (0 → 60", done.stdout)
+
+    def test_an_async_section_is_not_its_namesake(self):
+        def load(wait):
+            return jobs(wait, 30).marker(10, MAIN, "S|100|job|1").marker(16 + wait, MAIN,
+                                                                         "F|100|job|1")
+        done = self.compare(lambda i: load(0), lambda i: load(80), "--json")
+        (row,) = [row for row in json.loads(done.stdout)["rows"] if row["detector"] == "sections"]
+        self.assertEqual([(cause["text"], cause["after"]) for cause in row["causes"]],
+                         [("now waits for dbd, in run_query", 80)])
+
+    def test_a_section_that_changes_threads_is_not_new(self):
+        def work(thread, length):
+            return App().run(1, 1, MAIN).run(9, length + 2, thread).slice(10, length, thread, "job")
+        other = Thread("decoder", 109, MAIN.pid)
+        done = self.compare(lambda i: work(WORKER, 100), lambda i: work(other, 150), "--json")
+        self.assertEqual([(cause["text"], cause["delta_ms"]) for cause in self.causes(done, "job")],
+                         [("runs longer", 50)])
 
     def test_a_launch(self):
         def launch(wait):

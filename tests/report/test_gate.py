@@ -152,6 +152,13 @@ class Macrobenchmark(Gating):
                      "Bench_cold_iter000-methodTracing-2026-02-03-04-05-06.trace"):
             self.write(f"{side}/{device}/{name}", "no trace")
 
+    def test_tests_that_regress_alike_do_not_hide_each_other(self):
+        for side, ms in ("a", 100), ("b", 200):
+            self.write(f"{side}-benchmarkData.json", results(
+                *[benchmark(name, timeToInitialDisplayMs=near(ms)) for name in ("cold", "warm")]))
+        rows = self.gate("a-benchmarkData.json", "b-benchmarkData.json", status=1)["rows"]
+        self.assertEqual([row["verdict"] for row in rows], ["regressed"] * 2)
+
     def test_tests_are_compared_apart(self):
         self.outputs("a", cold=100, scroll=20, warm=50)
         self.outputs("b", cold=100, scroll=30, warm=50)

@@ -121,11 +121,18 @@ class Cycles(EpisodeCase):
         self.assertEqual((answer["name"], answer["causes"][0]["kind"]), ("mix", "running"))
 
     def test_the_system_may_stop_its_loops_for_a_moment(self):
-        for name, late in ("surfaceflinger", 0), ("player", 1):
+        for name, pause, late in (("surfaceflinger", 50, 0), ("surfaceflinger", 8, 0),
+                                  ("player", 8, 1)):
             trace = Systrace()
             for n in range(200):
-                trace.slice(8 * n + 50 * (n >= 100), 1, Thread(name, 100, 100), "tick")
+                trace.slice(8 * n + pause * (n >= 100), 1, Thread(name, 100, 100), "tick")
             self.assertEqual(len(self.kinds(trace, "--process", 100)), late)
+
+    def test_a_timer_without_flags_that_lands_on_a_stranger_keeps_the_beat(self):
+        trace = Schedule().on(1, HOG, 800, 900)
+        for at in range(10, 1600, 8):
+            trace.waking(at, HOG if 800 < at < 900 else IDLE, APP, 1).on(0, APP, at + 0.1, at + 1)
+        self.assertEqual(self.kinds(bytes(trace).replace(b" .... ", b" "), "--process", "app"), [])
 
     def test_a_paused_loop_is_not_late(self):
         trace = Systrace()

@@ -35,6 +35,12 @@ class Waits(WhyCase):
         self.assertIn("app, in load, waited for worker, which waited for server",
                       self.text("--slice", "load"))
 
+    def test_sched_wakeup_alone_leads_to_the_waker(self):
+        trace = asleep().on(1, SERVER, 15, 125).waking(119, SERVER, APP, 1)
+        cause = self.first(bytes(trace).replace(b"sched_waking", b"sched_wakeup"))
+        self.assertEqual((summary(cause), way(cause)),
+                         (("running", "server", 99), [("app", "wakeup")]))
+
     def test_a_stack_sums_by_name_and_counts_recursion_once(self):
         trace = Schedule().on(0, APP, 0, 101)
         for at in range(0, 100, 10):

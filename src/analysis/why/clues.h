@@ -81,6 +81,12 @@ static inline bool lm_is_interrupt_wakeup(const struct lm_thread_states *states,
 	return state != LM_NONE && (!states->waker_utid[state] || states->irq_context[state] == 1);
 }
 
+static inline bool lm_are_siblings(const struct lm_trace *trace, uint32_t utid, uint32_t other)
+{
+	return trace->threads.upid[utid] != LM_NONE &&
+	       trace->threads.upid[utid] == trace->threads.upid[other];
+}
+
 /* Of a thread's state, which may be NULL. */
 static inline bool lm_is_dead(const char *state)
 {

@@ -45,7 +45,7 @@ static bool was_paused(const struct lm_why *why, uint32_t utid, const struct lm_
 {
 	int64_t gap = cycle->ts - cycle[-1].end, middle = cycle->ts - gap / 2;
 	if (lm_process_of(why->subject, utid)->is_system
-		    ? gap / 2 < period
+		    ? gap - period < period / 2
 		    : gap < SHORTEST_PAUSE_NS || gap / SHORTEST_PAUSE_PERIODS < period)
 		return false;
 	const struct lm_trace *trace = why->subject->trace;

@@ -61,8 +61,8 @@ static void idle_until_vsync(const struct lm_why *why, const struct lm_drawn_fra
 
 /* The timeline ends a frame when the GPU has finished it. An engine's frame is all on the thread
  * that queues it, whose waits lead to the others. */
-static struct lm_occurrence frame_occurrence(const struct lm_why *why,
-					     const struct lm_drawn_frame *frame, uint32_t main)
+struct lm_occurrence lm_frame_occurrence(const struct lm_why *why,
+					 const struct lm_drawn_frame *frame, uint32_t main)
 {
 	if (frame->origin == LM_FRAME_FROM_CADENCE && frame->render.utid != LM_NONE)
 		return (struct lm_occurrence){
@@ -179,10 +179,10 @@ static bool add_frames(const struct lm_why *why, const struct lm_process_load *p
 			frame->slice,
 			frame->id,
 			overrun,
-			frame_occurrence(why, frame, process->main_utid),
+			lm_frame_occurrence(why, frame, process->main_utid),
 		};
 		if (usual && usual != frame)
-			episode.usual = frame_occurrence(why, usual, process->main_utid);
+			episode.usual = lm_frame_occurrence(why, usual, process->main_utid);
 		if (!lm_vec_append(&episodes->list, episode))
 			return false;
 	}

@@ -85,6 +85,10 @@ void lm_episodes_sort(struct lm_episodes *episodes);
 bool lm_episodes_of_launches(const struct lm_why *why, const struct lm_process_load *process,
 			     struct lm_episodes *episodes);
 
+/* `main` is the thread to take where the frame shows none. */
+struct lm_occurrence lm_frame_occurrence(const struct lm_why *why,
+					 const struct lm_drawn_frame *frame, uint32_t main);
+
 /* Appends the frames with an id; with LM_NULL_I64 the late ones. */
 #define LM_ANY_FRAME INT64_MAX
 bool lm_episodes_of_frames(const struct lm_why *why, const struct lm_process_load *process,

@@ -44,16 +44,10 @@ static struct wakeups wakeups_of(const struct lm_path_clues *clues, uint32_t uti
 	return (struct wakeups){ sum->dur, sum->until };
 }
 
-static bool are_siblings(const struct lm_trace *trace, uint32_t utid, uint32_t other)
-{
-	return trace->threads.upid[utid] != LM_NONE &&
-	       trace->threads.upid[utid] == trace->threads.upid[other];
-}
-
 bool lm_is_bystander(const struct lm_path_clues *clues, uint32_t utid, uint32_t waker,
 		     int64_t slept)
 {
-	if (slept < SHORTEST_TIMEOUT_NS || are_siblings(clues->trace, utid, waker))
+	if (slept < SHORTEST_TIMEOUT_NS || lm_are_siblings(clues->trace, utid, waker))
 		return false;
 	int64_t all = wakeups_of(clues, utid, LM_NONE).all,
 		own = wakeups_of(clues, utid, waker).all;
@@ -83,7 +77,7 @@ static bool mostly_runs(const struct lm_path_clues *clues, uint32_t utid)
 
 bool lm_set_the_timer(const struct lm_path_clues *clues, uint32_t utid, uint32_t waker)
 {
-	if (!waker || !are_siblings(clues->trace, utid, waker))
+	if (!waker || !lm_are_siblings(clues->trace, utid, waker))
 		return false;
 	int64_t own = wakeups_of(clues, utid, waker).in_interrupts;
 	return own >= FEWEST_FOR_A_HABIT &&

@@ -8,6 +8,7 @@
 #include "analysis/idle.h"
 #include "analysis/names.h"
 #include "analysis/why/cycles.h"
+#include "analysis/why/step.h"
 
 /* A message or an input event of this length is seen as a freeze. */
 #define SHORTEST_FREEZE_NS 200000000
@@ -199,8 +200,29 @@ static bool judge_sections(struct episode_finder *finder, bool *has_beat)
 	return has_room;
 }
 
-/* Lists the stretches between the thread's sleeps, or between those that an interrupt ended. */
-static bool list_wakings(struct episode_finder *finder, bool only_timed)
+/* Which sleeps end a cycle, in the order in which they are tried. Without flags, a timer that lands
+ * on another process's thread looks like a wakeup by that thread. */
+enum cycle_ends {
+	AT_POSSIBLE_TIMERS,
+	AT_LIKELY_TIMERS,
+	AT_ANY_SLEEP,
+};
+
+static bool ends_cycle(const struct episode_finder *finder, uint32_t sleep, uint32_t woken,
+		       enum cycle_ends ends)
+{
+	const struct lm_thread_states *states = &finder->trace->thread_states;
+	if (ends == AT_ANY_SLEEP || lm_is_interrupt_wakeup(states, woken))
+		return true;
+	uint32_t waker = woken == LM_NONE ? LM_NONE : states->waker_utid[woken];
+	if (waker == LM_NONE || states->irq_context[woken] != LM_NULL_I8)
+		return false;
+	return ends == AT_POSSIBLE_TIMERS ? !lm_are_siblings(finder->trace, finder->utid, waker)
+					  : lm_is_bystander(&finder->why->walk.clues, finder->utid,
+							    waker, states->dur[sleep]);
+}
+
+static bool list_wakings(struct episode_finder *finder, enum cycle_ends ends)
 {
 	const struct lm_thread_states *states = &finder->trace->thread_states;
 	lm_str asleep = lm_strings_find(finder->trace->strings, lm_span_of("S"));
@@ -214,7 +236,7 @@ static bool list_wakings(struct episode_finder *finder, bool only_timed)
 		    states->state[row] == finder->why->walk.clues.running)
 			cycle.ts = states->ts[row];
 		if (cycle.ts == LM_NULL_I64 || states->state[row] != asleep ||
-		    (only_timed && !lm_is_interrupt_wakeup(states, after)))
+		    !ends_cycle(finder, row, after, ends))
 			continue;
 		cycle.end = states->ts[row];
 		if (!lm_vec_append(&finder->cycles.list, cycle))
@@ -231,8 +253,8 @@ static bool judge_wakings(struct episode_finder *finder)
 {
 	lm_str name = lm_intern_text(finder->trace->strings, "a cycle");
 	finder->beat = (struct lm_beat){ 0 };
-	for (int only_timed = 1; only_timed >= 0 && !finder->beat.period; only_timed--)
-		if (!list_wakings(finder, only_timed) ||
+	for (enum cycle_ends ends = 0; ends <= AT_ANY_SLEEP && !finder->beat.period; ends++)
+		if (!list_wakings(finder, ends) ||
 		    !lm_cycles_judge(finder->why, &finder->cycles, finder->utid, name,
 				     finder->episodes, &finder->beat))
 			return false;
@@ -244,7 +266,7 @@ static bool judge_unmarked_work(struct episode_finder *finder)
 {
 	const struct lm_timelines *timelines = &finder->why->timelines;
 	finder->beat = (struct lm_beat){ 0 };
-	if (!list_wakings(finder, false))
+	if (!list_wakings(finder, AT_ANY_SLEEP))
 		return false;
 	lm_vec_for_each(const struct lm_cycle, busy, &finder->cycles.list) {
 		if (busy->end - busy->ts < SHORTEST_FREEZE_NS)
@@ -334,7 +356,7 @@ bool lm_episodes_of_threads(struct lm_why *why, const struct lm_process_load *pr
 		    !subject->threads.items[finder.utid].is_tracer)
 			has_room = judge_thread(&finder);
 	}
-	has_room = has_room && !lm_names_failed(finder.names);
+	has_room = has_room && !lm_names_failed(finder.names) && !why->walk.clues.habits->failed;
 	lm_map_deinit(&finder.frame_slices);
 	lm_cycles_deinit(&finder.cycles);
 	lm_vec_deinit(&finder.level);

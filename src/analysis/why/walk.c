@@ -38,6 +38,7 @@ void lm_walk_deinit(struct lm_walk *walk)
 	lm_path_clues_deinit(&walk->clues);
 	lm_vec_deinit(&walk->pieces);
 	lm_vec_deinit(&walk->ways);
+	lm_vec_deinit(&walk->legs);
 	lm_vec_deinit(&walk->waiters);
 	lm_map_deinit(&walk->way_ids);
 	free(walk->is_waiting);
@@ -175,12 +176,26 @@ static bool walk_leg(struct lm_walk *walk, const struct lm_leg *leg, uint32_t fi
 	return has_room;
 }
 
+static bool is_same_leg(const struct lm_leg *a, const struct lm_leg *b)
+{
+	return a->utid == b->utid && a->ts == b->ts && a->end == b->end &&
+	       a->awaits_work == b->awaits_work && a->is_handed_over == b->is_handed_over &&
+	       a->is_settled == b->is_settled &&
+	       !memcmp(&a->verdict, &b->verdict, sizeof(a->verdict));
+}
+
 bool lm_walk_legs(struct lm_walk *walk, const struct lm_leg *legs, size_t count)
 {
-	walk->pieces.count = walk->ways.count = 0;
+	bool is_done = count && count == walk->legs.count;
+	for (size_t i = 0; is_done && i < count; i++)
+		is_done = is_same_leg(&legs[i], &walk->legs.items[i]);
+	if (is_done)
+		return !walk->clues.habits->failed;
+	walk->pieces.count = walk->ways.count = walk->legs.count = 0;
 	lm_map_deinit(&walk->way_ids);
 	for (size_t i = 0; i < count; i++)
-		if (legs[i].ts < legs[i].end && !walk_leg(walk, &legs[i], legs[0].utid))
+		if ((legs[i].ts < legs[i].end && !walk_leg(walk, &legs[i], legs[0].utid)) ||
+		    !lm_vec_append(&walk->legs, legs[i]))
 			return false;
 	return !walk->clues.habits->failed;
 }

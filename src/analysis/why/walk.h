@@ -105,15 +105,16 @@ struct lm_walk {
 	LM_VEC(struct lm_way) ways;
 	struct lm_map way_ids;
 	LM_VEC(struct lm_waiter) waiters;
-	bool *is_waiting; /* by utid */
+	bool *is_waiting;	    /* by utid */
+	LM_VEC(struct lm_leg) legs; /* that the pieces are of */
 };
 
 /* The timelines must outlive it. False when out of memory; deinit is safe either way. */
 bool lm_walk_init(struct lm_walk *walk, const struct lm_timelines *timelines);
 void lm_walk_deinit(struct lm_walk *walk);
 
-/* Replaces the pieces and the ways by those of some legs, which follow each other in time. False
- * when out of memory. */
+/* Replaces the pieces and the ways by those of some legs, which follow each other in time. The same
+ * legs twice in a row are walked once. False when out of memory. */
 bool lm_walk_legs(struct lm_walk *walk, const struct lm_leg *legs, size_t count);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/measures.h"
 #include "report/compare/comparison.h"
 
 /* A comment shows so many rows of each class: those that fail the gate, other clear moves, and
@@ -245,6 +246,28 @@ static void put_cause(struct lm_buf *text, const json_t *cause, const char *befo
 		      lm_json_number_at(cause, "before"), lm_json_number_at(cause, "after"));
 }
 
+static bool is_by_thread(const json_t *row)
+{
+	return lm_span_starts(lm_span_of(lm_json_text_at(row, "detector")), "thread_");
+}
+
+/* Whether a row of a thread has a narrower one beside it with the same largest growth. */
+static bool is_echo(const json_t *rows, const json_t *row)
+{
+	double growth =
+		lm_json_number_at(json_array_get(json_object_get(row, "causes"), 0), "delta_ms");
+	for (size_t i = 0; is_by_thread(row) && i < json_array_size(rows); i++) {
+		const json_t *other = json_array_get(rows, i);
+		const json_t *cause = json_array_get(json_object_get(other, "causes"), 0);
+		if (cause && !is(other, "verdict", "noise") &&
+		    lm_json_number_at(cause, "delta_ms") == growth &&
+		    (!is_by_thread(other) || (is(row, "location", LM_ALL_THREADS) &&
+					      !is(other, "location", LM_ALL_THREADS))))
+			return true;
+	}
+	return false;
+}
+
 /* "job +240 ms: now waits for dbd, in run_query (0 → 240 ms)". Several detectors may have a row for
  * one section, which is explained once. */
 static void render_causes(const json_t *rows, struct lm_buf *text, const struct lm_page *page)
@@ -258,7 +281,7 @@ static void render_causes(const json_t *rows, struct lm_buf *text, const struct 
 			const json_t *causes = json_object_get(row, "causes");
 			if (!json_array_size(causes) || takes_failures != !row_class(row) ||
 			    is(row, "verdict", "noise") ||
-			    json_object_size(said) == MOST_COMMENT_ROWS)
+			    json_object_size(said) == MOST_COMMENT_ROWS || is_echo(rows, row))
 				continue;
 			if (lm_json_text_at(row, "test"))
 				lm_buf_printf(text, "%s: ", lm_json_text_at(row, "test"));

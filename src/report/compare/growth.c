@@ -14,20 +14,33 @@ static bool is(const char *text, const char *other)
 	return lm_span_is(lm_span_of(text), other);
 }
 
-/* LM_CAUSE_SCOPES for a row that is about a thread or a metric. */
+static bool is_by_thread(const struct lm_row_pair *pair)
+{
+	return pair->kind == LM_PAIR_THREAD || pair->kind == LM_PAIR_SUM;
+}
+
+/* LM_CAUSE_SCOPES for a metric, and for a finding that names a thread: that has its own cause. */
 static enum lm_cause_scope scope_of(const struct lm_row_pair *pair)
 {
-	if (pair->kind == LM_PAIR_DURATION)
-		for (enum lm_cause_scope scope = 0; scope < LM_CAUSE_SCOPES; scope++)
-			if (is(pair->detector, lm_scope_names[scope]))
-				return scope;
-	if (is(pair->detector, "frame_jank"))
-		return LM_CAUSES_OF_FRAMES;
-	bool is_of_thread = is(pair->detector, "runnable_starvation") ||
-			    is(pair->detector, "uninstrumented_cpu");
-	return (pair->kind == LM_PAIR_FINDING && !is_of_thread) || pair->kind == LM_PAIR_MARKER
-		       ? LM_CAUSES_OF_SECTION
-		       : LM_CAUSE_SCOPES;
+	static const char *const unexplained[] = { "binder_txn",
+						   "io_wait",
+						   "main_thread_kernel_waits",
+						   "main_thread_waits",
+						   "monitor_contention",
+						   "runnable_starvation",
+						   "uninstrumented_cpu",
+						   "benchmark" };
+	for (size_t i = 0; i < LM_COUNT(unexplained); i++)
+		if (is(pair->detector, unexplained[i]))
+			return LM_CAUSE_SCOPES;
+	const char *name = pair->kind == LM_PAIR_DURATION     ? pair->detector
+			   : is(pair->detector, "frame_jank") ? lm_scope_names[LM_CAUSES_OF_FRAMES]
+			   : is(pair->detector, "sections")   ? pair->detail
+							      : NULL;
+	for (enum lm_cause_scope scope = 0; scope < LM_CAUSE_SCOPES; scope++)
+		if (is(name, lm_scope_names[scope]))
+			return scope;
+	return LM_CAUSES_OF_SECTION;
 }
 
 static const json_t *row_of(const struct lm_row_pair *pair)
@@ -40,11 +53,6 @@ static double value_of(const struct lm_row_pair *pair, enum lm_side side,
 		       const struct lm_judgement *judgement)
 {
 	return lm_has_stalls(judgement) ? pair->sides[side].mean : pair->sides[side].median;
-}
-
-static double growth_of(const struct lm_row_pair *pair, const struct lm_judgement *judgement)
-{
-	return value_of(pair, LM_AFTER, judgement) - value_of(pair, LM_BEFORE, judgement);
 }
 
 static const struct {
@@ -63,8 +71,10 @@ static const struct {
 	{ NULL, "spends time", " that the trace does not explain" },
 };
 
-/* "now waits for dbd, in run_query" */
-static void put_words(struct lm_buf *out, const json_t *row, bool is_new)
+/* "now waits for dbd, in run_query". A thread's own section goes unsaid if it is the row's, and in
+ * a row of a whole thread unless it ran there, so that one kind of wait adds up over them all. */
+static void put_words(struct lm_buf *out, const struct lm_row_pair *pair, const json_t *row,
+		      bool is_new)
 {
 	const char *kind = lm_json_text_at(row, "kind"), *link = lm_json_text_at(row, "link");
 	const char *culprit = lm_json_text_at(row, "culprit"),
@@ -86,17 +96,23 @@ static void put_words(struct lm_buf *out, const json_t *row, bool is_new)
 		if (at && !is(link, "cpu") && !is(link, "stop"))
 			lm_buf_printf(out, ", which %s%s", phrases[at].verb, phrases[at].rest);
 	}
-	if (section && (is_other || !is(lm_json_text_at(row, "location"), section)))
+	bool is_rows_own = is_by_thread(pair) ? at : is(lm_json_text_at(row, "detail"), "section");
+	if (section && (is_other || !is_rows_own))
 		lm_buf_printf(out, ", in %s", section);
 }
 
-static json_t *make_cause(const struct lm_row_pair *cause, const struct lm_judgement *judgement)
+/* The rows of causes that read alike, as those of a section on several threads do. */
+struct sum {
+	const json_t *row; /* the first of them */
+	double before, after;
+};
+
+static json_t *make_cause(const struct lm_row_pair *pair, const struct sum *sum)
 {
-	const json_t *row = row_of(cause);
-	double before = value_of(cause, LM_BEFORE, judgement),
-	       after = value_of(cause, LM_AFTER, judgement);
+	const json_t *row = sum->row;
+	double before = sum->before, after = sum->after;
 	struct lm_buf text = { 0 };
-	put_words(&text, row, before < NEW_SHARE * after);
+	put_words(&text, pair, row, before < NEW_SHARE * after);
 	/* clang-format off */
 	json_t *made = json_pack("{ss? ss? ss? ss? ss? so so so so}",
 		"kind", lm_json_text_at(row, "kind"),
@@ -113,46 +129,80 @@ static json_t *make_cause(const struct lm_row_pair *cause, const struct lm_judge
 	return made;
 }
 
+/* `subject` is the family of the pair's section or thread, or else the scope's name. */
+static bool explains(const struct lm_row_pair *cause, const struct lm_row_pair *pair,
+		     enum lm_cause_scope scope, const char *subject)
+{
+	const json_t *row = row_of(cause);
+	if (cause->test != pair->test || !is(lm_json_text_at(row, "detail"), lm_scope_names[scope]))
+		return false;
+	if (!is_by_thread(pair))
+		return is(cause->location, subject);
+	return (is(subject, LM_ALL_THREADS) || is(lm_json_text_at(row, "waiter"), subject)) &&
+	       (!is(pair->detector, lm_measured_sources[LM_MEASURED_THREAD_CPU].name) ||
+		(is(lm_json_text_at(row, "kind"), "running") && !lm_json_text_at(row, "link")));
+}
+
+static double growth_of(const struct sum *sum)
+{
+	return sum->after - sum->before;
+}
+
 json_t *lm_grown_causes(const struct lm_pairing *pairing, const struct lm_judgement *judgement,
 			const char *temp_prefix)
 {
-	const struct lm_row_pair *pair = judgement->pair, *top[MOST_CAUSES + 1] = { 0 };
+	const struct lm_row_pair *pair = judgement->pair;
+	if (judgement->verdict == LM_VERDICT_STEADY || judgement->move_ms <= 0)
+		return json_array();
 	enum lm_cause_scope scope = scope_of(pair);
-	json_t *causes = json_array();
-	if (scope == LM_CAUSE_SCOPES || judgement->verdict == LM_VERDICT_STEADY ||
-	    judgement->move_ms <= 0)
-		return causes;
-	struct lm_buf location = { 0 };
-	if (scope == LM_CAUSES_OF_SECTION)
-		lm_family(&location, lm_span_of(pair->location), temp_prefix);
+	if (scope == LM_CAUSE_SCOPES)
+		return json_array();
+	struct lm_buf subject = { 0 }, words = { 0 };
+	if (scope >= LM_CAUSES_OF_SECTION)
+		lm_family(&subject, lm_span_of(pair->location), temp_prefix);
 	else
-		lm_buf_puts(&location, lm_scope_names[scope]);
+		lm_buf_puts(&subject, lm_scope_names[scope]);
 
-	bool has_before = false;
-	lm_vec_for_each(const struct lm_row_pair, cause, &pairing->causes) {
-		if (cause->test != pair->test || !is(cause->location, lm_buf_text(&location)) ||
-		    !is(lm_json_text_at(row_of(cause), "detail"), lm_scope_names[scope]))
-			continue;
-		has_before |= cause->sides[LM_BEFORE].row != NULL;
-		double growth = growth_of(cause, judgement);
-		if (growth < LEAST_SHARE * judgement->move_ms ||
-		    (is(lm_json_text_at(row_of(cause), "kind"), "unknown") &&
-		     !lm_json_text_at(row_of(cause), "link")))
-			continue;
-		size_t at = MOST_CAUSES;
-		for (; at && (!top[at - 1] || growth_of(top[at - 1], judgement) < growth); at--)
-			top[at] = top[at - 1];
-		top[at] = cause;
-	}
 	/* Where the time before was not explained, all of its causes would seem new. */
-	bool is_known = has_before ||
-			value_of(pair, LM_BEFORE, judgement) < LEAST_SHARE * judgement->move_ms;
-	for (size_t i = 0; is_known && i < MOST_CAUSES && top[i]; i++)
-		lm_json_push(&causes, make_cause(top[i], judgement));
-	if (location.failed) {
-		json_decref(causes);
-		causes = NULL;
+	double least = LEAST_SHARE * judgement->move_ms;
+	bool is_known = value_of(pair, LM_BEFORE, judgement) < least;
+	LM_VEC(struct sum) sums = { 0 };
+	json_t *places = json_object();
+	lm_vec_for_each(const struct lm_row_pair, cause, &pairing->causes) {
+		if (!places || !explains(cause, pair, scope, lm_buf_text(&subject)))
+			continue;
+		const json_t *row = row_of(cause);
+		is_known |= cause->sides[LM_BEFORE].row != NULL;
+		if (is(lm_json_text_at(row, "kind"), "unknown") && !lm_json_text_at(row, "link"))
+			continue;
+		words.size = 0;
+		put_words(&words, pair, row, false);
+		const json_t *known = json_object_get(places, lm_buf_text(&words));
+		size_t place = known ? (size_t)json_integer_value(known) : sums.count;
+		if (!known)
+			lm_json_set(&places, lm_buf_text(&words),
+				    lm_vec_append(&sums, (struct sum){ row })
+					    ? json_integer((json_int_t)place)
+					    : NULL);
+		if (!places)
+			break;
+		sums.items[place].before += value_of(cause, LM_BEFORE, judgement);
+		sums.items[place].after += value_of(cause, LM_AFTER, judgement);
 	}
-	lm_buf_deinit(&location);
+
+	const struct sum *top[MOST_CAUSES + 1] = { 0 };
+	lm_vec_for_each(const struct sum, sum, &sums) {
+		size_t at = MOST_CAUSES;
+		for (; at && (!top[at - 1] || growth_of(top[at - 1]) < growth_of(sum)); at--)
+			top[at] = top[at - 1];
+		top[at] = sum;
+	}
+	json_t *causes = places && !subject.failed && !words.failed ? json_array() : NULL;
+	for (size_t i = 0; is_known && i < MOST_CAUSES && top[i] && growth_of(top[i]) >= least; i++)
+		lm_json_push(&causes, make_cause(pair, top[i]));
+	json_decref(places);
+	lm_vec_deinit(&sums);
+	lm_buf_deinit(&subject);
+	lm_buf_deinit(&words);
 	return causes;
 }

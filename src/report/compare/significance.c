@@ -270,8 +270,11 @@ static void find_p(struct group *groups, size_t count)
 		double best = 1;
 		for (size_t i = 0; i < group->count; i++) {
 			double real = score(group, i), p = 0;
+			/* A tie goes to the group that was gathered first. */
+			double beyond = real + 4 * (real - less_margin(real));
 			for (const struct group *other = group; other < groups + count; other++)
-				p += share_reaching(other, real);
+				p += share_reaching(other,
+						    other->rows > group->rows ? beyond : real);
 			group->rows[i]->p = fmin(fmax(p, least), 1);
 			group->rows[i]->grew = measure(group, &group->plain, i).sum > 0;
 			best = fmin(best, group->rows[i]->p);
