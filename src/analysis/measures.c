@@ -18,7 +18,7 @@ static const char *const column_names[] = { "location", "detail", "thread", "cou
 struct sum {
 	lm_str location, detail, thread;
 	int64_t dur, count;
-	bool is_covered; /* by a detector */
+	bool is_covered; /* it is only there to be paired with */
 };
 
 struct lm_measurer {
@@ -94,19 +94,35 @@ static void measure_thread_sections(struct lm_measurer *measurer)
 	}
 }
 
-/* One that never ended says only how long the recording went on. One that is named by a number is
- * a frame. */
+/* One that is named by a number is a frame. */
 int64_t lm_measured_async(struct lm_focus *focus, uint32_t slice)
 {
-	const struct lm_slices *all = &focus->trace->slices;
-	if (lm_slice_utid(focus->trace, slice) != LM_NONE || !all->name[slice] ||
-	    all->dur[slice] <= 0 ||
-	    lm_span_is(lm_str_span(focus->trace->strings,
-				   lm_names_family(&focus->names, all->name[slice])),
-		       "#"))
+	const struct lm_trace *trace = focus->trace;
+	lm_str name = trace->slices.name[slice];
+	if (lm_slice_utid(trace, slice) != LM_NONE || !name ||
+	    lm_span_is(lm_str_span(trace->strings, lm_names_family(&focus->names, name)), "#"))
 		return 0;
-	return lm_overlap(all->ts[slice], all->ts[slice] + all->dur[slice], focus->window.from,
-			  focus->window.to);
+	return lm_overlap(trace->slices.ts[slice], lm_slice_end_ts(trace, slice),
+			  focus->window.from, focus->window.to);
+}
+
+/* One that never ended says only how long the recording went on. Where none of its family did, it
+ * is kept to be paired with a build in which they do, so that a hang is no gain. */
+static void measure_async(struct lm_measurer *measurer, bool are_open)
+{
+	struct lm_focus *focus = measurer->focus;
+	lm_str async = intern(measurer, lm_scope_names[LM_CAUSES_OF_ASYNC]);
+	lm_vec_for_each(const uint32_t, slice, &focus->subject->slices) {
+		bool is_open = focus->trace->slices.dur[*slice] < 0;
+		int64_t dur = is_open == are_open ? lm_measured_async(focus, *slice) : 0;
+		if (!dur)
+			continue;
+		lm_str name = focus->trace->slices.name[*slice];
+		if (!is_open ||
+		    lm_map_get(&measurer->places, lm_names_family(measurer->names, name), async) ==
+			    LM_NONE)
+			add(measurer, (struct sum){ name, async, 0, dur, 1, is_open });
+	}
 }
 
 /* By name alone, so that a section which moves to another thread is no change. Locks, collections
@@ -122,14 +138,8 @@ static void measure_sections(struct lm_measurer *measurer)
 						    .dur = slices->self_dur[row],
 						    .count = !slices->is_recursive[row],
 						    .is_covered = slices->is_main[row] });
-
-	lm_str async = intern(measurer, lm_scope_names[LM_CAUSES_OF_ASYNC]);
-	lm_vec_for_each(const uint32_t, slice, &focus->subject->slices) {
-		int64_t dur = lm_measured_async(measurer->focus, *slice);
-		if (dur)
-			add(measurer,
-			    (struct sum){ focus->trace->slices.name[*slice], async, 0, dur, 1 });
-	}
+	measure_async(measurer, false);
+	measure_async(measurer, true);
 }
 
 /* It comes after the launch has ended, so the window does not bound it. */

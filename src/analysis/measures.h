@@ -55,7 +55,7 @@ extern const struct lm_measured_source lm_measured_sources[LM_MEASURED_SOURCES];
  */
 int64_t lm_measured_async(struct lm_focus *focus, uint32_t slice);
 
-/* A row that has not `fired` is one that a detector lists too: it is only there to be paired with.
+/* A row that has not `fired` is only there to be paired with, as one that a detector lists too.
  * Fills all of `out` but the causes; they must be zeroed. False when out of memory. */
 bool lm_measures_find(struct lm_focus *focus, struct lm_findings out[LM_MEASURED_SOURCES]);
 

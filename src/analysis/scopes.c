@@ -264,7 +264,9 @@ static bool list_sections(struct lm_focus *focus, struct section_list *sections)
 			return false;
 	}
 	lm_vec_for_each(const uint32_t, slice, &focus->subject->slices) {
-		int64_t dur = focus->main->states.count ? lm_measured_async(focus, *slice) : 0;
+		int64_t dur = focus->main->states.count && focus->trace->slices.dur[*slice] > 0
+				      ? lm_measured_async(focus, *slice)
+				      : 0;
 		if (dur &&
 		    !add_part(sections,
 			      lm_names_family(&focus->names, focus->trace->slices.name[*slice]),

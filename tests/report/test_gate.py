@@ -52,6 +52,13 @@ class Gating(Case):
 
 
 class Work(Gating):
+    def test_an_async_section_that_stops_ending_is_no_gain(self):
+        def fetch(length=9000):
+            return App(length=length).slice(10, 100, MAIN, "load").marker(20, MAIN, "S|100|fetch|1")
+        self.assertEqual(self.failures(fetch().marker(70, MAIN, "F|100|fetch|1"), fetch()),
+                         {("sections", "fetch"): (50, 8980)})
+        self.assertEqual(self.failures(fetch(1000), fetch(), status=0), {})
+
     def test_a_section_on_a_worker(self):
         self.assertEqual(
             self.failures(sections(LOAD, ("decode", 50, WORKER)),
