@@ -123,6 +123,9 @@ static void on_sample(struct lm_model *model, const struct lm_event *event)
 	samples->callsite_id[row] = event->sample.callsite;
 	samples->unwind_error[row] = event->sample.unwind_error;
 	samples->perf_session_id[row] = event->sample.session;
+	samples->event[row] = event->name;
+	samples->weight[row] = event->sample.weight ? event->sample.weight : 1;
+	samples->on_cpu[row] = !event->sample.is_aside;
 }
 
 static void on_other_event(struct lm_model *model, const struct lm_event *event)

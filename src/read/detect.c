@@ -5,6 +5,7 @@
 #include "read/container/inflate.h"
 #include "read/ftrace/ftrace.h"
 #include "read/json/json.h"
+#include "read/profile/formats.h"
 #include "read/json/json_scan.h"
 #include "read/proto/framing.h"
 #include "read/proto/proto.h"
@@ -83,15 +84,26 @@ enum lm_content lm_detect_content(struct lm_span bytes)
 		return container;
 	if (lm_tracedat_detect(bytes))
 		return LM_CONTENT_TRACEDAT;
+	if (lm_simpleperf_detect(bytes))
+		return LM_CONTENT_SIMPLEPERF;
+	if (lm_art_detect(bytes))
+		return LM_CONTENT_ART;
 
 	/* A protobuf trace starts with a line feed, and its strings may hold any text. */
 	bool may_be_proto = lm_proto_detect(bytes) && !is_text(bytes);
 	if (may_be_proto && starts_with_packets(bytes))
 		return LM_CONTENT_PROTO;
-	if (lm_json_detect(lm_text_past_marks(bytes)))
+	struct lm_span text = lm_text_past_marks(bytes);
+	if (lm_v8_detect(text))
+		return LM_CONTENT_V8;
+	if (lm_json_detect(text))
 		return LM_CONTENT_JSON;
-	if (lm_ftrace_detect(lm_text_past_marks(bytes)))
+	if (lm_funcgraph_detect(text))
+		return LM_CONTENT_FUNCGRAPH;
+	if (lm_ftrace_detect(text))
 		return LM_CONTENT_FTRACE;
+	if (is_text(text) && lm_folded_detect(text))
+		return LM_CONTENT_FOLDED;
 	return may_be_proto ? LM_CONTENT_PROTO : LM_CONTENT_FOREIGN;
 }
 
@@ -122,13 +134,6 @@ static const char *describe_by_magic(struct lm_span bytes)
 					     "for; fetch that with 'git lfs pull'" },
 		{ "PERFILE2", "is a perf.data profile, not a trace; read it with 'perf report' or "
 			      "'simpleperf report', or record samples with Perfetto's linux.perf" },
-		{ "SIMPLEPERF",
-		  "is a simpleperf profile, not a trace; open it in Android Studio, or "
-		  "record samples with Perfetto's linux.perf" },
-		{ "*version\n", "is an ART method trace; open it in Android Studio, or record a "
-				"system trace with Perfetto" },
-		{ "SLOW", "is an ART method trace; open it in Android Studio, or record a system "
-			  "trace with Perfetto" },
 		{ "JAVA PROFILE", "is a Java heap dump, not a trace; open it in Android Studio" },
 		{ "7z\274\257", "is a 7-Zip archive; unpack it first" },
 		{ "Rar!", "is a RAR archive; unpack it first" },

@@ -77,7 +77,7 @@ enum lm_event_kind {
 
 	LM_EVENT_FRAME_BEGIN, /* frame; `name` is the layer's */
 	LM_EVENT_FRAME_END,   /* frame.cookie */
-	LM_EVENT_SAMPLE,      /* sample */
+	LM_EVENT_SAMPLE,      /* sample; `name` is the sampled event's, if known */
 	LM_EVENT_KINDS,
 };
 
@@ -345,6 +345,8 @@ struct lm_event {
 			uint32_t callsite; /* in the source's stacks, or LM_NONE */
 			uint32_t session;
 			lm_str cpu_mode, unwind_error;
+			int64_t weight; /* how much of its event it stands for; 0 if unknown */
+			bool is_aside;	/* it does not measure where CPU time goes */
 		} sample;
 	};
 };

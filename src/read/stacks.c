@@ -109,3 +109,17 @@ uint32_t lm_stacks_callsite(struct lm_stacks *stacks, uint32_t parent, uint32_t 
 	}
 	return row;
 }
+
+void lm_stacks_place(struct lm_stacks *stacks, uint32_t frame, lm_str file, int32_t line)
+{
+	struct lm_stack_symbols *symbols = &stacks->symbols;
+	if (stacks->failed || stacks->frames.symbol_set_id[frame] != LM_NONE)
+		return;
+	uint32_t row = lm_table_add(&symbols->table);
+	symbols->symbol_set_id[row] = stacks->frames.symbol_set_id[frame] = row;
+	symbols->name[row] = stacks->frames.name[frame];
+	symbols->source_file[row] = file;
+	symbols->line_number[row] = line;
+	symbols->inlined[row] = false;
+	stacks->failed |= symbols->table.failed;
+}

@@ -60,4 +60,7 @@ uint32_t lm_stacks_mapping(struct lm_stacks *stacks, const struct lm_mapping *ma
 uint32_t lm_stacks_frame(struct lm_stacks *stacks, uint32_t mapping, int64_t rel_pc, lm_str name);
 uint32_t lm_stacks_callsite(struct lm_stacks *stacks, uint32_t parent, uint32_t frame);
 
+/* Gives a frame that has no line yet its place in the source. */
+void lm_stacks_place(struct lm_stacks *stacks, uint32_t frame, lm_str file, int32_t line);
+
 #endif

@@ -294,7 +294,6 @@ class Refused(Case):
             b"// my trace\n" + chrome("load", 1): "in front of its JSON events",
             b"[1, 2]": "lagmap reads Perfetto",
             b"PERFILE2" + bytes(96): "is a perf.data profile",
-            b"*version\n3\n": "is an ART method trace",
             b"\xfd7zXZ\0": "is cut short or damaged before any of its content",
             b"BZh91AY": "is cut short or damaged before any of its content",
             b"\x89PNG\r\n\x1a\n": "is not a trace",

@@ -170,7 +170,7 @@ class Damage(Case):
         self.assertEqual(self.rows(text, SLICES), LOAD)
 
     def test_a_header_with_no_readable_event_is_refused(self):
-        self.write("graph", "# tracer: function_graph\n 0)   0.5 us  |  kfree();\n")
+        self.write("graph", "# tracer: nop\n app-7 [000] 1234: kfree\n")
         self.assertIn("graph:2:", self.lagmap("query", "graph", "SELECT 1", status=3).stderr)
 
     def test_a_cut_name_invents_no_slice(self):

@@ -11,6 +11,7 @@
 #include "read/json/json_samples.h"
 #include "read/json/task_names.h"
 #include "read/json/ties.h"
+#include "read/profile/formats.h"
 
 #define TEXT_STEP ((size_t)256 << 10)
 #define MOST_METADATA 1000
@@ -414,5 +415,7 @@ int lm_json_trace_open(struct lm_source *source, const struct lm_input *input, s
 		return rc;
 	rc = parse(reader, err);
 	reader->is_open = true;
+	if (!rc && reader->runs.tally.has_profiles)
+		rc = lm_v8_open(source, input, reader->bytes, err);
 	return rc;
 }

@@ -152,6 +152,7 @@ static void add_tally(struct lm_json_tally *sum, const struct lm_json_tally *mor
 	sum->has_begins |= more->has_begins;
 	sum->has_unsettled_ids |= more->has_unsettled_ids;
 	sum->has_syncs |= more->has_syncs;
+	sum->has_profiles |= more->has_profiles;
 	sum->has_events |= more->has_events;
 	sum->has_early_times |= more->has_early_times;
 	sum->has_negative_times |= more->has_negative_times;

@@ -411,9 +411,15 @@ static void read_phase(const struct reading *reading, char phase)
 	case 'c':
 		read_sync(reading);
 		break;
+	case 'P': /* V8's are left to their own reader */
+		if (lm_span_starts(field(reading, LM_JSON_NAME)->text, "Profile"))
+			reading->decoder->tally->has_profiles = true;
+		else
+			drop(reading, &reading->decoder->tally->other_phases);
+		break;
 	default:
-		/* Objects, memory dumps, profiles, contexts and links hold no slice. */
-		drop(reading, strchr("NODVvP()=", phase) ? &reading->decoder->tally->other_phases
+		/* Objects, memory dumps, contexts and links hold no slice. */
+		drop(reading, strchr("NODVv()=", phase) ? &reading->decoder->tally->other_phases
 							 : &reading->decoder->tally->untimed);
 	}
 }

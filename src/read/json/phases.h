@@ -19,7 +19,7 @@ struct lm_json_tally {
 	int64_t untimed, incomplete, bad_times, other_phases;
 	int64_t first, last; /* of the times after 0; both 0 without any */
 	bool has_events, has_early_times, has_negative_times; /* early is 0 or less */
-	bool has_complete, has_begins, has_unsettled_ids, has_syncs;
+	bool has_complete, has_begins, has_unsettled_ids, has_syncs, has_profiles;
 };
 
 /* One thread's state for interpreting records. */

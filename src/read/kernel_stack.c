@@ -1,0 +1,39 @@
+#include "read/kernel_stack.h"
+
+void lm_kernel_stack_add(struct lm_kernel_stack *stack, struct lm_span name)
+{
+	if (stack->is_over)
+		return;
+	name = lm_span_split(&name, ' ');
+	name = lm_span_split(&name, '+');
+	name = lm_span_split(&name, '.');
+	if (lm_span_starts(name, "preempt_schedule") || lm_span_find(name, "cond_resched")) {
+		stack->is_over = true;
+	} else if (lm_span_starts(name, "io_schedule")) {
+		stack->is_in_scheduler = stack->is_io_wait = true;
+	} else if (lm_span_is(name, "__schedule") || lm_span_is(name, "schedule") ||
+		   (stack->is_in_scheduler && lm_span_starts(name, "schedule_"))) {
+		stack->is_in_scheduler = true;
+	} else if (stack->is_in_scheduler) {
+		/* A thread that is preempted on its way back to user space calls schedule() too. */
+		if (name.size && !lm_span_starts(name, "0x") &&
+		    !lm_span_find(name, "exit_to_user") && !lm_span_is(name, "do_notify_resume") &&
+		    !lm_span_is(name, "do_work_pending") && !lm_span_find(name, "sched_yield"))
+			stack->function = name;
+		stack->is_over = true;
+	}
+}
+
+void lm_kernel_stack_emit(const struct lm_kernel_stack *stack, struct lm_kernel_decoder *decoder,
+			  const struct lm_event *origin)
+{
+	if (!stack->function.at || !origin->tid)
+		return;
+	struct lm_event *event = lm_kernel_follow(decoder, origin);
+	event->kind = LM_EVENT_BLOCKED_REASON;
+	event->name = lm_kernel_intern(decoder, lm_span_of("sched_blocked_reason"));
+	event->args = 0;
+	event->kernel.blocked.tid = event->tid;
+	event->kernel.blocked.function = lm_kernel_intern(decoder, stack->function);
+	event->kernel.blocked.io_wait = stack->is_io_wait;
+}
