@@ -1,6 +1,6 @@
 -- name: uninstrumented_cpu
 -- title: CPU time that no slice explains
--- needs: sched
+-- needs: sched | window_thread.running_dur
 -- param: min_running_ms = 50
 -- param: max_covered_pct = 50
 -- fires: total_ms >= :min_running_ms AND 100 * covered_ms < :max_covered_pct * total_ms

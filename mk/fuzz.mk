@@ -9,7 +9,7 @@ FUZZ_CFLAGS = $(SANITIZE) -fsanitize=fuzzer-no-link
 
 $(eval $(call variant,$(FUZZED),$$(FUZZ_CFLAGS) -Itests,$(FUZZ_CC)))
 
-FUZZ_SOURCES := $(filter src/base/% src/wire/% src/ring/% src/read/% src/model/%,$(SOURCES)) \
+FUZZ_SOURCES := $(filter src/base/% src/wire/% src/ring/% src/symbols/% src/read/% src/model/%,$(SOURCES)) \
 	$(filter-out %/views.c,$(filter src/realtime/%,$(SOURCES))) tests/support/load.c
 $(FUZZED)/%_fuzz: $(FUZZED)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(LM_LIBS) -o $@
@@ -17,8 +17,7 @@ $(FUZZED)/%_fuzz: $(FUZZED)/obj/tests/fuzz/%_fuzz.o $(FUZZ_SOURCES:%.c=$(FUZZED)
 SQL_FUZZ_SOURCES := $(filter src/sql/%,$(SOURCES)) embedded.c tests/support/script.c
 $(FUZZED)/sql_fuzz: $(SQL_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
 
-SYMBOLS_FUZZ_SOURCES := $(filter src/symbols/%,$(SOURCES)) tests/support/rewrite.c
-$(FUZZED)/symbols_fuzz: $(SYMBOLS_FUZZ_SOURCES:%.c=$(FUZZED)/obj/%.o)
+$(FUZZED)/symbols_fuzz: $(FUZZED)/obj/tests/support/rewrite.o
 
 # The seeds are the files that the tests of the readers, the model, dumps, sources and `lifecycle` write.
 SEED_TESTS = $(wildcard tests/read/test_*.py tests/model/test_*.py tests/source/anr/test_*.py) \

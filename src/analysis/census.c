@@ -81,6 +81,9 @@ static void count_running(struct lm_subject *subject)
 		int64_t *sum = &subject->threads.items[states->utid[row]].running;
 		*sum = lm_add_time(*sum, LM_MAX(dur, 0) * (states->state[row] == running));
 	}
+	for (uint32_t row = 0; trace->sample_period && row < trace->samples.table.count; row++)
+		subject->threads.items[trace->samples.utid[row]].running +=
+			trace->samples.on_cpu[row] * trace->sample_period;
 }
 
 static bool count_slices(struct lm_subject *subject)

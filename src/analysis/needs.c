@@ -68,7 +68,7 @@ static int check_table(struct checker *checker, struct lm_span need, bool *ret)
 					  note_row, ret, checker->err);
 	text.size = 0;
 	lm_buf_printf(&text, "nothing in %.*s", LM_SPAN_ARG(need));
-	if (!*ret)
+	if (!*ret && !checker->how_to_record.size) /* else an alternative has said it better */
 		add_phrase(&checker->missing, " and ", lm_buf_text(&text));
 	lm_buf_deinit(&text);
 	return rc == LM_EUSAGE ? fail_unknown(checker, need) : rc;

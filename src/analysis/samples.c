@@ -146,7 +146,7 @@ bool lm_samples_attach(const struct lm_focus *focus, struct lm_findings *finding
 	bool has_room = find_rows(findings, column, &rows);
 	for (uint32_t i = 0; i < samples->table.count && has_room; i++) {
 		uint32_t row = lm_map_get(&rows, samples->utid[i], 0);
-		if (row != LM_NONE && samples->callsite_id[i] != LM_NONE &&
+		if (row != LM_NONE && samples->callsite_id[i] != LM_NONE && samples->on_cpu[i] &&
 		    is_uncovered(focus, samples->utid[i], samples->ts[i]))
 			has_room = lm_vec_append(&taken,
 						 (struct lm_keyed){ row, samples->callsite_id[i] });

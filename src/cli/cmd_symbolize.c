@@ -9,25 +9,6 @@
 #include "read/detect.h"
 #include "symbols/symbolize.h"
 
-#define MOST_PLACES 256
-
-static int take_places(const struct lm_call *call, const char **places, size_t *count,
-		       struct lm_error *err)
-{
-	size_t cursor = 0;
-	for (const char *place; (place = lm_call_next(call, "symbols", &cursor));) {
-		if (access(place, R_OK) != 0)
-			return lm_fail(err, LM_EUSAGE, "--symbols %s: %s", place, strerror(errno));
-		if (*count == MOST_PLACES)
-			return lm_fail(
-				err, LM_EUSAGE,
-				"--symbols: at most %d may be given; give their folder instead",
-				MOST_PLACES);
-		places[(*count)++] = place;
-	}
-	return 0;
-}
-
 static int check_format(const struct lm_input *input, const char *output, struct lm_error *err)
 {
 	const char *name = lm_input_name(input);
@@ -57,7 +38,7 @@ static void tell(struct lm_symbolize_job *job)
 
 static int run(const struct lm_call *call, struct lm_error *err)
 {
-	const char *places[MOST_PLACES], *path = NULL;
+	const char *places[LM_MOST_SYMBOL_FLAGS], *path = NULL;
 	struct lm_symbolize_job job = { .places = places,
 					.progress = lm_console_progress,
 					.progress_context = "symbolizing" };
@@ -65,7 +46,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	struct lm_output output = { 0 };
 	int rc = lm_exporting_path(call, err, &path);
 	if (!rc)
-		rc = take_places(call, places, &job.place_count, err);
+		rc = lm_reading_symbols(call, places, &job.place_count, err);
 	if (!rc)
 		rc = lm_input_open(call->operands.items[0], LM_DEFAULT_MAX_SIZE, NULL, err, &input);
 	if (!rc)

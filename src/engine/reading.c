@@ -1,7 +1,9 @@
 #include "engine/reading.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/host.h"
 #include "read/kernel.h"
@@ -16,6 +18,8 @@ const struct lm_option lm_reading_options[] = {
 	{ "max-size", 0, "SIZE", "the most that a pipe or an archive may unpack to, such as 32G" },
 	{ "method-map", 0, "FILE", "name instrumented methods from this methodMapping.txt",
 	  LM_REPEATED /* by compare, once for each side */ },
+	{ "symbols", 0, "PATH",
+	  "a binary that names sampled addresses, or a folder; may be repeated", LM_REPEATED },
 	{ 0 },
 };
 
@@ -41,11 +45,32 @@ static bool parse_size(struct lm_span text, uint64_t *ret)
 	return true;
 }
 
+int lm_reading_symbols(const struct lm_call *call, const char **places, size_t *count,
+		       struct lm_error *err)
+{
+	size_t cursor = 0;
+	for (const char *place; (place = lm_call_next(call, "symbols", &cursor));) {
+		int rc = lm_host_admit(place, err);
+		if (rc)
+			return rc;
+		if (access(place, R_OK) != 0)
+			return lm_fail(err, LM_EUSAGE, "--symbols %s: %s", place, strerror(errno));
+		if (*count == LM_MOST_SYMBOL_FLAGS)
+			return lm_fail(
+				err, LM_EUSAGE,
+				"--symbols: at most %d may be given; give their folder instead",
+				LM_MOST_SYMBOL_FLAGS);
+		places[(*count)++] = place;
+	}
+	return 0;
+}
+
 int lm_reading_init(struct lm_reading *reading, const struct lm_call *call, struct lm_error *err)
 {
 	struct lm_read_options *options = &reading->options;
 	*options = (struct lm_read_options){
 		.counters = reading->counters,
+		.symbols = reading->symbols,
 		.method_map = lm_call_value(call, "method-map"),
 		.progress = lm_progress,
 		.progress_context = "reading",
@@ -68,7 +93,7 @@ int lm_reading_init(struct lm_reading *reading, const struct lm_call *call, stru
 				       LM_MOST_COUNTER_FLAGS);
 		reading->counters[options->counter_count++] = counter;
 	}
-	return 0;
+	return lm_reading_symbols(call, reading->symbols, &options->symbol_count, err);
 }
 
 bool lm_reading_copy(struct lm_reading *reading, const struct lm_read_options *options,
@@ -76,6 +101,10 @@ bool lm_reading_copy(struct lm_reading *reading, const struct lm_read_options *o
 {
 	reading->options = *options;
 	reading->options.counters = reading->counters;
+	reading->options.symbols = reading->symbols;
+	for (size_t i = 0; i < options->symbol_count; i++)
+		if (!(reading->symbols[i] = lm_arena_copy(arena, lm_span_of(options->symbols[i]))))
+			return false;
 	for (size_t i = 0; i < options->counter_count; i++)
 		if (!(reading->counters[i] =
 			      lm_arena_copy(arena, lm_span_of(options->counters[i]))))
@@ -87,9 +116,12 @@ bool lm_reading_copy(struct lm_reading *reading, const struct lm_read_options *o
 bool lm_reading_is(const struct lm_reading *reading, const struct lm_read_options *options)
 {
 	bool is_same = reading->options.counter_count == options->counter_count &&
+		       reading->options.symbol_count == options->symbol_count &&
 		       lm_same_text(reading->options.method_map, options->method_map);
 	for (size_t i = 0; is_same && i < options->counter_count; i++)
 		is_same = lm_same_text(reading->counters[i], options->counters[i]);
+	for (size_t i = 0; is_same && i < options->symbol_count; i++)
+		is_same = lm_same_text(reading->symbols[i], options->symbols[i]);
 	return is_same;
 }
 

@@ -10,14 +10,19 @@
 extern const struct lm_option lm_reading_options[];
 
 #define LM_MOST_COUNTER_FLAGS 64
+#define LM_MOST_SYMBOL_FLAGS 256
 
 /* Must outlive the sources opened with it, and must not move. */
 struct lm_reading {
 	struct lm_read_options options;
-	const char *counters[LM_MOST_COUNTER_FLAGS];
+	const char *counters[LM_MOST_COUNTER_FLAGS], *symbols[LM_MOST_SYMBOL_FLAGS];
 };
 
 int lm_reading_init(struct lm_reading *reading, const struct lm_call *call, struct lm_error *err);
+
+/* The values of --symbols, of which `places` has room for the most. Adds to *count. */
+int lm_reading_symbols(const struct lm_call *call, const char **places, size_t *count,
+		       struct lm_error *err);
 
 /* With its text in the arena. False when out of memory. */
 bool lm_reading_copy(struct lm_reading *reading, const struct lm_read_options *options,

@@ -300,6 +300,7 @@ int lm_model_finish(struct lm_model *model, struct lm_error *err)
 	lm_overlaps_finish(model);
 	lm_machine_finish(model);
 	set_bounds(model);
+	model->failed = model->failed || !lm_trace_find_sample_period(model->trace);
 	if (model->failed || lm_strings_failed(model->trace->strings))
 		return lm_fail_memory(err);
 	return 0;

@@ -13,6 +13,8 @@ struct lm_trace {
 	struct lm_source *source;   /* stats, metadata, packages and stacks are there */
 	struct lm_strings *strings; /* the source's */
 	int64_t start_ts, end_ts;
+	/* Where only samples tell who ran: the CPU time that each stands for. Else 0. */
+	int64_t sample_period;
 
 #define LM_TABLE(tag, member, ...) struct tag member;
 #define LM_TABLE_LIKE LM_TABLE
@@ -34,6 +36,9 @@ int lm_trace_create(struct lm_source *source, struct lm_error *err, struct lm_tr
 
 /* Tables without rows, for a model to fill. Takes the source, unless memory runs out: NULL. */
 struct lm_trace *lm_trace_create_empty(struct lm_source *source);
+
+/* For the model, once the tables are full. False when out of memory. */
+bool lm_trace_find_sample_period(struct lm_trace *trace);
 
 /* Accepts NULL. */
 void lm_trace_destroy(struct lm_trace *trace);

@@ -5,8 +5,9 @@
 #include "read/container/inflate.h"
 #include "read/ftrace/ftrace.h"
 #include "read/json/json.h"
-#include "read/profile/formats.h"
 #include "read/json/json_scan.h"
+#include "read/perf/perf.h"
+#include "read/profile/formats.h"
 #include "read/proto/framing.h"
 #include "read/proto/proto.h"
 #include "read/tracedat/tracedat.h"
@@ -84,6 +85,8 @@ enum lm_content lm_detect_content(struct lm_span bytes)
 		return container;
 	if (lm_tracedat_detect(bytes))
 		return LM_CONTENT_TRACEDAT;
+	if (lm_perf_data_detect(bytes))
+		return LM_CONTENT_PERF_DATA;
 	if (lm_simpleperf_detect(bytes))
 		return LM_CONTENT_SIMPLEPERF;
 	if (lm_art_detect(bytes))
@@ -100,6 +103,8 @@ enum lm_content lm_detect_content(struct lm_span bytes)
 		return LM_CONTENT_JSON;
 	if (lm_funcgraph_detect(text))
 		return LM_CONTENT_FUNCGRAPH;
+	if (is_text(text) && lm_perf_script_detect(text))
+		return LM_CONTENT_PERF_SCRIPT;
 	if (lm_ftrace_detect(text))
 		return LM_CONTENT_FTRACE;
 	if (is_text(text) && lm_folded_detect(text))
@@ -123,7 +128,9 @@ enum lm_content lm_detect_content_strictly(struct lm_span bytes)
 	return LM_CONTENT_FOREIGN;
 }
 
-#define WHAT_OPENS "lagmap reads Perfetto, ftrace, systrace, Chrome JSON and trace.dat traces"
+#define WHAT_OPENS \
+	"lagmap reads Perfetto, ftrace, systrace, Chrome JSON and trace.dat traces, " \
+	"and profiles of perf, simpleperf, ART and V8"
 
 static const char *describe_by_magic(struct lm_span bytes)
 {
@@ -132,8 +139,6 @@ static const char *describe_by_magic(struct lm_span bytes)
 	} kinds[] = {
 		{ "version https://git-lfs", "is a Git LFS pointer, not the trace that it stands "
 					     "for; fetch that with 'git lfs pull'" },
-		{ "PERFILE2", "is a perf.data profile, not a trace; read it with 'perf report' or "
-			      "'simpleperf report', or record samples with Perfetto's linux.perf" },
 		{ "JAVA PROFILE", "is a Java heap dump, not a trace; open it in Android Studio" },
 		{ "7z\274\257", "is a 7-Zip archive; unpack it first" },
 		{ "Rar!", "is a RAR archive; unpack it first" },

@@ -18,7 +18,8 @@ void lm_kernel_stack_add(struct lm_kernel_stack *stack, struct lm_span name)
 		/* A thread that is preempted on its way back to user space calls schedule() too. */
 		if (name.size && !lm_span_starts(name, "0x") &&
 		    !lm_span_find(name, "exit_to_user") && !lm_span_is(name, "do_notify_resume") &&
-		    !lm_span_is(name, "do_work_pending") && !lm_span_find(name, "sched_yield"))
+		    !lm_span_is(name, "do_work_pending") && !lm_span_find(name, "sched_yield") &&
+		    !lm_span_is(name, "do_task_dead"))
 			stack->function = name;
 		stack->is_over = true;
 	}

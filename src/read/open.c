@@ -7,6 +7,7 @@
 #include "read/found.h"
 #include "read/ftrace/ftrace.h"
 #include "read/json/json.h"
+#include "read/perf/perf.h"
 #include "read/profile/formats.h"
 #include "read/proto/proto.h"
 #include "read/tracedat/tracedat.h"
@@ -36,6 +37,8 @@ static lm_format_open_fn *const formats[LM_CONTENTS] = {
 	[LM_CONTENT_FTRACE] = lm_ftrace_open,
 	[LM_CONTENT_JSON] = lm_json_trace_open,
 	[LM_CONTENT_TRACEDAT] = lm_tracedat_open,
+	[LM_CONTENT_PERF_DATA] = lm_perf_data_open,
+	[LM_CONTENT_PERF_SCRIPT] = lm_perf_script_open,
 	[LM_CONTENT_SIMPLEPERF] = lm_simpleperf_open,
 	[LM_CONTENT_ART] = lm_art_open,
 	[LM_CONTENT_V8] = lm_v8_open,

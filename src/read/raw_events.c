@@ -1,5 +1,6 @@
 #include "read/raw_events.h"
 
+#include "read/kernel_stack.h"
 #include "ring/print_format.h"
 #include "wire/marker.h"
 
@@ -16,6 +17,7 @@ struct lm_raw_binding {
 	const struct lm_kernel_rule *rule;
 	struct bound_field *fields; /* one for each of the format's */
 	bool is_printk, has_counters;
+	const struct lm_event_field *callers; /* of a kernel_stack */
 };
 
 void lm_raw_events_deinit(struct lm_raw_events *events)
@@ -46,6 +48,8 @@ static bool bind(struct lm_raw_events *events, const struct lm_event_format *for
 			       (format->field_count + 1) * sizeof(*binding.fields)),
 		lm_format_is_printk(format),
 	};
+	if (lm_span_is(format->name, "kernel_stack"))
+		binding.callers = lm_format_field(format, lm_span_of("caller"));
 	size_t value_count = 0;
 	for (size_t i = 0; i < format->field_count; i++)
 		value_count += !lm_field_is_probe_place(&format->fields[i]);
@@ -194,6 +198,21 @@ static struct lm_span printk_message(struct lm_raw_events *events,
 		       : (struct lm_span){ 0 };
 }
 
+/* The record has as many callers as it has room for, whatever length the format declares. */
+static void read_stack(struct lm_raw_events *events, struct lm_kernel_decoder *decoder,
+		       struct lm_event_field caller, struct lm_span record,
+		       const struct lm_event *origin)
+{
+	struct lm_kernel_stack stack = { 0 };
+	caller.shape = LM_SHAPE_NUMBER;
+	caller.size = caller.element_size ? caller.element_size : 8;
+	for (; !stack.is_over && lm_field_bytes(&caller, record).at; caller.offset += caller.size)
+		lm_kernel_stack_add(&stack,
+				    lm_addresses_function(&events->addresses,
+							  lm_field_number(&caller, record)));
+	lm_kernel_stack_emit(&stack, decoder, origin);
+}
+
 void lm_raw_events_emit(struct lm_raw_events *events, struct lm_kernel_decoder *decoder,
 			const struct lm_event_format *format, struct lm_span record,
 			struct lm_event *origin)
@@ -212,6 +231,8 @@ void lm_raw_events_emit(struct lm_raw_events *events, struct lm_kernel_decoder *
 		struct lm_marker marker;
 		if (lm_span_find(message, "|") && lm_marker_parse(message, &marker))
 			lm_kernel_marker(decoder, message, event);
+	} else if (binding->callers) {
+		read_stack(events, decoder, *binding->callers, record, origin);
 	} else if (binding->rule) {
 		apply_rule(events, decoder, format, record, event);
 	}

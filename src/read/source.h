@@ -26,7 +26,9 @@ struct lm_read_options {
 	const char *const
 		*counters; /* "group/event:field": kernel event fields to keep as counters */
 	size_t counter_count;
-	const char *method_map; /* its path; see read/methods/method_filter.h */
+	const char *method_map;	    /* its path; see read/methods/method_filter.h */
+	const char *const *symbols; /* binaries, or folders of them, that name sampled addresses */
+	size_t symbol_count;
 	/* Called from any thread, but never from two at once, with the share that is done. */
 	void (*progress)(void *context, double share);
 	void *progress_context;

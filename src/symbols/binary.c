@@ -52,7 +52,7 @@ bool lm_binary_open(const char *path, struct lm_binary **ret)
 	/* The path comes from a trace: a device, pipe or kernel file is not even opened. */
 	struct stat status;
 	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-	    status.st_size < (off_t)sizeof(Elf32_Ehdr))
+	    status.st_size < (off_t)sizeof(Elf32_Ehdr) || lm_host_admit(path, &err))
 		return true;
 	struct lm_binary *binary = calloc(1, sizeof(*binary));
 	if (!binary)
@@ -107,6 +107,25 @@ enum lm_binary_detail lm_binary_detail(const struct lm_binary *binary)
 	if (!find_section(binary, SHT_SYMTAB, &header))
 		return LM_BINARY_EXPORTS;
 	return binary->dwarf ? LM_BINARY_LINES : LM_BINARY_SYMBOLS;
+}
+
+bool lm_binary_has_code(const struct lm_binary *binary)
+{
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = libdw.elf_nextscn(binary->elf, section));)
+		if (libdw.gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			return header.sh_type == SHT_PROGBITS;
+	return false;
+}
+
+Elf *lm_binary_elf(const struct lm_binary *binary)
+{
+	return binary->elf;
+}
+
+Dwarf *lm_binary_dwarf(const struct lm_binary *binary)
+{
+	return binary->dwarf;
 }
 
 const char *lm_binary_debug_link(const struct lm_binary *binary)

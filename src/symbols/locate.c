@@ -11,18 +11,27 @@ struct search {
 	const char *file_name, *build_id;
 	struct lm_arena *arena;
 	struct lm_located *best;
-	bool failed;
+	bool wants_code, failed;
 };
 
 static bool is_over(const struct search *search)
 {
 	const struct lm_binary *best = search->best->binary;
-	return search->failed || (best && lm_binary_detail(best) == LM_BINARY_LINES);
+	return search->failed || (best && lm_binary_detail(best) == LM_BINARY_LINES &&
+				  (search->best->code_path || !search->wants_code));
 }
 
 static bool has_build_id(const struct search *search)
 {
-	return strcmp(search->build_id, LM_NO_BUILD_ID) != 0;
+	return search->build_id && strcmp(search->build_id, LM_NO_BUILD_ID) != 0;
+}
+
+/* Profilers pad a short id with zeros. */
+static bool is_the_build(const struct search *search, const struct lm_binary *binary)
+{
+	struct lm_span rest = lm_span_of(search->build_id);
+	return !rest.at || (lm_span_skip(&rest, lm_binary_build_id(binary).text) &&
+			    strspn(rest.at, "0") == rest.size);
 }
 
 /* The module's own name, or the usual ones of its debug file. */
@@ -43,7 +52,10 @@ static void try_file(struct search *search, const char *path)
 	if (!binary)
 		return;
 	struct lm_located *best = search->best;
-	if (strcmp(lm_binary_build_id(binary).text, search->build_id) != 0) {
+	bool is_right = is_the_build(search, binary);
+	if (is_right && !best->code_path && lm_binary_has_code(binary))
+		best->code_path = path;
+	if (!is_right) {
 		if (!best->other_build && has_likely_name(search, path))
 			best->other_build = path;
 	} else if (!best->binary || lm_binary_detail(binary) > lm_binary_detail(best->binary)) {
@@ -98,22 +110,40 @@ static void try_debug_link(struct search *search)
 	try_file(search, below);
 }
 
-bool lm_locate(const char *recorded_path, const char *build_id, const struct lm_symbolize_job *job,
-	       struct lm_arena *arena, struct lm_located *ret)
+static bool locate(struct search *search, const char *recorded_path, const char *copy,
+		   const struct lm_symbolize_job *job)
 {
-	*ret = (struct lm_located){ 0 };
-	struct search search = { lm_path_name(recorded_path), build_id, arena, ret };
+	*search->best = (struct lm_located){ 0 };
 	for (size_t i = 0; i < job->place_count; i++) {
 		const char *place = job->places[i];
 		if (lm_path_is_directory(place)) {
-			try_by_build_id(&search, place);
-			try_folder(&search, place, 0);
-		} else if (has_build_id(&search) || has_likely_name(&search, place)) {
-			try_file(&search, place);
+			try_by_build_id(search, place);
+			try_folder(search, place, 0);
+		} else if (has_build_id(search) || has_likely_name(search, place)) {
+			try_file(search, place);
 		}
 	}
-	try_file(&search, recorded_path);
-	try_debug_link(&search);
-	try_by_build_id(&search, SYSTEM_DEBUG_FOLDER);
-	return !search.failed;
+	if (!search->build_id)
+		return !search->failed;
+	try_file(search, recorded_path);
+	if (copy)
+		try_file(search, copy);
+	try_debug_link(search);
+	try_by_build_id(search, SYSTEM_DEBUG_FOLDER);
+	return !search->failed;
+}
+
+bool lm_locate(const char *recorded_path, const char *build_id, const struct lm_symbolize_job *job,
+	       struct lm_arena *arena, struct lm_located *ret)
+{
+	struct search search = { lm_path_name(recorded_path), build_id, arena, ret };
+	return locate(&search, recorded_path, NULL, job);
+}
+
+bool lm_locate_code(const char *recorded_path, const char *build_id, const char *copy,
+		    const struct lm_symbolize_job *job, struct lm_arena *arena,
+		    struct lm_located *ret)
+{
+	struct search search = { lm_path_name(recorded_path), build_id, arena, ret, true };
+	return locate(&search, recorded_path, copy, job);
 }

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "read/ftrace/ftrace.h"
 #include "read/json/json.h"
+#include "read/perf/perf.h"
+#include "read/profile/formats.h"
 #include "read/proto/proto.h"
 #include "read/tracedat/tracedat.h"
 #include "support/anr.h"
@@ -27,6 +29,13 @@ static struct target targets[] = {
 	{ "json", .open = lm_json_trace_open },
 	{ "proto", .open = lm_proto_open },
 	{ "tracedat", .open = lm_tracedat_open },
+	{ "simpleperf", .open = lm_simpleperf_open },
+	{ "art", .open = lm_art_open },
+	{ "folded", .open = lm_folded_open },
+	{ "funcgraph", .open = lm_funcgraph_open },
+	{ "v8", .open = lm_v8_open },
+	{ "perf_data", .open = lm_perf_data_open },
+	{ "perf_script", .open = lm_perf_script_open },
 	{ "sql", test_exercise_script },
 	{ "method_map", test_exercise_method_map },
 	{ "symbols", test_exercise_symbolize },

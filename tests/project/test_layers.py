@@ -10,7 +10,7 @@ BUILDS_ON = {
     "base": ["wire"],
     "config": ["base"],
     "ring": ["base"],
-    "read": ["ring"],
+    "read": ["ring", "symbols"],
     "model": ["read"],
     "sql": ["model"],
     "export": ["model"],

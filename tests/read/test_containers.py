@@ -293,7 +293,7 @@ class Refused(Case):
             b'[{"name": "app"}]': "is JSON, but not a trace",
             b"// my trace\n" + chrome("load", 1): "in front of its JSON events",
             b"[1, 2]": "lagmap reads Perfetto",
-            b"PERFILE2" + bytes(96): "is a perf.data profile",
+            b"PERFILE2" + bytes(96): "is a perf.data that is damaged",
             b"\xfd7zXZ\0": "is cut short or damaged before any of its content",
             b"BZh91AY": "is cut short or damaged before any of its content",
             b"\x89PNG\r\n\x1a\n": "is not a trace",
@@ -301,7 +301,7 @@ class Refused(Case):
             gzipped(b"Meeting notes\n"): "is text, but no trace events",
             gzipped(PLAIN)[:5]: "is cut short or damaged before any of its content",
             zipped({}): "is an archive with no trace in it",
-            zipped({"a.data": b"PERFILE2"}): "(a.data): is a perf.data profile",
+            zipped({"a.hprof": b"JAVA PROFILE"}): "(a.hprof): is a Java heap dump",
         }
         for content, expected in files.items():
             with self.subTest(content[:20]):

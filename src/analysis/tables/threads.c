@@ -56,6 +56,30 @@ static void add_run(const struct lm_focus *focus, const struct lm_focus_thread *
 	note_uncovered(coverage, run->ts, run->end);
 }
 
+/* Without the scheduler's events, each sample stands for a period of running. */
+static bool add_samples(const struct lm_focus *focus, struct rows *threads)
+{
+	const struct lm_samples *samples = &focus->trace->samples;
+	int64_t period = focus->trace->sample_period;
+	for (uint32_t i = 0; period && !threads->table.failed && i < samples->table.count; i++) {
+		const struct lm_focus_thread *thread = lm_focus_thread(focus, samples->utid[i]);
+		int64_t ts = samples->ts[i];
+		if (!thread || !samples->on_cpu[i] || !lm_window_holds(&focus->window, ts, ts))
+			continue;
+		size_t row = (size_t)(thread - focus->threads.items);
+		if (threads->running_dur[row] == LM_NULL_I64)
+			threads->running_dur[row] = threads->covered_dur[row] = 0;
+		threads->running_dur[row] += period;
+		if (lm_focus_slice_at(focus, thread, ts) != LM_NONE) {
+			threads->covered_dur[row] += period;
+		} else if (threads->longest_ts[row] == LM_NULL_I64) {
+			threads->longest_ts[row] = ts;
+			threads->max_uncovered_dur[row] = period;
+		}
+	}
+	return true;
+}
+
 static bool fill(struct lm_focus *focus, void *table)
 {
 	struct rows *threads = table;
@@ -79,7 +103,7 @@ static bool fill(struct lm_focus *focus, void *table)
 		if (coverage.max_uncovered)
 			threads->longest_ts[row] = coverage.longest_ts;
 	}
-	return true;
+	return add_samples(focus, threads);
 }
 
 const struct lm_table_recipe lm_threads_recipe = LM_RECIPE("window_thread", columns, fill);

@@ -248,6 +248,17 @@ static void set_sections(const struct summing *summing)
 	}
 }
 
+/* A sample at the switch that begins a wait shows where the thread waits. */
+static bool is_about(const struct summing *summing, const struct lm_path_piece *piece, uint32_t row)
+{
+	const struct lm_samples *samples = &summing->trace->samples;
+	return samples->callsite_id[row] != LM_NONE &&
+	       (samples->on_cpu[row] ||
+		(piece->verdict.kind != LM_CAUSE_RUNNING &&
+		 lm_span_find(lm_str_span(summing->trace->strings, samples->event[row]),
+			      "switch")));
+}
+
 static void set_samples(const struct summing *summing)
 {
 	struct lm_why *why = summing->why;
@@ -257,7 +268,7 @@ static void set_samples(const struct summing *summing)
 		struct lm_row_cursor rows =
 			lm_row_index_seek(&why->timelines.samples, summing->utid, piece->ts - 1);
 		for (; rows.next < rows.end && samples->ts[*rows.next] < piece->end; rows.next++)
-			if (samples->callsite_id[*rows.next] != LM_NONE)
+			if (is_about(summing, piece, *rows.next))
 				summing->kept->failed |= !lm_vec_append(
 					&why->samples,
 					(struct lm_keyed){ 0, samples->callsite_id[*rows.next] });

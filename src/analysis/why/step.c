@@ -58,9 +58,37 @@ static bool is_lost(const struct lm_path_clues *clues, const struct lm_step_stat
 	return gap != LM_NONE && gaps->end.items[gap] > state->ts;
 }
 
+/* A sample stands for a period of running, or for a little more if the next one then follows. */
+static bool was_sampled(const struct lm_path_clues *clues, struct lm_step *step)
+{
+	const struct lm_samples *samples = &clues->trace->samples;
+	int64_t period = clues->trace->sample_period, next = INT64_MAX;
+	struct lm_row_cursor rows =
+		lm_row_index_seek(&clues->timelines->samples, step->utid, step->ts);
+	if (rows.next < rows.end)
+		next = samples->ts[*rows.next];
+	step->end = LM_MIN(step->end, next);
+	for (uint32_t row;
+	     (row = lm_row_at(rows, 0)) != LM_NONE && step->ts - samples->ts[row] < 2 * period;
+	     rows.next--) {
+		if (!samples->on_cpu[row])
+			continue;
+		int64_t end =
+			next - samples->ts[row] < 2 * period ? next : samples->ts[row] + period;
+		if (end > step->ts)
+			step->end = LM_MIN(step->end, end);
+		return end > step->ts;
+	}
+	return false;
+}
+
 /* Sections alone do not tell running from waiting, but they may say for whom the thread waits. */
 static void take_stateless(const struct lm_path_clues *clues, struct lm_step *step)
 {
+	if (clues->trace->sample_period && was_sampled(clues, step)) {
+		take_running(clues, LM_NULL_I16, step);
+		return;
+	}
 	lm_step_ends(step, LM_CAUSE_UNKNOWN,
 		     clues->from == INT64_MAX ? LM_REASON_NO_SCHEDULER : LM_REASON_NOT_RECORDED);
 	lm_step_by_sections(clues, false, step);

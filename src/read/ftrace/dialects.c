@@ -1,5 +1,6 @@
 #include "read/ftrace/dialects.h"
 
+#include "read/ftrace/tracers.h"
 #include "read/rules/print_fmt.h"
 
 /* trace-cmd's "comm:pid [prio] tail", with the keys given a prefix. Returns the tail. */
@@ -66,6 +67,8 @@ static bool begins_with_key(struct lm_span body)
 bool lm_ftrace_reword(const struct lm_ftrace_line *line, struct lm_buf *out)
 {
 	out->size = 0;
+	if (lm_ftrace_reword_tracer(line, out))
+		return true;
 	if (lm_span_is(line->event, "sched_switch"))
 		return rewrite_switch(line->body, out);
 	if (lm_span_starts(line->event, "sched_wak"))
@@ -78,6 +81,9 @@ bool lm_ftrace_reword(const struct lm_ftrace_line *line, struct lm_buf *out)
 
 struct lm_span lm_ftrace_tracepoint(const struct lm_ftrace_line *line, struct lm_buf *scratch)
 {
+	const char *tracers = lm_ftrace_tracer_event(line);
+	if (tracers)
+		return lm_span_of(tracers);
 	struct lm_span call = line->event, rest = lm_span_after(line->what, call.size);
 	bool is_entry = lm_span_starts(rest, "(");
 	if ((!is_entry && !lm_span_starts(rest, " -> ")) || !lm_span_skip(&call, "sys_"))

@@ -7,6 +7,7 @@
 
 #include "read/ftrace/dialects.h"
 #include "read/ftrace/fields.h"
+#include "read/ftrace/tracers.h"
 #include "read/kernel_labels.h"
 
 #define MOST_PATTERN_FIELDS 12
@@ -32,6 +33,7 @@ struct lm_ftrace_decoder {
 	struct lm_map type_ids;
 	struct lm_buf scratch;
 	struct lm_memo tasks; /* what lines begin with */
+	const char *end;      /* of the text */
 };
 
 struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source)
@@ -56,9 +58,11 @@ void lm_ftrace_decoder_destroy(struct lm_ftrace_decoder *decoder)
 	free(decoder);
 }
 
-void lm_ftrace_decoder_aim(struct lm_ftrace_decoder *decoder, struct lm_emitter *emitter)
+void lm_ftrace_decoder_aim(struct lm_ftrace_decoder *decoder, struct lm_emitter *emitter,
+			   const char *end)
 {
 	decoder->kernel.emitter = emitter;
+	decoder->end = end;
 }
 
 static struct event_type *type_of(struct lm_ftrace_decoder *decoder, struct lm_span event)
@@ -215,6 +219,10 @@ static bool decode_body(struct lm_ftrace_decoder *decoder, const struct lm_ftrac
 	}
 	if (lm_span_starts(line->body, "<-")) /* the function tracer's, whatever its name */
 		return true;
+	if (lm_ftrace_begins_stack(line)) {
+		lm_ftrace_read_stack(kernel, lm_span_between(line->what.at, decoder->end), event);
+		return true;
+	}
 	bool may_count = kernel->source->options.counter_count ||
 			 (!type->rule && lm_span_starts(line->body, "state="));
 	struct lm_event origin;

@@ -11,8 +11,10 @@ struct lm_ftrace_decoder;
 struct lm_ftrace_decoder *lm_ftrace_decoder_create(struct lm_source *source);
 void lm_ftrace_decoder_destroy(struct lm_ftrace_decoder *decoder);
 
-/* Says where events go. It must be called before any line, and before the decoder's end. */
-void lm_ftrace_decoder_aim(struct lm_ftrace_decoder *decoder, struct lm_emitter *emitter);
+/* Says where events go, and up to where a line's stack may follow it. It must be called before any
+ * line, and before the decoder's end. */
+void lm_ftrace_decoder_aim(struct lm_ftrace_decoder *decoder, struct lm_emitter *emitter,
+			   const char *end);
 
 enum lm_line_result {
 	LM_LINE_READ,

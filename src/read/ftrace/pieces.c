@@ -109,7 +109,7 @@ static void decode_piece(void *context, unsigned worker)
 	emitter->failed |= !piece->decoder;
 	if (!piece->decoder)
 		return;
-	lm_ftrace_decoder_aim(piece->decoder, emitter);
+	lm_ftrace_decoder_aim(piece->decoder, emitter, lm_span_end(lm_input_bytes(reader->input)));
 
 	const char *released = piece->text.at, *base = lm_input_bytes(reader->input).at;
 	for (struct lm_span rest = piece->text; rest.size && !emitter->failed;) {
@@ -204,12 +204,11 @@ static int report_bad_lines(const struct pass *pass)
 		return 0;
 	size_t first = line_number(reader, pass->first_bad_line);
 	if (!pass->has_events)
-		return lm_fail(
-			pass->err, LM_EINPUT,
-			"%s:%zu: neither this line nor any other is an event of the form "
-			"'task-tid [cpu] seconds.fraction: event: fields'; the function_graph "
-			"tracer and clocks that count cycles are not read",
-			lm_input_name(reader->input), first);
+		return lm_fail(pass->err, LM_EINPUT,
+			       "%s:%zu: neither this line nor any other is an event of the form "
+			       "'task-tid [cpu] seconds.fraction: event: fields'; "
+			       "clocks that count cycles are not read",
+			       lm_input_name(reader->input), first);
 	lm_stats_add(&reader->source->stats, LM_STAT_BAD_LINES, (int32_t)LM_MIN(first, INT32_MAX),
 		     (int64_t)pass->bad_lines);
 	return 0;

@@ -1,7 +1,8 @@
 /* folded.c - stacks as flamegraph.pl takes them: "main;parse;read 12".
  *
- * They have no times and no threads, so all samples are at 0 on one thread. A line becomes as many
- * samples as it counts. Where that would make too many, each stands for several, by its weight.
+ * They have no times and no threads, so the samples are put on one thread, a millisecond apart. A
+ * line becomes as many samples as it counts. Where that would make too many, each stands for
+ * several, by its weight.
  */
 #include "read/profile/formats.h"
 #include "read/profile/profile.h"
@@ -9,6 +10,7 @@
 #define MOST_SAMPLES (1u << 20)
 #define LINES_AS_PROOF 64
 #define TID 1
+#define PERIOD 1000000
 
 /* Leaves the stack in *line. */
 static bool take_count(struct lm_span *line, uint64_t *ret)
@@ -69,7 +71,7 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 {
 	(void)err;
 	double total = 0;
-	uint64_t count;
+	uint64_t count, ts = 0;
 	for (struct lm_span rest = profile->bytes; rest.size;) {
 		struct lm_span line = lm_span_trim(lm_span_split(&rest, '\n'));
 		if (!is_blank(line) && take_count(&line, &count))
@@ -90,8 +92,8 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 			continue;
 		}
 		uint32_t callsite = read_stack(profile, line);
-		for (; count; count -= LM_MIN(count, unit))
-			lm_profile_sample(profile, 0, TID, TID, LM_STR_NULL, LM_MIN(count, unit))
+		for (; count; count -= LM_MIN(count, unit), ts += PERIOD)
+			lm_profile_sample(profile, ts, TID, TID, LM_STR_NULL, LM_MIN(count, unit))
 				->sample.callsite = callsite;
 	}
 	lm_profile_report_lines(profile, &bad);

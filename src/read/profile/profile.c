@@ -6,25 +6,38 @@
 
 /* How well an event stands for CPU time. */
 enum fitness {
-	FIT_NOT, /* a tracepoint */
+	FIT_NOT,
 	FIT_LOOSELY,
 	FIT_CYCLES,
 	FIT_CLOCK,
 };
 
+/* After a colon, modifiers are a few letters, and a tracepoint's name is a word. */
+struct lm_span lm_profile_tracepoint(struct lm_span event)
+{
+	lm_span_split(&event, ':');
+	event = lm_span_split(&event, '/');
+	event = lm_span_split(&event, ':');
+	for (size_t i = 0; i < event.size; i++)
+		if (!strchr("ukhIGHpPSDWebR", event.at[i]))
+			return event;
+	return (struct lm_span){ 0 };
+}
+
 static enum fitness fitness_of(struct lm_span name)
 {
+	if (lm_profile_tracepoint(name).at)
+		return FIT_NOT;
 	if (!name.size || lm_span_find(name, "cpu-clock") || lm_span_find(name, "task-clock"))
 		return FIT_CLOCK;
 	if (lm_span_find(name, "cycles") && !lm_span_find(name, "stall") &&
 	    !lm_span_find(name, "ref-") && !lm_span_find(name, "bus-"))
 		return FIT_CYCLES;
-	/* After a colon, modifiers are a few letters, and a tracepoint's name is a word. */
-	lm_span_split(&name, ':');
-	for (size_t i = 0; i < name.size; i++)
-		if (!strchr("ukhIGHpPSDWebR", name.at[i]))
-			return FIT_NOT;
-	return FIT_LOOSELY;
+	/* Faults and switches are counted, and say nothing of time. */
+	return lm_span_find(name, "faults") || lm_span_find(name, "switches") ||
+			       lm_span_is(name, "offcpu-time")
+		       ? FIT_NOT
+		       : FIT_LOOSELY;
 }
 
 /* Samples of different events do not add up, so those of one say where the CPU's time went. The

@@ -79,6 +79,9 @@ uint32_t lm_profile_take_stack(struct lm_profile *profile);
 struct lm_event *lm_profile_sample(struct lm_profile *profile, uint64_t ts, int32_t tid,
 				   int32_t pid, lm_str event, uint64_t weight);
 
+/* Of "group:name", the name. Absent for an event that is no tracepoint. */
+struct lm_span lm_profile_tracepoint(struct lm_span event);
+
 /* For the sample of a switch that leaves its thread blocked: emits where, if its stack tells. */
 void lm_profile_blocked(struct lm_profile *profile, const struct lm_event *sample);
 
