@@ -21,7 +21,6 @@ int lm_write_feed(const struct lm_feed *feed, struct lm_export *export, struct l
 	/* Arguments are read from the input until the very end. */
 	if (!rc)
 		rc = lm_source_check(feed->source, err);
-	lm_plan_omit(&plan, LM_OMIT_LOGS, feed->source->has_unread_times);
 	lm_plan_deinit(&plan);
 	return rc;
 }
@@ -36,6 +35,7 @@ void lm_omit_beyond_text(struct lm_plan *plan)
 	const struct lm_trace *trace = plan->trace;
 	const struct lm_metadata *metadata = &trace->source->metadata;
 	lm_plan_omit(plan, LM_OMIT_SAMPLES, trace->samples.table.count);
+	lm_plan_omit(plan, LM_OMIT_LOGS, trace->logs.table.count);
 	lm_plan_omit(plan, LM_OMIT_FRAMES, trace->actual_frames.table.count);
 	lm_plan_omit(plan, LM_OMIT_SYSTEM_FACTS, trace->source->machine.cpus.count);
 	lm_plan_omit(plan, LM_OMIT_PACKAGES, trace->source->packages.table.count);

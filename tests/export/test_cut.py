@@ -199,6 +199,22 @@ class Cutting(Case):
             self.assertEqual(self.losses(cut), {"slice_max_depth_exceeded": 2})
             self.assertEqual(self.rows(cut, "SELECT min(ts + dur) FROM slice"), [(1490 * MS,)])
 
+    def test_the_log_is_converted_and_cut(self):
+        lines = [{2: pid, 3: pid, 5: 9000 + ts, 6: "tag", 7: 5, 8: text} for ts, pid, text in (
+            (10, 7, "early"), (20, 7, "mine"), (21, 8, "SECRET"), (22, 0, "SECRET"),
+            (40, 7, "late"))]
+        trace = packets({6: {1: [{1: 6, 2: 1}, {1: 1, 2: 9001}]}},
+                        bundle((5, 7, 3, {2: "I|7|x"})), {39: {1: lines}})
+        query = ("SELECT ts, tid, prio, tag, msg, abs_time_str(ts) FROM android_logs "
+                 "LEFT JOIN thread USING (utid)")
+        cut = self.cut(trace, "--from", 15, "--to", 30, "--process", 7)
+        self.assertNotIn(b"SECRET", cut.read_bytes())
+        self.assertEqual(self.rows(cut, query),
+                         [(20, 7, 5, "tag", "mine", "1970-01-01T00:00:00.000009020")])
+        self.lagmap("convert", "in", "-o", "all.pftrace")
+        self.assertEqual(self.rows(self.folder / "all.pftrace", query), self.rows(trace, query))
+        self.assertIn("lines of the log: 5", self.lagmap("convert", "in", "-o", "a.txt").stderr)
+
     def test_cpus_keep_their_clusters(self):
         cpus = {1: [{1: "small", 2: [300, 900], 3: 200}, {1: "big", 2: [2000], 3: 1024}]}
         cut = self.cut(packets({67: cpus}, bundle((10, 7, 3, {2: "I|7|x"}))), "--from", "0s")

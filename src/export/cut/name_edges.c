@@ -37,8 +37,9 @@ bool lm_name_edges_take(struct lm_name_edges *edges, const struct lm_event *even
 		if (event->kind == LM_EVENT_TASK_RENAME)
 			note_rename(edges, event);
 		return true;
-	case LM_EVENT_PROCESS:
 	case LM_EVENT_THREAD:
+		return !event->thread.log_priority;
+	case LM_EVENT_PROCESS:
 	case LM_EVENT_TRACK:
 		return true;
 	default:

@@ -29,13 +29,19 @@ static struct lm_owner owner_in(const struct lm_model *model, enum lm_scope scop
 }
 
 /* Scheduling and the lives of tasks are nobody's: they describe the whole system. An interrupt
- * does not work for the thread that it interrupts. */
+ * does not work for the thread that it interrupts. Nor can a line of the log without a thread be
+ * put down to any process. */
 static struct lm_owner writer_of(struct lm_model *model, const struct lm_event *event)
 {
 	uint32_t described = lm_event_described_track(event);
 	if (described) {
 		const struct lm_described_work *work = lm_described_resolve(model, described);
 		return owner_in(model, work->scope, work->owner);
+	}
+	if (event->kind == LM_EVENT_THREAD && event->thread.log_priority) {
+		const struct lm_logs *logs = &model->trace->logs;
+		uint32_t utid = logs->utid[logs->table.count - 1];
+		return owner_in(model, LM_SCOPE_THREAD, utid == LM_NONE ? LM_IDLE : utid);
 	}
 	if (lm_event_is_scheduling(event) || lm_event_says_who(event) ||
 	    event->kind == LM_EVENT_RSS || event->kind == LM_EVENT_FRAME_END ||

@@ -141,6 +141,8 @@ static int write_packets(struct lm_plan *plan, struct lm_error *err)
 	lm_perfetto_put_facts(writer);
 	lm_perfetto_find_thread_clocks(writer);
 	int rc = lm_plan_play(plan, &writer->player, err);
+	if (!rc)
+		rc = lm_perfetto_put_logs(writer, err);
 	if (!rc) {
 		lm_perfetto_finish_kernel(writer);
 		lm_perfetto_finish_samples(writer);

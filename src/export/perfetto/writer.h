@@ -101,6 +101,10 @@ void lm_perfetto_finish_samples(struct lm_perfetto *writer);
 
 void lm_perfetto_put_frame(struct lm_perfetto *writer, const struct lm_event *event);
 
+/* log_packets.c */
+
+int lm_perfetto_put_logs(struct lm_perfetto *writer, struct lm_error *err);
+
 /* polled_packets.c */
 
 /* Writes a counter's value as the recorder polls it, if it is one of those. */
