@@ -86,6 +86,7 @@ struct lm_path_piece {
 };
 
 /* A part of a stretch. A frame has one on each thread that makes it. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): initializers rely on the order
 struct lm_leg {
 	uint32_t utid; /* with LM_NONE all of it is unknown */
 	int64_t ts, end;

@@ -184,7 +184,7 @@ json_t *lm_grown_causes(const struct lm_pairing *pairing, const struct lm_judgem
 				    lm_vec_append(&sums, (struct sum){ row })
 					    ? json_integer((json_int_t)place)
 					    : NULL);
-		if (!places)
+		if (!places || !sums.items)
 			break;
 		sums.items[place].before += value_of(cause, LM_BEFORE, judgement);
 		sums.items[place].after += value_of(cause, LM_AFTER, judgement);
