@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "sql/connection.h"
+#include "sql/vtab.h"
 
 #define ARGS_IN_A_SET 4
 #define COST_OF_DECODING 20.0
@@ -46,11 +47,6 @@ enum verdict {
 	VERDICT_LACKS,
 	VERDICT_HAS,
 	VERDICT_WAS_GIVEN
-};
-
-struct vtab {
-	sqlite3_vtab base;
-	struct lm_sql *sql;
 };
 
 /* idxNum, for a scan of every set. Its low bits are the operation of a constraint on the key. */
@@ -165,10 +161,7 @@ static int connect_table(sqlite3 *db, void *sql, int argc, const char *const *ar
 	(void)argc, (void)argv, (void)message;
 	sqlite3_str *schema = sqlite3_str_new(db);
 	sqlite3_str_appendall(schema, schema_text);
-	int status = lm_sql_connect(db, schema, sizeof(struct vtab), ret);
-	if (!status)
-		((struct vtab *)*ret)->sql = sql;
-	return status;
+	return lm_vtab_connect(db, schema, sql, ret);
 }
 
 /* SQLite tests the rows again, so a scan need only leave out sets. */
@@ -194,7 +187,7 @@ static void plan_by_key(sqlite3_index_info *info)
 
 static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
-	const struct lm_trace *trace = ((struct vtab *)vtab)->sql->trace;
+	const struct lm_trace *trace = ((struct lm_sql *)lm_vtab_context(vtab))->trace;
 	info->estimatedRows =
 		(lm_trace_arg_set_count(trace) + (int64_t)trace->kernel_event_count + 1) *
 		ARGS_IN_A_SET;
@@ -218,7 +211,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 	struct cursor *cursor = calloc(1, sizeof(*cursor));
 	if (!cursor)
 		return SQLITE_NOMEM;
-	cursor->sql = ((struct vtab *)vtab)->sql;
+	cursor->sql = lm_vtab_context(vtab);
 	*ret = &cursor->base;
 	return SQLITE_OK;
 }
@@ -401,7 +394,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 static const sqlite3_module module = {
 	.xConnect = connect_table,
 	.xBestIndex = choose_plan,
-	.xDisconnect = lm_sql_disconnect,
+	.xDisconnect = lm_vtab_disconnect,
 	.xOpen = open_cursor,
 	.xClose = close_cursor,
 	.xFilter = start,

@@ -169,11 +169,6 @@ bool lm_sql_table_lend(struct lm_sql *sql, const char *name, struct lm_relation 
 /* Runs `build` unless that was done. */
 int lm_sql_table_build(struct lm_sql_table *table, struct lm_error *err);
 
-/* For an xConnect: declares the table that `schema` creates, and allocates `size` zeroed bytes
- * that begin with an sqlite3_vtab. lm_sql_disconnect frees them. Takes the schema. */
-int lm_sql_connect(sqlite3 *db, sqlite3_str *schema, size_t size, sqlite3_vtab **ret);
-int lm_sql_disconnect(sqlite3_vtab *vtab);
-
 /* statements.c: carries out any statement, and drops its rows. Tables of built-in text are computed
  * on first use, the user's at once. */
 int lm_sql_execute(struct lm_sql *sql, const struct lm_statement *statement, bool is_built_in,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "sql/plan.h"
+#include "sql/vtab.h"
 
 #define ROW_FIELDS 4 /* id, ts, dur, value */
 #define MOST_KEYS 16
@@ -40,18 +41,12 @@ struct ordered_input {
 	LM_VEC(struct lm_operand_row) taken;
 };
 
-struct vtab {
-	sqlite3_vtab base;
-	struct lm_sql *sql;
-};
-
 struct cursor {
-	sqlite3_vtab_cursor base;
+	struct lm_counted_cursor rows;
 	const struct lm_operator *op;
 	struct lm_operation operation;
 	struct key_lists lists;
 	lm_row_vec order; /* empty for that in which the rows were put */
-	size_t at, count;
 };
 
 static void key_lists_deinit(struct key_lists *lists)
@@ -197,9 +192,10 @@ static int take_partition(const struct cursor *cursor, struct ordered_input *ord
 			ordered->input->rows.items[ordered->order.items[ordered->next]];
 		if (row.ts == LM_NULL_I64 || row.dur == LM_NULL_I64)
 			continue;
-		int64_t end;
-		if (!cursor->op->keeps_dur && row.dur == -1)
-			row.dur = LM_MAX(operation->trace_end, row.ts) - LM_MAX(row.ts, 0);
+		int64_t end = LM_MAX(operation->trace_end, row.ts);
+		if (!cursor->op->keeps_dur && row.dur == -1 &&
+		    __builtin_sub_overflow(end, row.ts, &row.dur))
+			row.dur = INT64_MAX;
 		if ((!cursor->op->keeps_dur && row.dur < 0) ||
 		    __builtin_add_overflow(row.ts, row.dur, &end))
 			return lm_fail(err, LM_EUSAGE,
@@ -223,11 +219,11 @@ static bool order_by_id(struct cursor *cursor)
 {
 	const struct lm_operation *operation = &cursor->operation;
 	const struct lm_relation relation = { .stop = operation->stop,
-					      .count = (uint32_t)cursor->count };
-	int64_t *ids = malloc((cursor->count + 1) * sizeof(*ids));
-	bool ok =
-		ids && cursor->count <= INT32_MAX && lm_vec_reserve(&cursor->order, cursor->count);
-	for (uint32_t i = 0; ok && i < cursor->count; i++) {
+					      .count = (uint32_t)cursor->rows.count };
+	int64_t *ids = malloc((cursor->rows.count + 1) * sizeof(*ids));
+	bool ok = ids && cursor->rows.count <= INT32_MAX &&
+		  lm_vec_reserve(&cursor->order, cursor->rows.count);
+	for (uint32_t i = 0; ok && i < cursor->rows.count; i++) {
 		cursor->order.items[cursor->order.count++] = i;
 		ids[i] = operation->cells.items[i * (1 + operation->width) + 1];
 	}
@@ -260,7 +256,7 @@ static int operate(struct cursor *cursor, sqlite3_value **arguments, struct lm_e
 	}
 	for (size_t i = 0; i < operation->operand_count; i++)
 		ordered_input_deinit(&inputs[i]);
-	cursor->count = operation->cells.count / (1 + operation->width);
+	cursor->rows.count = operation->cells.count / (1 + operation->width);
 	if (!rc && !operation->failed && cursor->op->is_by_id)
 		operation->failed = !order_by_id(cursor);
 	if (!rc && operation->failed)
@@ -290,10 +286,7 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 	for (int i = 0; i < LM_MOST_OPERANDS; i++)
 		sqlite3_str_appendf(schema, ", \"$%d\" HIDDEN", i);
 	sqlite3_str_appendall(schema, ")");
-	int status = lm_sql_connect(db, schema, sizeof(struct vtab), ret);
-	if (!status)
-		((struct vtab *)*ret)->sql = context;
-	return status;
+	return lm_vtab_connect(db, schema, context, ret);
 }
 
 static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
@@ -318,7 +311,7 @@ static void drop_result(struct cursor *cursor)
 	lm_vec_deinit(&cursor->operation.cells);
 	key_lists_deinit(&cursor->lists);
 	lm_vec_deinit(&cursor->order);
-	cursor->at = cursor->count = 0;
+	cursor->rows.at = cursor->rows.count = 0;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *base)
@@ -333,7 +326,7 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 {
 	(void)kind, (void)plan;
 	struct cursor *cursor = (struct cursor *)base;
-	struct lm_sql *sql = ((struct vtab *)base->pVtab)->sql;
+	struct lm_sql *sql = lm_vtab_context(base->pVtab);
 	size_t operand_count = (size_t)count - 2;
 	drop_result(cursor);
 	cursor->op = find_operator(lm_span_of((const char *)sqlite3_value_text(arguments[0])));
@@ -355,22 +348,11 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 	return operate(cursor, arguments + 2, &sql->failure) ? SQLITE_ERROR : SQLITE_OK;
 }
 
-static int advance(sqlite3_vtab_cursor *base)
-{
-	((struct cursor *)base)->at++;
-	return SQLITE_OK;
-}
-
-static int is_at_end(sqlite3_vtab_cursor *base)
-{
-	const struct cursor *cursor = (const struct cursor *)base;
-	return cursor->at >= cursor->count;
-}
-
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number)
 {
 	const struct cursor *cursor = (const struct cursor *)base;
-	size_t at = cursor->order.count ? cursor->order.items[cursor->at] : cursor->at;
+	const struct lm_sql *sql = lm_vtab_context(base->pVtab);
+	size_t at = cursor->order.count ? cursor->order.items[cursor->rows.at] : cursor->rows.at;
 	const int64_t *row = cursor->operation.cells.items + at * (1 + cursor->operation.width);
 	const char *columns = cursor->op->columns;
 	if ((size_t)number < cursor->operation.width) {
@@ -384,29 +366,22 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 			&cursor->lists.all
 				 .items[shorten_list(&cursor->lists, (uint32_t)row[0], length)];
 		if (list->length == length)
-			lm_cell_give(context, ((struct vtab *)base->pVtab)->sql->trace->strings,
-				     list->last);
+			lm_cell_give(context, sql->trace->strings, list->last);
 	}
-	return SQLITE_OK;
-}
-
-static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
-{
-	*ret = (sqlite3_int64)((struct cursor *)base)->at;
 	return SQLITE_OK;
 }
 
 static const sqlite3_module module = {
 	.xConnect = connect_table,
 	.xBestIndex = choose_plan,
-	.xDisconnect = lm_sql_disconnect,
+	.xDisconnect = lm_vtab_disconnect,
 	.xOpen = open_cursor,
 	.xClose = close_cursor,
 	.xFilter = start,
-	.xNext = advance,
-	.xEof = is_at_end,
+	.xNext = lm_counted_advance,
+	.xEof = lm_counted_is_at_end,
 	.xColumn = give_column,
-	.xRowid = give_row_id,
+	.xRowid = lm_counted_row_id,
 };
 
 int lm_sql_add_operators(struct lm_sql *sql, struct lm_error *err)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "sql/plan.h"
+#include "sql/vtab.h"
 
 /* Each start of a table function runs a query, which the planner should repeat as little as it
  * can. */
@@ -15,17 +16,10 @@ struct lm_routine {
 	LM_VEC(sqlite3_stmt *) idle;
 };
 
-struct vtab {
-	sqlite3_vtab base;
-	struct lm_routine *routine;
-};
-
 struct cursor {
-	sqlite3_vtab_cursor base;
+	struct lm_counted_cursor rows;
 	struct lm_routine *routine;
 	sqlite3_stmt *body;
-	bool has_row;
-	int64_t row;
 	int positions[]; /* of each declared column in the body's result */
 };
 
@@ -143,15 +137,13 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 	for (size_t i = 0; i < definition->parameters.count; i++)
 		sqlite3_str_appendf(schema, ", \"$%w\" HIDDEN", definition->parameters.at[i].text);
 	sqlite3_str_appendall(schema, ")");
-	int status = lm_sql_connect(db, schema, sizeof(struct vtab), ret);
-	if (!status)
-		((struct vtab *)*ret)->routine = context;
-	return status;
+	return lm_vtab_connect(db, schema, context, ret);
 }
 
 static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
-	const struct lm_statement *definition = ((struct vtab *)vtab)->routine->definition;
+	const struct lm_statement *definition =
+		((struct lm_routine *)lm_vtab_context(vtab))->definition;
 	info->estimatedCost = COST_OF_A_CALL;
 	info->estimatedRows = ROWS_OF_A_CALL;
 	return lm_plan_arguments(vtab, info, (int)definition->columns.count,
@@ -160,7 +152,7 @@ static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 {
-	struct lm_routine *routine = ((struct vtab *)vtab)->routine;
+	struct lm_routine *routine = lm_vtab_context(vtab);
 	struct lm_sql_names columns = routine->definition->columns;
 	struct cursor *cursor = calloc(1, sizeof(*cursor) + columns.count * sizeof(int));
 	if (!cursor)
@@ -172,7 +164,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 	}
 	for (size_t i = 0; i < columns.count; i++)
 		cursor->positions[i] = lm_sql_result_column(cursor->body, columns.at[i].text);
-	*ret = &cursor->base;
+	*ret = &cursor->rows.base;
 	return SQLITE_OK;
 }
 
@@ -188,8 +180,7 @@ static int advance(sqlite3_vtab_cursor *base)
 {
 	struct cursor *cursor = (struct cursor *)base;
 	int rc = step_body(cursor->routine, cursor->body);
-	cursor->has_row = rc > 0;
-	cursor->row++;
+	cursor->rows.count = ++cursor->rows.at + (rc > 0);
 	return rc < 0 ? SQLITE_ERROR : SQLITE_OK;
 }
 
@@ -199,16 +190,11 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 	(void)kind, (void)plan, (void)count;
 	struct cursor *cursor = (struct cursor *)base;
 	sqlite3_reset(cursor->body);
-	cursor->row = 0;
+	cursor->rows.at = 0;
 	if (bind_arguments(cursor->routine, cursor->body, arguments,
 			   &cursor->routine->sql->failure))
 		return SQLITE_ERROR;
 	return advance(base);
-}
-
-static int is_at_end(sqlite3_vtab_cursor *base)
-{
-	return !((struct cursor *)base)->has_row;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
@@ -220,23 +206,17 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 	return SQLITE_OK;
 }
 
-static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
-{
-	*ret = ((struct cursor *)base)->row;
-	return SQLITE_OK;
-}
-
 static const sqlite3_module module = {
 	.xConnect = connect_table,
 	.xBestIndex = choose_plan,
-	.xDisconnect = lm_sql_disconnect,
+	.xDisconnect = lm_vtab_disconnect,
 	.xOpen = open_cursor,
 	.xClose = close_cursor,
 	.xFilter = start,
 	.xNext = advance,
-	.xEof = is_at_end,
+	.xEof = lm_counted_is_at_end,
 	.xColumn = give_column,
-	.xRowid = give_row_id,
+	.xRowid = lm_counted_row_id,
 };
 
 /* Only of a built-in function is it known that equal arguments give equal results. */

@@ -2,13 +2,9 @@
 #include <stdlib.h>
 
 #include "sql/plan.h"
+#include "sql/vtab.h"
 
 #define PREFETCH_DISTANCE 8
-
-struct vtab {
-	sqlite3_vtab base;
-	struct lm_sql_table *table;
-};
 
 struct cursor {
 	sqlite3_vtab_cursor base;
@@ -21,24 +17,6 @@ struct cursor {
 	int64_t hidden; /* the value of the hidden column: a table function's argument */
 	lm_row_vec found, ordered;
 };
-
-int lm_sql_connect(sqlite3 *db, sqlite3_str *schema, size_t size, sqlite3_vtab **ret)
-{
-	char *text = sqlite3_str_finish(schema);
-	int status = text ? sqlite3_declare_vtab(db, text) : SQLITE_NOMEM;
-	sqlite3_free(text);
-	if (status)
-		return status;
-	*ret = calloc(1, size);
-	return *ret ? SQLITE_OK : SQLITE_NOMEM;
-}
-
-int lm_sql_disconnect(sqlite3_vtab *vtab)
-{
-	sqlite3_free(vtab->zErrMsg);
-	free(vtab);
-	return SQLITE_OK;
-}
 
 int lm_sql_table_build(struct lm_sql_table *table, struct lm_error *err)
 {
@@ -97,15 +75,12 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 		sqlite3_str_appendf(schema, ", \"%w\" %s%s", column->name, declared_type(column),
 				    is_never_null(&table->relation, column) ? " NOT NULL" : "");
 	sqlite3_str_appendall(schema, ")");
-	int status = lm_sql_connect(db, schema, sizeof(struct vtab), ret);
-	if (!status)
-		((struct vtab *)*ret)->table = table;
-	return status;
+	return lm_vtab_connect(db, schema, table, ret);
 }
 
 static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
-	return lm_plan_choose(((struct vtab *)vtab)->table, vtab, info);
+	return lm_plan_choose(lm_vtab_context(vtab), vtab, info);
 }
 
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
@@ -116,7 +91,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 		return SQLITE_NOMEM;
 	cursor->found = cursor->ordered = (lm_row_vec){ 0 };
 	cursor->hidden = 0;
-	cursor->table = ((struct vtab *)vtab)->table;
+	cursor->table = lm_vtab_context(vtab);
 	cursor->filter.relation = &cursor->table->relation;
 	cursor->filter.matches = cursor->table->sql->matches;
 	*ret = &cursor->base;
@@ -299,7 +274,7 @@ static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
 static const sqlite3_module module = {
 	.xConnect = connect_table,
 	.xBestIndex = choose_plan,
-	.xDisconnect = lm_sql_disconnect,
+	.xDisconnect = lm_vtab_disconnect,
 	.xOpen = open_cursor,
 	.xClose = close_cursor,
 	.xFilter = start,

@@ -3,6 +3,7 @@
 
 #include "sql/connection.h"
 #include "sql/plan.h"
+#include "sql/vtab.h"
 
 #define COST_OF_A_CALL 1000
 #define ROWS_OF_A_CALL 100
@@ -13,16 +14,10 @@ struct function_offer {
 	void *context;
 };
 
-struct function_vtab {
-	sqlite3_vtab base;
-	const struct function_offer *offer;
-};
-
 struct function_cursor {
-	sqlite3_vtab_cursor base;
+	struct lm_counted_cursor counted;
 	const struct function_offer *offer;
 	struct lm_table *rows;
-	uint32_t row;
 	int64_t arguments[LM_MOST_PARAMETERS];
 };
 
@@ -50,15 +45,13 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 	for (int i = 0; i < count_parameters(function); i++)
 		sqlite3_str_appendf(schema, ", \"$%w\" HIDDEN", function->parameters[i]);
 	sqlite3_str_appendall(schema, ")");
-	int status = lm_sql_connect(db, schema, sizeof(struct function_vtab), ret);
-	if (!status)
-		((struct function_vtab *)*ret)->offer = context;
-	return status;
+	return lm_vtab_connect(db, schema, context, ret);
 }
 
 static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
-	const struct lm_table_function *function = ((struct function_vtab *)vtab)->offer->function;
+	const struct lm_table_function *function =
+		((struct function_offer *)lm_vtab_context(vtab))->function;
 	info->estimatedCost = COST_OF_A_CALL;
 	info->estimatedRows = ROWS_OF_A_CALL;
 	return lm_plan_arguments(vtab, info, (int)function->column_count,
@@ -80,15 +73,15 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 	struct function_cursor *cursor = calloc(1, sizeof(*cursor));
 	if (!cursor)
 		return SQLITE_NOMEM;
-	cursor->offer = ((struct function_vtab *)vtab)->offer;
+	cursor->offer = lm_vtab_context(vtab);
 	const struct lm_table_function *function = cursor->offer->function;
 	cursor->rows = calloc(1, function->size);
 	if (!cursor->rows ||
 	    !lm_table_init(cursor->rows, function->columns, function->column_count)) {
-		close_cursor(&cursor->base);
+		close_cursor(&cursor->counted.base);
 		return SQLITE_NOMEM;
 	}
-	*ret = &cursor->base;
+	*ret = &cursor->counted.base;
 	return SQLITE_OK;
 }
 
@@ -99,7 +92,7 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 	struct function_cursor *cursor = (struct function_cursor *)base;
 	const struct function_offer *offer = cursor->offer;
 	struct lm_error *err = &offer->sql->failure;
-	cursor->row = cursor->rows->count = 0;
+	cursor->counted.at = cursor->counted.count = cursor->rows->count = 0;
 	for (int i = 0; i < count; i++) {
 		int type = sqlite3_value_numeric_type(arguments[i]);
 		if (type == SQLITE_NULL)
@@ -114,19 +107,8 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 	int rc = offer->function->fill(offer->context, cursor->arguments, cursor->rows, err);
 	if (!rc && cursor->rows->failed)
 		rc = lm_fail_memory(err);
+	cursor->counted.count = cursor->rows->count;
 	return rc ? SQLITE_ERROR : SQLITE_OK;
-}
-
-static int advance(sqlite3_vtab_cursor *base)
-{
-	((struct function_cursor *)base)->row++;
-	return SQLITE_OK;
-}
-
-static int is_at_end(sqlite3_vtab_cursor *base)
-{
-	const struct function_cursor *cursor = (const struct function_cursor *)base;
-	return cursor->row >= cursor->rows->count;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number)
@@ -139,27 +121,22 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 		return SQLITE_OK;
 	}
 	const struct lm_sql_column column = lm_sql_column_of(rows, &rows->columns[number]);
-	lm_cell_give(context, cursor->offer->sql->trace->strings, lm_cell_at(&column, cursor->row));
-	return SQLITE_OK;
-}
-
-static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
-{
-	*ret = ((struct function_cursor *)base)->row;
+	lm_cell_give(context, cursor->offer->sql->trace->strings,
+		     lm_cell_at(&column, (uint32_t)cursor->counted.at));
 	return SQLITE_OK;
 }
 
 static const sqlite3_module module = {
 	.xConnect = connect_table,
 	.xBestIndex = choose_plan,
-	.xDisconnect = lm_sql_disconnect,
+	.xDisconnect = lm_vtab_disconnect,
 	.xOpen = open_cursor,
 	.xClose = close_cursor,
 	.xFilter = start,
-	.xNext = advance,
-	.xEof = is_at_end,
+	.xNext = lm_counted_advance,
+	.xEof = lm_counted_is_at_end,
 	.xColumn = give_column,
-	.xRowid = give_row_id,
+	.xRowid = lm_counted_row_id,
 };
 
 int lm_sql_add_table_function(struct lm_sql *sql, const struct lm_table_function *function,

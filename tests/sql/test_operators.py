@@ -60,6 +60,10 @@ class Operators(Case):
         self.check(table("t", [(1, 900, -1, 0), (2, None, 5, 0), (3, 950, None, 0)]) +
                    "SELECT * FROM _interval_intersect_single!(0, 5000, t)", [(1, 900, END - 900)])
 
+    def test_an_unfinished_interval_that_begins_before_0_reaches_the_end_too(self):
+        self.check(table("t", [(1, -300, -1, 0)]) +
+                   "SELECT * FROM _interval_intersect_single!(0, 5000, t)", [(1, 0, END)])
+
     def test_a_macro_may_depend_on_the_outer_row(self):
         self.check("""SELECT id, (SELECT count(*) FROM _interval_intersect_single!(x, 1, b))
                       FROM (SELECT id, ts AS x FROM a)""",
