@@ -73,7 +73,8 @@ static uint32_t extend(struct lm_walk *walk, uint32_t before, const struct lm_st
 static bool add_piece(struct lm_walk *walk, struct lm_path_piece piece)
 {
 	struct lm_path_piece *last = walk->pieces.count ? lm_vec_last(&walk->pieces) : NULL;
-	if (!last || last->end != piece.ts || last->utid != piece.utid || last->way != piece.way ||
+	if (!walk->pieces.count || last->end != piece.ts || last->utid != piece.utid ||
+	    last->way != piece.way ||
 	    memcmp(&last->verdict, &piece.verdict, sizeof(piece.verdict)) != 0)
 		return lm_vec_append(&walk->pieces, piece);
 	last->end = piece.end;
@@ -191,8 +192,8 @@ bool lm_walk_legs(struct lm_walk *walk, const struct lm_leg *legs, size_t count)
 		is_done = is_same_leg(&legs[i], &walk->legs.items[i]);
 	if (is_done)
 		return !walk->clues.habits->failed;
-	walk->pieces.count = walk->ways.count = walk->legs.count = 0;
 	lm_map_deinit(&walk->way_ids);
+	walk->pieces.count = walk->ways.count = walk->legs.count = 0;
 	for (size_t i = 0; i < count; i++)
 		if ((legs[i].ts < legs[i].end && !walk_leg(walk, &legs[i], legs[0].utid)) ||
 		    !lm_vec_append(&walk->legs, legs[i]))
