@@ -128,6 +128,7 @@ struct lm_model {
 	struct lm_trace *trace;
 	lm_str words[LM_WORDS];
 	bool failed;
+	bool has_dropped; /* for listeners: an event began or ended a slice that is dropped */
 	int64_t first_ts, last_ts; /* of kernel events and finished thread states */
 
 	/* thread_ids.c */
@@ -147,10 +148,8 @@ struct lm_model {
 
 	/* slices.c */
 	LM_VEC(struct lm_cut_slice) cut_slices;
-	/* For listeners, which reset them: the slice that an event ended, the open one that it
-	 * added to, and whether it was an edge of one that is dropped. */
+	/* For listeners, which reset them: what an event ended, and what it added to. */
 	uint32_t ended_slice, amended_slice;
-	bool has_dropped;
 
 	/* sched.c */
 	struct lm_cpu_work cpus[LM_MOST_CPUS];
