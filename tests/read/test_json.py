@@ -358,6 +358,17 @@ class Phases(Case):
             ("other", 3000, -1, 0, everywhere, "other"), ("sent", 5000, 0, 1, everywhere, "get"),
             ("mine", 7000, -1, 0, "legacy_async_process_slice", "mine")])
 
+    def test_pairs_of_one_start_that_are_written_innermost_first(self):
+        spans = (1, 2, "inner"), (3, 4, "sibling"), (1, 5, "middle"), (1, 9, "outer")
+        for begin, end, more in ("b", "e", {"id": 1, "cat": "c"}), ("B", "E", {}):
+            events = [edge for start, stop, tag in spans
+                      for edge in (event(begin, ts=start, args={"tag": tag}, **more),
+                                   event(end, ts=stop, **more))]
+            self.assertEqual(
+                self.rows(trace(*events), "SELECT extract_arg(arg_set_id, 'args.tag'), dur, depth "
+                                          "FROM slice ORDER BY ts, depth"),
+                [("outer", 8000, 0), ("middle", 4000, 1), ("inner", 1000, 2), ("sibling", 1000, 2)])
+
     def test_legacy_async_slices_match_by_name_too(self):
         content = trace(event("S", "get", 1, id=1, args={"url": "/"}), event("S", "put", 2, id=1),
                         event("T", "get", 3, id=1, args={"step": "dns"}),

@@ -339,7 +339,7 @@ static bool settle_events(struct json_reader *reader)
 	    !lm_json_number_tasks(runs->backlogs + 1, runs->backlog_count - 1,
 				  reader->source->strings, &runs->backlogs->emitter))
 		return false;
-	return !reader->clocks.failed &&
+	return !reader->clocks.failed && lm_json_order_pairs(runs->backlogs, runs->backlog_count) &&
 	       (!tally->has_complete || !tally->has_begins ||
 		lm_json_measure_begins(runs->backlogs, runs->backlog_count));
 }

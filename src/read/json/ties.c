@@ -14,6 +14,14 @@ static int64_t thread_of(const struct lm_event *event)
 	return (int64_t)lm_pair((uint32_t)event->pid, (uint32_t)event->tid);
 }
 
+static size_t end_of_run(const struct lm_keyed *keys, size_t from, size_t count)
+{
+	size_t to = from + 1;
+	while (to < count && keys[to].key == keys[from].key)
+		to++;
+	return to;
+}
+
 /* An open begin's key holds the position of the one around it. Ends get their slice's length too.
  */
 static bool pair_up(struct lm_event **events, struct lm_keyed *keys, size_t count)
@@ -56,6 +64,85 @@ bool lm_json_measure_begins(struct lm_backlog *backlogs, size_t count)
 		     pair_up(events.items, keys.items, keys.count);
 	lm_vec_deinit(&events);
 	lm_vec_deinit(&keys);
+	return has_memory;
+}
+
+/* Equal for the begins and ends that nest in each other. */
+static int64_t stack_of(const struct lm_event *event)
+{
+	if (event->kind == LM_EVENT_BEGIN || event->kind == LM_EVENT_END)
+		return thread_of(event);
+	return event->async.id ^ (int64_t)lm_pair(event->async.is_local ? (uint32_t)event->pid : 0,
+						  event->async.id_scope);
+}
+
+struct pair {
+	struct lm_event *begin;
+	int64_t end_ts;
+};
+
+static bool is_pair(const struct lm_event *begin, const struct lm_event *end)
+{
+	return ((end->kind == LM_EVENT_END && begin->kind == LM_EVENT_BEGIN) ||
+		(end->kind == LM_EVENT_ASYNC_END && begin->kind == LM_EVENT_ASYNC_BEGIN)) &&
+	       end->ts > begin->ts && stack_of(begin) == stack_of(end);
+}
+
+/* `places` has positions in `pairs`, as written, of begins of one time and one stack. */
+static bool put_longest_first(const struct pair *pairs, const struct lm_keyed *places, size_t count)
+{
+	LM_VEC(struct lm_event) begins = { 0 };
+	LM_VEC(struct lm_keyed) order = { 0 };
+	bool has_memory = true;
+	for (size_t i = 0; has_memory && i < count; i++) {
+		struct pair pair = pairs[places[i].value];
+		has_memory = lm_vec_append(&begins, *pair.begin) &&
+			     lm_vec_append(&order, (struct lm_keyed){ ~pair.end_ts, i });
+	}
+	has_memory = has_memory && lm_sort_keyed(order.items, count);
+	for (size_t i = 0; has_memory && i < count; i++)
+		*pairs[places[i].value].begin = begins.items[order.items[i].value];
+	lm_vec_deinit(&begins);
+	lm_vec_deinit(&order);
+	return has_memory;
+}
+
+static bool order_tied_pairs(const struct pair *pairs, struct lm_keyed *tied, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		tied[i].key = stack_of(pairs[tied[i].value].begin);
+	bool has_memory = lm_sort_keyed(tied, count);
+	for (size_t from = 0, to = 0; has_memory && from < count; from = to) {
+		to = end_of_run(tied, from, count);
+		has_memory = to - from == 1 || put_longest_first(pairs, tied + from, to - from);
+	}
+	return has_memory;
+}
+
+bool lm_json_order_pairs(struct lm_backlog *backlogs, size_t count)
+{
+	LM_VEC(struct pair) pairs = { 0 };
+	LM_VEC(struct lm_keyed) starts = { 0 };
+	bool has_memory = true, has_overlap = false;
+	struct lm_event *before = NULL;
+	lm_backlogs_for_each(event, backlogs, count) {
+		if (before && is_pair(before, event)) {
+			has_overlap |= pairs.count && before->ts < lm_vec_last(&pairs)->end_ts;
+			has_memory &= lm_vec_append(&pairs, (struct pair){ before, event->ts });
+		}
+		before = event;
+	}
+	for (size_t i = 0; has_memory && has_overlap && i < pairs.count; i++)
+		has_memory =
+			lm_vec_append(&starts, (struct lm_keyed){ pairs.items[i].begin->ts, i });
+	has_memory = has_memory && lm_sort_keyed(starts.items, starts.count);
+	for (size_t from = 0, to = 0; has_memory && from < starts.count; from = to) {
+		to = end_of_run(starts.items, from, starts.count);
+		has_memory = to - from == 1 ||
+			     order_tied_pairs(pairs.items, starts.items + from, to - from);
+	}
+	lm_vec_deinit(&pairs);
+	lm_vec_deinit(&starts);
 	return has_memory;
 }
 
@@ -130,8 +217,7 @@ static void pass_on(struct untier *untier, const struct lm_event *tied, size_t c
 		threads[i] = (struct lm_keyed){ thread_of(&tied[i]), i };
 	untier->failed |= !lm_sort_keyed(threads, count);
 	for (size_t from = 0, to; from < count; from = to) {
-		for (to = from + 1; to < count && threads[to].key == threads[from].key;)
-			to++;
+		to = end_of_run(threads, from, count);
 		rank_thread(tied, threads + from, to - from, ranks);
 	}
 	untier->failed |= !lm_sort_keyed(ranks, count);

@@ -10,6 +10,11 @@
 #include "read/emit.h"
 #include "read/source.h"
 
+/* Some writers put a begin out only together with its end, so after the slices inside it. Where
+ * such begins have one time, this puts the longest first. The backlogs must be closed. False when
+ * out of memory. */
+bool lm_json_order_pairs(struct lm_backlog *backlogs, size_t count);
+
 /* Gives each begin the `dur` that its end will make it, for the function below. The backlogs must
  * be closed. False when out of memory. */
 bool lm_json_measure_begins(struct lm_backlog *backlogs, size_t count);
