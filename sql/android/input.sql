@@ -38,7 +38,7 @@ FROM (
 WHERE steps = '0123';
 
 CREATE PERFETTO TABLE _input_reads AS
-SELECT _text_between!(name, 'id=', ')') AS input_event_id, ts
+SELECT id, _text_between!(name, 'id=', ')') AS input_event_id, ts
 FROM slice
 WHERE name GLOB 'UnwantedInteractionBlocker::notifyMotion(*'
 ORDER BY id;
@@ -115,9 +115,9 @@ SELECT receive.ts - sent.ts AS dispatch_latency_dur,
 FROM sent
 CROSS JOIN thread_slice AS receive ON receive.id = sent.receive_id
 LEFT JOIN _input_reads AS read
-  ON read.rowid = (SELECT rowid FROM _input_reads
-                   WHERE input_event_id = sent.input_event_id AND ts <= sent.ts
-                   ORDER BY ts DESC LIMIT 1)
+  ON read.id = (SELECT id FROM _input_reads
+                WHERE input_event_id = sent.input_event_id AND ts <= sent.ts
+                ORDER BY ts DESC LIMIT 1)
 LEFT JOIN _input_deliveries AS delivery
   ON delivery.id = (SELECT id FROM _input_deliveries
                     WHERE input_event_id = sent.input_event_id AND upid = receive.upid
