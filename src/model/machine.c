@@ -45,7 +45,7 @@ static void add_cpus(struct lm_model *model, const struct lm_machine *machine)
 	struct lm_cpus *cpus = &trace->cpus;
 	for (uint32_t cpu = 0; cpu < LM_MOST_CPUS; cpu++) {
 		if (cpu >= machine->cpus.count && !has_track[cpu] &&
-		    model->cpus[cpu].utid == LM_NONE)
+		    model->cpus[cpu].utid == LM_NONE && !model->cpus[cpu].has_events)
 			continue;
 		uint32_t row = lm_table_add_null(&cpus->table);
 		cpus->cpu[row] = (int16_t)cpu;

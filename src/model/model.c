@@ -37,6 +37,7 @@ uint32_t lm_emitter_of(struct lm_model *model, const struct lm_event *event)
 	if (!(event->flags & LM_EVENT_UNLISTED)) {
 		if (LM_UNLIKELY(!model->threads.items[utid].is_logged))
 			lm_emitter_log_add(model, utid);
+		model->cpus[event->cpu].has_events = true;
 		model->trace->kernel_event_count++;
 		model->first_ts = LM_MIN(model->first_ts, event->ts);
 		model->last_ts = LM_MAX(model->last_ts, event->ts);

@@ -72,6 +72,7 @@ struct lm_cpu_work {
 	uint32_t utid;	/* who is running */
 	uint32_t sched; /* its open row */
 	uint64_t fault_address;
+	bool has_events;
 };
 
 struct lm_track_key {
@@ -169,16 +170,16 @@ struct lm_model {
 	/* binder.c */
 	LM_VEC(struct lm_binder_call)
 	binder_calls;
-	uint32_t spare_binder_call;
 	struct lm_map binder_sends;
+	uint32_t spare_binder_call;
 
 	/* flows.c */
+	uint32_t first_flow_row; /* at flow_ts */
+	int64_t flow_ts;	 /* of the latest arrow */
 	LM_VEC(struct lm_waiting_flow)
 	waiting_flows;
 	LM_VEC(struct lm_early_flow) early_flows;
 	struct lm_map flow_heads, flow_scopes, early_flow_ids;
-	int64_t flow_ts;	 /* of the latest arrow */
-	uint32_t first_flow_row; /* of that time */
 
 	/* frame_timeline.c */
 	LM_VEC(uint32_t)

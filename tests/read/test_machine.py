@@ -17,6 +17,10 @@ def snapshot(boot, **clocks):
 
 
 class Machine(Case):
+    def test_a_cpu_that_only_logged_markers_is_listed(self):
+        trace = packets(bundle((10, 7, 3, {2: "I|7|x"}), cpu=3))
+        self.assertEqual(self.rows(trace, "SELECT cpu FROM cpu"), [(3,)])
+
     def test_cpus_are_clustered_by_capacity_or_else_frequency(self):
         sql = "SELECT cpu, cluster_id, capacity, extract_arg(arg_set_id, 'arm_cpu_part') FROM cpu"
         cpus = [{2: [300, 900], 3: 1024, 4: {4: 7}}, {2: [300, 950], 3: 200}]
