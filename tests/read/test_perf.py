@@ -1,0 +1,154 @@
+"""perf.data and the text of perf script."""
+import re
+import struct
+import subprocess
+
+from support.case import Case, require
+from support.perf_data import KERNEL, USER, PerfData, record
+from support.protobuf import message
+from support.tracedat import TraceDat
+
+LEAVES = """SELECT f.name, count(*) FROM perf_sample JOIN stack_profile_callsite c
+            ON c.id = callsite_id JOIN stack_profile_frame f ON f.id = frame_id
+            GROUP BY 1 ORDER BY 1"""
+PROGRAM = """volatile unsigned sink;
+__attribute__((noinline)) void spin(void) { for (int i = 0; i < 60000000; i++) sink += i; }
+int main(void) { spin(); return sink == 1; }
+"""
+BUILD = "ab" * 16
+TEXT = 0xffffffff81000000
+KALLSYMS = "".join(f"{TEXT + 256 * i:x} T {name}\n" for i, name in enumerate(
+    ["_text", "__schedule", "schedule", "io_schedule", "folio_wait_bit", "_etext"]))
+
+
+class Binaries(Case):
+    def build(self, build_id):
+        require("cc", "nm")
+        self.write("app.c", PROGRAM)
+        self.run_tool("cc", "-O2", "-g", "-fPIE", "-pie", f"-Wl,--build-id=0x{build_id}", "app.c",
+                      "-o", "app")
+        return {name: 0x10000 + int(address, 16) for address, name in re.findall(
+            r"(\w+) T (\w+)", self.run_tool("nm", "app").stdout)}
+
+    def profile(self, at):
+        return (PerfData().comm(7, 7, "app").mmap(7, 0x10000, 1 << 20, 0, "/opt/app")
+                .build_id("/opt/app", BUILD).sample(1000, 7, USER, at["spin"], at["main"] + 5))
+
+    def test_names_and_lines_come_from_the_recorded_build(self):
+        profile = self.profile(self.build(BUILD))
+        for content in bytes(profile), profile.piped():
+            self.assertEqual(self.rows(content, "SELECT name, line_number FROM stack_profile_symbol"
+                                       " ORDER BY 2", "--symbols", "."), [("spin", 2), ("main", 3)])
+
+    def test_another_build_names_nothing(self):
+        self.write("data", self.profile(self.build("ef" * 16)))
+        done = self.lagmap("convert", "data", "--to", "folded", "-o", "-", "--symbols", ".")
+        self.assertEqual(done.stdout, "app;[app] 1000000\n")
+        self.assertIn("is not the build that was profiled", done.stderr)
+
+    def test_a_child_has_its_parents_maps_until_it_runs_a_program(self):
+        at = self.build(BUILD)
+        profile = (self.profile(at).sample(5000, 8, USER, at["main"]).fork(2000, 7, 8)
+                   .sample(3000, 8, USER, at["main"]).comm(8, 8, "sh", 4000, is_exec=True))
+        self.assertEqual(self.rows(profile, LEAVES, "--symbols", "app"),
+                         [(None, 1), ("main", 1), ("spin", 1)])
+
+    def test_what_perf_records(self):
+        require("perf")
+        self.build(BUILD)
+        for flags in ["--call-graph", "dwarf"], ["--call-graph", "dwarf", "-z"]:
+            if subprocess.run(["perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u",
+                               "-F500", "-o", "perf.data", *flags, "./app"], cwd=self.folder,
+                              capture_output=True).returncode:
+                self.skipTest("this kernel lets perf record nothing")
+            report = self.run_tool("perf", "report", "-n", "--no-children", "-g", "none", "--stdio")
+            count = int(re.search(r"% +(\d+) .* spin", report.stdout)[1])
+            self.assertIn(("spin", count),
+                          self.rows(self.folder / "perf.data", LEAVES, "--symbols", "app"))
+            self.assertIn(";main;spin ", self.lagmap("convert", "perf.data", "--to", "folded",
+                                                     "-o", "-", "--symbols", "app").stdout)
+
+
+class Records(Case):
+    def test_samples_keep_their_event_and_weight(self):
+        profile = (PerfData("page-faults", "cycles").sample(1, 7, USER, 5, period=3)
+                   .sample(2, 7, USER, 5, event=1, period=900))
+        self.assertEqual(self.rows(profile, "SELECT event, weight, on_cpu FROM perf_sample"),
+                         [("page-faults", 3, 0), ("cycles", 900, 1)])
+
+    def test_lost_samples_are_counted_once(self):
+        profile = PerfData().told(2, struct.pack("<QQ", 1, 12)).told(13, struct.pack("<Q", 12))
+        self.assertEqual(self.losses(profile), {"perf_samples_lost": 12})
+
+    def test_a_cut_file_gives_what_came_before(self):
+        profile = PerfData().sample(1, 7, USER, 5).sample(2, 7, USER, 5)
+        whole = bytes(profile)
+        second = whole.index(profile.records[1])
+        for size in range(second, len(whole), 23):
+            self.assertEqual(self.losses(whole[:size]), {"trace_truncated": 1})
+        self.assertEqual(self.rows(whole[:second + 9], "SELECT ts FROM perf_sample"), [(1,)])
+
+    def test_a_switchs_stack_names_the_wait(self):
+        formats = TraceDat()
+        profile = PerfData("sched:sched_switch").mmap(-1, TEXT, 4096, TEXT,
+                                                      "[kernel.kallsyms]_text")
+        profile.features[1] = formats.start("0.6") + b"".join(formats.parts())
+        for ts, prev, state, to in (1000, 7, 1, 0), (5000, 0, 0, 7):
+            raw = struct.pack("<HBBi16siiq16sii", 1, 0, 0, prev, b"a", prev, 120, state, b"a", to,
+                              120)
+            profile.sample(ts, prev, KERNEL, *[TEXT + 256 * i + 9 for i in (1, 2, 3, 4)], raw=raw)
+        query = "SELECT dur, blocked_function, io_wait FROM thread_state WHERE state = 'D'"
+        self.write("kallsyms", KALLSYMS)
+        self.assertEqual(self.rows(profile, query, "--symbols", "."), [(4000, "folio_wait_bit", 1)])
+        self.assertEqual(self.lagmap("convert", "trace", "--off-cpu", "--to", "folded", "-o", "-",
+                                     "--symbols", ".").stdout,
+                         "a;folio_wait_bit;io_schedule;schedule;__schedule;[uninterruptible] "
+                         "4000\n")
+        self.write("kallsyms", KALLSYMS.replace("81000000", "80000000"))
+        self.assertEqual(self.rows(profile, query, "--symbols", "."), [(4000, None, None)])
+
+    def test_a_threads_own_switches(self):
+        profile = PerfData()
+        for ts, misc in (10, 0), (30, 3 << 13), (35, 0), (40, 1 << 13), (90, 0):
+            profile.told(14, b"", ts, 7, misc)
+        self.assertEqual(self.rows(profile, "SELECT state, dur FROM thread_state WHERE dur > 0"),
+                         [("Running", 20), ("R", 5), ("Running", 5), ("S", 50)])
+
+    def test_simpleperf_brings_its_symbols(self):
+        plain = (b"/lib/a.so\0" + struct.pack("<IQIQI", 2, 0x5000, 1, 0x5100, 16) + b"draw\0" +
+                 struct.pack("<Q", 0x4000))
+        packed = message({1: "/lib/a.so", 2: 2, 3: 0x5000, 4: {1: 0x5100, 2: 16, 3: "draw"},
+                          6: {1: 0x4000}})
+        for number, table in (128, plain), (132, packed):
+            profile = (PerfData().mmap(7, 0x70000, 4096, 0x4000, "/lib/a.so")
+                       .mmap(-1, TEXT, 4096, 0, "[kernel.kallsyms]")
+                       .sample(1, 7, USER, 0x70104).sample(2, 7, KERNEL, TEXT + 520))
+            profile.records.append(record(32769, struct.pack("<I", len(KALLSYMS)) +
+                                          KALLSYMS.encode()))
+            profile.features[number] = struct.pack("<I", len(table)) + table
+            self.assertEqual(self.rows(profile, LEAVES), [("draw", 1), ("schedule", 1)])
+
+
+class Script(Case):
+    def test_the_columns_that_may_be_missing(self):
+        text = ("# captured on: today\n"
+                "Web Content 2 40/41 [001] 1.000001: 250 cycles:ppp: \n"
+                "\t10 draw(int) const+0x1f (/lib/a.so (deleted))\n  a.cc:3\n"
+                "\t20 [unknown] ([unknown])\n\n"
+                "       app 42 1.000002500: cycles:ppp:  4010 main+0x4 (/bin/app)\n")
+        self.assertEqual(self.rows(text, LEAVES), [("draw(int) const", 1), ("main", 1)])
+        self.assertEqual(self.rows(text, "SELECT ts, tid, name, cpu, weight FROM perf_sample JOIN "
+                                   "thread USING (utid)"),
+                         [(1000001000, 41, "Web Content 2", 1, 250),
+                          (1000002500, 42, "app", None, 1)])
+        self.assertEqual(self.losses(text), {})
+        self.assertEqual(self.losses(text[:-9]), {"trace_truncated": 1})
+
+    def test_tracepoints_with_stacks(self):
+        text = ("mix 9 [000] 2.000: sched:sched_switch: mix:9 [120] S ==> swapper/0:0 [120]\n"
+                "\tf1 __schedule+0x1 ([kernel.kallsyms])\n\tf2 pipe_read ([kernel.kallsyms])\n\n"
+                "swapper 0 [000] 2.003: sched:sched_waking: comm=mix pid=9 prio=120 target_cpu=0\n"
+                "mix 9 [000] 2.004: PERF_RECORD_LOST lost 5\n")
+        self.assertEqual(self.rows(text, "SELECT dur, blocked_function FROM thread_state WHERE "
+                                   "state = 'S'"), [(3000000, "pipe_read")])
+        self.assertEqual(self.losses(text), {"perf_samples_lost": 5})
