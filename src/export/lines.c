@@ -182,7 +182,8 @@ static void put_kernel_line(struct lm_lines *lines, const struct lm_event *event
 void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 {
 	struct lm_plan *plan = lines->plan;
-	if (event->flags & LM_EVENT_UNLISTED || event->kind == LM_EVENT_CPU_TASK)
+	if ((event->flags & LM_EVENT_UNLISTED && event->kind != LM_EVENT_BLOCKED_REASON) ||
+	    event->kind == LM_EVENT_CPU_TASK)
 		return;
 	if (event->flags & LM_EVENT_EARLY) {
 		lm_plan_omit(plan, LM_OMIT_EARLY_EVENTS, 1);

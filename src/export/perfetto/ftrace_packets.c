@@ -245,7 +245,8 @@ static void put_gaps(struct lm_perfetto *writer, int64_t ts)
 
 void lm_perfetto_put_kernel_event(struct lm_perfetto *writer, const struct lm_event *event)
 {
-	if (event->flags & LM_EVENT_UNLISTED && event->kind != LM_EVENT_CPU_TASK)
+	if (event->flags & LM_EVENT_UNLISTED && event->kind != LM_EVENT_CPU_TASK &&
+	    event->kind != LM_EVENT_BLOCKED_REASON)
 		return;
 	put_gaps(writer, event->ts);
 	note_comms(writer, event);

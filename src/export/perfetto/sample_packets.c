@@ -251,7 +251,13 @@ void lm_perfetto_put_sample(struct lm_perfetto *writer, const struct lm_event *e
 		lm_plan_kept(writer->plan, lm_vec_append(&writer->counts, *event));
 		return;
 	}
-	put_sample(writer, event);
+	/* Without its event, another kind would be taken for CPU time. */
+	lm_plan_omit(writer->plan, LM_OMIT_OTHER_SAMPLES, event->sample.is_aside);
+	if (!event->sample.is_aside) {
+		lm_plan_omit(writer->plan, LM_OMIT_SAMPLE_WEIGHTS,
+			     event->name || event->sample.weight > 1);
+		put_sample(writer, event);
+	}
 	writer->counts.count = 0;
 }
 
