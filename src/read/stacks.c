@@ -16,6 +16,7 @@ static const struct lm_column frame_columns[] = {
 	LM_COLUMN(struct lm_stack_frames, rel_pc, I64, 0),
 	LM_COLUMN(struct lm_stack_frames, symbol_set_id, ID, 0),
 	LM_COLUMN(struct lm_stack_frames, deobfuscated_name, STR, 0),
+	LM_COLUMN(struct lm_stack_frames, type, STR, 0),
 };
 
 static const struct lm_column callsite_columns[] = {

@@ -17,7 +17,7 @@ struct lm_stack_frames {
 	uint32_t *mapping;
 	int64_t *rel_pc;
 	uint32_t *symbol_set_id;
-	lm_str *deobfuscated_name;
+	lm_str *deobfuscated_name, *type;
 };
 
 /* A frame together with its callers. The root has depth 0. */

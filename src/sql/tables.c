@@ -50,7 +50,7 @@ static const struct layout layouts[] = {
 	{ "ancestor_slice", IN_TRACE(slices), LM_SLICE_COLUMNS, select_ancestors },
 	{ "descendant_slice", IN_TRACE(slices), LM_SLICE_COLUMNS, select_descendants },
 	{ "stack_profile_callsite", IN_SOURCE(stacks.callsites), "id *" },
-	{ "stack_profile_frame", IN_SOURCE(stacks.frames), "id * type=NULL" },
+	{ "stack_profile_frame", IN_SOURCE(stacks.frames), "id *" },
 	{ "stack_profile_mapping", IN_SOURCE(stacks.mappings), "id *" },
 	{ "stack_profile_symbol", IN_SOURCE(stacks.symbols), "id *" },
 	{ "metadata", IN_SOURCE(metadata), "id * machine_id=0 trace_id=0" },

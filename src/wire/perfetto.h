@@ -48,6 +48,7 @@ enum lm_packet_field {
 	LM_PACKET_ATTRIBUTES = 126,
 	LM_PACKET_INTERRUPTS = 130,
 	LM_PACKET_ZSTD = 133,
+	LM_PACKET_STACK_SAMPLE = 135,
 };
 
 /* Fields of InternedData. */
@@ -65,6 +66,8 @@ enum lm_interned_kind {
 	LM_INTERNED_LOG_BODY = 20,
 	LM_INTERNED_KERNEL_SYMBOL = 26,
 	LM_INTERNED_ANNOTATION_TEXT = 29,
+	LM_INTERNED_SAMPLE_TASK = 48,
+	LM_INTERNED_SAMPLE_PLACE = 49,
 };
 
 /* Fields of PerfSample. */

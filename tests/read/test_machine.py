@@ -130,6 +130,20 @@ class Machine(Case):
             [("APP_2 L", 9, "L", 2), ("GPU_2 L", 9, "L", 3), ("SF_2 L", 9, "L", 4),
              ("Display_L", 9, "L", -1)])
 
+    def test_samples_of_another_profiler(self):
+        interned = {5: {1: 1, 2: "loop"}, 6: {1: 1, 2: 1, 7: 4}, 7: {1: 1, 2: 1},
+                    48: {1: 1, 2: 7, 3: 8}}
+        trace = packets({10: 1, 13: 1, 12: interned, 59: {100: {1: "py"}}},
+                        {10: 1, 8: 1, 135: {2: 1, 3: {2: 3, 3: 1}, 6: 1}},
+                        {10: 1, 8: 2, 135: {1: {2: 7}, 5: {1: [{1: "main"}, {1: "idle"}]}}})
+        self.assertEqual(
+            self.rows(trace, """INCLUDE PERFETTO MODULE stacks.cpu_profiling;
+                SELECT source, tid, s.cpu, cpu_mode, depth, f.name, f.type
+                FROM cpu_profiling_samples AS s JOIN perf_sample USING (id)
+                JOIN stack_profile_callsite AS c ON c.id = s.callsite_id
+                JOIN stack_profile_frame AS f ON f.id = frame_id ORDER BY s.ts"""),
+            [("py", 8, 3, "user", 0, "loop", "jit"), ("py", -1, None, "unknown", 1, "idle", None)])
+
     def test_states_last_until_the_next(self):
         trace = packets({60: {1: 1, 2: "radio", 18: {}}},
                         *({8: ts, 11: {9: 5, 11: 1} | name}

@@ -245,7 +245,7 @@ class Settings(RecordCase):
         self.assertTrue((self.folder / "trace.pftrace").exists())
 
     def test_the_presets(self):
-        cheap = ["block/block_rq_complete", "block/block_rq_issue",
+        cheap = ["block/block_rq_complete", "block/block_rq_insert", "block/block_rq_issue",
                  "compaction/mm_compaction_begin", "sched/sched_stat_iowait",
                  "signal/signal_generate", "vmscan/mm_vmscan_direct_reclaim_begin",
                  "vmscan/mm_vmscan_memcg_reclaim_end"]

@@ -61,6 +61,7 @@ static bool is_wanted(uint32_t field)
 	case LM_PACKET_SYMBOLS:
 	case LM_PACKET_DEOBFUSCATION:
 	case LM_PACKET_SAMPLE:
+	case LM_PACKET_STACK_SAMPLE:
 	case LM_PACKET_SERVICE_EVENT:
 	case LM_PACKET_FRAME:
 	case LM_PACKET_CPUS:

@@ -130,6 +130,7 @@ static void dispatch(struct lm_proto_reader *reader, struct lm_packet *packet,
 	case LM_PACKET_DISPLAY_STATE:
 	case LM_PACKET_GPU_MEMORY:
 	case LM_PACKET_SAMPLE:
+	case LM_PACKET_STACK_SAMPLE:
 	case LM_PACKET_FRAME:
 		lm_proto_enqueue(reader, packet);
 		break;

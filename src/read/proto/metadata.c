@@ -7,12 +7,12 @@ static void set_row(struct lm_source *source, uint32_t row, lm_str name, const c
 	struct lm_metadata *metadata = &source->metadata;
 	metadata->name[row] = name;
 	metadata->key_type[row] = lm_intern_text(source->strings, key_type);
-	metadata->int_value[row] = text.at ? LM_NULL_I64 : number;
+	metadata->int_value[row] = number;
 	metadata->str_value[row] = lm_intern(source->strings, text);
 }
 
-/* One more row of a name that may have several. */
-static void add_row(struct lm_source *source, const char *name, int64_t number, struct lm_span text)
+void lm_proto_add_metadata(struct lm_source *source, const char *name, int64_t number,
+			   struct lm_span text)
 {
 	set_row(source, lm_table_add(&source->metadata.table),
 		lm_intern_text(source->strings, name), "multi", number, text);
@@ -51,7 +51,8 @@ static void note_attributes(struct lm_proto_reader *reader, struct lm_span messa
 			lm_proto_kept(reader,
 				      lm_map_put(&reader->named, LM_PACKET_ATTRIBUTES, name, row));
 		}
-		set_row(source, row, name, "single", lm_pb_int64(&attribute, 2),
+		set_row(source, row, name, "single",
+			lm_pb_has(&attribute, 2) ? lm_pb_int64(&attribute, 2) : LM_NULL_I64,
 			lm_pb_bytes(&attribute, 3));
 	}
 }
@@ -106,7 +107,7 @@ static void note_slow_sources(struct lm_proto_reader *reader, const char *name, 
 		lm_buf_append(&text, lm_pb_child(field.bytes, 1));
 		lm_buf_putc(&text, ' ');
 		lm_buf_append(&text, lm_pb_child(field.bytes, 2));
-		add_row(reader->source, name, 0, lm_buf_span(&text));
+		lm_proto_add_metadata(reader->source, name, LM_NULL_I64, lm_buf_span(&text));
 	}
 	lm_proto_kept(reader, !text.failed);
 	lm_buf_deinit(&text);
@@ -136,8 +137,8 @@ void lm_proto_note_metadata(struct lm_proto_reader *reader, const struct lm_pack
 		break;
 	case LM_PACKET_SERVICE_EVENT:
 		if (lm_pb_uint(&record, FLUSHED))
-			add_row(reader->source, "all_data_source_flushed_ns", packet->ts,
-				(struct lm_span){ 0 });
+			lm_proto_add_metadata(reader->source, "all_data_source_flushed_ns",
+					      packet->ts, (struct lm_span){ 0 });
 		note_slow_sources(reader, "slow_start_data_source",
 				  lm_pb_bytes(&record, SLOW_TO_START));
 		note_slow_sources(reader, "slow_flush_data_source",

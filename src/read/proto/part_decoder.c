@@ -107,6 +107,9 @@ static void emit_token(struct lm_proto_pass *pass, const struct lm_pb_token *tok
 	case LM_PACKET_FRAME:
 		lm_proto_emit_frame(pass, message);
 		break;
+	case LM_PACKET_STACK_SAMPLE:
+		lm_proto_emit_stack_sample(pass, message);
+		break;
 	case LM_PACKET_SAMPLE:
 		lm_proto_emit_sample(pass, message);
 		break;

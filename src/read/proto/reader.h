@@ -203,6 +203,10 @@ void lm_proto_note_snapshot(struct lm_proto_reader *reader, const struct lm_pack
 void lm_proto_note_metadata(struct lm_proto_reader *reader, const struct lm_packet *packet);
 void lm_proto_note_file(struct lm_proto_reader *reader, size_t size);
 
+/* One more row of a name that may have several. */
+void lm_proto_add_metadata(struct lm_source *source, const char *name, int64_t number,
+			   struct lm_span text);
+
 /* config_text.c: appends a TraceConfig to an empty buffer. */
 void lm_proto_put_config_text(struct lm_span config, struct lm_buf *out);
 
@@ -271,6 +275,7 @@ void lm_proto_emit_log_line(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_meters(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_buffer_event(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_frame(struct lm_proto_pass *pass, struct lm_span message);
+void lm_proto_emit_stack_sample(struct lm_proto_pass *pass, struct lm_span message);
 void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message);
 
 /* Emits the log message of a track event, which has the thread and the arguments of `slice`. */

@@ -73,6 +73,8 @@ static uint32_t make_mapping(struct lm_proto_pass *pass, int32_t pid, struct lm_
 
 static uint32_t make_frame(struct lm_proto_pass *pass, int32_t pid, struct lm_span message)
 {
+	static const char *const kinds[] = { NULL,  "native", "kernel", "interpreted",
+					     "jit", "gc",     "runtime" };
 	struct lm_pb_record record;
 	lm_pb_read(message, &record);
 	uint64_t function = lm_pb_uint(&record, 2), mapping_id = lm_pb_uint(&record, 3);
@@ -83,8 +85,14 @@ static uint32_t make_frame(struct lm_proto_pass *pass, int32_t pid, struct lm_sp
 			   : make_mapping(pass, pid, (struct lm_span){ 0 });
 	if (!name.at || mapping == LM_NONE)
 		return LM_NONE;
-	return lm_stacks_frame(&pass->reader->source->stacks, mapping, lm_pb_int64(&record, 4),
-			       function ? lm_pass_intern(pass, name) : LM_STR_NULL);
+	struct lm_stacks *stacks = &pass->reader->source->stacks;
+	uint32_t frame = lm_stacks_frame(stacks, mapping, lm_pb_int64(&record, 4),
+					 function ? lm_pass_intern(pass, name) : LM_STR_NULL);
+	uint64_t kind = lm_pb_uint(&record, 7);
+	stacks->frames.type[frame] =
+		lm_pass_intern(pass, kind && kind < LM_COUNT(kinds) ? lm_span_of(kinds[kind])
+								    : lm_pb_bytes(&record, 8));
+	return frame;
 }
 
 static uint32_t make_callsite(struct lm_proto_pass *pass, int32_t pid, struct lm_span message)
@@ -230,4 +238,70 @@ void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message)
 		event->sample.unwind_error =
 			choose(pass, lm_unwind_errors, LM_COUNT(lm_unwind_errors),
 			       lm_pb_uint(&sample, LM_SAMPLE_UNWIND_ERROR));
+}
+
+/* A part of a stack sample, which has it in one field or its interned id in the next. */
+static void read_part(const struct lm_proto_pass *pass, const struct lm_pb_record *sample,
+		      unsigned field, enum lm_interned_kind kind, struct lm_pb_record *ret)
+{
+	const struct lm_interned *interned = lm_interned_find(
+		&pass->reader->sequences, pass->token->state, kind, lm_pb_uint(sample, field + 1));
+	lm_pb_read(interned && !lm_pb_has(sample, field) ? interned->message
+							 : lm_pb_bytes(sample, field),
+		   ret);
+}
+
+static uint32_t spelt_callsite(struct lm_proto_pass *pass, int32_t pid, struct lm_span frames)
+{
+	struct lm_stacks *stacks = &pass->reader->source->stacks;
+	uint32_t callsite = LM_NONE, mapping = make_mapping(pass, pid, (struct lm_span){ 0 });
+	struct lm_pb_field frame;
+	for (struct lm_pb pb = lm_pb_open(frames); lm_pb_find(&pb, 1, &frame);)
+		callsite = lm_stacks_callsite(
+			stacks, callsite,
+			lm_stacks_frame(stacks, mapping, 0,
+					lm_pass_intern(pass, lm_pb_child(frame.bytes, 1))));
+	return callsite;
+}
+
+/* A sample of any profiler, which names itself in its sequence's defaults. One that says nothing of
+ * its thread gets the tid -1. */
+void lm_proto_emit_stack_sample(struct lm_proto_pass *pass, struct lm_span message)
+{
+	enum {
+		TASK = 1,
+		PLACE = 3,
+		FRAMES = 5,
+		CALLSTACK,
+		UNWIND_ERROR
+	};
+	/* Here user mode is 1 and the kernel's 2, and in a perf sample the other way round. */
+	static const uint8_t modes[] = { 0, 2, 1, 3, 5, 4 };
+	struct lm_proto_reader *reader = pass->reader;
+	struct lm_pb_record sample, task, place;
+	lm_pb_read(message, &sample);
+	read_part(pass, &sample, TASK, LM_INTERNED_SAMPLE_TASK, &task);
+	read_part(pass, &sample, PLACE, LM_INTERNED_SAMPLE_PLACE, &place);
+	size_t sessions = reader->sample_sessions.count;
+	uint32_t session = session_of(pass);
+	struct lm_span source = reader->sequences.states.items[pass->token->state].sample_source;
+	if (session == sessions)
+		lm_proto_add_metadata(reader->source, "sample_source", session,
+				      source.at ? source : lm_span_of(""));
+
+	struct lm_event *event = lm_pass_emit(pass, LM_EVENT_SAMPLE);
+	uint64_t mode = lm_pb_uint(&place, 3);
+	event->pid = lm_pb_int32(&task, 2);
+	event->tid = lm_pb_has(&task, 3) ? lm_pb_int32(&task, 3) : -1;
+	if (lm_pb_has(&place, 2) && lm_pb_uint(&place, 2) < LM_MOST_CPUS)
+		event->cpu = (uint16_t)lm_pb_uint(&place, 2);
+	event->sample.callsite =
+		lm_pb_has(&sample, FRAMES)
+			? spelt_callsite(pass, event->pid, lm_pb_bytes(&sample, FRAMES))
+			: resolve(pass, event->pid, LM_INTERNED_CALLSTACK,
+				  lm_pb_uint(&sample, CALLSTACK), make_callsite);
+	event->sample.session = session;
+	event->sample.cpu_mode = choose(pass, lm_cpu_modes, LM_COUNT(lm_cpu_modes),
+					mode < LM_COUNT(modes) ? modes[mode] : 0);
+	event->sample.unwind_error = lm_pass_intern(pass, lm_pb_bytes(&sample, UNWIND_ERROR));
 }

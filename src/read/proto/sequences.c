@@ -67,6 +67,7 @@ void lm_sequence_set_defaults(struct lm_sequences *all, struct lm_sequence *sequ
 	state.clock_id = (uint32_t)lm_pb_uint(&record, 58);
 	state.track_defaults = lm_pb_bytes(&record, 11);
 	state.sample_defaults = lm_pb_bytes(&record, 12);
+	state.sample_source = lm_pb_child(lm_pb_child(defaults, 100), 1);
 	lm_pb_read(state.track_defaults, &record);
 	state.has_track_uuid = lm_pb_has(&record, 11);
 	state.track_uuid = lm_pb_uint(&record, 11);

@@ -17,7 +17,7 @@ struct lm_sequence_state {
 	uint32_t clock_id;
 	uint32_t names; /* in a generation's first state: a position in `names` plus one, or 0 */
 	uint64_t track_uuid;
-	struct lm_span track_defaults, sample_defaults;
+	struct lm_span track_defaults, sample_defaults, sample_source;
 	bool has_track_uuid, has_thread;
 	int32_t pid, tid, writer;
 };

@@ -23,6 +23,7 @@ static const struct lm_preset_member sched[] = {
 	{ "sched_blocked_reason" }, /* only Android's kernels have it */
 	{ "sched_stat_iowait", .is_stand_in = true },
 	{ "sched_stat_blocked", .is_stand_in = true },
+	{ "block_rq_insert", .is_optional = true }, /* a worker may issue it for its thread */
 	{ "block_rq_issue", .is_optional = true },
 	{ "block_rq_complete", .is_optional = true },
 	{ "vmscan/*_reclaim_begin" },
