@@ -21,6 +21,7 @@ int lm_write_feed(const struct lm_feed *feed, struct lm_export *export, struct l
 	/* Arguments are read from the input until the very end. */
 	if (!rc)
 		rc = lm_source_check(feed->source, err);
+	lm_plan_omit(&plan, LM_OMIT_METERS, feed->source->machine.meters.count);
 	lm_plan_deinit(&plan);
 	return rc;
 }

@@ -94,6 +94,8 @@ class Cutting(Case):
                         f"reply={is_reply} flags=0x0 code=0x1")
         trace = Systrace().slice(1, 1, MAIN, "gone").slice(3, 20000, MAIN, "outer")
         transaction(4, MAIN, 7, 0)
+        for ms, edge in (5, ""), (6, ""), (18050, "de"), (18300, "de"):
+            trace.event(ms, OTHER, f"wakeup_source_{edge}activate", "radio state=0x1")
         for ms in range(10, 18000, 2):
             trace.slice(ms, 1, SLEEPER, "tick")
         trace.event(9000, OTHER, "binder_transaction_received", "transaction=7")
@@ -102,7 +104,7 @@ class Cutting(Case):
         cut = self.cut(trace, "--from", 18000 * MS, "--to", 19000 * MS)
         self.assertEqual(self.rows(cut, SLICES), [
             (18000, 1000, "outer"), (18000, 200, "binder transaction"),
-            (18000, 100, "binder reply")])
+            (18000, 300, "Wakelock(radio)"), (18000, 100, "binder reply")])
 
     def test_around_takes_the_longest_match_with_a_margin(self):
         for flags, start, end in (([], 1290, 1410), (["--process", "com.*"], 1196, 1244),
@@ -214,6 +216,12 @@ class Cutting(Case):
         self.lagmap("convert", "in", "-o", "all.pftrace")
         self.assertEqual(self.rows(self.folder / "all.pftrace", query), self.rows(trace, query))
         self.assertIn("lines of the log: 5", self.lagmap("convert", "in", "-o", "a.txt").stderr)
+
+    def test_a_power_rail_that_becomes_a_plain_counter_is_told_of(self):
+        cut = self.cut(packets({40: {1: {1: 0, 2: "X"}}}, {40: {2: {1: 0, 2: 1, 3: 100}}}),
+                       "--from", "0s")
+        self.assertIn("types of power rails", self.done.stderr)
+        self.assertEqual(self.rows(cut, "SELECT name, value FROM counters"), [("power.X_uws", 100)])
 
     def test_cpus_keep_their_clusters(self):
         cpus = {1: [{1: "small", 2: [300, 900], 3: 200}, {1: "big", 2: [2000], 3: 1024}]}
