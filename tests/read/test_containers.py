@@ -283,6 +283,14 @@ class Damaged(Case):
 
 
 class Refused(Case):
+    def test_only_an_archive_needs_libarchive_and_its_absence_is_named(self):
+        self.write("libarchive.so.13", b"no library")
+        env = {"LD_LIBRARY_PATH": str(self.folder)}
+        self.lagmap("query", self.write("t.gz", gzipped(PLAIN)), NAMES, env=env)
+        done = self.lagmap("query", self.write("t.tar", tarred({"t": PLAIN})), NAMES, env=env,
+                           status=3)
+        self.assertIn("needs the library libarchive.so.13; install it", done.stderr)
+
     def test_a_foreign_file_is_called_what_it_is(self):
         files = {
             b"": "is empty",

@@ -67,6 +67,10 @@ class Clocks(Case):
     def times(self, *each):
         return self.rows(packets(*each), "SELECT name, ts FROM slice ORDER BY name")
 
+    def test_log_lines_that_no_snapshot_places_are_counted_as_lost(self):
+        trace = packets(section(100), {39: {1: [{2: 7, 3: 7, 5: 10**18, 8: "late"}] * 2}})
+        self.assertEqual(self.losses(trace), {"clock_sync_failure": 2})
+
     def test_the_last_snapshot_not_after_a_time_gives_its_offset(self):
         self.assertEqual(self.times(snapshot({MONOTONIC: 100, BOOTTIME: 1100}),
                                     snapshot({MONOTONIC: 200, BOOTTIME: 5200}),

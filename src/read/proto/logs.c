@@ -29,8 +29,11 @@ void lm_proto_index_log(struct lm_proto_reader *reader, const struct lm_packet *
 		lm_pb_read(field.bytes, &record);
 		line.body = field.bytes;
 		line.ts = lm_pb_int64(&record, TIME);
-		if (!line.body.at || !lm_clocks_convert(&reader->clocks, clock, &line.ts) ||
-		    line.ts < 0 || !lm_proto_enqueue(reader, &line))
+		if (!lm_clocks_convert(&reader->clocks, clock, &line.ts)) {
+			lm_proto_count(reader, LM_STAT_CLOCK_SYNC_FAILURE);
+			continue;
+		}
+		if (!line.body.at || line.ts < 0 || !lm_proto_enqueue(reader, &line))
 			continue;
 		source->unread_times[0] = source->has_unread_times
 						  ? LM_MIN(source->unread_times[0], line.ts)
