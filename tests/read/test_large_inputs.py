@@ -43,6 +43,12 @@ class LargeInputs(Case):
                                    extract_arg(arg_set_id, 'debug.n') FROM slice ORDER BY id"""),
                          by_time(events))
 
+    def test_a_packet_that_is_not_read_counts_once_however_many_follow(self):
+        event = {8: 5, 10: 1, 11: {9: INSTANT, 11: 1, 23: "e"}}
+        self.assertEqual(self.rows(packets(event, {37: {}}, *[event] * 9000),
+                                   "SELECT idx, value FROM stats "
+                                   "WHERE name = 'packets_not_read' AND value"), [(37, 1)])
+
     def test_json_events_are_merged_across_pieces(self):
         dice = random.Random(2)
         times = [*range(COUNT), *(dice.randrange(COUNT) for _ in range(COUNT))]

@@ -102,7 +102,7 @@ static bool open_envelope(struct lm_envelope *ret)
 	 */
 	ret->packet = (struct lm_packet){ .clock = LM_NONE };
 	ret->defaults = ret->interned = (struct lm_span){ 0 };
-	ret->clock_id = ret->machine = 0;
+	ret->clock_id = ret->machine = ret->unread_field = 0;
 	ret->writer = ret->flags = ret->lost_previous = 0;
 	struct lm_pb pb = lm_pb_open(ret->bytes);
 	for (struct lm_pb_field field; take_usual_fields(&pb, ret), lm_pb_next(&pb, &field);) {
