@@ -49,7 +49,7 @@ class Modules(Case):
         self.check("slices.cpu_time", "SELECT name, cpu_time / ms FROM thread_slice_cpu_time",
                    [("outer", 4), ("inner", 1.5)])
         self.check("slices.cpu_time", "SELECT name, millicycles FROM thread_slice_cpu_cycles",
-                   [("outer", None), ("inner", 2.5e9)])
+                   [("outer", 7e9), ("inner", 2.5e9)])
         self.check("slices.time_in_state",
                    "SELECT name, state, dur / ms "
                    "FROM thread_slice_time_in_state ORDER BY id, state",
@@ -106,6 +106,11 @@ class Modules(Case):
         self.check("sched.states", "SELECT sched_state_io_to_human_readable_string('D', 1), "
                    "sched_state_to_human_readable_string('Running')",
                    [("Uninterruptible Sleep (IO)", "Running")])
+
+    def test_the_mean_frequency_is_of_the_time_at_a_known_one(self):
+        trace = Systrace().run(0, 10, APP).event(8, APP, "cpu_frequency", f"state={GHZ} cpu_id=0")
+        self.check("linux.cpu.utilization.system", "SELECT runtime / ms, avg_freq FROM cpu_cycles",
+                   [(10, GHZ)], trace.run(11, 0, APP))
 
     def test_cycles(self):
         self.check("linux.cpu.frequency",

@@ -28,9 +28,11 @@ CREATE PERFETTO MACRO _cycle_columns() RETURNS _ProjectionFragment AS
 sum(dur * freq / 1000) AS millicycles, sum(dur * freq / 1000) / 1000000000 AS megacycles,
   sum(dur) AS runtime;
 
+-- The mean is over the whole microseconds at a known frequency, which can round it past the extremes.
 CREATE PERFETTO MACRO _frequency_columns() RETURNS _ProjectionFragment AS
 min(freq) AS min_freq, max(freq) AS max_freq,
-  sum(dur * freq / 1000) / (sum(dur) / 1000) AS avg_freq;
+  max(min(sum(dur * freq / 1000) / (sum(dur * (freq IS NOT NULL)) / 1000), max(freq)), min(freq))
+    AS avg_freq;
 
 CREATE PERFETTO FUNCTION _cpu_count() RETURNS LONG AS SELECT max(cpu) + 1 FROM sched;
 
