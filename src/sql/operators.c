@@ -302,8 +302,9 @@ static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 {
 	(void)vtab;
-	*ret = calloc(1, sizeof(struct cursor));
-	return *ret ? SQLITE_OK : SQLITE_NOMEM;
+	struct cursor *cursor = calloc(1, sizeof(*cursor));
+	*ret = (sqlite3_vtab_cursor *)cursor;
+	return cursor ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static void drop_result(struct cursor *cursor)
