@@ -76,6 +76,18 @@ class Records(Case):
         self.assertEqual(self.rows(profile, "SELECT event, weight, on_cpu FROM perf_sample"),
                          [("page-faults", 3, 0), ("cycles", 900, 1)])
 
+    def test_stacks_that_share_their_callers(self):
+        chains = [(1, 2, 3, 4), (9, 8, 2, 3, 4), (3, 4), (7, 3, 4), (7, 3, 4), (4,)]
+        profile = PerfData()
+        for ts, chain in enumerate(chains):
+            profile.sample(ts, 7, USER, *chain)
+        self.assertEqual(self.rows(profile, """
+            WITH RECURSIVE up(ts, id) AS (SELECT ts, callsite_id FROM perf_sample UNION ALL
+              SELECT ts, parent_id FROM up JOIN stack_profile_callsite USING (id))
+            SELECT rel_pc FROM up JOIN stack_profile_callsite c USING (id)
+            JOIN stack_profile_frame f ON f.id = frame_id ORDER BY ts, depth DESC"""),
+                         [(address,) for chain in chains for address in chain])
+
     def test_lost_samples_are_counted_once(self):
         profile = PerfData().told(2, struct.pack("<QQ", 1, 12)).told(13, struct.pack("<Q", 12))
         self.assertEqual(self.losses(profile), {"perf_samples_lost": 12})

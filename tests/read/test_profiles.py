@@ -77,6 +77,16 @@ class Art(ProfileCase):
             self.assertEqual(self.rows(content, SLICES), self.EXPECTED)
             self.assertEqual(self.losses(content), losses)
 
+    def test_the_callers_of_an_idle_looper_are_no_freeze(self):
+        names = [b"ZygoteInit\tmain", b"Method\tinvoke", b"android.os.Handler\tdispatchMessage",
+                 b"android.os.MessageQueue\tnativePollOnce"]
+        methods = b"".join(b"%#x\t%s\t()V\tA.java\n" % (4 * i, name)
+                           for i, name in enumerate(names))
+        self.CALLS = [(0, 0), (4, 0), (8, 5), (9, 9), (12, 10), (13, 9000000), (5, 9000000),
+                      (1, 9000000)]
+        self.write("art", self.text(methods) + self.header(3) + self.records())
+        self.assertNotIn("freeze:", self.lagmap("why", "art").stdout)
+
     def test_a_full_buffer_and_a_later_version(self):
         self.assertEqual(self.losses(self.text(overflow=b"true") + self.header(3)),
                          {"art_trace_overflow": 1})

@@ -113,10 +113,16 @@ static bool wraps_messages(const struct episode_finder *finder, const struct lm_
 	struct lm_row_cursor at =
 		lm_row_index_seek(&clues->timelines->slices, finder->utid, cycle->ts);
 	for (; at.next < at.end && slices->ts[*at.next] < cycle->end; at.next++)
-		if (clues->timelines->outer[*at.next] == cycle->slice &&
-		    (lm_map_get(&finder->frame_slices, *at.next, 0) != LM_NONE ||
-		     lm_idleness_of(lm_str_span(finder->trace->strings, slices->name[*at.next])) ==
-			     LM_IDLE_ALWAYS))
+		if ((clues->timelines->outer[*at.next] == cycle->slice &&
+		     lm_map_get(&finder->frame_slices, *at.next, 0) != LM_NONE) ||
+		    lm_idleness_of(lm_str_span(finder->trace->strings, slices->name[*at.next])) ==
+			    LM_IDLE_ALWAYS)
+			return true;
+	/* A method trace has the loop's own frames, and their callers, all from its first moment.
+	 */
+	for (uint32_t slice = lm_timelines_slice_at(clues->timelines, finder->utid, cycle->ts);
+	     slice != LM_NONE && slice >= cycle->slice; slice = clues->timelines->outer[slice])
+		if (lm_slice_is_idle(finder->trace, slice))
 			return true;
 	return false;
 }

@@ -26,6 +26,14 @@ struct pass {
 	struct lm_modules modules;
 	struct lm_map comms; /* by tid */
 	int64_t lost, lost_samples;
+	/* By a hash of the tid: a thread's latest stack, unless maps have changed since. */
+	struct recent {
+		struct lm_span chain;
+		size_t changes;
+		int32_t pid;
+		uint32_t callsite;
+	} recent[64];
+	size_t changes;
 };
 
 struct sample {
@@ -146,6 +154,28 @@ static const char *push_stack(struct pass *pass, const struct lm_perf_origin *or
 					      : NULL;
 }
 
+/* A thread's outer frames seldom change between samples. Takes those that its last stack had too
+ * off the chain, and returns their callsite. The first address after a mark is no caller's. */
+static uint32_t take_known_callers(const struct pass *pass, const struct recent *recent,
+				   struct lm_span *chain)
+{
+	const struct lm_stack_callsites *callsites = &pass->profile->source->stacks.callsites;
+	size_t same = 0, most = LM_MIN(chain->size, recent->chain.size) / 8;
+	const char *now = lm_span_end(*chain), *before = lm_span_end(recent->chain);
+	for (; same < most; same++) {
+		uint64_t address = lm_load64(now -= 8);
+		if (address != lm_load64(before -= 8) || address - 1 >= INT64_MAX)
+			break;
+	}
+	uint32_t callsite = recent->callsite;
+	if (same-- < 2 || callsite == LM_NONE)
+		return LM_NONE;
+	while ((size_t)callsites->depth[callsite] >= same)
+		callsite = callsites->parent_id[callsite];
+	chain->size -= 8 * same;
+	return callsite;
+}
+
 static uint16_t cpu_of(const struct lm_perf_origin *origin)
 {
 	return origin->cpu < LM_MOST_CPUS ? (uint16_t)origin->cpu : LM_NO_CPU;
@@ -200,9 +230,14 @@ static void read_sample(struct pass *pass, const struct lm_perf_record *record,
 	if (is_tracepoint && !sample.chain.size)
 		return;
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct recent *recent = &pass->recent[(uint32_t)origin->tid % LM_COUNT(pass->recent)];
+	struct lm_span chain = sample.stack.size ? (struct lm_span){ 0 } : sample.chain;
+	if (chain.size && recent->pid == origin->pid && recent->changes == pass->changes)
+		profile->callers = take_known_callers(pass, recent, &sample.chain);
 	const char *error = push_stack(pass, origin, mode != PERF_RECORD_MISC_USER, &sample);
 	struct lm_event *event = lm_profile_sample(profile, origin->time, origin->tid, origin->pid,
 						   origin->attr->name, sample.period);
+	*recent = (struct recent){ chain, pass->changes, origin->pid, event->sample.callsite };
 	event->cpu = cpu_of(origin);
 	event->sample.cpu_mode = lm_profile_intern(profile, lm_span_of(modes[mode]));
 	event->sample.unwind_error = lm_profile_intern(profile, lm_span_of(error));
@@ -274,6 +309,7 @@ static void read_record(struct pass *pass, uint64_t place)
 	if (!lm_perf_take_origin(file, &record, &origin))
 		return;
 	bool is_out = record.misc & PERF_RECORD_MISC_SWITCH_OUT;
+	pass->changes += record.type != PERF_RECORD_SAMPLE;
 	switch (record.type) {
 	case PERF_RECORD_SAMPLE:
 		read_sample(pass, &record, &origin, place);

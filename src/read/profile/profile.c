@@ -78,6 +78,7 @@ static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_e
 	profile->name = lm_input_name(reader->input);
 	profile->bytes = reader->bytes;
 	profile->reader = base;
+	profile->callers = LM_NONE;
 	lm_backlog_init(&profile->backlog);
 	lm_kernel_decoder_init(&profile->kernel, reader->source, &profile->backlog.emitter);
 	lm_kernel_decoder_take_system(&profile->kernel);
@@ -188,7 +189,8 @@ uint32_t lm_profile_module(struct lm_profile *profile, struct lm_span name)
 uint32_t lm_profile_take_stack(struct lm_profile *profile)
 {
 	struct lm_stacks *stacks = &profile->source->stacks;
-	uint32_t callsite = LM_NONE;
+	uint32_t callsite = profile->callers;
+	profile->callers = LM_NONE;
 	while (profile->frames.count && !stacks->failed)
 		callsite = lm_stacks_callsite(stacks, callsite,
 					      profile->frames.items[--profile->frames.count]);

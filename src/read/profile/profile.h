@@ -17,6 +17,7 @@ struct lm_profile {
 	struct lm_backlog backlog;
 	struct lm_kernel_decoder kernel; /* emits into the backlog */
 	LM_VEC(uint32_t) frames;	 /* of the stack being read, the innermost first */
+	uint32_t callers; /* the callsite above those, where a reader knows it; else LM_NONE */
 	LM_VEC(struct lm_event *) states;
 	struct lm_map latest_states; /* by tid */
 	bool failed;
