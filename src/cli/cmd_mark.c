@@ -1,4 +1,4 @@
-/* cmd_mark.c - lagmap mark: where the first markers should go; putting them in and taking them out. */
+/* cmd_mark.c - lagmap mark: where the first markers should go; adding and removing them. */
 #include "cli/console.h"
 #include "engine/cmd_anr.h"
 #include "engine/indexing.h"

@@ -27,7 +27,7 @@ work='dd if=/dev/nvme0n1 of=/dev/null bs=8k count=30 iflag=direct
 lagmap record -o disk.pftrace -e 'sched_switch,sched_waking,task/*,storage' -- sh -c "$work"
 
 # The same as the kernel itself prints it.
-cd /sys/kernel/tracing
+cd /sys/kernel/tracing || exit
 for events in sched/sched_switch sched/sched_waking block ext4; do echo 1 >events/$events/enable; done
 echo 1 >options/record-tgid
 echo 1 >tracing_on

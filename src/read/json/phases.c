@@ -420,7 +420,7 @@ static void read_phase(const struct reading *reading, char phase)
 	default:
 		/* Objects, memory dumps, contexts and links hold no slice. */
 		drop(reading, strchr("NODVv()=", phase) ? &reading->decoder->tally->other_phases
-							 : &reading->decoder->tally->untimed);
+							: &reading->decoder->tally->untimed);
 	}
 }
 
