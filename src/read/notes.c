@@ -29,6 +29,8 @@ void lm_notes_put(const struct lm_strings *strings, lm_str notes, struct lm_arg_
 {
 	for (struct lm_span rest = lm_str_span(strings, notes); rest.size;) {
 		struct lm_span key = lm_span_split(&rest, '\0'), value = lm_span_split(&rest, '\0');
+		if (!value.size)
+			return;
 		enum lm_arg_type type = (enum lm_arg_type)(value.at[0] - '0');
 		int64_t number;
 		value = lm_span_after(value, 1);
