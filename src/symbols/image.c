@@ -208,7 +208,7 @@ const char *lm_image_line(struct lm_image *code, uint64_t address, int *line)
 static bool load(const struct lm_unwinding *state, uint64_t *address)
 {
 	uint64_t at = *address - state->stack_start;
-	if (at >= state->stack.size || state->stack.size - at < 8)
+	if (!state->stack.at || at >= state->stack.size || state->stack.size - at < 8)
 		return false;
 	*address = lm_load64(state->stack.at + at);
 	return true;

@@ -162,7 +162,7 @@ static uint32_t take_known_callers(const struct pass *pass, const struct recent 
 	const struct lm_stack_callsites *callsites = &pass->profile->source->stacks.callsites;
 	size_t same = 0, most = LM_MIN(chain->size, recent->chain.size) / 8;
 	const char *now = lm_span_end(*chain), *before = lm_span_end(recent->chain);
-	for (; same < most; same++) {
+	for (; now && before && same < most; same++) {
 		uint64_t address = lm_load64(now -= 8);
 		if (address != lm_load64(before -= 8) || address - 1 >= INT64_MAX)
 			break;
