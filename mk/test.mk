@@ -48,7 +48,7 @@ test-corpus: $(BUILD)/lagmap $(BUILD)/liblagmap.a
 	@test -d $(SHARED)/corpus || { echo 'No corpus in $(SHARED); set SHARED.' >&2; exit 1; }
 	$(PYTHON) $(SHARED)/tools/conform $< $(KNOWN_DIFFERENCES)
 	$(PYTHON) $(SHARED)/tools/everyday $<
-	$(PYTHON) $(SHARED)/tools/faults $< -profile-
+	$(PYTHON) $(SHARED)/tools/faults $<
 	$(PYTHON) $(SHARED)/tools/causes $<
 	$(PYTHON) $(SHARED)/tools/suite $< $(SUITE_DIFFERENCES)
 	@# The words above also leave out these two, whose names only begin alike.

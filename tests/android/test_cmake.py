@@ -34,6 +34,8 @@ strrchr strspn strstr strtod strtol strtoul strtoull syscall sysconf unlink vsnp
 # What glibc's headers, or a compiler for it, make of calls that bionic has in another form.
 GLIBC = {"__cxa_at_quick_exit", "__errno_location", "__getdelim", "__register_atfork",
          "__tls_get_addr", "bcmp", "stderr"}
+# Called only where glibc's own macros are defined.
+GLIBC |= {"_dl_find_object", "backtrace"}
 SYSTEM_CALLS = {"futex", "gettid", "rt_tgsigqueueinfo"}
 
 

@@ -62,7 +62,8 @@ class Install(Case):
         for command in commands():
             self.assertEqual(self.complete(command, "--"),
                              {flag for flag in flags(command) if flag.startswith("--")})
-        self.assertEqual(self.complete("query", "--format", ""), {"table", "csv", "json"})
+        self.assertEqual(self.complete("query", "--format", ""),
+                         {"table", "csv", "json", "perfetto"})
         self.assertEqual(self.complete("query", "--format", "=", "c"), {"csv"})
         self.assertEqual(self.complete("query", "tra"), set(), "file names are left to bash")
 

@@ -147,7 +147,7 @@ def config_keys(path=()):
 
 
 def schema_keys(root, node, path):
-    if "$ref" in node:
+    if node.get("$ref", "#") != "#":  # "#" is the whole document again
         file, _, pointer = node["$ref"].partition("#/")
         whole = json.loads((ROOT / "schema" / file).read_text()) if file else root
         yield from schema_keys(whole, functools.reduce(dict.get, pointer.split("/"), whole), path)

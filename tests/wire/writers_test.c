@@ -52,9 +52,10 @@ static void assert_line(struct lm_systrace_line line, const char *expected)
 
 static void lines_have_the_kernels_columns(void **state __attribute__((unused)))
 {
-	assert_line((struct lm_systrace_line){ lm_span_of("worker"), 412, 400, 1, 0, 12000344500 },
-		    "          worker-412   (  400) [001] .... 12.000345: event: ");
-	assert_line((struct lm_systrace_line){ .common_flags = 0x1d, 999999600, true },
+	assert_line(
+		(struct lm_systrace_line){ lm_span_of("worker"), 412, 400, 1, .ts = 12000344500 },
+		"          worker-412   (  400) [001] .... 12.000345: event: ");
+	assert_line((struct lm_systrace_line){ .common_flags = 0x1d, .ts = 999999600, true },
 		    "          <idle>-0     (-----) [000] dNH. 0.999999600: event: ");
 	assert_line(
 		(struct lm_systrace_line){ lm_span_of("#a very long\nthread"), 1, .ts = 999999600 },
