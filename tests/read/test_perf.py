@@ -76,6 +76,21 @@ class Records(Case):
         self.assertEqual(self.rows(profile, "SELECT event, weight, on_cpu FROM perf_sample"),
                          [("page-faults", 3, 0), ("cycles", 900, 1)])
 
+    def test_switches_and_migrations_are_no_cpu_time(self):
+        for event in "cs", "cs/period=1/", "cpu-migrations":
+            self.assertEqual(self.rows(PerfData(event).sample(1, 7, USER, 5),
+                                       "SELECT on_cpu FROM perf_sample"), [(0,)])
+
+    def test_a_tracepoint_with_only_a_copied_stack_is_a_sample(self):
+        class Copied(PerfData):
+            def attr(self, name):
+                attr = bytearray(super().attr(name))
+                attr[25] |= 1 << 5  # STACK_USER
+                return bytes(attr)
+        profile = Copied("probe_app:spin").sample(1, 7, raw=bytes(12))
+        profile.records = [record(9, profile.records[0][8:] + struct.pack("<3Q", 8, 0, 8), 2)]
+        self.assertEqual(self.rows(profile, "SELECT event FROM perf_sample"), [("probe_app:spin",)])
+
     def test_stacks_that_share_their_callers(self):
         chains = [(1, 2, 3, 4), (9, 8, 2, 3, 4), (3, 4), (7, 3, 4), (7, 3, 4), (4,)]
         profile = PerfData()

@@ -108,6 +108,12 @@ class V8(ProfileCase):
         self.assertEqual(self.rows(text[:-3], "SELECT ts FROM perf_sample"), [(60000,), (80000,)])
         self.assertEqual(self.losses(text[:-3])["trace_truncated"], 1)
 
+    def test_samples_out_of_order_count_no_time_twice(self):
+        text = json.dumps({"nodes": [node(1, "a")], "startTime": 50, "samples": [1, 1, 1],
+                           "timeDeltas": [100, -90, 100]})
+        self.assertEqual(self.rows(text, "SELECT weight FROM perf_sample ORDER BY ts"),
+                         [(1,), (100000,), (10000,)])
+
     def test_chunks_belong_to_the_thread_that_began_the_profile(self):
         def event(name, ts, tid, **data):
             return {"ph": "P", "name": name, "id": "0x1", "pid": 5, "tid": tid, "ts": ts,
@@ -133,6 +139,12 @@ class Folded(ProfileCase):
     def test_large_counts_stay_exact(self):
         self.assertEqual(self.folded("a;b 1000000000007\na 1\n"),
                          ["all;a 1", "all;a;b 1000000000007"])
+
+    def test_fractions_keep_their_shares(self):
+        self.assertEqual(self.folded("a;b 0.4\na;c 2\n"), ["all;a;b 400", "all;a;c 2000"])
+
+    def test_samples_without_frames(self):
+        self.assertEqual(self.folded(" 5\na;b 3\n"), ["all 5", "all;a;b 3"])
 
     def test_samples_alone_give_hot_functions(self):
         self.write("profile", self.TEXT)

@@ -227,7 +227,7 @@ static void read_sample(struct pass *pass, const struct lm_perf_record *record,
 	}
 	bool is_tracepoint = origin->attr->type == PERF_TYPE_TRACEPOINT && sample.raw.size > 4;
 	bool is_switch = is_tracepoint && emit_tracepoint(pass, origin, sample.raw, place);
-	if (is_tracepoint && !sample.chain.size)
+	if (is_tracepoint && !sample.chain.size && !sample.stack.size)
 		return;
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct recent *recent = &pass->recent[(uint32_t)origin->tid % LM_COUNT(pass->recent)];

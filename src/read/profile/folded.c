@@ -11,19 +11,16 @@
 #define LINES_AS_PROOF 64
 #define TID 1
 #define PERIOD 1000000
+#define FRACTION_SCALE 1000
 
-/* Leaves the stack in *line. */
-static bool take_count(struct lm_span *line, uint64_t *ret)
+/* Leaves the stack in *line, which is empty for samples that had no frames. */
+static bool take_count(struct lm_span *line, double *ret)
 {
 	size_t at = line->size;
 	while (at && line->at[at - 1] != ' ' && line->at[at - 1] != '\t')
 		at--;
-	double count;
-	if (!at || !lm_span_to_double(lm_span_after(*line, at), &count) || count < 0 ||
-	    count > 1e18)
+	if (!lm_span_to_double(lm_span_after(*line, at), ret) || *ret < 0 || *ret > 1e18)
 		return false;
-	if (!lm_span_to_uint(lm_span_after(*line, at), ret))
-		*ret = (uint64_t)(count + 0.5);
 	*line = lm_span_trim((struct lm_span){ line->at, at });
 	return true;
 }
@@ -38,7 +35,7 @@ bool lm_folded_detect(struct lm_span bytes)
 	bool has_caller = false;
 	for (int seen = 0; bytes.size && seen < LINES_AS_PROOF; seen++) {
 		struct lm_span line = lm_span_trim(lm_span_split(&bytes, '\n'));
-		uint64_t count;
+		double count;
 		if (is_blank(line))
 			continue;
 		if (memchr(line.at, '\0', line.size) || !take_count(&line, &count))
@@ -70,13 +67,17 @@ static uint32_t read_stack(struct lm_profile *profile, struct lm_span stack)
 static int parse(struct lm_profile *profile, struct lm_error *err)
 {
 	(void)err;
-	double total = 0;
+	double total = 0, number, scale = 1;
 	uint64_t count, ts = 0;
 	for (struct lm_span rest = profile->bytes; rest.size;) {
 		struct lm_span line = lm_span_trim(lm_span_split(&rest, '\n'));
-		if (!is_blank(line) && take_count(&line, &count))
-			total += (double)count;
+		if (is_blank(line) || !take_count(&line, &number))
+			continue;
+		total += number;
+		if (number != (double)(uint64_t)number)
+			scale = FRACTION_SCALE;
 	}
+	total *= scale;
 	uint64_t unit = 1 + (uint64_t)LM_MIN(total / MOST_SAMPLES, 1e18);
 	struct lm_bad_lines bad = { 0 };
 	lm_profile_name_thread(profile, 0, TID, TID, lm_profile_intern(profile, lm_span_of("all")));
@@ -84,13 +85,18 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 		struct lm_span line = lm_span_trim(lm_span_split(&rest, '\n'));
 		if (is_blank(line))
 			continue;
-		if (!take_count(&line, &count)) {
+		const char *end = lm_span_end(line);
+		if (!take_count(&line, &number)) {
 			if (rest.at)
 				lm_bad_lines_add(&bad, line);
 			else
 				lm_profile_count(profile, LM_STAT_TRUNCATED);
 			continue;
 		}
+		/* A double does not hold every large count. */
+		if (scale > 1 ||
+		    !lm_span_to_uint(lm_span_trim(lm_span_between(lm_span_end(line), end)), &count))
+			count = (uint64_t)LM_MIN(number * scale + 0.5, 1e18);
 		uint32_t callsite = read_stack(profile, line);
 		for (; count; count -= LM_MIN(count, unit), ts += PERIOD)
 			lm_profile_sample(profile, ts, TID, TID, LM_STR_NULL, LM_MIN(count, unit))

@@ -34,8 +34,10 @@ static enum fitness fitness_of(struct lm_span name)
 	    !lm_span_find(name, "ref-") && !lm_span_find(name, "bus-"))
 		return FIT_CYCLES;
 	/* Faults and switches are counted, and say nothing of time. */
+	struct lm_span rest = name, bare = lm_span_split(&rest, ':');
 	return lm_span_find(name, "faults") || lm_span_find(name, "switches") ||
-			       lm_span_is(name, "offcpu-time")
+			       lm_span_is(bare, "cs") || lm_span_starts(name, "cs/") ||
+			       lm_span_find(name, "migrations") || lm_span_is(name, "offcpu-time")
 		       ? FIT_NOT
 		       : FIT_LOOSELY;
 }

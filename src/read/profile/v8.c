@@ -18,6 +18,7 @@ struct node {
 struct thread {
 	int32_t tid, pid;
 	int64_t now;
+	int64_t latest; /* samples may be out of order, and no time is to count twice */
 };
 
 struct pass {
@@ -175,10 +176,13 @@ static void read_samples(struct pass *pass, uint32_t position, const struct lm_j
 		uint32_t at = lm_map_get(&pass->node_ids, position, (uint64_t)integer_of(value));
 		if (at == LM_NONE)
 			lm_profile_count(profile, LM_STAT_STACK_ERRORS);
-		struct lm_event *event =
-			lm_profile_sample(profile, (uint64_t)thread->now, thread->tid, thread->pid,
-					  lm_profile_intern(profile, lm_span_of("wall-clock")),
-					  (uint64_t)LM_MAX(step, 1));
+		uint64_t weight = thread->now > thread->latest
+					  ? (uint64_t)thread->now - (uint64_t)thread->latest
+					  : 1;
+		thread->latest = LM_MAX(thread->latest, thread->now);
+		struct lm_event *event = lm_profile_sample(
+			profile, (uint64_t)thread->now, thread->tid, thread->pid,
+			lm_profile_intern(profile, lm_span_of("wall-clock")), weight);
 		event->sample.callsite = callsite_of(pass, position, at);
 		event->sample.is_aside = at != LM_NONE && pass->nodes.items[at].is_idle;
 	}
@@ -189,6 +193,7 @@ static bool add_thread(struct pass *pass, struct thread thread, const struct lm_
 {
 	struct lm_json_value start = member_of(timing, "startTime");
 	lm_json_time(&start, &thread.now);
+	thread.latest = thread.now;
 	pass->profile->failed |= !lm_vec_append(&pass->threads, thread);
 	return !pass->profile->failed;
 }
