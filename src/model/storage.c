@@ -68,6 +68,14 @@ static uint32_t lanes_of(struct lm_model *model, const struct lm_request_event *
 	return set;
 }
 
+static bool is_full(const struct lm_lane_set *set)
+{
+	bool is_taken = set->lanes.count >= MOST_LANES;
+	for (size_t i = 0; is_taken && i < set->idle.count; i++)
+		is_taken = !set->idle.items[i];
+	return is_taken;
+}
+
 static void give_up_a_lane(struct lm_model *model, uint32_t set, uint32_t turn)
 {
 	struct lm_lane lane = model->lane_sets.items[set].lanes.items[turn % MOST_LANES];
@@ -82,7 +90,7 @@ static uint32_t begin(struct lm_model *model, const struct lm_event *event, uint
 	struct lm_trace *trace = model->trace;
 	struct lm_io_requests *requests = &trace->io_requests;
 	struct lm_track_key key = model->lane_sets.items[set].key;
-	if (model->lane_sets.items[set].lanes.count >= MOST_LANES)
+	if (is_full(&model->lane_sets.items[set]))
 		give_up_a_lane(model, set, requests->table.count);
 	uint32_t track = lm_lane_get(model, set, io->id, LM_LANE_BEGIN_ONCE, key.name);
 	if (io->layer == LM_IO_BLOCK && !trace->tracks.dimensions[track])

@@ -87,6 +87,19 @@ class Requests(Case):
                          [(5000, 4096)])
         self.assertEqual(self.losses(trace), {})
 
+    def test_no_request_is_displaced_while_a_lane_is_free(self):
+        trace = Systrace()
+        for sector in range(8, 8 * 4097, 8):
+            start(trace, 1, sector)
+        for sector in range(8, 8 * 4097, 8):
+            complete(trace, 2, sector)
+        for ms in range(3, 4200):
+            complete(start(trace, ms, 16), ms + 0.5, 16)
+            if ms == 3:
+                start(trace, 3.7, 80000)
+        complete(trace, 5000, 80000)
+        self.assertEqual(self.rows(trace, "SELECT count(*) FROM io_request WHERE dur < 0"), [(0,)])
+
     def test_a_cut_keeps_a_request_that_crosses_its_start(self):
         trace = complete(start(Systrace().slice(0, 40, APP, "all"), 1, 64), 30, 64)
         self.lagmap("cut", self.write("in", trace), "--from", "10ms", "-o", "out.pftrace")
