@@ -177,6 +177,14 @@ class TypedArguments(Case):
             self.assertEqual(self.rows(trace, "SELECT extract_arg(arg_set_id, 'move.gait') "
                                               "FROM slice"), [("RUN",)])
 
+    def test_a_field_with_an_endless_name_is_not_read(self):
+        """Each value would have a copy of it."""
+        long = field("n" * 513, 9900, 5, label=3, extends=".perfetto.protos.TrackEvent")
+        trace = packets({72: {1: {1: {7: long}}}}, {8: 1, 11: {9: 3, 9900: packed([1, 2])}})
+        self.assertEqual(self.rows(trace, "SELECT key FROM slice JOIN args USING (arg_set_id)"), [])
+        self.assertEqual(
+            self.rows(trace, "SELECT idx FROM stats WHERE name = 'typed_args_not_read'"), [(9900,)])
+
     def test_what_is_not_read_is_counted_and_is_no_loss(self):
         trace = packets(self.EVENT, {37: {}}, {37: {}}, {8: 2, 7: {2: {1: 1, 2: 5}}}, {36: b"sync"})
         self.assertEqual(

@@ -75,7 +75,9 @@ static void add_fields(struct lm_proto_types *types, struct lm_strings *strings,
 			(uint8_t)lm_pb_uint(&record, TYPE),
 			lm_pb_uint(&record, LABEL) == REPEATED,
 		};
-		if (field.name)
+		/* Each value's key has a copy of the name. */
+		if (field.name && lm_pb_bytes(&record, NAME).size <= LONGEST_NAME &&
+		    lm_pb_bytes(&record, TYPE_NAME).size <= 2 * LONGEST_NAME)
 			add_entry(types, extended.at ? lm_intern(strings, extended) : scope,
 				  lm_pb_uint(&record, NUMBER), field);
 	}
