@@ -53,6 +53,13 @@ class States(AndroidCase):
             SELECT ts, pid, gpu_memory FROM android_gpu_memory_per_process
             JOIN process USING (upid)"""), [(50 * MS, 200, 4096)])
 
+    def test_a_polled_gpu_frequency_is_in_khz_too(self):
+        trace = packets({8: 1, 7: {17: 300}}, {8: 2, 7: {17: 700}})
+        self.assertEqual(
+            self.ask(trace, "SELECT gpu_freq, prev_gpu_freq, next_gpu_freq "
+                            "FROM android_gpu_frequency"),
+            [(300000, None, 700000), (700000, 300000, None)])
+
     def test_clusters_by_capacity(self):
         for capacities, types in (((1024, 200, 200, 600), ["big", "little", "little", "medium"]),
                                   ((1024, 1024), [None, None])):
