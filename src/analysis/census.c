@@ -51,12 +51,20 @@ static bool is_tracers_name(const char *name)
 	return matches_any(names, LM_COUNT(names), name);
 }
 
+/* In a container, its pid is some other program's. */
+bool lm_is_child_of_kthreadd(const struct lm_trace *trace, uint32_t upid)
+{
+	uint32_t parent = upid == LM_NONE ? LM_NONE : trace->processes.parent_upid[upid];
+	if (parent == LM_NONE || trace->processes.pid[parent] != KTHREADD)
+		return false;
+	struct lm_span name = lm_str_span(trace->strings, trace->processes.name[parent]);
+	return !name.size || lm_span_find(name, "kthreadd");
+}
+
 static bool is_system(const struct lm_trace *trace, const struct lm_process_load *process)
 {
-	uint32_t parent =
-		process->upid == LM_NONE ? LM_NONE : trace->processes.parent_upid[process->upid];
 	if (process->is_tracer || process->pid == 0 ||
-	    (parent != LM_NONE && trace->processes.pid[parent] == KTHREADD))
+	    lm_is_child_of_kthreadd(trace, process->upid))
 		return true;
 	return matches_any(system_names, LM_COUNT(system_names), process->name);
 }

@@ -13,6 +13,9 @@ bool lm_census_take(struct lm_subject *subject);
 /* Fills its `slices`, once the process is chosen. False when out of memory. */
 bool lm_census_list_slices(struct lm_subject *subject);
 
+/* Accepts LM_NONE. */
+bool lm_is_child_of_kthreadd(const struct lm_trace *trace, uint32_t upid);
+
 /* Whether the kernel's 15 characters of a main thread's name are the end of this process name. */
 bool lm_name_is_tail_of(const char *name, const char *full_name);
 

@@ -68,6 +68,14 @@ class Process(ReportCase):
     def test_system_process_only_if_nothing_else(self):
         self.assertEqual(self.chosen(Systrace().slice(1, 1, SYSTEM, "a"))[0], "system_server")
 
+    def test_only_kthreadds_children_are_the_systems(self):
+        for parent, chosen in ("kthreadd", "less"), ("bash", "more"):
+            processes = [{1: 2, 3: parent}, {1: 30, 2: 2, 3: "more"}, {1: 40, 2: 1, 3: "less"}]
+            marks = [(ms * 10**6, pid, 3, {2: f"{'BE'[ms % 2]}|{pid}|a"})
+                     for ms, pid in enumerate((30, 30, 30, 30, 40, 40), 2)]
+            trace = packets({8: 1, 2: {1: processes}}, bundle(*marks))
+            self.assertEqual(self.chosen(trace)[0], chosen)
+
     def test_lagmaps_own_threads_are_neither_chosen_nor_found(self):
         recorder, writer = Thread("lagmap", 300, 300), Thread("lagmap", 109, MAIN.pid)
         trace = Systrace().run(1, 500, recorder).run(600, 5, SYSTEM)

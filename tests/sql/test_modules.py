@@ -212,6 +212,11 @@ class Modules(Case):
         self.check("linux.threads", "SELECT tid, process_name FROM linux_kernel_threads ORDER BY 1",
                    [(2, "kthreadd"), (30, "kswapd0")], packets({8: 1, 2: {1: processes}}))
 
+    def test_pid_2_of_a_container_is_not_kthreadd(self):
+        processes = [{1: 2, 2: 1, 3: "bash"}, {1: 30, 2: 2, 3: "make"}]
+        self.check("linux.threads", "SELECT count(*) FROM linux_kernel_threads", [(0,)],
+                   packets({8: 1, 2: {1: processes}}))
+
     def test_memory(self):
         """The fields are anon, file, shmem and swap, in kB."""
         trace = packets(*({8: ts, 9: {1: {1: 7, **sizes}}} for ts, sizes in [

@@ -2,10 +2,9 @@
 
 #include <stdlib.h>
 
+#include "analysis/census.h"
 #include "analysis/idle.h"
 #include "wire/contention.h"
-
-#define KTHREADD 2
 
 /* No event ends a page fault. One takes a few microseconds, so when many follow each other within
  * this time, the thread does little else. */
@@ -107,10 +106,8 @@ bool lm_is_plumbing(struct lm_span name)
 
 bool lm_is_kernel_thread(const struct lm_trace *trace, uint32_t utid)
 {
-	uint32_t upid = trace->threads.upid[utid];
-	uint32_t parent = upid == LM_NONE ? LM_NONE : trace->processes.parent_upid[upid];
 	struct lm_span name = lm_str_span(trace->strings, trace->threads.name[utid]);
-	return (parent != LM_NONE && trace->processes.pid[parent] == KTHREADD) ||
+	return lm_is_child_of_kthreadd(trace, trace->threads.upid[utid]) ||
 	       lm_span_starts(name, "kworker/") || lm_span_starts(name, "irq/") ||
 	       lm_span_starts(name, "ksoftirqd/") || lm_span_starts(name, "ktimers/");
 }
