@@ -197,7 +197,8 @@ static bool add_by_timeline(struct builder *builder)
 /* A doFrame that draws nothing counts on the main thread, unless it only paces an engine. */
 static bool add_by_slices(struct builder *builder, bool has_engine)
 {
-	lm_vec_for_each(struct lm_drawn_frame, frame, &builder->drawn) {
+	for (size_t i = 0; i < builder->drawn.count; i++) {
+		struct lm_drawn_frame *frame = &builder->drawn.items[i];
 		if (frame->render.slice == LM_NONE &&
 		    (has_engine || builder->trace->threads.is_main_thread[frame->ui.utid] != 1))
 			continue;

@@ -18,6 +18,7 @@ enum lm_option_traits {
 };
 
 /* Lists of options end with a zeroed entry. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that the lists read best
 struct lm_option {
 	const char *name;  /* without the dashes */
 	char letter;	   /* 0 for none */

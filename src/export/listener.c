@@ -11,9 +11,7 @@ void lm_listener_note_threads(struct lm_listener *listener, int64_t ts)
 int lm_listener_init(struct lm_listener *listener, struct lm_source *source, struct lm_error *err)
 {
 	*listener = (struct lm_listener){ .trace = lm_trace_create_empty(source) };
-	if (listener->trace)
-		listener->model = lm_model_create(listener->trace);
-	if (!listener->model)
+	if (!listener->trace || !(listener->model = lm_model_create(listener->trace)))
 		return lm_fail_memory(err);
 	lm_listener_note_threads(listener, 0);
 	return 0;

@@ -51,9 +51,9 @@ static inline struct lm_tally_sum *lm_tally_at(struct lm_tally *tally, uint64_t 
 /* The first of the largest. */
 static inline const struct lm_tally_sum *lm_tally_top(const struct lm_tally *tally)
 {
-	const struct lm_tally_sum *top = tally->sums.count ? tally->sums.items : &tally->spare;
+	const struct lm_tally_sum *top = &tally->spare;
 	lm_vec_for_each(const struct lm_tally_sum, sum, &tally->sums)
-		top = sum->dur > top->dur ? sum : top;
+		top = top == &tally->spare || sum->dur > top->dur ? sum : top;
 	return top;
 }
 

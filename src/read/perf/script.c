@@ -179,7 +179,7 @@ static void finish(struct lm_profile *profile, const struct head *head, struct l
 		lm_profile_sample(profile, head->time, tid, pid,
 				  lm_profile_intern(profile, head->event), head->period);
 	sample->cpu = (uint16_t)head->cpu;
-	if (lm_span_is(head->tracepoint, "sched_switch"))
+	if (head->tracepoint.at && lm_span_is(head->tracepoint, "sched_switch"))
 		lm_profile_blocked(profile, sample);
 }
 
