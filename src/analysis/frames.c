@@ -51,8 +51,8 @@ static bool add_do_frame(struct builder *builder, const struct lm_clue *clue)
 		.ui = { clue->utid, clue->slice },
 		.render = no_part,
 	};
-	struct lm_drawn_frame *last = builder->drawn.count ? lm_vec_last(&builder->drawn) : NULL;
-	if (last && last->ui.utid == clue->utid) {
+	if (builder->drawn.count && lm_vec_last(&builder->drawn)->ui.utid == clue->utid) {
+		const struct lm_drawn_frame *last = lm_vec_last(&builder->drawn);
 		if (!lm_periods_add(&builder->beats, last->ts, clue->ts))
 			return false;
 		/* If the thread went on to another frame, the end was lost. */

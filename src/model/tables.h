@@ -21,7 +21,7 @@ enum lm_sign {
 	LM_SIGN_NEXT_PAGE_FAULT, /* at the page beside that of the CPU's fault before */
 	LM_SIGN_COMPACTION_BEGIN,
 	LM_SIGN_COMPACTION_END,
-	LM_SIGN_SOFTIRQ_RAISED, /* by the thread itself, outside any interrupt */
+	LM_SIGN_NET_RX_RAISED, /* by the thread itself, outside any interrupt */
 };
 
 #endif

@@ -64,13 +64,18 @@ class Waits(WhyCase):
                              ("sleep", *expected))
 
     def test_a_packet_on_the_loopback_leads_to_its_sender(self):
-        def sent(raise_flags):
+        def sent(raise_flags="....", at=118.8, raised="vec=3 [action=NET_RX]", between=()):
             trace = asleep().on(1, SERVER, 0, 140).softirq(118.9, 0.2, 3, SERVER, 1)
-            trace.event(118.8, SERVER, "softirq_raise", "vec=3 [action=NET_RX]", 1, raise_flags)
+            trace.event(at, SERVER, "softirq_raise", raised, 1, raise_flags)
+            for ts, vec in between:
+                trace.softirq(ts, 0.2, vec, SERVER, 1)
             return summary(self.first(trace.waking(119, SERVER, APP, 1, IN_SOFTIRQ)))[:2]
 
-        self.assertEqual(sent("...."), ("running", "server"))
+        self.assertEqual(sent(), ("running", "server"))
+        self.assertEqual(sent(at=112, between=[(118, 1)]), ("running", "server"))
         self.assertEqual(sent(IN_IRQ), ("sleep", "app"))
+        self.assertEqual(sent(raised="vec=9 [action=RCU]"), ("sleep", "app"))
+        self.assertEqual(sent(at=112, between=[(113, 3), (118, 1)]), ("sleep", "app"))
 
     def test_storage_is_told_by_the_flag_or_by_the_handler(self):
         flagged = asleep("D").timer(119, APP).event(119, IDLE, "sched_blocked_reason",

@@ -5,8 +5,8 @@
 /* A wakeup that comes this soon before the switch finds the thread still on its CPU. */
 #define LONGEST_RACE_NS 200000
 
-/* A thread runs the softirq that it raised as soon as it allows softirqs again. */
-#define SOFTIRQ_DELAY_NS 1000000
+/* The kernel runs pending softirqs by their number, and three come before NET_RX. */
+#define SOFTIRQS_BEFORE_NET_RX 3
 
 /* The kernel makes a thread sleep this soon after a reclaim that freed too little. */
 #define AFTER_RECLAIM_NS 2000000
@@ -45,20 +45,31 @@ struct wakeup {
 	lm_str handler;
 };
 
-/* A packet on the loopback is delivered by a softirq that its sender raises and then runs. */
+static bool is_net_rx(const struct lm_path_clues *clues, uint32_t softirq)
+{
+	lm_str name = clues->softirqs.value.items[softirq];
+	return lm_span_is(lm_str_span(clues->trace->strings, name), "NET_RX");
+}
+
+/* A packet on the loopback is delivered by a softirq that its sender raises and then runs: the
+ * first NET_RX after the raise, however late, since a virtual CPU may stall between the two. */
 static bool is_own_softirq(const struct lm_path_clues *clues, uint32_t cpu, uint32_t softirq,
 			   uint32_t waker)
 {
 	const struct lm_stretches *softirqs = &clues->softirqs;
-	int64_t ts = softirqs->ts.items[softirq];
-	uint32_t raise = lm_stretch_before(&clues->raised, cpu, ts);
-	uint32_t earlier = lm_stretch_before(softirqs, cpu, ts - 1);
-	lm_str name = softirqs->value.items[softirq];
-	return waker && raise != LM_NONE && clues->raised.value.items[raise] == waker &&
-	       ts - clues->raised.ts.items[raise] < SOFTIRQ_DELAY_NS &&
-	       (earlier == LM_NONE || softirqs->value.items[earlier] != name ||
-		softirqs->ts.items[earlier] < clues->raised.ts.items[raise]) &&
-	       lm_span_is(lm_str_span(clues->trace->strings, name), "NET_RX");
+	uint32_t raise = lm_stretch_before(&clues->raised, cpu, softirqs->ts.items[softirq]);
+	if (!waker || raise == LM_NONE || clues->raised.value.items[raise] != waker ||
+	    !is_net_rx(clues, softirq))
+		return false;
+	for (int passed = 0; passed <= SOFTIRQS_BEFORE_NET_RX; passed++) {
+		softirq = lm_stretch_before(softirqs, cpu, softirqs->ts.items[softirq] - 1);
+		if (softirq == LM_NONE ||
+		    softirqs->ts.items[softirq] < clues->raised.ts.items[raise])
+			return true;
+		if (is_net_rx(clues, softirq))
+			break;
+	}
+	return false;
 }
 
 /* Looks for the handler on one CPU. False if it ran none, or another thread than the waker. */
