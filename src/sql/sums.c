@@ -53,7 +53,7 @@ static bool write_addends(struct lm_tokens select, const struct lm_token *column
 	select.count = lm_tokens_seek(select, 0, "");
 	struct lm_tokens sum = find_result(select, column + 2);
 	size_t plus = lm_tokens_column(sum, 0), end = plus + 1 + lm_tokens_column(sum, plus + 1);
-	if (!plus || !lm_tokens_match(sum, plus, "+") || end == plus + 1 ||
+	if (!sum.count || !plus || !lm_tokens_match(sum, plus, "+") || end == plus + 1 ||
 	    end + lm_tokens_match(sum, end, "AS") + 1 != sum.count ||
 	    lm_tokens_seek(select, 0, "UNION EXCEPT INTERSECT") < select.count ||
 	    !is_passed_on(select, lm_tokens_between(sum, 0, plus)) ||

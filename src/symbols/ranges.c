@@ -65,7 +65,7 @@ static int by_start(const void *left, const void *right)
 const struct lm_range *lm_ranges_find(struct lm_ranges *ranges, uint64_t address)
 {
 	struct lm_range *all = ranges->list.items;
-	if (!ranges->is_sorted && all)
+	if (!ranges->is_sorted && ranges->list.count)
 		qsort(all, ranges->list.count, sizeof(*all), by_start);
 	ranges->is_sorted = true;
 	size_t low = 0;

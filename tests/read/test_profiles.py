@@ -108,6 +108,10 @@ class V8(ProfileCase):
         self.assertEqual(self.rows(text[:-3], "SELECT ts FROM perf_sample"), [(60000,), (80000,)])
         self.assertEqual(self.losses(text[:-3])["trace_truncated"], 1)
 
+    def test_hit_counts_alone_are_no_empty_profile(self):
+        text = json.dumps({"nodes": [node(1, "a", hitCount=9)], "startTime": 0, "endTime": 9})
+        self.assertIn('without "samples"', self.refusal(text))
+
     def test_samples_out_of_order_count_no_time_twice(self):
         text = json.dumps({"nodes": [node(1, "a")], "startTime": 50, "samples": [1, 1, 1],
                            "timeDeltas": [100, -90, 100]})
@@ -183,6 +187,14 @@ class Tracers(ProfileCase):
                 "  5.000015 |   0)  cat-7  |  d..1. |  5.25 us  |  }\n")
         self.assertEqual(self.rows(text, SLICES),
                          [("f", 5000010000, 5250, 0), ("g", 5000012000, 1500, 1)])
+
+    def test_function_graph_finds_its_depth_again_after_a_loss(self):
+        text = ("# tracer: function_graph\n 1)           |  f() {\n 1)           |    stale() {\n"
+                " 1)  1.0 us   |      g();\nCPU:1 [LOST 5 EVENTS]\n 1)  2.0 us   |    h();\n"
+                " 1)  4.0 us   |    } /* unseen */\n 1)  9.0 us   |  }\n 1)  1.0 us   |  next();\n")
+        self.assertEqual(self.rows(text, SLICES),
+                         [("f", 0, 9000, 0), ("stale", 0, 1000, 1), ("g", 0, 1000, 2),
+                          ("h", 1000, 2000, 1), ("next", 9000, 1000, 0)])
 
     def test_lines_without_an_events_name(self):
         for body, event, key, value in [

@@ -16,13 +16,19 @@ struct line {
 	uint64_t ts, dur, cpu;
 	bool has_ts, has_dur;
 	struct lm_span task, call;
+	size_t indent;		  /* of the call, which tells its depth */
 	struct lm_span next_task; /* of a line that tells of a switch */
+};
+
+struct open_call {
+	uint64_t ts;
+	size_t indent;
 };
 
 struct task {
 	int32_t tid;
 	uint64_t now;
-	LM_VEC(struct lm_event *) open;
+	LM_VEC(struct open_call) open;
 };
 
 struct pass {
@@ -30,6 +36,7 @@ struct pass {
 	LM_VEC(struct task) tasks;
 	struct lm_map task_ids;	    /* by tid, and for the idle task by CPU */
 	struct lm_map running_tids; /* by CPU */
+	bool has_lost_lines;
 };
 
 static struct lm_span last_word(struct lm_span text)
@@ -83,6 +90,7 @@ static bool parse_line(struct lm_span text, struct line *line)
 	for (head = lm_span_between(text.at, bar); head.at;)
 		read_column(lm_span_trim(lm_span_split(&head, '|')), line);
 	line->call = lm_span_trim(lm_span_between(bar + 1, lm_span_end(text)));
+	line->indent = line->call.size ? (size_t)(line->call.at - bar) : SIZE_MAX;
 	return true;
 }
 
@@ -136,20 +144,28 @@ static struct task *task_on(struct pass *pass, uint64_t cpu)
 	return lm_vec_last(&pass->tasks);
 }
 
-static struct lm_event *emit(struct pass *pass, const struct task *task, enum lm_event_kind kind,
-			     struct lm_span name)
+static void emit(struct pass *pass, const struct task *task, enum lm_event_kind kind,
+		 struct lm_span name)
 {
 	struct lm_event *event =
 		lm_profile_emit(pass->profile, kind, task->now, task->tid, task->tid);
 	event->name = lm_profile_intern(pass->profile, name);
 	event->slice.thread_ts = event->slice.thread_dur = LM_NO_THREAD_TIME;
-	return event;
+}
+
+/* Calls as deep as `indent` are over, though their ends were lost. They end when last seen. */
+static void end_lost_calls(struct pass *pass, struct task *task, size_t indent)
+{
+	for (;
+	     pass->has_lost_lines && task->open.count && lm_vec_last(&task->open)->indent >= indent;
+	     task->open.count--)
+		emit(pass, task, LM_EVENT_END, (struct lm_span){ 0 });
 }
 
 static void end_call(struct pass *pass, struct task *task, const struct line *line)
 {
 	if (task->open.count) {
-		uint64_t begin = (uint64_t)task->open.items[--task->open.count]->ts;
+		uint64_t begin = task->open.items[--task->open.count].ts;
 		if (line->has_dur)
 			task->now = LM_MAX(task->now, begin + line->dur);
 		else if (line->has_ts)
@@ -163,9 +179,14 @@ static bool read_call(struct pass *pass, struct task *task, const struct line *l
 {
 	struct lm_span call = line->call;
 	if (lm_span_starts(call, "}")) {
-		end_call(pass, task, line);
+		end_lost_calls(pass, task, line->indent + 1);
+		/* If its beginning was lost, it must not end its caller. */
+		if (!pass->has_lost_lines || !task->open.count ||
+		    lm_vec_last(&task->open)->indent == line->indent)
+			end_call(pass, task, line);
 		return true;
 	}
+	end_lost_calls(pass, task, line->indent);
 	/* Times are cut to microseconds and durations are not, so a call may seem to start early.
 	 */
 	task->now = LM_MAX(task->now, line->ts);
@@ -177,14 +198,15 @@ static bool read_call(struct pass *pass, struct task *task, const struct line *l
 	struct lm_span name = lm_span_split(&call, '(');
 	if (!call.at)
 		return !name.size; /* the arrows around an interrupt */
-	struct lm_event *begin = emit(pass, task, LM_EVENT_BEGIN, lm_span_split(&name, ' '));
-	pass->profile->failed |= !lm_vec_append(&task->open, begin);
+	emit(pass, task, LM_EVENT_BEGIN, lm_span_split(&name, ' '));
+	pass->profile->failed |=
+		!lm_vec_append(&task->open, (struct open_call){ task->now, line->indent });
 	if (lm_span_find(call, ");"))
 		end_call(pass, task, line);
 	return true;
 }
 
-static bool is_remark(struct lm_profile *profile, struct lm_span text)
+static bool is_remark(struct pass *pass, struct lm_span text)
 {
 	struct lm_span rest = text;
 	uint64_t cpu, count;
@@ -192,7 +214,8 @@ static bool is_remark(struct lm_profile *profile, struct lm_span text)
 	    lm_span_skip(&rest, "[LOST ")) {
 		bool is_counted =
 			lm_span_to_uint(lm_span_split(&rest, ' '), &count) && count < INT32_MAX;
-		lm_stats_add(&profile->source->stats, LM_STAT_FTRACE_LOST_EVENTS,
+		pass->has_lost_lines = true;
+		lm_stats_add(&pass->profile->source->stats, LM_STAT_FTRACE_LOST_EVENTS,
 			     (int32_t)(cpu % LM_MOST_CPUS), is_counted ? (int64_t)count : 1);
 		return true;
 	}
@@ -214,7 +237,7 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 			run_task(&pass, &line, line.task);
 	for (struct lm_span rest = profile->bytes;
 	     !profile->failed && lm_profile_take_line(profile, &rest, &text);) {
-		if (is_remark(profile, lm_span_trim(text)))
+		if (is_remark(&pass, lm_span_trim(text)))
 			continue;
 		if (!parse_line(text, &line)) {
 			lm_bad_lines_add(&bad, text);

@@ -251,13 +251,17 @@ static void read_events(struct pass *pass, struct lm_json json)
 
 static int parse(struct lm_profile *profile, struct lm_error *err)
 {
-	(void)err;
 	struct pass pass = { profile };
 	struct lm_json_value top = whole_object(profile->bytes), whole;
 	struct lm_json json = lm_json_open(profile->bytes);
 	if (lm_v8_detect(profile->bytes)) {
 		if (!lm_json_value(&json, &whole))
 			lm_profile_count(profile, LM_STAT_TRUNCATED);
+		else if (!member_of(&top, "samples").type)
+			return lm_fail(err, LM_EINPUT,
+				       "%s: is a V8 profile without \"samples\"; record it again "
+				       "with samples, as node --cpu-prof does",
+				       profile->name);
 		lm_profile_name_thread(profile, 0, 1, 1,
 				       lm_profile_intern(profile, lm_span_of("JavaScript")));
 		if (add_thread(&pass, (struct thread){ 1, 1 }, &top))
