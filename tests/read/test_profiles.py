@@ -187,6 +187,8 @@ class Tracers(ProfileCase):
                 "  5.000015 |   0)  cat-7  |  d..1. |  5.25 us  |  }\n")
         self.assertEqual(self.rows(text, SLICES),
                          [("f", 5000010000, 5250, 0), ("g", 5000012000, 1500, 1)])
+        self.assertEqual(self.rows(text.rstrip(), SLICES), self.rows(text, SLICES))
+        self.assertEqual(self.losses(text[:-4]), CUT)
 
     def test_function_graph_finds_its_depth_again_after_a_loss(self):
         text = ("# tracer: function_graph\n 1)           |  f() {\n 1)           |    stale() {\n"

@@ -232,10 +232,12 @@ bool lm_profile_take_line(struct lm_profile *profile, struct lm_span *text, stru
 	struct lm_span line = lm_span_split(text, '\n');
 	while (line.size && (unsigned char)line.at[line.size - 1] <= ' ')
 		line.size--;
-	if (!text->at && line.size)
+	/* These end a call of function_graph, so its last line needs no line end. */
+	bool is_whole = text->at || lm_span_ends(line, "}") || lm_span_ends(line, ";");
+	if (!is_whole && line.size)
 		lm_stats_set(&profile->source->stats, LM_STAT_TRUNCATED, LM_NO_INDEX, 1);
 	*ret = line;
-	return text->at;
+	return is_whole;
 }
 
 void lm_profile_report_lines(struct lm_profile *profile, const struct lm_bad_lines *bad)
