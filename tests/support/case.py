@@ -14,7 +14,10 @@ LAGMAP = Path(os.environ.get("LAGMAP", BUILD / "checked/lagmap"))
 CORPUS = Path(os.environ.get("SHARED", ROOT.parent / "shared")).resolve() / "corpus"
 KEEP_INPUTS = os.environ.get("KEEP_INPUTS")  # a folder that collects seeds for fuzzing
 # A status of their own keeps a sanitizer's report from passing as an expected failure.
-SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
+# The leak check guesses where the thread-local data of a library such as libdw lies once dlopen has
+# loaded it, and now and then crashes on a wrong guess. It finds that data without guessing too.
+SANITIZERS = {"ASAN_OPTIONS": "exitcode=99:intercept_tls_get_addr=0",
+              "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
 
 # Whatever a test starts inherits these, so no default leads to this machine's own tracing.
 os.environ.update(LAGMAP_TRACEFS="/nonexistent/tracing",
