@@ -136,8 +136,11 @@ def assert_is_cut(case, whole, cut, start, end):
     for table, column in (("sched", "cpu"), ("states", "tid")):
         expected = clipped(latest(whole[table], column), start, end)
         assert_same(case, lasting(expected), lasting(cut[table]), table)
+    # A GPU counter ends with a row of 0, in a cut as in a whole trace.
+    final = {row[1:-1]: row.value for row in whole["counters"]}
+    values = [row for row in cut["counters"] if row.ts < end or row.value or final[row[1:-1]]]
     assert_same(case, comparable(clipped_counters(whole["counters"], start, end)),
-                comparable(cut["counters"]), "counters")
+                comparable(values), "counters")
     assert_same(case, [row for row in whole["samples"] if start <= row.ts < end], cut["samples"])
     for table in ("packages", "system"):
         assert_same(case, whole[table], cut[table], table)
