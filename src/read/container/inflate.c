@@ -50,13 +50,13 @@ static enum lm_inflate_result inflate_member(struct job *job, struct inflate_sta
 	isal_inflate_init(state);
 	state->crc_flag = job->codec == LM_CODEC_GZIP ? ISAL_GZIP : ISAL_ZLIB;
 	for (;;) {
-		uint32_t offered = (uint32_t)LM_MIN(job->rest.size, INT32_MAX);
 		state->next_in = (uint8_t *)job->rest.at;
-		state->avail_in = offered;
+		state->avail_in = (uint32_t)LM_MIN(job->rest.size, INT32_MAX);
 		state->next_out = (uint8_t *)job->piece;
 		state->avail_out = PIECE;
 		int status = isal_inflate(state);
-		if (!give(job, offered - state->avail_in,
+		/* After a bad code, avail_in may be too low, or even wrap; next_in is right. */
+		if (!give(job, (size_t)((const char *)state->next_in - job->rest.at),
 			  (struct lm_span){ job->piece, PIECE - state->avail_out }))
 			return LM_INFLATE_TOO_LARGE;
 		if (status != ISAL_DECOMP_OK)
