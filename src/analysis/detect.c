@@ -242,8 +242,13 @@ static int evaluate(const struct run *run, const struct lm_header_value *value,
 		    struct lm_query *query, const char **ret)
 {
 	int rc = query ? lm_query_step(query, run->err) : 0;
-	*ret = rc > 0 ? (const char *)sqlite3_column_text(lm_query_statement(query), 0) : NULL;
-	return rc < 0 ? blame_line(run, value, rc) : 0;
+	*ret = NULL;
+	if (rc < 0)
+		return blame_line(run, value, rc);
+	if (!rc || sqlite3_column_type(lm_query_statement(query), 0) == SQLITE_NULL)
+		return 0;
+	*ret = (const char *)sqlite3_column_text(lm_query_statement(query), 0);
+	return *ret ? 0 : lm_fail_memory(run->err);
 }
 
 static int write_note(const struct run *run, struct lm_needs *needs)
