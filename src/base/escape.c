@@ -88,6 +88,10 @@ static inline size_t skip_plain_json(struct lm_span text, size_t at)
 			       (size_t)(low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high)) /
 				       8;
 	}
+	for (signed char c; at < text.size; at++)
+		if ((c = (signed char)text.at[at]) < ' ' || c == 0x7f || c == '"' || c == '\\' ||
+		    c == ':' || c == '#')
+			break;
 	return at;
 }
 

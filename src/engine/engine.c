@@ -94,13 +94,15 @@ void lm_reply_destroy(struct lm_reply *reply)
 		return;
 	if (reply->state)
 		reply->free_state(reply->state);
-	json_decref(reply->document);
 	lm_buf_deinit(&reply->text);
 	lm_repeats_deinit(&reply->repeats);
 	lm_loaded_close(reply->loaded);
 	lm_catalog_deinit(&reply->catalog);
 	lm_settings_deinit(&reply->settings);
+	/* Last, since freeing a large block makes malloc merge the small ones freed before. */
+	json_t *document = reply->document;
 	free(reply);
+	json_decref(document);
 }
 
 json_t *lm_reply_document(struct lm_reply *reply)
