@@ -36,7 +36,9 @@ void lm_on_compaction_end(struct lm_model *model, const struct lm_event *event, 
 
 void lm_on_softirq_raise(struct lm_model *model, const struct lm_event *event, uint32_t emitter)
 {
-	enum { NET_RX = 3 };
+	enum {
+		NET_RX = 3
+	};
 	if (event->kernel.softirq_raise.vec == NET_RX && event->flags & LM_EVENT_HAS_FLAGS &&
 	    !(event->kernel.common_flags & LM_IN_INTERRUPT))
 		add_sign(model, event, emitter, LM_SIGN_NET_RX_RAISED);

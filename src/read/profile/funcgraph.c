@@ -186,7 +186,8 @@ static bool read_call(struct pass *pass, struct task *task, const struct line *l
 			end_call(pass, task, line);
 		return true;
 	}
-	end_lost_calls(pass, task, line->indent);
+	if (!lm_span_starts(call, "/*")) /* a comment's indent is not its depth */
+		end_lost_calls(pass, task, line->indent);
 	/* Times are cut to microseconds and durations are not, so a call may seem to start early.
 	 */
 	task->now = LM_MAX(task->now, line->ts);

@@ -86,8 +86,8 @@ struct lm_span lm_profile_tracepoint(struct lm_span event);
 /* For the sample of a switch that leaves its thread blocked: emits where, if its stack tells. */
 void lm_profile_blocked(struct lm_profile *profile, const struct lm_event *sample);
 
-/* Takes a line without its end or trailing blanks. One that has no end is counted as a cut, and
- * false, like the end of the text. */
+/* Takes a line without its end or trailing blanks. One that has no end, and does not close with
+ * '}' or ';', is counted as a cut, and false, like the end of the text. */
 bool lm_profile_take_line(struct lm_profile *profile, struct lm_span *text, struct lm_span *ret);
 
 /* Counts a line that makes no sense, under the number of the first such. */
