@@ -4,7 +4,7 @@ BOARD_CC ?= aarch64-linux-gnu-gcc
 BOARD := $(BUILD)/board
 BOARD_CFLAGS := -O2 -ffunction-sections -fdata-sections
 BOARD_SOURCES := packaging/board.c \
-	$(addprefix src/cli/,main.c help.c console.c checkup.c cmd_record.c cmd_events.c) \
+	$(addprefix src/cli/,main.c help.c console.c doctor_lines.c cmd_record.c cmd_events.c) \
 	src/engine/call.c \
 	$(filter-out src/record/android/%,$(filter src/record/% src/ring/%,$(SOURCES))) \
 	$(addprefix src/base/,arena.c block.c directory.c error.c escape.c file.c host.c map.c) \

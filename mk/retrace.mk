@@ -1,5 +1,5 @@
 # The fuzz target of thread dumps and mappings, which is seeded by their tests.
-ANR_FUZZ_SOURCES := $(filter src/source/% src/retrace/% src/anr/% src/report/anr_%,$(SOURCES)) \
+ANR_FUZZ_SOURCES := $(filter src/source/% src/retrace/% src/anr/% src/render/%,$(SOURCES)) \
 	src/symbols/demangle.c \
-	$(addprefix src/report/,code_cell.c document.c page.c retraced.c) tests/support/anr.c
+	tests/support/anr.c
 $(BUILD)/fuzz/anr_fuzz: $(ANR_FUZZ_SOURCES:%.c=$(BUILD)/fuzz/obj/%.o)

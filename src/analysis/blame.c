@@ -5,7 +5,7 @@
 /* A smaller cause explains nothing, and would crowd out the rows that do. */
 #define LEAST_NS 100000
 
-enum column {
+enum blame_column {
 	LOCATION,
 	SCOPE,
 	KIND,

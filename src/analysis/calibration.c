@@ -7,7 +7,7 @@
 /* A gate below one millisecond, or one occurrence, would fire on almost anything. */
 #define LEAST_USEFUL 1.0
 
-struct verdict {
+struct threshold {
 	double value; /* NaN if the parameter keeps its value */
 	struct lm_buf comment;
 };
@@ -30,7 +30,7 @@ static double *take_sample(const struct lm_merged *merged, const char *name, siz
 }
 
 static bool judge(const struct lm_merged *merged, const struct lm_calibration *rule,
-		  size_t least_sample, struct verdict *verdict)
+		  size_t least_sample, struct threshold *verdict)
 {
 	size_t count, rank = (size_t)rule->rank;
 	double *sample = take_sample(merged, rule->column, &count);
@@ -62,7 +62,7 @@ static bool judge(const struct lm_merged *merged, const struct lm_calibration *r
 static bool put_rule(const struct lm_merged *merged, const struct lm_calibration *rule,
 		     size_t least_sample, struct lm_buf *lines, size_t *changed)
 {
-	struct verdict verdict = { .value = NAN };
+	struct threshold verdict = { .value = NAN };
 	bool has_room = judge(merged, rule, least_sample, &verdict) && !verdict.comment.failed;
 	const char *comment = lm_buf_text(&verdict.comment);
 	if (isnan(verdict.value)) {

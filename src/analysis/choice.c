@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "analysis/census.h"
-#include "analysis/claims.h"
+#include "analysis/activity.h"
 #include "analysis/names.h"
+#include "analysis/process_rank.h"
 #include "base/path.h"
 
 #define MOST_LISTED 10
@@ -114,11 +114,11 @@ static int choose_named(struct lm_subject *subject, const char *pattern, struct 
 
 static int choose_unasked(struct lm_subject *subject, struct lm_error *err)
 {
-	struct lm_claims claims;
-	int rc = lm_claims_init(&claims, subject, err);
+	struct lm_ranking ranks;
+	int rc = lm_ranking_init(&ranks, subject, err);
 	struct lm_buf *out = &subject->choice;
 	struct lm_runners_up *others = &subject->runners_up;
-	const struct lm_claim *first = rc || !claims.list.count ? NULL : claims.list.items;
+	const struct lm_ranked *first = rc || !ranks.list.count ? NULL : ranks.list.items;
 	if (first) {
 		subject->process = first->process;
 		subject->chosen_by = first->by;
@@ -129,18 +129,17 @@ static int choose_unasked(struct lm_subject *subject, struct lm_error *err)
 			      : first->process->is_system	? "the busiest process"
 								: "the busiest non-system process");
 	}
-	for (size_t i = 1;
-	     first && i < claims.list.count && others->count < LM_COUNT(others->items); i++) {
-		const struct lm_claim *claim = &claims.list.items[i];
-		if (claim->is_far_fetched)
+	for (size_t i = 1; first && i < ranks.list.count && others->count < LM_COUNT(others->items);
+	     i++) {
+		const struct lm_ranked *rank = &ranks.list.items[i];
+		if (rank->is_far_fetched)
 			continue;
 		lm_buf_puts(out, others->count ? ", " : ", such as ");
-		describe(out, claim->process);
+		describe(out, rank->process);
 		others->items[others->count++] =
-			(struct lm_runner_up){ claim->process->name, claim->process->pid,
-					       claim->by };
+			(struct lm_runner_up){ rank->process->name, rank->process->pid, rank->by };
 	}
-	lm_claims_deinit(&claims);
+	lm_ranking_deinit(&ranks);
 	return rc;
 }
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/duration.h"
+#include "base/duration.h"
 
 #define MOST_CLUSTERS 4
 

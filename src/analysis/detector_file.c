@@ -6,7 +6,7 @@
 
 #include "base/nearest.h"
 
-struct parser {
+struct header_parser {
 	struct lm_detector *detector;
 	struct lm_arena *arena;
 	struct lm_error *err;
@@ -55,18 +55,18 @@ static bool take_sign(struct lm_span *rest, const char *sign)
 	return found;
 }
 
-static int keep(struct parser *parser, struct lm_span text, const char **ret)
+static int keep(struct header_parser *parser, struct lm_span text, const char **ret)
 {
 	*ret = lm_arena_copy(parser->arena, text);
 	return *ret ? 0 : lm_fail_memory(parser->err);
 }
 
-static int keep_once(struct parser *parser, struct lm_span text, const char **ret)
+static int keep_once(struct header_parser *parser, struct lm_span text, const char **ret)
 {
 	return *ret ? FAIL(parser, "this key was given before") : keep(parser, text, ret);
 }
 
-static int parse_name(struct parser *parser, struct lm_span value)
+static int parse_name(struct header_parser *parser, struct lm_span value)
 {
 	struct lm_span rest = value;
 	take_word(&rest);
@@ -75,30 +75,31 @@ static int parse_name(struct parser *parser, struct lm_span value)
 	return keep_once(parser, value, &parser->detector->name);
 }
 
-static int parse_title(struct parser *parser, struct lm_span value)
+static int parse_title(struct header_parser *parser, struct lm_span value)
 {
 	return keep_once(parser, value, &parser->detector->title);
 }
 
-static int parse_fires(struct parser *parser, struct lm_span value)
+static int parse_fires(struct header_parser *parser, struct lm_span value)
 {
 	parser->detector->fires.line = parser->line;
 	return keep_once(parser, value, &parser->detector->fires.text);
 }
 
-static int parse_note(struct parser *parser, struct lm_span value)
+static int parse_note(struct header_parser *parser, struct lm_span value)
 {
 	parser->detector->note.line = parser->line;
 	return keep_once(parser, value, &parser->detector->note.text);
 }
 
-static int parse_blind(struct parser *parser, struct lm_span value)
+static int parse_blind(struct header_parser *parser, struct lm_span value)
 {
 	parser->detector->blind.line = parser->line;
 	return keep_once(parser, value, &parser->detector->blind.text);
 }
 
-static int parse_list(struct parser *parser, struct lm_span value, struct lm_header_list *list)
+static int parse_list(struct header_parser *parser, struct lm_span value,
+		      struct lm_header_list *list)
 {
 	while (value.at) {
 		struct lm_span item = lm_span_trim(lm_span_split(&value, ','));
@@ -111,12 +112,12 @@ static int parse_list(struct parser *parser, struct lm_span value, struct lm_hea
 	return 0;
 }
 
-static int parse_needs(struct parser *parser, struct lm_span value)
+static int parse_needs(struct header_parser *parser, struct lm_span value)
 {
 	return parse_list(parser, value, &parser->detector->needs);
 }
 
-static int parse_identity(struct parser *parser, struct lm_span value)
+static int parse_identity(struct header_parser *parser, struct lm_span value)
 {
 	return parse_list(parser, value, &parser->detector->identity);
 }
@@ -139,7 +140,7 @@ static bool unquote(struct lm_span *text)
 	return is_quoted;
 }
 
-static int parse_param(struct parser *parser, struct lm_span value)
+static int parse_param(struct header_parser *parser, struct lm_span value)
 {
 	struct lm_span name = take_word(&value);
 	if (!name.size || !take_sign(&value, "="))
@@ -171,7 +172,7 @@ static bool parse_statistic(struct lm_span word, struct lm_calibration *calibrat
 	return true;
 }
 
-static int parse_calibrate(struct parser *parser, struct lm_span value)
+static int parse_calibrate(struct header_parser *parser, struct lm_span value)
 {
 	struct lm_calibration calibration = { .factor = 1, .line = parser->line };
 	struct lm_span name = take_word(&value);
@@ -195,14 +196,14 @@ static int parse_calibrate(struct parser *parser, struct lm_span value)
 
 static const struct {
 	const char *key;
-	int (*parse)(struct parser *parser, struct lm_span value);
+	int (*parse)(struct header_parser *parser, struct lm_span value);
 } keys[] = {
 	{ "name", parse_name },	  { "title", parse_title },	    { "needs", parse_needs },
 	{ "param", parse_param }, { "identity", parse_identity },   { "fires", parse_fires },
 	{ "note", parse_note },	  { "calibrate", parse_calibrate }, { "blind", parse_blind },
 };
 
-static int parse_comment(struct parser *parser, struct lm_span comment)
+static int parse_comment(struct header_parser *parser, struct lm_span comment)
 {
 	struct lm_span word = take_word(&comment);
 	if (!word.size || !islower((unsigned char)word.at[0]) || !take_sign(&comment, ":"))
@@ -222,7 +223,7 @@ static int parse_comment(struct parser *parser, struct lm_span comment)
 	return 0;
 }
 
-static int complete(struct parser *parser)
+static int complete(struct header_parser *parser)
 {
 	struct lm_detector *detector = parser->detector;
 	parser->line = 1;
@@ -244,7 +245,7 @@ static int complete(struct parser *parser)
 
 int lm_detector_parse(struct lm_detector *detector, struct lm_arena *arena, struct lm_error *err)
 {
-	struct parser parser = { .detector = detector, .arena = arena, .err = err };
+	struct header_parser parser = { .detector = detector, .arena = arena, .err = err };
 	for (struct lm_span rest = detector->source; rest.at;) {
 		struct lm_span line = lm_span_trim(lm_span_split(&rest, '\n'));
 		parser.line++;

@@ -13,7 +13,7 @@ enum gauge {
 	GAUGES
 };
 
-struct range {
+struct gauge_range {
 	double least, most;
 };
 
@@ -22,9 +22,9 @@ struct track {
 	double at_start; /* its value as the window opens, or NaN */
 };
 
-struct reading {
+struct device_reading {
 	struct track *tracks;
-	struct range ranges[GAUGES];
+	struct gauge_range ranges[GAUGES];
 };
 
 static enum gauge gauge_of(const struct lm_trace *trace, uint32_t track)
@@ -42,13 +42,13 @@ static enum gauge gauge_of(const struct lm_trace *trace, uint32_t track)
 }
 
 /* fmin and fmax pass over NaN. */
-static void widen(struct range *range, double value)
+static void widen(struct gauge_range *range, double value)
 {
 	range->least = fmin(range->least, value);
 	range->most = fmax(range->most, value);
 }
 
-static void read_counters(const struct lm_focus *focus, struct reading *reading)
+static void read_counters(const struct lm_focus *focus, struct device_reading *reading)
 {
 	const struct lm_trace *trace = focus->trace;
 	const struct lm_counters *counters = &trace->counters;
@@ -97,11 +97,11 @@ static void count_samples(const struct lm_focus *focus, struct lm_device *device
 
 bool lm_device_find(const struct lm_focus *focus, struct lm_device *ret)
 {
-	struct reading reading = {
+	struct device_reading reading = {
 		.tracks = calloc(focus->trace->tracks.table.count + 1, sizeof(struct track)),
 	};
 	for (size_t gauge = 0; gauge < GAUGES; gauge++)
-		reading.ranges[gauge] = (struct range){ NAN, NAN };
+		reading.ranges[gauge] = (struct gauge_range){ NAN, NAN };
 	struct lm_cores cores;
 	bool has_room = lm_cores_init(&cores, focus->trace) && reading.tracks;
 	if (has_room) {

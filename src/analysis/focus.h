@@ -8,11 +8,11 @@
 #define LM_FOCUS_H
 
 #include "analysis/catalog.h"
-#include "analysis/duration.h"
 #include "analysis/names.h"
 #include "analysis/recorded.h"
 #include "analysis/why/causes.h"
 #include "analysis/window.h"
+#include "base/duration.h"
 
 /* The parts of a thread's time. */
 enum lm_part {

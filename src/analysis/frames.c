@@ -11,7 +11,7 @@
 static const struct lm_frame_part no_part = { LM_NONE, LM_NONE };
 
 /* The work on one process. */
-struct builder {
+struct frame_builder {
 	struct lm_drawn_frames *frames;
 	const struct lm_frame_evidence *evidence;
 	const struct lm_trace *trace;
@@ -24,22 +24,22 @@ struct builder {
 	struct lm_map places;
 };
 
-static uint32_t find(const struct builder *builder, enum lm_clue_kind kind, uint32_t key)
+static uint32_t find(const struct frame_builder *builder, enum lm_clue_kind kind, uint32_t key)
 {
 	return key ? lm_map_get(&builder->places, kind, key) : LM_NONE;
 }
 
-static bool keep(struct builder *builder, enum lm_clue_kind kind, uint32_t key, size_t place)
+static bool keep(struct frame_builder *builder, enum lm_clue_kind kind, uint32_t key, size_t place)
 {
 	return !key || lm_map_put(&builder->places, kind, key, (uint32_t)place);
 }
 
-static bool is_unfinished(const struct builder *builder, uint32_t slice)
+static bool is_unfinished(const struct frame_builder *builder, uint32_t slice)
 {
 	return builder->trace->slices.dur[slice] < 0;
 }
 
-static bool add_do_frame(struct builder *builder, const struct lm_clue *clue)
+static bool add_do_frame(struct frame_builder *builder, const struct lm_clue *clue)
 {
 	struct lm_drawn_frame frame = {
 		.id = LM_MAX(clue->id, 0),
@@ -68,7 +68,7 @@ static bool add_do_frame(struct builder *builder, const struct lm_clue *clue)
 
 /* Without ids, as before Android 12, a DrawFrame belongs to the doFrame that it begins in. Any
  * other is RenderThread's own animation. */
-static bool add_draw(struct builder *builder, const struct lm_clue *clue)
+static bool add_draw(struct frame_builder *builder, const struct lm_clue *clue)
 {
 	uint32_t place = find(builder, LM_CLUE_DO_FRAME, clue->key);
 	if (place == LM_NONE && builder->drawn.count) {
@@ -85,7 +85,7 @@ static bool add_draw(struct builder *builder, const struct lm_clue *clue)
 	       keep(builder, LM_CLUE_DRAW, clue->key, (size_t)(clue - builder->clues.begin));
 }
 
-static bool pair_slices(struct builder *builder)
+static bool pair_slices(struct frame_builder *builder)
 {
 	bool has_room = true;
 	for (const struct lm_clue *clue = builder->clues.begin;
@@ -106,7 +106,7 @@ static bool pair_slices(struct builder *builder)
 
 /* One refresh after the start. Without vsyncs, frames that follow each other faster than at 60 Hz
  * show the rate; slower ones may all be late. */
-static void estimate_deadline(const struct builder *builder, struct lm_drawn_frame *frame)
+static void estimate_deadline(const struct frame_builder *builder, struct lm_drawn_frame *frame)
 {
 	const struct lm_frame_evidence *evidence = builder->evidence;
 	int64_t period = lm_period_at(evidence->periods.items, evidence->periods.count, frame->ts);
@@ -127,7 +127,7 @@ static bool could_be_seen_late(const struct lm_trace *trace, const struct lm_dra
 	       !lm_span_is(lm_str_span(trace->strings, frame->jank_tag), "Non-perceivable Jank");
 }
 
-static struct lm_drawn_frame timeline_frame(const struct builder *builder,
+static struct lm_drawn_frame timeline_frame(const struct frame_builder *builder,
 					    const struct lm_clue *actual)
 {
 	const struct lm_trace *trace = builder->trace;
@@ -173,7 +173,7 @@ static struct lm_drawn_frame timeline_frame(const struct builder *builder,
 }
 
 /* A frame has a slice for each layer that it draws. A late one stands for it, and then the last. */
-static bool add_by_timeline(struct builder *builder)
+static bool add_by_timeline(struct frame_builder *builder)
 {
 	struct lm_drawn_frames *frames = builder->frames;
 	for (const struct lm_clue *clue = builder->clues.begin; clue < builder->clues.end; clue++) {
@@ -195,7 +195,7 @@ static bool add_by_timeline(struct builder *builder)
 }
 
 /* A doFrame that draws nothing counts on the main thread, unless it only paces an engine. */
-static bool add_by_slices(struct builder *builder, bool has_engine)
+static bool add_by_slices(struct frame_builder *builder, bool has_engine)
 {
 	for (size_t i = 0; i < builder->drawn.count; i++) {
 		struct lm_drawn_frame *frame = &builder->drawn.items[i];
@@ -212,7 +212,7 @@ static bool add_by_slices(struct builder *builder, bool has_engine)
 
 /* SurfaceFlinger queues a buffer only for the frames that it composes on the GPU. An engine that
  * reports to the timeline has frames there without a DrawFrame. */
-static bool may_have_cadence(const struct builder *builder, size_t first)
+static bool may_have_cadence(const struct frame_builder *builder, size_t first)
 {
 	const struct lm_trace *trace = builder->trace;
 	size_t buffers = 0, reported = 0;
@@ -237,7 +237,7 @@ static int compare_frames(const void *left, const void *right)
 	return order ? order : (a->slice > b->slice) - (a->slice < b->slice);
 }
 
-static bool add_process(struct builder *builder)
+static bool add_process(struct frame_builder *builder)
 {
 	struct lm_drawn_frames *frames = builder->frames;
 	size_t first = frames->list.count;
@@ -270,7 +270,7 @@ bool lm_drawn_frames_init(struct lm_drawn_frames *frames, const struct lm_trace 
 	for (size_t begin = 0, end = 0; has_room && begin < evidence.clues.count; begin = end) {
 		while (end < evidence.clues.count && clues[end].upid == clues[begin].upid)
 			end++;
-		struct builder builder = {
+		struct frame_builder builder = {
 			frames, &evidence, trace, { clues + begin, clues + end }
 		};
 		has_room = add_process(&builder);

@@ -1,6 +1,6 @@
 #include "analysis/full_display.h"
 
-#include "analysis/duration.h"
+#include "base/duration.h"
 #include "base/sort.h"
 
 /* A frame that begins later than this after a call was asked for by something else. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum column {
+enum marker_column {
 	LOCATION,
 	COUNT,
 	TOTAL,

@@ -48,7 +48,7 @@ static lm_str take_key(struct lm_matching *matching, struct lm_buf *text)
 
 void lm_matching_add(struct lm_matching *matching, size_t list, bool is_minor)
 {
-	struct lm_entry entry = { .list = (uint32_t)list, .is_minor = is_minor };
+	struct lm_matched entry = { .list = (uint32_t)list, .is_minor = is_minor };
 	entry.identity = take_key(matching, &matching->identity);
 	entry.family = take_key(matching, &matching->family);
 	matching->failed |= !lm_vec_append(&matching->entries, entry);
@@ -60,7 +60,7 @@ static bool match_identities(struct lm_matching *matching)
 	struct lm_map firsts = { 0 }; /* (identity, which of those) to the first entry */
 	bool has_room = true;
 	for (uint32_t i = 0; i < matching->entries.count && has_room; i++) {
-		struct lm_entry *entry = &matching->entries.items[i];
+		struct lm_matched *entry = &matching->entries.items[i];
 		uint32_t earlier = lm_map_get(&taken, entry->identity, entry->list);
 		earlier = earlier == LM_NONE ? 0 : earlier;
 		entry->match = LM_MIN(lm_map_get(&firsts, entry->identity, earlier), i);
@@ -80,7 +80,7 @@ struct set {
 
 static bool match_families(struct lm_matching *matching, size_t lists, bool takes_minor)
 {
-	struct lm_entry *entries = matching->entries.items;
+	struct lm_matched *entries = matching->entries.items;
 	size_t count = matching->entries.count;
 	struct set *sets = calloc(count + 1, sizeof(*sets));
 	if (!sets)
@@ -122,7 +122,7 @@ static bool match_families(struct lm_matching *matching, size_t lists, bool take
 bool lm_matching_run(struct lm_matching *matching, size_t lists)
 {
 	bool has_minor = false;
-	lm_vec_for_each(const struct lm_entry, entry, &matching->entries)
+	lm_vec_for_each(const struct lm_matched, entry, &matching->entries)
 		has_minor |= entry->is_minor;
 	return !matching->failed && match_identities(matching) &&
 	       match_families(matching, lists, false) &&

@@ -12,7 +12,7 @@
 #include "base/vec.h"
 #include "wire/buf.h"
 
-struct lm_entry {
+struct lm_matched {
 	lm_str identity, family;
 	uint32_t list;
 	bool is_minor;	/* does not stand in the way of a match by family between others */
@@ -22,7 +22,7 @@ struct lm_entry {
 /* Zero it but for `temp_prefix`. Running out of memory shows in lm_matching_run(). */
 struct lm_matching {
 	const char *temp_prefix; /* see family.h */
-	LM_VEC(struct lm_entry) entries;
+	LM_VEC(struct lm_matched) entries;
 	struct lm_strings *keys;
 	struct lm_buf identity, family;
 	bool failed;

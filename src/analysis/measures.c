@@ -7,7 +7,7 @@
 
 /* Of each source and trace. What is smaller still counts in the sums by thread. */
 #define MOST_ROWS 2000
-enum column {
+enum measure_column {
 	LOCATION,
 	DETAIL,
 	THREAD,
@@ -15,7 +15,7 @@ enum column {
 };
 static const char *const column_names[] = { "location", "detail", "thread", "count" };
 
-struct sum {
+struct measure_sum {
 	lm_str location, detail, thread;
 	int64_t dur, count;
 	bool is_covered; /* it is only there to be paired with */
@@ -24,12 +24,12 @@ struct sum {
 struct lm_measurer {
 	struct lm_focus *focus;
 	struct lm_names *names;
-	LM_VEC(struct sum) sums;
+	LM_VEC(struct measure_sum) sums;
 	struct lm_map places; /* (the location's family, detail) */
 	bool failed;
 };
 
-static void add(struct lm_measurer *measurer, struct sum part)
+static void add(struct lm_measurer *measurer, struct measure_sum part)
 {
 	lm_str family = lm_names_family(measurer->names, part.location);
 	uint32_t place = lm_map_get(&measurer->places, family, part.detail);
@@ -39,7 +39,7 @@ static void add(struct lm_measurer *measurer, struct sum part)
 						(uint32_t)measurer->sums.count - 1);
 		return;
 	}
-	struct sum *sum = &measurer->sums.items[place];
+	struct measure_sum *sum = &measurer->sums.items[place];
 	lm_names_respell(measurer->names, &sum->location, part.location);
 	/* It goes by the thread that has most of it, as far as one pass can tell. */
 	if (part.dur > sum->dur)
@@ -60,8 +60,9 @@ static void add_to_thread(struct lm_measurer *measurer, const struct lm_focus_th
 	if (!dur)
 		return;
 	lm_str name = thread->is_main ? intern(measurer, LM_MAIN_THREAD) : thread->name;
-	add(measurer, (struct sum){ .location = name, .dur = dur });
-	add(measurer, (struct sum){ .location = intern(measurer, LM_ALL_THREADS), .dur = dur });
+	add(measurer, (struct measure_sum){ .location = name, .dur = dur });
+	add(measurer,
+	    (struct measure_sum){ .location = intern(measurer, LM_ALL_THREADS), .dur = dur });
 }
 
 static void measure_thread_cpu(struct lm_measurer *measurer)
@@ -121,7 +122,7 @@ static void measure_async(struct lm_measurer *measurer, bool are_open)
 		if (!is_open ||
 		    lm_map_get(&measurer->places, lm_names_family(measurer->names, name), async) ==
 			    LM_NONE)
-			add(measurer, (struct sum){ name, async, 0, dur, 1, is_open });
+			add(measurer, (struct measure_sum){ name, async, 0, dur, 1, is_open });
 	}
 }
 
@@ -133,11 +134,11 @@ static void measure_sections(struct lm_measurer *measurer)
 	const struct lm_focus_slices *slices = &focus->slices;
 	for (uint32_t row = 0; row < slices->table.count; row++)
 		if (!slices->is_claimed[row])
-			add(measurer, (struct sum){ .location = slices->name[row],
-						    .thread = slices->thread[row],
-						    .dur = slices->self_dur[row],
-						    .count = !slices->is_recursive[row],
-						    .is_covered = slices->is_main[row] });
+			add(measurer, (struct measure_sum){ .location = slices->name[row],
+							    .thread = slices->thread[row],
+							    .dur = slices->self_dur[row],
+							    .count = !slices->is_recursive[row],
+							    .is_covered = slices->is_main[row] });
 	measure_async(measurer, false);
 	measure_async(measurer, true);
 }
@@ -150,7 +151,8 @@ static void measure_full_display(struct lm_measurer *measurer)
 		lm_subject_launch(focus->subject, focus->window.from, focus->window.to);
 	int64_t dur = launch ? lm_time_to_full_display(focus->subject, launch) : 0;
 	if (dur)
-		add(measurer, (struct sum){ intern(measurer, "time to full display"), .dur = dur });
+		add(measurer,
+		    (struct measure_sum){ intern(measurer, "time to full display"), .dur = dur });
 }
 
 const struct lm_measured_source lm_measured_sources[] = {
@@ -168,7 +170,7 @@ const char *const lm_scope_names[LM_CAUSE_SCOPES] = { "episodes", "startup", "fu
 const char *const lm_measured_identity[] = { "location", "detail",  "kind",   "culprit",
 					     "process",	 "section", "waiter", NULL };
 
-static bool add_row(const struct lm_strings *strings, const struct sum *sum,
+static bool add_row(const struct lm_strings *strings, const struct measure_sum *sum,
 		    struct lm_findings *out)
 {
 	struct lm_finding *row = lm_findings_add(out);
@@ -190,7 +192,7 @@ static bool add_row(const struct lm_strings *strings, const struct sum *sum,
 
 static int longest_first(const void *left, const void *right)
 {
-	const struct sum *a = left, *b = right;
+	const struct measure_sum *a = left, *b = right;
 	int order = (a->dur < b->dur) - (a->dur > b->dur);
 	return order ? order : (a->location > b->location) - (a->location < b->location);
 }
@@ -199,7 +201,7 @@ static bool put_rows(struct lm_measurer *measurer, struct lm_findings *out)
 {
 	size_t count = measurer->sums.count;
 	if (count > MOST_ROWS)
-		qsort(measurer->sums.items, count, sizeof(struct sum), longest_first);
+		qsort(measurer->sums.items, count, sizeof(struct measure_sum), longest_first);
 	out->status = count ? LM_STATUS_FIRED : LM_STATUS_UNAVAILABLE;
 	bool has_room = !measurer->failed && !lm_names_failed(measurer->names);
 	for (size_t i = 0; i < LM_COUNT(column_names) && has_room; i++)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/census.h"
+#include "analysis/activity.h"
 #include "analysis/family.h"
 
 const struct lm_data_info lm_data_infos[LM_DATA_KINDS] = {

@@ -6,7 +6,7 @@
 
 #include "base/parallel.h"
 
-struct job {
+struct repeat_job {
 	const char *path;
 	struct lm_result *result;
 	struct lm_error err;
@@ -14,10 +14,10 @@ struct job {
 	bool is_fatal;		       /* the fault is not this trace's */
 };
 
-struct batch {
+struct repeat_batch {
 	const struct lm_catalog *catalog;
 	lm_read_observer *observer;
-	struct job *jobs;
+	struct repeat_job *jobs;
 	size_t count, done;
 	struct lm_read_options whole, each;
 	pthread_mutex_t progress_lock;
@@ -25,7 +25,8 @@ struct batch {
 	bool is_second_go;
 };
 
-static void analyse(const struct lm_catalog *catalog, struct lm_trace *trace, struct job *job)
+static void analyse(const struct lm_catalog *catalog, struct lm_trace *trace,
+		    struct repeat_job *job)
 {
 	struct lm_settings settings = *catalog->settings;
 	if (job->model)
@@ -49,8 +50,8 @@ static void analyse(const struct lm_catalog *catalog, struct lm_trace *trace, st
 static void run_job(void *context, size_t index, unsigned worker)
 {
 	(void)worker;
-	struct batch *batch = context;
-	struct job *job = &batch->jobs[index];
+	struct repeat_batch *batch = context;
+	struct repeat_job *job = &batch->jobs[index];
 	struct lm_trace *trace = NULL;
 	if (batch->is_abandoned || (batch->is_second_go && !job->model))
 		return;
@@ -81,14 +82,15 @@ static bool have_one_process(const struct lm_result *a, const struct lm_result *
 /* Each trace chose for itself, and a few late frames or a busy moment may have swayed it. The
  * process that most chose is that of all; of equals, the one with the better claim. Returns whether
  * any must be analysed again. */
-static bool agree_on_process(struct batch *batch)
+static bool agree_on_process(struct repeat_batch *batch)
 {
 	const struct lm_result *model = NULL;
-	struct job *end = batch->jobs + batch->count;
+	struct repeat_job *end = batch->jobs + batch->count;
 	size_t most = 0, dissenters = 0;
-	for (const struct job *job = batch->jobs; job < end && most <= batch->count / 2; job++) {
+	for (const struct repeat_job *job = batch->jobs; job < end && most <= batch->count / 2;
+	     job++) {
 		size_t votes = 0;
-		for (const struct job *other = job; other < end; other++)
+		for (const struct repeat_job *other = job; other < end; other++)
 			votes += have_one_process(job->result, other->result);
 		if (votes > most ||
 		    (votes && votes == most && job->result->chosen_by < model->chosen_by)) {
@@ -96,7 +98,7 @@ static bool agree_on_process(struct batch *batch)
 			most = votes;
 		}
 	}
-	for (struct job *job = batch->jobs; model && job < end; job++) {
+	for (struct repeat_job *job = batch->jobs; model && job < end; job++) {
 		if (job->result && !have_one_process(model, job->result) &&
 		    strcmp(job->path, "-") != 0) {
 			job->model = model;
@@ -107,11 +109,12 @@ static bool agree_on_process(struct batch *batch)
 }
 
 /* Takes the jobs' results. */
-static int gather(struct lm_repeats *repeats, struct job *jobs, size_t count, struct lm_error *err)
+static int gather(struct lm_repeats *repeats, struct repeat_job *jobs, size_t count,
+		  struct lm_error *err)
 {
-	const struct job *fatal = NULL;
+	const struct repeat_job *fatal = NULL;
 	bool has_room = true;
-	for (struct job *job = jobs; job < jobs + count; job++) {
+	for (struct repeat_job *job = jobs; job < jobs + count; job++) {
 		fatal = !fatal && job->is_fatal ? job : fatal;
 		if (job->result && lm_vec_append(&repeats->results, job->result))
 			continue;
@@ -137,10 +140,10 @@ int lm_repeats_init(struct lm_repeats *repeats, const struct lm_catalog *catalog
 		    lm_read_observer *observer, struct lm_error *err)
 {
 	*repeats = (struct lm_repeats){ .catalog = catalog };
-	struct batch batch = { .catalog = repeats->catalog,
-			       .observer = observer,
-			       .count = paths->list.count,
-			       .progress_lock = PTHREAD_MUTEX_INITIALIZER };
+	struct repeat_batch batch = { .catalog = repeats->catalog,
+				      .observer = observer,
+				      .count = paths->list.count,
+				      .progress_lock = PTHREAD_MUTEX_INITIALIZER };
 	batch.jobs = calloc(batch.count + 1, sizeof(*batch.jobs));
 	if (!batch.jobs)
 		return lm_fail_memory(err);
@@ -166,7 +169,7 @@ int lm_repeats_init_loaded(struct lm_repeats *repeats, const struct lm_catalog *
 			   struct lm_trace *trace, struct lm_error *err)
 {
 	*repeats = (struct lm_repeats){ .catalog = catalog };
-	struct job job = { 0 };
+	struct repeat_job job = { 0 };
 	analyse(catalog, trace, &job);
 	return gather(repeats, &job, 1, err);
 }

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "analysis/culprits.h"
-#include "analysis/detect.h"
+#include "analysis/detector_run.h"
 #include "analysis/header.h"
 #include "analysis/markers.h"
 #include "analysis/origins.h"
 #include "analysis/scopes.h"
-#include "analysis/tables/tables.h"
+#include "analysis/tables/window_tables.h"
 
 static int find_markers(const struct lm_focus *focus, struct lm_error *err,
 			struct lm_result *result)

@@ -7,7 +7,7 @@
 #include "symbols/demangle.h"
 
 /* One row's part of the trace's stacks. */
-struct tree {
+struct sample_tree {
 	const struct lm_trace *trace;
 	struct lm_arena *arena;
 	LM_VEC(struct lm_sampled_frame) frames;
@@ -17,14 +17,15 @@ struct tree {
 	LM_VEC(uint32_t) path;	    /* callsites that are not calls yet, the innermost first */
 };
 
-static const char *copy_text(struct tree *tree, struct lm_span text, bool *has_room)
+static const char *copy_text(struct sample_tree *tree, struct lm_span text, bool *has_room)
 {
 	const char *copy = text.size ? lm_arena_copy(tree->arena, text) : NULL;
 	*has_room &= copy || !text.size;
 	return copy;
 }
 
-static bool add_frame(struct tree *tree, struct lm_span name, struct lm_span library, bool is_real)
+static bool add_frame(struct sample_tree *tree, struct lm_span name, struct lm_span library,
+		      bool is_real)
 {
 	/* Android's profiler makes up a frame where unwinding failed. */
 	if (lm_span_starts(name, "ERROR "))
@@ -39,7 +40,7 @@ static bool add_frame(struct tree *tree, struct lm_span name, struct lm_span lib
 }
 
 /* LM_NONE when out of memory. */
-static uint32_t place_frame(struct tree *tree, uint32_t row)
+static uint32_t place_frame(struct sample_tree *tree, uint32_t row)
 {
 	const struct lm_stacks *stacks = &tree->trace->source->stacks;
 	const struct lm_strings *strings = tree->trace->strings;
@@ -60,7 +61,7 @@ static uint32_t place_frame(struct tree *tree, uint32_t row)
 	return has_room ? place : LM_NONE;
 }
 
-static bool add_sample(struct tree *tree, uint32_t callsite)
+static bool add_sample(struct sample_tree *tree, uint32_t callsite)
 {
 	const struct lm_stack_callsites *callsites = &tree->trace->source->stacks.callsites;
 	uint32_t call = LM_NONE;
@@ -93,7 +94,7 @@ const struct lm_sampled *lm_sampled_create(const struct lm_trace *trace,
 					   const struct lm_keyed *begin, const struct lm_keyed *end,
 					   struct lm_arena *arena)
 {
-	struct tree tree = { trace, arena };
+	struct sample_tree tree = { trace, arena };
 	while (begin != end && add_sample(&tree, (uint32_t)begin->value))
 		begin++;
 	const struct lm_sampled sampled = {

@@ -1,9 +1,9 @@
 #include "analysis/subject.h"
 
-#include "analysis/census.h"
+#include "analysis/activity.h"
 #include "analysis/choice.h"
-#include "analysis/duration.h"
 #include "analysis/module_tables.h"
+#include "base/duration.h"
 #include "model/moment.h"
 
 static const char launches_sql[] =
@@ -108,7 +108,7 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 					.start_ts = lm_start_for_users(trace->start_ts,
 								       lm_trace_first_row_ts(trace),
 								       trace->end_ts) };
-	if (!lm_census_take(subject) ||
+	if (!lm_activity_count(subject) ||
 	    !lm_drawn_frames_init(&subject->frames, trace, LM_EVERY_PROCESS))
 		return lm_fail_memory(err);
 	int rc = lm_sql_create(trace, err, &subject->sql);
@@ -126,7 +126,7 @@ int lm_subject_init(struct lm_subject *subject, struct lm_trace *trace,
 	if (!rc)
 		rc = lm_choose_process(subject, settings, err);
 	if (!rc &&
-	    (subject->choice.failed || (subject->process && !lm_census_list_slices(subject))))
+	    (subject->choice.failed || (subject->process && !lm_activity_list_slices(subject))))
 		rc = lm_fail_memory(err);
 	return rc;
 }

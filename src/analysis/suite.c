@@ -15,7 +15,7 @@ struct file {
 	size_t serial;
 };
 
-struct search {
+struct suite_search {
 	struct lm_suite *suite;
 	const struct lm_read_options *options;
 	LM_VEC(struct file) files;
@@ -39,7 +39,7 @@ static struct lm_span test_of(const char *name, const char **ret_rest)
 }
 
 /* Notes a file of a directory that is no repeat, or returns false. */
-static bool set_aside(struct search *search, const char *path)
+static bool set_aside(struct suite_search *search, const char *path)
 {
 	struct lm_suite *suite = search->suite;
 	struct lm_span name = lm_span_of(lm_path_name(path));
@@ -59,7 +59,7 @@ static bool set_aside(struct search *search, const char *path)
 }
 
 /* An archive of separate runs stands for each of them. */
-static void add_file(struct search *search, const char *path, struct lm_span folder)
+static void add_file(struct suite_search *search, const char *path, struct lm_span folder)
 {
 	struct lm_paths runs = { 0 };
 	search->failed |= !lm_runs_list(path, search->options, &search->suite->arena, &runs);
@@ -77,7 +77,7 @@ static int by_version(const FTSENT **a, const FTSENT **b)
 	return strverscmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static int search_below(struct search *search, const char *root, struct lm_error *err)
+static int search_below(struct suite_search *search, const char *root, struct lm_error *err)
 {
 	FTS *walk = fts_open((char *const[]){ (char *)root, NULL },
 			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_version);
@@ -109,7 +109,7 @@ static int search_below(struct search *search, const char *root, struct lm_error
 	return rc;
 }
 
-static int add_directory(struct search *search, const char *path, struct lm_error *err)
+static int add_directory(struct suite_search *search, const char *path, struct lm_error *err)
 {
 	size_t files = search->files.count, results = search->suite->results.list.count;
 	struct lm_paths listed = { 0 };
@@ -145,7 +145,7 @@ static int compare_files(const void *left, const void *right)
 	return order ? order : (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static void add_test(struct search *search, const struct file *first, const struct file *end,
+static void add_test(struct suite_search *search, const struct file *first, const struct file *end,
 		     const char *pattern)
 {
 	struct lm_suite *suite = search->suite;
@@ -171,7 +171,7 @@ static void add_test(struct search *search, const struct file *first, const stru
 }
 
 /* Beside Macrobenchmark's traces, a file that is no iteration is a log or a baseline profile. */
-static void group_files(struct search *search, const char *pattern)
+static void group_files(struct suite_search *search, const char *pattern)
 {
 	struct file *first = search->files.items, *last = first + search->files.count;
 	qsort(first, search->files.count, sizeof(*first), compare_files);
@@ -195,7 +195,7 @@ int lm_suite_init(struct lm_suite *suite, const char *const *paths, size_t count
 		  const char *pattern, const struct lm_read_options *options, struct lm_error *err)
 {
 	*suite = (struct lm_suite){ 0 };
-	struct search search = { suite, options };
+	struct suite_search search = { suite, options };
 	int rc = count ? 0 : lm_fail(err, LM_EUSAGE, "no trace was given");
 	for (size_t i = 0; i < count && !rc; i++) {
 		if (lm_path_is_directory(paths[i]))

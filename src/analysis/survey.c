@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "analysis/duration.h"
 #include "analysis/names.h"
+#include "base/duration.h"
 
 static const char *const topic_words[LM_TOPIC_OTHER][6] = {
 	[LM_TOPIC_GC] = { "gc", "garbage", "collection", "allocating", "heap" },

@@ -55,14 +55,15 @@ bool lm_window_find(const struct lm_subject *subject, const struct lm_settings *
 	return true;
 }
 
-struct candidate {
+struct window_slice {
 	uint32_t slice;
 	lm_str family;
 	int64_t dur;
 };
 
 /* Keeps `best` sorted, longest first, with one slice of each family. */
-static void offer(struct candidate *best, size_t *count, size_t room, struct candidate candidate)
+static void offer(struct window_slice *best, size_t *count, size_t room,
+		  struct window_slice candidate)
 {
 	size_t at = 0;
 	while (at < *count && best[at].family != candidate.family)
@@ -84,7 +85,7 @@ int lm_anchor_candidates(const struct lm_subject *subject, const struct lm_setti
 	const struct lm_trace *trace = subject->trace;
 	const struct lm_slices *slices = &trace->slices;
 	const struct lm_window whole = { .from = subject->start_ts, .to = trace->end_ts };
-	struct candidate best[LM_COUNT(ret->items)];
+	struct window_slice best[LM_COUNT(ret->items)];
 	size_t count = 0, room = LM_COUNT(best);
 	struct lm_names names;
 	bool is_ready = lm_names_init(&names, trace->strings, settings->temp_prefix);
@@ -93,7 +94,7 @@ int lm_anchor_candidates(const struct lm_subject *subject, const struct lm_setti
 		int64_t dur = lm_window_slice_end(&whole, slices, slice) - slices->ts[slice];
 		if (slices->name[slice] && (count < room || dur > best[room - 1].dur))
 			offer(best, &count, room,
-			      (struct candidate){
+			      (struct window_slice){
 				      slice, lm_names_family(&names, slices->name[slice]), dur });
 	}
 

@@ -5,7 +5,7 @@
 /* The chain of a thread or lock on the path that is being followed. */
 #define ON_PATH (LM_NONE - 1)
 
-struct builder {
+struct chain_builder {
 	struct lm_chains *chains;
 	const struct lm_dump *dump;
 	uint32_t main;
@@ -22,7 +22,7 @@ static bool put_first(struct lm_map *map, uint64_t key, uint32_t value)
 	return lm_map_get(map, key, 0) != LM_NONE || lm_map_put(map, key, 0, value);
 }
 
-static bool index_thread(struct builder *builder, uint32_t place)
+static bool index_thread(struct chain_builder *builder, uint32_t place)
 {
 	const struct lm_dump_thread *thread = &builder->dump->threads.items[place];
 	bool has_room = thread->tid == LM_NO_ID ||
@@ -48,7 +48,7 @@ static bool join_lock(struct lm_chains *chains, struct lm_map *groups, uint64_t 
 	return lm_vec_append(&chains->locks.items[lock].waiters, waiter);
 }
 
-static bool add_noted_waiter(struct builder *builder, uint32_t waiter)
+static bool add_noted_waiter(struct chain_builder *builder, uint32_t waiter)
 {
 	const struct lm_dump_thread *threads = builder->dump->threads.items;
 	const struct lm_lock_note *note = &threads[waiter].wanted;
@@ -73,7 +73,7 @@ static bool add_noted_waiter(struct builder *builder, uint32_t waiter)
 }
 
 /* A blocked holder without a note is left to be the root of its chain. */
-static bool add_inferred_waiter(struct builder *builder, uint32_t waiter)
+static bool add_inferred_waiter(struct chain_builder *builder, uint32_t waiter)
 {
 	const struct lm_dump_thread *thread = &builder->dump->threads.items[waiter];
 	if (thread->wanted.verb || !thread->is_blocked ||
@@ -93,7 +93,7 @@ static bool add_inferred_waiter(struct builder *builder, uint32_t waiter)
 
 /* Marks the way from a waiter, and returns the thread where it ends or meets a known way. LM_NONE
  * if the holder is unknown. Room for the path was reserved. */
-static uint32_t walk(struct builder *builder, uint32_t thread)
+static uint32_t walk(struct chain_builder *builder, uint32_t thread)
 {
 	struct lm_chains *chains = builder->chains;
 	builder->path.count = 0;
@@ -142,7 +142,7 @@ static uint32_t chain_ending_at(struct lm_chains *chains, uint32_t end)
 	return place;
 }
 
-static bool follow(struct builder *builder, uint32_t waiter)
+static bool follow(struct chain_builder *builder, uint32_t waiter)
 {
 	struct lm_chains *chains = builder->chains;
 	if (chains->members.items[waiter].lock == LM_NONE)
@@ -163,7 +163,8 @@ static bool follow(struct builder *builder, uint32_t waiter)
 }
 
 /* The main thread comes first, and so leads each list that it is in. */
-static bool for_each_thread(struct builder *builder, bool (*visit)(struct builder *, uint32_t))
+static bool for_each_thread(struct chain_builder *builder,
+			    bool (*visit)(struct chain_builder *, uint32_t))
 {
 	bool has_room = builder->main == LM_NONE || visit(builder, builder->main);
 	for (uint32_t thread = 0; thread < builder->dump->threads.count && has_room; thread++)
@@ -175,8 +176,8 @@ bool lm_chains_init(struct lm_chains *chains, const struct lm_dump *dump)
 {
 	*chains = (struct lm_chains){ 0 };
 	const struct lm_dump_thread *main = lm_dump_main(dump);
-	struct builder builder = { chains, dump,
-				   main ? (uint32_t)(main - dump->threads.items) : LM_NONE };
+	struct chain_builder builder = { chains, dump,
+					 main ? (uint32_t)(main - dump->threads.items) : LM_NONE };
 	bool has_room = lm_vec_reserve(&builder.path, dump->threads.count);
 	for (uint32_t thread = 0; thread < dump->threads.count && has_room; thread++)
 		has_room = index_thread(&builder, thread);

@@ -4,16 +4,16 @@
 #include "anr/dump.h"
 #include "symbols/demangle.h"
 
-enum section {
+enum dump_section {
 	SECTION_ASIDE, /* the runtime's statistics, which stand around the threads; a later report
 			*/
 	SECTION_THREAD,
 	SECTION_FOREIGN, /* a thread in another source's words, quoted from elsewhere */
 };
 
-struct reader {
+struct dump_reader {
 	struct lm_dump *dump;
-	enum section section;
+	enum dump_section section;
 	size_t main_threads;
 };
 
@@ -154,7 +154,7 @@ static void judge_blocking(struct lm_dump *dump, struct lm_dump_thread *thread)
 	dump->has_lock_notes |= note->verb != LM_LOCK_NO_NOTE;
 }
 
-static bool take_header(struct reader *reader, const struct lm_thread_line *header)
+static bool take_header(struct dump_reader *reader, const struct lm_thread_line *header)
 {
 	struct lm_dump *dump = reader->dump;
 	if ((header->format == LM_DUMP_CRASHLYTICS) != (dump->format == LM_DUMP_CRASHLYTICS)) {
@@ -172,7 +172,7 @@ static bool take_header(struct reader *reader, const struct lm_thread_line *head
 			   lm_span_of(LM_KERNEL_LIBRARY)));
 }
 
-static bool take_line(struct reader *reader, struct lm_span line)
+static bool take_line(struct dump_reader *reader, struct lm_span line)
 {
 	struct lm_thread_line header;
 	if (lm_parse_thread_line(line, &header))
@@ -186,7 +186,7 @@ static bool take_line(struct reader *reader, struct lm_span line)
 
 bool lm_dump_read_threads(struct lm_dump *dump, struct lm_dump_lines lines)
 {
-	struct reader reader = { dump, SECTION_ASIDE };
+	struct dump_reader reader = { dump, SECTION_ASIDE };
 	bool has_room =
 		dump->format != LM_DUMP_STACK ||
 		take_header(&reader,

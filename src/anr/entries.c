@@ -304,7 +304,7 @@ bool lm_request_admits(const struct lm_dump_request *request,
 	return !request->process || match_name(request, process->name, process->pid) != MATCH_NONE;
 }
 
-enum role {
+enum dump_role {
 	ROLE_IN_SNAPSHOT,
 	ROLE_BYSTANDER,
 	ROLE_OF_OTHER_DUMP,
@@ -312,18 +312,19 @@ enum role {
 	ROLE_OF_ANR,
 };
 
-struct candidate {
+struct stuck_process {
 	const struct lm_dumped_process *process;
 	const struct lm_dump_entry *entry;
 	enum match match;
-	enum role role;
+	enum dump_role role;
 };
 
-static struct candidate weigh(const struct lm_dumped_process *process,
-			      const struct lm_dump_entry *entry,
-			      const struct lm_dump_request *request)
+static struct stuck_process weigh(const struct lm_dumped_process *process,
+				  const struct lm_dump_entry *entry,
+				  const struct lm_dump_request *request)
 {
-	struct candidate it = { process, entry, match_name(request, process->name, process->pid) };
+	struct stuck_process it = { process, entry,
+				    match_name(request, process->name, process->pid) };
 	if (entry->kind == LM_ENTRY_ANR)
 		it.role = process->is_subject		? ROLE_OF_ANR
 			  : entry->has_subjects_threads ? ROLE_BYSTANDER
@@ -348,7 +349,7 @@ static int stacks_of(const struct lm_dumped_process *process)
 }
 
 /* Of the copies of one ANR, the fullest. Of equals, the first. */
-static bool is_better(const struct candidate *a, const struct candidate *b)
+static bool is_better(const struct stuck_process *a, const struct stuck_process *b)
 {
 	int order =
 		a->match != b->match ? (int)a->match - (int)b->match : (int)a->role - (int)b->role;
@@ -366,9 +367,9 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
 const struct lm_dumped_process *lm_entries_choose(const struct lm_entries *entries,
 						  const struct lm_dump_request *request)
 {
-	struct candidate best = { 0 };
+	struct stuck_process best = { 0 };
 	lm_vec_for_each(const struct lm_dumped_process, process, &entries->processes) {
-		struct candidate it =
+		struct stuck_process it =
 			weigh(process, &entries->entries.items[process->entry], request);
 		if ((!request->entry || request->entry == it.entry->number) &&
 		    (!best.process || is_better(&it, &best)))

@@ -8,7 +8,7 @@
 #include "config/starter.h"
 #include "engine/indexing.h"
 #include "engine/loaded.h"
-#include "report/domain_list.h"
+#include "report/survey/domain_list.h"
 
 /* Half of what a config may hold. */
 #define LONGEST_DOMAINS (512u << 10)

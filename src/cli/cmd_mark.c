@@ -2,7 +2,7 @@
 #include "cli/console.h"
 #include "engine/cmd_anr.h"
 #include "engine/indexing.h"
-#include "report/mark_list.h"
+#include "mark/mark_list.h"
 
 static int print(const struct lm_call *call, json_t *document, lm_render_fn *render,
 		 struct lm_error *err)

@@ -1,5 +1,5 @@
-#include "cli/answering.h"
 #include "cli/cli.h"
+#include "cli/replies.h"
 
 #define LM_COMMAND(name) extern const struct lm_command lm_command_##name;
 #include "cli/commands.def"

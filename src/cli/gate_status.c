@@ -1,6 +1,6 @@
 /* gate_status.c - a comparison's gate as an exit status, with the rows that failed it. */
-#include "cli/answering.h"
 #include "cli/console.h"
+#include "cli/replies.h"
 #include "report/compare/comparison.h"
 #include "report/compare/comparison_page.h"
 

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "cli/answering.h"
 #include "cli/console.h"
+#include "cli/replies.h"
 #include "config/config.h"
 #include "page/html.h"
-#include "report/document.h"
+#include "render/document.h"
 
 /* Another run holds the lock for three renames. One that is held for long is not lagmap's. */
 #define LOCK_TRIES 500
@@ -23,7 +23,7 @@ enum form {
 	FORMS
 };
 
-struct set {
+struct output_set {
 	struct lm_inputs inputs;
 	struct lm_reply *reply;
 	const char *name;
@@ -32,7 +32,7 @@ struct set {
 	struct lm_arena arena;
 };
 
-static int write_text(struct set *set, enum form form, struct lm_error *err)
+static int write_text(struct output_set *set, enum form form, struct lm_error *err)
 {
 	struct lm_buf text = { 0 }, safe = { 0 };
 	if (form == JSON)
@@ -47,7 +47,7 @@ static int write_text(struct set *set, enum form form, struct lm_error *err)
 	return rc;
 }
 
-static int write_form(struct set *set, enum form form, struct lm_error *err)
+static int write_form(struct output_set *set, enum form form, struct lm_error *err)
 {
 	struct lm_output *output = &set->outputs[form];
 	int rc = lm_inputs_open_output(&set->inputs, set->paths[form], err, output);
@@ -62,7 +62,7 @@ static int write_form(struct set *set, enum form form, struct lm_error *err)
 	return rc;
 }
 
-static int put_in_place(struct set *set, struct lm_error *err)
+static int put_in_place(struct output_set *set, struct lm_error *err)
 {
 	int folder = open(set->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC), rc = 0;
 	for (int tries = 0; folder >= 0 && tries < LOCK_TRIES &&
@@ -81,7 +81,7 @@ static int put_in_place(struct set *set, struct lm_error *err)
 }
 
 /* A trace may be too large for a page, and then the rest is saved all the same. */
-static int save(struct set *set, bool wants_page, struct lm_error *err)
+static int save(struct output_set *set, bool wants_page, struct lm_error *err)
 {
 	static const char *const extensions[FORMS] = { "json", "md", "html" };
 	const char *slash = lm_span_ends(lm_span_of(set->directory), "/") ? "" : "/";
@@ -109,10 +109,10 @@ int lm_publish(const struct lm_call *call, struct lm_reply *reply, const char *n
 {
 	const struct lm_settings *settings = lm_reply_settings(reply);
 	const char *named = lm_call_value(call, "out");
-	struct set set = { { call, settings, lm_reply_found_input(reply) },
-			   reply,
-			   name,
-			   named ? named : settings->out_directory };
+	struct output_set set = { { call, settings, lm_reply_found_input(reply) },
+				  reply,
+				  name,
+				  named ? named : settings->out_directory };
 	bool wants_page = lm_call_has(call, "html");
 	int rc = prepare_folder(set.directory, err);
 	bool is_excused = rc == LM_EOUTPUT && !named && !wants_page;

@@ -1,8 +1,8 @@
 /* record_tools.c - what the other layers do for `lagmap record`. */
 #include "base/path.h"
-#include "cli/answering.h"
 #include "cli/console.h"
 #include "cli/recording.h"
+#include "cli/replies.h"
 #include "export/export.h"
 #include "symbols/symbolize.h"
 

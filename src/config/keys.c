@@ -5,24 +5,24 @@
 #include "base/nearest.h"
 #include "wire/buf.h"
 
-struct key;
+struct config_key;
 
 /* `member` has a value. `path` is its key with those above it, as in "runner.mode". */
-typedef int check_fn(const struct key *key, const struct lm_member *member, const char *path,
+typedef int check_fn(const struct config_key *key, const struct lm_member *member, const char *path,
 		     struct lm_error *err);
 
 /* Lists of keys end with a zeroed entry. */
-struct key {
+struct config_key {
 	const char *name;
 	check_fn *check;
-	const struct key *inner; /* a section's keys, or the words that a choice takes */
+	const struct config_key *inner; /* a section's keys, or the words that a choice takes */
 };
 
 static check_fn check_text, check_boolean, check_count, check_choice, check_sampling, check_list,
 	check_arguments, check_section, check_anchor, check_scenario, check_scenarios,
 	check_detectors, check_domains;
 
-static const struct key project_keys[] = {
+static const struct config_key project_keys[] = {
 	{ "package", check_text },
 	{ "process", check_text },
 	{ "source_root", check_text },
@@ -30,11 +30,11 @@ static const struct key project_keys[] = {
 	{ 0 },
 };
 
-static const struct key modes[] = { { "launch" }, { "command" }, { "gradle" }, { 0 } };
-static const struct key reset_policies[] = { { "force-stop" }, { "none" }, { 0 } };
-static const struct key windows[] = { { "launch" }, { 0 } };
+static const struct config_key modes[] = { { "launch" }, { "command" }, { "gradle" }, { 0 } };
+static const struct config_key reset_policies[] = { { "force-stop" }, { "none" }, { 0 } };
+static const struct config_key windows[] = { { "launch" }, { 0 } };
 
-static const struct key runner_keys[] = {
+static const struct config_key runner_keys[] = {
 	{ "mode", check_choice, modes },    { "iterations", check_count },
 	{ "duration_ms", check_count },	    { "reset_policy", check_choice, reset_policies },
 	{ "buffer_kb", check_count },	    { "atrace_categories", check_list },
@@ -46,9 +46,9 @@ static const struct key runner_keys[] = {
 	{ "timeout_s", check_count },	    { 0 },
 };
 
-static const struct key anchor_keys[] = { { "name", check_text }, { 0 } };
+static const struct config_key anchor_keys[] = { { "name", check_text }, { 0 } };
 
-static const struct key scenario_keys[] = {
+static const struct config_key scenario_keys[] = {
 	{ "name", check_text },
 	{ "start", check_anchor, anchor_keys },
 	{ "end", check_anchor, anchor_keys },
@@ -56,26 +56,26 @@ static const struct key scenario_keys[] = {
 	{ 0 },
 };
 
-static const struct key named_scenario_keys[] = {
+static const struct config_key named_scenario_keys[] = {
 	{ "start", check_anchor, anchor_keys }, { "end", check_anchor, anchor_keys },
 	{ "window", check_choice, windows },	{ "runner", check_section, runner_keys },
 	{ "detectors", check_detectors },	{ 0 },
 };
 
-static const struct key domain_keys[] = {
+static const struct config_key domain_keys[] = {
 	{ "slice", check_text },
 	{ "module", check_text },
 	{ "hint", check_text },
 	{ 0 },
 };
 
-static const struct key instrumentation_keys[] = {
+static const struct config_key instrumentation_keys[] = {
 	{ "temp_prefix", check_text },
 	{ "allowed", check_list },
 	{ 0 },
 };
 
-static const struct key top_keys[] = {
+static const struct config_key top_keys[] = {
 	{ "project", check_section, project_keys },
 	{ "scenario", check_scenario, scenario_keys },
 	{ "scenarios", check_scenarios, named_scenario_keys },
@@ -101,9 +101,9 @@ static int fail_type(const struct lm_member *member, const char *path, const cha
 }
 
 /* The key of this name, or NULL. Either way *nearest is the most similar one. */
-static const struct key *find_key(const struct key *keys, struct lm_nearest *nearest)
+static const struct config_key *find_key(const struct config_key *keys, struct lm_nearest *nearest)
 {
-	for (const struct key *key = keys; key->name; key++) {
+	for (const struct config_key *key = keys; key->name; key++) {
 		lm_nearest_offer(nearest, key->name);
 		if (strcmp(key->name, nearest->typed) == 0)
 			return key;
@@ -111,9 +111,9 @@ static const struct key *find_key(const struct key *keys, struct lm_nearest *nea
 	return NULL;
 }
 
-static void put_names(const struct key *keys, const char *last_separator, struct lm_buf *out)
+static void put_names(const struct config_key *keys, const char *last_separator, struct lm_buf *out)
 {
-	for (const struct key *key = keys; key->name; key++) {
+	for (const struct config_key *key = keys; key->name; key++) {
 		lm_buf_puts(out, key == keys ? "" : key[1].name ? ", " : last_separator);
 		lm_buf_puts(out, key->name);
 	}
@@ -127,7 +127,7 @@ static void put_rightful_place(const char *name, struct lm_buf *out)
 		lm_buf_puts(out, ", which belongs at the top level");
 		return;
 	}
-	for (const struct key *section = top_keys; section->name; section++) {
+	for (const struct config_key *section = top_keys; section->name; section++) {
 		if (section->inner && find_key(section->inner, &nearest)) {
 			lm_buf_printf(out, ", which belongs indented under '%s'", section->name);
 			return;
@@ -135,8 +135,8 @@ static void put_rightful_place(const char *name, struct lm_buf *out)
 	}
 }
 
-static int fail_unknown(const struct key *keys, const struct lm_member *member, const char *path,
-			const struct lm_nearest *nearest, struct lm_error *err)
+static int fail_unknown(const struct config_key *keys, const struct lm_member *member,
+			const char *path, const struct lm_nearest *nearest, struct lm_error *err)
 {
 	struct lm_buf text = { 0 };
 	lm_buf_printf(&text, "unknown key '%.80s'%s%s", member->key, *path ? " in " : "", path);
@@ -152,8 +152,8 @@ static int fail_unknown(const struct key *keys, const struct lm_member *member, 
 	return rc;
 }
 
-static int check_member(const struct key *key, const struct lm_member *member, const char *parent,
-			struct lm_error *err)
+static int check_member(const struct config_key *key, const struct lm_member *member,
+			const char *parent, struct lm_error *err)
 {
 	if (member->value->kind == LM_NODE_EMPTY)
 		return 0;
@@ -162,13 +162,13 @@ static int check_member(const struct key *key, const struct lm_member *member, c
 	return key->check(key, member, path, err);
 }
 
-static int check_keys(const struct key *keys, const struct lm_node *map, const char *path,
+static int check_keys(const struct config_key *keys, const struct lm_node *map, const char *path,
 		      struct lm_error *err)
 {
 	int rc = 0;
 	for (const struct lm_member *at = lm_tree_first(map); at && !rc; at = at->next) {
 		struct lm_nearest nearest = { .typed = at->key };
-		const struct key *key = find_key(keys, &nearest);
+		const struct config_key *key = find_key(keys, &nearest);
 		rc = key ? check_member(key, at, path, err)
 			 : fail_unknown(keys, at, path, &nearest, err);
 	}
@@ -176,8 +176,8 @@ static int check_keys(const struct key *keys, const struct lm_node *map, const c
 }
 
 /* For a map whose keys are the user's to choose. */
-static int check_each(const struct key *each, const struct lm_member *member, const char *path,
-		      const char *expected, struct lm_error *err)
+static int check_each(const struct config_key *each, const struct lm_member *member,
+		      const char *path, const char *expected, struct lm_error *err)
 {
 	if (member->value->kind != LM_NODE_MAP)
 		return fail_type(member, path, expected, err);
@@ -187,8 +187,8 @@ static int check_each(const struct key *each, const struct lm_member *member, co
 	return rc;
 }
 
-static int check_text(const struct key *key, const struct lm_member *member, const char *path,
-		      struct lm_error *err)
+static int check_text(const struct config_key *key, const struct lm_member *member,
+		      const char *path, struct lm_error *err)
 {
 	(void)key;
 	if (!member->value->text)
@@ -199,8 +199,8 @@ static int check_text(const struct key *key, const struct lm_member *member, con
 	return 0;
 }
 
-static int check_boolean(const struct key *key, const struct lm_member *member, const char *path,
-			 struct lm_error *err)
+static int check_boolean(const struct config_key *key, const struct lm_member *member,
+			 const char *path, struct lm_error *err)
 {
 	(void)key;
 	bool value;
@@ -216,8 +216,8 @@ static bool is_integer(const struct lm_node *node, int64_t least)
 	       value <= INT32_MAX;
 }
 
-static int check_count(const struct key *key, const struct lm_member *member, const char *path,
-		       struct lm_error *err)
+static int check_count(const struct config_key *key, const struct lm_member *member,
+		       const char *path, struct lm_error *err)
 {
 	(void)key;
 	return is_integer(member->value, 1)
@@ -225,8 +225,8 @@ static int check_count(const struct key *key, const struct lm_member *member, co
 		       : fail_type(member, path, "a whole number above 0", err);
 }
 
-static int check_sampling(const struct key *key, const struct lm_member *member, const char *path,
-			  struct lm_error *err)
+static int check_sampling(const struct config_key *key, const struct lm_member *member,
+			  const char *path, struct lm_error *err)
 {
 	(void)key;
 	bool value;
@@ -235,8 +235,8 @@ static int check_sampling(const struct key *key, const struct lm_member *member,
 	return fail_type(member, path, "true, false or a whole number of hertz", err);
 }
 
-static int check_choice(const struct key *key, const struct lm_member *member, const char *path,
-			struct lm_error *err)
+static int check_choice(const struct config_key *key, const struct lm_member *member,
+			const char *path, struct lm_error *err)
 {
 	struct lm_nearest nearest = { .typed = member->value->text };
 	if (nearest.typed && find_key(key->inner, &nearest))
@@ -248,8 +248,8 @@ static int check_choice(const struct key *key, const struct lm_member *member, c
 	return rc;
 }
 
-static int check_list(const struct key *key, const struct lm_member *member, const char *path,
-		      struct lm_error *err)
+static int check_list(const struct config_key *key, const struct lm_member *member,
+		      const char *path, struct lm_error *err)
 {
 	(void)key;
 	if (member->value->kind != LM_NODE_LIST)
@@ -260,14 +260,14 @@ static int check_list(const struct key *key, const struct lm_member *member, con
 	return 0;
 }
 
-static int check_arguments(const struct key *key, const struct lm_member *member, const char *path,
-			   struct lm_error *err)
+static int check_arguments(const struct config_key *key, const struct lm_member *member,
+			   const char *path, struct lm_error *err)
 {
 	return member->value->text ? 0 : check_list(key, member, path, err);
 }
 
-static int check_section(const struct key *key, const struct lm_member *member, const char *path,
-			 struct lm_error *err)
+static int check_section(const struct config_key *key, const struct lm_member *member,
+			 const char *path, struct lm_error *err)
 {
 	if (member->value->kind != LM_NODE_MAP)
 		return fail_type(member, path, "keys of the form 'key: value'", err);
@@ -275,8 +275,8 @@ static int check_section(const struct key *key, const struct lm_member *member, 
 }
 
 /* For a section whose first key is required. */
-static int check_record(const struct key *key, const struct lm_member *member, const char *path,
-			struct lm_error *err)
+static int check_record(const struct config_key *key, const struct lm_member *member,
+			const char *path, struct lm_error *err)
 {
 	int rc = check_section(key, member, path, err);
 	if (!rc && !lm_tree_get(member->value, key->inner->name))
@@ -285,15 +285,15 @@ static int check_record(const struct key *key, const struct lm_member *member, c
 	return rc;
 }
 
-static int check_anchor(const struct key *key, const struct lm_member *member, const char *path,
-			struct lm_error *err)
+static int check_anchor(const struct config_key *key, const struct lm_member *member,
+			const char *path, struct lm_error *err)
 {
 	return member->value->kind == LM_NODE_MAP ? check_record(key, member, path, err)
 						  : check_text(key, member, path, err);
 }
 
-static int check_scenario(const struct key *key, const struct lm_member *member, const char *path,
-			  struct lm_error *err)
+static int check_scenario(const struct config_key *key, const struct lm_member *member,
+			  const char *path, struct lm_error *err)
 {
 	int rc = check_section(key, member, path, err);
 	const struct lm_member *window = lm_tree_member(member->value, "window");
@@ -306,10 +306,10 @@ static int check_scenario(const struct key *key, const struct lm_member *member,
 	return rc;
 }
 
-static int check_scenarios(const struct key *key, const struct lm_member *member, const char *path,
-			   struct lm_error *err)
+static int check_scenarios(const struct config_key *key, const struct lm_member *member,
+			   const char *path, struct lm_error *err)
 {
-	const struct key each = { .check = check_scenario, .inner = key->inner };
+	const struct config_key each = { .check = check_scenario, .inner = key->inner };
 	int rc = check_each(&each, member, path, "a section for each scenario's name", err);
 	for (const struct lm_member *at = member->value->members; at && !rc; at = at->next)
 		if (!*at->key || *at->key == '.' || strchr(at->key, '/'))
@@ -321,8 +321,8 @@ static int check_scenarios(const struct key *key, const struct lm_member *member
 	return rc;
 }
 
-static int check_detector(const struct key *key, const struct lm_member *member, const char *path,
-			  struct lm_error *err)
+static int check_detector(const struct config_key *key, const struct lm_member *member,
+			  const char *path, struct lm_error *err)
 {
 	(void)key;
 	bool is_on;
@@ -337,16 +337,16 @@ static int check_detector(const struct key *key, const struct lm_member *member,
 	return 0;
 }
 
-static int check_detectors(const struct key *key, const struct lm_member *member, const char *path,
-			   struct lm_error *err)
+static int check_detectors(const struct config_key *key, const struct lm_member *member,
+			   const char *path, struct lm_error *err)
 {
 	(void)key;
-	const struct key each = { .check = check_detector };
+	const struct config_key each = { .check = check_detector };
 	return check_each(&each, member, path, "a line for each detector's name", err);
 }
 
-static int check_domains(const struct key *key, const struct lm_member *member, const char *path,
-			 struct lm_error *err)
+static int check_domains(const struct config_key *key, const struct lm_member *member,
+			 const char *path, struct lm_error *err)
 {
 	if (member->value->kind != LM_NODE_LIST)
 		return fail_type(member, path, "a list of entries, as in '- {slice: GLOB}'", err);

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "report/document.h"
+#include "render/document.h"
 
 #define LONGEST_NAME 64
 

@@ -1,8 +1,8 @@
 /* cmd_anr.c - lagmap anr: what an ANR's thread dump says. */
 #include "engine/cmd_anr.h"
+#include "anr/anr_report.h"
 #include "engine/indexing.h"
 #include "engine/reply.h"
-#include "report/anr_report.h"
 
 int lm_anr_from_call(struct lm_anr *anr, const char *path, const struct lm_call *call,
 		     const struct lm_settings *settings, struct lm_lazy_checkout *checkout,

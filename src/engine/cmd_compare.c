@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "engine/operand.h"
-#include "page/comparison.h"
+#include "page/comparison_html.h"
 #include "report/compare/comparison_page.h"
 
-struct job {
+struct compare_job {
 	struct lm_reply *reply;
 	struct lm_comparison_input input;
 	struct lm_operand operands[2];
@@ -17,7 +17,7 @@ static const char *saved_scenario(const struct lm_operand *operand)
 }
 
 /* Without --scenario, a saved report tells which one is meant, provided the config has it. */
-static int load_settings(struct job *job, struct lm_error *err)
+static int load_settings(struct compare_job *job, struct lm_error *err)
 {
 	const char *scenario = saved_scenario(&job->operands[0]);
 	if (!scenario)
@@ -30,7 +30,7 @@ static int load_settings(struct job *job, struct lm_error *err)
 	return lm_settings_for_scenario(&job->reply->settings, job->reply->call, NULL, err);
 }
 
-static int open_latest(struct job *job, struct lm_error *err)
+static int open_latest(struct compare_job *job, struct lm_error *err)
 {
 	const char *path;
 	int rc = lm_saved_report_in(job->reply->settings.out_directory, &job->reply->settings.arena,
@@ -41,7 +41,7 @@ static int open_latest(struct job *job, struct lm_error *err)
 	return lm_operand_open(&job->operands[1], path, 1, job->reply->call, err);
 }
 
-static int load_reports(struct job *job, struct lm_error *err)
+static int load_reports(struct compare_job *job, struct lm_error *err)
 {
 	const struct lm_call *call = job->reply->call;
 	int rc = 0;
@@ -76,13 +76,13 @@ static int load_reports(struct job *job, struct lm_error *err)
 static int write_page(struct lm_reply *reply, const char *title, FILE *out, struct lm_error *err)
 {
 	(void)title;
-	struct job *job = reply->state;
+	struct compare_job *job = reply->state;
 	return lm_comparison_write_page(&job->input, out, err);
 }
 
 static void free_job(void *state)
 {
-	struct job *job = state;
+	struct compare_job *job = state;
 	for (size_t i = 0; i < 2; i++)
 		lm_operand_close(&job->operands[i]);
 	free(job);
@@ -90,10 +90,10 @@ static void free_job(void *state)
 
 static int answer(struct lm_reply *reply, struct lm_error *err)
 {
-	struct job *job = reply->state = malloc(sizeof(*job));
+	struct compare_job *job = reply->state = malloc(sizeof(*job));
 	if (!job)
 		return lm_fail_memory(err);
-	*job = (struct job){
+	*job = (struct compare_job){
 		reply, { .floor_ms = LM_DEFAULT_FLOOR_MS, .floor_pct = LM_DEFAULT_FLOOR_PCT }
 	};
 	reply->free_state = free_job;

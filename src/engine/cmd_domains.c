@@ -1,7 +1,7 @@
 /* cmd_domains.c - lagmap domains: the sections that the checkout's own code opens. */
 #include "engine/indexing.h"
 #include "engine/reply.h"
-#include "report/domain_list.h"
+#include "report/survey/domain_list.h"
 
 #define DEFAULT_TOP 12
 

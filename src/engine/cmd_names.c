@@ -1,6 +1,6 @@
 /* cmd_names.c - lagmap names: which slice names the detectors' masks will see. */
 #include "engine/reply.h"
-#include "report/name_list.h"
+#include "report/survey/name_list.h"
 
 #define DEFAULT_TOP 15
 #define DEFAULT_MIN_MS 1

@@ -1,6 +1,6 @@
 /* cmd_probe.c - lagmap probe: what is in a trace. */
 #include "engine/reply.h"
-#include "report/probe.h"
+#include "report/survey/probe.h"
 
 static int answer(struct lm_reply *reply, struct lm_error *err)
 {

@@ -5,7 +5,7 @@
 #include "analysis/repeats.h"
 #include "engine/loaded.h"
 #include "engine/settings.h"
-#include "report/page.h"
+#include "render/text_page.h"
 
 /* All of it is freed with the reply, so a command may return at any point. */
 struct lm_reply {

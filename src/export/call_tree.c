@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "model/timelines.h"
 
-struct builder {
+struct tree_builder {
 	struct lm_call_tree *tree;
 	const struct lm_trace *trace;
 	struct lm_timelines timelines;
@@ -34,7 +34,7 @@ static void add(struct lm_call_tree *tree, uint32_t at, int64_t weight)
 		node->weight = INT64_MAX;
 }
 
-static uint32_t root_of(struct builder *builder, uint32_t utid)
+static uint32_t root_of(struct tree_builder *builder, uint32_t utid)
 {
 	const struct lm_trace *trace = builder->trace;
 	lm_str name = trace->threads.name[utid];
@@ -44,7 +44,7 @@ static uint32_t root_of(struct builder *builder, uint32_t utid)
 }
 
 /* A frame's symbols are the functions that were inlined there, the innermost first. */
-static uint32_t add_frame(struct builder *builder, uint32_t parent, uint32_t frame)
+static uint32_t add_frame(struct tree_builder *builder, uint32_t parent, uint32_t frame)
 {
 	const struct lm_stacks *stacks = &builder->trace->source->stacks;
 	const struct lm_stack_symbols *symbols = &stacks->symbols;
@@ -77,7 +77,7 @@ static uint32_t add_frame(struct builder *builder, uint32_t parent, uint32_t fra
 }
 
 /* The node of a thread's callsite or slice, either of which may be LM_NONE. */
-static uint32_t node_of(struct builder *builder, uint32_t utid, uint32_t at, bool is_slice)
+static uint32_t node_of(struct tree_builder *builder, uint32_t utid, uint32_t at, bool is_slice)
 {
 	const struct lm_trace *trace = builder->trace;
 	const struct lm_stack_callsites *callsites = &trace->source->stacks.callsites;
@@ -100,7 +100,7 @@ static uint32_t node_of(struct builder *builder, uint32_t utid, uint32_t at, boo
 	return node;
 }
 
-static void add_samples(struct builder *builder)
+static void add_samples(struct tree_builder *builder)
 {
 	const struct lm_samples *samples = &builder->trace->samples;
 	struct lm_call_tree *tree = builder->tree;
@@ -116,7 +116,7 @@ static void add_samples(struct builder *builder)
 }
 
 /* The stack of the switch that last took the thread off a CPU, or LM_NONE. */
-static uint32_t stack_at_switch(const struct builder *builder, uint32_t utid, int64_t since,
+static uint32_t stack_at_switch(const struct tree_builder *builder, uint32_t utid, int64_t since,
 				int64_t ts)
 {
 	const struct lm_samples *samples = &builder->trace->samples;
@@ -129,14 +129,14 @@ static uint32_t stack_at_switch(const struct builder *builder, uint32_t utid, in
 	return LM_NONE;
 }
 
-struct stretch {
+struct call_span {
 	int64_t ts, end;
 	uint32_t callsite; /* LM_NONE for the open slices */
 	lm_str leaves[2];  /* what lies below those, if anything */
 	bool needs_slice;
 };
 
-static void add_stretch(struct builder *builder, uint32_t utid, struct stretch stretch)
+static void add_stretch(struct tree_builder *builder, uint32_t utid, struct call_span stretch)
 {
 	bool is_slice = stretch.callsite == LM_NONE;
 	for (int64_t until; stretch.ts < stretch.end && !builder->tree->failed;
@@ -156,7 +156,7 @@ static void add_stretch(struct builder *builder, uint32_t utid, struct stretch s
 	}
 }
 
-static void add_states(struct builder *builder, uint32_t utid, bool is_off_cpu)
+static void add_states(struct tree_builder *builder, uint32_t utid, bool is_off_cpu)
 {
 	const struct lm_trace *trace = builder->trace;
 	const struct lm_thread_states *states = &trace->thread_states;
@@ -177,7 +177,7 @@ static void add_states(struct builder *builder, uint32_t utid, bool is_off_cpu)
 		if (is_running == is_off_cpu || !state.size || strchr("XZx", *state.at) ||
 		    (dur < 0 && row + 1 < rows.end))
 			continue;
-		struct stretch stretch = { ts, dur < 0 ? trace->end_ts : ts + dur, callsite };
+		struct call_span stretch = { ts, dur < 0 ? trace->end_ts : ts + dur, callsite };
 		if (is_off_cpu) {
 			stretch.leaves[0] = states->blocked_function
 						    ? states->blocked_function[*row]
@@ -191,7 +191,7 @@ static void add_states(struct builder *builder, uint32_t utid, bool is_off_cpu)
 	}
 }
 
-static void add_threads(struct builder *builder, bool is_off_cpu)
+static void add_threads(struct tree_builder *builder, bool is_off_cpu)
 {
 	const struct lm_trace *trace = builder->trace;
 	bool has_states = trace->thread_states.table.count;
@@ -202,15 +202,15 @@ static void add_threads(struct builder *builder, bool is_off_cpu)
 			add_states(builder, utid, is_off_cpu);
 		else if (!is_off_cpu)
 			add_stretch(builder, utid,
-				    (struct stretch){ trace->start_ts, trace->end_ts, LM_NONE,
-						      .needs_slice = true });
+				    (struct call_span){ trace->start_ts, trace->end_ts, LM_NONE,
+							.needs_slice = true });
 }
 
 int lm_call_tree_init(struct lm_call_tree *tree, const struct lm_trace *trace, bool is_off_cpu,
 		      struct lm_error *err)
 {
 	*tree = (struct lm_call_tree){ trace };
-	struct builder builder = { tree, trace };
+	struct tree_builder builder = { tree, trace };
 	tree->failed = !lm_timelines_init(&builder.timelines, trace);
 	if (!tree->failed && !is_off_cpu)
 		add_samples(&builder);

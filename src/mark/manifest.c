@@ -7,7 +7,7 @@
 
 #define LARGEST_MANIFEST ((size_t)16 << 20)
 
-struct reader {
+struct xml_reader {
 	struct lm_manifest *manifest;
 	struct lm_arena *arena;
 	const char *activity;	     /* the one whose element is open, unless it is disabled */
@@ -34,7 +34,7 @@ static bool says(const char **attributes, const char *name, const char *value)
 
 /* A name with no dot, or with one in front, is within the package. So is one after the placeholder
  * for the application id, in nearly every app. */
-static const char *resolve(struct reader *reader, const char *written)
+static const char *resolve(struct xml_reader *reader, const char *written)
 {
 	struct lm_span name = lm_span_of(written);
 	if (!name.size)
@@ -50,7 +50,7 @@ static const char *resolve(struct reader *reader, const char *written)
 
 static void open_element(void *context, const char *element, const char **attributes)
 {
-	struct reader *reader = context;
+	struct xml_reader *reader = context;
 	struct lm_manifest *manifest = reader->manifest;
 	bool is_alias = strcmp(element, "activity-alias") == 0;
 	if (strcmp(element, "manifest") == 0 && attribute(attributes, "package")) {
@@ -75,7 +75,7 @@ static void open_element(void *context, const char *element, const char **attrib
 
 static void close_element(void *context, const char *element)
 {
-	struct reader *reader = context;
+	struct xml_reader *reader = context;
 	if (lm_span_starts(lm_span_of(element), "activity"))
 		reader->activity = NULL;
 	if (strcmp(element, "intent-filter") != 0 || !reader->activity || !reader->has_main ||
@@ -89,7 +89,8 @@ static void close_element(void *context, const char *element)
 
 /* The text is UTF-8 by now, whatever it declares. Blank lines before that declaration are forgiven.
  */
-static int parse(struct reader *reader, const char *path, struct lm_span text, struct lm_error *err)
+static int parse(struct xml_reader *reader, const char *path, struct lm_span text,
+		 struct lm_error *err)
 {
 	unsigned long skipped = 0;
 	for (; text.size && strchr(" \t\n", *text.at); text = lm_span_after(text, 1))
@@ -157,7 +158,7 @@ int lm_manifest_init(struct lm_manifest *manifest, const struct lm_listing *list
 	if (!rc)
 		rc = lm_file_read_text(lm_buf_text(&path), LARGEST_MANIFEST, err, &text);
 	lm_escape_utf8(&repaired, lm_buf_span(&text));
-	struct reader reader = { manifest, arena, .failed = repaired.failed };
+	struct xml_reader reader = { manifest, arena, .failed = repaired.failed };
 	if (!rc)
 		rc = parse(&reader, lm_buf_text(&path), lm_buf_span(&repaired), err);
 	lm_buf_deinit(&path);

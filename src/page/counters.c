@@ -1,7 +1,7 @@
 /* counters.c - counter values, track by track, so that each is near the one before. */
 #include <stdlib.h>
 
-#include "analysis/duration.h"
+#include "base/duration.h"
 #include "page/parts.h"
 
 /* The divisor of a track whose values are not all integers. They are packed as texts. */

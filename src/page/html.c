@@ -13,7 +13,7 @@
 #define PIECE_SIZE ((size_t)1 << 20)
 #define DEFLATE_LEVEL 4
 
-struct piece {
+struct html_piece {
 	const char *part;
 	struct lm_span bytes;
 	struct lm_buf element;
@@ -22,7 +22,7 @@ struct piece {
 static void encode_piece(void *pieces, size_t job, unsigned worker)
 {
 	(void)worker;
-	struct piece *piece = (struct piece *)pieces + job;
+	struct html_piece *piece = (struct html_piece *)pieces + job;
 	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
 	size_t bound = libdeflate_zlib_compress_bound(NULL, piece->bytes.size);
 	struct lm_buf deflated = { 0 };
@@ -75,8 +75,8 @@ static void put_head(struct lm_buf *out, const char *program, struct lm_span scr
 	lm_buf_append(out, viewer_file(program, "html"));
 }
 
-static int write_pieces(FILE *out, const char *program, const struct piece *pieces, size_t count,
-			struct lm_error *err)
+static int write_pieces(FILE *out, const char *program, const struct html_piece *pieces,
+			size_t count, struct lm_error *err)
 {
 	struct lm_span script = viewer_file(program, "js");
 	struct lm_buf head = { 0 };
@@ -98,21 +98,21 @@ static int write_pieces(FILE *out, const char *program, const struct piece *piec
 int lm_html_write(FILE *out, const char *program, const struct lm_html_part *parts, size_t count,
 		  struct lm_error *err)
 {
-	LM_VEC(struct piece) pieces = { 0 };
+	LM_VEC(struct html_piece) pieces = { 0 };
 	bool has_room = true;
 	for (const struct lm_html_part *part = parts; part < parts + count; part++) {
 		has_room &= !part->bytes->failed;
 		for (size_t at = 0; has_room && at < part->bytes->size; at += PIECE_SIZE) {
 			struct lm_span bytes = { part->bytes->data + at,
 						 LM_MIN(part->bytes->size - at, PIECE_SIZE) };
-			has_room = lm_vec_append(&pieces, (struct piece){ part->name, bytes });
+			has_room = lm_vec_append(&pieces, (struct html_piece){ part->name, bytes });
 		}
 	}
 	if (has_room)
 		lm_parallel_for(pieces.count, lm_worker_count(0), encode_piece, pieces.items);
 	int rc = has_room ? write_pieces(out, program, pieces.items, pieces.count, err)
 			  : lm_fail_memory(err);
-	lm_vec_for_each(struct piece, piece, &pieces)
+	lm_vec_for_each(struct html_piece, piece, &pieces)
 		lm_buf_deinit(&piece->element);
 	lm_vec_deinit(&pieces);
 	return rc;

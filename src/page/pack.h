@@ -13,7 +13,7 @@
 
 #include "base/table.h"
 #include "base/vec.h"
-#include "report/document.h"
+#include "render/document.h"
 
 /* A value of up to this size, and the difference of two such, is exact in JavaScript. */
 #define LM_PACK_MOST ((int64_t)1 << 51)

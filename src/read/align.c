@@ -9,7 +9,7 @@
 #define NEGLIGIBLE 1000000
 
 /* One reader's events. */
-struct part {
+struct merged_input {
 	struct lm_sink sink;
 	struct lm_backlog *backlog;
 	struct lm_reader *reader;
@@ -29,7 +29,7 @@ void lm_clock_offsets_add(struct lm_clock_offsets *offsets, struct lm_clock_offs
 static int collect(struct lm_sink *sink, const struct lm_event *events, size_t count,
 		   struct lm_error *err)
 {
-	struct part *part = (struct part *)sink;
+	struct merged_input *part = (struct merged_input *)sink;
 	for (const struct lm_event *event = events; event < events + count; event++) {
 		*lm_emit(&part->backlog->emitter) = *event;
 		if (lm_event_says_who(event))
@@ -44,7 +44,7 @@ static int collect(struct lm_sink *sink, const struct lm_event *events, size_t c
 	return part->backlog->emitter.failed ? lm_fail_memory(err) : 0;
 }
 
-static bool has_times(const struct part *part)
+static bool has_times(const struct merged_input *part)
 {
 	return part->first <= part->last;
 }
@@ -55,10 +55,10 @@ static int64_t bounded(int64_t time)
 }
 
 /* The shift that puts times which are `own.ahead` of a clock in step with an aligned part. */
-static bool shift_by(const struct part *parts, size_t count, struct lm_clock_offset own,
+static bool shift_by(const struct merged_input *parts, size_t count, struct lm_clock_offset own,
 		     int64_t *ret)
 {
-	for (const struct part *other = parts; other < parts + count; other++) {
+	for (const struct merged_input *other = parts; other < parts + count; other++) {
 		lm_vec_for_each(const struct lm_clock_offset, offset, &other->offsets.list) {
 			if (!other->is_aligned || offset->clock != own.clock ||
 			    offset->marker != own.marker)
@@ -72,7 +72,8 @@ static bool shift_by(const struct part *parts, size_t count, struct lm_clock_off
 	return false;
 }
 
-static bool align_by_shared_clock(const struct part *parts, size_t count, struct part *part)
+static bool align_by_shared_clock(const struct merged_input *parts, size_t count,
+				  struct merged_input *part)
 {
 	for (enum lm_shared_clock clock = 0; clock <= LM_SHARED_BOOTTIME; clock++)
 		lm_vec_for_each(const struct lm_clock_offset, own, &part->offsets.list)
@@ -82,10 +83,11 @@ static bool align_by_shared_clock(const struct part *parts, size_t count, struct
 }
 
 /* Whether the part, so shifted, shares some time with the aligned ones, if these have any. */
-static bool meets(const struct part *parts, size_t count, const struct part *part, int64_t shift)
+static bool meets(const struct merged_input *parts, size_t count, const struct merged_input *part,
+		  int64_t shift)
 {
 	bool has_others = false;
-	for (const struct part *other = parts; other < parts + count; other++) {
+	for (const struct merged_input *other = parts; other < parts + count; other++) {
 		if (!other->is_aligned || !has_times(other))
 			continue;
 		has_others = true;
@@ -97,10 +99,11 @@ static bool meets(const struct part *parts, size_t count, const struct part *par
 }
 
 /* Takes the first guess on which the part meets the others. False unless all that do agree. */
-static bool align_by_guess(const struct part *parts, size_t count, struct part *part)
+static bool align_by_guess(const struct merged_input *parts, size_t count,
+			   struct merged_input *part)
 {
 	/* What one writer put in one file is on one clock, unless it cannot be. */
-	const struct part *sibling = parts;
+	const struct merged_input *sibling = parts;
 	while (sibling < parts + count &&
 	       (!sibling->is_aligned || sibling->reader->file != part->reader->file))
 		sibling++;
@@ -133,14 +136,14 @@ static bool align_by_guess(const struct part *parts, size_t count, struct part *
 }
 
 /* Each round takes a part that shares a clock with the aligned ones, or else the first left. */
-static void align(struct lm_source *source, struct part *parts, size_t count)
+static void align(struct lm_source *source, struct merged_input *parts, size_t count)
 {
 	parts->is_aligned = true;
 	for (size_t round = 1; round < count; round++) {
-		struct part *left = parts;
+		struct merged_input *left = parts;
 		while (left->is_aligned)
 			left++;
-		struct part *next = left;
+		struct merged_input *next = left;
 		while (next < parts + count &&
 		       (next->is_aligned || !align_by_shared_clock(parts, count, next)))
 			next++;
@@ -153,15 +156,16 @@ static void align(struct lm_source *source, struct part *parts, size_t count)
 	}
 }
 
-static void move_events(struct lm_source *source, struct part *parts, size_t count, int64_t *shifts)
+static void move_events(struct lm_source *source, struct merged_input *parts, size_t count,
+			int64_t *shifts)
 {
 	int64_t lift = 0;
-	for (const struct part *part = parts; part < parts + count; part++)
+	for (const struct merged_input *part = parts; part < parts + count; part++)
 		if (has_times(part))
 			lift = LM_MAX(lift, -bounded(part->shift +
 						     (part->shift ? part->first : part->earliest)));
 	lm_stats_add(&source->stats, LM_STAT_TIME_SHIFT, LM_NO_INDEX, lift);
-	for (struct part *part = parts; part < parts + count; part++) {
+	for (struct merged_input *part = parts; part < parts + count; part++) {
 		int64_t shift = shifts[part - parts] = bounded(part->shift + lift);
 		lm_backlog_close(part->backlog);
 		lm_backlogs_for_each(event, part->backlog, shift != 0 || part->earliest < 0)
@@ -176,14 +180,14 @@ static void move_events(struct lm_source *source, struct part *parts, size_t cou
 int lm_read_aligned(struct lm_source *source, struct lm_sink *sink, struct lm_error *err)
 {
 	size_t count = source->readers.count;
-	struct part *parts = calloc(count, sizeof(*parts));
+	struct merged_input *parts = calloc(count, sizeof(*parts));
 	struct lm_backlog *backlogs = calloc(count, sizeof(*backlogs));
 	/* A file that gave no reader may have counted as the next one. */
 	int64_t *shifts = calloc(count + 1, sizeof(*shifts));
 	int rc = parts && backlogs && shifts ? 0 : lm_fail_memory(err);
 	for (size_t i = 0; !rc && i < count; i++) {
 		struct lm_reader *reader = source->readers.items[i];
-		parts[i] = (struct part){
+		parts[i] = (struct merged_input){
 			{ collect },	       &backlogs[i],	   reader,
 			.earliest = INT64_MAX, .first = INT64_MAX, .last = INT64_MIN
 		};

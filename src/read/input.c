@@ -13,7 +13,7 @@
 #include "base/path.h"
 #include "read/input_map.h"
 
-#define SPILL_IN_MEMORY ((size_t)4 << 20)
+#define STAGED_IN_MEMORY ((size_t)4 << 20)
 #define PIPE_STEP ((size_t)256 << 10)
 
 /* The bytes are in `map`, in `memory` or in `whole`. */
@@ -26,7 +26,7 @@ struct lm_input {
 	const struct lm_input *whole;
 };
 
-struct lm_spill {
+struct lm_staging {
 	struct lm_input *input; /* has a file once the bytes have outgrown `pending` */
 	struct lm_buf pending;
 	uint64_t size, max_size;
@@ -80,72 +80,73 @@ static int fail_temporary(const char *name, struct lm_error *err)
 		       name, lm_path_temporary(), strerror(errno));
 }
 
-int lm_spill_create(const char *name, uint64_t max_size, struct lm_error *err,
-		    struct lm_spill **ret)
+int lm_staging_create(const char *name, uint64_t max_size, struct lm_error *err,
+		      struct lm_staging **ret)
 {
-	struct lm_spill *spill = calloc(1, sizeof(*spill));
-	if (!spill)
+	struct lm_staging *staging = calloc(1, sizeof(*staging));
+	if (!staging)
 		return lm_fail_memory(err);
-	int rc = input_create(name, err, &spill->input);
+	int rc = input_create(name, err, &staging->input);
 	if (rc) {
-		free(spill);
+		free(staging);
 		return rc;
 	}
-	spill->max_size = max_size;
-	*ret = spill;
+	staging->max_size = max_size;
+	*ret = staging;
 	return 0;
 }
 
-void lm_spill_destroy(struct lm_spill *spill)
+void lm_staging_destroy(struct lm_staging *staging)
 {
-	if (!spill)
+	if (!staging)
 		return;
-	lm_input_destroy(spill->input);
-	lm_buf_deinit(&spill->pending);
-	free(spill);
+	lm_input_destroy(staging->input);
+	lm_buf_deinit(&staging->pending);
+	free(staging);
 }
 
-void lm_spill_screen(struct lm_spill *spill, lm_screen_fn *screen)
+void lm_staging_screen(struct lm_staging *staging, lm_screen_fn *screen)
 {
-	spill->screen = screen;
+	staging->screen = screen;
 }
 
-static int flush_pending(struct lm_spill *spill, struct lm_error *err)
+static int flush_pending(struct lm_staging *staging, struct lm_error *err)
 {
-	struct lm_input *input = spill->input;
-	struct lm_span pending = lm_buf_span(&spill->pending);
+	struct lm_input *input = staging->input;
+	struct lm_span pending = lm_buf_span(&staging->pending);
 	if (input->fd < 0) {
-		int rc = spill->screen ? spill->screen(input->name, pending, err) : 0;
+		int rc = staging->screen ? staging->screen(input->name, pending, err) : 0;
 		if (rc)
 			return rc;
 		input->fd = lm_file_open_unlinked(lm_path_temporary());
 	}
 	if (input->fd < 0 || !lm_write_all(input->fd, pending))
 		return fail_temporary(input->name, err);
-	spill->pending.size = 0;
+	staging->pending.size = 0;
 	return 0;
 }
 
-int lm_spill_write(struct lm_spill *spill, struct lm_span bytes, struct lm_error *err)
+int lm_staging_write(struct lm_staging *staging, struct lm_span bytes, struct lm_error *err)
 {
-	struct lm_input *input = spill->input;
-	if (bytes.size > spill->max_size - spill->size)
+	struct lm_input *input = staging->input;
+	if (bytes.size > staging->max_size - staging->size)
 		return lm_fail(err, LM_EINPUT,
 			       "%s: holds more than the limit of %" PRIu64
 			       " bytes; raise it with --max-size",
-			       input->name, spill->max_size);
-	spill->size += bytes.size;
+			       input->name, staging->max_size);
+	staging->size += bytes.size;
 
 	while (bytes.size) {
-		if (input->fd >= 0 && !spill->pending.size && bytes.size >= PIPE_STEP / 4)
+		if (input->fd >= 0 && !staging->pending.size && bytes.size >= PIPE_STEP / 4)
 			return lm_write_all(input->fd, bytes) ? 0
 							      : fail_temporary(input->name, err);
-		size_t size = LM_MIN(bytes.size, SPILL_IN_MEMORY - spill->pending.size);
-		lm_buf_append(&spill->pending, (struct lm_span){ bytes.at, size });
+		size_t size = LM_MIN(bytes.size, STAGED_IN_MEMORY - staging->pending.size);
+		lm_buf_append(&staging->pending, (struct lm_span){ bytes.at, size });
 		bytes = lm_span_after(bytes, size);
-		if (spill->pending.failed)
+		if (staging->pending.failed)
 			return lm_fail_memory(err);
-		int rc = spill->pending.size == SPILL_IN_MEMORY ? flush_pending(spill, err) : 0;
+		int rc =
+			staging->pending.size == STAGED_IN_MEMORY ? flush_pending(staging, err) : 0;
 		if (rc)
 			return rc;
 	}
@@ -164,38 +165,39 @@ static int keep_in_memory(struct lm_input *input, struct lm_span bytes, struct l
 	return 0;
 }
 
-int lm_spill_finish(struct lm_spill *spill, struct lm_error *err, struct lm_input **ret)
+int lm_staging_finish(struct lm_staging *staging, struct lm_error *err, struct lm_input **ret)
 {
 	int rc;
-	if (spill->input->fd < 0)
-		rc = keep_in_memory(spill->input, lm_buf_span(&spill->pending), err);
-	else if (!(rc = flush_pending(spill, err)))
-		rc = map_file(spill->input, spill->size, err);
+	if (staging->input->fd < 0)
+		rc = keep_in_memory(staging->input, lm_buf_span(&staging->pending), err);
+	else if (!(rc = flush_pending(staging, err)))
+		rc = map_file(staging->input, staging->size, err);
 	if (!rc) {
-		*ret = spill->input;
-		spill->input = NULL;
+		*ret = staging->input;
+		staging->input = NULL;
 	}
-	lm_spill_destroy(spill);
+	lm_staging_destroy(staging);
 	return rc;
 }
 
-int lm_spill_end(struct lm_spill *spill, int rc, struct lm_error *err, struct lm_input **ret)
+int lm_staging_end(struct lm_staging *staging, int rc, struct lm_error *err, struct lm_input **ret)
 {
 	if (!rc)
-		return lm_spill_finish(spill, err, ret);
-	lm_spill_destroy(spill);
+		return lm_staging_finish(staging, err, ret);
+	lm_staging_destroy(staging);
 	return rc;
 }
 
-static int drain(struct lm_spill *spill, int fd, struct lm_error *err)
+static int drain(struct lm_staging *staging, int fd, struct lm_error *err)
 {
 	char *buffer = malloc(PIPE_STEP);
 	int rc = buffer ? 0 : lm_fail_memory(err);
 	for (ssize_t size; !rc && (size = read(fd, buffer, PIPE_STEP));) {
 		if (size > 0)
-			rc = lm_spill_write(spill, (struct lm_span){ buffer, (size_t)size }, err);
+			rc = lm_staging_write(staging, (struct lm_span){ buffer, (size_t)size },
+					      err);
 		else if (errno != EINTR)
-			rc = lm_fail(err, LM_EINPUT, "%s: cannot read: %s", spill->input->name,
+			rc = lm_fail(err, LM_EINPUT, "%s: cannot read: %s", staging->input->name,
 				     strerror(errno));
 	}
 	free(buffer);
@@ -205,12 +207,12 @@ static int drain(struct lm_spill *spill, int fd, struct lm_error *err)
 static int open_stream(const char *name, int fd, uint64_t max_size, lm_screen_fn *screen,
 		       struct lm_error *err, struct lm_input **ret)
 {
-	struct lm_spill *spill;
-	int rc = lm_spill_create(name, max_size, err, &spill);
+	struct lm_staging *staging;
+	int rc = lm_staging_create(name, max_size, err, &staging);
 	if (rc)
 		return rc;
-	spill->screen = screen;
-	return lm_spill_end(spill, drain(spill, fd, err), err, ret);
+	staging->screen = screen;
+	return lm_staging_end(staging, drain(staging, fd, err), err, ret);
 }
 
 int lm_input_open(const char *path, uint64_t max_size, lm_screen_fn *screen, struct lm_error *err,

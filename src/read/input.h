@@ -1,6 +1,6 @@
 /* input.h - the bytes of a trace, addressable from first to last.
  *
- * A file is mapped. A pipe or the inside of a container is first spilled, to memory while it is
+ * A file is mapped. A pipe or the inside of a container is first staged, to memory while it is
  * small and to an unlinked temporary file after that. Either way the bytes stay at one address
  * until the input is destroyed, so readers may keep pointers into them. Any thread may read.
  */
@@ -41,23 +41,23 @@ void lm_input_release(const struct lm_input *input, struct lm_span bytes);
 int lm_input_check(const struct lm_input *input, struct lm_error *err);
 
 /* An input being written. */
-struct lm_spill;
+struct lm_staging;
 
-int lm_spill_create(const char *name, uint64_t max_size, struct lm_error *err,
-		    struct lm_spill **ret);
+int lm_staging_create(const char *name, uint64_t max_size, struct lm_error *err,
+		      struct lm_staging **ret);
 
 /* Accepts NULL. */
-void lm_spill_destroy(struct lm_spill *spill);
+void lm_staging_destroy(struct lm_staging *staging);
 
-void lm_spill_screen(struct lm_spill *spill, lm_screen_fn *screen);
+void lm_staging_screen(struct lm_staging *staging, lm_screen_fn *screen);
 
 /* Fails, naming --max-size, when the total passes it. */
-int lm_spill_write(struct lm_spill *spill, struct lm_span bytes, struct lm_error *err);
+int lm_staging_write(struct lm_staging *staging, struct lm_span bytes, struct lm_error *err);
 
-/* Destroys the spill whether or not it succeeds. */
-int lm_spill_finish(struct lm_spill *spill, struct lm_error *err, struct lm_input **ret);
+/* Destroys `staging` whether or not it succeeds. */
+int lm_staging_finish(struct lm_staging *staging, struct lm_error *err, struct lm_input **ret);
 
-/* Finishes the spill if `rc`, the result of writing it, is 0. Else destroys it and returns rc. */
-int lm_spill_end(struct lm_spill *spill, int rc, struct lm_error *err, struct lm_input **ret);
+/* Finishes `staging` if `rc`, the result of writing it, is 0. Else destroys it and returns rc. */
+int lm_staging_end(struct lm_staging *staging, int rc, struct lm_error *err, struct lm_input **ret);
 
 #endif

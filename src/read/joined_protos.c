@@ -47,14 +47,14 @@ static bool joins(const struct lm_found_trace *first, const struct lm_found_trac
 
 /* Leaves out a last packet that is cut off, which would swallow the start of the next file. */
 static int append_packets(struct lm_source *source, const struct lm_found_trace *trace,
-			  struct lm_spill *spill, struct lm_error *err)
+			  struct lm_staging *staging, struct lm_error *err)
 {
 	struct lm_pb pb = lm_pb_open(trace->bytes);
 	for (struct lm_pb_field packet; lm_pb_next(&pb, &packet);)
 		;
 	if (!lm_pb_done(&pb))
 		lm_stats_count(&source->stats, LM_STAT_TRUNCATED);
-	int rc = lm_spill_write(spill, lm_span_between(trace->bytes.at, pb.at), err);
+	int rc = lm_staging_write(staging, lm_span_between(trace->bytes.at, pb.at), err);
 	lm_input_release(trace->input, trace->bytes);
 	return rc;
 }
@@ -68,17 +68,17 @@ int lm_found_open_protos(struct lm_source *source, struct lm_found *found,
 	if (count == 1)
 		return lm_proto_open(source, first->input, first->bytes, err);
 
-	struct lm_spill *spill = NULL;
-	int rc = lm_spill_create(source->name, source->options.max_size, err, &spill);
+	struct lm_staging *staging = NULL;
+	int rc = lm_staging_create(source->name, source->options.max_size, err, &staging);
 	lm_vec_for_each(struct lm_found_trace, trace, &found->traces) {
 		if (rc || !joins(first, trace))
 			continue;
 		first->clock = first->clock ? first->clock : trace->clock;
 		first->boot_date = first->boot_date ? first->boot_date : trace->boot_date;
 		trace->is_open = true;
-		rc = append_packets(source, trace, spill, err);
+		rc = append_packets(source, trace, staging, err);
 	}
 	const struct lm_input *joined = NULL;
-	rc = lm_source_add_spill(source, spill, rc, err, &joined);
+	rc = lm_source_add_staging(source, staging, rc, err, &joined);
 	return rc ? rc : lm_proto_open(source, joined, lm_input_bytes(joined), err);
 }

@@ -46,13 +46,13 @@ static lm_format_open_fn *const formats[LM_CONTENTS] = {
 	[LM_CONTENT_FOLDED] = lm_folded_open,
 };
 
-struct search {
+struct input_search {
 	struct lm_unpacker unpacker;
 	unsigned depth;
 	struct lm_found *found;
 };
 
-static int note_trace(struct search *search, struct lm_found_trace trace, bool is_cut,
+static int note_trace(struct input_search *search, struct lm_found_trace trace, bool is_cut,
 		      struct lm_error *err)
 {
 	if (search->found->traces.count == MOST_TRACES)
@@ -73,8 +73,8 @@ static int note_trace(struct search *search, struct lm_found_trace trace, bool i
 	return lm_vec_append(&search->found->traces, trace) ? 0 : lm_fail_memory(err);
 }
 
-static int unpack(struct search *search, const struct lm_input *input, enum lm_content content,
-		  struct lm_error *err)
+static int unpack(struct input_search *search, const struct lm_input *input,
+		  enum lm_content content, struct lm_error *err)
 {
 	struct lm_source *source = search->unpacker.source;
 	if (search->depth == MOST_NESTING)
@@ -98,7 +98,7 @@ static int unpack(struct search *search, const struct lm_input *input, enum lm_c
 static int search_file(struct lm_unpacker *unpacker, struct lm_input *input, bool is_cut,
 		       struct lm_error *err)
 {
-	struct search *search = (struct search *)unpacker;
+	struct input_search *search = (struct input_search *)unpacker;
 	struct lm_source *source = unpacker->source;
 	int rc = lm_source_add_input(source, input, err);
 	if (rc)
@@ -154,7 +154,7 @@ int lm_find_traces(struct lm_source *source, const struct lm_read_options *given
 		   struct lm_found *ret)
 {
 	*ret = (struct lm_found){ 0 };
-	struct search search = {
+	struct input_search search = {
 		.unpacker = { .source = source,
 			      .packed_size = lm_input_bytes(input).size,
 			      .trusts_size = given && given->max_size,

@@ -88,11 +88,11 @@ int lm_source_add_input(struct lm_source *source, struct lm_input *input, struct
 	return lm_fail_memory(err);
 }
 
-int lm_source_add_spill(struct lm_source *source, struct lm_spill *spill, int rc,
-			struct lm_error *err, const struct lm_input **ret)
+int lm_source_add_staging(struct lm_source *source, struct lm_staging *staging, int rc,
+			  struct lm_error *err, const struct lm_input **ret)
 {
 	struct lm_input *input = NULL;
-	rc = lm_spill_end(spill, rc, err, &input);
+	rc = lm_staging_end(staging, rc, err, &input);
 	if (!rc)
 		rc = lm_source_add_input(source, input, err);
 	if (!rc)

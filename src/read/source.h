@@ -180,9 +180,9 @@ typedef int lm_format_open_fn(struct lm_source *source, const struct lm_input *i
 int lm_source_add_input(struct lm_source *source, struct lm_input *input, struct lm_error *err);
 int lm_source_add_reader(struct lm_source *source, struct lm_reader *reader, struct lm_error *err);
 
-/* Ends a spill as lm_spill_end does, and keeps the input that it becomes. */
-int lm_source_add_spill(struct lm_source *source, struct lm_spill *spill, int rc,
-			struct lm_error *err, const struct lm_input **ret);
+/* Ends `staging` as lm_staging_end does, and keeps the input that it becomes. */
+int lm_source_add_staging(struct lm_source *source, struct lm_staging *staging, int rc,
+			  struct lm_error *err, const struct lm_input **ret);
 
 /* A later value replaces an earlier one. */
 void lm_source_set_int(struct lm_source *source, const char *name, int64_t value);

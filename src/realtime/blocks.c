@@ -18,7 +18,7 @@ struct list {
 };
 
 /* What the events of one identity add up to. */
-struct tally {
+struct block_tally {
 	uint32_t rows[LISTS];
 	const struct lm_rt_event *first[LISTS];
 	uint32_t violations;
@@ -32,7 +32,7 @@ static bool has_key(const struct lm_rt_generation *generation)
 }
 
 static void tally_event(const struct lm_rt_events *events, const struct lm_rt_event *event,
-			struct tally *tally)
+			struct block_tally *tally)
 {
 	tally->violations |= event->violations;
 	if (event->kind == LM_AUDIO_EVENT_TERMINAL)
@@ -44,7 +44,7 @@ static void tally_event(const struct lm_rt_events *events, const struct lm_rt_ev
 
 /* Takes the events of the lowest sequence that is left. False if none is. */
 static bool take_identity(const struct lm_rt_events *events, struct list *lists,
-			  struct tally *tally, int64_t *ret)
+			  struct block_tally *tally, int64_t *ret)
 {
 	const struct lm_keyed *lowest = NULL;
 	for (const struct list *list = lists; list < lists + LISTS; list++)
@@ -53,7 +53,7 @@ static bool take_identity(const struct lm_rt_events *events, struct list *lists,
 	if (!lowest)
 		return false;
 	*ret = lowest->key;
-	*tally = (struct tally){ 0 };
+	*tally = (struct block_tally){ 0 };
 	for (size_t i = 0; i < LISTS; i++) {
 		for (; lists[i].at < lists[i].end && lists[i].at->key == *ret; lists[i].at++) {
 			const struct lm_rt_event *event = &events->all.items[lists[i].at->value];
@@ -65,7 +65,7 @@ static bool take_identity(const struct lm_rt_events *events, struct list *lists,
 	return true;
 }
 
-static uint32_t check_pair(const struct tally *tally, enum lm_audio_event opening,
+static uint32_t check_pair(const struct block_tally *tally, enum lm_audio_event opening,
 			   enum lm_audio_event closing, enum lm_rt_violation_kind unclosed,
 			   enum lm_rt_violation_kind unopened)
 {
@@ -75,7 +75,7 @@ static uint32_t check_pair(const struct tally *tally, enum lm_audio_event openin
 }
 
 static bool add_violations(struct lm_rt_generation *generation, int64_t sequence,
-			   const struct tally *tally)
+			   const struct block_tally *tally)
 {
 	uint32_t found = tally->violations |
 			 check_pair(tally, LM_AUDIO_EVENT_ADMISSION, LM_AUDIO_EVENT_TERMINAL,
@@ -101,7 +101,7 @@ static bool add_violations(struct lm_rt_generation *generation, int64_t sequence
 }
 
 static bool add_block(const struct lm_rt_events *events, struct lm_rt_generation *generation,
-		      int64_t sequence, const struct tally *tally)
+		      int64_t sequence, const struct block_tally *tally)
 {
 	const struct lm_rt_event *terminal = tally->first[LM_AUDIO_EVENT_TERMINAL];
 	const struct lm_rt_event *delivery = tally->first[LM_AUDIO_EVENT_DELIVERY];
@@ -124,7 +124,7 @@ static bool join(const struct lm_rt_events *events, struct lm_rt_generation *gen
 	bool ok = true;
 	for (const struct list *list = lists; ok && list < lists + LISTS; list++)
 		ok = lm_sort_keyed(list->at, (size_t)(list->end - list->at));
-	struct tally tally;
+	struct block_tally tally;
 	for (int64_t sequence; ok && take_identity(events, lists, &tally, &sequence);)
 		ok = add_block(events, generation, sequence, &tally) &&
 		     add_violations(generation, sequence, &tally);

@@ -221,7 +221,7 @@ static void fill_generations(const struct lm_rt_ledger *ledger, void *table)
 	}
 }
 
-static const struct layout {
+static const struct view_layout {
 	const char *name;
 	const struct lm_column *columns;
 	size_t column_count;
@@ -237,7 +237,7 @@ static const struct layout {
 
 struct offer {
 	struct lm_rt_views *views;
-	const struct layout *layout;
+	const struct view_layout *layout;
 	union {
 		struct lm_table table;
 		struct event_rows events;
@@ -278,7 +278,7 @@ static int fill(void *context, struct lm_error *err)
 
 static int add_table(struct lm_sql *sql, struct offer *offer, struct lm_error *err)
 {
-	const struct layout *layout = offer->layout;
+	const struct view_layout *layout = offer->layout;
 	if (!lm_table_init(&offer->rows.table, layout->columns, layout->column_count))
 		return lm_fail_memory(err);
 	return lm_sql_add_table(sql, layout->name, &offer->rows.table, fill, offer, err);

@@ -16,12 +16,12 @@ static struct lm_packet_losses read_losses(struct lm_span message)
 }
 
 /* The bytes of a packet up to and with its event's tag, but for the low bits of its time. */
-struct head {
+struct ring_head {
 	uint64_t words[2], mask[2];
 };
 
 /* It stays as it was for a packet of another shape. */
-static void learn_head(struct head *head, struct lm_span packet, const char *tag)
+static void learn_head(struct ring_head *head, struct lm_span packet, const char *tag)
 {
 	enum {
 		LOW_BYTES = 4
@@ -38,7 +38,7 @@ static void learn_head(struct head *head, struct lm_span packet, const char *tag
 	memcpy(head->words, packet.at, sizeof(head->words));
 }
 
-static bool has_head(const struct head *head, struct lm_span packet)
+static bool has_head(const struct ring_head *head, struct lm_span packet)
 {
 	uint64_t words[2];
 	if (packet.size < sizeof(words) || !*head->mask)
@@ -51,7 +51,7 @@ static bool has_head(const struct head *head, struct lm_span packet)
 /* A packet holds one kind of data, so one that begins as an event did need not be parsed. */
 static void survey_packets(struct lm_program_file *file)
 {
-	struct head head = { 0 };
+	struct ring_head head = { 0 };
 	struct lm_pb packets = lm_pb_open(file->mapped);
 	for (struct lm_pb_field packet, field; lm_pb_next(&packets, &packet);) {
 		if (has_head(&head, packet.bytes)) {

@@ -8,7 +8,7 @@
 /* The lines of all the programs. A value is the line's file and, in the low bits, its offset. */
 #define OFFSET_BITS 40
 
-struct writer {
+struct text_output {
 	struct lm_recording *recording;
 	FILE *out;
 	struct lm_buf text;
@@ -26,13 +26,13 @@ bool lm_recording_flush(struct lm_buf *bytes, FILE *out)
 	return !bytes->failed && !ferror(out);
 }
 
-static bool may_go_on(struct writer *writer)
+static bool may_go_on(struct text_output *writer)
 {
 	return writer->text.size < LM_RECORDING_CHUNK ||
 	       lm_recording_flush(&writer->text, writer->out);
 }
 
-static int name_functions(struct writer *writer, struct lm_span *bytes, struct lm_error *err)
+static int name_functions(struct text_output *writer, struct lm_span *bytes, struct lm_error *err)
 {
 	FILE *copy;
 	int rc = lm_scratch_open(writer->recording->scratch, err, &copy);
@@ -49,7 +49,8 @@ static int name_functions(struct writer *writer, struct lm_span *bytes, struct l
 }
 
 /* A line that tells of a loss has no time, and stays behind the one before it. */
-static int add_part(struct writer *writer, const struct lm_program_file *part, struct lm_error *err)
+static int add_part(struct text_output *writer, const struct lm_program_file *part,
+		    struct lm_error *err)
 {
 	struct lm_span bytes = part->bytes;
 	int rc = part->events && writer->recording->tools->name_functions
@@ -70,7 +71,7 @@ static int add_part(struct writer *writer, const struct lm_program_file *part, s
 	return rc ? rc : ok ? 0 : lm_fail_memory(err);
 }
 
-static void put_programs_lines(struct writer *writer, int64_t before)
+static void put_programs_lines(struct text_output *writer, int64_t before)
 {
 	for (; writer->next_line < writer->lines.count && may_go_on(writer); writer->next_line++) {
 		struct lm_keyed line = writer->lines.items[writer->next_line];
@@ -102,7 +103,7 @@ static void put_event(struct lm_replay *replay, struct lm_buf *out)
 		lm_systrace_put_marker(out, replay->line, &marker);
 }
 
-static int put_kernel(struct writer *writer, struct lm_error *err)
+static int put_kernel(struct text_output *writer, struct lm_error *err)
 {
 	struct lm_replay replay;
 	int rc = lm_replay_init(&replay, writer->recording->kernel, writer->recording->part_count,
@@ -127,7 +128,7 @@ static int put_kernel(struct writer *writer, struct lm_error *err)
 static int write_lines(struct lm_recording *recording, size_t part_count, FILE *out,
 		       struct lm_error *err)
 {
-	struct writer writer = { recording, out };
+	struct text_output writer = { recording, out };
 	struct utsname system;
 	lm_systrace_put_header(&writer.text);
 	if (uname(&system) == 0)

@@ -8,7 +8,7 @@
 #define LM_BENCHMARKS_H
 
 #include "base/error.h"
-#include "report/document.h"
+#include "render/document.h"
 
 /* These append a file's tests to *benchmarks, which they make if it is NULL, and fail with
  * LM_EINPUT. The caller releases it whatever the result. */

@@ -10,12 +10,12 @@
 /* Of all episodes' time; a smaller cause is shown only if asked for. */
 #define LEAST_SHOWN_SHARE 0.02
 
-struct pick {
+struct ranked_cause {
 	const struct lm_result *result;
 	const struct lm_explained *answer;
 };
 
-static bool is_worse(struct pick a, struct pick b)
+static bool is_worse(struct ranked_cause a, struct ranked_cause b)
 {
 	bool a_is_episode = a.result->explanation.episode_count;
 	if (!b.answer || a_is_episode != (b.result->explanation.episode_count > 0))
@@ -25,7 +25,8 @@ static bool is_worse(struct pick a, struct pick b)
 }
 
 /* The launch of each repeat is one story, and is told once. */
-static bool is_told(struct pick pick, const struct pick *told, size_t count, const char *prefix)
+static bool is_told(struct ranked_cause pick, const struct ranked_cause *told, size_t count,
+		    const char *prefix)
 {
 	struct lm_buf names[2] = { 0 };
 	lm_family(&names[0], lm_span_of(pick.answer->name), prefix);
@@ -44,13 +45,13 @@ static bool is_told(struct pick pick, const struct pick *told, size_t count, con
 
 static json_t *make_episodes(struct lm_placing_job *job, const struct lm_result **ret_worst)
 {
-	struct pick told[LM_WORST_EPISODES] = { 0 };
+	struct ranked_cause told[LM_WORST_EPISODES] = { 0 };
 	json_t *episodes = json_array();
 	for (size_t count = 0; count < LM_WORST_EPISODES; count++) {
 		lm_vec_for_each(struct lm_result *const, result, &job->repeats->results)
 			lm_vec_for_each(const struct lm_explained, answer,
 					&(*result)->explanation.answers) {
-				const struct pick pick = { *result, answer };
+				const struct ranked_cause pick = { *result, answer };
 				if (is_worse(pick, told[count]) &&
 				    !is_told(pick, told, count,
 					     job->catalog->settings->temp_prefix))

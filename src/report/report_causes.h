@@ -3,7 +3,7 @@
 #ifndef LM_REPORT_CAUSES_H
 #define LM_REPORT_CAUSES_H
 
-#include "report/page.h"
+#include "render/text_page.h"
 #include "report/report_places.h"
 
 /* The keys that report.json has for them, with each cause listed in the job. NULL when out of

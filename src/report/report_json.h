@@ -3,7 +3,7 @@
 #define LM_REPORT_JSON_H
 
 #include "analysis/repeats.h"
-#include "report/document.h"
+#include "render/document.h"
 
 #define LM_REPORT_SCHEMA 1
 

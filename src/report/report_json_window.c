@@ -10,24 +10,24 @@ static const char *const part_names[LM_PARTS] = {
 /* One number of a repeat, NaN if it has none. `which` is the caller's. */
 typedef double measure_fn(const struct lm_result *result, const void *which);
 
-struct series {
+struct repeat_series {
 	const struct lm_repeats *repeats;
 	double *numbers;
 };
 
-static size_t take(const struct series *series, measure_fn *measure, const void *which)
+static size_t take(const struct repeat_series *series, measure_fn *measure, const void *which)
 {
 	for (size_t i = 0; i < series->repeats->results.count; i++)
 		series->numbers[i] = measure(series->repeats->results.items[i], which);
 	return series->repeats->results.count;
 }
 
-static double median(const struct series *series, measure_fn *measure, const void *which)
+static double median(const struct repeat_series *series, measure_fn *measure, const void *which)
 {
 	return lm_median(series->numbers, take(series, measure, which));
 }
 
-static json_t *make_spread(const struct series *series, measure_fn *measure)
+static json_t *make_spread(const struct repeat_series *series, measure_fn *measure)
 {
 	return lm_report_spread(series->numbers, take(series, measure, NULL));
 }
@@ -80,7 +80,7 @@ static double device_value(const struct lm_result *result, const void *offset)
 		offsetof(struct lm_device, member) \
 	}
 
-static double largest(const struct series *series, measure_fn *measure, const void *which)
+static double largest(const struct repeat_series *series, measure_fn *measure, const void *which)
 {
 	double most = NAN;
 	for (size_t i = take(series, measure, which); i--;)
@@ -88,7 +88,7 @@ static double largest(const struct series *series, measure_fn *measure, const vo
 	return most;
 }
 
-static double smallest(const struct series *series, measure_fn *measure, const void *which)
+static double smallest(const struct repeat_series *series, measure_fn *measure, const void *which)
 {
 	double least = NAN;
 	for (size_t i = take(series, measure, which); i--;)
@@ -96,7 +96,7 @@ static double smallest(const struct series *series, measure_fn *measure, const v
 	return least;
 }
 
-static json_t *make_budget(const struct series *series)
+static json_t *make_budget(const struct repeat_series *series)
 {
 	if (isnan(median(series, part_ms, &(int){ LM_PART_RUNNING })))
 		return json_null();
@@ -108,7 +108,7 @@ static json_t *make_budget(const struct series *series)
 }
 
 /* Largest first; equal ones by name. */
-static json_t *make_reasons(const struct series *series)
+static json_t *make_reasons(const struct repeat_series *series)
 {
 	LM_VEC(const char *) names = { 0 };
 	LM_VEC(struct lm_keyed) order = { 0 };
@@ -152,7 +152,7 @@ static const struct lm_startup *typical_startup(const struct lm_repeats *repeats
 	return typical;
 }
 
-static json_t *make_startup(const struct series *series)
+static json_t *make_startup(const struct repeat_series *series)
 {
 	const struct lm_startup *typical = typical_startup(series->repeats);
 	if (!typical)
@@ -177,7 +177,7 @@ static json_t *make_anchor(const char *glob, bool matched)
 
 json_t *lm_report_window(const struct lm_repeats *repeats, double *numbers)
 {
-	const struct series series = { repeats, numbers };
+	const struct repeat_series series = { repeats, numbers };
 	struct lm_window all = { .start_matched = true, .end_matched = true, .is_launch = true };
 	lm_vec_for_each(struct lm_result *const, result, &repeats->results) {
 		all.start_matched &= (*result)->window.start_matched;
@@ -196,7 +196,7 @@ json_t *lm_report_window(const struct lm_repeats *repeats, double *numbers)
 	return window;
 }
 
-static json_t *make_sampling(const struct series *series)
+static json_t *make_sampling(const struct repeat_series *series)
 {
 	double samples = median(series, DEVICE(samples));
 	if (isnan(samples))
@@ -208,7 +208,7 @@ static json_t *make_sampling(const struct series *series)
 
 json_t *lm_report_environment(const struct lm_repeats *repeats, double *numbers)
 {
-	const struct series series = { repeats, numbers };
+	const struct repeat_series series = { repeats, numbers };
 	bool has_composables = false;
 	lm_vec_for_each(struct lm_result *const, result, &repeats->results)
 		has_composables |= (*result)->has_composables;

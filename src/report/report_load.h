@@ -7,7 +7,7 @@
 #define LM_REPORT_LOAD_H
 
 #include "base/error.h"
-#include "report/document.h"
+#include "render/document.h"
 
 /* Tells a report from a trace, JSON ones included, by how the bytes begin. */
 bool lm_is_report(struct lm_span bytes);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/findings.h"
-#include "report/code_cell.h"
+#include "render/code_cell.h"
 #include "report/report_causes.h"
 #include "report/report_load.h"
 #include "report/why_words.h"
@@ -146,7 +146,7 @@ void lm_report_render_findings(const json_t *report, const json_t *detector, siz
 		lm_page_paragraph(page, "Note: %.*s.", LM_SPAN_ARG(member(detector, "note")));
 }
 
-enum line {
+enum summary_line {
 	LINE_CLEAN,
 	LINE_BLIND,
 	LINE_UNAVAILABLE,
@@ -156,7 +156,7 @@ enum line {
 };
 
 /* LINES for one that fired, and for one of Android's on another platform, which nobody misses. */
-static enum line line_of(const json_t *detector)
+static enum summary_line line_of(const json_t *detector)
 {
 	struct lm_span status = member(detector, "status");
 	if (lm_span_is(status, "fired") || lm_span_is(member(detector, "missing"), LM_NOT_ANDROID))
@@ -213,7 +213,7 @@ static void render_quiet(const json_t *report, size_t fired, const struct lm_pag
 	struct lm_buf lines[LINES] = { 0 }, text = { 0 };
 	for (size_t i = 0; i < json_array_size(detectors); i++) {
 		const json_t *detector = json_array_get(detectors, i);
-		enum line line = line_of(detector);
+		enum summary_line line = line_of(detector);
 		if (line == LINE_UNAVAILABLE) {
 			put_unavailable(&lines[line], detectors, i);
 			put_advice(&lines[LINE_ADVICE], &text, detector);
@@ -238,7 +238,7 @@ static void render_quiet(const json_t *report, size_t fired, const struct lm_pag
 	bool was_lost = json_array_size(json_object_get(report, "data_loss")), is_open = false;
 	const char *labels[LINES] = { was_lost ? "clean (data was lost)" : "clean",
 				      "nothing to judge", "could not look", "next time", "off" };
-	for (enum line line = 0; line < LINES; line++) {
+	for (enum summary_line line = 0; line < LINES; line++) {
 		if (lines[line].size && !is_open) {
 			lm_page_heading(page, 2, "%s",
 					fired		     ? "The other detectors"

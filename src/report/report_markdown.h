@@ -5,7 +5,7 @@
 #ifndef LM_REPORT_MARKDOWN_H
 #define LM_REPORT_MARKDOWN_H
 
-#include "report/page.h"
+#include "render/text_page.h"
 
 /* All of report.md. */
 void lm_report_render(const json_t *report, const struct lm_page *page);

@@ -2,9 +2,9 @@
 
 #include "analysis/family.h"
 #include "analysis/origins.h"
-#include "report/code_cell.h"
+#include "render/code_cell.h"
 #include "report/report_samples.h"
-#include "report/retraced.h"
+#include "retrace/retraced.h"
 #include "source/place.h"
 #include "source/slice_names.h"
 #include "wire/contention.h"
@@ -15,7 +15,7 @@ struct listed_row {
 };
 
 /* A frame of a row that waits in the batch. */
-struct pending {
+struct unplaced_row {
 	json_t *row;
 	const char *role;
 	uint32_t number;
@@ -27,7 +27,7 @@ struct placing {
 	const struct lm_checkout *checkout; /* NULL until it is needed */
 	LM_VEC(struct listed_row) rows;
 	struct lm_retrace batch;
-	LM_VEC(struct pending) pending;
+	LM_VEC(struct unplaced_row) pending;
 	struct lm_sampled_rows sampled;
 	struct lm_natives natives;
 	struct lm_error *err;
@@ -115,7 +115,7 @@ static bool request_frame(struct placing *placing, json_t *row, const char *role
 		return true;
 	if (!lm_java_frame_init(&frame, named.symbol, named.position, &placing->batch.arena))
 		return false;
-	const struct pending pending = { row, role, lm_retrace_add(&placing->batch, &frame) };
+	const struct unplaced_row pending = { row, role, lm_retrace_add(&placing->batch, &frame) };
 	return pending.number != LM_NONE && lm_vec_append(&placing->pending, pending);
 }
 
@@ -235,7 +235,7 @@ static int place_rows(struct placing *placing)
 	const char *app = settings->package ? settings->package : placing->job->process_name;
 	if (!rc)
 		rc = lm_retrace_run(&placing->batch, settings->mapping, app, placing->err);
-	lm_vec_for_each(const struct pending, pending, &placing->pending)
+	lm_vec_for_each(const struct unplaced_row, pending, &placing->pending)
 		rc = rc ? rc
 			: place_retraced(placing, pending->row, pending->role,
 					 lm_retrace_result(&placing->batch, pending->number));

@@ -2,7 +2,7 @@
 #ifndef LM_REPORT_VIEW_H
 #define LM_REPORT_VIEW_H
 
-#include "report/page.h"
+#include "render/text_page.h"
 
 /* With no part chosen, the view is of the whole: one line for each detector. */
 struct lm_view {

@@ -8,7 +8,7 @@
 #define LM_SHAPE_H
 
 #include "base/error.h"
-#include "report/document.h"
+#include "render/document.h"
 
 /* `schema` is the text of one of ours. Fails with LM_EINPUT and the path to the value. */
 int lm_shape_check(const char *schema, const json_t *document, struct lm_error *err);

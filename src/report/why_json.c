@@ -1,6 +1,6 @@
 #include "report/why_json.h"
 
-#include "analysis/duration.h"
+#include "base/duration.h"
 #include "base/version.h"
 
 #define USUAL_CAUSES 3

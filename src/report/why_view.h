@@ -2,7 +2,7 @@
 #ifndef LM_WHY_VIEW_H
 #define LM_WHY_VIEW_H
 
-#include "report/page.h"
+#include "render/text_page.h"
 
 /* The episode, its causes, and how a usual occurrence spends its time. */
 void lm_why_render_answer(const json_t *answer, bool names_trace, const struct lm_page *page);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/why/clues.h"
-#include "report/code_cell.h"
+#include "render/code_cell.h"
 
 #define NAMES_SHOWN 2
 #define LONGEST_NAME 60

@@ -5,7 +5,7 @@
 #ifndef LM_WHY_WORDS_H
 #define LM_WHY_WORDS_H
 
-#include "report/document.h"
+#include "render/document.h"
 
 /* "280 ms", "9.1 ms", "2.01 s" */
 void lm_put_duration(struct lm_buf *out, double ms);

@@ -9,7 +9,7 @@
 #define MAP_ID_PREFIX "r8-map-id-"
 #define SHOWN_ID_DIGITS 12
 
-struct run {
+struct retrace_run {
 	struct lm_retrace *retrace;
 	const char *mapping;
 	struct lm_renames renames;
@@ -65,7 +65,8 @@ enum naming {
 	NAMES_ANOTHER,
 };
 
-static enum naming mapping_named_by(const struct run *run, const struct lm_java_frame *frame)
+static enum naming mapping_named_by(const struct retrace_run *run,
+				    const struct lm_java_frame *frame)
 {
 	struct lm_span named = lm_span_of(frame->file);
 	struct lm_span id = lm_str_span(run->renames.strings, run->renames.id);
@@ -75,7 +76,7 @@ static enum naming mapping_named_by(const struct run *run, const struct lm_java_
 }
 
 /* Absent if the mapping does not list the frame's class. */
-static struct lm_span real_class(const struct run *run, const struct lm_lookup *lookup)
+static struct lm_span real_class(const struct retrace_run *run, const struct lm_lookup *lookup)
 {
 	const struct lm_renames *renames = &run->renames;
 	uint32_t class = renames->methods.items[lookup->method].class;
@@ -90,7 +91,7 @@ static bool lost_its_file(const struct lm_java_frame *frame)
 		       : frame->line >= 0;
 }
 
-static void weigh_frame(struct run *run, const struct lm_lookup *lookup)
+static void weigh_frame(struct retrace_run *run, const struct lm_lookup *lookup)
 {
 	const struct lm_java_frame *frame = lookup->recorded;
 	enum naming naming = mapping_named_by(run, frame);
@@ -109,7 +110,7 @@ static void weigh_frame(struct run *run, const struct lm_lookup *lookup)
 }
 
 /* A class that kept its name has the same one in a debug build, where its lines are real. */
-static bool applies_to(const struct run *run, const struct lm_lookup *lookup,
+static bool applies_to(const struct retrace_run *run, const struct lm_lookup *lookup,
 		       enum lm_request_kind kind)
 {
 	return real_class(run, lookup).at &&
@@ -118,7 +119,7 @@ static bool applies_to(const struct run *run, const struct lm_lookup *lookup,
 }
 
 /* Threads share most of their frames, and a method may have thousands of lines to search. */
-static bool resolve_once(struct run *run, uint32_t number)
+static bool resolve_once(struct retrace_run *run, uint32_t number)
 {
 	const struct lm_lookup *lookup = &run->lookups[number];
 	struct lm_retrace_request *requests = run->retrace->requests.items;
@@ -132,7 +133,7 @@ static bool resolve_once(struct run *run, uint32_t number)
 	       lm_map_put(&run->resolved, lookup->method, lines, number);
 }
 
-static bool resolve_all(struct run *run)
+static bool resolve_all(struct retrace_run *run)
 {
 	struct lm_retrace *retrace = run->retrace;
 	struct lm_retrace_request *requests = retrace->requests.items;
@@ -154,7 +155,7 @@ static bool resolve_all(struct run *run)
 }
 
 /* A lock's class is no sign of minified frames: a crash console retraces those and not it. */
-static bool apply(struct run *run)
+static bool apply(struct retrace_run *run)
 {
 	struct lm_retrace *retrace = run->retrace;
 	for (size_t i = 0; i < retrace->requests.count; i++)
@@ -186,7 +187,8 @@ static bool apply(struct run *run)
 static int use_mapping(struct lm_retrace *retrace, const char *mapping, struct lm_error *err)
 {
 	size_t count = retrace->requests.count;
-	struct run run = { retrace, mapping, .lookups = calloc(count, sizeof(*run.lookups)) };
+	struct retrace_run run = { retrace, mapping,
+				   .lookups = calloc(count, sizeof(*run.lookups)) };
 	bool has_room = lm_renames_init(&run.renames) && run.lookups;
 	for (size_t i = 0; i < count && has_room; i++) {
 		const struct lm_java_frame *frame = &retrace->requests.items[i].recorded;

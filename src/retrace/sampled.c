@@ -23,7 +23,7 @@ struct nearest {
 	bool is_whole;
 };
 
-struct tally {
+struct share_tally {
 	struct lm_shares *shares;
 	struct lm_map places; /* by the hash and the length of the whole name */
 };
@@ -106,7 +106,7 @@ static bool know_frames(struct lm_evidence *evidence, const struct lm_sampled *s
 	return true;
 }
 
-static bool count(struct tally *tally, const struct lm_share *share, size_t samples)
+static bool count(struct share_tally *tally, const struct lm_share *share, size_t samples)
 {
 	struct lm_span key = lm_span_of(share->method.symbol ? share->method.symbol : share->name);
 	uint64_t hash = lm_hash_bytes(key);
@@ -136,7 +136,7 @@ static bool count_calls(struct lm_evidence *evidence, const struct lm_sampled *s
 			const struct known_frame *frames, struct nearest *nearests)
 {
 	static const struct lm_share none = { "none" }, cut = { "cut" };
-	struct tally ran = { &evidence->ran }, ours = { &evidence->ours };
+	struct share_tally ran = { &evidence->ran }, ours = { &evidence->ours };
 	bool has_room = true;
 	for (size_t i = 0; i < sampled->call_count && has_room; i++) {
 		const struct lm_sampled_call *call = &sampled->calls[i];

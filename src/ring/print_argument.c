@@ -10,7 +10,7 @@ static uint64_t divide(uint64_t a, uint64_t b, bool wants_remainder)
 	return (uint64_t)(wants_remainder ? (int64_t)a % (int64_t)b : (int64_t)a / (int64_t)b);
 }
 
-static uint64_t combine(enum lm_operator op, uint64_t a, uint64_t b)
+static uint64_t combine(enum lm_print_operator op, uint64_t a, uint64_t b)
 {
 	switch (op) {
 	case LM_OP_OR:

@@ -10,7 +10,7 @@
 #include "ring/event_format.h"
 #include "ring/kernel_addresses.h"
 
-enum lm_operator {
+enum lm_print_operator {
 	LM_OP_NUMBER,
 	LM_OP_TEXT,
 	LM_OP_FIELD,
@@ -42,7 +42,7 @@ enum lm_operator {
 };
 
 struct lm_expression {
-	enum lm_operator op;
+	enum lm_print_operator op;
 	unsigned depth;
 	uint64_t number;
 	struct lm_span text;

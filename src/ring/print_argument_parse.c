@@ -13,7 +13,7 @@ typedef const struct lm_expression *node;
 /* Longer spellings come before those that they start with. */
 static const struct binary {
 	const char *spelling;
-	enum lm_operator op;
+	enum lm_print_operator op;
 	int precedence;
 } binaries[] = {
 	{ "||", LM_OP_OR, 1 },	     { "&&", LM_OP_AND, 2 },	    { "|", LM_OP_BIT_OR, 3 },
@@ -74,7 +74,8 @@ static node make_number(struct lm_expression_parser *parser, uint64_t number)
 	return make(parser, (struct lm_expression){ .number = number }, 0);
 }
 
-static node make_binary(struct lm_expression_parser *parser, enum lm_operator op, node a, node b)
+static node make_binary(struct lm_expression_parser *parser, enum lm_print_operator op, node a,
+			node b)
 {
 	return make(parser, (struct lm_expression){ op, .operands = { a, b } }, 2);
 }
@@ -149,7 +150,7 @@ static bool parse_names(struct lm_expression_parser *parser, node *ret)
 	return true;
 }
 
-static node parse_naming(struct lm_expression_parser *parser, enum lm_operator op)
+static node parse_naming(struct lm_expression_parser *parser, enum lm_print_operator op)
 {
 	struct lm_expression value = { op, .operands = { parse_choice(parser) } };
 	if (value.operands[0] && op == LM_OP_FLAGS) {
@@ -225,7 +226,8 @@ static node parse_character(struct lm_expression_parser *parser)
 }
 
 /* Each unary operator is a binary one with a constant on its left. */
-static node parse_unary(struct lm_expression_parser *parser, uint64_t left, enum lm_operator op)
+static node parse_unary(struct lm_expression_parser *parser, uint64_t left,
+			enum lm_print_operator op)
 {
 	node operand = parse_operand(parser);
 	return make_binary(parser, op, make_number(parser, left), operand);

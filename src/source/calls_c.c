@@ -3,7 +3,7 @@
 #include "source/syntax/outliner.h"
 
 /* Where a call has its section's name. */
-enum naming {
+enum name_argument {
 	NO_SECTION,
 	FIRST,
 	SECOND,
@@ -14,7 +14,7 @@ enum naming {
 
 static const struct {
 	const char *callee;
-	enum naming naming;
+	enum name_argument naming;
 } namings[] = {
 	{ "ATRACE_NAME", FIRST },
 	{ "ATRACE_BEGIN", FIRST },
@@ -43,7 +43,7 @@ static const struct {
 	{ "LAGMAP_STRING", NO_SECTION },
 };
 
-static enum naming naming_of(struct lm_span callee)
+static enum name_argument naming_of(struct lm_span callee)
 {
 	if (callee.size < strlen("LAGMAP_X") || !strchr("ALTa", *callee.at))
 		return NO_SECTION;
@@ -76,7 +76,8 @@ static bool is_declaration(const struct lm_lexeme *callee)
 		(lm_is_word(callee - 1) && !lm_lexeme_is_any(callee - 1, before_calls)));
 }
 
-static const struct lm_lexeme *name_argument(const struct lm_lexeme *open, enum naming naming)
+static const struct lm_lexeme *name_argument(const struct lm_lexeme *open,
+					     enum name_argument naming)
 {
 	const struct lm_lexeme *second = lm_argument_next(open + 1);
 	bool has_category = naming == AFTER_CATEGORY && second && second->kind != LM_LEXEME_NUMBER;
@@ -85,7 +86,7 @@ static const struct lm_lexeme *name_argument(const struct lm_lexeme *open, enum 
 
 static void take_call(struct lm_calls *found, const struct lm_lexeme *callee)
 {
-	enum naming naming = naming_of(lm_lexeme_text(callee));
+	enum name_argument naming = naming_of(lm_lexeme_text(callee));
 	if (naming == NO_SECTION || is_declaration(callee))
 		return;
 	struct lm_tracing_call call = { .is_known = true };

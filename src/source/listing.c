@@ -32,7 +32,7 @@ struct folder {
 	bool holds_packages; /* so "build" and "generated" below it are names of those */
 };
 
-struct walk {
+struct folder_walk {
 	struct lm_listing *listing;
 	LM_VEC(struct folder) folders; /* a queue */
 	struct lm_buf path;
@@ -80,7 +80,7 @@ static bool is_source_set(const char *folder)
 	return lm_span_is(above, "src") || lm_span_ends(above, "/src");
 }
 
-static bool add_folder(struct walk *walk, const struct folder *parent, const char *name)
+static bool add_folder(struct folder_walk *walk, const struct folder *parent, const char *name)
 {
 	struct folder folder = *parent;
 	if (!(folder.path = lm_arena_printf(&walk->listing->arena, "%s%s/", parent->path, name)))
@@ -148,7 +148,7 @@ static void give_modules(struct lm_listed_vec *list, size_t from, const struct f
 }
 
 /* A build script may come last, so modules are handed down once all entries are read. */
-static bool read_folder(struct walk *walk, struct folder folder, DIR *directory)
+static bool read_folder(struct folder_walk *walk, struct folder folder, DIR *directory)
 {
 	struct lm_listing *listing = walk->listing;
 	size_t folders = walk->folders.count, sources = listing->sources.count;
@@ -172,7 +172,7 @@ static bool read_folder(struct walk *walk, struct folder folder, DIR *directory)
 	return true;
 }
 
-static int visit(struct walk *walk, struct folder folder, struct lm_error *err)
+static int visit(struct folder_walk *walk, struct folder folder, struct lm_error *err)
 {
 	struct lm_listing *listing = walk->listing;
 	const char *path =
@@ -207,7 +207,7 @@ int lm_listing_init(struct lm_listing *listing, const char *root, struct lm_erro
 	if (!root)
 		return 0;
 	listing->root = lm_arena_copy(&listing->arena, lm_span_of(root));
-	struct walk walk = { .listing = listing };
+	struct folder_walk walk = { .listing = listing };
 	int rc = listing->root && lm_vec_append(&walk.folders, (struct folder){ "" })
 			 ? 0
 			 : lm_fail_memory(err);

@@ -9,7 +9,7 @@ enum wanted {
 };
 
 /* A search among the declarations directly within `scope`, which is NULL for the file. */
-struct search {
+struct symbol_search {
 	struct lm_outline outline;
 	const struct lm_declaration *scope;
 };
@@ -33,8 +33,8 @@ struct lm_symbol lm_symbol_of_method(struct lm_span name)
 }
 
 /* `initial` stands for the first letter of `name`. */
-static const struct lm_declaration *find_as(struct search search, enum wanted wanted, char initial,
-					    struct lm_span name)
+static const struct lm_declaration *find_as(struct symbol_search search, enum wanted wanted,
+					    char initial, struct lm_span name)
 {
 	const struct lm_declaration *scope = search.scope, *items = search.outline.items;
 	uint32_t parent = scope ? (uint32_t)(scope - items) : LM_NONE;
@@ -52,7 +52,7 @@ static const struct lm_declaration *find_as(struct search search, enum wanted wa
 	return NULL;
 }
 
-static const struct lm_declaration *find(struct search search, enum wanted wanted,
+static const struct lm_declaration *find(struct symbol_search search, enum wanted wanted,
 					 struct lm_span name)
 {
 	return name.size ? find_as(search, wanted, *name.at, name) : NULL;
@@ -61,11 +61,11 @@ static const struct lm_declaration *find(struct search search, enum wanted wante
 const struct lm_declaration *
 lm_outline_type(struct lm_outline outline, const struct lm_declaration *parent, struct lm_span name)
 {
-	return find((struct search){ outline, parent }, TYPE, name);
+	return find((struct symbol_search){ outline, parent }, TYPE, name);
 }
 
 /* "getDb" and "setDb" are of `db`, "getURL" of `URL` and "setOpen" perhaps of `isOpen`. */
-static const struct lm_declaration *find_accessed(struct search search, struct lm_span name)
+static const struct lm_declaration *find_accessed(struct symbol_search search, struct lm_span name)
 {
 	if (!(lm_span_skip(&name, "get") || lm_span_skip(&name, "set")) || !name.size)
 		return NULL;
@@ -80,7 +80,8 @@ static const struct lm_declaration *find_accessed(struct search search, struct l
 	return find(search, PROPERTY, (struct lm_span){ question, strlen("is") + name.size });
 }
 
-static const struct lm_declaration *find_own_member(struct search search, struct lm_span name)
+static const struct lm_declaration *find_own_member(struct symbol_search search,
+						    struct lm_span name)
 {
 	const struct lm_declaration *found = find(search, FUNCTION, name);
 	if (!found)
@@ -89,7 +90,7 @@ static const struct lm_declaration *find_own_member(struct search search, struct
 }
 
 /* A companion's static members are compiled into the class around it. */
-static const struct lm_declaration *find_member(struct search search, struct lm_span name)
+static const struct lm_declaration *find_member(struct symbol_search search, struct lm_span name)
 {
 	const struct lm_declaration *found = find_own_member(search, name);
 	if (found || !search.scope)
@@ -121,7 +122,7 @@ static bool is_nameless(struct lm_span part)
 const struct lm_declaration *lm_symbol_declaration(struct lm_outline outline,
 						   const struct lm_symbol *symbol)
 {
-	struct search search = { outline, lm_outline_type(outline, NULL, symbol->outer) };
+	struct symbol_search search = { outline, lm_outline_type(outline, NULL, symbol->outer) };
 	for (struct lm_span rest = symbol->nested; rest.at;) {
 		struct lm_span part = lm_span_split(&rest, '$');
 		if (lm_span_is(part, "DefaultImpls"))

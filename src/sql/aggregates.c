@@ -18,7 +18,7 @@ static const struct percentile_kind percentile_kinds[] = {
 };
 
 /* A window asks for a result after every row, so from its first on the keys are kept in order. */
-struct sample {
+struct percentile {
 	LM_VEC(int64_t) keys;
 	double fraction;
 	bool has_fraction, is_sorted;
@@ -33,7 +33,7 @@ static bool is_number(sqlite3_value *value)
 static void add_to_sample(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
 	const struct percentile_kind *kind = sqlite3_user_data(context);
-	struct sample *sample = sqlite3_aggregate_context(context, sizeof(*sample));
+	struct percentile *sample = sqlite3_aggregate_context(context, sizeof(*sample));
 	if (!sample || !lm_vec_reserve(&sample->keys, sample->keys.count + 1)) {
 		sqlite3_result_error_nomem(context);
 		return;
@@ -71,9 +71,9 @@ static int compare_keys(const void *a, const void *b)
 	       (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static struct sample *sorted_sample(sqlite3_context *context)
+static struct percentile *sorted_sample(sqlite3_context *context)
 {
-	struct sample *sample = sqlite3_aggregate_context(context, 0);
+	struct percentile *sample = sqlite3_aggregate_context(context, 0);
 	if (!sample || !sample->keys.count)
 		return NULL;
 	if (!sample->is_sorted)
@@ -85,7 +85,7 @@ static struct sample *sorted_sample(sqlite3_context *context)
 static void take_from_sample(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
 	(void)count;
-	struct sample *sample = sorted_sample(context);
+	struct percentile *sample = sorted_sample(context);
 	if (!sample || !is_number(arguments[0]))
 		return;
 	int64_t *keys = sample->keys.items,
@@ -97,7 +97,7 @@ static void take_from_sample(sqlite3_context *context, int count, sqlite3_value 
 static void give_percentile(sqlite3_context *context)
 {
 	const struct percentile_kind *kind = sqlite3_user_data(context);
-	const struct sample *sample = sorted_sample(context);
+	const struct percentile *sample = sorted_sample(context);
 	if (!sample)
 		return;
 	double rank = sample->fraction * (double)(sample->keys.count - 1);
@@ -111,7 +111,7 @@ static void give_percentile(sqlite3_context *context)
 static void finish_percentile(sqlite3_context *context)
 {
 	give_percentile(context);
-	struct sample *sample = sqlite3_aggregate_context(context, 0);
+	struct percentile *sample = sqlite3_aggregate_context(context, 0);
 	if (sample)
 		lm_vec_deinit(&sample->keys);
 }

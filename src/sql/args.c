@@ -13,7 +13,7 @@
 /* So that a join starts from the rows that name a set, whenever it can. */
 #define COST_OF_EVERY_SET 1e12
 
-enum column {
+enum args_column {
 	COLUMN_ID,
 	COLUMN_ARG_SET_ID,
 	COLUMN_FLAT_KEY,
@@ -31,7 +31,7 @@ static const char schema_text[] =
 
 static const struct {
 	const char *name;
-	enum column holder;
+	enum args_column holder;
 } types[] = {
 	[LM_ARG_INT] = { "int", COLUMN_INT_VALUE },
 	[LM_ARG_UINT] = { "uint", COLUMN_INT_VALUE },
@@ -43,7 +43,7 @@ static const struct {
 	[LM_ARG_NULL] = { "null", COLUMN_DISPLAY_VALUE },
 };
 
-enum verdict {
+enum key_presence {
 	VERDICT_LACKS,
 	VERDICT_HAS,
 	VERDICT_WAS_GIVEN
@@ -56,7 +56,7 @@ enum plan {
 	PLAN_DISTINCT = 0x200, /* only keys are read, and repeats of them are not wanted */
 };
 
-struct cursor {
+struct args_cursor {
 	sqlite3_vtab_cursor base;
 	struct lm_sql *sql;
 	bool reads_every_set;
@@ -208,7 +208,7 @@ static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 {
-	struct cursor *cursor = calloc(1, sizeof(*cursor));
+	struct args_cursor *cursor = calloc(1, sizeof(*cursor));
 	if (!cursor)
 		return SQLITE_NOMEM;
 	cursor->sql = lm_vtab_context(vtab);
@@ -218,7 +218,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-	struct cursor *cursor = (struct cursor *)base;
+	struct args_cursor *cursor = (struct args_cursor *)base;
 	lm_arg_list_deinit(&cursor->list);
 	lm_buf_deinit(&cursor->sought);
 	lm_buf_deinit(&cursor->flat);
@@ -229,11 +229,11 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 
 static int is_at_end(sqlite3_vtab_cursor *base)
 {
-	const struct cursor *cursor = (const struct cursor *)base;
+	const struct args_cursor *cursor = (const struct args_cursor *)base;
 	return cursor->position >= cursor->list.args.count;
 }
 
-static bool is_sought(struct cursor *cursor, struct lm_span key)
+static bool is_sought(struct args_cursor *cursor, struct lm_span key)
 {
 	int operation = cursor->plan & PLAN_OPERATION;
 	const char *sought = cursor->sought.size ? lm_buf_text(&cursor->sought) : "";
@@ -247,7 +247,7 @@ static bool is_sought(struct cursor *cursor, struct lm_span key)
 }
 
 /* Of the shapes that have no verdict yet. */
-static bool judge_shapes(struct cursor *cursor)
+static bool judge_shapes(struct args_cursor *cursor)
 {
 	const struct lm_arg_keys *keys = &cursor->sql->arg_keys;
 	for (size_t at = cursor->verdicts.count; at < keys->shapes.count; at++) {
@@ -261,7 +261,7 @@ static bool judge_shapes(struct cursor *cursor)
 	return !cursor->flat.failed;
 }
 
-static int list_keys(struct cursor *cursor, uint32_t shape)
+static int list_keys(struct args_cursor *cursor, uint32_t shape)
 {
 	const struct lm_arg_shape *shapes = cursor->sql->arg_keys.shapes.items;
 	if (!lm_vec_reserve(&cursor->list.args, shapes[shape].size))
@@ -276,7 +276,7 @@ static int list_keys(struct cursor *cursor, uint32_t shape)
 }
 
 /* Moves to the first set from this one on that may have the key. */
-static int search_sets(struct cursor *cursor, uint32_t set)
+static int search_sets(struct args_cursor *cursor, uint32_t set)
 {
 	struct lm_sql *sql = cursor->sql;
 	struct lm_arg_keys *keys = &sql->arg_keys;
@@ -301,7 +301,7 @@ static int search_sets(struct cursor *cursor, uint32_t set)
 }
 
 /* Moves to the first argument of this set, or when reading every set, of any from it on. */
-static int enter_set(struct cursor *cursor, uint32_t set)
+static int enter_set(struct args_cursor *cursor, uint32_t set)
 {
 	cursor->position = 0;
 	if ((cursor->lacks_values = cursor->plan))
@@ -319,7 +319,7 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 		 sqlite3_value **values)
 {
 	(void)plan;
-	struct cursor *cursor = (struct cursor *)base;
+	struct args_cursor *cursor = (struct args_cursor *)base;
 	cursor->reads_every_set = kind || !count;
 	cursor->plan = kind;
 	cursor->verdicts.count = cursor->sought.size = 0;
@@ -337,7 +337,7 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 
 static int advance(sqlite3_vtab_cursor *base)
 {
-	struct cursor *cursor = (struct cursor *)base;
+	struct args_cursor *cursor = (struct args_cursor *)base;
 	cursor->position++;
 	if (is_at_end(base) && cursor->reads_every_set)
 		return enter_set(cursor, cursor->set + 1);
@@ -347,14 +347,14 @@ static int advance(sqlite3_vtab_cursor *base)
 /* Ids that count from 0 would mean decoding every earlier set. */
 static int give_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *ret)
 {
-	const struct cursor *cursor = (const struct cursor *)base;
+	const struct args_cursor *cursor = (const struct args_cursor *)base;
 	*ret = (sqlite3_int64)lm_pair(cursor->set, (uint32_t)cursor->position);
 	return SQLITE_OK;
 }
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
-	struct cursor *cursor = (struct cursor *)base;
+	struct args_cursor *cursor = (struct args_cursor *)base;
 	if (column > COLUMN_KEY && cursor->lacks_values) {
 		cursor->lacks_values = false;
 		if (decode(cursor->sql, cursor->set, &cursor->list))

@@ -19,11 +19,11 @@ struct search {
 	struct lm_rows range; /* what the sorted columns leave */
 	struct lm_rows best;
 	/* The equality whose index `best` comes from, if any, and all the rows with its key. */
-	struct lm_test *equality;
+	struct lm_sql_test *equality;
 	struct lm_rows bucket;
 };
 
-static void drop_test(struct lm_filter *filter, struct lm_test *test)
+static void drop_test(struct lm_filter *filter, struct lm_sql_test *test)
 {
 	for (filter->count--; test < filter->tests + filter->count; test++)
 		test[0] = test[1];
@@ -33,7 +33,7 @@ static struct lm_rows search_sorted_columns(struct lm_filter *filter)
 {
 	struct lm_rows range = { .end = filter->relation->count };
 	for (size_t i = filter->count; i--;) {
-		struct lm_test *test = &filter->tests[i];
+		struct lm_sql_test *test = &filter->tests[i];
 		if (test->kind != LM_TEST_RANGE)
 			continue;
 		if (test->low > test->high)
@@ -46,7 +46,7 @@ static struct lm_rows search_sorted_columns(struct lm_filter *filter)
 	return range;
 }
 
-static bool try_index(struct search *search, struct lm_test *test)
+static bool try_index(struct search *search, struct lm_sql_test *test)
 {
 	struct lm_sql_column *column = test->column;
 	if (!column->index.rows &&
@@ -80,14 +80,14 @@ static struct lm_pair_index *find_pair_index(struct lm_relation *relation,
 	return index;
 }
 
-static bool has_earned(const struct search *search, const struct lm_test *test, uint64_t scans)
+static bool has_earned(const struct search *search, const struct lm_sql_test *test, uint64_t scans)
 {
 	return test->payer && test->payer->wasted > search->relation->count * scans;
 }
 
 /* Names the test's payer, and builds that if it is earned. */
 static bool open_account(struct search *search, const struct lm_sql_column *equal,
-			 struct lm_test *test)
+			 struct lm_sql_test *test)
 {
 	struct lm_pair_index *index = find_pair_index(search->relation, equal, test->column);
 	if (!(test->payer = index))
@@ -103,7 +103,7 @@ static bool open_account(struct search *search, const struct lm_sql_column *equa
 	       lm_relation_index_pair(search->relation, index);
 }
 
-static bool want(struct lm_filter *filter, const uint32_t *order, const struct lm_test *test)
+static bool want(struct lm_filter *filter, const uint32_t *order, const struct lm_sql_test *test)
 {
 	if (test->kind != LM_TEST_RANGE || test->low == LM_NULL_KEY)
 		return true;
@@ -121,7 +121,7 @@ static struct lm_rows narrowest_pair(const struct search *search, const struct l
 {
 	struct lm_rows best = { 0 };
 	uint32_t least = UINT32_MAX;
-	for (const struct lm_test *test = filter->tests; test < filter->tests + filter->count;
+	for (const struct lm_sql_test *test = filter->tests; test < filter->tests + filter->count;
 	     test++) {
 		if (!test->payer || !test->payer->rows)
 			continue;
@@ -149,10 +149,10 @@ static bool gather(struct search *search, struct lm_filter *filter, struct lm_ro
 	if (lm_rows_count(search->range) < relation->count) {
 		relation->position.storage = LM_STORAGE_POSITION;
 		inner.tests[inner.count++] =
-			(struct lm_test){ &relation->position, LM_TEST_RANGE, search->range.first,
-					  (int64_t)search->range.end - 1 };
+			(struct lm_sql_test){ &relation->position, LM_TEST_RANGE,
+					      search->range.first, (int64_t)search->range.end - 1 };
 	}
-	for (struct lm_test *test = inner.tests; test < inner.tests + inner.count; test++) {
+	for (struct lm_sql_test *test = inner.tests; test < inner.tests + inner.count; test++) {
 		test->payer = NULL;
 		if (lm_rows_count(rows) > FEW_ROWS && !want(&inner, rows.array, test))
 			return false;
@@ -174,7 +174,7 @@ static bool gather(struct search *search, struct lm_filter *filter, struct lm_ro
 	return true;
 }
 
-static bool wants_fewer(const struct search *search, const struct lm_test *test)
+static bool wants_fewer(const struct search *search, const struct lm_sql_test *test)
 {
 	return test->kind == LM_TEST_RANGE && lm_rows_count(search->best) > FEW_ROWS;
 }
@@ -185,14 +185,14 @@ static bool search_ranges(struct search *search, struct lm_filter *filter, lm_ro
 	if (equal)
 		drop_test(filter, search->equality);
 	/* For a first equality, the column's own index will do once it is earned. */
-	for (struct lm_test *test = filter->tests; test < filter->tests + filter->count; test++)
+	for (struct lm_sql_test *test = filter->tests; test < filter->tests + filter->count; test++)
 		if (wants_fewer(search, test) && (equal || test->low != test->high) &&
 		    !open_account(search, equal, test))
 			return false;
 	struct lm_rows rows = narrowest_pair(search, filter);
 	if (rows.array && !gather(search, filter, rows, scratch))
 		return false;
-	for (struct lm_test *test = filter->tests; test < filter->tests + filter->count; test++)
+	for (struct lm_sql_test *test = filter->tests; test < filter->tests + filter->count; test++)
 		if (has_earned(search, test, EXTENTS_COST) &&
 		    !want(filter, search->best.array, test))
 			return false;
@@ -212,8 +212,8 @@ bool lm_filter_candidates(struct lm_filter *filter, lm_row_vec *scratch, struct 
 		.best = range,
 		.bucket = { .end = filter->relation->count },
 	};
-	struct lm_test *end = filter->tests + filter->count;
-	for (struct lm_test *test = filter->tests; test < end; test++)
+	struct lm_sql_test *end = filter->tests + filter->count;
+	for (struct lm_sql_test *test = filter->tests; test < end; test++)
 		if (wants_fewer(&search, test) && test->low == test->high &&
 		    !try_index(&search, test))
 			return false;

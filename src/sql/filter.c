@@ -108,14 +108,15 @@ static bool place_among_numbers(const struct lm_sql_column *column, sqlite3_valu
 static void add_range(struct lm_filter *filter, struct lm_sql_column *column, int64_t low,
 		      int64_t high)
 {
-	for (struct lm_test *test = filter->tests; test < filter->tests + filter->count; test++) {
+	for (struct lm_sql_test *test = filter->tests; test < filter->tests + filter->count;
+	     test++) {
 		if (test->column == column && test->kind == LM_TEST_RANGE) {
 			test->low = LM_MAX(test->low, low);
 			test->high = LM_MIN(test->high, high);
 			return;
 		}
 	}
-	filter->tests[filter->count++] = (struct lm_test){ column, LM_TEST_RANGE, low, high };
+	filter->tests[filter->count++] = (struct lm_sql_test){ column, LM_TEST_RANGE, low, high };
 }
 
 static void add_nothing(struct lm_filter *filter, struct lm_sql_column *column)
@@ -145,7 +146,7 @@ static void add_comparison(struct lm_filter *filter, struct lm_sql_column *colum
 	case SQLITE_INDEX_CONSTRAINT_NE:
 		if (at.is_exact)
 			filter->tests[filter->count++] =
-				(struct lm_test){ column, LM_TEST_EXCEPT, at.key, at.key };
+				(struct lm_sql_test){ column, LM_TEST_EXCEPT, at.key, at.key };
 		else
 			add_range(filter, column, LEAST_KEY, INT64_MAX);
 		break;
@@ -177,7 +178,8 @@ static bool add_text_test(struct lm_filter *filter, struct lm_sql_column *column
 	if (type != SQLITE_TEXT)
 		return true;
 	lm_str text = lm_intern(filter->relation->strings, text_of(value));
-	filter->tests[filter->count++] = (struct lm_test){ column, kinds[operation], text, text };
+	filter->tests[filter->count++] =
+		(struct lm_sql_test){ column, kinds[operation], text, text };
 	return text != LM_STR_NULL && text < 1u << OPERAND_BITS;
 }
 
@@ -246,7 +248,7 @@ bool lm_filter_add_sum(struct lm_filter *filter, struct lm_sql_column *a,
 	return sum && (!lm_holds_numbers(sum) || lm_filter_add(filter, sum, operation, value));
 }
 
-static bool test_text(const struct lm_filter *filter, const struct lm_test *test, lm_str id)
+static bool test_text(const struct lm_filter *filter, const struct lm_sql_test *test, lm_str id)
 {
 	struct lm_span operand = lm_str_span(filter->relation->strings, (lm_str)test->low);
 	struct lm_span text = lm_str_span(filter->relation->strings, id);
@@ -260,8 +262,9 @@ static bool test_text(const struct lm_filter *filter, const struct lm_test *test
 /* The keep functions write the rows that pass to `out`, which may be the array that they read, and
  * count them. Their loops avoid branches that depend on the rows. */
 
-LM_ALWAYS_INLINE uint32_t keep_matching(const struct lm_filter *filter, const struct lm_test *test,
-					struct lm_rows rows, uint32_t *out)
+LM_ALWAYS_INLINE uint32_t keep_matching(const struct lm_filter *filter,
+					const struct lm_sql_test *test, struct lm_rows rows,
+					uint32_t *out)
 {
 	const lm_str *ids = test->column->values;
 	uint64_t *slots = filter->matches->slots;
@@ -283,7 +286,7 @@ LM_ALWAYS_INLINE uint32_t keep_matching(const struct lm_filter *filter, const st
 	return (uint32_t)count;
 }
 
-static uint32_t keep_by_key(struct lm_test test, struct lm_rows rows, uint32_t *out)
+static uint32_t keep_by_key(struct lm_sql_test test, struct lm_rows rows, uint32_t *out)
 {
 	int64_t keys[LM_BLOCK_ROWS];
 	lm_rows_keys(rows, test.column, keys);
@@ -297,7 +300,7 @@ static uint32_t keep_by_key(struct lm_test test, struct lm_rows rows, uint32_t *
 	return count;
 }
 
-static bool seeks_one_id(const struct lm_test *test)
+static bool seeks_one_id(const struct lm_sql_test *test)
 {
 	enum lm_storage storage = test->column->storage;
 	return (storage == LM_STORAGE_ID || storage == LM_STORAGE_STR) &&
@@ -306,7 +309,7 @@ static bool seeks_one_id(const struct lm_test *test)
 }
 
 /* For consecutive rows. The C library searches 32-bit values with vector instructions. */
-static uint32_t keep_one_id(const struct lm_test *test, struct lm_rows rows, uint32_t *out)
+static uint32_t keep_one_id(const struct lm_sql_test *test, struct lm_rows rows, uint32_t *out)
 {
 	_Static_assert(sizeof(wchar_t) == sizeof(uint32_t), "wmemchr must compare ids");
 	const wchar_t *ids = test->column->values, *end = ids + rows.end;
@@ -317,7 +320,7 @@ static uint32_t keep_one_id(const struct lm_test *test, struct lm_rows rows, uin
 	return count;
 }
 
-static uint32_t keep(const struct lm_filter *filter, const struct lm_test *test,
+static uint32_t keep(const struct lm_filter *filter, const struct lm_sql_test *test,
 		     struct lm_rows rows, uint32_t *out)
 {
 	/* A scan of consecutive rows gets a loop of its own. */
@@ -337,7 +340,7 @@ uint32_t lm_filter_apply(const struct lm_filter *filter, struct lm_rows rows, ui
 	for (size_t i = 0; i < filter->count && lm_rows_count(rows); i++)
 		rows = (struct lm_rows){ out, 0, keep(filter, &filter->tests[i], rows, out) };
 
-	for (const struct lm_test *test = filter->tests; test < filter->tests + filter->count;
+	for (const struct lm_sql_test *test = filter->tests; test < filter->tests + filter->count;
 	     test++) {
 		if (test->kind == LM_TEST_RANGE && test->low == test->high)
 			test->column->scanned += tested;

@@ -21,7 +21,7 @@ enum lm_test_kind {
 	LM_TEST_BEFORE,
 };
 
-struct lm_test {
+struct lm_sql_test {
 	struct lm_sql_column *column;
 	enum lm_test_kind kind;
 	int64_t low, high;
@@ -40,7 +40,7 @@ struct lm_filter {
 	struct lm_match_memory *matches;
 	size_t count, wanted_count;
 	uint32_t block_size; /* starts small, because a query may want only one row */
-	struct lm_test tests[LM_MOST_TESTS + 1]; /* a search may add one */
+	struct lm_sql_test tests[LM_MOST_TESTS + 1]; /* a search may add one */
 	struct lm_wanted wanted[LM_MOST_TESTS + 1];
 };
 

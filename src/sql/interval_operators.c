@@ -19,7 +19,7 @@ static int64_t distance(int64_t from, int64_t to)
 	return (int64_t)((uint64_t)to - (uint64_t)from);
 }
 
-static bool list_spans(struct lm_operand operand, span_vec *out)
+static bool list_spans(struct lm_sql_operand operand, span_vec *out)
 {
 	out->count = 0;
 	if (!lm_vec_reserve(out, operand.count))
@@ -30,16 +30,16 @@ static bool list_spans(struct lm_operand operand, span_vec *out)
 	return true;
 }
 
-static struct lm_timeline timeline_of(const span_vec *spans)
+static struct lm_sweep_input timeline_of(const span_vec *spans)
 {
-	return (struct lm_timeline){ spans->items, spans->count };
+	return (struct lm_sweep_input){ spans->items, spans->count };
 }
 
 /* ts, dur and an id from each input, wherever all overlap. One input is joined at a time. */
 static void intersect(struct lm_operation *operation)
 {
 	size_t count = operation->operand_count;
-	const struct lm_operand *operands = operation->operands;
+	const struct lm_sql_operand *operands = operation->operands;
 	span_vec common = { 0 }, next = { 0 };
 	lm_piece_vec steps[LM_MOST_OPERANDS] = { 0 }; /* rows[0] of each is in the step before */
 	bool ok = list_spans(operands[0], &common);
@@ -93,7 +93,7 @@ static int64_t add_product(int64_t sum, int64_t dur, double value, int64_t divis
 }
 
 /* The first row that ends after `ts` or begins at it, of rows that do not overlap. */
-static size_t first_reaching(struct lm_operand operand, int64_t ts)
+static size_t first_reaching(struct lm_sql_operand operand, int64_t ts)
 {
 	size_t low = 0, high = operand.count;
 	while (low < high) {
@@ -112,7 +112,7 @@ static size_t first_reaching(struct lm_operand operand, int64_t ts)
  * that meets none has a time of 0. */
 static void sum_overlaps(struct lm_operation *operation)
 {
-	struct lm_operand spans = operation->operands[0], parts = operation->operands[1];
+	struct lm_sql_operand spans = operation->operands[0], parts = operation->operands[1];
 	LM_VEC(struct total) totals = { 0 };
 	for (size_t i = 0; !operation->failed && i < spans.count; i++) {
 		const struct lm_operand_row *span = &spans.rows[i];
@@ -150,13 +150,13 @@ static void sum_overlaps(struct lm_operation *operation)
 
 /* Goes over the moments at which an interval begins or ends. One with a negative dur never ends. */
 struct edges {
-	struct lm_operand starts;
+	struct lm_sql_operand starts;
 	LM_VEC(struct lm_keyed) ends;
 	size_t started, ended; /* up to and at `now` */
 	int64_t now;
 };
 
-static bool edges_init(struct edges *edges, struct lm_operand operand)
+static bool edges_init(struct edges *edges, struct lm_sql_operand operand)
 {
 	*edges = (struct edges){ operand };
 	for (size_t i = 0; i < operand.count; i++)
@@ -169,7 +169,7 @@ static bool edges_init(struct edges *edges, struct lm_operand operand)
 /* False, with `now` as it was, when there is no later moment. */
 static bool edges_next(struct edges *edges)
 {
-	struct lm_operand starts = edges->starts;
+	struct lm_sql_operand starts = edges->starts;
 	bool has_start = edges->started < starts.count, has_end = edges->ended < edges->ends.count;
 	if (!has_start && !has_end)
 		return false;
@@ -253,7 +253,7 @@ static void list_overlaps(struct lm_operation *operation)
 /* ts and dur of each run of intervals that are at most the number apart. */
 static void merge(struct lm_operation *operation)
 {
-	struct lm_operand operand = operation->operands[0];
+	struct lm_sql_operand operand = operation->operands[0];
 	for (size_t i = 0; i < operand.count;) {
 		int64_t ts = operand.rows[i].ts, end = end_of(&operand.rows[i]);
 		while (++i < operand.count &&
@@ -266,7 +266,7 @@ static void merge(struct lm_operation *operation)
 /* ts and dur of each stretch of the trace that no interval covers. */
 static void find_gaps(struct lm_operation *operation)
 {
-	struct lm_operand operand = operation->operands[0];
+	struct lm_sql_operand operand = operation->operands[0];
 	int64_t covered = operation->trace_start;
 	for (size_t i = 0; i <= operand.count; i++) {
 		int64_t next = LM_MIN(i < operand.count ? operand.rows[i].ts : INT64_MAX,
@@ -281,7 +281,7 @@ static void find_gaps(struct lm_operation *operation)
 /* ts and dur from each row of the first input to the next later one of the second. */
 static void pair_with_next(struct lm_operation *operation)
 {
-	struct lm_operand starts = operation->operands[0], ends = operation->operands[1];
+	struct lm_sql_operand starts = operation->operands[0], ends = operation->operands[1];
 	for (size_t i = 0, next = 0; i < starts.count; i++) {
 		int64_t ts = starts.rows[i].ts;
 		while (next < ends.count && ends.rows[next].ts <= ts)
@@ -294,7 +294,7 @@ static void pair_with_next(struct lm_operation *operation)
 /* The id of each row of the first input, and that of the last earlier row of each other. */
 static void find_previous(struct lm_operation *operation)
 {
-	const struct lm_operand *operands = operation->operands;
+	const struct lm_sql_operand *operands = operation->operands;
 	size_t passed[LM_MOST_OPERANDS] = { 0 };
 	for (size_t at = 0; at < operands[0].count; at++) {
 		const struct lm_operand_row *row = &operands[0].rows[at];
@@ -323,7 +323,7 @@ static int compare_nesting(const void *left, const void *right)
  * with the greater value. */
 static void flatten(struct lm_operation *operation)
 {
-	struct lm_operand operand = operation->operands[0];
+	struct lm_sql_operand operand = operation->operands[0];
 	size_t sorted = 1;
 	while (sorted < operand.count &&
 	       compare_nesting(&operand.rows[sorted - 1], &operand.rows[sorted]) <= 0)
@@ -366,7 +366,7 @@ static void hold_values(struct lm_operation *operation)
 /* Each row's id and ts, and the greatest value so far. */
 static void raise_to_peak(struct lm_operation *operation)
 {
-	struct lm_operand operand = operation->operands[0];
+	struct lm_sql_operand operand = operation->operands[0];
 	double peak = NAN;
 	for (size_t i = 0; i < operand.count; i++) {
 		peak = fmax(peak, operand.rows[i].value);

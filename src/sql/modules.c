@@ -70,13 +70,13 @@ static bool explain_absence(const char *name, struct lm_buf *out)
 	return false;
 }
 
-struct candidate {
+struct near_module {
 	char name[LONGEST_NAME];
 	size_t distance, folders; /* those that it shares with the typed name */
 	bool is_close;
 };
 
-static bool is_nearer(const struct candidate *a, const struct candidate *b)
+static bool is_nearer(const struct near_module *a, const struct near_module *b)
 {
 	if (a->is_close != b->is_close)
 		return a->is_close;
@@ -86,10 +86,10 @@ static bool is_nearer(const struct candidate *a, const struct candidate *b)
 
 static void suggest_modules(const char *typed, struct lm_buf *out)
 {
-	struct candidate best[SUGGESTIONS + 1];
+	struct near_module best[SUGGESTIONS + 1];
 	size_t count = 0;
 	for (const struct lm_embedded_file *file = lm_embedded_files; file->path; file++) {
-		struct candidate next = { 0 };
+		struct near_module next = { 0 };
 		if (!name_module(file, next.name) || !strchr(next.name, '.') ||
 		    strstr(next.name, "._"))
 			continue;

@@ -41,7 +41,7 @@ struct ordered_input {
 	LM_VEC(struct lm_operand_row) taken;
 };
 
-struct cursor {
+struct operator_cursor {
 	struct lm_counted_cursor rows;
 	const struct lm_operator *op;
 	struct lm_operation operation;
@@ -141,7 +141,8 @@ static void ordered_input_deinit(struct ordered_input *ordered)
 	lm_vec_deinit(&ordered->taken);
 }
 
-static bool order_input(struct cursor *cursor, uint32_t key_count, struct ordered_input *out)
+static bool order_input(struct operator_cursor *cursor, uint32_t key_count,
+			struct ordered_input *out)
 {
 	const struct input *input = out->input;
 	uint32_t count = (uint32_t)input->rows.count;
@@ -179,8 +180,8 @@ static int compare_times(const void *left, const void *right)
 	return (a->position > b->position) - (a->position < b->position);
 }
 
-static int take_partition(const struct cursor *cursor, struct ordered_input *ordered,
-			  struct lm_error *err, struct lm_operand *ret)
+static int take_partition(const struct operator_cursor *cursor, struct ordered_input *ordered,
+			  struct lm_error *err, struct lm_sql_operand *ret)
 {
 	const struct lm_operation *operation = &cursor->operation;
 	bool is_sorted = true;
@@ -210,12 +211,12 @@ static int take_partition(const struct cursor *cursor, struct ordered_input *ord
 	if (!is_sorted)
 		qsort(ordered->taken.items, ordered->taken.count, sizeof(struct lm_operand_row),
 		      compare_times);
-	*ret = (struct lm_operand){ ordered->taken.items, ordered->taken.count };
+	*ret = (struct lm_sql_operand){ ordered->taken.items, ordered->taken.count };
 	return 0;
 }
 
 /* Joins with the table that the ids are of then read it from one end to the other. */
-static bool order_by_id(struct cursor *cursor)
+static bool order_by_id(struct operator_cursor *cursor)
 {
 	const struct lm_operation *operation = &cursor->operation;
 	const struct lm_relation relation = { .stop = operation->stop,
@@ -234,7 +235,7 @@ static bool order_by_id(struct cursor *cursor)
 }
 
 /* A first input without rows is one partition, whose keys are NULL. */
-static int operate(struct cursor *cursor, sqlite3_value **arguments, struct lm_error *err)
+static int operate(struct operator_cursor *cursor, sqlite3_value **arguments, struct lm_error *err)
 {
 	struct lm_operation *operation = &cursor->operation;
 	struct ordered_input inputs[LM_MOST_OPERANDS] = { 0 }, *first = inputs;
@@ -302,12 +303,12 @@ static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 {
 	(void)vtab;
-	struct cursor *cursor = calloc(1, sizeof(*cursor));
+	struct operator_cursor *cursor = calloc(1, sizeof(*cursor));
 	*ret = (sqlite3_vtab_cursor *)cursor;
 	return cursor ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static void drop_result(struct cursor *cursor)
+static void drop_result(struct operator_cursor *cursor)
 {
 	lm_vec_deinit(&cursor->operation.cells);
 	key_lists_deinit(&cursor->lists);
@@ -317,7 +318,7 @@ static void drop_result(struct cursor *cursor)
 
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-	drop_result((struct cursor *)base);
+	drop_result((struct operator_cursor *)base);
 	free(base);
 	return SQLITE_OK;
 }
@@ -326,7 +327,7 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 		 sqlite3_value **arguments)
 {
 	(void)kind, (void)plan;
-	struct cursor *cursor = (struct cursor *)base;
+	struct operator_cursor *cursor = (struct operator_cursor *)base;
 	struct lm_sql *sql = lm_vtab_context(base->pVtab);
 	size_t operand_count = (size_t)count - 2;
 	drop_result(cursor);
@@ -351,7 +352,7 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int number)
 {
-	const struct cursor *cursor = (const struct cursor *)base;
+	const struct operator_cursor *cursor = (const struct operator_cursor *)base;
 	const struct lm_sql *sql = lm_vtab_context(base->pVtab);
 	size_t at = cursor->order.count ? cursor->order.items[cursor->rows.at] : cursor->rows.at;
 	const int64_t *row = cursor->operation.cells.items + at * (1 + cursor->operation.width);

@@ -25,13 +25,13 @@ struct lm_operand_row {
 };
 
 /* One input's part of a partition. Rows whose ts or dur is NULL are left out. */
-struct lm_operand {
+struct lm_sql_operand {
 	struct lm_operand_row *rows;
 	size_t count;
 };
 
 struct lm_operation {
-	struct lm_operand operands[LM_MOST_OPERANDS];
+	struct lm_sql_operand operands[LM_MOST_OPERANDS];
 	size_t operand_count;
 	int64_t number; /* what the operator makes of it */
 	int64_t trace_start, trace_end;

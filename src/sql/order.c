@@ -98,8 +98,8 @@ static size_t bucket_of(const struct lm_index *index, int64_t key)
 }
 
 /* Adds one to the count of each row's bucket. Given `out`, the counts are where rows go there. */
-static bool deal(struct lm_stop *stop, const struct lm_sql_column *column, struct lm_rows rows,
-		 bool is_descending, struct lm_index index, uint32_t *counts, uint32_t *out)
+static bool scatter(struct lm_stop *stop, const struct lm_sql_column *column, struct lm_rows rows,
+		    bool is_descending, struct lm_index index, uint32_t *counts, uint32_t *out)
 {
 	size_t last = bucket_of(&index, index.highest);
 	int64_t keys[LM_BLOCK_ROWS];
@@ -126,11 +126,11 @@ static bool sort_by_counting(struct lm_stop *stop, const struct lm_sql_column *c
 	if (!starts)
 		return false;
 	/* Counted two places on, so that placing the rows leaves each start where it belongs. */
-	bool ok = deal(stop, column, rows, is_descending, *index, starts + 2, NULL);
+	bool ok = scatter(stop, column, rows, is_descending, *index, starts + 2, NULL);
 	for (size_t bucket = 2; bucket < size; bucket++)
 		starts[bucket] += starts[bucket - 1];
 	index->starts = starts;
-	return ok && deal(stop, column, rows, is_descending, *index, starts + 1, index->rows);
+	return ok && scatter(stop, column, rows, is_descending, *index, starts + 1, index->rows);
 }
 
 static bool sort_by_merging(const struct lm_sql_column *column, struct lm_rows rows,

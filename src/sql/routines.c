@@ -16,7 +16,7 @@ struct lm_routine {
 	LM_VEC(sqlite3_stmt *) idle;
 };
 
-struct cursor {
+struct routine_cursor {
 	struct lm_counted_cursor rows;
 	struct lm_routine *routine;
 	sqlite3_stmt *body;
@@ -154,7 +154,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 {
 	struct lm_routine *routine = lm_vtab_context(vtab);
 	struct lm_sql_names columns = routine->definition->columns;
-	struct cursor *cursor = calloc(1, sizeof(*cursor) + columns.count * sizeof(int));
+	struct routine_cursor *cursor = calloc(1, sizeof(*cursor) + columns.count * sizeof(int));
 	if (!cursor)
 		return SQLITE_NOMEM;
 	cursor->routine = routine;
@@ -170,7 +170,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 
 static int close_cursor(sqlite3_vtab_cursor *base)
 {
-	struct cursor *cursor = (struct cursor *)base;
+	struct routine_cursor *cursor = (struct routine_cursor *)base;
 	return_body(cursor->routine, cursor->body);
 	free(cursor);
 	return SQLITE_OK;
@@ -178,7 +178,7 @@ static int close_cursor(sqlite3_vtab_cursor *base)
 
 static int advance(sqlite3_vtab_cursor *base)
 {
-	struct cursor *cursor = (struct cursor *)base;
+	struct routine_cursor *cursor = (struct routine_cursor *)base;
 	int rc = step_body(cursor->routine, cursor->body);
 	cursor->rows.count = ++cursor->rows.at + (rc > 0);
 	return rc < 0 ? SQLITE_ERROR : SQLITE_OK;
@@ -188,7 +188,7 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 		 sqlite3_value **arguments)
 {
 	(void)kind, (void)plan, (void)count;
-	struct cursor *cursor = (struct cursor *)base;
+	struct routine_cursor *cursor = (struct routine_cursor *)base;
 	sqlite3_reset(cursor->body);
 	cursor->rows.at = 0;
 	if (bind_arguments(cursor->routine, cursor->body, arguments,
@@ -199,7 +199,7 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int coun
 
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
-	const struct cursor *cursor = (const struct cursor *)base;
+	const struct routine_cursor *cursor = (const struct routine_cursor *)base;
 	if ((size_t)column < cursor->routine->definition->columns.count)
 		sqlite3_result_value(context,
 				     sqlite3_column_value(cursor->body, cursor->positions[column]));

@@ -181,7 +181,7 @@ static bool next_partition(const struct join *join, int64_t *ret)
 }
 
 /* A side without partitions takes all its rows once, and keeps them for every partition. */
-static bool take_partition(struct side *side, int64_t partition, struct lm_timeline *ret)
+static bool take_partition(struct side *side, int64_t partition, struct lm_sweep_input *ret)
 {
 	if (side->partition)
 		side->spans.count = 0;
@@ -193,7 +193,7 @@ static bool take_partition(struct side *side, int64_t partition, struct lm_timel
 		if (!lm_vec_append(&side->spans, span))
 			return false;
 	}
-	*ret = (struct lm_timeline){ side->spans.items, side->spans.count, side->fills_gaps };
+	*ret = (struct lm_sweep_input){ side->spans.items, side->spans.count, side->fills_gaps };
 	return true;
 }
 
@@ -235,7 +235,7 @@ static void put_pieces(const struct join *join, int64_t partition)
 
 static void sweep_partition(struct join *join, int64_t partition)
 {
-	struct lm_timeline timelines[2] = { 0 };
+	struct lm_sweep_input timelines[2] = { 0 };
 	bool ok = true;
 	for (size_t i = 0; i < join->side_count; i++)
 		ok = ok && take_partition(&join->sides[i], partition, &timelines[i]);

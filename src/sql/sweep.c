@@ -2,7 +2,7 @@
 
 #include "wire/span.h"
 
-struct stretch {
+struct swept_span {
 	int64_t ts;
 	int64_t end;	      /* ts + dur, even for a dur of -1 */
 	int64_t reach;	      /* the same, but never before ts */
@@ -12,12 +12,12 @@ struct stretch {
 
 /* Goes over a timeline's spans and the gaps that count, in the order of their starts. */
 struct walker {
-	struct lm_timeline timeline;
+	struct lm_sweep_input timeline;
 	size_t next;
 	int64_t covered; /* the furthest reach so far */
-	struct stretch at;
+	struct swept_span at;
 	bool is_done;
-	LM_VEC(struct stretch) passed; /* those that the other side may yet overlap */
+	LM_VEC(struct swept_span) passed; /* those that the other side may yet overlap */
 };
 
 static int64_t end_of(struct lm_timed_row span)
@@ -35,16 +35,17 @@ static int64_t distance(int64_t from, int64_t to)
 
 static void advance(struct walker *walker)
 {
-	const struct lm_timeline *timeline = &walker->timeline;
+	const struct lm_sweep_input *timeline = &walker->timeline;
 	bool has_span = walker->next < timeline->count;
 	int64_t ts = has_span ? timeline->spans[walker->next].ts : INT64_MAX;
 	if (timeline->fills_gaps && walker->covered < ts) {
-		walker->at = (struct stretch){ walker->covered, ts, ts, LM_NONE,
-					       walker->next && walker->at.ts == walker->covered };
+		walker->at =
+			(struct swept_span){ walker->covered, ts, ts, LM_NONE,
+					     walker->next && walker->at.ts == walker->covered };
 	} else if (has_span) {
 		struct lm_timed_row span = timeline->spans[walker->next++];
 		walker->at =
-			(struct stretch){ ts, end_of(span), LM_MAX(ts, end_of(span)), span.row };
+			(struct swept_span){ ts, end_of(span), LM_MAX(ts, end_of(span)), span.row };
 	} else {
 		walker->is_done = true;
 	}
@@ -53,7 +54,7 @@ static void advance(struct walker *walker)
 
 /* Of two that start together or overlap: whether `a` is a gap that leaves `b` no unmatched part.
  * An instant that met an instant has none; a span that never ended does. */
-static bool gap_misses(struct stretch a, struct stretch b)
+static bool gap_misses(struct swept_span a, struct swept_span b)
 {
 	return a.row == LM_NONE && (b.row == LM_NONE || (a.follows_instant && b.end == a.ts));
 }
@@ -63,9 +64,9 @@ static bool gap_misses(struct stretch a, struct stretch b)
 static bool pair_next(struct walker sides[2], size_t side, lm_piece_vec *out)
 {
 	struct walker *own = &sides[side], *other = &sides[!side];
-	struct stretch at = own->at;
+	struct swept_span at = own->at;
 	size_t kept = 0;
-	lm_vec_for_each(const struct stretch, earlier, &other->passed) {
+	lm_vec_for_each(const struct swept_span, earlier, &other->passed) {
 		if (earlier->ts < at.ts && earlier->reach <= at.ts)
 			continue;
 		struct lm_piece piece = { at.ts, distance(at.ts, LM_MIN(at.end, earlier->end)) };
@@ -82,7 +83,7 @@ static bool pair_next(struct walker sides[2], size_t side, lm_piece_vec *out)
 	return !is_needed || lm_vec_append(&own->passed, at);
 }
 
-bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, struct lm_stop *stop,
+bool lm_sweep_join(struct lm_sweep_input a, struct lm_sweep_input b, struct lm_stop *stop,
 		   lm_piece_vec *out)
 {
 	struct walker sides[2] = { { a, .covered = INT64_MIN }, { b, .covered = INT64_MIN } };
@@ -102,7 +103,7 @@ bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, struct lm_stop *s
 	return ok;
 }
 
-bool lm_sweep_flatten(struct lm_timeline nested, lm_piece_vec *out)
+bool lm_sweep_flatten(struct lm_sweep_input nested, lm_piece_vec *out)
 {
 	LM_VEC(struct lm_timed_row) open = { 0 };
 	int64_t now = INT64_MIN;

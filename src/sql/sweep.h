@@ -15,7 +15,7 @@ struct lm_timed_row {
 	uint32_t row;
 };
 
-struct lm_timeline {
+struct lm_sweep_input {
 	const struct lm_timed_row *spans;
 	size_t count;
 	bool fills_gaps; /* what the other side has between these spans is kept */
@@ -31,10 +31,10 @@ typedef LM_VEC(struct lm_piece) lm_piece_vec;
 
 /* A piece for each pair that overlaps. Spans are half-open, but two that start together always
  * overlap, and a dur of -1 counts as 0. A gap is time that no span of a side covers. */
-bool lm_sweep_join(struct lm_timeline a, struct lm_timeline b, struct lm_stop *stop,
+bool lm_sweep_join(struct lm_sweep_input a, struct lm_sweep_input b, struct lm_stop *stop,
 		   lm_piece_vec *out);
 
 /* Gives each moment to the span that began last of those that cover it. */
-bool lm_sweep_flatten(struct lm_timeline nested, lm_piece_vec *out);
+bool lm_sweep_flatten(struct lm_sweep_input nested, lm_piece_vec *out);
 
 #endif

@@ -6,7 +6,7 @@
 /* Characters of a long line that are shown on each side of the caret. */
 #define REACH 70
 
-struct place {
+struct text_place {
 	const struct lm_sql_text *text;
 	size_t line, column; /* from 1; the column counts characters */
 	struct lm_span before, after;
@@ -40,13 +40,13 @@ static bool starts_character(char byte)
 }
 
 /* `at` must be in one of the texts. */
-static struct place find_place(const struct lm_dialect *dialect, const char *at)
+static struct text_place find_place(const struct lm_dialect *dialect, const char *at)
 {
 	const struct lm_sql_text *text = lm_vec_last(&dialect->texts);
 	while ((uintptr_t)at - (uintptr_t)text->bytes.at > text->bytes.size)
 		text--;
 
-	struct place place = { .text = text, .line = 1, .column = 1 };
+	struct text_place place = { .text = text, .line = 1, .column = 1 };
 	const char *line = text->bytes.at;
 	for (const char *byte = line; byte < at; byte++) {
 		place.column += starts_character(*byte);
@@ -73,7 +73,7 @@ static void put_characters(struct lm_buf *out, struct lm_span text, size_t from,
 	lm_buf_puts(out, seen > to ? "..." : "");
 }
 
-static void put_excerpt(struct lm_buf *out, const struct place *place)
+static void put_excerpt(struct lm_buf *out, const struct text_place *place)
 {
 	size_t shown = LM_MIN(place->column - 1, REACH), hidden = place->column - 1 - shown;
 	const char *lead = hidden ? "  ..." : "  ";
@@ -93,7 +93,7 @@ void lm_dialect_set_error(const struct lm_dialect *dialect, const struct lm_toke
 	va_end(args);
 
 	/* The inside of a built-in macro is nothing that the user could mend. */
-	struct place place = find_place(dialect, at->text.at);
+	struct text_place place = find_place(dialect, at->text.at);
 	bool shows_call = at->call && place.text->is_built_in;
 	if (shows_call)
 		place = find_place(dialect, at->call);
@@ -110,7 +110,7 @@ void lm_dialect_set_error(const struct lm_dialect *dialect, const struct lm_toke
 void lm_dialect_add_context(const struct lm_dialect *dialect, const char *phrase, const char *at,
 			    struct lm_error *err)
 {
-	struct place place = find_place(dialect, at);
+	struct text_place place = find_place(dialect, at);
 	size_t used = strlen(err->message);
 	snprintf(err->message + used, sizeof(err->message) - used, "\n%s %s:%zu:%zu", phrase,
 		 place.text->name, place.line, place.column);

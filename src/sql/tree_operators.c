@@ -3,7 +3,7 @@
 
 #include "sql/operators.h"
 
-struct node {
+struct tree_node {
 	uint32_t parent;   /* its position; LM_NONE for a root, or if the parent is not there */
 	uint32_t children; /* that are not yet in the order */
 	uint32_t kept;	   /* the nearest of itself and its ancestors that has a value */
@@ -12,11 +12,11 @@ struct node {
 
 struct forest {
 	const struct lm_operand_row *rows;
-	struct node *nodes;
+	struct tree_node *nodes;
 	lm_row_vec order; /* children before their parents; nodes on a cycle are left out */
 };
 
-static uint32_t find_id(struct lm_operand operand, int64_t id)
+static uint32_t find_id(struct lm_sql_operand operand, int64_t id)
 {
 	/* Ids are most often positions. */
 	if ((uint64_t)id < operand.count && operand.rows[id].id == id)
@@ -35,12 +35,13 @@ static uint32_t find_id(struct lm_operand operand, int64_t id)
 /* The order is empty if it fails. */
 static struct forest forest_init(struct lm_operation *operation)
 {
-	struct lm_operand operand = operation->operands[0];
-	struct forest forest = { operand.rows, calloc(operand.count + 1, sizeof(struct node)) };
+	struct lm_sql_operand operand = operation->operands[0];
+	struct forest forest = { operand.rows,
+				 calloc(operand.count + 1, sizeof(struct tree_node)) };
 	operation->failed |= !forest.nodes || !lm_vec_reserve(&forest.order, operand.count + 1);
 	if (operation->failed)
 		return forest;
-	struct node *nodes = forest.nodes;
+	struct tree_node *nodes = forest.nodes;
 	for (size_t i = 0; i < operand.count; i++) {
 		nodes[i].kept = LM_NONE;
 		nodes[i].parent = find_id(operand, operand.rows[i].parent);
@@ -81,7 +82,7 @@ static void sum_subtrees(struct lm_operation *operation)
 {
 	struct forest forest = forest_init(operation);
 	lm_vec_for_each(const uint32_t, at, &forest.order) {
-		struct node *node = &forest.nodes[*at];
+		struct tree_node *node = &forest.nodes[*at];
 		(void)__builtin_add_overflow(node->number, whole_value(&forest.rows[*at]),
 					     &node->number);
 		if (node->parent != LM_NONE) {
@@ -99,7 +100,7 @@ static void hash_paths(struct lm_operation *operation)
 	struct forest forest = forest_init(operation);
 	for (size_t i = forest.order.count; i--;) {
 		uint32_t at = forest.order.items[i];
-		struct node *node = &forest.nodes[at];
+		struct tree_node *node = &forest.nodes[at];
 		uint64_t hash =
 			node->parent == LM_NONE ? 0 : (uint64_t)forest.nodes[node->parent].number;
 		hash = (hash ^ hash >> 31) * 0x9e3779b97f4a7c15u +
@@ -130,7 +131,7 @@ static void prune(struct lm_operation *operation)
 	struct forest forest = forest_init(operation);
 	for (size_t i = forest.order.count; i--;) {
 		uint32_t at = forest.order.items[i];
-		struct node *node = &forest.nodes[at];
+		struct tree_node *node = &forest.nodes[at];
 		uint32_t above =
 			node->parent == LM_NONE ? LM_NONE : forest.nodes[node->parent].kept;
 		node->kept = isnan(forest.rows[at].value) ? above : at;

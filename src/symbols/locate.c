@@ -7,27 +7,27 @@
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 #define DEEPEST_FOLDER 16
 
-struct search {
+struct binary_search {
 	const char *file_name, *build_id;
 	struct lm_arena *arena;
 	struct lm_located *best;
 	bool wants_code, failed;
 };
 
-static bool is_over(const struct search *search)
+static bool is_over(const struct binary_search *search)
 {
 	const struct lm_binary *best = search->best->binary;
 	return search->failed || (best && lm_binary_detail(best) == LM_BINARY_LINES &&
 				  (search->best->code_path || !search->wants_code));
 }
 
-static bool has_build_id(const struct search *search)
+static bool has_build_id(const struct binary_search *search)
 {
 	return search->build_id && strcmp(search->build_id, LM_NO_BUILD_ID) != 0;
 }
 
 /* Profilers pad a short id with zeros. */
-static bool is_the_build(const struct search *search, const struct lm_binary *binary)
+static bool is_the_build(const struct binary_search *search, const struct lm_binary *binary)
 {
 	struct lm_span rest = lm_span_of(search->build_id);
 	return !rest.at || (lm_span_skip(&rest, lm_binary_build_id(binary).text) &&
@@ -35,7 +35,7 @@ static bool is_the_build(const struct search *search, const struct lm_binary *bi
 }
 
 /* The module's own name, or the usual ones of its debug file. */
-static bool has_likely_name(const struct search *search, const char *path)
+static bool has_likely_name(const struct binary_search *search, const char *path)
 {
 	struct lm_span rest = lm_span_of(lm_path_name(path));
 	return lm_span_skip(&rest, search->file_name) &&
@@ -44,7 +44,7 @@ static bool has_likely_name(const struct search *search, const char *path)
 }
 
 /* `path` is NULL if memory ran out. */
-static void try_file(struct search *search, const char *path)
+static void try_file(struct binary_search *search, const char *path)
 {
 	struct lm_binary *binary = NULL;
 	if (!is_over(search))
@@ -67,7 +67,7 @@ static void try_file(struct search *search, const char *path)
 	lm_binary_destroy(binary);
 }
 
-static void try_by_build_id(struct search *search, const char *folder)
+static void try_by_build_id(struct binary_search *search, const char *folder)
 {
 	if (has_build_id(search) && strlen(search->build_id) > 2)
 		try_file(search, lm_arena_printf(search->arena, "%s/.build-id/%.2s/%s.debug",
@@ -76,7 +76,7 @@ static void try_by_build_id(struct search *search, const char *folder)
 
 /* Build tools keep a library of one name for each ABI and variant, at depths of their own. Links
  * to folders are not followed. */
-static void try_folder(struct search *search, const char *folder, int depth)
+static void try_folder(struct binary_search *search, const char *folder, int depth)
 {
 	DIR *entries = depth < DEEPEST_FOLDER ? opendir(folder) : NULL;
 	if (!entries)
@@ -95,7 +95,7 @@ static void try_folder(struct search *search, const char *folder, int depth)
 	closedir(entries);
 }
 
-static void try_debug_link(struct search *search)
+static void try_debug_link(struct binary_search *search)
 {
 	const struct lm_located *best = search->best;
 	const char *link = best->binary ? lm_binary_debug_link(best->binary) : NULL;
@@ -110,7 +110,7 @@ static void try_debug_link(struct search *search)
 	try_file(search, below);
 }
 
-static bool locate(struct search *search, const char *recorded_path, const char *copy,
+static bool locate(struct binary_search *search, const char *recorded_path, const char *copy,
 		   const struct lm_symbolize_job *job)
 {
 	*search->best = (struct lm_located){ 0 };
@@ -136,7 +136,7 @@ static bool locate(struct search *search, const char *recorded_path, const char 
 bool lm_locate(const char *recorded_path, const char *build_id, const struct lm_symbolize_job *job,
 	       struct lm_arena *arena, struct lm_located *ret)
 {
-	struct search search = { lm_path_name(recorded_path), build_id, arena, ret };
+	struct binary_search search = { lm_path_name(recorded_path), build_id, arena, ret };
 	return locate(&search, recorded_path, NULL, job);
 }
 
@@ -144,6 +144,6 @@ bool lm_locate_code(const char *recorded_path, const char *build_id, const char 
 		    const struct lm_symbolize_job *job, struct lm_arena *arena,
 		    struct lm_located *ret)
 {
-	struct search search = { lm_path_name(recorded_path), build_id, arena, ret, true };
+	struct binary_search search = { lm_path_name(recorded_path), build_id, arena, ret, true };
 	return locate(&search, recorded_path, copy, job);
 }

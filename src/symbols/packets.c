@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "symbols/markers.h"
+#include "symbols/marker_symbols.h"
 #include "wire/code_address.h"
 #include "wire/location.h"
 #include "wire/packet_writer.h"

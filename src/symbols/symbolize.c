@@ -1,6 +1,6 @@
 #include "symbols/symbolize.h"
 
-#include "symbols/markers.h"
+#include "symbols/marker_symbols.h"
 #include "symbols/packets.h"
 
 #define CHUNK_SIZE (256 << 10)

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "report/name_list.h"
-#include "report/probe.h"
 #include "report/report_json.h"
 #include "report/report_load.h"
 #include "report/report_markdown.h"
+#include "report/survey/name_list.h"
+#include "report/survey/probe.h"
 #include "support/anr.h"
 #include "support/unit.h"
 

@@ -17,14 +17,15 @@ BUILDS_ON = {
     "symbols": ["base"],
     "record": ["ring", "config"],  # only android/ needs config; the board's build shows that
     "source": ["symbols"],
-    "retrace": ["source"],
+    "render": ["source"],
+    "retrace": ["render"],
     "anr": ["retrace"],
-    "mark": ["source", "config"],
+    "mark": ["render", "config"],
     "realtime": ["sql"],
     "analysis": ["realtime", "config", "retrace"],
-    "report": ["analysis", "anr", "mark"],
+    "report": ["analysis"],
     "page": ["report", "realtime"],
-    "engine": ["page"],
+    "engine": ["page", "anr", "mark"],
     "cli": ["engine", "export", "record", "symbols"],
 }
 

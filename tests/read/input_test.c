@@ -66,17 +66,17 @@ static void a_spill_keeps_pieces_of_any_size_in_order(void **state)
 	for (size_t i = 0; i < LM_COUNT(sizes); i++) {
 		fill(&text, sizes[i]);
 		struct lm_error err;
-		struct lm_spill *spill;
+		struct lm_staging *staging;
 		struct lm_input *input;
-		assert_int_equal(lm_spill_create("spill", sizes[i], &err, &spill), 0);
+		assert_int_equal(lm_staging_create("staging", sizes[i], &err, &staging), 0);
 		for (struct lm_span rest = lm_buf_span(&text); rest.size;) {
 			size_t size = test_below(&seed, 1u << test_below(&seed, 21));
 			struct lm_span piece = { rest.at, LM_MIN(size, rest.size) };
-			assert_int_equal(lm_spill_write(spill, piece, &err), 0);
+			assert_int_equal(lm_staging_write(staging, piece, &err), 0);
 			rest = lm_span_after(rest, piece.size);
 		}
-		assert_int_equal(lm_spill_write(spill, lm_span_of("x"), &err), LM_EINPUT);
-		assert_int_equal(lm_spill_finish(spill, &err, &input), 0);
+		assert_int_equal(lm_staging_write(staging, lm_span_of("x"), &err), LM_EINPUT);
+		assert_int_equal(lm_staging_finish(staging, &err, &input), 0);
 		lm_input_release(input, lm_input_bytes(input));
 		assert_true(lm_span_equal(lm_input_bytes(input), lm_buf_span(&text)));
 		lm_input_destroy(input);

@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "anr/anr_report.h"
 #include "base/file.h"
-#include "report/anr_report.h"
 
 /* Always the same, so that reports which name the mapping compare equal. */
 #define DUMP_FD 100

@@ -3,13 +3,13 @@
  * Each buffer is due one usual period after the one before, and late once it is half a period
  * behind, since it then misses a refresh. An engine that had nothing to draw is not late.
  */
-#include "analysis/duration.h"
 #include "analysis/frames/evidence.h"
+#include "base/duration.h"
 
 #define FEWEST_PERIODS 4
 
 /* A buffer, and the time since the one before. */
-struct gap {
+struct frame_gap {
 	int64_t from, to;
 	uint32_t slice;
 	const struct lm_clue *first_call, *last_call; /* the process's doFrames that began in it */
@@ -20,13 +20,13 @@ struct engine {
 	const struct lm_frame_evidence *evidence;
 	uint32_t upid, utid;
 	bool is_paced; /* by Choreographer, which then tells when a frame was asked for */
-	LM_VEC(struct gap) gaps;
+	LM_VEC(struct frame_gap) gaps;
 	LM_VEC(struct lm_keyed) periods;
 };
 
 static bool list_gaps(struct engine *engine, struct lm_clues clues)
 {
-	struct gap gap = { .from = INT64_MIN };
+	struct frame_gap gap = { .from = INT64_MIN };
 	size_t calls = 0;
 	for (const struct lm_clue *clue = clues.begin; clue < clues.end; clue++) {
 		if (clue->kind == LM_CLUE_DO_FRAME) {
@@ -42,7 +42,7 @@ static bool list_gaps(struct engine *engine, struct lm_clues clues)
 		if (gap.from != INT64_MIN && (!lm_vec_append(&engine->gaps, gap) ||
 					      !lm_periods_add(&engine->periods, gap.from, gap.to)))
 			return false;
-		gap = (struct gap){ .from = gap.to };
+		gap = (struct frame_gap){ .from = gap.to };
 	}
 	engine->is_paced = calls > engine->gaps.count / 2;
 	return true;
@@ -51,7 +51,7 @@ static bool list_gaps(struct engine *engine, struct lm_clues clues)
 /* Stretches come in order of their start, and *first is the first gap that can still hold one. */
 static void add_busy(struct engine *engine, size_t *first, int64_t ts, int64_t dur)
 {
-	struct gap *gaps = engine->gaps.items;
+	struct frame_gap *gaps = engine->gaps.items;
 	while (*first < engine->gaps.count && gaps[*first].to <= ts)
 		++*first;
 	for (size_t i = *first; dur > 0 && i < engine->gaps.count && gaps[i].from < ts + dur; i++)
@@ -81,7 +81,8 @@ static void measure_busy(struct engine *engine)
 }
 
 /* When work on the buffer should have begun. */
-static int64_t expected_start(const struct engine *engine, const struct gap *gap, int64_t period)
+static int64_t expected_start(const struct engine *engine, const struct frame_gap *gap,
+			      int64_t period)
 {
 	int64_t length = gap->to - gap->from;
 	bool was_asked_at_once =
@@ -96,7 +97,7 @@ static bool add_frames(struct lm_drawn_frames *frames, struct engine *engine)
 {
 	const struct lm_frame_evidence *evidence = engine->evidence;
 	bool is_measured = false;
-	lm_vec_for_each(const struct gap, gap, &engine->gaps) {
+	lm_vec_for_each(const struct frame_gap, gap, &engine->gaps) {
 		int64_t usual =
 			lm_period_at(engine->periods.items, engine->periods.count, gap->from);
 		int64_t vsync =

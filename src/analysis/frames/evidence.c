@@ -6,7 +6,7 @@
 /* The slices that one frame has for its layers and windows follow each other sooner. */
 #define SHORTEST_REUSE_NS 500000000
 
-struct gatherer {
+struct frame_gatherer {
 	struct lm_frame_evidence *evidence;
 	const struct lm_trace *trace;
 	uint32_t upid;
@@ -15,7 +15,7 @@ struct gatherer {
 	LM_VEC(struct lm_clue) clues;
 };
 
-static bool is_wanted(const struct gatherer *gatherer, uint32_t upid)
+static bool is_wanted(const struct frame_gatherer *gatherer, uint32_t upid)
 {
 	return upid != LM_NONE && (gatherer->upid == LM_EVERY_PROCESS || upid == gatherer->upid);
 }
@@ -68,7 +68,7 @@ static struct lm_clue clue_of(const struct lm_trace *trace, uint32_t slice, enum
 	};
 }
 
-static bool gather_slices(struct gatherer *gatherer)
+static bool gather_slices(struct frame_gatherer *gatherer)
 {
 	const struct lm_trace *trace = gatherer->trace;
 	const struct lm_slices *slices = &trace->slices;
@@ -101,7 +101,7 @@ static bool gather_slices(struct gatherer *gatherer)
 	return true;
 }
 
-static bool gather_timeline(struct gatherer *gatherer, const struct lm_frames *timeline,
+static bool gather_timeline(struct frame_gatherer *gatherer, const struct lm_frames *timeline,
 			    enum lm_clue_kind kind)
 {
 	for (uint32_t row = 0; row < timeline->table.count; row++) {
@@ -118,7 +118,7 @@ static bool gather_timeline(struct gatherer *gatherer, const struct lm_frames *t
 	return true;
 }
 
-static bool sort_clues(struct gatherer *gatherer)
+static bool sort_clues(struct frame_gatherer *gatherer)
 {
 	size_t count = gatherer->clues.count;
 	struct lm_keyed *order = malloc((count + 1) * sizeof(*order));
@@ -181,7 +181,7 @@ bool lm_frame_evidence_init(struct lm_frame_evidence *evidence, const struct lm_
 {
 	*evidence = (struct lm_frame_evidence){ .trace = trace };
 	size_t threads = trace->threads.table.count;
-	struct gatherer gatherer = {
+	struct frame_gatherer gatherer = {
 		.evidence = evidence,
 		.trace = trace,
 		.upid = upid,

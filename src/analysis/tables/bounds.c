@@ -1,7 +1,8 @@
 /* bounds.c - window_bounds: one row that says what is being analysed. */
-#include "analysis/tables/tables.h"
+#include "analysis/tables/window_tables.h"
 
-struct rows {
+#define LM_ROWS struct bounds_rows
+struct bounds_rows {
 	struct lm_table table;
 	int64_t *ts, *ts_end, *dur;
 	uint32_t *upid;
@@ -18,7 +19,7 @@ static const struct lm_column columns[] = {
 
 static bool fill(struct lm_focus *focus, void *table)
 {
-	struct rows *bounds = table;
+	struct bounds_rows *bounds = table;
 	const struct lm_process_load *process = focus->subject->process;
 	uint32_t row = lm_table_add_null(&bounds->table);
 	bounds->ts[row] = focus->window.from;

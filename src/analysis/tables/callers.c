@@ -2,10 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/tables/tables.h"
+#include "analysis/tables/window_tables.h"
 #include "source/java_frame.h"
 
-struct rows {
+#define LM_ROWS struct caller_rows
+struct caller_rows {
 	struct lm_table table;
 	uint32_t *group_id;
 	lm_str *caller;
@@ -46,7 +47,7 @@ static bool is_resumption(const struct lm_focus *focus, uint32_t slice)
 	return lm_span_find(caller, continuation);
 }
 
-static bool add_call(struct lm_focus *focus, uint32_t slice, struct rows *callers,
+static bool add_call(struct lm_focus *focus, uint32_t slice, struct caller_rows *callers,
 		     struct lm_map *rows)
 {
 	const struct lm_focus_slices *slices = &focus->slices;
@@ -78,7 +79,7 @@ static bool add_call(struct lm_focus *focus, uint32_t slice, struct rows *caller
 	return true;
 }
 
-static bool count_callers(struct rows *callers, uint32_t groups)
+static bool count_callers(struct caller_rows *callers, uint32_t groups)
 {
 	uint32_t(*counts)[2] = calloc((size_t)groups + 1, sizeof(*counts));
 	if (!counts)
@@ -101,7 +102,7 @@ static bool is_frame(const struct lm_focus *focus, uint32_t slice)
 }
 
 /* Work that each frame needs anew is not repeated, whichever way the frames reach it. */
-static bool find_once_a_frame(const struct lm_focus *focus, struct rows *callers)
+static bool find_once_a_frame(const struct lm_focus *focus, struct caller_rows *callers)
 {
 	const struct lm_focus_slices *slices = &focus->slices;
 	/* Both hold a frame's row plus one, or 0; a group that is not once a frame, LM_NONE. */

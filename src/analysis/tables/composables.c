@@ -2,11 +2,12 @@
 #include <stdlib.h>
 
 #include "analysis/family.h"
-#include "analysis/tables/tables.h"
+#include "analysis/tables/window_tables.h"
 #include "source/own_code.h"
 #include "source/place.h"
 
-struct rows {
+#define LM_ROWS struct composable_rows
+struct composable_rows {
 	struct lm_table table;
 	uint32_t *slice_id;
 	int64_t *ts, *dur, *self_dur, *self_running_dur, *self_waiting_dur;
@@ -37,7 +38,7 @@ struct enclosing {
 };
 
 static uint32_t add_call(const struct lm_focus *focus, uint32_t slice, struct enclosing around,
-			 struct rows *calls)
+			 struct composable_rows *calls)
 {
 	const struct lm_focus_slices *slices = &focus->slices;
 	uint32_t parent = around.pass == LM_NONE ? LM_NONE : slices->parent_id[around.pass];
@@ -95,7 +96,7 @@ static bool find_ours(const struct lm_focus *focus, bool *is_ours)
 static bool fill(struct lm_focus *focus, void *table)
 {
 	const struct lm_focus_slices *slices = &focus->slices;
-	struct rows *calls = table;
+	struct composable_rows *calls = table;
 	struct enclosing *enclosings = calloc(slices->table.count + 1, sizeof(*enclosings));
 	bool *is_ours = calloc(focus->groups.table.count + 1, sizeof(*is_ours));
 	bool has_room = enclosings && is_ours && find_ours(focus, is_ours);

@@ -1,7 +1,8 @@
 /* sleeps.c - main_thread_sleep: each time the main thread slept, where, and who woke it. */
-#include "analysis/tables/tables.h"
+#include "analysis/tables/window_tables.h"
 
-struct rows {
+#define LM_ROWS struct sleep_rows
+struct sleep_rows {
 	struct lm_table table;
 	int64_t *ts, *dur;
 	lm_str *state;
@@ -36,7 +37,7 @@ static bool polls_outside_slices(const struct lm_focus *focus)
 	       (focus->recorded.is_android || focus->slices.table.count);
 }
 
-static void set_slice(const struct lm_focus *focus, struct rows *sleeps, uint32_t row)
+static void set_slice(const struct lm_focus *focus, struct sleep_rows *sleeps, uint32_t row)
 {
 	uint32_t slice = lm_focus_slice_at(focus, focus->main, sleeps->ts[row]);
 	sleeps->slice[row] = slice == LM_NONE ? LM_STR_NULL : focus->slices.name[slice];
@@ -46,7 +47,7 @@ static void set_slice(const struct lm_focus *focus, struct rows *sleeps, uint32_
 		slice == LM_NONE ? polls_outside_slices(focus) : focus->slices.is_idle[slice];
 }
 
-static void set_waker(const struct lm_focus *focus, struct rows *sleeps, uint32_t row,
+static void set_waker(const struct lm_focus *focus, struct sleep_rows *sleeps, uint32_t row,
 		      uint32_t next_state)
 {
 	const struct lm_thread_states *states = &focus->trace->thread_states;
@@ -65,7 +66,7 @@ static void set_waker(const struct lm_focus *focus, struct rows *sleeps, uint32_
 
 static bool fill(struct lm_focus *focus, void *table)
 {
-	struct rows *sleeps = table;
+	struct sleep_rows *sleeps = table;
 	const struct lm_thread_states *states = &focus->trace->thread_states;
 	lm_vec_for_each(const struct lm_state, state, &focus->main->states) {
 		if (state->part != LM_PART_SLEEPING && state->part != LM_PART_KERNEL &&

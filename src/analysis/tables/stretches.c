@@ -8,9 +8,10 @@
 #include <stdlib.h>
 
 #include "analysis/idle.h"
-#include "analysis/tables/tables.h"
+#include "analysis/tables/window_tables.h"
 
-struct rows {
+#define LM_ROWS struct stretch_rows
+struct stretch_rows {
 	struct lm_table table;
 	int64_t *ts, *dur, *inner_gap, *outer_gap, *running_dur, *runnable_dur, *slice_count;
 	lm_str *longest_slice;
@@ -33,9 +34,9 @@ struct stretch {
 	bool is_unfinished;
 };
 
-struct builder {
+struct stretch_builder {
 	const struct lm_focus *focus;
-	struct rows *table;
+	struct stretch_rows *table;
 	bool *is_loop; /* by row of the focus's slices: the thread idles inside it */
 	size_t next_state, next_slice;
 	LM_VEC(struct stretch) open; /* gap_before falls from the first to the last */
@@ -45,7 +46,7 @@ struct builder {
  * the top level that holds a looper's message, calls one thing again and again, or encloses the
  * whole trace. A message is work, unless it never ended and holds another: then its end was lost.
  */
-static bool find_loops(struct builder *builder)
+static bool find_loops(struct stretch_builder *builder)
 {
 	const struct lm_focus *focus = builder->focus;
 	const struct lm_focus_slices *slices = &focus->slices;
@@ -75,7 +76,7 @@ static bool find_loops(struct builder *builder)
 }
 
 /* The next busy state or slice, in order of time. False after the last. */
-static bool next_piece(struct builder *builder, struct stretch *ret)
+static bool next_piece(struct stretch_builder *builder, struct stretch *ret)
 {
 	const struct lm_focus *focus = builder->focus;
 	const struct lm_focus_thread *main = focus->main;
@@ -124,11 +125,12 @@ static void absorb(struct stretch *stretch, const struct stretch *later)
 	}
 }
 
-static void add_row(struct builder *builder, const struct stretch *stretch, int64_t outer_gap)
+static void add_row(struct stretch_builder *builder, const struct stretch *stretch,
+		    int64_t outer_gap)
 {
 	if (stretch->inner_gap == outer_gap)
 		return;
-	struct rows *table = builder->table;
+	struct stretch_rows *table = builder->table;
 	bool has_states = builder->focus->recorded.has[LM_DATA_SCHED];
 	uint32_t row = lm_table_add(&table->table);
 	table->ts[row] = stretch->ts;
@@ -143,7 +145,7 @@ static void add_row(struct builder *builder, const struct stretch *stretch, int6
 }
 
 /* Joins the open stretches that lie no further apart than `gap`, the one that follows them. */
-static void join_within(struct builder *builder, int64_t gap)
+static void join_within(struct stretch_builder *builder, int64_t gap)
 {
 	for (; builder->open.items && builder->open.count > 1; builder->open.count--) {
 		struct stretch *right = lm_vec_last(&builder->open), *left = right - 1;
@@ -158,7 +160,7 @@ static void join_within(struct builder *builder, int64_t gap)
 
 static bool fill(struct lm_focus *focus, void *table)
 {
-	struct builder builder = { .focus = focus, .table = table };
+	struct stretch_builder builder = { .focus = focus, .table = table };
 	bool has_room = find_loops(&builder);
 	for (struct stretch piece; has_room && next_piece(&builder, &piece);) {
 		struct stretch *last = builder.open.count ? lm_vec_last(&builder.open) : NULL;

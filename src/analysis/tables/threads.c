@@ -1,7 +1,8 @@
 /* threads.c - window_thread: each thread's time on a CPU, inside and outside its slices. */
-#include "analysis/tables/tables.h"
+#include "analysis/tables/window_tables.h"
 
-struct rows {
+#define LM_ROWS struct thread_rows
+struct thread_rows {
 	struct lm_table table;
 	uint32_t *utid;
 	int32_t *tid;
@@ -57,7 +58,7 @@ static void add_run(const struct lm_focus *focus, const struct lm_focus_thread *
 }
 
 /* Without the scheduler's events, each sample stands for a period of running. */
-static bool add_samples(const struct lm_focus *focus, struct rows *threads)
+static bool add_samples(const struct lm_focus *focus, struct thread_rows *threads)
 {
 	const struct lm_samples *samples = &focus->trace->samples;
 	int64_t period = focus->trace->sample_period;
@@ -82,7 +83,7 @@ static bool add_samples(const struct lm_focus *focus, struct rows *threads)
 
 static bool fill(struct lm_focus *focus, void *table)
 {
-	struct rows *threads = table;
+	struct thread_rows *threads = table;
 	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
 		uint32_t row = lm_table_add_null(&threads->table);
 		threads->utid[row] = thread->utid;

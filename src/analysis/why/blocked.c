@@ -20,8 +20,8 @@ static bool holds_any(struct lm_span text, const char *const *parts)
 
 #define HOLDS(text, ...) holds_any(text, (const char *const[]){ __VA_ARGS__, NULL })
 
-struct lm_verdict lm_verdict_of_interrupt(const struct lm_path_clues *clues,
-					  struct lm_verdict sleep, lm_str handler)
+struct lm_attribution lm_verdict_of_interrupt(const struct lm_path_clues *clues,
+					      struct lm_attribution sleep, lm_str handler)
 {
 	struct lm_span name = lm_str_span(clues->trace->strings, handler);
 	/* Where handlers are recorded, only x86's timer interrupt goes without. */
@@ -197,8 +197,8 @@ void lm_step_blocked(const struct lm_path_clues *clues, const struct lm_step_sta
 	lm_str function =
 		has_row && states->blocked_function ? states->blocked_function[state->row] : 0;
 	struct lm_span place = lm_str_span(trace->strings, function);
-	step->verdict = (struct lm_verdict){ is_deep ? LM_CAUSE_KERNEL : LM_CAUSE_SLEEP,
-					     LM_REASON_NONE, LM_NULL_I16, function };
+	step->verdict = (struct lm_attribution){ is_deep ? LM_CAUSE_KERNEL : LM_CAUSE_SLEEP,
+						 LM_REASON_NONE, LM_NULL_I16, function };
 
 	uint32_t io_wait = lm_map_get(&clues->io_waits, state->row, 0);
 	bool is_frozen = function && HOLDS(place, "refrigerator", "freezer_trap");

@@ -290,7 +290,7 @@ static void sum_up(struct summing *summing, int64_t whole)
 			cause->longest_dur = piece->end - piece->ts;
 		}
 	}
-	const struct lm_verdict verdict = commonest(summing, reason_of)->verdict;
+	const struct lm_attribution verdict = commonest(summing, reason_of)->verdict;
 	cause->kind = verdict.kind;
 	cause->reason = verdict.reason;
 	cause->detail = lm_why_keep(summing->why, summing->kept, verdict.detail);

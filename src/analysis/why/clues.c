@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/census.h"
+#include "analysis/activity.h"
 #include "analysis/idle.h"
 #include "wire/contention.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/duration.h"
+#include "base/duration.h"
 
 const char *const lm_episode_kind_names[LM_EPISODE_KINDS] = {
 	"launch",	"freeze", "late_frame", "slow_section", "late_cycle",

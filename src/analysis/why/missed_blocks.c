@@ -5,8 +5,8 @@
  */
 #include <inttypes.h>
 
-#include "analysis/duration.h"
 #include "analysis/why/episodes.h"
+#include "base/duration.h"
 #include "realtime/placement.h"
 
 #define MOST_VOTES 256

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/duration.h"
 #include "analysis/idle.h"
 #include "analysis/names.h"
 #include "analysis/why/cycles.h"
 #include "analysis/window.h"
+#include "base/duration.h"
 
 struct asking {
 	struct lm_why *why;

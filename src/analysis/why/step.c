@@ -25,7 +25,7 @@ static void take_running(const struct lm_path_clues *clues, int16_t cpu, struct 
 		{ &clues->irqs, LM_CAUSE_INTERRUPT },
 		{ &clues->softirqs, LM_CAUSE_INTERRUPT },
 	};
-	step->verdict = (struct lm_verdict){ LM_CAUSE_RUNNING, .cpu = cpu };
+	step->verdict = (struct lm_attribution){ LM_CAUSE_RUNNING, .cpu = cpu };
 	for (size_t i = 0; i < LM_COUNT(rules); i++) {
 		bool is_cpus = rules[i].kind == LM_CAUSE_INTERRUPT;
 		uint32_t found = lm_stretch_at(rules[i].list, is_cpus ? (uint32_t)cpu : step->utid,
@@ -122,7 +122,7 @@ void lm_step_take(const struct lm_path_clues *clues, struct lm_step *step)
 	const struct lm_trace *trace = clues->trace;
 	const struct lm_thread_states *states = &trace->thread_states;
 	step->verdict =
-		(struct lm_verdict){ LM_CAUSE_UNKNOWN, LM_REASON_NOT_RECORDED, LM_NULL_I16 };
+		(struct lm_attribution){ LM_CAUSE_UNKNOWN, LM_REASON_NOT_RECORDED, LM_NULL_I16 };
 	step->other = step->section = LM_NONE;
 	step->priority = LM_NULL_I16;
 	if (step->utid == LM_NONE || step->ts >= trace->end_ts)

@@ -13,8 +13,9 @@ struct lm_step {
 	int16_t waiter_priority; /* the most urgent of those who wait for the thread */
 
 	int64_t end; /* given as the latest, and lowered to how long the answer holds */
-	struct lm_verdict verdict; /* if the walk stops here, or `other` is on the way already */
-	uint32_t other;		   /* the thread behind the wait, or LM_NONE */
+	struct lm_attribution
+		verdict; /* if the walk stops here, or `other` is on the way already */
+	uint32_t other;	 /* the thread behind the wait, or LM_NONE */
 	enum lm_link link;
 	uint32_t section; /* that shows the link, or LM_NONE */
 	int16_t priority; /* the thread's own, where `other` is set */
@@ -47,8 +48,8 @@ void lm_step_by_sections(const struct lm_path_clues *clues, bool is_blocked, str
 void lm_step_link(const struct lm_path_clues *clues, int64_t ts, struct lm_step *step);
 
 /* What a sleep comes to that an interrupt with this handler ends. The name may be LM_STR_NULL. */
-struct lm_verdict lm_verdict_of_interrupt(const struct lm_path_clues *clues,
-					  struct lm_verdict sleep, lm_str handler);
+struct lm_attribution lm_verdict_of_interrupt(const struct lm_path_clues *clues,
+					      struct lm_attribution sleep, lm_str handler);
 
 /* For a wakeup without flags: whether the waker was only the thread that an interrupt landed on. */
 bool lm_is_bystander(const struct lm_path_clues *clues, uint32_t utid, uint32_t waker,

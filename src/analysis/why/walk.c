@@ -22,8 +22,8 @@ const char *const lm_link_names[LM_LINKS] = { "wakeup", "binder", "lock", "gc",	
 struct lm_waiter {
 	uint32_t utid, way;
 	int64_t ts, end;
-	int16_t priority;	 /* the most urgent of those below */
-	struct lm_verdict sleep; /* what its present wait comes to by itself */
+	int16_t priority;	     /* the most urgent of those below */
+	struct lm_attribution sleep; /* what its present wait comes to by itself */
 };
 
 bool lm_walk_init(struct lm_walk *walk, const struct lm_timelines *timelines)
@@ -132,8 +132,8 @@ static bool advance(struct lm_walk *walk, const struct lm_leg *leg)
 		return add_piece(walk, piece);
 	if (!step.is_culprit && walk->is_waiting[step.other]) {
 		if (step.link == LM_LINK_LOCK)
-			piece.verdict = (struct lm_verdict){ LM_CAUSE_SLEEP, LM_REASON_DEADLOCK,
-							     LM_NULL_I16 };
+			piece.verdict = (struct lm_attribution){ LM_CAUSE_SLEEP, LM_REASON_DEADLOCK,
+								 LM_NULL_I16 };
 		return add_piece(walk, piece);
 	}
 

@@ -71,7 +71,7 @@ struct lm_way {
 };
 
 /* Where a wait ends. */
-struct lm_verdict {
+struct lm_attribution {
 	uint8_t kind;	/* enum lm_cause_kind */
 	uint8_t reason; /* enum lm_cause_reason */
 	int16_t cpu;	/* LM_NULL_I16 unless the time was spent on one, or waiting for one */
@@ -82,7 +82,7 @@ struct lm_path_piece {
 	int64_t ts, end;
 	uint32_t utid; /* the culprit */
 	uint32_t way;  /* LM_NONE if that is the stretch's own thread */
-	struct lm_verdict verdict;
+	struct lm_attribution verdict;
 };
 
 /* A part of a stretch. A frame has one on each thread that makes it. */
@@ -96,7 +96,7 @@ struct lm_leg {
 	bool is_handed_over; /* by the first leg's thread */
 	/* Set where the caller knows what the time went to, and there is nothing to walk. */
 	bool is_settled;
-	struct lm_verdict verdict;
+	struct lm_attribution verdict;
 };
 
 /* Must not move. */

@@ -30,7 +30,7 @@
 LM_LIBRARY(libarchive, LM_LIBARCHIVE, FUNCTIONS)
 
 /* An archive being gone through. */
-struct walk {
+struct archive_walk {
 	struct lm_unpacker *unpacker;
 	const struct lm_input *input;
 	struct archive *archive;
@@ -99,7 +99,7 @@ bool lm_tar_detect(struct lm_span bytes)
 	       lm_holds_archive(bytes);
 }
 
-static struct lm_span unread(const struct walk *walk)
+static struct lm_span unread(const struct archive_walk *walk)
 {
 	struct lm_span bytes = lm_input_bytes(walk->input);
 	return lm_span_after(
@@ -108,13 +108,13 @@ static struct lm_span unread(const struct walk *walk)
 }
 
 /* libarchive has one error code for a cut and for damage. */
-static bool met_cut(const struct walk *walk)
+static bool met_cut(const struct archive_walk *walk)
 {
 	const char *cause = libarchive.archive_error_string(walk->archive);
 	return !unread(walk).size || (cause && strcasestr(cause, "truncated"));
 }
 
-static int copy_data(struct walk *walk, struct lm_unpacking *file, struct lm_error *err)
+static int copy_data(struct archive_walk *walk, struct lm_unpacking *file, struct lm_error *err)
 {
 	const char *start = unread(walk).at, *kept = start;
 	int rc = 0, status = ARCHIVE_OK;
@@ -145,7 +145,7 @@ static int copy_data(struct walk *walk, struct lm_unpacking *file, struct lm_err
 	return 0;
 }
 
-static int take_data(struct walk *walk, const char *name, uint64_t declared_size,
+static int take_data(struct archive_walk *walk, const char *name, uint64_t declared_size,
 		     struct lm_error *err)
 {
 	struct lm_unpacking file;
@@ -163,7 +163,7 @@ int lm_unpack_filtered(struct lm_unpacker *unpacker, const struct lm_input *inpu
 {
 	if (load_libarchive(err))
 		return err->code;
-	struct walk walk = { unpacker, input, open_as(support_raw, lm_input_bytes(input)) };
+	struct archive_walk walk = { unpacker, input, open_as(support_raw, lm_input_bytes(input)) };
 	struct archive_entry *entry;
 	int rc;
 	if (walk.archive && libarchive.archive_filter_count(walk.archive) > 1 &&
@@ -178,7 +178,8 @@ int lm_unpack_filtered(struct lm_unpacker *unpacker, const struct lm_input *inpu
 }
 
 /* A file in a tar archive is a part of the archive's own bytes, so nothing is copied. */
-static int take_part(struct walk *walk, const char *name, uint64_t size, struct lm_error *err)
+static int take_part(struct archive_walk *walk, const char *name, uint64_t size,
+		     struct lm_error *err)
 {
 	struct lm_span bytes = unread(walk);
 	bytes.size = LM_MIN(bytes.size, size);
@@ -187,7 +188,7 @@ static int take_part(struct walk *walk, const char *name, uint64_t size, struct 
 	return rc ? rc : walk->unpacker->take(walk->unpacker, part, bytes.size < size, err);
 }
 
-static int take_file(struct walk *walk, struct archive_entry *entry, const char *path,
+static int take_file(struct archive_walk *walk, struct archive_entry *entry, const char *path,
 		     struct lm_error *err)
 {
 	size_t length = strlen(path);
@@ -210,7 +211,7 @@ static int take_file(struct walk *walk, struct archive_entry *entry, const char 
 		       : take_data(walk, name, size, err);
 }
 
-static int take_entry(struct walk *walk, struct archive_entry *entry, struct lm_error *err)
+static int take_entry(struct archive_walk *walk, struct archive_entry *entry, struct lm_error *err)
 {
 	struct lm_unpacker *unpacker = walk->unpacker;
 	if (++walk->entries > MOST_ENTRIES)
@@ -235,7 +236,7 @@ static int take_entry(struct walk *walk, struct archive_entry *entry, struct lm_
 	return rc == LM_EFOREIGN ? 0 : rc;
 }
 
-static int take_entries(struct walk *walk, struct lm_error *err)
+static int take_entries(struct archive_walk *walk, struct lm_error *err)
 {
 	struct lm_stats *stats = &walk->unpacker->source->stats;
 	struct archive_entry *entry;
@@ -255,7 +256,7 @@ static int take_entries(struct walk *walk, struct lm_error *err)
 }
 
 /* Frees what the walk holds. */
-static int go_through(struct walk *walk, struct lm_error *err)
+static int go_through(struct archive_walk *walk, struct lm_error *err)
 {
 	struct lm_unpacker *unpacker = walk->unpacker;
 	int rc = walk->archive ? take_entries(walk, err) : 0;
@@ -281,7 +282,7 @@ int lm_unpack_tar(struct lm_unpacker *unpacker, const struct lm_input *input, st
 		return err->code;
 	static const char end[512];
 	struct lm_span bytes = lm_input_bytes(input);
-	struct walk walk = { unpacker, input, open_as(support_tar, bytes) };
+	struct archive_walk walk = { unpacker, input, open_as(support_tar, bytes) };
 	walk.is_cut = bytes.size < sizeof(end) ||
 		      memcmp(lm_span_end(bytes) - sizeof(end), end, sizeof(end)) != 0;
 	return go_through(&walk, err);
@@ -293,8 +294,9 @@ int lm_unpack_zip(struct lm_unpacker *unpacker, const struct lm_input *input, st
 	if (load_libarchive(err))
 		return err->code;
 	struct lm_span bytes = lm_input_bytes(input);
-	struct walk walk = { unpacker, input,
-			     open_as(libarchive.archive_read_support_format_zip_seekable, bytes) };
+	struct archive_walk walk = {
+		unpacker, input, open_as(libarchive.archive_read_support_format_zip_seekable, bytes)
+	};
 	walk.is_cut = !walk.archive && lm_span_starts(bytes, "PK\3\4");
 	if (walk.is_cut)
 		walk.archive =

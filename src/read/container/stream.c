@@ -63,17 +63,17 @@ bool lm_atrace_z_detect(struct lm_span bytes)
 static int strip_returns(const struct lm_input *input, struct lm_span stream, size_t returns,
 			 struct lm_error *err, struct lm_input **ret)
 {
-	struct lm_spill *spill = NULL;
-	int rc = lm_spill_create(lm_input_name(input), UINT64_MAX, err, &spill);
+	struct lm_staging *staging = NULL;
+	int rc = lm_staging_create(lm_input_name(input), UINT64_MAX, err, &staging);
 	while (!rc && stream.at) {
 		struct lm_span line = lm_span_split(&stream, '\n');
 		for (size_t i = 0; i < returns && lm_span_ends(line, "\r"); i++)
 			line.size--;
-		rc = lm_spill_write(spill, line, err);
+		rc = lm_staging_write(staging, line, err);
 		if (!rc && stream.at)
-			rc = lm_spill_write(spill, lm_span_of("\n"), err);
+			rc = lm_staging_write(staging, lm_span_of("\n"), err);
 	}
-	return lm_spill_end(spill, rc, err, ret);
+	return lm_staging_end(staging, rc, err, ret);
 }
 
 int lm_unpack_atrace_z(struct lm_unpacker *unpacker, const struct lm_input *input,

@@ -12,9 +12,9 @@ int lm_unpacking_begin(struct lm_unpacking *file, struct lm_unpacker *unpacker, 
 		       struct lm_error *err)
 {
 	*file = (struct lm_unpacking){ .unpacker = unpacker, .name = name };
-	int rc = lm_spill_create(name, UINT64_MAX, err, &file->spill);
+	int rc = lm_staging_create(name, UINT64_MAX, err, &file->staging);
 	if (!rc)
-		lm_spill_screen(file->spill, lm_screen_foreign);
+		lm_staging_screen(file->staging, lm_screen_foreign);
 	return rc;
 }
 
@@ -51,7 +51,7 @@ int lm_unpacking_write(struct lm_unpacking *file, struct lm_span piece, uint64_t
 		return rc;
 	file->size += piece.size;
 	file->unpacker->unpacked_size += piece.size;
-	return lm_spill_write(file->spill, piece, err);
+	return lm_staging_write(file->staging, piece, err);
 }
 
 void lm_unpacking_lose(struct lm_unpacking *file, uint64_t damaged_bytes)
@@ -109,6 +109,6 @@ int lm_unpacking_end(struct lm_unpacking *file, int rc, struct lm_error *err)
 	if (!rc && file->is_cut && !file->size)
 		rc = lm_fail(err, LM_EFOREIGN,
 			     "%s: is cut short or damaged before any of its content", file->name);
-	rc = lm_spill_end(file->spill, rc, err, &input);
+	rc = lm_staging_end(file->staging, rc, err, &input);
 	return rc ? rc : file->unpacker->take(file->unpacker, input, file->is_cut, err);
 }

@@ -9,7 +9,7 @@
 struct lm_unpacking {
 	struct lm_unpacker *unpacker;
 	const char *name;
-	struct lm_spill *spill;
+	struct lm_staging *staging;
 	uint64_t size;
 	bool is_cut;
 };

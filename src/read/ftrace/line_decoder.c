@@ -18,7 +18,7 @@ struct gap {
 	int slot;
 };
 
-struct event_type {
+struct line_type {
 	lm_str name;
 	const struct lm_kernel_rule *rule;
 	uint32_t required;
@@ -29,7 +29,7 @@ struct event_type {
 
 struct lm_ftrace_decoder {
 	struct lm_kernel_decoder kernel;
-	LM_VEC(struct event_type) types;
+	LM_VEC(struct line_type) types;
 	struct lm_map type_ids;
 	struct lm_buf scratch;
 	struct lm_memo tasks; /* what lines begin with */
@@ -65,14 +65,14 @@ void lm_ftrace_decoder_aim(struct lm_ftrace_decoder *decoder, struct lm_emitter 
 	decoder->end = end;
 }
 
-static struct event_type *type_of(struct lm_ftrace_decoder *decoder, struct lm_span event)
+static struct line_type *type_of(struct lm_ftrace_decoder *decoder, struct lm_span event)
 {
 	lm_str name = lm_interner_get(&decoder->kernel.interner, event);
 	uint32_t at = lm_map_get(&decoder->type_ids, name, 0);
 	if (LM_LIKELY(at != LM_NONE))
 		return &decoder->types.items[at];
 
-	struct event_type *type = lm_vec_push(&decoder->types);
+	struct line_type *type = lm_vec_push(&decoder->types);
 	if (!type || !lm_map_put(&decoder->type_ids, name, 0, (uint32_t)decoder->types.count - 1))
 		return NULL;
 	type->is_marker = lm_ftrace_is_marker(event);
@@ -93,7 +93,7 @@ static void set_field(struct lm_kernel_fields *fields, int slot, struct lm_span 
 		lm_kernel_set(fields, (unsigned)slot, lm_ftrace_leading_number(value), value);
 }
 
-static bool match_pattern(const struct event_type *type, struct lm_span body,
+static bool match_pattern(const struct line_type *type, struct lm_span body,
 			  struct lm_kernel_fields *fields)
 {
 	const struct gap *gap = type->gaps, *last = gap + type->gap_count - 1;
@@ -118,7 +118,7 @@ static bool match_pattern(const struct event_type *type, struct lm_span body,
 	return !memchr(value, '=', (size_t)(end - value));
 }
 
-static void learn_pattern(struct lm_ftrace_decoder *decoder, struct event_type *type,
+static void learn_pattern(struct lm_ftrace_decoder *decoder, struct line_type *type,
 			  const struct lm_ftrace_line *line, struct lm_kernel_fields *fields)
 {
 	struct lm_ftrace_fields cursor = lm_ftrace_fields_open(line, &decoder->scratch);
@@ -143,7 +143,7 @@ static void learn_pattern(struct lm_ftrace_decoder *decoder, struct event_type *
 	type->gap_count = is_regular && after == lm_span_end(line->body) ? count : 0;
 }
 
-static bool apply_rule(struct lm_ftrace_decoder *decoder, struct event_type *type,
+static bool apply_rule(struct lm_ftrace_decoder *decoder, struct line_type *type,
 		       const struct lm_ftrace_line *line, struct lm_event *event)
 {
 	struct lm_kernel_fields fields;
@@ -203,7 +203,7 @@ static bool decode_body(struct lm_ftrace_decoder *decoder, const struct lm_ftrac
 			const struct lm_memo_key *key, bool is_doubtful, struct lm_event *event)
 {
 	struct lm_kernel_decoder *kernel = &decoder->kernel;
-	struct event_type *type = type_of(decoder, lm_ftrace_tracepoint(line, &decoder->scratch));
+	struct line_type *type = type_of(decoder, lm_ftrace_tracepoint(line, &decoder->scratch));
 	if (!type) {
 		kernel->emitter->failed = true;
 		return true;

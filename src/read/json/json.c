@@ -122,19 +122,19 @@ static int unescape_to_input(const struct json_reader *reader, struct lm_span te
 			     struct lm_error *err, struct lm_input **ret)
 {
 	struct lm_buf piece = { 0 };
-	struct lm_spill *spill = NULL;
+	struct lm_staging *staging = NULL;
 	lm_buf_printf(&piece, "%s (systemTraceEvents)", lm_input_name(reader->input));
-	int rc = lm_spill_create(lm_buf_text(&piece), UINT64_MAX, err, &spill);
+	int rc = lm_staging_create(lm_buf_text(&piece), UINT64_MAX, err, &staging);
 	while (!rc && text.size) {
 		const char *from = text.at;
 		piece.size = 0;
 		lm_json_unescape(&text, TEXT_STEP, &piece);
 		lm_input_release(reader->input, lm_span_between(from, text.at));
 		rc = piece.failed ? lm_fail_memory(err)
-				  : lm_spill_write(spill, lm_buf_span(&piece), err);
+				  : lm_staging_write(staging, lm_buf_span(&piece), err);
 	}
 	lm_buf_deinit(&piece);
-	return lm_spill_end(spill, rc, err, ret);
+	return lm_staging_end(staging, rc, err, ret);
 }
 
 static int open_system_text(const struct json_reader *reader, struct lm_span text, bool is_cut,

@@ -1,27 +1,28 @@
 #include "read/json/json_samples.h"
 
-struct node {
+struct frame_node {
 	struct lm_json_value object;
 	uint32_t callsite, callee; /* `callee` is the way back down while callers are sought */
 	bool is_visited;
 };
 
-struct tree {
+struct frame_tree {
 	struct lm_source *source;
 	struct lm_json_decoder *decoder;
-	LM_VEC(struct node) nodes;
+	LM_VEC(struct frame_node) nodes;
 	struct lm_map by_id;
 };
 
 /* An id may be a number in one place and a string in another. */
-static uint32_t node_named(const struct tree *tree, const struct lm_json_value *object,
+static uint32_t node_named(const struct frame_tree *tree, const struct lm_json_value *object,
 			   const char *key)
 {
 	struct lm_json_value id = lm_json_find(object, key);
 	return id.type ? lm_map_get(&tree->by_id, lm_hash_bytes(id.text), 0) : LM_NONE;
 }
 
-static lm_str text_of(const struct tree *tree, const struct lm_json_value *object, const char *key)
+static lm_str text_of(const struct frame_tree *tree, const struct lm_json_value *object,
+		      const char *key)
 {
 	struct lm_json_value value = lm_json_find(object, key);
 	if (value.type != LM_JSON_STRING)
@@ -30,10 +31,10 @@ static lm_str text_of(const struct tree *tree, const struct lm_json_value *objec
 }
 
 /* A frame's category is its mapping. A loop of parents is broken where it closes. */
-static uint32_t callsite_of(struct tree *tree, uint32_t at)
+static uint32_t callsite_of(struct frame_tree *tree, uint32_t at)
 {
 	struct lm_stacks *stacks = &tree->source->stacks;
-	struct node *nodes = tree->nodes.items;
+	struct frame_node *nodes = tree->nodes.items;
 	uint32_t callee = LM_NONE;
 	for (; at != LM_NONE && !nodes[at].is_visited;
 	     at = node_named(tree, &nodes[at].object, "parent")) {
@@ -52,7 +53,7 @@ static uint32_t callsite_of(struct tree *tree, uint32_t at)
 	return callsite;
 }
 
-static void read_sample(struct tree *tree, const struct lm_json_value *sample)
+static void read_sample(struct frame_tree *tree, const struct lm_json_value *sample)
 {
 	struct lm_json_record record;
 	struct lm_json json = lm_json_open(sample->text);
@@ -70,15 +71,16 @@ static void read_sample(struct tree *tree, const struct lm_json_value *sample)
 bool lm_json_read_samples(struct lm_source *source, struct lm_json_decoder *decoder,
 			  const struct lm_json_value *samples, const struct lm_json_value *frames)
 {
-	struct tree tree = { .source = source, .decoder = decoder };
+	struct frame_tree tree = { .source = source, .decoder = decoder };
 	struct lm_json_value key, value;
 	bool has_memory = true;
 	if (frames->type == LM_JSON_OBJECT)
 		for (struct lm_json json = lm_json_enter(frames);
 		     has_memory && lm_json_member(&json, &key, &value);)
-			has_memory = lm_map_put(&tree.by_id, lm_hash_bytes(key.text), 0,
-						(uint32_t)tree.nodes.count) &&
-				     lm_vec_append(&tree.nodes, (struct node){ value, LM_NONE });
+			has_memory =
+				lm_map_put(&tree.by_id, lm_hash_bytes(key.text), 0,
+					   (uint32_t)tree.nodes.count) &&
+				lm_vec_append(&tree.nodes, (struct frame_node){ value, LM_NONE });
 	for (struct lm_json json = lm_json_enter(samples);
 	     has_memory && lm_json_element(&json) && lm_json_value(&json, &value);)
 		read_sample(&tree, &value);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "read/perf/data_file.h"
-#include "read/perf/modules.h"
+#include "read/perf/mappings.h"
 #include "read/perf/perf.h"
 #include "read/raw_events.h"
 #include "wire/proto.h"
@@ -14,15 +14,15 @@
 #define READ_LOST (1u << 4)
 #define SIMPLEPERF_ELF 2
 
-struct reader {
+struct perf_reader {
 	struct lm_profile_reader base;
 	struct lm_perf_file file;
 	struct lm_raw_events events;
 };
 
-struct pass {
+struct perf_pass {
 	struct lm_profile *profile;
-	struct reader *reader;
+	struct perf_reader *reader;
 	struct lm_modules modules;
 	struct lm_map comms; /* by tid */
 	int64_t lost, lost_samples;
@@ -88,7 +88,7 @@ static bool split_sample(const struct lm_perf_attr *attr, struct lm_span rest, s
 }
 
 /* False for a machine whose registers are not known. */
-static bool take_registers(const struct pass *pass, const struct lm_perf_attr *attr,
+static bool take_registers(const struct perf_pass *pass, const struct lm_perf_attr *attr,
 			   const struct sample *sample, struct lm_unwinding *ret)
 {
 	enum {
@@ -118,7 +118,7 @@ static bool take_registers(const struct pass *pass, const struct lm_perf_attr *a
 }
 
 /* Pushes the frames, and returns why some are missing, or NULL. */
-static const char *push_stack(struct pass *pass, const struct lm_perf_origin *origin,
+static const char *push_stack(struct perf_pass *pass, const struct lm_perf_origin *origin,
 			      bool in_kernel, const struct sample *sample)
 {
 	struct lm_unwinding state;
@@ -156,7 +156,7 @@ static const char *push_stack(struct pass *pass, const struct lm_perf_origin *or
 
 /* A thread's outer frames seldom change between samples. Takes those that its last stack had too
  * off the chain, and returns their callsite. The first address after a mark is no caller's. */
-static uint32_t take_known_callers(const struct pass *pass, const struct recent *recent,
+static uint32_t take_known_callers(const struct perf_pass *pass, const struct recent *recent,
 				   struct lm_span *chain)
 {
 	const struct lm_stack_callsites *callsites = &pass->profile->source->stacks.callsites;
@@ -181,17 +181,17 @@ static uint16_t cpu_of(const struct lm_perf_origin *origin)
 	return origin->cpu < LM_MOST_CPUS ? (uint16_t)origin->cpu : LM_NO_CPU;
 }
 
-static lm_str comm_of(const struct pass *pass, int32_t tid)
+static lm_str comm_of(const struct perf_pass *pass, int32_t tid)
 {
 	uint32_t comm = lm_map_get(&pass->comms, (uint32_t)tid, 0);
 	return comm == LM_NONE ? LM_STR_NULL : comm;
 }
 
 /* Returns whether it is a switch. */
-static bool emit_tracepoint(struct pass *pass, const struct lm_perf_origin *origin,
+static bool emit_tracepoint(struct perf_pass *pass, const struct lm_perf_origin *origin,
 			    struct lm_span raw, uint64_t place)
 {
-	struct reader *reader = pass->reader;
+	struct perf_reader *reader = pass->reader;
 	const struct lm_event_format *format = lm_raw_events_format(&reader->events, raw);
 	if (!format || origin->time > LM_LATEST_TIME) {
 		lm_profile_count(pass->profile, LM_STAT_FTRACE_BAD_BUNDLES);
@@ -213,7 +213,7 @@ static bool emit_tracepoint(struct pass *pass, const struct lm_perf_origin *orig
 	return is_switch;
 }
 
-static void read_sample(struct pass *pass, const struct lm_perf_record *record,
+static void read_sample(struct perf_pass *pass, const struct lm_perf_record *record,
 			const struct lm_perf_origin *origin, uint64_t place)
 {
 	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
@@ -245,7 +245,7 @@ static void read_sample(struct pass *pass, const struct lm_perf_record *record,
 		lm_profile_blocked(profile, event);
 }
 
-static void read_map(struct pass *pass, const struct lm_perf_record *record)
+static void read_map(struct perf_pass *pass, const struct lm_perf_record *record)
 {
 	struct lm_span rest = record->body, id = { 0 };
 	int32_t pid = (int32_t)lm_take_number(&rest, 8);
@@ -270,14 +270,14 @@ static void read_map(struct pass *pass, const struct lm_perf_record *record)
 		lm_modules_map(&pass->modules, pid, map, lm_take_text(&rest), id);
 }
 
-static void name_task(struct pass *pass, uint64_t time, int32_t tid, int32_t pid, lm_str comm)
+static void name_task(struct perf_pass *pass, uint64_t time, int32_t tid, int32_t pid, lm_str comm)
 {
 	pass->profile->failed |= !lm_map_put(&pass->comms, (uint32_t)tid, 0, comm);
 	lm_profile_name_thread(pass->profile, time, tid, pid, comm);
 }
 
 /* A new thread takes its parent's name, unless the record only describes one that was there. */
-static void read_task(struct pass *pass, const struct lm_perf_record *record, uint64_t time)
+static void read_task(struct perf_pass *pass, const struct lm_perf_record *record, uint64_t time)
 {
 	struct lm_span rest = record->body;
 	int32_t pid = (int32_t)lm_take_number(&rest, 4), second = (int32_t)lm_take_number(&rest, 4);
@@ -301,7 +301,7 @@ static void add_lost(int64_t *total, uint64_t count)
 	*total = (int64_t)LM_MIN((uint64_t)*total + LM_MIN(count, INT64_MAX), INT64_MAX);
 }
 
-static void read_record(struct pass *pass, uint64_t place)
+static void read_record(struct perf_pass *pass, uint64_t place)
 {
 	const struct lm_perf_file *file = &pass->reader->file;
 	struct lm_perf_record record = lm_perf_record_at(file, place);
@@ -347,7 +347,7 @@ static void read_record(struct pass *pass, uint64_t place)
 	}
 }
 
-static void note_builds(struct pass *pass)
+static void note_builds(struct perf_pass *pass)
 {
 	lm_vec_for_each(const struct lm_perf_record, record, &pass->reader->file.builds) {
 		struct lm_span rest = record->body;
@@ -362,7 +362,7 @@ static void note_builds(struct pass *pass)
 
 /* simpleperf saves the symbols that were hit. Those of an ELF file are by its own addresses, and
  * the others, such as a dex file's, by offset. */
-static void read_symbols(struct pass *pass, struct lm_span rest)
+static void read_symbols(struct perf_pass *pass, struct lm_span rest)
 {
 	struct lm_module *module = lm_modules_named(&pass->modules, lm_take_text(&rest));
 	uint64_t type = lm_take_number(&rest, 4), least = lm_take_number(&rest, 8);
@@ -378,7 +378,7 @@ static void read_symbols(struct pass *pass, struct lm_span rest)
 	}
 }
 
-static void read_packed_symbols(struct pass *pass, struct lm_span message)
+static void read_packed_symbols(struct perf_pass *pass, struct lm_span message)
 {
 	struct lm_pb_record file, fields;
 	struct lm_pb_field symbol;
@@ -400,9 +400,9 @@ static void read_packed_symbols(struct pass *pass, struct lm_span message)
 static int parse(struct lm_profile *profile, struct lm_error *err)
 {
 	(void)err;
-	struct reader *reader = (struct reader *)profile->reader;
+	struct perf_reader *reader = (struct perf_reader *)profile->reader;
 	struct lm_perf_file *file = &reader->file;
-	struct pass pass = { profile, reader, { profile, file->kallsyms } };
+	struct perf_pass pass = { profile, reader, { profile, file->kallsyms } };
 	reader->events.kernel = profile->kernel.version;
 	note_builds(&pass);
 	for (struct lm_span rest = file->symbols; rest.size;)
@@ -422,7 +422,7 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 
 static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list *out)
 {
-	struct reader *reader = (struct reader *)base;
+	struct perf_reader *reader = (struct perf_reader *)base;
 	struct lm_perf_record record = lm_perf_record_at(&reader->file, place);
 	struct lm_perf_origin origin;
 	struct sample sample;
@@ -466,7 +466,7 @@ static void describe_tracepoints(struct lm_raw_events *events, struct lm_span re
 
 static void destroy(struct lm_reader *base)
 {
-	struct reader *reader = (struct reader *)base;
+	struct perf_reader *reader = (struct perf_reader *)base;
 	lm_raw_events_deinit(&reader->events);
 	lm_perf_file_deinit(&reader->file);
 	free(reader);
@@ -475,7 +475,7 @@ static void destroy(struct lm_reader *base)
 int lm_perf_data_open(struct lm_source *source, const struct lm_input *input, struct lm_span bytes,
 		      struct lm_error *err)
 {
-	struct reader *reader = calloc(1, sizeof(*reader));
+	struct perf_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return lm_fail_memory(err);
 	lm_profile_reader_init(&reader->base, "perf.data", parse, source, input, bytes);

@@ -39,17 +39,17 @@ enum {
 	FEATURES = 256,
 };
 
-struct parser {
+struct perf_parser {
 	struct lm_perf_file *file;
 	struct lm_buf compressed;
-	struct lm_spill *spill;
+	struct lm_staging *staging;
 	struct lm_error *err;
 	int rc;
 	bool is_cut;
 };
 
 /* As much of it as the file has. */
-static struct lm_span take_section(struct parser *parser, struct lm_span *header)
+static struct lm_span take_section(struct perf_parser *parser, struct lm_span *header)
 {
 	uint64_t offset = lm_take_number(header, 8), size = lm_take_number(header, 8);
 	struct lm_span rest = parser->file->bytes;
@@ -157,7 +157,7 @@ static void read_meta(struct lm_perf_file *file, struct lm_span rest)
 	}
 }
 
-static void read_feature(struct parser *parser, uint64_t id, struct lm_span bytes)
+static void read_feature(struct perf_parser *parser, uint64_t id, struct lm_span bytes)
 {
 	struct lm_perf_file *file = parser->file;
 	struct lm_perf_record record;
@@ -180,7 +180,7 @@ static void read_feature(struct parser *parser, uint64_t id, struct lm_span byte
 }
 
 /* Some have more bytes after them, which it takes off *rest. */
-static void read_tool_record(struct parser *parser, struct lm_perf_record record,
+static void read_tool_record(struct perf_parser *parser, struct lm_perf_record record,
 			     struct lm_span *rest)
 {
 	struct lm_perf_file *file = parser->file;
@@ -288,7 +288,7 @@ bool lm_perf_take_origin(const struct lm_perf_file *file, struct lm_perf_record 
 	return rest->at;
 }
 
-static void read_records(struct parser *parser, struct lm_span rest, bool is_unpacked)
+static void read_records(struct perf_parser *parser, struct lm_span rest, bool is_unpacked)
 {
 	struct lm_perf_file *file = parser->file;
 	const char *base = is_unpacked ? file->unpacked.at : file->bytes.at;
@@ -311,7 +311,7 @@ static void read_records(struct parser *parser, struct lm_span rest, bool is_unp
 	lm_stats_add(&file->source->stats, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX, (int64_t)rest.size);
 }
 
-static void read_sections(struct parser *parser, struct lm_span header)
+static void read_sections(struct perf_parser *parser, struct lm_span header)
 {
 	struct lm_perf_file *file = parser->file;
 	uint64_t attr_size = lm_take_number(&header, 8);
@@ -346,17 +346,18 @@ static void read_sections(struct parser *parser, struct lm_span header)
 static bool take_piece(void *context, struct lm_span piece, const char *reached)
 {
 	(void)reached;
-	struct parser *parser = context;
-	parser->rc = lm_spill_write(parser->spill, piece, parser->err);
+	struct perf_parser *parser = context;
+	parser->rc = lm_staging_write(parser->staging, piece, parser->err);
 	return !parser->rc;
 }
 
 /* The compressed records are one stream, which the recorder flushes but does not end. */
-static int unpack(struct parser *parser, const char *name)
+static int unpack(struct perf_parser *parser, const char *name)
 {
 	struct lm_perf_file *file = parser->file;
 	struct lm_span stream = lm_buf_span(&parser->compressed);
-	int rc = lm_spill_create(name, file->source->options.max_size, parser->err, &parser->spill);
+	int rc = lm_staging_create(name, file->source->options.max_size, parser->err,
+				   &parser->staging);
 	if (rc)
 		return rc;
 	enum lm_inflate_result result =
@@ -366,7 +367,8 @@ static int unpack(struct parser *parser, const char *name)
 		lm_stats_add(&file->source->stats, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX,
 			     (int64_t)LM_MAX(stream.size, 1));
 	const struct lm_input *unpacked;
-	rc = lm_source_add_spill(file->source, parser->spill, parser->rc, parser->err, &unpacked);
+	rc = lm_source_add_staging(file->source, parser->staging, parser->rc, parser->err,
+				   &unpacked);
 	if (rc)
 		return rc;
 	file->unpacked = lm_input_bytes(unpacked);
@@ -378,7 +380,7 @@ int lm_perf_file_init(struct lm_perf_file *file, struct lm_source *source,
 		      const struct lm_input *input, struct lm_span bytes, struct lm_error *err)
 {
 	*file = (struct lm_perf_file){ source, bytes };
-	struct parser parser = { file, .err = err };
+	struct perf_parser parser = { file, .err = err };
 	const char *name = lm_input_name(input);
 	if (!lm_span_skip(&bytes, "PERFILE2"))
 		return lm_fail(

@@ -232,7 +232,7 @@ static void reword(const struct head *head, struct lm_buf *out)
 static int open_tracepoints(struct lm_source *source, const char *name, struct lm_span rest,
 			    struct lm_error *err)
 {
-	struct lm_spill *spill = NULL;
+	struct lm_staging *staging = NULL;
 	struct lm_buf text = { 0 };
 	int rc = 0;
 	struct head head;
@@ -243,16 +243,16 @@ static int open_tracepoints(struct lm_source *source, const char *name, struct l
 		text.size = 0;
 		reword(&head, &text);
 		rc = text.failed ? lm_fail_memory(err)
-		     : spill	 ? 0
-				 : lm_spill_create(name, UINT64_MAX, err, &spill);
+		     : staging	 ? 0
+				 : lm_staging_create(name, UINT64_MAX, err, &staging);
 		if (!rc)
-			rc = lm_spill_write(spill, lm_buf_span(&text), err);
+			rc = lm_staging_write(staging, lm_buf_span(&text), err);
 	}
 	lm_buf_deinit(&text);
 	const struct lm_input *input;
-	if (!spill)
+	if (!staging)
 		return rc;
-	rc = lm_source_add_spill(source, spill, rc, err, &input);
+	rc = lm_source_add_staging(source, staging, rc, err, &input);
 	return rc ? rc : lm_ftrace_open(source, input, lm_input_bytes(input), err);
 }
 

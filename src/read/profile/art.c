@@ -24,7 +24,7 @@ struct method {
 	lm_args_ref args;
 };
 
-struct pass {
+struct art_pass {
 	struct lm_profile *profile;
 	LM_VEC(struct method) methods;
 	struct lm_map method_ids;
@@ -42,7 +42,7 @@ bool lm_art_detect(struct lm_span bytes)
 }
 
 /* "id class method signature file", with tabs between. */
-static void read_method(struct pass *pass, struct lm_span line)
+static void read_method(struct art_pass *pass, struct lm_span line)
 {
 	struct lm_profile *profile = pass->profile;
 	lm_args_ref args = profile->reader->first_ref + (size_t)(line.at - profile->bytes.at);
@@ -73,7 +73,7 @@ static void put_args(struct lm_reader *base, uint64_t place, struct lm_arg_list 
 	}
 }
 
-static void add_thread(struct pass *pass, int64_t id, struct lm_span name)
+static void add_thread(struct art_pass *pass, int64_t id, struct lm_span name)
 {
 	if (lm_span_is(name, "main") && !pass->main_id)
 		pass->main_id = id;
@@ -81,7 +81,7 @@ static void add_thread(struct pass *pass, int64_t id, struct lm_span name)
 		&pass->threads, (struct lm_keyed){ id, lm_profile_intern(pass->profile, name) });
 }
 
-static void read_option(struct pass *pass, struct lm_span line)
+static void read_option(struct art_pass *pass, struct lm_span line)
 {
 	pass->has_only_thread_clock |= lm_span_is(line, "clock=thread-cpu");
 	if (lm_span_is(line, "data-file-overflow=true"))
@@ -92,7 +92,7 @@ static void read_option(struct pass *pass, struct lm_span line)
 }
 
 /* Leaves *rest after the text. */
-static void read_text(struct pass *pass, struct lm_span *rest)
+static void read_text(struct art_pass *pass, struct lm_span *rest)
 {
 	struct lm_span section = { 0 };
 	while (rest->at && !lm_span_is(section, "*end")) {
@@ -114,13 +114,13 @@ static void read_text(struct pass *pass, struct lm_span *rest)
 }
 
 /* Records have 16 bits for a thread, and some runtimes number the threads themselves. */
-static int32_t tid_of(const struct pass *pass, int64_t id)
+static int32_t tid_of(const struct art_pass *pass, int64_t id)
 {
 	bool is_main = pass->main_id && (uint16_t)id == (uint16_t)pass->main_id;
 	return (int32_t)(is_main ? pass->pid : (uint16_t)id);
 }
 
-static void read_item(struct pass *pass, struct lm_span *rest, bool is_learning)
+static void read_item(struct art_pass *pass, struct lm_span *rest, bool is_learning)
 {
 	uint64_t kind = lm_take_number(rest, 1);
 	uint64_t id = kind == NEW_THREAD ? lm_take_number(rest, 2) : 0;
@@ -138,7 +138,7 @@ static void read_item(struct pass *pass, struct lm_span *rest, bool is_learning)
 }
 
 /* With two clocks, the thread's own comes first. */
-static void read_call(struct pass *pass, int32_t tid, struct lm_span record)
+static void read_call(struct art_pass *pass, int32_t tid, struct lm_span record)
 {
 	struct lm_profile *profile = pass->profile;
 	uint64_t word = lm_take_number(&record, 4), first = lm_take_number(&record, 4);
@@ -161,7 +161,7 @@ static void read_call(struct pass *pass, int32_t tid, struct lm_span record)
 }
 
 /* False if they end within one. */
-static bool read_records(struct pass *pass, struct lm_span rest, bool is_learning)
+static bool read_records(struct art_pass *pass, struct lm_span rest, bool is_learning)
 {
 	size_t id_size = pass->version == 1 ? 1 : 2;
 	while (rest.size) {
@@ -178,7 +178,7 @@ static bool read_records(struct pass *pass, struct lm_span rest, bool is_learnin
 }
 
 /* Leaves *rest at the records, or absent if the header is cut short. */
-static int read_header(struct pass *pass, struct lm_span *rest, struct lm_error *err)
+static int read_header(struct art_pass *pass, struct lm_span *rest, struct lm_error *err)
 {
 	struct lm_span header = *rest, magic = lm_take_bytes(&header, strlen(MAGIC));
 	uint64_t version = lm_take_number(&header, 2), size = lm_take_number(&header, 2);
@@ -203,7 +203,7 @@ static int read_header(struct pass *pass, struct lm_span *rest, struct lm_error 
 
 static int parse(struct lm_profile *profile, struct lm_error *err)
 {
-	struct pass pass = { profile };
+	struct art_pass pass = { profile };
 	struct lm_span rest = profile->bytes;
 	if (!lm_span_starts(rest, MAGIC))
 		read_text(&pass, &rest);

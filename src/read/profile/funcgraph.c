@@ -25,15 +25,15 @@ struct open_call {
 	size_t indent;
 };
 
-struct task {
+struct graph_task {
 	int32_t tid;
 	uint64_t now;
 	LM_VEC(struct open_call) open;
 };
 
-struct pass {
+struct graph_pass {
 	struct lm_profile *profile;
-	LM_VEC(struct task) tasks;
+	LM_VEC(struct graph_task) tasks;
 	struct lm_map task_ids;	    /* by tid, and for the idle task by CPU */
 	struct lm_map running_tids; /* by CPU */
 	bool has_lost_lines;
@@ -112,7 +112,7 @@ bool lm_funcgraph_detect(struct lm_span bytes)
 }
 
 /* Notes that a task runs on the line's CPU. */
-static void run_task(struct pass *pass, const struct line *line, struct lm_span text)
+static void run_task(struct graph_pass *pass, const struct line *line, struct lm_span text)
 {
 	struct lm_span name;
 	uint64_t tid;
@@ -125,7 +125,7 @@ static void run_task(struct pass *pass, const struct line *line, struct lm_span 
 }
 
 /* NULL when out of memory. */
-static struct task *task_on(struct pass *pass, uint64_t cpu)
+static struct graph_task *task_on(struct graph_pass *pass, uint64_t cpu)
 {
 	uint32_t tid = lm_map_get(&pass->running_tids, cpu, 0);
 	const char *label = tid == LM_NONE ? "CPU" : !tid ? "idle on CPU" : NULL;
@@ -138,13 +138,13 @@ static struct task *task_on(struct pass *pass, uint64_t cpu)
 		lm_profile_name_thread(pass->profile, 0, (int32_t)tid, 0,
 				       lm_intern_printf(pass->profile->source->strings, "%s %u",
 							label, (unsigned)cpu));
-	if (!lm_vec_append(&pass->tasks, (struct task){ (int32_t)tid }) ||
+	if (!lm_vec_append(&pass->tasks, (struct graph_task){ (int32_t)tid }) ||
 	    !lm_map_put(&pass->task_ids, tid, 0, (uint32_t)pass->tasks.count - 1))
 		return NULL;
 	return lm_vec_last(&pass->tasks);
 }
 
-static void emit(struct pass *pass, const struct task *task, enum lm_event_kind kind,
+static void emit(struct graph_pass *pass, const struct graph_task *task, enum lm_event_kind kind,
 		 struct lm_span name)
 {
 	struct lm_event *event =
@@ -154,7 +154,7 @@ static void emit(struct pass *pass, const struct task *task, enum lm_event_kind 
 }
 
 /* Calls as deep as `indent` are over, though their ends were lost. They end when last seen. */
-static void end_lost_calls(struct pass *pass, struct task *task, size_t indent)
+static void end_lost_calls(struct graph_pass *pass, struct graph_task *task, size_t indent)
 {
 	for (;
 	     pass->has_lost_lines && task->open.count && lm_vec_last(&task->open)->indent >= indent;
@@ -162,7 +162,7 @@ static void end_lost_calls(struct pass *pass, struct task *task, size_t indent)
 		emit(pass, task, LM_EVENT_END, (struct lm_span){ 0 });
 }
 
-static void end_call(struct pass *pass, struct task *task, const struct line *line)
+static void end_call(struct graph_pass *pass, struct graph_task *task, const struct line *line)
 {
 	if (task->open.count) {
 		uint64_t begin = task->open.items[--task->open.count].ts;
@@ -175,7 +175,7 @@ static void end_call(struct pass *pass, struct task *task, const struct line *li
 }
 
 /* False for what is no call. */
-static bool read_call(struct pass *pass, struct task *task, const struct line *line)
+static bool read_call(struct graph_pass *pass, struct graph_task *task, const struct line *line)
 {
 	struct lm_span call = line->call;
 	if (lm_span_starts(call, "}")) {
@@ -207,7 +207,7 @@ static bool read_call(struct pass *pass, struct task *task, const struct line *l
 	return true;
 }
 
-static bool is_remark(struct pass *pass, struct lm_span text)
+static bool is_remark(struct graph_pass *pass, struct lm_span text)
 {
 	struct lm_span rest = text;
 	uint64_t cpu, count;
@@ -227,7 +227,7 @@ static bool is_remark(struct pass *pass, struct lm_span text)
 static int parse(struct lm_profile *profile, struct lm_error *err)
 {
 	(void)err;
-	struct pass pass = { profile };
+	struct graph_pass pass = { profile };
 	struct lm_bad_lines bad = { 0 };
 	struct lm_span text;
 	struct line line;
@@ -245,13 +245,13 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 			continue;
 		}
 		run_task(&pass, &line, line.next_task.at ? line.next_task : line.task);
-		struct task *task = line.next_task.at ? NULL : task_on(&pass, line.cpu);
+		struct graph_task *task = line.next_task.at ? NULL : task_on(&pass, line.cpu);
 		profile->failed |= !task && !line.next_task.at;
 		if (task && !read_call(&pass, task, &line))
 			lm_bad_lines_add(&bad, text);
 	}
 	lm_profile_report_lines(profile, &bad);
-	lm_vec_for_each(struct task, task, &pass.tasks)
+	lm_vec_for_each(struct graph_task, task, &pass.tasks)
 		lm_vec_deinit(&task->open);
 	lm_vec_deinit(&pass.tasks);
 	lm_map_deinit(&pass.task_ids);

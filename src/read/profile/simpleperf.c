@@ -10,7 +10,7 @@
 
 #define MAGIC "SIMPLEPERF"
 
-enum record {
+enum record_kind {
 	SAMPLE = 1,
 	LOST,
 	MODULE,
@@ -19,7 +19,7 @@ enum record {
 	CONTEXT_SWITCH,
 };
 
-struct pass {
+struct simpleperf_pass {
 	struct lm_profile *profile;
 	struct lm_map mappings; /* by file id */
 	struct lm_map symbols;	/* names, by file id and position */
@@ -34,7 +34,8 @@ bool lm_simpleperf_detect(struct lm_span bytes)
 	return lm_span_starts(bytes, MAGIC);
 }
 
-static void read_module(struct pass *pass, struct lm_span message, const struct lm_pb_record *file)
+static void read_module(struct simpleperf_pass *pass, struct lm_span message,
+			const struct lm_pb_record *file)
 {
 	struct lm_profile *profile = pass->profile;
 	uint64_t id = lm_pb_uint(file, 1), position = 0;
@@ -46,7 +47,7 @@ static void read_module(struct pass *pass, struct lm_span message, const struct 
 					       lm_profile_intern(profile, symbol.bytes));
 }
 
-static void read_thread(struct pass *pass, const struct lm_pb_record *thread)
+static void read_thread(struct simpleperf_pass *pass, const struct lm_pb_record *thread)
 {
 	int32_t tid = lm_pb_int32(thread, 1), pid = LM_MAX(lm_pb_int32(thread, 2), 0);
 	pass->profile->failed |= !lm_map_put(&pass->pids, (uint32_t)tid, 0, (uint32_t)pid);
@@ -56,7 +57,8 @@ static void read_thread(struct pass *pass, const struct lm_pb_record *thread)
 		pass->app_pid = !pass->app_pid || pass->app_pid == pid ? pid : -1;
 }
 
-static void read_meta(struct pass *pass, struct lm_span message, const struct lm_pb_record *meta)
+static void read_meta(struct simpleperf_pass *pass, struct lm_span message,
+		      const struct lm_pb_record *meta)
 {
 	struct lm_pb_field event;
 	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 1, &event);)
@@ -66,13 +68,13 @@ static void read_meta(struct pass *pass, struct lm_span message, const struct lm
 		pass->package = lm_profile_intern(pass->profile, lm_pb_bytes(meta, 2));
 }
 
-static int32_t pid_of(const struct pass *pass, int32_t tid)
+static int32_t pid_of(const struct simpleperf_pass *pass, int32_t tid)
 {
 	uint32_t pid = lm_map_get(&pass->pids, (uint32_t)tid, 0);
 	return pid == LM_NONE ? tid : (int32_t)pid;
 }
 
-static void read_sample(struct pass *pass, struct lm_span message,
+static void read_sample(struct simpleperf_pass *pass, struct lm_span message,
 			const struct lm_pb_record *sample)
 {
 	static const char *const errors[] = {
@@ -107,7 +109,7 @@ static void read_sample(struct pass *pass, struct lm_span message,
 			profile, lm_span_of(errors[error < LM_COUNT(errors) ? error : 1]));
 }
 
-static void read_record(struct pass *pass, const struct lm_pb_field *record)
+static void read_record(struct simpleperf_pass *pass, const struct lm_pb_field *record)
 {
 	struct lm_profile *profile = pass->profile;
 	struct lm_pb_record fields;
@@ -143,7 +145,7 @@ static void read_record(struct pass *pass, const struct lm_pb_field *record)
 }
 
 /* False if the records are cut short. */
-static bool read_records(struct pass *pass, struct lm_span rest, bool wants_timed)
+static bool read_records(struct simpleperf_pass *pass, struct lm_span rest, bool wants_timed)
 {
 	for (uint64_t size; (size = lm_take_number(&rest, 4));) {
 		struct lm_pb pb = lm_pb_open(lm_take_bytes(&rest, size));
@@ -167,7 +169,7 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 		return lm_fail(err, LM_EINPUT,
 			       "%s: is a simpleperf profile of version %u; only version 1 is read",
 			       profile->name, version);
-	struct pass pass = { profile };
+	struct simpleperf_pass pass = { profile };
 	read_records(&pass, rest, false);
 	if (pass.package && pass.app_pid > 0) {
 		struct lm_event *app =

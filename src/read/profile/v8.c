@@ -21,7 +21,7 @@ struct thread {
 	int64_t latest; /* samples may be out of order, and no time is to count twice */
 };
 
-struct pass {
+struct v8_pass {
 	struct lm_profile *profile;
 	LM_VEC(struct thread) threads;
 	struct lm_map thread_ids; /* by pid and the profile's id */
@@ -84,7 +84,7 @@ bool lm_v8_detect(struct lm_span bytes)
 	return nodes.type == LM_JSON_ARRAY && lm_span_find(nodes.text, "\"callFrame\"");
 }
 
-static lm_str text_of(struct pass *pass, const struct lm_json_value *object, const char *key)
+static lm_str text_of(struct v8_pass *pass, const struct lm_json_value *object, const char *key)
 {
 	struct lm_json_value value = lm_json_find(object, key);
 	return lm_profile_intern(pass->profile, value.type == LM_JSON_STRING
@@ -93,7 +93,7 @@ static lm_str text_of(struct pass *pass, const struct lm_json_value *object, con
 }
 
 /* Its place in the script, counted from 0, tells it from other functions of its name. */
-static uint32_t frame_of(struct pass *pass, const struct lm_json_value *call, lm_str name)
+static uint32_t frame_of(struct v8_pass *pass, const struct lm_json_value *call, lm_str name)
 {
 	struct lm_stacks *stacks = &pass->profile->source->stacks;
 	struct lm_mapping script = { .name = text_of(pass, call, "url") };
@@ -107,7 +107,7 @@ static uint32_t frame_of(struct pass *pass, const struct lm_json_value *call, lm
 	return frame;
 }
 
-static void read_node(struct pass *pass, uint32_t thread, const struct lm_json_value *object)
+static void read_node(struct v8_pass *pass, uint32_t thread, const struct lm_json_value *object)
 {
 	struct lm_profile *profile = pass->profile;
 	struct lm_json_value call = lm_json_find(object, "callFrame"), child;
@@ -133,7 +133,7 @@ static void read_node(struct pass *pass, uint32_t thread, const struct lm_json_v
 }
 
 /* A loop of parents is broken where it closes. */
-static uint32_t callsite_of(struct pass *pass, uint32_t thread, uint32_t at)
+static uint32_t callsite_of(struct v8_pass *pass, uint32_t thread, uint32_t at)
 {
 	struct lm_stacks *stacks = &pass->profile->source->stacks;
 	struct node *nodes = pass->nodes.items;
@@ -154,7 +154,7 @@ static uint32_t callsite_of(struct pass *pass, uint32_t thread, uint32_t at)
 }
 
 /* `tree` has the nodes and samples, and `timing` the times. */
-static void read_samples(struct pass *pass, uint32_t position, const struct lm_json_value *tree,
+static void read_samples(struct v8_pass *pass, uint32_t position, const struct lm_json_value *tree,
 			 const struct lm_json_value *timing)
 {
 	struct lm_profile *profile = pass->profile;
@@ -189,7 +189,8 @@ static void read_samples(struct pass *pass, uint32_t position, const struct lm_j
 }
 
 /* False when out of memory. */
-static bool add_thread(struct pass *pass, struct thread thread, const struct lm_json_value *timing)
+static bool add_thread(struct v8_pass *pass, struct thread thread,
+		       const struct lm_json_value *timing)
 {
 	struct lm_json_value start = member_of(timing, "startTime");
 	lm_json_time(&start, &thread.now);
@@ -206,7 +207,7 @@ static int32_t task_of(const struct lm_json_record *record, enum lm_json_field f
 }
 
 /* Chunks are written by the profiler's thread; the first event is the profiled one's. */
-static void read_event(struct pass *pass, const struct lm_json_record *record, int64_t ts)
+static void read_event(struct v8_pass *pass, const struct lm_json_record *record, int64_t ts)
 {
 	struct lm_json_value data = lm_json_find(lm_json_field(record, LM_JSON_ARGS), "data");
 	struct thread thread = { task_of(record, LM_JSON_TID), task_of(record, LM_JSON_PID), ts };
@@ -226,7 +227,7 @@ static void read_event(struct pass *pass, const struct lm_json_record *record, i
 		read_samples(pass, at, &tree, &data);
 }
 
-static void read_events(struct pass *pass, struct lm_json json)
+static void read_events(struct v8_pass *pass, struct lm_json json)
 {
 	const char *start = json.at;
 	LM_VEC(struct lm_keyed) events = { 0 }; /* times and places */
@@ -251,7 +252,7 @@ static void read_events(struct pass *pass, struct lm_json json)
 
 static int parse(struct lm_profile *profile, struct lm_error *err)
 {
-	struct pass pass = { profile };
+	struct v8_pass pass = { profile };
 	struct lm_json_value top = whole_object(profile->bytes), whole;
 	struct lm_json json = lm_json_open(profile->bytes);
 	if (lm_v8_detect(profile->bytes)) {

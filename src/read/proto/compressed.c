@@ -13,15 +13,15 @@
 #define SUSPECT_SIZE ((size_t)256 << 20)
 #define SUSPECT_RATIO 200
 
-struct job {
+struct packet_job {
 	struct lm_span plain; /* the packets in front of it, copied as they are */
 	struct lm_span stream;
 	struct lm_buf out;
 	enum lm_inflate_result result;
 };
 
-struct batch {
-	struct job jobs[BATCH_PACKETS];
+struct packet_batch {
+	struct packet_job jobs[BATCH_PACKETS];
 	size_t count;
 	atomic_size_t inflated; /* in all batches */
 	size_t allowed;
@@ -38,12 +38,12 @@ static struct lm_span compressed_part(struct lm_span packet)
 }
 
 /* Damage is copied like the rest, for the index to find. */
-static void fill_batch(struct batch *batch, struct lm_pb *pb)
+static void fill_batch(struct packet_batch *batch, struct lm_pb *pb)
 {
 	const char *first = pb->at;
 	for (batch->count = 0; batch->count < BATCH_PACKETS && !lm_pb_done(pb) &&
 			       (size_t)(pb->at - first) < BATCH_BYTES;) {
-		struct job *job = &batch->jobs[batch->count++];
+		struct packet_job *job = &batch->jobs[batch->count++];
 		const char *begin = pb->at, *end;
 		job->stream = (struct lm_span){ 0 };
 		do {
@@ -62,8 +62,8 @@ static void fill_batch(struct batch *batch, struct lm_pb *pb)
 static void inflate_job(void *context, size_t position, unsigned worker)
 {
 	(void)worker;
-	struct batch *batch = context;
-	struct job *job = &batch->jobs[position];
+	struct packet_batch *batch = context;
+	struct packet_job *job = &batch->jobs[position];
 	size_t used = batch->inflated;
 	job->out.size = 0;
 	if (!job->stream.size)
@@ -84,8 +84,8 @@ static struct lm_span whole_packets(struct lm_span bytes)
 	return lm_span_between(bytes.at, pb.at);
 }
 
-static int write_job(struct lm_proto_reader *reader, const struct job *job, struct lm_spill *spill,
-		     struct lm_error *err)
+static int write_job(struct lm_proto_reader *reader, const struct packet_job *job,
+		     struct lm_staging *staging, struct lm_error *err)
 {
 	if (job->result == LM_INFLATE_NO_MEMORY)
 		return lm_fail(err, LM_ENOMEM, "%s: out of memory for a compressed packet",
@@ -100,15 +100,15 @@ static int write_job(struct lm_proto_reader *reader, const struct job *job, stru
 	struct lm_span packets = whole_packets(lm_buf_span(&job->out));
 	if (job->result != LM_INFLATE_DONE || packets.size != job->out.size)
 		lm_proto_count(reader, LM_STAT_BAD_PACKETS);
-	int rc = lm_spill_write(spill, job->plain, err);
-	return rc ? rc : lm_spill_write(spill, packets, err);
+	int rc = lm_staging_write(staging, job->plain, err);
+	return rc ? rc : lm_staging_write(staging, packets, err);
 }
 
-static int write_all(struct lm_proto_reader *reader, size_t offset, struct lm_spill *spill,
+static int write_all(struct lm_proto_reader *reader, size_t offset, struct lm_staging *staging,
 		     struct lm_error *err)
 {
-	struct batch batch = { 0 };
-	int rc = lm_spill_write(spill, (struct lm_span){ reader->bytes.at, offset }, err);
+	struct packet_batch batch = { 0 };
+	int rc = lm_staging_write(staging, (struct lm_span){ reader->bytes.at, offset }, err);
 	for (struct lm_pb pb = lm_pb_open(lm_span_after(reader->bytes, offset));
 	     !rc && !lm_pb_done(&pb);) {
 		const char *first = pb.at;
@@ -117,7 +117,7 @@ static int write_all(struct lm_proto_reader *reader, size_t offset, struct lm_sp
 			LM_MAX(SUSPECT_SIZE, (size_t)(pb.at - reader->bytes.at) * SUSPECT_RATIO);
 		lm_parallel_for(batch.count, reader->source->options.threads, inflate_job, &batch);
 		for (size_t i = 0; !rc && i < batch.count; i++)
-			rc = write_job(reader, &batch.jobs[i], spill, err);
+			rc = write_job(reader, &batch.jobs[i], staging, err);
 		lm_input_release(reader->input, lm_span_between(first, pb.at));
 	}
 	for (size_t i = 0; i < BATCH_PACKETS; i++)
@@ -128,12 +128,12 @@ static int write_all(struct lm_proto_reader *reader, size_t offset, struct lm_sp
 int lm_proto_inflate(struct lm_proto_reader *reader, size_t offset, struct lm_error *err)
 {
 	struct lm_source *source = reader->source;
-	struct lm_spill *spill = NULL;
-	int rc = lm_spill_create(lm_input_name(reader->input), source->options.max_size, err,
-				 &spill);
+	struct lm_staging *staging = NULL;
+	int rc = lm_staging_create(lm_input_name(reader->input), source->options.max_size, err,
+				   &staging);
 	if (!rc)
-		rc = write_all(reader, offset, spill, err);
-	rc = lm_source_add_spill(source, spill, rc, err, &reader->input);
+		rc = write_all(reader, offset, staging, err);
+	rc = lm_source_add_staging(source, staging, rc, err, &reader->input);
 	reader->bytes = rc ? reader->bytes : lm_input_bytes(reader->input);
 	return rc;
 }

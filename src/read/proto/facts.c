@@ -154,13 +154,13 @@ static void note_ftrace_stats(struct lm_proto_reader *reader, struct lm_span mes
 	lm_buf_deinit(&errors);
 }
 
-struct total {
+struct stat_field {
 	unsigned field;
 	enum lm_stat stat;
 };
 
 static void note_totals(struct lm_proto_reader *reader, struct lm_span message, int32_t index,
-			const struct total *totals, size_t count)
+			const struct stat_field *totals, size_t count)
 {
 	struct lm_pb_record record;
 	lm_pb_read(message, &record);
@@ -171,13 +171,13 @@ static void note_totals(struct lm_proto_reader *reader, struct lm_span message, 
 
 static void note_trace_stats(struct lm_proto_reader *reader, struct lm_span message)
 {
-	static const struct total of_service[] = {
+	static const struct stat_field of_service[] = {
 		{ 8, LM_STAT_CHUNKS_DISCARDED },
 		{ 9, LM_STAT_PATCHES_DISCARDED },
 		{ 10, LM_STAT_INVALID_PACKETS },
 		{ 14, LM_STAT_FLUSHES_FAILED },
 	};
-	static const struct total of_buffer[] = {
+	static const struct stat_field of_buffer[] = {
 		{ 12, LM_STAT_BUFFER_SIZE },
 		{ 1, LM_STAT_BUFFER_WRITTEN },
 		{ 13, LM_STAT_BUFFER_OVERWRITTEN },

@@ -1,6 +1,6 @@
 /* named_meters.c - power rails and GPU counters, which are named once and given by number from
  * then on. */
-#include "read/proto/meters.h"
+#include "read/proto/meter_messages.h"
 
 /* The first halves of keys in the reader's `named`. Those of a reading go with its offset. */
 enum {

@@ -28,7 +28,7 @@ struct running {
 	lm_str comm;
 };
 
-struct cursor {
+struct queue_cursor {
 	const struct lm_event *at, *end;
 	struct running *running; /* on the queue's CPU */
 	struct lm_queue queue;
@@ -37,7 +37,7 @@ struct cursor {
 struct merge {
 	struct lm_proto_reader *reader;
 	struct lm_parts *parts;
-	struct cursor *cursors;
+	struct queue_cursor *cursors;
 	size_t queue_count;
 	int64_t base;
 	uint64_t *tree; /* the root is node 1, and the leaves follow node `leaves` */
@@ -61,7 +61,7 @@ static inline uint64_t set_head(uint64_t *tree, size_t node, uint64_t head)
 	return head;
 }
 
-static inline int64_t next_time(const struct cursor *cursor)
+static inline int64_t next_time(const struct queue_cursor *cursor)
 {
 	return cursor->at != cursor->end ? cursor->at->ts : ENDED;
 }
@@ -92,7 +92,7 @@ static void note_progress(struct merge *merge)
 	lm_source_progress(reader->source, PROGRESS_FROM + (1 - PROGRESS_FROM) * share);
 }
 
-static void refill(struct merge *merge, struct cursor *cursor)
+static void refill(struct merge *merge, struct queue_cursor *cursor)
 {
 	struct lm_queue *queue = &cursor->queue;
 	size_t taken = queue->next_part;
@@ -167,7 +167,7 @@ static void start(struct merge *merge)
 	for (size_t number = 0; number < merge->queue_count; number++)
 		merge->part_count += lm_parts_in_queue(reader, number);
 	for (size_t number = 0; number < merge->queue_count; number++) {
-		struct cursor *cursor = &merge->cursors[number];
+		struct queue_cursor *cursor = &merge->cursors[number];
 		cursor->queue.number = number;
 		cursor->running =
 			&merge->cpus[number < LM_TOKEN_QUEUES
@@ -189,7 +189,7 @@ static void drain(struct merge *merge, struct lm_emitter *out)
 		struct lm_event *event = out->at, *end = out->end;
 		while (event < end && first >> QUEUE_BITS != FAR) {
 			size_t queue = first % (1 << QUEUE_BITS);
-			struct cursor *cursor = &merge->cursors[queue];
+			struct queue_cursor *cursor = &merge->cursors[queue];
 			__builtin_prefetch((const char *)event + 8 * sizeof(*event), 1);
 			*event = *cursor->at++;
 			if (LM_UNLIKELY(cursor->at == cursor->end))

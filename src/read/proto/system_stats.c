@@ -1,5 +1,5 @@
 /* system_stats.c - what the recorder polls in /proc and /sys for the whole machine. */
-#include "read/proto/meters.h"
+#include "read/proto/meter_messages.h"
 
 /* Fields of SysStats. */
 enum {

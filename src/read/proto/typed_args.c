@@ -170,7 +170,7 @@ void lm_proto_types_finish(const struct lm_proto_types *types, struct lm_source 
 				     use->count);
 }
 
-struct walk {
+struct typed_walk {
 	const struct lm_proto_types *types;
 	struct lm_strings *strings;
 	struct lm_arg_list *out;
@@ -178,7 +178,7 @@ struct walk {
 	int depth;
 };
 
-static lm_str type_of(struct walk *walk, const struct lm_typed_field *field)
+static lm_str type_of(struct typed_walk *walk, const struct lm_typed_field *field)
 {
 	struct lm_span name = lm_str_span(walk->strings, field->type_name);
 	struct lm_span scope = lm_str_span(walk->strings, field->scope);
@@ -195,7 +195,7 @@ static lm_str type_of(struct walk *walk, const struct lm_typed_field *field)
 	return LM_STR_NULL;
 }
 
-static void put_number(struct walk *walk, const struct lm_typed_field *field, uint64_t bits)
+static void put_number(struct typed_walk *walk, const struct lm_typed_field *field, uint64_t bits)
 {
 	struct lm_span key = lm_buf_span(&walk->key);
 	uint8_t type = field->type;
@@ -221,7 +221,7 @@ static void put_number(struct walk *walk, const struct lm_typed_field *field, ui
 }
 
 /* Makes the key that of a field's next value. `counts` has how many it had so far. */
-static void name_value(struct walk *walk, size_t parent, const struct lm_typed_field *field,
+static void name_value(struct typed_walk *walk, size_t parent, const struct lm_typed_field *field,
 		       struct lm_map *counts)
 {
 	walk->key.size = LM_MIN(parent, walk->key.size);
@@ -241,7 +241,7 @@ static bool next_packed(struct lm_pb *pb, uint8_t type, uint64_t *ret)
 								      : lm_pb_varint(pb, ret);
 }
 
-static void put_message(struct walk *walk, lm_str type, struct lm_span message)
+static void put_message(struct typed_walk *walk, lm_str type, struct lm_span message)
 {
 	size_t parent = walk->key.size;
 	struct lm_map counts = { 0 };
@@ -283,7 +283,7 @@ void lm_proto_put_typed_args(const struct lm_proto_types *types, struct lm_strin
 {
 	if (!types->fields.count)
 		return;
-	struct walk walk = { types, strings, out };
+	struct typed_walk walk = { types, strings, out };
 	put_message(&walk, lm_strings_find(strings, lm_span_of(TRACK_EVENT)), track_event);
 	out->failed |= walk.key.failed || walk.name.failed;
 	lm_buf_deinit(&walk.key);

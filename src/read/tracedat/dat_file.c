@@ -36,14 +36,14 @@ struct option {
 	struct lm_span bytes;
 };
 
-struct section {
+struct dat_section {
 	uint64_t id;
 	bool is_packed;
 	struct lm_span contents; /* as far as the file has them */
 	uint64_t end;		 /* 0 if it is cut short */
 };
 
-struct parser {
+struct dat_parser {
 	struct lm_dat_parser base;
 	LM_VEC(struct option) options;
 	uint64_t parts[BUFFER_TEXT]; /* where each section is, from HEADERS on */
@@ -53,7 +53,7 @@ struct parser {
 	bool has_clock, counts_ticks, is_text;
 };
 
-static void fail_in(struct parser *parser, const char *place)
+static void fail_in(struct dat_parser *parser, const char *place)
 {
 	if (!parser->base.rc)
 		parser->base.rc = lm_fail(parser->base.err, LM_EINPUT,
@@ -62,7 +62,7 @@ static void fail_in(struct parser *parser, const char *place)
 					  parser->base.name, place);
 }
 
-static void read_formats(struct parser *parser, struct lm_dat_cursor *cursor)
+static void read_formats(struct dat_parser *parser, struct lm_dat_cursor *cursor)
 {
 	for (uint64_t count = lm_dat_number(cursor, 4);
 	     count && cursor->rest.at && !parser->base.rc; count--) {
@@ -72,7 +72,7 @@ static void read_formats(struct parser *parser, struct lm_dat_cursor *cursor)
 	}
 }
 
-static void read_part(struct parser *parser, enum id id, struct lm_dat_cursor *cursor)
+static void read_part(struct dat_parser *parser, enum id id, struct lm_dat_cursor *cursor)
 {
 	static const char *const names[] = { "page header",    "ftrace formats", "event formats",
 					     "kernel symbols", "printk formats", "command lines" };
@@ -104,7 +104,7 @@ static void read_part(struct parser *parser, enum id id, struct lm_dat_cursor *c
 }
 
 /* A name, or a list with the choice in brackets. */
-static void note_clock(struct parser *parser, struct lm_span clock)
+static void note_clock(struct dat_parser *parser, struct lm_span clock)
 {
 	static const char *const ticking[] = { "counter", "uptime", "x86-tsc", "ppc-tb" };
 	if (lm_span_find(clock, "["))
@@ -116,7 +116,7 @@ static void note_clock(struct parser *parser, struct lm_span clock)
 
 /* Pages tell of events that were overwritten. Only the kernel's totals tell of those that never
  * got into a page. */
-static void read_statistics(struct parser *parser, struct lm_span text)
+static void read_statistics(struct dat_parser *parser, struct lm_span text)
 {
 	struct lm_stats *stats = &parser->base.source->stats;
 	uint64_t events = 0;
@@ -150,7 +150,7 @@ static uint64_t parse_offset(struct lm_span text)
 }
 
 /* All but the buffers. */
-static void apply_options(struct parser *parser)
+static void apply_options(struct dat_parser *parser)
 {
 	struct lm_dat_file *file = parser->base.file;
 	lm_vec_for_each(const struct option, option, &parser->options) {
@@ -179,14 +179,14 @@ static void apply_options(struct parser *parser)
 }
 
 /* Leaves the cursor behind the number of the last. */
-static void gather_options(struct parser *parser, struct lm_dat_cursor *cursor)
+static void gather_options(struct dat_parser *parser, struct lm_dat_cursor *cursor)
 {
 	for (struct option option; !parser->base.rc && (option.id = lm_dat_number(cursor, 2));)
 		if ((option.bytes = lm_dat_counted(cursor, 4)).at)
 			lm_dat_check_memory(&parser->base, lm_vec_append(&parser->options, option));
 }
 
-static void add_stream(struct parser *parser, struct lm_dat_cursor *cursor, uint64_t cpu,
+static void add_stream(struct dat_parser *parser, struct lm_dat_cursor *cursor, uint64_t cpu,
 		       uint32_t page_size, bool is_packed)
 {
 	uint64_t offset = lm_dat_number(cursor, 8), size = lm_dat_number(cursor, 8);
@@ -195,7 +195,7 @@ static void add_stream(struct parser *parser, struct lm_dat_cursor *cursor, uint
 	lm_dat_add_stream(&parser->base, stream, is_packed);
 }
 
-static void read_buffer_6(struct parser *parser, struct lm_dat_cursor cursor)
+static void read_buffer_6(struct dat_parser *parser, struct lm_dat_cursor cursor)
 {
 	struct lm_span kind = lm_dat_string(&cursor);
 	if (lm_span_starts(kind, "latency")) {
@@ -211,7 +211,7 @@ static void read_buffer_6(struct parser *parser, struct lm_dat_cursor cursor)
 		note_clock(parser, lm_dat_counted(&cursor, 8));
 }
 
-static void read_version_6(struct parser *parser, struct lm_dat_cursor cursor)
+static void read_version_6(struct dat_parser *parser, struct lm_dat_cursor cursor)
 {
 	for (enum id id = HEADERS; id <= CMDLINES; id++)
 		read_part(parser, id, &cursor);
@@ -232,10 +232,10 @@ static void read_version_6(struct parser *parser, struct lm_dat_cursor cursor)
 	}
 }
 
-static struct section section_at(const struct parser *parser, uint64_t offset)
+static struct dat_section section_at(const struct dat_parser *parser, uint64_t offset)
 {
 	struct lm_dat_cursor cursor = lm_dat_seek(&parser->base, offset);
-	struct section section = { lm_dat_number(&cursor, 2) };
+	struct dat_section section = { lm_dat_number(&cursor, 2) };
 	section.is_packed = lm_dat_number(&cursor, 2) & IS_PACKED && parser->base.pages;
 	lm_dat_number(&cursor, 4); /* its description */
 	uint64_t size = lm_dat_number(&cursor, 8);
@@ -249,7 +249,8 @@ static struct section section_at(const struct parser *parser, uint64_t offset)
 }
 
 /* With nothing to read if the section is not whole. */
-static struct lm_dat_cursor open_section(struct parser *parser, struct section section, enum id id)
+static struct lm_dat_cursor open_section(struct dat_parser *parser, struct dat_section section,
+					 enum id id)
 {
 	struct lm_dat_cursor none = { 0 }, cursor = lm_dat_cursor(&parser->base, section.contents);
 	if (!section.end || section.id != id)
@@ -266,10 +267,10 @@ static struct lm_dat_cursor open_section(struct parser *parser, struct section s
 }
 
 /* Each section of options ends with the place of the next. False if one is missing. */
-static bool follow_options(struct parser *parser, uint64_t offset)
+static bool follow_options(struct dat_parser *parser, uint64_t offset)
 {
 	for (;;) {
-		struct section section = section_at(parser, offset);
+		struct dat_section section = section_at(parser, offset);
 		struct lm_dat_cursor cursor = open_section(parser, section, OPTIONS);
 		gather_options(parser, &cursor);
 		cursor.rest = lm_dat_counted(&cursor, 4);
@@ -280,10 +281,10 @@ static bool follow_options(struct parser *parser, uint64_t offset)
 }
 
 /* Sections lie end to end, so those before a cut can be found without the options. */
-static void walk_sections(struct parser *parser, uint64_t offset)
+static void walk_sections(struct dat_parser *parser, uint64_t offset)
 {
 	parser->options.count = 0;
-	for (struct section section; offset && !parser->base.rc; offset = section.end) {
+	for (struct dat_section section; offset && !parser->base.rc; offset = section.end) {
 		section = section_at(parser, offset);
 		struct lm_dat_cursor cursor = open_section(parser, section, OPTIONS);
 		gather_options(parser, &cursor);
@@ -292,10 +293,10 @@ static void walk_sections(struct parser *parser, uint64_t offset)
 	}
 }
 
-static void read_buffer_7(struct parser *parser, const struct option *option)
+static void read_buffer_7(struct dat_parser *parser, const struct option *option)
 {
 	struct lm_dat_cursor cursor = lm_dat_cursor(&parser->base, option->bytes);
-	struct section section = section_at(parser, lm_dat_number(&cursor, 8));
+	struct dat_section section = section_at(parser, lm_dat_number(&cursor, 8));
 	lm_dat_string(&cursor); /* the instance */
 	note_clock(parser, lm_dat_string(&cursor));
 	if (option->id == BUFFER_TEXT && section.contents.at) {
@@ -314,7 +315,7 @@ static void read_buffer_7(struct parser *parser, const struct option *option)
 		fail_in(parser, "table of CPUs");
 }
 
-static void read_buffers_7(struct parser *parser, uint64_t first_section, bool has_all_options)
+static void read_buffers_7(struct dat_parser *parser, uint64_t first_section, bool has_all_options)
 {
 	uint32_t described = 0, buffer = 0;
 	lm_vec_for_each(const struct option, option, &parser->options) {
@@ -326,7 +327,7 @@ static void read_buffers_7(struct parser *parser, uint64_t first_section, bool h
 	if (has_all_options && (described || parser->is_text))
 		return;
 	parser->base.is_cut |= !has_all_options;
-	struct section section;
+	struct dat_section section;
 	for (uint64_t offset = first_section; offset; offset = section.end) {
 		section = section_at(parser, offset);
 		if (section.id != BUFFER || buffer++ < described)
@@ -337,7 +338,7 @@ static void read_buffers_7(struct parser *parser, uint64_t first_section, bool h
 	}
 }
 
-static void read_version_7(struct parser *parser, struct lm_dat_cursor cursor)
+static void read_version_7(struct dat_parser *parser, struct lm_dat_cursor cursor)
 {
 	struct lm_dat_parser *base = &parser->base;
 	struct lm_span codec = lm_dat_string(&cursor);
@@ -346,8 +347,8 @@ static void read_version_7(struct parser *parser, struct lm_dat_cursor cursor)
 	if (!cursor.rest.at)
 		fail_in(parser, "header");
 	else if (lm_span_is(codec, "zstd") || lm_span_is(codec, "zlib"))
-		base->rc = lm_spill_create(base->name, base->source->options.max_size, base->err,
-					   &base->pages);
+		base->rc = lm_staging_create(base->name, base->source->options.max_size, base->err,
+					     &base->pages);
 	else if (!lm_span_is(codec, "none"))
 		base->rc = lm_fail(base->err, LM_EINPUT,
 				   "%s: is a trace.dat compressed with neither zstd nor zlib; try "
@@ -372,8 +373,8 @@ static void read_version_7(struct parser *parser, struct lm_dat_cursor cursor)
 	if (!base->rc)
 		read_buffers_7(parser, first_section, has_all_options);
 	if (base->pages)
-		base->rc = lm_source_add_spill(base->source, base->pages, base->rc, base->err,
-					       &base->file->data);
+		base->rc = lm_source_add_staging(base->source, base->pages, base->rc, base->err,
+						 &base->file->data);
 	if (!base->rc && parser->is_text && base->file->streams.count) {
 		const struct lm_dat_stream *text = base->file->streams.items;
 		base->file->latency_text =
@@ -386,7 +387,7 @@ int lm_dat_file_init(struct lm_dat_file *file, struct lm_source *source,
 		     const struct lm_input *input, struct lm_span bytes, struct lm_error *err)
 {
 	*file = (struct lm_dat_file){ .data = input };
-	struct parser parser = { { file, source, lm_input_name(input), bytes, err } };
+	struct dat_parser parser = { { file, source, lm_input_name(input), bytes, err } };
 	struct lm_dat_cursor cursor = { bytes };
 	bool has_magic = lm_span_skip(&cursor.rest, LM_DAT_MAGIC);
 	uint64_t version = 0;

@@ -51,7 +51,7 @@ struct lm_dat_parser {
 	uint32_t page_size;
 	bool is_cut;
 
-	struct lm_spill *pages; /* of a compressed file, unpacked; else NULL */
+	struct lm_staging *pages; /* of a compressed file, unpacked; else NULL */
 	size_t pages_size;
 	size_t claimed; /* by streams, which cannot add up to more than the file */
 	LM_VEC(struct lm_dat_busy_cpu) busy_cpus;

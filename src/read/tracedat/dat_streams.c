@@ -22,7 +22,7 @@ bool lm_dat_unpack(struct lm_dat_parser *parser, struct lm_dat_cursor *cursor, s
 static void keep_pages(struct lm_dat_parser *parser, struct lm_span pages)
 {
 	if (!parser->rc)
-		parser->rc = lm_spill_write(parser->pages, pages, parser->err);
+		parser->rc = lm_staging_write(parser->pages, pages, parser->err);
 	parser->pages_size += pages.size;
 }
 

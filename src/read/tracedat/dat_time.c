@@ -7,7 +7,7 @@
 #define INTERPOLATES 1u
 #define WORD sizeof(uint64_t)
 
-enum column {
+enum correction_column {
 	TIMES,
 	OFFSETS,
 	RATIOS,

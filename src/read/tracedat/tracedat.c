@@ -18,7 +18,7 @@ struct dat_reader {
 };
 
 /* Going through one stream. */
-struct position {
+struct dat_position {
 	const struct lm_dat_stream *stream;
 	uint32_t cpu;
 	int64_t latest;
@@ -31,7 +31,7 @@ bool lm_tracedat_detect(struct lm_span bytes)
 	return lm_span_starts(bytes, LM_DAT_MAGIC);
 }
 
-static void note_gap(struct dat_reader *reader, struct position *at, int64_t until)
+static void note_gap(struct dat_reader *reader, struct dat_position *at, int64_t until)
 {
 	bool is_counted = at->missed && at->missed <= LM_LATEST_TIME;
 	lm_stats_add_range(&reader->source->stats,
@@ -44,14 +44,14 @@ static void note_gap(struct dat_reader *reader, struct position *at, int64_t unt
 	at->missed = 0;
 }
 
-static void note_damage(struct dat_reader *reader, struct position *at, size_t size)
+static void note_damage(struct dat_reader *reader, struct dat_position *at, size_t size)
 {
 	lm_stats_add(&reader->source->stats, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX, (int64_t)size);
 	at->follows_gap = true;
 }
 
 static void read_page(struct dat_reader *reader, struct lm_kernel_decoder *decoder,
-		      struct position *at, struct lm_span bytes)
+		      struct dat_position *at, struct lm_span bytes)
 {
 	const char *base = lm_input_bytes(reader->file.data).at;
 	struct lm_ring_page page = lm_ring_page_open(&reader->file.layout, bytes);
@@ -122,7 +122,7 @@ static uint32_t read_stream(struct dat_reader *reader, struct lm_kernel_decoder 
 {
 	struct lm_span all = lm_input_bytes(reader->file.data);
 	const char *pages = all.at + stream->offset;
-	struct position at = { stream, cpu, LM_UNKNOWN_TIME };
+	struct dat_position at = { stream, cpu, LM_UNKNOWN_TIME };
 	if (stream->is_guess)
 		at.cpu = find_cpu(reader, (struct lm_span){ pages, stream->size },
 				  stream->page_size, cpu);

@@ -21,7 +21,7 @@ struct collector {
 	const struct lm_logger *logger;
 	struct lm_signals signals;
 	struct lm_adb adb;
-	struct lm_app app;
+	struct lm_device_app app;
 	struct lm_device_recorder recorder;
 	struct lm_compose compose;
 	struct lm_app_tracer tracer;

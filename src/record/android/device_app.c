@@ -3,13 +3,13 @@
 #define STOP_SECONDS 5
 #define POLL (100 * LM_MILLISECOND)
 
-static int ask(const struct lm_app *app, const char *const *words, struct lm_error *err)
+static int ask(const struct lm_device_app *app, const char *const *words, struct lm_error *err)
 {
 	return lm_adb_ask(app->adb, words, (struct lm_span){ 0 }, err);
 }
 
 /* The reply's last line is "PACKAGE/ACTIVITY", or "No activity found". */
-static int find_launcher(struct lm_app *app, struct lm_error *err)
+static int find_launcher(struct lm_device_app *app, struct lm_error *err)
 {
 	const char *package = app->settings->package;
 	int rc = ask(app,
@@ -31,7 +31,7 @@ static int find_launcher(struct lm_app *app, struct lm_error *err)
 	return app->component ? 0 : lm_fail_memory(err);
 }
 
-int lm_app_find(struct lm_app *app, struct lm_error *err)
+int lm_app_find(struct lm_device_app *app, struct lm_error *err)
 {
 	const char *package = app->settings->package, *activity = app->settings->runner.activity;
 	int rc = package ? ask(app, LM_WORDS("pm", "path", package), err) : 0;
@@ -53,7 +53,7 @@ int lm_app_find(struct lm_app *app, struct lm_error *err)
 	return app->component ? 0 : lm_fail_memory(err);
 }
 
-static int stop(const struct lm_app *app, struct lm_error *err)
+static int stop(const struct lm_device_app *app, struct lm_error *err)
 {
 	const char *package = app->settings->package;
 	int rc = lm_adb_shell(app->adb, LM_WORDS("am", "force-stop", package), err);
@@ -71,7 +71,7 @@ static int stop(const struct lm_app *app, struct lm_error *err)
 }
 
 /* A command that drives an app that is left running needs it in front. */
-int lm_app_reset(const struct lm_app *app, struct lm_error *err)
+int lm_app_reset(const struct lm_device_app *app, struct lm_error *err)
 {
 	const struct lm_runner *runner = &app->settings->runner;
 	bool stops = runner->force_stops && app->settings->package;
@@ -81,7 +81,7 @@ int lm_app_reset(const struct lm_app *app, struct lm_error *err)
 	return rc || !stops ? rc : stop(app, err);
 }
 
-int lm_app_launch(const struct lm_app *app, struct lm_error *err, int64_t *ret)
+int lm_app_launch(const struct lm_device_app *app, struct lm_error *err, int64_t *ret)
 {
 	struct lm_adb *adb = app->adb;
 	int rc = ask(app,

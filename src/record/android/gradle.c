@@ -18,7 +18,7 @@ struct found {
 	off_t size;
 };
 
-struct search {
+struct trace_search {
 	struct timespec since;
 	LM_VEC(struct found) traces;
 	struct lm_arena arena;
@@ -48,7 +48,7 @@ static int run_task(const struct lm_runner *runner, struct lm_adb *adb, struct l
 	return rc;
 }
 
-static bool is_new_trace(const struct search *search, const FTSENT *entry)
+static bool is_new_trace(const struct trace_search *search, const FTSENT *entry)
 {
 	if (entry->fts_info != FTS_F ||
 	    !lm_span_ends(lm_span_of(entry->fts_name), LM_TRACE_EXTENSION))
@@ -58,7 +58,7 @@ static bool is_new_trace(const struct search *search, const FTSENT *entry)
 						      : written.tv_nsec >= search->since.tv_nsec;
 }
 
-static int find_traces(struct search *search, const char *root, struct lm_error *err)
+static int find_traces(struct trace_search *search, const char *root, struct lm_error *err)
 {
 	FTS *walk = fts_open((char *const[]){ (char *)root, NULL },
 			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
@@ -105,7 +105,7 @@ static struct lm_span benchmark_of(const struct found *trace)
 	return lm_span_between(trace->name, number ? number : trace->name);
 }
 
-static int add_traces(struct search *search, struct lm_trace_set *set, struct lm_error *err)
+static int add_traces(struct trace_search *search, struct lm_trace_set *set, struct lm_error *err)
 {
 	struct found *first = search->traces.items, *last = lm_vec_last(&search->traces);
 	qsort(first, search->traces.count, sizeof(*first), by_name);
@@ -125,7 +125,7 @@ static int add_traces(struct search *search, struct lm_trace_set *set, struct lm
 int lm_gradle_collect(const struct lm_runner *runner, struct lm_adb *adb, struct lm_trace_set *set,
 		      struct lm_error *err)
 {
-	struct search search = { 0 };
+	struct trace_search search = { 0 };
 	clock_gettime(CLOCK_REALTIME_COARSE, &search.since); /* the clock that stamps files */
 	int rc = run_task(runner, adb, err);
 	if (!rc)

@@ -115,12 +115,12 @@ int lm_tracefs_append(const char *folder, const char *name, const char *value, s
 	return put(folder, name, O_APPEND, value, err);
 }
 
-struct search {
+struct mount_search {
 	char found[PATH_MAX];
 	char closed[PATH_MAX]; /* the first place that may not be entered */
 };
 
-static bool try_place(struct search *search, const char *place)
+static bool try_place(struct mount_search *search, const char *place)
 {
 	char *kept = lm_tracefs_has(place, "tracing_on")     ? search->found
 		     : is_refusal(errno) && !*search->closed ? search->closed
@@ -130,7 +130,7 @@ static bool try_place(struct search *search, const char *place)
 	return *search->found;
 }
 
-static bool try_mounts(struct search *search)
+static bool try_mounts(struct mount_search *search)
 {
 	FILE *mounts = setmntent("/proc/mounts", "re");
 	if (!mounts)
@@ -185,7 +185,7 @@ int lm_tracefs_find(const char *named, struct lm_arena *arena, struct lm_error *
 {
 	const char *variable = getenv("LAGMAP_TRACEFS");
 	const char *chosen = named ? named : variable && *variable ? variable : NULL;
-	struct search search = { "", "" };
+	struct mount_search search = { "", "" };
 	if (chosen ? try_place(&search, chosen)
 		   : try_place(&search, USUAL_PLACE) ||
 			     try_place(&search, "/sys/kernel/debug/tracing") ||

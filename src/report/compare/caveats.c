@@ -295,7 +295,7 @@ bool lm_add_caveats(json_t *comparison, const struct lm_pairing *pairing,
 		else
 			is_comparable &= check_reports(&caveats);
 	}
-	lm_vec_for_each(const struct lm_gap, gap, &pairing->gaps) {
+	lm_vec_for_each(const struct lm_blind_spot, gap, &pairing->gaps) {
 		caveats.test = gap->test;
 		leave_out(&caveats, gap->name, gap->states[LM_BEFORE], gap->states[LM_AFTER]);
 	}

@@ -3,7 +3,7 @@
 #define LM_COMPARISON_H
 
 #include "base/error.h"
-#include "report/document.h"
+#include "render/document.h"
 
 #define LM_COMPARISON_SCHEMA 1
 #define LM_DEFAULT_FLOOR_MS 5

@@ -169,12 +169,12 @@ static void add_row(struct lm_grid *grid, const json_t *row, struct lm_buf *text
 	lm_page_cell(grid, text);
 }
 
-struct layout {
+struct shown_columns {
 	bool has_tests, has_statistics;
 	bool has_other_units; /* which the rows' names tell */
 };
 
-static void add_columns(struct lm_grid *grid, struct layout layout)
+static void add_columns(struct lm_grid *grid, struct shown_columns layout)
 {
 	if (layout.has_tests)
 		lm_grid_column(grid, "Test", LM_ALIGN_LEFT, WIDEST_LOCATION);
@@ -203,9 +203,9 @@ static void render_table(const json_t *comparison, struct lm_buf *text, const st
 {
 	bool was_tested = total(comparison, "regressed") || total(comparison, "improved") ||
 			  total(comparison, "noise");
-	struct layout layout = { .has_statistics =
-					 was_tested &&
-					 (!page->width || page->width >= WIDTH_FOR_STATISTICS) };
+	struct shown_columns layout = { .has_statistics = was_tested &&
+							  (!page->width ||
+							   page->width >= WIDTH_FOR_STATISTICS) };
 	const json_t *rows = json_object_get(comparison, "rows"), *row;
 	size_t i, seen[3] = { 0 }, left_out = 0;
 	json_array_foreach(rows, i, row) {

@@ -2,7 +2,7 @@
 #ifndef LM_COMPARISON_PAGE_H
 #define LM_COMPARISON_PAGE_H
 
-#include "report/page.h"
+#include "render/text_page.h"
 
 /* As Markdown it is meant for a pull request: the outcome comes first, and the table is cut to
  * what a comment can hold. */

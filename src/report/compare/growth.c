@@ -102,12 +102,12 @@ static void put_words(struct lm_buf *out, const struct lm_row_pair *pair, const 
 }
 
 /* The rows of causes that read alike, as those of a section on several threads do. */
-struct sum {
+struct growth_sum {
 	const json_t *row; /* the first of them */
 	double before, after;
 };
 
-static json_t *make_cause(const struct lm_row_pair *pair, const struct sum *sum)
+static json_t *make_cause(const struct lm_row_pair *pair, const struct growth_sum *sum)
 {
 	const json_t *row = sum->row;
 	double before = sum->before, after = sum->after;
@@ -143,7 +143,7 @@ static bool explains(const struct lm_row_pair *cause, const struct lm_row_pair *
 		(is(lm_json_text_at(row, "kind"), "running") && !lm_json_text_at(row, "link")));
 }
 
-static double growth_of(const struct sum *sum)
+static double growth_of(const struct growth_sum *sum)
 {
 	return sum->after - sum->before;
 }
@@ -166,7 +166,7 @@ json_t *lm_grown_causes(const struct lm_pairing *pairing, const struct lm_judgem
 	/* Where the time before was not explained, all of its causes would seem new. */
 	double least = LEAST_SHARE * judgement->move_ms;
 	bool is_known = value_of(pair, LM_BEFORE, judgement) < least;
-	LM_VEC(struct sum) sums = { 0 };
+	LM_VEC(struct growth_sum) sums = { 0 };
 	json_t *places = json_object();
 	lm_vec_for_each(const struct lm_row_pair, cause, &pairing->causes) {
 		if (!places || !explains(cause, pair, scope, lm_buf_text(&subject)))
@@ -181,7 +181,7 @@ json_t *lm_grown_causes(const struct lm_pairing *pairing, const struct lm_judgem
 		size_t place = known ? (size_t)json_integer_value(known) : sums.count;
 		if (!known)
 			lm_json_set(&places, lm_buf_text(&words),
-				    lm_vec_append(&sums, (struct sum){ row })
+				    lm_vec_append(&sums, (struct growth_sum){ row })
 					    ? json_integer((json_int_t)place)
 					    : NULL);
 		if (!places || !sums.items)
@@ -190,8 +190,8 @@ json_t *lm_grown_causes(const struct lm_pairing *pairing, const struct lm_judgem
 		sums.items[place].after += value_of(cause, LM_AFTER, judgement);
 	}
 
-	const struct sum *top[MOST_CAUSES + 1] = { 0 };
-	lm_vec_for_each(const struct sum, sum, &sums) {
+	const struct growth_sum *top[MOST_CAUSES + 1] = { 0 };
+	lm_vec_for_each(const struct growth_sum, sum, &sums) {
 		size_t at = MOST_CAUSES;
 		for (; at && (!top[at - 1] || growth_of(top[at - 1]) < growth_of(sum)); at--)
 			top[at] = top[at - 1];

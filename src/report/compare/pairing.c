@@ -53,7 +53,7 @@ static int link_items(struct items *items, struct lm_error *err)
 {
 	if (!lm_matching_run(&items->matching, LM_SIDES))
 		return lm_fail_memory(err);
-	const struct lm_entry *entries = items->matching.entries.items;
+	const struct lm_matched *entries = items->matching.entries.items;
 	for (size_t i = 0; i < items->list.count; i++) {
 		struct item *a = &items->list.items[entries[i].match], *b = &items->list.items[i];
 		if (a == b)
@@ -75,7 +75,7 @@ static void items_deinit(struct items *items)
 static int add_gap(struct work *work, const char *test, const char *name, enum lm_side has,
 		   const char *other_state)
 {
-	struct lm_gap gap = { test, name };
+	struct lm_blind_spot gap = { test, name };
 	gap.states[has] = "present";
 	gap.states[!has] = other_state;
 	return lm_vec_append(&work->pairing->gaps, gap) ? 0 : lm_fail_memory(work->err);

@@ -55,7 +55,7 @@ struct lm_row_pair {
 };
 
 /* A test, a measure or a metric that only one side has. */
-struct lm_gap {
+struct lm_blind_spot {
 	const char *test; /* may be NULL */
 	const char *name;
 	const char *states[LM_SIDES]; /* "present", "absent" or "not stored" */
@@ -65,7 +65,7 @@ struct lm_pairing {
 	LM_VEC(const struct lm_test_pair *) tests;
 	LM_VEC(struct lm_row_pair) pairs;
 	LM_VEC(struct lm_row_pair) causes; /* for growth.h */
-	LM_VEC(struct lm_gap) gaps;
+	LM_VEC(struct lm_blind_spot) gaps;
 	struct lm_arena arena;
 };
 

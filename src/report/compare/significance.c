@@ -176,7 +176,7 @@ static double less_margin(double score)
 
 static void try_labellings(struct group *group, bool is_alone)
 {
-	double ways = lm_count_deals(group->repeats - group->after, group->after);
+	double ways = lm_count_splits(group->repeats - group->after, group->after);
 	unsigned short seed[3] = { 1, 2, 3 };
 	size_t reached = 0;
 	reset_labelling(group);
@@ -304,7 +304,7 @@ bool lm_test_rows(struct lm_tested_row **rows, size_t count)
 	return ok;
 }
 
-double lm_count_deals(size_t before, size_t after)
+double lm_count_splits(size_t before, size_t after)
 {
 	double ways = 1;
 	for (size_t j = 1; j <= after; j++)

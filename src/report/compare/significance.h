@@ -31,8 +31,8 @@ struct lm_tested_row {
  * gives equal results. False when out of memory. */
 bool lm_test_rows(struct lm_tested_row **rows, size_t count);
 
-/* In how many ways the repeats can be dealt into two sides of these sizes. May be infinite. */
-double lm_count_deals(size_t before, size_t after);
+/* In how many ways the repeats can be split into two sides of these sizes. May be infinite. */
+double lm_count_splits(size_t before, size_t after);
 
 /* The median of all differences between a value after and a value before (Hodges and Lehmann's
  * estimate), with its 95% interval. */

@@ -153,9 +153,9 @@ static size_t pool(const struct lm_row_pair *pair, double values[2 * LM_MOST_REP
 	return count;
 }
 
-/* Picks the row's families, and returns the chance that a deal of the repeats makes it gross.
+/* Picks the row's families, and returns the chance that a split of the repeats makes it gross.
  * Nothing here may depend on which repeats are before and which after, or the test would be
- * spoiled; so steady rows are tested too, unless no deal could move them. */
+ * spoiled; so steady rows are tested too, unless no split could move them. */
 static double enrol(const struct lm_comparison_input *input, struct lm_judgement *judgement)
 {
 	const struct lm_row_pair *pair = judgement->pair;
@@ -185,7 +185,7 @@ static double enrol(const struct lm_comparison_input *input, struct lm_judgement
 	bool can_be_gross =
 		lm_is_in_ms(pair) && upper[0] > upper[-1] &&
 		is_grossly_above(lm_median(upper, after.count), lm_median(values, before.count));
-	return can_be_gross ? 1 / lm_count_deals(before.count, after.count) : 0;
+	return can_be_gross ? 1 / lm_count_splits(before.count, after.count) : 0;
 }
 
 static void begin_judgement(const struct lm_row_pair *pair, const struct lm_comparison_input *input,
@@ -261,7 +261,7 @@ bool lm_judge(const struct lm_pairing *pairing, const struct lm_comparison_input
 	      struct lm_judgement *judgements)
 {
 	size_t count = pairing->pairs.count;
-	/* The rows of a test that are gross are so in one deal, the real one. */
+	/* The rows of a test that are gross are so in one split, the real one. */
 	double chance_of_gross = 0;
 	const struct lm_test_pair *counted = NULL;
 	for (struct lm_judgement *at = judgements; at < judgements + count; at++) {

@@ -17,7 +17,7 @@ static const char *const not_names[] = {
 	"explicit", "__attribute__", "__declspec", NULL,
 };
 
-struct head {
+struct c_head {
 	const struct lm_lexeme *first;
 	const struct lm_lexeme *function;   /* the likeliest name before parentheses */
 	const struct lm_lexeme *key, *type; /* `class` or `namespace`, and the name after it */
@@ -63,7 +63,7 @@ static const struct lm_lexeme *operator_end(const struct lm_lexeme *t)
 }
 
 /* Returns the last lexeme that it took. */
-static const struct lm_lexeme *take_word(struct head *head, const struct lm_lexeme *t)
+static const struct lm_lexeme *take_word(struct c_head *head, const struct lm_lexeme *t)
 {
 	if (lm_lexeme_is(t, "operator") && !lm_lexeme_closes(t + 1)) {
 		head->function = t;
@@ -75,7 +75,7 @@ static const struct lm_lexeme *take_word(struct head *head, const struct lm_lexe
 	if (last[1].kind == LM_LEXEME_SCOPE)
 		head->scope = t;
 	if (lm_lexeme_is_any(t, type_keys) || lm_lexeme_is(t, "namespace")) {
-		*head = (struct head){ .first = head->first, .key = t };
+		*head = (struct c_head){ .first = head->first, .key = t };
 	} else if (lm_lexeme_is_any(t, not_names) || lm_lexeme_is(t, "template")) {
 		return last;
 	} else if (last[1].kind != '(') {
@@ -86,7 +86,7 @@ static const struct lm_lexeme *take_word(struct head *head, const struct lm_lexe
 	return last;
 }
 
-static const struct lm_lexeme *take(struct head *head, const struct lm_lexeme *t)
+static const struct lm_lexeme *take(struct c_head *head, const struct lm_lexeme *t)
 {
 	if (head->is_past_name || head->is_assignment)
 		return t;
@@ -95,14 +95,14 @@ static const struct lm_lexeme *take(struct head *head, const struct lm_lexeme *t
 	head->is_assignment = t->kind == '=';
 	bool is_label = !(head->function || head->key) || lm_lexeme_is_any(t - 1, access_labels);
 	if (t->kind == ':' && is_label)
-		*head = (struct head){ .first = t + 1 };
+		*head = (struct c_head){ .first = t + 1 };
 	else
 		head->is_past_name = t->kind == ':' || t->kind == LM_LEXEME_ARROW;
 	return t;
 }
 
 /* Whether a brace only initialises a member, as the first one in `A() : b{1} {`. */
-static bool initialises_member(const struct head *head, const struct lm_lexeme *brace)
+static bool initialises_member(const struct c_head *head, const struct lm_lexeme *brace)
 {
 	return head->function && head->is_past_name &&
 	       lm_lexeme_among(lm_lexeme_next(brace), ",{") && !lm_lexeme_among(brace - 1, ")}");
@@ -123,7 +123,7 @@ static void add_function(struct lm_outliner *outliner, struct lm_lexeme_range ex
 		added->scope = lm_lexeme_text(scope);
 }
 
-static void open_brace(struct lm_outliner *outliner, const struct head *head,
+static void open_brace(struct lm_outliner *outliner, const struct c_head *head,
 		       const struct lm_lexeme *brace)
 {
 	struct lm_lexeme_range extent = { head->first, head->function, brace,
@@ -146,7 +146,7 @@ static void open_brace(struct lm_outliner *outliner, const struct head *head,
 static const struct lm_lexeme *read_head(struct lm_outliner *outliner, const struct lm_lexeme *t,
 					 bool is_local)
 {
-	struct head head = { .first = t };
+	struct c_head head = { .first = t };
 	for (; !lm_lexeme_closes(t) && t->kind != ';'; t = lm_lexeme_next(take(&head, t))) {
 		if (t->kind != '{' || head.is_assignment || initialises_member(&head, t))
 			continue;
