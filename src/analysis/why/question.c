@@ -164,6 +164,13 @@ static bool is_in_scope(const struct asking *asking, uint32_t slice)
 /* Keyed by their length, negated. */
 typedef LM_VEC(struct lm_keyed) match_vec;
 
+static bool add_match(const struct asking *asking, uint32_t slice, match_vec *matches)
+{
+	int64_t dur = lm_slice_end_ts(asking->trace, slice) - asking->trace->slices.ts[slice];
+	return dur <= 0 || !is_in_scope(asking, slice) ||
+	       lm_vec_append(matches, (struct lm_keyed){ -dur, slice });
+}
+
 static bool match_slices(const struct asking *asking, match_vec *matches)
 {
 	enum {
@@ -180,9 +187,7 @@ static bool match_slices(const struct asking *asking, match_vec *matches)
 								 lm_str_text(trace->strings, name))
 					      ? MATCHES
 					      : DIFFERS;
-		int64_t dur = lm_slice_end_ts(trace, slice) - trace->slices.ts[slice];
-		if (known[name] == MATCHES && dur > 0 && is_in_scope(asking, slice))
-			has_room = lm_vec_append(matches, (struct lm_keyed){ -dur, slice });
+		has_room = known[name] != MATCHES || add_match(asking, slice, matches);
 	}
 	free(known);
 	return has_room && lm_sort_keyed(matches->items, matches->count);
@@ -241,6 +246,28 @@ static bool add_slices(struct asking *asking)
 				episode_of(asking, slice, family_of(asking, &families, slice)));
 	}
 	has_room = has_room && !families.failed && !lm_names_failed(&asking->why->names);
+	lm_tally_deinit(&families);
+	lm_vec_deinit(&matches);
+	return has_room;
+}
+
+bool lm_episode_of_slice(struct lm_why *why, uint32_t slice, struct lm_episode *ret)
+{
+	const struct lm_subject *subject = why->subject;
+	const struct lm_trace *trace = subject->trace;
+	struct asking asking = { why, subject, trace, .utid = LM_NONE };
+	uint32_t utid = occurrence_of(&asking, slice).legs[0].utid;
+	asking.process = utid == LM_NONE ? NULL : lm_process_of(subject, utid);
+	match_vec matches = { 0 };
+	struct lm_tally families = { 0 };
+	bool has_room = true;
+	for (uint32_t other = 0; has_room && other < trace->slices.table.count; other++)
+		if (trace->slices.name[other] == trace->slices.name[slice])
+			has_room = add_match(&asking, other, &matches);
+	has_room = has_room && lm_sort_keyed(matches.items, matches.count);
+	find_medians(&asking, &matches, &families);
+	*ret = episode_of(&asking, slice, family_of(&asking, &families, slice));
+	has_room = has_room && !families.failed;
 	lm_tally_deinit(&families);
 	lm_vec_deinit(&matches);
 	return has_room;
@@ -330,6 +357,13 @@ static struct lm_episode stretch_of(const struct asking *asking, uint32_t utid,
 		}
 	}
 	return episode;
+}
+
+struct lm_episode lm_episode_of_stretch(struct lm_why *why, uint32_t utid, int64_t from, int64_t to)
+{
+	const struct asking asking = { why, why->subject, why->subject->trace,
+				       .process = lm_process_of(why->subject, utid) };
+	return stretch_of(&asking, utid, (struct lm_window){ from, to });
 }
 
 static bool is_work(const struct lm_trace *trace, uint32_t slice)

@@ -30,4 +30,10 @@ void lm_asked_deinit(struct lm_asked *asked);
 int lm_ask(struct lm_why *why, const struct lm_settings *settings,
 	   const struct lm_question *question, struct lm_error *err, struct lm_asked *asked);
 
+/* What lm_ask makes of one slice that its name picks, and of a range on a thread, for those who
+ * know the ids. False when out of memory. */
+bool lm_episode_of_slice(struct lm_why *why, uint32_t slice, struct lm_episode *ret);
+struct lm_episode lm_episode_of_stretch(struct lm_why *why, uint32_t utid, int64_t from,
+					int64_t to);
+
 #endif
