@@ -33,7 +33,7 @@ struct lm_binary {
 	Elf *elf;
 	Dwarf *dwarf;
 	bool is_thumb_capable; /* the lowest bit of a function's address is then its mode */
-	bool is_indexed, failed;
+	bool is_indexed, has_sought_dwarf, failed;
 	LM_VEC(struct symbol) symbols;
 	LM_VEC(Dwarf_Die) definitions;
 	struct lm_map symbol_at, definition_at;
@@ -66,7 +66,6 @@ bool lm_binary_open(const char *path, struct lm_binary **ret)
 		return true;
 	}
 	binary->is_thumb_capable = header.e_machine == EM_ARM;
-	binary->dwarf = libdw.dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 	*ret = binary;
 	return true;
 }
@@ -101,12 +100,12 @@ static Elf_Scn *find_section(const struct lm_binary *binary, GElf_Word type, GEl
 	return section;
 }
 
-enum lm_binary_detail lm_binary_detail(const struct lm_binary *binary)
+enum lm_binary_detail lm_binary_detail(struct lm_binary *binary)
 {
 	GElf_Shdr header;
 	if (!find_section(binary, SHT_SYMTAB, &header))
 		return LM_BINARY_EXPORTS;
-	return binary->dwarf ? LM_BINARY_LINES : LM_BINARY_SYMBOLS;
+	return lm_binary_dwarf(binary) ? LM_BINARY_LINES : LM_BINARY_SYMBOLS;
 }
 
 bool lm_binary_has_code(const struct lm_binary *binary)
@@ -123,8 +122,12 @@ Elf *lm_binary_elf(const struct lm_binary *binary)
 	return binary->elf;
 }
 
-Dwarf *lm_binary_dwarf(const struct lm_binary *binary)
+/* Opening reads and inflates all of it. */
+Dwarf *lm_binary_dwarf(struct lm_binary *binary)
 {
+	if (!binary->has_sought_dwarf)
+		binary->dwarf = libdw.dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	binary->has_sought_dwarf = true;
 	return binary->dwarf;
 }
 
@@ -188,9 +191,10 @@ static int add_definition(Dwarf_Die *function, void *context)
 static void index_definitions(struct lm_binary *binary)
 {
 	Dwarf_Die top, split;
+	Dwarf *dwarf = lm_binary_dwarf(binary);
 	uint8_t type;
 	for (Dwarf_CU *unit = NULL;
-	     libdw.dwarf_get_units(binary->dwarf, unit, &unit, NULL, &type, &top, &split) == 0;) {
+	     libdw.dwarf_get_units(dwarf, unit, &unit, NULL, &type, &top, &split) == 0;) {
 		Dwarf_Die *root = type == DW_UT_skeleton ? &split : &top;
 		if (root->addr)
 			libdw.dwarf_getfuncs(root, add_definition, binary, 0);

@@ -26,14 +26,14 @@ bool lm_binary_open(const char *path, struct lm_binary **ret);
 void lm_binary_destroy(struct lm_binary *binary);
 
 struct lm_build_id lm_binary_build_id(const struct lm_binary *binary);
-enum lm_binary_detail lm_binary_detail(const struct lm_binary *binary);
+enum lm_binary_detail lm_binary_detail(struct lm_binary *binary);
 
 /* A debug file that was split off has none. */
 bool lm_binary_has_code(const struct lm_binary *binary);
 
 /* libdw's handles. The second may be NULL. */
 struct Elf *lm_binary_elf(const struct lm_binary *binary);
-struct Dwarf *lm_binary_dwarf(const struct lm_binary *binary);
+struct Dwarf *lm_binary_dwarf(struct lm_binary *binary);
 
 /* The name of the debug file that was split off, or NULL. */
 const char *lm_binary_debug_link(const struct lm_binary *binary);

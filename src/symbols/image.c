@@ -7,29 +7,35 @@
 
 #include "base/library.h"
 #include "symbols/ranges.h"
-#include "wire/load.h"
 
 // clang-format off
 #define FUNCTIONS(F) \
-	F(dwarf_cfi_addrframe) F(dwarf_cfi_end) F(dwarf_frame_cfa) F(dwarf_frame_info) \
-	F(dwarf_frame_register) F(dwarf_get_units) F(dwarf_getcfi) F(dwarf_getcfi_elf) \
-	F(dwarf_getsrc_die) F(dwarf_lineno) F(dwarf_linesrc) F(dwarf_ranges) F(elf_getdata) \
+	F(dwarf_attr_integrate) F(dwarf_child) F(dwarf_cu_die) F(dwarf_cu_info) F(dwarf_filesrc) \
+	F(dwarf_formstring) F(dwarf_formudata) F(dwarf_get_units) F(dwarf_getfuncs) \
+	F(dwarf_getsrc_die) F(dwarf_getsrcfiles) F(dwarf_haspc) F(dwarf_lineno) F(dwarf_linesrc) \
+	F(dwarf_ranges) F(dwarf_siblingof) F(dwarf_tag) F(elf_getdata) \
 	F(elf_getscn) F(elf_getshdrstrndx) F(elf_nextscn) F(elf_strptr) F(gelf_getehdr) \
 	F(gelf_getphdr) F(gelf_getrela) F(gelf_getshdr) F(gelf_getsym)
 // clang-format on
 LM_LIBRARY(libdw, "libdw.so.1", FUNCTIONS)
 
 #define PLT_ENTRY 16
-#define DEEPEST_EXPRESSION 16
+
+struct unit {
+	Dwarf_Die top;
+	bool is_indexed;
+	LM_VEC(Dwarf_Die) functions;
+	struct lm_ranges ranges; /* the rank is the function's position */
+};
 
 struct lm_image {
 	struct lm_binary *binary;
 	struct lm_binary *program; /* where `binary` is only its debug file */
 	Elf *loaded;		   /* whichever has the instructions, if either has */
 	GElf_Half machine;
-	Dwarf_CFI *frames;
+	struct lm_unwinder *unwinder;
 	struct lm_ranges functions, unit_ranges; /* the rank of the latter is the unit's position */
-	LM_VEC(Dwarf_Die) units;
+	LM_VEC(struct unit) units;
 	struct lm_arena names;
 };
 
@@ -106,21 +112,23 @@ static void add_stubs(struct lm_image *code, Elf *elf)
 	}
 }
 
+static void add_ranges(struct lm_ranges *ranges, Dwarf_Die *scope, size_t position)
+{
+	Dwarf_Addr base, start, end;
+	for (ptrdiff_t at = 0; (at = libdw.dwarf_ranges(scope, at, &base, &start, &end)) > 0;)
+		if (start && start < end)
+			lm_ranges_add(ranges, (struct lm_range){ start, end - start,
+								 .rank = (uint32_t)position });
+}
+
 /* Every unit is asked, because Clang writes no .debug_aranges. */
 static void add_units(struct lm_image *code, Dwarf *dwarf)
 {
 	Dwarf_Die top;
-	Dwarf_Addr base, start, end;
 	for (Dwarf_CU *unit = NULL;
 	     libdw.dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0;) {
-		for (ptrdiff_t at = 0;
-		     (at = libdw.dwarf_ranges(&top, at, &base, &start, &end)) > 0;)
-			if (start && start < end)
-				lm_ranges_add(
-					&code->unit_ranges,
-					(struct lm_range){ start, end - start,
-							   .rank = (uint32_t)code->units.count });
-		code->unit_ranges.failed |= !lm_vec_append(&code->units, top);
+		add_ranges(&code->unit_ranges, &top, code->units.count);
+		code->unit_ranges.failed |= !lm_vec_append(&code->units, (struct unit){ top });
 	}
 }
 
@@ -138,12 +146,12 @@ struct lm_image *lm_image_create(const struct lm_located *located)
 	code->loaded = lm_binary_elf(code->program ? code->program : code->binary);
 	GElf_Ehdr header;
 	code->machine = libdw.gelf_getehdr(code->loaded, &header) ? header.e_machine : EM_NONE;
-	code->frames = libdw.dwarf_getcfi_elf(code->loaded);
+	code->unwinder = lm_unwinder_create(code->loaded, code->binary);
 	add_tables(code, lm_binary_elf(code->binary));
 	add_stubs(code, code->loaded);
 	if (lm_binary_dwarf(code->binary))
 		add_units(code, lm_binary_dwarf(code->binary));
-	if (has_memory && !code->functions.failed && !code->unit_ranges.failed)
+	if (has_memory && code->unwinder && !code->functions.failed && !code->unit_ranges.failed)
 		return code;
 	lm_image_destroy(code);
 	return NULL;
@@ -153,8 +161,11 @@ void lm_image_destroy(struct lm_image *code)
 {
 	if (!code)
 		return;
-	if (code->frames)
-		libdw.dwarf_cfi_end(code->frames);
+	lm_unwinder_destroy(code->unwinder);
+	lm_vec_for_each(struct unit, unit, &code->units) {
+		lm_vec_deinit(&unit->functions);
+		lm_vec_deinit(&unit->ranges.list);
+	}
 	lm_vec_deinit(&code->functions.list);
 	lm_vec_deinit(&code->unit_ranges.list);
 	lm_vec_deinit(&code->units);
@@ -199,100 +210,93 @@ const char *lm_image_line(struct lm_image *code, uint64_t address, int *line)
 {
 	const struct lm_range *unit = lm_ranges_find(&code->unit_ranges, address);
 	Dwarf_Line *row =
-		unit ? libdw.dwarf_getsrc_die(&code->units.items[unit->rank], address) : NULL;
+		unit ? libdw.dwarf_getsrc_die(&code->units.items[unit->rank].top, address) : NULL;
 	return row && libdw.dwarf_lineno(row, line) == 0 && *line > 0
 		       ? libdw.dwarf_linesrc(row, NULL, NULL)
 		       : NULL;
 }
 
-static bool load(const struct lm_unwinding *state, uint64_t *address)
-{
-	uint64_t at = *address - state->stack_start;
-	if (!state->stack.at || at >= state->stack.size || state->stack.size - at < 8)
-		return false;
-	*address = lm_load64(state->stack.at + at);
-	return true;
-}
-
-/* As much of DWARF's stack machine as compilers, PLTs and signal frames use. A location's value is
- * then read from the stack. */
-static bool evaluate(const Dwarf_Op *op, size_t count, const struct lm_unwinding *state,
-		     uint64_t cfa, bool is_location, uint64_t *ret)
-{
-	uint64_t stack[DEEPEST_EXPRESSION + 2] = { 0 }, *top = stack + 1;
-	for (; count-- && top > stack && top <= stack + DEEPEST_EXPRESSION; op++) {
-		bool is_short = op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31;
-		uint64_t number = is_short ? (uint64_t)(op->atom - DW_OP_breg0) : op->number;
-		is_location &= op->atom != DW_OP_regx && op->atom != DW_OP_stack_value;
-		if (is_short || op->atom == DW_OP_bregx || op->atom == DW_OP_regx) {
-			if (number >= LM_DWARF_REGISTERS)
-				return false;
-			*++top = state->registers[number] + (is_short ? op->number : op->number2);
-		} else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31) {
-			*++top = op->atom - DW_OP_lit0;
-		} else if (op->atom == DW_OP_call_frame_cfa) {
-			*++top = cfa;
-		} else if (op->atom == DW_OP_plus_uconst) {
-			*top += op->number;
-		} else if (op->atom == DW_OP_plus || op->atom == DW_OP_and ||
-			   op->atom == DW_OP_shl || op->atom == DW_OP_ge) {
-			uint64_t right = *top--;
-			*top = op->atom == DW_OP_plus  ? *top + right
-			       : op->atom == DW_OP_and ? *top & right
-			       : op->atom == DW_OP_shl ? *top << (right & 63)
-						       : *top >= right;
-		} else if (op->atom == DW_OP_deref ? !load(state, top)
-						   : op->atom != DW_OP_stack_value) {
-			return false;
-		}
-	}
-	if (is_location && !load(state, top))
-		return false;
-	*ret = *top;
-	return true;
-}
-
-static enum lm_unwind_result step(const struct lm_image *code, Dwarf_Frame *frame,
-				  struct lm_unwinding *state)
-{
-	struct lm_unwinding caller = *state;
-	int return_register = libdw.dwarf_frame_info(frame, NULL, NULL, &caller.is_interrupted);
-	Dwarf_Op room[3], *ops;
-	size_t count;
-	uint64_t cfa;
-	if (return_register < 0 || return_register >= LM_DWARF_REGISTERS ||
-	    libdw.dwarf_frame_cfa(frame, &ops, &count) != 0 ||
-	    !evaluate(ops, count, state, 0, false, &cfa))
-		return LM_UNWIND_NO_TABLE;
-	for (int i = 0; i < LM_DWARF_REGISTERS; i++) {
-		if (libdw.dwarf_frame_register(frame, i, room, &ops, &count) != 0)
-			return LM_UNWIND_NO_TABLE;
-		if (i == return_register && !count && ops)
-			return LM_UNWIND_AT_START;
-		/* A register that an epilogue has popped lies below the copy, and has its value. */
-		if (count && !evaluate(ops, count, state, cfa, true, &caller.registers[i]) &&
-		    i == return_register)
-			return LM_UNWIND_NO_STACK;
-	}
-	caller.registers[state->stack_register] = cfa;
-	caller.pc = caller.registers[return_register];
-	if (code->machine == EM_AARCH64)
-		caller.pc &= ((uint64_t)1 << 48) - 1; /* above is its signature */
-	bool is_stuck = caller.pc == state->pc && cfa == state->registers[state->stack_register];
-	*state = caller;
-	return !caller.pc ? LM_UNWIND_AT_START : is_stuck ? LM_UNWIND_NO_TABLE : LM_UNWOUND;
-}
-
 enum lm_unwind_result lm_image_unwind(struct lm_image *code, uint64_t address,
 				      struct lm_unwinding *state)
 {
-	Dwarf_Frame *frame;
-	address -= !state->is_interrupted;
-	if (libdw.dwarf_cfi_addrframe(code->frames, address, &frame) != 0 &&
-	    libdw.dwarf_cfi_addrframe(libdw.dwarf_getcfi(lm_binary_dwarf(code->binary)), address,
-				      &frame) != 0)
-		return LM_UNWIND_NO_TABLE;
-	enum lm_unwind_result result = step(code, frame, state);
-	free(frame);
-	return result;
+	return lm_unwinder_step(code->unwinder, address, state);
+}
+
+static int add_function(Dwarf_Die *function, void *context)
+{
+	struct unit *unit = context;
+	add_ranges(&unit->ranges, function, unit->functions.count);
+	unit->ranges.failed |= !lm_vec_append(&unit->functions, *function);
+	return DWARF_CB_OK;
+}
+
+static Dwarf_Die *function_at(struct unit *unit, uint64_t address)
+{
+	Dwarf_Die split = { 0 };
+	if (!unit->is_indexed) {
+		libdw.dwarf_cu_info(unit->top.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+		libdw.dwarf_getfuncs(split.addr ? &split : &unit->top, add_function, unit, 0);
+	}
+	unit->is_indexed = true;
+	const struct lm_range *found = lm_ranges_find(&unit->ranges, address);
+	return found && !unit->ranges.failed ? &unit->functions.items[found->rank] : NULL;
+}
+
+/* Turns a scope into the block or the inlined call in it that holds the address. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+	for (int rc = libdw.dwarf_child(scope, scope); !rc;
+	     rc = libdw.dwarf_siblingof(scope, scope))
+		if ((libdw.dwarf_tag(scope) == DW_TAG_inlined_subroutine ||
+		     libdw.dwarf_tag(scope) == DW_TAG_lexical_block) &&
+		    libdw.dwarf_haspc(scope, address) > 0)
+			return true;
+	return false;
+}
+
+static void find_call(Dwarf_Die *call, struct lm_code_place *ret)
+{
+	Dwarf_Attribute file, line;
+	Dwarf_Word index, number;
+	Dwarf_Die unit;
+	Dwarf_Files *files;
+	if (libdw.dwarf_formudata(libdw.dwarf_attr_integrate(call, DW_AT_call_file, &file),
+				  &index) ||
+	    libdw.dwarf_formudata(libdw.dwarf_attr_integrate(call, DW_AT_call_line, &line),
+				  &number) ||
+	    !libdw.dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    libdw.dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+		return;
+	ret->file = libdw.dwarf_filesrc(files, index, NULL, NULL);
+	ret->line = (int)LM_MIN(number, INT32_MAX);
+}
+
+static struct lm_span name_of(Dwarf_Die *function)
+{
+	Dwarf_Attribute found;
+	Dwarf_Attribute *name = libdw.dwarf_attr_integrate(function, DW_AT_linkage_name, &found);
+	return lm_span_of(libdw.dwarf_formstring(
+		name ? name : libdw.dwarf_attr_integrate(function, DW_AT_name, &found)));
+}
+
+size_t lm_image_places(struct lm_image *code, uint64_t address,
+		       struct lm_code_place ret[LM_MOST_PLACES])
+{
+	const struct lm_range *range = lm_ranges_find(&code->unit_ranges, address);
+	struct unit *unit = range ? &code->units.items[range->rank] : NULL;
+	Dwarf_Die *function = unit ? function_at(unit, address) : NULL;
+	if (unit && unit->ranges.failed)
+		return 0;
+	struct lm_code_place *end = ret + LM_MOST_PLACES, *place = end - 1;
+	*place = (struct lm_code_place){ lm_image_function(code, address) };
+	for (Dwarf_Die scope = function ? *function : (Dwarf_Die){ 0 };
+	     function && place > ret && descend(&scope, address);) {
+		if (libdw.dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+			continue;
+		find_call(&scope, place);
+		*--place = (struct lm_code_place){ name_of(&scope) };
+	}
+	place->file = lm_image_line(code, address, &place->line);
+	memmove(ret, place, (size_t)(end - place) * sizeof(*ret));
+	return (size_t)(end - place);
 }

@@ -7,6 +7,7 @@
 #define LM_SYMBOLS_IMAGE_H
 
 #include "symbols/locate.h"
+#include "symbols/unwinder.h"
 
 struct lm_image;
 
@@ -28,25 +29,20 @@ struct lm_span lm_image_function(struct lm_image *code, uint64_t address);
 /* The file, or NULL. Texts last as long as the code. */
 const char *lm_image_line(struct lm_image *code, uint64_t address, int *line);
 
-#define LM_DWARF_REGISTERS 32
+#define LM_MOST_PLACES 32
 
-/* A thread of a 64-bit program, and a copy of the top of its stack. */
-struct lm_unwinding {
-	uint64_t registers[LM_DWARF_REGISTERS], pc;
-	unsigned stack_register;
-	uint64_t stack_start;
-	struct lm_span stack;
-	bool is_interrupted; /* pc is that of an instruction to run, not a return address */
+struct lm_code_place {
+	struct lm_span function; /* not demangled; may be absent */
+	const char *file;	 /* or NULL */
+	int line;
 };
 
-enum lm_unwind_result {
-	LM_UNWOUND,
-	LM_UNWIND_AT_START, /* of the thread */
-	LM_UNWIND_NO_TABLE,
-	LM_UNWIND_NO_STACK,
-};
+/* The functions that were inlined at the address, innermost first, and then its symbol's. Returns
+ * how many, or 0 when out of memory. */
+size_t lm_image_places(struct lm_image *code, uint64_t address,
+		       struct lm_code_place ret[LM_MOST_PLACES]);
 
-/* Turns the state, whose pc is at `address`, into its caller's. */
+/* As lm_unwinder_step. */
 enum lm_unwind_result lm_image_unwind(struct lm_image *code, uint64_t address,
 				      struct lm_unwinding *state);
 

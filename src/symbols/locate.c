@@ -16,7 +16,7 @@ struct binary_search {
 
 static bool is_over(const struct binary_search *search)
 {
-	const struct lm_binary *best = search->best->binary;
+	struct lm_binary *best = search->best->binary;
 	return search->failed || (best && lm_binary_detail(best) == LM_BINARY_LINES &&
 				  (search->best->code_path || !search->wants_code));
 }

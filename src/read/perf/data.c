@@ -91,12 +91,6 @@ static bool split_sample(const struct lm_perf_attr *attr, struct lm_span rest, s
 static bool take_registers(const struct perf_pass *pass, const struct lm_perf_attr *attr,
 			   const struct sample *sample, struct lm_unwinding *ret)
 {
-	enum {
-		PC = LM_DWARF_REGISTERS,
-		NO
-	};
-	static const uint8_t x86[] = { 0,  3,  2,  1,  4, 5, 6,	 7,  PC, NO, NO, NO,
-				       NO, NO, NO, NO, 8, 9, 10, 11, 12, 13, 14, 15 };
 	/* Only arm64 has a register 32; a file that is cut short has lost the machine's name. */
 	struct lm_span machine = pass->reader->file.machine, rest = sample->registers;
 	bool is_x86 =
@@ -104,16 +98,7 @@ static bool take_registers(const struct perf_pass *pass, const struct lm_perf_at
 	if (!rest.size ||
 	    !(is_x86 || lm_span_is(machine, "aarch64") || lm_span_is(machine, "arm64")))
 		return false;
-	*ret = (struct lm_unwinding){ .stack_register = is_x86 ? 7 : 31,
-				      .stack = sample->stack,
-				      .is_interrupted = true };
-	for (unsigned i = 0; i < (is_x86 ? LM_COUNT(x86) : PC + 1); i++) {
-		unsigned number = is_x86 ? x86[i] : i;
-		uint64_t value = attr->user_registers >> i & 1 ? lm_take_number(&rest, 8) : 0;
-		if (number != NO)
-			*(number == PC ? &ret->pc : &ret->registers[number]) = value;
-	}
-	ret->stack_start = ret->registers[ret->stack_register];
+	lm_unwinding_init(ret, is_x86, attr->user_registers, rest, sample->stack);
 	return true;
 }
 
