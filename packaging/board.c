@@ -94,6 +94,7 @@ extern const struct lm_command lm_command_record, lm_command_events;
 
 const struct lm_command *const lm_commands[] = { &lm_command_record, &lm_command_events, &doctor,
 						 NULL };
+const char *const lm_command_headings[] = { "Commands", "", "" };
 
 int lm_command_run(const struct lm_call *call, struct lm_error *err)
 {

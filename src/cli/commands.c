@@ -12,6 +12,14 @@ const struct lm_command *const lm_commands[] = {
 	NULL,
 };
 
+/* A heading and the empty string after it join into one. */
+const char *const lm_command_headings[] = {
+#define LM_GROUP(heading) heading
+#define LM_COMMAND(name) "",
+#include "cli/commands.def"
+#undef LM_COMMAND
+};
+
 int lm_command_run(const struct lm_call *call, struct lm_error *err)
 {
 	lm_sql_tune_process();
@@ -21,5 +29,5 @@ int lm_command_run(const struct lm_call *call, struct lm_error *err)
 
 const char lm_overview_examples[] =
 	"sudo lagmap record -- ./app\n"
-	"lagmap analyze start.perfetto-trace\n"
-	"lagmap query start.perfetto-trace \"SELECT name, dur FROM slice LIMIT 5\"";
+	"lagmap why trace.pftrace\n"
+	"lagmap view trace.pftrace";

@@ -16,9 +16,12 @@ static void put_examples(const char *examples, struct lm_buf *out)
 void lm_help_overview(struct lm_buf *out)
 {
 	lm_buf_puts(out, "lagmap finds out why a program was slow, from a trace of it.\n\n"
-			 "Usage: lagmap COMMAND [OPTIONS]\n\nCommands:\n");
-	for (const struct lm_command *const *command = lm_commands; *command; command++)
-		lm_buf_printf(out, "  %-11s%s\n", (*command)->name, (*command)->summary);
+			 "Usage: lagmap COMMAND [OPTIONS]\n");
+	for (size_t i = 0; lm_commands[i]; i++) {
+		if (*lm_command_headings[i])
+			lm_buf_printf(out, "\n%s:\n", lm_command_headings[i]);
+		lm_buf_printf(out, "  %-11s%s\n", lm_commands[i]->name, lm_commands[i]->summary);
+	}
 	put_examples(lm_overview_examples, out);
 	lm_buf_puts(out,
 		    "\n'lagmap COMMAND --help' explains a command; 'lagmap --version' prints the "

@@ -115,7 +115,7 @@ int main(int argc, char **argv)
 	}
 	if (argc < 2) {
 		rc = lm_fail(&err, LM_EUSAGE,
-			     "no command given; try 'lagmap analyze TRACE' or 'lagmap --help'");
+			     "no command given; try 'lagmap why TRACE' or 'lagmap --help'");
 	} else if (strcmp(argv[1], "--version") == 0) {
 		rc = print_version(&err);
 	} else if (is_help(argv[1])) {

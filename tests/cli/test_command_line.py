@@ -26,9 +26,9 @@ class CommandLine(Case):
 
     def test_help_has_examples_for_every_command(self):
         overview = self.lagmap("--help").stdout
-        names = [
-            line.split()[0]
-            for line in overview.split("Commands:\n")[1].split("\n\n")[0].splitlines()]
+        names = [line.split()[0] for line in overview.split("Examples:")[0].splitlines()
+                 if line.startswith("  ")]
+        self.assertRegex(overview, r"\n\nStart here:\n  record .*\n  why .*\n  view .*\n\n")
         self.assertIn("query", names)
         for name in names:
             self.assertIn(f"lagmap {name}",

@@ -63,7 +63,7 @@ def help_section(title, *command):
 
 
 def commands():
-    return re.findall(r"^  (\w+)", help_section("Commands"), re.MULTILINE)
+    return re.findall(r"^  (\w+)", output("--help").split("\nExamples:")[0], re.MULTILINE)
 
 
 def flags(command):
