@@ -7,7 +7,7 @@
 /* In the order of --help, ended by NULL. */
 extern const struct lm_command *const lm_commands[];
 extern const char *const lm_command_headings[]; /* for each: of the group that it opens, or "" */
-extern const char lm_overview_examples[]; /* one command per line */
+extern const char lm_overview_examples[];	/* one command per line */
 
 /* Runs it as its description says. Returns an exit status, or a negative code. */
 int lm_command_run(const struct lm_call *call, struct lm_error *err);

@@ -27,7 +27,6 @@ int lm_command_run(const struct lm_call *call, struct lm_error *err)
 	return (call->command->answer ? lm_answering_run : call->command->run)(call, err);
 }
 
-const char lm_overview_examples[] =
-	"sudo lagmap record -- ./app\n"
-	"lagmap why trace.pftrace\n"
-	"lagmap view trace.pftrace";
+const char lm_overview_examples[] = "sudo lagmap record -- ./app\n"
+				    "lagmap why trace.pftrace\n"
+				    "lagmap view trace.pftrace";

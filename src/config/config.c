@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/nearest.h"
 #include "config/files.h"
 #include "config/keys.h"
@@ -15,10 +16,27 @@ struct layers {
 	const struct lm_node *local, *local_scenario;
 };
 
-static int parse_file(const struct lm_config_file *file, struct lm_arena *arena,
+/* Echolot allows any key, and has some for its agent. */
+static int adopt(const char *path, const struct lm_node **tree, struct lm_arena *arena,
+		 struct lm_error *err)
+{
+	struct lm_buf dropped = { 0 };
+	int rc = lm_config_drop_unknown(tree, arena, &dropped) ? 0 : lm_fail_memory(err);
+	if (!rc && dropped.size)
+		lm_note("these keys mean nothing to lagmap: %s", lm_buf_text(&dropped));
+	if (lm_tree_first(lm_tree_get(*tree, "detectors")))
+		lm_note("%s: detectors that are not listed run too; 'NAME: false' turns one off",
+			path);
+	lm_buf_deinit(&dropped);
+	return rc;
+}
+
+static int parse_file(const struct lm_config_file *file, bool is_echolots, struct lm_arena *arena,
 		      struct lm_error *err, const struct lm_node **ret)
 {
 	int rc = file->path ? lm_tree_parse(file->path, file->text, arena, err, ret) : 0;
+	if (!rc && is_echolots)
+		rc = adopt(file->path, ret, arena, err);
 	return rc ? rc : lm_config_check_keys(*ret, err);
 }
 
@@ -36,8 +54,11 @@ static int load_layers(struct lm_settings *settings, const char *named, struct l
 	settings->state_directory = files.state_directory;
 
 	const struct lm_node *shared = NULL;
-	if (rc || (rc = parse_file(&files.shared, arena, err, &shared)) ||
-	    (rc = parse_file(&files.local, arena, err, &layers->local)))
+	bool is_echolots =
+		settings->path &&
+		lm_span_starts(lm_span_of(lm_path_name(settings->path)), LM_ECHOLOT_NAME);
+	if (rc || (rc = parse_file(&files.shared, is_echolots, arena, err, &shared)) ||
+	    (rc = parse_file(&files.local, is_echolots, arena, err, &layers->local)))
 		return rc;
 	return lm_tree_merge(shared, layers->local, arena, &layers->merged) ? 0
 									    : lm_fail_memory(err);

@@ -34,6 +34,8 @@ bool lm_config_files_locate(struct lm_config_files *files, const char *named,
 	files->shared.is_named = named;
 	if (!named && is_present(LM_CONFIG_NAME))
 		named = LM_CONFIG_NAME;
+	if (!named && is_present(LM_ECHOLOT_NAME))
+		named = LM_ECHOLOT_NAME;
 	if (named && !(files->shared.path = lm_arena_copy(arena, lm_span_of(named))))
 		return false;
 	/* A pipe or /dev/null has no directory that belongs to the project. */

@@ -4,6 +4,9 @@
 
 #include "base/path.h"
 
+/* Echolot's config has the same shape as lagmap.yml, and stands in for it. */
+#define LM_ECHOLOT_NAME "echolot.yml"
+
 struct lm_config_file {
 	const char *path; /* NULL if there is none */
 	struct lm_span text;

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/nearest.h"
-#include "wire/buf.h"
 
 struct config_key;
 
@@ -359,4 +358,42 @@ static int check_domains(const struct config_key *key, const struct lm_member *m
 int lm_config_check_keys(const struct lm_node *root, struct lm_error *err)
 {
 	return check_keys(top_keys, root, "", err);
+}
+
+static bool drop_unknown(const struct config_key *keys, const char *parent,
+			 const struct lm_node **node, struct lm_arena *arena,
+			 struct lm_buf *dropped)
+{
+	const struct lm_node *whole = *node;
+	if (!keys || !whole || (whole->kind != LM_NODE_MAP && whole->kind != LM_NODE_LIST))
+		return true;
+	struct lm_node *rest = lm_arena_alloc(arena, sizeof(*rest));
+	if (!(*node = rest))
+		return false;
+	rest->kind = whole->kind;
+	struct lm_member **end = &rest->members;
+	for (const struct lm_member *at = whole->members; at; at = at->next) {
+		const struct config_key item = { parent, .inner = keys };
+		const struct config_key *key =
+			at->key ? find_key(keys, &(struct lm_nearest){ .typed = at->key }) : &item;
+		if (!key) {
+			lm_buf_printf(dropped, "%s%s%s%.80s (%s)", dropped->size ? ", " : "",
+				      parent, *parent ? "." : "", at->key, at->origin);
+			continue;
+		}
+		if (!(*end = lm_arena_alloc(arena, sizeof(**end))))
+			return false;
+		**end = (struct lm_member){ at->key, at->origin, at->value };
+		if (key->check != check_scenarios &&
+		    !drop_unknown(key->inner, key->name, &(*end)->value, arena, dropped))
+			return false;
+		end = &(*end)->next;
+	}
+	return true;
+}
+
+bool lm_config_drop_unknown(const struct lm_node **root, struct lm_arena *arena,
+			    struct lm_buf *dropped)
+{
+	return drop_unknown(top_keys, "", root, arena, dropped) && !dropped->failed;
 }
