@@ -29,14 +29,11 @@ KNOWN_DIFFERENCES := -proto/chrome/core-global-slices -json/flows/core-flows \
 	-json/complete-events/core-args -json/complete-events/core-thread-slices \
 	-json/complete-events/stdlib-thread-slice -proto/warm-start/stdlib-frames
 SUITE_DIFFERENCES := -:power_rails_multi_device -:process_metadata_matching \
-	-:track_event_tracks -:track_event_with_atrace -:slice_remove_nulls_and_reparent \
-	-:slice_self_dur@warm-start -:memory_oom_score_with_rss_and_swap_per_process@warm-start \
+	-:track_event_with_atrace \
 	$(addprefix -:cpu_utilization_per_second@,warm-start samples emulator) \
 	$(foreach table,cpu_cycles cpu_cycles_per_cpu cpu_cycles_per_thread, \
 		-:$(table)@warm-start -:$(table)@system) \
-	-:cpu_cycles_per_thread@emulator \
-	$(foreach table,cpu_cycles_per_process cpu_cycles_per_thread_slice thread_slice_cpu_cycles, \
-		-:$(table)@warm-start -:$(table)@emulator)
+	-:cpu_cycles_per_thread@emulator $(addprefix -:cpu_cycles_per_process@,warm-start emulator)
 
 RUN_TESTS = BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/run.py
 
@@ -51,8 +48,8 @@ test-corpus: $(BUILD)/lagmap $(BUILD)/liblagmap.a
 	$(PYTHON) $(SHARED)/tools/faults $<
 	$(PYTHON) $(SHARED)/tools/causes $<
 	$(PYTHON) $(SHARED)/tools/suite $< $(SUITE_DIFFERENCES)
-	@# The words above also leave out these two, whose names only begin alike.
-	$(PYTHON) $(SHARED)/tools/suite $< track_event_tracks_ track_event_with_atrace_
+	@# The words above also leave out this one, whose name only begins alike.
+	$(PYTHON) $(SHARED)/tools/suite $< track_event_with_atrace_
 	LAGMAP=$(abspath $<) SHARED=$(abspath $(SHARED)) $(RUN_TESTS) $(CORPUS_TESTS)
 
 surface: all

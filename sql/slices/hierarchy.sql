@@ -20,13 +20,14 @@ UNION ALL
 SELECT _plain_slice_columns!() FROM descendant_slice($slice_id);
 
 -- (id, parent_id, depth, the column) of the rows in which the column is not NULL. Each gets the
--- nearest such ancestor as its parent, and keeps its depth.
+-- nearest such ancestor as its parent, and that ancestor's depth, or 0 if there is none.
 CREATE PERFETTO MACRO _slice_remove_nulls_and_reparent(slices TableOrSubquery, kept ColumnName)
 RETURNS TableOrSubquery AS (
   WITH _given AS MATERIALIZED (SELECT id, parent_id, depth, $kept FROM $slices)
-  SELECT id, p.parent_id, g.depth, g.$kept
+  SELECT p.id, p.parent_id, coalesce(above.depth, 0) AS depth, g.$kept
   FROM _operate!(('prune', 0, _tree_input!(iif($kept IS NULL, NULL, 1), _given)),
     (id, parent_id), ()) AS p
   JOIN _given AS g USING (id)
-  ORDER BY id
+  LEFT JOIN _given AS above ON above.id = p.parent_id
+  ORDER BY p.id
 );

@@ -4,6 +4,7 @@
  * async tracks has, share a set of lanes instead.
  */
 #include "model/trackers.h"
+#include "read/notes.h"
 
 static const struct lm_described_track *descriptor(const struct lm_model *model, uint32_t track)
 {
@@ -69,6 +70,7 @@ static void create(struct lm_model *model, uint32_t track, lm_str event_name)
 	const struct lm_described_track *described = descriptor(model, track);
 	struct lm_described_work *work = &model->described.items[track - 1];
 	if (described->type) {
+		work->is_lane = true;
 		work->track = lm_track_get(model,
 					   &(struct lm_track_key){ described->type, described->name,
 								   0, LM_SCOPE_GLOBAL });
@@ -120,7 +122,46 @@ uint32_t lm_described_track(struct lm_model *model, uint32_t track, enum lm_lane
 	const struct lm_described_work *work = lm_described_resolve(model, track);
 	if (work->track == LM_NONE && work->lane_set == LM_NONE)
 		create(model, track, event_name);
+	if (work->is_lane && use == LM_LANE_BEGIN)
+		lm_slice_abandon(model, work->track);
 	if (work->track != LM_NONE)
 		return work->track;
 	return lm_lane_get(model, work->lane_set, track, use, work->name);
+}
+
+/* False if the track has its arguments already. */
+static bool note_origin(struct lm_model *model, uint32_t track, bool has_start)
+{
+	struct lm_trace *trace = model->trace;
+	uint32_t *set = &trace->tracks.source_arg_set_id[track];
+	lm_str text = trace->tracks.description[track];
+	if (*set != LM_NONE)
+		return false;
+	lm_model_note(
+		model, set,
+		LM_NOTES(trace->source,
+			 LM_NOTE_TEXT(text ? "description" : NULL,
+				      lm_str_span(trace->strings, text)),
+			 { has_start ? "has_first_packet_on_sequence" : NULL, LM_ARG_BOOL, true }));
+	return true;
+}
+
+void lm_described_finish(struct lm_model *model)
+{
+	for (uint32_t i = 0; i < model->described.count; i++) {
+		const struct lm_described_work *work = &model->described.items[i];
+		if (!work->is_resolved || !descriptor(model, i + 1)->has_start)
+			continue;
+		if (work->track != LM_NONE)
+			note_origin(model, work->track, true);
+		if (work->lane_set == LM_NONE)
+			continue;
+		lm_vec_for_each(const struct lm_lane, lane,
+				&model->lane_sets.items[work->lane_set].lanes)
+			if (!note_origin(model, lane->track, true))
+				break;
+	}
+	for (uint32_t track = 0; track < model->trace->tracks.table.count; track++)
+		if (model->trace->tracks.description[track])
+			note_origin(model, track, false);
 }

@@ -3,32 +3,27 @@
 #include "model/trackers.h"
 #include "read/notes.h"
 
-static int64_t strength(const struct lm_cpu_facts *cpu, bool by_capacity)
-{
-	return by_capacity ? cpu->capacity : cpu->top_khz;
-}
-
 /* CPUs of one capacity, or failing that of one top frequency, are a cluster. The weakest is 0. */
-static int16_t cluster_of(const struct lm_machine *machine, uint32_t cpu)
+static void number_clusters(struct lm_model *model, const struct lm_machine *machine)
 {
-	const struct lm_cpu_facts *cpus = machine->cpus.items;
 	bool by_capacity = true, by_frequency = true;
-	for (size_t i = 0; i < machine->cpus.count; i++) {
-		by_capacity &= cpus[i].capacity >= 0;
-		by_frequency &= cpus[i].top_khz > 0;
+	lm_vec_for_each(const struct lm_cpu_facts, cpu, &machine->cpus) {
+		by_capacity &= cpu->capacity >= 0;
+		by_frequency &= cpu->top_khz > 0;
 	}
+	LM_VEC(struct lm_keyed) order = { 0 };
+	for (size_t i = 0; (by_capacity || by_frequency) && i < machine->cpus.count; i++) {
+		const struct lm_cpu_facts *cpu = &machine->cpus.items[i];
+		struct lm_keyed strength = { by_capacity ? cpu->capacity : cpu->top_khz, i };
+		lm_model_kept(model, lm_vec_append(&order, strength));
+	}
+	lm_model_kept(model, lm_sort_keyed(order.items, order.count));
 	int16_t cluster = 0;
-	for (int64_t own = strength(&cpus[cpu], by_capacity); by_capacity || by_frequency;
-	     cluster++) {
-		int64_t weaker = -1;
-		for (size_t i = 0; i < machine->cpus.count; i++)
-			if (strength(&cpus[i], by_capacity) < own)
-				weaker = LM_MAX(weaker, strength(&cpus[i], by_capacity));
-		if (weaker < 0)
-			break;
-		own = weaker;
+	for (size_t i = 1; !model->failed && i < order.count; i++) {
+		cluster += order.items[i].key != order.items[i - 1].key;
+		model->trace->cpus.cluster_id[order.items[i].value] = cluster;
 	}
-	return cluster;
+	lm_vec_deinit(&order);
 }
 
 static void add_cpus(struct lm_model *model, const struct lm_machine *machine)
@@ -53,12 +48,12 @@ static void add_cpus(struct lm_model *model, const struct lm_machine *machine)
 		if (cpu >= machine->cpus.count)
 			continue;
 		const struct lm_cpu_facts *facts = &machine->cpus.items[cpu];
-		cpus->cluster_id[row] = cluster_of(machine, cpu);
 		cpus->processor[row] = facts->processor;
 		cpus->capacity[row] = facts->capacity < 0 ? LM_NULL_I64 : facts->capacity;
 		lm_model_note(model, &cpus->arg_set_id[row], facts->notes);
 	}
 	lm_model_kept(model, !cpus->table.failed);
+	number_clusters(model, machine);
 
 	lm_vec_for_each(const struct lm_cpu_frequency, frequency, &machine->frequencies) {
 		uint32_t row = lm_model_row(model, &trace->cpu_frequencies.table);
@@ -110,14 +105,7 @@ void lm_machine_finish(struct lm_model *model)
 {
 	struct lm_source *source = model->trace->source;
 	struct lm_tracks *tracks = &model->trace->tracks;
-	for (uint32_t track = 0; track < tracks->table.count; track++)
-		if (tracks->description[track])
-			lm_model_note(
-				model, &tracks->source_arg_set_id[track],
-				LM_NOTES(source,
-					 LM_NOTE_TEXT("description",
-						      lm_str_span(source->strings,
-								  tracks->description[track]))));
+	lm_described_finish(model);
 	lm_vec_for_each(const struct lm_meter, meter, &source->machine.meters) {
 		struct lm_track_key key = { meter->type, meter->name,
 					    0,		 LM_SCOPE_GLOBAL,

@@ -247,7 +247,7 @@ void lm_model_destroy(struct lm_model *model)
 		&model->expected_tokens, &model->latest_surfaces, &model->jank_names,
 		&model->async_names,	 &model->async_owners,	  &model->logged_utids,
 		&model->latest_samples,	 &model->holds,		  &model->cleared_pages,
-		&model->requests,	 &model->completions,
+		&model->fences,		 &model->requests,	  &model->completions,
 	};
 	for (size_t i = 0; i < LM_COUNT(maps); i++)
 		lm_map_deinit(maps[i]);

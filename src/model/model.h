@@ -120,6 +120,7 @@ struct lm_described_work {
 	uint8_t scope;
 	uint32_t owner, track, lane_set;
 	lm_str name;
+	bool is_lane; /* it holds one slice at a time */
 };
 
 #define LM_TID_CACHE 4096
@@ -164,7 +165,7 @@ struct lm_model {
 	lm_str plain_names[4096];
 
 	/* meters.c, lanes.c and storage.c */
-	struct lm_map latest_samples, holds, cleared_pages, requests, completions;
+	struct lm_map latest_samples, holds, cleared_pages, fences, requests, completions;
 	int64_t latest_completion; /* until when one may be the cause of a wakeup */
 
 	/* binder.c */

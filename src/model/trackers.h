@@ -273,6 +273,9 @@ struct lm_described_work *lm_described_resolve(struct lm_model *model, uint32_t 
 uint32_t lm_described_track(struct lm_model *model, uint32_t track, enum lm_lane_use use,
 			    lm_str event_name);
 
+/* Gives the tracks the arguments that their descriptors had. */
+void lm_described_finish(struct lm_model *model);
+
 /* track_events.c */
 
 void lm_track_events_on_event(struct lm_model *model, const struct lm_event *event);

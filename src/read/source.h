@@ -53,6 +53,7 @@ struct lm_described_track {
 	uint8_t scope;
 	uint8_t merge; /* enum lm_sibling_merge */
 	bool is_counter, is_state;
+	bool has_start;	  /* the trace has its writer's first packet */
 	bool is_separate; /* a thread's track that must not merge with its atrace track */
 };
 

@@ -20,7 +20,7 @@ static bool convert(const struct lm_clock_samples *samples, sqlite3_value *time,
 	if (__builtin_sub_overflow(ts, samples->ts[next - 1], &since) ||
 	    __builtin_add_overflow(samples->clock_value[next - 1], since, ret))
 		return false;
-	if (next < count && since >= 0)
+	if (next < count && since > 0)
 		*ret = LM_MIN(*ret, samples->clock_value[next]);
 	return true;
 }

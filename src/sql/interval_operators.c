@@ -108,8 +108,8 @@ static size_t first_reaching(struct lm_sql_operand operand, int64_t ts)
 
 /* For each row of the first input, and each list of keys among the rows of the second that it
  * meets, which must not overlap each other: its id, the time in common, and the sum of that time
- * by the second's value, divided by the number. That is NULL unless they all have values. A row
- * that meets none has a time of 0. */
+ * by the second's value, divided by the number. That is NULL unless they cover the row and all
+ * have values. A row that meets none has a time of 0. */
 static void sum_overlaps(struct lm_operation *operation)
 {
 	struct lm_sql_operand spans = operation->operands[0], parts = operation->operands[1];
@@ -142,7 +142,8 @@ static void sum_overlaps(struct lm_operation *operation)
 			PUT(operation, span->id, 0, LM_NULL_I64);
 		lm_vec_for_each(const struct total, total, &totals) {
 			operation->keys = total->keys;
-			PUT(operation, span->id, total->dur, total->amount);
+			PUT(operation, span->id, total->dur,
+			    total->dur == span->dur ? total->amount : LM_NULL_I64);
 		}
 	}
 	lm_vec_deinit(&totals);

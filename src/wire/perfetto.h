@@ -110,6 +110,9 @@ extern const struct lm_process_measure lm_process_measures[25];
 /* By their number in the trace, as /proc/meminfo spells them; the first is NULL. */
 extern const char *const lm_meminfo_names[39];
 
+/* The lines of /proc/vmstat, likewise. */
+extern const char *const lm_vmstat_names[189];
+
 /* The counters of a CPU's times in SysStats, from field 2 on. */
 extern const char *const lm_cpu_time_names[8];
 

@@ -40,6 +40,11 @@ class Machine(Case):
                 to_timecode(61000002003), (SELECT count(*) FROM clock_snapshot)"""),
             [(40, 70, 150, 151, None, "1970-01-02T00:00:00.000000005", "00:01:01 000 002 003", 5)])
 
+    def test_the_wall_clock_is_exact_at_each_snapshot_though_it_is_set_back(self):
+        trace = packets(snapshot(100, real=5000), snapshot(1000, real=2000))
+        self.assertEqual(self.rows(trace, "SELECT to_realtime(100), to_realtime(1001)"),
+                         [(5000, 2001)])
+
     def test_logs(self):
         lines = [{2: 7, 3: 8, 5: 1020, 6: "Zygote", 7: 6, 8: "died"},
                  {2: 7, 3: 7, 5: 1010, 6: "am_kill", 9: [{1: "pid", 2: 9}, {1: "why", 4: "old"}]}]
@@ -73,6 +78,23 @@ class Machine(Case):
             [("power.rails.gpu", 100, 200), ("power.X_uws", 7, None),
              ("power.rails.gpu", 500, None)])
 
+    def test_two_rails_of_one_part_keep_their_own_totals(self):
+        rails = [{1: 0, 2: "S1S_VDD2L"}, {1: 1, 2: "S2S_VDD2L_MEM"}]
+        trace = packets({40: {1: rails}}, {40: {1: rails}}, *(
+            {40: {2: [{1: 0, 2: ms, 3: 10 * ms}, {1: 1, 2: ms, 3: 900 * ms}]}} for ms in (1, 2)))
+        self.lagmap("convert", self.write("a", trace), "-o", "b.pftrace")
+        for name in "a", "b.pftrace":
+            self.assertEqual(
+                self.rows(self.folder / name, """SELECT name, max(value) - min(value) FROM counters
+                                                 GROUP BY track_id ORDER BY 2"""),
+                [("power.rails.ddr.b", 10), ("power.rails.ddr.b", 900)], name)
+
+    def test_a_gpu_counter_has_the_name_that_its_id_had_then(self):
+        trace = packets(*({8: ts, 52: {1: {1: {1: 4, 2: name, 11: 2}}, 2: {1: 4, 2: ts}}}
+                          for ts, name in enumerate(("Fill", "Load", "Fill", "Wait"), 1)))
+        self.assertEqual(self.rows(trace, COUNTERS + " ORDER BY ts"),
+                         [("Fill", 1, 1), ("Load", 2, 2), ("Fill", 3, 3), ("Wait", 4, 4)])
+
     def test_a_gpu_counter_tells_of_the_time_before_it(self):
         trace = packets({52: {1: {1: {1: 4, 2: "Fill", 7: 26, 8: 22}}, 3: 1}},
                         *({8: ts, 52: {2: {1: 4, 2: ts * 10}}} for ts in (1, 2, 3)))
@@ -98,6 +120,30 @@ class Machine(Case):
             [("psi.io.some", 1, 9), ("diskstat.[sda].read_amount", 2, 2),
              ("diskstat.[sda].read_throughput", 2, 4), ("batt.power_mw", 3, 2000),
              ("batt.voltage_uv", 3, 4000000), ("ScreenState", 4, 2)])
+
+    def test_polled_paging_free_blocks_and_slabs(self):
+        trace = packets({45: {6: 16384}}, {8: 1, 7: {
+            2: {1: 50, 2: 3}, 12: {1: "0", 2: "DMA", 3: [5, 6]}, 18: {1: "dentry", 2: 2, 3: 4}}})
+        self.lagmap("convert", self.write("a", trace), "-o", "b.pftrace")
+        for name in "a", "b.pftrace":
+            self.assertEqual(self.rows(self.folder / name, COUNTERS + " ORDER BY value"), [
+                ("pgmajfault", 1, 3), ("mem.buddyinfo[0][DMA][16 kB]", 1, 5),
+                ("mem.buddyinfo[0][DMA][32 kB]", 1, 6), ("mem.slab.dentry", 1, 131072)])
+
+    def test_a_fence_is_a_slice_while_it_is_the_oldest(self):
+        trace = Systrace()
+        for ms, step, context, seqno in (
+                (1, "init", 3, 8), (2, "init", 3, 9), (3, "signaled", 3, 7), (4, "signaled", 3, 8),
+                (6, "signaled", 3, 9), (7, "emit", 4, 1), (8, "init", 4, 2), (9, "signaled", 4, 1),
+                (10, "emit", 4, 2), (12, "signaled", 4, 2)):
+            trace.event(ms, APP, f"dma_fence_{step}",
+                        f"driver=gpu timeline=gfx context={context} seqno={seqno}")
+        self.lagmap("convert", self.write("a.txt", trace), "-o", "b.pftrace")
+        self.lagmap("convert", "b.pftrace", "-o", "c.txt")
+        for name in "a.txt", "b.pftrace", "c.txt":
+            self.assertEqual(self.rows(self.folder / name, SLICES), [
+                (f"fence-gfx-{context}", "fence", ms * MS, dur * MS)
+                for context, ms, dur in ((3, 1, 3), (3, 4, 2), (4, 7, 2), (4, 10, 2))], name)
 
     def test_drivers_events_in_text_and_converted(self):
         trace = Systrace()
@@ -129,6 +175,20 @@ class Machine(Case):
                                 JOIN gpu_track AS k ON k.id = track_id WHERE dur != 0"""),
             [("APP_2 L", 9, "L", 2), ("GPU_2 L", 9, "L", 3), ("SF_2 L", 9, "L", 4),
              ("Display_L", 9, "L", -1)])
+
+    def test_a_buffer_that_was_never_queued_is_no_parent_of_later_frames(self):
+        trace = packets(*({8: ts, 57: {1: {1: frame, 2: kind, 3: "L", 5: 2}}}
+                          for ts, kind, frame in ((1, 1, 0), (3, 1, 0), (6, 2, 9))))
+        self.assertEqual(self.rows(trace, """SELECT dur, depth FROM slice
+            JOIN track AS k ON k.id = track_id WHERE k.name = 'APP_2 L'"""), [(-1, 0), (3, 0)])
+
+    def test_a_track_says_whether_its_writers_first_packet_is_there(self):
+        trace = packets({10: 1, 87: 1, 60: {1: 1, 2: "whole", 14: "described"}},
+                        {10: 2, 60: {1: 2, 2: "late"}},
+                        *({10: each, 8: 5, 11: {9: 3, 11: each}} for each in (1, 2)))
+        self.assertEqual(self.rows(trace, """
+            SELECT name, extract_arg(source_arg_set_id, 'has_first_packet_on_sequence')
+            FROM track ORDER BY name"""), [("late", None), ("whole", 1)])
 
     def test_samples_of_another_profiler(self):
         interned = {5: {1: 1, 2: "loop"}, 6: {1: 1, 2: 1, 7: 4}, 7: {1: 1, 2: 1},
@@ -186,7 +246,8 @@ class TypedArguments(Case):
             self.rows(trace, "SELECT idx FROM stats WHERE name = 'typed_args_not_read'"), [(9900,)])
 
     def test_what_is_not_read_is_counted_and_is_no_loss(self):
-        trace = packets(self.EVENT, {37: {}}, {37: {}}, {8: 2, 7: {2: {1: 1, 2: 5}}}, {36: b"sync"})
+        trace = packets(self.EVENT, {37: {}}, {37: {}}, {8: 2, 7: {2: {1: 999, 2: 5}}},
+                        {36: b"sync"})
         self.assertEqual(
             self.rows(trace, "SELECT name, idx, value FROM stats WHERE name GLOB '*_not_read'"),
             [("packets_not_read", 37, 2), ("polled_values_not_read", None, 1),

@@ -96,7 +96,7 @@ class States(AndroidCase):
         self.assertEqual(self.ask(trace, """
             SELECT ts, dur, process_name, bucket, anon_rss
             FROM memory_oom_score_with_rss_and_swap_per_process WHERE pid = 7 AND anon_rss"""), [
-            (10, 10, "app", None, 4096), (20, 11, "app", "cached", 4096)])
+            (10, 10, None, None, 4096), (20, 11, "app", "cached", 4096)])
 
     def test_buckets(self):
         self.assertEqual(self.ask(lasting(1), """
@@ -120,7 +120,7 @@ class Names(AndroidCase):
 
     def test_kernel_tasks(self):
         trace = packets({8: 1, 2: {1: [{1: 2, 2: 0, 3: "kthreadd"}, {1: 9, 2: 2, 3: "kswapd0"},
-                                       {1: 200, 2: 1, 3: "com.app"}]}})
+                                       {1: 1, 2: 0, 3: "init"}, {1: 200, 2: 1, 3: "com.app"}]}})
         self.assertEqual(self.ask(trace, """
             SELECT pid, android_is_kernel_task(upid) FROM android_process_metadata
             WHERE is_kernel_task ORDER BY pid"""), [(2, 1), (9, 1)])

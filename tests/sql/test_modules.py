@@ -45,11 +45,13 @@ class Modules(Case):
 
     def test_slice_times(self):
         self.check("slices.self_dur", "SELECT self_dur / ms FROM slice_self_dur",
-                   [(5.5,), (1.5,), (-1e-6,)], scheduled().begin(9.5, APP, "unfinished"))
+                   [(5.5,), (1.5,), (0.5,), (0.25,), (-1e-6,)],
+                   scheduled().begin(9.125, APP, "unfinished").slice(9.25, 0.25, APP, "child")
+                   .begin(9.875, APP, "unfinished child"))
         self.check("slices.cpu_time", "SELECT name, cpu_time / ms FROM thread_slice_cpu_time",
                    [("outer", 4), ("inner", 1.5)])
         self.check("slices.cpu_time", "SELECT name, millicycles FROM thread_slice_cpu_cycles",
-                   [("outer", 7e9), ("inner", 2.5e9)])
+                   [("outer", None), ("inner", 2.5e9)])
         self.check("slices.time_in_state",
                    "SELECT name, state, dur / ms "
                    "FROM thread_slice_time_in_state ORDER BY id, state",
@@ -73,7 +75,7 @@ class Modules(Case):
                 (SELECT parent_stack_id FROM slice_with_stack_id WHERE id = 2))""", [(ids,)], trace)
         self.check("slices.hierarchy", """SELECT * FROM _slice_remove_nulls_and_reparent!(
             (SELECT id, parent_id, depth, nullif(name, 'b') AS n FROM slice WHERE id > 2), n)""",
-                   [(3, None, 0, "a"), (5, 3, 2, "c"), (7, None, 1, "a"), (8, 7, 2, "c")], trace)
+                   [(3, None, 0, "a"), (5, 3, 0, "c"), (7, None, 0, "a"), (8, 7, 1, "c")], trace)
 
     def test_waits_for_a_cpu(self):
         self.check("sched.latency", """SELECT ts / ms, latency_dur / ms
@@ -111,6 +113,12 @@ class Modules(Case):
         trace = Systrace().run(0, 10, APP).event(8, APP, "cpu_frequency", f"state={GHZ} cpu_id=0")
         self.check("linux.cpu.utilization.system", "SELECT runtime / ms, avg_freq FROM cpu_cycles",
                    [(10, GHZ)], trace.run(11, 0, APP))
+
+    def test_the_mean_frequency_of_a_short_run_is_one_that_the_cpu_had(self):
+        trace = packets(bundle((10, 0, 11, {1: 500000, 2: 0}), (100, 0, 4, {2: 0, 5: "a", 6: 7}),
+                               (1999, 7, 4, {2: 7, 4: 1, 6: 0})))
+        self.check("linux.cpu.utilization.thread",
+                   "SELECT runtime, avg_freq FROM cpu_cycles_per_thread", [(1899, 500000)], trace)
 
     def test_cycles(self):
         self.check("linux.cpu.frequency",

@@ -5,6 +5,7 @@
 enum {
 	STATS_PROCESS = 1,
 	SYSTEM_MEMINFO = 1,
+	SYSTEM_VMSTAT = 2,
 	SYSTEM_CPU_TIMES = 3,
 	SUBJECT = 1, /* the pid, key or CPU in each of those */
 	FIRST_VALUE = 2,
@@ -47,6 +48,11 @@ static bool find_reading(const struct lm_perfetto *writer, uint32_t track, struc
 					  LM_COUNT(lm_meminfo_names));
 		*ret = (struct polled_value){ LM_PACKET_SYS_STATS, SYSTEM_MEMINFO, at, FIRST_VALUE,
 					      1024 };
+	} else if (lm_span_is(type, "vmstat")) {
+		at = lm_perfetto_position(writer, tracks->name[track], lm_vmstat_names,
+					  LM_COUNT(lm_vmstat_names));
+		*ret = (struct polled_value){ LM_PACKET_SYS_STATS, SYSTEM_VMSTAT, at, FIRST_VALUE,
+					      1 };
 	} else if (lm_span_is(type, "cpustat")) {
 		at = lm_perfetto_position(writer, tracks->name[track], lm_cpu_time_names,
 					  LM_COUNT(lm_cpu_time_names));

@@ -87,7 +87,7 @@ static lm_str name_of(struct lm_strings *strings, const struct lm_pb_record *rec
 }
 
 static void describe(struct lm_proto_reader *reader, const struct lm_pb_record *record,
-		     int32_t writer)
+		     const struct lm_packet *packet)
 {
 	struct lm_strings *strings = reader->source->strings;
 	uint32_t number = lm_proto_track(reader, lm_pb_uint(record, UUID));
@@ -105,7 +105,10 @@ static void describe(struct lm_proto_reader *reader, const struct lm_pb_record *
 
 	index->is_described = true;
 	track->parent = parent;
-	track->writer = writer;
+	track->writer = lm_proto_writer(reader, packet->state);
+	const struct lm_sequence *sequence =
+		lm_sequence_get(&reader->sequences, packet->sequence, NULL);
+	track->has_start = sequence && sequence->has_start;
 	track->description = lm_intern(strings, lm_pb_bytes(record, DESCRIPTION));
 	uint64_t merge = lm_pb_uint(record, MERGE);
 	track->merge = merge == 2   ? LM_MERGE_NEVER
@@ -159,7 +162,7 @@ void lm_proto_index_descriptor(struct lm_proto_reader *reader, struct lm_packet 
 			lm_proto_count(reader, LM_STAT_TRACK_EVENT_ERRORS);
 			return;
 		}
-		describe(reader, &record, lm_proto_writer(reader, packet->state));
+		describe(reader, &record, packet);
 		adopt_sequence(reader, packet, lm_pb_bytes(&record, THREAD));
 	} else if (packet->field == LM_PACKET_THREAD) {
 		adopt_sequence(reader, packet, packet->body);

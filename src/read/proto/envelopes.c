@@ -7,6 +7,7 @@
 #define MOST_BYTES ((ptrdiff_t)2 << 20)
 
 #define TRUSTED_PID 79
+#define FIRST_ON_SEQUENCE 87
 
 void lm_envelopes_deinit(struct lm_envelopes *envelopes)
 {
@@ -103,7 +104,7 @@ static bool open_envelope(struct lm_envelope *ret)
 	ret->packet = (struct lm_packet){ .clock = LM_NONE };
 	ret->defaults = ret->interned = (struct lm_span){ 0 };
 	ret->clock_id = ret->machine = ret->unread_field = 0;
-	ret->writer = ret->flags = ret->lost_previous = 0;
+	ret->writer = ret->flags = ret->lost_previous = ret->is_first = 0;
 	struct lm_pb pb = lm_pb_open(ret->bytes);
 	for (struct lm_pb_field field; take_usual_fields(&pb, ret), lm_pb_next(&pb, &field);) {
 		switch (field.number) {
@@ -125,6 +126,9 @@ static bool open_envelope(struct lm_envelope *ret)
 			break;
 		case LM_PACKET_PREVIOUS_DROPPED:
 			ret->lost_previous = field.value;
+			break;
+		case FIRST_ON_SEQUENCE:
+			ret->is_first = field.value;
 			break;
 		case LM_PACKET_MACHINE:
 			ret->machine = field.value;

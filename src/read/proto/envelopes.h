@@ -15,7 +15,7 @@ struct lm_envelope {
 	int32_t writer;
 	uint32_t unread_field; /* of a message that nothing here reads, or 0 */
 	uint8_t flags;
-	bool lost_previous, is_sound;
+	bool lost_previous, is_first, is_sound;
 };
 
 /* Some packets in a row. Starts zeroed. */

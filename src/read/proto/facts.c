@@ -57,6 +57,8 @@ static void note_system(struct lm_proto_reader *reader, struct lm_span message)
 	if (lm_span_is(lm_pb_bytes(&uname, 1), "Linux"))
 		reader->kernel_version = lm_kernel_version(lm_pb_bytes(&uname, 3));
 	reader->machine = lm_pb_bytes(&uname, 4);
+	if (lm_pb_has(&info, 6))
+		reader->page_size = (uint32_t)lm_pb_uint(&info, 6);
 	int64_t sdk = lm_pb_has(&info, 5) ? lm_pb_int64(&info, 5)
 					  : sdk_of_fingerprint(lm_pb_bytes(&info, 2));
 	if (sdk)

@@ -35,6 +35,7 @@ static bool update_sequence(struct lm_proto_reader *reader, struct lm_envelope *
 		lm_sequence_get(&reader->sequences, envelope->packet.sequence, &is_new);
 	if (!sequence)
 		return false;
+	sequence->has_start |= envelope->is_first;
 	/* The service marks the first packet of every sequence this way. */
 	if (envelope->lost_previous && !is_new)
 		lm_proto_count(reader, LM_STAT_PACKETS_DROPPED);

@@ -4,8 +4,12 @@
 
 /* The first halves of keys in the reader's `named`. Those of a reading go with its offset. */
 enum {
-	RAIL_OF_READING = 1 << 16,
+	METER_OF_READING = 1 << 16,
 	NOTES_OF_READING,
+	FIRST_RAIL_OF_NAME, /* its raw name */
+	FIRST_GPU_COUNTER,  /* of an id; these two are paired with a GPU */
+	LATEST_GPU_COUNTER,
+	HAS_RENAMED_COUNTER,
 };
 
 #define ANY_GPU UINT32_MAX
@@ -38,12 +42,23 @@ static uint32_t add_meter(struct lm_proto_reader *reader, uint64_t kind, uint64_
 {
 	struct lm_machine *machine = &reader->source->machine;
 	uint32_t at = lm_map_get(&reader->named, kind, id);
-	if (at != LM_NONE && machine->meters.items[at].name == meter.name)
+	if (at != LM_NONE && machine->meters.items[at].name == meter.name &&
+	    machine->meters.items[at].dimensions == meter.dimensions)
 		return at;
 	at = (uint32_t)machine->meters.count;
 	bool is_kept =
 		lm_vec_append(&machine->meters, meter) && lm_map_put(&reader->named, kind, id, at);
 	return lm_proto_kept(reader, is_kept) ? at : LM_NONE;
+}
+
+/* Returns the first value that the key was given. */
+static uint32_t keep_first(struct lm_proto_reader *reader, uint64_t kind, uint64_t id,
+			   uint32_t value)
+{
+	uint32_t first = lm_map_get(&reader->named, kind, id);
+	if (first == LM_NONE)
+		lm_proto_kept(reader, lm_map_put(&reader->named, kind, id, first = value));
+	return first;
 }
 
 static struct lm_event *emit_meter(struct lm_proto_pass *pass, uint32_t at, double value)
@@ -77,8 +92,6 @@ static uint32_t add_rail(struct lm_proto_reader *reader, const struct lm_pb_reco
 		known++;
 	struct lm_meter meter = {
 		.type = lm_intern_text(source->strings, "power_rails"),
-		.dimensions =
-			LM_NOTES(source, LM_NOTE_INT(session ? "session_uuid" : NULL, session)),
 		.origin = LM_NOTES(source, LM_NOTE_TEXT("raw_name", given),
 				   LM_NOTE_TEXT("subsystem_name", lm_pb_bytes(rail, 3))),
 	};
@@ -90,6 +103,11 @@ static uint32_t add_rail(struct lm_proto_reader *reader, const struct lm_pb_reco
 	else
 		meter.name = lm_intern_printf(source->strings, "power.rail_%u_uws",
 					      (uint32_t)lm_pb_uint(rail, 1));
+	/* Several rails may feed one part, and each has a total of its own. */
+	lm_str raw_name = lm_intern(source->strings, given);
+	bool is_further = keep_first(reader, FIRST_RAIL_OF_NAME, meter.name, raw_name) != raw_name;
+	meter.dimensions = LM_NOTES(source, LM_NOTE_INT(session ? "session_uuid" : NULL, session),
+				    LM_NOTE_TEXT(is_further ? "raw_name" : NULL, given));
 	return add_meter(reader, rail_kind(rail), session, meter);
 }
 
@@ -124,7 +142,7 @@ static void index_rails(struct lm_proto_reader *reader, const struct lm_packet *
 		if (rail != LM_NONE &&
 		    lm_proto_kept(
 			    reader,
-			    lm_map_put(&reader->named, RAIL_OF_READING, offset, rail) &&
+			    lm_map_put(&reader->named, METER_OF_READING, offset, rail) &&
 				    lm_map_put(&reader->named, NOTES_OF_READING, offset, notes)))
 			lm_proto_enqueue(reader, &reading);
 	}
@@ -135,7 +153,7 @@ void lm_proto_emit_rail(struct lm_proto_pass *pass, struct lm_span message)
 	const struct lm_map *named = &pass->reader->named;
 	struct lm_pb_record reading;
 	lm_pb_read(message, &reading);
-	emit_meter(pass, lm_map_get(named, RAIL_OF_READING, pass->token->offset),
+	emit_meter(pass, lm_map_get(named, METER_OF_READING, pass->token->offset),
 		   (double)lm_pb_uint(&reading, 3))
 		->counter.notes = lm_map_get(named, NOTES_OF_READING, pass->token->offset);
 }
@@ -157,9 +175,11 @@ static void put_units(struct lm_span spec, uint32_t number, const char *between,
 				      units[unit]);
 }
 
-static uint64_t gpu_kind(uint32_t gpu)
+static uint32_t find_gpu_counter(const struct lm_map *named, uint32_t gpu, uint32_t kind,
+				 uint64_t id)
 {
-	return lm_pair(gpu, LM_PACKET_GPU_COUNTERS);
+	uint32_t at = lm_map_get(named, lm_pair(gpu, kind), id);
+	return at != LM_NONE ? at : lm_map_get(named, lm_pair(ANY_GPU, kind), id);
 }
 
 static void add_gpu_counter(struct lm_proto_reader *reader, uint32_t gpu, struct lm_span message)
@@ -190,9 +210,15 @@ static void add_gpu_counter(struct lm_proto_reader *reader, uint32_t gpu, struct
 		.looks_back = lm_pb_uint(&spec, DIRECTION) != FORWARDS,
 	};
 	uint64_t id = lm_pb_uint(&spec, ID);
-	uint32_t at = add_meter(reader, gpu_kind(gpu), id, meter);
-	lm_proto_kept(reader, !unit.failed && at != LM_NONE &&
-				      lm_map_put(&reader->named, gpu_kind(ANY_GPU), id, at));
+	uint32_t at = add_meter(reader, lm_pair(gpu, LATEST_GPU_COUNTER), id, meter);
+	if (lm_proto_kept(reader,
+			  !unit.failed && at != LM_NONE &&
+				  lm_map_put(&reader->named, lm_pair(ANY_GPU, LATEST_GPU_COUNTER),
+					     id, at))) {
+		keep_first(reader, lm_pair(ANY_GPU, FIRST_GPU_COUNTER), id, at);
+		if (keep_first(reader, lm_pair(gpu, FIRST_GPU_COUNTER), id, at) != at)
+			keep_first(reader, HAS_RENAMED_COUNTER, 0, true);
+	}
 	lm_buf_deinit(&unit);
 }
 
@@ -210,12 +236,25 @@ void lm_proto_index_meters(struct lm_proto_reader *reader, const struct lm_packe
 	}
 	struct lm_pb_record all;
 	lm_pb_read(packet->body, &all);
-	struct lm_pb_field spec;
+	uint32_t gpu = (uint32_t)lm_pb_uint(&all, GPU_ID);
+	struct lm_pb_field field;
 	for (struct lm_pb pb = lm_pb_open(lm_pb_bytes(&all, GPU_DESCRIPTOR));
-	     lm_pb_find(&pb, 1, &spec);)
-		add_gpu_counter(reader, (uint32_t)lm_pb_uint(&all, GPU_ID), spec.bytes);
-	if (lm_pb_has(&all, GPU_COUNTER))
-		lm_proto_enqueue(reader, packet);
+	     lm_pb_find(&pb, 1, &field);)
+		add_gpu_counter(reader, gpu, field.bytes);
+	if (!lm_pb_has(&all, GPU_COUNTER))
+		return;
+	lm_proto_enqueue(reader, packet);
+	/* Readings are many, so theirs is noted only once an id has had a second name. */
+	if (lm_map_get(&reader->named, HAS_RENAMED_COUNTER, 0) == LM_NONE)
+		return;
+	for (struct lm_pb pb = lm_pb_open(packet->body); lm_pb_find(&pb, GPU_COUNTER, &field);) {
+		lm_pb_read(field.bytes, &all);
+		uint32_t at = find_gpu_counter(&reader->named, gpu, LATEST_GPU_COUNTER,
+					       lm_pb_uint(&all, 1));
+		if (at != LM_NONE)
+			keep_first(reader, METER_OF_READING, (uint64_t)(pb.at - reader->bytes.at),
+				   at);
+	}
 }
 
 void lm_proto_emit_gpu_counters(struct lm_proto_pass *pass, struct lm_span message)
@@ -231,8 +270,9 @@ void lm_proto_emit_gpu_counters(struct lm_proto_pass *pass, struct lm_span messa
 		uint64_t id = lm_pb_uint(&counter, 1);
 		double value = lm_pb_has(&counter, 2) ? (double)lm_pb_int64(&counter, 2)
 						      : lm_pb_double(lm_pb_uint(&counter, 3));
-		uint32_t at = lm_map_get(named, gpu_kind(gpu), id);
-		at = at != LM_NONE ? at : lm_map_get(named, gpu_kind(ANY_GPU), id);
+		uint32_t at = lm_map_get(named, METER_OF_READING,
+					 pass->token->offset + (uint64_t)(pb.at - message.at));
+		at = at != LM_NONE ? at : find_gpu_counter(named, gpu, FIRST_GPU_COUNTER, id);
 		struct lm_event *event =
 			at != LM_NONE ? emit_meter(pass, at, value)
 				      : lm_pass_emit_value(pass, "gpu_counter",

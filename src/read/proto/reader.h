@@ -121,6 +121,7 @@ struct lm_proto_reader {
 	LM_VEC(struct lm_ftrace_schema) own_schemas; /* events that the trace itself describes */
 	struct lm_map own_schema_ids;
 	unsigned kernel_version;
+	uint32_t page_size; /* 0 if the trace does not say */
 	struct lm_span machine;
 	int64_t tracing_started; /* kernel events before this are dropped */
 	int64_t all_cpus_valid;	 /* and before this they are only listed */

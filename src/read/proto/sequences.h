@@ -25,6 +25,7 @@ struct lm_sequence_state {
 struct lm_sequence {
 	uint32_t state;
 	bool is_valid;	/* it has been cleared, and has lost no packet since */
+	bool has_start; /* the first packet that its writer wrote is in the trace */
 	bool has_times; /* these are what the deltas of old track events add to */
 	int64_t time, thread_time;
 	uint64_t instructions;

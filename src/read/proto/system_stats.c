@@ -105,6 +105,30 @@ static void emit_disk(struct lm_proto_pass *pass, struct lm_span message,
 	}
 }
 
+static double page_size(const struct lm_proto_pass *pass)
+{
+	return pass->reader->page_size ? pass->reader->page_size : 4096;
+}
+
+/* A zone's count of free blocks of one page, of two, of four and so on. */
+static void emit_free_blocks(struct lm_proto_pass *pass, struct lm_span message,
+			     const struct lm_pb_record *zone)
+{
+	struct lm_pb_list counts = lm_pb_list_open(message, 3, LM_PB_VARINT);
+	for (uint64_t pages = 1, count; pages && lm_pb_list_next(&counts, &count); pages *= 2) {
+		lm_str name = lm_intern_printf(
+			pass->reader->source->strings, "mem.buddyinfo[%.*s][%.*s][%.0f kB]",
+			LM_SPAN_ARG(lm_pb_bytes(zone, 1)), LM_SPAN_ARG(lm_pb_bytes(zone, 2)),
+			(double)pages * page_size(pass) / 1024);
+		lm_pass_emit_value(pass, "buddyinfo", name, (double)count);
+	}
+}
+
+static void count_unread(struct lm_proto_pass *pass)
+{
+	lm_stats_add(&pass->reader->source->stats, LM_STAT_UNREAD_VALUES, LM_NO_INDEX, 1);
+}
+
 static void emit_total(struct lm_proto_pass *pass, const char *name, uint64_t value)
 {
 	lm_pass_emit_value(pass, name, lm_label(&pass->kernel, name), (double)value);
@@ -126,6 +150,24 @@ static void emit_field(struct lm_proto_pass *pass, const struct lm_pb_field *fie
 			lm_pass_emit_value(pass, "meminfo", lm_label(labels, lm_meminfo_names[key]),
 					   value * 1024)
 				->counter.unit = lm_label(labels, "bytes");
+		else
+			count_unread(pass);
+		break;
+	case VMSTAT:
+		if (key && key < LM_COUNT(lm_vmstat_names))
+			lm_pass_emit_value(pass, "vmstat", lm_label(labels, lm_vmstat_names[key]),
+					   value);
+		else
+			count_unread(pass);
+		break;
+	case FREE_BLOCKS:
+		emit_free_blocks(pass, field->bytes, &entry);
+		break;
+	case SLAB:
+		lm_pass_emit_value(pass, "slabinfo",
+				   lm_label_text(labels, "mem.slab.%", lm_pb_bytes(&entry, 1)),
+				   value * (double)lm_pb_uint(&entry, 3) * page_size(pass))
+			->counter.unit = lm_label(labels, "bytes");
 		break;
 	case CPU_TIMES:
 		emit_cpu_times(pass, &entry);
@@ -167,6 +209,8 @@ static void emit_field(struct lm_proto_pass *pass, const struct lm_pb_field *fie
 		emit_idle_times(pass, key, field->bytes);
 		break;
 	default:
+		if (field->number > SLAB)
+			count_unread(pass);
 		break;
 	}
 }
@@ -174,16 +218,9 @@ static void emit_field(struct lm_proto_pass *pass, const struct lm_pb_field *fie
 void lm_proto_emit_system(struct lm_proto_pass *pass, struct lm_span message)
 {
 	struct lm_kernel_decoder *labels = &pass->kernel;
-	int64_t unread = 0;
 	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(message); lm_pb_next(&pb, &field);) {
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_next(&pb, &field);)
 		emit_field(pass, &field);
-		unread += field.number == VMSTAT || field.number == FREE_BLOCKS ||
-			  field.number >= SLAB;
-	}
-	if (unread)
-		lm_stats_add(&pass->reader->source->stats, LM_STAT_UNREAD_VALUES, LM_NO_INDEX,
-			     unread);
 
 	struct lm_pb_list clocks = lm_pb_list_open(message, CPU_CLOCKS, LM_PB_VARINT);
 	for (uint64_t cpu = 0, khz; cpu < LM_MOST_CPUS && lm_pb_list_next(&clocks, &khz); cpu++)

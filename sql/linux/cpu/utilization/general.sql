@@ -38,9 +38,9 @@ CREATE PERFETTO FUNCTION _cpu_count() RETURNS LONG AS SELECT max(cpu) + 1 FROM s
 
 CREATE PERFETTO MACRO _awake_columns(from_ts Expr, length Expr) RETURNS _ProjectionFragment AS
 sum(_monotonic_dur!(ts, dur)) AS awake_dur,
-  100.0 * sum(_monotonic_dur!(ts, dur)) / _monotonic_dur!($from_ts, $length) / _cpu_count()
+  round(100.0 * sum(_monotonic_dur!(ts, dur)) / _monotonic_dur!($from_ts, $length) / _cpu_count(), 2)
     AS awake_utilization,
-  100.0 * sum(_monotonic_dur!(ts, dur)) / _monotonic_dur!($from_ts, $length)
+  round(100.0 * sum(_monotonic_dur!(ts, dur)) / _monotonic_dur!($from_ts, $length), 2)
     AS awake_unnormalized_utilization;
 
 -- (ts, utilization, unnormalized_utilization) for each period in which any of the turns ran.

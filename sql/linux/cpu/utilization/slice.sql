@@ -1,5 +1,5 @@
--- The cycles that a thread ran during each of its slices. They are NULL if it did not run, or ran
--- at an unknown frequency.
+-- The cycles that a thread ran during each of its slices. They are NULL unless it was on a CPU of
+-- known frequency throughout.
 
 INCLUDE PERFETTO MODULE linux.cpu.utilization.general;
 INCLUDE PERFETTO MODULE slices._overlaps;
