@@ -2,7 +2,7 @@
  *
  * Its slices and thread states are gathered once, thread by thread and in order of time, so that
  * every later question is a sweep over a few short arrays. The tables that detectors query are
- * views of these; see tables/tables.h.
+ * views of these; see tables/window_tables.h.
  */
 #ifndef LM_FOCUS_H
 #define LM_FOCUS_H
@@ -13,6 +13,7 @@
 #include "analysis/why/causes.h"
 #include "analysis/window.h"
 #include "base/duration.h"
+#include "base/rows.h"
 
 /* The parts of a thread's time. */
 enum lm_part {
@@ -43,31 +44,20 @@ struct lm_focus_thread {
 };
 
 /* The slices on the process's threads, clipped to the window. Parents come before their children.
- * A thread's tracks make one tree, and each instant is self time of the slice that began last. */
-struct lm_focus_slices {
-	struct lm_table table;
-	uint32_t *slice_id;
-	int64_t *ts, *dur, *self_dur;
-	int64_t *self_running_dur, *self_waiting_dur; /* as far as the scheduler's events tell */
-	lm_str *name;
-	int16_t *depth;
-	uint32_t *parent_id, *group_id, *utid;
-	lm_str *thread;
-	int8_t *is_main, *is_recursive, *is_claimed, *is_unfinished, *is_clipped;
-	int8_t *is_idle; /* its self time is spent waiting for work: see idle.h */
-};
+ * A thread's tracks make one tree, and each instant is self time of the slice that began last.
+ * Running and waiting are as far as the scheduler's events tell. A slice is idle if its self time
+ * is spent waiting for work: see idle.h. */
+LM_ROWS(lm_focus_slices, (slice_id, ID), (ts, I64), (dur, I64), (self_dur, I64), (name, STR),
+	(depth, I16), (parent_id, ID), (group_id, ID), (utid, ID), (thread, STR), (is_main, I8),
+	(is_recursive, I8), (is_claimed, I8), (is_unfinished, I8), (is_clipped, I8), (is_idle, I8),
+	(self_running_dur, I64), (self_waiting_dur, I64));
 
 /* The slices of one family on the threads of one family. The main thread stands alone, and
  * so do idle slices. */
-struct lm_focus_groups {
-	struct lm_table table;
-	lm_str *name, *thread;
-	int8_t *is_main;
-	int64_t *count, *nonzero_count, *total_dur, *self_dur, *max_dur, *median_dur;
-	int64_t *self_running_dur, *self_waiting_dur;
-	int8_t *is_unfinished, *is_idle;
-	uint32_t *longest_slice_id;
-};
+LM_ROWS(lm_focus_groups, (name, STR), (thread, STR), (is_main, I8), (count, I64),
+	(nonzero_count, I64), (total_dur, I64), (self_dur, I64), (max_dur, I64), (median_dur, I64),
+	(is_unfinished, I8), (is_idle, I8), (_longest_slice_id, ID), (self_running_dur, I64),
+	(self_waiting_dur, I64));
 
 /* Self time of one slice in one state that is worth a walk: any wait, and a long run. */
 struct lm_spell {

@@ -5,46 +5,6 @@
 #include "analysis/idle.h"
 #include "base/sort.h"
 
-#define SLICE(field, type) LM_COLUMN(struct lm_focus_slices, field, type, 0)
-static const struct lm_column slice_columns[] = {
-	SLICE(slice_id, ID),
-	SLICE(ts, I64),
-	SLICE(dur, I64),
-	SLICE(self_dur, I64),
-	SLICE(name, STR),
-	SLICE(depth, I16),
-	SLICE(parent_id, ID),
-	SLICE(group_id, ID),
-	SLICE(utid, ID),
-	SLICE(thread, STR),
-	SLICE(is_main, I8),
-	SLICE(is_recursive, I8),
-	SLICE(is_claimed, I8),
-	SLICE(is_unfinished, I8),
-	SLICE(is_clipped, I8),
-	SLICE(is_idle, I8),
-	SLICE(self_running_dur, I64),
-	SLICE(self_waiting_dur, I64),
-};
-
-#define GROUP(field, type) LM_COLUMN(struct lm_focus_groups, field, type, 0)
-static const struct lm_column group_columns[] = {
-	GROUP(name, STR),
-	GROUP(thread, STR),
-	GROUP(is_main, I8),
-	GROUP(count, I64),
-	GROUP(nonzero_count, I64),
-	GROUP(total_dur, I64),
-	GROUP(self_dur, I64),
-	GROUP(max_dur, I64),
-	GROUP(median_dur, I64),
-	GROUP(is_unfinished, I8),
-	GROUP(is_idle, I8),
-	LM_PRIVATE_COLUMN(struct lm_focus_groups, longest_slice_id, ID),
-	GROUP(self_running_dur, I64),
-	GROUP(self_waiting_dur, I64),
-};
-
 /* A shorter run is taken as the thread's own work, with no look for faults or interrupts. */
 #define SHORTEST_SPELL_OF_RUNNING LM_NS_PER_MS
 
@@ -289,7 +249,7 @@ static void sum_groups(struct lm_focus *focus)
 		if (slices->is_recursive[row])
 			continue;
 		if (!groups->count[group]++ || slices->dur[row] > groups->max_dur[group])
-			groups->longest_slice_id[group] = slices->slice_id[row];
+			groups->_longest_slice_id[group] = slices->slice_id[row];
 		groups->nonzero_count[group] += slices->dur[row] > 0;
 		groups->max_dur[group] = LM_MAX(groups->max_dur[group], slices->dur[row]);
 	}
@@ -347,11 +307,10 @@ bool lm_focus_gather_slices(struct lm_focus *focus)
 		.idleness = calloc(focus->names.count, sizeof(*gatherer.idleness)),
 		.sweeps = calloc(focus->threads.count + 1, sizeof(*gatherer.sweeps)),
 	};
-	bool has_room =
-		focus->slice_rows && gatherer.claims && gatherer.idleness && gatherer.sweeps &&
-		lm_table_init(&focus->slices.table, slice_columns, LM_COUNT(slice_columns)) &&
-		lm_table_init(&focus->groups.table, group_columns, LM_COUNT(group_columns)) &&
-		add_slices(&gatherer) && !focus->groups.table.failed && sort_spells(&gatherer);
+	bool has_room = focus->slice_rows && gatherer.claims && gatherer.idleness &&
+			gatherer.sweeps && lm_rows_init(&focus->slices, lm_focus_slices) &&
+			lm_rows_init(&focus->groups, lm_focus_groups) && add_slices(&gatherer) &&
+			!focus->groups.table.failed && sort_spells(&gatherer);
 	lm_vec_deinit(&gatherer.spells);
 	for (size_t i = 0; gatherer.sweeps && i < focus->threads.count; i++)
 		lm_vec_deinit(&gatherer.sweeps[i].open);

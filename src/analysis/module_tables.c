@@ -3,23 +3,14 @@
 #include "analysis/frames/evidence.h"
 #include "analysis/full_display.h"
 
-struct reuse_rows {
-	struct lm_table table;
-	uint32_t *slice_id, *reuse;
-};
+LM_ROWS(reuse_rows, (slice_id, ID), (reuse, ID));
 
-static const struct lm_column reuse_columns[] = {
-	LM_COLUMN(struct reuse_rows, slice_id, ID, 0),
-	LM_COLUMN(struct reuse_rows, reuse, ID, 0),
-};
-
-static int fill_reuses(void *context, const int64_t *arguments, void *table, struct lm_error *err)
+static int fill_reuses(const struct lm_table_job *job)
 {
-	(void)arguments;
-	struct reuse_rows *rows = table;
+	struct reuse_rows *rows = job->rows;
 	struct lm_frame_evidence evidence;
 	struct lm_map reuses = { 0 }; /* by upid and id, so far */
-	bool has_room = lm_frame_evidence_init(&evidence, context, LM_EVERY_PROCESS);
+	bool has_room = lm_frame_evidence_init(&evidence, job->context, LM_EVERY_PROCESS);
 	for (size_t i = 0; has_room && i < evidence.clues.count; i++) {
 		const struct lm_clue *clue = &evidence.clues.items[i];
 		uint32_t reuse = lm_map_get(&reuses, clue->upid, (uint64_t)clue->id);
@@ -35,31 +26,21 @@ static int fill_reuses(void *context, const int64_t *arguments, void *table, str
 	}
 	lm_map_deinit(&reuses);
 	lm_frame_evidence_deinit(&evidence);
-	return has_room ? 0 : lm_fail_memory(err);
+	return has_room ? 0 : lm_fail_memory(job->err);
 }
 
-struct display_rows {
-	struct lm_table table;
-	int64_t *ts_end;
-	uint32_t *do_frame_id;
-};
+LM_ROWS(display_rows, (ts_end, I64), (do_frame_id, ID));
 
-static const struct lm_column display_columns[] = {
-	LM_COLUMN(struct display_rows, ts_end, I64, 0),
-	LM_COLUMN(struct display_rows, do_frame_id, ID, 0),
-};
-
-static int fill_display(void *context, const int64_t *arguments, void *table, struct lm_error *err)
+static int fill_display(const struct lm_table_job *job)
 {
-	(void)err;
-	const struct lm_trace *trace = context;
-	struct display_rows *rows = table;
-	int64_t utid = arguments[0];
+	const struct lm_trace *trace = job->context;
+	struct display_rows *rows = job->rows;
+	int64_t utid = job->arguments[0];
 	if (utid < 0 || utid >= trace->threads.table.count)
 		return 0;
 	const struct lm_app app = { trace, trace->threads.upid[utid], (uint32_t)utid };
 	struct lm_full_display display;
-	if (lm_full_display_find(&app, arguments[1], arguments[2], &display)) {
+	if (lm_full_display_find(&app, job->arguments[1], job->arguments[2], &display)) {
 		uint32_t row = lm_table_add(&rows->table);
 		rows->ts_end[row] = display.end;
 		rows->do_frame_id[row] = display.frame;
@@ -69,20 +50,10 @@ static int fill_display(void *context, const int64_t *arguments, void *table, st
 
 int lm_module_tables_add(struct lm_trace *trace, struct lm_sql *sql, struct lm_error *err)
 {
-	static const struct lm_table_function reuses = {
-		.name = "_frame_reuses",
-		.columns = reuse_columns,
-		.column_count = LM_COUNT(reuse_columns),
-		.size = sizeof(struct reuse_rows),
-		.fill = fill_reuses,
-	}, display = {
-		.name = "_full_display",
-		.parameters = { "utid", "from", "to" },
-		.columns = display_columns,
-		.column_count = LM_COUNT(display_columns),
-		.size = sizeof(struct display_rows),
-		.fill = fill_display,
+	static const struct lm_computed_table tables[] = {
+		LM_COMPUTED("_frame_reuses", reuse_rows, fill_reuses),
+		LM_COMPUTED("_full_display", display_rows, fill_display,
+			    .parameters = { "utid", "from", "to" }),
 	};
-	int rc = lm_sql_add_table_function(sql, &reuses, trace, err);
-	return rc ? rc : lm_sql_add_table_function(sql, &display, trace, err);
+	return lm_sql_add_computed(sql, tables, LM_COUNT(tables), trace, err);
 }

@@ -24,8 +24,7 @@ static int find_markers(const struct lm_focus *focus, struct lm_error *err,
 
 static int run_detectors(struct lm_focus *focus, struct lm_error *err, struct lm_result *result)
 {
-	struct lm_offered_tables *tables = NULL;
-	int rc = lm_offered_tables_create(focus, err, &tables);
+	int rc = lm_window_tables_add(focus, err);
 	for (size_t i = 0; i < focus->catalog->detectors.count && !rc; i++) {
 		struct lm_findings *findings = lm_vec_push(&result->findings);
 		rc = findings ? lm_detect(focus, &focus->catalog->detectors.items[i], err, findings)
@@ -33,8 +32,7 @@ static int run_detectors(struct lm_focus *focus, struct lm_error *err, struct lm
 		if (!rc)
 			rc = lm_culprits_attach(focus, &result->explanation.kept, err, findings);
 	}
-	lm_offered_tables_destroy(tables);
-	return rc;
+	return !rc && lm_names_failed(&focus->names) ? lm_fail_memory(err) : rc;
 }
 
 int lm_result_create(const struct lm_subject *subject, const struct lm_catalog *catalog,

@@ -196,9 +196,9 @@ static void walk_group(struct lm_blame *blame, uint32_t group)
 			      weigh(&sampler, spell->end - spell->ts));
 	}
 	if (running > 0)
-		lm_blame_running(blame,
-				 lm_slice_utid(focus->trace, focus->groups.longest_slice_id[group]),
-				 focus->groups.name[group], running);
+		lm_blame_running(
+			blame, lm_slice_utid(focus->trace, focus->groups._longest_slice_id[group]),
+			focus->groups.name[group], running);
 }
 
 /* In the order in which they are explained. */

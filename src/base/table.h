@@ -57,12 +57,6 @@ struct lm_column {
 		(#field), offsetof(table_type, field), LM_COLUMN_##type, flags \
 	}
 
-/* SQL knows it as `_field`, which keeps it out of the public surface. */
-#define LM_PRIVATE_COLUMN(table_type, field, type) \
-	{ \
-		("_" #field), offsetof(table_type, field), LM_COLUMN_##type, 0 \
-	}
-
 struct lm_table {
 	const struct lm_column *columns;
 	uint32_t column_count;

@@ -76,6 +76,9 @@ void lm_sql_destroy(struct lm_sql *sql)
 	lm_vec_deinit(&sql->catalog);
 	lm_vec_deinit(&sql->routines);
 	lm_vec_deinit(&sql->loans);
+	lm_vec_for_each(struct lm_table *, rows, &sql->computed)
+		lm_table_deinit(*rows);
+	lm_vec_deinit(&sql->computed);
 	lm_dialect_deinit(&sql->dialect);
 	lm_arg_list_deinit(&sql->last_set.args);
 	for (size_t i = 0; sql->met_sets && i < LM_MET_SETS; i++)

@@ -51,6 +51,7 @@ struct lm_sql {
 	LM_VEC(struct lm_entry) catalog;
 	LM_VEC(struct lm_routine *) routines;
 	LM_VEC(struct lm_loan) loans;
+	LM_VEC(struct lm_table *) computed; /* the structs are in the dialect's arena */
 	struct lm_match_memory *matches;
 	struct lm_interner *interner; /* made on first use */
 	struct lm_stop stop;
@@ -71,6 +72,20 @@ struct lm_sql {
 	int64_t seen_changes;
 	bool has_dropped;
 };
+
+/* A table that was added. A function has no `rows`, and a table that came full no `computed`. */
+struct lm_added_table {
+	struct lm_sql *sql;
+	const struct lm_table *rows;
+	const struct lm_computed_table *computed;
+	void *context;
+	size_t place;
+};
+
+/* table_function.c */
+int lm_computed_fill(const struct lm_added_table *added, const int64_t *arguments,
+		     struct lm_table *rows, struct lm_error *err);
+int lm_sql_add_table_function(struct lm_added_table *offer, struct lm_error *err);
 
 /* A relation that SQL can read. */
 struct lm_sql_table {

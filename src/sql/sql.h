@@ -11,6 +11,7 @@
 
 #include <sqlite3.h>
 
+#include "base/rows.h"
 #include "model/trace.h"
 #include "sql/stop.h"
 
@@ -47,34 +48,44 @@ int lm_sql_include(struct lm_sql *sql, const char *module, struct lm_error *err)
 /* Appends the names of the public tables and views, in order, one a line. */
 void lm_sql_list_tables(struct lm_sql *sql, struct lm_buf *out);
 
-/* Computes a table's rows. It may run queries on the connection. One that takes long calls
- * lm_sql_check() as it goes. */
-typedef int lm_sql_fill_fn(void *context, struct lm_error *err);
-
 /* Offers a table to SQL, indexed like the built-in ones. Unless it has a column `id`, the row's
- * position is offered as one. Its strings are the trace's.
- *
- * The columns must be declared (lm_table_init) by now. `fill` may be NULL; otherwise it runs once,
- * when a query first names the table. From then on the rows must not change, and they must stay
+ * position is offered as one. Its strings are the trace's. The rows must not change, and must stay
  * for as long as queries run. The name is copied; adding a name again replaces the table. */
 int lm_sql_add_table(struct lm_sql *sql, const char *name, const struct lm_table *table,
-		     lm_sql_fill_fn *fill, void *context, struct lm_error *err);
+		     struct lm_error *err);
+
+struct lm_table_job {
+	void *context;
+	size_t place; /* of the table, among those that were added together */
+	const int64_t *arguments;
+	void *rows; /* the table's struct, empty */
+	struct lm_error *err;
+};
 
 #define LM_MOST_PARAMETERS 4
 
-/* A table whose rows depend on integer arguments. A call with a NULL among them has no rows. */
-struct lm_table_function {
-	const char *name, *parameters[LM_MOST_PARAMETERS];
+/* A table whose rows C computes and the connection keeps. Without parameters it is filled when a
+ * query first names it, and is then like one of the above. With them it is a function of integers,
+ * filled anew for each call; one with a NULL among them has no rows. */
+struct lm_computed_table {
+	const char *name;
 	const struct lm_column *columns;
-	size_t column_count;
-	size_t size; /* of the struct that the columns describe */
-	/* Adds the rows to such a struct, which is empty. */
-	int (*fill)(void *context, const int64_t *arguments, void *rows, struct lm_error *err);
+	size_t column_count, size; /* the second of the struct that the columns describe */
+	/* Adds the rows; a full table or string pool is noticed afterwards. It may run queries on
+	 * the connection, and calls lm_sql_check() if it takes long. */
+	int (*fill)(const struct lm_table_job *job);
+	const char *parameters[LM_MOST_PARAMETERS];
 };
 
-/* The description must outlive the connection. */
-int lm_sql_add_table_function(struct lm_sql *sql, const struct lm_table_function *function,
-			      void *context, struct lm_error *err);
+/* The description of a table that LM_ROWS declared, from `fill` on. */
+#define LM_COMPUTED(name, tag, ...) \
+	{ \
+		name, tag##_columns, LM_COUNT(tag##_columns), sizeof(struct tag), __VA_ARGS__ \
+	}
+
+/* The descriptions must outlive the connection. */
+int lm_sql_add_computed(struct lm_sql *sql, const struct lm_computed_table *tables, size_t count,
+			void *context, struct lm_error *err);
 
 /* A statement that is ready to give its rows. */
 struct lm_query;

@@ -8,20 +8,14 @@
 #define COST_OF_A_CALL 1000
 #define ROWS_OF_A_CALL 100
 
-struct function_offer {
-	struct lm_sql *sql;
-	const struct lm_table_function *function;
-	void *context;
-};
-
 struct function_cursor {
 	struct lm_counted_cursor counted;
-	const struct function_offer *offer;
+	const struct lm_added_table *offer;
 	struct lm_table *rows;
 	int64_t arguments[LM_MOST_PARAMETERS];
 };
 
-static int count_parameters(const struct lm_table_function *function)
+static int count_parameters(const struct lm_computed_table *function)
 {
 	int count = 0;
 	while (count < LM_MOST_PARAMETERS && function->parameters[count])
@@ -33,8 +27,8 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 			 sqlite3_vtab **ret, char **message)
 {
 	(void)argc, (void)argv, (void)message;
-	const struct lm_table_function *function =
-		((const struct function_offer *)context)->function;
+	const struct lm_computed_table *function =
+		((const struct lm_added_table *)context)->computed;
 	sqlite3_str *schema = sqlite3_str_new(db);
 	for (size_t i = 0; i < function->column_count; i++)
 		sqlite3_str_appendf(schema, "%s\"%w\" %s", i ? ", " : "CREATE TABLE x(",
@@ -50,8 +44,8 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
 
 static int choose_plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
-	const struct lm_table_function *function =
-		((struct function_offer *)lm_vtab_context(vtab))->function;
+	const struct lm_computed_table *function =
+		((struct lm_added_table *)lm_vtab_context(vtab))->computed;
 	info->estimatedCost = COST_OF_A_CALL;
 	info->estimatedRows = ROWS_OF_A_CALL;
 	return lm_plan_arguments(vtab, info, (int)function->column_count,
@@ -74,7 +68,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 	if (!cursor)
 		return SQLITE_NOMEM;
 	cursor->offer = lm_vtab_context(vtab);
-	const struct lm_table_function *function = cursor->offer->function;
+	const struct lm_computed_table *function = cursor->offer->computed;
 	cursor->rows = calloc(1, function->size);
 	if (!cursor->rows ||
 	    !lm_table_init(cursor->rows, function->columns, function->column_count)) {
@@ -85,28 +79,36 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 	return SQLITE_OK;
 }
 
+int lm_computed_fill(const struct lm_added_table *added, const int64_t *arguments,
+		     struct lm_table *rows, struct lm_error *err)
+{
+	rows->count = 0;
+	int rc = added->computed->fill(
+		&(struct lm_table_job){ added->context, added->place, arguments, rows, err });
+	bool is_full = rows->failed || lm_strings_failed(added->sql->trace->strings);
+	return !rc && is_full ? lm_fail_memory(err) : rc;
+}
+
 static int start(sqlite3_vtab_cursor *base, int kind, const char *plan, int count,
 		 sqlite3_value **arguments)
 {
 	(void)kind, (void)plan;
 	struct function_cursor *cursor = (struct function_cursor *)base;
-	const struct function_offer *offer = cursor->offer;
+	const struct lm_added_table *offer = cursor->offer;
 	struct lm_error *err = &offer->sql->failure;
-	cursor->counted.at = cursor->counted.count = cursor->rows->count = 0;
+	cursor->counted.at = cursor->counted.count = 0;
 	for (int i = 0; i < count; i++) {
 		int type = sqlite3_value_numeric_type(arguments[i]);
 		if (type == SQLITE_NULL)
 			return SQLITE_OK;
 		if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) {
 			lm_error_set(err, LM_EUSAGE, "%s: %s must be a number",
-				     offer->function->name, offer->function->parameters[i]);
+				     offer->computed->name, offer->computed->parameters[i]);
 			return SQLITE_ERROR;
 		}
 		cursor->arguments[i] = sqlite3_value_int64(arguments[i]);
 	}
-	int rc = offer->function->fill(offer->context, cursor->arguments, cursor->rows, err);
-	if (!rc && cursor->rows->failed)
-		rc = lm_fail_memory(err);
+	int rc = lm_computed_fill(offer, cursor->arguments, cursor->rows, err);
 	cursor->counted.count = cursor->rows->count;
 	return rc ? SQLITE_ERROR : SQLITE_OK;
 }
@@ -139,14 +141,8 @@ static const sqlite3_module module = {
 	.xRowid = lm_counted_row_id,
 };
 
-int lm_sql_add_table_function(struct lm_sql *sql, const struct lm_table_function *function,
-			      void *context, struct lm_error *err)
+int lm_sql_add_table_function(struct lm_added_table *offer, struct lm_error *err)
 {
-	struct function_offer *offer = lm_arena_alloc(&sql->dialect.arena, sizeof(*offer));
-	if (!offer)
-		return lm_fail_memory(err);
-	*offer = (struct function_offer){ sql, function, context };
-	return lm_catalog_add_module(sql,
-				     (struct lm_entry){ .name = function->name, .yields = true },
-				     &module, offer, NULL, err);
+	const struct lm_entry entry = { .name = offer->computed->name, .yields = true };
+	return lm_catalog_add_module(offer->sql, entry, &module, offer, NULL, err);
 }

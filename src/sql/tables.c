@@ -194,35 +194,53 @@ int lm_sql_add_trace_tables(struct lm_sql *sql, struct lm_error *err)
 	return rc;
 }
 
-struct added_table {
-	const struct lm_table *rows;
-	lm_sql_fill_fn *fill;
-	void *context;
-};
-
 static int build_added(struct lm_sql_table *table, struct lm_error *err)
 {
-	const struct added_table *added = table->definition;
+	const struct lm_added_table *added = table->definition;
 	table->sql->depth++;
-	int rc = added->fill ? added->fill(added->context, err) : 0;
+	int rc = added->computed
+			 ? lm_computed_fill(added, NULL, (struct lm_table *)added->rows, err)
+			 : 0;
 	table->sql->depth--;
-	if (rc)
-		return rc;
-	add_listed_columns(&table->relation, added->rows, "id *");
-	table->relation.failed |= added->rows->failed;
-	return 0;
+	if (!rc)
+		add_listed_columns(&table->relation, added->rows, "id *");
+	return rc;
+}
+
+static int add(const char *name, struct lm_added_table table, struct lm_error *err)
+{
+	struct lm_arena *arena = &table.sql->dialect.arena;
+	struct lm_entry entry = { .name = lm_arena_copy(arena, lm_span_of(name)), .yields = true };
+	struct lm_added_table *added = lm_arena_alloc(arena, sizeof(*added));
+	if (!entry.name || !added)
+		return lm_fail_memory(err);
+	*added = table;
+	if (!table.rows)
+		return lm_sql_add_table_function(added, err);
+	return lm_sql_table_add(table.sql, entry,
+				(struct lm_sql_table){ .build = build_added, .definition = added },
+				err);
 }
 
 int lm_sql_add_table(struct lm_sql *sql, const char *name, const struct lm_table *table,
-		     lm_sql_fill_fn *fill, void *context, struct lm_error *err)
+		     struct lm_error *err)
 {
-	struct lm_entry entry = { .name = lm_arena_copy(&sql->dialect.arena, lm_span_of(name)),
-				  .yields = true };
-	struct added_table *added = lm_arena_alloc(&sql->dialect.arena, sizeof(*added));
-	if (!entry.name || !added)
-		return lm_fail_memory(err);
-	*added = (struct added_table){ table, fill, context };
-	return lm_sql_table_add(sql, entry,
-				(struct lm_sql_table){ .build = build_added, .definition = added },
-				err);
+	return add(name, (struct lm_added_table){ sql, table }, err);
+}
+
+int lm_sql_add_computed(struct lm_sql *sql, const struct lm_computed_table *tables, size_t count,
+			void *context, struct lm_error *err)
+{
+	int rc = 0;
+	for (size_t i = 0; i < count && !rc; i++) {
+		const struct lm_computed_table *table = &tables[i];
+		bool is_function = *table->parameters;
+		struct lm_table *rows =
+			is_function ? NULL : lm_arena_alloc(&sql->dialect.arena, table->size);
+		if (!is_function && !(rows && lm_vec_append(&sql->computed, rows) &&
+				      lm_table_init(rows, table->columns, table->column_count)))
+			return lm_fail_memory(err);
+		rc = add(table->name, (struct lm_added_table){ sql, rows, table, context, i }, err);
+	}
+	return rc;
 }

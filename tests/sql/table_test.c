@@ -12,29 +12,8 @@
 #define ROWS 300
 #define QUERIES 500
 
-struct rows {
-	struct lm_table table;
-	int64_t *ts, *wide;
-	int32_t *medium;
-	int16_t *small;
-	int8_t *tiny;
-	uint32_t *owner;
-	lm_str *name;
-	double *value;
-	int64_t *unused;
-};
-
-static const struct lm_column columns[] = {
-	LM_COLUMN(struct rows, ts, I64, LM_COLUMN_SORTED),
-	LM_COLUMN(struct rows, wide, I64, 0),
-	LM_COLUMN(struct rows, medium, I32, 0),
-	LM_COLUMN(struct rows, small, I16, 0),
-	LM_COLUMN(struct rows, tiny, I8, 0),
-	LM_COLUMN(struct rows, owner, ID, 0),
-	LM_COLUMN(struct rows, name, STR, 0),
-	LM_COLUMN(struct rows, value, F64, 0),
-	LM_COLUMN(struct rows, unused, I64, LM_COLUMN_OPTIONAL),
-};
+LM_ROWS(rows, (ts, I64, LM_COLUMN_SORTED), (wide, I64), (medium, I32), (small, I16), (tiny, I8),
+	(owner, ID), (name, STR), (value, F64), (unused, I64, LM_COLUMN_OPTIONAL));
 
 /* "given" is the table above. "stored" adds a mixed column, and holds the same in its own way. */
 static const char setting_up[] =
@@ -116,7 +95,6 @@ static const char *const operators[] = { "=", "=",  "=",  "!=",	    "<",    "<="
 struct fixture {
 	struct lm_trace *trace;
 	struct lm_sql *sql;
-	struct rows rows;
 	int fills;
 };
 
@@ -127,11 +105,10 @@ static void run(struct lm_sql *sql, const char *script, lm_sql_row_fn *on_row, v
 		fail_msg("%s", err.message);
 }
 
-static int fill(void *context, struct lm_error *err)
+static int fill(const struct lm_table_job *job)
 {
-	(void)err;
-	struct fixture *fixture = context;
-	struct rows *rows = &fixture->rows;
+	struct fixture *fixture = job->context;
+	struct rows *rows = job->rows;
 	uint64_t seed = 7;
 	fixture->fills++;
 	for (int64_t ts = -3; rows->table.count < ROWS; ts += test_below(&seed, 3) == 0) {
@@ -160,10 +137,8 @@ static int set_up(void **state)
 	assert_int_equal(lm_source_open_memory("test", text, NULL, &err, &source), 0);
 	assert_int_equal(lm_trace_create(source, &err, &fixture.trace), 0);
 	assert_int_equal(lm_sql_create(fixture.trace, &err, &fixture.sql), 0);
-	assert_true(lm_table_init(&fixture.rows.table, columns, LM_COUNT(columns)));
-	assert_int_equal(
-		lm_sql_add_table(fixture.sql, "given", &fixture.rows.table, fill, &fixture, &err),
-		0);
+	static const struct lm_computed_table given = LM_COMPUTED("given", rows, fill);
+	assert_int_equal(lm_sql_add_computed(fixture.sql, &given, 1, &fixture, &err), 0);
 	*state = &fixture;
 	return 0;
 }
@@ -172,7 +147,6 @@ static int tear_down(void **state)
 {
 	struct fixture *fixture = *state;
 	lm_sql_destroy(fixture->sql);
-	lm_table_deinit(&fixture->rows.table);
 	lm_trace_destroy(fixture->trace);
 	return 0;
 }

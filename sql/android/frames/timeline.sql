@@ -2,7 +2,7 @@
 
 INCLUDE PERFETTO MODULE slices.with_context;
 
-CREATE PERFETTO TABLE _frame_reuse AS SELECT * FROM _frame_reuses() ORDER BY slice_id;
+CREATE PERFETTO TABLE _frame_reuse AS SELECT slice_id, reuse FROM _frame_reuses ORDER BY slice_id;
 
 -- How often the slice's process has had its vsync id before, as in joined recordings.
 CREATE PERFETTO MACRO _reuse_of(slice Expr) RETURNS Expr AS

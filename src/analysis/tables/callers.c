@@ -5,24 +5,9 @@
 #include "analysis/tables/window_tables.h"
 #include "source/java_frame.h"
 
-#define LM_ROWS struct caller_rows
-struct caller_rows {
-	struct lm_table table;
-	uint32_t *group_id;
-	lm_str *caller;
-	int64_t *caller_count, *count, *total_dur, *min_dur, *max_dur;
-	int8_t *is_claimed, *is_unfinished, *is_clipped, *is_once_a_frame;
-	uint32_t *longest_slice_id;
-};
-
-static const struct lm_column columns[] = {
-	LM_OFFER(group_id, ID),	       LM_OFFER(caller, STR),
-	LM_OFFER(caller_count, I64),   LM_OFFER(count, I64),
-	LM_OFFER(total_dur, I64),      LM_OFFER(min_dur, I64),
-	LM_OFFER(max_dur, I64),	       LM_OFFER(is_claimed, I8),
-	LM_OFFER(is_unfinished, I8),   LM_OFFER(is_clipped, I8),
-	LM_OFFER(is_once_a_frame, I8), LM_OFFER_PRIVATE(longest_slice_id, ID),
-};
+LM_ROWS(caller_rows, (group_id, ID), (caller, STR), (caller_count, I64), (count, I64),
+	(total_dur, I64), (min_dur, I64), (max_dur, I64), (is_claimed, I8), (is_unfinished, I8),
+	(is_clipped, I8), (is_once_a_frame, I8), (_longest_slice_id, ID));
 
 /* Kotlin resumes a suspended "a.B.load" by calling it again, from "a.B$load$1.invokeSuspend". */
 static bool is_resumption(const struct lm_focus *focus, uint32_t slice)
@@ -70,7 +55,7 @@ static bool add_call(struct lm_focus *focus, uint32_t slice, struct caller_rows 
 	if (parent != LM_NONE)
 		lm_names_respell(&focus->names, &callers->caller[row], slices->name[parent]);
 	if (!callers->count[row]++ || dur > callers->max_dur[row])
-		callers->longest_slice_id[row] = slices->slice_id[slice];
+		callers->_longest_slice_id[row] = slices->slice_id[slice];
 	callers->total_dur[row] = lm_add_time(callers->total_dur[row], dur);
 	callers->min_dur[row] = LM_MIN(callers->min_dur[row], dur);
 	callers->max_dur[row] = LM_MAX(callers->max_dur[row], dur);
@@ -125,16 +110,18 @@ static bool find_once_a_frame(const struct lm_focus *focus, struct caller_rows *
 	return has_room;
 }
 
-static bool fill(struct lm_focus *focus, void *table)
+static int fill(const struct lm_table_job *job)
 {
+	struct lm_focus *focus = job->context;
 	struct lm_map rows = { 0 };
 	bool has_room = true;
 	for (uint32_t slice = 0; slice < focus->slices.table.count && has_room; slice++)
 		has_room = focus->slices.is_recursive[slice] || is_resumption(focus, slice) ||
-			   add_call(focus, slice, table, &rows);
+			   add_call(focus, slice, job->rows, &rows);
 	lm_map_deinit(&rows);
-	return has_room && count_callers(table, focus->groups.table.count) &&
-	       find_once_a_frame(focus, table);
+	has_room = has_room && count_callers(job->rows, focus->groups.table.count) &&
+		   find_once_a_frame(focus, job->rows);
+	return has_room ? 0 : lm_fail_memory(job->err);
 }
 
-const struct lm_table_recipe lm_callers_recipe = LM_RECIPE("window_caller", columns, fill);
+const struct lm_computed_table lm_callers_table = LM_COMPUTED("window_caller", caller_rows, fill);

@@ -6,30 +6,9 @@
 #include "source/own_code.h"
 #include "source/place.h"
 
-#define LM_ROWS struct composable_rows
-struct composable_rows {
-	struct lm_table table;
-	uint32_t *slice_id;
-	int64_t *ts, *dur, *self_dur, *self_running_dur, *self_waiting_dur;
-	lm_str *name;
-	int8_t *in_pass;
-	lm_str *pass_parent;
-	int8_t *is_recursive, *is_unfinished;
-};
-
-static const struct lm_column columns[] = {
-	LM_OFFER(slice_id, ID),
-	LM_OFFER(ts, I64),
-	LM_OFFER(dur, I64),
-	LM_OFFER(self_dur, I64),
-	LM_OFFER(name, STR),
-	LM_OFFER(in_pass, I8),
-	LM_OFFER(pass_parent, STR),
-	LM_OFFER(is_recursive, I8),
-	LM_OFFER(is_unfinished, I8),
-	LM_OFFER(self_running_dur, I64),
-	LM_OFFER(self_waiting_dur, I64),
-};
+LM_ROWS(composable_rows, (slice_id, ID), (ts, I64), (dur, I64), (self_dur, I64), (name, STR),
+	(in_pass, I8), (pass_parent, STR), (is_recursive, I8), (is_unfinished, I8),
+	(self_running_dur, I64), (self_waiting_dur, I64));
 
 /* The nearest of each kind that encloses a slice, the slice itself included; or LM_NONE. */
 struct enclosing {
@@ -93,10 +72,11 @@ static bool find_ours(const struct lm_focus *focus, bool *is_ours)
 	return true;
 }
 
-static bool fill(struct lm_focus *focus, void *table)
+static int fill(const struct lm_table_job *job)
 {
+	struct lm_focus *focus = job->context;
 	const struct lm_focus_slices *slices = &focus->slices;
-	struct composable_rows *calls = table;
+	struct composable_rows *calls = job->rows;
 	struct enclosing *enclosings = calloc(slices->table.count + 1, sizeof(*enclosings));
 	bool *is_ours = calloc(focus->groups.table.count + 1, sizeof(*is_ours));
 	bool has_room = enclosings && is_ours && find_ours(focus, is_ours);
@@ -118,8 +98,8 @@ static bool fill(struct lm_focus *focus, void *table)
 	}
 	free(enclosings);
 	free(is_ours);
-	return has_room;
+	return has_room ? 0 : lm_fail_memory(job->err);
 }
 
-const struct lm_table_recipe lm_composables_recipe =
-	LM_RECIPE("main_thread_composable", columns, fill);
+const struct lm_computed_table lm_composables_table =
+	LM_COMPUTED("main_thread_composable", composable_rows, fill);

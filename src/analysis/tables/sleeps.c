@@ -1,33 +1,9 @@
 /* sleeps.c - main_thread_sleep: each time the main thread slept, where, and who woke it. */
 #include "analysis/tables/window_tables.h"
 
-#define LM_ROWS struct sleep_rows
-struct sleep_rows {
-	struct lm_table table;
-	int64_t *ts, *dur;
-	lm_str *state;
-	int8_t *io_wait;
-	lm_str *blocked_function, *slice;
-	int8_t *is_idle, *is_polling;
-	uint32_t *waker_utid;
-	int8_t *waker_in_process;
-	lm_str *waker, *waker_slice;
-};
-
-static const struct lm_column columns[] = {
-	LM_OFFER(ts, I64),
-	LM_OFFER(dur, I64),
-	LM_OFFER(state, STR),
-	LM_OFFER(io_wait, I8),
-	LM_OFFER(blocked_function, STR),
-	LM_OFFER(slice, STR),
-	LM_OFFER(is_idle, I8),
-	LM_OFFER(is_polling, I8),
-	LM_OFFER(waker_utid, ID),
-	LM_OFFER(waker_in_process, I8),
-	LM_OFFER(waker, STR),
-	LM_OFFER(waker_slice, STR),
-};
+LM_ROWS(sleep_rows, (ts, I64), (dur, I64), (state, STR), (io_wait, I8), (blocked_function, STR),
+	(slice, STR), (is_idle, I8), (is_polling, I8), (waker_utid, ID), (waker_in_process, I8),
+	(waker, STR), (waker_slice, STR));
 
 /* Outside every slice, a looper and a program that traces its work are between jobs. Within a
  * window that the user chose, though, the next job may be what the user waits for. */
@@ -64,9 +40,10 @@ static void set_waker(const struct lm_focus *focus, struct sleep_rows *sleeps, u
 	sleeps->waker_slice[row] = slice == LM_NONE ? LM_STR_NULL : focus->slices.name[slice];
 }
 
-static bool fill(struct lm_focus *focus, void *table)
+static int fill(const struct lm_table_job *job)
 {
-	struct sleep_rows *sleeps = table;
+	struct lm_focus *focus = job->context;
+	struct sleep_rows *sleeps = job->rows;
 	const struct lm_thread_states *states = &focus->trace->thread_states;
 	lm_vec_for_each(const struct lm_state, state, &focus->main->states) {
 		if (state->part != LM_PART_SLEEPING && state->part != LM_PART_KERNEL &&
@@ -81,7 +58,7 @@ static bool fill(struct lm_focus *focus, void *table)
 		set_slice(focus, sleeps, row);
 		set_waker(focus, sleeps, row, state->next_row);
 	}
-	return true;
+	return 0;
 }
 
-const struct lm_table_recipe lm_sleeps_recipe = LM_RECIPE("main_thread_sleep", columns, fill);
+const struct lm_computed_table lm_sleeps_table = LM_COMPUTED("main_thread_sleep", sleep_rows, fill);

@@ -10,19 +10,8 @@
 #include "analysis/idle.h"
 #include "analysis/tables/window_tables.h"
 
-#define LM_ROWS struct stretch_rows
-struct stretch_rows {
-	struct lm_table table;
-	int64_t *ts, *dur, *inner_gap, *outer_gap, *running_dur, *runnable_dur, *slice_count;
-	lm_str *longest_slice;
-	int8_t *is_unfinished;
-};
-
-static const struct lm_column columns[] = {
-	LM_OFFER(ts, I64),	    LM_OFFER(dur, I64),		  LM_OFFER(inner_gap, I64),
-	LM_OFFER(outer_gap, I64),   LM_OFFER(running_dur, I64),	  LM_OFFER(runnable_dur, I64),
-	LM_OFFER(slice_count, I64), LM_OFFER(longest_slice, STR), LM_OFFER(is_unfinished, I8),
-};
+LM_ROWS(stretch_rows, (ts, I64), (dur, I64), (inner_gap, I64), (outer_gap, I64), (running_dur, I64),
+	(runnable_dur, I64), (slice_count, I64), (longest_slice, STR), (is_unfinished, I8));
 
 #define FEWEST_TURNS 3
 
@@ -158,9 +147,10 @@ static void join_within(struct stretch_builder *builder, int64_t gap)
 	}
 }
 
-static bool fill(struct lm_focus *focus, void *table)
+static int fill(const struct lm_table_job *job)
 {
-	struct stretch_builder builder = { .focus = focus, .table = table };
+	struct lm_focus *focus = job->context;
+	struct stretch_builder builder = { .focus = focus, .table = job->rows };
 	bool has_room = find_loops(&builder);
 	for (struct stretch piece; has_room && next_piece(&builder, &piece);) {
 		struct stretch *last = builder.open.count ? lm_vec_last(&builder.open) : NULL;
@@ -179,7 +169,8 @@ static bool fill(struct lm_focus *focus, void *table)
 		add_row(&builder, &builder.open.items[0], INT64_MAX);
 	lm_vec_deinit(&builder.open);
 	free(builder.is_loop);
-	return has_room;
+	return has_room ? 0 : lm_fail_memory(job->err);
 }
 
-const struct lm_table_recipe lm_stretches_recipe = LM_RECIPE("main_thread_stretch", columns, fill);
+const struct lm_computed_table lm_stretches_table =
+	LM_COMPUTED("main_thread_stretch", stretch_rows, fill);

@@ -1,28 +1,9 @@
 /* threads.c - window_thread: each thread's time on a CPU, inside and outside its slices. */
 #include "analysis/tables/window_tables.h"
 
-#define LM_ROWS struct thread_rows
-struct thread_rows {
-	struct lm_table table;
-	uint32_t *utid;
-	int32_t *tid;
-	lm_str *thread;
-	int8_t *is_main;
-	int64_t *slice_count, *running_dur, *covered_dur, *max_uncovered_dur;
-	int64_t *longest_ts; /* where max_uncovered_dur began */
-};
-
-static const struct lm_column columns[] = {
-	LM_OFFER(utid, ID),
-	LM_OFFER(tid, I32),
-	LM_OFFER(thread, STR),
-	LM_OFFER(is_main, I8),
-	LM_OFFER(slice_count, I64),
-	LM_OFFER(running_dur, I64),
-	LM_OFFER(covered_dur, I64),
-	LM_OFFER(max_uncovered_dur, I64),
-	LM_OFFER_PRIVATE(longest_ts, I64),
-};
+/* `_longest_ts` is where max_uncovered_dur began. */
+LM_ROWS(thread_rows, (utid, ID), (tid, I32), (thread, STR), (is_main, I8), (slice_count, I64),
+	(running_dur, I64), (covered_dur, I64), (max_uncovered_dur, I64), (_longest_ts, I64));
 
 struct coverage {
 	int64_t running, uncovered, max_uncovered, longest_ts;
@@ -58,7 +39,7 @@ static void add_run(const struct lm_focus *focus, const struct lm_focus_thread *
 }
 
 /* Without the scheduler's events, each sample stands for a period of running. */
-static bool add_samples(const struct lm_focus *focus, struct thread_rows *threads)
+static void add_samples(const struct lm_focus *focus, struct thread_rows *threads)
 {
 	const struct lm_samples *samples = &focus->trace->samples;
 	int64_t period = focus->trace->sample_period;
@@ -73,17 +54,17 @@ static bool add_samples(const struct lm_focus *focus, struct thread_rows *thread
 		threads->running_dur[row] += period;
 		if (lm_focus_slice_at(focus, thread, ts) != LM_NONE) {
 			threads->covered_dur[row] += period;
-		} else if (threads->longest_ts[row] == LM_NULL_I64) {
-			threads->longest_ts[row] = ts;
+		} else if (threads->_longest_ts[row] == LM_NULL_I64) {
+			threads->_longest_ts[row] = ts;
 			threads->max_uncovered_dur[row] = period;
 		}
 	}
-	return true;
 }
 
-static bool fill(struct lm_focus *focus, void *table)
+static int fill(const struct lm_table_job *job)
 {
-	struct thread_rows *threads = table;
+	struct lm_focus *focus = job->context;
+	struct thread_rows *threads = job->rows;
 	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
 		uint32_t row = lm_table_add_null(&threads->table);
 		threads->utid[row] = thread->utid;
@@ -102,9 +83,10 @@ static bool fill(struct lm_focus *focus, void *table)
 		threads->covered_dur[row] = coverage.running - coverage.uncovered;
 		threads->max_uncovered_dur[row] = coverage.max_uncovered;
 		if (coverage.max_uncovered)
-			threads->longest_ts[row] = coverage.longest_ts;
+			threads->_longest_ts[row] = coverage.longest_ts;
 	}
-	return add_samples(focus, threads);
+	add_samples(focus, threads);
+	return 0;
 }
 
-const struct lm_table_recipe lm_threads_recipe = LM_RECIPE("window_thread", columns, fill);
+const struct lm_computed_table lm_threads_table = LM_COMPUTED("window_thread", thread_rows, fill);

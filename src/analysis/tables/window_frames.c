@@ -2,22 +2,10 @@
 #include "analysis/tables/window_tables.h"
 #include "analysis/why/episodes.h"
 
-#define LM_ROWS struct frame_rows
-struct frame_rows {
-	struct lm_table table;
-	int64_t *frame_id, *ts, *deadline, *ts_end, *running_dur, *waiting_dur;
-	lm_str *origin, *jank_type, *jank_tag;
-	int8_t *is_late, *is_expired, *is_assumed;
-	uint32_t *slice_id, *ui_slice_id, *render_slice_id;
-};
-
-static const struct lm_column columns[] = {
-	LM_OFFER(frame_id, I64),       LM_OFFER(ts, I64),	   LM_OFFER(deadline, I64),
-	LM_OFFER(ts_end, I64),	       LM_OFFER(origin, STR),	   LM_OFFER(jank_type, STR),
-	LM_OFFER(jank_tag, STR),       LM_OFFER(is_late, I8),	   LM_OFFER(is_expired, I8),
-	LM_OFFER(is_assumed, I8),      LM_OFFER(slice_id, ID),	   LM_OFFER(ui_slice_id, ID),
-	LM_OFFER(render_slice_id, ID), LM_OFFER(running_dur, I64), LM_OFFER(waiting_dur, I64),
-};
+LM_ROWS(frame_rows, (frame_id, I64), (ts, I64), (deadline, I64), (ts_end, I64), (origin, STR),
+	(jank_type, STR), (jank_tag, STR), (is_late, I8), (is_expired, I8), (is_assumed, I8),
+	(slice_id, ID), (ui_slice_id, ID), (render_slice_id, ID), (running_dur, I64),
+	(waiting_dur, I64));
 
 /* On the thread that has the frame at each moment. The GPU's time is a wait. */
 static struct lm_split split_frame(const struct lm_focus *focus, const struct lm_drawn_frame *frame)
@@ -35,10 +23,11 @@ static struct lm_split split_frame(const struct lm_focus *focus, const struct lm
 	return sum;
 }
 
-static bool fill(struct lm_focus *focus, void *table)
+static int fill(const struct lm_table_job *job)
 {
+	struct lm_focus *focus = job->context;
 	static const char *const origins[] = { "timeline", "slices", "cadence" };
-	struct frame_rows *rows = table;
+	struct frame_rows *rows = job->rows;
 	const struct lm_subject *subject = focus->subject;
 	lm_vec_for_each(const struct lm_drawn_frame, frame, &subject->frames.list) {
 		if (!subject->process || frame->upid != subject->process->upid ||
@@ -62,7 +51,7 @@ static bool fill(struct lm_focus *focus, void *table)
 		rows->running_dur[row] = split.running;
 		rows->waiting_dur[row] = split.waiting;
 	}
-	return true;
+	return 0;
 }
 
-const struct lm_table_recipe lm_frames_recipe = LM_RECIPE("window_frame", columns, fill);
+const struct lm_computed_table lm_frames_table = LM_COMPUTED("window_frame", frame_rows, fill);

@@ -4,56 +4,17 @@
 
 #include "analysis/why/episodes.h"
 
-struct episode_rows {
-	struct lm_table table;
-	lm_str *kind, *name;
-	int64_t *ts, *dur, *lost_dur, *usual_dur, *period;
-	uint32_t *utid, *upid, *slice_id;
-};
+LM_ROWS(episode_rows, (kind, STR), (name, STR), (ts, I64), (dur, I64), (lost_dur, I64),
+	(usual_dur, I64), (period, I64), (utid, ID), (upid, ID), (slice_id, ID));
 
-static const struct lm_column episode_columns[] = {
-	LM_COLUMN(struct episode_rows, kind, STR, 0),
-	LM_COLUMN(struct episode_rows, name, STR, 0),
-	LM_COLUMN(struct episode_rows, ts, I64, 0),
-	LM_COLUMN(struct episode_rows, dur, I64, 0),
-	LM_COLUMN(struct episode_rows, lost_dur, I64, 0),
-	LM_COLUMN(struct episode_rows, usual_dur, I64, 0),
-	LM_COLUMN(struct episode_rows, period, I64, 0),
-	LM_COLUMN(struct episode_rows, utid, ID, 0),
-	LM_COLUMN(struct episode_rows, upid, ID, 0),
-	LM_COLUMN(struct episode_rows, slice_id, ID, 0),
-};
-
-struct piece_rows {
-	struct lm_table table;
-	int64_t *ts, *dur;
-	uint32_t *utid;
-	lm_str *kind, *reason, *detail;
-	int16_t *cpu;
-	uint32_t *slice_id, *depth, *waiter_utid;
-	lm_str *link;
-};
-
-static const struct lm_column piece_columns[] = {
-	LM_COLUMN(struct piece_rows, ts, I64, 0),
-	LM_COLUMN(struct piece_rows, dur, I64, 0),
-	LM_COLUMN(struct piece_rows, utid, ID, 0),
-	LM_COLUMN(struct piece_rows, kind, STR, 0),
-	LM_COLUMN(struct piece_rows, reason, STR, 0),
-	LM_COLUMN(struct piece_rows, detail, STR, 0),
-	LM_COLUMN(struct piece_rows, cpu, I16, 0),
-	LM_COLUMN(struct piece_rows, slice_id, ID, 0),
-	LM_COLUMN(struct piece_rows, depth, ID, 0),
-	LM_COLUMN(struct piece_rows, waiter_utid, ID, 0),
-	LM_COLUMN(struct piece_rows, link, STR, 0),
-};
+LM_ROWS(piece_rows, (ts, I64), (dur, I64), (utid, ID), (kind, STR), (reason, STR), (detail, STR),
+	(cpu, I16), (slice_id, ID), (depth, ID), (waiter_utid, ID), (link, STR));
 
 struct lm_why_tables {
 	struct lm_trace *trace;
 	bool is_ready;
 	struct lm_subject subject; /* of no process in particular */
 	struct lm_why why;
-	struct episode_rows episodes;
 };
 
 static void forget(struct lm_why_tables *tables)
@@ -77,16 +38,15 @@ static int get_ready(struct lm_why_tables *tables, struct lm_error *err)
 	return rc;
 }
 
-static int fill_episodes(void *context, struct lm_error *err)
+static int fill_episodes(const struct lm_table_job *job)
 {
-	struct lm_why_tables *tables = context;
+	struct lm_why_tables *tables = job->context;
 	const struct lm_trace *trace = tables->trace;
-	struct episode_rows *rows = &tables->episodes;
+	struct episode_rows *rows = job->rows;
 	struct lm_episodes episodes = { 0 };
-	int rc = get_ready(tables, err);
+	int rc = get_ready(tables, job->err);
 	if (!rc)
-		rc = lm_episodes_find(&tables->why, NULL, err, &episodes);
-	rows->table.count = 0;
+		rc = lm_episodes_find(&tables->why, NULL, job->err, &episodes);
 	lm_vec_for_each(const struct lm_episode, episode, &episodes.list) {
 		uint32_t row = lm_table_add_null(&rows->table), utid = episode->slow.legs[0].utid;
 		rows->kind[row] =
@@ -104,9 +64,7 @@ static int fill_episodes(void *context, struct lm_error *err)
 		rows->slice_id[row] = episode->slice;
 	}
 	lm_vec_deinit(&episodes.list);
-	return !rc && (rows->table.failed || lm_strings_failed(trace->strings))
-		       ? lm_fail_memory(err)
-		       : rc;
+	return rc;
 }
 
 /* A row for each stretch in which the culprit's innermost section stays the same. */
@@ -136,11 +94,11 @@ static void add_piece(const struct lm_why *why, const struct lm_path_piece *piec
 	}
 }
 
-static int fill_path(void *context, const int64_t *arguments, void *rows, struct lm_error *err)
+static int fill_path(const struct lm_table_job *job)
 {
-	struct lm_why_tables *tables = context;
+	struct lm_why_tables *tables = job->context;
 	const struct lm_trace *trace = tables->trace;
-	int64_t utid = arguments[0], ts = arguments[1], dur = arguments[2];
+	int64_t utid = job->arguments[0], ts = job->arguments[1], dur = job->arguments[2];
 	if (utid < 0 || utid >= trace->threads.table.count || ts < -LM_LATEST_TIME ||
 	    ts > LM_LATEST_TIME)
 		return 0;
@@ -148,19 +106,19 @@ static int fill_path(void *context, const int64_t *arguments, void *rows, struct
 				    dur == -1 ? trace->end_ts
 					      : ts + LM_MAX(LM_MIN(dur, LM_LATEST_TIME - 1), 0),
 				    .awaits_work = true };
-	int rc = get_ready(tables, err);
+	int rc = get_ready(tables, job->err);
 	if (rc)
 		return rc;
 	if (!lm_walk_legs(&tables->why.walk, &leg, 1))
-		return lm_fail_memory(err);
+		return lm_fail_memory(job->err);
 	lm_vec_for_each(const struct lm_path_piece, piece, &tables->why.walk.pieces)
-		add_piece(&tables->why, piece, rows);
-	return lm_strings_failed(trace->strings) ? lm_fail_memory(err) : 0;
+		add_piece(&tables->why, piece, job->rows);
+	return 0;
 }
 
-static const struct lm_table_function critical_path = {
-	"critical_path",	 { "utid", "ts", "dur" },   piece_columns,
-	LM_COUNT(piece_columns), sizeof(struct piece_rows), fill_path,
+static const struct lm_computed_table computed[] = {
+	LM_COMPUTED("episode", episode_rows, fill_episodes),
+	LM_COMPUTED("critical_path", piece_rows, fill_path, .parameters = { "utid", "ts", "dur" }),
 };
 
 int lm_why_tables_create(struct lm_trace *trace, struct lm_sql *sql, struct lm_error *err,
@@ -170,12 +128,7 @@ int lm_why_tables_create(struct lm_trace *trace, struct lm_sql *sql, struct lm_e
 	if (!tables)
 		return lm_fail_memory(err);
 	tables->trace = trace;
-	int rc = lm_table_init(&tables->episodes.table, episode_columns, LM_COUNT(episode_columns))
-			 ? lm_sql_add_table(sql, "episode", &tables->episodes.table, fill_episodes,
-					    tables, err)
-			 : lm_fail_memory(err);
-	if (!rc)
-		rc = lm_sql_add_table_function(sql, &critical_path, tables, err);
+	int rc = lm_sql_add_computed(sql, computed, LM_COUNT(computed), tables, err);
 	if (rc)
 		lm_why_tables_destroy(tables);
 	else
@@ -188,6 +141,5 @@ void lm_why_tables_destroy(struct lm_why_tables *tables)
 	if (!tables)
 		return;
 	forget(tables);
-	lm_table_deinit(&tables->episodes.table);
 	free(tables);
 }
