@@ -6,18 +6,18 @@ BOARD_CFLAGS := -O2 -ffunction-sections -fdata-sections
 BOARD_SOURCES := packaging/board.c \
 	$(addprefix src/cli/,main.c help.c console.c doctor_lines.c cmd_record.c cmd_events.c) \
 	src/engine/call.c \
-	$(filter-out src/record/android/%,$(filter src/record/% src/ring/%,$(SOURCES))) \
+	$(filter-out src/record/android/% %/stack_tools.c,$(filter src/record/% src/ring/%,$(SOURCES))) \
 	$(addprefix src/base/,arena.c block.c directory.c error.c escape.c file.c host.c map.c) \
-	$(addprefix src/base/,nearest.c output.c path.c sort.c vec.c) \
+	$(addprefix src/base/,nearest.c output.c path.c sort.c strings.c vec.c) \
 	$(addprefix src/wire/,buf.c bundle_writer.c control.c facts_writer.c ftrace_schema.c marker_writer.c) \
-	$(addprefix src/wire/,packet_writer.c proto.c proto_writer.c span.c) \
+	$(addprefix src/wire/,packet_writer.c proto.c proto_writer.c span.c stack_writer.c) \
 	$(addprefix src/wire/,systrace.c systrace_writer.c task_state.c)
 
 .PHONY: board
 board: $(BOARD)/lagmap
 
 $(BOARD)/lagmap: $(BOARD_SOURCES:%.c=$(BOARD)/obj/%.o)
-	$(BOARD_CC) -static -s -Wl,--gc-sections $^ -o $@
+	$(BOARD_CC) -static -s -pthread -Wl,--gc-sections $^ -o $@
 
 $(BOARD)/obj/%.o: %.c $(BOARD)/compiler
 	@mkdir -p $(@D)

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "base/version.h"
-#include "cli/checkup.h"
+#include "cli/doctor_lines.h"
 #include "cli/recording.h"
 #include "cli/run_log.h"
 #include "cli/trace_processor.h"

@@ -8,6 +8,8 @@
 #include "record/recorder.h"
 
 #define LARGEST_BUFFER_KB (4 << 20)
+#define HIGHEST_RATE 50000
+#define LARGEST_STACK_KB 60 /* a sample is at most 64 KB, with its chains */
 
 const struct lm_logger lm_console_logger = { lm_note, lm_warn, lm_console_progress };
 
@@ -67,8 +69,15 @@ static int take_program(const struct lm_call *call, struct lm_arena *arena, stru
 	size_t count = call->operands.count;
 	request->pid = (int32_t)pid;
 	request->categories = lm_call_value(call, "categories");
-	if (rc)
+	if (rc ||
+	    (rc = lm_call_integer(call, "sample-rate", 0, HIGHEST_RATE, err,
+				  &request->sample_rate)) ||
+	    (rc = lm_call_integer(call, "stack-kb", 0, LARGEST_STACK_KB, err, &request->stack_kb)))
 		return rc;
+	if (request->sample_rate && !count && !pid &&
+	    (lm_call_has(call, "sample-rate") || lm_call_has(call, "stack-kb")))
+		return lm_fail(err, LM_EUSAGE,
+			       "stacks are a program's own, so add --pid or a command");
 	if (count && call->dashes)
 		return lm_fail(err, LM_EUSAGE,
 			       "record did not expect '%s'; a command goes after --, and the file "
@@ -128,6 +137,8 @@ static int run(const struct lm_call *call, struct lm_error *err)
 		.is_output_typed = lm_call_has(call, "output"),
 		.tracefs = lm_call_value(call, "tracefs"),
 		.as_root = lm_call_has(call, "as-root"),
+		.sample_rate = LM_DEFAULT_SAMPLE_RATE,
+		.stack_kb = LM_DEFAULT_STACK_KB,
 		.tools = &lm_record_tools,
 		.context = call,
 		.logger = &lm_console_logger,
@@ -160,7 +171,12 @@ static const struct lm_option options[] = {
 	{ "counter", 0, "GROUP/EVENT:FIELD",
 	  "record an event, with this integer field as a counter; may be repeated" },
 	{ "flight", 0, NULL, "keep only the latest events; SIGUSR1 saves them in a numbered file" },
-	{ "pid", 0, "N", "also capture this process, which runs with LAGMAP_CONTROL=1" },
+	{ "pid", 0, "N",
+	  "sample this process, and take its own events if it runs with LAGMAP_CONTROL=1" },
+	{ "sample-rate", 0, "HZ",
+	  "stacks for each second on a CPU; default 1000, and 0 takes none" },
+	{ "stack-kb", 0, "KB",
+	  "how much of a stack is unwound by DWARF; default 32, and 0 follows frame pointers" },
 	{ "categories", 0, "LIST", "the categories that the command or the process enables" },
 	{ "as-root", 0, NULL, "under sudo, run the command as root, not as the caller" },
 	{ "clock", 0, "boot|global|mono|mono_raw|local", "the kernel's clock; default boot" },
@@ -176,12 +192,12 @@ const struct lm_command lm_command_record = {
 	.name = "record",
 	.operands = "[-- COMMAND...]",
 	.most = SIZE_MAX,
-	.summary = "record this machine's kernel, and a program's own events",
+	.summary = "record this machine's kernel, and a program's stacks and own events",
 	.description =
 		"Records until the time is up, COMMAND exits, or Ctrl-C, and then puts every\n"
 		"kernel setting back. COMMAND's exit status is passed on. The presets are sched,\n"
 		"irq, storage, power, memory, cgroup and syscalls. The kernel's events need root;\n"
-		"without it, a program that uses liblagmap still has its own events recorded.",
+		"without it, a program's stacks on the CPU and its own events are still recorded.",
 	.examples = "sudo lagmap record -- ./app\n"
 		    "sudo lagmap record -t 5 -e sched,storage -o slow-write.txt\n"
 		    "sudo lagmap record -t 5 --kprobe 'rate clk_set_rate state=$arg2:u64'\n"

@@ -35,4 +35,5 @@ static int make_page(const void *call, const char *trace, const char *page, stru
 	return lm_answering_view(call, trace, lm_path_name(page), page, err);
 }
 
-const struct lm_record_tools lm_record_tools = { name_functions, text_to_perfetto, make_page };
+const struct lm_record_tools lm_record_tools = { name_functions, text_to_perfetto, make_page,
+						 &lm_stack_tools };

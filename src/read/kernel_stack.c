@@ -38,3 +38,20 @@ void lm_kernel_stack_emit(const struct lm_kernel_stack *stack, struct lm_kernel_
 	event->kernel.blocked.function = lm_kernel_intern(decoder, stack->function);
 	event->kernel.blocked.io_wait = stack->is_io_wait;
 }
+
+void lm_kernel_stack_of_sample(struct lm_kernel_decoder *decoder, const struct lm_event *sample)
+{
+	const struct lm_stacks *stacks = &decoder->source->stacks;
+	struct lm_kernel_stack stack = { 0 };
+	for (uint32_t at = sample->sample.callsite; at != LM_NONE && !stack.is_over;
+	     at = stacks->callsites.parent_id[at])
+		lm_kernel_stack_add(
+			&stack, lm_str_span(decoder->source->strings,
+					    stacks->frames.name[stacks->callsites.frame_id[at]]));
+	if (sample->cpu != LM_NO_CPU)
+		lm_kernel_stack_emit(&stack, decoder,
+				     &(struct lm_event){ .ts = sample->ts,
+							 .tid = sample->tid,
+							 .pid = sample->pid,
+							 .cpu = sample->cpu });
+}

@@ -23,4 +23,7 @@ void lm_kernel_stack_add(struct lm_kernel_stack *stack, struct lm_span name);
 void lm_kernel_stack_emit(const struct lm_kernel_stack *stack, struct lm_kernel_decoder *decoder,
 			  const struct lm_event *origin);
 
+/* For the sample of a switch: emits where its thread blocked, if its stack tells. */
+void lm_kernel_stack_of_sample(struct lm_kernel_decoder *decoder, const struct lm_event *sample);
+
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,16 +50,23 @@ int lm_child_start(struct lm_child *child, const struct lm_child_setup *setup,
 {
 	*child = (struct lm_child){ .has_own_group = setup->has_own_group };
 	int ends[2];
-	if (pipe2(ends, O_CLOEXEC) != 0)
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
 		return lm_fail(err, LM_EUSAGE, "%s: cannot run: %s", setup->words[0],
 			       strerror(errno));
 	child->pid = fork();
+	char none;
+	if (!child->pid &&
+	    (close(ends[0]) != 0 || TEMP_FAILURE_RETRY(read(ends[1], &none, 1)) != 0))
+		_exit(126);
 	const char *action = child->pid ? "run" : execute(setup, signals);
 	struct failure failure = { action, errno };
 	if (!child->pid)
 		_exit(write(ends[1], &failure, sizeof(failure)) < 0 ? 126 : 127);
 	close(ends[1]);
 	child->is_running = child->pid > 0;
+	if (child->is_running && setup->watch)
+		setup->watch(setup->watcher, child->pid);
+	shutdown(ends[0], SHUT_WR);
 	if (child->is_running && TEMP_FAILURE_RETRY(read(ends[0], &failure, sizeof(failure))) > 0)
 		reap(child, 0);
 	close(ends[0]);

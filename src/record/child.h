@@ -17,6 +17,9 @@ struct lm_child_setup {
 	/* Runs in the child, and returns NULL or, with errno set, what it "cannot" do. */
 	const char *(*prepare)(const void *context);
 	const void *context;
+	/* Runs in this process, while the child waits to become the program. */
+	void (*watch)(void *watcher, pid_t pid);
+	void *watcher;
 };
 
 /* A zeroed struct is one that was never started. */

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/directory.h"
@@ -24,7 +25,7 @@ static void forget_parts(struct lm_programs *programs)
 void lm_programs_deinit(struct lm_programs *programs)
 {
 	forget_parts(programs);
-	if (programs->attached)
+	if ((programs->attached || programs->watched) && programs->socket >= 0)
 		close(programs->socket);
 	if (programs->file)
 		fclose(programs->file);
@@ -78,18 +79,22 @@ static int fail_connecting(int32_t pid, int cause, struct lm_error *err)
 	return lm_fail(err, LM_EUSAGE, "cannot reach process %d: %s", pid, strerror(cause));
 }
 
-int lm_programs_attach(struct lm_programs *programs, int32_t pid, struct lm_error *err)
+int lm_programs_attach(struct lm_programs *programs, int32_t pid, bool is_optional,
+		       struct lm_error *err)
 {
 	struct lm_control_request request;
 	if (programs->categories && strlen(programs->categories) >= sizeof(request.categories))
 		return lm_fail(err, LM_EUSAGE, "--categories takes at most %zu bytes",
 			       sizeof(request.categories) - 1);
-	if (kill(pid, 0) != 0 && errno == ESRCH)
-		return lm_fail(err, LM_EUSAGE, "--pid: there is no process %d", pid);
 	int rc = lm_scratch_open(programs->scratch, err, &programs->file);
 	if (rc)
 		return rc;
-	if ((programs->socket = lm_control_connect(pid)) < 0)
+	if ((programs->socket = lm_control_connect(pid)) == -ECONNREFUSED && is_optional) {
+		programs->watched = pid;
+		programs->socket = (int)syscall(SYS_pidfd_open, pid, 0);
+		return 0;
+	}
+	if (programs->socket < 0)
 		return fail_connecting(pid, -programs->socket, err);
 	programs->attached = pid;
 	struct lm_control_reply reply;
@@ -101,8 +106,10 @@ int lm_programs_attach(struct lm_programs *programs, int32_t pid, struct lm_erro
 
 bool lm_programs_is_detached(const struct lm_programs *programs)
 {
-	struct pollfd socket = { programs->socket, POLLRDHUP };
-	return programs->attached && poll(&socket, 1, 0) > 0;
+	struct pollfd socket = { programs->socket, programs->watched ? POLLIN : POLLRDHUP };
+	if (programs->watched && programs->socket < 0)
+		return kill(programs->watched, 0) != 0 && errno == ESRCH;
+	return (programs->attached || programs->watched) && poll(&socket, 1, 0) > 0;
 }
 
 typedef int visit_fn(struct lm_programs *programs, int32_t pid, int file, struct lm_error *err);

@@ -21,7 +21,8 @@ struct lm_programs {
 
 	char inbox[PATH_MAX]; /* empty without a command */
 	int32_t attached;     /* a pid, or 0 */
-	int socket;
+	int32_t watched;      /* the same, for one without a capture */
+	int socket;	      /* of the latter a pidfd, or -1 before Linux 5.3 */
 	FILE *file;
 	LM_VEC(struct lm_program_file) parts; /* those that have events, or tell of a loss */
 };
@@ -33,8 +34,10 @@ void lm_programs_deinit(struct lm_programs *programs);
 int lm_programs_prepare(struct lm_programs *programs, const char *marker, uid_t user,
 			struct lm_error *err);
 
-/* Starts a capture in a running process. */
-int lm_programs_attach(struct lm_programs *programs, int32_t pid, struct lm_error *err);
+/* Starts a capture in a running process. With `is_optional`, one that does not listen is only
+ * watched until it exits. */
+int lm_programs_attach(struct lm_programs *programs, int32_t pid, bool is_optional,
+		       struct lm_error *err);
 
 /* Whether that process has exited. */
 bool lm_programs_is_detached(const struct lm_programs *programs);

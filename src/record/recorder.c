@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,6 +26,8 @@ struct recorder {
 	struct lm_programs programs;
 	struct lm_caller caller;
 	struct lm_child command;
+	struct lm_sampler *sampler; /* NULL without stacks */
+	int64_t saved_at;
 	unsigned snapshots;
 	struct lm_arena arena;
 };
@@ -37,7 +40,7 @@ static int open_kernel(struct recorder *recorder, struct lm_error *err)
 	if (!rc)
 		rc = lm_tracefs_check_writable(tracefs, "tracing_on", err);
 	if (rc == LM_EUSAGE && (request->command || request->pid)) {
-		recorder->logger->warn("no access to tracefs, so only the program's own events are "
+		recorder->logger->warn("no access to tracefs, so the kernel's events are not "
 				       "recorded: %s",
 				       err->message);
 		return 0;
@@ -119,12 +122,54 @@ static void announce(const struct recorder *recorder)
 	lm_buf_deinit(&text);
 }
 
+/* A copy of tracefs has the events of another machine and time. */
+static void open_sampler(struct recorder *recorder)
+{
+	const struct lm_record_request *request = recorder->request;
+	const char *tracefs = recorder->kernel ? recorder->kernel->top : NULL;
+	struct lm_sampling_request sampling = {
+		request->sample_rate,	request->stack_kb,  request->kernel.is_flight, tracefs,
+		request->tools->stacks, &recorder->scratch, recorder->logger,
+	};
+	struct lm_error err;
+	if (!request->sample_rate || !(request->command || request->pid) ||
+	    (tracefs && !lm_tracefs_is_live(tracefs)))
+		return;
+	if (!recorder->target.is_perfetto)
+		recorder->logger->note("text has no place for stacks; a .pftrace has");
+	else if (lm_sampler_create(&sampling, &err, &recorder->sampler))
+		recorder->logger->warn("no stacks are sampled: %s", err.message);
+}
+
+static void sample(void *context, pid_t pid)
+{
+	struct recorder *recorder = context;
+	struct lm_error err;
+	if (!recorder->sampler ||
+	    !lm_sampler_start(recorder->sampler, pid, recorder->request->command, &err))
+		return;
+	recorder->logger->warn("no stacks are sampled: %s", err.message);
+	lm_sampler_destroy(recorder->sampler);
+	recorder->sampler = NULL;
+}
+
+static int attach(struct recorder *recorder, struct lm_error *err)
+{
+	const struct lm_record_request *request = recorder->request;
+	if (kill(request->pid, 0) != 0 && errno == ESRCH)
+		return lm_fail(err, LM_EUSAGE, "--pid: there is no process %d", request->pid);
+	sample(recorder, request->pid);
+	return lm_programs_attach(&recorder->programs, request->pid,
+				  recorder->sampler && !request->categories, err);
+}
+
 static int start(struct recorder *recorder, struct lm_error *err)
 {
 	const struct lm_record_request *request = recorder->request;
+	open_sampler(recorder);
 	int rc = recorder->kernel ? lm_tracing_start(recorder->kernel, err) : 0;
 	if (!rc && request->pid)
-		rc = lm_programs_attach(&recorder->programs, request->pid, err);
+		rc = attach(recorder, err);
 	if (rc)
 		return rc;
 	announce(recorder);
@@ -132,7 +177,9 @@ static int start(struct recorder *recorder, struct lm_error *err)
 	struct lm_child_setup setup = { request->command,
 					.output = shares_output ? STDERR_FILENO : 0,
 					.prepare = recorder->caller.uid ? lm_caller_become : NULL,
-					.context = &recorder->caller };
+					.context = &recorder->caller,
+					.watch = sample,
+					.watcher = recorder };
 	return request->command
 		       ? lm_child_start(&recorder->command, &setup, &recorder->signals, err)
 		       : 0;
@@ -162,50 +209,73 @@ static void tell_losses(const struct recorder *recorder)
 				       LM_MAX(4 * request->buffer_kb, LM_DEFAULT_BUFFER_KB));
 }
 
-static int save(struct recorder *recorder, struct lm_target *target, struct lm_error *err)
+static void tell_contents(const struct recorder *recorder, const char *path,
+			  const struct lm_recording *recording)
 {
-	const struct lm_programs *programs = &recorder->programs;
-	struct lm_recording recording = { recorder->kernel, programs->parts.items,
-					  programs->parts.count, recorder->request->tools,
-					  &recorder->scratch };
-	int rc = lm_target_write(target, &recording, recorder->request->context, err);
-	if (rc)
-		return rc;
-	uint64_t own = 0;
-	lm_vec_for_each(const struct lm_program_file, part, &programs->parts)
-		own += part->events;
+	uint64_t own = 0, stacks = recording->samples->stacks;
+	for (size_t i = 0; i < recording->part_count; i++)
+		own += recording->parts[i].events;
 	struct lm_buf text = { 0 };
 	if (recorder->kernel) {
 		tell_losses(recorder);
-		lm_buf_printf(&text, "%" PRIu64 " events from the kernel", recording.kernel_events);
+		lm_buf_printf(&text, "%" PRIu64 " events from the kernel",
+			      recording->kernel_events);
 	}
-	if (own || !recorder->kernel)
+	if (own || !(recorder->kernel || stacks))
 		lm_buf_printf(&text, "%s%" PRIu64 "%s from %zu process%s", text.size ? ", " : "",
-			      own, text.size ? "" : " events", programs->parts.count,
-			      programs->parts.count == 1 ? "" : "es");
-	recorder->logger->note("wrote %s: %s", target->path, lm_buf_text(&text));
+			      own, text.size ? "" : " events", recording->part_count,
+			      recording->part_count == 1 ? "" : "es");
+	if (stacks)
+		lm_buf_printf(&text, "%s%" PRIu64 " stacks", text.size ? ", " : "", stacks);
+	recorder->logger->note("wrote %s: %s", path, lm_buf_text(&text));
 	lm_buf_deinit(&text);
-	if (recorder->request->command && recorder->kernel && !own && !recording.markers)
+	if (recorder->request->command && recorder->kernel && !own && !recording->markers &&
+	    !stacks)
 		recorder->logger->note("%s marked no sections; if it has some, link it with "
 				       "liblagmap, or compile trace.c with -DTRACE_ON",
 				       recorder->request->command[0]);
-	return 0;
+}
+
+static int save(struct recorder *recorder, struct lm_target *target,
+		const struct lm_sample_set *samples, struct lm_error *err)
+{
+	const struct lm_programs *programs = &recorder->programs;
+	struct lm_recording recording = { recorder->kernel,	 programs->parts.items,
+					  programs->parts.count, recorder->request->tools,
+					  &recorder->scratch,	 samples };
+	int rc = lm_target_write(target, &recording, recorder->request->context, err);
+	if (!rc)
+		tell_contents(recorder, target->path, &recording);
+	return rc;
+}
+
+/* Call lm_sample_set_deinit whatever the result. */
+static int take_samples(struct recorder *recorder, struct lm_error *err, struct lm_sample_set *ret)
+{
+	int64_t since = recorder->saved_at;
+	recorder->saved_at = lm_now();
+	return recorder->sampler ? lm_sample_set_init(ret, recorder->sampler, since, err) : 0;
 }
 
 /* The recording is worth more than one snapshot of it, so a failure to write is only warned of. */
 static int save_snapshot(struct recorder *recorder, struct lm_error *err)
 {
-	int rc = recorder->kernel ? lm_tracing_snapshot(recorder->kernel, err) : 0;
-	if (rc || (rc = lm_programs_snapshot(&recorder->programs, err)))
+	struct lm_sample_set samples = { 0 };
+	int rc = take_samples(recorder, err, &samples);
+	if (rc || (recorder->kernel && (rc = lm_tracing_snapshot(recorder->kernel, err))) ||
+	    (rc = lm_programs_snapshot(&recorder->programs, err))) {
+		lm_sample_set_deinit(&samples);
 		return rc;
+	}
 	char path[PATH_MAX];
 	struct lm_target target;
 	lm_target_numbered(recorder->scratch.beside ? recorder->request->output : "trace.txt",
 			   ++recorder->snapshots, path);
 	if (lm_target_open(&target, path, false, recorder->request->tools, err) ||
-	    save(recorder, &target, err))
+	    save(recorder, &target, &samples, err))
 		recorder->logger->warn("%s", err->message);
 	lm_target_close(&target);
+	lm_sample_set_deinit(&samples);
 	return recorder->kernel ? lm_spool_empty(&recorder->kernel->spool, err) : 0;
 }
 
@@ -265,7 +335,8 @@ static int fail_empty(const struct recorder *recorder, struct lm_error *err)
 {
 	return lm_fail(
 		err, LM_EUSAGE,
-		"nothing was recorded, as %s wrote no events of its own; link it with "
+		"nothing was recorded, as %s gave no samples and wrote no events of its own; link "
+		"it with "
 		"liblagmap and enable its categories, or run as root for the kernel's events",
 		recorder->request->command[0]);
 }
@@ -276,21 +347,27 @@ static int run(struct recorder *recorder, struct lm_error *err)
 	if (rc || (rc = start(recorder, err)))
 		return rc;
 	rc = wait_for_end(recorder, err);
+	lm_sampler_stop(recorder->sampler);
 	lm_programs_stop(&recorder->programs);
 	if (!rc && recorder->kernel)
 		rc = lm_tracing_stop(recorder->kernel, err);
 	/* An instance cannot be removed while the command has its marker open. */
 	int status = end_command(recorder);
 	lm_tracing_restore(&recorder->tracing);
-	if (rc || (rc = lm_programs_gather(&recorder->programs, err)))
-		return rc;
-	if (!recorder->kernel && !recorder->programs.parts.count && recorder->request->command) {
-		rc = fail_empty(recorder, err);
-		if (status)
-			recorder->logger->warn("%s", err->message);
-		return status ? status : rc;
+	struct lm_sample_set samples = { 0 };
+	if (!rc && !(rc = lm_programs_gather(&recorder->programs, err)))
+		rc = take_samples(recorder, err, &samples);
+	bool is_empty = !rc && !recorder->kernel && !recorder->programs.parts.count &&
+			!samples.stacks && recorder->request->command;
+	if (!rc)
+		rc = is_empty ? fail_empty(recorder, err)
+			      : save(recorder, &recorder->target, &samples, err);
+	lm_sample_set_deinit(&samples);
+	if (is_empty && status) {
+		recorder->logger->warn("%s", err->message);
+		return status;
 	}
-	if ((rc = save(recorder, &recorder->target, err)))
+	if (rc)
 		return rc;
 	if (status) /* for the run log */
 		lm_error_set(err, 0, "%s exited with status %d", recorder->request->command[0],
@@ -303,6 +380,7 @@ int lm_record(const struct lm_record_request *request, struct lm_error *err)
 	struct recorder recorder = { request, request->logger };
 	lm_signals_hold(&recorder.signals);
 	int rc = run(&recorder, err);
+	lm_sampler_destroy(recorder.sampler);
 	lm_programs_deinit(&recorder.programs);
 	lm_tracing_deinit(&recorder.tracing);
 	lm_scratch_deinit(&recorder.scratch);

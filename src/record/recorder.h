@@ -19,6 +19,7 @@ struct lm_record_request {
 	bool as_root;		    /* and not as whoever called sudo */
 	int32_t pid;
 	const char *categories;
+	int64_t sample_rate, stack_kb; /* a rate of 0 takes no stacks */
 
 	const struct lm_record_tools *tools;
 	const void *context; /* for the tools */

@@ -4,6 +4,7 @@
 
 #include "record/kernel/replay.h"
 #include "record/program_file.h"
+#include "record/stacks/sampler.h"
 
 /* What a recording can use of the layers that a board's build leaves out. Any may be NULL. Those
  * that write to `out` need not check it. */
@@ -13,6 +14,7 @@ struct lm_record_tools {
 	int (*text_to_perfetto)(const char *path, FILE *out, struct lm_error *err);
 	int (*make_page)(const void *context, const char *trace, const char *page,
 			 struct lm_error *err);
+	const struct lm_stack_tools *stacks;
 };
 
 struct lm_recording {
@@ -21,12 +23,13 @@ struct lm_recording {
 	size_t part_count;
 	const struct lm_record_tools *tools;
 	struct lm_scratch *scratch;
+	const struct lm_sample_set *samples; /* none for text */
 
 	uint64_t kernel_events, markers; /* counted as they are written */
 };
 
-/* Programs' events are on CLOCK_BOOTTIME, so if there are any, the kernel's move onto it. Each
- * function stops early once `out` has an error, which is the caller's to report. */
+/* Programs' events and samples are on CLOCK_BOOTTIME, so if there are any, the kernel's move onto
+ * it. Each function stops early once `out` has an error, which is the caller's to report. */
 int lm_recording_write_text(struct lm_recording *recording, FILE *out, struct lm_error *err);
 int lm_recording_write_perfetto(struct lm_recording *recording, FILE *out, struct lm_error *err);
 

@@ -70,13 +70,13 @@ static void put_task(const struct lm_replay *replay, struct lm_map *known,
 	lm_packet_put_thread(packets, line->ts, line->tid, line->pid, line->task);
 }
 
-static int put_pages(struct lm_recording *recording, struct lm_packet_writer *packets, FILE *out,
-		     struct lm_error *err)
+static int put_pages(struct lm_recording *recording, struct lm_packet_writer *packets,
+		     struct lm_map *known, FILE *out, struct lm_error *err)
 {
 	struct lm_replay replay;
 	struct lm_bundles bundles = { 0 };
-	struct lm_map known = { 0 };
-	int rc = lm_replay_init(&replay, recording->kernel, recording->part_count, err);
+	int rc = lm_replay_init(&replay, recording->kernel,
+				recording->part_count || recording->samples->count, err);
 	if (!rc && !lm_bundles_init(&bundles, &replay, packets))
 		rc = lm_fail_memory(err);
 	while (!rc &&
@@ -84,7 +84,7 @@ static int put_pages(struct lm_recording *recording, struct lm_packet_writer *pa
 		lm_recording_flush(&packets->bytes, out)) &&
 	       lm_replay_next(&replay)) {
 		if (!replay.gap)
-			put_task(&replay, &known, packets);
+			put_task(&replay, known, packets);
 		lm_bundles_add(&bundles);
 		lm_replay_show_progress(&replay);
 	}
@@ -94,7 +94,6 @@ static int put_pages(struct lm_recording *recording, struct lm_packet_writer *pa
 	recording->markers = replay.markers;
 	if (!rc)
 		rc = lm_replay_finish(&replay, err);
-	lm_map_deinit(&known);
 	lm_bundles_deinit(&bundles);
 	lm_replay_deinit(&replay);
 	return rc;
@@ -113,21 +112,26 @@ static int put_converted_text(struct lm_recording *recording, FILE *out, struct 
 					       : recording->tools->text_to_perfetto(path, out, err);
 }
 
-static int put_kernel(struct lm_recording *recording, struct lm_packet_writer *packets, FILE *out,
-		      struct lm_error *err)
+static int put_kernel(struct lm_recording *recording, struct lm_packet_writer *packets,
+		      struct lm_map *known, FILE *out, struct lm_error *err)
 {
 	put_config(recording->kernel, packets);
 	if (recording->kernel->spool.is_text)
 		return put_converted_text(recording, out, err);
 	put_system(packets);
-	return put_pages(recording, packets, out, err);
+	return put_pages(recording, packets, known, out, err);
 }
 
 int lm_recording_write_perfetto(struct lm_recording *recording, FILE *out, struct lm_error *err)
 {
 	struct lm_packet_writer packets = { .sequence = OWN_SEQUENCE };
 	lm_packet_start_sequence(&packets);
-	int rc = recording->kernel ? put_kernel(recording, &packets, out, err) : 0;
+	struct lm_map known = { 0 };
+	int rc = recording->kernel ? put_kernel(recording, &packets, &known, out, err) : 0;
+	if (!rc && recording->samples->count && lm_recording_flush(&packets.bytes, out) &&
+	    !lm_sample_set_write(recording->samples, &known, out))
+		rc = lm_fail_memory(err);
+	lm_map_deinit(&known);
 	for (size_t i = 0;
 	     !rc && lm_recording_flush(&packets.bytes, out) && i < recording->part_count; i++) {
 		struct lm_span bytes = recording->parts[i].bytes;

@@ -106,7 +106,8 @@ static void put_event(struct lm_replay *replay, struct lm_buf *out)
 static int put_kernel(struct text_output *writer, struct lm_error *err)
 {
 	struct lm_replay replay;
-	int rc = lm_replay_init(&replay, writer->recording->kernel, writer->recording->part_count,
+	int rc = lm_replay_init(&replay, writer->recording->kernel,
+				writer->recording->part_count || writer->recording->samples->count,
 				err);
 	while (!rc && may_go_on(writer) && lm_replay_next(&replay)) {
 		/* The kernel's times are written rounded to microseconds. */

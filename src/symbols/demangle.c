@@ -22,3 +22,15 @@ const char *lm_demangle(const char *symbol, bool with_parameters, struct lm_aren
 	lm_buf_deinit(&readable);
 	return name;
 }
+
+bool lm_demangle_frame(struct lm_span *name, struct lm_arena *arena)
+{
+	if (!name->size)
+		return true;
+	const char *text = lm_arena_copy(arena, *name);
+	text = text ? lm_demangle(text, false, arena) : NULL;
+	if (text && lm_span_ends(*name, "@plt"))
+		text = lm_arena_printf(arena, "%s@plt", text);
+	*name = lm_span_of(text);
+	return text;
+}

@@ -169,6 +169,15 @@ bool lm_unwinding_follow_pointer(struct lm_unwinding *state)
 	return true;
 }
 
+bool lm_unwinding_pop(struct lm_unwinding *state)
+{
+	state->pc = state->registers[X86_STACK_REGISTER];
+	state->registers[X86_STACK_REGISTER] += 8;
+	bool may_be_so = state->is_interrupted && state->stack_register == X86_STACK_REGISTER;
+	state->is_interrupted = false;
+	return may_be_so && load(state, &state->pc);
+}
+
 static bool add_formula(struct lm_unwinder *unwinder, int target, const Dwarf_Op *ops, size_t count)
 {
 	struct formula formula = { (uint32_t)unwinder->ops.count, (uint32_t)count, target };

@@ -33,6 +33,10 @@ void lm_unwinding_init(struct lm_unwinding *state, bool is_x86, uint64_t mask,
 /* Turns the state into its caller's by the frame pointer, if that leads up the stack. */
 bool lm_unwinding_follow_pointer(struct lm_unwinding *state);
 
+/* The same for an x86-64 function that was interrupted with nothing pushed. Only the result can
+ * tell whether that was so. */
+bool lm_unwinding_pop(struct lm_unwinding *state);
+
 struct lm_unwinder;
 
 /* Borrows the file that has the instructions, and one whose .debug_frame is tried next. NULL when

@@ -15,7 +15,7 @@ BUILDS_ON = {
     "sql": ["model"],
     "export": ["model"],
     "symbols": ["base"],
-    "record": ["ring", "config"],  # only android/ needs config; the board's build shows that
+    "record": ["ring", "config", "symbols"],  # the board's build needs only the first
     "source": ["symbols"],
     "render": ["source"],
     "retrace": ["render"],

@@ -263,7 +263,7 @@ class Kernel(PlantedCase):
         self.assertEqual(self.text("as-root.out"), "0\n")
 
     def test_a_user_is_told_why_and_gets_the_programs_own_events(self):
-        self.assertIn("only the program's own events", self.said("user"))
+        self.assertIn("the kernel's events are not recorded", self.said("user"))
         self.assertRegex(self.text("user.out"), "FAIL.*/sys/kernel/tracing.*owner root.*mode 0")
         self.assert_planted(self.out / "user.pftrace")
 

@@ -505,7 +505,7 @@ class Programs(RecordCase):
     def test_without_tracefs_a_programs_own_events_are_recorded(self):
         for trace in "a.pftrace", "a.txt":
             done = self.lagmap("record", "-o", trace, "--", PLANTED)
-            self.assertIn("only the program's own events are recorded", done.stderr)
+            self.assertIn("the kernel's events are not recorded", done.stderr)
             self.assert_planted(self.folder / trace)
         self.assertIn("nothing was recorded", self.lagmap("record", "--", "true", status=2).stderr)
         self.lagmap("record", "--", "false", status=1)

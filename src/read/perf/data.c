@@ -1,6 +1,7 @@
 /* data.c - what the records of a perf.data mean: samples, tracepoints, and the life of tasks. */
 #include <stdlib.h>
 
+#include "read/kernel_stack.h"
 #include "read/perf/data_file.h"
 #include "read/perf/mappings.h"
 #include "read/perf/perf.h"
@@ -227,7 +228,7 @@ static void read_sample(struct perf_pass *pass, const struct lm_perf_record *rec
 	event->sample.cpu_mode = lm_profile_intern(profile, lm_span_of(modes[mode]));
 	event->sample.unwind_error = lm_profile_intern(profile, lm_span_of(error));
 	if (is_switch)
-		lm_profile_blocked(profile, event);
+		lm_kernel_stack_of_sample(&profile->kernel, event);
 }
 
 static void read_map(struct perf_pass *pass, const struct lm_perf_record *record)

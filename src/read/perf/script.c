@@ -7,6 +7,7 @@
  *reader.
  */
 #include "read/ftrace/ftrace.h"
+#include "read/kernel_stack.h"
 #include "read/perf/perf.h"
 #include "read/profile/profile.h"
 #include "wire/systrace.h"
@@ -180,7 +181,7 @@ static void finish(struct lm_profile *profile, const struct head *head, struct l
 				  lm_profile_intern(profile, head->event), head->period);
 	sample->cpu = (uint16_t)head->cpu;
 	if (head->tracepoint.at && lm_span_is(head->tracepoint, "sched_switch"))
-		lm_profile_blocked(profile, sample);
+		lm_kernel_stack_of_sample(&profile->kernel, sample);
 }
 
 static int parse(struct lm_profile *profile, struct lm_error *err)

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "read/kernel_stack.h"
-
 /* How well an event stands for CPU time. */
 enum fitness {
 	FIT_NOT,
@@ -210,21 +208,9 @@ struct lm_event *lm_profile_sample(struct lm_profile *profile, uint64_t ts, int3
 	return sample;
 }
 
-void lm_profile_blocked(struct lm_profile *profile, const struct lm_event *sample)
+bool lm_profile_measures_time(struct lm_span event)
 {
-	const struct lm_stacks *stacks = &profile->source->stacks;
-	struct lm_kernel_stack stack = { 0 };
-	for (uint32_t at = sample->sample.callsite; at != LM_NONE && !stack.is_over;
-	     at = stacks->callsites.parent_id[at])
-		lm_kernel_stack_add(
-			&stack, lm_str_span(profile->source->strings,
-					    stacks->frames.name[stacks->callsites.frame_id[at]]));
-	if (sample->cpu != LM_NO_CPU)
-		lm_kernel_stack_emit(&stack, &profile->kernel,
-				     &(struct lm_event){ .ts = sample->ts,
-							 .tid = sample->tid,
-							 .pid = sample->pid,
-							 .cpu = sample->cpu });
+	return fitness_of(event) != FIT_NOT;
 }
 
 bool lm_profile_take_line(struct lm_profile *profile, struct lm_span *text, struct lm_span *ret)

@@ -83,8 +83,8 @@ struct lm_event *lm_profile_sample(struct lm_profile *profile, uint64_t ts, int3
 /* Of "group:name", the name. Absent for an event that is no tracepoint. */
 struct lm_span lm_profile_tracepoint(struct lm_span event);
 
-/* For the sample of a switch that leaves its thread blocked: emits where, if its stack tells. */
-void lm_profile_blocked(struct lm_profile *profile, const struct lm_event *sample);
+/* Whether an event's samples can stand for CPU time. */
+bool lm_profile_measures_time(struct lm_span event);
 
 /* Takes a line without its end or trailing blanks. One that has no end, and does not close with
  * '}' or ';', is counted as a cut, and false, like the end of the text. */

@@ -2,8 +2,11 @@
 #include <ctype.h>
 
 #include "read/kernel_labels.h"
+#include "read/kernel_stack.h"
 #include "read/notes.h"
+#include "read/profile/profile.h"
 #include "read/proto/reader.h"
+#include "wire/stack_writer.h"
 
 typedef uint32_t resolve_fn(struct lm_proto_pass *pass, int32_t pid, struct lm_span message);
 
@@ -144,8 +147,7 @@ static lm_str count_dimensions(struct lm_proto_pass *pass, bool is_timebase)
 }
 
 /* The message is a timebase or a follower, which keep the same things in different fields. */
-static void emit_count(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span message,
-		       bool is_timebase, uint64_t count)
+static lm_str counter_name(struct lm_proto_pass *pass, struct lm_span message, bool is_timebase)
 {
 	static const char *const counters[] = {
 		"cpu-clock",
@@ -172,13 +174,20 @@ static void emit_count(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span 
 	};
 	struct lm_pb_record record;
 	lm_pb_read(message, &record);
-	struct lm_span name = lm_pb_bytes(&record, is_timebase ? 10 : 4);
+	struct lm_span name =
+		lm_pb_bytes(&record, is_timebase ? LM_TIMEBASE_NAME : LM_FOLLOWER_NAME);
 	if (!name.size)
 		name = lm_pb_child(lm_pb_bytes(&record, is_timebase ? 3 : 2), 1);
+	return name.size ? lm_pass_intern(pass, name)
+			 : choose(pass, counters, LM_COUNT(counters),
+				  lm_pb_uint(&record, is_timebase ? 4 : 1));
+}
+
+static void emit_count(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span message,
+		       bool is_timebase, uint64_t count)
+{
 	struct lm_event *event = lm_pass_emit(pass, LM_EVENT_COUNTER);
-	event->name = name.size ? lm_pass_intern(pass, name)
-				: choose(pass, counters, LM_COUNT(counters),
-					 lm_pb_uint(&record, is_timebase ? 4 : 1));
+	event->name = counter_name(pass, message, is_timebase);
 	event->cpu = cpu;
 	event->counter.type = lm_label(&pass->kernel, cpu == LM_NO_CPU ? "perf_global_counter"
 								       : "perf_cpu_counter");
@@ -202,6 +211,26 @@ static void emit_counts(struct lm_proto_pass *pass, uint16_t cpu, struct lm_span
 	for (uint64_t count;
 	     lm_pb_find(&followers, 4, &follower) && lm_pb_list_next(&counts, &count);)
 		emit_count(pass, cpu, follower.bytes, false, count);
+}
+
+/* With a frequency, the kernel varies the period of any event but a clock. */
+static void apply_timebase(struct lm_proto_pass *pass, struct lm_event *event)
+{
+	struct lm_span timebase = lm_pb_child(
+		pass->reader->sequences.states.items[pass->token->state].sample_defaults,
+		LM_SAMPLE_TIMEBASE);
+	struct lm_pb_record record;
+	if (!timebase.at || !lm_pb_read(timebase, &record))
+		return;
+	event->name = counter_name(pass, timebase, true);
+	struct lm_span name = lm_str_span(pass->reader->source->strings, event->name);
+	uint64_t frequency = lm_pb_uint(&record, LM_TIMEBASE_FREQUENCY);
+	event->sample.weight = frequency && lm_span_ends(name, "-clock")
+				       ? (int64_t)(1000000000 / frequency)
+				       : LM_MAX(lm_pb_int64(&record, LM_TIMEBASE_PERIOD), 0);
+	event->sample.is_aside = lm_pb_has(&record, 3) || !lm_profile_measures_time(name);
+	if (lm_span_is(name, "context-switches") || lm_span_ends(name, "sched_switch"))
+		lm_kernel_stack_of_sample(&pass->kernel, event);
 }
 
 void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message)
@@ -238,6 +267,7 @@ void lm_proto_emit_sample(struct lm_proto_pass *pass, struct lm_span message)
 		event->sample.unwind_error =
 			choose(pass, lm_unwind_errors, LM_COUNT(lm_unwind_errors),
 			       lm_pb_uint(&sample, LM_SAMPLE_UNWIND_ERROR));
+	apply_timebase(pass, event);
 }
 
 /* A part of a stack sample, which has it in one field or its interned id in the next. */

@@ -1,5 +1,6 @@
 /* symbols.c - packets appended to a trace to name its frames: native symbols with their source
  * lines, and the real names of obfuscated Java methods. */
+#include "read/frame_symbols.h"
 #include "read/proto/reader.h"
 
 struct frames_index {
@@ -94,7 +95,7 @@ static void apply_mapping(struct frames_index *index, struct lm_span mapping)
 			apply_method(index, class.bytes, method.bytes);
 }
 
-void lm_proto_apply_symbols(struct lm_proto_reader *reader)
+static void apply_packets(struct lm_proto_reader *reader)
 {
 	const struct lm_stacks *stacks = &reader->source->stacks;
 	if (!reader->symbol_packets.count || stacks->failed)
@@ -116,4 +117,10 @@ void lm_proto_apply_symbols(struct lm_proto_reader *reader)
 	lm_vec_deinit(&index.next[0]);
 	lm_vec_deinit(&index.next[1]);
 	lm_buf_deinit(&index.text);
+}
+
+void lm_proto_apply_symbols(struct lm_proto_reader *reader)
+{
+	apply_packets(reader);
+	lm_source_name_frames(reader->source, lm_input_name(reader->input));
 }
