@@ -59,23 +59,22 @@ LM_ALWAYS_INLINE struct lm_memo_key lm_memo_key(uint16_t tag, struct lm_span byt
 	return (struct lm_memo_key){ bytes, (uint32_t)(hash ^ hash >> 32), tag };
 }
 
-static inline void lm_memo_prefetch(const struct lm_memo *memo, const struct lm_memo_key *key)
-{
-	const struct lm_memo_slot *slot = &memo->slots[key->hash % LM_COUNT(memo->slots)];
-	__builtin_prefetch(slot);
-	__builtin_prefetch(slot->bytes + LM_MIN(key->bytes.size, sizeof(slot->bytes)) - 1);
-}
-
-/* Copies out the value kept for the key, if there is one. `size` is at most LM_MEMO_VALUE_SIZE. */
-LM_ALWAYS_INLINE bool lm_memo_find(const struct lm_memo *memo, const struct lm_memo_key *key,
-				   void *value, size_t size)
+/* The value kept for the key, or NULL. It lasts until another is kept. */
+LM_ALWAYS_INLINE const void *lm_memo_get(const struct lm_memo *memo, const struct lm_memo_key *key)
 {
 	const struct lm_memo_slot *slot = &memo->slots[key->hash % LM_COUNT(memo->slots)];
 	if (slot->hash != key->hash || slot->tag != key->tag || !slot->size ||
 	    !lm_span_equal((struct lm_span){ slot->bytes, slot->size }, key->bytes))
-		return false;
-	memcpy(value, slot->value, size);
-	return true;
+		return NULL;
+	return slot->value;
+}
+
+/* Copies out that value, if there is one. `size` is at most LM_MEMO_VALUE_SIZE. */
+LM_ALWAYS_INLINE bool lm_memo_find(const struct lm_memo *memo, const struct lm_memo_key *key,
+				   void *value, size_t size)
+{
+	const void *kept = lm_memo_get(memo, key);
+	return kept && memcpy(value, kept, size);
 }
 
 static inline void lm_memo_keep(struct lm_memo *memo, const struct lm_memo_key *key,

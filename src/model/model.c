@@ -22,6 +22,13 @@ bool lm_model_grow(struct lm_model *model, struct lm_table *table)
 	return lm_model_kept(model, lm_table_reserve(table, rows));
 }
 
+static inline void count_listed(struct lm_model *model, const struct lm_event *event)
+{
+	model->cpus[event->cpu].has_events = true;
+	model->trace->kernel_event_count++;
+	model->last_ts = LM_MAX(model->last_ts, event->ts);
+}
+
 uint32_t lm_emitter_of(struct lm_model *model, const struct lm_event *event)
 {
 	uint32_t utid = model->cpus[event->cpu].utid;
@@ -37,25 +44,39 @@ uint32_t lm_emitter_of(struct lm_model *model, const struct lm_event *event)
 	if (!(event->flags & LM_EVENT_UNLISTED)) {
 		if (LM_UNLIKELY(!model->threads.items[utid].is_logged))
 			lm_emitter_log_add(model, utid);
-		model->cpus[event->cpu].has_events = true;
-		model->trace->kernel_event_count++;
 		model->first_ts = LM_MIN(model->first_ts, event->ts);
-		model->last_ts = LM_MAX(model->last_ts, event->ts);
+		count_listed(model, event);
 	}
 	return utid;
 }
 
-static void on_kernel_event(struct lm_model *model, const struct lm_event *event)
+/* The emitter of an ordinary event that tells nothing new about it; else LM_NONE. */
+static inline uint32_t known_emitter(const struct lm_model *model, const struct lm_event *event)
 {
-	if (event->kind == LM_EVENT_CPU_TASK) {
+	const struct lm_tid_entry *entry = &model->tid_cache[(uint32_t)event->tid % LM_TID_CACHE];
+	uint32_t is_compact = -(uint32_t) !!(event->flags & LM_EVENT_COMPACT);
+	uint32_t doubts = (uint32_t)((entry->tid ^ event->tid) | event->pid) | event->kernel.comm |
+			  (entry->epoch ^ model->epoch) |
+			  ((entry->utid ^ model->cpus[event->cpu].utid) & is_compact) |
+			  (event->flags & (LM_EVENT_EARLY | LM_EVENT_UNLISTED));
+	return !doubts && model->threads.items[entry->utid].is_logged ? entry->utid : LM_NONE;
+}
+
+LM_ALWAYS_INLINE void on_kernel_event(struct lm_model *model, const struct lm_event *event)
+{
+	uint32_t emitter = known_emitter(model, event);
+	if (emitter != LM_NONE && event->kind != LM_EVENT_CPU_TASK) {
+		count_listed(model, event);
+	} else if (event->kind == LM_EVENT_CPU_TASK) {
 		lm_sched_on_cpu_task(model, event);
 		return;
-	}
-	uint32_t emitter = lm_emitter_of(model, event);
-	if (LM_UNLIKELY(event->flags & LM_EVENT_EARLY)) {
-		if (event->kind == LM_EVENT_SWITCH)
-			lm_sched_on_cpu_task(model, event);
-		return;
+	} else {
+		emitter = lm_emitter_of(model, event);
+		if (LM_UNLIKELY(event->flags & LM_EVENT_EARLY)) {
+			if (event->kind == LM_EVENT_SWITCH)
+				lm_sched_on_cpu_task(model, event);
+			return;
+		}
 	}
 	switch (event->kind) {
 #define LM_KERNEL_EVENT(kind, member, tracepoints, print_fmt, fields) \

@@ -92,18 +92,14 @@ struct lm_kernel_meaning {
 };
 _Static_assert(sizeof(struct lm_kernel_meaning) <= LM_MEMO_VALUE_SIZE, "a memo can hold it");
 
-/* Gives `event` the meaning that the same bytes had before, if that is remembered. */
-LM_ALWAYS_INLINE bool lm_kernel_recall(const struct lm_kernel_decoder *decoder,
-				       const struct lm_memo_key *key, struct lm_event *event)
+/* Takes one that is remembered in the decoder's `meanings`. */
+static inline void lm_kernel_give_meaning(const struct lm_kernel_meaning *meaning,
+					  struct lm_event *event)
 {
-	struct lm_kernel_meaning meaning;
-	if (!lm_memo_find(&decoder->meanings, key, &meaning, sizeof(meaning)))
-		return false;
-	memcpy((char *)&event->kernel + LM_PAYLOAD_OFFSET, meaning.payload,
-	       sizeof(meaning.payload));
-	event->name = meaning.name;
-	event->kind = meaning.kind;
-	return true;
+	memcpy((char *)&event->kernel + LM_PAYLOAD_OFFSET, meaning->payload,
+	       sizeof(meaning->payload));
+	event->name = meaning->name;
+	event->kind = meaning->kind;
 }
 
 /* For a marker, or an event whose rule `repeats`. */

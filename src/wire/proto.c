@@ -72,27 +72,26 @@ struct lm_pb_list lm_pb_record_list(const struct lm_pb_record *record, struct lm
 				    .single = lm_pb_uint(record, number) };
 }
 
-bool lm_pb_list_next(struct lm_pb_list *list, uint64_t *ret)
+size_t lm_pb_list_take(struct lm_pb_list *list, uint64_t *out, size_t most)
 {
-	if (list->has_single) {
+	size_t count = 0, width = list->type == LM_PB_FIXED64 ? 8 : 4;
+	if (list->has_single && most) {
 		list->has_single = false;
-		*ret = list->single;
-		return true;
+		out[count++] = list->single;
 	}
-	for (;;) {
-		if (!lm_pb_done(&list->packed) &&
-		    (list->type == LM_PB_VARINT
-			     ? lm_pb_varint(&list->packed, ret)
-			     : lm_pb_fixed(&list->packed, list->type == LM_PB_FIXED64 ? 8 : 4,
-					   ret)))
-			return true;
-		struct lm_pb_field field;
-		if (!lm_pb_find(&list->message, list->number, &field))
-			return false;
-		list->packed = lm_pb_open(field.bytes);
-		if (field.type != LM_PB_BYTES) {
-			*ret = field.value;
-			return true;
-		}
+	for (struct lm_pb_field field;; list->packed = lm_pb_open(field.bytes)) {
+		struct lm_pb packed = list->packed;
+		if (list->type == LM_PB_VARINT)
+			while (count < most && lm_pb_varint(&packed, &out[count]))
+				count++;
+		else
+			while (count < most && lm_pb_fixed(&packed, width, &out[count]))
+				count++;
+		list->packed = packed;
+		if (count == most || lm_pb_done(&list->message) ||
+		    !lm_pb_find(&list->message, list->number, &field))
+			return count;
+		if (field.type != LM_PB_BYTES)
+			out[count++] = field.value;
 	}
 }

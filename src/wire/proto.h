@@ -247,6 +247,12 @@ struct lm_pb_list lm_pb_list_open(struct lm_span message, uint32_t number, enum 
 struct lm_pb_list lm_pb_record_list(const struct lm_pb_record *record, struct lm_span message,
 				    uint32_t number, enum lm_pb_type type);
 
-bool lm_pb_list_next(struct lm_pb_list *list, uint64_t *ret);
+/* Takes up to `most` values, and returns how many. Fewer means that the list has ended. */
+size_t lm_pb_list_take(struct lm_pb_list *list, uint64_t *out, size_t most);
+
+static inline bool lm_pb_list_next(struct lm_pb_list *list, uint64_t *ret)
+{
+	return lm_pb_list_take(list, ret, 1);
+}
 
 #endif

@@ -289,8 +289,11 @@ enum lm_line_result lm_ftrace_decode(struct lm_ftrace_decoder *decoder, struct l
 	}
 
 	struct lm_memo_key key = lm_memo_key(0, line.what);
-	if (!is_doubtful && lm_kernel_recall(&decoder->kernel, &key, event))
+	const void *meaning = is_doubtful ? NULL : lm_memo_get(&decoder->kernel.meanings, &key);
+	if (meaning) {
+		lm_kernel_give_meaning(meaning, event);
 		return LM_LINE_READ;
+	}
 	lm_ftrace_line_parse_what(&line);
 	return decode_body(decoder, &line, &key, is_doubtful, event) ? LM_LINE_READ
 								     : LM_LINE_LACKS_FIELDS;

@@ -34,16 +34,23 @@ static void add_part(struct lm_proto_reader *reader, uint16_t cpu, enum lm_queue
 	lm_proto_kept(reader, lm_vec_append(&queue->parts, part));
 }
 
-static struct lm_time_range compact_range(struct lm_pb_list list)
+static void widen(struct lm_time_range *range, int64_t ts)
+{
+	range->earliest = LM_MIN(range->earliest, ts);
+	range->latest = LM_MAX(range->latest, ts);
+	range->count++;
+}
+
+static struct lm_time_range compact_range(const struct lm_compact *compact, uint32_t field)
 {
 	struct lm_time_range range = EMPTY_RANGE;
-	uint64_t ts = 0;
-	for (uint64_t delta; lm_compact_next(&list, &delta);) {
-		if ((ts += delta) > LM_LATEST_TIME)
-			continue;
-		range.earliest = LM_MIN(range.earliest, (int64_t)ts);
-		range.latest = LM_MAX(range.latest, (int64_t)ts);
-		range.count++;
+	struct lm_pb_list list = lm_compact_list(compact, field);
+	uint64_t ts = 0, deltas[LM_COMPACT_STEP];
+	for (size_t count = LM_COMPACT_STEP; count == LM_COMPACT_STEP;) {
+		count = lm_pb_list_take(&list, deltas, LM_COMPACT_STEP);
+		for (size_t i = 0; i < count; i++)
+			if ((ts += deltas[i]) <= LM_LATEST_TIME)
+				widen(&range, (int64_t)ts);
 	}
 	return range;
 }
@@ -103,13 +110,10 @@ void lm_bundle_summarize(struct lm_span bundle, struct lm_bundle_summary *ret)
 		if (LM_LIKELY(field.number == LM_BUNDLE_EVENT)) {
 			__builtin_prefetch(pb.at + 1024);
 			int64_t ts = lm_kernel_event_time(field.bytes);
-			if (LM_UNLIKELY(ts < 0)) {
+			if (LM_UNLIKELY(ts < 0))
 				faults++;
-				continue;
-			}
-			range.earliest = LM_MIN(range.earliest, ts);
-			range.latest = LM_MAX(range.latest, ts);
-			range.count++;
+			else
+				widen(&range, ts);
 		} else if (field.number == LM_BUNDLE_COMPACT && !ret->compact.at) {
 			ret->compact = field.bytes;
 		} else if (field.number == LM_BUNDLE_DESCRIPTOR) {
@@ -123,8 +127,8 @@ void lm_bundle_summarize(struct lm_span bundle, struct lm_bundle_summary *ret)
 	ret->faults = faults + !lm_pb_done(&pb);
 	struct lm_compact compact;
 	lm_compact_open(ret->compact, &compact);
-	ret->switches = compact_range(compact.lists[LM_SWITCH_TIME]);
-	ret->wakings = compact_range(compact.lists[LM_WAKING_TIME]);
+	ret->switches = compact_range(&compact, LM_SWITCH_TIME);
+	ret->wakings = compact_range(&compact, LM_WAKING_TIME);
 }
 
 /* On a kernel without the boot clock, each bundle may bring a snapshot of the clock in use. */

@@ -50,11 +50,20 @@ struct lm_bundle_summary {
 
 void lm_bundle_summarize(struct lm_span bundle, struct lm_bundle_summary *ret);
 
+/* By field number, the stretch of a CompactSched message that holds the field. */
 struct lm_compact {
-	struct lm_pb_list lists[LM_WAKING_FLAGS + 1]; /* by field number */
+	struct lm_pb fields[LM_WAKING_FLAGS + 1];
 };
 
+/* How many values of a list are unpacked at once. */
+#define LM_COMPACT_STEP 128
+
 void lm_compact_open(struct lm_span message, struct lm_compact *ret);
+
+static inline struct lm_pb_list lm_compact_list(const struct lm_compact *compact, uint32_t number)
+{
+	return (struct lm_pb_list){ compact->fields[number], .number = number };
+}
 
 /* lm_pb_next, with the usual case of an event first. */
 LM_ALWAYS_INLINE bool lm_bundle_next(struct lm_pb *pb, struct lm_pb_field *field)
@@ -75,12 +84,6 @@ LM_ALWAYS_INLINE int64_t lm_kernel_event_time(struct lm_span event)
 	struct lm_pb_field field;
 	return lm_pb_find(&pb, 1, &field) && field.value <= LM_LATEST_TIME ? (int64_t)field.value
 									   : -1;
-}
-
-/* lm_pb_list_next, with the usual case of a packed list inline. */
-LM_ALWAYS_INLINE bool lm_compact_next(struct lm_pb_list *list, uint64_t *ret)
-{
-	return lm_pb_varint(&list->packed, ret) || lm_pb_list_next(list, ret);
 }
 
 #endif

@@ -3,12 +3,10 @@
 #include <stdlib.h>
 
 #include "read/kernel_labels.h"
-#include "read/proto/bundles.h"
 #include "read/proto/kernel_fields.h"
 
 #define MOST_BOUND_FIELDS 32
 #define DIRECT_TYPES 1024
-#define EVENTS_AHEAD 32
 #define BYTES_AHEAD 512
 
 /* What is worked out once per kind of event. */
@@ -26,6 +24,7 @@ struct lm_kernel_events_decoder {
 	struct event_type direct[DIRECT_TYPES]; /* by number; unset while `name` is */
 	LM_VEC(struct event_type) others;
 	struct lm_map other_ids;
+	struct lm_open_compact compacts[16]; /* by CPU */
 };
 
 struct lm_kernel_events_decoder *lm_kernel_events_create(struct lm_proto_pass *pass)
@@ -40,6 +39,8 @@ void lm_kernel_events_destroy(struct lm_kernel_events_decoder *decoder)
 {
 	if (!decoder)
 		return;
+	for (size_t i = 0; i < LM_COUNT(decoder->compacts); i++)
+		lm_vec_deinit(&decoder->compacts[i].comms);
 	lm_vec_deinit(&decoder->others);
 	lm_map_deinit(&decoder->other_ids);
 	free(decoder);
@@ -177,81 +178,84 @@ static void apply_rule(struct lm_proto_pass *pass, const struct event_type *type
 	type->rule->apply(&pass->kernel, &fields, event);
 }
 
-/* An event that has been taken apart, and waits for its slot of the memo to reach the cache. */
-struct pending {
-	const char *at;
-	struct lm_kernel_message message;
-	struct lm_memo_key key; /* if its type repeats */
-};
-
-static bool repeats(const struct lm_kernel_events_decoder *decoder, uint32_t number)
+static void begin_event(const struct lm_proto_reader *reader, const char *at,
+			const struct lm_kernel_message *message, struct lm_event *event)
 {
-	return number < DIRECT_TYPES && decoder->direct[number].repeats;
+	event->ts = (int64_t)message->ts;
+	event->args = reader->base.first_ref + LM_PLACE_OF_KERNEL_EVENT(at - reader->bytes.at);
+	event->tid = message->tid;
+	event->flags = message->has_flags ? LM_EVENT_HAS_FLAGS : 0;
+	event->kernel.common_flags = message->common_flags;
 }
 
-static size_t look_ahead(const struct lm_kernel_events_decoder *decoder, struct lm_pb *bundle,
-			 struct pending *pending)
+static void end_event(const struct lm_proto_reader *reader, struct lm_event *event)
 {
-	size_t count = 0;
+	if (LM_UNLIKELY(reader->host_ids.count) && event->kind == LM_EVENT_MARKER)
+		lm_proto_marker_to_host(reader, event);
+}
+
+/* Any event, by its rule. */
+static void emit_new(struct lm_kernel_events_decoder *decoder, const char *at,
+		     struct lm_kernel_message message, const struct lm_bundle *bundle, uint16_t cpu)
+{
+	struct lm_proto_pass *pass = decoder->pass;
+	const struct event_type *type =
+		message.number && message.ts <= LM_LATEST_TIME ? type_of(decoder, &message) : NULL;
+	if (!type)
+		return;
+	struct lm_event *event = lm_emit(pass->emitter);
+	begin_event(pass->reader, at, &message, event);
+	event->name = type->name;
+	event->cpu = cpu;
+	if (type->may_count) {
+		struct lm_event origin = *event;
+		apply_rule(pass, type, &message, bundle->state, event);
+		emit_counters(pass, &message, &origin);
+		return;
+	}
+	apply_rule(pass, type, &message, bundle->state, event);
+	/* Only a rule that repeats is sure to leave `event` valid. */
+	if (!type->repeats)
+		return;
+	struct lm_memo_key key = lm_memo_key((uint16_t)message.number, message.body);
+	lm_kernel_remember(&pass->kernel, &key, event);
+	end_event(pass->reader, event);
+}
+
+/* Emits events for as long as their bytes have been seen before, which most have. Returns with the
+ * next one that has not, or false at the bundle's end. */
+static bool emit_known(struct lm_kernel_events_decoder *decoder, struct lm_pb *bundle, uint16_t cpu,
+		       const char **at, struct lm_kernel_message *ret)
+{
+	struct lm_proto_pass *pass = decoder->pass;
 	struct lm_pb pb = *bundle;
-	for (struct lm_pb_field field; count < EVENTS_AHEAD && lm_bundle_next(&pb, &field);) {
+	for (struct lm_pb_field field; lm_bundle_next(&pb, &field);) {
 		if (field.number != LM_BUNDLE_EVENT)
 			continue;
 		__builtin_prefetch(pb.at + BYTES_AHEAD);
-		struct pending *next = &pending[count++];
-		next->at = field.bytes.at;
+		struct lm_kernel_message message;
 		if (LM_UNLIKELY(!field.bytes.at || pb.end - field.bytes.at < LM_SKIM_REACH ||
-				!lm_kernel_message_skim(field.bytes, &next->message)))
-			next->message = lm_kernel_message_open(field.bytes);
-		next->key.bytes.at = NULL;
-		if (repeats(decoder, next->message.number)) {
-			next->key = lm_memo_key((uint16_t)next->message.number, next->message.body);
-			lm_memo_prefetch(&decoder->pass->kernel.meanings, &next->key);
+				!lm_kernel_message_skim(field.bytes, &message)))
+			message = lm_kernel_message_open(field.bytes);
+		const struct lm_kernel_meaning *meaning = NULL;
+		if (message.number < DIRECT_TYPES && decoder->direct[message.number].repeats &&
+		    message.ts <= LM_LATEST_TIME) {
+			struct lm_memo_key key = lm_memo_key((uint16_t)message.number, message.body);
+			meaning = lm_memo_get(&pass->kernel.meanings, &key);
 		}
-	}
-	*bundle = pb;
-	return count;
-}
-
-static void emit_event(struct lm_kernel_events_decoder *decoder, const struct pending *pending,
-		       uint16_t cpu, uint32_t state)
-{
-	struct lm_proto_pass *pass = decoder->pass;
-	const struct lm_kernel_message *message = &pending->message;
-	if (LM_UNLIKELY(message->ts > LM_LATEST_TIME))
-		return;
-	const struct event_type *type = pending->key.bytes.at ? &decoder->direct[message->number]
-					: message->number     ? type_of(decoder, message)
-							      : NULL;
-	if (!type)
-		return;
-
-	struct lm_event *event = lm_emit(pass->emitter);
-	event->ts = (int64_t)message->ts;
-	event->args = pass->reader->base.first_ref +
-		      LM_PLACE_OF_KERNEL_EVENT(pending->at - pass->reader->bytes.at);
-	event->tid = message->tid;
-	event->name = type->name;
-	event->cpu = cpu;
-	event->flags = message->has_flags ? LM_EVENT_HAS_FLAGS : 0;
-	event->kernel.common_flags = message->common_flags;
-
-	if (pending->key.bytes.at) {
-		if (!lm_kernel_recall(&pass->kernel, &pending->key, event)) {
-			apply_rule(pass, type, message, state, event);
-			lm_kernel_remember(&pass->kernel, &pending->key, event);
+		if (!meaning) {
+			*bundle = pb;
+			*at = field.bytes.at;
+			*ret = message;
+			return true;
 		}
-	} else if (type->may_count) {
-		struct lm_event origin = *event;
-		apply_rule(pass, type, message, state, event);
-		emit_counters(pass, message, &origin);
-	} else {
-		apply_rule(pass, type, message, state, event);
+		struct lm_event *event = lm_emit(pass->emitter);
+		begin_event(pass->reader, field.bytes.at, &message, event);
+		event->cpu = cpu;
+		lm_kernel_give_meaning(meaning, event);
+		end_event(pass->reader, event);
 	}
-	/* Only a rule that repeats is sure to leave `event` valid. */
-	if (LM_UNLIKELY(pass->reader->host_ids.count) && type->repeats &&
-	    event->kind == LM_EVENT_MARKER)
-		lm_proto_marker_to_host(pass->reader, event);
+	return false;
 }
 
 void lm_kernel_events_emit(struct lm_kernel_events_decoder *decoder,
@@ -262,12 +266,12 @@ void lm_kernel_events_emit(struct lm_kernel_events_decoder *decoder,
 	if (queue->kind != LM_QUEUE_EVENTS) {
 		lm_compact_emit(decoder->pass, queue,
 				lm_proto_bytes(reader, bundle->offset + bundle->compact_offset,
-					       bundle->compact_size));
+					       bundle->compact_size),
+				&decoder->compacts[queue->cpu % LM_COUNT(decoder->compacts)]);
 		return;
 	}
 	struct lm_pb pb = lm_pb_open(lm_proto_bytes(reader, bundle->offset, bundle->size));
-	struct pending pending[EVENTS_AHEAD];
-	for (size_t count; (count = look_ahead(decoder, &pb, pending));)
-		for (size_t i = 0; i < count; i++)
-			emit_event(decoder, &pending[i], queue->cpu, bundle->state);
+	struct lm_kernel_message message;
+	for (const char *at; emit_known(decoder, &pb, queue->cpu, &at, &message);)
+		emit_new(decoder, at, message, bundle, queue->cpu);
 }

@@ -2,6 +2,7 @@
 #ifndef LM_PROTO_KERNEL_EVENTS_H
 #define LM_PROTO_KERNEL_EVENTS_H
 
+#include "read/proto/bundles.h"
 #include "read/proto/reader.h"
 
 struct lm_kernel_events_decoder;
@@ -14,8 +15,15 @@ void lm_kernel_events_destroy(struct lm_kernel_events_decoder *decoder);
 void lm_kernel_events_emit(struct lm_kernel_events_decoder *decoder,
 			   const struct lm_kernel_queue *queue, size_t part);
 
-/* For the function above: the queue's kind of events in a CompactSched message. */
+/* A CompactSched message, which stays open from its switches to its wakings. Starts zeroed. */
+struct lm_open_compact {
+	const char *at;
+	struct lm_compact compact;
+	LM_VEC(lm_str) comms;
+};
+
+/* For the function above: the queue's kind of events in such a message. */
 void lm_compact_emit(struct lm_proto_pass *pass, const struct lm_kernel_queue *queue,
-		     struct lm_span message);
+		     struct lm_span message, struct lm_open_compact *open);
 
 #endif
