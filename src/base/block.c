@@ -37,11 +37,10 @@ static char *map_aligned(size_t size)
 	if (head)
 		munmap(wide, head);
 	munmap(wide + head + size, HUGE_PAGE - head);
-	madvise(wide + head, size, MADV_HUGEPAGE);
 	return wide + head;
 }
 
-void *lm_block_grow(void *block, size_t old_size, size_t new_size)
+static void *grow(void *block, size_t old_size, size_t new_size, int advice)
 {
 	if (!is_mapped(new_size))
 		return lm_realloc(block, new_size ? new_size : 1);
@@ -54,17 +53,29 @@ void *lm_block_grow(void *block, size_t old_size, size_t new_size)
 	char *grown = map_aligned(size);
 	if (!grown)
 		return NULL;
-	if (is_mapped(old_size)) {
-		if (mremap(block, whole_pages(old_size), size, MREMAP_MAYMOVE | MREMAP_FIXED,
-			   grown) != MAP_FAILED)
-			return grown;
+	if (is_mapped(old_size) && mremap(block, whole_pages(old_size), size,
+					  MREMAP_MAYMOVE | MREMAP_FIXED, grown) == MAP_FAILED) {
 		munmap(grown, size);
 		return NULL;
 	}
+	madvise(grown, size, advice);
+	if (is_mapped(old_size))
+		return grown;
 	if (old_size)
 		memcpy(grown, block, old_size);
 	lm_free(block);
 	return grown;
+}
+
+void *lm_block_grow(void *block, size_t old_size, size_t new_size)
+{
+	return grow(block, old_size, new_size, MADV_HUGEPAGE);
+}
+
+void *lm_block_grow_ahead(void *block, size_t old_size, size_t new_size)
+{
+	return grow(block, old_size, new_size,
+		    new_size > 2 * HUGE_PAGE ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 void lm_block_free(void *block, size_t size)

@@ -12,6 +12,10 @@
  * NULL and leaves the block as it was. */
 void *lm_block_grow(void *block, size_t old_size, size_t new_size);
 
+/* The same for a block whose new room may well stay unused. It gets no huge pages while one of them
+ * would be a large part of it. */
+void *lm_block_grow_ahead(void *block, size_t old_size, size_t new_size);
+
 /* Accepts NULL. */
 void lm_block_free(void *block, size_t size);
 

@@ -77,7 +77,8 @@ static void run_stages(void *context, size_t job, unsigned worker)
 		pthread_mutex_unlock(&line->take_lock);
 		if (!has_batch)
 			return;
-		line->stages->work(line->context, worker);
+		if (line->stages->work)
+			line->stages->work(line->context, worker);
 
 		pthread_mutex_lock(&line->turn_lock);
 		while (line->committed != turn)

@@ -23,7 +23,7 @@ void lm_parallel_for(size_t count, unsigned workers, lm_job_fn *run, void *conte
  * batch through all three, so that it stays in one cache. */
 struct lm_pipeline {
 	bool (*take)(void *context, unsigned worker); /* one at a time; false if none is left */
-	void (*work)(void *context, unsigned worker);
+	void (*work)(void *context, unsigned worker); /* may be NULL */
 	/* One at a time, in the order of taking. After false, later batches are dropped. */
 	bool (*commit)(void *context, unsigned worker);
 };

@@ -12,7 +12,7 @@ bool lm_vec_grow(void *items, size_t *capacity, size_t total, size_t item_size)
 
 	void *block;
 	memcpy(&block, items, sizeof(block));
-	block = lm_block_grow(block, *capacity * item_size, wanted * item_size);
+	block = lm_block_grow_ahead(block, *capacity * item_size, wanted * item_size);
 	if (!block)
 		return false;
 	memcpy(items, &block, sizeof(block));

@@ -33,8 +33,9 @@ enum lm_inflate_result lm_inflate(struct lm_span stream, size_t limit, struct lm
  * the work with LM_INFLATE_TOO_LARGE. */
 typedef bool lm_inflated_fn(void *context, struct lm_span piece, const char *reached);
 
-/* For streams of any size. Leaves *stream at the first byte that was not used. */
+/* For streams of any size. Leaves *stream at the first byte that was not used. With several
+ * threads, `take` is called from any, one call after another. */
 enum lm_inflate_result lm_inflate_pieces(enum lm_codec codec, struct lm_span *stream,
-					 lm_inflated_fn *take, void *context);
+					 unsigned threads, lm_inflated_fn *take, void *context);
 
 #endif

@@ -91,8 +91,8 @@ int lm_unpacking_inflate(struct lm_unpacking *file, const struct lm_input *input
 			 enum lm_codec codec, struct lm_span *stream, struct lm_error *err)
 {
 	struct inflation inflation = { file, input, *stream, stream->at, err, 0 };
-	enum lm_inflate_result result =
-		lm_inflate_pieces(codec, stream, write_inflated, &inflation);
+	enum lm_inflate_result result = lm_inflate_pieces(
+		codec, stream, file->unpacker->source->options.threads, write_inflated, &inflation);
 	lm_input_release(input, lm_span_between(inflation.kept, stream->at));
 	if (inflation.rc || result == LM_INFLATE_DONE)
 		return inflation.rc;

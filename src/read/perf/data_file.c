@@ -361,7 +361,7 @@ static int unpack(struct perf_parser *parser, const char *name)
 	if (rc)
 		return rc;
 	enum lm_inflate_result result =
-		lm_inflate_pieces(LM_CODEC_ZSTD, &stream, take_piece, parser);
+		lm_inflate_pieces(LM_CODEC_ZSTD, &stream, 1, take_piece, parser);
 	file->failed |= result == LM_INFLATE_NO_MEMORY;
 	if (result == LM_INFLATE_CORRUPT)
 		lm_stats_add(&file->source->stats, LM_STAT_DAMAGED_BYTES, LM_NO_INDEX,

@@ -91,13 +91,15 @@ static bool emit_events(struct lm_proto_pass *pass, const struct lm_kernel_queue
 			if (are_switches) {
 				event->kind = LM_EVENT_SWITCH;
 				kernel->state_bits = (uint16_t)values[STATE_OR_CPU][i];
-				kernel->sched_switch.prev_state = state_name(pass, kernel->state_bits);
+				kernel->sched_switch.prev_state =
+					state_name(pass, kernel->state_bits);
 				kernel->sched_switch.next_tid = (int32_t)values[TID][i];
 				kernel->sched_switch.next_comm = open->comms.items[values[COMM][i]];
 				kernel->sched_switch.next_prio = (int16_t)values[PRIO][i];
 			} else {
 				event->kind = LM_EVENT_WAKING;
-				kernel->common_flags = i < with_flags ? (uint8_t)values[FLAGS][i] : 0;
+				kernel->common_flags =
+					i < with_flags ? (uint8_t)values[FLAGS][i] : 0;
 				kernel->task.tid = (int32_t)values[TID][i];
 				kernel->task.comm = open->comms.items[values[COMM][i]];
 				kernel->task.prio = (int16_t)values[PRIO][i];

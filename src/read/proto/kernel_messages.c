@@ -240,7 +240,8 @@ static bool emit_known(struct lm_kernel_events_decoder *decoder, struct lm_pb *b
 		const struct lm_kernel_meaning *meaning = NULL;
 		if (message.number < DIRECT_TYPES && decoder->direct[message.number].repeats &&
 		    message.ts <= LM_LATEST_TIME) {
-			struct lm_memo_key key = lm_memo_key((uint16_t)message.number, message.body);
+			struct lm_memo_key key =
+				lm_memo_key((uint16_t)message.number, message.body);
 			meaning = lm_memo_get(&pass->kernel.meanings, &key);
 		}
 		if (!meaning) {

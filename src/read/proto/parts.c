@@ -11,14 +11,15 @@
 #define SMALLEST_RUN 16
 
 struct part {
-	uint32_t queue, position;
-	enum {
+	uint32_t position;
+	uint16_t queue;
+	enum __attribute__((packed)) {
 		WAITING,
 		CLAIMED,
 		READY,
 		TAKEN
 	} state;
-	struct lm_event_run run;
+	struct lm_event_run *run; /* while it is ready */
 };
 
 struct helper {
@@ -44,7 +45,7 @@ struct lm_parts {
 	pthread_cond_t has_room, has_part;
 	LM_VEC(struct part) parts;
 	/* By the bits of their capacity, so that small parts do not each hold a large one. */
-	LM_VEC(struct lm_event_run) spare_runs[48];
+	LM_VEC(struct lm_event_run *) spare_runs[48];
 	size_t next_on_agenda, ready_events, resting;
 	size_t next_of_tracks, end_of_tracks; /* the parts of track events that may be waiting */
 	int64_t tracks_wanted_at;
@@ -60,7 +61,7 @@ static bool plan_queue(struct lm_parts *parts, size_t queue)
 	for (size_t at = 0, count = lm_parts_in_queue(reader, queue); is_kept && at < count; at++) {
 		struct lm_keyed item = { wanted_at, parts->parts.count };
 		is_kept = lm_vec_append(&parts->parts,
-					(struct part){ (uint32_t)queue, (uint32_t)at });
+					(struct part){ (uint32_t)at, (uint16_t)queue });
 		if (queue < LM_TOKEN_QUEUES)
 			continue;
 		is_kept = is_kept && lm_vec_append(&parts->agenda, item);
@@ -83,23 +84,26 @@ static void decode(struct lm_parts *parts, struct lm_part_decoder *decoder, stru
 	size_t size =
 		LM_MAX(lm_part_size(parts->reader, part->queue, part->position), SMALLEST_RUN);
 	unsigned bits = top_bit(size - 1) + 1;
-	for (unsigned at = bits; at < bits + 2 && !part->run.events.items; at++)
+	struct lm_event_run *run = NULL;
+	for (unsigned at = bits; at < bits + 2 && !run; at++)
 		if (parts->spare_runs[at].count)
-			part->run = parts->spare_runs[at].items[--parts->spare_runs[at].count];
+			run = parts->spare_runs[at].items[--parts->spare_runs[at].count];
 	pthread_mutex_unlock(&parts->lock);
-	bool is_decoded = lm_vec_reserve(&part->run.events, (size_t)1 << bits);
+	run = run ? run : calloc(1, sizeof(*run));
+	bool is_decoded = run && lm_vec_reserve(&run->events, (size_t)1 << bits);
 	if (part->queue < LM_TOKEN_QUEUES) {
 		is_decoded &= lm_part_prepare(decoder, part->queue, part->position,
 					      &parts->walks[part->queue]);
 		pthread_mutex_unlock(&parts->walk_locks[part->queue]);
 	}
-	is_decoded &= lm_part_decode(decoder, part->queue, part->position, &part->run);
+	is_decoded = is_decoded && lm_part_decode(decoder, part->queue, part->position, run);
 	pthread_mutex_lock(&parts->lock);
 	parts->failed |= !is_decoded;
-	parts->ready_events += part->run.events.count;
 	part->state = READY;
-	if (part->queue == LM_QUEUE_OF_TRACK_EVENTS && part->run.events.count)
-		parts->tracks_wanted_at = lm_vec_last(&part->run.events)->ts;
+	part->run = run;
+	parts->ready_events += run ? run->events.count : 0;
+	if (is_decoded && part->queue == LM_QUEUE_OF_TRACK_EVENTS && run->events.count)
+		parts->tracks_wanted_at = lm_vec_last(&run->events)->ts;
 }
 
 /* Decodes the part, unless another thread has claimed it or does so meanwhile. */
@@ -178,29 +182,40 @@ bool lm_parts_work_ahead(void *context)
 	return has_worked;
 }
 
+static void destroy_run(struct lm_event_run *run)
+{
+	if (run)
+		lm_vec_deinit(&run->events);
+	free(run);
+}
+
 /* A run that grew may never be asked for again, so only so many of a size are kept. */
 static void keep_spare(struct lm_parts *parts, struct lm_event_run *run)
 {
 	unsigned bits = top_bit(run->events.capacity | 1);
 	if (!run->events.capacity ||
 	    parts->spare_runs[bits].count << bits > 2 * parts->most_ready ||
-	    !lm_vec_append(&parts->spare_runs[bits], *run))
-		lm_vec_deinit(&run->events);
+	    !lm_vec_append(&parts->spare_runs[bits], run))
+		destroy_run(run);
 }
 
 bool lm_parts_take(struct lm_parts *parts, size_t queue, size_t position, struct lm_event_run *run)
 {
 	struct part *part = &parts->parts.items[parts->firsts.items[queue] + position];
 	pthread_mutex_lock(&parts->lock);
-	keep_spare(parts, run);
 	claim(parts, parts->decoder, part);
 	while (part->state != READY)
 		if (!decode_next(parts, parts->decoder) && part->state != READY)
 			pthread_cond_wait(&parts->has_part, &parts->lock);
 
-	*run = part->run;
+	if (part->run) {
+		struct lm_event_run used = *run;
+		*run = *part->run;
+		*part->run = used;
+		keep_spare(parts, part->run);
+		parts->ready_events -= run->events.count;
+	}
 	*part = (struct part){ .state = TAKEN };
-	parts->ready_events -= run->events.count;
 	if (parts->resting && parts->ready_events < parts->most_ready / 2 && next_wanted(parts)) {
 		parts->resting = 0;
 		pthread_cond_broadcast(&parts->has_room);
@@ -278,10 +293,10 @@ void lm_parts_destroy(struct lm_parts *parts)
 	lm_part_decoder_destroy(parts->sink_decoder);
 
 	lm_vec_for_each(struct part, part, &parts->parts)
-		lm_vec_deinit(&part->run.events);
+		destroy_run(part->run);
 	for (size_t bits = 0; bits < LM_COUNT(parts->spare_runs); bits++) {
-		lm_vec_for_each(struct lm_event_run, run, &parts->spare_runs[bits])
-			lm_vec_deinit(&run->events);
+		lm_vec_for_each(struct lm_event_run *, run, &parts->spare_runs[bits])
+			destroy_run(*run);
 		lm_vec_deinit(&parts->spare_runs[bits]);
 	}
 	lm_vec_deinit(&parts->parts);
