@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/block.h"
+#include "base/memo.h"
 
 /* Entries sit in pages that double in size, so that readers need no lock while the pool grows. */
 #define FIRST_PAGE_BITS 8
@@ -34,7 +35,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
-LM_ALWAYS_INLINE uint64_t hash_bytes(struct lm_span bytes)
+uint64_t lm_hash_bytes(struct lm_span bytes)
 {
 	const char *at = bytes.at;
 	size_t size = bytes.size;
@@ -50,11 +51,6 @@ LM_ALWAYS_INLINE uint64_t hash_bytes(struct lm_span bytes)
 			last = last << 8 | (unsigned char)at[i];
 	}
 	return mix(mix(hash, last), size);
-}
-
-uint64_t lm_hash_bytes(struct lm_span bytes)
-{
-	return hash_bytes(bytes);
 }
 
 static unsigned page_of(lm_str id)
@@ -157,19 +153,17 @@ static lm_str add(struct lm_strings *strings, struct lm_span text, uint32_t hash
 	return strings->count++;
 }
 
-static lm_str intern_hashed(struct lm_strings *strings, struct lm_span text, uint32_t hash)
+lm_str lm_intern(struct lm_strings *strings, struct lm_span text)
 {
+	if (!text.at)
+		return LM_STR_NULL;
+	uint32_t hash = (uint32_t)lm_hash_bytes(text);
 	pthread_mutex_lock(&strings->lock);
 	lm_str id = bucket_for(strings, text, hash)->id;
 	if (!id)
 		id = add(strings, text, hash);
 	pthread_mutex_unlock(&strings->lock);
 	return id;
-}
-
-lm_str lm_intern(struct lm_strings *strings, struct lm_span text)
-{
-	return text.at ? intern_hashed(strings, text, (uint32_t)lm_hash_bytes(text)) : LM_STR_NULL;
 }
 
 lm_str lm_intern_text(struct lm_strings *strings, const char *text)
@@ -252,7 +246,7 @@ lm_str lm_interner_get(struct lm_interner *interner, struct lm_span text)
 	bool is_short = text.size <= 2 * sizeof(uint64_t);
 	uint64_t first = 0, last = 0;
 	if (!is_short) {
-		first = hash_bytes(text);
+		first = lm_memo_key(0, text).hash;
 	} else if (text.size >= 8) {
 		first = lm_load64(text.at);
 		last = lm_load64(end - 8);
@@ -273,8 +267,7 @@ lm_str lm_interner_get(struct lm_interner *interner, struct lm_span text)
 		    (is_short ? slot->last == last : memcmp(slot->at, text.at, text.size) == 0))
 			return slot->id;
 
-	lm_str id = intern_hashed(interner->strings, text,
-				  (uint32_t)(is_short ? hash_bytes(text) : first));
+	lm_str id = lm_intern(interner->strings, text);
 	if (text.size > UINT32_MAX)
 		return id;
 	slots[1] = slots[0];

@@ -15,7 +15,7 @@ const char *lm_pb_long_varint(const char *at, const char *end, uint64_t *ret)
 
 bool lm_pb_read(struct lm_span message, struct lm_pb_record *ret)
 {
-	uint64_t present = 0, is_bytes = 0, is_repeated = 0;
+	uint64_t present = 0, is_number = 0, is_repeated = 0;
 	struct lm_pb pb = lm_pb_open(message);
 	for (struct lm_pb_field field; lm_pb_next(&pb, &field);) {
 		if (field.number >= LM_PB_RECORD_FIELDS)
@@ -24,16 +24,16 @@ bool lm_pb_read(struct lm_span message, struct lm_pb_record *ret)
 		is_repeated |= present & bit;
 		present |= bit;
 		if (field.type == LM_PB_BYTES) {
-			is_bytes |= bit;
+			is_number &= ~bit;
 			ret->starts[field.number] = field.bytes.at;
 			ret->values[field.number] = field.bytes.size;
 		} else {
-			is_bytes &= ~bit;
+			is_number |= bit;
 			ret->values[field.number] = field.value;
 		}
 	}
 	ret->present = present;
-	ret->is_bytes = is_bytes;
+	ret->is_number = is_number;
 	ret->is_repeated = is_repeated;
 	return lm_pb_done(&pb);
 }

@@ -163,7 +163,7 @@ static inline float lm_pb_float(uint64_t bits)
 /* A message's fields numbered below LM_PB_RECORD_FIELDS, for access in any order. Of a repeated
  * field it holds the last. Read it through the functions below. */
 struct lm_pb_record {
-	uint64_t present, is_bytes, is_repeated; /* one bit per field number */
+	uint64_t present, is_number, is_repeated; /* one bit per field number */
 	uint64_t values[LM_PB_RECORD_FIELDS];
 	const char *starts[LM_PB_RECORD_FIELDS];
 };
@@ -179,7 +179,7 @@ static inline bool lm_pb_has(const struct lm_pb_record *record, unsigned number)
 /* 0 for a field that is missing or holds bytes. */
 static inline uint64_t lm_pb_uint(const struct lm_pb_record *record, unsigned number)
 {
-	return (record->present & ~record->is_bytes) >> number & 1 ? record->values[number] : 0;
+	return record->is_number >> number & 1 ? record->values[number] : 0;
 }
 
 static inline int32_t lm_pb_int32(const struct lm_pb_record *record, unsigned number)
@@ -195,7 +195,7 @@ static inline int64_t lm_pb_int64(const struct lm_pb_record *record, unsigned nu
 /* Absent for a field that is missing or holds a number. */
 static inline struct lm_span lm_pb_bytes(const struct lm_pb_record *record, unsigned number)
 {
-	if (!(record->is_bytes >> number & 1))
+	if (!((record->present & ~record->is_number) >> number & 1))
 		return (struct lm_span){ 0 };
 	return (struct lm_span){ record->starts[number], (size_t)record->values[number] };
 }

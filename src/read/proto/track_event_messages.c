@@ -321,7 +321,7 @@ void lm_proto_emit_track_event(struct lm_proto_pass *pass, struct lm_span messag
 	event.tid = event.pid = 0;
 	event.thread_ts = LM_NO_THREAD_TIME;
 	lm_pb_read(message, &event.fields);
-	event.legacy.present = event.legacy.is_bytes = 0;
+	event.legacy.present = event.legacy.is_number = 0;
 	if (lm_pb_has(&event.fields, LM_TE_LEGACY))
 		lm_pb_read(lm_pb_bytes(&event.fields, LM_TE_LEGACY), &event.legacy);
 	event.name = name_of(&event);
