@@ -6,6 +6,7 @@ import subprocess
 from support.case import BUILD, ROOT, Case, require
 
 PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+STATUS = "echo $?"  # follows a command that fails without an error
 OPTIONAL_PROGRAMS = {"java", "javac", "c++", "g++", "cmake"}
 
 
@@ -17,8 +18,9 @@ def examples(page):
 
 
 def pattern_of(shown):
-    """A line of three dots stands for any number of lines."""
-    return r"(?:.*\n)*".join(map(re.escape, re.split(r"(?m)^\.\.\.\n", shown)))
+    """A line of three dots stands for any number of lines, and " ..." for any part of one."""
+    parts = re.split(r"(?m)^\.\.\.\n", shown)
+    return r"(?:.*\n)*".join(" .*".join(map(re.escape, part.split(" ..."))) for part in parts)
 
 
 class Manual(Case):
@@ -29,15 +31,20 @@ class Manual(Case):
             (folder / name).symlink_to(target)
         subprocess.run(["cp", "-r", ROOT / "examples", folder], check=True)
         env = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
-        for command, shown in examples(page):
+        listed = examples(page)
+        for (command, shown), after in zip(listed, [*listed[1:], ("", "")]):
+            if command == STATUS:
+                continue
+            self.assertNotEqual(shown, "...\n", f"{command}: shows nothing to check")
             require(*OPTIONAL_PROGRAMS.intersection(command.split()))
             done = subprocess.run(["bash", "-c", command], cwd=folder, env=env, text=True,
                                   stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
-            # Notes on standard error may be left out, but a failure must show.
+            status = int(after[1]) if after[0] == STATUS else 0
+            if not re.search(r"(?m)^(lagmap: )?error", shown) or not done.returncode:
+                self.assertEqual(done.returncode, status, f"{command}\n{done.stderr}")
+            # Notes on standard error may be left out.
             candidates = (done.stdout, done.stderr + done.stdout, done.stdout + done.stderr)
             printed = [text.replace(str(folder) + "/", "") for text in candidates]
-            if done.returncode not in (0, 1, 4) or done.returncode and not shown:
-                self.assertIn("error", shown, f"{command}\n{done.stderr}")
             if not any(re.fullmatch(pattern_of(shown), text) for text in printed):
                 self.assertEqual(shown, printed[1], command)
 
