@@ -17,8 +17,10 @@ $(if $(shell $(PKG_CONFIG) --print-errors --exists $(PACKAGES) || echo missing),
 	$(error A library is missing; on Debian, scripts/setup installs them all))
 endif
 
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
-	-Wundef -Wvla -Wno-missing-field-initializers
+# Errors only with WERROR=1, as in CI: a newer compiler's new warning must not stop a user's build.
+FATAL_WARNINGS := $(if $(WERROR),-Werror)
+WARNINGS := -Wall -Wextra $(FATAL_WARNINGS) -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wundef -Wvla -Wno-missing-field-initializers
 LM_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Iinclude \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(PACKAGES)))
 LM_CFLAGS := -std=c11 -pthread $(WARNINGS)

@@ -2,6 +2,11 @@
 
 KERNEL := $(BUILD)/kernel/vmlinuz
 
+ifeq ($(MAKECMDGOALS),demo)
+.SILENT:
+$(if $(wildcard $(BUILD)/lagmap),,$(info Building lagmap, which takes a minute or two.))
+endif
+
 .PHONY: demo demo-trace test-recordings
 demo: $(BUILD)/lagmap
 	$(BUILD)/lagmap why examples/gallery.trace.gz --slice load_cover --root examples

@@ -9,7 +9,8 @@ JDK_VERSION := $(shell sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$(JDK)/relea
 HAS_JAVA := $(shell [ 0$(JDK_VERSION) -ge 17 ] && \
 	ls "$(JDK)/include/jni.h" $(ASM_JARS) >/dev/null 2>&1 && echo yes)
 
-JAVAC = "$(JDK)/bin/javac" -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -Xlint:all,-options,-path -Werror
+JAVAC = "$(JDK)/bin/javac" -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -Xlint:all,-options,-path \
+	$(FATAL_WARNINGS)
 JAR = "$(JDK)/bin/jar" -J-XX:TieredStopAtLevel=1
 JNI_CPPFLAGS = -isystem "$(JDK)/include" -isystem "$(JDK)/include/linux"
 REWRITER_SOURCES := $(wildcard instrument/jvm/lagmap/instrument/*.java)

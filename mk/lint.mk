@@ -6,9 +6,11 @@ FILES ?= $(call project_files,-name '*.[ch]')
 PYTHON_FILES = $(call project_files,-name '*.py')
 SHELL_FILES = $(shell grep -rlE --exclude-dir=build --exclude-dir=.git \
 	--exclude-dir=node_modules '^.!/bin/(ba)?sh' .) packaging/completion.bash
-# How far the analyzer follows the paths of one function. Clang's default of 225000 takes six times
-# as long, which is more than CI has.
-ANALYZER_NODES ?= 30000
+# How far the analyzer follows the paths of one function. Clang's default takes six times as long
+# as the lesser figure, so only the files that differ from LINT_BASE get it.
+LINT_BASE ?= $(shell git merge-base HEAD~ main 2>/dev/null)
+CHANGED = $(eval CHANGED := $(shell git diff --name-only $(LINT_BASE) -- '*.c' 2>/dev/null))$(CHANGED)
+ANALYZER_NODES ?= $(if $(filter $*,$(CHANGED)),225000,30000)
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(FILES)))
 
 .PHONY: lint lint-c lint-format lint-scripts format $(TIDY_TARGETS)
