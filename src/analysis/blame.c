@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/path.h"
+
 /* A smaller cause explains nothing, and would crowd out the rows that do. */
 #define LEAST_NS 100000
+#define FUNCTIONS_PER_CAUSE 3
 
 enum blame_column {
 	LOCATION,
@@ -14,10 +17,15 @@ enum blame_column {
 	SECTION,
 	LINK,
 	WAITER,
+	FUNCTION,
+	CODE,
+	WAITS_IN,
+	WAIT_CODE,
 	COLUMNS,
 };
-static const char *const column_names[COLUMNS] = { "location", "detail",  "kind", "culprit",
-						   "process",  "section", "link", "waiter" };
+static const char *const column_names[COLUMNS] = { "location", "detail",  "kind",     "culprit",
+						   "process",  "section", "link",     "waiter",
+						   "function", "code",	  "waits_in", "wait_code" };
 
 struct lm_blamed {
 	enum lm_cause_kind kind;
@@ -27,6 +35,13 @@ struct lm_blamed {
 	int64_t longest;
 	enum lm_link link; /* LM_LINKS if nobody waited for the culprit */
 	struct lm_occurrence example;
+	uint32_t place; /* before sorting */
+};
+
+/* A part of a sum. Either callsite may be LM_NONE. */
+struct lm_blamed_stack {
+	uint32_t sum, callsite, wait_callsite;
+	double dur;
 };
 
 bool lm_blame_open(struct lm_blame *blame)
@@ -34,7 +49,11 @@ bool lm_blame_open(struct lm_blame *blame)
 	blame->plumbing = calloc(blame->focus->names.count + 1, sizeof(*blame->plumbing));
 	bool has_room = blame->plumbing;
 	for (size_t i = 0; i < COLUMNS && has_room; i++)
-		has_room = lm_vec_append(&blame->out->columns, column_names[i]);
+		has_room =
+			(i >= FUNCTION || lm_vec_append(&blame->out->columns, column_names[i])) &&
+			lm_vec_append(&blame->functions->columns, column_names[i]);
+	if (blame->focus->why->sites)
+		blame->functions->status = LM_STATUS_FIRED;
 	blame->out->status = LM_STATUS_FIRED;
 	return has_room;
 }
@@ -42,6 +61,7 @@ bool lm_blame_open(struct lm_blame *blame)
 void lm_blame_deinit(struct lm_blame *blame)
 {
 	lm_vec_deinit(&blame->sums);
+	lm_vec_deinit(&blame->stacks);
 	lm_map_deinit(&blame->places);
 	free(blame->plumbing);
 }
@@ -74,8 +94,9 @@ static struct lm_blamed *sum_of(struct lm_blame *blame, enum lm_cause_kind kind,
 		place = (uint32_t)blame->sums.count;
 		blame->failed =
 			blame->failed ||
-			!lm_vec_append(&blame->sums, (struct lm_blamed){ kind, blame->waiter,
-									 .link = LM_LINKS }) ||
+			!lm_vec_append(&blame->sums,
+				       (struct lm_blamed){ kind, blame->waiter, .link = LM_LINKS,
+							   .place = place }) ||
 			!lm_map_put(&blame->places, who, what, place);
 	}
 	if (blame->failed)
@@ -116,6 +137,51 @@ void lm_blame_running(struct lm_blame *blame, uint32_t utid, lm_str section, int
 		sum->dur += (double)dur;
 }
 
+static void add_stack(struct lm_blame *blame, struct lm_blamed_stack stack)
+{
+	if (stack.callsite != LM_NONE || stack.wait_callsite != LM_NONE)
+		blame->failed |= !lm_vec_append(&blame->stacks, stack);
+}
+
+void lm_blame_stack(struct lm_blame *blame, uint32_t utid, lm_str section, uint32_t callsite,
+		    double dur)
+{
+	const struct lm_blamed *sum = sum_of(blame, LM_CAUSE_RUNNING, utid, section);
+	if (sum)
+		add_stack(blame, (struct lm_blamed_stack){ sum->place, callsite, LM_NONE, dur });
+}
+
+/* Of a part of a piece, whose sum and whole time `stack` has. */
+static void add_stacks(struct lm_blame *blame, const struct lm_path_piece *piece, int64_t ts,
+		       int64_t end, struct lm_blamed_stack stack)
+{
+	struct lm_why *why = blame->focus->why;
+	struct lm_functions *functions = &why->functions;
+	const struct lm_way *ways = why->walk.ways.items;
+	if (piece->way == LM_NONE && piece->verdict.kind == LM_CAUSE_RUNNING &&
+	    blame->has_own_stacks)
+		return;
+	uint32_t first = piece->way == LM_NONE ? LM_NONE : ways[piece->way].head;
+	while (first != LM_NONE && ways[first].before != LM_NONE)
+		first = ways[first].before;
+	stack.wait_callsite =
+		first == LM_NONE ? LM_NONE : lm_stack_of_wait(functions, ways[first].utid, ts);
+	stack.callsite = lm_stack_of_piece(functions, piece);
+	functions->stacks.count = 0;
+	if (stack.callsite == LM_NONE && lm_is_on_cpu(piece->verdict.kind))
+		lm_functions_add_samples(
+			functions, piece->utid, ts,
+			end == piece->end ? lm_piece_sampled_until(&why->walk, piece) : end);
+	lm_functions_share(functions, 0, (int64_t)stack.dur);
+	if (!functions->stacks.count)
+		add_stack(blame, stack);
+	lm_vec_for_each(const struct lm_keyed, sample, &functions->stacks) {
+		stack.callsite = (uint32_t)sample->value;
+		stack.dur = (double)sample->key;
+		add_stack(blame, stack);
+	}
+}
+
 static struct lm_occurrence part_of(const struct lm_occurrence *whole, int64_t from, int64_t to)
 {
 	struct lm_occurrence part = *whole;
@@ -150,6 +216,10 @@ static void add_piece(struct lm_blame *blame, const struct lm_occurrence *occurr
 			return;
 		blame->pieces++;
 		sum->dur += weight * (double)(end - ts);
+		if (why->sites)
+			add_stacks(blame, piece, ts, end,
+				   (struct lm_blamed_stack){ sum->place,
+							     .dur = weight * (double)(end - ts) });
 		if (end - ts > sum->longest) {
 			sum->longest = end - ts;
 			sum->link = link == LM_LINK_FRAME ? LM_LINKS : link;
@@ -180,8 +250,10 @@ static int largest_first(const void *left, const void *right)
 	return order ? order : (int)a->kind - (int)b->kind;
 }
 
-static int add_row(struct lm_blame *blame, const struct lm_blamed *sum, const char *texts[COLUMNS],
-		   bool has_example, struct lm_error *err)
+/* NULL when out of memory. */
+static struct lm_finding *add_row(const struct lm_blame *blame, struct lm_findings *out,
+				  const struct lm_blamed *sum, const char *texts[COLUMNS],
+				  double dur)
 {
 	const struct lm_strings *strings = blame->focus->trace->strings;
 	texts[KIND] = lm_cause_kind_names[sum->kind];
@@ -190,41 +262,121 @@ static int add_row(struct lm_blame *blame, const struct lm_blamed *sum, const ch
 	texts[SECTION] = lm_str_text(strings, sum->section);
 	texts[WAITER] = lm_str_text(strings, sum->waiter);
 	texts[LINK] = sum->link == LM_LINKS ? NULL : lm_link_names[sum->link];
-	struct lm_finding *row = lm_findings_add(blame->out);
-	for (int column = 0; row && column < COLUMNS; column++)
-		if (texts[column] && !lm_findings_set_text(blame->out, &row->cells[column],
-							   lm_span_of(texts[column])))
+	struct lm_finding *row = lm_findings_add(out);
+	for (size_t column = 0; row && column < out->columns.count; column++)
+		if (texts[column] &&
+		    !lm_findings_set_text(out, &row->cells[column], lm_span_of(texts[column])))
 			row = NULL;
-	if (!row)
-		return lm_fail_memory(err);
-	row->metric = lm_ms(sum->dur);
-	row->fired = true;
+	if (row) {
+		row->metric = lm_ms(dur);
+		row->fired = true;
+	}
+	return row;
+}
+
+/* The samples of one piece say nothing of the sum, so it gets those of all. */
+static int add_example(struct lm_blame *blame, const struct lm_blamed *sum, struct lm_error *err,
+		       struct lm_finding *row)
+{
+	struct lm_why *why = blame->focus->why;
 	struct lm_causes causes = { 0 };
-	int rc = has_example ? lm_causes_find(blame->focus->why, sum->example.legs,
-					      sum->example.count, blame->kept, err, &causes)
-			     : 0;
-	row->cause = causes.count ? causes.items : NULL;
-	/* The samples of one piece say nothing of the sum. */
-	if (causes.count)
-		causes.items->sampled = NULL;
-	return rc;
+	int rc = lm_causes_find(why, sum->example.legs, sum->example.count, blame->kept, err,
+				&causes);
+	if (rc || !causes.count)
+		return rc;
+	row->cause = causes.items;
+	causes.items->sampled = NULL;
+	why->functions.stacks.count = 0;
+	lm_vec_for_each(const struct lm_blamed_stack, stack, &blame->stacks)
+		if (stack->sum == sum->place)
+			lm_functions_add(&why->functions, stack->callsite, (int64_t)stack->dur);
+	lm_cause_set_functions(why, blame->kept, (int64_t)sum->dur, causes.items);
+	return blame->kept->failed ? lm_fail_memory(err) : 0;
+}
+
+/* A function's name, and "store.c:15". */
+static void put_site(const struct lm_blame *blame, uint32_t callsite, const char *texts[2])
+{
+	struct lm_strings *strings = blame->focus->trace->strings;
+	const struct lm_frame_site *site = lm_site_of(&blame->focus->why->functions, callsite);
+	texts[0] = site ? lm_str_text(strings, site->name.shown) : NULL;
+	texts[1] = site && site->file && site->line
+			   ? lm_str_text(strings, lm_intern_printf(strings, "%s:%d",
+								   lm_path_name(lm_str_text(
+									   strings, site->file)),
+								   (int)site->line))
+			   : NULL;
+}
+
+static lm_str function_of(const struct lm_blame *blame, uint32_t callsite)
+{
+	const struct lm_frame_site *site = lm_site_of(&blame->focus->why->functions, callsite);
+	return site ? site->name.shown : LM_STR_NULL;
+}
+
+/* Each sum's `until` is the place of a stack, and `depth` how far that leads the others: a vote
+ * that the stack with over half of the time wins. The sums must be in their first order. */
+static bool add_function_rows(struct lm_blame *blame, const char *texts[COLUMNS], size_t most)
+{
+	struct lm_tally *parts = &blame->focus->why->tally;
+	struct lm_map pairs = { 0 };
+	lm_tally_clear(parts);
+	bool has_room = true;
+	lm_vec_for_each(const struct lm_blamed_stack, stack, &blame->stacks) {
+		uint64_t names = lm_pair(function_of(blame, stack->callsite),
+					 function_of(blame, stack->wait_callsite));
+		uint32_t id = lm_map_get(&pairs, stack->sum, names);
+		if (id == LM_NONE)
+			has_room &= lm_map_put(&pairs, stack->sum, names,
+					       id = (uint32_t)parts->sums.count);
+		struct lm_tally_sum *part = lm_tally_at(parts, id);
+		part->dur += (int64_t)stack->dur;
+		part->depth += blame->stacks.items[part->until].callsite == stack->callsite &&
+					       part->depth > 0
+				       ? stack->dur
+				       : -stack->dur;
+		if (part->depth <= 0) {
+			part->depth = -part->depth;
+			part->until = stack - blame->stacks.items;
+		}
+	}
+	lm_map_deinit(&pairs);
+	has_room = has_room && !parts->failed;
+	for (const struct lm_tally_sum *top;
+	     has_room && most-- && (top = lm_tally_top(parts))->dur >= LEAST_NS;) {
+		const struct lm_blamed_stack *stack = &blame->stacks.items[top->until];
+		put_site(blame, stack->callsite, &texts[FUNCTION]);
+		put_site(blame, stack->wait_callsite, &texts[WAITS_IN]);
+		has_room = add_row(blame, blame->functions, &blame->sums.items[stack->sum], texts,
+				   (double)top->dur);
+		lm_tally_at(parts, top->key)->dur = 0;
+	}
+	return has_room && !lm_strings_failed(blame->focus->trace->strings);
 }
 
 int lm_blame_close(struct lm_blame *blame, enum lm_cause_scope scope, const char *location,
 		   size_t most, bool has_examples, struct lm_error *err)
 {
-	if (blame->failed || lm_names_failed(&blame->focus->names))
+	const char *texts[COLUMNS] = { location ? location : lm_scope_names[scope],
+				       lm_scope_names[scope] };
+	if (blame->failed || lm_names_failed(&blame->focus->names) ||
+	    lm_functions_failed(&blame->focus->why->functions) ||
+	    (blame->stacks.count && !has_examples &&
+	     !add_function_rows(blame, texts, FUNCTIONS_PER_CAUSE * most)))
 		return lm_fail_memory(err);
 	struct lm_blamed *sums = blame->sums.items;
 	if (blame->sums.count)
 		qsort(sums, blame->sums.count, sizeof(*sums), largest_first);
-	const char *texts[COLUMNS] = { location ? location : lm_scope_names[scope],
-				       lm_scope_names[scope] };
 	int rc = 0;
 	for (size_t i = 0; i < LM_MIN(blame->sums.count, most) && sums[i].dur >= LEAST_NS && !rc;
-	     i++)
-		rc = add_row(blame, &sums[i], texts, has_examples, err);
-	blame->sums.count = 0;
+	     i++) {
+		struct lm_finding *row = add_row(blame, blame->out, &sums[i], texts, sums[i].dur);
+		rc = !row	    ? lm_fail_memory(err)
+		     : has_examples ? add_example(blame, &sums[i], err, row)
+				    : 0;
+	}
+	blame->sums.count = blame->stacks.count = 0;
+	blame->has_own_stacks = false;
 	blame->waiter = LM_STR_NULL;
 	lm_map_deinit(&blame->places);
 	return rc;

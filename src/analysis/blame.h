@@ -4,7 +4,8 @@
  * stretches are walked as `lagmap why` walks them, and the pieces are summed by what stays the same
  * from one recording to the next: the kind of cause, and the families of the culprit's thread,
  * process and innermost section. The rows merge over repeats and pair between builds as any other
- * measure does.
+ * measure does. With stack samples, rows of a second measure split those by the culprit's function
+ * and the one in which the scope's own thread waited.
  */
 #ifndef LM_BLAME_H
 #define LM_BLAME_H
@@ -13,17 +14,19 @@
 #include "analysis/measures.h"
 #include "analysis/why/episodes.h"
 
-/* One for each scope in turn. Zero it but for the first three members. */
+/* One for each scope in turn. Zero it but for the first four members. */
 struct lm_blame {
 	struct lm_focus *focus;
 	struct lm_kept *kept;
-	struct lm_findings *out;
+	struct lm_findings *out, *functions;
 
 	lm_str waiter; /* the family of threads whose time is being walked, if rows are to tell */
 	LM_VEC(struct lm_blamed) sums;
 	struct lm_map places;
-	uint8_t *plumbing; /* by name */
-	size_t pieces;	   /* walked so far, in all scopes */
+	LM_VEC(struct lm_blamed_stack) stacks;
+	bool has_own_stacks; /* lm_blame_stack gives those of the walked thread's running */
+	uint8_t *plumbing;   /* by name */
+	size_t pieces;	     /* walked so far, in all scopes */
 	bool failed;
 };
 
@@ -37,6 +40,10 @@ void lm_blame_walk(struct lm_blame *blame, const struct lm_occurrence *occurrenc
 
 /* Adds time that needs no walk: a thread ran in a section. */
 void lm_blame_running(struct lm_blame *blame, uint32_t utid, lm_str section, int64_t dur);
+
+/* Says at which stack some of such time went, which adds nothing to it. */
+void lm_blame_stack(struct lm_blame *blame, uint32_t utid, lm_str section, uint32_t callsite,
+		    double dur);
 
 /* Makes rows of the `most` largest sums, and starts the next scope. With `has_examples` each row's
  * `cause` is that of its longest piece. */

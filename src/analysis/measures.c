@@ -65,6 +65,19 @@ static void add_to_thread(struct lm_measurer *measurer, const struct lm_focus_th
 	    (struct measure_sum){ .location = intern(measurer, LM_ALL_THREADS), .dur = dur });
 }
 
+/* Without the scheduler's events, each sample stands for a period of running. */
+static int64_t sampled_time(const struct lm_focus *focus, uint32_t utid)
+{
+	const struct lm_samples *samples = &focus->trace->samples;
+	struct lm_row_cursor rows =
+		lm_row_index_seek(&focus->why->timelines.samples, utid, INT64_MIN);
+	int64_t count = 0;
+	for (const uint32_t *row = rows.first; row < rows.end; row++)
+		count += samples->on_cpu[*row] &&
+			 lm_window_holds(&focus->window, samples->ts[*row], samples->ts[*row]);
+	return count * focus->trace->sample_period;
+}
+
 static void measure_thread_cpu(struct lm_measurer *measurer)
 {
 	lm_vec_for_each(const struct lm_focus_thread, thread, &measurer->focus->threads) {
@@ -72,6 +85,8 @@ static void measure_thread_cpu(struct lm_measurer *measurer)
 		lm_vec_for_each(const struct lm_state, state, &thread->states)
 			if (state->part == LM_PART_RUNNING)
 				dur = lm_add_time(dur, state->end - state->ts);
+		if (measurer->focus->trace->sample_period)
+			dur = sampled_time(measurer->focus, thread->utid);
 		add_to_thread(measurer, thread, dur);
 	}
 }
@@ -155,20 +170,47 @@ static void measure_full_display(struct lm_measurer *measurer)
 		    (struct measure_sum){ intern(measurer, "time to full display"), .dur = dur });
 }
 
+bool lm_measured_run(const struct lm_focus *focus, int64_t *ret_ts, int64_t *ret_end)
+{
+	const struct lm_focus_thread *main = focus->main;
+	const struct lm_trace *trace = focus->trace;
+	if (!trace->samples.table.count || !main->states.count || focus->slices.table.count ||
+	    lm_window_is_chosen(&focus->window))
+		return false;
+	uint32_t last = lm_row_at(
+		lm_row_index_seek(&focus->why->timelines.states, main->utid, INT64_MAX), 0);
+	bool is_dead = lm_is_dead(lm_str_text(trace->strings, trace->thread_states.state[last]));
+	*ret_ts = main->states.items->ts;
+	*ret_end = is_dead ? trace->thread_states.ts[last] : trace->threads.end_ts[main->utid];
+	return trace->threads.start_ts[main->utid] >= focus->subject->start_ts &&
+	       *ret_end > *ret_ts;
+}
+
+static void measure_run_time(struct lm_measurer *measurer)
+{
+	int64_t ts, end;
+	if (lm_measured_run(measurer->focus, &ts, &end))
+		add(measurer,
+		    (struct measure_sum){ intern(measurer, "run time"), .dur = end - ts });
+}
+
 const struct lm_measured_source lm_measured_sources[] = {
 	[LM_MEASURED_FULL_DISPLAY] = { "full_display", "dur_ms", measure_full_display },
+	[LM_MEASURED_RUN_TIME] = { "run_time", "dur_ms", measure_run_time },
 	[LM_MEASURED_THREAD_CPU] = { "thread_cpu", "total_ms", measure_thread_cpu },
 	[LM_MEASURED_THREAD_SECTIONS] = { "thread_sections", "total_ms", measure_thread_sections },
 	[LM_MEASURED_SECTIONS] = { "sections", "self_ms", measure_sections },
 	[LM_MEASURED_CAUSES] = { "causes", "total_ms" },
+	[LM_MEASURED_FUNCTIONS] = { "functions", "total_ms" },
 };
 
 const char *const lm_scope_names[LM_CAUSE_SCOPES] = { "episodes", "startup", "full_display",
-						      "window",	  "frames",  "section",
-						      "async" };
+						      "run_time", "window",  "frames",
+						      "unmarked", "section", "async" };
 
 const char *const lm_measured_identity[] = { "location", "detail",  "kind",   "culprit",
-					     "process",	 "section", "waiter", NULL };
+					     "process",	 "section", "waiter", "function",
+					     "waits_in", NULL };
 
 static bool add_row(const struct lm_strings *strings, const struct measure_sum *sum,
 		    struct lm_findings *out)

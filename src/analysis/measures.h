@@ -16,10 +16,12 @@
 
 enum lm_measured {
 	LM_MEASURED_FULL_DISPLAY,
+	LM_MEASURED_RUN_TIME,
 	LM_MEASURED_THREAD_CPU,
 	LM_MEASURED_THREAD_SECTIONS,
 	LM_MEASURED_SECTIONS,
-	LM_MEASURED_CAUSES, /* see blame.h; they explain the others, and are not judged */
+	LM_MEASURED_CAUSES,    /* see blame.h; they explain the others, and are not judged */
+	LM_MEASURED_FUNCTIONS, /* the same, split by sampled functions */
 	LM_MEASURED_SOURCES,
 };
 
@@ -29,10 +31,12 @@ enum lm_cause_scope {
 	LM_CAUSES_OF_EPISODES,
 	LM_CAUSES_OF_STARTUP,
 	LM_CAUSES_OF_FULL_DISPLAY,
+	LM_CAUSES_OF_RUN_TIME,
 	LM_CAUSES_OF_WINDOW,
 	LM_CAUSES_OF_FRAMES,
-	LM_CAUSES_OF_SECTION, /* the self time of a family of names */
-	LM_CAUSES_OF_ASYNC,   /* a family of async sections, on the main thread */
+	LM_CAUSES_OF_UNMARKED, /* threads outside their sections */
+	LM_CAUSES_OF_SECTION,  /* the self time of a family of names */
+	LM_CAUSES_OF_ASYNC,    /* a family of async sections, on the main thread */
 	LM_CAUSE_SCOPES,
 };
 
@@ -55,8 +59,12 @@ extern const struct lm_measured_source lm_measured_sources[LM_MEASURED_SOURCES];
  */
 int64_t lm_measured_async(struct lm_focus *focus, uint32_t slice);
 
+/* The life of a sampled program that has no sections, if the trace holds all of it. */
+bool lm_measured_run(const struct lm_focus *focus, int64_t *ret_ts, int64_t *ret_end);
+
 /* A row that has not `fired` is only there to be paired with, as one that a detector lists too.
- * Fills all of `out` but the causes; they must be zeroed. False when out of memory. */
+ * Fills all of `out` but the causes and functions; they must be zeroed. False when out of memory.
+ */
 bool lm_measures_find(struct lm_focus *focus, struct lm_findings out[LM_MEASURED_SOURCES]);
 
 #endif

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "analysis/frame_sites.h"
 #include "base/sort.h"
 #include "retrace/sampled.h"
-#include "symbols/demangle.h"
 
 /* One row's part of the trace's stacks. */
 struct sample_tree {
@@ -17,48 +17,44 @@ struct sample_tree {
 	LM_VEC(uint32_t) path;	    /* callsites that are not calls yet, the innermost first */
 };
 
-static const char *copy_text(struct sample_tree *tree, struct lm_span text, bool *has_room)
-{
-	const char *copy = text.size ? lm_arena_copy(tree->arena, text) : NULL;
-	*has_room &= copy || !text.size;
-	return copy;
-}
-
-static bool add_frame(struct sample_tree *tree, struct lm_span name, struct lm_span library,
-		      bool is_real)
-{
-	/* Android's profiler makes up a frame where unwinding failed. */
-	if (lm_span_starts(name, "ERROR "))
-		name.size = 0;
-	struct lm_span method = lm_java_symbol_in(name, is_real ? lm_span_of("") : library);
-	bool has_room = true;
-	struct lm_sampled_frame frame = { copy_text(tree, method.at ? method : name, &has_room),
-					  copy_text(tree, library, &has_room), method.at, is_real };
-	if (frame.name && lm_span_starts(name, "_Z"))
-		has_room &= (frame.name = lm_demangle(frame.name, false, tree->arena)) != NULL;
-	return has_room && lm_vec_append(&tree->frames, frame);
-}
-
-/* LM_NONE when out of memory. */
-static uint32_t place_frame(struct sample_tree *tree, uint32_t row)
+/* `symbol` is one of the frame's, or LM_NONE. LM_NONE when out of memory. */
+static uint32_t place_frame(struct sample_tree *tree, uint32_t row, uint32_t symbol)
 {
 	const struct lm_stacks *stacks = &tree->trace->source->stacks;
 	const struct lm_strings *strings = tree->trace->strings;
-	lm_str real = stacks->frames.deobfuscated_name[row];
-	lm_str name = real ? real : stacks->frames.name[row];
-	uint32_t symbol = stacks->frames.symbol_set_id[row], mapping = stacks->frames.mapping[row];
-	if (symbol != LM_NONE && lm_str_span(strings, stacks->symbols.name[symbol]).size)
-		name = stacks->symbols.name[symbol];
-	lm_str library = stacks->mappings.name[mapping];
-
-	uint32_t place = lm_map_get(&tree->frame_places, name, library);
+	const struct lm_frame_texts texts = lm_frame_texts_of(tree->trace, row, symbol);
+	uint32_t place = lm_map_get(&tree->frame_places, texts.name, texts.library);
 	if (place != LM_NONE)
 		return place;
 	place = (uint32_t)tree->frames.count;
-	bool has_room =
-		add_frame(tree, lm_str_span(strings, name), lm_str_span(strings, library), real) &&
-		lm_map_put(&tree->frame_places, name, library, place);
-	return has_room ? place : LM_NONE;
+	struct lm_sampled_frame frame;
+	bool has_room = lm_sampled_frame_init(&frame, lm_str_span(strings, texts.name),
+					      lm_str_span(strings, texts.library),
+					      stacks->frames.deobfuscated_name[row], tree->arena);
+	if (texts.file)
+		has_room &= (frame.file = lm_arena_copy(tree->arena,
+							lm_str_span(strings, texts.file))) != NULL;
+	return has_room && lm_vec_append(&tree->frames, frame) &&
+			       lm_map_put(&tree->frame_places, texts.name, texts.library, place)
+		       ? place
+		       : LM_NONE;
+}
+
+/* One for each function that was inlined at the frame. Returns the innermost, or LM_NONE. */
+static uint32_t add_calls(struct sample_tree *tree, uint32_t caller, uint32_t row)
+{
+	const struct lm_stacks *stacks = &tree->trace->source->stacks;
+	uint32_t first = stacks->frames.symbol_set_id[row];
+	for (uint32_t count = LM_MAX(lm_stacks_symbol_count(stacks, row), 1); count--;) {
+		uint32_t symbol = first == LM_NONE ? LM_NONE : first + count;
+		struct lm_sampled_call added = { place_frame(tree, row, symbol), caller };
+		if (symbol != LM_NONE)
+			added.line = (uint32_t)LM_MAX(stacks->symbols.line_number[symbol], 0);
+		caller = (uint32_t)tree->calls.count;
+		if (added.frame == LM_NONE || !lm_vec_append(&tree->calls, added))
+			return LM_NONE;
+	}
+	return caller;
 }
 
 static bool add_sample(struct sample_tree *tree, uint32_t callsite)
@@ -72,11 +68,8 @@ static bool add_sample(struct sample_tree *tree, uint32_t callsite)
 			return false;
 	while (tree->path.count) {
 		callsite = tree->path.items[--tree->path.count];
-		struct lm_sampled_call added = { place_frame(tree, callsites->frame_id[callsite]),
-						 call };
-		call = (uint32_t)tree->calls.count;
-		if (added.frame == LM_NONE || !lm_vec_append(&tree->calls, added) ||
-		    !lm_map_put(&tree->call_places, callsite, 0, call))
+		call = add_calls(tree, call, callsites->frame_id[callsite]);
+		if (call == LM_NONE || !lm_map_put(&tree->call_places, callsite, 0, call))
 			return false;
 	}
 	if (call < tree->calls.count)

@@ -98,10 +98,11 @@ static int explain_episodes(struct lm_blame *blame, struct lm_error *err, struct
 	const struct lm_question question = { .top = LM_WORST_EPISODES };
 	struct lm_asked asked = { 0 };
 	int rc = lm_ask(why, blame->focus->catalog->settings, &question, err, &asked);
-	/* A thread's whole time, or a section that fits a frame, is no news. */
+	/* A thread's whole time without its functions, or a section that fits a frame, is no news.
+	 */
 	const struct lm_episode *worst = asked.episodes.list.items;
 	if (!rc && asked.stands_in &&
-	    (worst->kind == LM_EPISODE_STRETCH ||
+	    ((worst->kind == LM_EPISODE_STRETCH && !why->sites) ||
 	     lm_occurrence_dur(&worst->slow) < SHORTEST_STAND_IN))
 		asked.episodes.list.count = 0;
 	if (!rc && !asked.stands_in)
@@ -174,13 +175,97 @@ static int explain_frames(struct lm_blame *blame, struct lm_error *err)
 	return lm_blame_close(blame, LM_CAUSES_OF_FRAMES, NULL, MOST_CAUSES, false, err);
 }
 
-/* The self time of one group of slices. */
-static void walk_group(struct lm_blame *blame, uint32_t group)
+/* The samples of CPU time in the window, by the group of their slice. Those outside any follow, by
+ * thread. */
+typedef LM_VEC(struct lm_keyed) grouped_samples;
+
+static bool group_samples(const struct lm_focus *focus, grouped_samples *grouped)
+{
+	const struct lm_samples *samples = &focus->trace->samples;
+	for (uint32_t row = 0; row < samples->table.count; row++) {
+		const struct lm_focus_thread *thread = lm_focus_thread(focus, samples->utid[row]);
+		int64_t ts = samples->ts[row];
+		if (!thread || !samples->on_cpu[row] || !lm_window_holds(&focus->window, ts, ts))
+			continue;
+		uint32_t slice = lm_focus_slice_at(focus, thread, ts);
+		int64_t group = slice == LM_NONE ? focus->groups.table.count +
+							   (thread - focus->threads.items)
+						 : focus->slices.group_id[slice];
+		if (!lm_vec_append(grouped, (struct lm_keyed){ group, row }))
+			return false;
+	}
+	return lm_sort_keyed(grouped->items, grouped->count);
+}
+
+/* Shares a group's running among its samples. Without the scheduler's events it is theirs. */
+static void blame_samples(struct lm_blame *blame, const grouped_samples *grouped, int64_t group,
+			  lm_str section, int64_t running)
+{
+	const struct lm_trace *trace = blame->focus->trace;
+	size_t first = 0, end;
+	for (size_t high = grouped->count; first < high;)
+		if (grouped->items[(first + high) / 2].key < group)
+			first = (first + high) / 2 + 1;
+		else
+			high = (first + high) / 2;
+	double total = 0;
+	for (end = first; end < grouped->count && grouped->items[end].key == group; end++)
+		total += (double)LM_MAX(trace->samples.weight[grouped->items[end].value], 1);
+	double dur = trace->sample_period ? (double)(end - first) * (double)trace->sample_period
+					  : (double)running;
+	blame->has_own_stacks = true;
+	for (size_t i = first; i < end; i++) {
+		uint64_t row = grouped->items[i].value;
+		lm_blame_stack(blame, trace->samples.utid[row], section,
+			       trace->samples.callsite_id[row],
+			       dur * (double)LM_MAX(trace->samples.weight[row], 1) / total);
+	}
+}
+
+static lm_str waiter_of(struct lm_focus *focus, bool is_main, lm_str thread)
+{
+	return is_main ? lm_intern_text(focus->trace->strings, LM_MAIN_THREAD)
+		       : lm_names_family(&focus->names, thread);
+}
+
+/* How long a thread ran outside its sections. */
+static int64_t unmarked_running(const struct lm_focus *focus, const struct lm_focus_thread *thread)
+{
+	int64_t dur = lm_focus_split(thread, focus->window.from, focus->window.to).running;
+	lm_vec_for_each(const uint32_t, row, &thread->slices)
+		dur -= LM_MAX(focus->slices.self_running_dur[*row], 0);
+	return LM_MAX(dur, 0);
+}
+
+/* Only functions can explain it: what each thread ran, and the main thread's waits. */
+static int explain_unmarked(struct lm_blame *blame, const grouped_samples *grouped,
+			    struct lm_error *err)
 {
 	struct lm_focus *focus = blame->focus;
-	blame->waiter = focus->groups.is_main[group]
-				? lm_intern_text(focus->trace->strings, LM_MAIN_THREAD)
-				: lm_names_family(&focus->names, focus->groups.thread[group]);
+	lm_vec_for_each(const struct lm_focus_thread, thread, &focus->threads) {
+		blame->waiter = waiter_of(focus, thread->is_main, thread->name);
+		blame_samples(blame, grouped,
+			      focus->groups.table.count + (thread - focus->threads.items),
+			      LM_STR_NULL, unmarked_running(focus, thread));
+	}
+	blame->waiter = waiter_of(focus, true, LM_STR_NULL);
+	struct sampler sampler = sampler_of(
+		lm_focus_split(focus->main, focus->window.from, focus->window.to).waiting);
+	lm_vec_for_each(const struct lm_state, state, &focus->main->states)
+		if (state->part == LM_PART_SLEEPING &&
+		    lm_focus_slice_at(focus, focus->main, state->ts) == LM_NONE)
+			walk_main(blame, state->ts, state->end,
+				  weigh(&sampler, state->end - state->ts));
+	return lm_blame_close(blame, LM_CAUSES_OF_UNMARKED, NULL, MOST_EPISODE_CAUSES, false, err);
+}
+
+/* The self time of one group of slices. */
+static void walk_group(struct lm_blame *blame, const grouped_samples *grouped, uint32_t group)
+{
+	struct lm_focus *focus = blame->focus;
+	blame->waiter = waiter_of(focus, focus->groups.is_main[group], focus->groups.thread[group]);
+	blame_samples(blame, grouped, group, focus->groups.name[group],
+		      focus->groups.self_running_dur[group]);
 	const struct lm_spell *first = focus->spells.items + focus->first_spells[group];
 	const struct lm_spell *end = focus->spells.items + focus->first_spells[group + 1];
 	int64_t total = 0, running = focus->groups.self_running_dur[group];
@@ -294,7 +379,8 @@ static bool walk_async(struct lm_blame *blame, const struct section_part *parts,
 	return at == LM_NONE;
 }
 
-static int explain_sections(struct lm_blame *blame, struct lm_error *err)
+static int explain_sections(struct lm_blame *blame, const grouped_samples *grouped,
+			    struct lm_error *err)
 {
 	struct lm_focus *focus = blame->focus;
 	struct section_list sections = { 0 };
@@ -311,7 +397,7 @@ static int explain_sections(struct lm_blame *blame, struct lm_error *err)
 		bool is_whole = !is_async || walk_async(blame, parts, section, most);
 		for (uint32_t at = section->last_part; !is_async && at != LM_NONE;
 		     at = parts[at].earlier)
-			walk_group(blame, parts[at].id);
+			walk_group(blame, grouped, parts[at].id);
 		rc = lm_blame_close(blame, is_async ? LM_CAUSES_OF_ASYNC : LM_CAUSES_OF_SECTION,
 				    lm_str_text(focus->trace->strings, section->family),
 				    is_whole ? MOST_SECTION_CAUSES : 0, false, err);
@@ -325,8 +411,9 @@ static int explain_sections(struct lm_blame *blame, struct lm_error *err)
 int lm_scopes_explain(struct lm_focus *focus, struct lm_error *err, struct lm_result *result)
 {
 	struct lm_blame blame = { focus, &result->explanation.kept,
-				  &result->measures[LM_MEASURED_CAUSES] };
-	blame.out->status = LM_STATUS_UNAVAILABLE;
+				  &result->measures[LM_MEASURED_CAUSES],
+				  &result->measures[LM_MEASURED_FUNCTIONS] };
+	blame.out->status = blame.functions->status = LM_STATUS_UNAVAILABLE;
 	if (!focus->subject->process)
 		return 0;
 	int rc =
@@ -337,10 +424,21 @@ int lm_scopes_explain(struct lm_focus *focus, struct lm_error *err, struct lm_re
 		walk_main(&blame, focus->window.from, focus->window.to, 1);
 		rc = lm_blame_close(&blame, LM_CAUSES_OF_WINDOW, NULL, MOST_CAUSES, false, err);
 	}
+	int64_t ts, end;
+	if (!rc && lm_measured_run(focus, &ts, &end)) {
+		walk_main(&blame, ts, end, 1);
+		rc = lm_blame_close(&blame, LM_CAUSES_OF_RUN_TIME, NULL, MOST_CAUSES, false, err);
+	}
 	if (!rc)
 		rc = explain_frames(&blame, err);
+	grouped_samples grouped = { 0 };
+	if (!rc && !group_samples(focus, &grouped))
+		rc = lm_fail_memory(err);
 	if (!rc)
-		rc = explain_sections(&blame, err);
+		rc = explain_sections(&blame, &grouped, err);
+	if (!rc && focus->why->sites)
+		rc = explain_unmarked(&blame, &grouped, err);
+	lm_vec_deinit(&grouped);
 	lm_blame_deinit(&blame);
 	return rc;
 }

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define NEAR_SWITCH_NS 1000000
+
 /* Slices that overlap their neighbours are requests in flight, not what the thread is doing. */
 static void find_owners(const struct lm_trace *trace, uint32_t *owners)
 {
@@ -106,6 +108,36 @@ uint32_t lm_timelines_slice_until(const struct lm_timelines *timelines, uint32_t
 	if (at.next < at.end)
 		*until = LM_MIN(*until, slices->ts[*at.next]);
 	return open;
+}
+
+/* The sample and the switch each have a stamp of their own, so either may come first. */
+uint32_t lm_timelines_switch_sample(const struct lm_timelines *timelines, uint32_t utid, int64_t ts)
+{
+	const struct lm_trace *trace = timelines->trace;
+	const struct lm_thread_states *states = &trace->thread_states;
+	struct lm_row_cursor life = lm_row_index_seek(&timelines->states, utid, ts);
+	uint32_t run = LM_NONE;
+	ptrdiff_t steps = 0;
+	/* A wait, a wakeup and perhaps a move lie between two runs. */
+	for (; steps >= -3 && (run = lm_row_at(life, steps)) != LM_NONE; steps--)
+		if (lm_span_is(lm_str_span(trace->strings, states->state[run]), "Running"))
+			break;
+	if (!steps || steps < -3 || run == LM_NONE)
+		return LM_NONE;
+	int64_t left = states->ts[lm_row_at(life, steps + 1)];
+	uint32_t after = lm_row_at(life, steps + 2);
+	struct lm_row_cursor rows = lm_row_index_seek(
+		&timelines->samples, utid, after == LM_NONE ? INT64_MAX : states->ts[after] - 1);
+	for (uint32_t row;
+	     (row = lm_row_at(rows, 0)) != LM_NONE && trace->samples.ts[row] >= states->ts[run] &&
+	     (!trace->samples.on_cpu[row] || trace->samples.ts[row] >= left - NEAR_SWITCH_NS);
+	     rows.next--) {
+		struct lm_span event = lm_str_span(trace->strings, trace->samples.event[row]);
+		if (lm_span_find(event, "switch") || lm_span_is(event, "cs") ||
+		    lm_span_starts(event, "cs/") || lm_span_starts(event, "cs:"))
+			return row;
+	}
+	return LM_NONE;
 }
 
 static uint32_t other_end(const struct lm_keyed *flows, size_t count, uint32_t slice)

@@ -60,6 +60,11 @@ uint32_t lm_timelines_slice_until(const struct lm_timelines *timelines, uint32_t
 	     slice = lm_timelines_still_open(timelines, (timelines)->outer[slice], ts))
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* The sample of the switch that took a thread off its CPU, if it is off it at `ts`; else LM_NONE.
+ */
+uint32_t lm_timelines_switch_sample(const struct lm_timelines *timelines, uint32_t utid,
+				    int64_t ts);
+
 /* The slice at the other end of the last flow that leaves, or enters, a slice; else LM_NONE. */
 uint32_t lm_timelines_flow_target(const struct lm_timelines *timelines, uint32_t slice);
 uint32_t lm_timelines_flow_source(const struct lm_timelines *timelines, uint32_t slice);

@@ -111,16 +111,22 @@ uint32_t lm_stacks_callsite(struct lm_stacks *stacks, uint32_t parent, uint32_t 
 	return row;
 }
 
-void lm_stacks_place(struct lm_stacks *stacks, uint32_t frame, lm_str file, int32_t line)
+void lm_stacks_place(struct lm_stacks *stacks, uint32_t frame, const struct lm_stack_place *places,
+		     size_t count)
 {
 	struct lm_stack_symbols *symbols = &stacks->symbols;
-	if (stacks->failed || stacks->frames.symbol_set_id[frame] != LM_NONE)
+	if (stacks->failed || stacks->frames.symbol_set_id[frame] != LM_NONE ||
+	    (count == 1 && !places->file))
 		return;
-	uint32_t row = lm_table_add(&symbols->table);
-	symbols->symbol_set_id[row] = stacks->frames.symbol_set_id[frame] = row;
-	symbols->name[row] = stacks->frames.name[frame];
-	symbols->source_file[row] = file;
-	symbols->line_number[row] = line;
-	symbols->inlined[row] = false;
+	for (size_t i = 0; i < count && !symbols->table.failed; i++) {
+		uint32_t row = lm_table_add(&symbols->table);
+		if (!i)
+			stacks->frames.symbol_set_id[frame] = row;
+		symbols->symbol_set_id[row] = stacks->frames.symbol_set_id[frame];
+		symbols->name[row] = places[i].name;
+		symbols->source_file[row] = places[i].file;
+		symbols->line_number[row] = places[i].line;
+		symbols->inlined[row] = i + 1 < count;
+	}
 	stacks->failed |= symbols->table.failed;
 }

@@ -60,7 +60,23 @@ uint32_t lm_stacks_mapping(struct lm_stacks *stacks, const struct lm_mapping *ma
 uint32_t lm_stacks_frame(struct lm_stacks *stacks, uint32_t mapping, int64_t rel_pc, lm_str name);
 uint32_t lm_stacks_callsite(struct lm_stacks *stacks, uint32_t parent, uint32_t frame);
 
-/* Gives a frame that has no line yet its place in the source. */
-void lm_stacks_place(struct lm_stacks *stacks, uint32_t frame, lm_str file, int32_t line);
+/* How many symbols a frame has, from the row `symbol_set_id` on. */
+static inline uint32_t lm_stacks_symbol_count(const struct lm_stacks *stacks, uint32_t frame)
+{
+	uint32_t first = stacks->frames.symbol_set_id[frame], end = first;
+	while (end < stacks->symbols.table.count && stacks->symbols.symbol_set_id[end] == first)
+		end++;
+	return end - first;
+}
+
+struct lm_stack_place {
+	lm_str name, file;
+	int32_t line;
+};
+
+/* Gives a frame that has none yet the functions that were inlined there, the innermost first, and
+ * then its own. */
+void lm_stacks_place(struct lm_stacks *stacks, uint32_t frame, const struct lm_stack_place *places,
+		     size_t count);
 
 #endif

@@ -77,6 +77,8 @@ static json_t *make_cause(struct lm_merged *merged, const struct lm_merged_row *
 	for (size_t i = 0; i < LM_COUNT(of_one_piece); i++)
 		json_object_del(made, of_one_piece[i]);
 	lm_json_set(&made, "ms", lm_json_number(row->metric));
+	if (row->worst->cause->function_count)
+		lm_json_set(&made, "functions", lm_why_functions(row->worst->cause, row->metric));
 	lm_json_set(&made, "thread", lm_json_text(lm_json_text_at(sum, "culprit")));
 	lm_json_set(&made, "section", lm_json_text(lm_json_text_at(sum, "section")));
 	lm_json_set(&made, "stack", json_pack("[O*]", json_object_get(sum, "section")));

@@ -4,6 +4,7 @@
 #include "analysis/origins.h"
 #include "render/code_cell.h"
 #include "report/report_samples.h"
+#include "report/why_json.h"
 #include "retrace/retraced.h"
 #include "source/place.h"
 #include "source/slice_names.h"
@@ -19,6 +20,12 @@ struct unplaced_row {
 	json_t *row;
 	const char *role;
 	uint32_t number;
+	const char *name_key; /* of a sampled function, which takes the real name */
+};
+
+struct listed_function {
+	json_t *json;
+	const struct lm_hot_function *function;
 };
 
 struct placing {
@@ -29,6 +36,7 @@ struct placing {
 	struct lm_retrace batch;
 	LM_VEC(struct unplaced_row) pending;
 	struct lm_sampled_rows sampled;
+	LM_VEC(struct listed_function) functions;
 	struct lm_natives natives;
 	struct lm_error *err;
 };
@@ -147,6 +155,64 @@ static int place_retraced(struct placing *placing, json_t *row, const char *role
 			 retraced->outcome != LM_RETRACE_UNCHANGED);
 }
 
+static int place_pending(struct placing *placing, const struct unplaced_row *pending)
+{
+	const struct lm_retraced *real = lm_retrace_result(&placing->batch, pending->number);
+	if (pending->name_key) {
+		struct lm_buf name = { 0 };
+		lm_put_short_names(&name, lm_span_of(real->symbol));
+		int failed =
+			json_object_set_new(pending->row, pending->name_key, lm_json_buf(&name));
+		lm_buf_deinit(&name);
+		if (failed)
+			return lm_fail_memory(placing->err);
+	}
+	return pending->role ? place_retraced(placing, pending->row, pending->role, real) : 0;
+}
+
+static bool request_function(struct placing *placing, json_t *json,
+			     const struct lm_hot_function *function)
+{
+	if (!function || !json)
+		return true;
+	placing->sampled.has_natives |= function->is_own && !function->is_java;
+	for (size_t role = 0; role < LM_FUNCTION_ROLES; role++) {
+		const struct lm_java_frame frame = { function->names[role].symbol, .line = -1 };
+		if (!frame.symbol)
+			continue;
+		const struct unplaced_row pending = {
+			json, role == LM_FUNCTION_ITSELF && !function->file ? "location" : NULL,
+			lm_retrace_add_caller(&placing->batch, &frame, LM_NONE),
+			lm_function_keys[role]
+		};
+		if (pending.number == LM_NONE || !lm_vec_append(&placing->pending, pending))
+			return false;
+	}
+	return lm_vec_append(&placing->functions, (struct listed_function){ json, function });
+}
+
+static bool is_checkout_named(const struct placing *placing)
+{
+	return placing->checkout && (placing->settings->is_root_given || placing->settings->path);
+}
+
+/* A file that the checkout has goes by its path there. */
+static int place_function(struct placing *placing, const struct listed_function *listed)
+{
+	const struct lm_hot_function *function = listed->function;
+	if (!function->is_own || function->is_java || !is_checkout_named(placing))
+		return 0;
+	struct lm_place place =
+		function->file ? lm_place_path(placing->checkout, lm_span_of(function->file),
+					       (uint32_t)function->line)
+			       : lm_natives_place(&placing->natives, function->names->shown,
+						  function->library);
+	if (!place.file)
+		return 0;
+	json_array_clear(json_object_get(listed->json, "places"));
+	return add_place(placing, listed->json, "location", function->names->shown, place, false);
+}
+
 /* A name such as `main` says nothing of its project, so functions are only looked for in a checkout
  * that was named, by --root or by its config. */
 static int index_for_samples(struct placing *placing)
@@ -175,8 +241,12 @@ static int place_own_share(struct placing *placing, json_t *row, const struct lm
 
 static int place_samples(struct placing *placing, const struct lm_sampled_row *row, const char *app)
 {
-	const struct lm_evidence_sources sources = { &placing->batch, row->first_request,
-						     placing->checkout, &placing->natives, app };
+	const struct lm_evidence_sources sources = { &placing->batch,
+						     row->first_request,
+						     placing->checkout,
+						     &placing->natives,
+						     app,
+						     is_checkout_named(placing) };
 	struct lm_evidence evidence;
 	bool has_room = lm_evidence_init(&evidence, row->sampled, &sources) &&
 			lm_report_add_evidence(row->row, &evidence);
@@ -204,6 +274,8 @@ static int place_cause(struct placing *placing, const struct lm_listed_cause *li
 		struct lm_contention lock = lm_contention_parse(lm_span_of(hop->lock));
 		bool is_placed = listed->shared_hops >> i & 1;
 		if ((!is_placed && !request_sites(placing, row, lock)) ||
+		    !request_function(placing, json_object_get(row, "function"), hop->function) ||
+		    !request_function(placing, json_object_get(row, "woken_in"), hop->woken_in) ||
 		    (i + 1 == cause->hop_count &&
 		     !request_frame(placing, listed->json, "owner", lock.owner)))
 			return lm_fail_memory(placing->err);
@@ -211,6 +283,10 @@ static int place_cause(struct placing *placing, const struct lm_listed_cause *li
 			rc = place_location(placing, row, hop->section,
 					    hop->origin.path ? &hop->origin : NULL);
 	}
+	const json_t *functions = json_object_get(listed->json, "functions");
+	for (size_t i = 0; i < cause->function_count && !rc; i++)
+		if (!request_function(placing, json_array_get(functions, i), &cause->functions[i]))
+			rc = lm_fail_memory(placing->err);
 	if (!rc && cause->sampled &&
 	    !lm_report_request_stacks(listed->json, cause->sampled, &placing->batch,
 				      &placing->sampled))
@@ -236,12 +312,12 @@ static int place_rows(struct placing *placing)
 	if (!rc)
 		rc = lm_retrace_run(&placing->batch, settings->mapping, app, placing->err);
 	lm_vec_for_each(const struct unplaced_row, pending, &placing->pending)
-		rc = rc ? rc
-			: place_retraced(placing, pending->row, pending->role,
-					 lm_retrace_result(&placing->batch, pending->number));
+		rc = rc ? rc : place_pending(placing, pending);
 	rc = rc ? rc : index_for_samples(placing);
 	lm_vec_for_each(const struct lm_sampled_row, row, &placing->sampled.list)
 		rc = rc ? rc : place_samples(placing, row, app);
+	lm_vec_for_each(const struct listed_function, listed, &placing->functions)
+		rc = rc ? rc : place_function(placing, listed);
 	return rc;
 }
 
@@ -315,6 +391,7 @@ int lm_report_place(const struct lm_placing_job *job, json_t *report, struct lm_
 		rc = lm_fail_memory(err);
 	lm_vec_deinit(&placing.rows);
 	lm_vec_deinit(&placing.pending);
+	lm_vec_deinit(&placing.functions);
 	lm_vec_deinit(&placing.sampled.list);
 	lm_natives_deinit(&placing.natives);
 	lm_retrace_deinit(&placing.batch);

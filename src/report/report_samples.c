@@ -114,9 +114,14 @@ static bool add_words(json_t *row, const struct lm_evidence *evidence)
 	lm_buf_puts(&detail, lm_json_text_at(row, "detail"));
 	lm_buf_printf(&detail, "%s%zu stack%s: ", detail.size ? " · " : "", evidence->samples,
 		      evidence->samples == 1 ? "" : "s");
+	struct lm_buf ours = { 0 };
+	size_t start = detail.size;
 	put_shares(&detail, &evidence->ran, evidence->samples);
-	lm_buf_puts(&detail, " · ours: ");
-	put_shares(&detail, &evidence->ours, evidence->samples);
+	put_shares(&ours, &evidence->ours, evidence->samples);
+	if (!lm_span_equal(lm_span_after(lm_buf_span(&detail), start), lm_buf_span(&ours)))
+		lm_buf_printf(&detail, " · ours: %s", lm_buf_text(&ours));
+	detail.failed |= ours.failed;
+	lm_buf_deinit(&ours);
 	bool has_room = json_object_set_new(row, "detail", lm_json_buf(&detail)) == 0;
 	lm_buf_deinit(&detail);
 	return has_room;

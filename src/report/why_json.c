@@ -41,6 +41,37 @@ static json_t *make_names(struct lm_names_list names)
 	return made;
 }
 
+const char *const lm_function_keys[LM_FUNCTION_ROLES] = { "name", "caller", "callee" };
+
+static json_t *make_function(const struct lm_hot_function *function)
+{
+	json_t *made = json_object(), *places = json_array();
+	for (size_t role = 0; role < LM_FUNCTION_ROLES; role++)
+		set_text(&made, lm_function_keys[role], function->names[role].shown);
+	set_text(&made, "library",
+		 function->library && *function->library ? function->library : NULL);
+	if (function->file)
+		lm_json_push(&places,
+			     json_pack("{ss so so so sb sb}", "role", "location", "symbol",
+				       lm_json_text(function->names->shown), "file",
+				       lm_json_text(function->file), "line",
+				       function->line ? json_integer(function->line) : json_null(),
+				       "exact", true, "retraced", false));
+	lm_json_set(&made, "places", places);
+	return made;
+}
+
+json_t *lm_why_functions(const struct lm_cause *cause, double ms)
+{
+	json_t *functions = json_array();
+	for (size_t i = 0; i < cause->function_count; i++) {
+		json_t *made = make_function(&cause->functions[i]);
+		lm_json_set(&made, "ms", make_ms(llround(1e6 * ms * cause->functions[i].share)));
+		lm_json_push(&functions, made);
+	}
+	return functions;
+}
+
 static json_t *make_hop(const struct lm_hop *hop)
 {
 	json_t *made = json_object();
@@ -53,6 +84,10 @@ static json_t *make_hop(const struct lm_hop *hop)
 	set_text(&made, "lock", hop->lock);
 	set_integer(&made, "priority", hop->priority != LM_NULL_I16, hop->priority);
 	lm_json_set(&made, "places", json_array());
+	if (hop->function)
+		lm_json_set(&made, "function", make_function(hop->function));
+	if (hop->woken_in)
+		lm_json_set(&made, "woken_in", make_function(hop->woken_in));
 	return made;
 }
 
@@ -63,7 +98,7 @@ static bool are_alike(const struct lm_hop *a, const struct lm_hop *b)
 	       a->who.thread == b->who.thread && a->who.process == b->who.process &&
 	       a->link == b->link && a->priority == b->priority && a->section == b->section &&
 	       a->interface == b->interface && a->lock == b->lock && !a->origin.path &&
-	       !b->origin.path;
+	       !b->origin.path && !a->function && !b->function && !a->woken_in && !b->woken_in;
 }
 
 /* The ways of an answer's causes mostly begin alike, and making their hops anew would be half of
@@ -120,6 +155,8 @@ json_t *lm_why_cause(const struct lm_cause *cause, struct lm_placing_job *job)
 	lm_json_set(&made, "places", json_array());
 	if (cause->section_count)
 		lm_json_set(&made, "sections", make_sections(cause));
+	if (cause->function_count)
+		lm_json_set(&made, "functions", lm_why_functions(cause, (double)cause->dur / 1e6));
 	struct lm_listed_cause listed = { made, cause };
 	lm_json_set(&made, "via", make_via(job, &listed));
 	set_integer(&made, "hops_left_out", cause->hops_left_out, (int64_t)cause->hops_left_out);

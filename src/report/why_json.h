@@ -25,4 +25,10 @@ int lm_why_document(const struct lm_subject *subject, const struct lm_catalog *c
 		    const struct lm_explanation *explanation, bool stands_in, bool is_brief,
 		    struct lm_error *err, json_t **ret);
 
+/* The `functions` of a cause, as shares of `ms`. */
+json_t *lm_why_functions(const struct lm_cause *cause, double ms);
+
+/* The keys of a function's names. */
+extern const char *const lm_function_keys[LM_FUNCTION_ROLES];
+
 #endif

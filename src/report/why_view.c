@@ -133,6 +133,29 @@ static void render_sections(const json_t *cause, struct lm_buf *text, const stru
 	lm_buf_deinit(&words);
 }
 
+/* Only where no one function tells the story. The first is on the cause's own line. */
+static void render_functions(const json_t *cause, double whole, struct lm_buf *text,
+			     const struct lm_page *page)
+{
+	const json_t *functions = json_object_get(cause, "functions");
+	double own = lm_json_number_at(cause, "ms");
+	if (100 * lm_json_number_at(json_array_get(functions, 0), "ms") >=
+	    LM_ONE_FUNCTION_PCT * own)
+		return;
+	/* Without the scheduler's events the functions are all that there is to say. */
+	bool is_profile = lm_span_is(lm_span_of(lm_json_text_at(cause, "kind")), "running") &&
+			  !json_object_get(cause, "cpu");
+	for (size_t i = 1; i < json_array_size(functions); i++) {
+		const json_t *function = json_array_get(functions, i);
+		double ms = lm_json_number_at(function, "ms");
+		if (!(ms >= (is_profile ? own / 100 : whole / 50)))
+			break;
+		lm_buf_printf(text, "%.0f%% of it in ", 100 * ms / own);
+		lm_put_function(text, function);
+		put_line(page, text);
+	}
+}
+
 static void put_slower_clock(struct lm_buf *text, const json_t *cause, const json_t *answer)
 {
 	const json_t *usual = json_object_get(json_object_get(answer, "usual"), "causes");
@@ -197,6 +220,7 @@ void lm_why_render_cause(const json_t *cause, const json_t *answer, double whole
 	open_share(&text, lm_json_number_at(cause, "ms"), whole, page);
 	lm_put_cause(&text, cause, answer);
 	close_share(&text, page);
+	render_functions(cause, whole, &text, page);
 	lm_put_way(&text, cause, answer);
 	put_line(page, &text);
 	lm_put_inversion(&text, cause);

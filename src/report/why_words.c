@@ -206,6 +206,29 @@ static const json_t *last_hop(const json_t *cause)
 	return json_array_get(via, json_array_size(via) - 1);
 }
 
+void lm_put_function(struct lm_buf *out, const json_t *function)
+{
+	const char *caller = lm_json_text_at(function, "caller"),
+		   *callee = lm_json_text_at(function, "callee");
+	put_name(out, lm_span_of(caller));
+	lm_buf_puts(out, caller ? " › " : "");
+	put_name(out, lm_span_of(lm_json_text_at(function, "name")));
+	put_places(out, json_object_get(function, "places"));
+	lm_buf_puts(out, callee ? " › " : "");
+	put_name(out, lm_span_of(callee));
+}
+
+/* A function has its own place. */
+static json_t *places_but_sampled(const json_t *cause)
+{
+	const json_t *all = json_object_get(cause, "places");
+	json_t *places = json_array();
+	for (size_t i = 0; i < json_array_size(all); i++)
+		if (!is(json_array_get(all, i), "role", "sampled"))
+			lm_json_push(&places, json_incref(json_array_get(all, i)));
+	return places;
+}
+
 void lm_put_cause(struct lm_buf *out, const json_t *cause, const json_t *answer)
 {
 	const char *halt = is(cause, "reason", "frozen")   ? "frozen"
@@ -229,20 +252,26 @@ void lm_put_cause(struct lm_buf *out, const json_t *cause, const json_t *answer)
 	if (lm_json_number_at(cause, "mhz") > 0)
 		lm_buf_printf(out, " at %.1f GHz", lm_json_number_at(cause, "mhz") / 1000);
 
-	const json_t *stack = json_object_get(cause, "stack"),
-		     *frames = json_object_get(cause, "frames");
+	const json_t *function = json_array_get(json_object_get(cause, "functions"), 0);
+	double pct = 100 * lm_json_number_at(function, "ms") / lm_json_number_at(cause, "ms");
 	size_t before = out->size;
 	lm_buf_puts(out, ", in ");
 	size_t opened = out->size;
-	lm_put_stack(out, stack, NULL);
+	json_t *places = function ? places_but_sampled(cause)
+				  : json_incref(json_object_get(cause, "places"));
+	lm_put_stack(out, json_object_get(cause, "stack"), places);
+	out->failed |= function && !places;
+	json_decref(places);
 	bool has_section = out->size > opened;
-	out->size = has_section || json_array_size(frames) ? opened : before;
-	if (has_section && json_array_size(frames)) {
-		lm_put_stack(out, stack, NULL);
-		lm_buf_puts(out, ": ");
-	}
-	lm_put_stack(out, json_array_size(frames) ? frames : stack,
-		     json_object_get(cause, "places"));
+	if (!has_section)
+		out->size = before;
+	if (!function)
+		return;
+	lm_buf_puts(out, has_section ? ": " : ", ");
+	if (pct < LM_ONE_FUNCTION_PCT)
+		lm_buf_printf(out, "%.0f%% of it ", pct);
+	lm_buf_puts(out, has_section && !(pct < LM_ONE_FUNCTION_PCT) ? "" : "in ");
+	lm_put_function(out, function);
 }
 
 void lm_put_wait(struct lm_buf *out, const json_t *cause, const json_t *process)
@@ -286,6 +315,20 @@ static void put_link(struct lm_buf *out, const json_t *hop)
 						    : " waited for ");
 }
 
+static void put_where(struct lm_buf *out, const json_t *hop, const char *section)
+{
+	const json_t *function = json_object_get(hop, "function");
+	if (!section && !function)
+		return;
+	lm_buf_puts(out, ", in ");
+	put_name(out, lm_span_of(section));
+	if (section && !is(hop, "link", "lock"))
+		put_places(out, json_object_get(hop, "places"));
+	lm_buf_puts(out, section && function ? ": " : "");
+	lm_put_function(out, function);
+	lm_buf_putc(out, ',');
+}
+
 void lm_put_way(struct lm_buf *out, const json_t *cause, const json_t *answer)
 {
 	const json_t *via = json_object_get(cause, "via"), *first = json_array_get(via, 0);
@@ -293,16 +336,10 @@ void lm_put_way(struct lm_buf *out, const json_t *cause, const json_t *answer)
 	if (!count || (count == 1 && is(first, "link", "stop")))
 		return;
 	put_thread(out, first, answer);
-	if (lm_json_text_at(first, "section")) {
-		lm_buf_puts(out, ", in ");
-		put_name(out, lm_span_of(lm_json_text_at(first, "section")));
-		put_places(out,
-			   is(first, "link", "lock") ? NULL : json_object_get(first, "places"));
-		lm_buf_putc(out, ',');
-	}
 	for (size_t i = 0; i < count; i++) {
 		const json_t *hop = json_array_get(via, i);
 		lm_buf_puts(out, i ? ", which" : "");
+		put_where(out, hop, i ? NULL : lm_json_text_at(hop, "section"));
 		if (is(hop, "link", "cpu") || is(hop, "link", "stop")) {
 			lm_buf_puts(out, is(hop, "link", "cpu") ? " was ready but had no CPU"
 								: " was stopped");
@@ -320,6 +357,11 @@ void lm_put_way(struct lm_buf *out, const json_t *cause, const json_t *answer)
 		put_thread(out, i + 1 < count ? json_array_get(via, i + 1) : cause, hop);
 		if (is(hop, "link", "lock"))
 			put_places(out, json_object_get(hop, "places"));
+	}
+	const json_t *waker = json_object_get(last_hop(cause), "woken_in");
+	if (waker && !json_object_get(cause, "functions")) {
+		lm_buf_puts(out, ", which woke it in ");
+		lm_put_function(out, waker);
 	}
 }
 

@@ -29,6 +29,12 @@ void lm_put_way(struct lm_buf *out, const json_t *cause, const json_t *answer);
 /* "priority inversion: app is real-time 50, mixer real-time 20, logger normal" */
 void lm_put_inversion(struct lm_buf *out, const json_t *cause);
 
+/* "handle_request › lookup_key (plain.c:16) › pthread_mutex_lock" */
+void lm_put_function(struct lm_buf *out, const json_t *function);
+
+/* A function with this much of a cause's time is named as if it had all of it. */
+#define LM_ONE_FUNCTION_PCT 90
+
 /* The last few of a list of names: "parse › tokenize". */
 void lm_put_stack(struct lm_buf *out, const json_t *stack, const json_t *places);
 

@@ -4,6 +4,7 @@
 
 #include "base/sort.h"
 #include "base/strings.h"
+#include "symbols/demangle.h"
 
 /* A stack that holds one of these, or clone, is whole. */
 static const char *const thread_entries[] = {
@@ -21,6 +22,8 @@ struct known_frame {
 struct nearest {
 	const struct known_frame *java, *named, *ours;
 	bool is_whole;
+	uint32_t our_line;
+	const char *named_library;
 };
 
 struct share_tally {
@@ -44,26 +47,48 @@ bool lm_sampled_request(const struct lm_sampled *sampled, struct lm_retrace *ret
 	return true;
 }
 
-static bool is_thread_entry(const char *name)
+bool lm_is_thread_entry(struct lm_span name)
 {
-	struct lm_span rest = lm_span_of(name), bare = lm_span_split(&rest, '(');
+	struct lm_span bare = lm_span_split(&name, '(');
 	for (size_t i = 0; i < LM_COUNT(thread_entries); i++)
 		if (lm_span_is(bare, thread_entries[i]))
 			return true;
 	lm_span_skip(&bare, "__");
-	return lm_span_starts(bare, "clone");
+	return lm_span_is(bare, "clone") || lm_span_is(bare, "clone3") ||
+	       lm_span_is(bare, "bionic_clone");
+}
+
+bool lm_sampled_frame_init(struct lm_sampled_frame *frame, struct lm_span name,
+			   struct lm_span library, bool is_real, struct lm_arena *arena)
+{
+	/* Android's profiler makes up a frame where unwinding failed. */
+	if (lm_span_starts(name, "ERROR "))
+		name.size = 0;
+	struct lm_span method = lm_java_symbol_in(name, is_real ? lm_span_of("") : library);
+	name = method.at ? method : name;
+	*frame = (struct lm_sampled_frame){ name.size ? lm_arena_copy(arena, name) : NULL,
+					    library.size ? lm_arena_copy(arena, library) : NULL,
+					    method.at, is_real };
+	if (frame->name && lm_span_starts(name, "_Z"))
+		frame->name = lm_demangle(frame->name, false, arena);
+	return (frame->name || !name.size) && (frame->library || !library.size);
+}
+
+void lm_put_frame(struct lm_buf *out, const struct lm_sampled_frame *frame, const char *symbol)
+{
+	if (frame->is_java)
+		lm_put_short_names(out, lm_span_of(symbol));
+	else if (frame->name)
+		lm_buf_puts(out, frame->name);
+	else
+		lm_put_library(out, frame->library);
 }
 
 static const char *name_of(const struct lm_sampled_frame *frame, const struct lm_retraced *method,
 			   struct lm_arena *arena)
 {
 	struct lm_buf text = { 0 };
-	if (frame->is_java)
-		lm_put_short_names(&text, lm_span_of(method->symbol));
-	else if (frame->name)
-		lm_buf_puts(&text, frame->name);
-	else
-		lm_put_library(&text, frame->library);
+	lm_put_frame(&text, frame, method->symbol);
 	const char *name = text.failed ? NULL : lm_arena_copy(arena, lm_buf_span(&text));
 	lm_buf_deinit(&text);
 	return name;
@@ -76,6 +101,19 @@ static bool take_as_real(const char *symbol, struct lm_arena *arena, struct lm_r
 		*frame = (struct lm_java_frame){ symbol, .line = -1 };
 	*ret = (struct lm_retraced){ LM_RETRACE_UNCHANGED, frame, 1, symbol };
 	return frame;
+}
+
+static struct lm_place definition_of(const struct lm_sampled_frame *frame,
+				     const struct lm_evidence_sources *sources)
+{
+	if (!frame->file || !lm_library_may_be_ours(frame->library) ||
+	    lm_is_system_source(frame->file))
+		return frame->file
+			       ? (struct lm_place){ 0 }
+			       : lm_natives_place(sources->natives, frame->name, frame->library);
+	return sources->is_checkout_named
+		       ? lm_place_path(sources->checkout, lm_span_of(frame->file), 0)
+		       : (struct lm_place){ frame->file, 0, true };
 }
 
 static bool know_frames(struct lm_evidence *evidence, const struct lm_sampled *sampled,
@@ -93,10 +131,9 @@ static bool know_frames(struct lm_evidence *evidence, const struct lm_sampled *s
 		known->share.name = name_of(frame, method, &evidence->arena);
 		if (!known->share.name)
 			return false;
-		known->is_entry = is_thread_entry(known->share.name);
+		known->is_entry = lm_is_thread_entry(lm_span_of(known->share.name));
 		if (frame->name && !frame->is_java)
-			known->share.definition =
-				lm_natives_place(sources->natives, frame->name, frame->library);
+			known->share.definition = definition_of(frame, sources);
 		known->is_ours =
 			frame->is_java
 				? lm_checkout_owns(sources->checkout,
@@ -106,7 +143,8 @@ static bool know_frames(struct lm_evidence *evidence, const struct lm_sampled *s
 	return true;
 }
 
-static bool count(struct share_tally *tally, const struct lm_share *share, size_t samples)
+static bool count(struct share_tally *tally, const struct lm_share *share, size_t samples,
+		  uint32_t line)
 {
 	struct lm_span key = lm_span_of(share->method.symbol ? share->method.symbol : share->name);
 	uint64_t hash = lm_hash_bytes(key);
@@ -117,19 +155,30 @@ static bool count(struct share_tally *tally, const struct lm_share *share, size_
 		    !lm_map_put(&tally->places, hash, key.size, place))
 			return false;
 	}
-	tally->shares->list.items[place].samples += samples;
+	struct lm_share *sum = &tally->shares->list.items[place];
+	sum->samples += samples;
+	if (line && samples > sum->samples_at_line) {
+		sum->samples_at_line = samples;
+		sum->definition.line = line;
+	}
 	return true;
 }
 
 static struct nearest descend(struct nearest around, const struct lm_sampled_frame *frame,
-			      const struct known_frame *known)
+			      const struct known_frame *known, uint32_t line)
 {
 	if (known->share.method.is_outline && around.java)
 		return around;
+	/* A stripped program does not run in the C library's function that started it. */
+	bool is_astray = !frame->name && lm_library_may_be_ours(frame->library) &&
+			 (!around.named_library || !frame->library ||
+			  strcmp(around.named_library, frame->library) != 0);
 	return (struct nearest){ frame->is_java ? known : around.java,
-				 frame->name ? known : around.named,
+				 frame->name || is_astray ? known : around.named,
 				 known->is_ours ? known : around.ours,
-				 around.is_whole || known->is_entry };
+				 around.is_whole || known->is_entry,
+				 known->is_ours ? line : around.our_line,
+				 frame->name ? frame->library : around.named_library };
 }
 
 static bool count_calls(struct lm_evidence *evidence, const struct lm_sampled *sampled,
@@ -143,7 +192,7 @@ static bool count_calls(struct lm_evidence *evidence, const struct lm_sampled *s
 		const struct known_frame *top = &frames[call->frame];
 		struct nearest near = nearests[i] = descend(
 			call->caller == LM_NONE ? (struct nearest){ 0 } : nearests[call->caller],
-			&sampled->frames[call->frame], top);
+			&sampled->frames[call->frame], top, call->line);
 		if (!call->samples)
 			continue;
 		top = near.java ? near.java : near.named ? near.named : top;
@@ -151,8 +200,8 @@ static bool count_calls(struct lm_evidence *evidence, const struct lm_sampled *s
 					     : near.is_whole ? &none
 							     : &cut;
 		evidence->samples += call->samples;
-		has_room =
-			count(&ran, &top->share, call->samples) && count(&ours, own, call->samples);
+		has_room = count(&ran, &top->share, call->samples, 0) &&
+			   count(&ours, own, call->samples, near.our_line);
 	}
 	lm_map_deinit(&ran.places);
 	lm_map_deinit(&ours.places);

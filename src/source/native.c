@@ -57,6 +57,16 @@ bool lm_library_may_be_ours(const char *library)
 					    "/vendor/"));
 }
 
+bool lm_is_system_source(const char *file)
+{
+	struct lm_span path = lm_span_of(file);
+	return lm_span_starts_any(path, LM_WORDS("/usr/include/", "/usr/lib", "/usr/local/include/",
+						 "/usr/local/go/", "/usr/share/go", "/rustc/",
+						 "node:")) ||
+	       lm_span_find(path, "/sysroot/") || lm_span_find(path, "/include/c++/") ||
+	       lm_span_find(path, "/sysdeps/");
+}
+
 /* Takes an identifier, with a destructor's tilde or an operator's signs. */
 static struct lm_span take_identifier(struct lm_span *rest)
 {

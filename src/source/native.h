@@ -24,6 +24,9 @@ void lm_natives_deinit(struct lm_natives *natives);
  * system's libraries cannot, whatever their names. `library` may be NULL. */
 bool lm_library_may_be_ours(const char *library);
 
+/* Whether a source file, which may be NULL, is a standard header or a toolchain's library. */
+bool lm_is_system_source(const char *file);
+
 /* The definition behind a demangled name, such as "db::Store<int>::save(int) const"; no file if the
  * checkout has none. Of several, one in a file that is named after the library wins. */
 struct lm_place lm_natives_place(const struct lm_natives *natives, const char *name,

@@ -153,7 +153,7 @@ class Folded(ProfileCase):
     def test_samples_alone_give_hot_functions(self):
         self.write("profile", self.TEXT)
         self.assertIn("200 stacks: sort 85%, read 15%", self.lagmap("analyze", "profile").stdout)
-        self.assertRegex(self.lagmap("why", "profile").stdout, "100% .* ran, in .*sort")
+        self.assertRegex(self.lagmap("why", "profile").stdout, "ran, 85% of it in main › sort\n +15% of it in .*read")
 
     def test_pprof(self):
         self.lagmap("convert", self.write("profile", self.TEXT), "-o", "out.pprof")

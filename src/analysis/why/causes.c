@@ -21,11 +21,16 @@ int lm_why_init(struct lm_why *why, const struct lm_subject *subject,
 	/* Markers and binder calls have arguments too, but never a place. */
 	for (int kind = LM_EVENT_BEGIN; kind <= LM_EVENT_COMPLETE; kind++)
 		why->has_origins |= subject->trace->event_counts[kind] > 0;
+	const char *app =
+		settings->package || !subject->process ? settings->package : subject->process->name;
 	bool has_room =
 		lm_names_init(&why->names, subject->trace->strings, settings->temp_prefix) &&
 		lm_timelines_init(&why->timelines, subject->trace) &&
 		lm_cores_init(&why->cores, subject->trace) &&
-		lm_walk_init(&why->walk, &why->timelines);
+		lm_walk_init(&why->walk, &why->timelines) &&
+		(!subject->trace->samples.table.count ||
+		 (why->sites = lm_sites_create(subject->trace, app))) &&
+		lm_functions_init(&why->functions, &why->timelines, why->sites);
 	return has_room ? 0 : lm_fail_memory(err);
 }
 
@@ -38,7 +43,8 @@ void lm_why_deinit(struct lm_why *why)
 	lm_stack_deinit(&why->stack);
 	lm_tally_deinit(&why->tally);
 	lm_vec_deinit(&why->order);
-	lm_vec_deinit(&why->samples);
+	lm_functions_deinit(&why->functions);
+	free(why->sites);
 	lm_arg_list_deinit(&why->args);
 }
 
@@ -72,6 +78,41 @@ struct lm_who lm_why_who(const struct lm_why *why, struct lm_kept *kept, uint32_
 				lm_why_keep(why, kept, lm_process_name_of(subject, utid)),
 				trace->threads.tid[utid],
 				process->upid == LM_NONE ? 0 : process->pid };
+}
+
+/* NULL if no stack is known. */
+static struct lm_hot_function *keep_functions(struct lm_why *why, struct lm_kept *kept, int64_t dur,
+					      size_t *ret_count)
+{
+	struct lm_function_time top[LM_MOST_FUNCTIONS];
+	size_t count = lm_functions_rank(&why->functions, top);
+	struct lm_hot_function *made = make(kept, count, sizeof(*made));
+	for (size_t i = 0; made && i < count; i++) {
+		const struct lm_frame_site *site = &top[i].site;
+		const struct lm_site_name names[] = { site->name, site->caller, site->callee };
+		made[i] =
+			(struct lm_hot_function){ .library = lm_why_keep(why, kept, site->library),
+						  .file = lm_why_keep(why, kept, site->file),
+						  .line = site->line,
+						  .is_own = site->is_named &&
+							    site->claim >= LM_SITE_PROGRAM,
+						  .is_java = site->is_java,
+						  .share = (double)top[i].dur / (double)dur };
+		for (size_t role = 0; role < LM_FUNCTION_ROLES; role++)
+			made[i].names[role] = (struct lm_function_name){
+				lm_why_keep(why, kept, names[role].shown),
+				lm_why_keep(why, kept, names[role].symbol)
+			};
+	}
+	kept->failed |= lm_functions_failed(&why->functions);
+	*ret_count = made ? count : 0;
+	return made;
+}
+
+void lm_cause_set_functions(struct lm_why *why, struct lm_kept *kept, int64_t dur,
+			    struct lm_cause *cause)
+{
+	cause->functions = keep_functions(why, kept, dur, &cause->function_count);
 }
 
 /* The work on one cause. */
@@ -141,11 +182,47 @@ static void read_origin(struct summing *summing, uint32_t slice, struct lm_origi
 					     &summing->kept->arena, summing->err, ret);
 }
 
-static struct lm_hop make_hop(struct summing *summing, const struct lm_way *way)
+static const struct lm_hot_function *function_of(const struct summing *summing, uint32_t callsite)
+{
+	size_t count;
+	summing->why->functions.stacks.count = 0;
+	lm_functions_add(&summing->why->functions, callsite, 1);
+	return keep_functions(summing->why, summing->kept, 1, &count);
+}
+
+/* A thread may wait for another in many places, and this cause be behind only some. Returns a time
+ * in the commonest of those. `last` is the cause's whole way. */
+static int64_t find_wait(const struct summing *summing, const struct lm_way *way, uint32_t last)
+{
+	struct lm_tally *stacks = &summing->why->tally;
+	lm_tally_clear(stacks);
+	for_each_piece(piece, summing) {
+		if (piece->way != last)
+			continue;
+		struct lm_tally_sum *sum = lm_tally_at(
+			stacks, lm_stack_of_wait(&summing->why->functions, way->utid, piece->ts));
+		sum->dur += piece->end - piece->ts;
+		sum->until = piece->ts;
+	}
+	const struct lm_tally_sum *top = lm_tally_top(stacks);
+	return stacks->failed || top->key == LM_NONE ? way->ts : top->until;
+}
+
+/* `next` is the thread that was waited for. */
+static struct lm_hop make_hop(struct summing *summing, const struct lm_way *way, uint32_t last,
+			      uint32_t next)
 {
 	struct lm_why *why = summing->why;
 	struct lm_hop hop = { lm_why_who(why, summing->kept, way->utid), way->link, way->priority };
-	lm_for_each_open_slice(slice, &why->timelines, way->utid, way->ts) {
+	int64_t ts = way->ts;
+	if (why->functions.sites && way->link != LM_LINK_FRAME) {
+		ts = find_wait(summing, way, last);
+		hop.function =
+			function_of(summing, lm_stack_of_wait(&why->functions, way->utid, ts));
+		hop.woken_in = function_of(summing,
+					   lm_stack_of_waker(&why->functions, way->utid, ts, next));
+	}
+	lm_for_each_open_slice(slice, &why->timelines, way->utid, ts) {
 		if (way->link != LM_LINK_FRAME &&
 		    !lm_is_plumbing(
 			    lm_str_span(summing->trace->strings, name_of(summing, slice)))) {
@@ -175,8 +252,9 @@ static void set_via(struct summing *summing)
 		return;
 	cause->hop_count = count;
 	cause->hops_left_out = length - count;
-	while (count) {
-		cause->via[--count] = make_hop(summing, &ways[way]);
+	for (uint32_t last = way, next = summing->utid; count;) {
+		cause->via[--count] = make_hop(summing, &ways[way], last, next);
+		next = ways[way].utid;
 		way = count == LM_MOST_HOPS / 2 && cause->hops_left_out ? ways[way].head
 									: ways[way].before;
 	}
@@ -248,36 +326,33 @@ static void set_sections(const struct summing *summing)
 	}
 }
 
-/* A sample at the switch that begins a wait shows where the thread waits. */
-static bool is_about(const struct summing *summing, const struct lm_path_piece *piece, uint32_t row)
-{
-	const struct lm_samples *samples = &summing->trace->samples;
-	return samples->callsite_id[row] != LM_NONE &&
-	       (samples->on_cpu[row] ||
-		(piece->verdict.kind != LM_CAUSE_RUNNING &&
-		 lm_span_find(lm_str_span(summing->trace->strings, samples->event[row]),
-			      "switch")));
-}
-
 static void set_samples(const struct summing *summing)
 {
-	struct lm_why *why = summing->why;
-	const struct lm_samples *samples = &summing->trace->samples;
-	why->samples.count = 0;
+	struct lm_functions *functions = &summing->why->functions;
+	struct lm_cause *cause = summing->cause;
+	int64_t ran = cause->dur;
+	functions->stacks.count = 0;
 	for_each_piece(piece, summing) {
-		struct lm_row_cursor rows =
-			lm_row_index_seek(&why->timelines.samples, summing->utid, piece->ts - 1);
-		for (; rows.next < rows.end && samples->ts[*rows.next] < piece->end; rows.next++)
-			if (is_about(summing, piece, *rows.next))
-				summing->kept->failed |= !lm_vec_append(
-					&why->samples,
-					(struct lm_keyed){ 0, samples->callsite_id[*rows.next] });
+		uint32_t callsite = lm_stack_of_piece(functions, piece);
+		if (callsite != LM_NONE) {
+			lm_functions_add(functions, callsite, piece->end - piece->ts);
+			ran -= piece->end - piece->ts;
+		}
 	}
-	if (why->samples.count)
+	size_t first = functions->stacks.count;
+	if (lm_is_on_cpu(cause->kind))
+		for_each_piece(piece, summing)
+			lm_functions_add_samples(
+				functions, summing->utid, piece->ts,
+				lm_piece_sampled_until(&summing->why->walk, piece));
+	lm_functions_share(functions, first, ran);
+	lm_cause_set_functions(summing->why, summing->kept, cause->dur, cause);
+	if (cause->function_count)
 		summing->kept->failed |=
-			!(summing->cause->sampled = lm_sampled_create(
-				  summing->trace, why->samples.items,
-				  why->samples.items + why->samples.count, &summing->kept->arena));
+			!(cause->sampled = lm_sampled_create(
+				  summing->trace, functions->stacks.items,
+				  functions->stacks.items + functions->stacks.count,
+				  &summing->kept->arena));
 }
 
 static void sum_up(struct summing *summing, int64_t whole)
@@ -297,7 +372,7 @@ static void sum_up(struct summing *summing, int64_t whole)
 	cause->who = lm_why_who(summing->why, summing->kept, summing->utid);
 	set_via(summing);
 	set_cpu(summing);
-	if (summing->trace->samples.table.count)
+	if (summing->why->functions.sites)
 		set_samples(summing);
 	set_stack(summing, cause->dur >= whole / 10);
 	if (!lm_stack_failed(&summing->why->stack))

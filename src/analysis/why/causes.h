@@ -9,6 +9,7 @@
 #include "analysis/names.h"
 #include "analysis/slice_origin.h"
 #include "analysis/subject.h"
+#include "analysis/why/hot_functions.h"
 #include "analysis/why/stack.h"
 #include "analysis/why/walk.h"
 
@@ -16,6 +17,27 @@ struct lm_who {
 	const char *thread;  /* NULL, with all else zero, where the trace does not tell which */
 	const char *process; /* may be NULL */
 	int32_t tid, pid;
+};
+
+/* A name of lm_site_name. Both may be NULL. */
+struct lm_function_name {
+	const char *shown, *symbol;
+};
+
+enum lm_function_role {
+	LM_FUNCTION_ITSELF,
+	LM_FUNCTION_CALLER,
+	LM_FUNCTION_CALLEE,
+	LM_FUNCTION_ROLES,
+};
+
+/* An lm_function_time that outlives its trace. */
+struct lm_hot_function {
+	struct lm_function_name names[LM_FUNCTION_ROLES];
+	const char *library, *file; /* may be NULL */
+	int32_t line;
+	bool is_own, is_java; /* the first as far as the trace can tell */
+	double share;	      /* of its cause's time */
 };
 
 struct lm_hop {
@@ -27,6 +49,8 @@ struct lm_hop {
 	const char *interface;	 /* of a binder call */
 	const char *lock;	 /* the runtime's name for the wait, with both call sites */
 	struct lm_origin origin; /* of the section; without a path if it has none */
+	/* Where it waited, and where the next thread woke it. Each is NULL without a stack. */
+	const struct lm_hot_function *function, *woken_in;
 };
 
 struct lm_names_list {
@@ -58,7 +82,9 @@ struct lm_cause {
 	struct lm_self_time
 		*sections; /* the largest, for a cause of a tenth of the whole or more */
 	size_t section_count;
-	const struct lm_sampled *sampled; /* NULL without stack samples */
+	const struct lm_sampled *sampled;  /* NULL without stack samples */
+	struct lm_hot_function *functions; /* the largest of those samples' sites */
+	size_t function_count;
 
 	struct lm_hop *via;
 	size_t hop_count, hops_left_out;
@@ -89,7 +115,9 @@ struct lm_why {
 	struct lm_walk walk;
 	struct lm_section_stack stack;
 	struct lm_tally tally;
-	LM_VEC(struct lm_keyed) order, samples;
+	struct lm_frame_site *sites; /* NULL without samples */
+	struct lm_functions functions;
+	LM_VEC(struct lm_keyed) order;
 	struct lm_arg_list args;
 };
 
@@ -102,6 +130,10 @@ void lm_why_deinit(struct lm_why *why);
 /* NULL for LM_STR_NULL. Running out of memory sets kept->failed. */
 const char *lm_why_keep(const struct lm_why *why, struct lm_kept *kept, lm_str text);
 struct lm_who lm_why_who(const struct lm_why *why, struct lm_kept *kept, uint32_t utid);
+
+/* Gives a cause of `dur` the functions of `why->functions.stacks`. */
+void lm_cause_set_functions(struct lm_why *why, struct lm_kept *kept, int64_t dur,
+			    struct lm_cause *cause);
 
 /* The causes add up to the legs, which follow each other in time. */
 int lm_causes_find(struct lm_why *why, const struct lm_leg *legs, size_t count,

@@ -325,7 +325,9 @@ static uint32_t default_thread(const struct asking *asking)
 	if (asking->utid != LM_NONE)
 		return asking->utid;
 	uint32_t main = asking->process->main_utid, best = main;
-	if (main != LM_NONE && (loads[main].running || loads[main].slices))
+	/* Samples alone cannot follow a main thread to the workers that it awaits. */
+	if (main != LM_NONE &&
+	    (loads[main].slices || (loads[main].running && !asking->trace->sample_period)))
 		return main;
 	for (uint32_t utid = 0; utid < asking->subject->threads.count; utid++)
 		if (lm_process_of(asking->subject, utid) == asking->process &&
@@ -426,6 +428,25 @@ static struct lm_episode stand_in(const struct asking *asking, uint32_t utid)
 	return episode;
 }
 
+/* Of a profile, the other threads with a tenth of the first one's samples, the busiest first. */
+static bool add_busy_threads(struct asking *asking, uint32_t first)
+{
+	const struct lm_thread_load *loads = asking->subject->threads.items;
+	match_vec busy = { 0 };
+	bool has_room = true;
+	for (uint32_t utid = 0; has_room && utid < asking->subject->threads.count; utid++)
+		if (utid != first && lm_process_of(asking->subject, utid) == asking->process &&
+		    loads[utid].running > loads[first].running / 10)
+			has_room = lm_vec_append(&busy,
+						 (struct lm_keyed){ -loads[utid].running, utid });
+	has_room = has_room && lm_sort_keyed(busy.items, busy.count);
+	for (size_t i = 0; has_room && i < busy.count && i + 1 < asking->question->top; i++)
+		has_room = lm_vec_append(&asking->asked->episodes.list,
+					 stand_in(asking, (uint32_t)busy.items[i].value));
+	lm_vec_deinit(&busy);
+	return has_room;
+}
+
 int lm_ask(struct lm_why *why, const struct lm_settings *settings,
 	   const struct lm_question *question, struct lm_error *err, struct lm_asked *asked)
 {
@@ -458,9 +479,12 @@ int lm_ask(struct lm_why *why, const struct lm_settings *settings,
 		return 0;
 	}
 	asked->stands_in = !has_range;
+	bool is_profile = subject->trace->sample_period && !has_range && asking.utid == LM_NONE &&
+			  utid != LM_NONE && !asking.process->slices;
 	return lm_vec_append(&asked->episodes.list,
 			     has_range ? stretch_of(&asking, utid, asking.range)
-				       : stand_in(&asking, utid))
+				       : stand_in(&asking, utid)) &&
+			       (!is_profile || add_busy_threads(&asking, utid))
 		       ? 0
 		       : lm_fail_memory(err);
 }

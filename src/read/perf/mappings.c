@@ -315,6 +315,21 @@ static const struct lm_range *in_kernel_list(struct lm_modules *modules, uint64_
 		       : NULL;
 }
 
+static void place_frame(struct lm_modules *modules, struct lm_image *code, uint64_t address,
+			uint32_t frame)
+{
+	struct lm_code_place found[LM_MOST_PLACES];
+	struct lm_stack_place places[LM_MOST_PLACES];
+	size_t count = lm_image_places(code, address, found);
+	kept(modules, count);
+	for (size_t i = 0; i < count; i++)
+		places[i] = (struct lm_stack_place){ readable(modules, found[i].function),
+						     lm_profile_intern(modules->profile,
+								       lm_span_of(found[i].file)),
+						     found[i].line };
+	lm_stacks_place(&modules->profile->source->stacks, frame, places, count);
+}
+
 static uint32_t make_frame(struct lm_modules *modules, uint32_t at, uint64_t address,
 			   bool is_kernel, bool is_caller)
 {
@@ -334,11 +349,8 @@ static uint32_t make_frame(struct lm_modules *modules, uint32_t at, uint64_t add
 				: listed     ? listed->name
 					     : (struct lm_span){ 0 };
 	uint32_t frame = lm_stacks_frame(stacks, map->row, (int64_t)own, readable(modules, symbol));
-	int line;
-	const char *file =
-		module->code ? lm_image_line(module->code, own - is_caller, &line) : NULL;
-	if (file)
-		lm_stacks_place(stacks, frame, lm_profile_intern(profile, lm_span_of(file)), line);
+	if (module->code && !stacks->failed && stacks->frames.symbol_set_id[frame] == LM_NONE)
+		place_frame(modules, module->code, own - is_caller, frame);
 	return frame;
 }
 

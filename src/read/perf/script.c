@@ -1,10 +1,11 @@
 /* script.c - the text of `perf script`, and of simpleperf's report_sample.py.
  *
  *	comm [pid/]tid [[cpu]] seconds: [period] [event:] [fields | address symbol (module)]
- *		address symbol+offset (module)
+ *		address symbol+offset (module | inlined)
+ *	  [file:line [(inlined)]]
  *
  * A tracepoint's fields are printed as in ftrace's text, so those lines are reworded for its
- *reader.
+ * reader.
  */
 #include "read/ftrace/ftrace.h"
 #include "read/kernel_stack.h"
@@ -13,6 +14,7 @@
 #include "wire/systrace.h"
 
 #define LONGEST_HEAD 128
+#define DEEPEST_INLINING 32
 #define LONGEST_PREAMBLE ((size_t)256 << 10)
 
 struct head {
@@ -118,12 +120,53 @@ bool lm_perf_script_detect(struct lm_span bytes)
 	return false;
 }
 
+/* The lines of one address: the functions that were inlined there, and then its own. */
+struct script_frame {
+	struct lm_stack_place places[DEEPEST_INLINING];
+	size_t count;
+	uint64_t address;
+	struct lm_span module; /* an inlined function does not say, and then has the last one's */
+	bool is_inlined;       /* the last place */
+};
+
+static void push_frame(struct lm_profile *profile, struct script_frame *frame)
+{
+	struct lm_stacks *stacks = &profile->source->stacks;
+	if (!frame->count)
+		return;
+	uint32_t row =
+		lm_stacks_frame(stacks, lm_profile_module(profile, frame->module),
+				(int64_t)frame->address, frame->places[frame->count - 1].name);
+	lm_stacks_place(stacks, row, frame->places, frame->count);
+	lm_profile_push(profile, row);
+	frame->count = 0;
+}
+
+/* "store.c:15", or "??:0" and "libc.so.6[2724a]" where perf found none. */
+static void read_source_line(struct lm_profile *profile, struct lm_span text,
+			     struct script_frame *frame)
+{
+	if (lm_span_ends(text, " (inlined)")) {
+		text.size -= strlen(" (inlined)");
+		frame->is_inlined = true;
+	}
+	const char *colon = text.size ? memrchr(text.at, ':', text.size) : NULL;
+	int64_t line;
+	if (frame->count && colon &&
+	    lm_span_to_int(lm_span_between(colon + 1, lm_span_end(text)), &line) && line > 0 &&
+	    line <= INT32_MAX) {
+		struct lm_stack_place *place = &frame->places[frame->count - 1];
+		place->file = lm_profile_intern(profile, lm_span_between(text.at, colon));
+		place->line = (int32_t)line;
+	}
+}
+
 /* "address symbol+0x1f (module)". Both of the names may hold blanks and brackets. */
-static bool push_frame(struct lm_profile *profile, struct lm_span text)
+static void read_frame(struct lm_profile *profile, struct lm_span text, struct script_frame *frame)
 {
 	uint64_t address, offset;
 	if (!lm_span_to_hex(take_word(&text), &address))
-		return false;
+		return;
 	struct lm_span module = lm_span_of("");
 	int depth = 0;
 	for (size_t at = lm_span_ends(text, ")") ? text.size : 0; at--;) {
@@ -141,11 +184,15 @@ static bool push_frame(struct lm_profile *profile, struct lm_span text)
 	if (lm_span_skip(&tail, "+0x") && lm_span_to_hex(tail, &offset))
 		text = lm_span_between(text.at, plus);
 	bool is_named = text.size && !lm_span_is(text, "[unknown]");
-	lm_profile_push(profile,
-			lm_stacks_frame(&profile->source->stacks,
-					lm_profile_module(profile, module), (int64_t)address,
-					is_named ? lm_profile_intern(profile, text) : LM_STR_NULL));
-	return true;
+	if (!frame->is_inlined || address != frame->address || frame->count == DEEPEST_INLINING)
+		push_frame(profile, frame);
+	frame->address = address;
+	frame->is_inlined = lm_span_is(module, "inlined");
+	if (!frame->module.at || (module.size && !frame->is_inlined))
+		frame->module = frame->is_inlined ? lm_span_of("") : module;
+	frame->places[frame->count++] =
+		(struct lm_stack_place){ is_named ? lm_profile_intern(profile, text)
+						  : LM_STR_NULL };
 }
 
 /* What --show-lost-events and its like add. */
@@ -158,16 +205,16 @@ static void read_record(struct lm_profile *profile, struct lm_span text)
 			     LM_MAX(count, 0));
 }
 
-static void finish(struct lm_profile *profile, const struct head *head, struct lm_map *comms)
+static void finish(struct lm_profile *profile, const struct head *head, struct script_frame *frame,
+		   struct lm_map *comms)
 {
+	push_frame(profile, frame);
 	int32_t tid = (int32_t)head->tid, pid = (int32_t)head->pid;
 	if (!profile->frames.count &&
 	    (head->tracepoint.at || lm_span_starts(head->rest, "PERF_RECORD_"))) {
 		read_record(profile, head->rest);
 		return;
 	}
-	if (!profile->frames.count)
-		push_frame(profile, head->rest);
 	/* Without the pid, a thread is its own process; tracepoints may tell better. */
 	lm_str comm = lm_profile_intern(profile, head->comm);
 	if (!pid)
@@ -190,29 +237,41 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 	struct lm_map comms = { 0 };
 	struct lm_bad_lines bad = { 0 };
 	struct head head, next;
-	bool is_open = false;
+	struct script_frame frame = { 0 };
+	bool is_open = false, has_stack = false;
 	struct lm_span line;
 	for (struct lm_span rest = profile->bytes; lm_profile_take_line(profile, &rest, &line);) {
 		bool is_head = !is_remark(line) && line.at[0] != '\t' && parse_head(line, &next);
 		if (is_open && (is_head || is_remark(line))) {
-			finish(profile, &head, &comms);
+			finish(profile, &head, &frame, &comms);
 			is_open = false;
 		}
 		if (is_head) {
 			head = next;
 			is_open = true;
+			has_stack = frame.is_inlined = false;
+			frame.module = (struct lm_span){ 0 };
+			if (!head.tracepoint.at)
+				read_frame(profile, head.rest, &frame);
 		} else if (is_open && (line.at[0] == '\t' || line.at[0] == ' ')) {
-			push_frame(profile,
-				   lm_span_trim(line)); /* or it is a frame's line of source */
+			uint64_t address;
+			struct lm_span words = line = lm_span_trim(line);
+			if (!lm_span_to_hex(take_word(&words), &address)) {
+				read_source_line(profile, line, &frame);
+				continue;
+			}
+			frame.count *= has_stack; /* a stack begins with the head's own frame */
+			has_stack = true;
+			read_frame(profile, line, &frame);
 		} else if (!is_remark(line)) {
 			lm_bad_lines_add(&bad, line);
 		}
 	}
 	/* A blank line ends a stack. One without it has lost its callers. */
-	if (is_open && profile->frames.count)
+	if (is_open && has_stack)
 		lm_stats_set(&profile->source->stats, LM_STAT_TRUNCATED, LM_NO_INDEX, 1);
-	if (is_open && (profile->frames.count || head.rest.size))
-		finish(profile, &head, &comms);
+	if (is_open && (has_stack || head.rest.size))
+		finish(profile, &head, &frame, &comms);
 	lm_profile_report_lines(profile, &bad);
 	lm_map_deinit(&comms);
 	return 0;

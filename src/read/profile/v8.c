@@ -102,8 +102,11 @@ static uint32_t frame_of(struct v8_pass *pass, const struct lm_json_value *call,
 	int64_t place =
 		line < 0 ? 0 : (int64_t)lm_pair((uint32_t)line, (uint32_t)LM_MAX(column, 0));
 	uint32_t frame = lm_stacks_frame(stacks, lm_stacks_mapping(stacks, &script), place, name);
-	if (line >= 0)
-		lm_stacks_place(stacks, frame, script.name, line + 1);
+	if (!stacks->failed && line >= 0)
+		lm_stacks_place(stacks, frame,
+				&(struct lm_stack_place){ stacks->frames.name[frame], script.name,
+							  line + 1 },
+				1);
 	return frame;
 }
 

@@ -344,9 +344,10 @@ static int add_measured(struct work *work, enum lm_measured source)
 	bool is_by_thread =
 		source == LM_MEASURED_THREAD_CPU || source == LM_MEASURED_THREAD_SECTIONS;
 	struct table table = {
-		.kind = source == LM_MEASURED_FULL_DISPLAY ? LM_PAIR_DURATION
-			: is_by_thread			   ? LM_PAIR_THREAD
-							   : LM_PAIR_FINDING,
+		.kind = source == LM_MEASURED_FULL_DISPLAY || source == LM_MEASURED_RUN_TIME
+				? LM_PAIR_DURATION
+			: is_by_thread ? LM_PAIR_THREAD
+				       : LM_PAIR_FINDING,
 		.name = lm_measured_sources[source].name,
 		.metric = lm_measured_sources[source].metric,
 	};
@@ -361,7 +362,7 @@ static int add_measured(struct work *work, enum lm_measured source)
 	}
 	if (!table.rows[LM_BEFORE] || !table.rows[LM_AFTER]) {
 		enum lm_side has = table.rows[LM_BEFORE] ? LM_BEFORE : LM_AFTER;
-		return table.rows[has] && source != LM_MEASURED_CAUSES
+		return table.rows[has] && source < LM_MEASURED_CAUSES
 			       ? add_gap(work, work->test->name, table.name, has,
 					 stored[!has] ? "absent" : "not stored")
 			       : 0;
@@ -369,7 +370,7 @@ static int add_measured(struct work *work, enum lm_measured source)
 	size_t first = work->pairing->pairs.count;
 	int rc = add_table(work, &table);
 	struct lm_pairing *pairing = work->pairing;
-	if (source == LM_MEASURED_CAUSES) {
+	if (source >= LM_MEASURED_CAUSES) {
 		for (size_t i = first; i < pairing->pairs.count && !rc; i++)
 			if (!lm_vec_append(&pairing->causes, pairing->pairs.items[i]))
 				rc = lm_fail_memory(work->err);
