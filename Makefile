@@ -29,7 +29,7 @@ LM_LIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -l
 SOURCES := $(sort $(shell find src -name '*.c'))
 ENGINE := $(filter-out src/cli/main.c,$(SOURCES)) embedded.c
 EMBEDDED := $(sort $(shell find detectors sql guide -type f 2>/dev/null) \
-	schema/report.schema.json src/report/benchmark_data.schema.json)
+	docs/detectors.md docs/sql.md docs/why.md schema/report.schema.json src/report/benchmark_data.schema.json)
 
 .PHONY: all clean FORCE
 .DELETE_ON_ERROR:

@@ -6,7 +6,8 @@
 static struct lm_span topic_of(const struct lm_embedded_file *file)
 {
 	struct lm_span path = lm_span_of(file->path);
-	return lm_span_skip(&path, "guide/") ? lm_span_split(&path, '.') : (struct lm_span){ 0 };
+	bool is_page = lm_span_skip(&path, "guide/") && !strchr(path.at, '/');
+	return is_page ? lm_span_split(&path, '.') : (struct lm_span){ 0 };
 }
 
 static int fail_topic(const char *wanted, struct lm_error *err)

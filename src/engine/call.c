@@ -1,4 +1,5 @@
 /* call.c - parsing a command line against a command's description. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/nearest.h"
@@ -172,6 +173,39 @@ int lm_call_number(const struct lm_call *call, const char *name, double least, s
 		return lm_fail(err, LM_EUSAGE, "--%s takes a number of at least %g, not '%s'", name,
 			       least, text);
 	*ret = value;
+	return 0;
+}
+
+/* Bytes, or a number followed by K, M, G or T, with or without "B" or "iB". */
+static bool parse_size(struct lm_span text, uint64_t *ret)
+{
+	static const char units[] = "KMGT";
+	struct lm_span number = { text.at, strspn(text.at, "0123456789.") };
+	struct lm_span suffix = lm_span_trim(lm_span_after(text, number.size));
+	double size;
+	if (!lm_span_to_double(number, &size))
+		return false;
+	const char *unit = suffix.size ? strchr(units, toupper((unsigned char)*suffix.at)) : NULL;
+	if (unit) {
+		size *= (double)((uint64_t)1 << 10 * (unit - units + 1));
+		suffix = lm_span_after(suffix, 1);
+	}
+	bool is_bytes = !suffix.size || lm_span_is(suffix, "B") || lm_span_is(suffix, "b") ||
+			(unit && lm_span_is(suffix, "iB"));
+	if (!is_bytes || size < 1 || size >= 0x1p63)
+		return false;
+	*ret = (uint64_t)size;
+	return true;
+}
+
+int lm_call_size(const struct lm_call *call, const char *name, struct lm_error *err, uint64_t *ret)
+{
+	const char *text = lm_call_value(call, name);
+	if (text && !parse_size(lm_span_of(text), ret))
+		return lm_fail(err, LM_EUSAGE,
+			       "--%s: '%s' is not a size; give bytes, or a number with K, M or G, "
+			       "such as 32G",
+			       name, text);
 	return 0;
 }
 

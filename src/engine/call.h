@@ -106,6 +106,7 @@ int lm_call_integer(const struct lm_call *call, const char *name, int64_t least,
 		    struct lm_error *err, int64_t *ret);
 int lm_call_number(const struct lm_call *call, const char *name, double least, struct lm_error *err,
 		   double *ret);
+int lm_call_size(const struct lm_call *call, const char *name, struct lm_error *err, uint64_t *ret);
 
 /* Which of the NULL-terminated `choices` was given. */
 int lm_call_choice(const struct lm_call *call, const char *name, const char *const *choices,

@@ -30,14 +30,13 @@ const struct lm_command lm_command_analyze = {
 	.most = SIZE_MAX,
 	.summary = "find out why a process was slow",
 	.description =
-		"Runs every detector on one process within one window, prints the report, and\n"
-		"writes it as report.json and report.md. With no config the process is the app\n"
-		"that launched, froze or drew, else the busiest, and the window is the whole\n"
-		"trace.\n"
+		"Runs every detector on one process within one window. With no config the process\n"
+		"is the app that launched, froze or drew, else the busiest, and the window is the\n"
+		"whole trace. Several traces, or a directory of them, are repeats of one scenario:\n"
+		"they are analysed in parallel and merged by median. Each of Macrobenchmark's\n"
+		"tests is analysed apart.\n"
 		"\n"
-		"Several traces, or a directory of them, are repeats of one scenario: they are\n"
-		"analysed in parallel and merged by median. Each of Macrobenchmark's tests is\n"
-		"analysed apart.\n",
+		"Prints the report, and writes it as report.json and report.md.\n",
 	.examples =
 		"lagmap analyze app.perfetto-trace\n"
 		"lagmap analyze traces/ --process 'com.example.*'\n"

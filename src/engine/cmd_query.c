@@ -31,7 +31,8 @@ static int add_file(script_vec *scripts, const char *path, const char *trace, st
 
 static int add_argument(script_vec *scripts, const char *text, struct lm_error *err)
 {
-	if (lm_span_ends(lm_span_of(text), ".sql") && !access(text, R_OK))
+	if (lm_span_ends(lm_span_of(text), ".sql") && !lm_host_admit(text, err) &&
+	    !access(text, R_OK))
 		return lm_fail(err, LM_EUSAGE, "'%s' is a file, not SQL; give it with -f", text);
 	struct script *script = lm_vec_push(scripts);
 	if (!script)
@@ -103,7 +104,7 @@ static int answer(struct lm_reply *reply, struct lm_error *err)
 
 static const struct lm_option options[] = {
 	{ "file", 'f', "FILE", "run this SQL file first; may be repeated", LM_REPEATED },
-	{ "format", 0, "table|csv|json|perfetto", "how to print the rows; default table" },
+	{ "format", 0, "table|csv|json|perfetto", "how to print the rows; default table, and json for an MCP client" },
 	{ "wide", 0, NULL, "do not cut cells to fit the terminal", LM_CLI_ONLY },
 	{ 0 },
 };
@@ -115,12 +116,12 @@ const struct lm_command lm_command_query = {
 	.most = 2,
 	.summary = "run SQL over a trace, with Perfetto's tables and dialect",
 	.description =
-		"Runs the statements of each file and then those of the SQL argument, and prints\n"
-		"the rows of the last. With neither, the SQL is read from standard input: at a\n"
-		"terminal that is a prompt with history.\n"
+		"Runs the statements of each file and then those of the SQL argument, and gives\n"
+		"the rows of the last. The main tables are slice, thread, process, sched,\n"
+		"thread_state and counter; explain gives their columns. Times are in nanoseconds.\n"
 		"\n"
-		"The main tables are slice, thread, process, sched, thread_state and counter.\n"
-		"Times are in nanoseconds.\n"
+		"With neither, the SQL is read from standard input: at a terminal that is a\n"
+		"prompt with history.\n"
 		"\n"
 		"--format perfetto prints the CSV of trace_processor_shell, for every statement.\n"
 		"So does lagmap-trace-processor, which takes that shell's -q FILE and -Q SQL.",

@@ -101,6 +101,22 @@ int lm_loaded_open(const struct lm_engine_request *request, struct lm_error *err
 	return rc;
 }
 
+int lm_loaded_open_empty(struct lm_error *err, struct lm_loaded **ret)
+{
+	struct lm_loaded *loaded = calloc(1, sizeof(*loaded));
+	if (!loaded)
+		return lm_fail_memory(err);
+	loaded->holders = 1;
+	struct lm_source *source;
+	int rc = lm_source_open_memory("empty", lm_span_of("# tracer: nop\n"),
+				       &loaded->reading.options, err, &source);
+	if (rc || (rc = lm_trace_create(source, err, &loaded->trace)))
+		lm_loaded_close(loaded);
+	else
+		*ret = loaded;
+	return rc;
+}
+
 int lm_loaded_subject(struct lm_loaded *loaded, const struct lm_settings *settings,
 		      struct lm_error *err, const struct lm_subject **ret)
 {

@@ -32,6 +32,9 @@ int lm_loaded_get(const struct lm_engine_request *request, const char *path,
 		  const struct lm_read_options *options, struct lm_error *err,
 		  struct lm_loaded **ret);
 
+/* A trace with no events, whose SQL has every table. */
+int lm_loaded_open_empty(struct lm_error *err, struct lm_loaded **ret);
+
 /* These stay until the trace is asked for another process. */
 int lm_loaded_subject(struct lm_loaded *loaded, const struct lm_settings *settings,
 		      struct lm_error *err, const struct lm_subject **ret);

@@ -1,6 +1,5 @@
 #include "engine/reading.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -22,28 +21,6 @@ const struct lm_option lm_reading_options[] = {
 	  "a binary that names sampled addresses, or a folder; may be repeated", LM_REPEATED },
 	{ 0 },
 };
-
-/* Bytes, or a number followed by K, M, G or T, with or without "B" or "iB". */
-static bool parse_size(struct lm_span text, uint64_t *ret)
-{
-	static const char units[] = "KMGT";
-	struct lm_span number = { text.at, strspn(text.at, "0123456789.") };
-	struct lm_span suffix = lm_span_trim(lm_span_after(text, number.size));
-	double size;
-	if (!lm_span_to_double(number, &size))
-		return false;
-	const char *unit = suffix.size ? strchr(units, toupper((unsigned char)*suffix.at)) : NULL;
-	if (unit) {
-		size *= (double)((uint64_t)1 << 10 * (unit - units + 1));
-		suffix = lm_span_after(suffix, 1);
-	}
-	bool is_bytes = !suffix.size || lm_span_is(suffix, "B") || lm_span_is(suffix, "b") ||
-			(unit && lm_span_is(suffix, "iB"));
-	if (!is_bytes || size < 1 || size >= 0x1p63)
-		return false;
-	*ret = (uint64_t)size;
-	return true;
-}
 
 int lm_reading_symbols(const struct lm_call *call, const char **places, size_t *count,
 		       struct lm_error *err)
@@ -76,17 +53,12 @@ int lm_reading_init(struct lm_reading *reading, const struct lm_call *call, stru
 		.progress_context = "reading",
 	};
 
-	const char *size = lm_call_value(call, "max-size");
-	if (size && !parse_size(lm_span_of(size), &options->max_size))
-		return lm_fail(err, LM_EUSAGE,
-			       "--max-size: '%s' is not a size; give bytes, or a number with K, M "
-			       "or G, such as 32G",
-			       size);
-
+	int rc = lm_call_size(call, "max-size", err, &options->max_size);
+	if (rc)
+		return rc;
 	size_t cursor = 0;
 	for (const char *counter; (counter = lm_call_next(call, "counter", &cursor));) {
-		int rc = lm_call_check_counter(counter, err);
-		if (rc)
+		if ((rc = lm_call_check_counter(counter, err)))
 			return rc;
 		if (options->counter_count == LM_MOST_COUNTER_FLAGS)
 			return lm_fail(err, LM_EUSAGE, "--counter: at most %d may be given",

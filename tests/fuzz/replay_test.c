@@ -10,6 +10,7 @@
 #include "read/tracedat/tracedat.h"
 #include "support/anr.h"
 #include "support/load.h"
+#include "support/messages.h"
 #include "support/method_map.h"
 #include "support/rewrite.h"
 #include "support/ring.h"
@@ -42,6 +43,7 @@ static struct target targets[] = {
 	{ "source", test_exercise_source },
 	{ "anr", test_exercise_anr },
 	{ "ring", test_exercise_ring },
+	{ "mcp", test_exercise_messages },
 };
 
 static void replay(void **state)

@@ -26,7 +26,8 @@ BUILDS_ON = {
     "report": ["analysis"],
     "page": ["report", "realtime"],
     "engine": ["page", "anr", "mark"],
-    "cli": ["engine", "export", "record", "symbols"],
+    "mcp": ["engine"],
+    "cli": ["mcp", "export", "record", "symbols"],
 }
 
 
