@@ -239,3 +239,17 @@ void lm_escape_markdown(struct lm_buf *out, struct lm_span text)
 {
 	escape(out, text, put_markdown, COMMANDS | CONTROLS);
 }
+
+#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,%@"
+
+void lm_shell_put_word(struct lm_buf *line, struct lm_span word)
+{
+	bool is_plain = word.size;
+	for (size_t i = 0; i < word.size; i++)
+		is_plain &= strchr(PLAIN, word.at[i]) != NULL;
+	lm_buf_puts(line, is_plain ? " " : " '");
+	while (word.at) {
+		lm_buf_append(line, lm_span_split(&word, '\''));
+		lm_buf_puts(line, word.at ? "'\\''" : is_plain ? "" : "'");
+	}
+}

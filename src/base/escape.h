@@ -31,4 +31,7 @@ void lm_escape_lines(struct lm_buf *out, struct lm_span text);
 /* Lines without commands to a CI system, and otherwise as they are. */
 void lm_escape_commands(struct lm_buf *out, struct lm_span text);
 
+/* Appends a space and the word, quoted for a shell if it needs that. Its bytes stay as they are. */
+void lm_shell_put_word(struct lm_buf *line, struct lm_span word);
+
 #endif

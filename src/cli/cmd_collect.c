@@ -3,6 +3,7 @@
 
 #include "cli/console.h"
 #include "cli/recording.h"
+#include "cli/round_keeping.h"
 #include "engine/settings.h"
 
 #define MOST_REPEATS 1000
@@ -23,6 +24,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 		rc = lm_collect(&request, &results, err);
 	struct lm_error outweighed;
 	int printed = lm_console_print(&results, rc ? &outweighed : err);
+	lm_keep_recorded(call, lm_buf_span(&results), settings.scenario);
 	lm_buf_deinit(&results);
 	lm_settings_deinit(&settings);
 	return rc ? rc : printed;

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "base/path.h"
+#include "cli/agent_setup.h"
 #include "cli/console.h"
 #include "cli/inputs.h"
 #include "config/starter.h"
@@ -124,13 +125,30 @@ static int initialise(struct lm_settings *settings, const struct lm_call *call,
 	return rc;
 }
 
+static int add_agent(const struct lm_call *call, struct lm_arena *arena, struct lm_error *err)
+{
+	const char *named = lm_call_value(call, "config");
+	const char *directory = lm_path_directory(named ? named : LM_CONFIG_NAME, arena);
+	struct lm_buf text = { 0 };
+	int rc = directory ? lm_agent_set_up(directory, arena, err, &text) : lm_fail_memory(err);
+	struct lm_error outweighed;
+	int printed = lm_console_print(&text, rc ? &outweighed : err);
+	lm_buf_deinit(&text);
+	return rc ? rc : printed;
+}
+
 static int run(const struct lm_call *call, struct lm_error *err)
 {
+	if (!call->operands.count && !lm_call_has(call, "agent"))
+		return lm_fail(err, LM_EUSAGE,
+			       "init needs TRACE or --agent; see 'lagmap init --help'");
 	/* The config that is to be replaced has no say, and may be broken. */
 	struct lm_settings settings = { .process = lm_call_value(call, "process"),
 					.process_is_from_flag = true,
 					.temp_prefix = LM_DEFAULT_TEMP_PREFIX };
-	int rc = initialise(&settings, call, err);
+	int rc = call->operands.count ? initialise(&settings, call, err) : 0;
+	if (!rc && lm_call_has(call, "agent"))
+		rc = add_agent(call, &settings.arena, err);
 	lm_settings_deinit(&settings);
 	return rc;
 }
@@ -139,23 +157,27 @@ static const struct lm_option options[] = {
 	{ "process", 0, "GLOB", "the process; default the likeliest app" },
 	{ "config", 'c', "FILE", "the file to write; default ./lagmap.yml" },
 	{ "root", 0, "DIR", "the checkout whose sections to list; default the config's directory" },
-	{ "force", 0, NULL, "replace the file if it exists" },
+	{ "force", 0, NULL, "replace the config if it exists" },
+	{ "agent", 0, NULL, "add a skill file and the MCP entry, for a coding agent" },
 	{ 0 },
 };
 
 const struct lm_command lm_command_init = {
 	.name = "init",
-	.operands = "TRACE",
-	.fewest = 1,
+	.operands = "[TRACE]",
 	.most = 1,
-	.summary = "write a first lagmap.yml from a trace",
+	.summary = "write a first lagmap.yml from a trace, or set up a coding agent",
 	.description =
 		"Writes a short, commented lagmap.yml that names the trace's process, takes its\n"
 		"launch as the window if it has one, and lists slices that could be anchors.\n"
 		"Its domains are the sections that the checkout's own code opens.\n"
-		"Also writes .lagmap/.gitignore. Asks nothing.",
+		"Also writes .lagmap/.gitignore. Asks nothing.\n"
+		"\n"
+		"--agent needs no trace. It writes .claude/skills/lagmap/SKILL.md, and adds\n"
+		"'lagmap mcp' to .mcp.json. A skill or an entry that was edited is left alone.",
 	.examples = "lagmap init start.perfetto-trace\n"
-		    "lagmap init trace.txt --process 'my_server*' --force",
+		    "lagmap init trace.txt --process 'my_server*' --force\n"
+		    "lagmap init --agent",
 	.options = { options, lm_reading_options },
 	.run = run,
 };

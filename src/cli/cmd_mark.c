@@ -1,23 +1,9 @@
 /* cmd_mark.c - lagmap mark: where the first markers should go; adding and removing them. */
 #include "cli/console.h"
+#include "cli/replies.h"
 #include "engine/cmd_anr.h"
 #include "engine/indexing.h"
 #include "mark/mark_list.h"
-
-static int print(const struct lm_call *call, json_t *document, lm_render_fn *render,
-		 struct lm_error *err)
-{
-	struct lm_buf text = { .failed = !document };
-	if (document && lm_call_has(call, "json"))
-		lm_json_dump(document, &text);
-	else if (document)
-		render(document,
-		       &(struct lm_page){ .out = &text, .width = lm_console_width(call) });
-	int rc = lm_console_print(&text, err);
-	lm_buf_deinit(&text);
-	json_decref(document);
-	return rc;
-}
 
 static int remove_marks(const struct lm_call *call, const char *root, struct lm_error *err)
 {
@@ -34,7 +20,8 @@ static int remove_marks(const struct lm_call *call, const char *root, struct lm_
 	if (gaps)
 		lm_warn("%s", gaps);
 	if (!rc)
-		rc = print(call, lm_mark_list_removal(&removal), lm_mark_list_render_removal, err);
+		rc = lm_print_document(call, lm_mark_list_removal(&removal),
+				       lm_mark_list_render_removal, err);
 	lm_removal_deinit(&removal);
 	lm_listing_deinit(&listing);
 	return rc;
@@ -73,7 +60,8 @@ static int plan_marks(const struct lm_call *call, const struct lm_settings *sett
 	if (!rc && applies && (rc = lm_marks_apply(&plan, err)))
 		lm_note("other files may be marked already; 'lagmap mark --remove' restores them");
 	if (!rc)
-		rc = print(call, lm_mark_list_plan(&plan, applies), lm_mark_list_render_plan, err);
+		rc = lm_print_document(call, lm_mark_list_plan(&plan, applies),
+				       lm_mark_list_render_plan, err);
 	lm_mark_plan_deinit(&plan);
 	lm_lazy_checkout_deinit(&checkout);
 	return rc;

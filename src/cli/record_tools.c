@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "cli/recording.h"
 #include "cli/replies.h"
+#include "cli/round_keeping.h"
 #include "export/export.h"
 #include "symbols/symbolize.h"
 
@@ -35,5 +36,10 @@ static int make_page(const void *call, const char *trace, const char *page, stru
 	return lm_answering_view(call, trace, lm_path_name(page), page, err);
 }
 
+static void keep(const void *call, const char *trace)
+{
+	lm_keep_recorded(call, lm_span_of(trace), NULL);
+}
+
 const struct lm_record_tools lm_record_tools = { name_functions, text_to_perfetto, make_page,
-						 &lm_stack_tools };
+						 &lm_stack_tools, keep };

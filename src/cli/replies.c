@@ -7,6 +7,7 @@
 #include "cli/exporting.h"
 #include "cli/prompt.h"
 #include "cli/publishing.h"
+#include "cli/round_keeping.h"
 #include "page/html.h"
 
 int lm_answering_print(const struct lm_call *call, const struct lm_reply *reply,
@@ -16,6 +17,21 @@ int lm_answering_print(const struct lm_call *call, const struct lm_reply *reply,
 	lm_reply_print(reply, lm_console_width(call), &text);
 	int rc = lm_console_print(&text, err);
 	lm_buf_deinit(&text);
+	return rc;
+}
+
+int lm_print_document(const struct lm_call *call, json_t *document, lm_render_fn *render,
+		      struct lm_error *err)
+{
+	struct lm_buf text = { .failed = !document };
+	if (document && lm_call_has(call, "json"))
+		lm_json_dump(document, &text);
+	else if (document)
+		render(document,
+		       &(struct lm_page){ .out = &text, .width = lm_console_width(call) });
+	int rc = lm_console_print(&text, err);
+	lm_buf_deinit(&text);
+	json_decref(document);
 	return rc;
 }
 
@@ -123,12 +139,18 @@ int lm_answering_run(const struct lm_call *call, struct lm_error *err)
 	if (command == &lm_command_query && is_to_be_typed(call))
 		return prompt(call, err);
 
-	const struct lm_engine_request request = { call, .write = lm_console_stream,
+	/* A round's report is made from the trace that `why` has loaded. */
+	bool is_why = command == &lm_command_why;
+	const struct lm_engine_request request = { call,
+						   .cache = is_why ? lm_cache_create(0) : NULL,
+						   .write = lm_console_stream,
 						   .width = lm_console_width(call) };
 	struct lm_reply *reply;
 	int rc = lm_engine_run(&request, err, &reply);
-	if (rc)
+	if (rc) {
+		lm_cache_destroy(request.cache);
 		return rc;
+	}
 	rc = command == &lm_command_analyze   ? lm_publish(call, reply, "report", err)
 	     : command == &lm_command_compare ? lm_publish(call, reply, "comparison", err)
 					      : lm_answering_print(call, reply, err);
@@ -136,6 +158,9 @@ int lm_answering_run(const struct lm_call *call, struct lm_error *err)
 		rc = lm_call_has(call, "fail-on-regression")
 			     ? lm_gate_status(lm_reply_document(reply), err)
 			     : (int)lm_reply_status(reply);
+	if (is_why || command == &lm_command_analyze)
+		lm_keep_answered(&request, reply);
 	lm_reply_destroy(reply);
+	lm_cache_destroy(request.cache);
 	return rc;
 }

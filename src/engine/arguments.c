@@ -149,7 +149,11 @@ int lm_call_init_json(struct lm_call *call, const struct lm_command *command, js
 	struct operand operand;
 	for (size_t i = 0; !rc && next_operand(&usage, &operand); i++) {
 		value = json_object_get(arguments, operand.name);
-		if (value && !json_is_null(value))
+		if (value && !json_is_null(value) && call->operands.count < i)
+			rc = lm_fail(err, LM_EUSAGE,
+				     "%s takes %s only with the argument before it: %s",
+				     command->name, operand.name, command->operands);
+		else if (value && !json_is_null(value))
 			rc = add_values(call, operand.name, false, operand.is_repeated, value,
 					arena, err);
 		if (!rc && i < command->fewest && call->operands.count <= i)

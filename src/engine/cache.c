@@ -12,6 +12,7 @@
 struct lm_cache {
 	size_t budget;
 	LM_VEC(struct lm_loaded *) entries; /* the latest last */
+	struct lm_checkout *checkout;
 };
 
 struct lm_cache *lm_cache_create(size_t budget)
@@ -29,7 +30,22 @@ void lm_cache_destroy(struct lm_cache *cache)
 	lm_vec_for_each(struct lm_loaded *, entry, &cache->entries)
 		lm_loaded_close(*entry);
 	lm_vec_deinit(&cache->entries);
+	lm_checkout_destroy(cache->checkout);
 	free(cache);
+}
+
+void lm_cache_lend_checkout(struct lm_cache *cache, struct lm_lazy_checkout *lazy)
+{
+	lazy->is_kept = true;
+	lazy->earlier = cache->checkout;
+	cache->checkout = NULL;
+}
+
+void lm_cache_take_checkout(struct lm_cache *cache, struct lm_lazy_checkout *lazy, bool is_whole)
+{
+	struct lm_checkout **best = is_whole && lazy->checkout ? &lazy->checkout : &lazy->earlier;
+	cache->checkout = *best;
+	*best = NULL;
 }
 
 static struct lm_loaded *take(struct lm_cache *cache, size_t at)

@@ -32,7 +32,8 @@ const struct lm_command lm_command_analyze = {
 	.description =
 		"Runs every detector on one process within one window. With no config the process\n"
 		"is the app that launched, froze or drew, else the busiest, and the window is the\n"
-		"whole trace. Several traces, or a directory of them, are repeats of one scenario:\n"
+		"whole trace. Several traces, or a directory of them, are repeats of one "
+		"scenario:\n"
 		"they are analysed in parallel and merged by median. Each of Macrobenchmark's\n"
 		"tests is analysed apart.\n"
 		"\n"

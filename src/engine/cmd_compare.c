@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "engine/operand.h"
+#include "hunt/rounds.h"
 #include "page/comparison_html.h"
 #include "report/compare/comparison_page.h"
 
@@ -9,6 +10,8 @@ struct compare_job {
 	struct lm_reply *reply;
 	struct lm_comparison_input input;
 	struct lm_operand operands[2];
+	struct lm_hunts hunts;
+	const char *scenario; /* of the rounds */
 };
 
 static const char *saved_scenario(const struct lm_operand *operand)
@@ -22,6 +25,8 @@ static int load_settings(struct compare_job *job, struct lm_error *err)
 	const char *scenario = saved_scenario(&job->operands[0]);
 	if (!scenario)
 		scenario = saved_scenario(&job->operands[1]);
+	if (!scenario)
+		scenario = job->scenario;
 	if (!scenario || lm_call_has(job->reply->call, "scenario"))
 		return lm_settings_from_call(&job->reply->settings, job->reply->call, err);
 	if (lm_settings_for_scenario(&job->reply->settings, job->reply->call, scenario, err) == 0)
@@ -41,10 +46,49 @@ static int open_latest(struct compare_job *job, struct lm_error *err)
 	return lm_operand_open(&job->operands[1], path, 1, job->reply->call, err);
 }
 
+static bool has_analysis_flags(const struct lm_call *call)
+{
+	return lm_call_has(call, "process") || lm_call_has(call, "start") ||
+	       lm_call_has(call, "end") || lm_call_has(call, "set") ||
+	       lm_call_has(call, "defaults") || lm_call_has(call, "mapping") ||
+	       lm_call_has(call, "method-map");
+}
+
+static int open_rounds(struct compare_job *job, struct lm_error *err)
+{
+	const struct lm_call *call = job->reply->call;
+	int rc = lm_hunts_init(&job->hunts, lm_call_value(call, "config"), LM_HUNTS_READ, err);
+	if (rc)
+		return rc;
+	const json_t *hunt = lm_hunts_latest(&job->hunts), *rounds[2];
+	if (!hunt)
+		return lm_fail(err, LM_EUSAGE,
+			       "compare needs BEFORE [AFTER], or two rounds of a hunt; see 'lagmap "
+			       "compare --help'");
+	if (!lm_hunt_last_two(hunt, lm_call_value(call, "scenario"), rounds))
+		return lm_fail(err, LM_EUSAGE,
+			       "hunt %d has no two rounds of one scenario; record or analyse "
+			       "another trace, or name BEFORE and AFTER",
+			       lm_hunt_number(hunt));
+	lm_note("comparing rounds %d and %d of hunt %d", lm_hunt_number(rounds[0]),
+		lm_hunt_number(rounds[1]), lm_hunt_number(hunt));
+	job->scenario = lm_json_text_at(rounds[1], "scenario");
+	for (size_t i = 0; i < 2 && !rc; i++) {
+		const char *name = lm_round_report(rounds[i]);
+		if (!name || (has_analysis_flags(call) &&
+			      json_array_size(json_object_get(rounds[i], "traces"))))
+			name = "traces";
+		const char *path = lm_round_path(&job->hunts, hunt, rounds[i], name);
+		rc = path ? lm_operand_open(&job->operands[i], path, i, call, err)
+			  : lm_fail_memory(err);
+	}
+	return rc;
+}
+
 static int load_reports(struct compare_job *job, struct lm_error *err)
 {
 	const struct lm_call *call = job->reply->call;
-	int rc = 0;
+	int rc = call->operands.count ? 0 : open_rounds(job, err);
 	for (size_t i = 0; i < call->operands.count && !rc; i++)
 		rc = lm_operand_open(&job->operands[i], call->operands.items[i], i, call, err);
 	if (rc || (rc = load_settings(job, err)))
@@ -54,10 +98,7 @@ static int load_reports(struct compare_job *job, struct lm_error *err)
 
 	if (!job->operands[0].report || !job->operands[1].report)
 		rc = lm_reply_load_catalog(job->reply, err);
-	else if (lm_call_has(call, "process") || lm_call_has(call, "start") ||
-		 lm_call_has(call, "end") || lm_call_has(call, "set") ||
-		 lm_call_has(call, "defaults") || lm_call_has(call, "mapping") ||
-		 lm_call_has(call, "method-map"))
+	else if (has_analysis_flags(call))
 		lm_warn("both sides are saved reports, so the flags for analysis do nothing");
 	for (size_t i = 0; i < 2 && !rc; i++)
 		rc = lm_operand_analyse(&job->operands[i], job->reply, err);
@@ -85,6 +126,7 @@ static void free_job(void *state)
 	struct compare_job *job = state;
 	for (size_t i = 0; i < 2; i++)
 		lm_operand_close(&job->operands[i]);
+	lm_hunts_deinit(&job->hunts);
 	free(job);
 }
 
@@ -127,15 +169,16 @@ static const struct lm_option options[] = {
 
 const struct lm_command lm_command_compare = {
 	.name = "compare",
-	.operands = "BEFORE [AFTER]",
-	.fewest = 1,
+	.operands = "[BEFORE [AFTER]]",
 	.most = 2,
 	.summary = "tell whether a change made it slower",
 	.description =
 		"Compares two builds, each given as a directory of repeats, a trace, a saved\n"
 		"report, or Macrobenchmark's output folder or benchmarkData.json. Without AFTER\n"
-		"it takes the latest report. It needs 5 repeats a side to tell real moves from\n"
-		"noise. Writes comparison.json, and a comparison.md that suits a pull request.",
+		"it takes the latest report, and with neither the last two rounds of the hunt.\n"
+		"It needs 5 repeats a side to tell real moves from noise.\n"
+		"\n"
+		"Writes comparison.json, and a comparison.md that suits a pull request.",
 	.examples = "lagmap compare traces-main/ traces-branch/ --fail-on-regression\n"
 		    "lagmap compare baseline/report.json",
 	.options = { options, lm_settings_options, lm_reading_options },

@@ -38,7 +38,8 @@ static bool is_wanted(struct lookup *lookup, struct lm_span name)
 /* Empties the text. */
 static void add_entry(struct lookup *lookup, struct lm_span kind, struct lm_span name)
 {
-	json_t *entry = json_pack("{ss% ss%}", "kind", kind.at, kind.size, "name", name.at, name.size);
+	json_t *entry =
+		json_pack("{ss% ss%}", "kind", kind.at, kind.size, "name", name.at, name.size);
 	if (lookup->word)
 		lm_json_set(&entry, "text", lm_json_buf(&lookup->text));
 	lm_json_push(&lookup->entries, entry);
@@ -56,7 +57,8 @@ static void put_detector(const struct lm_detector *detector, struct lm_buf *out)
 static void search_guide(struct lookup *lookup, struct lm_span rest)
 {
 	while (lm_span_skip(&rest, "== ")) {
-		struct lm_span names = lm_span_split(&rest, '\n'), kind = lm_span_split(&names, ':');
+		struct lm_span names = lm_span_split(&rest, '\n'),
+			       kind = lm_span_split(&names, ':');
 		const char *next = lm_span_find(rest, "\n== ");
 		struct lm_span body = next ? lm_span_between(rest.at, next) : rest;
 		rest = lm_span_after(rest, body.size + !!next);
@@ -85,7 +87,8 @@ static void search_own_detectors(struct lookup *lookup)
 	lm_vec_for_each(const struct lm_detector, own, &lookup->reply->catalog.detectors) {
 		if (own->is_built_in || !is_wanted(lookup, lm_span_of(own->name)))
 			continue;
-		lm_buf_printf(&lookup->text, "%s\nThis project's own, in %s\n", own->title, own->path);
+		lm_buf_printf(&lookup->text, "%s\nThis project's own, in %s\n", own->title,
+			      own->path);
 		put_detector(own, &lookup->text);
 		add_entry(lookup, lm_span_of("detector"), lm_span_of(own->name));
 	}
@@ -208,8 +211,8 @@ static int search_manual(struct lookup *lookup, struct lm_span rest, struct lm_e
 
 static void render_list(const json_t *entries, struct lm_buf *out)
 {
-	static const char *const kinds[] = { "episode", "cause",    "link",  "detector",
-					     "section", "table",    "function", "module" };
+	static const char *const kinds[] = { "episode", "cause", "link",     "detector",
+					     "section", "table", "function", "module" };
 	for (size_t kind = 0; kind < LM_COUNT(kinds); kind++) {
 		lm_buf_printf(out, "%s%ss:", kind ? "\n" : "", kinds[kind]);
 		size_t used = LIST_WIDTH;
@@ -254,9 +257,11 @@ static int answer(struct lm_reply *reply, struct lm_error *err)
 	search_own_detectors(&lookup);
 	for (const struct lm_embedded_file *file = lm_embedded_files; !rc && file->path; file++)
 		if (lm_span_starts(lm_span_of(file->path), "docs/"))
-			rc = search_manual(&lookup, (struct lm_span){ file->text, file->size }, err);
+			rc = search_manual(&lookup, (struct lm_span){ file->text, file->size },
+					   err);
 	lm_buf_deinit(&lookup.text);
-	reply->document = json_pack("{so so}", "word", lm_json_text(word), "entries", lookup.entries);
+	reply->document =
+		json_pack("{so so}", "word", lm_json_text(word), "entries", lookup.entries);
 	if (rc || !reply->document)
 		return rc ? rc : lm_fail_memory(err);
 	if (json_array_size(lookup.entries))

@@ -104,7 +104,8 @@ static int answer(struct lm_reply *reply, struct lm_error *err)
 
 static const struct lm_option options[] = {
 	{ "file", 'f', "FILE", "run this SQL file first; may be repeated", LM_REPEATED },
-	{ "format", 0, "table|csv|json|perfetto", "how to print the rows; default table, and json for an MCP client" },
+	{ "format", 0, "table|csv|json|perfetto",
+	  "how to print the rows; default table, and json for an MCP client" },
 	{ "wide", 0, NULL, "do not cut cells to fit the terminal", LM_CLI_ONLY },
 	{ 0 },
 };

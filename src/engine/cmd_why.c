@@ -44,6 +44,11 @@ static int explain(struct lm_reply *reply, struct lm_why *why, const struct lm_q
 	const json_t *warnings = json_object_get(reply->document, "warnings");
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		lm_warn("%s", lm_json_text_at(json_array_get(warnings, i), "text"));
+	const json_t *worst = json_array_get(json_object_get(reply->document, "answers"), 0);
+	const char *kind =
+		lm_json_text_at(json_array_get(json_object_get(worst, "causes"), 0), "kind");
+	if (kind && !lm_call_has(reply->call, "json"))
+		lm_note("'lagmap explain %s' says what usually mends the first cause", kind);
 	lm_explanation_deinit(&explanation);
 	lm_asked_deinit(&asked);
 	return rc;

@@ -21,6 +21,8 @@ int lm_reply_load_catalog(struct lm_reply *reply, struct lm_error *err)
 	int rc = lm_catalog_init(&reply->catalog, &reply->settings, err);
 	if (!rc)
 		reply->catalog.checkout->progress = lm_indexing_progress;
+	if (!rc && reply->request.cache)
+		lm_cache_lend_checkout(reply->request.cache, reply->catalog.checkout);
 	return rc;
 }
 
@@ -79,6 +81,10 @@ int lm_engine_run(const struct lm_engine_request *request, struct lm_error *err,
 	if (lm_host_check(reply->request.host, err))
 		rc = LM_ECANCELLED;
 	lm_host_enter(earlier);
+	/* A page is written later, and needs the index then. */
+	if (reply->catalog.checkout && reply->catalog.checkout->is_kept)
+		lm_cache_take_checkout(request->cache, reply->catalog.checkout,
+				       !rc && !reply->write_page);
 	if (reply->loaded && (rc == LM_ENOMEM || rc == LM_ECANCELLED))
 		lm_loaded_forget(reply->loaded);
 	if (rc)

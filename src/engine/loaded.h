@@ -7,6 +7,7 @@
 #include "analysis/why/causes.h"
 #include "engine/engine.h"
 #include "engine/reading.h"
+#include "source/checkout.h"
 
 struct lm_loaded {
 	size_t holders;
@@ -48,5 +49,10 @@ void lm_loaded_forget(struct lm_loaded *loaded);
 struct lm_loaded *lm_cache_find(struct lm_cache *cache, const char *path,
 				const struct lm_read_options *options);
 void lm_cache_add(struct lm_cache *cache, struct lm_loaded *loaded);
+
+/* It keeps the index of one checkout too, which each request borrows and gives back. One that a
+ * failed request made may lack files. */
+void lm_cache_lend_checkout(struct lm_cache *cache, struct lm_lazy_checkout *lazy);
+void lm_cache_take_checkout(struct lm_cache *cache, struct lm_lazy_checkout *lazy, bool is_whole);
 
 #endif

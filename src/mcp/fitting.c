@@ -15,7 +15,7 @@ enum cap {
 static const struct cap_step {
 	enum cap cap;
 	size_t floor;
-} steps[] = { { STRING_BYTES, 1000 }, { INNER_ITEMS, 3 }, { OUTER_ITEMS, 20 }, { INNER_ITEMS, 1 },
+} steps[] = { { STRING_BYTES, 1000 }, { INNER_ITEMS, 3 },   { OUTER_ITEMS, 20 }, { INNER_ITEMS, 1 },
 	      { OUTER_ITEMS, 1 },     { STRING_BYTES, 80 }, { MEMBERS, 0 } };
 
 struct fitter {
@@ -72,8 +72,8 @@ static void put_capped(struct fitter *fitter, const json_t *value, int depth)
 		}
 		lm_buf_putc(out, '}');
 	} else if (json_is_array(value)) {
-		size_t count =
-			keep(fitter, json_array_size(value), depth == 1 ? OUTER_ITEMS : INNER_ITEMS);
+		size_t count = keep(fitter, json_array_size(value),
+				    depth == 1 ? OUTER_ITEMS : INNER_ITEMS);
 		lm_buf_putc(out, '[');
 		lm_buf_puts(&fitter->path, "[]");
 		for (; at < count && out->size <= fitter->limit; at++) {

@@ -9,7 +9,7 @@
 #include <jansson.h>
 
 #include "engine/call.h"
-#include "mcp/framing.h"
+#include "mcp/framer.h"
 
 struct lm_rpc {
 	enum lm_rpc_action {

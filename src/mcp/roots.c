@@ -40,7 +40,8 @@ bool lm_roots_admit(const struct lm_roots *roots, const char *path)
 		return false;
 	lm_vec_for_each(const char *const, folder, &roots->folders) {
 		struct lm_span rest = lm_span_of(real);
-		if (lm_span_skip(&rest, *folder) && (!rest.size || *rest.at == '/' || !(*folder)[1]))
+		if (lm_span_skip(&rest, *folder) &&
+		    (!rest.size || *rest.at == '/' || !(*folder)[1]))
 			return true;
 	}
 	return false;

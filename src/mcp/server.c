@@ -59,7 +59,8 @@ static void tell_progress(void *context, const char *task, double share)
 	pthread_mutex_lock(&call->server->lock);
 	if (!call->is_withdrawn && now() >= call->told + PROGRESS_SECONDS) {
 		call->told = now();
-		json_t *message = lm_rpc_progress(&call->rpc, call->told - call->began, task, share);
+		json_t *message =
+			lm_rpc_progress(&call->rpc, call->told - call->began, task, share);
 		send_message(call->server, message);
 		json_decref(message);
 	}
@@ -72,9 +73,9 @@ static json_t *answer_call(struct pending_call *call)
 	call->began = call->told = now();
 	bool is_error = !lm_tool_run(call->server->toolbox, call->rpc.tool, call->rpc.arguments,
 				     &call->host, &text);
-	json_t *reply = lm_rpc_answer(&call->rpc,
-				      text.failed ? lm_span_of("out of memory") : lm_buf_span(&text),
-				      is_error || text.failed);
+	json_t *reply = lm_rpc_answer(
+		&call->rpc, text.failed ? lm_span_of("out of memory") : lm_buf_span(&text),
+		is_error || text.failed);
 	lm_buf_deinit(&text);
 	return reply;
 }
@@ -172,7 +173,8 @@ static void wind_up(struct mcp_server *server)
 		struct timespec due = { 0 };
 		clock_gettime(CLOCK_MONOTONIC, &due);
 		due.tv_sec += LAST_QUERY_SECONDS;
-		if (pthread_cond_clockwait(&server->changed, &server->lock, CLOCK_MONOTONIC, &due) &&
+		if (pthread_cond_clockwait(&server->changed, &server->lock, CLOCK_MONOTONIC,
+					   &due) &&
 		    server->first && server->first->rpc.tool == &lm_command_query)
 			server->first->host.engine.is_cancelled = true;
 	}

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/path.h"
 #include "engine/arguments.h"
 #include "mcp/fitting.h"
 #include "render/document.h"
@@ -52,14 +53,15 @@ static json_t *describe_tool(const struct lm_command *tool)
 		if (text.data[i] == '\n')
 			text.data[i] = ' ';
 	json_t *schema = lm_command_schema(tool);
-	bool has_size = !json_object_set_new(json_object_get(schema, "properties"), size_option.name,
-					     json_pack("{ss si si ss}", "type", "integer", "minimum",
-						       FEWEST_BYTES, "maximum", MOST_BYTES,
-						       "description", size_option.help));
-	json_t *described = json_pack(
-		"{ss ss so sO s{sb sb sb}}", "name", tool->name, "title", tool->summary,
-		"description", lm_json_buf(&text), "inputSchema", has_size ? schema : NULL,
-		"annotations", "readOnlyHint", true, "idempotentHint", true, "openWorldHint", false);
+	bool has_size = !json_object_set_new(
+		json_object_get(schema, "properties"), size_option.name,
+		json_pack("{ss si si ss}", "type", "integer", "minimum", FEWEST_BYTES, "maximum",
+			  MOST_BYTES, "description", size_option.help));
+	json_t *described =
+		json_pack("{ss ss so sO s{sb sb sb}}", "name", tool->name, "title", tool->summary,
+			  "description", lm_json_buf(&text), "inputSchema",
+			  has_size ? schema : NULL, "annotations", "readOnlyHint", true,
+			  "idempotentHint", true, "openWorldHint", false);
 	json_decref(schema);
 	lm_buf_deinit(&text);
 	return described;
@@ -133,6 +135,12 @@ static int take_arguments(struct tool_run *run, struct lm_call *call, const stru
 	call->options.count = kept;
 	if (!rc && tool == &lm_command_query && !lm_call_has(call, "format"))
 		rc = lm_call_add(call, "format", "json", err);
+	/* Only a checkout that is named is searched for every section, and a server has one. */
+	if (!rc && lm_command_find_option(tool, "root") && !lm_call_has(call, "root")) {
+		const char *config = lm_call_value(call, "config");
+		const char *root = config ? lm_path_directory(config, arena) : ".";
+		rc = root ? lm_call_add(call, "root", root, err) : lm_fail_memory(err);
+	}
 	return rc;
 }
 
@@ -146,8 +154,10 @@ static json_t *split_lines(struct lm_span text, bool are_rows)
 		line.size -= lm_span_ends(line, are_rows ? "," : "\r");
 		if (are_rows && !lm_span_starts(line, "{"))
 			continue;
-		json_t *row = are_rows ? json_loadb(line.at, line.size, JSON_ALLOW_NUL, NULL) : NULL;
-		lm_json_push(&lines, row ? row : json_stringn_nocheck(line.size ? line.at : "", line.size));
+		json_t *row =
+			are_rows ? json_loadb(line.at, line.size, JSON_ALLOW_NUL, NULL) : NULL;
+		lm_json_push(&lines,
+			     row ? row : json_stringn_nocheck(line.size ? line.at : "", line.size));
 	}
 	return lines;
 }
@@ -197,7 +207,9 @@ static void advise(const struct lm_call *call, struct lm_buf *out)
 	else if (lm_call_has(call, "json"))
 		lm_buf_puts(out, "Leave out json, for the shorter text. ");
 	lm_buf_printf(out, "Raise %s, up to %d.", size_option.name, MOST_BYTES);
-	static const char *const narrowing[] = { "top", "slice", "thread", "grep", "start", "test" };
+	static const char *const narrowing[] = {
+		"top", "slice", "thread", "grep", "start", "test"
+	};
 	const char *before = " Or narrow the question with ";
 	for (size_t i = 0; i < LM_COUNT(narrowing); i++)
 		if (lm_command_find_option(call->command, narrowing[i])) {

@@ -369,6 +369,9 @@ static int run(struct recorder *recorder, struct lm_error *err)
 	}
 	if (rc)
 		return rc;
+	if (recorder->request->tools->keep && recorder->scratch.beside && !recorder->target.is_page)
+		recorder->request->tools->keep(recorder->request->context,
+					       recorder->request->output);
 	if (status) /* for the run log */
 		lm_error_set(err, 0, "%s exited with status %d", recorder->request->command[0],
 			     status);

@@ -316,4 +316,7 @@ void lm_report_render(const json_t *report, const struct lm_page *page)
 	const json_t *others = json_object_get(report, "other_tests");
 	for (size_t i = 0; i < json_array_size(others); i++)
 		render_test(json_array_get(others, i), page);
+	lm_page_paragraph(page,
+			  "For what a detector, a cause or a section means, and its usual fix: "
+			  "lagmap explain WORD");
 }

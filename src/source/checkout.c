@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "source/checkout_parts.h"
 #include "source/syntax/quoted.h"
@@ -142,18 +143,54 @@ static bool index_files(struct lm_checkout *checkout, const struct lm_checkout_p
 	return has_room;
 }
 
-int lm_checkout_create(const char *root, const struct lm_checkout_progress *progress,
-		       struct lm_error *err, struct lm_checkout **ret)
+static void take_stamp(struct lm_checkout *checkout)
+{
+	const struct lm_listing *listing = &checkout->listing;
+	struct lm_buf path = { 0 };
+	lm_buf_printf(&checkout->stamp, "%zu %zu %zu", listing->gaps.count,
+		      listing->manifests.count, listing->scripts.count);
+	lm_vec_for_each(const struct lm_listed, file, &listing->sources) {
+		struct stat st = { 0 };
+		stat(lm_listing_path(listing, file->path, &path), &st);
+		const int64_t facts[] = { (int64_t)st.st_ino, st.st_size, st.st_ctim.tv_sec,
+					  st.st_ctim.tv_nsec };
+		lm_buf_append(&checkout->stamp, lm_buf_span(&path));
+		lm_buf_puts(&checkout->stamp, file->module);
+		lm_buf_append(&checkout->stamp,
+			      (struct lm_span){ (const char *)facts, sizeof(facts) });
+	}
+	checkout->stamp.failed |= path.failed;
+	lm_buf_deinit(&path);
+}
+
+/* `earlier` may be NULL. If it is returned, it is set to NULL. */
+static int create_or_reuse(const char *root, const struct lm_checkout_progress *progress,
+			   struct lm_checkout **earlier, struct lm_error *err,
+			   struct lm_checkout **ret)
 {
 	struct lm_checkout *checkout = calloc(1, sizeof(*checkout));
 	int rc = checkout ? lm_listing_init(&checkout->listing, root, err) : lm_fail_memory(err);
-	if (!rc && !index_files(checkout, progress))
+	if (!rc && earlier)
+		take_stamp(checkout);
+	if (!rc && earlier && *earlier && !checkout->stamp.failed &&
+	    lm_span_equal(lm_buf_span(&checkout->stamp), lm_buf_span(&(*earlier)->stamp))) {
+		lm_checkout_destroy(checkout);
+		checkout = *earlier;
+		*earlier = NULL;
+	} else if (!rc && (checkout->stamp.failed || !index_files(checkout, progress))) {
 		rc = lm_fail_memory(err);
+	}
 	if (rc)
 		lm_checkout_destroy(checkout);
 	else
 		*ret = checkout;
 	return rc;
+}
+
+int lm_checkout_create(const char *root, const struct lm_checkout_progress *progress,
+		       struct lm_error *err, struct lm_checkout **ret)
+{
+	return create_or_reuse(root, progress, NULL, err, ret);
 }
 
 void lm_checkout_destroy(struct lm_checkout *checkout)
@@ -167,6 +204,7 @@ void lm_checkout_destroy(struct lm_checkout *checkout)
 	lm_map_deinit(&checkout->by_name);
 	lm_map_deinit(&checkout->by_package);
 	lm_listing_deinit(&checkout->listing);
+	lm_buf_deinit(&checkout->stamp);
 	free(checkout->files);
 	free(checkout);
 }
@@ -207,6 +245,7 @@ void lm_lazy_checkout_init(struct lm_lazy_checkout *lazy, const char *root)
 void lm_lazy_checkout_deinit(struct lm_lazy_checkout *lazy)
 {
 	lm_checkout_destroy(lazy->checkout);
+	lm_checkout_destroy(lazy->earlier);
 	pthread_mutex_destroy(&lazy->lock);
 }
 
@@ -214,9 +253,10 @@ int lm_lazy_checkout_get(struct lm_lazy_checkout *lazy, struct lm_error *err,
 			 const struct lm_checkout **ret)
 {
 	pthread_mutex_lock(&lazy->lock);
-	int rc = lazy->checkout
-			 ? 0
-			 : lm_checkout_create(lazy->root, &lazy->progress, err, &lazy->checkout);
+	int rc = lazy->checkout ? 0
+				: create_or_reuse(lazy->root, &lazy->progress,
+						  lazy->is_kept ? &lazy->earlier : NULL, err,
+						  &lazy->checkout);
 	if (!rc)
 		*ret = lazy->checkout;
 	pthread_mutex_unlock(&lazy->lock);

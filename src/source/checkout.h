@@ -7,6 +7,7 @@
 #define LM_CHECKOUT_H
 
 #include <pthread.h>
+#include <stdbool.h>
 
 #include "base/error.h"
 
@@ -35,6 +36,10 @@ struct lm_lazy_checkout {
 	struct lm_checkout_progress progress;
 	pthread_mutex_t lock;
 	struct lm_checkout *checkout;
+	/* For an owner who takes the index away and offers it to a later one, as `earlier`. That
+	 * is used if no source has changed, come or gone, and is otherwise destroyed. */
+	bool is_kept;
+	struct lm_checkout *earlier;
 };
 
 void lm_lazy_checkout_init(struct lm_lazy_checkout *lazy, const char *root);

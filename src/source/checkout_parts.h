@@ -36,6 +36,7 @@ struct lm_checkout {
 	LM_VEC(struct lm_site) sites; /* by name, bytewise, then by path and line */
 	size_t dynamic;		      /* calls that build their name at run time */
 	const char *gaps;
+	struct lm_buf stamp; /* of its files before they were read, if it is to be used again */
 	struct lm_strings *strings;
 	struct lm_arena arenas[LM_MOST_WORKERS];
 };

@@ -63,7 +63,7 @@ class Stateless(Case):
         self.write("project/lagmap.yml", "")
         calls = [
             ("why", {"trace": "gallery", "slice": "load_cover"}, "blur_cover (gallery.c:",
-             ["gallery", "--slice", "load_cover"]),
+             ["gallery", "--slice", "load_cover", "--root", "."]),
             ("analyze", {"trace": ["trace", "slower"]}, "feed_load", ["trace", "slower"]),
             ("probe", {"trace": "trace"}, "com.example.app", ["trace"]),
             ("names", {"trace": "gallery", "min_ms": 50}, "load_cover",
@@ -87,7 +87,8 @@ class Stateless(Case):
             self.assertIn(expected, "\n".join(answer["lines"]))
             self.assertEqual(answer["lines"], self.lagmap(tool, *words).stdout.splitlines())
         self.assertIn("chose gallery", document.pop("messages")[0]["note"])
-        self.assertEqual(document, json.loads(self.lagmap("why", "gallery", "--json").stdout))
+        self.assertEqual(document, json.loads(
+                         self.lagmap("why", "gallery", "--json", "--root", ".").stdout))
 
     def test_a_trace_stays_loaded_until_it_changes_or_the_memory_is_needed(self):
         self.write("project/other", app(5))
@@ -100,6 +101,14 @@ class Stateless(Case):
         self.write("project/trace", app(200))
         self.assertEqual(client.call("query", trace="trace", sql="SELECT dur FROM slice WHERE dur"),
                          {"rows": [{"dur": 200000000}]})
+
+    def test_lines_follow_the_sources_as_they_change(self):
+        code = 'void f(void) { ATrace_beginSection("feed_load"); }'
+        client = self.connect()
+        for name, line in ("b.c", 1), ("b.c", 1), ("b.c", 12), ("a.c", 3):
+            if not (self.project / name).exists() or line > 1:
+                self.write(f"project/{name}", "\n" * (line - 1) + code)
+            self.assertIn(f"feed_load ({name}:{line}", str(client.call("why", trace="trace")))
 
     def test_a_query_can_be_cancelled(self):
         client = self.connect("--timeout", "1000")
@@ -157,6 +166,7 @@ class Stateless(Case):
             ("why", {"trace": "trace", "max-bytes": 5}, "from 2000"),
             ("analyze", {"trace": "trace", "out": "here"}, "only for the command line"),
             ("query", {"trace": "trace"}, "needs sql"),
+            ("compare", {"after": "trace"}, "only with the argument before"),
             ("query", {"trace": "trace", "sql": "SELECT * FROM slcie"}, r"did you mean slice\?"),
             ("query", {"trace": "trace", "sql": "SELECT durr FROM slice"}, r"did you mean dur\?"),
         ]:

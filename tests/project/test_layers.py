@@ -25,7 +25,8 @@ BUILDS_ON = {
     "analysis": ["realtime", "config", "retrace"],
     "report": ["analysis"],
     "page": ["report", "realtime"],
-    "engine": ["page", "anr", "mark"],
+    "hunt": ["report", "mark"],
+    "engine": ["page", "anr", "hunt"],
     "mcp": ["engine"],
     "cli": ["mcp", "export", "record", "symbols"],
 }

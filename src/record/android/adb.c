@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/file.h"
 #include "record/scratch.h"
 
@@ -19,25 +20,11 @@
 #define DISCONNECTED 255
 #define NO_SERIAL "(no serial number)"
 
-#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,%@"
-
 void lm_adb_deinit(struct lm_adb *adb)
 {
 	lm_buf_deinit(&adb->printed);
 	lm_buf_deinit(&adb->line);
 	lm_arena_deinit(&adb->arena);
-}
-
-void lm_shell_put_word(struct lm_buf *line, struct lm_span word)
-{
-	bool is_plain = word.size;
-	for (size_t i = 0; i < word.size; i++)
-		is_plain &= strchr(PLAIN, word.at[i]) != NULL;
-	lm_buf_puts(line, is_plain ? " " : " '");
-	while (word.at) {
-		lm_buf_append(line, lm_span_split(&word, '\''));
-		lm_buf_puts(line, word.at ? "'\\''" : is_plain ? "" : "'");
-	}
 }
 
 static int fail_interrupted(struct lm_error *err)

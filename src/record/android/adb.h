@@ -67,7 +67,4 @@ int64_t lm_adb_broadcast_result(const struct lm_adb *adb);
 void lm_adb_end_tracing(struct lm_adb *adb, const char *action, const char *receiver,
 			const struct lm_logger *logger);
 
-/* Appends a space and the word, quoted for a shell if it needs that. */
-void lm_shell_put_word(struct lm_buf *line, struct lm_span word);
-
 #endif

@@ -1,6 +1,6 @@
-/* framing.h - a stream of bytes cut into messages, one a line, in bounded memory. */
-#ifndef LM_MCP_FRAMING_H
-#define LM_MCP_FRAMING_H
+/* framer.h - a stream of bytes cut into messages, one a line, in bounded memory. */
+#ifndef LM_MCP_FRAMER_H
+#define LM_MCP_FRAMER_H
 
 #include "wire/buf.h"
 

@@ -1,4 +1,4 @@
-#include "mcp/framing.h"
+#include "mcp/framer.h"
 
 #define LONGEST_OUTLINE 4096
 
