@@ -15,6 +15,8 @@
 #define LONGEST_WAIT (100 * LM_MILLISECOND)
 #define SHORTEST_WAIT (5 * LM_MILLISECOND)
 #define WANTED_FULLNESS 0.25
+/* Any program gives a few while it starts, and alone those tell nothing. */
+#define FEWEST_STACKS 10
 
 struct recorder {
 	const struct lm_record_request *request;
@@ -237,7 +239,7 @@ static void tell_contents(const struct recorder *recorder, const char *path,
 }
 
 static int save(struct recorder *recorder, struct lm_target *target,
-		const struct lm_sample_set *samples, struct lm_error *err)
+		struct lm_sample_set *samples, struct lm_error *err)
 {
 	const struct lm_programs *programs = &recorder->programs;
 	struct lm_recording recording = { recorder->kernel,	 programs->parts.items,
@@ -335,7 +337,7 @@ static int fail_empty(const struct recorder *recorder, struct lm_error *err)
 {
 	return lm_fail(
 		err, LM_EUSAGE,
-		"nothing was recorded, as %s gave no samples and wrote no events of its own; link "
+		"nothing was recorded, as %s gave too few samples and wrote no events of its own; link "
 		"it with "
 		"liblagmap and enable its categories, or run as root for the kernel's events",
 		recorder->request->command[0]);
@@ -358,7 +360,7 @@ static int run(struct recorder *recorder, struct lm_error *err)
 	if (!rc && !(rc = lm_programs_gather(&recorder->programs, err)))
 		rc = take_samples(recorder, err, &samples);
 	bool is_empty = !rc && !recorder->kernel && !recorder->programs.parts.count &&
-			!samples.stacks && recorder->request->command;
+			samples.stacks < FEWEST_STACKS && recorder->request->command;
 	if (!rc)
 		rc = is_empty ? fail_empty(recorder, err)
 			      : save(recorder, &recorder->target, &samples, err);

@@ -24,7 +24,7 @@ struct lm_recording {
 	size_t part_count;
 	const struct lm_record_tools *tools;
 	struct lm_scratch *scratch;
-	const struct lm_sample_set *samples; /* none for text */
+	struct lm_sample_set *samples; /* none for text */
 
 	uint64_t kernel_events, markers; /* counted as they are written */
 };

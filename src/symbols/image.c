@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 #include "base/library.h"
+#include "base/map.h"
+#include "base/strings.h"
 #include "symbols/ranges.h"
 
 // clang-format off
@@ -36,6 +38,7 @@ struct lm_image {
 	struct lm_unwinder *unwinder;
 	struct lm_ranges functions, unit_ranges; /* the rank of the latter is the unit's position */
 	LM_VEC(struct unit) units;
+	struct lm_map name_ids; /* by the hash of a function's name */
 	struct lm_arena names;
 };
 
@@ -169,6 +172,7 @@ void lm_image_destroy(struct lm_image *code)
 	lm_vec_deinit(&code->functions.list);
 	lm_vec_deinit(&code->unit_ranges.list);
 	lm_vec_deinit(&code->units);
+	lm_map_deinit(&code->name_ids);
 	lm_arena_deinit(&code->names);
 	lm_binary_destroy(code->program);
 	lm_binary_destroy(code->binary);
@@ -192,12 +196,17 @@ uint64_t lm_image_address(const struct lm_image *code, uint64_t offset)
 	return offset;
 }
 
-uint64_t lm_image_symbol(const struct lm_image *code, const char *name)
+/* Without the memory for an index, fewer are found. */
+uint64_t lm_image_symbol(struct lm_image *code, const char *name)
 {
-	lm_vec_for_each(const struct lm_range, function, &code->functions.list)
-		if (lm_span_is(function->name, name))
-			return function->start;
-	return 0;
+	lm_ranges_find(&code->functions, 0); /* sorts them */
+	const struct lm_range *all = code->functions.list.items;
+	for (uint32_t i = 0,
+		      count = code->name_ids.count ? 0 : (uint32_t)code->functions.list.count;
+	     i < count; i++)
+		lm_map_put(&code->name_ids, lm_hash_bytes(all[i].name), 0, i);
+	uint32_t found = lm_map_get(&code->name_ids, lm_hash_bytes(lm_span_of(name)), 0);
+	return found != LM_NONE && lm_span_is(all[found].name, name) ? all[found].start : 0;
 }
 
 struct lm_span lm_image_function(struct lm_image *code, uint64_t address)
@@ -230,14 +239,19 @@ static int add_function(Dwarf_Die *function, void *context)
 	return DWARF_CB_OK;
 }
 
-static Dwarf_Die *function_at(struct unit *unit, uint64_t address)
+void *lm_image_die(struct lm_image *code, uint64_t address)
 {
+	const struct lm_range *range = lm_ranges_find(&code->unit_ranges, address);
+	if (!range)
+		return NULL;
+	struct unit *unit = &code->units.items[range->rank];
 	Dwarf_Die split = { 0 };
 	if (!unit->is_indexed) {
 		libdw.dwarf_cu_info(unit->top.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 		libdw.dwarf_getfuncs(split.addr ? &split : &unit->top, add_function, unit, 0);
 	}
 	unit->is_indexed = true;
+	code->unit_ranges.failed |= unit->ranges.failed;
 	const struct lm_range *found = lm_ranges_find(&unit->ranges, address);
 	return found && !unit->ranges.failed ? &unit->functions.items[found->rank] : NULL;
 }
@@ -271,7 +285,7 @@ static void find_call(Dwarf_Die *call, struct lm_code_place *ret)
 	ret->line = (int)LM_MIN(number, INT32_MAX);
 }
 
-static struct lm_span name_of(Dwarf_Die *function)
+struct lm_span lm_image_die_name(void *function)
 {
 	Dwarf_Attribute found;
 	Dwarf_Attribute *name = libdw.dwarf_attr_integrate(function, DW_AT_linkage_name, &found);
@@ -282,10 +296,8 @@ static struct lm_span name_of(Dwarf_Die *function)
 size_t lm_image_places(struct lm_image *code, uint64_t address,
 		       struct lm_code_place ret[LM_MOST_PLACES])
 {
-	const struct lm_range *range = lm_ranges_find(&code->unit_ranges, address);
-	struct unit *unit = range ? &code->units.items[range->rank] : NULL;
-	Dwarf_Die *function = unit ? function_at(unit, address) : NULL;
-	if (unit && unit->ranges.failed)
+	Dwarf_Die *function = lm_image_die(code, address);
+	if (code->unit_ranges.failed)
 		return 0;
 	struct lm_code_place *end = ret + LM_MOST_PLACES, *place = end - 1;
 	*place = (struct lm_code_place){ lm_image_function(code, address) };
@@ -294,7 +306,7 @@ size_t lm_image_places(struct lm_image *code, uint64_t address,
 		if (libdw.dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
 			continue;
 		find_call(&scope, place);
-		*--place = (struct lm_code_place){ name_of(&scope) };
+		*--place = (struct lm_code_place){ lm_image_die_name(&scope) };
 	}
 	place->file = lm_image_line(code, address, &place->line);
 	memmove(ret, place, (size_t)(end - place) * sizeof(*ret));

@@ -21,7 +21,7 @@ void lm_image_destroy(struct lm_image *code);
 uint64_t lm_image_address(const struct lm_image *code, uint64_t offset);
 
 /* The address of a symbol, or 0. */
-uint64_t lm_image_symbol(const struct lm_image *code, const char *name);
+uint64_t lm_image_symbol(struct lm_image *code, const char *name);
 
 /* The symbol that holds the address; absent without one. */
 struct lm_span lm_image_function(struct lm_image *code, uint64_t address);
@@ -41,6 +41,11 @@ struct lm_code_place {
  * how many, or 0 when out of memory. */
 size_t lm_image_places(struct lm_image *code, uint64_t address,
 		       struct lm_code_place ret[LM_MOST_PLACES]);
+
+/* These two are for those that use libdw: the Dwarf_Die of the function at an address, or NULL, and
+ * the name of such a function as a symbol would have it. */
+void *lm_image_die(struct lm_image *code, uint64_t address);
+struct lm_span lm_image_die_name(void *function);
 
 /* As lm_unwinder_step. */
 enum lm_unwind_result lm_image_unwind(struct lm_image *code, uint64_t address,

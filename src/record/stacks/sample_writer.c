@@ -20,12 +20,13 @@ enum {
 };
 
 struct sample_output {
-	const struct lm_sample_set *set;
+	struct lm_sample_set *set;
 	struct lm_packet_writer packets;
 	struct lm_map *introduced, task_ids;
 	struct lm_map interned; /* by sequence and kind, and id */
 	struct lm_strings *strings;
-	lm_str *names;	      /* by frame; LM_NONE until it is known */
+	struct lm_map names;  /* by frame */
+	struct lm_map jumps;  /* by two frames: a callsite of those between them, from LM_NONE on */
 	struct lm_buf *lines; /* by file */
 	struct lm_addresses kernel;
 	struct lm_arena arena;
@@ -59,8 +60,9 @@ static lm_str name_of(struct sample_output *output, uint32_t id)
 	struct lm_frame_address frame = output->set->tables.frames.items[id];
 	struct lm_frame_place places[LM_MOST_FRAME_PLACES];
 	int count = 1;
-	if (output->names[id] != LM_NONE)
-		return output->names[id];
+	lm_str name = lm_map_get(&output->names, id, 0);
+	if (name != LM_NONE)
+		return name;
 	lm_arena_reset(&output->arena);
 	*places = (struct lm_frame_place){ 0 };
 	if (frame.file == LM_NONE)
@@ -79,7 +81,9 @@ static lm_str name_of(struct sample_output *output, uint32_t id)
 					     places[i].file.at ? places[i].line : -1);
 		lm_pb_end(out, address);
 	}
-	return output->names[id] = lm_intern(output->strings, places[count - 1].function);
+	name = lm_intern(output->strings, places[count - 1].function);
+	output->packets.bytes.failed |= !lm_map_put(&output->names, id, 0, name);
+	return name;
 }
 
 static struct lm_span unrooted(const char *path)
@@ -104,14 +108,51 @@ static uint64_t intern_mapping(struct sample_output *output, uint32_t id)
 	return iid;
 }
 
-static void intern_callstack(struct sample_output *output, uint32_t callsite)
+/* The frames between two that tail calls took off the stack, as a callsite; else LM_NONE. */
+static uint32_t jumps_between(struct sample_output *output, uint32_t caller, uint32_t callee)
+{
+	struct lm_sample_set *set = output->set;
+	struct lm_frame_address from = set->tables.frames.items[caller],
+				to = set->tables.frames.items[callee];
+	if (!set->has_every_frame || to.file == LM_NONE)
+		return LM_NONE;
+	uint32_t known = lm_map_get(&output->jumps, caller, callee), callsite = LM_NONE;
+	if (known != LM_NONE)
+		return known - 1;
+	uint64_t jumps[LM_MOST_FRAME_PLACES];
+	int count = set->tools->tail_calls(set->files.items[from.file], from.address,
+					   set->files.items[to.file], to.address, &output->arena,
+					   jumps);
+	for (int i = 0; i < count; i++)
+		callsite = lm_sampled_tables_call(&set->tables, callsite,
+						  (struct lm_frame_address){ jumps[i], from.file });
+	output->packets.bytes.failed |= count < 0 || set->tables.failed ||
+					!lm_map_put(&output->jumps, caller, callee, callsite + 1);
+	return set->tables.failed ? LM_NONE : callsite;
+}
+
+static void list_frames(struct sample_output *output, uint32_t callsite, bool with_jumps)
 {
 	const struct lm_sampled_tables *tables = &output->set->tables;
+	while (callsite != LM_NONE) {
+		struct lm_stack_node node = tables->callsites.items[callsite];
+		output->packets.bytes.failed |= !lm_vec_append(&output->frames, node.frame);
+		callsite = node.parent;
+		if (with_jumps && callsite != LM_NONE)
+			list_frames(output,
+				    jumps_between(output, tables->callsites.items[callsite].frame,
+						  node.frame),
+				    false);
+	}
+}
+
+static void intern_callstack(struct sample_output *output, uint32_t callsite)
+{
 	output->frames.count = 0;
-	for (uint32_t at = callsite; at != LM_NONE; at = tables->callsites.items[at].parent) {
-		uint32_t id = tables->callsites.items[at].frame;
-		struct lm_frame_address frame = tables->frames.items[id];
-		output->packets.bytes.failed |= !lm_vec_append(&output->frames, id);
+	list_frames(output, callsite, true);
+	for (size_t i = 0; i < output->frames.count; i++) {
+		uint32_t id = output->frames.items[i];
+		struct lm_frame_address frame = output->set->tables.frames.items[id];
 		if (!is_new(output, LM_INTERNED_FRAME, id))
 			continue;
 		struct lm_packet_frame described = {
@@ -205,7 +246,6 @@ static void put_all(struct sample_output *output, FILE *out)
 {
 	const struct lm_sample_set *set = output->set;
 	struct lm_buf *bytes = &output->packets.bytes;
-	memset(output->names, 0xff, set->tables.frames.count * sizeof(*output->names));
 	for (uint32_t i = 0; i < set->tables.tasks.count; i++)
 		bytes->failed |= !lm_map_put(&output->task_ids,
 					     (uint32_t)set->tables.tasks.items[i].tid, 0, i);
@@ -221,23 +261,23 @@ static void put_all(struct sample_output *output, FILE *out)
 	lm_recording_flush(bytes, out);
 }
 
-bool lm_sample_set_write(const struct lm_sample_set *set, struct lm_map *introduced, FILE *out)
+bool lm_sample_set_write(struct lm_sample_set *set, struct lm_map *introduced, FILE *out)
 {
 	struct sample_output output = {
 		set,
 		.introduced = introduced,
 		.strings = lm_strings_create(),
-		.names = calloc(set->tables.frames.count + 1, sizeof(*output.names)),
 		.lines = calloc(set->files.count + 1, sizeof(*output.lines)),
 		.kernel.functions.path = "/proc/kallsyms",
 	};
-	bool is_whole = output.strings && output.names && output.lines;
+	bool is_whole = output.strings && output.lines;
 	if (is_whole)
 		put_all(&output, out);
 	is_whole = is_whole && !output.packets.bytes.failed && !lm_strings_failed(output.strings) &&
 		   !output.kernel.functions.failed;
 	lm_strings_destroy(output.strings);
-	free(output.names);
+	lm_map_deinit(&output.names);
+	lm_map_deinit(&output.jumps);
 	free(output.lines);
 	lm_map_deinit(&output.task_ids);
 	lm_map_deinit(&output.interned);

@@ -29,7 +29,7 @@ struct lm_sampler {
 	pthread_mutex_t lock; /* for all that follows */
 	struct lm_code_maps maps;
 	struct lm_sampled_tables tables;
-	struct lm_map frame_ids, callsite_ids, task_ids;
+	struct lm_map task_ids;
 	LM_VEC(struct lm_stack_sample) samples;
 	FILE *earlier;
 	uint64_t lost, unsampled; /* as far as the samples tell of them */
@@ -60,22 +60,21 @@ static void keep_loss(struct lm_sampler *sampler, enum lm_sample_kind kind, uint
 				      ts, 0, 0, (uint32_t)LM_MIN(count, UINT32_MAX), cpu, kind });
 }
 
-static uint32_t call(struct lm_sampler *sampler, uint32_t parent, uint32_t file, uint64_t address)
+uint32_t lm_sampled_tables_call(struct lm_sampled_tables *tables, uint32_t parent,
+				struct lm_frame_address at)
 {
-	struct lm_sampled_tables *tables = &sampler->tables;
-	uint32_t frame = lm_map_get(&sampler->frame_ids, file, address);
+	uint32_t frame = lm_map_get(&tables->frame_ids, at.file, at.address);
 	if (frame == LM_NONE) {
 		frame = (uint32_t)tables->frames.count;
-		sampler->failed |= !lm_vec_append(&tables->frames,
-						  (struct lm_frame_address){ address, file }) ||
-				   !lm_map_put(&sampler->frame_ids, file, address, frame);
+		tables->failed |= !lm_vec_append(&tables->frames, at) ||
+				  !lm_map_put(&tables->frame_ids, at.file, at.address, frame);
 	}
-	uint32_t callsite = lm_map_get(&sampler->callsite_ids, parent, frame);
+	uint32_t callsite = lm_map_get(&tables->callsite_ids, parent, frame);
 	if (callsite == LM_NONE) {
 		callsite = (uint32_t)tables->callsites.count;
-		sampler->failed |= !lm_vec_append(&tables->callsites,
-						  (struct lm_call_node){ parent, frame }) ||
-				   !lm_map_put(&sampler->callsite_ids, parent, frame, callsite);
+		tables->failed |= !lm_vec_append(&tables->callsites,
+						 (struct lm_stack_node){ parent, frame }) ||
+				  !lm_map_put(&tables->callsite_ids, parent, frame, callsite);
 	}
 	return callsite;
 }
@@ -174,7 +173,9 @@ static void take_user_stack(struct lm_sampler *sampler, const struct lm_ring_rec
 	while (walk.count--) {
 		uint64_t address = walk.addresses[walk.count];
 		const struct lm_code_map *map = lm_code_map_at(space, address);
-		sample->callsite = call(sampler, sample->callsite, map->file, address + map->bias);
+		sample->callsite = lm_sampled_tables_call(
+			&sampler->tables, sample->callsite,
+			(struct lm_frame_address){ address + map->bias, map->file });
 	}
 }
 
@@ -197,8 +198,9 @@ static void take_sample(struct lm_sampler *sampler, const struct lm_ring_record 
 	if (user.count)
 		take_user_stack(sampler, record, user, &sample);
 	while (kernel.count--)
-		sample.callsite =
-			call(sampler, sample.callsite, LM_NONE, within_call(kernel, kernel.count));
+		sample.callsite = lm_sampled_tables_call(
+			&sampler->tables, sample.callsite,
+			(struct lm_frame_address){ within_call(kernel, kernel.count), LM_NONE });
 	keep(sampler, sample);
 }
 
@@ -340,6 +342,8 @@ static void free_tables(struct lm_sampled_tables *tables)
 	lm_vec_deinit(&tables->frames);
 	lm_vec_deinit(&tables->callsites);
 	lm_vec_deinit(&tables->tasks);
+	lm_map_deinit(&tables->frame_ids);
+	lm_map_deinit(&tables->callsite_ids);
 }
 
 void lm_sampler_destroy(struct lm_sampler *sampler)
@@ -352,8 +356,6 @@ void lm_sampler_destroy(struct lm_sampler *sampler)
 		sampler->request.tools->close(sampler->maps.files.items[i]);
 	lm_code_maps_deinit(&sampler->maps);
 	free_tables(&sampler->tables);
-	lm_map_deinit(&sampler->frame_ids);
-	lm_map_deinit(&sampler->callsite_ids);
 	lm_map_deinit(&sampler->task_ids);
 	lm_vec_deinit(&sampler->samples);
 	if (sampler->earlier)
@@ -392,7 +394,7 @@ static int copy_samples(struct lm_sample_set *set, struct lm_sampler *sampler, s
 				sampler->samples.count * sizeof(*set->samples) };
 	if (!sampler->earlier)
 		lm_buf_append(&set->copy, held);
-	if (sampler->failed || sampler->maps.failed || set->copy.failed ||
+	if (sampler->failed || sampler->tables.failed || sampler->maps.failed || set->copy.failed ||
 	    !COPY(set->tables.frames, sampler->tables.frames) ||
 	    !COPY(set->tables.callsites, sampler->tables.callsites) ||
 	    !COPY(set->tables.tasks, sampler->tables.tasks) ||
@@ -438,7 +440,8 @@ static void tell_of_gaps(struct lm_sample_set *set, const struct lm_sampler *sam
 int lm_sample_set_init(struct lm_sample_set *set, struct lm_sampler *sampler, int64_t since,
 		       struct lm_error *err)
 {
-	*set = (struct lm_sample_set){ sampler->request.tools, sampler->rings.period };
+	*set = (struct lm_sample_set){ sampler->request.tools, sampler->rings.period,
+				       sampler->rings.stack_size > 0 };
 	pthread_mutex_lock(&sampler->lock);
 	int rc = copy_samples(set, sampler, err);
 	pthread_mutex_unlock(&sampler->lock);

@@ -50,6 +50,11 @@ struct lm_stack_tools {
 	 * or -1 when out of memory. */
 	int (*place)(struct lm_mapped_file *file, uint64_t address, struct lm_arena *arena,
 		     struct lm_frame_place ret[LM_MOST_FRAME_PLACES]);
+	/* The addresses of the jumps by which a call got to the callee, outermost first. Returns
+	 * how many, or -1 when out of memory. */
+	int (*tail_calls)(struct lm_mapped_file *file, uint64_t address,
+			  struct lm_mapped_file *callee_file, uint64_t callee_address,
+			  struct lm_arena *arena, uint64_t ret[LM_MOST_FRAME_PLACES]);
 	void (*close)(struct lm_mapped_file *file);
 };
 
@@ -91,7 +96,7 @@ struct lm_frame_address {
 	uint32_t file; /* LM_NONE for the kernel */
 };
 
-struct lm_call_node {
+struct lm_stack_node {
 	uint32_t parent, frame;
 };
 
@@ -103,14 +108,21 @@ struct lm_sampled_task {
 /* What samples refer to. */
 struct lm_sampled_tables {
 	LM_VEC(struct lm_frame_address) frames;
-	LM_VEC(struct lm_call_node) callsites;
+	LM_VEC(struct lm_stack_node) callsites;
 	LM_VEC(struct lm_sampled_task) tasks;
+	struct lm_map frame_ids, callsite_ids; /* a copy has only those that were added to it */
+	bool failed;
 };
+
+/* The callsite, which is added if it is new. Running out of memory sets `failed`. */
+uint32_t lm_sampled_tables_call(struct lm_sampled_tables *tables, uint32_t parent,
+				struct lm_frame_address at);
 
 /* A copy, for writing while sampling goes on. It must not outlive the sampler. */
 struct lm_sample_set {
 	const struct lm_stack_tools *tools;
 	int64_t period;
+	bool has_every_frame;		       /* frame pointers skip some */
 	const struct lm_stack_sample *samples; /* in time order */
 	size_t count;
 	struct lm_sampled_tables tables;
@@ -129,6 +141,6 @@ void lm_sample_set_deinit(struct lm_sample_set *set);
 /* Writes packets of sequences of its own. `introduced` has (id, 0) for each thread and (id, 1) for
  * each process that the trace has told of. False when out of memory; it stops early once `out` has
  * an error. */
-bool lm_sample_set_write(const struct lm_sample_set *set, struct lm_map *introduced, FILE *out);
+bool lm_sample_set_write(struct lm_sample_set *set, struct lm_map *introduced, FILE *out);
 
 #endif

@@ -7,8 +7,8 @@
 #include "base/host.h"
 #include "record/stacks/sampler.h"
 #include "symbols/demangle.h"
-#include "symbols/image.h"
 #include "symbols/ranges.h"
+#include "symbols/tail_calls.h"
 
 #define LONGEST_LIST ((size_t)1 << 30)
 
@@ -18,7 +18,6 @@ struct lm_frame_names {
 	struct lm_image *image;
 	struct lm_buf list; /* of compiled code */
 	struct lm_ranges listed;
-	bool was_sought;
 };
 
 static const char *path_of(int fd, char ret[32])
@@ -115,17 +114,22 @@ static bool open_image(const struct lm_mapped_file *file, struct lm_arena *arena
 	return has_memory;
 }
 
+/* NULL when out of memory. */
+static struct lm_frame_names *names_of(struct lm_mapped_file *file, struct lm_arena *arena)
+{
+	if (file->names || !(file->names = calloc(1, sizeof(*file->names))))
+		return file->names;
+	if (file->compiler)
+		read_list(file, file->names);
+	return file->compiler || open_image(file, arena, file->names) ? file->names : NULL;
+}
+
 static int place(struct lm_mapped_file *file, uint64_t address, struct lm_arena *arena,
 		 struct lm_frame_place ret[LM_MOST_FRAME_PLACES])
 {
-	struct lm_frame_names *names = file->names;
-	if (!names && !(names = file->names = calloc(1, sizeof(*names))))
+	struct lm_frame_names *names = names_of(file, arena);
+	if (!names)
 		return -1;
-	if (!names->was_sought && file->compiler)
-		read_list(file, names);
-	else if (!names->was_sought && !open_image(file, arena, names))
-		return -1;
-	names->was_sought = true;
 	if (!names->image) {
 		const struct lm_range *listed = lm_ranges_find(&names->listed, address);
 		*ret = (struct lm_frame_place){ listed ? listed->name : (struct lm_span){ 0 } };
@@ -142,6 +146,20 @@ static int place(struct lm_mapped_file *file, uint64_t address, struct lm_arena 
 	return count ? (int)count : -1;
 }
 
+static int tail_calls(struct lm_mapped_file *file, uint64_t address,
+		      struct lm_mapped_file *callee_file, uint64_t callee_address,
+		      struct lm_arena *arena, uint64_t ret[LM_MOST_FRAME_PLACES])
+{
+	const struct lm_frame_names *caller = names_of(file, arena);
+	const struct lm_frame_names *called = names_of(callee_file, arena);
+	if (!caller || !called)
+		return -1;
+	struct lm_callee callee = { file == callee_file ? callee_address : 0 };
+	if (called->image)
+		callee.name = lm_image_function(called->image, callee_address);
+	return caller->image ? (int)lm_tail_calls(caller->image, address + 1, callee, ret) : 0;
+}
+
 static void close_file(struct lm_mapped_file *file)
 {
 	lm_unwinder_destroy(file->unwinder);
@@ -154,4 +172,4 @@ static void close_file(struct lm_mapped_file *file)
 	free(file->names);
 }
 
-const struct lm_stack_tools lm_stack_tools = { unwind, place, close_file };
+const struct lm_stack_tools lm_stack_tools = { unwind, place, tail_calls, close_file };
