@@ -51,8 +51,8 @@ static void check_scheduler_events(struct lm_focus *focus)
 		has[LM_DATA_SCHED] = false;
 }
 
-int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
-		  const struct lm_catalog *catalog, struct lm_error *err)
+int lm_focus_init_for_walks(struct lm_focus *focus, const struct lm_subject *subject,
+			    const struct lm_catalog *catalog, struct lm_error *err)
 {
 	*focus = (struct lm_focus){
 		.subject = subject, .trace = subject->trace, .catalog = catalog, .main = &no_thread
@@ -61,13 +61,22 @@ int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
 	bool is_ready =
 		lm_names_init(&focus->names, focus->trace->strings, settings->temp_prefix) &&
 		lm_window_find(subject, settings, &focus->window) &&
-		lm_recorded_find(subject, &focus->recorded) && list_threads(focus) &&
-		lm_focus_gather_states(focus) && lm_focus_gather_slices(focus) &&
-		(focus->why = calloc(1, sizeof(*focus->why))) && !lm_names_failed(&focus->names);
-	if (!is_ready)
+		(focus->why = calloc(1, sizeof(*focus->why)));
+	return is_ready ? lm_why_init(focus->why, subject, settings, err) : lm_fail_memory(err);
+}
+
+int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
+		  const struct lm_catalog *catalog, struct lm_error *err)
+{
+	int rc = lm_focus_init_for_walks(focus, subject, catalog, err);
+	if (rc)
+		return rc;
+	if (!lm_recorded_find(subject, &focus->recorded) || !list_threads(focus) ||
+	    !lm_focus_gather_states(focus) || !lm_focus_gather_slices(focus) ||
+	    lm_names_failed(&focus->names))
 		return lm_fail_memory(err);
 	check_scheduler_events(focus);
-	return lm_why_init(focus->why, subject, settings, err);
+	return 0;
 }
 
 void lm_focus_deinit(struct lm_focus *focus)

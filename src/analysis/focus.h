@@ -90,6 +90,10 @@ struct lm_focus {
 int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
 		  const struct lm_catalog *catalog, struct lm_error *err);
 
+/* The same with only `names`, `window` and `why`, which is all that blame.h needs. */
+int lm_focus_init_for_walks(struct lm_focus *focus, const struct lm_subject *subject,
+			    const struct lm_catalog *catalog, struct lm_error *err);
+
 /* Accepts a zeroed struct. */
 void lm_focus_deinit(struct lm_focus *focus);
 

@@ -54,8 +54,8 @@ static size_t first_free(size_t *next, size_t part)
 }
 
 /* An instant that several episodes share goes to the worst of them. The very worst is walked
- * last, so that its answer can use the same pieces. Returns how much time they cover. */
-static int64_t walk_episodes(struct lm_blame *blame, const struct lm_episodes *episodes)
+ * last, so that its answer can use the same pieces. */
+int64_t lm_scopes_walk_episodes(struct lm_blame *blame, const struct lm_episodes *episodes)
 {
 	const struct lm_window *window = &blame->focus->window;
 	size_t count = 0;
@@ -106,7 +106,7 @@ static int explain_episodes(struct lm_blame *blame, struct lm_error *err, struct
 	     lm_occurrence_dur(&worst->slow) < SHORTEST_STAND_IN))
 		asked.episodes.list.count = 0;
 	if (!rc && !asked.stands_in)
-		result->episodes_dur = walk_episodes(blame, &asked.episodes);
+		result->episodes_dur = lm_scopes_walk_episodes(blame, &asked.episodes);
 	if (!rc)
 		rc = lm_explain(why, &asked.episodes, question.top, err, &result->explanation);
 	if (!rc && asked.stands_in)

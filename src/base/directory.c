@@ -45,8 +45,8 @@ int lm_directory_list(const char *directory, struct lm_arena *arena, struct lm_e
 bool lm_is_own_output(const char *path)
 {
 	static const char *const outputs[] = {
-		"report.json",	   "report.md",	    "report.html",
-		"comparison.json", "comparison.md", "comparison.html"
+		"report.json",	   "report.md",	 "report.html", "comparison.json", "comparison.md",
+		"comparison.html", "fleet.json", "fleet.md",	"fleet.html",	   "fleet.db"
 	};
 	for (size_t i = 0; i < LM_COUNT(outputs); i++)
 		if (strcmp(basename(path), outputs[i]) == 0)

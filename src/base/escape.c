@@ -253,3 +253,16 @@ void lm_shell_put_word(struct lm_buf *line, struct lm_span word)
 		lm_buf_puts(line, word.at ? "'\\''" : is_plain ? "" : "'");
 	}
 }
+
+static void put_html(struct lm_buf *out, struct lm_span text, size_t at)
+{
+	if (is_one_of(text.at[at], "<>&\""))
+		lm_buf_printf(out, "&#%d;", text.at[at]);
+	else
+		put_terminal(out, text, at);
+}
+
+void lm_escape_html(struct lm_buf *out, struct lm_span text)
+{
+	escape(out, text, put_html, CONTROLS);
+}

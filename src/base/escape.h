@@ -21,6 +21,9 @@ void lm_escape_csv(struct lm_buf *out, struct lm_span text);
 /* Inline Markdown on one line, safe in a table cell and in a pull-request comment. */
 void lm_escape_markdown(struct lm_buf *out, struct lm_span text);
 
+/* One line of an HTML element's text, or of an attribute in double quotes. */
+void lm_escape_html(struct lm_buf *out, struct lm_span text);
+
 /* One line with no control characters, so no escape sequence reaches a terminal. */
 void lm_escape_terminal(struct lm_buf *out, struct lm_span text);
 

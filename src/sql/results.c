@@ -256,12 +256,24 @@ static int flush(struct printer *printer, struct lm_error *err)
 	return rc;
 }
 
+/* As lm_query_step, but the query may be NULL. */
+static int step(const struct printer *printer, struct lm_query *query, struct lm_error *err)
+{
+	if (query)
+		return lm_query_step(query, err);
+	int result = sqlite3_step(printer->row);
+	return result == SQLITE_ROW || result == SQLITE_DONE
+		       ? result == SQLITE_ROW
+		       : lm_fail(err, LM_EINPUT, "cannot read the rows: %s",
+				 sqlite3_errstr(result));
+}
+
 static int print_rows(struct printer *printer, struct lm_query *query, struct lm_error *err)
 {
 	const struct format *format = &formats[printer->style->format];
 	format->begin(printer);
 	int rc = 0;
-	while (!printer->out.failed && (rc = lm_query_step(query, err)) > 0) {
+	while (!printer->out.failed && (rc = step(printer, query, err)) > 0) {
 		format->add_row(printer);
 		printer->row_count++;
 		if (printer->out.size >= PART_SIZE && (rc = flush(printer, err)))
@@ -272,6 +284,23 @@ static int print_rows(struct printer *printer, struct lm_query *query, struct lm
 	if (format->end)
 		format->end(printer);
 	return flush(printer, err);
+}
+
+static int print_and_free(struct printer *printer, struct lm_query *query, struct lm_error *err)
+{
+	int rc = print_rows(printer, query, err);
+	lm_buf_deinit(&printer->out);
+	lm_buf_deinit(&printer->cell);
+	lm_grid_deinit(&printer->grid);
+	lm_arena_deinit(&printer->arena);
+	return rc;
+}
+
+int lm_statement_print(sqlite3_stmt *rows, const struct lm_result_style *style,
+		       struct lm_error *err)
+{
+	return print_and_free(&(struct printer){ style, rows, sqlite3_column_count(rows) }, NULL,
+			      err);
 }
 
 static int print_result(void *context, struct lm_query *query, struct lm_error *err)
@@ -288,13 +317,8 @@ static int print_result(void *context, struct lm_query *query, struct lm_error *
 			continue;
 		return rc;
 	}
-	rc = print_rows(&printer, query, err);
 	script->follows_result = true;
-	lm_buf_deinit(&printer.out);
-	lm_buf_deinit(&printer.cell);
-	lm_grid_deinit(&printer.grid);
-	lm_arena_deinit(&printer.arena);
-	return rc;
+	return print_and_free(&printer, query, err);
 }
 
 int lm_sql_print(struct lm_sql *sql, const char *name, struct lm_span script,

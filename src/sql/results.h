@@ -27,4 +27,8 @@ struct lm_result_style {
 int lm_sql_print(struct lm_sql *sql, const char *name, struct lm_span script,
 		 const struct lm_result_style *style, struct lm_error *err);
 
+/* Writes the rows of a plain SQLite statement. */
+int lm_statement_print(sqlite3_stmt *rows, const struct lm_result_style *style,
+		       struct lm_error *err);
+
 #endif

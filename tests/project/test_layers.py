@@ -28,7 +28,8 @@ BUILDS_ON = {
     "hunt": ["report", "mark"],
     "engine": ["page", "anr", "hunt"],
     "mcp": ["engine"],
-    "cli": ["mcp", "export", "record", "symbols"],
+    "fleet": ["engine"],
+    "cli": ["mcp", "fleet", "export", "record", "symbols"],
 }
 
 
