@@ -9,6 +9,7 @@ BENCHMARKS = {
     "modules": "modules.bench_modules",
     "trace-dat": "engine.bench_trace_dat",
     "repeats": "engine.bench_repeats",
+    "fleet": "fleet.bench_fleet",
     "growth": "engine.bench_growth",
     "large": "engine.bench_large",
     "convert": "engine.bench_convert",
