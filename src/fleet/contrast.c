@@ -267,10 +267,10 @@ json_t *lm_fleet_contrast(struct lm_fleet *fleet, const json_t *groups)
 		    "WHERE (SELECT avg(episodes > 0) FROM sides) < 0.04",
 		    "tt", contrast.names[0], contrast.names[1]);
 	contrast.causes =
-		lm_rank(fleet, &(struct lm_ranking){ "causes",
-						     { contrast.names[0], contrast.names[1] },
-						     contrast.traces[0] + contrast.traces[1],
-						     MOST_TESTED });
+		lm_rank(fleet, &(struct lm_fleet_ranking){ "causes",
+							   { contrast.names[0], contrast.names[1] },
+							   contrast.traces[0] + contrast.traces[1],
+							   MOST_TESTED });
 	size_t count = json_array_size(contrast.causes);
 	json_t *made = NULL;
 	if (lm_store_has_room(store, prepare(&contrast, &fleet->arena))) {

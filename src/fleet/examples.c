@@ -13,7 +13,8 @@ static bool add_origin(json_t *object, const struct lm_origin *origin)
 
 json_t *lm_example_create(const struct lm_cause *cause, const struct lm_source *source)
 {
-	static const char *const kept[] = { "reason", "detail", "stack", "via", "hops_left_out" };
+	static const char *const kept[] = { "reason",	 "detail", "stack",
+					    "functions", "via",	   "hops_left_out" };
 	struct lm_placing_job job = { 0 };
 	json_t *whole = lm_why_cause(cause, &job), *made = whole ? json_object() : NULL;
 	for (size_t i = 0; i < LM_COUNT(kept); i++)

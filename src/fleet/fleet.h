@@ -1,7 +1,7 @@
 /* fleet.h - one run of `lagmap fleet`, and its steps.
  *
- *	listing -> workers, which each run trace_rows -> the store -> grouping -> the summary
- *	                          merging of shards --^
+ *	trace_list -> workers, which each run trace_rows -> the store -> grouping -> the summary
+ *	                             merging of shards --^
  *
  * A trace's rows are a function of its bytes and the settings, and every summary reads them in the
  * order of their values and the traces' names. So shards, workers and interruptions change nothing.

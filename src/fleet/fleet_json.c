@@ -78,11 +78,11 @@ static void add_groups(struct lm_fleet *fleet, json_t **document, json_t *all)
 							  ""));
 	for (size_t i = 0; i < LM_MIN(json_array_size(groups), MOST_RANKED_GROUPS); i++) {
 		json_t *group = json_array_get(groups, i);
-		json_t *causes = lm_rank(
-			fleet, &(struct lm_ranking){ "causes",
-						     { lm_json_text_at(group, "name") },
-						     (size_t)lm_json_number_at(group, "traces"),
-						     MOST_OF_A_GROUP });
+		json_t *causes = lm_rank(fleet, &(struct lm_fleet_ranking){
+							"causes",
+							{ lm_json_text_at(group, "name") },
+							(size_t)lm_json_number_at(group, "traces"),
+							MOST_OF_A_GROUP });
 		lm_store_has_room(store, !json_object_set_new(group, "causes", causes) &&
 						 !json_array_extend(all, causes));
 	}
@@ -108,7 +108,7 @@ static void add_causes(struct lm_fleet *fleet, json_t **document, size_t traces)
 	json_decref(totals);
 	lm_json_set(document, "stands_in", json_boolean(stands_in));
 
-	struct lm_ranking ranking = { "causes", .traces = traces, .most = MOST_LISTED };
+	struct lm_fleet_ranking ranking = { "causes", .traces = traces, .most = MOST_LISTED };
 	json_t *causes = lm_rank(fleet, &ranking), *all = json_array();
 	lm_store_has_room(store, !json_array_extend(all, causes));
 	lm_json_set(document, "causes", causes);
@@ -125,8 +125,8 @@ static void add_causes(struct lm_fleet *fleet, json_t **document, size_t traces)
 		return;
 	lm_store_script(store, "INSERT OR IGNORE INTO counted SELECT id FROM member");
 	lm_json_set(document, "findings",
-		    lm_rank(fleet, &(struct lm_ranking){ "detector:*", .traces = traces,
-							 .most = MOST_LISTED }));
+		    lm_rank(fleet, &(struct lm_fleet_ranking){ "detector:*", .traces = traces,
+							       .most = MOST_LISTED }));
 	lm_json_set(
 		document, "unavailable",
 		make_objects(store, lm_store_ask(store,

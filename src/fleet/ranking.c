@@ -101,7 +101,8 @@ static void add_example(struct lm_store *store, const struct sum *sum, json_t **
 	json_decref(example);
 }
 
-static json_t *make_row(struct lm_store *store, struct sum *sum, const struct lm_ranking *ranking)
+static json_t *make_row(struct lm_store *store, struct sum *sum,
+			const struct lm_fleet_ranking *ranking)
 {
 	static const char *const keys[] = { "kind", "thread", "process", "section" };
 	struct lm_span detector = lm_span_of(lm_buf_text(&sum->source));
@@ -127,7 +128,7 @@ static json_t *make_row(struct lm_store *store, struct sum *sum, const struct lm
 }
 
 /* Keeps the list sorted and short, and empties the sum. */
-static void close_sum(struct lm_store *store, struct sum *sum, struct lm_ranking *ranking,
+static void close_sum(struct lm_store *store, struct sum *sum, struct lm_fleet_ranking *ranking,
 		      json_t *list)
 {
 	size_t place = json_array_size(list);
@@ -155,7 +156,7 @@ static bool belongs(struct sum *sum, sqlite3_stmt *row)
 	       lm_same_text(lm_buf_text(&sum->source), lm_store_text(row, 0));
 }
 
-json_t *lm_rank(struct lm_fleet *fleet, struct lm_ranking *ranking)
+json_t *lm_rank(struct lm_fleet *fleet, struct lm_fleet_ranking *ranking)
 {
 	struct lm_store *store = &fleet->store;
 	json_t *list = json_array(), *listed;

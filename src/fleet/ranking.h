@@ -5,7 +5,7 @@
 #include "fleet/fleet.h"
 
 /* The rows of the traces in the table counted(id) that are in one of two groups. */
-struct lm_ranking {
+struct lm_fleet_ranking {
 	const char *sources;   /* a glob */
 	const char *groups[2]; /* NULLs for all */
 	size_t traces;	       /* how many these groups have, for the share that is hit */
@@ -19,7 +19,7 @@ struct lm_ranking {
 /* The largest first, each as a cause or a finding of fleet.schema.json, without its places. One
  * with an example has the name and the groups of its trace under "example". NULL after a failure.
  */
-json_t *lm_rank(struct lm_fleet *fleet, struct lm_ranking *ranking);
+json_t *lm_rank(struct lm_fleet *fleet, struct lm_fleet_ranking *ranking);
 
 /* Gives causes their places in the code, each by the mapping of its example's build. */
 void lm_rank_place(struct lm_fleet *fleet, const json_t *causes);

@@ -127,6 +127,8 @@ static void put_losses(struct lm_buf *out, const struct lm_source *source)
 static int64_t version_of(const struct lm_source *source, const char *process)
 {
 	struct lm_span rest = lm_span_of(process), package = lm_span_split(&rest, ':');
+	if (!process && source->packages.table.count == 1) /* as in a redacted trace */
+		return source->packages.version_code[0];
 	for (uint32_t row = 0; process && row < source->packages.table.count; row++)
 		if (lm_span_equal(package,
 				  lm_str_span(source->strings, source->packages.package_name[row])))
@@ -261,13 +263,15 @@ static int put_episodes(struct lm_blame *blame, const char *slice, struct lm_err
 	int rc =
 		lm_ask(focus->why, settings, &(struct lm_question){ SIZE_MAX, slice }, err, &asked);
 	const struct lm_episode *worst = asked.episodes.list.items;
-	/* A thread's whole time is no news. */
-	if (rc || (asked.stands_in && worst->kind == LM_EPISODE_STRETCH))
+	/* A thread's whole time without its functions is no news. */
+	if (rc || (asked.stands_in && worst->kind == LM_EPISODE_STRETCH && !focus->why->sites))
 		asked.episodes.list.count = 0;
 	double ms = lm_ms((double)lm_scopes_walk_episodes(blame, &asked.episodes));
 	struct lm_buf stand_in = { 0 };
 	if (asked.stands_in && asked.episodes.list.count)
-		lm_family(&stand_in, lm_str_span(focus->trace->strings, worst->name),
+		lm_family(&stand_in,
+			  worst->name ? lm_str_span(focus->trace->strings, worst->name)
+				      : lm_span_of(LM_MAIN_THREAD),
 			  settings->temp_prefix);
 	put_integer(out, asked.stands_in ? 0 : (int64_t)asked.episodes.list.count);
 	put_word(out, SQLITE_FLOAT, &ms);
@@ -292,8 +296,8 @@ static int put_causes(const struct lm_fleet *fleet, const struct lm_subject *sub
 	const struct lm_reply *reply = fleet->reply;
 	struct lm_focus focus;
 	struct lm_kept kept = { 0 };
-	struct lm_findings rows = { 0 };
-	struct lm_blame blame = { &focus, &kept, &rows };
+	struct lm_findings rows = { 0 }, functions = { 0 };
+	struct lm_blame blame = { &focus, &kept, &rows, &functions };
 	int rc = lm_focus_init_for_walks(&focus, subject, &reply->catalog, err);
 	if (!rc)
 		rc = lm_blame_open(&blame)
@@ -302,6 +306,7 @@ static int put_causes(const struct lm_fleet *fleet, const struct lm_subject *sub
 	out->failed |= kept.failed;
 	lm_blame_deinit(&blame);
 	lm_findings_deinit(&rows);
+	lm_findings_deinit(&functions);
 	lm_kept_deinit(&kept);
 	lm_focus_deinit(&focus);
 	return rc || !fleet->has_findings ? rc : put_detectors(subject, &reply->catalog, err, out);
@@ -377,15 +382,19 @@ static enum lm_outcome put_trace(const struct lm_fleet *fleet, const char *path,
 				 struct lm_buf *out)
 {
 	struct lm_loaded *loaded = NULL;
-	const struct lm_subject *subject;
+	const struct lm_subject *subject = NULL;
+	const char *process = fleet->reply->settings.process;
 	enum lm_outcome failure = LM_OUTCOME_BAD;
 	int rc = lm_loaded_get(&(struct lm_engine_request){ 0 }, path, options, err, &loaded);
-	if (!rc && !(rc = lm_loaded_subject(loaded, &fleet->reply->settings, err, &subject))) {
-		put_facts(out, loaded->trace->source,
-			  subject->process ? subject->process->name : NULL);
-		failure = fleet->sql.size ? LM_OUTCOME_BAD_QUERY : LM_OUTCOME_BAD;
-		rc = fleet->sql.size ? put_query(fleet, loaded, err, out)
-				     : put_causes(fleet, subject, err, out);
+	/* A query is about the whole trace, and choosing a process may cost as much as loading. */
+	if (!rc && !fleet->sql.size &&
+	    !(rc = lm_loaded_subject(loaded, &fleet->reply->settings, err, &subject)))
+		process = subject->process ? subject->process->name : NULL;
+	if (!rc) {
+		put_facts(out, loaded->trace->source, process);
+		failure = subject ? LM_OUTCOME_BAD : LM_OUTCOME_BAD_QUERY;
+		rc = subject ? put_causes(fleet, subject, err, out)
+			     : put_query(fleet, loaded, err, out);
 		put_losses(out, loaded->trace->source);
 	}
 	if (!rc)

@@ -25,7 +25,7 @@
 /* A query that fails on so many traces, and works on none, is wrong itself. */
 #define MOST_BAD_QUERIES 20
 
-struct worker {
+struct fleet_worker {
 	pid_t pid; /* 0 if there is none yet */
 	int socket;
 	int64_t reading; /* 0 while idle */
@@ -38,7 +38,7 @@ struct worker {
 struct pool {
 	struct lm_fleet *fleet;
 	struct lm_store *store;
-	struct worker *workers;
+	struct fleet_worker *workers;
 	struct pollfd *polled;
 	size_t count;
 	unsigned threads; /* of each */
@@ -104,7 +104,7 @@ static _Noreturn void serve(const struct pool *pool, int socket, pid_t parent)
 	_exit(0);
 }
 
-static void start(struct pool *pool, struct worker *worker)
+static void start(struct pool *pool, struct fleet_worker *worker)
 {
 	int ends[2];
 	pid_t parent = getpid(), pid = -1;
@@ -127,7 +127,7 @@ static void start(struct pool *pool, struct worker *worker)
 
 /* Returns the signal that had ended it, if it is known. One that is stuck in the kernel, as on a
  * dead mount, would never be reaped. */
-static int stop(struct worker *worker)
+static int stop(struct fleet_worker *worker)
 {
 	int status = 0;
 	if (!worker->pid)
@@ -141,7 +141,7 @@ static int stop(struct worker *worker)
 }
 
 /* A worker that has died meanwhile shows so when it is polled. */
-static void hand_over(struct pool *pool, struct worker *worker)
+static void hand_over(struct pool *pool, struct fleet_worker *worker)
 {
 	if (!worker->pid)
 		start(pool, worker);
@@ -151,7 +151,7 @@ static void hand_over(struct pool *pool, struct worker *worker)
 		send_sized(worker->socket, lm_buf_span(&worker->path));
 }
 
-static void take_next(struct pool *pool, struct worker *worker)
+static void take_next(struct pool *pool, struct fleet_worker *worker)
 {
 	sqlite3_stmt *row = lm_store_ask(
 		pool->store,
@@ -218,7 +218,7 @@ static void keep_rows(struct pool *pool, int64_t reading, struct lm_span message
 }
 
 /* The archive itself stays unread, so that each run looks into it again. */
-static void keep_runs(struct pool *pool, const struct worker *worker, struct lm_span message)
+static void keep_runs(struct pool *pool, const struct fleet_worker *worker, struct lm_span message)
 {
 	lm_store_do(pool->store, "UPDATE reading SET is_listed = 0 WHERE id = ?", "i",
 		    worker->reading);
@@ -235,7 +235,7 @@ static void keep_runs(struct pool *pool, const struct worker *worker, struct lm_
 	}
 }
 
-static void take_answer(struct pool *pool, struct worker *worker, struct lm_span message)
+static void take_answer(struct pool *pool, struct fleet_worker *worker, struct lm_span message)
 {
 	enum lm_outcome outcome = (unsigned char)*message.at;
 	message = lm_span_after(message, 1);
@@ -264,7 +264,7 @@ static void take_answer(struct pool *pool, struct worker *worker, struct lm_span
 }
 
 /* An earlier trace, or a lack of memory, may be what ended a worker, so a new one tries again. */
-static void take_death(struct pool *pool, struct worker *worker, bool has_hung)
+static void take_death(struct pool *pool, struct fleet_worker *worker, bool has_hung)
 {
 	int signal = stop(worker);
 	lm_buf_deinit(&worker->answer);
@@ -289,7 +289,7 @@ static bool attend(struct pool *pool)
 {
 	bool is_busy = false;
 	for (size_t i = 0; i < pool->count; i++) {
-		struct worker *worker = &pool->workers[i];
+		struct fleet_worker *worker = &pool->workers[i];
 		if (!worker->reading)
 			take_next(pool, worker);
 		pool->polled[i] = (struct pollfd){ worker->reading ? worker->socket : -1, POLLIN };
@@ -302,7 +302,7 @@ static bool attend(struct pool *pool)
 	/* Time that the whole run spent suspended is no trace's fault. */
 	double waited = fmin(now() - before, 2 * LONGEST_POLL_MS / 1000.0);
 	for (size_t i = 0; i < pool->count && !pool->store->rc; i++) {
-		struct worker *worker = &pool->workers[i];
+		struct fleet_worker *worker = &pool->workers[i];
 		struct lm_span message = { 0 };
 		int state = pool->polled[i].revents
 				    ? receive(worker->socket, &worker->answer, &message)

@@ -1,4 +1,4 @@
-/* listing.c - from folders, globs and lists to the traces of a run, in constant memory. */
+/* trace_list.c - from folders, globs and lists to the traces of a run, in constant memory. */
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "fleet/fleet.h"
 
-struct lister {
+struct trace_lister {
 	struct lm_fleet *fleet;
 	const char *test;
 	struct lm_buf path, scratch;
@@ -80,7 +80,7 @@ static bool is_no_trace(const char *path)
 	return lm_is_own_output(path);
 }
 
-static bool is_of_test(struct lister *lister, const char *name)
+static bool is_of_test(struct trace_lister *lister, const char *name)
 {
 	lister->scratch.size = 0;
 	lm_buf_printf(&lister->scratch, "%s_iter[0-9]*", lister->test);
@@ -88,7 +88,7 @@ static bool is_of_test(struct lister *lister, const char *name)
 }
 
 /* Whether this shard reads it. */
-static bool admit(struct lister *lister, const char *name, bool was_found)
+static bool admit(struct trace_lister *lister, const char *name, bool was_found)
 {
 	struct lm_fleet *fleet = lister->fleet;
 	if (was_found && fnmatch("*.[ct]sv", name, FNM_CASEFOLD) == 0) {
@@ -113,7 +113,7 @@ static int64_t time_of(struct lm_fleet *fleet, const char *path, int64_t *ret_si
 }
 
 /* One that cannot be opened is listed too, so that its worker names it as failed. */
-static void add_file(struct lister *lister, const char *path, bool was_found)
+static void add_file(struct trace_lister *lister, const char *path, bool was_found)
 {
 	while (lm_span_starts(lm_span_of(path), "./") && strcmp(path, "./-") != 0)
 		path += 1 + strspn(path + 1, "/");
@@ -128,7 +128,7 @@ static void add_file(struct lister *lister, const char *path, bool was_found)
 
 /* A link to a folder, such as `latest`, would count its traces twice, or for ever. */
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than a path is long
-static void add_folder(struct lister *lister)
+static void add_folder(struct trace_lister *lister)
 {
 	struct lm_buf *path = &lister->path;
 	DIR *folder = opendir(lm_buf_text(path));
@@ -160,7 +160,7 @@ static void add_folder(struct lister *lister)
 	closedir(folder);
 }
 
-static void add_path(struct lister *lister, const char *path, bool was_found)
+static void add_path(struct trace_lister *lister, const char *path, bool was_found)
 {
 	lister->path.size = 0;
 	lm_buf_puts(&lister->path, path);
@@ -171,7 +171,7 @@ static void add_path(struct lister *lister, const char *path, bool was_found)
 }
 
 /* glob() takes what comes before a `**`, and the walk below its matches takes the rest. */
-static void add_glob(struct lister *lister, const char *pattern)
+static void add_glob(struct trace_lister *lister, const char *pattern)
 {
 	struct lm_fleet *fleet = lister->fleet;
 	const char *stars = strstr(pattern, "**"), *rest = stars;
@@ -197,7 +197,7 @@ static void add_glob(struct lister *lister, const char *pattern)
 }
 
 /* A shell has expanded most globs, so files among many count as found and not as named. */
-static void add_operand(struct lister *lister, const char *operand, bool is_among_many)
+static void add_operand(struct trace_lister *lister, const char *operand, bool is_among_many)
 {
 	struct stat st;
 	size_t before = lister->seen;
@@ -212,7 +212,7 @@ static void add_operand(struct lister *lister, const char *operand, bool is_amon
 /* PATH, or PATH, NAME, SIZE and MTIME with tabs between them. */
 static bool add_line(void *context, struct lm_span line)
 {
-	struct lister *lister = context;
+	struct trace_lister *lister = context;
 	struct lm_store *store = &lister->fleet->store;
 	struct lm_buf copy = { 0 };
 	lm_buf_append(&copy, line);
@@ -246,7 +246,7 @@ void lm_fleet_list(struct lm_fleet *fleet)
 {
 	const struct lm_call *call = fleet->reply->call;
 	struct lm_store *store = &fleet->store;
-	struct lister lister = { fleet, lm_call_value(call, "test") };
+	struct trace_lister lister = { fleet, lm_call_value(call, "test") };
 	lm_store_script(store, "CREATE TEMP TABLE queue(serial INTEGER PRIMARY KEY, reading INT, "
 			       "path TEXT)");
 	lm_vec_for_each(const char *const, operand, &call->operands)
