@@ -1,3 +1,4 @@
+#include "export/kernel_record.h"
 #include "export/writers.h"
 
 const char *const lm_omission_descriptions[LM_OMISSIONS] = {
@@ -15,13 +16,16 @@ int lm_write_feed(const struct lm_feed *feed, struct lm_export *export, struct l
 	};
 	const struct lm_writer *writer = writers[export->format];
 	struct lm_plan plan;
-	int rc = lm_plan_init(&plan, feed, export, writer->passes, err);
-	if (!rc)
-		rc = writer->write(&plan, err);
+	int rc = lm_plan_init(&plan, feed, export, writer->passes, true, err);
+	if (rc == LM_ERESTART) {
+		lm_plan_deinit(&plan);
+		rc = lm_plan_init(&plan, feed, export, writer->passes, false, err);
+	}
+	if (!rc && !(rc = writer->write(&plan, err)))
+		rc = lm_plan_finish(&plan, err);
 	/* Arguments are read from the input until the very end. */
 	if (!rc)
 		rc = lm_source_check(feed->source, err);
-	lm_plan_omit(&plan, LM_OMIT_METERS, feed->source->machine.meters.count);
 	lm_plan_deinit(&plan);
 	return rc;
 }
@@ -36,6 +40,11 @@ void lm_omit_beyond_text(struct lm_plan *plan)
 	const struct lm_trace *trace = plan->trace;
 	const struct lm_metadata *metadata = &trace->source->metadata;
 	lm_plan_omit(plan, LM_OMIT_SAMPLES, trace->samples.table.count);
+	lm_plan_omit(plan, LM_OMIT_CLOCKS, trace->clock_samples.table.count);
+	for (uint32_t track = 0; track < trace->tracks.table.count; track++)
+		lm_plan_omit(plan, LM_OMIT_METERS,
+			     lm_plan_has_own_type(plan, track) &&
+				     !lm_plan_is_frequency(plan, track));
 	lm_plan_omit(plan, LM_OMIT_LOGS, trace->logs.table.count);
 	lm_plan_omit(plan, LM_OMIT_FRAMES, trace->actual_frames.table.count);
 	lm_plan_omit(plan, LM_OMIT_SYSTEM_FACTS, trace->source->machine.cpus.count);

@@ -1,9 +1,8 @@
 #include "export/export_plan.h"
 
-#include <errno.h>
+#include <stdlib.h>
 
 #include "read/kernel.h"
-#include "wire/code_address.h"
 
 int lm_feed_read(const struct lm_feed *feed, struct lm_sink *sink, struct lm_error *err)
 {
@@ -57,6 +56,7 @@ static int plan_events(struct lm_sink *sink, const struct lm_event *events, size
 {
 	struct lm_plan *plan = ((struct plan_sink *)sink)->plan;
 	struct lm_listener *listener = &plan->listener;
+	listener->model->sink.expected = sink->expected;
 	for (const struct lm_event *event = events; event < events + count; event++) {
 		note_time((struct plan_sink *)sink, event);
 		bool passes = plan->passes(plan, event);
@@ -73,28 +73,29 @@ static int plan_events(struct lm_sink *sink, const struct lm_event *events, size
 static bool find_instants(struct lm_plan *plan)
 {
 	const struct lm_slices *slices = &plan->trace->slices;
-	struct lm_map next_on_track = { 0 };
-	bool is_fine = lm_vec_reserve(&plan->is_instant, slices->table.count);
+	uint32_t *next_on_track = calloc(plan->trace->tracks.table.count + 1, sizeof(uint32_t));
+	bool is_fine = next_on_track && lm_vec_reserve(&plan->is_instant, slices->table.count);
 	for (uint32_t id = slices->table.count; is_fine && id--;) {
-		uint32_t next = lm_map_get(&next_on_track, slices->track_id[id], 0);
-		bool is_followed = next != LM_NONE &&
-				   (slices->parent_id[next] == id ||
-				    (slices->ts[next] == slices->ts[id] && !slices->dur[next]));
-		plan->is_instant.items[id] = !slices->dur[id] && !is_followed;
-		is_fine = lm_map_put(&next_on_track, slices->track_id[id], 0, id);
+		uint32_t next = next_on_track[slices->track_id[id]];
+		plan->is_instant.items[id] =
+			!slices->dur[id] &&
+			!(next && (slices->parent_id[next] == id ||
+				   (slices->ts[next] == slices->ts[id] && !slices->dur[next])));
+		next_on_track[slices->track_id[id]] = id;
 	}
-	lm_map_deinit(&next_on_track);
+	free(next_on_track);
 	return is_fine;
 }
 
 static bool sort_ends(struct lm_plan *plan)
 {
 	const struct lm_slices *slices = &plan->trace->slices;
+	if (!lm_vec_reserve(&plan->ends, slices->table.count))
+		return false;
 	for (uint32_t id = 0; id < slices->table.count; id++)
-		if (slices->dur[id] >= 0 && !plan->is_instant.items[id] &&
-		    !lm_vec_append(&plan->ends,
-				   (struct lm_keyed){ slices->ts[id] + slices->dur[id], id }))
-			return false;
+		if (slices->dur[id] >= 0 && !plan->is_instant.items[id])
+			plan->ends.items[plan->ends.count++] =
+				(struct lm_keyed){ slices->ts[id] + slices->dur[id], id };
 	return lm_sort_keyed(plan->ends.items, plan->ends.count);
 }
 
@@ -129,13 +130,13 @@ static bool survey_processes(struct lm_plan *plan)
 
 int lm_plan_init(struct lm_plan *plan, const struct lm_feed *feed, struct lm_export *export,
 		 bool (*passes)(struct lm_plan *plan, const struct lm_event *event),
-		 struct lm_error *err)
+		 bool may_restart, struct lm_error *err)
 {
-	*plan = (struct lm_plan){ feed, export, passes };
+	*plan = (struct lm_plan){ feed, export, passes, .output.stream = export->stream };
 	plan->picked_counter = lm_intern_text(feed->source->strings, LM_KERNEL_COUNTER_TYPE);
 	int rc = lm_listener_init(&plan->listener, feed->source, err);
-	plan->trace = plan->listener.trace;
-	struct plan_sink planner = { { plan_events }, plan };
+	plan->trace = plan->details.trace = plan->listener.trace;
+	struct plan_sink planner = { { plan_events, .may_restart = may_restart }, plan };
 	if (!rc)
 		rc = lm_feed_read(feed, &planner.sink, err);
 	if (!rc)
@@ -157,8 +158,8 @@ void lm_plan_deinit(struct lm_plan *plan)
 	lm_vec_deinit(&plan->flow_ends);
 	lm_vec_deinit(&plan->main_threads);
 	lm_map_deinit(&plan->holders);
-	lm_arg_list_deinit(&plan->args);
-	lm_arg_tree_deinit(&plan->arg_tree);
+	lm_details_deinit(&plan->details);
+	lm_write_behind_finish(&plan->output);
 }
 
 bool lm_plan_passes_kernel(struct lm_plan *plan, const struct lm_event *event)
@@ -175,12 +176,17 @@ bool lm_plan_kept(struct lm_plan *plan, bool is_fine)
 	return is_fine;
 }
 
+static void note_written(struct lm_plan *plan, int cause)
+{
+	if (cause && !plan->error.code)
+		lm_error_set(&plan->error, LM_EOUTPUT, "%s: cannot write: %s", plan->export->name,
+			     strerror(cause));
+}
+
 void lm_plan_write(struct lm_plan *plan, struct lm_buf *bytes)
 {
-	if (lm_plan_kept(plan, !bytes->failed) && !plan->error.code && bytes->size &&
-	    fwrite(bytes->data, 1, bytes->size, plan->export->stream) != bytes->size)
-		lm_error_set(&plan->error, LM_EOUTPUT, "%s: cannot write: %s", plan->export->name,
-			     strerror(errno));
+	if (lm_plan_kept(plan, !bytes->failed && !plan->details.bytes.failed) && !plan->error.code)
+		note_written(plan, lm_write_behind_put(&plan->output, bytes));
 	bytes->size = 0;
 }
 
@@ -189,6 +195,12 @@ int lm_plan_result(const struct lm_plan *plan, struct lm_error *err)
 	if (plan->error.code)
 		*err = plan->error;
 	return plan->error.code;
+}
+
+int lm_plan_finish(struct lm_plan *plan, struct lm_error *err)
+{
+	note_written(plan, lm_write_behind_finish(&plan->output));
+	return lm_plan_result(plan, err);
 }
 
 int32_t lm_plan_pid(const struct lm_plan *plan, uint32_t utid)
@@ -217,6 +229,13 @@ bool lm_plan_is_thread_clock(const struct lm_plan *plan, uint32_t track)
 	       lm_span_is(lm_plan_text(plan, tracks->name[track]), "thread_time");
 }
 
+bool lm_plan_has_own_type(const struct lm_plan *plan, uint32_t track)
+{
+	struct lm_span type = lm_plan_text(plan, plan->trace->tracks.type[track]);
+	return plan->trace->tracks.is_counter[track] == true && type.at &&
+	       !lm_span_ends(type, "_track_event") && !lm_span_is(type, "json_counter");
+}
+
 bool lm_plan_outlasts_parent(const struct lm_plan *plan, uint32_t slice)
 {
 	const struct lm_slices *slices = &plan->trace->slices;
@@ -224,40 +243,6 @@ bool lm_plan_outlasts_parent(const struct lm_plan *plan, uint32_t slice)
 	return parent != LM_NONE && slices->dur[parent] != LM_OPEN &&
 	       slices->dur[slice] != LM_OPEN &&
 	       slices->ts[slice] + slices->dur[slice] > slices->ts[parent] + slices->dur[parent];
-}
-
-/* Whether the input has shrunk is checked once, at the end. */
-size_t lm_plan_count_args(struct lm_plan *plan, uint32_t slice)
-{
-	uint32_t set = plan->trace->slices.arg_set_id[slice];
-	if (set == LM_NONE)
-		return 0;
-	lm_trace_unchecked_args(plan->listener.trace, set, &plan->args);
-	return lm_plan_kept(plan, !plan->args.failed) ? plan->args.args.count : 0;
-}
-
-const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice)
-{
-	if (!lm_plan_count_args(plan, slice) ||
-	    !lm_plan_kept(plan, lm_arg_tree_build(&plan->arg_tree, &plan->args)))
-		return NULL;
-	return plan->arg_tree.nodes.items;
-}
-
-lm_str lm_plan_portable_name(struct lm_plan *plan, uint32_t slice)
-{
-	lm_str name = plan->trace->slices.name[slice];
-	struct lm_span text = lm_plan_text(plan, name);
-	if (!name || !memchr(text.at, '+', text.size) || !lm_plan_count_args(plan, slice))
-		return name;
-	const struct lm_arg *full = lm_arg_find(&plan->args, lm_span_of("source.function_name"));
-	struct lm_code_address address;
-	if (!full || full->type != LM_ARG_STRING || !lm_code_address_parse(full->text, &address) ||
-	    !lm_span_equal(address.short_name, text))
-		return name;
-	name = lm_intern(plan->trace->strings, full->text);
-	lm_plan_kept(plan, name);
-	return name;
 }
 
 bool lm_plan_next_flow(const struct lm_plan *plan, uint32_t slice, size_t *cursor,

@@ -10,9 +10,10 @@
 #define LM_EXPORT_PLAN_H
 
 #include "base/sort.h"
-#include "export/arg_tree.h"
+#include "base/write_behind.h"
 #include "export/export.h"
 #include "export/listener.h"
+#include "export/slice_details.h"
 
 /* The events to write: all of the source's, or those of a cut. */
 struct lm_feed {
@@ -50,35 +51,37 @@ struct lm_plan {
 	LM_VEC(struct lm_keyed) flow_ends; /* slices and the flows they are part of, ascending */
 	LM_VEC(uint32_t) main_threads;	   /* by upid */
 
-	struct lm_map holders; /* while playing: the utid that each tid means */
-	struct lm_arg_list args;
-	struct lm_arg_tree arg_tree;
+	struct lm_map holders;		 /* while playing: the utid that each tid means */
+	struct lm_slice_details details; /* for the thread that plays */
+	struct lm_write_behind output;
 	struct lm_error error; /* the first failure while playing; code 0 without one */
 };
 
-/* Reads the feed once. Deinit is safe whatever the result. */
+/* Reads the feed once; `may_restart` is as for a sink. Deinit is safe whatever the result. */
 int lm_plan_init(struct lm_plan *plan, const struct lm_feed *feed, struct lm_export *export,
 		 bool (*passes)(struct lm_plan *plan, const struct lm_event *event),
-		 struct lm_error *err);
+		 bool may_restart, struct lm_error *err);
 void lm_plan_deinit(struct lm_plan *plan);
 
 /* Whether the event is the kernel's and can pass. That is all but the counters picked with
  * --counter, which a reader of the output would not know to make. */
 bool lm_plan_passes_kernel(struct lm_plan *plan, const struct lm_event *event);
 
-/* What a writer does with each part. Any but `drain` may be NULL. */
+/* What a writer does with each part. `thread` and `is_complete` may be NULL; so may
+ * `detail`, `begin` and `end` together. */
 struct lm_player {
+	struct lm_buf *out; /* where it puts the bytes for the stream */
 	void (*event)(struct lm_player *player, const struct lm_event *event);
 	/* The thread is new, or has been renamed and with it its process. Its final names can be
 	 * given at `ts`, which is after any event that would overrule them. */
 	void (*thread)(struct lm_player *player, uint32_t utid, int64_t ts);
-	void (*begin)(struct lm_player *player, uint32_t slice);
+	/* Adds to `details->bytes` what `begin` will be given. Called on any thread. */
+	void (*detail)(struct lm_slice_details *details, uint32_t slice);
+	void (*begin)(struct lm_player *player, uint32_t slice, struct lm_span details);
 	/* Not called for an instant, nor for a slice that never ended. `open_inside` of those that
 	 * never ended lie inside this one, so that an end without a name would not reach it. */
 	void (*end)(struct lm_player *player, uint32_t slice, int64_t ts, unsigned open_inside);
 	void (*counter)(struct lm_player *player, uint32_t row);
-	/* Called now and then, and last, to move what was made to the stream. */
-	void (*drain)(struct lm_player *player);
 	/* Whether `begin` writes the slice with its length, so that it needs no `end`. */
 	bool (*is_complete)(const struct lm_player *player, uint32_t slice);
 	bool needs_only_kept_events;
@@ -114,6 +117,9 @@ void lm_plan_write(struct lm_plan *plan, struct lm_buf *bytes);
 /* The first failure so far. */
 int lm_plan_result(const struct lm_plan *plan, struct lm_error *err);
 
+/* That, once all is written. */
+int lm_plan_finish(struct lm_plan *plan, struct lm_error *err);
+
 /* 0 for a thread without a process. */
 int32_t lm_plan_pid(const struct lm_plan *plan, uint32_t utid);
 
@@ -126,18 +132,11 @@ uint32_t lm_plan_track_process(const struct lm_plan *plan, uint32_t track);
 /* Whether the counter holds the values that lm_plan_thread_time gives for its thread's slices. */
 bool lm_plan_is_thread_clock(const struct lm_plan *plan, uint32_t track);
 
+/* Whether it is a counter whose type says what it measures, and not only what format it was in. */
+bool lm_plan_has_own_type(const struct lm_plan *plan, uint32_t track);
+
 /* Whether the slice and its parent both end, and it ends later. */
 bool lm_plan_outlasts_parent(const struct lm_plan *plan, uint32_t slice);
-
-/* Decodes a slice's arguments into `args`, and returns how many there are. */
-size_t lm_plan_count_args(struct lm_plan *plan, uint32_t slice);
-
-/* The nodes of a slice's arguments, valid until the next call; NULL if it has none. */
-const struct lm_arg_node *lm_plan_args(struct lm_plan *plan, uint32_t slice);
-
-/* The slice's name for a format without source locations: a function that symbolizing could not
- * name gets its full address back. Invalidates the result of lm_plan_args. */
-lm_str lm_plan_portable_name(struct lm_plan *plan, uint32_t slice);
 
 /* Each flow end on the slice in turn. *cursor starts at 0, and slices must come in order. Flows
  * that arrive before they leave are not among them, since no format can say that. */

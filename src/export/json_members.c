@@ -3,21 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/escape.h"
-
-void lm_json_put_microseconds(struct lm_buf *out, int64_t ns)
-{
-	if (ns < 0)
-		lm_buf_putc(out, '-');
-	uint64_t size = (uint64_t)imaxabs(ns);
-	lm_buf_put_uint(out, size / 1000);
-	if (size % 1000) {
-		char digits[] = { '.', (char)('0' + size / 100 % 10), (char)('0' + size / 10 % 10),
-				  (char)('0' + size % 10) };
-		lm_buf_append(out, (struct lm_span){ digits, sizeof(digits) });
-	}
-}
-
 static void put_real(struct lm_buf *out, double value)
 {
 	size_t start = out->size;

@@ -2,9 +2,12 @@
 #ifndef LM_JSON_MEMBERS_H
 #define LM_JSON_MEMBERS_H
 
+#include "base/escape.h"
 #include "export/arg_tree.h"
 #include "read/event.h"
-#include "wire/buf.h"
+#include "wire/digits.h"
+
+#define LM_JSON_TIME_ROOM 32
 
 /* `key` is a constant that needs no escaping. The caller adds the value. */
 LM_ALWAYS_INLINE void lm_json_put_key(struct lm_buf *out, const char *key)
@@ -26,16 +29,34 @@ LM_ALWAYS_INLINE void lm_json_put_number(struct lm_buf *out, const char *key, in
 	lm_buf_put_int(out, value);
 }
 
-/* For the function below. */
-void lm_json_put_microseconds(struct lm_buf *out, int64_t ns);
+/* Writes nothing for an absent text. */
+LM_ALWAYS_INLINE void lm_json_put_text(struct lm_buf *out, const char *key, struct lm_span text)
+{
+	if (!text.at)
+		return;
+	lm_json_put_key(out, key);
+	lm_escape_json(out, text);
+}
 
-/* In microseconds, to the nanosecond. Writes nothing for LM_NO_THREAD_TIME. */
+/* Stores them to the nanosecond, within LM_JSON_TIME_ROOM, and returns their end. */
+static inline char *lm_json_microseconds(char *at, int64_t ns)
+{
+	uint64_t size = ns < 0 ? 0 - (uint64_t)ns : (uint64_t)ns;
+	*at = '-';
+	at = lm_put_decimal(at + (ns < 0), size / 1000);
+	*at = '.';
+	return size % 1000 ? lm_put_few_digits(at + 1, (uint32_t)(size % 1000), 3) : at;
+}
+
+/* Writes nothing for LM_NO_THREAD_TIME. */
 LM_ALWAYS_INLINE void lm_json_put_time(struct lm_buf *out, const char *key, int64_t ns)
 {
 	if (ns == LM_NO_THREAD_TIME)
 		return;
 	lm_json_put_key(out, key);
-	lm_json_put_microseconds(out, ns);
+	char *room = lm_buf_room(out, LM_JSON_TIME_ROOM);
+	if (room)
+		out->size += (size_t)(lm_json_microseconds(room, ns) - room);
 }
 
 /* The member "args". A pointer, and a number that JSON lacks, become strings. */

@@ -4,13 +4,13 @@
  * kernel's other events have no JSON form, and go as text to "systemTraceEvents". So do counters
  * and tracks whose names JSON would change.
  */
-#include <inttypes.h>
 #include <math.h>
 
-#include "base/escape.h"
 #include "export/json_members.h"
 #include "export/lines.h"
 #include "export/writers.h"
+
+#define LINES_AT_ONCE 16384 /* bytes */
 
 struct json_writer {
 	struct lm_player player;
@@ -18,7 +18,6 @@ struct json_writer {
 	struct lm_buf json;
 	struct lm_lines lines;
 	bool has_events, has_lines;
-	size_t header_size; /* of the text, which is left out if it stays at that */
 	/* Only "X" events may overlap on a thread, but any of them makes readers reorder ties. */
 	bool uses_complete_events;
 	size_t next_flow;
@@ -47,12 +46,9 @@ static bool passes(struct lm_plan *plan, const struct lm_event *event)
 	}
 }
 
-static void put_name(struct json_writer *writer, const char *key, lm_str name)
+LM_ALWAYS_INLINE void put_name(struct json_writer *writer, const char *key, lm_str name)
 {
-	if (!name)
-		return;
-	lm_json_put_key(&writer->json, key);
-	lm_escape_json(&writer->json, lm_plan_text(writer->plan, name));
+	lm_json_put_text(&writer->json, key, lm_plan_text(writer->plan, name));
 }
 
 /* The caller adds any further keys and the closing brace. */
@@ -60,12 +56,16 @@ static struct lm_buf *begin_event(struct json_writer *writer, char phase, int64_
 				  struct json_task task)
 {
 	struct lm_buf *out = &writer->json;
-	lm_buf_puts(out, writer->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
-	lm_buf_putc(out, phase);
-	lm_buf_putc(out, '"');
-	lm_json_put_time(out, "ts", ts);
-	lm_json_put_number(out, "pid", (uint32_t)task.pid);
-	lm_json_put_number(out, "tid", (uint32_t)task.tid);
+	char *room = lm_buf_room(out, 32 + LM_JSON_TIME_ROOM + 2 * LM_DIGITS_ROOM), *at = room;
+	if (!room)
+		return out;
+	*at = ',';
+	at = stpcpy(at + writer->has_events, "\n{\"ph\":\"");
+	*at++ = phase;
+	at = lm_json_microseconds(stpcpy(at, "\",\"ts\":"), ts);
+	at = lm_put_decimal(stpcpy(at, ",\"pid\":"), (uint32_t)task.pid);
+	at = lm_put_decimal(stpcpy(at, ",\"tid\":"), (uint32_t)task.tid);
+	out->size += (size_t)(at - room);
 	writer->has_events = true;
 	return out;
 }
@@ -119,8 +119,11 @@ static struct lm_buf *begin_async(struct json_writer *writer, char phase, uint32
 
 	struct lm_buf *out = begin_event(writer, phase, ts, task_of_track(writer, track));
 	put_name(writer, "cat", category);
-	lm_buf_printf(out, ",\"id2\":{\"%s\":\"0x%" PRIx32 "\"}",
-		      lm_plan_track_process(plan, track) == LM_NONE ? "global" : "local", track);
+	lm_buf_puts(out, lm_plan_track_process(plan, track) == LM_NONE
+				 ? ",\"id2\":{\"global\":\"0x"
+				 : ",\"id2\":{\"local\":\"0x");
+	lm_buf_put_hex(out, track);
+	lm_buf_puts(out, "\"}");
 	return out;
 }
 
@@ -149,7 +152,7 @@ static struct lm_buf *begin_slice(struct json_writer *writer, uint32_t slice)
 	put_name(writer, "cat", slices->category[slice]);
 	lm_json_put_time(out, "tts", lm_plan_thread_time(plan, slice, false));
 	if (phase == 'i')
-		lm_buf_printf(out, ",\"s\":\"%s\"", scope ? scope : "t");
+		lm_json_put_text(out, "s", lm_span_of(scope ? scope : "t"));
 	if (phase == 'X') {
 		lm_json_put_time(out, "dur", slices->dur[slice]);
 		lm_json_put_time(out, "tdur",
@@ -179,15 +182,19 @@ static void put_flows(struct json_writer *writer, uint32_t slice)
 	}
 }
 
-static void put_begin(struct lm_player *player, uint32_t slice)
+static void put_details(struct lm_slice_details *details, uint32_t slice)
+{
+	lm_json_put_text(&details->bytes, "name", lm_details_name(details, slice));
+	const struct lm_arg_node *args = lm_details_args(details, slice);
+	if (args)
+		lm_json_put_args(&details->bytes, args);
+	lm_buf_putc(&details->bytes, '}');
+}
+
+static void put_begin(struct lm_player *player, uint32_t slice, struct lm_span details)
 {
 	struct json_writer *writer = (struct json_writer *)player;
-	struct lm_buf *out = begin_slice(writer, slice);
-	put_name(writer, "name", lm_plan_portable_name(writer->plan, slice));
-	const struct lm_arg_node *args = lm_plan_args(writer->plan, slice);
-	if (args)
-		lm_json_put_args(out, args);
-	lm_buf_putc(out, '}');
+	lm_buf_append(begin_slice(writer, slice), details);
 	put_flows(writer, slice);
 }
 
@@ -205,7 +212,8 @@ static void put_end(struct lm_player *player, uint32_t slice, int64_t ts, unsign
 		lm_json_put_time(begin_event(writer, 'E', ts, task_of_track(writer, track)), "tts",
 				 lm_plan_thread_time(writer->plan, slice, true));
 	if (is_async || open_inside)
-		put_name(writer, "name", lm_plan_portable_name(writer->plan, slice));
+		lm_json_put_text(&writer->json, "name",
+				 lm_details_name(&writer->plan->details, slice));
 	lm_buf_putc(&writer->json, '}');
 }
 
@@ -259,9 +267,8 @@ static void put_counter(struct lm_player *player, uint32_t row)
 		return;
 	struct lm_buf *out =
 		begin_event(writer, 'C', counters->ts[row], task_of_track(writer, track));
-	lm_json_put_key(out, "name");
-	lm_escape_json(out,
-		       lm_span_between(lm_lines_counter_name(&writer->lines, track).at, key - 1));
+	lm_json_put_text(out, "name",
+			 lm_span_between(lm_lines_counter_name(&writer->lines, track).at, key - 1));
 	lm_buf_puts(out, ",\"args\":{");
 	lm_escape_json(out, lm_span_of(key));
 	lm_buf_putc(out, ':');
@@ -292,16 +299,29 @@ static void put_state(struct lm_player *player, const struct lm_event *event)
 	lm_buf_puts(out, "}}");
 }
 
-static void drain_events(struct lm_player *player)
+/* Adds the lines to the one string, once they are `enough` bytes. The last line end and the closing
+ * quote are held back, so that the next opening quote can become that line end's letter. */
+static void move_lines(struct json_writer *writer, size_t enough)
 {
-	struct json_writer *writer = (struct json_writer *)player;
-	lm_plan_write(writer->plan, &writer->json);
+	struct lm_buf *text = &writer->lines.text, *out = &writer->json;
+	if (text->size < enough || !lm_plan_kept(writer->plan, !text->failed))
+		return;
+	lm_buf_puts(out, writer->has_lines ? "\\" : ",\n\"systemTraceEvents\":");
+	size_t quote = out->size;
+	lm_escape_json(out, (struct lm_span){ text->data, text->size - 1 });
+	if (!out->failed && writer->has_lines)
+		out->data[quote] = 'n';
+	out->size -= !out->failed;
+	text->size = 0;
+	writer->has_lines = true;
 }
 
 static void put_line(struct lm_player *player, const struct lm_event *event)
 {
+	struct json_writer *writer = (struct json_writer *)player;
 	if (lm_event_is_kernel(event))
-		lm_lines_put_event(&((struct json_writer *)player)->lines, event);
+		lm_lines_put_event(&writer->lines, event);
+	move_lines(writer, LINES_AT_ONCE);
 }
 
 static void put_counter_line(struct lm_player *player, uint32_t row)
@@ -309,26 +329,7 @@ static void put_counter_line(struct lm_player *player, uint32_t row)
 	struct json_writer *writer = (struct json_writer *)player;
 	if (!counter_key(writer, row))
 		lm_lines_put_counter(&writer->lines, row);
-}
-
-/* Adds the lines to the one string, whose closing quote is held back. */
-static void drain_lines(struct lm_player *player)
-{
-	struct json_writer *writer = (struct json_writer *)player;
-	struct lm_buf *text = &writer->lines.text, *out = &writer->json;
-	if (!lm_plan_kept(writer->plan, !text->failed) ||
-	    (!writer->has_lines && text->size == writer->header_size))
-		return;
-	if (!writer->has_lines)
-		lm_buf_puts(out, ",\n\"systemTraceEvents\":");
-	size_t quote = out->size;
-	lm_escape_json(out, lm_buf_span(text));
-	if (!out->failed && writer->has_lines)
-		memmove(out->data + quote, out->data + quote + 1, --out->size - quote);
-	out->size -= !out->failed;
-	text->size = 0;
-	writer->has_lines = true;
-	drain_events(player);
+	move_lines(writer, LINES_AT_ONCE);
 }
 
 static void count_omissions(const struct json_writer *writer)
@@ -353,8 +354,8 @@ static void count_omissions(const struct json_writer *writer)
 static int write_json(struct lm_plan *plan, struct lm_error *err)
 {
 	struct json_writer writer = {
-		.player = { put_state, put_thread, put_begin, put_end, put_counter, drain_events,
-			    is_complete, .needs_only_kept_events = true },
+		.player = { &writer.json, put_state, put_thread, put_details, put_begin, put_end,
+			    put_counter, is_complete, .needs_only_kept_events = true },
 		.plan = plan,
 	};
 	lm_lines_init(&writer.lines, plan, true);
@@ -364,17 +365,18 @@ static int write_json(struct lm_plan *plan, struct lm_error *err)
 	int rc = lm_plan_play(plan, &writer.player, err);
 
 	lm_buf_puts(&writer.json, "\n]");
-	writer.player = (struct lm_player){ put_line, .counter = put_counter_line, drain_lines };
+	writer.player = (struct lm_player){ &writer.json, put_line, .counter = put_counter_line };
 	lm_lines_put_header(&writer.lines);
-	writer.header_size = writer.lines.text.size;
+	size_t header_size = writer.lines.text.size;
 	lm_lines_put_losses(&writer.lines);
 	if (!rc)
 		rc = lm_plan_play(plan, &writer.player, err);
 	if (!rc) {
-		lm_buf_puts(&writer.json, writer.has_lines ? "\"}\n" : "}\n");
-		drain_events(&writer.player);
+		move_lines(&writer, writer.has_lines ? 1 : header_size + 1);
+		lm_buf_puts(&writer.json, writer.has_lines ? "\\n\"}\n" : "}\n");
+		writer.json.failed |= writer.lines.text.failed;
+		lm_plan_write(plan, &writer.json);
 		count_omissions(&writer);
-		rc = lm_plan_result(plan, err);
 	}
 	lm_map_deinit(&writer.root_categories);
 	lm_lines_deinit(&writer.lines);

@@ -15,6 +15,8 @@ void lm_kernel_record_deinit(struct lm_kernel_record *record)
 {
 	lm_arg_list_deinit(&record->fields);
 	lm_buf_deinit(&record->scratch);
+	lm_vec_for_each(struct lm_event_class, class, &record->classes)
+		lm_vec_deinit(&class->places);
 	lm_vec_deinit(&record->classes);
 	lm_map_deinit(&record->class_ids);
 	lm_buf_deinit(&record->encodings);
@@ -36,7 +38,12 @@ static void start(struct lm_kernel_record *record, struct lm_plan *plan, lm_str 
 		}
 		class->name = lm_plan_text(plan, name);
 		class->schema = lm_ftrace_schema_by_name(class->name);
-		class->has_symbols = class->schema && strstr(class->schema->fields, ":k");
+		struct lm_ftrace_field field = { 0 };
+		for (const char *cursor = class->schema ? class->schema->fields : "";
+		     lm_ftrace_schema_next(&cursor, &field);) {
+			class->has_symbols |= field.type == 'k';
+			lm_plan_kept(plan, lm_vec_append(&class->places, field));
+		}
 		lm_print_fmt_init(&class->format, lm_kernel_rule_find(class->name));
 	}
 	record->class = &record->classes.items[at];

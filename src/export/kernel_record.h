@@ -15,7 +15,8 @@ struct lm_event_class {
 	struct lm_span name;
 	const struct lm_ftrace_schema *schema; /* or NULL */
 	struct lm_print_fmt format;
-	bool has_symbols; /* which a Perfetto trace interns */
+	LM_VEC(struct lm_ftrace_field) places; /* the schema's */
+	bool has_symbols;		       /* which a Perfetto trace interns */
 };
 
 /* Meant to be reused. A zeroed struct is empty. */

@@ -57,18 +57,13 @@ void lm_lines_deinit(struct lm_lines *lines)
 	lm_map_deinit(&lines->echoed);
 }
 
-static void begin_line(struct lm_lines *lines, struct lm_systrace_line *line)
-{
-	struct lm_span name = lines->record.class->name;
-	line->event = lm_span_is(name, "print") ? lm_span_of(LM_MARKER_EVENT) : name;
-	line->in_nanoseconds = lines->in_nanoseconds;
-	lm_systrace_begin_line(&lines->text, line);
-}
-
-/* Returns the line's body. */
+/* Returns the line from its event's name on. */
 static struct lm_span put_record(struct lm_lines *lines, struct lm_systrace_line line)
 {
-	begin_line(lines, &line);
+	struct lm_span name = lines->record.class->name;
+	line.event = lm_span_is(name, "print") ? lm_span_of(LM_MARKER_EVENT) : name;
+	line.in_nanoseconds = lines->in_nanoseconds;
+	lm_systrace_begin_line(&lines->text, &line);
 	size_t body = lines->text.size;
 	lm_print_fmt_put(&lines->record.class->format, &lines->record.fields, &lines->text);
 	if (lines->text.size == body)
@@ -76,7 +71,7 @@ static struct lm_span put_record(struct lm_lines *lines, struct lm_systrace_line
 	if (!lm_plan_kept(lines->plan, !lines->text.failed))
 		return (struct lm_span){ 0 };
 	lines->text.data[lines->text.size - 1] = '\n';
-	return lm_span_after(lm_buf_span(&lines->text), body);
+	return lm_span_after(lm_buf_span(&lines->text), body - line.event.size - strlen(": "));
 }
 
 void lm_lines_put_header(struct lm_lines *lines)
@@ -112,26 +107,68 @@ static lm_str final_name(struct lm_lines *lines, uint32_t utid, lm_str comm)
 	return name;
 }
 
-/* Viewers expect every comm to be there. */
-static void rename_task(struct lm_lines *lines, int32_t tid, lm_str *comm)
+/* Fills in the line's task, whose ids it has. */
+static void start_line(struct lm_lines *lines, struct lm_systrace_line *line, lm_str task)
 {
-	*comm = final_name(lines, lm_plan_holder(lines->plan, tid), *comm);
-	if (!*comm)
-		*comm = lm_intern_text(lines->plan->trace->strings, tid ? "<...>" : "swapper");
+	struct lm_line_start *start = &lines->starts[(uint32_t)line->tid % LM_COUNT(lines->starts)];
+	if (!start->size || start->tid != line->tid || start->pid != line->pid ||
+	    start->task != task) {
+		size_t from = lines->text.size;
+		line->task = lm_plan_text(lines->plan, task);
+		lm_systrace_start_line(&lines->text, line);
+		size_t size = lines->text.size - from;
+		lines->text.size = from;
+		if (!size || size > sizeof(start->bytes))
+			return;
+		*start = (struct lm_line_start){ line->tid, line->pid, task, (uint8_t)size };
+		memcpy(start->bytes, lines->text.data + from, size);
+	}
+	line->start = (struct lm_span){ start->bytes, start->size };
 }
 
-static void complete_payload(struct lm_lines *lines, struct lm_event *event)
+/* Viewers expect every comm to be there. */
+LM_ALWAYS_INLINE void put_task(struct lm_lines *lines, const char *comm_key, lm_str comm,
+			       const char *tid_key, int32_t tid, const char *prio_key, int prio)
 {
-	struct lm_kernel_event *kernel = &event->kernel;
+	struct lm_buf *out = &lines->text;
+	comm = final_name(lines, lm_plan_holder(lines->plan, tid), comm);
+	struct lm_span name =
+		comm ? lm_plan_text(lines->plan, comm) : lm_span_of(tid ? "<...>" : "swapper");
+	while (lm_span_ends(name, "\n"))
+		name.size--;
+	lm_buf_puts(out, comm_key);
+	lm_systrace_put_text(out, name);
+	lm_buf_puts(out, tid_key);
+	lm_buf_put_int(out, tid);
+	lm_buf_puts(out, prio_key);
+	lm_buf_put_int(out, prio);
+}
+
+/* These are a third of all events, and too varied to be worth remembering. */
+static void put_scheduling(struct lm_lines *lines, const struct lm_event *event)
+{
+	const struct lm_kernel_event *kernel = &event->kernel;
+	struct lm_buf *out = &lines->text;
 	if (event->kind == LM_EVENT_SWITCH) {
-		rename_task(lines, kernel->sched_switch.prev_tid, &kernel->sched_switch.prev_comm);
-		rename_task(lines, kernel->sched_switch.next_tid, &kernel->sched_switch.next_comm);
-		if (!kernel->sched_switch.prev_state)
-			kernel->sched_switch.prev_state =
-				lm_intern_text(lines->plan->trace->strings, "?");
-	} else if (event->kind == LM_EVENT_WAKING) {
-		rename_task(lines, kernel->task.tid, &kernel->task.comm);
+		lm_str state = kernel->sched_switch.prev_state;
+		put_task(lines, "sched_switch: prev_comm=", kernel->sched_switch.prev_comm,
+			 " prev_pid=", kernel->sched_switch.prev_tid,
+			 " prev_prio=", kernel->sched_switch.prev_prio);
+		lm_buf_puts(out, " prev_state=");
+		lm_systrace_put_text(out,
+				     state ? lm_plan_text(lines->plan, state) : lm_span_of("?"));
+		put_task(lines, " ==> next_comm=", kernel->sched_switch.next_comm,
+			 " next_pid=", kernel->sched_switch.next_tid,
+			 " next_prio=", kernel->sched_switch.next_prio);
+	} else {
+		int cpu = kernel->task.target_cpu;
+		put_task(lines, "sched_waking: comm=", kernel->task.comm, " pid=", kernel->task.tid,
+			 " prio=", kernel->task.prio);
+		lm_buf_puts(out, " target_cpu=00");
+		out->size -= out->failed ? 0 : cpu < 0 ? 2 : (cpu >= 10) + (cpu >= 100);
+		lm_buf_put_int(out, cpu);
 	}
+	lm_buf_putc(out, '\n');
 }
 
 /* Other viewers draw a thread's work queue items, but not its reclaim or its system calls. A write
@@ -155,6 +192,7 @@ static void echo_section(struct lm_lines *lines, const struct lm_event *event,
 		return;
 	line.event = lm_span_of(LM_ECHO_EVENT);
 	line.lacks_flags = true;
+	line.in_nanoseconds = false;
 	lm_systrace_begin_line(&lines->text, &line);
 	lm_marker_put(&lines->text,
 		      &(struct lm_marker){ is_begin ? 'B' : 'E', line.pid ? line.pid : line.tid,
@@ -163,12 +201,17 @@ static void echo_section(struct lm_lines *lines, const struct lm_event *event,
 }
 
 static void put_kernel_line(struct lm_lines *lines, const struct lm_event *event,
-			    struct lm_systrace_line line)
+			    const struct lm_systrace_line *line)
 {
 	struct lm_plan *plan = lines->plan;
+	if (event->kind == LM_EVENT_SWITCH || event->kind == LM_EVENT_WAKING) {
+		lm_systrace_begin_line(&lines->text, line);
+		put_scheduling(lines, event);
+		return;
+	}
 	struct lm_encoding body;
 	if (lm_kernel_record_recall(&lines->record, plan, event, &body)) {
-		begin_line(lines, &line);
+		lm_systrace_begin_line(&lines->text, line);
 		lm_buf_append(&lines->text, body.bytes);
 		return;
 	}
@@ -176,7 +219,7 @@ static void put_kernel_line(struct lm_lines *lines, const struct lm_event *event
 		lm_plan_omit(plan, LM_OMIT_NAMES,
 			     !!strpbrk(lm_plan_text(plan, event->kernel.marker.name).at, "\r\n"));
 	lm_kernel_record_remember(&lines->record, plan,
-				  (struct lm_encoding){ put_record(lines, line) });
+				  (struct lm_encoding){ put_record(lines, *line) });
 }
 
 void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
@@ -193,11 +236,8 @@ void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 		lm_plan_omit(plan, LM_OMIT_WAKEUPS, 1);
 		return;
 	}
-	struct lm_event complete = *event;
-	complete_payload(lines, &complete);
 	uint32_t utid = lm_plan_holder(lines->plan, event->tid);
 	struct lm_systrace_line line = {
-		.task = lm_plan_text(plan, final_name(lines, utid, event->kernel.comm)),
 		.tid = event->tid,
 		.pid = event->pid || utid == LM_NONE ? event->pid : lm_plan_pid(plan, utid),
 		.cpu = event->cpu,
@@ -205,24 +245,30 @@ void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 		.lacks_flags =
 			event->kind == LM_EVENT_WAKING && !(event->flags & LM_EVENT_HAS_FLAGS),
 		.ts = event->ts,
+		.in_nanoseconds = lines->in_nanoseconds,
 	};
-	put_kernel_line(lines, &complete, line);
+	start_line(lines, &line, final_name(lines, utid, event->kernel.comm));
+	put_kernel_line(lines, event, &line);
 	if (event->kind == LM_EVENT_SECTION_BEGIN || event->kind == LM_EVENT_SECTION_END)
 		echo_section(lines, event, line);
 }
 
-void lm_lines_put_marker(struct lm_lines *lines, int64_t ts, uint32_t utid, struct lm_marker marker)
+void lm_lines_put_marker(struct lm_lines *lines, int64_t ts, uint32_t utid,
+			 struct lm_marker *marker)
 {
 	struct lm_plan *plan = lines->plan;
 	struct lm_systrace_line line = {
-		.task = lm_plan_text(plan, final_name(lines, utid, LM_STR_NULL)),
 		.tid = plan->trace->threads.tid[utid],
 		.pid = lm_plan_pid(plan, utid),
 		.ts = ts,
 		.in_nanoseconds = lines->in_nanoseconds,
 	};
-	marker.pid = line.pid;
-	lm_plan_omit(plan, LM_OMIT_NAMES, !lm_systrace_put_marker(&lines->text, line, &marker));
+	start_line(lines, &line, final_name(lines, utid, LM_STR_NULL));
+	marker->pid = line.pid;
+	lm_systrace_begin_line(&lines->text, &line);
+	lm_buf_puts(&lines->text, LM_MARKER_EVENT ": ");
+	lm_plan_omit(plan, LM_OMIT_NAMES, !lm_marker_put(&lines->text, marker));
+	lm_buf_putc(&lines->text, '\n');
 }
 
 uint32_t lm_lines_speaker(const struct lm_lines *lines, uint32_t track)
@@ -257,7 +303,8 @@ void lm_lines_put_counter(struct lm_lines *lines, uint32_t row)
 	}
 	struct lm_marker marker = { 'C', .name = lm_lines_counter_name(lines, track) };
 	lm_marker_set_value(&marker, trace->counters.value[row]);
-	lm_lines_put_marker(lines, trace->counters.ts[row], lm_lines_speaker(lines, track), marker);
+	lm_lines_put_marker(lines, trace->counters.ts[row], lm_lines_speaker(lines, track),
+			    &marker);
 }
 
 bool lm_lines_has_named(const struct lm_lines *lines, uint32_t utid)

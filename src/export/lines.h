@@ -9,6 +9,14 @@
 #include "export/kernel_record.h"
 #include "wire/marker.h"
 
+/* The first columns of a thread's latest line. */
+struct lm_line_start {
+	int32_t tid, pid;
+	lm_str task;
+	uint8_t size;
+	char bytes[51];
+};
+
 struct lm_lines {
 	struct lm_plan *plan;
 	bool in_nanoseconds;
@@ -17,6 +25,7 @@ struct lm_lines {
 	LM_VEC(bool) is_named;	     /* by utid: its name was written */
 	struct lm_map counter_names; /* by track, where it is not the track's own */
 	struct lm_map echoed;	     /* by tid and name: the sections that markers have begun */
+	struct lm_line_start starts[1024];
 };
 
 void lm_lines_init(struct lm_lines *lines, struct lm_plan *plan, bool in_nanoseconds);
@@ -31,7 +40,7 @@ void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event);
 
 /* A marker from this thread, whose pid it takes. */
 void lm_lines_put_marker(struct lm_lines *lines, int64_t ts, uint32_t utid,
-			 struct lm_marker marker);
+			 struct lm_marker *marker);
 
 /* The thread that speaks for a track: its own, its process's main thread, or the idle task. */
 uint32_t lm_lines_speaker(const struct lm_lines *lines, uint32_t track);

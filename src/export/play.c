@@ -1,9 +1,10 @@
 /* play.c - merging a plan's rows with the events that pass through. */
+#include "base/parallel.h"
 #include "export/export_plan.h"
 
-/* In calls to the player. */
-#define DRAIN_EVERY 512
-#define RELEASE_EVERY 65536
+#include <stdlib.h>
+
+#define RELEASE_EVERY (8 * LM_DETAILED_SLICES)
 
 struct play {
 	struct lm_sink sink;
@@ -11,20 +12,41 @@ struct play {
 	struct lm_player *player;
 	uint64_t number;		 /* of the current event */
 	uint32_t thread, slice, counter; /* the next rows to give */
-	size_t end;
+	size_t end, kept;
 	LM_VEC(uint32_t) tops;	/* by track: the innermost slice that the player has open */
 	LM_VEC(uint32_t) below; /* by slice: what was innermost when it began */
-	unsigned calls;
-	bool is_reading; /* else nobody lets go of the pages that arguments are read from */
+	const struct lm_slice_details *details; /* of the slices at hand */
+	struct lm_slice_details *workers;
+	uint32_t taken; /* slices given to the workers */
+	bool is_reading;
 };
 
-static void count_call(struct play *play)
+static void drain(struct play *play)
 {
-	if (++play->calls % DRAIN_EVERY == 0)
-		play->player->drain(play->player);
-	if (play->calls % RELEASE_EVERY == 0 && !play->is_reading)
-		lm_vec_for_each(struct lm_input *, input, &play->plan->feed->source->inputs)
-			lm_input_release(*input, lm_input_bytes(*input));
+	if (play->player->out->size >= LM_WRITE_BEHIND_SIZE)
+		lm_plan_write(play->plan, play->player->out);
+}
+
+static bool take_slices(void *context, unsigned worker)
+{
+	struct play *play = context;
+	struct lm_slice_details *details = &play->workers[worker];
+	details->trace = play->plan->listener.trace;
+	details->first = play->taken;
+	play->taken += LM_MIN(LM_DETAILED_SLICES, details->trace->slices.table.count - play->taken);
+	details->end = play->taken;
+	return details->first < details->end;
+}
+
+static void detail_slices(void *context, unsigned worker)
+{
+	struct play *play = context;
+	struct lm_slice_details *details = &play->workers[worker];
+	details->bytes.size = 0;
+	for (uint32_t id = details->first; id < details->end; id++) {
+		play->player->detail(details, id);
+		details->starts[id - details->first + 1] = details->bytes.size;
+	}
 }
 
 static int64_t end_of(const struct lm_slices *slices, uint32_t id)
@@ -46,11 +68,11 @@ static void end_above(struct play *play, uint32_t track, uint32_t keep, int64_t 
 	     *top = play->below.items[*top]) {
 		if (slices->dur[*top] == LM_OPEN) {
 			open_inside++;
-		} else if (play->player->end && !is_complete(play, *top)) {
+		} else if (!is_complete(play, *top)) {
 			play->player->end(play->player, *top, ts, open_inside);
 			lm_plan_omit(play->plan, LM_OMIT_LATE_ENDS, end_of(slices, *top) > ts);
 		}
-		count_call(play);
+		drain(play);
 	}
 }
 
@@ -99,7 +121,7 @@ static void give_thread(struct play *play, uint32_t utid, int64_t ts)
 {
 	if (play->player->thread && utid != LM_IDLE)
 		play->player->thread(play->player, utid, ts);
-	count_call(play);
+	drain(play);
 }
 
 /* Those first mentioned up to the event of this number, which may be the birth of one. */
@@ -123,12 +145,12 @@ static void give_new_threads(struct play *play, uint64_t number, const struct lm
 static void give_event(struct play *play, const struct lm_event *event)
 {
 	const struct lm_plan *plan = play->plan;
-	if (lm_event_is_binder(event) ||
-	    (event->kind == LM_EVENT_MARKER && strchr("BEI", event->kernel.marker.phase)))
+	if (play->slice &&
+	    (lm_event_is_binder(event) ||
+	     (event->kind == LM_EVENT_MARKER && strchr("BEI", event->kernel.marker.phase))))
 		end_under_marker(play, event);
-	if (play->player->event)
-		play->player->event(play->player, event);
-	count_call(play);
+	play->player->event(play->player, event);
+	drain(play);
 	if (event->kind != LM_EVENT_TASK_RENAME)
 		return;
 	uint32_t utid = lm_plan_holder(plan, event->kernel.task.tid);
@@ -150,48 +172,68 @@ static void give_slice(struct play *play, uint32_t id)
 	end_above(play, track, parent, slices->ts[id]);
 	if (lm_plan_outlasts_parent(plan, id) && !is_complete(play, id))
 		is_moved |= end_finished(play, track, slices->ts[id]);
-	lm_plan_omit(plan, LM_OMIT_DEPTHS, is_moved && play->player->begin);
-	if (play->player->begin)
-		play->player->begin(play->player, id);
+	lm_plan_omit(plan, LM_OMIT_DEPTHS, is_moved);
+	const size_t *start = &play->details->starts[id - play->details->first];
+	play->player->begin(play->player, id,
+			    (struct lm_span){ lm_buf_span(&play->details->bytes).at + *start,
+					      start[1] - *start });
 	play->below.items[id] = play->tops.items[track];
 	if (!plan->is_instant.items[id])
 		play->tops.items[track] = id;
-	count_call(play);
+	drain(play);
 }
 
-/* Those that were made by events before this one. */
-static void give_rows(struct play *play, uint64_t number)
+static void pass(struct play *play, const struct lm_event *event, uint64_t number)
+{
+	give_new_threads(play, number, event);
+	end_before(play, event->ts);
+	give_event(play, event);
+}
+
+#define NUMBER_AT(numbers, at) ((at) < (numbers).count ? (numbers).items[at] : UINT64_MAX)
+
+/* The rows that were made by events before this one, and unless events are read again the kept
+ * ones among them. Returns true if it had to stop at a slice whose details are not at hand. */
+static bool give_rows(struct play *play, uint64_t number)
 {
 	const struct lm_plan *plan = play->plan;
 	while (!plan->error.code) {
-		uint64_t slice = play->slice < plan->slice_numbers.count
-					 ? plan->slice_numbers.items[play->slice]
-					 : number;
-		uint64_t sample = play->counter < plan->sample_numbers.count
-					  ? plan->sample_numbers.items[play->counter]
-					  : number;
-		if (LM_MIN(slice, sample) >= number)
-			return;
-		give_new_threads(play, LM_MIN(slice, sample), NULL);
-		if (slice <= sample) {
+		uint64_t slice =
+			play->player->begin ? NUMBER_AT(plan->slice_numbers, play->slice) : number;
+		uint64_t sample = NUMBER_AT(plan->sample_numbers, play->counter);
+		uint64_t next = LM_MIN(slice, sample);
+		if (!play->is_reading && play->kept < plan->kept.count &&
+		    plan->kept.items[play->kept].number <= next) {
+			const struct lm_numbered_event *kept = &plan->kept.items[play->kept++];
+			pass(play, &kept->event, kept->number);
+			continue;
+		}
+		if (next >= number || (slice == next && play->slice == play->details->end))
+			return next < number;
+		give_new_threads(play, next, NULL);
+		if (slice == next) {
 			end_before(play, plan->trace->slices.ts[play->slice]);
 			give_slice(play, play->slice++);
 			continue;
 		}
 		end_before(play, plan->trace->counters.ts[play->counter]);
-		if (play->player->counter)
-			play->player->counter(play->player, play->counter);
-		play->counter++;
-		count_call(play);
+		play->player->counter(play->player, play->counter++);
+		drain(play);
 	}
+	return false;
 }
 
-static void pass(struct play *play, const struct lm_event *event, uint64_t number)
+/* Nobody else lets go of the pages that arguments are read from. */
+static bool give_detailed(void *context, unsigned worker)
 {
-	give_rows(play, number);
-	give_new_threads(play, number, event);
-	end_before(play, event->ts);
-	give_event(play, event);
+	struct play *play = context;
+	play->details = &play->workers[worker];
+	if (lm_plan_kept(play->plan, !play->details->bytes.failed))
+		give_rows(play, UINT64_MAX);
+	if (play->slice % RELEASE_EVERY == 0)
+		lm_vec_for_each(struct lm_input *, input, &play->plan->feed->source->inputs)
+			lm_input_release(*input, lm_input_bytes(*input));
+	return !play->plan->error.code;
 }
 
 static int play_events(struct lm_sink *sink, const struct lm_event *events, size_t count,
@@ -202,15 +244,27 @@ static int play_events(struct lm_sink *sink, const struct lm_event *events, size
 	for (const struct lm_event *event = events; event < events + count && !plan->error.code;
 	     event++) {
 		play->number++;
-		if (plan->passes(plan, event))
-			pass(play, event, play->number);
+		if (!plan->passes(plan, event))
+			continue;
+		while (give_rows(play, play->number) && take_slices(play, 0)) {
+			detail_slices(play, 0);
+			lm_plan_kept(plan, !play->details->bytes.failed);
+		}
+		pass(play, event, play->number);
 	}
 	return lm_plan_result(plan, err);
 }
 
 int lm_plan_play(struct lm_plan *plan, struct lm_player *player, struct lm_error *err)
 {
+	static const struct lm_pipeline stages = { take_slices, detail_slices, give_detailed };
+	unsigned workers = LM_MIN(plan->feed->source->options.threads,
+				  plan->trace->slices.table.count / LM_DETAILED_SLICES + 1);
 	struct play play = { { play_events }, plan, player };
+	play.details = play.workers = calloc(workers, sizeof(*play.workers));
+	if (!play.workers)
+		return lm_fail_memory(err);
+	play.end = player->begin ? 0 : plan->ends.count;
 	lm_map_deinit(&plan->holders);
 	int rc = lm_vec_reserve(&play.below, plan->slice_numbers.count) ? 0 : lm_fail_memory(err);
 	while (!rc && play.tops.count < plan->trace->tracks.table.count)
@@ -219,15 +273,19 @@ int lm_plan_play(struct lm_plan *plan, struct lm_player *player, struct lm_error
 	play.is_reading = plan->passes_others && !player->needs_only_kept_events;
 	if (!rc && play.is_reading)
 		rc = lm_feed_read(plan->feed, &play.sink, err);
-	for (size_t i = 0; !rc && !play.is_reading && i < plan->kept.count; i++)
-		pass(&play, &plan->kept.items[i].event, plan->kept.items[i].number);
+	if (!rc && player->begin && give_rows(&play, UINT64_MAX))
+		lm_parallel_pipeline(&stages, workers, &play);
 	if (!rc) {
 		give_rows(&play, UINT64_MAX);
 		give_new_threads(&play, UINT64_MAX, NULL);
 		end_before(&play, INT64_MAX);
-		player->drain(player);
 		rc = lm_plan_result(plan, err);
 	}
+	for (unsigned worker = 0; worker < workers; worker++) {
+		lm_plan_omit(plan, LM_OMIT_ARGS, play.workers[worker].omitted_args);
+		lm_details_deinit(&play.workers[worker]);
+	}
+	free(play.workers);
 	lm_vec_deinit(&play.tops);
 	lm_vec_deinit(&play.below);
 	return rc;

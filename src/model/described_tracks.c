@@ -71,9 +71,14 @@ static void create(struct lm_model *model, uint32_t track, lm_str event_name)
 	struct lm_described_work *work = &model->described.items[track - 1];
 	if (described->type) {
 		work->is_lane = true;
-		work->track = lm_track_get(model,
-					   &(struct lm_track_key){ described->type, described->name,
-								   0, LM_SCOPE_GLOBAL });
+		struct lm_track_key key = { described->type,
+					    described->name,
+					    described->cpu ? described->cpu - 1u : work->owner,
+					    described->cpu ? LM_SCOPE_CPU : work->scope,
+					    described->is_counter,
+					    described->dimensions };
+		work->track = lm_track_with(model, &key);
+		model->trace->tracks.unit[work->track] = described->unit;
 		return;
 	}
 	if (described->scope == LM_SCOPE_THREAD && !described->is_counter &&

@@ -12,6 +12,8 @@
 #define LM_CLOCK_MONOTONIC 3
 #define LM_CLOCK_MONOTONIC_RAW 5
 #define LM_CLOCK_BOOTTIME 6
+/* From here to 127, an id is private to a sequence. */
+#define LM_CLOCK_FIRST_PRIVATE 64
 
 struct lm_cpu_facts {
 	lm_str processor, notes; /* see read/notes.h */
@@ -34,6 +36,8 @@ struct lm_meter {
 	lm_str type, name, unit, description;
 	lm_str dimensions, origin; /* notes */
 	bool looks_back;	   /* as in an LM_EVENT_COUNTER */
+	struct lm_span descriptor; /* the message that named it, if any did */
+	uint64_t owner;		   /* a rail's session, or a counter's GPU */
 };
 
 struct lm_interrupt {

@@ -247,8 +247,7 @@ void lm_raw_events_emit(struct lm_raw_events *events, struct lm_kernel_decoder *
 }
 
 /* A symbol's name replaces its address. A thread's state stays a number, as in protobuf. */
-void lm_raw_events_args(struct lm_raw_events *events, struct lm_span record,
-			struct lm_arg_list *out)
+static void put_args(struct lm_raw_events *events, struct lm_span record, struct lm_arg_list *out)
 {
 	const struct lm_event_format *format = lm_raw_events_format(events, record);
 	if (!format)
@@ -273,4 +272,12 @@ void lm_raw_events_args(struct lm_raw_events *events, struct lm_span record,
 	if (message.at)
 		lm_arg_put_text(out, lm_span_of("buf"), LM_ARG_STRING, message);
 	out->failed |= lm_raw_events_failed(events);
+}
+
+void lm_raw_events_args(struct lm_raw_events *events, struct lm_span record,
+			struct lm_arg_list *out)
+{
+	pthread_mutex_lock(&events->args_lock);
+	put_args(events, record, out);
+	pthread_mutex_unlock(&events->args_lock);
 }

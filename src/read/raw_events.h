@@ -1,10 +1,12 @@
 /* raw_events.h - kernel events as the kernel stores them, in a ring page or in a perf sample.
  *
  * A file brings its kernel's format of every event, and uses few. So each is parsed, and bound to
- * its rule, when a record first has it. One thread at a time.
+ * its rule, when a record first has it. One thread at a time, but for lm_raw_events_args.
  */
 #ifndef LM_RAW_EVENTS_H
 #define LM_RAW_EVENTS_H
+
+#include <pthread.h>
 
 #include "read/kernel.h"
 #include "ring/format_table.h"
@@ -24,6 +26,7 @@ struct lm_raw_events {
 	struct lm_map states;			/* the letters, by the bits of prev_state */
 	struct lm_buf text;
 	struct lm_arena scratch;
+	pthread_mutex_t args_lock;
 	bool failed;
 };
 

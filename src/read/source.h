@@ -45,7 +45,9 @@ struct lm_described_track {
 	uint64_t uuid;
 	uint32_t parent; /* position plus one, or 0; following parents always ends */
 	lm_str name, merge_key, unit, description;
-	lm_str type; /* only of one that the reader made up, which is the machine's */
+	/* Only of one that the reader made up, or that `convert` made of a typed counter. */
+	lm_str type, dimensions;
+	uint16_t cpu; /* plus one, or 0 */
 	int32_t tid, pid;
 	int32_t writer; /* the pid of the process that described it; 0 if unknown */
 	/* LM_SCOPE_THREAD or LM_SCOPE_PROCESS for the track of a thread or process itself,
@@ -142,7 +144,7 @@ int lm_source_read(struct lm_source *source, struct lm_sink *sink, struct lm_err
 /* Fails if an input has shrunk since it was opened, so that what was read from it is wrong. */
 int lm_source_check(const struct lm_source *source, struct lm_error *err);
 
-/* Adds an event's arguments to *out. One thread at a time; a sink may call it during a read. */
+/* Adds an event's arguments to *out. On any thread; during a read, only in the sink. */
 void lm_source_args(struct lm_source *source, lm_args_ref ref, struct lm_arg_list *out);
 
 /* Arguments with equal layouts have the same keys in the same order, unless the family is 0. */

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "wire/digits.h"
 #include "wire/heap.h"
 
 void lm_buf_deinit(struct lm_buf *buf)
@@ -27,9 +28,9 @@ bool lm_buf_grow(struct lm_buf *buf, size_t extra)
 
 void lm_buf_put_uint(struct lm_buf *buf, uint64_t value)
 {
-	char *room = lm_buf_room(buf, LM_MOST_DIGITS);
+	char *room = lm_buf_room(buf, LM_DIGITS_ROOM);
 	if (room)
-		buf->size += (size_t)(lm_put_digits(room, value, lm_count_digits(value)) - room);
+		buf->size += (size_t)(lm_put_decimal(room, value) - room);
 }
 
 void lm_buf_put_hex(struct lm_buf *buf, uint64_t value)

@@ -54,30 +54,6 @@ static inline struct lm_span lm_buf_span(const struct lm_buf *buf)
 	return (struct lm_span){ buf->data ? buf->data : "", buf->size };
 }
 
-#define LM_MOST_DIGITS 20
-
-static inline size_t lm_count_digits(uint64_t value)
-{
-	size_t count = 1;
-	for (; value >= 10000; value /= 10000)
-		count += 4;
-	return count + (value >= 10) + (value >= 100) + (value >= 1000);
-}
-
-/* Stores the last `count` decimal digits of the value, and returns their end. */
-static inline char *lm_put_digits(char *at, uint64_t value, size_t count)
-{
-	char *end = at + count;
-	for (; count > 1; count -= 2, value /= 100) {
-		unsigned pair = (unsigned)(value % 100), tens = pair * 103 >> 10;
-		at[count - 2] = (char)('0' + tens);
-		at[count - 1] = (char)('0' + pair - 10 * tens);
-	}
-	if (count)
-		*at = (char)('0' + value % 10);
-	return end;
-}
-
 /* Digits, without printf's cost. */
 void lm_buf_put_int(struct lm_buf *buf, int64_t value);
 void lm_buf_put_uint(struct lm_buf *buf, uint64_t value);

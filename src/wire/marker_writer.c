@@ -1,5 +1,7 @@
 #include "wire/marker_writer.h"
 
+#include "wire/load.h"
+
 static bool put_name(struct lm_buf *out, struct lm_span name, bool is_last)
 {
 	lm_buf_putc(out, '|');
@@ -11,6 +13,8 @@ static bool put_name(struct lm_buf *out, struct lm_span name, bool is_last)
 	lm_buf_append(out, name);
 	bool is_intact = true;
 	for (size_t i = start; i < out->size; i++) {
+		while (is_last && i + 8 < out->size && !lm_has_control(lm_load64(out->data + i)))
+			i += 8;
 		char c = out->data[i];
 		if (c == '\n' || c == '\r' || c == '\0' || (c == '|' && !is_last)) {
 			out->data[i] = c == '|' ? '_' : ' ';
@@ -30,11 +34,11 @@ bool lm_marker_put(struct lm_buf *out, const struct lm_marker *marker)
 	lm_buf_put_uint(out, (uint32_t)marker->pid);
 
 	bool is_intact = true;
-	if (strchr("GHN", phase))
+	if (phase == 'G' || phase == 'H' || phase == 'N')
 		is_intact &= put_name(out, marker->track, false);
-	if (!strchr("EH", phase))
+	if (phase != 'E' && phase != 'H')
 		is_intact &= put_name(out, marker->name, phase == 'B');
-	if (strchr("SFGHC", phase)) {
+	if (phase == 'S' || phase == 'F' || phase == 'G' || phase == 'H' || phase == 'C') {
 		lm_buf_putc(out, '|');
 		if (phase == 'C' && marker->value != (double)marker->number)
 			lm_buf_put_double(out, marker->value);

@@ -16,4 +16,10 @@ bool lm_marker_put(struct lm_buf *out, const struct lm_marker *marker);
 /* Sets both forms of a counter's value, which must be finite. */
 void lm_marker_set_value(struct lm_marker *marker, double value);
 
+/* Whether the word may hold a byte that is not above a carriage return. */
+static inline bool lm_has_control(uint64_t word)
+{
+	return (word - 0x0e0e0e0e0e0e0e0eu) & ~word & 0x8080808080808080u;
+}
+
 #endif

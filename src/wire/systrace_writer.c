@@ -1,6 +1,6 @@
 #include "wire/systrace_writer.h"
 
-#include "wire/load.h"
+#include "wire/digits.h"
 #include "wire/systrace.h"
 
 #define TASK_WIDTH 16
@@ -27,19 +27,13 @@ static inline char *put_bytes(char *at, const char *bytes, size_t size)
 	return (char *)memcpy(at, bytes, size) + size;
 }
 
-/* Whether the word may hold a byte that is not above a carriage return. */
-static inline bool has_control(uint64_t word)
-{
-	return (word - 0x0e0e0e0e0e0e0e0eu) & ~word & 0x8080808080808080u;
-}
-
 static inline char *put_text(char *at, struct lm_span text)
 {
 	bool is_plain = text.size >= 8;
 	for (size_t i = 0; is_plain && i < text.size; i += 8) {
 		size_t from = LM_MIN(i, text.size - 8);
 		memcpy(at + from, text.at + from, 8);
-		is_plain = !has_control(lm_load64(text.at + from));
+		is_plain = !lm_has_control(lm_load64(text.at + from));
 	}
 	for (size_t i = 0; !is_plain && i < text.size; i++)
 		at[i] = text.at[i] == '\n' || text.at[i] == '\r' || !text.at[i] ? ' ' : text.at[i];
@@ -60,18 +54,23 @@ static inline char *pad(char *at, size_t used, size_t width)
 	return at + width - LM_MIN(used, width);
 }
 
-static char *put_task(char *at, struct lm_span task, const struct lm_systrace_line *line)
+void lm_systrace_start_line(struct lm_buf *out, const struct lm_systrace_line *line)
 {
-	size_t tid_digits = lm_count_digits((uint32_t)line->tid);
-	size_t pid_digits = lm_count_digits((uint32_t)line->pid);
+	struct lm_span task = !line->tid	? lm_span_of("<idle>")
+			      : line->task.size ? line->task
+						: lm_span_of("<...>");
+	char *room = lm_buf_room(out, MOST_LINE_START + task.size), pid[LM_DIGITS_ROOM] = "-----";
+	if (!room)
+		return;
 	/* At least one space, or a name that starts with '#' would make the line a comment. */
-	at = put_text(pad(at, LM_MIN(task.size, TASK_WIDTH - 1), TASK_WIDTH), task);
-	*at++ = '-';
-	at = pad(lm_put_digits(at, (uint32_t)line->tid, tid_digits), tid_digits, ID_WIDTH);
-	at = put_bytes(at, " (", 2);
-	if (!line->pid)
-		return put_bytes(at, "-----", ID_WIDTH);
-	return lm_put_digits(pad(at, pid_digits, ID_WIDTH), (uint32_t)line->pid, pid_digits);
+	char *tid = put_text(pad(room, LM_MIN(task.size, TASK_WIDTH - 1), TASK_WIDTH), task);
+	*tid++ = '-';
+	char *at = lm_put_decimal(tid, (uint32_t)line->tid);
+	at = put_bytes(pad(at, (size_t)(at - tid), ID_WIDTH), " (", 2);
+	size_t size =
+		line->pid ? (size_t)(lm_put_decimal(pid, (uint32_t)line->pid) - pid) : ID_WIDTH;
+	at = put_bytes(pad(at, size, ID_WIDTH), pid, size);
+	out->size += (size_t)(put_bytes(at, ") [", 3) - room);
 }
 
 /* Exactly four characters: Catapult accepts no other number. */
@@ -87,29 +86,31 @@ static char *put_flags(char *at, uint8_t flags)
 static char *put_time(char *at, const struct lm_systrace_line *line)
 {
 	uint64_t ns = (uint64_t)line->ts + (line->in_nanoseconds ? 0 : 500);
-	uint64_t seconds = ns / 1000000000, rest = ns % 1000000000;
-	at = lm_put_digits(at, seconds, lm_count_digits(seconds));
+	uint32_t rest = (uint32_t)(ns % 1000000000);
+	at = lm_put_decimal(at, ns / 1000000000);
 	*at++ = '.';
-	return line->in_nanoseconds && rest % 1000 ? lm_put_digits(at, rest, 9)
-						   : lm_put_digits(at, rest / 1000, 6);
+	at = lm_put_few_digits(at, rest / 1000, 6);
+	return line->in_nanoseconds && rest % 1000 ? lm_put_few_digits(at, rest % 1000, 3) : at;
 }
 
 void lm_systrace_begin_line(struct lm_buf *out, const struct lm_systrace_line *line)
 {
-	struct lm_span task = !line->tid	? lm_span_of("<idle>")
-			      : line->task.size ? line->task
-						: lm_span_of("<...>");
-	char *room = lm_buf_room(out, MOST_LINE_START + task.size + line->event.size);
+	if (line->start.at)
+		lm_buf_append(out, line->start);
+	else
+		lm_systrace_start_line(out, line);
+	char *room = lm_buf_room(out, MOST_LINE_START + line->event.size);
 	if (!room)
 		return;
-	char *at = put_bytes(put_task(room, task, line), ") [", 3);
-	at = lm_put_digits(at, line->cpu, line->cpu < 1000 ? 3 : lm_count_digits(line->cpu));
+	char *at = lm_put_few_digits(room, line->cpu, 3);
 	at = put_bytes(at, "] ", 2);
 	at = line->lacks_flags ? put_bytes(at, LM_UNKNOWN_FLAGS, strlen(LM_UNKNOWN_FLAGS))
 			       : put_flags(at, line->common_flags);
 	*at++ = ' ';
 	at = put_bytes(put_time(at, line), ": ", 2);
-	out->size += (size_t)(put_bytes(put_text(at, line->event), ": ", 2) - room);
+	if (line->event.at)
+		at = put_bytes(put_text(at, line->event), ": ", 2);
+	out->size += (size_t)(at - room);
 }
 
 void lm_systrace_put_system(struct lm_buf *out, struct lm_span release, struct lm_span machine)

@@ -19,6 +19,7 @@ struct lm_systrace_line {
 	int64_t ts;	     /* nanoseconds, not negative */
 	bool in_nanoseconds; /* else it is rounded to microseconds, as the kernel prints it */
 	struct lm_span event;
+	struct lm_span start; /* what lm_systrace_start_line gave for this task, or absent */
 };
 
 /* The comment lines by which viewers know the format. */
@@ -34,7 +35,11 @@ void lm_systrace_put_gap(struct lm_buf *out, unsigned cpu, uint64_t count);
 bool lm_systrace_put_marker(struct lm_buf *out, struct lm_systrace_line line,
 			    const struct lm_marker *marker);
 
-/* All that precedes an event's fields. The caller adds those and a newline. */
+/* The columns that `task`, `tid` and `pid` decide. */
+void lm_systrace_start_line(struct lm_buf *out, const struct lm_systrace_line *line);
+
+/* All that precedes an event's fields, or its name if that is absent. The caller adds the rest and
+ * a newline. */
 void lm_systrace_begin_line(struct lm_buf *out, const struct lm_systrace_line *line);
 
 /* Text within a line: line ends and NULs become spaces. */

@@ -47,8 +47,8 @@ static void put_owner(struct lm_buf *out, const struct lm_track_descriptor *trac
 	lm_pb_end(out, owner);
 }
 
-void lm_track_put_descriptor(struct lm_packet_writer *writer, int64_t ts,
-			     const struct lm_track_descriptor *track)
+void lm_track_begin_descriptor(struct lm_packet_writer *writer, int64_t ts,
+			       const struct lm_track_descriptor *track)
 {
 	struct lm_buf *out = lm_packet_begin(writer, LM_PACKET_TRACK, ts);
 	lm_pb_put_uint(out, TRACK_UUID, track->uuid);
@@ -62,6 +62,12 @@ void lm_track_put_descriptor(struct lm_packet_writer *writer, int64_t ts,
 	} else if (track->kind != LM_TRACK_OF_SLICES) {
 		put_owner(out, track);
 	}
+}
+
+void lm_track_put_descriptor(struct lm_packet_writer *writer, int64_t ts,
+			     const struct lm_track_descriptor *track)
+{
+	lm_track_begin_descriptor(writer, ts, track);
 	lm_packet_end(writer);
 }
 

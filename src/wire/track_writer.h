@@ -11,6 +11,13 @@ enum lm_track_kind {
 	LM_TRACK_OF_THREAD,  /* likewise, and shared with the thread's markers */
 };
 
+/* Fields of the message that lagmap adds to a counter's descriptor as LM_EXTRA_FIELD. Each of the
+ * track's dimensions is an annotation there, as in an event. */
+enum {
+	LM_TRACK_TYPE_NAME = 1,
+	LM_TRACK_TYPE_CPU = 2,
+};
+
 struct lm_track_descriptor {
 	enum lm_track_kind kind;
 	uint64_t uuid;
@@ -20,6 +27,9 @@ struct lm_track_descriptor {
 	struct lm_span owner_name; /* the process's or the thread's; may be absent */
 };
 
+/* The first leaves the packet open. */
+void lm_track_begin_descriptor(struct lm_packet_writer *writer, int64_t ts,
+			       const struct lm_track_descriptor *track);
 void lm_track_put_descriptor(struct lm_packet_writer *writer, int64_t ts,
 			     const struct lm_track_descriptor *track);
 

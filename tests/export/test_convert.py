@@ -36,6 +36,70 @@ class Converting(Case):
         return original
 
 
+def clocks(*readings, primary=None):
+    return {6: {1: [{1: clock, 2: ns} for clock, ns in readings],
+                **({2: primary} if primary else {})}}
+
+
+class Machine(Converting):
+    TRACKS = """SELECT k.type, k.name, unit, description, cpu, pid,
+            (SELECT group_concat(key || display_value) FROM args
+             WHERE arg_set_id IN (k.dimension_arg_set_id, k.source_arg_set_id)),
+            c.ts, value, extract_arg(c.arg_set_id, 'packet_ts')
+        FROM _track k LEFT JOIN process USING (upid) LEFT JOIN counter c ON track_id = k.id
+        WHERE is_counter ORDER BY 1, 2, 7, c.ts"""
+    CLOCKS = "SELECT ts, clock_id, clock_value, snapshot_id FROM clock_snapshot"
+
+    def assert_keeps(self, trace, *queries):
+        output = self.convert(trace, "perfetto")
+        self.assertNotIn("not carried over", self.done.stderr)
+        for query in queries:
+            self.assertGreater(len(self.rows(trace, query)), 2)
+            self.assertEqual(self.rows(output, query), self.rows(trace, query))
+        return decode_raw(output)
+
+    def test_rails_and_gpu_counters_keep_their_packets(self):
+        trace = self.assert_keeps(packets(
+            {40: {1: [{1: 7, 2: "S2S_VDD_G3D", 3: "GPU"}, {1: 8, 2: "unread"}], 3: 1}},
+            {40: {1: {1: 7, 2: "X"}, 3: 2}},
+            {8: 1500000, 40: {2: {1: 7, 2: 1, 3: 100}, 3: 1}},
+            {8: 2000001, 40: {2: {1: 7, 3: 9}, 3: 2}},
+            {52: {1: {1: [{1: 4, 2: "Fill", 3: "drawn", 7: 26, 8: 22}, {1: 5, 2: "On", 11: 2}]},
+                  3: 1}},
+            *({8: ts, 52: {2: [{1: id, 2: ts * id} for id in (4, 5, 6)], 3: 1}} for ts in (1, 2, 3))
+        ), self.TRACKS)
+        self.assertEqual(at(trace, 40, 1, 2), [b"S2S_VDD_G3D", b"unread", b"X"])
+        self.assertEqual(at(trace, 40, 2, 3), [100, 9])
+        self.assertEqual(at(trace, 52, 1, 1, 2), [b"Fill", b"On"])
+
+    def test_other_polled_counters_keep_their_types(self):
+        trace = packets({8: 1, 71: {2: 7, 3: 10}}, bundle((2, 0, 340, {2: 7, 3: 20})),
+                        {8: 3, 38: {3: -500000, 7: 4000000}},
+                        {8: 4, 7: {4: 99, 14: {1: 3, 2: 9}, 16: {1: 2, 2: {1: "C1", 2: 70}}}})
+        self.assert_keeps(trace, self.TRACKS)
+        self.convert(trace, "json")
+        self.assertIn("types of counters", self.done.stderr)
+
+    def test_snapshots_and_the_lines_that_they_date(self):
+        def line(wall):
+            return {39: {1: {2: 7, 3: 7, 5: wall, 8: "text"}}}
+
+        trace = packets(clocks((6, 100), (1, 5100), (3, 50)), line(5090), line(5110),
+                        clocks((6, 200), (1, 9200), (3, 60)), line(9210),
+                        clocks((6, 300), (1, 1000)), line(9400), clocks((6, 900), (1, 9950)))
+        self.assert_keeps(trace, self.CLOCKS, "SELECT ts FROM android_logs")
+        self.convert(trace, "systrace")
+        self.assertIn("readings of clocks in snapshots: 10", self.done.stderr)
+
+    def test_a_trace_on_another_clock(self):
+        start = [clocks((3, 100), (6, 700), (1, 5000), primary=3), {8: 120, 70: {1: 2}}]
+        self.assert_keeps(packets(*start), self.CLOCKS)
+        output = self.convert(packets(*start, bundle((750, 7, 3, {2: "I|7|x"}))), "perfetto")
+        self.assertIn("readings of clocks in snapshots: 1", self.done.stderr)
+        self.assertEqual(self.rows(output, "SELECT ts, to_monotonic(ts), to_realtime(ts) "
+                                           "FROM slice"), [(150, 150, 5050)])
+
+
 class Perfetto(Converting):
     def test_kernel_events_have_their_field_numbers(self):
         trace = decode_raw(self.convert(small_trace(), "perfetto"))

@@ -217,11 +217,16 @@ class Cutting(Case):
         self.assertEqual(self.rows(self.folder / "all.pftrace", query), self.rows(trace, query))
         self.assertIn("lines of the log: 5", self.lagmap("convert", "in", "-o", "a.txt").stderr)
 
-    def test_a_power_rail_that_becomes_a_plain_counter_is_told_of(self):
-        cut = self.cut(packets({40: {1: {1: 0, 2: "X"}}}, {40: {2: {1: 0, 2: 1, 3: 100}}}),
-                       "--from", "0s")
-        self.assertIn("types of power rails", self.done.stderr)
-        self.assertEqual(self.rows(cut, "SELECT name, value FROM counters"), [("power.X_uws", 100)])
+    def test_meters_keep_their_types_and_their_values_at_the_edges(self):
+        trace = packets({40: {1: {1: 0, 2: "X"}}}, {52: {1: {1: {1: 4, 2: "Fill"}}}},
+                        *({8: ms * 10**6, 40: {2: {1: 0, 2: ms, 3: ms * 100}}} for ms in (1, 2, 5)),
+                        *({8: ms * 10**6, 52: {2: {1: 4, 2: ms}}} for ms in (1, 2, 5)))
+        cut = self.cut(trace, "--from", "1500001", "--to", "3000000")
+        self.assertEqual(
+            self.rows(cut, "SELECT k.type, ts, value FROM counter JOIN track k ON k.id = track_id "
+                           "WHERE value > 0 ORDER BY 1, 2"),
+            [("gpu_counter", 1500001, 2), ("gpu_counter", 2000000, 5),
+             ("power_rails", 1500001, 100), ("power_rails", 2000000, 200)])
 
     def test_cpus_keep_their_clusters(self):
         cpus = {1: [{1: "small", 2: [300, 900], 3: 200}, {1: "big", 2: [2000], 3: 1024}]}

@@ -67,23 +67,21 @@ static bool fits(const struct lm_ftrace_field *field, const struct lm_arg *value
 	       (field->type == 's' || field->type == 'k' || !is_text(value));
 }
 
-/* Numbered 0 if the schema has no place for the value. */
-static struct lm_ftrace_field place_of(const struct lm_ftrace_schema *schema,
+/* Numbered 0 if the class is NULL, or its schema has no place for the value. */
+static struct lm_ftrace_field place_of(const struct lm_event_class *class,
 				       const struct lm_arg *value)
 {
-	struct lm_ftrace_field field = { 0 };
-	for (const char *cursor = schema ? schema->fields : "";
-	     lm_ftrace_schema_next(&cursor, &field);)
-		if (lm_span_equal(field.name, value->key) && fits(&field, value))
-			return field;
+	for (size_t i = 0; class && i < class->places.count; i++)
+		if (lm_span_equal(class->places.items[i].name, value->key) &&
+		    fits(&class->places.items[i], value))
+			return class->places.items[i];
 	return (struct lm_ftrace_field){ 0 };
 }
 
-static bool holds_all_fields(const struct lm_ftrace_schema *schema,
-			     const struct lm_arg_list *values)
+static bool holds_all_fields(const struct lm_kernel_record *record)
 {
-	lm_vec_for_each(const struct lm_arg, value, &values->args)
-		if (!place_of(schema, value).number)
+	lm_vec_for_each(const struct lm_arg, value, &record->fields.args)
+		if (!place_of(record->class, value).number)
 			return false;
 	return true;
 }
@@ -121,9 +119,9 @@ static struct lm_encoding put_record(struct lm_perfetto *writer, struct lm_bundl
 				     const struct lm_event *event, int64_t ts)
 {
 	const struct lm_ftrace_schema *schema = writer->record.class->schema;
-	if (schema && event->kind == LM_EVENT_OTHER &&
-	    !holds_all_fields(schema, &writer->record.fields))
+	if (schema && event->kind == LM_EVENT_OTHER && !holds_all_fields(&writer->record))
 		schema = NULL;
+	const struct lm_event_class *class = schema ? writer->record.class : NULL;
 	lm_bundle_begin_event(bundle, ts, event->tid, flags_of(event), schema,
 			      writer->record.class->name);
 	size_t first_field = bundle->events.size;
@@ -133,11 +131,11 @@ static struct lm_encoding put_record(struct lm_perfetto *writer, struct lm_bundl
 		if (is_switch && lm_span_equal(value->key, state.key))
 			state.text = value->text;
 		else
-			put_field(writer, bundle, place_of(schema, value), value);
+			put_field(writer, bundle, place_of(class, value), value);
 	}
 	if (is_switch) {
 		state.integer = lm_task_state_to_bits(state.text.at, writer->kernel_version);
-		put_field(writer, bundle, place_of(schema, &state), &state);
+		put_field(writer, bundle, place_of(class, &state), &state);
 	}
 	return (struct lm_encoding){ lm_span_after(lm_buf_span(&bundle->events), first_field),
 				     !schema };

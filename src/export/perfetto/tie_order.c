@@ -1,6 +1,5 @@
 #include "export/perfetto/tie_order.h"
 
-#define MOST_SUBJECTS 3
 #define FORGET_AFTER 4096
 
 /* Two events depend on each other if they share a subject. */
@@ -12,21 +11,13 @@ enum subject_kind {
 	MEMORY,
 };
 
-struct subjects {
-	struct {
-		uint64_t kind, id;
-	} items[MOST_SUBJECTS];
-	size_t count;
-	bool is_bound_to_queue;
-};
-
 void lm_ties_deinit(struct lm_ties *ties)
 {
 	lm_vec_deinit(&ties->latest);
 	lm_map_deinit(&ties->subjects);
 }
 
-static void add(struct subjects *subjects, enum subject_kind kind, uint64_t id)
+static void add(struct lm_tie_subjects *subjects, enum subject_kind kind, uint64_t id)
 {
 	/* The idle task has no states, and all CPUs share it. */
 	if (kind == THREAD_STATE && !id)
@@ -35,7 +26,7 @@ static void add(struct subjects *subjects, enum subject_kind kind, uint64_t id)
 	subjects->items[subjects->count++].id = id;
 }
 
-static void add_marker(struct subjects *subjects, const struct lm_event *event)
+static void add_marker(struct lm_tie_subjects *subjects, const struct lm_event *event)
 {
 	const struct lm_marker_event *marker = &event->kernel.marker;
 	if (strchr("BEI", marker->phase))
@@ -45,10 +36,10 @@ static void add_marker(struct subjects *subjects, const struct lm_event *event)
 		    lm_pair((uint32_t)marker->pid, marker->track ? marker->track : marker->name));
 }
 
-static struct subjects subjects_of(const struct lm_event *event)
+static struct lm_tie_subjects subjects_of(const struct lm_event *event)
 {
 	const struct lm_kernel_event *kernel = &event->kernel;
-	struct subjects subjects = { 0 };
+	struct lm_tie_subjects subjects = { 0 };
 	switch (event->kind) {
 	case LM_EVENT_SWITCH:
 		add(&subjects, THREAD_STATE, (uint32_t)kernel->sched_switch.prev_tid);
@@ -97,20 +88,6 @@ static struct subjects subjects_of(const struct lm_event *event)
 	return subjects;
 }
 
-/* The latest placement of a subject, which is new and before all time if it had none. */
-static uint32_t find(struct lm_ties *ties, uint64_t kind, uint64_t id)
-{
-	uint32_t at = lm_map_get(&ties->subjects, kind, id);
-	if (at != LM_NONE)
-		return at;
-	at = (uint32_t)ties->latest.count;
-	if (lm_vec_append(&ties->latest, (struct lm_placement){ .ts = -1 }) &&
-	    lm_map_put(&ties->subjects, kind, id, at))
-		return at;
-	ties->failed = true;
-	return LM_NONE;
-}
-
 /* The latest of some placements, and whether it is tied with one in another queue. */
 struct frontier {
 	struct lm_placement last;
@@ -136,40 +113,56 @@ static struct lm_placement follow(struct frontier frontier, struct lm_placement 
 	return (struct lm_placement){ last.ts + 1, own.queue };
 }
 
-static struct lm_placement place(struct lm_ties *ties, const struct subjects *subjects,
+static void note(struct lm_ties *ties, const struct lm_tie_subjects *subjects,
+		 struct lm_placement placed)
+{
+	for (size_t i = 0; i < subjects->count; i++) {
+		uint64_t subject = subjects->items[i].id, kind = subjects->items[i].kind;
+		uint32_t at = lm_map_get(&ties->subjects, kind, subject);
+		if (at != LM_NONE)
+			ties->latest.items[at] = placed;
+		else
+			ties->failed |= !lm_vec_append(&ties->latest, placed) ||
+					!lm_map_put(&ties->subjects, kind, subject,
+						    (uint32_t)ties->latest.count - 1);
+	}
+}
+
+/* Most events are later than all before, so one's subjects are noted only if the next is not. */
+static struct lm_placement place(struct lm_ties *ties, const struct lm_tie_subjects *subjects,
 				 struct lm_placement own)
 {
-	if (own.ts > ties->end && ties->latest.count > FORGET_AFTER) {
+	struct frontier frontier = { .last.ts = -1 };
+	if (own.ts <= ties->end) {
+		note(ties, &ties->last_subjects, ties->last);
+		for (size_t i = 0; i < subjects->count; i++) {
+			uint32_t at = lm_map_get(&ties->subjects, subjects->items[i].kind,
+						 subjects->items[i].id);
+			if (at != LM_NONE)
+				advance(&frontier, ties->latest.items[at]);
+		}
+	} else if (ties->latest.count > FORGET_AFTER) {
 		ties->latest.count = 0;
 		lm_map_deinit(&ties->subjects);
-	}
-	uint32_t found[MOST_SUBJECTS];
-	struct frontier frontier = { .last.ts = -1 };
-	for (size_t i = 0; i < subjects->count; i++) {
-		found[i] = find(ties, subjects->items[i].kind, subjects->items[i].id);
-		if (found[i] == LM_NONE)
-			return own;
-		advance(&frontier, ties->latest.items[found[i]]);
 	}
 	struct lm_placement placed = follow(frontier, own, !subjects->is_bound_to_queue);
 	placed.ts = LM_MAX(placed.ts, ties->queue_ends[placed.queue]);
 	ties->queue_ends[placed.queue] = placed.ts;
 	ties->end = LM_MAX(ties->end, placed.ts);
-	for (size_t i = 0; i < subjects->count; i++)
-		ties->latest.items[found[i]] = placed;
-	return placed;
+	ties->last_subjects = *subjects;
+	return ties->last = placed;
 }
 
 struct lm_placement lm_ties_place_kernel_event(struct lm_ties *ties, const struct lm_event *event)
 {
-	struct subjects subjects = subjects_of(event);
+	struct lm_tie_subjects subjects = subjects_of(event);
 	uint16_t cpu = event->cpu < LM_MOST_CPUS ? event->cpu : 0;
 	return place(ties, &subjects, (struct lm_placement){ event->ts, cpu });
 }
 
 int64_t lm_ties_place_thread_slice(struct lm_ties *ties, int32_t tid, int64_t ts)
 {
-	struct subjects subjects = { .is_bound_to_queue = true };
+	struct lm_tie_subjects subjects = { .is_bound_to_queue = true };
 	add(&subjects, THREAD_STACK, (uint32_t)tid);
 	/* Tracks do not depend on each other, so one thread's delay must not reach the others. */
 	ties->queue_ends[LM_TRACK_QUEUE] = 0;

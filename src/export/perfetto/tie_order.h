@@ -20,7 +20,17 @@ struct lm_placement {
 	uint16_t queue; /* a CPU, or LM_TRACK_QUEUE */
 };
 
+struct lm_tie_subjects {
+	struct {
+		uint64_t kind, id;
+	} items[2];
+	size_t count;
+	bool is_bound_to_queue;
+};
+
 struct lm_ties {
+	struct lm_tie_subjects last_subjects; /* of the latest event; not yet in `latest` */
+	struct lm_placement last;
 	LM_VEC(struct lm_placement) latest; /* of each subject's latest event */
 	struct lm_map subjects;
 	int64_t queue_ends[LM_TRACK_QUEUE + 1], end;

@@ -28,6 +28,46 @@ static uint64_t describe_owner(struct lm_perfetto *writer, uint32_t track, int64
 	return owner.uuid;
 }
 
+static void put_value(struct lm_buf *out, const struct lm_arg *value)
+{
+	static const enum lm_annotation_value fields[] = {
+		[LM_ARG_INT] = LM_ANNOTATION_INT,	  [LM_ARG_UINT] = LM_ANNOTATION_UINT,
+		[LM_ARG_STRING] = LM_ANNOTATION_STRING,	  [LM_ARG_REAL] = LM_ANNOTATION_DOUBLE,
+		[LM_ARG_POINTER] = LM_ANNOTATION_POINTER, [LM_ARG_BOOL] = LM_ANNOTATION_BOOL,
+		[LM_ARG_JSON] = LM_ANNOTATION_JSON,	  [LM_ARG_NULL] = LM_ANNOTATION_JSON,
+	};
+	uint32_t field = fields[value->type];
+	if (value->type == LM_ARG_NULL)
+		lm_pb_put_text(out, field, "null");
+	else if (value->type == LM_ARG_STRING || value->type == LM_ARG_JSON)
+		lm_pb_put_bytes(out, field, value->text);
+	else if (value->type == LM_ARG_REAL)
+		lm_pb_put_double(out, field, value->real);
+	else
+		lm_pb_put_int(out, field, value->integer);
+}
+
+/* Other readers pass over it, and show a plain counter. */
+static void put_type(struct lm_perfetto *writer, uint32_t track)
+{
+	struct lm_plan *plan = writer->plan;
+	const struct lm_tracks *tracks = &plan->trace->tracks;
+	struct lm_buf *out = &writer->packets.bytes;
+	size_t type = lm_pb_begin(out, LM_EXTRA_FIELD);
+	lm_pb_put_bytes(out, LM_TRACK_TYPE_NAME, lm_plan_text(plan, tracks->type[track]));
+	if (tracks->cpu[track] != LM_NULL_I16)
+		lm_pb_put_int(out, LM_TRACK_TYPE_CPU, tracks->cpu[track]);
+	lm_trace_unchecked_args(plan->listener.trace, tracks->dimension_arg_set_id[track],
+				&plan->details.args);
+	lm_plan_kept(plan, !plan->details.args.failed);
+	lm_vec_for_each(const struct lm_arg, arg, &plan->details.args.args) {
+		size_t dimension = lm_track_begin_annotation(out, LM_ANNOTATION_IN_EVENT, arg->key);
+		put_value(out, arg);
+		lm_pb_end(out, dimension);
+	}
+	lm_pb_end(out, type);
+}
+
 /* Returns the track's uuid. The reader of the input bounds how deep tracks nest. */
 static uint64_t describe(struct lm_perfetto *writer, uint32_t track, int64_t ts)
 {
@@ -48,28 +88,13 @@ static uint64_t describe(struct lm_perfetto *writer, uint32_t track, int64_t ts)
 		.name = lm_plan_text(plan, tracks->name[track]),
 		.unit = lm_plan_text(plan, tracks->unit[track]),
 	};
-	lm_track_put_descriptor(&writer->packets, ts, &descriptor);
-	lm_plan_omit(plan, LM_OMIT_OWNERS, tracks->cpu[track] != LM_NULL_I16);
-	return uuid;
-}
-
-static void put_value(struct lm_buf *out, const struct lm_arg *value)
-{
-	static const enum lm_annotation_value fields[] = {
-		[LM_ARG_INT] = LM_ANNOTATION_INT,	  [LM_ARG_UINT] = LM_ANNOTATION_UINT,
-		[LM_ARG_STRING] = LM_ANNOTATION_STRING,	  [LM_ARG_REAL] = LM_ANNOTATION_DOUBLE,
-		[LM_ARG_POINTER] = LM_ANNOTATION_POINTER, [LM_ARG_BOOL] = LM_ANNOTATION_BOOL,
-		[LM_ARG_JSON] = LM_ANNOTATION_JSON,	  [LM_ARG_NULL] = LM_ANNOTATION_JSON,
-	};
-	uint32_t field = fields[value->type];
-	if (value->type == LM_ARG_NULL)
-		lm_pb_put_text(out, field, "null");
-	else if (value->type == LM_ARG_STRING || value->type == LM_ARG_JSON)
-		lm_pb_put_bytes(out, field, value->text);
-	else if (value->type == LM_ARG_REAL)
-		lm_pb_put_double(out, field, value->real);
+	lm_track_begin_descriptor(&writer->packets, ts, &descriptor);
+	if (lm_plan_has_own_type(plan, track))
+		put_type(writer, track);
 	else
-		lm_pb_put_int(out, field, value->integer);
+		lm_plan_omit(plan, LM_OMIT_OWNERS, tracks->cpu[track] != LM_NULL_I16);
+	lm_packet_end(&writer->packets);
+	return uuid;
 }
 
 /* The field of a source location that an argument was read from, or 0. */
@@ -210,7 +235,14 @@ bool lm_perfetto_is_complete(const struct lm_player *player, uint32_t slice)
 	       lm_plan_is_own_track(plan, plan->trace->slices.track_id[slice]);
 }
 
-void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice)
+void lm_perfetto_put_details(struct lm_slice_details *details, uint32_t slice)
+{
+	const struct lm_arg_node *args = lm_details_args(details, slice);
+	if (args)
+		put_annotations(&details->bytes, args, 0);
+}
+
+void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice, struct lm_span details)
 {
 	struct lm_perfetto *writer = (struct lm_perfetto *)player;
 	struct lm_plan *plan = writer->plan;
@@ -228,9 +260,7 @@ void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice)
 	struct lm_buf *out = begin_slice_event(writer, slice, event);
 	for (struct lm_flow_end end; lm_plan_next_flow(plan, slice, &writer->next_flow, &end);)
 		lm_track_put_flow(out, (uint64_t)end.flow + 1, end.is_arrival);
-	const struct lm_arg_node *args = lm_plan_args(plan, slice);
-	if (args)
-		put_annotations(out, args, 0);
+	lm_buf_append(out, details);
 	lm_packet_end(&writer->packets);
 }
 

@@ -92,13 +92,6 @@ static void put_thread(struct lm_player *player, uint32_t utid, int64_t ts)
 			     lm_plan_text(writer->plan, threads->name[utid]));
 }
 
-static void drain(struct lm_player *player)
-{
-	struct lm_perfetto *writer = (struct lm_perfetto *)player;
-	lm_plan_kept(writer->plan, !writer->ties.failed);
-	lm_plan_write(writer->plan, &writer->packets.bytes);
-}
-
 static void destroy(struct lm_perfetto *writer)
 {
 	for (size_t cpu = 0; cpu < LM_MOST_CPUS; cpu++) {
@@ -124,12 +117,13 @@ static int write_packets(struct lm_plan *plan, struct lm_error *err)
 	if (!writer)
 		return lm_fail_memory(err);
 	writer->player = (struct lm_player){
+		.out = &writer->packets.bytes,
 		.event = put_event,
 		.thread = put_thread,
+		.detail = lm_perfetto_put_details,
 		.begin = lm_perfetto_put_begin,
 		.end = lm_perfetto_put_end,
 		.counter = lm_perfetto_put_counter,
-		.drain = drain,
 		.is_complete = lm_perfetto_is_complete,
 	};
 	writer->plan = plan;
@@ -139,15 +133,15 @@ static int write_packets(struct lm_plan *plan, struct lm_error *err)
 
 	lm_packet_start_sequence(&writer->packets);
 	lm_perfetto_put_facts(writer);
+	lm_perfetto_put_meters(writer);
 	lm_perfetto_find_thread_clocks(writer);
 	int rc = lm_plan_play(plan, &writer->player, err);
-	if (!rc)
-		rc = lm_perfetto_put_logs(writer, err);
 	if (!rc) {
 		lm_perfetto_finish_kernel(writer);
 		lm_perfetto_finish_samples(writer);
-		drain(&writer->player);
-		rc = lm_plan_result(plan, err);
+		rc = lm_perfetto_put_clocks(writer, err);
+		lm_plan_kept(plan, !writer->ties.failed);
+		lm_plan_write(plan, &writer->packets.bytes);
 	}
 	lm_plan_omit(plan, LM_OMIT_THREAD_STATES, plan->trace->event_counts[LM_EVENT_STATE]);
 	destroy(writer);

@@ -48,6 +48,8 @@ enum lm_perfetto_item {
 	LM_ITEM_TRACK = 100,
 	LM_ITEM_THREAD_TRACK,
 	LM_ITEM_PROCESS_TRACK,
+	LM_ITEM_METER,	 /* by track: its place among the machine's */
+	LM_ITEM_READING, /* by track: the latest row */
 };
 
 /* writer.c */
@@ -81,7 +83,8 @@ void lm_perfetto_finish_kernel(struct lm_perfetto *writer);
 
 void lm_perfetto_find_thread_clocks(struct lm_perfetto *writer);
 bool lm_perfetto_is_complete(const struct lm_player *player, uint32_t slice);
-void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice);
+void lm_perfetto_put_details(struct lm_slice_details *details, uint32_t slice);
+void lm_perfetto_put_begin(struct lm_player *player, uint32_t slice, struct lm_span details);
 void lm_perfetto_put_end(struct lm_player *player, uint32_t slice, int64_t ts,
 			 unsigned open_inside);
 void lm_perfetto_put_counter(struct lm_player *player, uint32_t row);
@@ -101,11 +104,15 @@ void lm_perfetto_finish_samples(struct lm_perfetto *writer);
 
 void lm_perfetto_put_frame(struct lm_perfetto *writer, const struct lm_event *event);
 
-/* log_packets.c */
+/* clock_packets.c */
 
-int lm_perfetto_put_logs(struct lm_perfetto *writer, struct lm_error *err);
+/* With the lines of the log. Comes after all bundles. */
+int lm_perfetto_put_clocks(struct lm_perfetto *writer, struct lm_error *err);
 
 /* polled_packets.c */
+
+/* Describes the power rails and the GPU's counters. */
+void lm_perfetto_put_meters(struct lm_perfetto *writer);
 
 /* Writes a counter's value as the recorder polls it, if it is one of those. */
 bool lm_perfetto_put_polled(struct lm_perfetto *writer, uint32_t row);

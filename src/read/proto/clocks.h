@@ -12,9 +12,6 @@
 #include "read/machine.h"
 #include "wire/span.h"
 
-/* From here to 127, an id is private to a sequence. */
-#define LM_CLOCK_FIRST_PRIVATE 64
-
 struct lm_clock {
 	int64_t unit, latest; /* nanoseconds; `latest` is what an incremental clock adds to */
 	bool is_incremental;

@@ -1,6 +1,9 @@
 /* descriptors.c - the descriptions of tracks, and of the threads and processes that own them. */
+#include "read/notes.h"
 #include "read/proto/chrome_names.h"
 #include "read/proto/reader.h"
+#include "wire/ftrace_schema.h"
+#include "wire/track_writer.h"
 
 #define DEEPEST_TRACK 100
 
@@ -78,6 +81,31 @@ static void describe_counter(struct lm_strings *strings, struct lm_span message,
 	index->is_incremental = lm_pb_uint(&record, 5);
 }
 
+static void describe_type(struct lm_source *source, struct lm_span message,
+			  struct lm_described_track *track)
+{
+	struct lm_pb_record record;
+	lm_pb_read(message, &record);
+	track->type = lm_intern(source->strings, lm_pb_bytes(&record, LM_TRACK_TYPE_NAME));
+	if (lm_pb_has(&record, LM_TRACK_TYPE_CPU) &&
+	    lm_pb_uint(&record, LM_TRACK_TYPE_CPU) < LM_MOST_CPUS)
+		track->cpu = (uint16_t)(lm_pb_uint(&record, LM_TRACK_TYPE_CPU) + 1);
+	struct lm_note notes[8];
+	size_t count = 0;
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(message);
+	     count < LM_COUNT(notes) && lm_pb_find(&pb, LM_ANNOTATION_IN_EVENT, &field);) {
+		lm_pb_read(field.bytes, &record);
+		struct lm_span text = lm_pb_bytes(&record, LM_ANNOTATION_STRING);
+		notes[count++] = (struct lm_note){ lm_str_text(source->strings,
+							       lm_intern(source->strings,
+									 lm_pb_bytes(&record, 10))),
+						   text.at ? LM_ARG_STRING : LM_ARG_INT,
+						   lm_pb_int64(&record, LM_ANNOTATION_INT), text };
+	}
+	track->dimensions = lm_notes_intern(source, notes, count);
+}
+
 static lm_str name_of(struct lm_strings *strings, const struct lm_pb_record *record)
 {
 	unsigned field = lm_pb_has(record, NAME)	  ? NAME
@@ -130,6 +158,7 @@ static void describe(struct lm_proto_reader *reader, const struct lm_pb_record *
 		track->is_separate = lm_pb_uint(record, KEEP_SEPARATE);
 	} else if (lm_pb_has(record, COUNTER)) {
 		describe_counter(strings, lm_pb_bytes(record, COUNTER), track, index);
+		describe_type(reader->source, lm_pb_child(packet->body, LM_EXTRA_FIELD), track);
 	} else if (lm_pb_has(record, STATE)) {
 		track->is_state = true;
 		track->merge = LM_MERGE_NEVER;

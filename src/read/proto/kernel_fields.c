@@ -45,13 +45,17 @@ bool lm_named_fields_next(struct lm_named_fields *fields, struct lm_named_field 
 					.type = 'u',
 					.value = (int64_t)field.value,
 					.text = field.bytes };
-	struct lm_ftrace_field known = { 0 };
-	for (const char *cursor = fields->schema ? fields->schema->fields : "";
-	     !ret->name.at && lm_ftrace_schema_next(&cursor, &known);) {
-		if (known.number == field.number) {
-			ret->name = known.name;
-			ret->type = known.type;
+	/* Fields mostly come in the schema's order, so the search goes on from the one before. */
+	for (int round = 0; fields->schema && round < 2; round++) {
+		while (fields->cursor && lm_ftrace_schema_next(&fields->cursor, &fields->known)) {
+			if (fields->known.number == field.number) {
+				ret->name = fields->known.name;
+				ret->type = fields->known.type;
+				return true;
+			}
 		}
+		fields->cursor = fields->schema->fields;
+		fields->known.number = 0;
 	}
 	return true;
 }

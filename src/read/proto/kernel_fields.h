@@ -93,6 +93,8 @@ struct lm_named_fields {
 	struct lm_pb pb;
 	const struct lm_ftrace_schema *schema;
 	bool is_generic;
+	const char *cursor; /* in the schema, just after `known` */
+	struct lm_ftrace_field known;
 };
 
 struct lm_named_fields lm_named_fields_open(const struct lm_proto_reader *reader,

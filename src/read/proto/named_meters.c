@@ -83,7 +83,7 @@ static uint64_t rail_kind(const struct lm_pb_record *rail)
 
 /* `rail` is a descriptor, or a reading whose rail has none. */
 static uint32_t add_rail(struct lm_proto_reader *reader, const struct lm_pb_record *rail,
-			 uint64_t session)
+			 uint64_t session, struct lm_span message)
 {
 	struct lm_source *source = reader->source;
 	struct lm_span given = lm_pb_bytes(rail, 2);
@@ -94,6 +94,8 @@ static uint32_t add_rail(struct lm_proto_reader *reader, const struct lm_pb_reco
 		.type = lm_intern_text(source->strings, "power_rails"),
 		.origin = LM_NOTES(source, LM_NOTE_TEXT("raw_name", given),
 				   LM_NOTE_TEXT("subsystem_name", lm_pb_bytes(rail, 3))),
+		.descriptor = given.at ? message : given,
+		.owner = session,
 	};
 	if (known < LM_COUNT(rails))
 		meter.name = lm_intern_printf(source->strings, "power.rails.%s", rails[known].name);
@@ -125,7 +127,7 @@ static void index_rails(struct lm_proto_reader *reader, const struct lm_packet *
 	struct lm_pb_field field;
 	for (struct lm_pb pb = lm_pb_open(packet->body); lm_pb_find(&pb, DESCRIPTOR, &field);)
 		if (lm_pb_read(field.bytes, &entry))
-			add_rail(reader, &entry, session);
+			add_rail(reader, &entry, session, field.bytes);
 
 	/* Each reading is queued alone, because it has a time of its own. */
 	lm_str notes = LM_NOTES(reader->source, LM_NOTE_INT("packet_ts", packet->ts));
@@ -137,7 +139,8 @@ static void index_rails(struct lm_proto_reader *reader, const struct lm_packet *
 		if (lm_pb_has(&entry, TIME_MS))
 			reading.ts = (int64_t)(lm_pb_uint(&entry, TIME_MS) * 1000000);
 		uint32_t rail = lm_map_get(&reader->named, rail_kind(&entry), session);
-		rail = rail != LM_NONE ? rail : add_rail(reader, &entry, session);
+		rail = rail != LM_NONE ? rail
+				       : add_rail(reader, &entry, session, (struct lm_span){ 0 });
 		uint64_t offset = (uint64_t)(field.bytes.at - reader->bytes.at);
 		if (rail != LM_NONE &&
 		    lm_proto_kept(
@@ -208,6 +211,8 @@ static void add_gpu_counter(struct lm_proto_reader *reader, uint32_t gpu, struct
 		.description = lm_intern(strings, lm_pb_bytes(&spec, DESCRIPTION)),
 		.dimensions = LM_GPU_NOTES(reader->source, gpu),
 		.looks_back = lm_pb_uint(&spec, DIRECTION) != FORWARDS,
+		.descriptor = message,
+		.owner = gpu,
 	};
 	uint64_t id = lm_pb_uint(&spec, ID);
 	uint32_t at = add_meter(reader, lm_pair(gpu, LATEST_GPU_COUNTER), id, meter);
