@@ -1,69 +1,5 @@
-/* facts.c - packets that tell about the trace itself: how it was set up, on what, and what it
- * lost. */
+/* facts.c - packets that tell about the trace itself: its machine, and what it lost. */
 #include "read/proto/reader.h"
-#include "wire/task_state.h"
-
-static void request(struct lm_proto_reader *reader, enum lm_request kind, struct lm_span message,
-		    uint32_t number)
-{
-	struct lm_source *source = reader->source;
-	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, number, &field);)
-		lm_proto_kept(reader, lm_vec_append(&source->requests[kind],
-						    lm_intern(source->strings, field.bytes)));
-}
-
-static void note_config(struct lm_proto_reader *reader, struct lm_span message)
-{
-	struct lm_pb_field field;
-	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 2, &field);) {
-		struct lm_span config = lm_pb_child(field.bytes, 1),
-			       ftrace = lm_pb_child(config, 100);
-		request(reader, LM_REQUEST_DATA_SOURCE, config, 1);
-		request(reader, LM_REQUEST_KERNEL_EVENT, ftrace, 1);
-		request(reader, LM_REQUEST_ATRACE_CATEGORY, ftrace, 2);
-		request(reader, LM_REQUEST_ATRACE_APP, ftrace, 3);
-	}
-	lm_source_set_text(reader->source, "unique_session_name", lm_pb_child(message, 22));
-}
-
-/* Older traces give only "brand/product/device:release/id/...". */
-static int64_t sdk_of_fingerprint(struct lm_span fingerprint)
-{
-	static const struct {
-		const char *release;
-		int sdk;
-	} releases[] = { { "9", 28 },  { "10", 29 }, { "Q", 29 },  { "11", 30 }, { "R", 30 },
-			 { "12", 31 }, { "S", 31 },  { "13", 33 }, { "14", 34 }, { "15", 35 } };
-	lm_span_split(&fingerprint, ':');
-	struct lm_span release = lm_span_split(&fingerprint, '/');
-	for (size_t i = 0; i < LM_COUNT(releases); i++)
-		if (lm_span_is(release, releases[i].release))
-			return releases[i].sdk;
-	return 0;
-}
-
-static void note_system(struct lm_proto_reader *reader, struct lm_span message)
-{
-	struct lm_source *source = reader->source;
-	struct lm_pb_record info, uname;
-	lm_pb_read(message, &info);
-	lm_pb_read(lm_pb_bytes(&info, 1), &uname);
-	lm_source_set_text(source, "system_name", lm_pb_bytes(&uname, 1));
-	lm_source_set_text(source, "system_version", lm_pb_bytes(&uname, 2));
-	lm_source_set_text(source, "system_release", lm_pb_bytes(&uname, 3));
-	lm_source_set_text(source, "system_machine", lm_pb_bytes(&uname, 4));
-	lm_source_set_text(source, "android_build_fingerprint", lm_pb_bytes(&info, 2));
-	if (lm_span_is(lm_pb_bytes(&uname, 1), "Linux"))
-		reader->kernel_version = lm_kernel_version(lm_pb_bytes(&uname, 3));
-	reader->machine = lm_pb_bytes(&uname, 4);
-	if (lm_pb_has(&info, 6))
-		reader->page_size = (uint32_t)lm_pb_uint(&info, 6);
-	int64_t sdk = lm_pb_has(&info, 5) ? lm_pb_int64(&info, 5)
-					  : sdk_of_fingerprint(lm_pb_bytes(&info, 2));
-	if (sdk)
-		lm_source_set_int(source, "android_sdk_version", sdk);
-}
 
 static void note_packages(struct lm_proto_reader *reader, struct lm_span message)
 {
@@ -83,22 +19,6 @@ static void note_packages(struct lm_proto_reader *reader, struct lm_span message
 		packages->debuggable[row] = lm_pb_uint(&record, 3) != 0;
 		packages->profileable_from_shell[row] = lm_pb_uint(&record, 4) != 0;
 		packages->version_code[row] = lm_pb_int64(&record, 5);
-	}
-}
-
-static void note_service_event(struct lm_proto_reader *reader, const struct lm_packet *packet)
-{
-	struct lm_pb_record record;
-	lm_pb_read(packet->body, &record);
-	if (lm_pb_uint(&record, 1))
-		lm_source_set_int(reader->source, "all_data_source_started_ns", packet->ts);
-	if (lm_pb_uint(&record, 5))
-		lm_source_set_int(reader->source, "tracing_disabled_ns", packet->ts);
-	/* Of traces joined end to end, none may lose its events to another's start. */
-	if (lm_pb_uint(&record, 2) &&
-	    (!reader->tracing_started || packet->ts < reader->tracing_started)) {
-		reader->tracing_started = packet->ts;
-		lm_source_set_int(reader->source, "tracing_started_ns", packet->ts);
 	}
 }
 
@@ -213,7 +133,6 @@ static void note_interrupts(struct lm_proto_reader *reader, struct lm_span messa
 
 void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet *packet)
 {
-	lm_proto_note_metadata(reader, packet);
 	switch (packet->field) {
 	case LM_PACKET_CPUS:
 		lm_proto_note_cpus(reader, packet->body);
@@ -224,17 +143,8 @@ void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet 
 	case LM_PACKET_DESCRIPTORS:
 		lm_proto_types_add(&reader->types, reader->source, packet->body);
 		break;
-	case LM_PACKET_CONFIG:
-		note_config(reader, packet->body);
-		break;
-	case LM_PACKET_SYSTEM_INFO:
-		note_system(reader, packet->body);
-		break;
 	case LM_PACKET_PACKAGES:
 		note_packages(reader, packet->body);
-		break;
-	case LM_PACKET_SERVICE_EVENT:
-		note_service_event(reader, packet);
 		break;
 	case LM_PACKET_FTRACE_STATS:
 		note_ftrace_stats(reader, packet->body);
@@ -247,6 +157,6 @@ void lm_proto_note_facts(struct lm_proto_reader *reader, const struct lm_packet 
 		lm_proto_kept(reader, lm_vec_append(&reader->symbol_packets, *packet));
 		break;
 	default:
-		break;
+		lm_proto_note_metadata(reader, packet);
 	}
 }

@@ -1,5 +1,6 @@
-/* metadata.c - rows of `metadata` that only name and describe a recording. */
+/* metadata.c - the packets that name and describe a recording, and say how it was set up. */
 #include "read/proto/reader.h"
+#include "wire/task_state.h"
 
 static void set_row(struct lm_source *source, uint32_t row, lm_str name, const char *key_type,
 		    int64_t number, struct lm_span text)
@@ -57,6 +58,16 @@ static void note_attributes(struct lm_proto_reader *reader, struct lm_span messa
 	}
 }
 
+static void request(struct lm_proto_reader *reader, enum lm_request kind, struct lm_span message,
+		    uint32_t number)
+{
+	struct lm_source *source = reader->source;
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, number, &field);)
+		lm_proto_kept(reader, lm_vec_append(&source->requests[kind],
+						    lm_intern(source->strings, field.bytes)));
+}
+
 static void note_config(struct lm_proto_reader *reader, struct lm_span message)
 {
 	enum {
@@ -72,10 +83,38 @@ static void note_config(struct lm_proto_reader *reader, struct lm_span message)
 	struct lm_buf text = { 0 };
 	lm_proto_put_config_text(message, &text);
 	set_text(reader, "trace_config_pbtxt", &text);
+
+	struct lm_pb_field field;
+	for (struct lm_pb pb = lm_pb_open(message); lm_pb_find(&pb, 2, &field);) {
+		struct lm_span asked = lm_pb_child(field.bytes, 1),
+			       ftrace = lm_pb_child(asked, 100);
+		request(reader, LM_REQUEST_DATA_SOURCE, asked, 1);
+		request(reader, LM_REQUEST_KERNEL_EVENT, ftrace, 1);
+		request(reader, LM_REQUEST_ATRACE_CATEGORY, ftrace, 2);
+		request(reader, LM_REQUEST_ATRACE_APP, ftrace, 3);
+	}
+	lm_source_set_text(reader->source, "unique_session_name", lm_pb_bytes(&config, 22));
 }
 
-static void note_system(struct lm_source *source, const struct lm_pb_record *system)
+/* Older traces give only "brand/product/device:release/id/...". */
+static int64_t sdk_of_fingerprint(struct lm_span fingerprint)
 {
+	static const struct {
+		const char *release;
+		int sdk;
+	} releases[] = { { "9", 28 },  { "10", 29 }, { "Q", 29 },  { "11", 30 }, { "R", 30 },
+			 { "12", 31 }, { "S", 31 },  { "13", 33 }, { "14", 34 }, { "15", 35 } };
+	lm_span_split(&fingerprint, ':');
+	struct lm_span release = lm_span_split(&fingerprint, '/');
+	for (size_t i = 0; i < LM_COUNT(releases); i++)
+		if (lm_span_is(release, releases[i].release))
+			return releases[i].sdk;
+	return 0;
+}
+
+static void note_system(struct lm_proto_reader *reader, const struct lm_pb_record *system)
+{
+	struct lm_source *source = reader->source;
 	static const char *const names[] = {
 		[4] = "tracing_service_version",
 		[7] = "timezone_off_mins",
@@ -97,6 +136,23 @@ static void note_system(struct lm_source *source, const struct lm_pb_record *sys
 	for (const char *end = "://"; *end; end++)
 		lm_span_split(&rest, *end);
 	lm_source_set_text(source, "android_incremental_build", lm_span_split(&rest, ':'));
+
+	struct lm_pb_record uname;
+	lm_pb_read(lm_pb_bytes(system, 1), &uname);
+	lm_source_set_text(source, "system_name", lm_pb_bytes(&uname, 1));
+	lm_source_set_text(source, "system_version", lm_pb_bytes(&uname, 2));
+	lm_source_set_text(source, "system_release", lm_pb_bytes(&uname, 3));
+	lm_source_set_text(source, "system_machine", lm_pb_bytes(&uname, 4));
+	lm_source_set_text(source, "android_build_fingerprint", lm_pb_bytes(system, 2));
+	if (lm_span_is(lm_pb_bytes(&uname, 1), "Linux"))
+		reader->kernel_version = lm_kernel_version(lm_pb_bytes(&uname, 3));
+	reader->machine = lm_pb_bytes(&uname, 4);
+	if (lm_pb_has(system, 6))
+		reader->page_size = (uint32_t)lm_pb_uint(system, 6);
+	int64_t sdk = lm_pb_has(system, 5) ? lm_pb_int64(system, 5)
+					   : sdk_of_fingerprint(lm_pb_bytes(system, 2));
+	if (sdk)
+		lm_source_set_int(source, "android_sdk_version", sdk);
 }
 
 static void note_slow_sources(struct lm_proto_reader *reader, const char *name, struct lm_span list)
@@ -113,13 +169,32 @@ static void note_slow_sources(struct lm_proto_reader *reader, const char *name, 
 	lm_buf_deinit(&text);
 }
 
-void lm_proto_note_metadata(struct lm_proto_reader *reader, const struct lm_packet *packet)
+static void note_service_event(struct lm_proto_reader *reader, const struct lm_pb_record *event,
+			       int64_t ts)
 {
 	enum {
 		FLUSHED = 3,
 		SLOW_TO_START = 7,
 		SLOW_TO_FLUSH = 8
 	};
+	if (lm_pb_uint(event, FLUSHED))
+		lm_proto_add_metadata(reader->source, "all_data_source_flushed_ns", ts,
+				      (struct lm_span){ 0 });
+	note_slow_sources(reader, "slow_start_data_source", lm_pb_bytes(event, SLOW_TO_START));
+	note_slow_sources(reader, "slow_flush_data_source", lm_pb_bytes(event, SLOW_TO_FLUSH));
+	if (lm_pb_uint(event, 1))
+		lm_source_set_int(reader->source, "all_data_source_started_ns", ts);
+	if (lm_pb_uint(event, 5))
+		lm_source_set_int(reader->source, "tracing_disabled_ns", ts);
+	/* Of traces joined end to end, none may lose its events to another's start. */
+	if (lm_pb_uint(event, 2) && (!reader->tracing_started || ts < reader->tracing_started)) {
+		reader->tracing_started = ts;
+		lm_source_set_int(reader->source, "tracing_started_ns", ts);
+	}
+}
+
+void lm_proto_note_metadata(struct lm_proto_reader *reader, const struct lm_packet *packet)
+{
 	struct lm_pb_record record;
 	lm_pb_read(packet->body, &record);
 	switch (packet->field) {
@@ -133,16 +208,10 @@ void lm_proto_note_metadata(struct lm_proto_reader *reader, const struct lm_pack
 		note_uuid(reader, lm_pb_uint(&record, 1), lm_pb_uint(&record, 2));
 		break;
 	case LM_PACKET_SYSTEM_INFO:
-		note_system(reader->source, &record);
+		note_system(reader, &record);
 		break;
 	case LM_PACKET_SERVICE_EVENT:
-		if (lm_pb_uint(&record, FLUSHED))
-			lm_proto_add_metadata(reader->source, "all_data_source_flushed_ns",
-					      packet->ts, (struct lm_span){ 0 });
-		note_slow_sources(reader, "slow_start_data_source",
-				  lm_pb_bytes(&record, SLOW_TO_START));
-		note_slow_sources(reader, "slow_flush_data_source",
-				  lm_pb_bytes(&record, SLOW_TO_FLUSH));
+		note_service_event(reader, &record, packet->ts);
 		break;
 	default:
 		break;
