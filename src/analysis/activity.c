@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/duration.h"
+#include "base/sort.h"
 
 #define LONGEST_KERNEL_NAME 15
 #define KTHREADD 2
@@ -204,7 +205,7 @@ static int compare_loads(const void *left, const void *right)
 			: slices		 ? slices
 			: a->upid != b->upid	 ? (int64_t)a->upid - b->upid
 						 : (int64_t)a->main_utid - b->main_utid;
-	return (order > 0) - (order < 0);
+	return LM_ORDER(order, 0);
 }
 
 /* Sorts the processes and points the threads at their new places. */
@@ -214,9 +215,7 @@ static bool rank(struct lm_subject *subject)
 	uint32_t *places = calloc(trace->processes.table.count + 1, sizeof(*places));
 	if (!places)
 		return false;
-	if (subject->processes.items)
-		qsort(subject->processes.items, subject->processes.count,
-		      sizeof(struct lm_process_load), compare_loads);
+	lm_vec_sort(&subject->processes, compare_loads);
 	for (uint32_t place = 0; place < subject->processes.count; place++) {
 		const struct lm_process_load *process = &subject->processes.items[place];
 		if (process->upid != LM_NONE)

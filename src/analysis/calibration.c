@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/merge.h"
+#include "base/words.h"
 
 /* A gate below one millisecond, or one occurrence, would fire on almost anything. */
 #define LEAST_USEFUL 1.0
@@ -117,7 +118,7 @@ int lm_calibrate(const struct lm_repeats *repeats, size_t least_sample, struct l
 	lm_buf_printf(out,
 		      "# Thresholds from %zu trace%s of a healthy build, for " LM_CONFIG_NAME
 		      ".\ndetectors:\n",
-		      repeats->results.count, repeats->results.count == 1 ? "" : "s");
+		      repeats->results.count, lm_plural(repeats->results.count));
 	for (size_t i = 0; i < repeats->catalog->detectors.count; i++) {
 		const struct lm_detector *detector = &repeats->catalog->detectors.items[i];
 		if ((detector->calibrations.count || detector->is_off) &&

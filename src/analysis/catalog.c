@@ -1,13 +1,13 @@
 #include "analysis/catalog.h"
 
 #include <sqlite3.h>
-#include <stdlib.h>
 
 #include "analysis/detector_file.h"
 #include "base/directory.h"
 #include "base/embedded.h"
 #include "base/nearest.h"
 #include "base/path.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 #define LARGEST_FILE (1 << 20)
@@ -193,9 +193,7 @@ int lm_catalog_init(struct lm_catalog *catalog, const struct lm_settings *settin
 		rc = add_users(catalog, err);
 	if (rc)
 		return rc;
-	if (catalog->detectors.items)
-		qsort(catalog->detectors.items, catalog->detectors.count,
-		      sizeof(struct lm_detector), compare_names);
+	lm_vec_sort(&catalog->detectors, compare_names);
 	apply_temp_prefix(catalog);
 	return apply_overrides(catalog, err);
 }

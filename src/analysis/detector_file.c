@@ -55,15 +55,12 @@ static bool take_sign(struct lm_span *rest, const char *sign)
 	return found;
 }
 
-static int keep(struct header_parser *parser, struct lm_span text, const char **ret)
-{
-	*ret = lm_arena_copy(parser->arena, text);
-	return *ret ? 0 : lm_fail_memory(parser->err);
-}
-
 static int keep_once(struct header_parser *parser, struct lm_span text, const char **ret)
 {
-	return *ret ? FAIL(parser, "this key was given before") : keep(parser, text, ret);
+	if (*ret)
+		return FAIL(parser, "this key was given before");
+	*ret = lm_arena_copy(parser->arena, text);
+	return *ret ? 0 : lm_fail_memory(parser->err);
 }
 
 static int parse_name(struct header_parser *parser, struct lm_span value)
@@ -73,29 +70,6 @@ static int parse_name(struct header_parser *parser, struct lm_span value)
 	if (rest.size)
 		return FAIL(parser, "a detector's name holds only letters, digits and '_'");
 	return keep_once(parser, value, &parser->detector->name);
-}
-
-static int parse_title(struct header_parser *parser, struct lm_span value)
-{
-	return keep_once(parser, value, &parser->detector->title);
-}
-
-static int parse_fires(struct header_parser *parser, struct lm_span value)
-{
-	parser->detector->fires.line = parser->line;
-	return keep_once(parser, value, &parser->detector->fires.text);
-}
-
-static int parse_note(struct header_parser *parser, struct lm_span value)
-{
-	parser->detector->note.line = parser->line;
-	return keep_once(parser, value, &parser->detector->note.text);
-}
-
-static int parse_blind(struct header_parser *parser, struct lm_span value)
-{
-	parser->detector->blind.line = parser->line;
-	return keep_once(parser, value, &parser->detector->blind.text);
 }
 
 static int parse_list(struct header_parser *parser, struct lm_span value,
@@ -110,16 +84,6 @@ static int parse_list(struct header_parser *parser, struct lm_span value,
 			return lm_fail_memory(parser->err);
 	}
 	return 0;
-}
-
-static int parse_needs(struct header_parser *parser, struct lm_span value)
-{
-	return parse_list(parser, value, &parser->detector->needs);
-}
-
-static int parse_identity(struct header_parser *parser, struct lm_span value)
-{
-	return parse_list(parser, value, &parser->detector->identity);
 }
 
 static enum lm_mask_kind mask_kind(const char *name)
@@ -194,14 +158,46 @@ static int parse_calibrate(struct header_parser *parser, struct lm_span value)
 	return 0;
 }
 
-static const struct {
-	const char *key;
-	int (*parse)(struct header_parser *parser, struct lm_span value);
-} keys[] = {
-	{ "name", parse_name },	  { "title", parse_title },	    { "needs", parse_needs },
-	{ "param", parse_param }, { "identity", parse_identity },   { "fires", parse_fires },
-	{ "note", parse_note },	  { "calibrate", parse_calibrate }, { "blind", parse_blind },
+enum header_key {
+	NAME,
+	TITLE,
+	NEEDS,
+	PARAM,
+	IDENTITY,
+	FIRES,
+	NOTE,
+	CALIBRATE,
+	BLIND,
+	KEYS
 };
+static const char *const keys[KEYS] = { "name",	 "title", "needs",     "param", "identity",
+					"fires", "note",  "calibrate", "blind" };
+
+static int parse_value(struct header_parser *parser, enum header_key key, struct lm_span value)
+{
+	struct lm_detector *detector = parser->detector;
+	switch (key) {
+	case NAME:
+		return parse_name(parser, value);
+	case TITLE:
+		return keep_once(parser, value, &detector->title);
+	case PARAM:
+		return parse_param(parser, value);
+	case CALIBRATE:
+		return parse_calibrate(parser, value);
+	case NEEDS:
+		return parse_list(parser, value, &detector->needs);
+	case IDENTITY:
+		return parse_list(parser, value, &detector->identity);
+	default:
+		break;
+	}
+	struct lm_header_value *expression = key == FIRES  ? &detector->fires
+					     : key == NOTE ? &detector->note
+							   : &detector->blind;
+	expression->line = parser->line;
+	return keep_once(parser, value, &expression->text);
+}
 
 static int parse_comment(struct header_parser *parser, struct lm_span comment)
 {
@@ -212,10 +208,10 @@ static int parse_comment(struct header_parser *parser, struct lm_span comment)
 	snprintf(typed, sizeof(typed), "%.*s", LM_SPAN_ARG(word));
 	struct lm_nearest nearest = { .typed = typed };
 	for (size_t i = 0; i < LM_COUNT(keys); i++) {
-		if (lm_span_is(word, keys[i].key))
-			return comment.size ? keys[i].parse(parser, comment)
+		if (lm_span_is(word, keys[i]))
+			return comment.size ? parse_value(parser, i, comment)
 					    : FAIL(parser, "%s needs a value", typed);
-		lm_nearest_offer(&nearest, keys[i].key);
+		lm_nearest_offer(&nearest, keys[i]);
 	}
 	/* Prose may hold a colon too, so only what looks like a slip is refused. */
 	if (lm_nearest_is_close(&nearest))
@@ -240,7 +236,9 @@ static int complete(struct header_parser *parser)
 						"'%s' is not a parameter that holds a number",
 						calibration->parameter);
 	}
-	return detector->identity.values.count ? 0 : parse_identity(parser, lm_span_of("location"));
+	return detector->identity.values.count
+		       ? 0
+		       : parse_value(parser, IDENTITY, lm_span_of("location"));
 }
 
 int lm_detector_parse(struct lm_detector *detector, struct lm_arena *arena, struct lm_error *err)

@@ -1,8 +1,7 @@
 #include "analysis/domains.h"
 
-#include <stdlib.h>
-
 #include "analysis/names.h"
+#include "base/sort.h"
 
 static int compare_domains(const void *a, const void *b)
 {
@@ -19,9 +18,7 @@ bool lm_domain_index_init(struct lm_domain_index *index, const struct lm_setting
 						   : lm_vec_append(&index->sorted, domain)))
 			return false;
 	}
-	if (index->sorted.items)
-		qsort(index->sorted.items, index->sorted.count, sizeof(*index->sorted.items),
-		      compare_domains);
+	lm_vec_sort(&index->sorted, compare_domains);
 	return true;
 }
 
@@ -42,13 +39,7 @@ bool lm_is_marker(const struct lm_domain_index *index, const char *name, bool *w
 {
 	const struct lm_indexed_domain *sorted = index->sorted.items;
 	size_t first = 0;
-	for (size_t high = index->sorted.count; first < high;) {
-		size_t middle = first + (high - first) / 2;
-		if (strcmp(sorted[middle].slice, name) < 0)
-			first = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(first, index->sorted.count, strcmp(sorted[middle].slice, name) < 0);
 	bool found = lm_span_starts(lm_span_of(name), index->temp_prefix);
 	for (; first < index->sorted.count && strcmp(sorted[first].slice, name) == 0; first++)
 		found = see(&sorted[first], was_seen);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis/focus.h"
+#include "base/sort.h"
 
 static const struct {
 	const char *name;
@@ -74,13 +75,7 @@ size_t lm_focus_state_at(const struct lm_focus_thread *thread, int64_t ts)
 {
 	const struct lm_state *states = thread->states.items;
 	size_t at = 0;
-	for (size_t high = thread->states.count; at < high;) {
-		size_t middle = at + (high - at) / 2;
-		if (states[middle].end <= ts)
-			at = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(at, thread->states.count, states[middle].end <= ts);
 	return at;
 }
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "base/words.h"
 #include "retrace/sampled.h"
 #include "source/own_code.h"
-#include "source/words.h"
 
 struct site_maker {
 	const struct lm_trace *trace;

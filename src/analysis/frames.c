@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/frames/evidence.h"
+#include "base/sort.h"
 
 #define PERIOD_AT_60_HZ 16666667
 #define PERIOD_AT_240_HZ 4166667
@@ -233,8 +234,8 @@ static bool may_have_cadence(const struct frame_builder *builder, size_t first)
 static int compare_frames(const void *left, const void *right)
 {
 	const struct lm_drawn_frame *a = left, *b = right;
-	int order = (a->ts > b->ts) - (a->ts < b->ts);
-	return order ? order : (a->slice > b->slice) - (a->slice < b->slice);
+	int order = LM_ORDER(a->ts, b->ts);
+	return order ? order : LM_ORDER(a->slice, b->slice);
 }
 
 static bool add_process(struct frame_builder *builder)

@@ -4,6 +4,7 @@
 
 #include "analysis/family.h"
 #include "analysis/matching.h"
+#include "base/sort.h"
 
 bool lm_merged_is_identity(const struct lm_merged *merged, int column)
 {
@@ -146,9 +147,9 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct lm_merged_row *a = left, *b = right;
 	double shown_a = lm_two_decimals(a->metric), shown_b = lm_two_decimals(b->metric);
-	int order = (shown_a < shown_b) - (shown_a > shown_b);
+	int order = LM_ORDER(shown_b, shown_a);
 	order = order ? order : strcmp(a->location, b->location);
-	return order ? order : (a->serial > b->serial) - (a->serial < b->serial);
+	return order ? order : LM_ORDER(a->serial, b->serial);
 }
 
 bool lm_merged_init(struct lm_merged *merged, const struct lm_repeats *repeats, size_t detector)
@@ -179,9 +180,7 @@ bool lm_merged_init(struct lm_merged *merged, const struct lm_repeats *repeats, 
 	lm_vec_for_each(struct lm_merged_row, row, &merged->rows)
 		if (!summarize(merged, row, location))
 			return false;
-	if (merged->rows.items)
-		qsort(merged->rows.items, merged->rows.count, sizeof(*merged->rows.items),
-		      compare_rows);
+	lm_vec_sort(&merged->rows, compare_rows);
 	return true;
 }
 

@@ -3,12 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 #define MOVES_PER_VALUE 10
 
 static int compare_numbers(const void *left, const void *right)
 {
 	double a = *(const double *)left, b = *(const double *)right;
-	return (a > b) - (a < b);
+	return LM_ORDER(a, b);
 }
 
 void lm_sort_numbers(double *values, size_t count)

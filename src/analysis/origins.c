@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 /* By the name of a slice, one of these or a row of the focus's slices plus FIRST_SLICE. */
 enum {
 	UNWANTED,
@@ -67,9 +69,7 @@ int lm_origins_find(const struct lm_focus *focus, struct lm_error *err, struct l
 			rc = add_origin(focus, longest[name] - FIRST_SLICE, &args, err, result);
 	lm_arg_list_deinit(&args);
 	free(longest);
-	if (result->origins.items)
-		qsort(result->origins.items, result->origins.count, sizeof(struct lm_origin),
-		      compare_locations);
+	lm_vec_sort(&result->origins, compare_locations);
 	return rc;
 }
 

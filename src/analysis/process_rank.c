@@ -4,6 +4,7 @@
 
 #include "analysis/idle.h"
 #include "base/duration.h"
+#include "base/sort.h"
 
 #define SHORTEST_FREEZE (INT64_C(2000) * LM_NS_PER_MS)
 #define LEAST_LATENESS (3 * LM_LEAST_OVERRUN)
@@ -134,7 +135,7 @@ static int compare_ranks(const void *left, const void *right)
 		return a->by < b->by ? -1 : 1;
 	if (a->weight != b->weight)
 		return a->weight > b->weight ? -1 : 1;
-	return (a->process > b->process) - (a->process < b->process);
+	return LM_ORDER(a->process, b->process);
 }
 
 static bool is_far_fetched(const struct lm_ranked *other, const struct lm_ranked *best)

@@ -4,6 +4,7 @@
 
 #include "analysis/activity.h"
 #include "analysis/family.h"
+#include "base/words.h"
 
 const struct lm_data_info lm_data_infos[LM_DATA_KINDS] = {
 	[LM_DATA_SLICES] = { "slices", "slice", "no slices from this process",
@@ -190,8 +191,8 @@ bool lm_is_android(const struct lm_subject *subject)
 	lm_vec_for_each(const struct lm_process_load, process, &subject->processes) {
 		struct lm_span name = lm_span_of(process->name);
 		found |= lm_span_is(name, "system_server") ||
-			 lm_span_ends(name, "surfaceflinger") || lm_span_starts(name, "zygote") ||
-			 lm_span_starts(name, "/system/bin/") || lm_span_starts(name, "com.") ||
+			 lm_span_ends(name, "surfaceflinger") ||
+			 lm_span_starts_any(name, LM_WORDS("zygote", "/system/bin/", "com.")) ||
 			 lm_span_is(name, "atrace") || lm_span_is(name, "adbd");
 	}
 	return found;

@@ -6,6 +6,7 @@
 
 #include "analysis/names.h"
 #include "base/path.h"
+#include "base/sort.h"
 #include "read/runs.h"
 
 struct file {
@@ -129,7 +130,7 @@ static int add_directory(struct suite_search *search, const char *path, struct l
 static int compare_spans(struct lm_span a, struct lm_span b)
 {
 	int order = a.size && b.size ? memcmp(a.at, b.at, LM_MIN(a.size, b.size)) : 0;
-	return order ? order : (a.size > b.size) - (a.size < b.size);
+	return order ? order : LM_ORDER(a.size, b.size);
 }
 
 static int compare_tests(const struct file *a, const struct file *b)
@@ -142,7 +143,7 @@ static int compare_files(const void *left, const void *right)
 {
 	const struct file *a = left, *b = right;
 	int order = compare_tests(a, b);
-	return order ? order : (a->serial > b->serial) - (a->serial < b->serial);
+	return order ? order : LM_ORDER(a->serial, b->serial);
 }
 
 static void add_test(struct suite_search *search, const struct file *first, const struct file *end,

@@ -1,9 +1,8 @@
 #include "analysis/survey.h"
 
-#include <stdlib.h>
-
 #include "analysis/names.h"
 #include "base/duration.h"
+#include "base/sort.h"
 
 static const char *const topic_words[LM_TOPIC_OTHER][6] = {
 	[LM_TOPIC_GC] = { "gc", "garbage", "collection", "allocating", "heap" },
@@ -104,7 +103,7 @@ static bool add_slice(struct surveyor *surveyor, uint32_t slice)
 static int compare_families(const void *left, const void *right)
 {
 	const struct lm_surveyed_family *a = left, *b = right;
-	int order = (a->total < b->total) - (a->total > b->total);
+	int order = LM_ORDER(b->total, a->total);
 	order = order ? order : strcmp(a->name, b->name);
 	return order ? order : a->is_async - b->is_async;
 }
@@ -128,9 +127,7 @@ int lm_survey_init(struct lm_survey *survey, const struct lm_subject *subject,
 
 	lm_vec_for_each(struct lm_surveyed_family, family, &survey->families)
 		lm_sort_texts(family->threads.items, family->threads.count);
-	if (survey->families.items)
-		qsort(survey->families.items, survey->families.count,
-		      sizeof(*survey->families.items), compare_families);
+	lm_vec_sort(&survey->families, compare_families);
 	return 0;
 }
 

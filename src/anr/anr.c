@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "base/strings.h"
 
 /* The monitor of a static synchronized method. */
@@ -125,7 +126,7 @@ static int compare_recorded(const void *frame, const void *entry)
 {
 	const struct lm_dump_frame *a = frame,
 				   *b = ((const struct lm_anr_stack_entry *)entry)->recorded;
-	return (a > b) - (a < b);
+	return LM_ORDER(a, b);
 }
 
 static const struct lm_anr_stack_entry *find_taker(const struct lm_anr *anr,
@@ -178,7 +179,7 @@ static int compare_workers(const void *left, const void *right)
 	int order = a->rank - b->rank;
 	order = order ? order : strcmp(a->telling, b->telling);
 	order = order ? order : strcmp(a->top, b->top);
-	return order ? order : (a->thread > b->thread) - (a->thread < b->thread);
+	return order ? order : LM_ORDER(a->thread, b->thread);
 }
 
 static const char *sort_key(const struct lm_anr_stack_entry *entry)

@@ -229,8 +229,5 @@ int lm_anr_report_create(const struct lm_anr *anr, struct lm_error *err, json_t 
 			      (json_int_t)dump->other_entries, "unread_lines",
 			      (json_int_t)dump->unread_lines));
 	lm_json_set(&report, "cannot_tell", make_unknowns(anr));
-	if (!report)
-		return lm_fail_memory(err);
-	*ret = report;
-	return 0;
+	return lm_json_return(report, err, ret);
 }

@@ -1,6 +1,7 @@
 /* anr_view.c - the document of `lagmap anr`, for people. */
 #include "anr/anr_report.h"
 #include "base/escape.h"
+#include "base/words.h"
 
 /* Past these, a stack shows only own frames and a list only a count. The JSON has everything. */
 #define MOST_FRAMES 24
@@ -27,11 +28,6 @@ struct view {
 	struct lm_buf line;
 };
 
-static bool is_set(const json_t *object, const char *key)
-{
-	return json_is_true(json_object_get(object, key));
-}
-
 static size_t count_at(const json_t *object, const char *key)
 {
 	return (size_t)json_integer_value(json_object_get(object, key));
@@ -39,9 +35,7 @@ static size_t count_at(const json_t *object, const char *key)
 
 static void end_line(struct view *view)
 {
-	lm_escape_terminal(view->page->out, lm_buf_span(&view->line));
-	lm_buf_putc(view->page->out, '\n');
-	view->line.size = 0;
+	lm_page_line(view->page, 0, &view->line);
 }
 
 static void put_position(struct lm_buf *out, const json_t *where)
@@ -62,8 +56,9 @@ static void put_frame(struct lm_buf *out, const json_t *frame)
 	} else if (json_is_object(place)) {
 		lm_buf_puts(out, " → ");
 		put_position(out, place);
-		lm_buf_puts(out, is_set(place, "exact") ? "" : " (or a file of the same name)");
-	} else if (is_set(frame, "native")) {
+		lm_buf_puts(out,
+			    lm_json_flag_at(place, "exact") ? "" : " (or a file of the same name)");
+	} else if (lm_json_flag_at(frame, "native")) {
 		lm_buf_puts(out, "(Native method)");
 	} else if (lm_json_text_at(frame, "file")) {
 		lm_buf_putc(out, '(');
@@ -95,7 +90,7 @@ static void render_frame(struct view *view, const char *label, const json_t *fra
 {
 	lm_buf_puts(&view->line, label);
 	put_frame(&view->line, frame);
-	lm_buf_puts(&view->line, is_set(frame, "inlined") ? ", inlined" : "");
+	lm_buf_puts(&view->line, lm_json_flag_at(frame, "inlined") ? ", inlined" : "");
 	end_line(view);
 }
 
@@ -103,7 +98,7 @@ static void render_gap(struct view *view, size_t frames)
 {
 	if (!frames)
 		return;
-	lm_buf_printf(&view->line, "    … %zu more frame%s", frames, frames == 1 ? "" : "s");
+	lm_buf_printf(&view->line, "    … %zu more frame%s", frames, lm_plural(frames));
 	end_line(view);
 }
 
@@ -116,7 +111,7 @@ static void render_stack(struct view *view, const char *role, const json_t *thre
 	const json_t *frame;
 	size_t i, skipped = 0;
 	json_array_foreach(json_object_get(thread, "stack"), i, frame) {
-		bool is_ours = is_set(frame, "ours");
+		bool is_ours = lm_json_flag_at(frame, "ours");
 		if (i >= MOST_FRAMES && !is_ours) {
 			skipped++;
 			continue;
@@ -202,25 +197,22 @@ static bool is_same_thread(const json_t *a, const json_t *b)
 /* The main thread's stack has a section of its own. */
 static void render_chain(struct view *view, const json_t *chain, const json_t *main)
 {
-	const json_t *root = json_object_get(chain, "root"), *each;
+	const json_t *root = json_object_get(chain, "root");
 	const json_t *deadlock = json_object_get(chain, "deadlock");
-	lm_page_heading(view->page, 2, "%s%s",
-			json_array_size(deadlock) ? "Deadlock" : "Lock chain",
-			is_set(chain, "blocks_main") ? " that blocks the main thread" : "");
+	lm_page_heading(
+		view->page, 2, "%s%s", json_array_size(deadlock) ? "Deadlock" : "Lock chain",
+		lm_json_flag_at(chain, "blocks_main") ? " that blocks the main thread" : "");
 	render_role(view, "Queued", json_object_get(chain, "queued"));
 	render_role(view, "Links", json_object_get(chain, "links"));
 	render_role(view, "In the cycle", deadlock);
-	if (!json_array_size(deadlock)) {
-		lm_buf_puts(&view->line,
-			    json_is_object(root) ? lm_json_text_at(root, "name") : "unknown");
-		lm_page_item(view->page, "Root", &view->line);
-	}
-	size_t i;
-	json_array_foreach(json_object_get(chain, "locks"), i, each)
-		render_lock(view, each, is_set(chain, "inferred"));
+	if (!json_array_size(deadlock))
+		lm_page_fact(view->page, "Root",
+			     json_is_object(root) ? lm_json_text_at(root, "name") : "unknown");
+	lm_json_for_each(each, json_object_get(chain, "locks"))
+		render_lock(view, each, lm_json_flag_at(chain, "inferred"));
 	if (json_is_object(root))
 		render_stack(view, "Stack of the root, ", root);
-	json_array_foreach(deadlock, i, each)
+	lm_json_for_each(each, deadlock)
 		if (!is_same_thread(each, main))
 			render_stack(view, "Stack of ", each);
 }
@@ -251,23 +243,14 @@ static void render_header(struct view *view, const json_t *report)
 	const char *name = lm_json_text_at(process, "name");
 	const char *reason = lm_json_text_at(report, "reason");
 	struct lm_buf *line = &view->line;
-	const json_t *warning;
-	size_t i;
-	json_array_foreach(json_object_get(report, "warnings"), i, warning) {
-		lm_buf_puts(line, lm_json_text_at(warning, "text"));
-		lm_page_item(view->page, "Warning", line);
-	}
+	lm_page_facts(view->page, "Warning", json_object_get(report, "warnings"));
 	lm_buf_puts(line, name ? name : "not named");
 	if (count_at(process, "pid"))
 		lm_buf_printf(line, " (pid %zu)", count_at(process, "pid"));
 	lm_page_item(view->page, "Process", line);
-	if (json_array_size(json_object_get(report, "other_entries")) &&
-	    lm_json_text_at(report, "time")) {
-		lm_buf_puts(line, lm_json_text_at(report, "time"));
-		lm_page_item(view->page, "Time", line);
-	}
-	lm_buf_puts(line, reason ? reason : "not recorded");
-	lm_page_item(view->page, "Reason", line);
+	if (json_array_size(json_object_get(report, "other_entries")))
+		lm_page_fact(view->page, "Time", lm_json_text_at(report, "time"));
+	lm_page_fact(view->page, "Reason", reason ? reason : "not recorded");
 	lm_buf_printf(line, "%zu, %s", count_at(report, "threads"), source_of(report));
 	lm_page_item(view->page, "Threads", line);
 
@@ -289,7 +272,7 @@ static void render_main(struct view *view, const json_t *main)
 	if (!json_is_object(main))
 		return;
 	render_stack(view, "Main thread, ", main);
-	if (is_set(main, "idle"))
+	if (lm_json_flag_at(main, "idle"))
 		lm_page_paragraph(
 			view->page,
 			"The main thread was idle when the dump was taken, so its stack is "
@@ -298,12 +281,9 @@ static void render_main(struct view *view, const json_t *main)
 
 static void render_others(struct view *view, const json_t *report)
 {
-	const json_t *entries = json_object_get(report, "other_entries");
 	const json_t *processes = json_object_get(report, "other_processes");
-	if (json_array_size(entries)) {
-		lm_page_heading(view->page, 2, "Other ANRs in the file, for --process or --entry");
-		lm_page_objects(view->page, entries, MOST_ENTRIES, entry_fields);
-	}
+	lm_page_section(view->page, "Other ANRs in the file, for --process or --entry",
+			json_object_get(report, "other_entries"), MOST_ENTRIES, entry_fields);
 	if (json_array_size(processes)) {
 		lm_page_heading(view->page, 2, "Other processes dumped with it, for --process");
 		put_names(&view->line, processes, 0, json_array_size(processes));
@@ -313,38 +293,29 @@ static void render_others(struct view *view, const json_t *report)
 
 static void render_rest(struct view *view, const json_t *report)
 {
-	const json_t *working = json_object_get(report, "working"), *unknown;
-	const json_t *cpu = json_object_get(report, "cpu");
+	const json_t *working = json_object_get(report, "working");
 	if (json_array_size(working)) {
 		lm_page_heading(view->page, 2, "Other threads at work");
 		render_threads(view, working);
 	}
-	if (!is_set(report, "own_frames") && lm_json_number_at(report, "threads") > 0)
+	if (!lm_json_flag_at(report, "own_frames") && lm_json_number_at(report, "threads") > 0)
 		lm_page_paragraph(view->page, "No frame is the project's own. If some should be, "
 					      "check --root, and --mapping or project.mapping.");
-	if (json_array_size(cpu)) {
-		lm_page_heading(view->page, 2, "CPU use on the device");
-		lm_page_objects(view->page, cpu, MOST_CPU_ROWS, cpu_fields);
-	}
+	lm_page_section(view->page, "CPU use on the device", json_object_get(report, "cpu"),
+			MOST_CPU_ROWS, cpu_fields);
 	render_others(view, report);
 	lm_page_heading(view->page, 2, "What the file cannot tell");
-	size_t i;
-	json_array_foreach(json_object_get(report, "cannot_tell"), i, unknown) {
-		lm_buf_puts(&view->line, lm_json_text_at(unknown, "text"));
-		lm_page_item(view->page, NULL, &view->line);
-	}
+	lm_page_facts(view->page, NULL, json_object_get(report, "cannot_tell"));
 }
 
 void lm_anr_report_render(const json_t *report, const struct lm_page *page)
 {
 	struct view view = { page };
 	render_header(&view, report);
-	const json_t *main = json_object_get(report, "main"), *chain;
-	size_t i;
-	json_array_foreach(json_object_get(report, "chains"), i, chain)
+	const json_t *main = json_object_get(report, "main");
+	lm_json_for_each(chain, json_object_get(report, "chains"))
 		render_chain(&view, chain, main);
 	render_main(&view, main);
 	render_rest(&view, report);
-	page->out->failed |= view.line.failed;
 	lm_buf_deinit(&view.line);
 }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "anr/dump.h"
+#include "base/words.h"
 #include "symbols/demangle.h"
 
 enum dump_section {
@@ -20,8 +21,7 @@ struct dump_reader {
 /* A line of a thread that says nothing about the ANR. */
 static bool is_remark(struct lm_span line)
 {
-	return lm_span_is(line, "Thread") || lm_span_is(line, "Triggered ANR") ||
-	       lm_span_is(line, "Root blocking") ||
+	return lm_span_is_any(line, LM_WORDS("Thread", "Triggered ANR", "Root blocking")) ||
 	       lm_span_starts_any(line, LM_WORDS("|", "(no managed stack frames)", "native: ",
 						 "kernel: ", "NOTE: ", "DumpLatencyMs:"));
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/map.h"
+#include "base/sort.h"
 #include "base/strings.h"
 #include "source/own_code.h"
 
@@ -359,8 +360,7 @@ static bool is_better(const struct stuck_process *a, const struct stuck_process 
 	if (!order && is_copy)
 		order = stacks_of(a->process) - stacks_of(b->process);
 	if (!order && is_copy && a->entry != b->entry)
-		order = (a->process->threads > b->process->threads) -
-			(a->process->threads < b->process->threads);
+		order = LM_ORDER(a->process->threads, b->process->threads);
 	return (order ? order : compare_times(a->entry->filed, b->entry->filed)) > 0;
 }
 

@@ -5,7 +5,7 @@
 #ifndef LM_ANR_SYNTAX_H
 #define LM_ANR_SYNTAX_H
 
-#include "source/words.h"
+#include "base/words.h"
 
 enum lm_dump_format {
 	LM_DUMP_ART,

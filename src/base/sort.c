@@ -74,13 +74,7 @@ bool lm_sort_keyed(struct lm_keyed *items, size_t count)
 size_t lm_lower_bound(const int64_t *values, size_t count, int64_t value)
 {
 	size_t low = 0;
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-		if (values[middle] < value)
-			low = middle + 1;
-		else
-			count = middle;
-	}
+	lm_bisect(low, count, values[middle] < value);
 	return low;
 }
 

@@ -5,6 +5,25 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+
+/* -1, 0 or 1, for the comparisons that qsort takes. */
+#define LM_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* qsort on an LM_VEC, which has no items to point to while it is empty. */
+#define lm_vec_sort(vec, compare) \
+	((vec)->count ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
+
+/* A binary search. Moves the variable `low` up to the first position before `end` where
+ * `is_passed` fails, else to `end`. That expression calls the position `middle`. */
+#define lm_bisect(low, end, is_passed) \
+	for (__typeof__(low) high_ = (end); (low) < high_;) { \
+		__typeof__(low) middle = (low) + (high_ - (low)) / 2; \
+		if (is_passed) \
+			(low) = middle + 1; \
+		else \
+			high_ = middle; \
+	}
 
 struct lm_keyed {
 	int64_t key;

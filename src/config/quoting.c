@@ -2,15 +2,16 @@
 
 #include <ctype.h>
 
+#include "base/words.h"
+
 size_t lm_yaml_printable(struct lm_span text)
 {
 	const unsigned char *at = (const unsigned char *)text.at;
 	size_t length = lm_utf8_length(text);
 	bool is_control =
 		length == 1 ? iscntrl(at[0]) : length == 2 && at[0] == 0xc2 && at[1] < 0xa0;
-	bool is_special = lm_span_starts(text, "\u2028") || lm_span_starts(text, "\u2029") ||
-			  lm_span_starts(text, "\xef\xbf\xbe") ||
-			  lm_span_starts(text, "\xef\xbf\xbf");
+	bool is_special = lm_span_starts_any(
+		text, LM_WORDS("\u2028", "\u2029", "\xef\xbf\xbe", "\xef\xbf\xbf"));
 	return is_control || is_special ? 0 : length;
 }
 

@@ -1,9 +1,9 @@
 #include "mark/body.h"
 
+#include "base/words.h"
 #include "mark/edit.h"
 #include "source/syntax/outliner.h"
 #include "source/syntax/quoted.h"
-#include "source/words.h"
 
 #define BLANKS " \t"
 

@@ -1,5 +1,7 @@
 #include "mark/mark_list.h"
 
+#include "base/words.h"
+
 static json_t *make_site(const struct lm_mark *mark)
 {
 	static const char *const sources[] = {
@@ -19,16 +21,15 @@ static json_t *make_site(const struct lm_mark *mark)
 
 json_t *lm_mark_list_plan(const struct lm_mark_plan *plan, bool was_applied)
 {
-	json_t *sites = json_array(), *notes = json_array();
+	json_t *sites = json_array();
 	json_int_t applied = 0;
 	lm_vec_for_each(const struct lm_mark, mark, &plan->marks) {
 		lm_json_push(&sites, make_site(mark));
 		applied += mark->was_applied;
 	}
-	lm_vec_for_each(const char *const, note, &plan->notes)
-		lm_json_push(&notes, lm_json_text(*note));
 	return json_pack("{so so sI so so}", "module", lm_json_text(plan->module), "sites", sites,
-			 "more", (json_int_t)plan->more, "notes", notes, "applied",
+			 "more", (json_int_t)plan->more, "notes",
+			 lm_json_texts(plan->notes.items, plan->notes.count), "applied",
 			 was_applied ? json_integer(applied) : json_null());
 }
 
@@ -45,11 +46,6 @@ json_t *lm_mark_list_removal(const struct lm_removal *removal)
 	return json_pack("{so so}", "removed", removed, "kept", kept);
 }
 
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 /* Two lines a site, since a path and a reason would not fit a table's one. */
 static void render_site(const json_t *site, const struct lm_page *page)
 {
@@ -64,8 +60,7 @@ static void render_site(const json_t *site, const struct lm_page *page)
 	if (reason)
 		lm_buf_printf(&text, "%s%s", marker ? "refused: " : "", reason);
 	else
-		lm_buf_puts(&text, json_is_true(json_object_get(site, "applied")) ? "applied"
-										  : "applicable");
+		lm_buf_puts(&text, lm_json_flag_at(site, "applied") ? "applied" : "applicable");
 	lm_page_line(page, 4, &text);
 	lm_buf_deinit(&text);
 }
@@ -75,39 +70,38 @@ void lm_mark_list_render_plan(const json_t *plan, const struct lm_page *page)
 	const json_t *sites = json_object_get(plan, "sites"),
 		     *notes = json_object_get(plan, "notes");
 	size_t applicable = 0;
-	for (size_t i = 0; i < json_array_size(sites); i++) {
-		render_site(json_array_get(sites, i), page);
-		applicable += json_is_true(json_object_get(json_array_get(sites, i), "applicable"));
+	lm_json_for_each(site, sites) {
+		render_site(site, page);
+		applicable += lm_json_flag_at(site, "applicable");
 	}
 	if (lm_json_number_at(plan, "more") > 0)
 		lm_buf_printf(page->out, "… and %.0f more\n", lm_json_number_at(plan, "more"));
-	for (size_t i = 0; i < json_array_size(notes); i++)
-		lm_page_paragraph(page, "%s", json_string_value(json_array_get(notes, i)));
+	lm_json_for_each(note, notes)
+		lm_page_paragraph(page, "%s", json_string_value(note));
 	if (!applicable)
 		lm_page_paragraph(page, "Nothing to apply; no file was changed.");
 	else if (json_is_null(json_object_get(plan, "applied")))
 		lm_page_paragraph(page, "No file was changed. --apply adds %zu marker%s.",
-				  applicable, plural(applicable));
+				  applicable, lm_plural(applicable));
 	else
 		lm_page_paragraph(page,
 				  "Added %zu marker%s. Build and record again; 'lagmap mark "
 				  "--remove' takes them out.",
-				  applicable, plural(applicable));
+				  applicable, lm_plural(applicable));
 }
 
 void lm_mark_list_render_removal(const json_t *removal, const struct lm_page *page)
 {
 	const json_t *removed = json_object_get(removal, "removed"),
-		     *kept = json_object_get(removal, "kept"), *item;
+		     *kept = json_object_get(removal, "kept");
 	struct lm_buf text = { 0 };
-	size_t i;
-	json_array_foreach(removed, i, item) {
+	lm_json_for_each(item, removed) {
 		size_t lines = (size_t)lm_json_number_at(item, "lines");
 		lm_buf_printf(&text, "%s: removed %zu line%s", lm_json_text_at(item, "file"), lines,
-			      plural(lines));
+			      lm_plural(lines));
 		lm_page_line(page, 0, &text);
 	}
-	json_array_foreach(kept, i, item) {
+	lm_json_for_each(item, kept) {
 		lm_buf_printf(&text, "%s:%.0f: kept a tagged line: %s",
 			      lm_json_text_at(item, "file"), lm_json_number_at(item, "line"),
 			      lm_json_text_at(item, "reason"));

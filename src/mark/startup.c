@@ -1,6 +1,6 @@
 /* startup.c - the plan for an app's start: its Application, its launcher and what they call. */
-#include <stdlib.h>
 
+#include "base/sort.h"
 #include "mark/advice.h"
 #include "source/class_files.h"
 
@@ -135,8 +135,7 @@ static int compare_marks(const void *left, const void *right)
 		return a->kind < b->kind ? -1 : 1;
 	if (a->file != b->file)
 		return a->file < b->file ? -1 : 1;
-	return a->line != b->line ? (a->line > b->line) - (a->line < b->line)
-				  : strcmp(a->subject, b->subject);
+	return a->line != b->line ? LM_ORDER(a->line, b->line) : strcmp(a->subject, b->subject);
 }
 
 static void plan_app(struct lm_planner *planner, const struct lm_apps *apps)
@@ -156,8 +155,7 @@ static void plan_app(struct lm_planner *planner, const struct lm_apps *apps)
 	lm_advise_on_apis(planner, apps);
 	if (uses_compose)
 		lm_advise_on_runtime_tracing(planner);
-	if (plan->marks.items)
-		qsort(plan->marks.items, plan->marks.count, sizeof(struct lm_mark), compare_marks);
+	lm_vec_sort(&plan->marks, compare_marks);
 }
 
 int lm_mark_plan_startup(struct lm_mark_plan *plan, const char *module, struct lm_error *err)

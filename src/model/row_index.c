@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "wire/span.h"
 
 /* Rows that are left out go to a group past the last, which saves a branch. */
@@ -63,13 +64,7 @@ struct lm_row_cursor lm_row_index_seek(const struct lm_row_index *index, uint32_
 		high = low - 1;
 		low -= LM_MIN(stride, low - first);
 	}
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (index->ts[rows[middle]] <= ts)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(low, high, index->ts[rows[middle]] <= ts);
 	index->hints[group] = (uint32_t)low;
 	return (struct lm_row_cursor){ rows + first, rows + low, rows + end };
 }

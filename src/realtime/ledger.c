@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/block.h"
+#include "base/sort.h"
 
 /* A map's key has two halves and a generation's has three, so it takes two steps to find one. */
 struct directory {
@@ -72,7 +73,7 @@ static int compare_generations(const void *left, const void *right)
 		return a->upid < b->upid ? -1 : 1;
 	if (a->engine_id != b->engine_id)
 		return a->engine_id < b->engine_id ? -1 : 1;
-	return (a->generation > b->generation) - (a->generation < b->generation);
+	return LM_ORDER(a->generation, b->generation);
 }
 
 static int gather_generations(struct lm_rt_ledger *ledger, struct lm_error *err)
@@ -83,8 +84,7 @@ static int gather_generations(struct lm_rt_ledger *ledger, struct lm_error *err)
 	lm_block_free(owners, size);
 	if (!ok)
 		return lm_fail_memory(err);
-	qsort(ledger->generations.items, ledger->generations.count,
-	      sizeof(*ledger->generations.items), compare_generations);
+	lm_vec_sort(&ledger->generations, compare_generations);
 	return 0;
 }
 

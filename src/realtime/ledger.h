@@ -88,7 +88,7 @@ bool lm_rt_stages(const struct lm_rt_terminal *terminal, int64_t ret[LM_RT_STAGE
  * position of each event's generation. False when out of memory. */
 bool lm_rt_join_blocks(struct lm_rt_ledger *ledger, const uint32_t *owners);
 
-/* verdict.c: sets the issues, causes and verdicts. */
+/* evidence_grade.c: sets the issues, causes and verdicts. */
 int lm_rt_judge(struct lm_rt_ledger *ledger, struct lm_error *err);
 
 #endif

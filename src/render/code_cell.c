@@ -15,8 +15,7 @@ static void put_position(struct lm_buf *out, const json_t *place, const char *fi
 void lm_code_cell_put(struct lm_buf *out, const json_t *places)
 {
 	size_t start = out->size;
-	for (size_t i = 0; i < json_array_size(places); i++) {
-		const json_t *place = json_array_get(places, i);
+	lm_json_for_each(place, places) {
 		const char *role = lm_json_text_at(place, "role"),
 			   *file = lm_json_text_at(place, "file");
 		bool has_role = role && strcmp(role, "location") != 0;

@@ -22,6 +22,28 @@ json_t *lm_json_buf(struct lm_buf *text)
 	return text->failed ? NULL : lm_json_text(lm_buf_text(text));
 }
 
+json_t *lm_json_from(struct lm_buf *text)
+{
+	json_t *string = lm_json_buf(text);
+	lm_buf_deinit(text);
+	return string;
+}
+
+json_t *lm_json_texts(const char *const *texts, size_t count)
+{
+	json_t *array = json_array();
+	for (size_t i = 0; i < count; i++)
+		lm_json_push(&array, lm_json_text(texts[i]));
+	return array;
+}
+
+int lm_json_return(json_t *document, struct lm_error *err, json_t **ret)
+{
+	if (document)
+		*ret = document;
+	return document ? 0 : lm_fail_memory(err);
+}
+
 json_t *lm_json_number(double value)
 {
 	return isfinite(value) ? json_real(lm_two_decimals(value)) : json_null();

@@ -61,6 +61,20 @@ void lm_page_item(const struct lm_page *page, const char *label, struct lm_buf *
 	text->size = 0;
 }
 
+void lm_page_fact(const struct lm_page *page, const char *label, const char *text)
+{
+	if (text)
+		lm_page_item(page, label, &(struct lm_buf){ (char *)text, strlen(text) });
+}
+
+void lm_page_facts(const struct lm_page *page, const char *label, const json_t *array)
+{
+	lm_json_for_each(item, array)
+		lm_page_fact(page, label,
+			     json_is_string(item) ? json_string_value(item)
+						  : lm_json_text_at(item, "text"));
+}
+
 void lm_page_line(const struct lm_page *page, int indent, struct lm_buf *text)
 {
 	lm_buf_printf(page->out, "%*s", indent, "");
@@ -99,8 +113,7 @@ void lm_put_list(struct lm_buf *out, const json_t *strings, size_t most)
 static void put_field(struct lm_buf *cell, const json_t *object, const struct lm_field *field)
 {
 	const json_t *value = json_object_get(object, field->key);
-	bool is_lower_bound =
-		field->type == LM_FIELD_MS && json_is_true(json_object_get(object, "unfinished"));
+	bool is_lower_bound = field->type == LM_FIELD_MS && lm_json_flag_at(object, "unfinished");
 	if (field->type == LM_FIELD_PLACES)
 		lm_code_cell_put(cell, value);
 	else if (json_is_string(value))
@@ -129,17 +142,25 @@ void lm_page_objects(const struct lm_page *page, const json_t *objects, size_t m
 				       field->limit);
 	for (size_t i = 0; i < shown; i++) {
 		for (const struct lm_field *field = fields; field->title; field++) {
-			cell.size = 0;
+			if (field->is_hidden)
+				continue;
 			put_field(&cell, json_array_get(objects, i), field);
-			if (!field->is_hidden)
-				lm_grid_cell_span(&grid, lm_buf_span(&cell));
+			lm_page_cell(&grid, &cell);
 		}
 	}
 	lm_page_grid(page, &grid);
 	if (shown < count)
 		lm_buf_printf(page->out, "%s… and %zu more\n", page->is_markdown ? "\n" : "",
 			      count - shown);
-	page->out->failed |= cell.failed;
 	lm_buf_deinit(&cell);
 	lm_grid_deinit(&grid);
+}
+
+void lm_page_section(const struct lm_page *page, const char *heading, const json_t *objects,
+		     size_t most, const struct lm_field *fields)
+{
+	if (!json_array_size(objects))
+		return;
+	lm_page_heading(page, 2, "%s", heading);
+	lm_page_objects(page, objects, most, fields);
 }

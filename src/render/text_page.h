@@ -7,6 +7,7 @@
 #define LM_TEXT_PAGE_H
 
 #include "base/grid.h"
+#include "base/words.h"
 #include "render/document.h"
 
 struct lm_page {
@@ -28,6 +29,12 @@ void lm_page_break(const struct lm_page *page);
 /* An item of a list: "label: text". The label is lagmap's own and may be NULL. Empties `text`, so
  * that one buffer serves every item. */
 void lm_page_item(const struct lm_page *page, const char *label, struct lm_buf *text);
+
+/* The same for a text that is at hand. NULL gives no item. */
+void lm_page_fact(const struct lm_page *page, const char *label, const char *text);
+
+/* An item for each element of an array: a string, or an object with a `text`. */
+void lm_page_facts(const struct lm_page *page, const char *label, const json_t *array);
 
 /* A line of plain text, indented. Empties `text` too. */
 void lm_page_line(const struct lm_page *page, int indent, struct lm_buf *text);
@@ -56,6 +63,10 @@ struct lm_field {
  * as a dash. */
 void lm_page_objects(const struct lm_page *page, const json_t *objects, size_t most,
 		     const struct lm_field *fields);
+
+/* The same under a heading; nothing for an empty array. */
+void lm_page_section(const struct lm_page *page, const char *heading, const json_t *objects,
+		     size_t most, const struct lm_field *fields);
 
 /* Appends the first `most` strings of an array, joined by commas, and counts the rest. */
 void lm_put_list(struct lm_buf *out, const json_t *strings, size_t most);

@@ -83,11 +83,9 @@ int lm_benchmarks_parse(const char *name, struct lm_span bytes, struct lm_error 
 	if (rc)
 		return rc;
 	const json_t *build = json_object_get(json_object_get(data, "context"), "build");
-	const json_t *tests = json_object_get(data, "benchmarks");
 	*benchmarks = *benchmarks ? *benchmarks : json_array();
-	for (size_t i = 0; i < json_array_size(tests); i++)
-		lm_json_push(benchmarks,
-			     make_test(json_array_get(tests, i), lm_json_text_at(build, "model")));
+	lm_json_for_each(test, json_object_get(data, "benchmarks"))
+		lm_json_push(benchmarks, make_test(test, lm_json_text_at(build, "model")));
 	json_decref(data);
 	return *benchmarks ? 0 : lm_fail_memory(err);
 }

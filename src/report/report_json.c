@@ -55,11 +55,9 @@ static json_t *make_config(const struct lm_settings *settings)
 {
 	if (!settings->path && !settings->defaults && !settings->set.count)
 		return json_null();
-	json_t *set = json_array();
-	lm_vec_for_each(const char *const, assignment, &settings->set)
-		lm_json_push(&set, lm_json_text(*assignment));
 	return json_pack("{so so sb so}", "path", lm_json_text(settings->path), "sha",
-			 lm_json_text(settings->sha), "defaults", settings->defaults, "set", set);
+			 lm_json_text(settings->sha), "defaults", settings->defaults, "set",
+			 lm_json_texts(settings->set.items, settings->set.count));
 }
 
 json_t *lm_report_loss(const char *trace, const struct lm_loss *loss)
@@ -68,15 +66,12 @@ json_t *lm_report_loss(const char *trace, const struct lm_loss *loss)
 	bool has_cpu = info->index && strcmp(info->index, "CPU") == 0 && loss->count.index >= 0;
 	struct lm_buf text = { 0 };
 	lm_stat_describe(&loss->count, &text);
-	json_t *made =
-		json_pack("{so ss sI so so so}", "trace", lm_json_text(trace), "kind", info->name,
-			  "count", (json_int_t)loss->count.value, "cpu",
-			  has_cpu ? json_integer(loss->count.index) : json_null(), "in_window",
-			  loss->in_window == LM_NOT_KNOWN ? json_null()
-							  : json_boolean(loss->in_window == LM_YES),
-			  "text", lm_json_buf(&text));
-	lm_buf_deinit(&text);
-	return made;
+	return json_pack("{so ss sI so so so}", "trace", lm_json_text(trace), "kind", info->name,
+			 "count", (json_int_t)loss->count.value, "cpu",
+			 has_cpu ? json_integer(loss->count.index) : json_null(), "in_window",
+			 loss->in_window == LM_NOT_KNOWN ? json_null()
+							 : json_boolean(loss->in_window == LM_YES),
+			 "text", lm_json_from(&text));
 }
 
 json_t *lm_report_losses_of(const struct lm_source *source)

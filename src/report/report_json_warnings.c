@@ -9,8 +9,7 @@ LM_PRINTF(3) static void warn(json_t **warnings, const char *id, const char *for
 	va_start(args, format);
 	lm_buf_vprintf(&text, format, args);
 	va_end(args);
-	lm_json_push(warnings, lm_json_warning(id, lm_json_buf(&text)));
-	lm_buf_deinit(&text);
+	lm_json_push(warnings, lm_json_warning(id, lm_json_from(&text)));
 }
 
 /* How many of the first `count` repeats have a warning with this id. */

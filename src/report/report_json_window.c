@@ -7,104 +7,60 @@ static const char *const part_names[LM_PARTS] = {
 	"running", "runnable", "io", "kernel", "sleeping", "other", "unknown",
 };
 
-/* One number of a repeat, NaN if it has none. `which` is the caller's. */
-typedef double measure_fn(const struct lm_result *result, const void *which);
-
 struct repeat_series {
 	const struct lm_repeats *repeats;
 	double *numbers;
+	size_t count;
 };
 
-static size_t take(const struct repeat_series *series, measure_fn *measure, const void *which)
-{
-	for (size_t i = 0; i < series->repeats->results.count; i++)
-		series->numbers[i] = measure(series->repeats->results.items[i], which);
-	return series->repeats->results.count;
-}
-
-static double median(const struct repeat_series *series, measure_fn *measure, const void *which)
-{
-	return lm_median(series->numbers, take(series, measure, which));
-}
-
-static json_t *make_spread(const struct repeat_series *series, measure_fn *measure)
-{
-	return lm_report_spread(series->numbers, take(series, measure, NULL));
-}
-
-static double window_ms(const struct lm_result *result, const void *unused)
-{
-	(void)unused;
-	return lm_ms((double)(result->window.to - result->window.from));
-}
-
-static double part_ms(const struct lm_result *result, const void *part)
-{
-	return result->has_budget ? lm_ms((double)result->budget[*(const int *)part]) : NAN;
-}
-
-static double startup_ms(const struct lm_result *result, const void *unused)
-{
-	(void)unused;
-	return result->startup.exists ? lm_ms((double)result->startup.dur) : NAN;
-}
-
-static double offset_ms(const struct lm_result *result, const void *at_end)
-{
-	const struct lm_startup *startup = &result->startup;
-	if (!startup->exists)
-		return NAN;
-	return lm_ms((double)(*(const bool *)at_end ? startup->ts + startup->dur - result->window.to
-						    : startup->ts - result->window.from));
-}
-
-static double reason_ms(const struct lm_result *result, const void *name)
-{
-	lm_vec_for_each(const struct lm_reason, reason, &result->startup.reasons)
-		if (strcmp(reason->name, name) == 0)
-			return lm_ms((double)reason->dur);
-	return result->startup.exists ? 0 : NAN;
-}
-
-/* `offset` is that of a member of struct lm_device. */
-static double device_value(const struct lm_result *result, const void *offset)
-{
-	double value;
-	memcpy(&value, (const char *)&result->device + *(const size_t *)offset, sizeof(value));
-	return value;
-}
-
-#define DEVICE(member) \
-	device_value, &(size_t) \
-	{ \
-		offsetof(struct lm_device, member) \
+/* Fills the series with an expression of each repeat's `result`, which is NaN where it has none. */
+#define MEASURE(series, expression) \
+	for (size_t at = 0; at < (series)->count; at++) { \
+		const struct lm_result *result = (series)->repeats->results.items[at]; \
+		(series)->numbers[at] = (expression); \
 	}
 
-static double largest(const struct repeat_series *series, measure_fn *measure, const void *which)
+static double median(const struct repeat_series *series)
 {
-	double most = NAN;
-	for (size_t i = take(series, measure, which); i--;)
-		most = fmax(most, series->numbers[i]);
-	return most;
+	return lm_median(series->numbers, series->count);
 }
 
-static double smallest(const struct repeat_series *series, measure_fn *measure, const void *which)
+/* With fmax or fmin. */
+static double extreme(const struct repeat_series *series, double (*pick)(double, double))
 {
-	double least = NAN;
-	for (size_t i = take(series, measure, which); i--;)
-		least = fmin(least, series->numbers[i]);
-	return least;
+	double picked = NAN;
+	for (size_t i = 0; i < series->count; i++)
+		picked = pick(picked, series->numbers[i]);
+	return picked;
+}
+
+static double ms_if(bool is_known, int64_t ns)
+{
+	return is_known ? lm_ms((double)ns) : NAN;
+}
+
+static double reason_ms(const struct repeat_series *series, const char *name)
+{
+	MEASURE(series, ms_if(result->startup.exists, 0));
+	for (size_t i = 0; i < series->count; i++)
+		lm_vec_for_each(const struct lm_reason, reason,
+				&series->repeats->results.items[i]->startup.reasons)
+			if (strcmp(reason->name, name) == 0)
+				series->numbers[i] = lm_ms((double)reason->dur);
+	return median(series);
 }
 
 static json_t *make_budget(const struct repeat_series *series)
 {
-	if (isnan(median(series, part_ms, &(int){ LM_PART_RUNNING })))
-		return json_null();
 	json_t *budget = json_object();
-	for (int part = 0; part < LM_PARTS; part++)
-		lm_json_set(&budget, part_names[part],
-			    lm_json_number(median(series, part_ms, &part)));
-	return budget;
+	for (int part = 0; part < LM_PARTS; part++) {
+		MEASURE(series, ms_if(result->has_budget, result->budget[part]));
+		lm_json_set(&budget, part_names[part], lm_json_number(median(series)));
+	}
+	if (!json_is_null(json_object_get(budget, part_names[0])))
+		return budget;
+	json_decref(budget);
+	return json_null();
 }
 
 /* Largest first; equal ones by name. */
@@ -120,7 +76,7 @@ static json_t *make_reasons(const struct repeat_series *series)
 	for (size_t i = 0; i < names.count && has_room; i++) {
 		if (i && strcmp(names.items[i - 1], names.items[i]) == 0)
 			continue;
-		int64_t us = llround(median(series, reason_ms, names.items[i]) * 1000);
+		int64_t us = llround(reason_ms(series, names.items[i]) * 1000);
 		has_room = lm_vec_append(&order, (struct lm_keyed){ -us, i });
 	}
 
@@ -128,7 +84,7 @@ static json_t *make_reasons(const struct repeat_series *series)
 		has_room && lm_sort_keyed(order.items, order.count) ? json_object() : NULL;
 	lm_vec_for_each(const struct lm_keyed, item, &order) {
 		const char *name = names.items[item->value];
-		lm_json_set(&reasons, name, lm_json_number(median(series, reason_ms, name)));
+		lm_json_set(&reasons, name, lm_json_number(reason_ms(series, name)));
 	}
 	lm_vec_deinit(&names);
 	lm_vec_deinit(&order);
@@ -159,13 +115,16 @@ static json_t *make_startup(const struct repeat_series *series)
 		return json_null();
 	json_t *startup = json_pack("{so so}", "type", lm_json_text(typical->type), "package",
 				    lm_json_text(typical->package));
-	lm_json_set(&startup, "dur_ms", lm_json_number(median(series, startup_ms, NULL)));
+	MEASURE(series, ms_if(result->startup.exists, result->startup.dur));
+	json_t *spread = lm_report_spread(series->numbers, series->count);
+	lm_json_set(&startup, "dur_ms", lm_json_number(median(series)));
 	lm_json_set(&startup, "reasons", make_reasons(series));
-	lm_json_set(&startup, "spread", make_spread(series, startup_ms));
-	lm_json_set(&startup, "start_offset_ms",
-		    lm_json_number(median(series, offset_ms, &(bool){ false })));
-	lm_json_set(&startup, "end_offset_ms",
-		    lm_json_number(median(series, offset_ms, &(bool){ true })));
+	lm_json_set(&startup, "spread", spread);
+	MEASURE(series, ms_if(result->startup.exists, result->startup.ts - result->window.from));
+	lm_json_set(&startup, "start_offset_ms", lm_json_number(median(series)));
+	MEASURE(series, ms_if(result->startup.exists,
+			      result->startup.ts + result->startup.dur - result->window.to));
+	lm_json_set(&startup, "end_offset_ms", lm_json_number(median(series)));
 	return startup;
 }
 
@@ -177,7 +136,7 @@ static json_t *make_anchor(const char *glob, bool matched)
 
 json_t *lm_report_window(const struct lm_repeats *repeats, double *numbers)
 {
-	const struct repeat_series series = { repeats, numbers };
+	const struct repeat_series series = { repeats, numbers, repeats->results.count };
 	struct lm_window all = { .start_matched = true, .end_matched = true, .is_launch = true };
 	lm_vec_for_each(struct lm_result *const, result, &repeats->results) {
 		all.start_matched &= (*result)->window.start_matched;
@@ -185,9 +144,10 @@ json_t *lm_report_window(const struct lm_repeats *repeats, double *numbers)
 		all.is_launch &= (*result)->window.is_launch;
 	}
 	const struct lm_settings *settings = repeats->catalog->settings;
-	json_t *window = json_object();
-	lm_json_set(&window, "dur_ms", lm_json_number(median(&series, window_ms, NULL)));
-	lm_json_set(&window, "spread", make_spread(&series, window_ms));
+	MEASURE(&series, ms_if(true, result->window.to - result->window.from));
+	json_t *window = json_object(), *spread = lm_report_spread(numbers, series.count);
+	lm_json_set(&window, "dur_ms", lm_json_number(median(&series)));
+	lm_json_set(&window, "spread", spread);
 	lm_json_set(&window, "launch", json_boolean(all.is_launch));
 	lm_json_set(&window, "start", make_anchor(settings->start, all.start_matched));
 	lm_json_set(&window, "end", make_anchor(settings->end, all.end_matched));
@@ -198,27 +158,31 @@ json_t *lm_report_window(const struct lm_repeats *repeats, double *numbers)
 
 static json_t *make_sampling(const struct repeat_series *series)
 {
-	double samples = median(series, DEVICE(samples));
+	MEASURE(series, result->device.samples);
+	double samples = median(series);
 	if (isnan(samples))
 		return json_null();
-	double share = samples > 0 ? median(series, DEVICE(samples_with_stack)) / samples : NAN;
+	MEASURE(series, result->device.samples_with_stack);
+	double share = samples > 0 ? median(series) / samples : NAN;
 	return json_pack("{so so}", "samples", lm_json_count(round(samples)), "with_stack_pct",
 			 lm_json_number(100 * share));
 }
 
 json_t *lm_report_environment(const struct lm_repeats *repeats, double *numbers)
 {
-	const struct repeat_series series = { repeats, numbers };
-	bool has_composables = false;
-	lm_vec_for_each(struct lm_result *const, result, &repeats->results)
-		has_composables |= (*result)->has_composables;
-	double cooling = largest(&series, DEVICE(max_cooling));
+	const struct repeat_series series = { repeats, numbers, repeats->results.count };
 	json_t *device = json_object();
-	lm_json_set(&device, "cpu_mhz", lm_json_number(median(&series, DEVICE(cpu_mhz))));
-	lm_json_set(&device, "max_temp_c", lm_json_number(largest(&series, DEVICE(max_temp_c))));
+	MEASURE(&series, result->device.cpu_mhz);
+	lm_json_set(&device, "cpu_mhz", lm_json_number(median(&series)));
+	MEASURE(&series, result->device.max_temp_c);
+	lm_json_set(&device, "max_temp_c", lm_json_number(extreme(&series, fmax)));
+	MEASURE(&series, result->device.max_cooling);
+	double cooling = extreme(&series, fmax);
 	lm_json_set(&device, "throttled", isnan(cooling) ? json_null() : json_boolean(cooling > 0));
-	lm_json_set(&device, "min_free_mb", lm_json_number(smallest(&series, DEVICE(min_free_mb))));
+	MEASURE(&series, result->device.min_free_mb);
+	lm_json_set(&device, "min_free_mb", lm_json_number(extreme(&series, fmin)));
 	lm_json_set(&device, "sampling", make_sampling(&series));
-	lm_json_set(&device, "compose_names", json_boolean(has_composables));
+	MEASURE(&series, result->has_composables);
+	lm_json_set(&device, "compose_names", json_boolean(extreme(&series, fmax) > 0));
 	return device;
 }

@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "report/report_json.h"
 #include "report/shape.h"
 
@@ -20,12 +21,6 @@ static const char *schema_of(const char *path)
 	return file->text;
 }
 
-static bool is_status(const char *text)
-{
-	return text && (!strcmp(text, "fired") || !strcmp(text, "clean") ||
-			!strcmp(text, "unavailable") || !strcmp(text, "off"));
-}
-
 static int check_detectors(const json_t *report, struct lm_error *err)
 {
 	const json_t *detectors = json_object_get(report, "detectors"), *detector;
@@ -34,7 +29,8 @@ static int check_detectors(const json_t *report, struct lm_error *err)
 	size_t i;
 	json_array_foreach(detectors, i, detector) {
 		const char *name = lm_json_text_at(detector, "name");
-		if (!is_status(lm_json_text_at(detector, "status")))
+		if (!lm_span_is_any(lm_span_of(lm_json_text_at(detector, "status")),
+				    LM_WORDS("fired", "clean", "unavailable", "off")))
 			return lm_fail(
 				err, LM_EINPUT,
 				".detectors[%zu].status should be fired, clean, unavailable or off",
@@ -98,9 +94,8 @@ static const char *find_any(struct lm_span text, const char *const *words)
 /* Whether it is a JSON object in which one of the words comes before any sign of a trace. */
 static bool opens_with(struct lm_span bytes, const char *const *words)
 {
-	static const char *const trace_words[] = { "\"traceEvents\"", "\"systemTraceEvents\"",
-						   "\"ph\"",	      "\"ts\"",
-						   "\"args\"",	      NULL };
+	const char *const *trace_words = LM_WORDS("\"traceEvents\"", "\"systemTraceEvents\"",
+						  "\"ph\"", "\"ts\"", "\"args\"");
 	struct lm_buf decoded = { 0 };
 	bytes.size = LM_MIN(bytes.size, SNIFFED_BYTES);
 	lm_text_decode(bytes, &decoded);
@@ -113,15 +108,15 @@ static bool opens_with(struct lm_span bytes, const char *const *words)
 
 bool lm_is_report(struct lm_span bytes)
 {
-	return opens_with(bytes, (const char *const[]){ "\"schema\"", "\"detectors\"",
-							"\"data_loss\"", "\"comparable\"", NULL });
+	return opens_with(
+		bytes, LM_WORDS("\"schema\"", "\"detectors\"", "\"data_loss\"", "\"comparable\""));
 }
 
 bool lm_is_benchmark_data(struct lm_span bytes)
 {
 	return !lm_is_report(bytes) &&
-	       opens_with(bytes, (const char *const[]){ "\"cpuCoreCount\"", "\"className\"",
-							"\"sampledMetrics\"", NULL });
+	       opens_with(bytes,
+			  LM_WORDS("\"cpuCoreCount\"", "\"className\"", "\"sampledMetrics\""));
 }
 
 static int parse_text(struct lm_span text, check_fn *check, struct lm_error *err, json_t **ret)
@@ -191,18 +186,15 @@ int lm_report_load(const char *path, struct lm_error *err, json_t **ret)
 
 const json_t *lm_report_detector(const json_t *report, const char *name)
 {
-	const json_t *detectors = json_object_get(report, "detectors"), *detector;
-	size_t i;
-	json_array_foreach(detectors, i, detector)
-		if (strcmp(lm_json_text_at(detector, "name"), name) == 0)
+	lm_json_for_each(detector, json_object_get(report, "detectors"))
+		if (lm_json_is(detector, "name", name))
 			return detector;
 	return NULL;
 }
 
 bool lm_detector_looked(const json_t *detector)
 {
-	const char *status = lm_json_text_at(detector, "status");
-	return status && (strcmp(status, "fired") == 0 || strcmp(status, "clean") == 0);
+	return lm_json_is(detector, "status", "fired") || lm_json_is(detector, "status", "clean");
 }
 
 const char *lm_row_metric(const json_t *row)

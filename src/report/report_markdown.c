@@ -88,7 +88,7 @@ static void render_rows(const json_t *report, const json_t *rows, size_t most, b
 			json_is_number(json_object_get(json_array_get(rows, i), "running_ms"));
 	}
 	const json_t *first = json_array_get(rows, 0);
-	bool is_one_run = lm_span_is(lm_span_of(lm_json_text_at(first, "runs")), "1/1");
+	bool is_one_run = lm_json_is(first, "runs", "1/1");
 	size_t code = widest_code(rows, most, page);
 	const struct lm_field fields[] = {
 		{ "Where", "location", LM_FIELD_TEXT, WIDEST_LOCATION },
@@ -161,10 +161,10 @@ static enum summary_line line_of(const json_t *detector)
 	struct lm_span status = member(detector, "status");
 	if (lm_span_is(status, "fired") || lm_span_is(member(detector, "missing"), LM_NOT_ANDROID))
 		return LINES;
-	return lm_span_is(status, "clean")			  ? LINE_CLEAN
-	       : lm_span_is(status, "off")			  ? LINE_OFF
-	       : json_is_true(json_object_get(detector, "blind")) ? LINE_BLIND
-								  : LINE_UNAVAILABLE;
+	return lm_span_is(status, "clean")	    ? LINE_CLEAN
+	       : lm_span_is(status, "off")	    ? LINE_OFF
+	       : lm_json_flag_at(detector, "blind") ? LINE_BLIND
+						    : LINE_UNAVAILABLE;
 }
 
 /* The rest is of no use without it. */
@@ -226,10 +226,9 @@ static void render_quiet(const json_t *report, size_t fired, const struct lm_pag
 		}
 	}
 	/* The detectors that need the scheduler's events have asked for them already. */
-	const json_t *lacks = json_object_get(report, "missing");
-	for (size_t i = 0; i < json_array_size(lacks); i++)
-		if (!lm_span_starts(member(json_array_get(lacks, i), "missing"), "no "))
-			put_advice(&lines[LINE_ADVICE], &text, json_array_get(lacks, i));
+	lm_json_for_each(lack, json_object_get(report, "missing"))
+		if (!lm_span_starts(member(lack, "missing"), "no "))
+			put_advice(&lines[LINE_ADVICE], &text, lack);
 	lm_buf_puts(&lines[LINE_ADVICE], lines[LINE_ADVICE].size && text.size ? ". Also " : "");
 	lm_buf_append(&lines[LINE_ADVICE], lm_buf_span(&text));
 	page->out->failed |= text.failed;
@@ -266,9 +265,8 @@ json_t *lm_detectors_by_time(const json_t *report)
 	for (size_t i = 0; order && i < count; i++) {
 		const json_t *rows = json_object_get(json_array_get(detectors, i), "rows");
 		double ms = 0;
-		for (size_t j = 0; j < json_array_size(rows); j++)
-			ms += json_number_value(json_object_get(
-				json_array_get(rows, j), lm_row_metric(json_array_get(rows, j))));
+		lm_json_for_each(row, rows)
+			ms += json_number_value(json_object_get(row, lm_row_metric(row)));
 		order[i] = (struct lm_keyed){ -(int64_t)fmin(fabs(ms) * 100, 1e18), i };
 	}
 	json_t *sorted = order && lm_sort_keyed(order, count) ? json_array() : NULL;
@@ -283,8 +281,7 @@ static size_t render_tables(const json_t *report, const struct lm_page *page)
 {
 	json_t *detectors = lm_detectors_by_time(report);
 	size_t fired = 0;
-	for (size_t i = 0; i < json_array_size(detectors); i++) {
-		const json_t *detector = json_array_get(detectors, i);
+	lm_json_for_each(detector, detectors) {
 		if (!lm_span_is(member(detector, "status"), "fired"))
 			continue;
 		lm_report_render_findings(report, detector, MOST_ROWS, page);
@@ -313,9 +310,8 @@ static void render_test(const json_t *report, const struct lm_page *page)
 void lm_report_render(const json_t *report, const struct lm_page *page)
 {
 	render_test(report, page);
-	const json_t *others = json_object_get(report, "other_tests");
-	for (size_t i = 0; i < json_array_size(others); i++)
-		render_test(json_array_get(others, i), page);
+	lm_json_for_each(other, json_object_get(report, "other_tests"))
+		render_test(other, page);
 	lm_page_paragraph(page,
 			  "For what a detector, a cause or a section means, and its usual fix: "
 			  "lagmap explain WORD");

@@ -37,16 +37,10 @@ void lm_report_render_losses(const json_t *losses, bool names_traces, const stru
 
 void lm_report_render_warnings(const json_t *report, const struct lm_page *page)
 {
-	const json_t *warnings = json_object_get(report, "warnings");
 	lm_page_break(page);
 	lm_report_render_losses(json_object_get(report, "data_loss"),
 				lm_json_number_at(report, "runs") > 1, page);
-	struct lm_buf text = { 0 };
-	for (size_t i = 0; i < json_array_size(warnings); i++) {
-		lm_buf_puts(&text, lm_json_text_at(json_array_get(warnings, i), "text"));
-		lm_page_item(page, "Warning", &text);
-	}
-	lm_buf_deinit(&text);
+	lm_page_facts(page, "Warning", json_object_get(report, "warnings"));
 }
 
 void lm_report_put_process(struct lm_buf *text, const json_t *process)
@@ -59,8 +53,7 @@ void lm_report_put_process(struct lm_buf *text, const json_t *process)
 	lm_buf_printf(text, "%s (pid %.0f)", or_else(lm_json_text_at(process, "name"), "(unnamed)"),
 		      pid);
 	for (enum lm_chosen_by by = 0; by < LM_CHOICES; by++)
-		if (lm_span_is(lm_span_of(lm_json_text_at(process, "chosen_by")),
-			       lm_choice_words[by].key))
+		if (lm_json_is(process, "chosen_by", lm_choice_words[by].key))
 			lm_buf_printf(text, ", %s", lm_choice_words[by].phrase);
 	const json_t *others = json_object_get(process, "runners_up");
 	for (size_t i = 0; i < json_array_size(others); i++) {
@@ -104,8 +97,7 @@ static void put_anchor(struct lm_buf *text, const json_t *anchor, const char *ed
 		lm_buf_printf(text, "the trace's %s", edge);
 	else
 		lm_buf_printf(text, "'%s'%s", glob,
-			      json_is_true(json_object_get(anchor, "matched")) ? ""
-									       : " (not matched)");
+			      lm_json_flag_at(anchor, "matched") ? "" : " (not matched)");
 }
 
 static void put_window(struct lm_buf *text, const json_t *window)
@@ -113,7 +105,7 @@ static void put_window(struct lm_buf *text, const json_t *window)
 	const json_t *start = json_object_get(window, "start"),
 		     *end = json_object_get(window, "end");
 	put_duration(text, window);
-	if (json_is_true(json_object_get(window, "launch"))) {
+	if (lm_json_flag_at(window, "launch")) {
 		lm_buf_puts(text, ", the launch");
 	} else if (!lm_json_text_at(start, "glob") && !lm_json_text_at(end, "glob")) {
 		lm_buf_puts(text, ", the whole trace");
@@ -170,7 +162,7 @@ static void render_startup(const json_t *window, struct lm_buf *text, const stru
 	put_duration(text, startup);
 	double start = lm_json_number_at(startup, "start_offset_ms");
 	double end = lm_json_number_at(startup, "end_offset_ms");
-	if (!json_is_true(json_object_get(window, "launch")) && !isnan(start) && !isnan(end)) {
+	if (!lm_json_flag_at(window, "launch") && !isnan(start) && !isnan(end)) {
 		put_offset(text, "; begins", start);
 		put_offset(text, ", ends", end);
 	}
@@ -240,9 +232,7 @@ void lm_report_render_header(const json_t *report, const struct lm_page *page)
 	lm_page_break(page);
 	put_traces(&text, json_object_get(report, "traces"));
 	lm_page_item(page, "Trace", &text);
-	lm_buf_puts(&text, lm_json_text_at(report, "scenario"));
-	if (text.size)
-		lm_page_item(page, "Scenario", &text);
+	lm_page_fact(page, "Scenario", lm_json_text_at(report, "scenario"));
 	lm_report_put_process(&text, json_object_get(report, "process"));
 	lm_page_item(page, "Process", &text);
 	put_window(&text, window);

@@ -45,11 +45,16 @@ static bool is_chosen(const struct lm_view *view, const json_t *detector)
 	return is_whole(view);
 }
 
+static void drop(json_t *copy, bool is_unwanted, const char *const *keys)
+{
+	for (; is_unwanted && *keys; keys++)
+		json_object_del(copy, *keys);
+}
+
 static void prune(const struct lm_view *view, json_t *copy)
 {
-	const json_t *others = json_object_get(copy, "other_tests");
-	for (size_t i = 0; i < json_array_size(others); i++)
-		prune(view, json_array_get(others, i));
+	lm_json_for_each(other, json_object_get(copy, "other_tests"))
+		prune(view, other);
 	json_t *detectors = json_object_get(copy, "detectors");
 	for (size_t i = json_array_size(detectors); i--;) {
 		cut_rows(json_object_get(json_array_get(detectors, i), "rows"), view->top);
@@ -60,21 +65,12 @@ static void prune(const struct lm_view *view, json_t *copy)
 	cut_rows(json_object_get(copy, "causes"), view->top);
 	if (is_whole(view))
 		return;
-	static const char *const of_the_whole[] = { "measures",	     "benchmarks",  "episodes",
-						    "episode_count", "episodes_ms", "causes",
-						    "missing" };
-	for (size_t i = 0; i < LM_COUNT(of_the_whole); i++)
-		json_object_del(copy, of_the_whole[i]);
-	if (!view->detector_count)
-		json_object_del(copy, "detectors");
-	if (!view->window) {
-		json_object_del(copy, "window");
-		json_object_del(copy, "environment");
-	}
-	if (!view->markers) {
-		json_object_del(copy, "markers");
-		json_object_del(copy, "markers_absent");
-	}
+	drop(copy, true,
+	     LM_WORDS("measures", "benchmarks", "episodes", "episode_count", "episodes_ms",
+		      "causes", "missing"));
+	drop(copy, !view->detector_count, LM_WORDS("detectors"));
+	drop(copy, !view->window, LM_WORDS("window", "environment"));
+	drop(copy, !view->markers, LM_WORDS("markers", "markers_absent"));
 }
 
 int lm_view_select(const struct lm_view *view, const json_t *report, struct lm_error *err,
@@ -88,8 +84,7 @@ int lm_view_select(const struct lm_view *view, const json_t *report, struct lm_e
 	/* To `compare`, rows that were only cut would look as if they had vanished. */
 	if (!json_equal(copy, report))
 		lm_json_set(&copy, "kind", json_string("view"));
-	*ret = copy;
-	return copy ? 0 : lm_fail_memory(err);
+	return lm_json_return(copy, err, ret);
 }
 
 static void put_status(struct lm_buf *out, const json_t *report, const json_t *detector)
@@ -109,8 +104,7 @@ static void put_missing(struct lm_buf *out, const json_t *detector)
 
 static void put_top_row(struct lm_buf *out, const json_t *row)
 {
-	lm_buf_printf(out, "%s%.2f ms  ",
-		      json_is_true(json_object_get(row, "unfinished")) ? "≥" : "",
+	lm_buf_printf(out, "%s%.2f ms  ", lm_json_flag_at(row, "unfinished") ? "≥" : "",
 		      json_number_value(json_object_get(row, lm_row_metric(row))));
 	lm_buf_puts(out, lm_json_text_at(row, "location"));
 }
@@ -122,10 +116,9 @@ static void render_overview(const json_t *report, const struct lm_page *page)
 	lm_grid_column(&grid, "Status", LM_ALIGN_LEFT, 0);
 	lm_grid_column(&grid, "Rows", LM_ALIGN_RIGHT, 0);
 	lm_grid_column(&grid, "Top row", LM_ALIGN_LEFT, 0);
-	json_t *detectors = lm_detectors_by_time(report), *detector;
+	json_t *detectors = lm_detectors_by_time(report);
 	struct lm_buf text = { 0 };
-	size_t i;
-	json_array_foreach(detectors, i, detector) {
+	lm_json_for_each(detector, detectors) {
 		const json_t *rows = json_object_get(detector, "rows");
 		lm_grid_cell(&grid, lm_json_text_at(detector, "name"));
 		put_status(&text, report, detector);
@@ -185,7 +178,6 @@ void lm_view_render(const struct lm_view *view, const json_t *report, const stru
 		else if (detector)
 			render_quiet_detector(report, detector, page);
 	}
-	const json_t *others = json_object_get(report, "other_tests");
-	for (size_t i = 0; i < json_array_size(others); i++)
-		lm_view_render(view, json_array_get(others, i), page);
+	lm_json_for_each(other, json_object_get(report, "other_tests"))
+		lm_view_render(view, other, page);
 }

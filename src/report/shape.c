@@ -6,8 +6,8 @@
 
 static bool lists(const json_t *texts, const char *wanted)
 {
-	for (size_t i = 0; i < json_array_size(texts); i++)
-		if (lists(json_array_get(texts, i), wanted))
+	lm_json_for_each(text, texts)
+		if (lists(text, wanted))
 			return true;
 	return lm_span_is(lm_span_of(json_string_value(texts)), wanted);
 }

@@ -1,7 +1,6 @@
 #include "retrace/renames.h"
 
-#include <stdlib.h>
-
+#include "base/sort.h"
 #include "base/text.h"
 #include "source/java_frame.h"
 
@@ -224,14 +223,12 @@ static int compare_chains(const void *left, const void *right)
 	const struct lm_inline_chain *a = left, *b = right;
 	if (a->runtime.first != b->runtime.first)
 		return a->runtime.first < b->runtime.first ? -1 : 1;
-	return (a->begin > b->begin) - (a->begin < b->begin);
+	return LM_ORDER(a->begin, b->begin);
 }
 
 static void order_chains(struct lm_renamed_method *method)
 {
-	if (method->chains.items)
-		qsort(method->chains.items, method->chains.count, sizeof(struct lm_inline_chain),
-		      compare_chains);
+	lm_vec_sort(&method->chains, compare_chains);
 	int32_t reach = -1;
 	lm_vec_for_each(struct lm_inline_chain, chain, &method->chains) {
 		chain->reach = reach = LM_MAX(reach, chain->runtime.last);

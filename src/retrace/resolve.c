@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 /* R8 gives a method that has one position this range, and strips its line table. */
 #define CATCH_ALL_LAST 65535
 
@@ -34,13 +36,7 @@ static const struct lm_rename *line_at(const struct resolver *resolver, uint32_t
 static size_t count_begun(const struct lm_renamed_method *method, int32_t line)
 {
 	size_t begun = 0;
-	for (size_t high = method->chains.count; begun < high;) {
-		size_t middle = begun + (high - begun) / 2;
-		if (method->chains.items[middle].runtime.first <= line)
-			begun = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(begun, method->chains.count, method->chains.items[middle].runtime.first <= line);
 	return begun;
 }
 

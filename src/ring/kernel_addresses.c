@@ -1,6 +1,7 @@
 #include "ring/kernel_addresses.h"
 
 #include "base/file.h"
+#include "base/sort.h"
 
 #define LONGEST_FUNCTION (1u << 20)
 #define LARGEST_FILE ((size_t)64 << 20)
@@ -56,13 +57,7 @@ static struct lm_span look_up(struct lm_address_table *table, uint64_t address, 
 	if (!table->is_indexed)
 		index_lines(table);
 	size_t after = 0;
-	for (size_t high = table->entries.count; after < high;) {
-		size_t middle = after + (high - after) / 2;
-		if (table->entries.items[middle].key <= key_of(address))
-			after = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(after, table->entries.count, table->entries.items[middle].key <= key_of(address));
 	const struct lm_keyed *entry = after ? &table->entries.items[after - 1] : NULL;
 	if (!entry || (uint64_t)key_of(address) - (uint64_t)entry->key > reach)
 		return (struct lm_span){ 0 };

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/words.h"
 #include "source/calls.h"
 #include "source/syntax/outliner.h"
-#include "source/words.h"
 
 /* The dotted chain before a call's parenthesis. */
 struct callee {
@@ -269,8 +269,7 @@ void lm_calls_find_jvm(struct lm_calls *found)
 {
 	bool is_kotlin = found->unit->language == LM_KOTLIN;
 	struct imports imports = { 0 };
-	lm_unit_for_each(t, found->unit)
-	{
+	lm_unit_for_each(t, found->unit) {
 		if (t->kind == '(' && t->partner > 1)
 			take_call(found, t, &imports);
 		else if (!lm_is_word(t))

@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "base/host.h"
 #include "base/nearest.h"
+#include "base/sort.h"
 
 static const char *const skipped_folders[] = {
 	".", "..", ".git", ".gradle", ".idea", ".lagmap", "node_modules", ".venv", "venv", NULL,
@@ -197,8 +197,7 @@ static int compare_paths(const void *a, const void *b)
 
 static void sort_files(struct lm_listed_vec *list)
 {
-	if (list->items)
-		qsort(list->items, list->count, sizeof(*list->items), compare_paths);
+	lm_vec_sort(list, compare_paths);
 }
 
 int lm_listing_init(struct lm_listing *listing, const char *root, struct lm_error *err)

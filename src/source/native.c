@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "base/path.h"
+#include "base/words.h"
 #include "source/checkout_parts.h"
-#include "source/words.h"
 
 struct lm_native {
 	const struct lm_listed *file;

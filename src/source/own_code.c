@@ -1,6 +1,6 @@
 #include "source/own_code.h"
 
-#include "source/words.h"
+#include "base/words.h"
 
 static const char *const libraries[] = {
 	"java.",    "javax.",	 "jdk.",	 "sun.",	  "libcore.", "dalvik.",

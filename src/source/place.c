@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/sort.h"
 #include "source/class_files.h"
 #include "source/own_code.h"
 #include "source/slice_names.h"
@@ -93,13 +94,8 @@ struct lm_place lm_place_class(const struct lm_checkout *checkout, struct lm_spa
 struct lm_place lm_place_section(const struct lm_checkout *checkout, struct lm_span name)
 {
 	size_t low = 0;
-	for (size_t high = checkout->sites.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (strncmp(checkout->sites.items[middle].name, name.at, name.size) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(low, checkout->sites.count,
+		  strncmp(checkout->sites.items[middle].name, name.at, name.size) < 0);
 	if (low == checkout->sites.count)
 		return (struct lm_place){ 0 };
 	const struct lm_site *site = &checkout->sites.items[low];

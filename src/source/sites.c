@@ -1,6 +1,6 @@
 /* sites.c - tracing calls become sites, once the constants of all files are known. */
-#include <stdlib.h>
 
+#include "base/sort.h"
 #include "source/checkout_parts.h"
 
 /* The scope of a constant is one C file, by its number, or one of these. */
@@ -70,7 +70,7 @@ static int compare_sites(const void *left, const void *right)
 		return strcmp(a->name, b->name);
 	if (a->file != b->file)
 		return a->file < b->file ? -1 : 1;
-	return (a->position > b->position) - (a->position < b->position);
+	return LM_ORDER(a->position, b->position);
 }
 
 bool lm_checkout_resolve(struct lm_checkout *checkout, const struct lm_calls *found, size_t count)
@@ -82,8 +82,6 @@ bool lm_checkout_resolve(struct lm_checkout *checkout, const struct lm_calls *fo
 	for (size_t i = 0; i < count && has_room; i++)
 		has_room = add_sites(checkout, &found[i], &values);
 	lm_map_deinit(&values);
-	if (checkout->sites.items)
-		qsort(checkout->sites.items, checkout->sites.count, sizeof(struct lm_site),
-		      compare_sites);
+	lm_vec_sort(&checkout->sites, compare_sites);
 	return has_room;
 }

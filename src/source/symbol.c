@@ -2,6 +2,9 @@
 
 #include <ctype.h>
 
+#include "base/sort.h"
+#include "base/words.h"
+
 enum wanted {
 	TYPE = 1 << LM_DECLARES_CLASS | 1 << LM_DECLARES_OBJECT | 1 << LM_DECLARES_COMPANION,
 	FUNCTION = 1 << LM_DECLARES_FUNCTION,
@@ -115,8 +118,7 @@ static struct lm_span stem_of(struct lm_span method)
 static bool is_nameless(struct lm_span part)
 {
 	return !part.size || isdigit((unsigned char)*part.at) || *part.at == '<' ||
-	       lm_span_is(part, "new") || lm_span_is(part, "static") ||
-	       lm_span_is(part, "_init_") || lm_span_is(part, "special");
+	       lm_span_is_any(part, LM_WORDS("new", "static", "_init_", "special"));
 }
 
 const struct lm_declaration *lm_symbol_declaration(struct lm_outline outline,
@@ -147,13 +149,7 @@ const struct lm_declaration *lm_symbol_declaration(struct lm_outline outline,
 static const struct lm_declaration *last_around(struct lm_outline outline, uint32_t line)
 {
 	uint32_t begun = 0;
-	for (uint32_t high = outline.count; begun < high;) {
-		uint32_t middle = begun + (high - begun) / 2;
-		if (outline.items[middle].first_line <= line)
-			begun = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(begun, outline.count, outline.items[middle].first_line <= line);
 	const struct lm_declaration *item = begun ? &outline.items[begun - 1] : NULL;
 	while (item && item->last_line < line)
 		item = lm_outline_at(outline, item->parent);

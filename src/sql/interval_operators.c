@@ -96,13 +96,7 @@ static int64_t add_product(int64_t sum, int64_t dur, double value, int64_t divis
 static size_t first_reaching(struct lm_sql_operand operand, int64_t ts)
 {
 	size_t low = 0, high = operand.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (operand.rows[middle].ts < ts)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(low, high, operand.rows[middle].ts < ts);
 	return low - (low && end_of(&operand.rows[low - 1]) > ts);
 }
 
@@ -317,7 +311,7 @@ static int compare_nesting(const void *left, const void *right)
 		return a->ts < b->ts ? -1 : 1;
 	if (a->dur != b->dur)
 		return a->dur > b->dur ? -1 : 1;
-	return (a->value > b->value) - (a->value < b->value);
+	return LM_ORDER(a->value, b->value);
 }
 
 /* ts, dur and id of the innermost interval at each moment. Of two that are alike, that is the one

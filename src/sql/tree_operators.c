@@ -1,6 +1,7 @@
 /* tree_operators.c - operators whose rows are the nodes of a forest, in the order of their ids. */
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "sql/operators.h"
 
 struct tree_node {
@@ -22,13 +23,7 @@ static uint32_t find_id(struct lm_sql_operand operand, int64_t id)
 	if ((uint64_t)id < operand.count && operand.rows[id].id == id)
 		return (uint32_t)id;
 	size_t low = 0, high = operand.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (operand.rows[middle].id < id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(low, high, operand.rows[middle].id < id);
 	return low < operand.count && operand.rows[low].id == id ? (uint32_t)low : LM_NONE;
 }
 

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 void lm_ranges_add(struct lm_ranges *ranges, struct lm_range range)
 {
 	ranges->failed |= !lm_vec_append(&ranges->list, range);
@@ -69,13 +71,7 @@ const struct lm_range *lm_ranges_find(struct lm_ranges *ranges, uint64_t address
 		qsort(all, ranges->list.count, sizeof(*all), by_start);
 	ranges->is_sorted = true;
 	size_t low = 0;
-	for (size_t high = ranges->list.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (all[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(low, ranges->list.count, all[middle].start <= address);
 	if (!low)
 		return NULL;
 	const struct lm_range *range = &all[low - 1];

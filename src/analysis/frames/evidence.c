@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+#include "base/words.h"
+
 #define NEIGHBOURS 15
 /* The slices that one frame has for its layers and windows follow each other sooner. */
 #define SHORTEST_REUSE_NS 500000000
@@ -48,11 +51,8 @@ static bool fits_thread(enum lm_clue_kind kind, struct lm_span thread)
 {
 	if (kind == LM_CLUE_DRAW)
 		return !thread.size || lm_span_is(thread, "RenderThread");
-	static const char *const others[] = { "inder", "Codec", "NuPlayer", "RenderThread" };
-	for (size_t i = 0; kind == LM_CLUE_BUFFER && i < LM_COUNT(others); i++)
-		if (lm_span_find(thread, others[i]))
-			return false;
-	return true;
+	return kind != LM_CLUE_BUFFER ||
+	       !lm_span_holds_any(thread, LM_WORDS("inder", "Codec", "NuPlayer", "RenderThread"));
 }
 
 static struct lm_clue clue_of(const struct lm_trace *trace, uint32_t slice, enum lm_clue_kind kind)
@@ -214,21 +214,11 @@ void lm_frame_evidence_deinit(struct lm_frame_evidence *evidence)
 int64_t lm_period_at(const struct lm_keyed *periods, size_t count, int64_t ts)
 {
 	size_t next = 0;
-	for (size_t high = count; next < high;) {
-		size_t middle = next + (high - next) / 2;
-		if (periods[middle].key < ts)
-			next = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(next, count, periods[middle].key < ts);
 	size_t taken = LM_MIN(count, NEIGHBOURS);
 	size_t first = LM_MIN(next - LM_MIN(next, NEIGHBOURS / 2), count - taken);
-	uint64_t sorted[NEIGHBOURS] = { 0 };
-	for (size_t i = 0; i < taken; i++) {
-		size_t at = i;
-		for (; at && sorted[at - 1] > periods[first + i].value; at--)
-			sorted[at] = sorted[at - 1];
-		sorted[at] = periods[first + i].value;
-	}
-	return (int64_t)sorted[taken ? (taken - 1) / 2 : 0];
+	int64_t near[NEIGHBOURS] = { 0 };
+	for (size_t i = 0; i < taken; i++)
+		near[i] = (int64_t)periods[first + i].value;
+	return lm_select(near, taken, (taken - 1) / 2);
 }

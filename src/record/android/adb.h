@@ -6,12 +6,10 @@
 #define LM_ADB_H
 
 #include "base/arena.h"
+#include "base/words.h"
 #include "record/child.h"
 #include "record/logger.h"
 #include "wire/buf.h"
-
-/* The words of a command, ended by NULL. */
-#define LM_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 struct lm_adb {
 	struct lm_signals *signals; /* held; the caller sets this and zeroes the rest */

@@ -128,7 +128,7 @@ static void leave_out(struct caveats *caveats, const char *name, const char *bef
  * short to hold a stall is good news. An app that draws no frame at all is not. */
 static const char *status_of(const json_t *detector)
 {
-	if (json_is_true(json_object_get(detector, "blind")) &&
+	if (lm_json_flag_at(detector, "blind") &&
 	    strcmp(lm_json_text_at(detector, "name"), "frame_jank") != 0)
 		return "nothing to judge";
 	return detector ? lm_json_text_at(detector, "status") : "absent";
@@ -150,8 +150,8 @@ static void check_detectors(struct caveats *caveats)
 {
 	for (enum lm_side side = 0; side < LM_SIDES; side++) {
 		const json_t *detectors = json_object_get(caveats->reports[side], "detectors");
-		for (size_t i = 0; i < json_array_size(detectors); i++) {
-			const char *name = lm_json_text_at(json_array_get(detectors, i), "name");
+		lm_json_for_each(detector, detectors) {
+			const char *name = lm_json_text_at(detector, "name");
 			if (side == LM_BEFORE ||
 			    !lm_report_detector(caveats->reports[LM_BEFORE], name))
 				check_detector(caveats, name);
@@ -165,8 +165,7 @@ static void check_anchor(struct caveats *caveats, struct both windows, const cha
 	struct both anchors = members(windows.of, key), globs = members(anchors.of, "glob");
 	warn_if_different(caveats, "anchors", what, globs);
 	for (enum lm_side side = 0; side < LM_SIDES; side++)
-		if (json_is_string(globs.of[side]) &&
-		    !json_is_true(json_object_get(anchors.of[side], "matched")))
+		if (json_is_string(globs.of[side]) && !lm_json_flag_at(anchors.of[side], "matched"))
 			warn(caveats, "unmatched_anchor",
 			     "the %s anchor '%s' did not match in every repeat %s, so the window "
 			     "reaches the edge of the trace and its duration is not compared",
@@ -204,9 +203,8 @@ static void check_losses(struct caveats *caveats, enum lm_side side)
 		     side_names[side], kind ? kind : "of an unknown kind",
 		     json_array_size(losses) > 1 ? " and more" : "");
 	}
-	const json_t *warnings = json_object_get(caveats->reports[side], "warnings"), *warning;
-	size_t i;
-	json_array_foreach(warnings, i, warning) {
+	const json_t *warnings = json_object_get(caveats->reports[side], "warnings");
+	lm_json_for_each(warning, warnings) {
 		const char *id = lm_json_text_at(warning, "id");
 		const char *text = lm_json_text_at(warning, "text");
 		if (id && text && strcmp(id, "skipped_trace") == 0)

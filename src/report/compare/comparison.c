@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "base/version.h"
 #include "report/compare/caveats.h"
 #include "report/compare/gate.h"
@@ -15,7 +16,7 @@ static int compare_moves(const void *left, const void *right)
 		return lm_is_in_ms(a->pair) ? -1 : 1;
 	if (fabs(a->move_ms) != fabs(b->move_ms))
 		return fabs(a->move_ms) > fabs(b->move_ms) ? -1 : 1;
-	return (a->pair > b->pair) - (a->pair < b->pair);
+	return LM_ORDER(a->pair, b->pair);
 }
 
 /* `scale` is 1000 for three decimals. */
@@ -206,17 +207,16 @@ int lm_comparison_create(const struct lm_comparison_input *input, struct lm_erro
 
 	struct lm_pairing pairing;
 	int rc = lm_pairing_init(&pairing, input, err);
-	if (!rc && !(*ret = make_document(&pairing, input)))
-		rc = lm_fail_memory(err);
+	if (!rc)
+		rc = lm_json_return(make_document(&pairing, input), err, ret);
 	lm_pairing_deinit(&pairing);
 	return rc;
 }
 
 size_t lm_comparison_gating_rows(const json_t *comparison)
 {
-	const json_t *rows = json_object_get(comparison, "rows"), *row;
-	size_t i, count = 0;
-	json_array_foreach(rows, i, row)
-		count += json_is_true(json_object_get(row, "gates"));
+	size_t count = 0;
+	lm_json_for_each(row, json_object_get(comparison, "rows"))
+		count += lm_json_flag_at(row, "gates");
 	return count;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/measures.h"
+#include "base/words.h"
 #include "report/compare/comparison.h"
 
 /* A comment shows so many rows of each class: those that fail the gate, other clear moves, and
@@ -12,19 +13,9 @@
 /* A narrower terminal would have no room left for the names. */
 #define WIDTH_FOR_STATISTICS 130
 
-static bool is(const json_t *row, const char *key, const char *text)
-{
-	return strcmp(lm_json_text_at(row, key), text) == 0;
-}
-
 static size_t total(const json_t *comparison, const char *verdict)
 {
 	return (size_t)lm_json_number_at(json_object_get(comparison, "summary"), verdict);
-}
-
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
 }
 
 /* A growth of half or more that is still noise is one that only some repeats show. */
@@ -32,32 +23,32 @@ static bool is_large_but_unproved(const json_t *row)
 {
 	double delta = lm_json_number_at(row, "delta_ms");
 	return lm_json_number_at(json_object_get(row, "stalls"), "mean_delta_ms") > 0 ||
-	       (is(row, "verdict", "noise") && delta > fabs(lm_json_number_at(row, "before")) / 2);
+	       (lm_json_is(row, "verdict", "noise") &&
+		delta > fabs(lm_json_number_at(row, "before")) / 2);
 }
 
 static void put_outcome(struct lm_buf *text, const json_t *comparison)
 {
 	size_t slower = lm_comparison_gating_rows(comparison);
 	size_t faster = total(comparison, "improved");
-	size_t unconfirmed = total(comparison, "unconfirmed"), stalled = 0, i;
-	const json_t *rows = json_object_get(comparison, "rows"), *row;
-	json_array_foreach(rows, i, row)
+	size_t unconfirmed = total(comparison, "unconfirmed"), stalled = 0;
+	lm_json_for_each(row, json_object_get(comparison, "rows"))
 		stalled += is_large_but_unproved(row);
 	if (json_is_false(json_object_get(comparison, "comparable")))
 		lm_buf_puts(text, "not comparable");
-	else if (is(json_object_get(comparison, "gate"), "result", "cannot_judge"))
+	else if (lm_json_is(json_object_get(comparison, "gate"), "result", "cannot_judge"))
 		lm_buf_puts(text, "cannot judge");
 	else if (slower)
-		lm_buf_printf(text, "%zu row%s got slower", slower, plural(slower));
+		lm_buf_printf(text, "%zu row%s got slower", slower, lm_plural(slower));
 	else if (stalled)
 		lm_buf_printf(text, "no regression proved, but %zu row%s grew in some repeats",
-			      stalled, plural(stalled));
+			      stalled, lm_plural(stalled));
 	else if (unconfirmed)
-		lm_buf_printf(text, "%zu unconfirmed move%s", unconfirmed, plural(unconfirmed));
+		lm_buf_printf(text, "%zu unconfirmed move%s", unconfirmed, lm_plural(unconfirmed));
 	else
 		lm_buf_puts(text, "no regression found");
 	if (faster)
-		lm_buf_printf(text, ", %zu row%s got faster", faster, plural(faster));
+		lm_buf_printf(text, ", %zu row%s got faster", faster, lm_plural(faster));
 }
 
 static void put_side(struct lm_buf *text, const json_t *side)
@@ -65,7 +56,7 @@ static void put_side(struct lm_buf *text, const json_t *side)
 	double runs = lm_json_number_at(side, "runs");
 	lm_buf_puts(text, lm_json_text_at(side, "source"));
 	if (runs >= 1)
-		lm_buf_printf(text, ", %.0f repeat%s", runs, runs == 1 ? "" : "s");
+		lm_buf_printf(text, ", %.0f repeat%s", runs, lm_plural(runs));
 	if (lm_json_text_at(side, "process"))
 		lm_buf_printf(text, " of %s", lm_json_text_at(side, "process"));
 	if (lm_json_text_at(side, "scenario"))
@@ -82,16 +73,9 @@ static void render_head(const json_t *comparison, struct lm_buf *text, const str
 	lm_page_item(page, "Before", text);
 	put_side(text, json_object_get(comparison, "after"));
 	lm_page_item(page, "After", text);
-	lm_buf_puts(text, lm_json_text_at(json_object_get(comparison, "gate"), "reason"));
-	if (text->size)
-		lm_page_item(page, "Cannot judge", text);
-
-	const json_t *warnings = json_object_get(comparison, "warnings"), *warning;
-	size_t i;
-	json_array_foreach(warnings, i, warning) {
-		lm_buf_puts(text, lm_json_text_at(warning, "text"));
-		lm_page_item(page, "Warning", text);
-	}
+	lm_page_fact(page, "Cannot judge",
+		     lm_json_text_at(json_object_get(comparison, "gate"), "reason"));
+	lm_page_facts(page, "Warning", json_object_get(comparison, "warnings"));
 }
 
 static void add_median(struct lm_grid *grid, const json_t *row, const char *key,
@@ -115,7 +99,7 @@ static void put_counts(struct lm_buf *text, const json_t *row)
 static void put_verdict(struct lm_buf *text, const json_t *row)
 {
 	lm_buf_puts(text, lm_json_text_at(row, "verdict"));
-	if (json_is_true(json_object_get(row, "gates")) && !is(row, "verdict", "regressed"))
+	if (lm_json_flag_at(row, "gates") && !lm_json_is(row, "verdict", "regressed"))
 		lm_buf_puts(text, ", gross");
 	const json_t *stalls = json_object_get(row, "stalls");
 	if (json_is_object(stalls))
@@ -159,7 +143,7 @@ static void add_row(struct lm_grid *grid, const json_t *row, struct lm_buf *text
 	const json_t *stalls = json_object_get(row, "stalls");
 	if (json_is_object(stalls))
 		lm_grid_printf(grid, "%+.2f mean", lm_json_number_at(stalls, "mean_delta_ms"));
-	else if (isnan(ratio) || is(row, "change", "vanished"))
+	else if (isnan(ratio) || lm_json_is(row, "change", "vanished"))
 		lm_grid_printf(grid, "%+.2f %s", delta, lm_json_text_at(row, "change"));
 	else
 		lm_grid_printf(grid, "%+.2f ×%.2f", delta, ratio);
@@ -194,9 +178,9 @@ static void add_columns(struct lm_grid *grid, struct shown_columns layout)
 
 static size_t row_class(const json_t *row)
 {
-	if (json_is_true(json_object_get(row, "gates")))
+	if (lm_json_flag_at(row, "gates"))
 		return 0;
-	return is(row, "verdict", "improved") ? 1 : 2;
+	return lm_json_is(row, "verdict", "improved") ? 1 : 2;
 }
 
 static void render_table(const json_t *comparison, struct lm_buf *text, const struct lm_page *page)
@@ -206,19 +190,20 @@ static void render_table(const json_t *comparison, struct lm_buf *text, const st
 	struct shown_columns layout = { .has_statistics = was_tested &&
 							  (!page->width ||
 							   page->width >= WIDTH_FOR_STATISTICS) };
-	const json_t *rows = json_object_get(comparison, "rows"), *row;
-	size_t i, seen[3] = { 0 }, left_out = 0;
-	json_array_foreach(rows, i, row) {
+	const json_t *rows = json_object_get(comparison, "rows");
+	size_t seen[3] = { 0 }, left_out = 0;
+	lm_json_for_each(row, rows) {
 		layout.has_tests |= lm_json_text_at(row, "test") != NULL;
 		layout.has_other_units |= json_is_false(json_object_get(row, "in_ms")) &&
-					  !is(row, "verdict", "steady");
+					  !lm_json_is(row, "verdict", "steady");
 	}
 	struct lm_grid grid = { 0 };
 	add_columns(&grid, layout);
 
 	for (int takes_failures = 1; takes_failures >= 0; takes_failures--) {
-		json_array_foreach(rows, i, row) {
-			if (is(row, "verdict", "steady") || takes_failures != !row_class(row))
+		lm_json_for_each(row, rows) {
+			if (lm_json_is(row, "verdict", "steady") ||
+			    takes_failures != !row_class(row))
 				continue;
 			if (page->is_markdown && ++seen[row_class(row)] > MOST_COMMENT_ROWS) {
 				left_out++;
@@ -236,7 +221,7 @@ static void render_table(const json_t *comparison, struct lm_buf *text, const st
 		lm_page_grid(page, &grid);
 	if (left_out)
 		lm_page_paragraph(page, "… and %zu smaller move%s in comparison.json.", left_out,
-				  plural(left_out));
+				  lm_plural(left_out));
 	lm_grid_deinit(&grid);
 }
 
@@ -259,10 +244,10 @@ static bool is_echo(const json_t *rows, const json_t *row)
 	for (size_t i = 0; is_by_thread(row) && i < json_array_size(rows); i++) {
 		const json_t *other = json_array_get(rows, i);
 		const json_t *cause = json_array_get(json_object_get(other, "causes"), 0);
-		if (cause && !is(other, "verdict", "noise") &&
+		if (cause && !lm_json_is(other, "verdict", "noise") &&
 		    lm_json_number_at(cause, "delta_ms") == growth &&
-		    (!is_by_thread(other) || (is(row, "location", LM_ALL_THREADS) &&
-					      !is(other, "location", LM_ALL_THREADS))))
+		    (!is_by_thread(other) || (lm_json_is(row, "location", LM_ALL_THREADS) &&
+					      !lm_json_is(other, "location", LM_ALL_THREADS))))
 			return true;
 	}
 	return false;
@@ -275,12 +260,10 @@ static void render_causes(const json_t *rows, struct lm_buf *text, const struct 
 	json_t *said = json_object();
 	lm_page_break(page);
 	for (int takes_failures = 1; takes_failures >= 0; takes_failures--) {
-		const json_t *row;
-		size_t i;
-		json_array_foreach(rows, i, row) {
+		lm_json_for_each(row, rows) {
 			const json_t *causes = json_object_get(row, "causes");
 			if (!json_array_size(causes) || takes_failures != !row_class(row) ||
-			    is(row, "verdict", "noise") ||
+			    lm_json_is(row, "verdict", "noise") ||
 			    json_object_size(said) == MOST_COMMENT_ROWS || is_echo(rows, row))
 				continue;
 			if (lm_json_text_at(row, "test"))
@@ -305,26 +288,23 @@ static void render_causes(const json_t *rows, struct lm_buf *text, const struct 
 }
 
 /* Each note once, whatever the number of rows that have it. */
-static void render_notes(const json_t *rows, struct lm_buf *text, const struct lm_page *page)
+static void render_notes(const json_t *rows, const struct lm_page *page)
 {
 	json_t *said = json_object();
-	const json_t *row;
 	bool has_gross = false;
-	size_t i;
-	json_array_foreach(rows, i, row) {
+	lm_json_for_each(row, rows) {
 		const char *note = lm_json_text_at(row, "note");
-		has_gross |= note && json_is_true(json_object_get(row, "gates"));
+		has_gross |= note && lm_json_flag_at(row, "gates");
 		if (!note || json_object_get(said, note))
 			continue;
 		lm_json_set(&said, note, json_true());
-		lm_buf_puts(text, note);
-		lm_page_item(page, is(row, "verdict", "noise") ? "Noise" : "Unconfirmed", text);
+		lm_page_fact(page, lm_json_is(row, "verdict", "noise") ? "Noise" : "Unconfirmed",
+			     note);
 	}
-	if (has_gross) {
-		lm_buf_puts(text,
-			    "grew by at least 20 ms and 50% with no overlap, which fails the gate");
-		lm_page_item(page, "Gross", text);
-	}
+	if (has_gross)
+		lm_page_fact(
+			page, "Gross",
+			"grew by at least 20 ms and 50% with no overlap, which fails the gate");
 	page->out->failed |= !said;
 	json_decref(said);
 }
@@ -332,11 +312,11 @@ static void render_notes(const json_t *rows, struct lm_buf *text, const struct l
 static void render_foot(const json_t *comparison, struct lm_buf *text, const struct lm_page *page)
 {
 	lm_page_break(page);
-	render_notes(json_object_get(comparison, "rows"), text, page);
+	render_notes(json_object_get(comparison, "rows"), page);
 
 	const json_t *floor = json_object_get(comparison, "floor");
 	size_t steady = total(comparison, "steady"), i;
-	lm_buf_printf(text, "%zu row%s, within %g ms or %g%%", steady, plural(steady),
+	lm_buf_printf(text, "%zu row%s, within %g ms or %g%%", steady, lm_plural(steady),
 		      lm_json_number_at(floor, "ms"), lm_json_number_at(floor, "pct"));
 	lm_page_item(page, "Steady", text);
 

@@ -1,10 +1,5 @@
 #include "report/compare/gate.h"
 
-static bool is(const json_t *object, const char *key, const char *text)
-{
-	return strcmp(lm_json_text_at(object, key), text) == 0;
-}
-
 static void put_test(struct lm_buf *reason, const char *test)
 {
 	if (test)
@@ -14,10 +9,8 @@ static void put_test(struct lm_buf *reason, const char *test)
 /* Then even a row that grew proves nothing. */
 static bool are_unlike(const json_t *comparison, struct lm_buf *reason)
 {
-	const json_t *warnings = json_object_get(comparison, "warnings"), *warning;
-	size_t i;
-	json_array_foreach(warnings, i, warning) {
-		if (is(warning, "id", "process") || is(warning, "id", "tests")) {
+	lm_json_for_each(warning, json_object_get(comparison, "warnings")) {
+		if (lm_json_is(warning, "id", "process") || lm_json_is(warning, "id", "tests")) {
 			lm_buf_puts(reason, lm_json_text_at(warning, "text"));
 			return true;
 		}
@@ -28,12 +21,13 @@ static bool are_unlike(const json_t *comparison, struct lm_buf *reason)
 /* What is missing after may be missing because the build hangs or crashes. */
 static bool is_something_lost(const json_t *comparison, struct lm_buf *reason)
 {
-	const json_t *entries = json_object_get(comparison, "not_compared"), *entry;
-	size_t i;
-	json_array_foreach(entries, i, entry) {
-		if ((is(entry, "before", "present") && is(entry, "after", "absent")) ||
-		    (is(entry, "before", "bounded") && is(entry, "after", "open")) ||
-		    (is(entry, "before", "fired") && is(entry, "after", "unavailable"))) {
+	lm_json_for_each(entry, json_object_get(comparison, "not_compared")) {
+		if ((lm_json_is(entry, "before", "present") &&
+		     lm_json_is(entry, "after", "absent")) ||
+		    (lm_json_is(entry, "before", "bounded") &&
+		     lm_json_is(entry, "after", "open")) ||
+		    (lm_json_is(entry, "before", "fired") &&
+		     lm_json_is(entry, "after", "unavailable"))) {
 			put_test(reason, lm_json_text_at(entry, "test"));
 			lm_buf_printf(reason, "%s could be measured before, but not after",
 				      lm_json_text_at(entry, "detector"));

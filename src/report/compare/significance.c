@@ -5,6 +5,7 @@
 
 #include "analysis/numbers.h"
 #include "base/arena.h"
+#include "base/sort.h"
 #include "base/vec.h"
 
 #define MOST_LABELLINGS 1000
@@ -197,13 +198,7 @@ static void try_labellings(struct group *group, bool is_alone)
 static double share_reaching(const struct group *group, double score)
 {
 	size_t below = 0;
-	for (size_t high = group->labellings; below < high;) {
-		size_t middle = below + (high - below) / 2;
-		if (group->highest[middle] < less_margin(score))
-			below = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(below, group->labellings, group->highest[middle] < less_margin(score));
 	return (double)(group->labellings - below) / (double)group->labellings;
 }
 
@@ -256,8 +251,8 @@ static size_t gather_group(struct lm_tested_row **rows, size_t count)
 static int highest_first(const void *left, const void *right)
 {
 	const struct group *a = left, *b = right;
-	int order = (a->real_highest < b->real_highest) - (a->real_highest > b->real_highest);
-	return order ? order : (a->rows > b->rows) - (a->rows < b->rows);
+	int order = LM_ORDER(b->real_highest, a->real_highest);
+	return order ? order : LM_ORDER(a->rows, b->rows);
 }
 
 /* The chance that any group reaches a score is at most the sum of each one's. As in Holm's method,

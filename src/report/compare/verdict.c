@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include "analysis/numbers.h"
+#include "base/words.h"
 
 /* These are two-sided, so each fails equal builds half as often. With the gross rule's share that
  * is 1.95% in all. None may be under 2/252, the least p that five repeats a side can give. */
@@ -76,9 +77,7 @@ static bool lacks_a_mapping(const json_t *const *reports)
 
 static bool was_sought_in_vain(const json_t *report, const char *marker)
 {
-	const json_t *globs = json_object_get(report, "markers_absent"), *glob;
-	size_t i;
-	json_array_foreach(globs, i, glob)
+	lm_json_for_each(glob, json_object_get(report, "markers_absent"))
 		if (sqlite3_strglob(json_string_value(glob), marker) == 0)
 			return true;
 	return false;
@@ -88,12 +87,9 @@ static bool was_sought_in_vain(const json_t *report, const char *marker)
  * cost. */
 static bool is_cost(const char *metric)
 {
-	static const char *const endings[] = { "Ms",  "Ns",	 "Kb",		"Uw",
-					       "Uws", "DiffMah", "JankPercent", "allocationCount" };
-	for (size_t i = 0; i < LM_COUNT(endings); i++)
-		if (lm_span_ends(lm_span_of(metric), endings[i]))
-			return true;
-	return false;
+	return lm_span_ends_any(lm_span_of(metric),
+				LM_WORDS("Ms", "Ns", "Kb", "Uw", "Uws", "DiffMah", "JankPercent",
+					 "allocationCount"));
 }
 
 static enum lm_doubt find_doubt(const struct lm_row_pair *pair,

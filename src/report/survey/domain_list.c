@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "config/quoting.h"
 #include "source/checkout_parts.h"
 
@@ -125,8 +126,7 @@ static int compare_names(const void *a, const void *b)
 static int compare_sizes(const void *left, const void *right)
 {
 	const struct build_module *a = left, *b = right;
-	return a->lines != b->lines ? (a->lines < b->lines) - (a->lines > b->lines)
-				    : compare_names(a, b);
+	return a->lines != b->lines ? LM_ORDER(b->lines, a->lines) : compare_names(a, b);
 }
 
 static void put_modules(const struct lm_checkout *checkout, size_t top, struct lm_buf *out)

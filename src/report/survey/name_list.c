@@ -25,9 +25,7 @@ struct name_section {
 static json_t *make_family(const struct lm_surveyed_family *family,
 			   const struct lm_catalog *catalog)
 {
-	json_t *threads = json_array(), *masks = json_array();
-	lm_vec_for_each(const char *const, thread, &family->threads)
-		lm_json_push(&threads, lm_json_text(*thread));
+	json_t *masks = json_array();
 	for (size_t i = 0; i < catalog->detectors.count; i++)
 		if (family->sights[i] != LM_SIGHT_NONE)
 			lm_json_push(&masks, json_sprintf("%s%s", catalog->detectors.items[i].name,
@@ -36,7 +34,9 @@ static json_t *make_family(const struct lm_surveyed_family *family,
 								  : " (excluded)"));
 	return json_pack("{so sI so so so so}", "family", lm_json_text(family->name), "count",
 			 (json_int_t)family->count, "total_ms", lm_json_ms(family->total), "max_ms",
-			 lm_json_ms(family->max), "threads", threads, "masks", masks);
+			 lm_json_ms(family->max), "threads",
+			 lm_json_texts(family->threads.items, family->threads.count), "masks",
+			 masks);
 }
 
 static bool is_missed(const struct lm_surveyed_family *family, const struct lm_catalog *catalog)
@@ -92,10 +92,7 @@ int lm_name_list_create(const struct lm_subject *subject, const struct lm_catalo
 	int rc = lm_survey_init(&survey, subject, catalog, err);
 	json_t *list = rc ? NULL : make_list(&survey, subject, catalog, filter);
 	lm_survey_deinit(&survey);
-	if (!list)
-		return rc ? rc : lm_fail_memory(err);
-	*ret = list;
-	return 0;
+	return rc ? rc : lm_json_return(list, err, ret);
 }
 
 static void render_section(const char *title, const json_t *families, double left_out,
@@ -124,9 +121,7 @@ void lm_name_list_render(const json_t *list, const struct lm_page *page)
 	lm_page_item(page, "Process", &text);
 	lm_buf_deinit(&text);
 
-	const json_t *sections = json_object_get(list, "sections");
-	for (size_t i = 0; i < json_array_size(sections); i++) {
-		const json_t *section = json_array_get(sections, i);
+	lm_json_for_each(section, json_object_get(list, "sections")) {
 		render_section(lm_json_text_at(section, "title"),
 			       json_object_get(section, "families"),
 			       lm_json_number_at(section, "left_out"), page);

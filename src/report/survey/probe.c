@@ -3,14 +3,6 @@
 #include "base/sort.h"
 #include "report/report_json.h"
 
-static json_t *make_containers(const struct lm_source *source)
-{
-	json_t *containers = json_array();
-	lm_vec_for_each(const char *const, container, &source->containers)
-		lm_json_push(&containers, lm_json_text(*container));
-	return containers;
-}
-
 static json_t *make_sources(const struct lm_trace *trace, const struct lm_recorded *recorded)
 {
 	json_t *present = json_array(), *missing = json_array();
@@ -34,16 +26,14 @@ static json_t *make_sources(const struct lm_trace *trace, const struct lm_record
 static json_t *make_unread(const struct lm_source *source)
 {
 	json_t *unread = json_array();
-	struct lm_buf text = { 0 };
 	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts) {
 		if (!count->value ||
 		    !lm_span_ends(lm_span_of(lm_stat_infos[count->stat].name), "_not_read"))
 			continue;
-		text.size = 0;
+		struct lm_buf text = { 0 };
 		lm_stat_describe(count, &text);
-		lm_json_push(&unread, text.failed ? NULL : lm_json_text(lm_buf_text(&text)));
+		lm_json_push(&unread, lm_json_from(&text));
 	}
-	lm_buf_deinit(&text);
 	return unread;
 }
 
@@ -144,7 +134,8 @@ int lm_probe_create(const struct lm_subject *subject, const struct lm_settings *
 	lm_json_set(&probe, "trace", lm_json_text(source->name));
 	lm_json_set(&probe, "format",
 		    lm_json_text(source->readers.count ? source->readers.items[0]->format : NULL));
-	lm_json_set(&probe, "containers", make_containers(source));
+	lm_json_set(&probe, "containers",
+		    lm_json_texts(source->containers.items, source->containers.count));
 	lm_json_set(&probe, "dur_ms", lm_json_ms(trace->end_ts - subject->start_ts));
 	lm_json_set(&probe, "data_loss", lm_report_losses_of(source));
 	lm_json_set(&probe, "not_read", make_unread(source));
@@ -154,8 +145,5 @@ int lm_probe_create(const struct lm_subject *subject, const struct lm_settings *
 	lm_json_set(&probe, "process", lm_report_process(subject));
 	lm_json_set(&probe, "threads", make_threads(subject));
 	lm_json_set(&probe, "anchors", make_anchors(subject, &anchors));
-	if (!probe)
-		return lm_fail_memory(err);
-	*ret = probe;
-	return 0;
+	return lm_json_return(probe, err, ret);
 }

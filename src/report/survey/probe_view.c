@@ -40,11 +40,9 @@ static void render_facts(const json_t *probe, const struct lm_page *page)
 {
 	const json_t *containers = json_object_get(probe, "containers");
 	const json_t *sources = json_object_get(probe, "sources");
-	const json_t *missing = json_object_get(sources, "missing");
 	struct lm_buf text = { 0 };
 	lm_report_render_losses(json_object_get(probe, "data_loss"), false, page);
-	lm_buf_puts(&text, lm_json_text_at(probe, "trace"));
-	lm_page_item(page, "Trace", &text);
+	lm_page_fact(page, "Trace", lm_json_text_at(probe, "trace"));
 	lm_buf_puts(&text, lm_json_text_at(probe, "format"));
 	lm_buf_puts(&text, json_array_size(containers) ? ", inside " : "");
 	lm_put_list(&text, containers, SIZE_MAX);
@@ -56,39 +54,24 @@ static void render_facts(const json_t *probe, const struct lm_page *page)
 	lm_put_list(&text, json_object_get(sources, "present"), SIZE_MAX);
 	lm_buf_puts(&text, text.size ? "" : "nothing that detectors read");
 	lm_page_item(page, "Recorded", &text);
-	for (size_t i = 0; i < json_array_size(missing); i++) {
-		const json_t *source = json_array_get(missing, i);
+	lm_json_for_each(source, json_object_get(sources, "missing")) {
 		lm_buf_printf(&text, "%s: %s", lm_json_text_at(source, "name"),
 			      lm_json_text_at(source, "how_to_record"));
 		lm_page_item(page, "Missing", &text);
 	}
-	const json_t *unread = json_object_get(probe, "not_read");
-	for (size_t i = 0; i < json_array_size(unread); i++) {
-		lm_buf_puts(&text, json_string_value(json_array_get(unread, i)));
-		lm_page_item(page, "Not read", &text);
-	}
+	lm_page_facts(page, "Not read", json_object_get(probe, "not_read"));
 	lm_buf_deinit(&text);
-}
-
-static void render_table(const json_t *objects, const char *heading, size_t most,
-			 const struct lm_field *fields, const struct lm_page *page)
-{
-	if (!json_array_size(objects))
-		return;
-	lm_page_heading(page, 2, "%s", heading);
-	lm_page_objects(page, objects, most, fields);
 }
 
 void lm_probe_render(const json_t *probe, const struct lm_page *page)
 {
 	render_facts(probe, page);
-	render_table(json_object_get(probe, "launches"), "Launches", MOST_LAUNCHES, launch_fields,
-		     page);
-	render_table(json_object_get(probe, "processes"), "Processes, the busiest first",
-		     MOST_PROCESSES, process_fields, page);
-	render_table(json_object_get(probe, "threads"), "The chosen process's threads",
-		     MOST_THREADS, thread_fields, page);
-	render_table(json_object_get(probe, "anchors"),
-		     "Its longest slices, as anchors for --start and --end", SIZE_MAX,
-		     anchor_fields, page);
+	lm_page_section(page, "Launches", json_object_get(probe, "launches"), MOST_LAUNCHES,
+			launch_fields);
+	lm_page_section(page, "Processes, the busiest first", json_object_get(probe, "processes"),
+			MOST_PROCESSES, process_fields);
+	lm_page_section(page, "The chosen process's threads", json_object_get(probe, "threads"),
+			MOST_THREADS, thread_fields);
+	lm_page_section(page, "Its longest slices, as anchors for --start and --end",
+			json_object_get(probe, "anchors"), SIZE_MAX, anchor_fields);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 
 void lm_unit_deinit(struct lm_unit *unit)
@@ -31,7 +32,7 @@ static int compare_to(const struct lm_declaration *item, char initial, struct lm
 		return item->name.size < name.size ? -1 : 1;
 	int order = name.size ? *item->name.at - initial : 0;
 	order = order || !name.size ? order : memcmp(item->name.at + 1, name.at + 1, name.size - 1);
-	return order ? order : (item->parent > parent) - (item->parent < parent);
+	return order ? order : LM_ORDER(item->parent, parent);
 }
 
 static int compare_places(const void *left, const void *right, void *context)
@@ -39,7 +40,7 @@ static int compare_places(const void *left, const void *right, void *context)
 	const struct lm_declaration *items = context, *a = items + *(const uint32_t *)left,
 				    *b = items + *(const uint32_t *)right;
 	int order = compare_to(a, b->name.size ? *b->name.at : 0, b->name, b->parent);
-	return order ? order : (a > b) - (a < b);
+	return order ? order : LM_ORDER(a, b);
 }
 
 bool lm_unit_sort_names(struct lm_unit *unit)
@@ -58,13 +59,8 @@ uint32_t lm_outline_seek(struct lm_outline outline, char initial, struct lm_span
 			 uint32_t parent)
 {
 	uint32_t low = 0;
-	for (uint32_t high = outline.count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (compare_to(&outline.items[outline.by_name[middle]], initial, name, parent) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(low, outline.count,
+		  compare_to(&outline.items[outline.by_name[middle]], initial, name, parent) < 0);
 	return low;
 }
 
@@ -73,13 +69,7 @@ const struct lm_declaration *lm_unit_enclosing(const struct lm_unit *unit,
 {
 	struct lm_outline outline = lm_outline_of(unit);
 	uint32_t position = (uint32_t)(lexeme - unit->lexemes.items), low = 0;
-	for (uint32_t high = outline.count; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (outline.items[middle].first <= position)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(low, outline.count, outline.items[middle].first <= position);
 	const struct lm_declaration *around = low ? &outline.items[low - 1] : NULL;
 	while (around && around->last < position)
 		around = lm_outline_at(outline, around->parent);
