@@ -1,8 +1,8 @@
 """Loading, querying, analysing and cutting large traces."""
 from __future__ import annotations
 
-import gzip
 import os
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,7 +109,8 @@ def bench_load(bench: Bench) -> None:
     plain = generated(bench, "protobuf")
     packed = plain.with_name(plain.name + ".gz")
     if not packed.exists():
-        packed.write_bytes(gzip.compress(plain.read_bytes(), 6))
+        # In a child: what this process has held would count in the peak of each later one.
+        subprocess.run(["gzip", "-k", plain], check=True)
     load(bench, packed, GZIP)
 
 

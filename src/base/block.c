@@ -8,6 +8,8 @@
 #include "wire/heap.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
+/* Below this, a block is likely to grow again, and small pages would end up inside it. */
+#define SMALL_END_FROM (4 * HUGE_PAGE)
 
 /* Sanitizers watch only what malloc returns. */
 #ifdef LM_SANITIZED
@@ -40,7 +42,19 @@ static char *map_aligned(size_t size)
 	return wide + head;
 }
 
-static void *grow(void *block, size_t old_size, size_t new_size, int advice)
+/* The huge page in which a block ends would be partly wasted. Once a small page lies there, the
+ * kernel puts no huge one; advising only a part would split the mapping, which mremap refuses. */
+static void advise(char *block, size_t size, size_t huge_from)
+{
+	madvise(block, whole_pages(size), MADV_NOHUGEPAGE);
+	if (size < huge_from)
+		return;
+	if (size >= SMALL_END_FROM && whole_pages(size) - size >= HUGE_PAGE / 4)
+		((volatile char *)block)[size - 1] = 0;
+	madvise(block, whole_pages(size), MADV_HUGEPAGE);
+}
+
+static void *grow(void *block, size_t old_size, size_t new_size, size_t huge_from)
 {
 	if (!is_mapped(new_size))
 		return lm_realloc(block, new_size ? new_size : 1);
@@ -58,7 +72,7 @@ static void *grow(void *block, size_t old_size, size_t new_size, int advice)
 		munmap(grown, size);
 		return NULL;
 	}
-	madvise(grown, size, advice);
+	advise(grown, new_size, huge_from);
 	if (is_mapped(old_size))
 		return grown;
 	if (old_size)
@@ -69,13 +83,12 @@ static void *grow(void *block, size_t old_size, size_t new_size, int advice)
 
 void *lm_block_grow(void *block, size_t old_size, size_t new_size)
 {
-	return grow(block, old_size, new_size, MADV_HUGEPAGE);
+	return grow(block, old_size, new_size, 0);
 }
 
 void *lm_block_grow_ahead(void *block, size_t old_size, size_t new_size)
 {
-	return grow(block, old_size, new_size,
-		    new_size > 2 * HUGE_PAGE ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+	return grow(block, old_size, new_size, 2 * HUGE_PAGE + 1);
 }
 
 void lm_block_free(void *block, size_t size)

@@ -252,6 +252,20 @@ class Damaged(Case):
             with self.subTest(content[:4]):
                 self.assert_prefix(content[:len(content) * 2 // 3], "trace_truncated")
 
+    def test_a_stream_long_enough_for_two_threads(self):
+        dice = random.Random(1)
+        names = [dice.randbytes(400).hex() for _ in range(5000)]
+        plain = text(*names)
+        for pack in (gzipped, zstd):
+            content = pack(plain[:1_500_000]) + pack(plain[1_500_000:])
+            with self.subTest(content[:4]):
+                self.assertEqual(self.rows(content, NAMES), [(name,) for name in names])
+                cut = content[:len(content) * 9 // 10]
+                kept = [name for name, in self.rows(cut, NAMES)]
+                self.assertEqual(kept, names[:max(len(kept), 4000)])
+                self.assertEqual(self.losses(cut), {"trace_truncated": 1})
+                self.assertIn("--max-size", self.refusal(content, "--max-size", "3M"))
+
     def test_a_missing_tail_loses_no_event_and_is_still_reported(self):
         for content in (gzipped(PLAIN)[:-8], zipped({"a": PLAIN})[:-8]):
             self.assertEqual(self.rows(content, NAMES), [("load",)])

@@ -144,6 +144,20 @@ class Bundles(Case):
                                              FROM ftrace_event"""),
                          [("sched_waking", None), ("sched_switch", 120), ("sched_switch", 110)])
 
+    def test_long_compact_lists_packed_split_or_plain(self):
+        for count in (127, 128, 129, 300):
+            tids = range(1000, 1000 + count)
+            compact = {5: ["app"], 1: packed([10] * count), 2: [1] * count,
+                       3: [packed(tids[:50]), packed(tids[50:])], 4: packed([120] * count),
+                       6: packed([0] * count)}
+            runs = "SELECT ts, tid FROM sched JOIN thread USING (utid) ORDER BY ts"
+            whole = [(10 * (number + 1), tid) for number, tid in enumerate(tids)][1:]
+            self.assertEqual(self.rows(packets({1: {1: 0, 4: compact}}), runs), whole)
+            short = packets({1: {1: 0, 4: compact | {4: packed([120] * (count - 1))}}})
+            self.assertEqual(self.rows(short, runs), whole[:-1])
+            self.assertEqual(self.rows(short, "SELECT value FROM stats WHERE name = "
+                                              "'compact_sched_has_parse_errors'"), [(1,)])
+
     def test_state_bits_depend_on_the_kernel(self):
         for release, bits, state in (("4.4.1", 0x800, "R+"), ("4.9.0", 0x1000, "R+"),
                                      ("4.9.0", 0x402, "I"), ("5.10.4-android", 0x100, "R+"),
