@@ -3,20 +3,15 @@
 INCLUDE PERFETTO MODULE intervals.intersect;
 INCLUDE PERFETTO MODULE slices.with_context;
 
--- (id, dur, amount, keys) for each slice, as the operator sum_overlaps gives them. A thread's
--- `parts` (ts, dur) do not overlap, and `keys` begins with utid.
-CREATE PERFETTO MACRO _sum_within_slices(
-  slices TableOrSubquery, parts TableOrSubquery, value Expr, keys ColumnNameList)
+-- (id, dur, amount, keys) for each slice, as the operator sum_overlaps gives them. Both are inputs
+-- whose first key is utid, and a thread's `parts` do not overlap.
+CREATE PERFETTO MACRO _sum_within(slices Expr, parts Expr, keys ColumnNameList)
 RETURNS TableOrSubquery AS
-_operate!(
-  ('sum_overlaps', 1000, _input!((id, ts, max(dur, 0), 0), (utid), $slices),
-    _input!((0, ts, dur, $value), $keys, (SELECT * FROM $parts WHERE dur > 0))),
-  (id, dur, amount), $keys);
+_operate!(('sum_overlaps', 1000, $slices, $parts), (id, dur, amount), $keys);
 
-CREATE PERFETTO VIEW _slice_of_thread AS
-SELECT s.id, s.ts, s.dur, k.utid
-FROM slice AS s CROSS JOIN _track AS k ON k.id = s.track_id
-WHERE k.utid IS NOT NULL;
+CREATE PERFETTO MACRO _slices_by_thread() RETURNS Expr AS
+(SELECT _columns('slice', 'id', 'ts', 'dur', NULL, 'track_id._track.utid')
+  FROM slice, _track LIMIT 1);
 
 -- The columns that say which slice a row is about, from thread_slice AS s.
 CREATE PERFETTO MACRO _slice_columns() RETURNS _ProjectionFragment AS

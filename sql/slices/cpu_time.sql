@@ -3,7 +3,10 @@
 INCLUDE PERFETTO MODULE linux.cpu.utilization.slice;
 
 CREATE PERFETTO TABLE _slice_cpu_time AS
-SELECT id, dur FROM _sum_within_slices!(_slice_of_thread, _busy_sched, NULL, (utid)) WHERE dur;
+SELECT id, dur
+FROM _sum_within!(_slices_by_thread!(),
+  (SELECT _columns('sched', NULL, 'ts', 'dur', NULL, 'utid') FROM sched LIMIT 1), (utid))
+WHERE dur AND utid != 0;
 
 CREATE PERFETTO VIEW thread_slice_cpu_time AS
 SELECT _slice_columns!(), c.dur AS cpu_time

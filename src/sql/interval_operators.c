@@ -103,17 +103,21 @@ static size_t first_reaching(struct lm_sql_operand operand, int64_t ts)
 /* For each row of the first input, and each list of keys among the rows of the second that it
  * meets, which must not overlap each other: its id, the time in common, and the sum of that time
  * by the second's value, divided by the number. That is NULL unless they cover the row and all
- * have values. A row that meets none has a time of 0. */
+ * have values. A row that meets none or is unfinished has a time of 0. */
 static void sum_overlaps(struct lm_operation *operation)
 {
 	struct lm_sql_operand spans = operation->operands[0], parts = operation->operands[1];
 	LM_VEC(struct total) totals = { 0 };
+	parts.count = 0;
+	for (size_t i = 0; i < operation->operands[1].count; i++)
+		if (parts.rows[i].dur > 0)
+			parts.rows[parts.count++] = parts.rows[i];
 	for (size_t i = 0; !operation->failed && i < spans.count; i++) {
 		const struct lm_operand_row *span = &spans.rows[i];
 		size_t first = first_reaching(parts, span->ts), at = first;
 		for (totals.count = 0; at < parts.count; at++) {
 			const struct lm_operand_row *part = &parts.rows[at];
-			if (part->ts >= end_of(span) || !span->dur)
+			if (part->ts >= end_of(span) || span->dur <= 0)
 				break;
 			size_t place = 0;
 			while (place < totals.count && totals.items[place].keys != part->keys)
@@ -371,7 +375,7 @@ static void raise_to_peak(struct lm_operation *operation)
 
 const struct lm_operator lm_interval_operators[] = {
 	{ "intersect", intersect, "ii*", 0 },
-	{ "sum_overlaps", sum_overlaps, "iii", 2, .is_by_id = true },
+	{ "sum_overlaps", sum_overlaps, "iii", 2, .keeps_dur = true, .is_by_id = true },
 	{ "count_overlaps", count_overlaps, "ii", 1, .keeps_dur = true },
 	{ "list_overlaps", list_overlaps, "iiiii", 1 },
 	{ "merge", merge, "ii", 1 },

@@ -1,39 +1,20 @@
-/* operators.c - inputs collected from SQLite and cut into partitions, and results handed back. */
+/* operators.c - inputs cut into partitions, and results handed back. */
 #include "sql/operators.h"
 
 #include <stdlib.h>
 
+#include "sql/operator_inputs.h"
 #include "sql/plan.h"
 #include "sql/vtab.h"
 
-#define ROW_FIELDS 4 /* id, ts, dur, value */
-#define MOST_KEYS 16
 #define MOST_VALUES 16
-#define FIRST_ARGUMENT (MOST_VALUES + MOST_KEYS)
-#define INPUT_TYPE "lm_operator_input"
+#define FIRST_ARGUMENT (MOST_VALUES + LM_MOST_INPUT_KEYS)
 #define COST_OF_A_CALL 1e6
 #define ROWS_OF_A_CALL 100000
 
-/* A list of keys is its last, and the list before that. List 0 is the empty one. */
-struct key_list {
-	uint32_t before, length;
-	struct lm_cell last;
-};
-
-struct key_lists {
-	LM_VEC(struct key_list) all;
-	struct lm_map numbers;
-};
-
-struct input {
-	LM_VEC(struct lm_operand_row) rows;
-	struct key_lists lists;
-	uint32_t key_count;
-};
-
 /* Rows that have no time are among an input's, since they make a partition exist. */
 struct ordered_input {
-	const struct input *input;
+	const struct lm_operator_input *input;
 	uint32_t *numbers;    /* of its lists of keys, among those that all inputs share */
 	uint32_t *partitions; /* of its rows */
 	lm_row_vec order;
@@ -45,92 +26,29 @@ struct operator_cursor {
 	struct lm_counted_cursor rows;
 	const struct lm_operator *op;
 	struct lm_operation operation;
-	struct key_lists lists;
+	struct lm_key_lists lists;
 	lm_row_vec order; /* empty for that in which the rows were put */
 };
 
-static void key_lists_deinit(struct key_lists *lists)
-{
-	lm_vec_deinit(&lists->all);
-	lm_map_deinit(&lists->numbers);
-	*lists = (struct key_lists){ 0 };
-}
-
-/* LM_NONE when out of memory. As in SQL, 1.0 is the same key as 1. */
-static uint32_t extend_list(struct key_lists *lists, uint32_t before, struct lm_cell key)
-{
-	struct lm_cell plain = key;
-	double real = lm_cell_real(key);
-	if (key.type == SQLITE_FLOAT && fabs(real) < 0x1p63 && real == floor(real))
-		plain = lm_cell_of_integer((int64_t)real);
-	uint64_t kind = lm_pair(before, (uint32_t)plain.type);
-	uint32_t number = lm_map_get(&lists->numbers, kind, (uint64_t)plain.bits);
-	if (number != LM_NONE || before == LM_NONE)
-		return number;
-	number = (uint32_t)lists->all.count;
-	struct key_list list = { before, lists->all.items[before].length + 1, key };
-	return lm_vec_append(&lists->all, list) &&
-			       lm_map_put(&lists->numbers, kind, (uint64_t)plain.bits, number)
-		       ? number
-		       : LM_NONE;
-}
-
-static uint32_t shorten_list(const struct key_lists *lists, uint32_t list, uint32_t length)
+static uint32_t shorten_list(const struct lm_key_lists *lists, uint32_t list, uint32_t length)
 {
 	while (lists->all.items[list].length > length)
 		list = lists->all.items[list].before;
 	return list;
 }
 
-static void destroy_input(void *pointer)
+static struct lm_operand_row row_at(const struct lm_operator_input *input, uint32_t at)
 {
-	struct input *input = pointer;
-	lm_vec_deinit(&input->rows);
-	key_lists_deinit(&input->lists);
-	free(input);
-}
-
-static void collect_row(sqlite3_context *context, int count, sqlite3_value **arguments)
-{
-	if (count < ROW_FIELDS || count > ROW_FIELDS + MOST_KEYS) {
-		sqlite3_result_error(context, "wrong number of arguments to: _rows", -1);
-		return;
-	}
-	struct input **held = sqlite3_aggregate_context(context, sizeof(void *));
-	if (held && !*held && (*held = calloc(1, sizeof(**held))))
-		(*held)->key_count = (uint32_t)count - ROW_FIELDS;
-	struct input *input = held ? *held : NULL;
-	bool failed = !input || input->rows.count == INT32_MAX ||
-		      (!input->lists.all.count && !lm_vec_push(&input->lists.all));
-
-	int64_t integers[ROW_FIELDS - 1];
-	for (size_t i = 0; i < LM_COUNT(integers); i++) {
-		int type = sqlite3_value_numeric_type(arguments[i]);
-		if (type == SQLITE_TEXT || type == SQLITE_BLOB) {
-			sqlite3_result_error(context,
-					     "an interval's id, ts and dur must be numbers", -1);
-			return;
-		}
-		integers[i] = type == SQLITE_NULL ? LM_NULL_I64 : sqlite3_value_int64(arguments[i]);
-	}
-	struct lm_operand_row row = { .id = integers[0], .ts = integers[1], .dur = integers[2] };
-	sqlite3_value *value = arguments[ROW_FIELDS - 1];
-	row.value = sqlite3_value_type(value) == SQLITE_NULL ? NAN : sqlite3_value_double(value);
-	for (int i = ROW_FIELDS; !failed && i < count; i++) {
-		struct lm_cell key = lm_sql_cell(sqlite3_user_data(context), arguments[i], &failed);
-		row.keys = extend_list(&input->lists, row.keys, key);
-	}
-	row.position = failed ? 0 : (uint32_t)input->rows.count;
-	if (failed || row.keys == LM_NONE || !lm_vec_append(&input->rows, row))
-		sqlite3_result_error_nomem(context);
-}
-
-/* An input without rows is NULL. */
-static void give_input(sqlite3_context *context)
-{
-	struct input **held = sqlite3_aggregate_context(context, 0);
-	if (held && *held)
-		sqlite3_result_pointer(context, *held, INPUT_TYPE, destroy_input);
+	const struct lm_sql_column *const *fields = input->fields;
+	struct lm_operand_row row =
+		input->rows.items
+			? input->rows.items[at]
+			: (struct lm_operand_row){ lm_key(fields[0], at),
+						   lm_key(fields[1], at),
+						   { lm_key(fields[2], at) },
+						   lm_cell_number(lm_cell_at(fields[3], at)) };
+	row.position = at;
+	return row;
 }
 
 static void ordered_input_deinit(struct ordered_input *ordered)
@@ -144,21 +62,21 @@ static void ordered_input_deinit(struct ordered_input *ordered)
 static bool order_input(struct operator_cursor *cursor, uint32_t key_count,
 			struct ordered_input *out)
 {
-	const struct input *input = out->input;
-	uint32_t count = (uint32_t)input->rows.count;
+	const struct lm_operator_input *input = out->input;
+	uint32_t count = (uint32_t)input->keys.count;
 	out->numbers = calloc(input->lists.all.count, sizeof(*out->numbers));
 	out->partitions = malloc(count * sizeof(*out->partitions));
 	bool ok = out->numbers && out->partitions && lm_vec_reserve(&out->order, count);
 	for (size_t i = 1; ok && i < input->lists.all.count; i++) {
-		const struct key_list *list = &input->lists.all.items[i];
+		const struct lm_key_list *list = &input->lists.all.items[i];
 		out->numbers[i] =
-			extend_list(&cursor->lists, out->numbers[list->before], list->last);
+			lm_key_lists_extend(&cursor->lists, out->numbers[list->before], list->last);
 		ok = out->numbers[i] != LM_NONE;
 	}
 	for (uint32_t i = 0; ok && i < count; i++) {
 		out->order.items[out->order.count++] = i;
-		out->partitions[i] = shorten_list(
-			&cursor->lists, out->numbers[input->rows.items[i].keys], key_count);
+		out->partitions[i] =
+			shorten_list(&cursor->lists, out->numbers[input->keys.items[i]], key_count);
 	}
 	const struct lm_relation relation = { .stop = cursor->operation.stop, .count = count };
 	const struct lm_sql_column column = { .storage = LM_STORAGE_ID, .values = out->partitions };
@@ -190,7 +108,7 @@ static int take_partition(const struct operator_cursor *cursor, struct ordered_i
 	for (ordered->taken.count = 0; next_partition(ordered) == operation->keys;
 	     ordered->next++) {
 		struct lm_operand_row row =
-			ordered->input->rows.items[ordered->order.items[ordered->next]];
+			row_at(ordered->input, ordered->order.items[ordered->next]);
 		if (row.ts == LM_NULL_I64 || row.dur == LM_NULL_I64)
 			continue;
 		int64_t end = LM_MAX(operation->trace_end, row.ts);
@@ -203,7 +121,7 @@ static int take_partition(const struct operator_cursor *cursor, struct ordered_i
 				       "the interval at ts %lld has a dur of %lld, which is %s",
 				       (long long)row.ts, (long long)row.dur,
 				       row.dur < 0 ? "negative" : "too long");
-		row.keys = ordered->numbers[row.keys];
+		row.keys = ordered->numbers[ordered->input->keys.items[row.position]];
 		is_sorted &= !ordered->taken.count || lm_vec_last(&ordered->taken)->ts <= row.ts;
 		if (!lm_vec_append(&ordered->taken, row))
 			return lm_fail_memory(err);
@@ -241,7 +159,7 @@ static int operate(struct operator_cursor *cursor, sqlite3_value **arguments, st
 	struct ordered_input inputs[LM_MOST_OPERANDS] = { 0 }, *first = inputs;
 	operation->failed = !lm_vec_push(&cursor->lists.all);
 	for (size_t i = 0; !operation->failed && i < operation->operand_count; i++) {
-		inputs[i].input = sqlite3_value_pointer(arguments[i], INPUT_TYPE);
+		inputs[i].input = sqlite3_value_pointer(arguments[i], LM_INPUT_TYPE);
 		if (!inputs[i].input || !first->input)
 			continue;
 		operation->failed = !order_input(cursor, first->input->key_count, &inputs[i]);
@@ -311,7 +229,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **ret)
 static void drop_result(struct operator_cursor *cursor)
 {
 	lm_vec_deinit(&cursor->operation.cells);
-	key_lists_deinit(&cursor->lists);
+	lm_key_lists_deinit(&cursor->lists);
 	lm_vec_deinit(&cursor->order);
 	cursor->rows.at = cursor->rows.count = 0;
 }
@@ -364,7 +282,7 @@ static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
 		lm_cell_give(context, NULL, cell);
 	} else if (number >= MOST_VALUES) {
 		uint32_t length = (uint32_t)number - MOST_VALUES + 1;
-		const struct key_list *list =
+		const struct lm_key_list *list =
 			&cursor->lists.all
 				 .items[shorten_list(&cursor->lists, (uint32_t)row[0], length)];
 		if (list->length == length)
@@ -388,8 +306,7 @@ static const sqlite3_module module = {
 
 int lm_sql_add_operators(struct lm_sql *sql, struct lm_error *err)
 {
-	if (sqlite3_create_function(sql->db, "_rows", -1, SQLITE_UTF8, sql, NULL, collect_row,
-				    give_input))
+	if (!lm_sql_add_inputs(sql))
 		return lm_fail_memory(err);
 	return lm_catalog_add_module(sql, (struct lm_entry){ .name = "_operator" }, &module, sql,
 				     NULL, err);

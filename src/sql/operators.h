@@ -4,6 +4,9 @@
  * _operator(name, number, input...) gives the result: its own columns as v0, v1... and the keys as
  * k0, k1... sql/intervals/_operators.sql wraps both. Rows with equal keys, NULL included, are a
  * partition. An operator is run on each partition of its first input, and sees it in time order.
+ *
+ * _columns(table, id, ts, dur, value, key...) takes names, and makes an input of all rows of one of
+ * our tables without reading them through SQLite. The table must have been built, and have rows.
  */
 #ifndef LM_SQL_OPERATORS_H
 #define LM_SQL_OPERATORS_H

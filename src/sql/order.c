@@ -152,6 +152,12 @@ static bool sort_by_merging(const struct lm_sql_column *column, struct lm_rows r
 	return ok;
 }
 
+static bool are_dense(int64_t lowest, int64_t highest, size_t count)
+{
+	return (uint64_t)highest - (uint64_t)lowest <=
+	       count * DENSE_KEYS_PER_ROW + DENSE_KEYS_ANYWAY;
+}
+
 /* Sets *ret only on success. */
 static bool sort_by_key(const struct lm_relation *relation, const struct lm_sql_column *column,
 			struct lm_rows rows, bool is_descending, struct lm_index *ret)
@@ -163,8 +169,7 @@ static bool sort_by_key(const struct lm_relation *relation, const struct lm_sql_
 	if (!index.rows)
 		return false;
 	measure_keys(column, rows, &index);
-	bool is_dense = (uint64_t)index.highest - (uint64_t)index.lowest <=
-			count * DENSE_KEYS_PER_ROW + DENSE_KEYS_ANYWAY;
+	bool is_dense = are_dense(index.lowest, index.highest, count);
 	if (is_dense ? !sort_by_counting(relation->stop, column, rows, is_descending, &index)
 		     : !sort_by_merging(column, rows, is_descending, index.rows)) {
 		free(index.rows);
@@ -276,4 +281,23 @@ struct lm_rows lm_index_find(const struct lm_relation *relation, const struct lm
 		return (struct lm_rows){ index->rows, 0, 0 };
 	size_t bucket = bucket_of(index, key);
 	return (struct lm_rows){ index->rows, index->starts[bucket], index->starts[bucket + 1] };
+}
+
+bool lm_relation_look_up(const struct lm_relation *relation, struct lm_sql_column *column,
+			 int64_t key, struct lm_rows *ret)
+{
+	if (column->storage == LM_STORAGE_POSITION) {
+		*ret = (struct lm_rows){ NULL, (uint32_t)key,
+					 (uint32_t)key + ((uint64_t)key < relation->count) };
+		return true;
+	}
+	/* Searches of a sorted column earn its index too. Failing to build it loses only time. */
+	if (column->is_sorted && !column->index.rows &&
+	    (column->scanned += NEAR_ROWS) > relation->count && relation->count &&
+	    are_dense(lm_key(column, 0), lm_key(column, relation->count - 1), relation->count))
+		lm_relation_index(relation, column);
+	if (!column->index.starts || key == LM_NULL_KEY)
+		return false;
+	*ret = lm_index_find(relation, column, key);
+	return true;
 }

@@ -72,4 +72,8 @@ bool lm_relation_index_pair(const struct lm_relation *relation, struct lm_pair_i
 struct lm_rows lm_index_find(const struct lm_relation *relation, const struct lm_sql_column *column,
 			     int64_t key);
 
+/* The same for a column of integers, if they can be had without a search. */
+bool lm_relation_look_up(const struct lm_relation *relation, struct lm_sql_column *column,
+			 int64_t key, struct lm_rows *ret);
+
 #endif

@@ -219,8 +219,7 @@ static void take_constraints(struct planner *planner)
 			planner->repeats = VALUES_IN_LIST;
 }
 
-/* Whether our sort beats SQLite's. For a plain ORDER BY of one column it does not: that usually
- * has a LIMIT, or stands for a max(), and then SQLite sorts next to nothing. */
+/* A plain ORDER BY of one column does not: that usually has a LIMIT, or stands for a max(). */
 static bool needs_whole_sort(sqlite3_index_info *info)
 {
 	return info->nOrderBy > 1 || (info->nOrderBy && sqlite3_vtab_distinct(info));
@@ -239,7 +238,8 @@ static bool can_order(const struct planner *planner)
 		is_free &= column_at(planner, number)->is_sorted &&
 			   info->aOrderBy[i].desc == info->aOrderBy[0].desc;
 	}
-	return is_free || (!planner->is_repeated && needs_whole_sort(info));
+	bool has_leaders = lm_holds_numbers(column_at(planner, info->aOrderBy[0].iColumn));
+	return is_free || (!planner->is_repeated && (has_leaders || needs_whole_sort(info)));
 }
 
 static void estimate_cost(const struct planner *planner, double rows)
@@ -263,6 +263,16 @@ static void estimate_cost(const struct planner *planner, double rows)
 	bool leaves_sort = !info->orderByConsumed && needs_whole_sort(info);
 	double giving = passed * (1 + (leaves_sort ? COST_OF_SQLITES_SORT : 0));
 	info->estimatedCost = planner->repeats * (COST_OF_STARTING + testing + giving);
+}
+
+static bool seeks_one_key(const struct planner *planner)
+{
+	const struct taken *only = planner->taken;
+	return planner->taken_count == 1 && !only->addend &&
+	       only->operation == SQLITE_INDEX_CONSTRAINT_EQ &&
+	       (seeks_one_row(planner) || !planner->info->orderByConsumed) &&
+	       lm_holds_integers(
+		       column_at(planner, planner->info->aConstraint[only->position].iColumn));
 }
 
 static char *put_step(char *step, int operation, int number)
@@ -289,9 +299,10 @@ static int write_plan(const struct planner *planner, int argument_count)
 		if (tag_at(planner, i))
 			info->aConstraintUsage[i] =
 				(struct sqlite3_index_constraint_usage){ ++count, true };
-	if (!argument_count && planner->taken_count == 1 && seeks_one_row(planner) &&
-	    !planner->taken[0].addend)
-		info->idxNum = LM_PLAN_BY_ID;
+	if (!argument_count && seeks_one_key(planner))
+		info->idxNum = LM_PLAN_BY_KEY;
+	else if (info->orderByConsumed && !needs_whole_sort(info))
+		info->idxNum = LM_PLAN_LEADERS;
 	for (int i = 0; info->orderByConsumed && i < info->nOrderBy; i++)
 		next = put_step(next,
 				info->aOrderBy[i].desc ? LM_STEP_DESCENDING : LM_STEP_ASCENDING,

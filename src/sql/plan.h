@@ -12,7 +12,9 @@
 /* idxNum. */
 enum lm_plan_kind {
 	LM_PLAN_ROWS,
-	LM_PLAN_BY_ID, /* the same, with one constraint: most joins, so worth a shortcut */
+	LM_PLAN_BY_KEY,	 /* the same, with one equality on integers: most joins, so worth a shortcut
+			  */
+	LM_PLAN_LEADERS, /* by one column of numbers, of which only the first rows may be wanted */
 };
 
 #define LM_STEP_SIZE 3

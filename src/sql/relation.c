@@ -139,6 +139,14 @@ static bool keys_ascend(const struct lm_sql_column *column, uint32_t count)
 	return true;
 }
 
+static bool holds_positions(const struct lm_sql_column *column, uint32_t count)
+{
+	for (uint32_t row = 0; row < count; row++)
+		if (lm_key(column, row) != row)
+			return false;
+	return true;
+}
+
 int lm_relation_seal(struct lm_relation *relation, struct lm_error *err)
 {
 	if (relation->failed || lm_strings_failed(relation->strings))
@@ -154,8 +162,68 @@ int lm_relation_seal(struct lm_relation *relation, struct lm_error *err)
 		pack(column);
 		column->is_sorted =
 			column->storage != LM_STORAGE_STR && keys_ascend(column, relation->count);
+		if (column->storage == LM_STORAGE_I64 && holds_positions(column, relation->count)) {
+			lm_vec_deinit(&column->cells);
+			column->storage = LM_STORAGE_POSITION;
+			column->values = NULL;
+		}
 	}
 	return 0;
+}
+
+#define GATHER(type, null) \
+	for (uint32_t i = 0; i < count; i++) \
+	((type *)out)[i] = rows[i] == LM_NONE ? (null) : ((const type *)from->values)[rows[i]]
+
+static void gather_values(const struct lm_sql_column *from, const uint32_t *rows, uint32_t count,
+			  void *out)
+{
+	if (from->storage == LM_STORAGE_STR || from->storage == LM_STORAGE_ID) {
+		GATHER(uint32_t, from->storage == LM_STORAGE_STR ? LM_STR_NULL : LM_NONE);
+	} else if (from->storage == LM_STORAGE_F64) {
+		GATHER(double, NAN);
+	} else if (from->storage == LM_STORAGE_MIXED) {
+		from = &(struct lm_sql_column){ .values = from->cells.items };
+		GATHER(int64_t, 0);
+	} else if (from->storage == LM_STORAGE_I16) {
+		GATHER(int16_t, LM_NULL_I16);
+	} else if (from->storage == LM_STORAGE_I8) {
+		GATHER(int8_t, LM_NULL_I8);
+	} else {
+		for (uint32_t i = 0; i < count; i++)
+			((int64_t *)out)[i] =
+				rows[i] == LM_NONE ? LM_NULL_I64 : lm_key(from, rows[i]);
+	}
+}
+
+void lm_relation_add_gathered(struct lm_relation *relation, const struct lm_sql_column *from,
+			      const uint32_t *rows)
+{
+	static const uint8_t narrow[LM_STORAGE_MIXED + 1] = {
+		[LM_STORAGE_STR] = 4, [LM_STORAGE_ID] = 4, [LM_STORAGE_I16] = 2, [LM_STORAGE_I8] = 1
+	};
+	uint32_t count = relation->count;
+	size_t width = narrow[from->storage] ? narrow[from->storage] : sizeof(int64_t);
+	bool is_mixed = from->storage == LM_STORAGE_MIXED;
+	lm_relation_add_column(relation, lm_span_of(from->name),
+			       (struct lm_sql_column){ .storage = LM_STORAGE_NULL });
+	relation->failed |= lm_stop_after(relation->stop, count);
+	if (relation->failed || from->storage == LM_STORAGE_NULL)
+		return;
+	struct lm_sql_column *column = lm_vec_last(&relation->columns);
+	relation->failed = !lm_vec_reserve(&column->cells, count * width / sizeof(int64_t) + 1) ||
+			   (is_mixed && !lm_vec_reserve(&column->types, (size_t)count + 1));
+	if (relation->failed)
+		return;
+	gather_values(from, rows, count, column->cells.items);
+	for (uint32_t i = 0; is_mixed && i < count; i++)
+		column->types.items[i] =
+			rows[i] == LM_NONE ? SQLITE_NULL : from->types.items[rows[i]];
+	column->values = column->cells.items;
+	column->seen_types = from->seen_types;
+	column->storage =
+		narrow[from->storage] || !lm_holds_integers(from) ? from->storage : LM_STORAGE_I64;
+	column->is_sorted = lm_holds_numbers(column) && keys_ascend(column, count);
 }
 
 /* False if a sum is no key: SQLite makes a real of one that overflows. */

@@ -143,6 +143,11 @@ void lm_sql_column_widen(struct lm_sql_column *column);
 /* Gives each column the narrowest storage that holds its cells. */
 int lm_relation_seal(struct lm_relation *relation, struct lm_error *err);
 
+/* After sealing: adds a copy of another relation's column, with its value at each of `rows`, which
+ * has one for every row here. LM_NONE gives NULL. */
+void lm_relation_add_gathered(struct lm_relation *relation, const struct lm_sql_column *from,
+			      const uint32_t *rows);
+
 /* SQLite may find 5 equal to '5' or '5.0', by rules that a virtual table cannot see. This gives,
  * for a string or mixed column, one of integers that are equal at least whenever the values may
  * be. NULL when out of memory. */

@@ -1,10 +1,12 @@
 /* scan.c - the virtual table that reads a relation, by the plan that plan.c made. */
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "sql/plan.h"
 #include "sql/vtab.h"
 
 #define PREFETCH_DISTANCE 8
+#define LEADERS 256
 
 struct cursor {
 	sqlite3_vtab_cursor base;
@@ -16,6 +18,9 @@ struct cursor {
 	bool is_backwards;
 	int64_t hidden; /* the value of the hidden column: a table function's argument */
 	lm_row_vec found, ordered;
+	/* While `ordered` holds only the leaders: their order, and the rows that they came from. */
+	const char *leaders_term;
+	struct lm_rows field;
 };
 
 int lm_sql_table_build(struct lm_sql_table *table, struct lm_error *err)
@@ -114,9 +119,18 @@ static void refill(struct cursor *cursor)
 					cursor->block);
 }
 
+static bool order_rows(struct cursor *cursor, const char *terms);
+
 static inline int settle(struct cursor *cursor)
 {
 	const struct lm_rows *rows = &cursor->passed;
+	if (!lm_rows_count(*rows) && cursor->leaders_term) {
+		cursor->untested = cursor->field;
+		if (!order_rows(cursor, cursor->leaders_term))
+			return SQLITE_NOMEM;
+		cursor->leaders_term = NULL;
+		cursor->passed.first += LEADERS;
+	}
 	if (!lm_rows_count(*rows) && lm_rows_count(cursor->untested))
 		refill(cursor);
 	if (!lm_rows_count(*rows))
@@ -181,6 +195,42 @@ static bool order_rows(struct cursor *cursor, const char *terms)
 	return true;
 }
 
+/* Finds the first rows of an order in one pass. The rest are sorted only if they are asked for. */
+static bool find_leaders(struct cursor *cursor, const char *term)
+{
+	const struct lm_sql_column *column = lm_step_column(&cursor->table->relation, term);
+	int64_t flip = lm_step_operation(term) == LM_STEP_DESCENDING ? -1 : 0, keys[LM_BLOCK_ROWS];
+	struct lm_keyed best[2 * LEADERS + LM_BLOCK_ROWS];
+	size_t count = 0;
+	bool has_more = false;
+	cursor->field = cursor->untested;
+	for (refill(cursor); lm_rows_count(cursor->passed);) {
+		struct lm_rows rows = lm_rows_take(&cursor->passed, LM_BLOCK_ROWS, false);
+		lm_rows_keys(rows, column, keys);
+		for (uint32_t i = 0; i < lm_rows_count(rows); i++)
+			if (!has_more || (keys[i] ^ flip) < best[LEADERS - 1].key)
+				best[count++] =
+					(struct lm_keyed){ keys[i] ^ flip,
+							   lm_rows_at(rows, rows.first + i) };
+		if (!lm_rows_count(cursor->passed))
+			refill(cursor);
+		if (count <= 2 * LEADERS && lm_rows_count(cursor->passed))
+			continue;
+		if (!lm_sort_keyed(best, count))
+			return false;
+		has_more |= count > LEADERS;
+		count = LM_MIN(count, LEADERS);
+	}
+	if (lm_rows_count(cursor->untested) || !lm_vec_reserve(&cursor->ordered, count))
+		return false;
+	for (cursor->ordered.count = 0; cursor->ordered.count < count; cursor->ordered.count++)
+		cursor->ordered.items[cursor->ordered.count] =
+			(uint32_t)best[cursor->ordered.count].value;
+	cursor->passed = lm_rows_of(&cursor->ordered);
+	cursor->leaders_term = has_more ? term : NULL;
+	return true;
+}
+
 static bool add_test(struct lm_filter *filter, const char **steps, sqlite3_value *value)
 {
 	const char *first = *steps;
@@ -201,18 +251,16 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int cou
 	(void)count;
 	lm_filter_clear(&cursor->filter);
 	cursor->is_backwards = false;
+	cursor->leaders_term = NULL;
 	cursor->untested = cursor->passed = (struct lm_rows){ 0 };
 
-	int id_type = kind == LM_PLAN_BY_ID ? sqlite3_value_type(values[0]) : 0;
-	if (id_type == SQLITE_NULL)
+	int key_type = kind == LM_PLAN_BY_KEY ? sqlite3_value_type(values[0]) : 0;
+	if (key_type == SQLITE_NULL)
 		return SQLITE_OK;
-	if (id_type == SQLITE_INTEGER) {
-		uint64_t id = (uint64_t)sqlite3_value_int64(values[0]);
-		cursor->row = (uint32_t)id;
-		cursor->passed =
-			(struct lm_rows){ NULL, cursor->row, cursor->row + (id < relation->count) };
-		return SQLITE_OK;
-	}
+	if (key_type == SQLITE_INTEGER &&
+	    lm_relation_look_up(relation, lm_step_column(relation, steps),
+				sqlite3_value_int64(values[0]), &cursor->passed))
+		return settle(cursor);
 
 	bool is_function = cursor->table->select;
 	for (int i = is_function; *steps && lm_step_operation(steps) > LM_STEP_DESCENDING; i++)
@@ -221,7 +269,8 @@ static int start(sqlite3_vtab_cursor *base, int kind, const char *steps, int cou
 	if (is_function ? !select_rows(cursor, values[0])
 			: !lm_filter_candidates(&cursor->filter, &cursor->found, &cursor->untested))
 		return SQLITE_NOMEM;
-	if (*steps && !order_rows(cursor, steps))
+	bool wants_leaders = kind == LM_PLAN_LEADERS && !follows_rows(relation, steps);
+	if (*steps && !(wants_leaders ? find_leaders : order_rows)(cursor, steps))
 		return SQLITE_NOMEM;
 	return settle(cursor);
 }

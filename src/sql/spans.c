@@ -12,6 +12,7 @@ struct side {
 	lm_row_vec rows;				  /* by partition, then time */
 	size_t next;					  /* in `rows` */
 	LM_VEC(struct lm_timed_row) spans;		  /* of the current partition */
+	lm_row_vec sources;				  /* of each row of the result */
 	bool fills_gaps;
 };
 
@@ -109,7 +110,7 @@ static int read_side(struct lm_sql *sql, struct side *side, struct lm_error *err
 }
 
 /* A time that is real is cut to an integer, and a NULL one is 0. */
-static int64_t time_at(const struct lm_sql_column *column, uint32_t row)
+LM_ALWAYS_INLINE int64_t time_at(const struct lm_sql_column *column, uint32_t row)
 {
 	struct lm_cell cell = column ? lm_cell_at(column, row) : LM_NULL_CELL;
 	if (cell.type == SQLITE_FLOAT)
@@ -197,19 +198,7 @@ static bool take_partition(struct side *side, int64_t partition, struct lm_sweep
 	return true;
 }
 
-static void add_columns(const struct join *join)
-{
-	lm_relation_add_stored(join->out, "ts");
-	lm_relation_add_stored(join->out, "dur");
-	if (join->partition_name)
-		lm_relation_add_stored(join->out, join->partition_name);
-	for (const struct side *side = join->sides; side < join->sides + join->side_count; side++)
-		lm_vec_for_each(struct lm_sql_column, column, &side->relation->columns)
-			if (is_carried(side->input, column->name))
-				lm_relation_add_stored(join->out, column->name);
-}
-
-static void put_pieces(const struct join *join, int64_t partition)
+static void put_pieces(struct join *join, int64_t partition)
 {
 	struct lm_relation *out = join->out;
 	lm_vec_for_each(struct lm_piece, piece, &join->pieces) {
@@ -217,19 +206,8 @@ static void put_pieces(const struct join *join, int64_t partition)
 		lm_relation_put(out, 1, lm_cell_of_integer(piece->dur));
 		if (join->partition_name)
 			lm_relation_put(out, 2, lm_cell_of_integer(partition));
-	}
-	size_t position = join->partition_name ? 3 : 2;
-	for (size_t i = 0; i < join->side_count; i++) {
-		lm_vec_for_each(struct lm_sql_column, column, &join->sides[i].relation->columns) {
-			if (!is_carried(join->sides[i].input, column->name))
-				continue;
-			lm_vec_for_each(struct lm_piece, piece, &join->pieces)
-				lm_relation_put(out, position,
-						piece->rows[i] == LM_NONE
-							? LM_NULL_CELL
-							: lm_cell_at(column, piece->rows[i]));
-			position++;
-		}
+		for (size_t i = 0; i < join->side_count; i++)
+			out->failed |= !lm_vec_append(&join->sides[i].sources, piece->rows[i]);
 	}
 }
 
@@ -256,12 +234,20 @@ static int compute(struct join *join, struct lm_error *err)
 		if (rc)
 			return rc;
 	}
-	add_columns(join);
+	lm_relation_add_stored(join->out, "ts");
+	lm_relation_add_stored(join->out, "dur");
+	if (join->partition_name)
+		lm_relation_add_stored(join->out, join->partition_name);
 	if (!join->partition_name)
 		sweep_partition(join, 0);
 	for (int64_t partition = 0; !join->out->failed && next_partition(join, &partition);)
 		sweep_partition(join, partition);
-	return lm_relation_seal(join->out, err);
+	int rc = lm_relation_seal(join->out, err);
+	for (struct side *side = join->sides; !rc && side < join->sides + join->side_count; side++)
+		lm_vec_for_each(struct lm_sql_column, column, &side->relation->columns)
+			if (is_carried(side->input, column->name))
+				lm_relation_add_gathered(join->out, column, side->sources.items);
+	return rc;
 }
 
 int lm_spans_build(struct lm_sql_table *table, struct lm_error *err)
@@ -292,6 +278,7 @@ int lm_spans_build(struct lm_sql_table *table, struct lm_error *err)
 		lm_relation_deinit(&join.sides[i].copy);
 		lm_vec_deinit(&join.sides[i].rows);
 		lm_vec_deinit(&join.sides[i].spans);
+		lm_vec_deinit(&join.sides[i].sources);
 	}
 	lm_vec_deinit(&join.pieces);
 	return rc;

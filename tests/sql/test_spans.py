@@ -95,6 +95,17 @@ class SpanJoins(Case):
         self.assertEqual(self.joined(a, [], "SPAN_LEFT_JOIN", (True, True)), [(0, 10, 4, 2, None)])
         self.assertEqual(self.joined(a, [], "SPAN_JOIN", (True, True)), [])
 
+    def test_columns_of_every_type_are_carried(self):
+        self.assertEqual(self.rows(TRACE, """
+            CREATE VIEW a AS SELECT 0 AS ts, 9 AS dur;
+            CREATE VIEW b AS
+            SELECT column1 AS ts, 1 AS dur, column1 AS place, column1 + 0.5 AS real, 'x' AS text,
+              column2 AS mixed, NULL AS absent
+            FROM (VALUES (0, 'y'), (1, 7));
+            CREATE VIRTUAL TABLE j USING SPAN_LEFT_JOIN(a, b); SELECT * FROM j"""), [
+            (0, 1, 0, 0.5, "x", "y", None), (1, 1, 1, 1.5, "x", 7, None),
+            (2, 7, None, None, None, None, None)])
+
     def test_later_changes_to_an_input_show(self):
         self.assertEqual(self.rows(TRACE, sides([(0, 10, 0, 1)], []) + """
             SELECT * FROM j; INSERT INTO b VALUES (5, 10, 0, 2); SELECT * FROM j"""), [

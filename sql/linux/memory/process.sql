@@ -28,10 +28,12 @@ USING SPAN_OUTER_JOIN(_file_memory PARTITIONED upid, _shared_memory PARTITIONED 
 CREATE VIRTUAL TABLE _process_memory
 USING SPAN_OUTER_JOIN(_private_memory PARTITIONED upid, _mapped_memory PARTITIONED upid);
 
+CREATE PERFETTO MACRO _memory_columns() RETURNS _ProjectionFragment AS
+anon_rss, file_rss, shmem_rss, anon_rss + file_rss + coalesce(shmem_rss, 0) AS rss, swap,
+  anon_rss + coalesce(swap, 0) AS anon_rss_and_swap,
+  anon_rss + file_rss + coalesce(shmem_rss, 0) + coalesce(swap, 0) AS rss_and_swap;
+
 -- A row begins whenever one of the four is reported.
 CREATE PERFETTO VIEW memory_rss_and_swap_per_process AS
-SELECT ts, dur, upid, pid, name AS process_name, anon_rss, file_rss, shmem_rss,
-  anon_rss + file_rss + coalesce(shmem_rss, 0) AS rss, swap,
-  anon_rss + coalesce(swap, 0) AS anon_rss_and_swap,
-  anon_rss + file_rss + coalesce(shmem_rss, 0) + coalesce(swap, 0) AS rss_and_swap
+SELECT ts, dur, upid, pid, name AS process_name, _memory_columns!()
 FROM _process_memory JOIN process USING (upid);

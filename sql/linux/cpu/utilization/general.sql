@@ -28,7 +28,8 @@ CREATE PERFETTO MACRO _cycle_columns() RETURNS _ProjectionFragment AS
 sum(dur * freq / 1000) AS millicycles, sum(dur * freq / 1000) / 1000000000 AS megacycles,
   sum(dur) AS runtime;
 
--- The mean is over the whole microseconds at a known frequency, which can round it past the extremes.
+-- The mean is over the whole microseconds at a known frequency, which could round it past the
+-- extremes.
 CREATE PERFETTO MACRO _frequency_columns() RETURNS _ProjectionFragment AS
 min(freq) AS min_freq, max(freq) AS max_freq,
   max(min(sum(dur * freq / 1000) / (sum(dur * (freq IS NOT NULL)) / 1000), max(freq)), min(freq))
@@ -38,8 +39,8 @@ CREATE PERFETTO FUNCTION _cpu_count() RETURNS LONG AS SELECT max(cpu) + 1 FROM s
 
 CREATE PERFETTO MACRO _awake_columns(from_ts Expr, length Expr) RETURNS _ProjectionFragment AS
 sum(_monotonic_dur!(ts, dur)) AS awake_dur,
-  round(100.0 * sum(_monotonic_dur!(ts, dur)) / _monotonic_dur!($from_ts, $length) / _cpu_count(), 2)
-    AS awake_utilization,
+  round(100.0 * sum(_monotonic_dur!(ts, dur)) / _monotonic_dur!($from_ts, $length)
+    / _cpu_count(), 2) AS awake_utilization,
   round(100.0 * sum(_monotonic_dur!(ts, dur)) / _monotonic_dur!($from_ts, $length), 2)
     AS awake_unnormalized_utilization;
 

@@ -5,7 +5,9 @@ INCLUDE PERFETTO MODULE linux.cpu.utilization.general;
 INCLUDE PERFETTO MODULE slices._overlaps;
 
 CREATE PERFETTO TABLE _slice_cycles AS
-SELECT id, amount FROM _sum_within_slices!(_slice_of_thread, _cpu_runs, freq, (utid));
+SELECT id, amount
+FROM _sum_within!(_slices_by_thread!(),
+  (SELECT _columns('_cpu_runs', NULL, 'ts', 'dur', 'freq', 'utid') FROM _cpu_runs LIMIT 1), ());
 
 CREATE PERFETTO VIEW cpu_cycles_per_thread_slice AS
 SELECT _slice_columns!(), c.amount AS millicycles, c.amount / 1000000000 AS megacycles
@@ -15,8 +17,7 @@ CREATE PERFETTO FUNCTION cpu_cycles_per_thread_slice_in_interval(ts TIMESTAMP, d
 RETURNS TABLE(id LONG, name STRING, utid LONG, thread_name STRING, upid LONG, process_name STRING,
   millicycles LONG, megacycles LONG) AS
 SELECT _slice_columns!(), c.amount AS millicycles, c.amount / 1000000000 AS megacycles
-FROM _sum_within_slices!(
-  (SELECT id, max(ts, $ts) AS ts, overlap AS dur, utid
-    FROM _rows_meeting!(thread_slice, $ts, $dur)),
-  _cpu_runs_in!($ts, $dur), freq, (utid)) AS c
+FROM _sum_within!(
+  _input!((id, max(ts, $ts), overlap, 0), (utid), _rows_meeting!(thread_slice, $ts, $dur)),
+  _input!((0, ts, dur, freq), (utid), _cpu_runs_in!($ts, $dur)), ()) AS c
 CROSS JOIN thread_slice AS s USING (id);
