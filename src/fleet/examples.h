@@ -8,8 +8,9 @@
 
 #include "report/report_places.h"
 
-/* As a cause of why.schema.json, with the origins of its sections. NULL when out of memory. */
-json_t *lm_example_create(const struct lm_cause *cause, const struct lm_source *source);
+/* As a cause of why.schema.json, with the origins of its sections and functions. Those share `ms`.
+ * NULL when out of memory. */
+json_t *lm_example_create(const struct lm_cause *cause, double ms, const struct lm_source *source);
 
 /* Lists an object that has an example's keys in the job, which borrows from it and from the arena.
  * It comes from a file, so any key may be absent or of another type. False when out of memory. */

@@ -76,6 +76,9 @@ static int check_flags(const struct lm_call *call, struct lm_error *err)
 	static const char *const for_reading[] = { "list",    "shard",	  "sql",     "test",
 						   "process", "start",	  "end",     "slice",
 						   "set",     "defaults", "findings" };
+	static const char *const for_causes[] = {
+		"slice", "start", "end", "findings", "set", "before", "fail-on-regression", "html"
+	};
 	for (size_t i = 0; i < LM_COUNT(needs); i++)
 		if (lm_call_has(call, needs[i][0]) && !lm_call_has(call, needs[i][1]))
 			return lm_fail(err, LM_EUSAGE, "--%s needs --%s", needs[i][0], needs[i][1]);
@@ -84,6 +87,12 @@ static int check_flags(const struct lm_call *call, struct lm_error *err)
 			return lm_fail(err, LM_EUSAGE,
 				       "--%s is for reading traces, and a merge reads none",
 				       for_reading[i]);
+	for (size_t i = 0; i < LM_COUNT(for_causes) && lm_call_has(call, "sql"); i++)
+		if (lm_call_has(call, for_causes[i]))
+			return lm_fail(err, LM_EUSAGE, "--%s does not go with --sql",
+				       for_causes[i]);
+	if (lm_call_has(call, "format") && !lm_call_has(call, "sql") && !is_merge(call))
+		return lm_fail(err, LM_EUSAGE, "--format is for --sql; --json prints the causes");
 	const char *mappings = lm_call_value(call, "mappings");
 	if (mappings && !lm_path_is_directory(mappings))
 		return lm_fail(err, LM_EINPUT, "--mappings %s: there is no such folder", mappings);

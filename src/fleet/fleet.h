@@ -70,6 +70,9 @@ int lm_fleet_write_page(struct lm_reply *reply, const char *title, FILE *out, st
 /* The path of a file in a trace's folder, if there is one; else NULL. */
 const char *lm_fleet_beside(const char *trace, const char *file, struct lm_buf *scratch);
 
+/* Whether it is named like a CSV file. */
+bool lm_fleet_is_table(const char *path);
+
 /* Deals names into shards, and so is part of the stored format. */
 uint64_t lm_fleet_hash(const char *name);
 

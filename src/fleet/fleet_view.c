@@ -102,6 +102,10 @@ static void put_words(struct lm_buf *text, const json_t *cause)
 	json_t *brief = lm_json_copy(cause);
 	lm_json_set(&brief, "stack", json_pack("[s*]", lm_json_text_at(cause, "section")));
 	json_object_del(brief, "detail");
+	if (json_object_get(cause, "functions")) /* whose shares are of the example */
+		lm_json_set(
+			&brief, "ms",
+			lm_json_number(lm_json_number_at(json_object_get(cause, "example"), "ms")));
 	text->failed |= !brief;
 	if (cause && brief)
 		lm_put_cause(text, brief, NULL);

@@ -1,5 +1,7 @@
 /* grouping.c - each trace's group under --by: a fact of its own, a part of its path, or a column of
  * a CSV file. */
+#include <dirent.h>
+#include <fnmatch.h>
 #include <strings.h>
 
 #include "base/path.h"
@@ -10,8 +12,12 @@
 
 static const char *const facts[] = { "process", "build", "device", "sdk", "system" };
 
+bool lm_fleet_is_table(const char *path)
+{
+	return fnmatch("[!.]*.[ct]sv", lm_path_name(path), FNM_CASEFOLD) == 0;
+}
+
 struct csv {
-	const char *path;
 	struct lm_span rest;
 	char separator;
 	bool ends_record; /* the last field did */
@@ -72,7 +78,7 @@ static bool read_table(struct lm_store *store, const char *path, const char *wan
 	struct lm_buf text = { 0 }, cells[2] = { 0 };
 	if (!store->rc)
 		store->rc = lm_file_read_text(path, LARGEST_TABLE, store->err, &text);
-	struct csv csv = { path, lm_buf_span(&text) };
+	struct csv csv = { lm_buf_span(&text) };
 	int key, value;
 	bool has_column = !store->rc && find_header(&csv, wanted, &key, &value);
 	while (has_column && csv.rest.size) {
@@ -159,6 +165,29 @@ static void label_by_name(struct lm_store *store, int64_t part)
 	lm_buf_deinit(&label);
 }
 
+/* For traces that were not found by walking a folder. */
+static bool read_neighbours(struct lm_store *store, const char *by)
+{
+	bool has_column = false;
+	sqlite3_stmt *row = lm_store_ask(
+		store, "SELECT DISTINCT rtrim(name, replace(name, '/', '')) FROM trace", "");
+	while (lm_store_next(store, row)) {
+		const char *prefix = lm_store_text(row, 0);
+		DIR *folder = prefix ? opendir(*prefix ? prefix : ".") : NULL;
+		for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+			if (!lm_fleet_is_table(entry->d_name))
+				continue;
+			char *path = sqlite3_mprintf("%s%s", prefix, entry->d_name);
+			has_column |= lm_store_has_room(store, path) && lm_path_is_file(path) &&
+				      read_table(store, path, by);
+			sqlite3_free(path);
+		}
+		if (folder)
+			closedir(folder);
+	}
+	return has_column;
+}
+
 static bool read_tables(struct lm_fleet *fleet, const char *by)
 {
 	struct lm_store *store = &fleet->store;
@@ -173,7 +202,7 @@ static bool read_tables(struct lm_fleet *fleet, const char *by)
 	if (!has_column)
 		lm_vec_for_each(const char *const, found, &fleet->tables.list)
 			has_column |= read_table(store, *found, by);
-	return has_column;
+	return has_column || read_neighbours(store, by);
 }
 
 void lm_fleet_group(struct lm_fleet *fleet)

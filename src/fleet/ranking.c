@@ -80,22 +80,24 @@ static json_t *make_percentile(const struct sum *sum, size_t percent)
 
 static void add_example(struct lm_store *store, const struct sum *sum, json_t **made)
 {
-	sqlite3_stmt *row = lm_store_ask(store,
-					 "SELECT example, name, label, build, process FROM fact "
-					 "JOIN reading ON id = reading "
-					 "JOIN member USING (id) WHERE reading = ? AND serial = ?",
-					 "ii", sum->reading, sum->serial);
+	sqlite3_stmt *row =
+		lm_store_ask(store,
+			     "SELECT example, name, value, label, build, process FROM fact "
+			     "JOIN reading ON id = reading JOIN member USING (id) WHERE reading = "
+			     "? AND serial = ?",
+			     "ii", sum->reading, sum->serial);
 	bool has_example = lm_store_next(store, row);
-	json_t *example = parse(has_example ? lm_store_text(row, 0) : NULL);
-	if (!has_example)
-		lm_json_set(&example, "stack",
-			    json_pack("[O*]", json_object_get(sum->spelled, "section")));
-	lm_json_set(made, "example", has_example ? json_object() : json_null());
-	static const char *const keys[] = { "trace", "group", "build", "process" };
-	for (int i = 0; has_example && i < (int)LM_COUNT(keys); i++)
-		lm_store_has_room(store,
-				  !json_object_set_new(json_object_get(*made, "example"), keys[i],
-						       lm_json_text(lm_store_text(row, i + 1))));
+	json_t *example = has_example ? parse(lm_store_text(row, 0))
+				      : json_pack("{s[O*]}", "stack",
+						  json_object_get(sum->spelled, "section"));
+	lm_json_set(made, "example",
+		    !has_example ? json_null()
+				 : json_pack("{so so so so so}", "trace",
+					     lm_json_text(lm_store_text(row, 1)), "ms",
+					     lm_json_number(sqlite3_column_double(row, 2)), "group",
+					     lm_json_text(lm_store_text(row, 3)), "build",
+					     lm_json_text(lm_store_text(row, 4)), "process",
+					     lm_json_text(lm_store_text(row, 5))));
 	sqlite3_reset(row);
 	lm_store_has_room(store, !json_object_update_missing(*made, example));
 	json_decref(example);

@@ -91,7 +91,7 @@ static bool is_of_test(struct trace_lister *lister, const char *name)
 static bool admit(struct trace_lister *lister, const char *name, bool was_found)
 {
 	struct lm_fleet *fleet = lister->fleet;
-	if (was_found && fnmatch("*.[ct]sv", name, FNM_CASEFOLD) == 0) {
+	if (was_found && lm_fleet_is_table(name) && lm_path_is_file(name)) {
 		const char *copy = lm_arena_copy(&fleet->arena, lm_span_of(name));
 		lm_store_has_room(&fleet->store, copy && lm_vec_append(&fleet->tables.list, copy));
 	}

@@ -283,10 +283,11 @@ static int put_episodes(struct lm_blame *blame, const char *slice, struct lm_err
 	if (!rc)
 		rc = lm_blame_close(blame, LM_CAUSES_OF_EPISODES, NULL, MOST_CAUSES, true, err);
 	lm_vec_for_each(const struct lm_finding, row, &blame->out->rows)
-		put_finding(out, settings, "causes", blame->out, row, keys, LM_COUNT(keys),
-			    row->cause && row < blame->out->rows.items + MOST_EXAMPLES
-				    ? lm_example_create(row->cause, focus->trace->source)
-				    : json_null());
+		put_finding(
+			out, settings, "causes", blame->out, row, keys, LM_COUNT(keys),
+			row->cause && row < blame->out->rows.items + MOST_EXAMPLES
+				? lm_example_create(row->cause, row->metric, focus->trace->source)
+				: json_null());
 	return rc;
 }
 

@@ -42,7 +42,8 @@ struct pool {
 	struct pollfd *polled;
 	size_t count;
 	unsigned threads; /* of each */
-	int64_t serial, done, read, bad_queries;
+	int64_t serial, done, bad_queries;
+	struct lm_buf query_fault; /* the first */
 };
 
 static double now(void)
@@ -179,6 +180,7 @@ static void take_next(struct pool *pool, struct fleet_worker *worker)
 
 static void keep_failure(struct pool *pool, int64_t reading, bool is_final, const char *reason)
 {
+	lm_store_do(pool->store, "DELETE FROM fact WHERE reading = ?", "i", reading);
 	lm_store_do(pool->store, "UPDATE reading SET state = ?, error = ? WHERE id = ?", "tti",
 		    is_final ? "bad" : "unlucky", reason, reading);
 	pool->done++;
@@ -212,7 +214,7 @@ static void keep_rows(struct pool *pool, int64_t reading, struct lm_span message
 		is_whole = bind_all(&message, statement, 3, LM_FACT_VALUES);
 	}
 	if (is_whole)
-		pool->done++, pool->read++;
+		pool->done++;
 	else
 		keep_failure(pool, reading, false, "its rows cannot be stored");
 }
@@ -235,6 +237,13 @@ static void keep_runs(struct pool *pool, const struct fleet_worker *worker, stru
 	}
 }
 
+static void check_query(struct pool *pool)
+{
+	struct lm_store *store = pool->store;
+	if (pool->bad_queries && !lm_store_do(store, "SELECT 1 FROM trace", "") && !store->rc)
+		store->rc = lm_fail(store->err, LM_EUSAGE, "%s", lm_buf_text(&pool->query_fault));
+}
+
 static void take_answer(struct pool *pool, struct fleet_worker *worker, struct lm_span message)
 {
 	enum lm_outcome outcome = (unsigned char)*message.at;
@@ -251,14 +260,10 @@ static void take_answer(struct pool *pool, struct fleet_worker *worker, struct l
 	if (outcome >= LM_OUTCOME_BAD) {
 		const char *reason = lm_message_text(&message);
 		keep_failure(pool, reading, outcome == LM_OUTCOME_BAD, reason);
-		pool->bad_queries += outcome == LM_OUTCOME_BAD_QUERY;
-		bool is_last = pool->done == pool->serial && !worker->reading;
-		if (pool->bad_queries && !pool->read && !pool->store->rc &&
-		    (is_last || pool->bad_queries == MOST_BAD_QUERIES) &&
-		    !lm_store_do(pool->store, "SELECT 1 FROM trace", ""))
-			pool->store->rc = LM_EUSAGE;
-		if (outcome == LM_OUTCOME_BAD_QUERY && pool->bad_queries == 1 && !pool->read)
-			lm_error_set(pool->store->err, LM_EUSAGE, "%s", reason);
+		if (outcome == LM_OUTCOME_BAD_QUERY && !pool->bad_queries++)
+			lm_buf_puts(&pool->query_fault, reason);
+		if (outcome == LM_OUTCOME_BAD_QUERY && pool->bad_queries == MOST_BAD_QUERIES)
+			check_query(pool);
 	}
 	lm_buf_deinit(&answer);
 }
@@ -337,7 +342,9 @@ void lm_fleet_work(struct lm_fleet *fleet)
 		if (now() - saved >= SAVE_EVERY_SECONDS && !lm_store_save(store, NULL))
 			saved = now();
 	}
+	check_query(&pool);
 	lm_store_save(store, NULL);
+	lm_buf_deinit(&pool.query_fault);
 	for (size_t i = 0; i < pool.count; i++) {
 		stop(&pool.workers[i]);
 		lm_buf_deinit(&pool.workers[i].path);

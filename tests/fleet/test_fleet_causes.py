@@ -4,6 +4,7 @@ import json
 
 from support.fleets import FleetCase, brief, redacted, session
 from support.schedules import APP, WORKER, Schedule
+from why.test_functions import request
 
 LOCK = ("monitor contention with owner worker (101) at void a.b.c()(SourceFile:30) waiters=0 "
         "blocking from void a.b.d()(SourceFile:61)")
@@ -40,6 +41,19 @@ class Ranking(FleetCase):
         text = self.lagmap("fleet", "all", "--root", "src", "--process", "app").stdout
         self.assertRegex(text, r"5.50 s +10 \(50%\) +500 ms +900 ms +1.00 s +db-# ran, in migrate #"
                                r"\n +app, in job \(db.c:4\), waited for db-#\n +worst in all/9")
+
+    def test_functions_are_placed_from_the_stored_rows(self):
+        self.write("src/store.c", "\n" * 20)
+        for name in "ab":
+            self.write(f"all/{name}", request())
+        self.lagmap("fleet", "all", "--process", "app", "--shard", "1/1", "--db", "part.db")
+        top = self.fleet("part.db", "--root", ".")["causes"][0]
+        self.assertEqual((top["thread"], top["ms"]), ("worker", 100))
+        for function, line in (top["functions"][0], 15), (top["via"][0]["function"], 16):
+            place, = function["places"]
+            self.assertEqual((place["file"], place["line"]), ("src/store.c", line))
+        self.assertIn("worker ran, in work › compact (store.c:15)\n",
+                      self.lagmap("fleet", "part.db").stdout)
 
     def test_a_name_that_all_spell_alike_stays_whole(self):
         for name in "ab":
@@ -139,6 +153,8 @@ class Groups(FleetCase):
                       'name\tring\n0\ta, "b"\n1\tc\n2\tc\n'.encode("utf-16")):
             self.write("up/uploads.csv", table)
             self.assertEqual(self.groups("up", "--by", "ring"), {'a, "b"': 1, "c": 2})
+        self.write("up/day/uploads.csv", "trace,lane\n0,x\n1,x\n2,y")
+        self.assertEqual(self.groups("up/*/*.trace", "--by", "lane"), {"x": 2, "y": 1})
         self.write("twice.csv", "trace,ring\n0.trace,a\n0.trace,b\n")
         done = self.lagmap("fleet", "up", "--by", "ring", "--csv", "twice.csv", status=3)
         self.assertIn("gives '0.trace' both 'a' and 'b'", done.stderr)

@@ -37,6 +37,23 @@ class Stored(Case):
             self.assertLessEqual({"feed_load", "startup"},
                                  {row["location"] for row in rows if row["change"] == "grew"})
 
+    def test_a_fleets_rows_open_without_their_traces(self):
+        for name in "causes.db", "query.db":
+            shutil.copy(STORED / "fleet-1" / name, self.folder)
+        self.write("db.c", 'void f(void) { ATRACE_BEGIN("job"); }')
+        found = json.loads(self.lagmap("fleet", "causes.db", "--by", "build", "--root", ".",
+                                       "--json").stdout)
+        top = found["causes"][0]
+        self.assertEqual([top[key] for key in ("kind", "thread", "section", "traces", "ms")],
+                         ["running", "db-#", "migrate #", 2, 400])
+        self.assertEqual(top["via"][0]["places"][0]["file"], "db.c")
+        self.assertEqual([(group["name"], group["traces"]) for group in found["groups"]],
+                         [("(unknown)", 2), ("41", 1)])
+        self.assertEqual([each["trace"] for each in found["failed"]], ["up/bad"])
+        self.assertIn("main_thread_block", [row["detector"] for row in found["findings"]])
+        self.assertEqual(self.lagmap("fleet", "query.db", "--format", "csv").stdout.split(),
+                         ["trace,name,ms", "up/a,job,110", "up/b,job,310"])
+
     def test_configs_and_detectors_keep_their_meaning(self):
         trace = App().launch(10, 300).slice(20, 22, MAIN, "db:items")
         trace.slice(50, 100, MAIN, "feed_load")
