@@ -218,6 +218,22 @@ static void name_failures(struct lm_fleet *fleet, int64_t failed)
 			(long long)failed - MOST_NAMED_FAILURES, fleet->store.path);
 }
 
+/* As among repeats, the process that most traces chose is that of all that have it to offer. */
+static void agree_on_process(struct lm_store *store)
+{
+	lm_store_script(
+		store,
+		"UPDATE reading SET shown = NULL WHERE shown;"
+		"UPDATE reading AS l SET shown = other FROM ("
+		"  SELECT settings, name, id AS other, min(choice) FROM reading"
+		"  WHERE settings = (SELECT id FROM settings WHERE is_current) AND process = ("
+		"    SELECT process FROM reading WHERE is_listed AND process NOTNULL"
+		"    GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1)"
+		"  GROUP BY settings, name HAVING min(choice)) o "
+		"WHERE (l.settings, l.name, l.choice) = (o.settings, o.name, 0) AND is_listed");
+	lm_store_save(store, NULL);
+}
+
 static void conclude(struct lm_fleet *fleet)
 {
 	struct lm_store *store = &fleet->store;
@@ -239,6 +255,7 @@ static void conclude(struct lm_fleet *fleet)
 		store->rc = lm_fail(store->err, LM_EINPUT, "no trace could be read");
 		return;
 	}
+	agree_on_process(store);
 	lm_fleet_group(fleet);
 	reply->document = lm_fleet_summarize(fleet, !is_query);
 	if (is_query) {

@@ -7,21 +7,22 @@
 /* Of two readings of one name, the later file counts, and then a success. */
 static const char copy_sql[] =
 	"INSERT OR IGNORE INTO main.shard SELECT * FROM part.shard;"
-	"CREATE TEMP TABLE taken AS SELECT p.id AS old, m.id AS new, s.id AS settings"
+	"CREATE TEMP TABLE taken AS SELECT p.name, p.settings AS theirs, s.id AS ours"
 	"  FROM part.reading p JOIN main.settings s ON s.is_current"
-	"  LEFT JOIN main.reading m ON m.settings = s.id AND m.name = p.name"
+	"  LEFT JOIN main.reading m ON (m.settings, m.name, m.choice) = (s.id, p.name, 0)"
 	"  WHERE p.is_listed AND (NOT coalesce(m.is_listed, 0) OR"
 	"    (p.mtime, p.size, p.state = 'read', coalesce(p.error, '')) >"
 	"    (m.mtime, m.size, m.state = 'read', coalesce(m.error, '')));"
-	"DELETE FROM main.fact WHERE reading IN (SELECT new FROM taken);"
-	"REPLACE INTO main.reading SELECT new, t.settings, name, size, mtime, 1, state, error,"
-	"  process, build, device, sdk, system, episodes, ms, stand_in"
-	"  FROM taken t JOIN part.reading ON id = old;"
+	"DELETE FROM main.reading WHERE id IN (SELECT id FROM taken t"
+	"  CROSS JOIN main.reading m ON (m.settings, m.name) = (ours, t.name));"
+	"INSERT INTO main.reading SELECT NULL, ours, p.name, choice, size, mtime, is_listed, NULL,"
+	"  state, error, process, build, device, sdk, system, episodes, ms, stand_in"
+	"  FROM taken t CROSS JOIN part.reading p ON (p.settings, p.name) = (theirs, t.name);"
 	"INSERT INTO main.fact SELECT m.id, serial, source, identity, spelled, metric, value, "
 	"example"
-	"  FROM taken t CROSS JOIN part.reading p ON p.id = old"
-	"  CROSS JOIN main.reading m ON m.settings = t.settings AND m.name = p.name"
-	"  CROSS JOIN part.fact ON reading = old;"
+	"  FROM taken t CROSS JOIN part.reading p ON (p.settings, p.name) = (theirs, t.name)"
+	"  CROSS JOIN main.reading m ON (m.settings, m.name, m.choice) = (ours, p.name, p.choice)"
+	"  CROSS JOIN part.fact ON reading = p.id;"
 	"DROP TABLE taken";
 
 struct merger {

@@ -17,13 +17,19 @@ static const char schema[] =
 	"PRAGMA user_version = " NUMBER(LM_STORE_VERSION) ";"
 	"CREATE TABLE settings(id INTEGER PRIMARY KEY, json TEXT UNIQUE NOT NULL, is_current INT);"
 	"CREATE TABLE shard(number INT, count INT, UNIQUE (number, count));"
-	"CREATE TABLE reading(id INTEGER PRIMARY KEY, settings INT, name TEXT, size INT, mtime INT,"
-	"  is_listed INT, state TEXT, error TEXT, process TEXT, build TEXT, device TEXT, sdk INT,"
-	"  system TEXT, episodes INT, ms REAL, stand_in TEXT, UNIQUE (settings, name));"
+	/* Choice 0 is the trace, under the process that it chose. Only it is ever listed, and it may
+	 * be `shown` as another choice. */
+	"CREATE TABLE reading(id INTEGER PRIMARY KEY, settings INT, name TEXT, choice INT,"
+	"  size INT, mtime INT, is_listed INT, shown INT, state TEXT, error TEXT, process TEXT,"
+	"  build TEXT, device TEXT, sdk INT, system TEXT, episodes INT, ms REAL, stand_in TEXT,"
+	"  UNIQUE (settings, name, choice));"
 	"CREATE TABLE fact(reading INT, serial INT, source TEXT, identity, spelled TEXT,"
 	"  metric TEXT, value, example TEXT, PRIMARY KEY (reading, serial)) WITHOUT ROWID;"
-	"CREATE VIEW trace AS SELECT id, name, size, mtime, process, build, device, sdk, system,"
-	"  episodes, ms, stand_in FROM reading WHERE is_listed AND state = 'read';"
+	"CREATE TRIGGER forget AFTER DELETE ON reading"
+	"  BEGIN DELETE FROM fact WHERE reading = old.id; END;"
+	"CREATE VIEW trace AS SELECT r.id, l.name, l.size, l.mtime, r.process, r.build, r.device,"
+	"  r.sdk, r.system, r.episodes, r.ms, r.stand_in FROM reading l"
+	"  JOIN reading r ON r.id = coalesce(l.shown, l.id) WHERE l.is_listed AND l.state = 'read';"
 	"CREATE VIEW failed AS SELECT name, coalesce(error, 'not read yet') AS error"
 	"  FROM reading WHERE is_listed AND state != 'read';"
 	"CREATE VIEW long_row AS SELECT name AS trace, source, identity, metric, value"
@@ -180,7 +186,7 @@ int lm_store_save(struct lm_store *store, const char *between)
 
 void lm_store_choose(struct lm_store *store, const char *settings)
 {
-	lm_store_script(store, "UPDATE reading SET is_listed = 0 WHERE is_listed;"
+	lm_store_script(store, "UPDATE reading SET is_listed = 0, shown = NULL WHERE is_listed;"
 			       "DELETE FROM shard; DROP VIEW IF EXISTS result");
 	lm_store_do(store, "INSERT OR IGNORE INTO settings(json) VALUES (?)", "t", settings);
 	lm_store_do(store, "UPDATE settings SET is_current = (json = ?)", "t", settings);

@@ -40,7 +40,7 @@ void lm_fleet_enlist(struct lm_fleet *fleet, const char *path, const char *name,
 		store,
 		"SELECT id, is_listed, size = ?2 AND mtime = ?3 AND state IN ('read', 'bad') "
 		"FROM reading WHERE settings = (SELECT id FROM settings WHERE is_current) "
-		"AND name = ?1",
+		"AND name = ?1 AND choice = 0",
 		"tii", name, size, mtime);
 	bool is_known = lm_store_next(store, known);
 	int64_t id = is_known ? sqlite3_column_int64(known, 0) : 0;
@@ -51,10 +51,15 @@ void lm_fleet_enlist(struct lm_fleet *fleet, const char *path, const char *name,
 		lm_store_do(store, "UPDATE reading SET is_listed = 1 WHERE id = ?", "i", id);
 	if (is_done || is_listed)
 		return;
+	if (is_known)
+		lm_store_do(store,
+			    "DELETE FROM reading WHERE name = ? "
+			    "AND settings = (SELECT id FROM settings WHERE is_current)",
+			    "t", name);
 	lm_store_do(store,
-		    "REPLACE INTO reading(id, settings, name, size, mtime, is_listed, state) "
-		    "SELECT nullif(?, 0), id, ?, ?, ?, 1, 'waiting' FROM settings WHERE is_current",
-		    "itii", id, name, size, mtime);
+		    "INSERT INTO reading(settings, name, choice, size, mtime, is_listed, state) "
+		    "SELECT id, ?, 0, ?, ?, 1, 'waiting' FROM settings WHERE is_current",
+		    "tii", name, size, mtime);
 	lm_store_do(store, "INSERT INTO queue(reading, path) VALUES (?, nullif(?, ?))", "itt",
 		    (int64_t)sqlite3_last_insert_rowid(store->db), path, name);
 }

@@ -291,10 +291,11 @@ static int put_episodes(struct lm_blame *blame, const char *slice, struct lm_err
 	return rc;
 }
 
-static int put_causes(const struct lm_fleet *fleet, const struct lm_subject *subject,
+static int put_choice(const struct lm_fleet *fleet, const struct lm_subject *subject,
 		      struct lm_error *err, struct lm_buf *out)
 {
 	const struct lm_reply *reply = fleet->reply;
+	put_facts(out, subject->trace->source, subject->process ? subject->process->name : NULL);
 	struct lm_focus focus;
 	struct lm_kept kept = { 0 };
 	struct lm_findings rows = { 0 }, functions = { 0 };
@@ -310,7 +311,39 @@ static int put_causes(const struct lm_fleet *fleet, const struct lm_subject *sub
 	lm_findings_deinit(&functions);
 	lm_kept_deinit(&kept);
 	lm_focus_deinit(&focus);
+	put_losses(out, subject->trace->source);
 	return rc || !fleet->has_findings ? rc : put_detectors(subject, &reply->catalog, err, out);
+}
+
+/* A hog, or a few late frames of another app, may sway one trace's choice, and in just the traces
+ * that matter. Only the whole fleet can tell, so its close rivals are explained too. */
+static int put_causes(const struct lm_fleet *fleet, struct lm_loaded *loaded, struct lm_error *err,
+		      struct lm_buf *out)
+{
+	struct lm_settings settings = fleet->reply->settings;
+	const struct lm_subject *subject;
+	int rc = lm_loaded_subject(loaded, &settings, err, &subject);
+	if (rc || (rc = put_choice(fleet, subject, err, out)))
+		return rc;
+	const struct lm_runners_up rivals = subject->runners_up;
+	const enum lm_chosen_by by = subject->chosen_by;
+	for (const struct lm_runner_up *rival = rivals.items; rival < rivals.items + rivals.count;
+	     rival++) {
+		if (by < LM_CHOSEN_BY_LATE_FRAMES || !rival->name ||
+		    (rival->by == LM_CHOSEN_BY_BUSIEST && by != rival->by))
+			continue;
+		char pid[16];
+		snprintf(pid, sizeof(pid), "%d", rival->pid);
+		settings.process = pid;
+		size_t before = out->size;
+		lm_buf_puts(out, LM_NEXT_CHOICE);
+		if (!(rc = lm_loaded_subject(loaded, &settings, err, &subject)))
+			rc = put_choice(fleet, subject, err, out);
+		if (rc == LM_ENOMEM)
+			return rc;
+		out->size = rc ? before : out->size;
+	}
+	return 0;
 }
 
 static void put_cell(struct lm_buf *out, sqlite3_stmt *row, int column)
@@ -367,6 +400,8 @@ static int put_rows(struct lm_query *query, struct lm_error *err, struct lm_buf 
 static int put_query(const struct lm_fleet *fleet, struct lm_loaded *loaded, struct lm_error *err,
 		     struct lm_buf *out)
 {
+	/* A query is about the whole trace, and choosing a process may cost as much as loading. */
+	put_facts(out, loaded->trace->source, fleet->reply->settings.process);
 	for (int unknown = 0; unknown < 3; unknown++)
 		put_text(out, NULL);
 	struct lm_sql *sql;
@@ -375,6 +410,7 @@ static int put_query(const struct lm_fleet *fleet, struct lm_loaded *loaded, str
 	if (!rc && !(rc = lm_query_create(sql, "query", lm_buf_span(&fleet->sql), err, &query)))
 		rc = put_rows(query, err, out);
 	lm_query_destroy(query);
+	put_losses(out, loaded->trace->source);
 	return rc;
 }
 
@@ -383,21 +419,10 @@ static enum lm_outcome put_trace(const struct lm_fleet *fleet, const char *path,
 				 struct lm_buf *out)
 {
 	struct lm_loaded *loaded = NULL;
-	const struct lm_subject *subject = NULL;
-	const char *process = fleet->reply->settings.process;
-	enum lm_outcome failure = LM_OUTCOME_BAD;
 	int rc = lm_loaded_get(&(struct lm_engine_request){ 0 }, path, options, err, &loaded);
-	/* A query is about the whole trace, and choosing a process may cost as much as loading. */
-	if (!rc && !fleet->sql.size &&
-	    !(rc = lm_loaded_subject(loaded, &fleet->reply->settings, err, &subject)))
-		process = subject->process ? subject->process->name : NULL;
-	if (!rc) {
-		put_facts(out, loaded->trace->source, process);
-		failure = subject ? LM_OUTCOME_BAD : LM_OUTCOME_BAD_QUERY;
-		rc = subject ? put_causes(fleet, subject, err, out)
-			     : put_query(fleet, loaded, err, out);
-		put_losses(out, loaded->trace->source);
-	}
+	enum lm_outcome failure = !rc && fleet->sql.size ? LM_OUTCOME_BAD_QUERY : LM_OUTCOME_BAD;
+	if (!rc)
+		rc = (fleet->sql.size ? put_query : put_causes)(fleet, loaded, err, out);
 	if (!rc)
 		rc = out->failed ? lm_fail_memory(err)
 				 : lm_source_check(loaded->trace->source, err);

@@ -13,6 +13,9 @@ enum lm_outcome {
 	LM_OUTCOME_UNLUCKY,   /* another try may succeed */
 };
 
+/* Then the same follows for another process that the trace could have chosen. */
+#define LM_NEXT_CHOICE "+"
+
 #define LM_READING_VALUES 8
 #define LM_FACT_VALUES 6
 

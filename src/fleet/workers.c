@@ -180,7 +180,6 @@ static void take_next(struct pool *pool, struct fleet_worker *worker)
 
 static void keep_failure(struct pool *pool, int64_t reading, bool is_final, const char *reason)
 {
-	lm_store_do(pool->store, "DELETE FROM fact WHERE reading = ?", "i", reading);
 	lm_store_do(pool->store, "UPDATE reading SET state = ?, error = ? WHERE id = ?", "tti",
 		    is_final ? "bad" : "unlucky", reason, reading);
 	pool->done++;
@@ -194,24 +193,36 @@ static bool bind_all(struct lm_span *message, sqlite3_stmt *statement, int first
 	return is_whole;
 }
 
-static void keep_rows(struct pool *pool, int64_t reading, struct lm_span message)
+static bool keep_choice(struct lm_store *store, int64_t reading, struct lm_span *message)
 {
-	struct lm_store *store = pool->store;
-	lm_store_do(store, "DELETE FROM fact WHERE reading = ?", "i", reading);
 	sqlite3_stmt *statement =
 		lm_store_ask(store,
 			     "UPDATE reading SET (state, process, build, device, sdk, system, "
 			     "episodes, ms, stand_in) = ('read', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
 			     "WHERE id = ?1",
 			     "i", reading);
-	bool is_whole = bind_all(&message, statement, 2, LM_READING_VALUES);
+	bool is_whole = bind_all(message, statement, 2, LM_READING_VALUES);
 	for (int64_t serial = 0; is_whole; serial++) {
 		lm_store_finish(store, statement);
-		if (!message.size)
+		if (!message->size || lm_span_skip(message, LM_NEXT_CHOICE))
 			break;
 		statement = lm_store_ask(store, "INSERT INTO fact VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 					 "ii", reading, serial);
-		is_whole = bind_all(&message, statement, 3, LM_FACT_VALUES);
+		is_whole = bind_all(message, statement, 3, LM_FACT_VALUES);
+	}
+	return is_whole;
+}
+
+static void keep_rows(struct pool *pool, int64_t reading, struct lm_span message)
+{
+	struct lm_store *store = pool->store;
+	bool is_whole = keep_choice(store, reading, &message);
+	for (int64_t choice = 1; is_whole && message.size; choice++) {
+		lm_store_do(store,
+			    "INSERT INTO reading(settings, name, choice) "
+			    "SELECT settings, name, ? FROM reading WHERE id = ?",
+			    "ii", choice, reading);
+		is_whole = keep_choice(store, sqlite3_last_insert_rowid(store->db), &message);
 	}
 	if (is_whole)
 		pool->done++;

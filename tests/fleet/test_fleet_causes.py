@@ -3,7 +3,7 @@ import html.parser
 import json
 
 from support.fleets import FleetCase, brief, redacted, session
-from support.schedules import APP, WORKER, Schedule
+from support.schedules import APP, HOG, WORKER, Schedule
 from why.test_functions import request
 
 LOCK = ("monitor contention with owner worker (101) at void a.b.c()(SourceFile:30) waiters=0 "
@@ -72,6 +72,18 @@ class Ranking(FleetCase):
                          (False, ("running", "worker", None, 1, 300)))
         found = self.fleet("all", "--process", "app", "--slice", "load")
         self.assertEqual(brief(found["causes"][0]), ("running", "worker", None, 7, 312))
+
+    def test_a_hog_that_is_busier_than_the_app_is_its_cause(self):
+        self.fill("all", [0] * 3, noise=0)
+        hogged = session(9, noise=0).slice(2000, 510, APP, "job").on(0, APP, 1999, 2001, "R")
+        self.write("all/hogged", hogged.on(0, HOG, 2001, 2501).on(0, APP, 2501, 2511))
+        for number in 0, 1:
+            self.lagmap("fleet", "all", "--shard", f"{number}/2", "-o", "parts")
+        for words in ["all"], ["all"], ["--merge", "parts"]:
+            found = self.fleet(*words)
+            self.assertEqual(found["processes"], [{"name": "app", "traces": 4}])
+            self.assertEqual(brief(found["causes"][0]), ("cpu_contention", "hog", None, 1, 500))
+        self.assertEqual(self.fleet("all/hogged")["processes"], [{"name": "hog", "traces": 1}])
 
     def test_a_redacted_trace_is_read_as_its_apps(self):
         self.write("up/a.perfetto-trace", redacted(41))
@@ -170,8 +182,7 @@ class Comparison(FleetCase):
     def test_a_cause_in_a_twentieth_of_one_build_is_found_and_equal_builds_raise_nothing(self):
         self.fill("all/v1", [0] * 1000)
         self.fill("all/v2", [0] * 950 + [80] * 50, seed=1000)
-        found = self.fleet("all", "--by", "folder", "--process", "app", "--fail-on-regression",
-                           status=1)
+        found = self.fleet("all", "--by", "folder", "--fail-on-regression", status=1)
         self.assertEqual(found["traces"], 2000)
         times = [cause["ms"] for cause in found["causes"]]
         self.assertEqual(times, sorted(times, reverse=True))
@@ -181,12 +192,11 @@ class Comparison(FleetCase):
                          ("db-#", "regressed", 4, 0))
         self.assertFalse({"hog"} & {thread for _, thread in raised(found["comparison"])})
 
-        back = self.fleet("all", "--by", "folder", "--process", "app", "--before", "v2",
-                          "--after", "v1", "--fail-on-regression")
+        back = self.fleet("all", "--by", "folder", "--before", "v2", "--after", "v1", "--fail-on-regression")
         self.assertIn(("improved", "db-#"), raised(back["comparison"]))
 
         self.fill("all/v2", [0] * 1000, seed=1000)
-        found = self.fleet("all", "--by", "folder", "--process", "app", "--fail-on-regression")
+        found = self.fleet("all", "--by", "folder", "--fail-on-regression")
         self.assertEqual(raised(found["comparison"]), [])
         self.assertGreater(len(found["comparison"]["causes"]), 2)
 
