@@ -32,6 +32,7 @@ SELECT
       || printf('%d slice%s', slice_count, iif(slice_count = 1, '', 's')),
     dur) AS detail,
   at_max(is_unfinished, dur) AS unfinished,
-  at_max(ts, dur) AS _ts, max(dur) AS _dur, (SELECT main_utid FROM window_bounds) AS _utid
+  at_max(ts, dur) AS _ts, max(dur) AS _dur, (SELECT main_utid FROM window_bounds) AS _utid,
+  group_concat(ts || ' ' || dur) FILTER (WHERE is_stall) AS _occurrences
 FROM stretch
 GROUP BY family(name)

@@ -80,7 +80,8 @@ SELECT
                     'of %.1f ms after makeApplication'), ms(max(s.dur))) AS detail,
   max(p.is_unfinished) AS unfinished,
   ms(max(s.dur)) AS _stretch_ms,
-  at_max(w.slice_id, p.dur) AS _slice_id
+  at_max(w.slice_id, p.self_dur) AS _slice_id,
+  group_concat(w.slice_id || ' ' || p.self_dur) AS _occurrences
 FROM part p
 JOIN stretch s ON s.id = p.stretch_id
 CROSS JOIN window_slice w ON w.id = p.id

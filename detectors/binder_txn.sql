@@ -17,7 +17,7 @@ WITH by_callee AS (
     binder_method(slice_id) AS method, spelling(thread) AS thread, count(*) AS count,
     total(dur) AS dur, max(dur) AS max_dur, total(running(utid, ts, dur)) AS ran,
     total(waiting(utid, ts, dur)) AS waited, max(is_unfinished) AS is_unfinished,
-    at_max(slice_id, dur) AS slice_id
+    at_max(slice_id, dur) AS slice_id, group_concat(slice_id || ' ' || dur) AS occurrences
   FROM window_slice
   WHERE is_claimed = 1 AND is_recursive = 0 AND name GLOB :name_glob AND name NOT GLOB :skip_glob
   GROUP BY pool, is_main, server, method
@@ -35,6 +35,7 @@ SELECT
   at_max(method, dur) AS method,
   ms(max(dur)) AS server_ms,
   max(is_unfinished) AS unfinished,
-  at_max(slice_id, max_dur) AS _slice_id
+  at_max(slice_id, max_dur) AS _slice_id,
+  group_concat(occurrences) AS _occurrences
 FROM by_callee
 GROUP BY pool, is_main

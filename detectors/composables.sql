@@ -23,6 +23,7 @@ WITH by_occasion AS (
     total(dur) FILTER (WHERE NOT is_recursive) AS dur,
     max(dur) AS max_dur,
     at_max(slice_id, dur) AS slice_id,
+    group_concat(slice_id || ' ' || self_dur) AS occurrences,
     total(self_dur) AS self_dur,
     total(self_running_dur) AS running_dur,
     total(self_waiting_dur) AS waiting_dur,
@@ -42,6 +43,7 @@ SELECT
   ms(total(self_dur)) AS self_ms,
   group_concat(count || ' ' || occasion, ', ') FILTER (WHERE count > 0) AS detail,
   max(is_unfinished) AS unfinished,
-  at_max(slice_id, max_dur) AS _slice_id
+  at_max(slice_id, max_dur) AS _slice_id,
+  group_concat(occurrences) AS _occurrences
 FROM by_occasion
 GROUP BY name

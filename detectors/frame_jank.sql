@@ -56,6 +56,7 @@ SELECT location,
   ms(max(overrun)) AS _worst_ms,
   max(is_expired) AS _expired,
   1 AS _is_frame,
-  at_max(slice_id, overrun) AS _slice_id
+  at_max(slice_id, overrun) AS _slice_id,
+  group_concat(slice_id || ' ' || overrun) AS _occurrences
 FROM ranked
 GROUP BY location

@@ -29,7 +29,8 @@ SELECT
   spelling(thread) AS detail,
   max(is_unfinished) AS unfinished,
   max(is_stall) AS _is_stall,
-  at_max(slice_id, dur) AS _slice_id
+  at_max(slice_id, dur) AS _slice_id,
+  group_concat(slice_id || ' ' || dur) AS _occurrences
 FROM collection c
 -- What looks like a cycle inside another is one of its phases.
 WHERE is_stall OR NOT EXISTS (

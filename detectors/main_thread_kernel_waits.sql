@@ -46,7 +46,8 @@ SELECT
          coalesce(c.waker_slice, 'no slice'), 100 * c.waker_dur / total(w.dur),
          coalesce(c.main_slice, 'no slice'), 100 * c.main_dur / total(w.dur))
     || coalesce(' · ' || c.kernel_function, '') AS detail,
-  at_max(w.ts, w.dur) AS _ts, max(w.dur) AS _dur, (SELECT main_utid FROM window_bounds) AS _utid
+  at_max(w.ts, w.dur) AS _ts, max(w.dur) AS _dur, (SELECT main_utid FROM window_bounds) AS _utid,
+  group_concat(w.ts || ' ' || w.dur) AS _occurrences
 FROM wait w
 JOIN commonest c USING (pool)
 GROUP BY pool

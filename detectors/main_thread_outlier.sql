@@ -28,7 +28,8 @@ SELECT
   printf('median %.*f ms of %d · worst %.1f×', iif(g.median_dur < ns(1), 2, 1), ms(g.median_dur),
          g.nonzero_count, 1.0 * g.max_dur / g.median_dur) AS detail,
   max(s.is_unfinished) AS unfinished,
-  at_max(s.slice_id, s.dur) AS _slice_id
+  at_max(s.slice_id, s.dur) AS _slice_id,
+  group_concat(s.slice_id || ' ' || s.dur) AS _occurrences
 FROM uneven g
 CROSS JOIN window_slice s ON s.group_id = g.id AND s.dur >= ns(g.least_ms - 0.0005)
 WHERE s.is_recursive = 0

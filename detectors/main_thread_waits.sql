@@ -12,7 +12,8 @@
 WITH by_slice AS (
   SELECT
     family(waker) AS pool, spelling(waker) AS waker, is_idle, spelling(slice) AS slice,
-    count(*) AS count, total(dur) AS dur, max(dur) AS max_dur, at_max(ts, dur) AS ts
+    count(*) AS count, total(dur) AS dur, max(dur) AS max_dur, at_max(ts, dur) AS ts,
+    group_concat(ts || ' ' || dur) AS occurrences
   FROM main_thread_sleep
   WHERE waker_in_process = 1 AND state = 'S' AND NOT is_polling
     AND waker != 'RenderThread' AND waker NOT GLOB '[Bb]inder[:_]*'
@@ -22,7 +23,7 @@ WITH by_slice AS (
 by_waker AS (
   SELECT
     spelling(waker) AS waker, sum(count) AS count, total(dur) AS dur, max(max_dur) AS max_dur,
-    at_max(ts, max_dur) AS ts,
+    at_max(ts, max_dur) AS ts, group_concat(occurrences) AS occurrences,
     round(100 * (total(dur) FILTER (WHERE is_idle)) / total(dur)) AS idle_pct,
     'blocked in ' || (at_max(slice, dur) FILTER (WHERE NOT is_idle)) AS blocked
   FROM by_slice
@@ -40,5 +41,6 @@ SELECT
     WHEN 0 THEN blocked
     ELSE printf('%s %d%% · idle %d%%', blocked, 100 - idle_pct, idle_pct)
   END AS detail,
-  ts AS _ts, max_dur AS _dur, (SELECT main_utid FROM window_bounds) AS _utid
+  ts AS _ts, max_dur AS _dur, (SELECT main_utid FROM window_bounds) AS _utid,
+  occurrences AS _occurrences
 FROM by_waker

@@ -23,7 +23,8 @@ SELECT
   ms(total(waiting(utid, ts, dur))) AS waiting_ms,
   at_max(name, dur) AS detail,
   max(is_unfinished) AS unfinished,
-  at_max(slice_id, dur) AS _slice_id
+  at_max(slice_id, dur) AS _slice_id,
+  group_concat(slice_id || ' ' || dur) AS _occurrences
 FROM window_slice s
 WHERE is_claimed = 1
   AND (name GLOB :name_glob OR name GLOB :name_glob_alt)

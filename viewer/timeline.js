@@ -1,7 +1,8 @@
 // The timeline page. trace/ holds the data, draw/ turns it into pixels, and ui/ is the rest.
-import { byId } from './base/dom.js';
+import { byId, element, fill } from './base/dom.js';
 import { formatTime, plural } from './base/format.js';
 import { openPage } from './base/shell.js';
+import { DOINGS } from './draw/chain.js';
 import { loadTrace } from './trace/trace.js';
 import { Details } from './ui/details.js';
 import { Findings, showBanner } from './ui/findings.js';
@@ -11,6 +12,7 @@ import { Pointer } from './ui/pointer.js';
 import { Search } from './ui/search.js';
 import { Session } from './ui/session.js';
 import { Stage } from './ui/stage.js';
+import { swatch } from './ui/widgets.js';
 /** @import { Trace } from './trace/trace.js' */
 
 /** In a narrower window the findings start out hidden. */
@@ -34,6 +36,8 @@ function showHeader({ manifest: { title, report, end }, slices }) {
   };
   showFindings(innerWidth >= ROOM_FOR_FINDINGS);
   toggle.addEventListener('click', () => showFindings(byId('findings').hidden));
+  fill(byId('kinds'), Object.entries(DOINGS)
+    .map(([kind, words]) => element('li', {}, swatch(`var(--why-${kind})`), `A thread ${words}`)));
   const help = /** @type {HTMLDialogElement} */ (byId('help'));
   byId('open-help').addEventListener('click', () => help.showModal());
   help.addEventListener('click', () => help.close());
@@ -58,15 +62,20 @@ openPage(async () => {
   const session = new Session(trace);
   showHeader(trace);
   showBanner(session);
-  new Findings(session);
+  const { lists, episodes } = new Findings(session);
   new Details(session);
-  new Search(session);
+  const search = new Search(session);
   byId('page').hidden = false;
 
   const stage = new Stage(session);
   new Keys(session, new Pointer(session, stage));
-  session.fit(firstView(trace), 0.04);
-  new Fragment(session, stage);
+  new Fragment(session, stage, search, lists, () => {
+    const { manifest: { why }, states, samples } = trace;
+    session.fit(firstView(trace), 0.04);
+    // What stands in for an episode says little without the scheduler's events.
+    if (why.answers && (!why.stands_in || states.count)) episodes.show(episodes.worst, false);
+    else if (samples.count) session.showSamples();
+  });
   byId('scroller').focus();
   stage.draw();
 });

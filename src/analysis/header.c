@@ -65,8 +65,10 @@ static int add_reason(void *context, sqlite3_stmt *row, struct lm_error *err)
 {
 	struct lm_result *result = context;
 	struct lm_reason reason = { .dur = sqlite3_column_int64(row, 1) };
-	bool has_room = keep(result, (const char *)sqlite3_column_text(row, 0), &reason.name) &&
-			(!reason.name || lm_vec_append(&result->startup.reasons, reason));
+	bool has_room =
+		keep(result, (const char *)sqlite3_column_text(row, 0), &reason.name) &&
+		keep(result, (const char *)sqlite3_column_text(row, 2), &reason.occurrences) &&
+		(!reason.name || lm_vec_append(&result->startup.reasons, reason));
 	return has_room ? 0 : lm_fail_memory(err);
 }
 
@@ -83,10 +85,11 @@ static int find_startup(const struct lm_focus *focus, struct lm_error *err,
 	    !keep(result, launch->package, &startup->package))
 		return lm_fail_memory(err);
 
-	char script[256];
+	char script[320];
 	snprintf(script, sizeof(script),
 		 "INCLUDE PERFETTO MODULE android.startup.startup_breakdowns;"
-		 "SELECT reason, sum(dur) FROM android_startup_opinionated_breakdown "
+		 "SELECT reason, sum(dur), group_concat(ts || ' ' || dur) "
+		 "FROM android_startup_opinionated_breakdown "
 		 "WHERE startup_id = %" PRId64 " GROUP BY reason",
 		 launch->id);
 	return lm_sql_run(focus->subject->sql, "startup", lm_span_of(script), add_reason, result,

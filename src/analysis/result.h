@@ -26,6 +26,7 @@ struct lm_loss {
 struct lm_reason {
 	const char *name;
 	int64_t dur;
+	const char *occurrences; /* as a detector's column _occurrences has them */
 };
 
 struct lm_startup {

@@ -168,11 +168,24 @@ int lm_analyzing_write_page(struct lm_reply *reply, const char *title, FILE *out
 	struct lm_trace *again = NULL; /* whose losses have been told */
 	int rc = reply->loaded ? 0
 			       : lm_trace_load(result->trace, &reply->reading.options, err, &again);
+	struct lm_subject subject = { 0 };
+	struct lm_why why = { 0 };
+	struct lm_settings settings = *reply->repeats.catalog->settings;
+	/* The other repeats may have overruled its own choice. */
+	if (reply->repeats.results.count > 1 && result->process_name)
+		settings.process = result->process_name;
 	const struct lm_timeline timeline = { reply->loaded ? reply->loaded->trace : again,
 					      title ? title : basename(result->trace),
-					      &reply->repeats, result, reply->document };
+					      &reply->repeats,
+					      result,
+					      reply->document,
+					      &why };
+	if (!rc && !(rc = lm_subject_init(&subject, timeline.trace, &settings, err)))
+		rc = lm_why_init(&why, &subject, &settings, err);
 	if (!rc)
 		rc = lm_timeline_write(&timeline, out, err);
+	lm_why_deinit(&why);
+	lm_subject_deinit(&subject);
 	lm_trace_destroy(again);
 	return rc;
 }

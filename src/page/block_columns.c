@@ -31,6 +31,30 @@ static void put_times(struct lm_pack *pack, const struct lm_rt_generation *gener
 	}
 }
 
+static json_t *name_of(const struct lm_rt_generation *generation)
+{
+	return json_sprintf("engine %" PRId64 ", generation %" PRId64, generation->engine_id,
+			    generation->generation);
+}
+
+static void list_violations(const struct lm_rt_generation *generation, json_t **list)
+{
+	for (enum lm_rt_violation_kind kind = 0; kind < LM_RT_VIOLATIONS; kind++) {
+		json_int_t count = 0, first = LM_NULL_I64;
+		lm_vec_for_each(const struct lm_rt_violation, violation, &generation->violations)
+			if (violation->kind == kind && !count++)
+				first = violation->sequence;
+		if (count && lm_rt_is_confirmed(generation, kind))
+			lm_json_push(list,
+				     json_pack("{ss ss so sI so}", "name",
+					       lm_rt_violations[kind].name, "meaning",
+					       lm_rt_violations[kind].meaning, "recorder",
+					       name_of(generation), "count", count, "sequence",
+					       first == LM_NULL_I64 ? json_null()
+								    : json_integer(first)));
+	}
+}
+
 static json_t *describe(const struct lm_rt_generation *generation,
 			const struct lm_rt_placement *placement)
 {
@@ -38,8 +62,7 @@ static json_t *describe(const struct lm_rt_generation *generation,
 	/* clang-format off */
 	return json_pack("{sI so ss sI so sf sb}",
 		"upid", (json_int_t)lm_pack_id(generation->upid),
-		"name", json_sprintf("engine %" PRId64 ", generation %" PRId64,
-				     generation->engine_id, generation->generation),
+		"name", name_of(generation),
 		"verdict", lm_rt_verdicts[generation->verdict],
 		"count", (json_int_t)generation->blocks.count,
 		"budget", budget > 0 ? json_integer(budget) : json_null(),
@@ -105,8 +128,9 @@ static json_t *list_causes(void)
 
 json_t *lm_pack_blocks(struct lm_pack *pack, const struct lm_rt_ledger *ledger)
 {
-	json_t *generations = json_array();
+	json_t *generations = json_array(), *violations = json_array();
 	lm_vec_for_each(const struct lm_rt_generation, generation, &ledger->generations) {
+		list_violations(generation, &violations);
 		if (!generation->blocks.count)
 			continue;
 		struct lm_rt_placement placement = lm_rt_place(ledger->events.trace, generation);
@@ -121,6 +145,6 @@ json_t *lm_pack_blocks(struct lm_pack *pack, const struct lm_rt_ledger *ledger)
 		lm_pack_end(pack, fact_columns[fact],
 			    fact == FACT_SEQUENCE ? LM_CODING_DELTA : LM_CODING_PLAIN);
 	}
-	return json_pack("{so so si}", "generations", generations, "causes", list_causes(),
-			 "first_stage", LM_RT_CAUSE_CPU_ADMISSION);
+	return json_pack("{so so so si}", "generations", generations, "violations", violations,
+			 "causes", list_causes(), "first_stage", LM_RT_CAUSE_CPU_ADMISSION);
 }

@@ -64,10 +64,10 @@ void lm_pack_counters(struct lm_pack *pack, const struct lm_trace *trace)
 
 		for (uint32_t track = 0; track < count; track++)
 			lm_pack_put(pack, tracks[track].count);
-		lm_pack_end(pack, "track.value_count", LM_CODING_PLAIN);
+		lm_pack_end(pack, "tracks.value_count", LM_CODING_PLAIN);
 		for (uint32_t track = 0; track < count; track++)
 			lm_pack_put(pack, tracks[track].divisor);
-		lm_pack_end(pack, "track.divisor", LM_CODING_PLAIN);
+		lm_pack_end(pack, "tracks.divisor", LM_CODING_PLAIN);
 		for (uint32_t i = 0; i < counters->table.count; i++)
 			lm_pack_put(pack, lm_pack_time(pack, counters->ts[rows[i]]));
 		lm_pack_end(pack, "counter.ts", LM_CODING_DELTA);

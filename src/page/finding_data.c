@@ -7,6 +7,7 @@
 
 #include "analysis/merge.h"
 #include "base/duration.h"
+#include "base/escape.h"
 #include "page/parts.h"
 #include "render/document.h"
 
@@ -19,7 +20,7 @@ static const struct lm_value *integer_cell(const struct lm_findings *findings,
 		       : NULL;
 }
 
-/* Null if the trace lacks the row, and empty if the detector does not tell. */
+/* Null if the trace lacks the row. */
 static void put_worst(const struct lm_pack *pack, const struct lm_findings *findings,
 		      const struct lm_finding *finding, struct lm_buf *out)
 {
@@ -31,17 +32,23 @@ static void put_worst(const struct lm_pack *pack, const struct lm_findings *find
 	const struct lm_value *ts = integer_cell(findings, finding, "_ts");
 	const struct lm_value *dur = integer_cell(findings, finding, "_dur");
 	const struct lm_value *utid = integer_cell(findings, finding, "_utid");
+	int all = lm_findings_column(findings, "_occurrences");
+	lm_buf_printf(out, "{\"is_frame\":%s",
+		      integer_cell(findings, finding, "_is_frame") ? "true" : "false");
+	if (all >= 0 && finding->cells[all].type == LM_VALUE_TEXT) {
+		lm_buf_puts(out, ",\"all\":");
+		lm_escape_json(out, lm_span_of(finding->cells[all].text));
+	}
 	if (slice) {
-		lm_buf_printf(out, "{\"slice\":%" PRId64 "}", slice->integer);
+		lm_buf_printf(out, ",\"slice\":%" PRId64, slice->integer);
 	} else if (ts) {
 		int64_t end =
 			lm_add_time(LM_MAX(ts->integer, 0), dur ? LM_MAX(dur->integer, 0) : 0);
-		lm_buf_printf(out, "{\"from\":%" PRId64 ",\"to\":%" PRId64 ",\"utid\":%" PRId64 "}",
+		lm_buf_printf(out, ",\"from\":%" PRId64 ",\"to\":%" PRId64 ",\"utid\":%" PRId64,
 			      lm_pack_time(pack, ts->integer), lm_pack_time(pack, end),
 			      utid ? utid->integer : LM_PACK_NULL);
-	} else {
-		lm_buf_puts(out, "{}");
 	}
+	lm_buf_putc(out, '}');
 }
 
 /* The report lists the merged rows that fired, in order. `place` is as for lm_merged_init. */

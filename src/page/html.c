@@ -40,8 +40,7 @@ static void encode_piece(void *pieces, size_t job, unsigned worker)
 	libdeflate_free_compressor(compressor);
 }
 
-/* mk/viewer.mk embeds viewer/NAME.EXTENSION. */
-static struct lm_span viewer_file(const char *name, const char *extension)
+struct lm_span lm_html_file(const char *name, const char *extension)
 {
 	char path[64];
 	snprintf(path, sizeof(path), "viewer/%s.%s", name, extension);
@@ -63,22 +62,22 @@ static void put_head(struct lm_buf *out, const char *program, struct lm_span scr
 		    "<meta charset=\"utf-8\">\n"
 		    "<meta name=\"viewport\" content=\"width=device-width\">\n"
 		    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-		    "style-src 'unsafe-inline'; script-src 'sha256-");
+		    "style-src 'unsafe-inline'; script-src 'wasm-unsafe-eval' 'sha256-");
 	lm_base64_encode(out, digest, sizeof(digest));
 	lm_buf_puts(out, "'\">\n<title>lagmap</title>\n<style>\n");
-	lm_buf_append(out, viewer_file("base", "css"));
-	lm_buf_append(out, viewer_file(program, "css"));
+	lm_buf_append(out, lm_html_file("base", "css"));
+	lm_buf_append(out, lm_html_file(program, "css"));
 	lm_buf_puts(out,
 		    "</style>\n<body>\n"
 		    "<p id=\"status\" role=\"status\">Opening\u2026 If this stays, scripts are "
 		    "blocked here: save the file and open it from disk.</p>\n");
-	lm_buf_append(out, viewer_file(program, "html"));
+	lm_buf_append(out, lm_html_file(program, "html"));
 }
 
 static int write_pieces(FILE *out, const char *program, const struct html_piece *pieces,
 			size_t count, struct lm_error *err)
 {
-	struct lm_span script = viewer_file(program, "js");
+	struct lm_span script = lm_html_file(program, "js");
 	struct lm_buf head = { 0 };
 	put_head(&head, program, script);
 	bool failed = head.failed;

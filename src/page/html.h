@@ -1,7 +1,7 @@
 /* html.h - one HTML file that holds a program of viewer/ and the data that it shows.
  *
  * All that comes from a trace travels deflated and in base64, so none of it is ever markup. The
- * page's content security policy admits its own script alone, and no request.
+ * page's content security policy admits its own script and WebAssembly alone, and no request.
  */
 #ifndef LM_HTML_H
 #define LM_HTML_H
@@ -19,6 +19,9 @@ struct lm_html_part {
 	const char *name;
 	const struct lm_buf *bytes; /* one that has failed fails the page */
 };
+
+/* viewer/NAME.EXTENSION, which mk/viewer.mk embeds. */
+struct lm_span lm_html_file(const char *name, const char *extension);
 
 /* `program` is "timeline" or "comparison". Write errors are left on the stream. */
 int lm_html_write(FILE *out, const char *program, const struct lm_html_part *parts, size_t count,

@@ -121,10 +121,11 @@ static void pack_column(struct lm_pack *pack, const char *prefix, const struct l
 			const struct lm_column *column)
 {
 	const void *data = lm_column_data(table, column);
-	bool is_time = strcmp(column->name, "ts") == 0;
+	bool is_time = !strcmp(column->name, "ts") || lm_span_ends(lm_span_of(column->name), "_ts");
 	for (uint32_t row = 0; row < table->count; row++) {
 		int64_t value = read_cell(pack, column->type, data, row);
-		lm_pack_put(pack, is_time ? lm_pack_time(pack, value) : value);
+		lm_pack_put(pack,
+			    is_time && value != LM_NULL_I64 ? lm_pack_time(pack, value) : value);
 	}
 	char name[64];
 	snprintf(name, sizeof(name), "%s.%s", prefix, column->name);

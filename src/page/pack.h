@@ -66,7 +66,8 @@ static inline int64_t lm_pack_id(uint32_t id)
 /* The greatest; 0 for two zeros. */
 int64_t lm_common_divisor(int64_t a, int64_t b);
 
-/* Whole columns of a table, as PREFIX.COLUMN. `names` has spaces between them; "ts" is a time. */
+/* Whole columns of a table, as PREFIX.COLUMN. `names` has spaces between them; "ts" and "*_ts" are
+ * times. */
 void lm_pack_table(struct lm_pack *pack, const char *prefix, const struct lm_table *table,
 		   const char *names);
 

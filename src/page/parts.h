@@ -7,10 +7,15 @@
 #include "page/pack.h"
 #include "page/timeline.h"
 #include "realtime/ledger.h"
+#include "report/report_places.h"
 
 void lm_pack_states(struct lm_pack *pack, const struct lm_trace *trace);
 void lm_pack_counters(struct lm_pack *pack, const struct lm_trace *trace);
 void lm_pack_samples(struct lm_pack *pack, const struct lm_trace *trace);
+
+/* The job must have no causes. */
+int lm_pack_sites(struct lm_pack *pack, const struct lm_why *why, struct lm_placing_job job,
+		  struct lm_error *err);
 
 typedef void lm_pack_fn(struct lm_pack *pack, const struct lm_trace *trace);
 
@@ -21,6 +26,11 @@ int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, lm_p
 
 /* Returns what the manifest says of the blocks; NULL when out of memory. */
 json_t *lm_pack_blocks(struct lm_pack *pack, const struct lm_rt_ledger *ledger);
+
+/* Gives what the manifest says of the episodes; NULL when out of memory. It reads the names of the
+ * arguments, so those come first. */
+int lm_pack_why(struct lm_pack *pack, const struct lm_timeline *timeline, struct lm_error *err,
+		json_t **ret);
 
 /* When the first block ran, which may be before the trace's first event; INT64_MAX if unknown. */
 int64_t lm_page_first_block(const struct lm_rt_ledger *ledger);

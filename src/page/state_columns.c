@@ -11,6 +11,7 @@ struct packer {
 	struct lm_pack *pack;
 	const struct lm_trace *trace;
 	uint32_t *runs;		/* by state: its row in `sched`, or LM_NONE */
+	uint8_t *idling;	/* by run */
 	LM_VEC(uint32_t) kinds; /* the first state of each */
 };
 
@@ -32,6 +33,41 @@ static void pair_runs(struct packer *packer)
 	}
 }
 
+/* Nearly every run of the idle task fills the time between two others, and is left out. */
+enum idling {
+	IDLES_AFTER = 1,
+	IS_IMPLIED,
+};
+
+static void pack_idle_runs(const struct packer *packer)
+{
+	const struct lm_sched *sched = &packer->trace->sched;
+	struct lm_pack *pack = packer->pack;
+	uint32_t(*latest)[2] = calloc(INT16_MAX + 1, sizeof(*latest)); /* by CPU, plus one */
+	pack->failed |= !latest;
+	for (uint32_t run = 0; latest && run < sched->table.count; run++) {
+		uint32_t *recent = latest[sched->cpu[run] & INT16_MAX];
+		uint32_t idle = recent[0] - 1, before = recent[1] - 1;
+		if (before != LM_NONE && !sched->utid[idle] && sched->utid[before] &&
+		    sched->ts[idle] - sched->ts[before] == sched->dur[before] &&
+		    sched->ts[run] - sched->ts[idle] == sched->dur[idle]) {
+			packer->idling[before] = IDLES_AFTER;
+			packer->idling[idle] = IS_IMPLIED;
+		}
+		recent[1] = recent[0];
+		recent[0] = run + 1;
+	}
+	free(latest);
+	for (uint32_t run = 0; run < sched->table.count; run++) {
+		if (sched->utid[run] || packer->idling[run])
+			continue;
+		lm_pack_put(pack, sched->cpu[run]);
+		lm_pack_put(pack, lm_pack_time(pack, sched->ts[run]));
+		lm_pack_put(pack, sched->dur[run]);
+	}
+	lm_pack_end(pack, "state.idle_runs", LM_CODING_PLAIN);
+}
+
 static lm_str function_of(const struct lm_thread_states *states, uint32_t row)
 {
 	return states->blocked_function ? states->blocked_function[row] : LM_STR_NULL;
@@ -41,13 +77,20 @@ enum waker {
 	WAKER_NONE,
 	WAKER_THREAD,
 	WAKER_INTERRUPT,
+	WAKER_EITHER, /* the event had no flags */
 };
 
 static enum waker waker_of(const struct lm_thread_states *states, uint32_t row)
 {
 	return states->waker_utid[row] == LM_NONE ? WAKER_NONE
 	       : states->irq_context[row] == 1	  ? WAKER_INTERRUPT
-						  : WAKER_THREAD;
+	       : states->irq_context[row] == 0	  ? WAKER_THREAD
+						  : WAKER_EITHER;
+}
+
+static bool idles_after(const struct packer *packer, uint32_t row)
+{
+	return packer->runs[row] != LM_NONE && packer->idling[packer->runs[row]] == IDLES_AFTER;
 }
 
 static int16_t cpu_of(const struct packer *packer, uint32_t row)
@@ -64,7 +107,8 @@ static void pack_row_kinds(struct packer *packer)
 		uint64_t words = lm_pair(states->state[row], function_of(states, row));
 		uint64_t flags =
 			lm_pair((uint16_t)cpu_of(packer, row),
-				waker_of(states, row) << 8 | (uint8_t)states->io_wait[row]);
+				idles_after(packer, row) << 16 | waker_of(states, row) << 8 |
+					(uint8_t)states->io_wait[row]);
 		uint32_t kind = lm_map_get(&kinds, words, flags);
 		if (kind == LM_NONE) {
 			kind = (uint32_t)packer->kinds.count;
@@ -87,17 +131,20 @@ static void pack_kinds(const struct packer *packer)
 		lm_pack_put(pack, states->io_wait[*row]);
 		lm_pack_put(pack, cpu_of(packer, *row));
 		lm_pack_put(pack, waker_of(states, *row));
+		lm_pack_put(pack, idles_after(packer, *row));
 	}
 	lm_pack_end(pack, "state.kinds", LM_CODING_PLAIN);
 }
 
 /* NULL stands for "until the thread's next state, if it has one". A state whose end was lost has
- * no length, since nobody knows it. */
+ * no length, since nobody knows it. Such a one, and any whose run has another length, is listed
+ * with both lengths. */
 static void pack_lengths(const struct packer *packer)
 {
 	const struct lm_trace *trace = packer->trace;
 	const struct lm_thread_states *states = &trace->thread_states;
 	struct lm_pack *pack = packer->pack;
+	LM_VEC(uint32_t) odd = { 0 };
 	uint32_t *following = calloc(trace->threads.table.count + 1, sizeof(*following));
 	uint32_t *last_runs = calloc(INT16_MAX + 1, sizeof(*last_runs));
 	pack->failed |=
@@ -114,8 +161,19 @@ static void pack_lengths(const struct packer *packer)
 			dur < 0 ? is_last : next && states->ts[next] - dur == states->ts[row];
 		pack->values.items[row] = is_implied ? LM_PACK_NULL : lm_pack_clamp(LM_MAX(dur, 0));
 		following[states->utid[row]] = row;
+		if (dur != states->dur[row] || (dur < 0 && !is_implied))
+			pack->failed |= !lm_vec_append(&odd, row);
 	}
 	lm_pack_end(pack, "state.dur", LM_CODING_PLAIN);
+	lm_vec_for_each(const uint32_t, row, &odd) {
+		lm_pack_put(pack, *row);
+		lm_pack_put(pack, states->dur[*row]);
+		lm_pack_put(pack, packer->runs[*row] == LM_NONE
+					  ? LM_PACK_NULL
+					  : trace->sched.dur[packer->runs[*row]]);
+	}
+	lm_pack_end(pack, "state.odd", LM_CODING_PLAIN);
+	lm_vec_deinit(&odd);
 	free(following);
 	free(last_runs);
 }
@@ -153,18 +211,22 @@ void lm_pack_states(struct lm_pack *pack, const struct lm_trace *trace)
 {
 	const struct lm_thread_states *states = &trace->thread_states;
 	struct packer packer = { pack, trace,
-				 malloc(((size_t)states->table.count + 1) * sizeof(uint32_t)) };
-	if (!packer.runs) {
+				 malloc(((size_t)states->table.count + 1) * sizeof(uint32_t)),
+				 calloc((size_t)trace->sched.table.count + 1, 1) };
+	if (!packer.runs || !packer.idling) {
 		pack->failed = true;
-		return;
+		goto out;
 	}
 	pair_runs(&packer);
+	pack_idle_runs(&packer);
 	lm_pack_table(pack, "state", &states->table, "ts utid");
 	pack_row_kinds(&packer);
 	pack_kinds(&packer);
 	pack_lengths(&packer);
 	pack_wakers(pack, states);
 	pack_priorities(&packer);
+out:
 	lm_vec_deinit(&packer.kinds);
+	free(packer.idling);
 	free(packer.runs);
 }

@@ -105,14 +105,30 @@ static json_t *make_range(const struct lm_pack *pack, int64_t from, int64_t to)
 	return json_pack("{so so}", "from", make_time(pack, from), "to", make_time(pack, to));
 }
 
+static json_t *make_reasons(const struct lm_startup *startup)
+{
+	json_t *reasons = json_object();
+	lm_vec_for_each(const struct lm_reason, reason, &startup->reasons)
+		lm_json_set(&reasons, reason->name, lm_json_text(reason->occurrences));
+	return reasons;
+}
+
+static json_t *list_runners_up(const struct lm_runners_up *others)
+{
+	json_t *pids = json_array();
+	for (size_t i = 0; i < others->count; i++)
+		lm_json_push(&pids, json_integer(others->items[i].pid));
+	return pids;
+}
+
 /* viewer/base/documents.js describes it, as Manifest. */
 static json_t *make_manifest(const struct lm_pack *pack, const struct lm_timeline *timeline,
-			     json_t *blocks)
+			     json_t *blocks, json_t *why)
 {
 	const struct lm_result *result = timeline->result;
 	const struct lm_startup *startup = &result->startup;
 	/* clang-format off */
-	return json_pack("{so so so sb so so so so so so sO sO}",
+	return json_pack("{so so so sb so so so so so so sO sO so so so sO}",
 		"title", lm_json_text(timeline->title),
 		"origin", json_sprintf("%" PRId64, pack->origin),
 		"end", make_time(pack, timeline->trace->end_ts),
@@ -125,6 +141,10 @@ static json_t *make_manifest(const struct lm_pack *pack, const struct lm_timelin
 		"losses", make_losses(pack, result),
 		"report", lm_page_report(timeline->report),
 		"blocks", blocks,
+		"why", why,
+		"choice", lm_json_text(result->choice),
+		"runners_up", list_runners_up(&result->runners_up),
+		"reasons", make_reasons(startup),
 		"columns", pack->columns);
 	/* clang-format on */
 }
@@ -142,10 +162,11 @@ static void pack_flows(struct lm_pack *pack, const struct lm_flows *flows)
 static void pack_tables(struct lm_pack *pack, const struct lm_trace *trace)
 {
 	lm_pack_table(pack, "slice", &trace->slices.table, "name category ts dur track_id depth");
-	lm_pack_table(pack, "process", &trace->processes.table, "pid name");
-	lm_pack_table(pack, "thread", &trace->threads.table, "tid name upid");
-	lm_pack_table(pack, "track", &trace->tracks.table,
-		      "name type parent_id utid upid cpu unit");
+	lm_pack_table(pack, "processes", &trace->processes.table, "pid name parent_upid");
+	lm_pack_table(pack, "threads", &trace->threads.table,
+		      "tid name upid start_ts end_ts is_main_thread is_idle");
+	lm_pack_table(pack, "tracks", &trace->tracks.table,
+		      "name type parent_id utid upid cpu unit is_counter");
 	lm_pack_table(pack, "frame", &trace->actual_frames.table, "slice_id jank_type jank_tag");
 	pack_flows(pack, &trace->flows);
 	lm_pack_states(pack, trace);
@@ -162,9 +183,9 @@ static int pack_trace(struct lm_pack *pack, struct lm_trace *trace, struct lm_er
 }
 
 static int write_pack(const struct lm_pack *pack, const struct lm_timeline *timeline,
-		      json_t *blocks, FILE *out, struct lm_error *err)
+		      json_t *blocks, json_t *why, FILE *out, struct lm_error *err)
 {
-	json_t *manifest = make_manifest(pack, timeline, blocks);
+	json_t *manifest = make_manifest(pack, timeline, blocks, why);
 	struct lm_buf text = { .failed = !manifest || pack->failed ||
 					 lm_strings_failed(pack->strings) };
 	if (manifest)
@@ -172,12 +193,14 @@ static int write_pack(const struct lm_pack *pack, const struct lm_timeline *time
 	json_decref(manifest);
 	struct lm_buf worst = { 0 };
 	lm_page_put_worst(pack, timeline, &worst);
-	const struct lm_html_part parts[] = { { "manifest", &text },
-					      { "worst", &worst },
-					      { "texts", &pack->texts },
-					      { "heads", &pack->heads },
-					      { "tails", &pack->tails } };
+	struct lm_buf program = { 0 };
+	lm_buf_append(&program, lm_html_file("why", "wasm"));
+	const struct lm_html_part parts[] = {
+		{ "manifest", &text },	   { "worst", &worst },	      { "texts", &pack->texts },
+		{ "heads", &pack->heads }, { "tails", &pack->tails }, { "why", &program },
+	};
 	int rc = lm_html_write(out, "timeline", parts, LM_COUNT(parts), err);
+	lm_buf_deinit(&program);
 	lm_buf_deinit(&worst);
 	lm_buf_deinit(&text);
 	return rc;
@@ -197,8 +220,12 @@ int lm_timeline_write(const struct lm_timeline *timeline, FILE *out, struct lm_e
 	json_t *blocks = lm_pack_blocks(&pack, ledger);
 	lm_rt_ledger_destroy(ledger);
 	rc = pack_trace(&pack, trace, err);
+	json_t *why = NULL;
 	if (!rc)
-		rc = write_pack(&pack, timeline, blocks, out, err);
+		rc = lm_pack_why(&pack, timeline, err, &why);
+	if (!rc)
+		rc = write_pack(&pack, timeline, blocks, why, out, err);
+	json_decref(why);
 	json_decref(blocks);
 	lm_pack_deinit(&pack);
 	return rc;

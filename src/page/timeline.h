@@ -12,6 +12,7 @@ struct lm_timeline {
 	const struct lm_repeats *repeats;
 	const struct lm_result *result; /* the one of those that is this trace's */
 	const json_t *report;		/* made from the repeats */
+	struct lm_why *why;		/* about the trace, and the result's process */
 };
 
 /* Fails with LM_EINPUT if the trace has more events than a browser can hold. */

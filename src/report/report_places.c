@@ -374,6 +374,16 @@ static bool conclude(const struct placing *placing, json_t *report)
 	return json_object_set_new(report, "retraced", retraced) == 0;
 }
 
+static void placing_deinit(struct placing *placing)
+{
+	lm_vec_deinit(&placing->rows);
+	lm_vec_deinit(&placing->pending);
+	lm_vec_deinit(&placing->functions);
+	lm_vec_deinit(&placing->sampled.list);
+	lm_natives_deinit(&placing->natives);
+	lm_retrace_deinit(&placing->batch);
+}
+
 int lm_report_place(const struct lm_placing_job *job, json_t *report, struct lm_error *err)
 {
 	const struct lm_repeats *repeats = job->repeats;
@@ -389,11 +399,40 @@ int lm_report_place(const struct lm_placing_job *job, json_t *report, struct lm_
 	int rc = has_room ? place_rows(&placing) : lm_fail_memory(err);
 	if (!rc && !conclude(&placing, report))
 		rc = lm_fail_memory(err);
-	lm_vec_deinit(&placing.rows);
-	lm_vec_deinit(&placing.pending);
-	lm_vec_deinit(&placing.functions);
-	lm_vec_deinit(&placing.sampled.list);
-	lm_natives_deinit(&placing.natives);
-	lm_retrace_deinit(&placing.batch);
+	placing_deinit(&placing);
+	return rc;
+}
+
+/* Most names have no place, and one row serves all of those. */
+int lm_report_place_names(const struct lm_placing_job *job, const struct lm_origins *names,
+			  struct lm_error *err, json_t **ret)
+{
+	struct placing placing = { .job = job, .settings = job->catalog->settings, .err = err };
+	json_t *rows = json_array(), *row = NULL;
+	int rc = 0;
+	for (size_t i = 0; !rc && rows && i < names->list.count; i++) {
+		const struct lm_origin *name = &names->list.items[i];
+		size_t pending = placing.pending.count;
+		row = row ? row : json_pack("{s[]}", "places");
+		rc = row && request_sites(&placing, row,
+					  lm_contention_parse(lm_span_of(name->location)))
+			     ? place_location(&placing, row, name->location,
+					      name->path ? name : NULL)
+			     : lm_fail_memory(err);
+		if (placing.pending.count == pending &&
+		    !json_array_size(json_object_get(row, "places")))
+			continue;
+		lm_json_set(&row, "location", lm_json_text(name->location));
+		lm_json_push(&rows, row);
+		row = NULL;
+	}
+	json_decref(row);
+	if (!rc)
+		rc = rows ? place_rows(&placing) : lm_fail_memory(err);
+	placing_deinit(&placing);
+	if (rc)
+		json_decref(rows);
+	else
+		*ret = rows;
 	return rc;
 }

@@ -29,4 +29,14 @@ void lm_placing_job_deinit(struct lm_placing_job *job);
  * `warnings`. */
 int lm_report_place(const struct lm_placing_job *job, json_t *report, struct lm_error *err);
 
+/* Names of slices, each with the path that it gives itself, if any. */
+struct lm_origins {
+	LM_VEC(struct lm_origin) list;
+};
+
+/* Gives an array with the `location` and the `places` of each name that has some. The job's
+ * causes are placed too. */
+int lm_report_place_names(const struct lm_placing_job *job, const struct lm_origins *names,
+			  struct lm_error *err, json_t **ret);
+
 #endif

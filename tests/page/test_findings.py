@@ -16,7 +16,7 @@ REPO = "package com.ex\nclass Repo {\n  fun load() {}\n  fun save() {}\n}\n"
 
 class Findings(PageCase):
     def choose(self, detector, location):
-        self.click(f"[data-detector={detector}] .finding:has(.name:text-is('{location}'))")
+        self.click(f"[data-detector={detector}] .finding[title^='{location}\\a ']")
 
     def assert_fitted(self, start, length):
         left, right = self.fragment()["view"]

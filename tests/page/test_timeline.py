@@ -5,7 +5,7 @@ import random
 
 from support.case import ROOT
 from support.findings import MAIN, SYSTEM, WORKER, WORKER_2, App
-from support.pages import LANE, PADDING, STATE_LANE, PageCase, nanoseconds
+from support.pages import LANE, PADDING, STATE_LANE, WHOLE, PageCase, nanoseconds
 from support.protobuf import packets
 from support.systrace import IDLE, MS, Systrace
 
@@ -50,8 +50,8 @@ def chrome(*events):
 
 
 class Timeline(PageCase):
-    def test_the_demo_opens_on_its_main_thread_in_both_themes(self):
-        self.view(DEMO, colorScheme="dark", deviceScaleFactor=2)
+    def test_the_demo_shows_its_main_thread_in_both_themes(self):
+        self.view(DEMO, fragment=WHOLE, colorScheme="dark", deviceScaleFactor=2)
         self.assertLess(self.box(".label[title$=main]")["bottom"], 500)
         self.assertLessEqual({"open_gallery", "sort_by_date", "Running"}, set(self.drawn()))
         self.assertEqual(self.each("#ink", "e.width / e.clientWidth"), [2])
@@ -62,7 +62,7 @@ class Timeline(PageCase):
         self.assertGreater(sum(self.pixel(*corner)[:3]), 600)
 
     def test_a_drags_totals_equal_sqls(self):
-        self.view(busy_app(seed=1))
+        self.view(busy_app(seed=1), fragment=WHOLE)
         y = self.box("#ruler")["y"] + 8
         for times in ((213 * MS, 588 * MS), (990 * MS, 640 * MS)):
             self.drag(*((x, y) for x in self.x_of(*times)))
@@ -71,7 +71,7 @@ class Timeline(PageCase):
             self.assert_range_equals_sql()
 
     def test_a_drag_takes_only_the_rows_that_it_crosses(self):
-        self.view(small_app())
+        self.view(small_app(), fragment=WHOLE)
         left, right = self.x_of(50 * MS, 900 * MS)
         self.drag((left, self.y_of(MAIN_ROW)), (right, self.y_of(MAIN_ROW, 50)))
         self.assertEqual([row[:4] for row in self.table()], [
@@ -82,6 +82,7 @@ class Timeline(PageCase):
         self.assertEqual([row[0] for row in self.table()], ["parse", "load 1", "load 2", "outer"])
 
         self.click(".tab:text('Flame graph')")
+        self.click(".mode:text('Slices')")
         self.assertEqual(self.each(".call", "e.title"), [
             "All slices: 700 ms, 100%", "outer: 700 ms, 100%", "load 2: 200 ms, 29%",
             "load 1: 100 ms, 14%", "parse: 50 ms, 7.1%"])
@@ -89,7 +90,7 @@ class Timeline(PageCase):
         self.assertEqual(self.each(".call", "e.style.width"), ["100%", "100%", "100%", "25%"])
 
     def test_a_slice_tells_its_states_and_leads_to_its_waker(self):
-        self.view(small_app())
+        self.view(small_app(), fragment=WHOLE)
         self.click_at(320 * MS, MAIN_ROW, depth(0))
         facts = self.facts()
         self.assertEqual([self.selected(), facts["Start"], facts["Duration"], facts["Self time"]],
@@ -104,7 +105,7 @@ class Timeline(PageCase):
         self.assertEqual((self.selected(), self.facts()["Began in"]), (f"{MAIN.name} 100", "outer"))
 
     def test_search(self):
-        self.view(small_app())
+        self.view(small_app(), fragment=WHOLE)
         self.press("/")
         self.browser.call("keyboard.type", "LOAD")
         self.assertEqual(self.texts("#matches"), ["2"])
@@ -157,7 +158,7 @@ class Timeline(PageCase):
             self.assertAlmostEqual(edge, time, delta=2 * MS)
 
     def test_the_keyboard_alone_selects_and_the_fragment_keeps_it(self):
-        self.view(small_app())
+        self.view(small_app(), fragment=WHOLE)
         walked = []
         for key in ("ArrowRight", "ArrowDown", "ArrowRight", "ArrowDown", "ArrowUp"):
             self.press(key)
@@ -180,7 +181,7 @@ class Timeline(PageCase):
         self.press("m", "m")
         self.assertEqual(self.fragment(), kept)
         self.go("view=9,1,x&slice=999&value=-3&block=0&rows=1e9&pinned=77777&range=5&top=-1")
-        self.assertEqual(list(self.fragment()), ["view"])
+        self.assertEqual(list(self.fragment()), ["view", "top"])
 
     def test_nanoseconds_survive_months_of_uptime(self):
         boot = 200 * 86400 * 10**9 + 123_456_789

@@ -63,7 +63,7 @@ class View(Case):
         first, second = (self.lagmap("view", DEMO, "-o", "-").stdout for _ in range(2))
         self.assertEqual(first, second)
         code = len(DATA.sub("", first).encode())
-        self.assertLess(code, 150_000)
+        self.assertLess(code, 250_000)
         self.assertLess(len(first.encode()) - code, DEMO.stat().st_size)
 
     def test_html_changes_no_report_and_is_not_taken_for_a_trace(self):

@@ -1,8 +1,14 @@
-// Chromium, offline, for browser.py: one JSON request a line in, and one reply a line out.
+// Chromium or Firefox, offline, for browser.py: one JSON request a line in, and one reply a line out.
 import { createInterface } from 'node:readline';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 
-const browser = await chromium.launch({ executablePath: process.argv[2], args: ['--disable-gpu'] });
+const executablePath = process.argv[2];
+const isFirefox = executablePath.includes('firefox');
+// This channel drives an ordinary Firefox, through WebDriver BiDi.
+const browser = await (isFirefox
+  ? firefox.launch({ executablePath, channel: 'moz-firefox',
+    firefoxUserPrefs: { 'network.dns.disabled': true } })
+  : chromium.launch({ executablePath, args: ['--disable-gpu'] }));
 let page;
 /** What no page may do: log, throw, ask for anything but itself, or open a dialog. */
 let faults = [];
@@ -12,8 +18,8 @@ let settings = '';
 
 async function openTab(options, setup) {
   await page?.close();
-  page = await browser.newPage({ offline: true, ...options });
-  page.setDefaultTimeout(120_000);
+  page = await browser.newPage({ offline: !isFirefox, ...options });
+  page.setDefaultTimeout(60_000);
   page.on('console', (message) => faults.push(`${message.type()}: ${message.text()}`));
   page.on('pageerror', (error) => faults.push(error.stack));
   page.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());

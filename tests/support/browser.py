@@ -1,4 +1,4 @@
-"""Headless Chromium with the network off, driven through playwright-core."""
+"""A headless browser with the network off, driven through playwright-core."""
 import json
 import subprocess
 from pathlib import Path
@@ -6,13 +6,14 @@ from typing import Any
 
 DRIVER = Path(__file__).resolve().with_suffix(".js")
 CHROMIUM = "/usr/bin/chromium"
+FIREFOX = "/usr/bin/firefox-esr"
 NEEDS = ("node", CHROMIUM, DRIVER.parents[2] / "node_modules/playwright-core")
 LAPTOP = {"width": 1366, "height": 768}
 
 
 class Browser:
-    def __init__(self) -> None:
-        self.driver = subprocess.Popen(["node", DRIVER, CHROMIUM], stdin=subprocess.PIPE,
+    def __init__(self, program: str = CHROMIUM) -> None:
+        self.driver = subprocess.Popen(["node", DRIVER, program], stdin=subprocess.PIPE,
                                        stdout=subprocess.PIPE, encoding="utf-8")
 
     def close(self) -> None:

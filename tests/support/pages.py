@@ -3,12 +3,14 @@ import json
 import re
 from decimal import Decimal
 from pathlib import Path
+from urllib.parse import unquote_plus
 
-from support.browser import NEEDS, Browser
+from support.browser import CHROMIUM, NEEDS, Browser
 from support.case import Case, require
 
 UNITS = {"s": 10**9, "ms": 10**6, "µs": 10**3, "ns": 1}
 STATE_LANE, LANE, PADDING = 14, 17, 2
+WHOLE = f"#view=0,{10**15}"  # the whole trace, and no chain
 
 # Timers fire in order, so this outlasts the page's own however busy the machine is.
 SETTLE = """new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(
@@ -29,11 +31,12 @@ def nanoseconds(text):
 
 class PageCase(Case):
     """Any console message, exception, request or dialog fails the test."""
+    program = CHROMIUM
 
     @classmethod
     def setUpClass(cls):
-        require(*NEEDS)
-        cls.browser = Browser()
+        require(*NEEDS, cls.program)
+        cls.browser = Browser(cls.program)
         cls.addClassCleanup(cls.browser.close)
 
     def tearDown(self):
@@ -79,7 +82,33 @@ class PageCase(Case):
     def fragment(self):
         self.settle(160)
         parts = re.findall(r"(\w+)=([^&]*)", self.browser.call("url").partition("#")[2])
-        return {key: list(map(int, numbers.split(","))) for key, numbers in parts}
+        return {key: list(map(int, text.split(","))) if re.fullmatch(r"[-\d,]+", text)
+                else unquote_plus(text) for key, text in parts}
+
+    def back(self):
+        self.browser.call("evaluate", """new Promise((done) => {
+            addEventListener('popstate', () => done(), { once: true });
+            history.back();
+        })""")
+
+    def answer(self):
+        """The lines of the causes, as `lagmap why` prints them but for its spacing."""
+        lines = self.each("#details-title, .cause, .causes > p", """e.matches('.cause')
+            ? [[...e.children].slice(1, 4), ...[...e.children].slice(4).map((line) => [line])]
+                .map((parts) => parts.map((part) => part.textContent).join(' '))
+            : [e.textContent]""")
+        return [" ".join(line.split()) for some in lines for line in some]
+
+    def assert_answers_as(self, *flags):
+        """The heading and every cause are those that the command prints."""
+        printed = self.lagmap("why", self.trace, "--top", "1", *flags).stdout.strip().split("\n\n")
+        heading, causes = printed[printed[0].startswith("No launch"):][:2]
+        lines = [" ".join(line.split()) for line in [heading.split("\n")[0], *causes.split("\n")]]
+        usual = next((at for at, line in enumerate(lines) if line.startswith("usually ")), None)
+        if usual:
+            lines[usual:] = ["U" + "; ".join(lines[usual:])[1:]]
+        self.assertGreater(len(lines), 1)
+        self.assertEqual(self.answer()[:len(lines)], lines)
 
     def facts(self):
         return dict(zip(self.texts("#details dt"), self.texts("#details dd")))

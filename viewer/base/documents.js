@@ -15,13 +15,28 @@
  * @property {Span | null} launch
  * @property {Loss[]} losses
  * @property {Report} report
- * @property {{generations: Generation[], causes: Cause[], first_stage: number}} blocks
+ * @property {{generations: Generation[], violations: Violation[], causes: Cause[],
+ *   first_stage: number}} blocks
+ * @property {{answers: number, stands_in: boolean, episodes: string[], causes: string[],
+ *   links: string[]}} why how many episodes `lagmap why` has, and its words for each enum
+ * @property {string} choice how the process was guessed; empty if it was not
+ * @property {number[]} runners_up the pids of others that could have been
+ * @property {Record<string, string>} reasons of the launch, each as a detector's `_occurrences`
  * @property {[name: string, count: number, divisor: number, isDelta: boolean][]} columns
  */
 
 /** @typedef {{text: string, from: number | null, to: number | null}} Loss */
 
 /** @typedef {{name: string, meaning: string}} Cause of a miss; the first stands for none */
+
+/**
+ * @typedef {object} Violation those of one kind in one generation
+ * @property {string} name
+ * @property {string} meaning
+ * @property {string} recorder the generation's name
+ * @property {number} count
+ * @property {number | null} sequence of the first
+ */
 
 /**
  * One recorder of real-time blocks.
@@ -39,7 +54,7 @@
  * @typedef {object} Report
  * @property {number} runs
  * @property {{name: string | null, pid: number | null}} process
- * @property {{text: string}[]} warnings
+ * @property {{id: string, text: string}[]} warnings
  * @property {{dur_ms: number, budget: Shares | null, startup: Startup | null}} window
  * @property {Finding[]} markers
  * @property {Detector[]} detectors
@@ -71,7 +86,8 @@
  * @property {boolean} [unfinished]
  * @property {Place[]} places
  * @property {string | null} [code]
- * @property {{slice?: number, from?: number, to?: number, utid?: number} | null} worst
+ * @property {{slice?: number, from?: number, to?: number, utid?: number, all?: string,
+ *   is_frame?: boolean} | null} worst
  *   null if this repeat lacks the row; empty if the detector does not tell
  */
 

@@ -1,5 +1,8 @@
 // Making elements. Strings become text nodes and attribute values, and are never parsed as markup.
 
+/** The letters that a long name keeps of its end. */
+const ENDING = 10;
+
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
@@ -35,6 +38,18 @@ export function button(kind, action, ...children) {
   const made = element(`button.${kind}`, { type: 'button' }, ...children);
   made.addEventListener('click', action);
   return made;
+}
+
+/**
+ * A name that loses its middle where it does not fit, since either end may tell it from others.
+ * @param {string} text
+ */
+export function nameOf(text) {
+  const letters = [...text.slice(0, 200)].length > 2 * ENDING ? [...text.slice(-2 * ENDING)] : [];
+  const ending = letters.slice(-ENDING).join('');
+  if (!ending) return element('span.name', {}, text);
+  return element('span.name.parted', {}, element('span', {}, text.slice(0, -ending.length)),
+    element('span', {}, ending));
 }
 
 /**

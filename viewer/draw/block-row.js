@@ -23,6 +23,9 @@ const NAME_WIDTH = 100;
 /** @typedef {{id: number, left: number, right: number}} Flag */
 
 export class BlockRow extends Row {
+  /** @type {{id: number, from: number, to: number}[]} the flags and names that were last drawn */
+  #targets = [];
+
   /**
    * @param {Blocks} blocks
    * @param {number} place of the generation
@@ -89,6 +92,12 @@ export class BlockRow extends Row {
     const least = FLAG_WIDTH * surface.cell;
     /** @type {Flag[]} */
     const runs = [];
+    this.#targets = [];
+    /** @type {(id: number, ...edges: number[]) => void} */
+    const addTarget = (id, ...edges) => {
+      const [from, to] = edges.map((x) => surface.from + x / surface.scale);
+      this.#targets.push({ id, from, to });
+    };
     for (const { id, left, right } of flags) {
       const run = runs.at(-1);
       const end = Math.max(right, left + least);
@@ -97,14 +106,21 @@ export class BlockRow extends Row {
       surface.label(() => causes[cause[id]].name, left, right, middle, false);
       if (run && left < run.right + reach) {
         surface.fill(Math.max(left, run.left + least), end, top, FLAGS - 2, color);
+        addTarget(id, Math.max(left, run.left + least), end);
         run.right = end;
       } else {
         surface.fill(left, end, top, FLAGS - 2, color);
+        addTarget(id, left, end);
         runs.push({ id, left, right: end });
       }
     }
-    runs.forEach(({ id, right }, i) => surface.label(() => causes[cause[id]].name, right,
-      runs[i + 1]?.left ?? surface.width, middle));
+    runs.forEach(({ id, right }, i) => {
+      const { name } = causes[cause[id]];
+      const limit = runs[i + 1]?.left ?? surface.width;
+      surface.label(() => name, right, limit, middle);
+      addTarget(id, right,
+        Math.min(right + (surface.ink.measureText(name).width + 8) * surface.ratio, limit));
+    });
   }
 
   /**
@@ -143,11 +159,12 @@ export class BlockRow extends Row {
 
   /**
    * @param {number} time
-   * @param {number} _y
+   * @param {number} y
    * @param {number} pixelTime
    */
-  pick(time, _y, pixelTime) {
-    const id = this.lane.pick(time, pixelTime);
+  pick(time, y, pixelTime) {
+    const flag = this.#targets.find(({ from, to }) => time >= from && time <= to);
+    const id = flag && y < PADDING + FLAGS ? flag.id : this.lane.pick(time, pixelTime);
     return id < 0 ? undefined : this.blockItem(id);
   }
 

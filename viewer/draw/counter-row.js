@@ -88,6 +88,11 @@ export class CounterRow extends Row {
     return position < 0 ? undefined : this.valueItem(this.series.firstId + position);
   }
 
+  /** @param {import('../trace/totals.js').Scope} scope */
+  addTo(scope) {
+    scope.counters.add(this.track.id);
+  }
+
   /**
    * @param {number} id
    * @returns {Item}

@@ -5,7 +5,9 @@ import { hueOf } from './palette.js';
 /** @import { Scope } from '../trace/totals.js' */
 /** @import { Surface } from './surface.js' */
 
-/** @typedef {'slice' | 'state' | 'run' | 'value' | 'sample' | 'block'} ItemKind */
+/**
+ * @typedef {'slice' | 'state' | 'run' | 'value' | 'sample' | 'block' | 'frame' | 'piece'} ItemKind
+ */
 
 /**
  * Something that can be selected, and where it is drawn.
@@ -31,6 +33,8 @@ export class Row {
   /** Whether it can be opened and closed. */
   canFold = false;
   isOpen = true;
+  /** @type {Row[]} only a group has any */
+  children = [];
 
   /**
    * @param {string} title
@@ -76,8 +80,6 @@ export class Row {
 export class Group extends Row {
   canFold = true;
   isOpen = false;
-  /** @type {Row[]} */
-  children = [];
   /** @type {Lane | undefined} */
   #activity;
 

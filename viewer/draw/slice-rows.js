@@ -8,9 +8,12 @@ import { PADDING, Row } from './rows.js';
 /** @import { SliceStyle } from './slice-style.js' */
 /** @import { Surface } from './surface.js' */
 
-const LANE = 17;
-const STATE_LANE = 14;
+export const LANE = 17;
+export const STATE_LANE = 14;
 const SAMPLE_LANE = 11;
+
+/** A gathered row's label has two lines. */
+const LEAST_GATHERED = 34;
 
 /** More lanes than this can be folded to one. */
 const MOST_UNFOLDABLE = 2;
@@ -19,6 +22,8 @@ const MOST_UNFOLDABLE = 2;
 export class SliceRow extends Row {
   /** The room for what a subclass draws above the slices. */
   header = 0;
+  /** @type {number | undefined} how many lanes it shows while it is gathered under a path */
+  gatheredLanes;
 
   /**
    * @param {string} title
@@ -42,12 +47,24 @@ export class SliceRow extends Row {
     this.canFold = this.laneCount > MOST_UNFOLDABLE;
   }
 
-  get #shownLanes() {
-    return this.isOpen ? this.laneCount : 1;
+  get shownLanes() {
+    return Math.min(this.gatheredLanes ?? (this.isOpen ? Infinity : 1), this.laneCount);
   }
 
   get height() {
-    return Math.max(2 * PADDING + this.header + LANE * this.#shownLanes, super.height);
+    return Math.max(2 * PADDING + this.header + LANE * this.shownLanes,
+      this.gatheredLanes !== undefined && this instanceof ThreadRow ? LEAST_GATHERED : super.height);
+  }
+
+  /**
+   * How many lanes hold all that it has in a span, up to a limit.
+   * @param {{from: number, to: number}} span
+   * @param {number} most
+   */
+  lanesIn({ from, to }, most) {
+    let count = Math.min(this.laneCount, most);
+    while (count && !this.#lane(count - 1).lane.between(from, to).length) count--;
+    return count;
   }
 
   /** @param {number} number counted from the row's first */
@@ -63,7 +80,7 @@ export class SliceRow extends Row {
    */
   draw(surface, y) {
     const top = y + PADDING + this.header;
-    const end = Math.min(Math.ceil((surface.bottom - top) / LANE), this.#shownLanes);
+    const end = Math.min(Math.ceil((surface.bottom - top) / LANE), this.shownLanes);
     for (let at = Math.max(Math.floor((surface.top - top) / LANE), 0); at < end; at++) {
       const { type, lane } = this.#lane(at);
       surface.paintLane(lane, top + at * LANE, LANE - 1, this.style.of(surface.palette, type));
@@ -77,7 +94,7 @@ export class SliceRow extends Row {
    */
   pick(time, y, pixelTime) {
     const at = Math.floor((y - PADDING - this.header) / LANE);
-    const id = at >= 0 && at < this.#shownLanes ? this.#lane(at).lane.pick(time, pixelTime) : -1;
+    const id = at >= 0 && at < this.shownLanes ? this.#lane(at).lane.pick(time, pixelTime) : -1;
     return id < 0 ? undefined : this.sliceItem(id);
   }
 
@@ -170,7 +187,7 @@ export class ThreadRow extends SliceRow {
    */
   sampleItem(id) {
     const { samples } = this.trace;
-    const name = `Sample: ${samples.stack(samples.callsite[id])[0] ?? 'no stack'}`;
+    const name = `Sample: ${samples.stack(samples.callsite[id])[0]?.name ?? 'no stack'}`;
     return {
       kind: 'sample', id, name, from: samples.ts[id], to: samples.ts[id],
       row: this, top: PADDING + this.stateHeight, height: SAMPLE_LANE - 1,
@@ -182,11 +199,7 @@ export class ThreadRow extends SliceRow {
    * @param {number} time
    */
   deepestAt(time) {
-    const { slices } = this.trace;
-    const ids = this.tracks.length ? slices.onTrack(this.tracks[0].id) : [];
-    let id = ids[lastAtMost(ids, lastAtMost(slices.ts, time))] ?? -1;
-    while (id >= 0 && slices.end[id] <= time) id = slices.parent[id];
-    return id;
+    return this.trace.slices.deepestAt(this.tracks[0]?.id, time);
   }
 
   /** @param {Scope} scope */

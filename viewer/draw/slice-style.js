@@ -12,7 +12,7 @@ const JANK_COLORS = new Map([
 ]);
 
 export class SliceStyle {
-  /** @type {Uint8Array | undefined} by text: whether the search matches it */
+  /** @type {Uint8Array | undefined} by slice: whether the search matches it */
   matches;
 
   /** @param {Trace} trace */
@@ -53,7 +53,7 @@ export class SliceStyle {
     }
     const [ground, match] = [palette.pixel('ground'), palette.pixel('match')];
     /** @param {number} id */
-    const searched = (id) => (matches?.[slices.name[id]] ? match : blend(color(id), ground, 0.3));
+    const searched = (id) => (matches?.[id] ? match : blend(color(id), ground, 0.3));
     return {
       color: matches ? searched : color,
       label: (id) => this.label(id),

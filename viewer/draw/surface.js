@@ -13,13 +13,19 @@ import { Palette, blend } from './palette.js';
  * @property {(id: number) => string} [label]
  * @property {(id: number) => boolean} [isInstant]
  * @property {(id: number) => boolean} [isUnfinished]
+ * @property {boolean} [isSolid] whether its intervals are one bar, without gaps or tints
  * @property {string} [ground] a colour's name
  */
 
 /** In CSS pixels. */
 const LEAST_LABELLED = 34;
+const LEAST_WITH_ENDING = 70;
 const LABEL_MARGIN = 4;
 const OPEN_END = 28;
+
+/** In UTF-16 units. */
+const SHORT_TEXT = 16;
+const LONGEST_ENDING = 200;
 
 /** How strongly a cell shows that holds next to nothing. */
 const FAINTEST = 0.6;
@@ -172,20 +178,36 @@ export class Surface {
   }
 
   /**
+   * A long text loses its middle, since either end may tell it from its neighbours.
    * @param {string} text
    * @param {number} room
    */
   #fit(text, room) {
+    const [head] = this.#take(text, room);
+    if (head.length === text.length) return text;
+    const left = room + LABEL_MARGIN / 2 - this.#letterWidth('…');
+    const ending = room < LEAST_WITH_ENDING || text.length < SHORT_TEXT ? []
+      : [...text.slice(-LONGEST_ENDING)].reverse();
+    const [tail, width] = this.#take(ending, left * 0.4);
+    return `${this.#take(head, left - width)[0]}…${[...tail].reverse().join('')}`;
+  }
+
+  /**
+   * The first letters that fit, and their width.
+   * @param {Iterable<string>} letters
+   * @param {number} room
+   * @returns {[string, number]}
+   */
+  #take(letters, room) {
+    let taken = '';
     let used = 0;
-    let length = 0;
-    let cut = 0;
-    for (const letter of text) {
-      used += this.#letterWidth(letter);
-      if (used > room) return `${text.slice(0, cut)}…`;
-      length += letter.length;
-      if (used + this.#letterWidth('…') <= room + LABEL_MARGIN / 2) cut = length;
+    for (const letter of letters) {
+      const width = this.#letterWidth(letter);
+      if (used + width > room) break;
+      taken += letter;
+      used += width;
     }
-    return text;
+    return [taken, used];
   }
 
   /** @param {string} letter */
@@ -220,7 +242,7 @@ export class Surface {
       wide: (id, from, to) => {
         const left = Math.max(this.x(from), painted);
         const right = this.x(to);
-        const gap = Number(right - left > 4 * cell && right < width);
+        const gap = Number(!style.isSolid && right - left > 4 * cell && right < width);
         fillLine(line, left, right - gap, style.color(id));
         if (style.isUnfinished?.(id)) this.#fray(left, right, ground);
         const { label } = style;
@@ -235,7 +257,7 @@ export class Surface {
           instants.push([left, color]);
           roomForInstant = left + 8 * cell;
         }
-        const pixel = blend(blend(color, text, cover > 0 ? THIN_TINT : 1), ground,
+        const pixel = style.isSolid ? color : blend(blend(color, text, cover > 0 ? THIN_TINT : 1), ground,
           Math.min(FAINTEST + cover, 1));
         painted = Math.min(left + cell, width);
         fillLine(line, left, painted, pixel);

@@ -1,7 +1,9 @@
 // Which rows a trace has, in what order, and which are open at first.
 import { entry, groupBy } from '../base/arrays.js';
 import { BlockRow } from './block-row.js';
+import { PathRow } from './chain.js';
 import { CounterRow } from './counter-row.js';
+import { FrameRow } from './frame-row.js';
 import { Group, descendants } from './rows.js';
 import { CpuRow, SliceRow, ThreadRow } from './slice-rows.js';
 import { SliceStyle } from './slice-style.js';
@@ -52,6 +54,10 @@ export class Tree {
   threadRows = new Map();
   /** @type {Map<number, CpuRow>} */
   cpuRows = new Map();
+  /** @type {Map<number, FrameRow>} by process */
+  frameRows = new Map();
+  /** @type {Map<number, Group>} by pid */
+  groups = new Map();
 
   /** @type {Map<string, Track[]>} those that have something to draw */
   #tracksByOwner;
@@ -59,6 +65,7 @@ export class Tree {
   /** @param {Trace} trace */
   constructor(trace) {
     this.trace = trace;
+    this.pathRow = new PathRow(trace);
     this.style = new SliceStyle(trace);
     const { slices, counters } = trace;
     const drawn = trace.tracks.filter(({ id }) => slices.laneCount(id) || counters.counts[id]);
@@ -76,7 +83,7 @@ export class Tree {
     this.root.add([...system, ...processes]);
     this.#openFirstRows(system, processes);
     /** Every row, by key. */
-    this.rows = descendants(this.root, () => true);
+    this.rows = [...descendants(this.root, () => true), this.pathRow];
     this.rows.forEach((row, key) => {
       row.key = key;
     });
@@ -88,7 +95,7 @@ export class Tree {
    * @returns {Item | undefined} undefined if the trace has no such thing
    */
   item(kind, id) {
-    const { slices, states, counters, samples, blocks } = this.trace;
+    const { slices, states, counters, samples, blocks, frames } = this.trace;
     switch (kind) {
       case 'slice':
         return this.sliceRows.get(slices.track[id])?.sliceItem(id);
@@ -103,7 +110,29 @@ export class Tree {
         return this.counterRows.get(counters.trackOf(id))?.valueItem(id);
       case 'block':
         return this.blockRows[blocks.generation[id]]?.blockItem(id);
+      case 'frame':
+        return this.frameRows.get(frames.upid[id])?.frameItem(id);
+      case 'piece':
+        return this.pathRow.pieceItem(id);
     }
+  }
+
+  /**
+   * A frame as its row shows it: the timeline's slice, or the estimate.
+   * @param {number} id
+   */
+  frameItem(id) {
+    return this.item('frame', id) ?? this.item('slice', this.trace.frames.slice[id]);
+  }
+
+  /**
+   * The other way round.
+   * @param {{kind: string, id?: number}} item
+   */
+  frameOf({ kind, id = -1 }) {
+    const { frames } = this.trace;
+    if (kind === 'slice' && this.trace.utidOf(id) < 0) return frames.ofSlice(id);
+    return kind === 'frame' ? id : undefined;
   }
 
   /** @param {string} owner */
@@ -215,6 +244,9 @@ export class Tree {
     const blocks = this.blockRows.filter((row) => row.generation.upid === process?.upid);
     const frames = FRAME_TYPES
       .flatMap((kind) => this.#rowsOf(tracks.filter(({ type }) => type === kind)));
+    const estimates = process ? this.trace.frames.estimates(process.upid) : [];
+    const estimated = estimates.length ? [new FrameRow(this.trace.frames, estimates)] : [];
+    if (process && estimated.length) this.frameRows.set(process.upid, estimated[0]);
     const others = this.#rowsOf(tracks.filter(({ type }) => !FRAME_TYPES.includes(type)));
 
     const loads = new Map(threads.map((thread) => [thread, this.#loadOf(thread)]));
@@ -232,9 +264,11 @@ export class Tree {
     const rowsOf = (matters) => threads.filter((thread) => rank(thread) > 0 === matters)
       .flatMap((thread) => this.#threadRows(thread));
 
-    return new Group(process?.name ?? 'Other threads', String(process?.pid ?? ''),
+    const group = new Group(process?.name ?? 'Other threads', String(process?.pid ?? ''),
       () => this.#workOf(threads))
-      .add([...blocks, ...frames, ...rowsOf(true), ...others, ...rowsOf(false)]);
+      .add([...blocks, ...frames, ...estimated, ...rowsOf(true), ...others, ...rowsOf(false)]);
+    if (process && group.children.length) this.groups.set(process.pid, group);
+    return group;
   }
 
   /**

@@ -32,6 +32,37 @@ export class Args {
   }
 
   /**
+   * Marks the slices that have an argument whose value contains a text or is that number. A query
+   * such as `key=value` looks only at keys that end so.
+   * @param {string} query in lower case
+   * @param {Uint8Array} found by slice
+   */
+  find(query, found) {
+    const { columns, shapeOf, shapes, fields, values } = this;
+    const positions = this.#positionsAt(0);
+    const hits = new Uint8Array(values.length);
+    const [, key, rest] = /^([^=]+)=(.+)/.exec(query) ?? [];
+    const sought = [[query, ''], ...rest ? [[rest.trim(), key.trim()]] : []];
+    for (const [text, ending] of sought) {
+      const texts = columns.matches(text);
+      const number = /^-?\d+$/.test(text) ? Number(text) : NaN;
+      positions.forEach((first, field) => {
+        const [name, isText, count] = fields.subarray(FIELD_SIZE * field);
+        if (!columns.text(name).toLowerCase().endsWith(ending)) return;
+        for (let at = first; at < first + count; at++) {
+          if (isText ? texts[values[at]] : values[at] === number) hits[at] = 1;
+        }
+      });
+    }
+    if (!hits.includes(1)) return;
+    for (let id = 0; id < shapeOf.length; id++) {
+      for (let shape = shapeOf[id]; shape >= 0; shape = shapes[2 * shape]) {
+        found[id] |= hits[positions[shapes[2 * shape + 1]]++];
+      }
+    }
+  }
+
+  /**
    * By field: where its next value is, once the slices before this one have taken theirs.
    * @param {number} slice
    */

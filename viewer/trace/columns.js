@@ -32,6 +32,11 @@ export class Columns {
     if (head !== heads.length || tail !== tails.length) throw new Error('its data is cut short');
   }
 
+  /** @param {string} name */
+  has(name) {
+    return this.#places.has(name);
+  }
+
   /**
    * For times and other large values.
    * @param {string} name
@@ -55,6 +60,14 @@ export class Columns {
    */
   strings(name) {
     return Array.from(this.numbers(name), (text) => this.text(text));
+  }
+
+  /**
+   * By text: whether it contains a query, in any case.
+   * @param {string} query in lower case
+   */
+  matches(query) {
+    return Uint8Array.from(this.texts, (text) => Number(text.toLowerCase().includes(query)));
   }
 
   /** @param {number} number */

@@ -53,10 +53,10 @@ export class Counters {
     this.columns = columns;
     this.ts = columns.numbers('counter.ts');
     this.packed = columns.numbers('counter.value');
-    this.divisors = columns.numbers('track.divisor');
-    this.types = columns.strings('track.type');
-    this.units = columns.strings('track.unit');
-    this.counts = columns.integers('track.value_count');
+    this.divisors = columns.numbers('tracks.divisor');
+    this.types = columns.strings('tracks.type');
+    this.units = columns.strings('tracks.unit');
+    this.counts = columns.integers('tracks.value_count');
     /** By track. */
     this.firstIds = new Uint32Array(this.counts.length);
     for (let track = 1; track < this.counts.length; track++) {

@@ -3,6 +3,10 @@ import { entry, groupBy } from '../base/arrays.js';
 import { Lane } from './lane.js';
 /** @import { Columns } from './columns.js' */
 
+/** See src/page/sample_columns.c and src/analysis/frame_sites.h. */
+const SITE_SIZE = 10;
+const SITE_PROGRAM = 3;
+
 export class Samples {
   /** @type {Map<number, Lane>} */
   #lanes = new Map();
@@ -10,14 +14,19 @@ export class Samples {
   /** @param {Columns} columns */
   constructor(columns) {
     this.columns = columns;
-    this.ts = columns.numbers('sample.ts');
+    this.ts = columns.numbers('samples.ts');
     this.end = this.ts;
-    this.utid = columns.integers('sample.utid');
-    this.callsite = columns.integers('sample.callsite_id');
+    this.utid = columns.integers('samples.utid');
+    this.callsite = columns.integers('samples.callsite_id');
+    this.isOnCpu = columns.integers('samples.on_cpu');
+    this.event = columns.integers('samples.event');
     this.count = this.ts.length;
     this.onThread = groupBy(this.utid);
-    this.callsiteName = columns.integers('callsite.name');
-    this.callsiteParent = columns.integers('callsite.parent_id');
+    this.callsiteFrame = columns.integers('callsites.frame_id');
+    this.callsiteParent = columns.integers('callsites.parent_id');
+    this.sites = columns.integers('sites');
+    /** @type {Set<string>} the functions met so far that are not the program's own */
+    this.foreign = new Set();
   }
 
   /** @param {number} utid */
@@ -30,10 +39,31 @@ export class Samples {
    * @param {number} callsite
    */
   stack(callsite) {
-    const names = [];
+    const { columns, sites } = this;
+    /** @type {{name: string, place: string}[]} */
+    const frames = [];
     for (let at = callsite; at >= 0; at = this.callsiteParent[at]) {
-      names.push(this.columns.text(this.callsiteName[at]));
+      const [outermost, caller, own, callee, , file, line, claim] = sites
+        .subarray(SITE_SIZE * this.callsiteFrame[at]);
+      // Those that were inlined at one address.
+      for (const text of new Set([callee, own, caller, outermost].filter((each) => each >= 0))) {
+        const name = columns.text(text);
+        const place = text === own && file >= 0 ? `${columns.text(file)}${line ? `:${line}` : ''}` : '';
+        frames.push({ name, place });
+        if (claim < SITE_PROGRAM) this.foreign.add(name);
+      }
     }
-    return names;
+    return frames;
+  }
+
+  /**
+   * The sample that was taken as the thread left its CPU, if there is one with a stack.
+   * @param {number} utid
+   * @param {{from: number, to: number} | undefined} span from the start of that run
+   */
+  atSwitch(utid, span) {
+    const id = span && this.count ? this.lane(utid).between(span.from, span.to).at(-1) : undefined;
+    return id !== undefined && this.callsite[id] >= 0 && !this.isOnCpu[id]
+      && this.columns.text(this.event[id]).includes('switch') ? id : undefined;
   }
 }

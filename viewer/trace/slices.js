@@ -1,5 +1,5 @@
 // Slices, with the ids that they have in SQL, and the flows between them.
-import { entry, groupBy } from '../base/arrays.js';
+import { entry, groupBy, lastAtMost } from '../base/arrays.js';
 import { Lane } from './lane.js';
 /** @import { Columns } from './columns.js' */
 
@@ -8,6 +8,10 @@ export class Slices {
   #depths = new Map();
   /** @type {Map<number, Lane[]>} */
   #lanes = new Map();
+  /** @type {((name: number) => Uint32Array) | undefined} */
+  #byName;
+  /** @type {Float64Array | undefined} */
+  #selfTimes;
 
   /**
    * @param {Columns} columns
@@ -25,7 +29,7 @@ export class Slices {
     this.isUnfinished = new Uint8Array(this.count);
     this.parent = new Int32Array(this.count);
     /** @type {number[][]} by track: its latest slice at each depth */
-    this.stacks = columns.strings('track.type').map(() => []);
+    this.stacks = columns.strings('tracks.type').map(() => []);
     this.#link(traceEnd);
     this.onTrack = groupBy(this.track);
 
@@ -90,11 +94,35 @@ export class Slices {
 
   /** @param {number} id */
   selfTime(id) {
-    let time = this.end[id] - this.ts[id];
-    for (const child of this.children(id)) {
-      time -= Math.min(this.end[child], this.end[id]) - this.ts[child];
+    if (!this.#selfTimes) {
+      const { ts, end, parent } = this;
+      this.#selfTimes = new Float64Array(this.count);
+      for (let each = 0; each < this.count; each++) {
+        const around = parent[each];
+        this.#selfTimes[each] = end[each] - ts[each];
+        if (around < 0) continue;
+        this.#selfTimes[around] -= Math.max(Math.min(end[each], end[around]) - ts[each], 0);
+      }
     }
-    return Math.max(time, 0);
+    return Math.max(this.#selfTimes[id], 0);
+  }
+
+  /** @param {number} name the number of a text */
+  named(name) {
+    this.#byName ??= groupBy(this.name);
+    return this.#byName(name);
+  }
+
+  /**
+   * The innermost slice that is open at a time, or -1.
+   * @param {number | undefined} track
+   * @param {number} time
+   */
+  deepestAt(track, time) {
+    const ids = track === undefined ? [] : this.onTrack(track);
+    let id = ids[lastAtMost(ids, lastAtMost(this.ts, time))] ?? -1;
+    while (id >= 0 && this.end[id] <= time) id = this.parent[id];
+    return id;
   }
 
   /**

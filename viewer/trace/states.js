@@ -1,5 +1,5 @@
 // Thread states, with the ids that they have in SQL. Those with a CPU are also that CPU's runs.
-import { entry, groupBy } from '../base/arrays.js';
+import { entry, groupBy, lowerBound } from '../base/arrays.js';
 import { Lane } from './lane.js';
 /** @import { Columns } from './columns.js' */
 
@@ -11,11 +11,14 @@ import { Lane } from './lane.js';
  * @property {string} name
  * @property {string} blockedIn a kernel function, or empty
  * @property {number} cpu
- * @property {boolean} hasWaker
+ * @property {number} waker 0 if there is none; see src/page/state_columns.c
  * @property {boolean} isWokenByInterrupt
+ * @property {boolean} idlesAfter whether its CPU does, until the next run
+ * @property {number} ioWait
+ * @property {number[]} texts the numbers of the state's letters and of the kernel function
  */
 
-const KIND_SIZE = 5;
+const KIND_SIZE = 6;
 const WAKER_INTERRUPT = 2;
 
 /** @type {Map<string, [Part, string]>} */
@@ -35,6 +38,13 @@ const KNOWN = new Map([
   ['Z', ['other', 'Exited']],
 ]);
 
+/** @type {Map<string, string>} */
+export const PART_NAMES = new Map([
+  ['running', 'Running'], ['runnable', 'Runnable'], ['io', 'Waiting for disk'],
+  ['kernel', 'Uninterruptible sleep'], ['sleeping', 'Sleeping'], ['other', 'Other states'],
+  ['unknown', 'Not recorded'],
+]);
+
 /** @param {string} letters as the kernel has them */
 export function stateName(letters) {
   return KNOWN.get(letters)?.[1];
@@ -44,7 +54,7 @@ export function stateName(letters) {
 function readKinds(columns) {
   const numbers = columns.integers('state.kinds');
   return Array.from({ length: numbers.length / KIND_SIZE }, (_, kind) => {
-    const [state, blockedIn, ioWait, cpu, waker] = numbers.subarray(KIND_SIZE * kind);
+    const [state, blockedIn, ioWait, cpu, waker, idles] = numbers.subarray(KIND_SIZE * kind);
     const letters = columns.text(state);
     const [part, name] = KNOWN.get(letters) ?? ['other', `State ${letters || 'unknown'}`];
     const isDisk = part === 'kernel' && ioWait === 1;
@@ -53,8 +63,11 @@ function readKinds(columns) {
       name: isDisk ? 'Waiting for disk' : name,
       blockedIn: columns.text(blockedIn),
       cpu,
-      hasWaker: waker > 0,
+      waker,
       isWokenByInterrupt: waker === WAKER_INTERRUPT,
+      idlesAfter: idles > 0,
+      ioWait,
+      texts: [state, blockedIn],
     });
   });
 }
@@ -64,6 +77,8 @@ export class States {
   #threadLanes = new Map();
   /** @type {Map<number, Lane>} */
   #cpuLanes = new Map();
+  /** @type {((utid: number) => Uint32Array) | undefined} */
+  #byWaker;
 
   /**
    * @param {Columns} columns
@@ -113,10 +128,10 @@ export class States {
   #spread(wakers, priorities) {
     const latest = new Int16Array(this.cpuTime.length);
     for (let id = 0, woken = 0, run = 0; id < this.count; id++) {
-      const { cpu, hasWaker } = this.kindOf(id);
+      const { cpu, waker } = this.kindOf(id);
       const utid = this.utid[id];
       this.cpu[id] = cpu;
-      if (hasWaker) this.waker[id] = wakers[woken++];
+      if (waker) this.waker[id] = wakers[woken++];
       if (cpu < 0) continue;
       if (priorities[run] >= 0) latest[utid] = priorities[run] - 1;
       run++;
@@ -157,6 +172,29 @@ export class States {
    */
   at(utid, time) {
     return this.threadLane(utid).between(time, time).at(-1);
+  }
+
+  /**
+   * The states that a thread began by waking others, outside any interrupt.
+   * @param {number} utid
+   * @param {{from: number, to: number}} span
+   */
+  wokenBy(utid, { from, to }) {
+    this.#byWaker ??= groupBy(this.waker);
+    const ids = this.#byWaker(utid);
+    const [first, end] = [from, to + 1].map((time) => lowerBound(ids, lowerBound(this.ts, time)));
+    return [...ids.subarray(first, end)].filter((id) => !this.kindOf(id).isWokenByInterrupt);
+  }
+
+  /**
+   * The run that a wait follows, with the time by which the thread was awake again.
+   * @param {number} id
+   */
+  runBefore(id) {
+    const lane = this.threadLane(this.utid[id]);
+    const run = [-1, -2].map((step) => lane.neighbour(id, step) ?? -1)
+      .find((each) => this.cpu[each] >= 0);
+    return run === undefined ? undefined : { from: this.ts[run], to: this.end[id] - 1 };
   }
 
   /**

@@ -1,5 +1,5 @@
 // What a range of time holds. Every slice, run and state counts with its part inside the range.
-import { entry, lastAtMost } from '../base/arrays.js';
+import { entry, lastAtMost, lowerBound } from '../base/arrays.js';
 /** @import { Span } from '../base/documents.js' */
 /** @import { Intervals } from './lane.js' */
 /** @import { Kind } from './states.js' */
@@ -7,37 +7,15 @@ import { entry, lastAtMost } from '../base/arrays.js';
 
 /**
  * The part of the trace that some rows show.
- * @typedef {{tracks: Set<number>, utids: Set<number>, cpus: Set<number>}} Scope
+ * @typedef {Record<'tracks' | 'utids' | 'cpus' | 'counters', Set<number>>} Scope
  */
-
-/** A node of a flame graph. */
-export class Call {
-  /** @type {Map<string, Call>} */
-  callees = new Map();
-  weight = 0;
-
-  /** @param {string} name */
-  constructor(name) {
-    this.name = name;
-  }
-
-  /**
-   * @param {string} name
-   * @param {number} weight
-   */
-  add(name, weight) {
-    const callee = entry(this.callees, name, () => new Call(name));
-    callee.weight += weight;
-    return callee;
-  }
-}
 
 /**
  * @param {Intervals} intervals
  * @param {number} id
  * @param {Span} span
  */
-function overlap({ ts, end }, id, { from, to }) {
+export function overlap({ ts, end }, id, { from, to }) {
   return Math.min(end[id], to) - Math.max(ts[id], from);
 }
 
@@ -45,17 +23,23 @@ function overlap({ ts, end }, id, { from, to }) {
  * Visits the slices in a range, parents first.
  * @param {Trace} trace
  * @param {Span} span
- * @param {Scope} scope
+ * @param {Iterable<number>} tracks
  * @param {(id: number, time: number) => void} visit
  */
-function visitSlices({ slices }, span, scope, visit) {
-  const last = lastAtMost(slices.ts, span.to);
-  for (const track of scope.tracks) {
-    for (const id of slices.onTrack(track)) {
-      if (id > last) break;
+export function visitSlices({ slices }, span, tracks, visit) {
+  const [first, end] = [span.from, span.to + 1].map((time) => lowerBound(slices.ts, time));
+  for (const track of tracks) {
+    const ids = slices.onTrack(track);
+    const start = lowerBound(ids, first);
+    /** @param {number} id */
+    const offer = (id) => {
       const time = overlap(slices, id, span);
       if (time > 0 || (time === 0 && slices.ts[id] === slices.end[id])) visit(id, time);
-    }
+    };
+    const open = [];
+    for (let id = ids[start - 1] ?? -1; id >= 0; id = slices.parent[id]) open.push(id);
+    open.reverse().forEach(offer);
+    ids.subarray(start, lowerBound(ids, end, start)).forEach(offer);
   }
 }
 
@@ -72,7 +56,7 @@ export function sliceTotals(trace, span, scope) {
    *   longest: number}>}
    */
   const totals = new Map();
-  visitSlices(trace, span, scope, (id, time) => {
+  visitSlices(trace, span, scope.tracks, (id, time) => {
     const sums = entry(totals, slices.name[id],
       () => ({ name: slices.nameOf(id), count: 0, total: 0, self: 0, max: 0, longest: id }));
     sums.count++;
@@ -135,43 +119,27 @@ export function stateTotals({ states }, span, utid) {
 }
 
 /**
- * Slices by their path of names, weighed by time.
+ * Each counter that has a value in a range. The mean weighs a value by how long it held.
  * @param {Trace} trace
  * @param {Span} span
  * @param {Scope} scope
  */
-export function sliceCalls(trace, span, scope) {
-  const { slices } = trace;
-  const root = new Call('All slices');
-  /** @type {Call[]} by depth */
-  const path = [];
-  visitSlices(trace, span, scope, (id, time) => {
-    const caller = path[slices.depth[id] - 1] ?? root;
-    if (caller === root) root.weight += time;
-    path[slices.depth[id]] = caller.add(slices.nameOf(id), time);
-  });
-  return root;
-}
-
-/**
- * Sampled stacks, weighed by their number.
- * @param {Trace} trace
- * @param {Span} span
- * @param {Scope} scope
- */
-export function sampleCalls({ samples }, span, scope) {
-  /** @type {Map<number, number>} */
-  const counts = new Map();
-  for (const utid of scope.utids) {
-    for (const id of samples.lane(utid).between(span.from, span.to)) {
-      counts.set(samples.callsite[id], (counts.get(samples.callsite[id]) ?? 0) + 1);
+export function counterTotals({ counters }, { from, to }, scope) {
+  return [...scope.counters].flatMap((track) => {
+    const series = counters.series(track);
+    const { ts, values } = series;
+    const [first, last] = [Math.max(lastAtMost(ts, from), 0), lastAtMost(ts, to)];
+    if (last < 0) return [];
+    let sum = 0;
+    for (let at = first; at <= last; at++) {
+      sum += values[at] * ((at < last ? ts[at + 1] : to) - Math.max(ts[at], from));
     }
-  }
-  const root = new Call('All samples');
-  for (const [callsite, count] of counts) {
-    root.weight += count;
-    const names = callsite < 0 ? ['(no stack)'] : samples.stack(callsite);
-    names.reduceRight((caller, name) => caller.add(name, count), root);
-  }
-  return root;
+    const held = to - Math.max(ts[first], from);
+    return {
+      track, series, count: last + 1 - lowerBound(ts, from), first: values[first],
+      last: values[last], mean: held ? sum / held : values[last],
+      least: values[series.lowest.within(first, last + 1)],
+      most: values[series.highest.within(first, last + 1)],
+    };
+  });
 }

@@ -5,9 +5,11 @@ import { Args } from './args.js';
 import { Blocks } from './blocks.js';
 import { Columns } from './columns.js';
 import { Counters } from './counters.js';
+import { Frames, readEpisodes } from './episodes.js';
 import { Samples } from './samples.js';
 import { Slices } from './slices.js';
 import { States } from './states.js';
+import { Why } from './why.js';
 /** @import { Loss, Manifest, Span } from '../base/documents.js' */
 
 /** @typedef {{upid: number, pid: number, name: string}} Process */
@@ -27,8 +29,8 @@ import { States } from './states.js';
 
 /** @param {Columns} columns */
 function readProcesses(columns) {
-  const pids = columns.integers('process.pid');
-  return columns.strings('process.name').map((name, upid) => ({ upid, pid: pids[upid], name }));
+  const pids = columns.integers('processes.pid');
+  return columns.strings('processes.name').map((name, upid) => ({ upid, pid: pids[upid], name }));
 }
 
 /**
@@ -38,9 +40,9 @@ function readProcesses(columns) {
  * @returns {Thread[]}
  */
 function readThreads(columns, processes) {
-  const tids = columns.integers('thread.tid');
-  const upids = columns.integers('thread.upid');
-  return columns.strings('thread.name').map((name, utid) => {
+  const tids = columns.integers('threads.tid');
+  const upids = columns.integers('threads.upid');
+  return columns.strings('threads.name').map((name, utid) => {
     const tid = tids[utid];
     const process = processes[upids[utid]];
     const isMain = process?.pid === tid;
@@ -54,10 +56,10 @@ function readThreads(columns, processes) {
  * @returns {Track[]}
  */
 function readTracks(columns) {
-  const types = columns.strings('track.type');
+  const types = columns.strings('tracks.type');
   const [parents, utids, upids, cpus] = ['parent_id', 'utid', 'upid', 'cpu']
-    .map((name) => columns.integers(`track.${name}`));
-  return columns.strings('track.name').map((name, id) => ({
+    .map((name) => columns.integers(`tracks.${name}`));
+  return columns.strings('tracks.name').map((name, id) => ({
     id, name, type: types[id], parent: parents[id], utid: utids[id], upid: upids[id], cpu: cpus[id],
   }));
 }
@@ -77,6 +79,22 @@ function mergeLosses(losses) {
     else merged.push(span);
   }
   return merged;
+}
+
+/**
+ * By the number of a name. src/page/why_columns.c has the fields.
+ * @param {Columns} columns
+ */
+function readPlaces(columns) {
+  const all = columns.integers('places');
+  /** @type {Map<number, string>} */
+  const places = new Map();
+  for (let at = 0; at < all.length; at += 6) {
+    const [name, role, , file, line] = all.subarray(at);
+    if (file < 0 || columns.text(role) === 'owner') continue;
+    places.set(name, [columns.text(file), line].filter(Boolean).join(':'));
+  }
+  return places;
 }
 
 export class Trace {
@@ -101,12 +119,23 @@ export class Trace {
     this.samples = new Samples(columns);
     this.blocks = new Blocks(columns, manifest.blocks);
     this.end = this.blocks.end.reduce((a, b) => Math.max(a, b), Math.max(manifest.end, 1));
+    this.episodes = readEpisodes(columns, manifest.why);
+    this.frames = new Frames(this);
+    this.why = new Why(this);
+    this.places = readPlaces(columns);
   }
 
-  /** @param {number} slice */
-  argsOf(slice) {
+  get args() {
     this.#args ??= new Args(this.columns);
-    return this.#args.of(slice);
+    return this.#args;
+  }
+
+  /**
+   * The file and line of a slice's name in the checkout; empty if that is not known.
+   * @param {number} slice
+   */
+  placeOf(slice) {
+    return this.places.get(this.slices.name[slice]) ?? '';
   }
 
   /**
@@ -139,10 +168,9 @@ export class Trace {
 }
 
 export async function loadTrace() {
-  const [manifestText, worstText, texts, heads, tails] = await Promise.all(
+  const [manifestText, worstText, texts, heads, tails, program] = await Promise.all(
     [readText('manifest'), readText('worst'), readText('texts'), readPart('heads'),
-      readPart('tails')]);
-  /** @type {Manifest} */
+      readPart('tails'), readPart('why')]);
   /** @type {Manifest} */
   const manifest = JSON.parse(manifestText);
   const { markers, detectors } = manifest.report;
@@ -150,5 +178,9 @@ export async function loadTrace() {
   [markers, ...detectors.map(({ rows }) => rows)].forEach((rows, list) => {
     for (const [at, row] of rows.entries()) row.worst = worst[list][at];
   });
-  return new Trace(manifest, new Columns(manifest.columns, heads, tails, JSON.parse(`[${texts}]`)));
+  const trace = new Trace(manifest,
+    new Columns(manifest.columns, heads, tails, JSON.parse(`[${texts}]`)));
+  // Some browsers' strictest settings turn WebAssembly off. "Why?" then says so.
+  await trace.why.start(program).catch(() => {});
+  return trace;
 }

@@ -90,7 +90,8 @@ export function placeOverviewWindow({ view, trace }) {
  * @param {Palette} palette
  * @param {number} width
  */
-export function drawRuler({ view, span, selection, marks, trace }, palette, width) {
+export function drawRuler(session, palette, width) {
+  const { view, span, selection, marks, trace, chain } = session;
   const context = prepareCanvas(canvasById('ruler'), width, RULER_HEIGHT);
   /** @param {number} time */
   const xOf = (time) => Math.max(-1, Math.min(((time - view.from) / span) * width, width + 1));
@@ -122,8 +123,13 @@ export function drawRuler({ view, span, selection, marks, trace }, palette, widt
     context.clearRect(start, 19, size, 15);
     context.fillText(text, start + 5, 27);
   };
-  if (!selection && !marks.length) drawBand(trace.manifest.launch, 'quiet', 'launch');
+  if (!selection && !marks.length && !chain) drawBand(trace.manifest.launch, 'quiet', 'launch');
   for (const lost of trace.lostSpans) drawBand(lost, 'bad', 'data lost');
+  const { from = 0, to = 0 } = chain?.answer ?? {};
+  const deadline = chain?.deadline ?? Infinity;
+  if (chain) drawBand({ from, to: Math.min(deadline, to) }, 'quiet', deadline < to ? 'budget' : '');
+  if (deadline < to) drawBand({ from: deadline, to }, 'bad', 'late by');
+  const isChains = chain && selection && session.tree.frameOf(selection) !== undefined;
+  if (selection && selection.kind !== 'block' && !isChains) drawBand(selection, 'accent', '');
   for (const mark of marks) drawBand(mark, 'mark', 'mark');
-  if (selection && selection.kind !== 'block') drawBand(selection, 'accent', '');
 }

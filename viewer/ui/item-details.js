@@ -1,6 +1,7 @@
 // The details of one thing: a slice, a state, a counter's value, a sample or a block.
 import { appendSome, button, element } from '../base/dom.js';
 import { formatExact, formatShare, formatTime } from '../base/format.js';
+import { WAITS } from '../draw/chain.js';
 import { stateTotals } from '../trace/totals.js';
 import { factList, section, stackedBar } from './widgets.js';
 /** @import { Child } from '../base/dom.js' */
@@ -68,6 +69,45 @@ function wakerOf(session, state) {
 }
 
 /**
+ * The threads that one woke, as links to where each became runnable.
+ * @param {Session} session
+ * @param {Item} item
+ * @param {number} utid
+ */
+function wokenSection(session, item, utid) {
+  const { tree, trace } = session;
+  const woken = trace.states.wokenBy(utid, item);
+  return woken.length > 0 && section('Woke', appendSome(element('div.list'), woken, FIRST_FLOWS,
+    (id) => element('div', {},
+      linkTo(session, tree.item('state', id), trace.threadTitle(trace.states.utid[id])),
+      element('span.quiet', {}, ` after ${formatTime(trace.states.ts[id] - item.from)}`))));
+}
+
+/**
+ * @param {Session} session
+ * @param {number | undefined} id
+ */
+function frameSection(session, id) {
+  if (id === undefined) return undefined;
+  const { tree, trace: { frames } } = session;
+  /** @param {number} slice */
+  const part = (slice) => {
+    const item = tree.item('slice', slice);
+    return item && linkTo(session, item, `${formatTime(item.to - item.from)} on ${item.row.title}`);
+  };
+  return section('Frame', factList([
+    ['Frame', linkTo(session, tree.frameItem(id), String(frames.token[id]))],
+    ['Due to begin', formatExact(frames.ts[id])],
+    ['Budget', `${formatTime(frames.deadline[id] - frames.ts[id])}${
+      frames.isEstimate[id] ? ', estimated' : ''}`],
+    ['Took', formatTime(frames.end[id] - frames.ts[id])],
+    ['Overrun', frames.overrun(id) ? formatTime(frames.overrun(id)) : 'none'],
+    ['Recorded in', part(frames.ui[id])],
+    ['Drawn in', part(frames.render[id])],
+  ]));
+}
+
+/**
  * @param {Session} session
  * @param {Item} item
  * @param {number} utid
@@ -114,13 +154,14 @@ function sliceDetails(session, item) {
   const { slices } = trace;
   const { id } = item;
   const utid = trace.utidOf(id);
-  const args = trace.argsOf(id);
-  const source = [args.get('source.file_name'), args.get('source.line_number')];
+  const args = trace.args.of(id);
+  const place = args.has('source.file_name') ? [args.get('source.file_name'),
+    args.get('source.line_number')].filter(Boolean).join(':') : trace.placeOf(id);
   /** @type {Fact[]} */
   const owner = utid >= 0 ? threadFacts(session, utid) : [['Track', item.row.title]];
   return [
     section('Slice', factList([
-      ['Source', source[0] && element('code', {}, source.filter(Boolean).join(':'))],
+      ['Source', place && element('code', {}, place)],
       durationFact(item, slices.isUnfinished[id]),
       ['Self time', item.to > item.from && formatExact(slices.selfTime(id))],
       ...startFacts(session, item),
@@ -130,7 +171,9 @@ function sliceDetails(session, item) {
       ['Slice id', String(id)],
     ])),
     utid >= 0 && threadStateSection(session, item, utid),
+    frameSection(session, trace.frames.ofSlice(id)),
     flowSection(session, id),
+    utid >= 0 && wokenSection(session, item, utid),
     args.size > 0 && element('section.wide', {}, element('h3', {}, 'Arguments'),
       factList([...args].map(([key, value]) => [key, value || '""']))),
   ];
@@ -164,6 +207,7 @@ function stateDetails(session, item) {
       ['Priority', cpu >= 0 && String(states.priority[id])],
       ['Then', next && linkTo(session, next, next.name)],
     ])),
+    cpu >= 0 && wokenSection(session, item, utid),
   ];
 }
 
@@ -198,7 +242,8 @@ function sampleDetails(session, item) {
       ...startFacts(session, item), ...threadFacts(session, samples.utid[item.id]),
     ])),
     stack.length > 0 && section('Stack, innermost first',
-      appendSome(element('div.list'), stack, FIRST_FRAMES, (name) => element('code', {}, name))),
+      appendSome(element('div.list'), stack, FIRST_FRAMES, ({ name, place }) => element('div', {},
+        element('code', {}, name), element('span.quiet', {}, place && ` ${place}`)))),
   ];
 }
 
@@ -237,6 +282,38 @@ function blockDetails(session, item) {
   ];
 }
 
+/**
+ * @param {Session} session
+ * @param {Item} item
+ * @returns {Child[]}
+ */
+function pieceDetails(session, item) {
+  const { tree, trace, chain } = session;
+  if (!chain) return [];
+  const { answer } = chain;
+  const culprit = answer.utid[item.id];
+  const middle = Math.floor((item.from + item.to) / 2);
+  /** @param {number} utid */
+  const doing = (utid) => {
+    if (utid < 0) return 'an unknown thread';
+    const slice = tree.item('slice', tree.threadRows.get(utid)?.deepestAt(middle) ?? -1);
+    return element('span', {},
+      linkTo(session, tree.item('state', trace.states.at(utid, middle) ?? -1), trace.threadTitle(utid)),
+      slice && ', in ', slice && linkTo(session, slice, slice.name));
+  };
+  const hops = answer.hops(answer.way[item.id]);
+  return [
+    section('Piece of the path', factList([
+      ['Kind', answer.kindOf(item.id)], durationFact(item, 0), ...startFacts(session, item),
+      ['Process', culprit >= 0 && trace.processTitle(culprit)],
+    ])),
+    element('section.wide', {}, element('h3', {}, 'The way'),
+      appendSome(element('div.list'), hops, FIRST_FRAMES,
+        ({ utid, link }) => element('div', {}, doing(utid), `, ${WAITS[link]}`)),
+      element('div', {}, doing(culprit))),
+  ];
+}
+
 /** @type {Record<ItemKind, (session: Session, item: Item) => Child[]>} */
 export const ITEM_DETAILS = {
   slice: sliceDetails,
@@ -245,4 +322,6 @@ export const ITEM_DETAILS = {
   value: valueDetails,
   sample: sampleDetails,
   block: blockDetails,
+  frame: (session, { id }) => [frameSection(session, id)],
+  piece: pieceDetails,
 };

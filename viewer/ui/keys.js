@@ -39,16 +39,18 @@ export class Keys {
       ['a', (steps) => session.pan(-PAN_STEP * steps)],
       ['d', (steps) => session.pan(PAN_STEP * steps)],
     ]);
-    /** @type {Map<string, () => void>} */
+    /** @type {Map<string, (event: KeyboardEvent) => void>} */
     this.commands = new Map([
-      ['f', () => this.#fit()],
+      ['f', () => session.fitSelection()],
       ['m', () => session.mark()],
+      ['n', ({ shiftKey }) => session.list?.step(shiftKey ? -1 : 1)],
+      ['y', () => byId('why').click()],
       ['p', () => this.#pin()],
       ['0', () => session.showAll()],
       ['t', toggleTheme],
       ['/', () => /** @type {HTMLInputElement} */ (byId('search')).select()],
       ['?', () => byId('open-help').click()],
-      ['Escape', () => session.select(undefined)],
+      ['Escape', () => session.dismiss()],
       ['ArrowLeft', () => this.#step(-1)],
       ['ArrowRight', () => this.#step(1)],
     ]);
@@ -73,7 +75,7 @@ export class Keys {
     if (this.moves.has(key)) {
       if (!this.#held.has(key)) this.#hold(key);
     } else if (this.commands.has(key)) {
-      this.commands.get(key)?.();
+      this.commands.get(key)?.(event);
     } else if ((key === 'ArrowUp' || key === 'ArrowDown') && selection?.kind === 'slice') {
       this.#climb(selection.id, key === 'ArrowUp');
     } else {
@@ -99,16 +101,9 @@ export class Keys {
     requestAnimationFrame(repeat);
   }
 
-  #fit() {
-    const { session } = this;
-    if (session.selection) session.fit(session.selection);
-    else session.showAll();
-    session.reveal();
-  }
-
   #pin() {
     const row = this.session.selection && selectedRow(this.session.selection);
-    if (row) this.session.pin(row);
+    if (row?.parent) this.session.pin(row);
   }
 
   /**
@@ -117,15 +112,16 @@ export class Keys {
    */
   #climb(slice, isUp) {
     const { tree, trace: { slices } } = this.session;
-    this.session.goTo(tree.item('slice', isUp ? slices.parent[slice] : slices.children(slice)[0]));
+    const id = isUp ? slices.parent[slice] : slices.children(slice)[0];
+    this.session.goTo(tree.item('slice', id), false);
   }
 
   /** @param {number} step */
   #step(step) {
     const { session } = this;
     const { selection, tree } = session;
-    if (!selection || selection.kind === 'range') session.goTo(this.#firstInView());
-    else session.goTo(tree.item(selection.kind, this.#neighbour(selection, step) ?? -1));
+    if (!selection || selection.kind === 'range') session.goTo(this.#firstInView(), false);
+    else session.goTo(tree.item(selection.kind, this.#neighbour(selection, step) ?? -1), false);
   }
 
   /**
@@ -137,6 +133,7 @@ export class Keys {
     if (row instanceof CounterRow) {
       return counters.trackOf(id + step) === row.track.id ? id + step : undefined;
     }
+    if (kind === 'frame' || kind === 'piece') return id + step;
     if (kind === 'slice') {
       return slices.lane(slices.track[id], slices.depth[id]).neighbour(id, step);
     }

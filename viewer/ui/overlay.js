@@ -1,5 +1,6 @@
 // What is drawn over the rows: lost ranges, marks, the selection, and arrows.
 import { lowerBound } from '../base/arrays.js';
+import { drawChain } from './chain-overlay.js';
 /** @import { Span } from '../base/documents.js' */
 /** @import { Item } from '../draw/rows.js' */
 /** @import { Surface } from '../draw/surface.js' */
@@ -39,12 +40,22 @@ export class Overlay {
   }
 
   draw() {
-    const { selection, marks, trace } = this.session;
+    const { selection, marks, trace, chain } = this.session;
     for (const lost of trace.lostSpans) this.#drawLoss(lost);
-    for (const mark of marks) this.#drawEdges(mark, 'mark');
+    if (chain) {
+      const { ink } = this.surface;
+      ink.save();
+      ink.beginPath();
+      ink.rect(0, this.layout.pinnedHeight, FAR, FAR);
+      ink.clip();
+      drawChain(chain, trace, this.layout, this.surface);
+      ink.restore();
+      if (chain.frame !== undefined) this.#outline(this.session.tree.frameItem(chain.frame));
+    }
     this.#drawFlowsInView();
     if (selection?.kind === 'range') this.#drawRange(selection);
     else if (selection) this.#drawItem(selection);
+    for (const mark of marks) this.#drawEdges(mark, 'mark');
   }
 
   /** @param {number} time */
@@ -94,6 +105,11 @@ export class Overlay {
     const { tree, trace: { slices, states } } = this.session;
     const { kind, id } = item;
     this.#outline(item);
+    const { frames } = this.session.trace;
+    const frame = tree.frameOf(item);
+    for (const part of frame === undefined ? [] : [frames.ui[frame], frames.render[frame]]) {
+      this.#outline(tree.item('slice', part));
+    }
     if (kind === 'run' || kind === 'state') {
       this.#outline(tree.item(kind === 'run' ? 'state' : 'run', id));
       const wakeup = states.wakeupOf(id);
@@ -146,7 +162,9 @@ export class Overlay {
     const ends = [origin, arrival].flatMap((id) => this.session.tree.item('slice', id) ?? []);
     const isInSight = ends.map((end) => this.layout.boxOf(end))
       .every(({ y, isShown }) => isShown && y >= 0 && y < this.layout.height);
-    if (ends.length < 2 || !(isSelected || isInSight)) return;
+    // A chain has arrows of its own.
+    const isGathered = ends.some(({ row }) => this.session.chain?.rows.includes(row));
+    if (ends.length < 2 || !(isSelected || (isInSight && !isGathered))) return;
     const [from, to] = ends;
     this.#drawArrow(from, to.from >= from.to ? from.to : from.from, to, isSelected);
   }

@@ -9,6 +9,8 @@ import { Group } from '../draw/rows.js';
 /** In CSS pixels: a press that moves less is a click. */
 const LEAST_DRAG = 4;
 
+const DOUBLE_CLICK_MS = 500;
+
 const ZOOM_PER_WHEEL_PIXEL = 0.004;
 const WHEEL_PIXELS_PER_LINE = 30;
 
@@ -51,6 +53,8 @@ export function onDrag(target, begin) {
 export class Pointer {
   /** @type {number | undefined} the share of the view's width that it hovers at */
   anchor;
+  /** @type {{press: PointerEvent, isDouble: boolean} | undefined} the click that selected last */
+  #lastClick;
 
   /**
    * @param {Session} session
@@ -63,11 +67,13 @@ export class Pointer {
     onDrag(ink, (start, event) => {
       const pans = event.shiftKey || event.button === 1 || event.pointerType === 'touch';
       const gesture = pans ? this.#panning(start) : this.#selecting(start, false);
-      return { ...gesture, click: () => this.#click(start) };
+      return { ...gesture, click: () => this.#click(start, event) };
     });
     onDrag(byId('ruler'), (start) => this.#selecting(start, true));
     onDrag(byId('overview'), (start) => this.#framing(start));
-    ink.addEventListener('dblclick', () => session.selection && session.fit(session.selection));
+    for (const type of /** @type {const} */ (['pointerdown', 'mousedown', 'click'])) {
+      addEventListener(type, (event) => this.#takeSecondClick(event), { capture: true });
+    }
     ink.addEventListener('pointermove', (event) => this.#hover(event));
     ink.addEventListener('pointerleave', () => {
       this.anchor = undefined;
@@ -88,18 +94,48 @@ export class Pointer {
   /** @param {Point} point */
   #itemAt({ x, y }) {
     const [placed] = this.stage.layout.between(y, y);
-    return placed?.row.pick(this.#timeAt(x), y - placed.y, this.session.span / this.stage.width);
+    return placed?.row.pick(this.#timeAt(x), y - placed.y + placed.skip,
+      this.session.span / this.stage.width);
   }
 
-  /** @param {Point} point */
-  #click(point) {
+  /**
+   * @param {Point} point
+   * @param {PointerEvent} press
+   */
+  #click(point, press) {
+    const { session } = this;
     const row = this.stage.layout.between(point.y, point.y).at(0)?.row;
     if (row instanceof Group) {
-      this.session.fold(row);
-    } else {
-      this.session.select(this.#itemAt(point));
-      this.session.reveal();
+      session.fold(row);
+      return;
     }
+    const item = this.#itemAt(point);
+    this.#lastClick = item && { press, isDouble: false };
+    session.tab = '';
+    if (item && session.showFrame(item)) return;
+    session.select(item);
+    session.reveal();
+  }
+
+  /**
+   * The first click may have moved the rows and opened the panel, so the second is taken wherever
+   * it lands.
+   * @param {MouseEvent} event
+   */
+  #takeSecondClick(event) {
+    const last = this.#lastClick;
+    if (!last) return;
+    if (event.type === 'pointerdown') {
+      const { press } = last;
+      last.isDouble = !last.isDouble && event.timeStamp - press.timeStamp < DOUBLE_CLICK_MS
+        && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) < LEAST_DRAG;
+      if (last.isDouble) this.session.fitSelection();
+      else this.#lastClick = undefined;
+    }
+    if (!last.isDouble) return;
+    event.stopPropagation();
+    if (event.type !== 'pointerdown') event.preventDefault();
+    if (event.type === 'click') this.#lastClick = undefined;
   }
 
   /** @param {Point} start */
@@ -132,7 +168,10 @@ export class Pointer {
         session.selection = { kind: 'range', from, to, rows };
         session.tell('paint');
       },
-      drop: () => session.select(session.selection),
+      drop: () => {
+        if (session.tab === 'List') session.tab = '';
+        session.select(session.selection);
+      },
     };
   }
 
@@ -146,6 +185,7 @@ export class Pointer {
     /** @param {Point} point */
     const timeOf = ({ x }) => (x / this.stage.width) * trace.end;
     const anchor = timeOf(start);
+    session.tell('jump');
     const movesWindow = anchor > from && anchor < to && span < 0.9 * trace.end;
     return {
       move: (/** @type {Point} */ point) => {
@@ -166,7 +206,7 @@ export class Pointer {
       this.session.zoom(Math.exp(event.deltaY * unit * ZOOM_PER_WHEEL_PIXEL), anchor);
     } else if (event.shiftKey || Math.abs(sideways) > Math.abs(event.deltaY)) {
       this.session.pan((sideways * unit) / this.stage.width);
-    } else {
+    } else if (!this.stage.scrollPinned(pointOn(byId('ink'), event).y, event.deltaY * unit)) {
       return;
     }
     event.preventDefault();

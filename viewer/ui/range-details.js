@@ -1,40 +1,22 @@
-// The details of a range: tables of its slices and of its CPU time, and flame graphs.
-import { button, element } from '../base/dom.js';
-import { formatCount, formatExact, formatShare, formatTime, plural } from '../base/format.js';
-import { cpuTotals, sampleCalls, sliceCalls, sliceTotals } from '../trace/totals.js';
-import { flameGraph } from './flame.js';
-import { sortableTable } from './widgets.js';
+// The details of a range: tables of its slices, CPU time, states and counters, and flame graphs.
+import { button, element, nameOf } from '../base/dom.js';
+import { formatCount, formatShare } from '../base/format.js';
+import { PART_NAMES } from '../trace/states.js';
+import { counterTotals, cpuTotals, sliceTotals, stateTotals } from '../trace/totals.js';
+import { flames, stretchOn } from './flames.js';
+import { numberColumn, sortableTable, timeColumn } from './widgets.js';
 /** @import { Scope } from '../trace/totals.js' */
 /** @import { Range, Session } from './session.js' */
 /** @import { Column } from './widgets.js' */
 
-/** @typedef {{title: string, render: () => HTMLElement}} Tab */
-
 /**
  * @template T
  * @param {string} title
- * @param {(row: T) => number} key
- * @param {(value: number) => string} format
+ * @param {(row: T) => string} key
  * @returns {Column<T>}
  */
-function numberColumn(title, key, format) {
-  return { title, key, cell: (row) => element('td.number', {}, format(key(row))) };
-}
-
-/**
- * In milliseconds, so that the digits line up; hovering gives every nanosecond.
- * @template T
- * @param {string} title
- * @param {(row: T) => number} key
- * @returns {Column<T>}
- */
-function timeColumn(title, key) {
-  return {
-    title: `${title}, ms`,
-    key,
-    cell: (row) => element('td.number', { title: formatExact(key(row)) },
-      (key(row) / 1e6).toFixed(3)),
-  };
+function textColumn(title, key) {
+  return { title, key, cell: (row) => element('td.name', { title: key(row) }, nameOf(key(row))) };
 }
 
 /**
@@ -47,14 +29,14 @@ function sliceTable(session, totals) {
       title: 'Slice',
       key: ({ name }) => name,
       cell: ({ name, longest }) => element('td.name', { title: name },
-        button('link', () => session.goTo(session.tree.item('slice', longest)), name)),
+        button('link', () => session.goTo(session.tree.item('slice', longest)), nameOf(name))),
     },
     numberColumn('Count', ({ count }) => count, formatCount),
     timeColumn('Total', ({ total }) => total),
     timeColumn('Self', ({ self }) => self),
     timeColumn('Mean', ({ total, count }) => total / count),
     timeColumn('Longest', ({ max }) => max),
-  ], 2);
+  ], { column: 2, ascends: false });
 }
 
 /**
@@ -63,40 +45,84 @@ function sliceTable(session, totals) {
  * @param {ReturnType<typeof cpuTotals>} totals
  */
 function cpuTable({ trace }, { from, to }, totals) {
-  /** @type {(title: string, key: (row: {utid: number}) => string) => Column<{utid: number}>} */
-  const textColumn = (title, key) => (
-    { title, key, cell: (row) => element('td.name', {}, key(row)) });
   return sortableTable(totals, [
     textColumn('Thread', ({ utid }) => trace.threadTitle(utid)),
     textColumn('Process', ({ utid }) => trace.processTitle(utid)),
     numberColumn('Runs', ({ count }) => count, formatCount),
     timeColumn('On CPU', ({ total }) => total),
     numberColumn('Of the range', ({ total }) => total / (to - from), formatShare),
-  ], 3);
+  ], { column: 3, ascends: false });
+}
+
+/**
+ * @param {Session} session
+ * @param {Range} range
+ * @param {number[]} utids
+ */
+function stateTable({ trace }, range, utids) {
+  const rows = utids.map((utid) => {
+    /** @type {Record<string, number>} */
+    const parts = { unknown: range.to - range.from };
+    for (const { kind, time } of stateTotals(trace, range, utid).totals) {
+      parts[kind.part] = (parts[kind.part] ?? 0) + time;
+      parts.unknown -= time;
+    }
+    return { utid, parts };
+  });
+  /** @type {Column<typeof rows[0]>[]} */
+  const times = [...PART_NAMES]
+    .filter(([part], place) => !place || rows.some(({ parts }) => parts[part]))
+    .map(([part, name]) => timeColumn(name, ({ parts }) => parts[part] ?? 0));
+  return sortableTable(rows, [textColumn('Thread', ({ utid }) => trace.threadTitle(utid)), ...times],
+    { column: 1, ascends: false });
+}
+
+/**
+ * @param {Session} session
+ * @param {ReturnType<typeof counterTotals>} totals
+ */
+function counterTable({ tree }, totals) {
+  /** @type {(title: string, key: (row: typeof totals[0]) => number) => Column<typeof totals[0]>} */
+  const value = (title, key) => numberColumn(title, key, (each, { series }) => series.format(each));
+  return sortableTable(totals, [
+    textColumn('Counter', ({ track }) => tree.counterRows.get(track)?.title ?? ''),
+    numberColumn('Values', ({ count }) => count, formatCount),
+    value('First', ({ first }) => first), value('Last', ({ last }) => last),
+    value('Least', ({ least }) => least), value('Mean', ({ mean }) => mean),
+    value('Most', ({ most }) => most),
+  ], { column: 1, ascends: false });
 }
 
 /**
  * Only those that have something to show.
  * @param {Session} session
  * @param {Range} range
- * @returns {Tab[]}
  */
 export function rangeTabs(session, range) {
   const { trace } = session;
+  const { from, to } = range;
   /** @type {Scope} */
-  const scope = { tracks: new Set(), utids: new Set(), cpus: new Set() };
+  const scope = { tracks: new Set(), utids: new Set(), cpus: new Set(), counters: new Set() };
   for (const row of range.rows) row.addTo(scope);
   const slices = sliceTotals(trace, range, scope);
   const threads = cpuTotals(trace, range, scope);
-  const samples = sampleCalls(trace, range, scope);
+  const counters = counterTotals(trace, range, scope);
+  const utids = [...scope.utids].filter((utid) => trace.states.onThread(utid).length);
+  const onThreads = [...scope.utids].map((utid) => stretchOn(session, utid, range));
+  const taken = new Set(onThreads.flatMap(({ tracks }) => tracks));
+  const others = [...scope.tracks].filter((track) => !taken.has(track));
+  const stretches = [...onThreads, { utid: -1, tracks: others, from, to }];
 
   /** @type {[title: string, isShown: unknown, render: () => HTMLElement][]} */
   const tabs = [
     ['Slices', slices.length, () => sliceTable(session, slices)],
     ['CPU by thread', threads.length, () => cpuTable(session, range, threads)],
-    ['Flame graph', slices.some(({ total }) => total),
-      () => flameGraph(sliceCalls(trace, range, scope), formatTime)],
-    ['Samples', samples.weight, () => flameGraph(samples, (count) => plural(count, 'sample'))],
+    ['States', utids.length, () => stateTable(session, range, utids)],
+    ['Counters', counters.length, () => counterTable(session, counters)],
+    ['Flame graph', to > from && (slices.length || scope.utids.size),
+      () => flames(session, stretches)],
   ];
-  return tabs.filter(([, isShown]) => isShown).map(([title, , render]) => ({ title, render }));
+  const shown = tabs.filter(([, isShown]) => isShown).map(([title, , render]) => ({ title, render }));
+  return shown.length ? shown
+    : [{ title: 'Slices', render: () => element('p.quiet', {}, 'These rows have nothing here.') }];
 }
