@@ -1,13 +1,12 @@
 #include "anr/dump_text.h"
 
 #include <ctype.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include "anr/syntax.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/zip.h"
+#include "read/container/inflate.h"
 
 /* What editors and web pages make of a dump that is pasted through them. */
 static const struct {
@@ -138,29 +137,16 @@ static int unzip(struct lm_dump_text *text, struct lm_span bytes, struct lm_erro
 /* The drop box keeps its long entries so. */
 static int gunzip(struct lm_dump_text *text, struct lm_span bytes, struct lm_error *err)
 {
-	enum {
-		STEP = 1 << 16,
-		GZIP_WINDOW = 16 + MAX_WBITS,
-	};
 	struct lm_buf plain = { 0 };
-	z_stream stream = { .next_in = (const Bytef *)bytes.at, .avail_in = (uInt)bytes.size };
-	int state = inflateInit2(&stream, GZIP_WINDOW);
-	while (state == Z_OK && plain.size <= LM_DUMP_LIMIT) {
-		stream.next_out = (Bytef *)lm_buf_room(&plain, STEP);
-		stream.avail_out = STEP;
-		state = stream.next_out ? inflate(&stream, Z_NO_FLUSH) : Z_MEM_ERROR;
-		plain.size += STEP - stream.avail_out;
-		if (state == Z_STREAM_END && stream.avail_in)
-			state = inflateReset(&stream);
-	}
+	enum lm_inflate_result result = lm_inflate(bytes, LM_DUMP_LIMIT, &plain);
 	int rc = 0;
-	if (state != Z_STREAM_END && state != Z_MEM_ERROR)
+	if (result != LM_INFLATE_DONE && result != LM_INFLATE_NO_MEMORY)
 		rc = lm_fail(err, LM_EINPUT, "%s: cannot be unpacked: %s", text->name,
-			     state == Z_OK ? "it is past the limit of 512 MB"
-					   : "it is damaged or cut short");
-	else if (state == Z_MEM_ERROR || !lm_text_decode(lm_buf_span(&plain), &text->bytes))
+			     result == LM_INFLATE_TOO_LARGE ? "it is past the limit of 512 MB"
+							    : "it is damaged or cut short");
+	else if (result == LM_INFLATE_NO_MEMORY ||
+		 !lm_text_decode(lm_buf_span(&plain), &text->bytes))
 		rc = lm_fail_memory(err);
-	inflateEnd(&stream);
 	lm_buf_deinit(&plain);
 	return rc;
 }

@@ -19,7 +19,7 @@ BUILDS_ON = {
     "source": ["symbols"],
     "render": ["source"],
     "retrace": ["render"],
-    "anr": ["retrace"],
+    "anr": ["retrace", "read"],
     "mark": ["render", "config"],
     "realtime": ["sql"],
     "analysis": ["realtime", "config", "retrace"],
