@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/path.h"
+#include "base/places.h"
+#include "base/sort.h"
 
 /* A smaller cause explains nothing, and would crowd out the rows that do. */
 #define LEAST_NS 100000
@@ -89,17 +91,10 @@ static struct lm_blamed *sum_of(struct lm_blame *blame, enum lm_cause_kind kind,
 				 : lm_process_name_of(subject, utid);
 	uint64_t who = lm_pair(family_of(blame, thread), family_of(blame, process));
 	uint64_t what = lm_pair(blame->waiter * LM_CAUSE_KINDS + kind, family_of(blame, section));
-	uint32_t place = lm_map_get(&blame->places, who, what);
-	if (place == LM_NONE) {
-		place = (uint32_t)blame->sums.count;
-		blame->failed =
-			blame->failed ||
-			!lm_vec_append(&blame->sums,
-				       (struct lm_blamed){ kind, blame->waiter, .link = LM_LINKS,
-							   .place = place }) ||
-			!lm_map_put(&blame->places, who, what, place);
-	}
-	if (blame->failed)
+	const struct lm_blamed first = { kind, blame->waiter, .link = LM_LINKS,
+					 .place = (uint32_t)blame->sums.count };
+	uint32_t place = lm_vec_place(&blame->places, who, what, &blame->sums, first);
+	if ((blame->failed |= place == LM_NONE))
 		return NULL;
 	struct lm_blamed *sum = &blame->sums.items[place];
 	respell(blame, &sum->thread, thread);
@@ -243,10 +238,8 @@ void lm_blame_walk(struct lm_blame *blame, const struct lm_occurrence *occurrenc
 static int largest_first(const void *left, const void *right)
 {
 	const struct lm_blamed *a = left, *b = right;
-	int order = (a->dur < b->dur) - (a->dur > b->dur);
-	order = order ? order
-		      : (a->example.legs[0].ts > b->example.legs[0].ts) -
-				(a->example.legs[0].ts < b->example.legs[0].ts);
+	int order = LM_ORDER(b->dur, a->dur);
+	order = order ? order : LM_ORDER(a->example.legs[0].ts, b->example.legs[0].ts);
 	return order ? order : (int)a->kind - (int)b->kind;
 }
 

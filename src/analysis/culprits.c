@@ -1,4 +1,5 @@
-#include "analysis/culprits.h"
+/* culprits.c - what a detector's rows waited for, so that no victim reads as a culprit. */
+#include "analysis/result_parts.h"
 
 #include <math.h>
 

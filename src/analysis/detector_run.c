@@ -1,4 +1,5 @@
-#include "analysis/detector_run.h"
+/* detector_run.c - running one detector on one trace. */
+#include "analysis/result_parts.h"
 
 #include <float.h>
 #include <time.h>

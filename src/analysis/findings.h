@@ -35,7 +35,7 @@ struct lm_finding {
 	bool fired;
 	uint8_t cause_pct;		  /* how much of a detector's row's wait is its `cause` */
 	const struct lm_sampled *sampled; /* see samples.h; NULL for most */
-	const struct lm_cause *cause;	  /* see culprits.h and blame.h; NULL for most */
+	const struct lm_cause *cause;	  /* see culprits.c and blame.h; NULL for most */
 };
 
 /* What is `missing` for a detector that only makes sense on Android. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 static const struct lm_focus_thread no_thread = { .utid = LM_NONE };
 
 static bool list_threads(struct lm_focus *focus)
@@ -102,13 +104,8 @@ uint32_t lm_focus_slice_at(const struct lm_focus *focus, const struct lm_focus_t
 			   int64_t ts)
 {
 	size_t begun = 0;
-	for (size_t high = thread->slices.count; begun < high;) {
-		size_t middle = begun + (high - begun) / 2;
-		if (focus->slices.ts[thread->slices.items[middle]] <= ts)
-			begun = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(begun, thread->slices.count,
+		  focus->slices.ts[thread->slices.items[middle]] <= ts);
 	uint32_t row = begun ? thread->slices.items[begun - 1] : LM_NONE;
 	while (row != LM_NONE && lm_focus_slice_end(focus, row) <= ts)
 		row = focus->slices.parent_id[row];

@@ -1,4 +1,5 @@
-#include "analysis/markers.h"
+/* markers.c - the slices that the config names, or that carry the temp prefix, name by name. */
+#include "analysis/result_parts.h"
 
 #include <stdlib.h>
 

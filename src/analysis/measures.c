@@ -4,6 +4,7 @@
 
 #include "analysis/focus.h"
 #include "analysis/full_display.h"
+#include "base/sort.h"
 
 /* Of each source and trace. What is smaller still counts in the sums by thread. */
 #define MOST_ROWS 2000
@@ -235,8 +236,8 @@ static bool add_row(const struct lm_strings *strings, const struct measure_sum *
 static int longest_first(const void *left, const void *right)
 {
 	const struct measure_sum *a = left, *b = right;
-	int order = (a->dur < b->dur) - (a->dur > b->dur);
-	return order ? order : (a->location > b->location) - (a->location < b->location);
+	int order = LM_ORDER(b->dur, a->dur);
+	return order ? order : LM_ORDER(a->location, b->location);
 }
 
 static bool put_rows(struct lm_measurer *measurer, struct lm_findings *out)

@@ -1,4 +1,5 @@
-#include "analysis/origins.h"
+/* origins.c - what a trace itself says about the code behind the rows that fired. */
+#include "analysis/result_parts.h"
 
 #include <stdlib.h>
 

@@ -2,12 +2,8 @@
 
 #include <stdlib.h>
 
-#include "analysis/culprits.h"
-#include "analysis/detector_run.h"
 #include "analysis/header.h"
-#include "analysis/markers.h"
-#include "analysis/origins.h"
-#include "analysis/scopes.h"
+#include "analysis/result_parts.h"
 #include "analysis/tables/window_tables.h"
 
 static int find_markers(const struct lm_focus *focus, struct lm_error *err,

@@ -1,10 +1,13 @@
-#include "analysis/scopes.h"
+/* scopes.c - what a report explains: the worst episodes, and the causes of each scope. */
+#include "analysis/result_parts.h"
 
 #include <stdlib.h>
 
 #include "analysis/blame.h"
 #include "analysis/full_display.h"
 #include "analysis/why/question.h"
+#include "base/places.h"
+#include "base/sort.h"
 
 #define SHORTEST_STAND_IN (INT64_C(16) * LM_NS_PER_MS)
 #define MOST_EPISODE_CAUSES 50
@@ -42,7 +45,7 @@ static double weigh(struct sampler *sampler, int64_t dur)
 static int compare_times(const void *left, const void *right)
 {
 	const int64_t *a = left, *b = right;
-	return (*a > *b) - (*a < *b);
+	return LM_ORDER(*a, *b);
 }
 
 /* The first part from this one on that no episode has taken. */
@@ -316,11 +319,9 @@ struct section_list {
 static bool add_part(struct section_list *sections, lm_str family, enum section_rank rank,
 		     uint32_t id, int64_t dur)
 {
-	uint32_t place = LM_MIN(lm_map_get(&sections->places, family, rank == ASYNC),
-				(uint32_t)sections->list.count);
-	if (place == sections->list.count &&
-	    !(lm_vec_append(&sections->list, (struct section){ family, rank, LM_NONE }) &&
-	      lm_map_put(&sections->places, family, rank == ASYNC, place)))
+	uint32_t place = lm_vec_place(&sections->places, family, rank == ASYNC, &sections->list,
+				      { family, rank, LM_NONE });
+	if (place == LM_NONE)
 		return false;
 	struct section *section = &sections->list.items[place];
 	const struct section_part part = { id, section->last_part };
@@ -333,9 +334,8 @@ static bool add_part(struct section_list *sections, lm_str family, enum section_
 static int by_urgency(const void *left, const void *right)
 {
 	const struct section *a = left, *b = right;
-	int order = a->rank != b->rank ? (int)a->rank - (int)b->rank
-				       : (a->dur < b->dur) - (a->dur > b->dur);
-	return order ? order : (a->last_part > b->last_part) - (a->last_part < b->last_part);
+	int order = a->rank != b->rank ? (int)a->rank - (int)b->rank : LM_ORDER(b->dur, a->dur);
+	return order ? order : LM_ORDER(a->last_part, b->last_part);
 }
 
 static bool list_sections(struct lm_focus *focus, struct section_list *sections)
@@ -358,9 +358,7 @@ static bool list_sections(struct lm_focus *focus, struct section_list *sections)
 			      ASYNC, *slice, dur))
 			return false;
 	}
-	if (sections->list.count)
-		qsort(sections->list.items, sections->list.count, sizeof(struct section),
-		      by_urgency);
+	lm_vec_sort(&sections->list, by_urgency);
 	return true;
 }
 

@@ -1,5 +1,6 @@
 #include "anr/chains.h"
 
+#include "base/places.h"
 #include "base/strings.h"
 
 /* The chain of a thread or lock on the path that is being followed. */
@@ -38,12 +39,9 @@ static bool index_thread(struct chain_builder *builder, uint32_t place)
 static bool join_lock(struct lm_chains *chains, struct lm_map *groups, uint64_t a, uint64_t b,
 		      struct lm_lock if_new, uint32_t waiter)
 {
-	uint32_t lock = lm_map_get(groups, a, b);
-	if (lock == LM_NONE) {
-		lock = (uint32_t)chains->locks.count;
-		if (!lm_vec_append(&chains->locks, if_new) || !lm_map_put(groups, a, b, lock))
-			return false;
-	}
+	uint32_t lock = lm_vec_place(groups, a, b, &chains->locks, if_new);
+	if (lock == LM_NONE)
+		return false;
 	chains->members.items[waiter].lock = lock;
 	return lm_vec_append(&chains->locks.items[lock].waiters, waiter);
 }

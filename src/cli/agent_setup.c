@@ -33,9 +33,7 @@ static int read_present(const char *path, struct lm_error *err, struct lm_buf *o
 
 static int add_skill(const char *path, const char *folder, struct lm_error *err, struct lm_buf *out)
 {
-	const struct lm_embedded_file *file = lm_embedded_files;
-	while (strcmp(file->path, "guide/agent/SKILL.md") != 0)
-		file++;
+	const struct lm_embedded_file *file = lm_embedded_find("guide/agent/SKILL.md");
 	struct lm_buf wanted = { 0 }, found = { 0 }, resealed = { 0 };
 	bool exists, is_usable;
 	put_sealed((struct lm_span){ file->text, file->size }, &wanted);

@@ -23,7 +23,9 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	if (!rc)
 		rc = lm_collect(&request, &results, err);
 	struct lm_error outweighed;
-	int printed = lm_console_print(&results, rc ? &outweighed : err);
+	struct lm_buf listed = { .failed = results.failed };
+	lm_buf_append(&listed, lm_buf_span(&results));
+	int printed = lm_console_print(&listed, rc ? &outweighed : err);
 	lm_keep_recorded(call, lm_buf_span(&results), settings.scenario);
 	lm_buf_deinit(&results);
 	lm_settings_deinit(&settings);

@@ -36,9 +36,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 
 	struct lm_buf text = { 0 };
 	lm_buf_puts(&text, file->text);
-	int rc = lm_console_print(&text, err);
-	lm_buf_deinit(&text);
-	return rc;
+	return lm_console_print(&text, err);
 }
 
 const struct lm_command lm_command_guide = {

@@ -120,9 +120,7 @@ static int initialise(struct lm_settings *settings, const struct lm_call *call,
 	lm_buf_puts(&text, "Wrote ");
 	lm_escape_terminal(&text, lm_span_of(path));
 	lm_buf_puts(&text, ". Read it over, then run 'lagmap analyze' on your traces.\n");
-	rc = lm_console_print(&text, err);
-	lm_buf_deinit(&text);
-	return rc;
+	return lm_console_print(&text, err);
 }
 
 static int add_agent(const struct lm_call *call, struct lm_arena *arena, struct lm_error *err)
@@ -133,7 +131,6 @@ static int add_agent(const struct lm_call *call, struct lm_arena *arena, struct 
 	int rc = directory ? lm_agent_set_up(directory, arena, err, &text) : lm_fail_memory(err);
 	struct lm_error outweighed;
 	int printed = lm_console_print(&text, rc ? &outweighed : err);
-	lm_buf_deinit(&text);
 	return rc ? rc : printed;
 }
 

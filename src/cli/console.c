@@ -79,11 +79,12 @@ static int fail_printing(struct lm_error *err)
 	return lm_fail(err, LM_EOUTPUT, "standard output: cannot write: %s", strerror(errno));
 }
 
-int lm_console_print(const struct lm_buf *text, struct lm_error *err)
+int lm_console_print(struct lm_buf *text, struct lm_error *err)
 {
 	lm_console_progress_end();
 	struct lm_buf safe = { .failed = text->failed };
 	lm_escape_lines(&safe, lm_buf_span(text));
+	lm_buf_deinit(text);
 	int rc = safe.failed					 ? lm_fail_memory(err)
 		 : put_unless_unread(stdout, lm_buf_span(&safe)) ? 0
 								 : fail_printing(err);

@@ -8,8 +8,8 @@
 #include "cli/cli.h"
 
 /* Writes a result, through lm_escape_lines. Fails if building it ran out of memory or if it cannot
- * be written, but goes on if a pipe's reader has left. */
-int lm_console_print(const struct lm_buf *text, struct lm_error *err);
+ * be written, but goes on if a pipe's reader has left. Frees the text. */
+int lm_console_print(struct lm_buf *text, struct lm_error *err);
 
 /* Writes whole lines of a result that may never end, so SIGPIPE ends the program. They are escaped
  * already, unless `is_raw`: then a file or a pipe gets them exactly, what may be a CI system's log

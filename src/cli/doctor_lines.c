@@ -60,7 +60,6 @@ int lm_checkup_finish(struct lm_checkup *checkup, struct lm_error *err)
 	lm_buf_printf(&checkup->out, "%u of %u checks passed\n", checkup->passed,
 		      checkup->passed + checkup->failed);
 	int rc = lm_console_print(&checkup->out, err);
-	lm_buf_deinit(&checkup->out);
 	if (rc || !checkup->failed)
 		return rc;
 	*err = checkup->first_failure; /* for the run log */

@@ -1,4 +1,5 @@
 /* gate_status.c - a comparison's gate as an exit status, with the rows that failed it. */
+#include "base/words.h"
 #include "cli/console.h"
 #include "cli/replies.h"
 #include "report/compare/comparison.h"
@@ -9,7 +10,7 @@
 static void name_failure(const json_t *row)
 {
 	const char *test = lm_json_text_at(row, "test");
-	const char *unit = json_is_true(json_object_get(row, "in_ms")) ? " ms" : "";
+	const char *unit = lm_json_flag_at(row, "in_ms") ? " ms" : "";
 	const json_t *stalls = json_object_get(row, "stalls");
 	struct lm_buf text = { 0 };
 	if (test)
@@ -33,18 +34,17 @@ int lm_gate_status(const json_t *comparison, struct lm_error *err)
 			       "the two sides are of different processes, so the gate cannot judge "
 			       "them; analyse both with the same --process");
 	const json_t *gate = json_object_get(comparison, "gate");
-	if (strcmp(lm_json_text_at(gate, "result"), "cannot_judge") == 0)
+	if (lm_json_is(gate, "result", "cannot_judge"))
 		return lm_fail(err, LM_ENOANSWER, "the gate cannot judge: %s",
 			       lm_json_text_at(gate, "reason"));
-	size_t failing = lm_comparison_gating_rows(comparison), named = 0, i;
+	size_t failing = lm_comparison_gating_rows(comparison), named = 0;
 	if (!failing)
 		return LM_EXIT_DONE;
 
-	const json_t *rows = json_object_get(comparison, "rows"), *row;
-	json_array_foreach(rows, i, row)
-		if (json_is_true(json_object_get(row, "gates")) && named++ < MOST_NAMED_ROWS)
+	lm_json_for_each(row, json_object_get(comparison, "rows"))
+		if (lm_json_flag_at(row, "gates") && named++ < MOST_NAMED_ROWS)
 			name_failure(row);
-	lm_error_set(err, 0, "the gate failed on %zu row%s", failing, failing == 1 ? "" : "s");
+	lm_error_set(err, 0, "the gate failed on %zu row%s", failing, lm_plural(failing));
 	lm_note("%s", err->message);
 	return LM_EXIT_GATE_FAILED;
 }

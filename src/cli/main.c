@@ -48,18 +48,14 @@ static int print_help(const struct lm_command *command, struct lm_error *err)
 		lm_help_command(command, &text);
 	else
 		lm_help_overview(&text);
-	int rc = lm_console_print(&text, err);
-	lm_buf_deinit(&text);
-	return rc;
+	return lm_console_print(&text, err);
 }
 
 static int print_version(struct lm_error *err)
 {
 	struct lm_buf text = { 0 };
 	lm_buf_puts(&text, "lagmap " LM_VERSION "\n");
-	int rc = lm_console_print(&text, err);
-	lm_buf_deinit(&text);
-	return rc;
+	return lm_console_print(&text, err);
 }
 
 static int conclude(int rc, const struct lm_error *err)

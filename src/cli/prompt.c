@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/library.h"
+#include "base/words.h"
 #include "cli/console.h"
 
 #define HISTORY_SIZE 1000
@@ -180,15 +181,13 @@ static int run_command(struct prompt *prompt, struct lm_span line, struct lm_err
 		return choose_format(prompt, operand, err);
 
 	struct lm_buf text = { 0 };
-	if (lm_span_is(name, ".quit") || lm_span_is(name, ".q") || lm_span_is(name, ".exit"))
+	if (lm_span_is_any(name, LM_WORDS(".quit", ".q", ".exit")))
 		prompt->is_over = true;
 	else if (lm_span_is(name, ".tables"))
 		lm_sql_list_tables(prompt->sql, &text);
 	else
 		lm_buf_puts(&text, help);
-	int rc = lm_console_print(&text, err);
-	lm_buf_deinit(&text);
-	return rc;
+	return lm_console_print(&text, err);
 }
 
 static void run_typed(struct prompt *prompt)

@@ -15,9 +15,7 @@ int lm_answering_print(const struct lm_call *call, const struct lm_reply *reply,
 {
 	struct lm_buf text = { 0 };
 	lm_reply_print(reply, lm_console_width(call), &text);
-	int rc = lm_console_print(&text, err);
-	lm_buf_deinit(&text);
-	return rc;
+	return lm_console_print(&text, err);
 }
 
 int lm_print_document(const struct lm_call *call, json_t *document, lm_render_fn *render,
@@ -30,7 +28,6 @@ int lm_print_document(const struct lm_call *call, json_t *document, lm_render_fn
 		render(document,
 		       &(struct lm_page){ .out = &text, .width = lm_console_width(call) });
 	int rc = lm_console_print(&text, err);
-	lm_buf_deinit(&text);
 	json_decref(document);
 	return rc;
 }

@@ -5,9 +5,8 @@
 
 #include "base/host.h"
 #include "base/nearest.h"
+#include "config/config_parts.h"
 #include "config/files.h"
-#include "config/keys.h"
-#include "config/overrides.h"
 #include "wire/buf.h"
 
 /* The config's trees, and the part of two of them that describes the scenario picked. */

@@ -1,4 +1,5 @@
-#include "config/keys.h"
+/* keys.c - which keys a config may hold, and what each takes. */
+#include "config/config_parts.h"
 
 #include <stdio.h>
 
@@ -6,9 +7,15 @@
 
 struct config_key;
 
-/* `member` has a value. `path` is its key with those above it, as in "runner.mode". */
-typedef int check_fn(const struct config_key *key, const struct lm_member *member, const char *path,
-		     struct lm_error *err);
+/* A value that is being checked. */
+struct config_check {
+	const struct config_key *key;
+	const struct lm_member *member; /* has a value */
+	const char *path;		/* its key with those above it, as in "runner.mode" */
+	struct lm_error *err;
+};
+
+typedef int check_fn(struct config_check at);
 
 /* Lists of keys end with a zeroed entry. */
 struct config_key {
@@ -85,18 +92,17 @@ static const struct config_key top_keys[] = {
 	{ 0 },
 };
 
-static int fail_type(const struct lm_member *member, const char *path, const char *expected,
-		     struct lm_error *err)
+static int fail_type(struct config_check at, const char *expected)
 {
-	const struct lm_node *value = member->value;
+	const struct lm_node *value = at.member->value;
 	if (value->text)
-		return lm_fail(err, LM_EUSAGE, "%s: %s takes %s, not '%.80s'", member->origin, path,
-			       expected, value->text);
+		return lm_fail(at.err, LM_EUSAGE, "%s: %s takes %s, not '%.80s'", at.member->origin,
+			       at.path, expected, value->text);
 	const char *found = value->kind == LM_NODE_LIST	 ? "a list"
 			    : value->kind == LM_NODE_MAP ? "a section"
 							 : "an empty value";
-	return lm_fail(err, LM_EUSAGE, "%s: %s takes %s, not %s", member->origin, path, expected,
-		       found);
+	return lm_fail(at.err, LM_EUSAGE, "%s: %s takes %s, not %s", at.member->origin, at.path,
+		       expected, found);
 }
 
 /* The key of this name, or NULL. Either way *nearest is the most similar one. */
@@ -158,7 +164,7 @@ static int check_member(const struct config_key *key, const struct lm_member *me
 		return 0;
 	char path[256];
 	snprintf(path, sizeof(path), "%.170s%s%.80s", parent, *parent ? "." : "", member->key);
-	return key->check(key, member, path, err);
+	return key->check((struct config_check){ key, member, path, err });
 }
 
 static int check_keys(const struct config_key *keys, const struct lm_node *map, const char *path,
@@ -175,37 +181,32 @@ static int check_keys(const struct config_key *keys, const struct lm_node *map, 
 }
 
 /* For a map whose keys are the user's to choose. */
-static int check_each(const struct config_key *each, const struct lm_member *member,
-		      const char *path, const char *expected, struct lm_error *err)
+static int check_each(struct config_check at, const struct config_key *each, const char *expected)
 {
-	if (member->value->kind != LM_NODE_MAP)
-		return fail_type(member, path, expected, err);
+	if (at.member->value->kind != LM_NODE_MAP)
+		return fail_type(at, expected);
 	int rc = 0;
-	for (const struct lm_member *at = member->value->members; at && !rc; at = at->next)
-		rc = check_member(each, at, path, err);
+	for (const struct lm_member *item = at.member->value->members; item && !rc;
+	     item = item->next)
+		rc = check_member(each, item, at.path, at.err);
 	return rc;
 }
 
-static int check_text(const struct config_key *key, const struct lm_member *member,
-		      const char *path, struct lm_error *err)
+static int check_text(struct config_check at)
 {
-	(void)key;
-	if (!member->value->text)
-		return fail_type(member, path, "text", err);
-	if (!*member->value->text)
-		return lm_fail(err, LM_EUSAGE, "%s: %s is empty; give it a value or leave it out",
-			       member->origin, path);
+	if (!at.member->value->text)
+		return fail_type(at, "text");
+	if (!*at.member->value->text)
+		return lm_fail(at.err, LM_EUSAGE,
+			       "%s: %s is empty; give it a value or leave it out",
+			       at.member->origin, at.path);
 	return 0;
 }
 
-static int check_boolean(const struct config_key *key, const struct lm_member *member,
-			 const char *path, struct lm_error *err)
+static int check_boolean(struct config_check at)
 {
-	(void)key;
 	bool value;
-	return lm_tree_boolean(member->value, &value)
-		       ? 0
-		       : fail_type(member, path, "true or false", err);
+	return lm_tree_boolean(at.member->value, &value) ? 0 : fail_type(at, "true or false");
 }
 
 static bool is_integer(const struct lm_node *node, int64_t least)
@@ -215,143 +216,126 @@ static bool is_integer(const struct lm_node *node, int64_t least)
 	       value <= INT32_MAX;
 }
 
-static int check_count(const struct config_key *key, const struct lm_member *member,
-		       const char *path, struct lm_error *err)
+static int check_count(struct config_check at)
 {
-	(void)key;
-	return is_integer(member->value, 1)
-		       ? 0
-		       : fail_type(member, path, "a whole number above 0", err);
+	return is_integer(at.member->value, 1) ? 0 : fail_type(at, "a whole number above 0");
 }
 
-static int check_sampling(const struct config_key *key, const struct lm_member *member,
-			  const char *path, struct lm_error *err)
+static int check_sampling(struct config_check at)
 {
-	(void)key;
 	bool value;
-	if (lm_tree_boolean(member->value, &value) || is_integer(member->value, 0))
+	if (lm_tree_boolean(at.member->value, &value) || is_integer(at.member->value, 0))
 		return 0;
-	return fail_type(member, path, "true, false or a whole number of hertz", err);
+	return fail_type(at, "true, false or a whole number of hertz");
 }
 
-static int check_choice(const struct config_key *key, const struct lm_member *member,
-			const char *path, struct lm_error *err)
+static int check_choice(struct config_check at)
 {
-	struct lm_nearest nearest = { .typed = member->value->text };
-	if (nearest.typed && find_key(key->inner, &nearest))
+	struct lm_nearest nearest = { .typed = at.member->value->text };
+	if (nearest.typed && find_key(at.key->inner, &nearest))
 		return 0;
 	struct lm_buf choices = { 0 };
-	put_names(key->inner, " or ", &choices);
-	int rc = fail_type(member, path, lm_buf_text(&choices), err);
+	put_names(at.key->inner, " or ", &choices);
+	int rc = fail_type(at, lm_buf_text(&choices));
 	lm_buf_deinit(&choices);
 	return rc;
 }
 
-static int check_list(const struct config_key *key, const struct lm_member *member,
-		      const char *path, struct lm_error *err)
+static int check_list(struct config_check at)
 {
-	(void)key;
-	if (member->value->kind != LM_NODE_LIST)
-		return fail_type(member, path, "a list, such as [a, b]", err);
-	for (const struct lm_member *item = member->value->members; item; item = item->next)
+	if (at.member->value->kind != LM_NODE_LIST)
+		return fail_type(at, "a list, such as [a, b]");
+	for (const struct lm_member *item = at.member->value->members; item; item = item->next)
 		if (!item->value->text)
-			return fail_type(item, path, "text in its list", err);
+			return fail_type((struct config_check){ NULL, item, at.path, at.err },
+					 "text in its list");
 	return 0;
 }
 
-static int check_arguments(const struct config_key *key, const struct lm_member *member,
-			   const char *path, struct lm_error *err)
+static int check_arguments(struct config_check at)
 {
-	return member->value->text ? 0 : check_list(key, member, path, err);
+	return at.member->value->text ? 0 : check_list(at);
 }
 
-static int check_section(const struct config_key *key, const struct lm_member *member,
-			 const char *path, struct lm_error *err)
+static int check_section(struct config_check at)
 {
-	if (member->value->kind != LM_NODE_MAP)
-		return fail_type(member, path, "keys of the form 'key: value'", err);
-	return check_keys(key->inner, member->value, path, err);
+	if (at.member->value->kind != LM_NODE_MAP)
+		return fail_type(at, "keys of the form 'key: value'");
+	return check_keys(at.key->inner, at.member->value, at.path, at.err);
 }
 
 /* For a section whose first key is required. */
-static int check_record(const struct config_key *key, const struct lm_member *member,
-			const char *path, struct lm_error *err)
+static int check_record(struct config_check at)
 {
-	int rc = check_section(key, member, path, err);
-	if (!rc && !lm_tree_get(member->value, key->inner->name))
-		return lm_fail(err, LM_EUSAGE, "%s: %s needs a '%s'", member->origin, path,
-			       key->inner->name);
+	int rc = check_section(at);
+	if (!rc && !lm_tree_get(at.member->value, at.key->inner->name))
+		return lm_fail(at.err, LM_EUSAGE, "%s: %s needs a '%s'", at.member->origin, at.path,
+			       at.key->inner->name);
 	return rc;
 }
 
-static int check_anchor(const struct config_key *key, const struct lm_member *member,
-			const char *path, struct lm_error *err)
+static int check_anchor(struct config_check at)
 {
-	return member->value->kind == LM_NODE_MAP ? check_record(key, member, path, err)
-						  : check_text(key, member, path, err);
+	return at.member->value->kind == LM_NODE_MAP ? check_record(at) : check_text(at);
 }
 
-static int check_scenario(const struct config_key *key, const struct lm_member *member,
-			  const char *path, struct lm_error *err)
+static int check_scenario(struct config_check at)
 {
-	int rc = check_section(key, member, path, err);
-	const struct lm_member *window = lm_tree_member(member->value, "window");
+	int rc = check_section(at);
+	const struct lm_member *window = lm_tree_member(at.member->value, "window");
 	if (!rc && window &&
-	    (lm_tree_get(member->value, "start") || lm_tree_get(member->value, "end")))
+	    (lm_tree_get(at.member->value, "start") || lm_tree_get(at.member->value, "end")))
 		return lm_fail(
-			err, LM_EUSAGE,
+			at.err, LM_EUSAGE,
 			"%s: %s.window stands in place of start and end; keep one or the other",
-			window->origin, path);
+			window->origin, at.path);
 	return rc;
 }
 
-static int check_scenarios(const struct config_key *key, const struct lm_member *member,
-			   const char *path, struct lm_error *err)
+static int check_scenarios(struct config_check at)
 {
-	const struct config_key each = { .check = check_scenario, .inner = key->inner };
-	int rc = check_each(&each, member, path, "a section for each scenario's name", err);
-	for (const struct lm_member *at = member->value->members; at && !rc; at = at->next)
-		if (!*at->key || *at->key == '.' || strchr(at->key, '/'))
+	const struct config_key each = { .check = check_scenario, .inner = at.key->inner };
+	int rc = check_each(at, &each, "a section for each scenario's name");
+	for (const struct lm_member *item = at.member->value->members; item && !rc;
+	     item = item->next)
+		if (!*item->key || *item->key == '.' || strchr(item->key, '/'))
 			rc = lm_fail(
-				err, LM_EUSAGE,
+				at.err, LM_EUSAGE,
 				"%s: the scenario '%.80s' needs a name that suits a directory, "
 				"with no '/' and no leading '.'",
-				at->origin, at->key);
+				item->origin, item->key);
 	return rc;
 }
 
-static int check_detector(const struct config_key *key, const struct lm_member *member,
-			  const char *path, struct lm_error *err)
+static int check_detector(struct config_check at)
 {
-	(void)key;
 	bool is_on;
-	if (lm_tree_boolean(member->value, &is_on))
+	if (lm_tree_boolean(at.member->value, &is_on))
 		return 0;
-	if (member->value->kind != LM_NODE_MAP)
-		return fail_type(member, path, "false, true or parameters, as in {name: value}",
-				 err);
-	for (const struct lm_member *at = member->value->members; at; at = at->next)
-		if (!at->value->text)
-			return fail_type(at, at->key, "a number or text, as in {name: value}", err);
+	if (at.member->value->kind != LM_NODE_MAP)
+		return fail_type(at, "false, true or parameters, as in {name: value}");
+	for (const struct lm_member *item = at.member->value->members; item; item = item->next)
+		if (!item->value->text)
+			return fail_type((struct config_check){ NULL, item, item->key, at.err },
+					 "a number or text, as in {name: value}");
 	return 0;
 }
 
-static int check_detectors(const struct config_key *key, const struct lm_member *member,
-			   const char *path, struct lm_error *err)
+static int check_detectors(struct config_check at)
 {
-	(void)key;
 	const struct config_key each = { .check = check_detector };
-	return check_each(&each, member, path, "a line for each detector's name", err);
+	return check_each(at, &each, "a line for each detector's name");
 }
 
-static int check_domains(const struct config_key *key, const struct lm_member *member,
-			 const char *path, struct lm_error *err)
+static int check_domains(struct config_check at)
 {
-	if (member->value->kind != LM_NODE_LIST)
-		return fail_type(member, path, "a list of entries, as in '- {slice: GLOB}'", err);
+	if (at.member->value->kind != LM_NODE_LIST)
+		return fail_type(at, "a list of entries, as in '- {slice: GLOB}'");
 	int rc = 0;
-	for (const struct lm_member *item = member->value->members; item && !rc; item = item->next)
-		rc = check_record(key, item, "an entry of domains", err);
+	for (const struct lm_member *item = at.member->value->members; item && !rc;
+	     item = item->next)
+		rc = check_record(
+			(struct config_check){ at.key, item, "an entry of domains", at.err });
 	return rc;
 }
 

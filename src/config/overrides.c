@@ -1,4 +1,5 @@
-#include "config/overrides.h"
+/* overrides.c - what the config and --set say about detectors, as one list. */
+#include "config/config_parts.h"
 
 bool lm_overrides_add_section(struct lm_settings *settings, const struct lm_node *detectors,
 			      bool applies)

@@ -216,8 +216,7 @@ static void render_list(const json_t *entries, struct lm_buf *out)
 	for (size_t kind = 0; kind < LM_COUNT(kinds); kind++) {
 		lm_buf_printf(out, "%s%ss:", kind ? "\n" : "", kinds[kind]);
 		size_t used = LIST_WIDTH;
-		for (size_t i = 0; i < json_array_size(entries); i++) {
-			const json_t *entry = json_array_get(entries, i);
+		lm_json_for_each(entry, entries) {
 			const char *name = lm_json_text_at(entry, "name");
 			if (strcmp(lm_json_text_at(entry, "kind"), kinds[kind]) != 0)
 				continue;
@@ -236,8 +235,7 @@ static void render_entries(const json_t *document, const struct lm_page *page)
 		render_list(entries, page->out);
 		return;
 	}
-	for (size_t i = 0; i < json_array_size(entries); i++) {
-		const json_t *entry = json_array_get(entries, i);
+	lm_json_for_each(entry, entries) {
 		lm_page_paragraph(page, "%s (%s)", lm_json_text_at(entry, "name"),
 				  lm_json_text_at(entry, "kind"));
 		lm_buf_putc(page->out, '\n');

@@ -4,8 +4,8 @@
 #include "read/detect.h"
 #include "report/benchmarks.h"
 #include "report/compare/comparison.h"
+#include "report/report_json.h"
 #include "report/report_load.h"
-#include "report/report_memory.h"
 
 int lm_saved_report_in(const char *directory, struct lm_arena *arena, struct lm_error *err,
 		       const char **ret)

@@ -1,6 +1,7 @@
 #include "export/call_tree.h"
 
 #include "base/path.h"
+#include "base/places.h"
 #include "model/timelines.h"
 
 struct tree_builder {
@@ -15,13 +16,9 @@ struct tree_builder {
 static uint32_t child_of(struct lm_call_tree *tree, struct lm_call_node node)
 {
 	uint64_t a = lm_pair(node.parent, node.name), b = lm_pair(node.file, (uint32_t)node.line);
-	uint32_t at = lm_map_get(&tree->node_ids, a, b);
-	if (at != LM_NONE)
-		return at;
-	at = (uint32_t)tree->nodes.count;
-	tree->failed |=
-		!lm_vec_append(&tree->nodes, node) || !lm_map_put(&tree->node_ids, a, b, at);
-	return tree->failed ? LM_NONE : at;
+	uint32_t at = lm_vec_place(&tree->node_ids, a, b, &tree->nodes, node);
+	tree->failed |= at == LM_NONE;
+	return at;
 }
 
 static void add(struct lm_call_tree *tree, uint32_t at, int64_t weight)

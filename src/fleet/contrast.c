@@ -55,9 +55,9 @@ static bool choose_sides(struct contrast *contrast, const struct lm_call *call,
 			 const json_t *groups)
 {
 	const char *named[] = { lm_call_value(call, "before"), lm_call_value(call, "after") };
-	const json_t *sides[2] = { 0 }, *group;
-	size_t i, known = 0;
-	json_array_foreach(groups, i, group) {
+	const json_t *sides[2] = { 0 };
+	size_t known = 0;
+	lm_json_for_each(group, groups) {
 		const char *name = lm_json_text_at(group, "name");
 		for (size_t side = 0; side < 2; side++)
 			sides[side] = lm_same_text(name, named[side]) ? group : sides[side];

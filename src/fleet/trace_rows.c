@@ -5,7 +5,7 @@
 
 #include "analysis/blame.h"
 #include "analysis/family.h"
-#include "analysis/scopes.h"
+#include "analysis/result_parts.h"
 #include "analysis/why/question.h"
 #include "base/path.h"
 #include "fleet/examples.h"

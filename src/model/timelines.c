@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 #define NEAR_SWITCH_NS 1000000
 
 /* Slices that overlap their neighbours are requests in flight, not what the thread is doing. */
@@ -143,13 +145,7 @@ uint32_t lm_timelines_switch_sample(const struct lm_timelines *timelines, uint32
 static uint32_t other_end(const struct lm_keyed *flows, size_t count, uint32_t slice)
 {
 	size_t low = 0;
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-		if (flows[middle].key <= slice)
-			low = middle + 1;
-		else
-			count = middle;
-	}
+	lm_bisect(low, count, flows[middle].key <= slice);
 	return low && flows[low - 1].key == slice ? (uint32_t)flows[low - 1].value : LM_NONE;
 }
 

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "base/parallel.h"
+#include "base/places.h"
 #include "page/parts.h"
 
 struct arg_field {
@@ -76,20 +77,14 @@ static bool add_arg(struct arg_packer *packer, const struct lm_arg *arg, uint32_
 {
 	bool is_text = !is_small_integer(arg);
 	lm_str key = lm_interner_get(&packer->interner, arg->key);
-	uint32_t field = lm_map_get(&packer->field_ids, key, is_text);
-	if (field == LM_NONE) {
-		field = (uint32_t)packer->fields.count;
-		if (!lm_vec_append(&packer->fields, (struct arg_field){ key, is_text }) ||
-		    !lm_map_put(&packer->field_ids, key, is_text, field))
-			return false;
-	}
-	uint32_t longer = lm_map_get(&packer->shape_ids, *shape, field);
-	if (longer == LM_NONE) {
-		longer = (uint32_t)packer->shapes.count;
-		if (!lm_vec_append(&packer->shapes, (struct arg_shape){ *shape, field }) ||
-		    !lm_map_put(&packer->shape_ids, *shape, field, longer))
-			return false;
-	}
+	uint32_t field =
+		lm_vec_place(&packer->field_ids, key, is_text, &packer->fields, { key, is_text });
+	if (field == LM_NONE)
+		return false;
+	uint32_t longer =
+		lm_vec_place(&packer->shape_ids, *shape, field, &packer->shapes, { *shape, field });
+	if (longer == LM_NONE)
+		return false;
 	*shape = longer;
 	int64_t value = is_text ? lm_interner_get(&packer->interner, spell(arg, &packer->scratch))
 				: arg->integer;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/block.h"
+#include "base/places.h"
 #include "base/sort.h"
 
 /* A map's key has two halves and a generation's has three, so it takes two steps to find one. */
@@ -29,13 +30,11 @@ static uint32_t find_generation(struct lm_rt_ledger *ledger, struct directory *d
 				const struct lm_rt_event *event)
 {
 	uint32_t engine = number_key(&directory->engines, event->upid, (uint64_t)event->engine_id);
-	uint32_t position = engine == LM_NONE ? LM_NONE
-					      : number_key(&directory->generations, engine,
-							   (uint64_t)event->generation);
-	struct lm_rt_generation added = { event->upid, event->engine_id, event->generation };
-	if (position == ledger->generations.count && !lm_vec_append(&ledger->generations, added))
+	if (engine == LM_NONE)
 		return LM_NONE;
-	return position;
+	return lm_vec_place(&directory->generations, engine, (uint64_t)event->generation,
+			    &ledger->generations,
+			    { event->upid, event->engine_id, event->generation });
 }
 
 static void count_event(const struct lm_rt_event *event, struct lm_rt_generation *generation)

@@ -151,9 +151,8 @@ bool lm_report_render_causes(const json_t *report, size_t most, const struct lm_
 								 : "The worst episodes");
 	else
 		lm_why_render_stand_in(json_array_get(episodes, 0), page);
-	for (size_t i = 0; i < json_array_size(episodes); i++)
-		lm_why_render_answer(json_array_get(episodes, i),
-				     lm_json_number_at(report, "runs") > 1, page);
+	lm_json_for_each(episode, episodes)
+		lm_why_render_answer(episode, lm_json_number_at(report, "runs") > 1, page);
 	if (json_array_size(json_object_get(report, "causes")) && (count > 1 || most))
 		render_totals(report, most, page);
 	return true;

@@ -13,14 +13,6 @@
 #define SNIFFED_BYTES (64u << 10)
 #define MOST_DETECTORS 1000
 
-static const char *schema_of(const char *path)
-{
-	const struct lm_embedded_file *file = lm_embedded_files;
-	while (strcmp(file->path, path) != 0)
-		file++;
-	return file->text;
-}
-
 static int check_detectors(const json_t *report, struct lm_error *err)
 {
 	const json_t *detectors = json_object_get(report, "detectors"), *detector;
@@ -62,7 +54,8 @@ static int check_report(const json_t *report, struct lm_error *err)
 			       json_number_value(schema), LM_REPORT_SCHEMA);
 
 	int rc = json_number_value(schema) >= 1
-			 ? lm_shape_check(schema_of("schema/report.schema.json"), report, err)
+			 ? lm_shape_check(lm_embedded_find("schema/report.schema.json")->text,
+					  report, err)
 			 : lm_fail(err, LM_EINPUT, ".schema should be a number from 1 up");
 	if ((rc = rc ? rc : check_detectors(report, err)) == LM_EINPUT)
 		lm_error_prefix(err, "damaged report: ");
@@ -71,7 +64,8 @@ static int check_report(const json_t *report, struct lm_error *err)
 
 static int check_results(const json_t *results, struct lm_error *err)
 {
-	int rc = lm_shape_check(schema_of("src/report/benchmark_data.schema.json"), results, err);
+	int rc = lm_shape_check(lm_embedded_find("src/report/benchmark_data.schema.json")->text,
+				results, err);
 	if (rc == LM_EINPUT)
 		lm_error_prefix(err, "not Macrobenchmark's results: ");
 	return rc;

@@ -1,7 +1,7 @@
 #include "report/report_places.h"
 
 #include "analysis/family.h"
-#include "analysis/origins.h"
+#include "analysis/result_parts.h"
 #include "render/code_cell.h"
 #include "report/report_samples.h"
 #include "report/why_json.h"

@@ -1,6 +1,7 @@
 #include "report/report_samples.h"
 
 #include "analysis/merge.h"
+#include "base/words.h"
 
 #define SHARES_IN_DETAIL 2
 #define SHARES_IN_STACKS 10
@@ -113,7 +114,7 @@ static bool add_words(json_t *row, const struct lm_evidence *evidence)
 	struct lm_buf detail = { 0 };
 	lm_buf_puts(&detail, lm_json_text_at(row, "detail"));
 	lm_buf_printf(&detail, "%s%zu stack%s: ", detail.size ? " · " : "", evidence->samples,
-		      evidence->samples == 1 ? "" : "s");
+		      lm_plural(evidence->samples));
 	struct lm_buf ours = { 0 };
 	size_t start = detail.size;
 	put_shares(&detail, &evidence->ran, evidence->samples);

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "report/report_json.h"
 #include "report/report_load.h"
-#include "report/report_memory.h"
 
 #define LINE(task, pid, time, event) task " (" pid ") [000] .... " time ": " event "\n"
 #define SWITCH(prev, prev_tid, state, next, next_tid) \

@@ -115,8 +115,7 @@ static void render_sections(const json_t *cause, struct lm_buf *text, const stru
 {
 	const json_t *sections = json_object_get(cause, "sections");
 	double whole = lm_json_number_at(cause, "ms");
-	bool is_blind =
-		lm_span_is(lm_span_of(lm_json_text_at(cause, "reason")), "no_scheduler_events");
+	bool is_blind = lm_json_is(cause, "reason", "no_scheduler_events");
 	struct lm_buf words = { 0 };
 	for (size_t i = 0; i < (is_blind ? json_array_size(sections) : 3); i++) {
 		words.size = 0;
@@ -143,8 +142,7 @@ static void render_functions(const json_t *cause, double whole, struct lm_buf *t
 	    LM_ONE_FUNCTION_PCT * own)
 		return;
 	/* Without the scheduler's events the functions are all that there is to say. */
-	bool is_profile = lm_span_is(lm_span_of(lm_json_text_at(cause, "kind")), "running") &&
-			  !json_object_get(cause, "cpu");
+	bool is_profile = lm_json_is(cause, "kind", "running") && !json_object_get(cause, "cpu");
 	for (size_t i = 1; i < json_array_size(functions); i++) {
 		const json_t *function = json_array_get(functions, i);
 		double ms = lm_json_number_at(function, "ms");
@@ -159,8 +157,7 @@ static void render_functions(const json_t *cause, double whole, struct lm_buf *t
 static void put_slower_clock(struct lm_buf *text, const json_t *cause, const json_t *answer)
 {
 	const json_t *usual = json_object_get(json_object_get(answer, "usual"), "causes");
-	for (size_t i = 0; i < json_array_size(usual); i++) {
-		const json_t *other = json_array_get(usual, i);
+	lm_json_for_each(other, usual) {
 		double mhz = lm_json_number_at(other, "mhz");
 		const char *core = lm_json_text_at(other, "core"),
 			   *own = lm_json_text_at(cause, "core");
@@ -245,10 +242,8 @@ void lm_why_render_answer(const json_t *answer, bool names_trace, const struct l
 		render_cycles(json_object_get(answer, "cycles"), page);
 	lm_page_break(page);
 
-	const json_t *causes = json_object_get(answer, "causes");
 	double whole = lm_json_number_at(answer, "dur") / 1e6;
-	for (size_t i = 0; i < json_array_size(causes); i++) {
-		const json_t *cause = json_array_get(causes, i);
+	lm_json_for_each(cause, json_object_get(answer, "causes")) {
 		lm_why_render_cause(cause, answer, whole, page);
 		if (!(lm_json_number_at(cause, "ms") >= whole / 4))
 			continue;
@@ -270,8 +265,7 @@ void lm_why_render_answer(const json_t *answer, bool names_trace, const struct l
 
 static void render_missing(const json_t *missing, struct lm_buf *text, const struct lm_page *page)
 {
-	for (size_t i = 0; i < json_array_size(missing); i++) {
-		const json_t *lack = json_array_get(missing, i);
+	lm_json_for_each(lack, missing) {
 		lm_buf_printf(text, "Missing: %.*s. Next time, %.*s.",
 			      LM_SPAN_ARG(lm_span_of(lm_json_text_at(lack, "missing"))),
 			      LM_SPAN_ARG(lm_span_of(lm_json_text_at(lack, "how_to_record"))));
@@ -281,9 +275,8 @@ static void render_missing(const json_t *missing, struct lm_buf *text, const str
 
 static bool has_waits(const json_t *answer)
 {
-	const json_t *causes = json_object_get(answer, "causes");
-	for (size_t i = 0; i < json_array_size(causes); i++)
-		if (json_array_size(json_object_get(json_array_get(causes, i), "via")))
+	lm_json_for_each(cause, json_object_get(answer, "causes"))
+		if (json_array_size(json_object_get(cause, "via")))
 			return true;
 	return false;
 }
@@ -304,7 +297,7 @@ void lm_why_render(const json_t *document, const struct lm_page *page)
 {
 	const json_t *answers = json_object_get(document, "answers");
 	size_t count = json_array_size(answers);
-	if (json_is_true(json_object_get(document, "stands_in")))
+	if (lm_json_flag_at(document, "stands_in"))
 		lm_why_render_stand_in(json_array_get(answers, 0), page);
 	bool waited = false;
 	for (size_t i = 0; i < count; i++) {

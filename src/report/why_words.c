@@ -14,7 +14,7 @@
 
 static bool is(const json_t *object, const char *key, const char *value)
 {
-	return lm_span_is(lm_span_of(lm_json_text_at(object, key)), value);
+	return lm_json_is(object, key, value);
 }
 
 void lm_put_duration(struct lm_buf *out, double ms)
@@ -95,7 +95,7 @@ void lm_put_episode(struct lm_buf *out, const json_t *answer)
 	lm_buf_puts(out, !is_late				 ? " took "
 			 : is(answer, "episode", "missed_block") ? ": it took "
 								 : " late: it took ");
-	lm_buf_puts(out, json_is_true(json_object_get(answer, "unfinished")) ? "at least " : "");
+	lm_buf_puts(out, lm_json_flag_at(answer, "unfinished") ? "at least " : "");
 	lm_put_duration(out, lm_json_number_at(answer, "dur") / 1e6);
 	lm_buf_printf(out, " at %.3f s", lm_json_number_at(answer, "at_ms") / 1000);
 	if (lm_json_number_at(answer, "usual_ms") > 0)
@@ -221,11 +221,10 @@ void lm_put_function(struct lm_buf *out, const json_t *function)
 /* A function has its own place. */
 static json_t *places_but_sampled(const json_t *cause)
 {
-	const json_t *all = json_object_get(cause, "places");
 	json_t *places = json_array();
-	for (size_t i = 0; i < json_array_size(all); i++)
-		if (!is(json_array_get(all, i), "role", "sampled"))
-			lm_json_push(&places, json_incref(json_array_get(all, i)));
+	lm_json_for_each(item, json_object_get(cause, "places"))
+		if (!is(item, "role", "sampled"))
+			lm_json_push(&places, json_incref(item));
 	return places;
 }
 
@@ -305,14 +304,13 @@ static void put_link(struct lm_buf *out, const json_t *hop)
 		lm_buf_puts(out, " on ");
 		return;
 	}
-	lm_buf_puts(out, is(hop, "link", "binder")  ? " made a binder call to "
-			 : is(hop, "link", "lock")  ? " waited for a lock held by "
-			 : is(hop, "link", "gc")    ? " waited for garbage collection by "
-			 : is(hop, "link", "frame") ? " handed the frame to "
-			 : json_is_true(json_object_get(hop, "unborn"))
-				 ? " was yet to be started by "
-			 : is(hop, "link", "child") ? " waited for its child "
-						    : " waited for ");
+	lm_buf_puts(out, is(hop, "link", "binder")	  ? " made a binder call to "
+			 : is(hop, "link", "lock")	  ? " waited for a lock held by "
+			 : is(hop, "link", "gc")	  ? " waited for garbage collection by "
+			 : is(hop, "link", "frame")	  ? " handed the frame to "
+			 : lm_json_flag_at(hop, "unborn") ? " was yet to be started by "
+			 : is(hop, "link", "child")	  ? " waited for its child "
+							  : " waited for ");
 }
 
 static void put_where(struct lm_buf *out, const json_t *hop, const char *section)

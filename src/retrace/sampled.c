@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/places.h"
 #include "base/sort.h"
 #include "base/strings.h"
+#include "base/words.h"
 #include "symbols/demangle.h"
 
 /* A stack that holds one of these, or clone, is whole. */
@@ -54,8 +56,7 @@ bool lm_is_thread_entry(struct lm_span name)
 		if (lm_span_is(bare, thread_entries[i]))
 			return true;
 	lm_span_skip(&bare, "__");
-	return lm_span_is(bare, "clone") || lm_span_is(bare, "clone3") ||
-	       lm_span_is(bare, "bionic_clone");
+	return lm_span_is_any(bare, LM_WORDS("clone", "clone3", "bionic_clone"));
 }
 
 bool lm_sampled_frame_init(struct lm_sampled_frame *frame, struct lm_span name,
@@ -148,13 +149,9 @@ static bool count(struct share_tally *tally, const struct lm_share *share, size_
 {
 	struct lm_span key = lm_span_of(share->method.symbol ? share->method.symbol : share->name);
 	uint64_t hash = lm_hash_bytes(key);
-	uint32_t place = lm_map_get(&tally->places, hash, key.size);
-	if (place == LM_NONE) {
-		place = (uint32_t)tally->shares->list.count;
-		if (!lm_vec_append(&tally->shares->list, *share) ||
-		    !lm_map_put(&tally->places, hash, key.size, place))
-			return false;
-	}
+	uint32_t place = lm_vec_place(&tally->places, hash, key.size, &tally->shares->list, *share);
+	if (place == LM_NONE)
+		return false;
 	struct lm_share *sum = &tally->shares->list.items[place];
 	sum->samples += samples;
 	if (line && samples > sum->samples_at_line) {
@@ -247,7 +244,7 @@ static bool find_common(struct lm_evidence *evidence, const struct lm_sampled *s
 static int compare_shares(const void *left, const void *right)
 {
 	const struct lm_share *a = left, *b = right;
-	int order = (a->samples < b->samples) - (a->samples > b->samples);
+	int order = LM_ORDER(b->samples, a->samples);
 	order = order ? order : strcmp(a->name, b->name);
 	return order || !a->method.symbol || !b->method.symbol
 		       ? order
@@ -256,9 +253,7 @@ static int compare_shares(const void *left, const void *right)
 
 static void sort_shares(struct lm_shares *shares)
 {
-	if (shares->list.items)
-		qsort(shares->list.items, shares->list.count, sizeof(struct lm_share),
-		      compare_shares);
+	lm_vec_sort(&shares->list, compare_shares);
 }
 
 bool lm_evidence_init(struct lm_evidence *evidence, const struct lm_sampled *sampled,

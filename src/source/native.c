@@ -63,8 +63,7 @@ bool lm_is_system_source(const char *file)
 	return lm_span_starts_any(path, LM_WORDS("/usr/include/", "/usr/lib", "/usr/local/include/",
 						 "/usr/local/go/", "/usr/share/go", "/rustc/",
 						 "node:")) ||
-	       lm_span_find(path, "/sysroot/") || lm_span_find(path, "/include/c++/") ||
-	       lm_span_find(path, "/sysdeps/");
+	       lm_span_holds_any(path, LM_WORDS("/sysroot/", "/include/c++/", "/sysdeps/"));
 }
 
 /* Takes an identifier, with a destructor's tilde or an operator's signs. */

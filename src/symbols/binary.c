@@ -11,6 +11,7 @@
 #include "base/host.h"
 #include "base/library.h"
 #include "base/map.h"
+#include "base/places.h"
 #include "base/vec.h"
 
 // clang-format off
@@ -147,12 +148,9 @@ static void add_symbol(struct lm_binary *binary, const GElf_Sym *entry, const ch
 	uint64_t address = entry_of(binary, entry->st_value);
 	struct symbol symbol = { name, 2 * strspn(name, "_") +
 					       (GELF_ST_BIND(entry->st_info) == STB_LOCAL) };
-	uint32_t known = lm_map_get(&binary->symbol_at, address, 0);
-	if (known == LM_NONE)
-		binary->failed |= !lm_vec_append(&binary->symbols, symbol) ||
-				  !lm_map_put(&binary->symbol_at, address, 0,
-					      (uint32_t)binary->symbols.count - 1);
-	else if (symbol.rank < binary->symbols.items[known].rank)
+	uint32_t known = lm_vec_place(&binary->symbol_at, address, 0, &binary->symbols, symbol);
+	if (!(binary->failed |= known == LM_NONE) &&
+	    symbol.rank < binary->symbols.items[known].rank)
 		binary->symbols.items[known] = symbol;
 }
 

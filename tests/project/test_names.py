@@ -14,7 +14,9 @@ def shared(names_and_places):
 
 
 def tags(source):
-    return re.findall(r"\b(?:struct|union|enum) (\w+) \{", source)
+    """Macros that define one call it `tag`."""
+    found = re.findall(r"\b(?:struct|union|enum) (\w+) \{|^LM_ROWS\((\w+)", source, re.MULTILINE)
+    return [plain or rows for plain, rows in found if plain != "tag"]
 
 
 class Names(unittest.TestCase):

@@ -1,16 +1,11 @@
 /* detector_functions.c - the SQL functions that detectors share. */
 #include "analysis/family.h"
 #include "analysis/tables/window_tables.h"
+#include "sql/functions.h"
 
 static bool is_null(sqlite3_value *value)
 {
 	return sqlite3_value_type(value) == SQLITE_NULL;
-}
-
-static struct lm_span text_of(sqlite3_value *value)
-{
-	const char *text = (const char *)sqlite3_value_text(value);
-	return (struct lm_span){ text, text ? (size_t)sqlite3_value_bytes(value) : 0 };
 }
 
 /* ms(nanoseconds) */
@@ -36,7 +31,7 @@ static void recorded(sqlite3_context *context, int count, sqlite3_value **values
 {
 	(void)count;
 	const struct lm_focus *focus = sqlite3_user_data(context);
-	enum lm_data kind = lm_data_named(text_of(values[0]));
+	enum lm_data kind = lm_data_named(lm_sql_value_span(values[0]));
 	if (kind == LM_DATA_KINDS)
 		sqlite3_result_error(context, "recorded() takes a kind of data, such as 'sched'",
 				     -1);
@@ -52,7 +47,7 @@ static void family(sqlite3_context *context, int count, sqlite3_value **values)
 	if (is_null(values[0]))
 		return;
 	names->scratch.size = 0;
-	lm_family(&names->scratch, text_of(values[0]), names->temp_prefix);
+	lm_family(&names->scratch, lm_sql_value_span(values[0]), names->temp_prefix);
 	if (names->scratch.failed)
 		sqlite3_result_error_nomem(context);
 	else
@@ -163,7 +158,8 @@ static void spelling_step(sqlite3_context *context, int count, sqlite3_value **v
 	if (!pick || is_null(values[0]) || pick->has_rivals)
 		return;
 	if (pick->value)
-		pick->has_rivals = !lm_span_equal(text_of(pick->value), text_of(values[0]));
+		pick->has_rivals = !lm_span_equal(lm_sql_value_span(pick->value),
+						  lm_sql_value_span(values[0]));
 	else
 		keep(context, pick, values[0]);
 }

@@ -1,5 +1,7 @@
 #include "export/cut/counter_edges.h"
 
+#include "base/places.h"
+
 void lm_counter_edges_deinit(struct lm_counter_edges *edges)
 {
 	lm_vec_deinit(&edges->values);
@@ -84,13 +86,9 @@ void lm_counter_edges_note(struct lm_counter_edges *edges, const struct lm_liste
 	uint64_t what = lm_pair(key.type, key.name);
 	uint64_t whose = lm_pair((needs_track ? key.variant + 1 : 0) * 2 + is_threads,
 				 is_threads ? owner.utid : owner.upid);
-	uint32_t at = lm_map_get(&edges->by_counter, what, whose);
-	if (at != LM_NONE)
+	uint32_t at = lm_vec_place(&edges->by_counter, what, whose, &edges->values, value);
+	if (!(edges->failed |= at == LM_NONE))
 		edges->values.items[at] = value;
-	else
-		edges->failed |= !lm_vec_append(&edges->values, value) ||
-				 !lm_map_put(&edges->by_counter, what, whose,
-					     (uint32_t)edges->values.count - 1);
 }
 
 bool lm_counter_edges_bind(struct lm_counter_edges *edges, const struct lm_listener *listener,

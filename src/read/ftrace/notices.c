@@ -1,5 +1,6 @@
 #include "read/ftrace/notices.h"
 
+#include "base/places.h"
 #include "read/event.h"
 #include "read/ftrace/fields.h"
 
@@ -66,14 +67,10 @@ static bool note_loss(struct lm_ftrace_notices *notices, struct lm_span line)
 	lm_span_skip(&line, "LOST ");
 	int64_t count = lm_ftrace_leading_number(line);
 	enum lm_stat stat = count > 0 ? LM_STAT_FTRACE_LOST_EVENTS : LM_STAT_FTRACE_HAS_LOSS;
-	uint32_t at = lm_map_get(&notices->positions, stat, (uint64_t)cpu);
-	if (at == LM_NONE) {
-		struct lm_ftrace_gap gap = { { stat, (int32_t)cpu }, notice };
-		at = (uint32_t)notices->gaps.count;
-		if (!lm_vec_append(&notices->gaps, gap) ||
-		    !lm_map_put(&notices->positions, stat, (uint64_t)cpu, at))
-			return notices->failed = true;
-	}
+	uint32_t at = lm_vec_place(&notices->positions, stat, (uint64_t)cpu, &notices->gaps,
+				   { { stat, (int32_t)cpu }, notice });
+	if (at == LM_NONE)
+		return notices->failed = true;
 	struct lm_ftrace_gap *gap = &notices->gaps.items[at];
 	if (gap->last && find_range(notices, gap, notice)) {
 		lm_stats_add_range(notices->stats, gap->count);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/places.h"
+
 #define BATCH 1024
 
 /* What a section's name says. */
@@ -114,13 +116,9 @@ static uint32_t stack_of(struct filter *filter, const struct lm_event *event)
 	uint64_t thread = is_marker ? (uint32_t)event->tid
 			  : track   ? 0
 				    : lm_pair((uint32_t)event->pid, (uint32_t)event->tid);
-	uint32_t at = lm_map_get(&filter->stack_of_track, track, thread);
-	if (at != LM_NONE)
-		return at;
-	at = (uint32_t)filter->stacks.count;
-	bool is_added = lm_vec_push(&filter->stacks) &&
-			lm_map_put(&filter->stack_of_track, track, thread, at);
-	return kept(filter, is_added) ? at : LM_NONE;
+	uint32_t at = lm_vec_place(&filter->stack_of_track, track, thread, &filter->stacks, { 0 });
+	kept(filter, at != LM_NONE);
+	return at;
 }
 
 static void push(struct filter *filter, uint32_t stack, lm_str key)

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "base/path.h"
+#include "base/places.h"
 #include "read/profile/cursor.h"
 #include "symbols/demangle.h"
 
@@ -62,14 +63,11 @@ static struct lm_module *module_of(struct lm_modules *modules, struct lm_span na
 	lm_str path = lm_profile_intern(modules->profile, name.at ? name : lm_span_of(""));
 	if (!build_id && lm_map_get(&modules->build_ids, path, 0) != LM_NONE)
 		build_id = lm_map_get(&modules->build_ids, path, 0);
-	uint32_t at = lm_map_get(&modules->module_ids, path, build_id);
-	if (at != LM_NONE)
-		return &modules->list.items[at];
-	bool is_kept =
-		path && lm_vec_append(&modules->list, (struct lm_module){ path, build_id }) &&
-		lm_map_put(&modules->module_ids, path, build_id, (uint32_t)modules->list.count - 1);
-	kept(modules, is_kept);
-	return is_kept ? lm_vec_last(&modules->list) : NULL;
+	uint32_t at = path ? lm_vec_place(&modules->module_ids, path, build_id, &modules->list,
+					  { path, build_id })
+			   : LM_NONE;
+	kept(modules, at != LM_NONE);
+	return at == LM_NONE ? NULL : &modules->list.items[at];
 }
 
 struct lm_module *lm_modules_named(struct lm_modules *modules, struct lm_span path)

@@ -1,5 +1,6 @@
 #include "read/proto/clocks.h"
 
+#include "base/places.h"
 #include "base/sort.h"
 #include "wire/proto.h"
 
@@ -30,15 +31,10 @@ uint32_t lm_clocks_get(struct lm_clocks *clocks, uint32_t sequence, uint64_t id)
 	if (!id)
 		return LM_NONE;
 	uint32_t scope = id >= LM_CLOCK_FIRST_PRIVATE && id < 128 ? sequence : 0;
-	uint32_t clock = lm_map_get(&clocks->clock_ids, scope, id);
-	if (clock != LM_NONE)
-		return clock;
-	clock = (uint32_t)clocks->clocks.count;
-	if (lm_vec_append(&clocks->clocks, (struct lm_clock){ .unit = 1, .first_link = LM_NONE }) &&
-	    lm_map_put(&clocks->clock_ids, scope, id, clock))
-		return clock;
-	clocks->failed = true;
-	return LM_NONE;
+	uint32_t clock = lm_vec_place(&clocks->clock_ids, scope, id, &clocks->clocks,
+				      { .unit = 1, .first_link = LM_NONE });
+	clocks->failed |= clock == LM_NONE;
+	return clock;
 }
 
 static uint32_t trace_clock(struct lm_clocks *clocks)

@@ -1,5 +1,6 @@
 #include "read/proto/typed_args.h"
 
+#include "base/places.h"
 #include "read/container/inflate.h"
 #include "wire/proto.h"
 
@@ -145,13 +146,9 @@ void lm_proto_types_add(struct lm_proto_types *types, struct lm_source *source,
 
 void lm_proto_types_use(struct lm_proto_types *types, uint32_t number)
 {
-	uint32_t at = lm_map_get(&types->use_ids, number, 0);
-	if (at != LM_NONE)
+	uint32_t at = lm_vec_place(&types->use_ids, number, 0, &types->uses, { number });
+	if (!(types->failed |= at == LM_NONE))
 		types->uses.items[at].count++;
-	else
-		types->failed |=
-			!lm_vec_append(&types->uses, (struct lm_typed_use){ number, 1 }) ||
-			!lm_map_put(&types->use_ids, number, 0, (uint32_t)types->uses.count - 1);
 }
 
 static const struct lm_typed_field *field_of(const struct lm_proto_types *types, lm_str owner,

@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/places.h"
+#include "base/sort.h"
 #include "record/signals.h"
 
 #define NOTES_SIZE 1024
@@ -174,13 +176,7 @@ static uint32_t file_of(struct lm_code_maps *maps, const struct lm_mapped_code *
 static size_t position_of(const struct lm_address_space *space, uint64_t address)
 {
 	size_t low = 0;
-	for (size_t high = space->maps.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (space->maps.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	lm_bisect(low, space->maps.count, space->maps.items[middle].end <= address);
 	return low;
 }
 
@@ -250,14 +246,10 @@ static void read_proc(struct lm_code_maps *maps, struct lm_address_space *space,
 
 static struct lm_address_space *claim_space(struct lm_code_maps *maps, int32_t pid)
 {
-	uint32_t id = lm_map_get(&maps->space_ids, (uint32_t)pid, 0);
-	if (id != LM_NONE)
-		return &maps->spaces.items[id];
-	struct lm_address_space space = { .generation = maps->generation - 1 };
-	maps->failed |=
-		!lm_vec_append(&maps->spaces, space) ||
-		!lm_map_put(&maps->space_ids, (uint32_t)pid, 0, (uint32_t)maps->spaces.count - 1);
-	return maps->failed ? NULL : lm_vec_last(&maps->spaces);
+	uint32_t id = lm_vec_place(&maps->space_ids, (uint32_t)pid, 0, &maps->spaces,
+				   { .generation = maps->generation - 1 });
+	maps->failed |= id == LM_NONE;
+	return id == LM_NONE ? NULL : &maps->spaces.items[id];
 }
 
 struct lm_address_space *lm_code_maps_space(struct lm_code_maps *maps, int32_t pid)

@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/places.h"
 #include "record/kernel/tracefs.h"
 #include "record/signals.h"
 
@@ -83,13 +84,10 @@ static void name_task(struct lm_sampler *sampler, int32_t tid, const char *name)
 {
 	struct lm_sampled_task task = { tid };
 	snprintf(task.name, sizeof(task.name), "%.15s", name);
-	uint32_t id = lm_map_get(&sampler->task_ids, (uint32_t)tid, 0);
-	if (id != LM_NONE)
+	uint32_t id =
+		lm_vec_place(&sampler->task_ids, (uint32_t)tid, 0, &sampler->tables.tasks, task);
+	if (!(sampler->failed |= id == LM_NONE))
 		sampler->tables.tasks.items[id] = task;
-	else
-		sampler->failed |= !lm_vec_append(&sampler->tables.tasks, task) ||
-				   !lm_map_put(&sampler->task_ids, (uint32_t)tid, 0,
-					       (uint32_t)sampler->tables.tasks.count - 1);
 }
 
 /* A thread that was there before the recording is looked up. */

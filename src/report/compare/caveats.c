@@ -1,4 +1,5 @@
-#include "report/compare/caveats.h"
+/* caveats.c - how two reports differ in something other than the build that was measured. */
+#include "report/compare/comparison_parts.h"
 
 #include <math.h>
 

@@ -5,9 +5,7 @@
 
 #include "base/sort.h"
 #include "base/version.h"
-#include "report/compare/caveats.h"
-#include "report/compare/gate.h"
-#include "report/compare/growth.h"
+#include "report/compare/comparison_parts.h"
 
 static int compare_moves(const void *left, const void *right)
 {

@@ -1,4 +1,5 @@
-#include "report/compare/gate.h"
+/* gate.c - the one answer of a comparison: it passes, it fails, or it cannot be judged. */
+#include "report/compare/comparison_parts.h"
 
 static void put_test(struct lm_buf *reason, const char *test)
 {

@@ -1,4 +1,5 @@
-#include "report/compare/growth.h"
+/* growth.c - which causes grew behind a row that got slower. */
+#include "report/compare/comparison_parts.h"
 
 #include "analysis/family.h"
 #include "analysis/measures.h"

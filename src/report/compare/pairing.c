@@ -157,15 +157,13 @@ static const char *keep_text(struct work *work)
 
 static const char *real_name(struct work *work, const json_t *row, const char *recorded)
 {
-	const json_t *places = json_object_get(row, "places"), *place;
 	bool is_retraced = false;
-	size_t i;
 	work->text.size = 0;
-	json_array_foreach(places, i, place) {
+	lm_json_for_each(place, json_object_get(row, "places")) {
 		const char *role = lm_json_text_at(place, "role");
 		if (!role || (strcmp(role, "owner") != 0 && strcmp(role, "blocked") != 0))
 			continue;
-		is_retraced |= json_is_true(json_object_get(place, "retraced"));
+		is_retraced |= lm_json_flag_at(place, "retraced");
 		lm_buf_printf(&work->text, "%s ", role);
 		lm_buf_puts(&work->text, lm_json_text_at(place, "symbol"));
 	}
@@ -175,9 +173,8 @@ static const char *real_name(struct work *work, const json_t *row, const char *r
 static void add_rows(struct work *work, struct table *table, enum lm_side side, bool fired,
 		     struct items *items)
 {
-	const json_t *rows = fired ? table->rows[side] : table->below[side], *row;
-	size_t i;
-	json_array_foreach(rows, i, row) {
+	const json_t *rows = fired ? table->rows[side] : table->below[side];
+	lm_json_for_each(row, rows) {
 		const char *column;
 		for (size_t j = 0; (column = column_name(table, j)); j++) {
 			const char *text = lm_json_text_at(row, column);
@@ -333,9 +330,9 @@ static int sort_threads(struct work *work, size_t first)
 
 static const json_t *find_named(const json_t *sources, const char *name)
 {
-	for (size_t i = 0; i < json_array_size(sources); i++)
-		if (strcmp(lm_json_text_at(json_array_get(sources, i), "name"), name) == 0)
-			return json_array_get(sources, i);
+	lm_json_for_each(source, sources)
+		if (lm_json_is(source, "name", name))
+			return source;
 	return NULL;
 }
 
@@ -509,7 +506,7 @@ void lm_pairing_deinit(struct lm_pairing *pairing)
 bool lm_window_is_bounded(const json_t *report)
 {
 	const json_t *window = json_object_get(report, "window");
-	return json_is_true(json_object_get(window, "launch")) ||
-	       (json_is_true(json_object_get(json_object_get(window, "start"), "matched")) &&
-		json_is_true(json_object_get(json_object_get(window, "end"), "matched")));
+	return lm_json_flag_at(window, "launch") ||
+	       (lm_json_flag_at(json_object_get(window, "start"), "matched") &&
+		lm_json_flag_at(json_object_get(window, "end"), "matched"));
 }

@@ -64,7 +64,7 @@ struct lm_blind_spot {
 struct lm_pairing {
 	LM_VEC(const struct lm_test_pair *) tests;
 	LM_VEC(struct lm_row_pair) pairs;
-	LM_VEC(struct lm_row_pair) causes; /* for growth.h */
+	LM_VEC(struct lm_row_pair) causes; /* for growth.c */
 	LM_VEC(struct lm_blind_spot) gaps;
 	struct lm_arena arena;
 };
