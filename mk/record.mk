@@ -9,7 +9,7 @@ BOARD_SOURCES := packaging/board.c \
 	$(filter-out src/record/android/% %/stack_tools.c,$(filter src/record/% src/ring/%,$(SOURCES))) \
 	$(addprefix src/base/,arena.c block.c directory.c error.c escape.c file.c host.c map.c) \
 	$(addprefix src/base/,nearest.c output.c path.c sort.c strings.c vec.c) \
-	$(addprefix src/wire/,buf.c bundle_writer.c control.c facts_writer.c ftrace_schema.c marker_writer.c) \
+	$(addprefix src/wire/,buf.c bundle_writer.c control.c facts_writer.c ftrace_schema.c marker.c marker_writer.c) \
 	$(addprefix src/wire/,packet_writer.c proto.c proto_writer.c span.c stack_writer.c) \
 	$(addprefix src/wire/,systrace.c systrace_writer.c task_state.c)
 
@@ -34,7 +34,7 @@ $(BOARD)/compiler: FORCE
 PLANTED := $(BUILD)/with-sdk/tests/record/planted
 $(PLANTED)-marker: tests/record/planted.c sdk/trace.c
 	@mkdir -p $(@D)
-	$(CC) -D_GNU_SOURCE -DTRACE_ON -DMARKER_ONLY -Iinclude/lagmap $(LM_CFLAGS) -O1 $^ -o $@
+	$(CC) -D_GNU_SOURCE -DTRACE_ON -DMARKER_ONLY -Iinclude/lagmap $(LM_CFLAGS) -O1 -g $^ -o $@
 
 SCENES := $(BUILD)/tests/why/planted
 $(SCENES): tests/why/planted.c sdk/trace.c

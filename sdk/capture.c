@@ -64,6 +64,7 @@ void lm_capture_destroy(struct lm_capture *capture)
 		lm_ring_release(cursor->ring);
 	}
 	lm_vec_deinit(&capture->cursors);
+	lm_watch_deinit(&capture->watch);
 	lm_writer_deinit(&capture->writer);
 	if (lm_writer_has_file(&capture->writer))
 		close(capture->writer.file);
@@ -186,24 +187,34 @@ static void retire_exited(struct lm_capture *capture)
 	capture->cursors.count = kept;
 }
 
+/* The clocks are read after the rings' ends, as later ticks would have no time yet. */
+static void watch_rings(struct lm_capture *capture)
+{
+	adopt_new_rings(capture);
+	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors)
+		cursor->end = atomic_load_explicit(&cursor->ring->head, memory_order_acquire);
+	lm_timescale_update(&capture->scale);
+	lm_vec_for_each(struct lm_cursor, cursor, &capture->cursors)
+		lm_watch_ring(&capture->watch, cursor, &capture->scale);
+}
+
 int64_t lm_capture_tend(struct lm_capture *capture)
 {
 	lm_writer_reopen(&capture->writer);
 	int64_t pause = FLIGHT_PAUSE;
-	if (capture->is_flight) {
-		adopt_new_rings(capture);
-		lm_timescale_update(&capture->scale);
-	} else {
+	if (capture->is_flight)
+		watch_rings(capture);
+	else
 		pause = stream(capture, false, false);
-	}
 	retire_exited(capture);
 	return pause;
 }
 
 /* Every ring is copied before any is written, so that they all show the same moment. */
-static void write_snapshots(struct lm_capture *capture, struct lm_writer *writer, bool ends_slices)
+static void write_snapshots(struct lm_capture *capture, struct lm_writer *writer, bool ends_slices,
+			    int64_t since)
 {
-	adopt_new_rings(capture);
+	watch_rings(capture);
 	retire_exited(capture);
 	struct lm_packet_losses losses = count_losses(capture);
 	struct lm_cursor *copies = lm_realloc(NULL, (capture->cursors.count + 1) * sizeof(*copies));
@@ -214,12 +225,15 @@ static void write_snapshots(struct lm_capture *capture, struct lm_writer *writer
 			break;
 		copies[count] = (struct lm_cursor){ cursor->ring, snapshot.words, snapshot.first,
 						    snapshot.end, .author = cursor->author };
-		count_overwritten(&losses, snapshot.first);
 	}
 	if (copies && count == capture->cursors.count) {
 		struct lm_reading now = lm_timescale_update(&capture->scale);
-		for (size_t i = 0; i < count; i++)
+		for (size_t i = 0; i < count; i++) {
+			uint64_t first = copies[i].at;
 			refresh_name(&copies[i]);
+			if (!lm_merge_skip(&copies[i], &capture->scale, since))
+				count_overwritten(&losses, first);
+		}
 		lm_merge(&(struct lm_merge){ writer, &capture->scale, UINT64_MAX }, copies, count);
 		if (ends_slices)
 			end_slices(writer, copies, count, now.ns);
@@ -233,11 +247,12 @@ static void write_snapshots(struct lm_capture *capture, struct lm_writer *writer
 	lm_free(copies);
 }
 
-int lm_capture_dump(struct lm_capture *capture, const struct lm_format *format, int file)
+int lm_capture_dump(struct lm_capture *capture, const struct lm_format *format, int file,
+		    int64_t since)
 {
 	struct lm_writer writer;
 	lm_writer_init(&writer, format, file);
-	write_snapshots(capture, &writer, false);
+	write_snapshots(capture, &writer, false, since);
 	lm_writer_deinit(&writer);
 	return writer.error;
 }
@@ -254,6 +269,6 @@ void lm_capture_finish(struct lm_capture *capture, enum lm_finish how)
 		stream(capture, true, how == LM_FINISH_EXITED);
 	} else if (writer->file >= 0) {
 		lm_writer_rewind(writer);
-		write_snapshots(capture, writer, how == LM_FINISH_EXITED);
+		write_snapshots(capture, writer, how == LM_FINISH_EXITED, 0);
 	}
 }

@@ -6,7 +6,7 @@
 #define LM_SDK_CAPTURE_H
 
 #include "base/vec.h"
-#include "merge.h"
+#include "watch.h"
 
 struct lm_capture {
 	uint32_t epoch;
@@ -22,6 +22,7 @@ struct lm_capture {
 	struct lm_packet_losses retired;  /* what was lost of rings that are gone, or had none */
 	uint64_t stated_drops;
 	int64_t merged_until, busy_at;
+	struct lm_watch watch;
 	struct lm_timescale scale;
 };
 
@@ -35,8 +36,9 @@ void lm_capture_destroy(struct lm_capture *capture);
  * that may pass before the next call. */
 int64_t lm_capture_tend(struct lm_capture *capture);
 
-/* Writes what a flight capture holds. Returns 0 or an errno value. */
-int lm_capture_dump(struct lm_capture *capture, const struct lm_format *format, int file);
+/* Writes what a flight capture holds from a time on. Returns 0 or an errno value. */
+int lm_capture_dump(struct lm_capture *capture, const struct lm_format *format, int file,
+		    int64_t since);
 
 enum lm_finish {
 	LM_FINISH_STOPPED,

@@ -1,5 +1,6 @@
 /* lagmap.c - the ways into the library: its public calls, and the life of the process. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "session.h"
 #include "settings.h"
 #include "signals.h"
+#include "wire/section_watch.h"
 
 /* The first that a program may use: the capture then spans its own constructors and destructors. */
 #define EARLIEST 101
@@ -70,8 +72,9 @@ static int dump_to(const char *path, struct lm_error *err)
 int lagmap_dump(const char *path)
 {
 	struct lm_error err;
+	bool has_recorder = lm_session_trigger();
 	if (!path)
-		return lm_note_outcome(lm_session_flush(&err), &err);
+		return has_recorder ? 0 : lm_note_outcome(lm_session_flush(&err), &err);
 	struct lm_buf name = { 0 };
 	lm_destination_expand(&name, path);
 	int rc = name.failed ? lm_fail(&err, -ENOMEM, "out of memory")
@@ -105,6 +108,17 @@ static void record_if_asked(void)
 		lm_origin_hand_down();
 	if (config.path && start(&config, LM_CLAIM_UNLESS_BY_PID, &err))
 		fprintf(stderr, "lagmap: %s; nothing is recorded\n", err.message);
+}
+
+static void watch_if_asked(void)
+{
+	const char *path = lm_environment(LM_TRIGGERS_VARIABLE);
+	int file = path ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600) : -1;
+	struct lm_error no_capture;
+	if (file < 0)
+		return;
+	lm_session_watch(file, lm_environment(LM_WATCH_VARIABLE), &no_capture);
+	close(file);
 }
 
 static void on_main_thread_exit(void *unused)
@@ -161,6 +175,7 @@ static __attribute__((constructor(EARLIEST))) void on_load(void)
 	has_main_thread_key = pthread_key_create(&main_thread_key, on_main_thread_exit) == 0;
 	watch_main_thread();
 	record_if_asked();
+	watch_if_asked();
 	listen_if_asked();
 	errno = kept;
 }

@@ -61,6 +61,10 @@ static int obey(size_t client, const struct lm_control_request *request, int fil
 								  : &lm_systrace_format };
 	if (request->command == LM_CONTROL_START)
 		return start_for(client, request, file < 0 ? NULL : &given, err);
+	if (request->command == LM_CONTROL_WATCH && file >= 0)
+		return lm_session_watch(file, request->categories, err);
+	if (request->latest_ms)
+		given.since = lm_boot_ns() - request->latest_ms * LM_MILLISECOND;
 	if (request->command == LM_CONTROL_DUMP && file >= 0)
 		return lm_session_dump(&given, err);
 	if (request->command == LM_CONTROL_STOP)

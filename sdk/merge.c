@@ -162,6 +162,16 @@ void lm_merge(const struct lm_merge *merge, struct lm_cursor *cursors, size_t co
 		lm_free(heap);
 }
 
+bool lm_merge_skip(struct lm_cursor *cursor, struct lm_timescale *scale, int64_t since)
+{
+	bool has_any = false;
+	for (const uint64_t *record; (record = peek(cursor, cursor->ring->mask)) &&
+				     lm_timescale_ns(scale, record[1]) < since;
+	     has_any = true)
+		cursor->at += lm_header_words(record[0]);
+	return has_any;
+}
+
 void lm_merge_end_slices(struct lm_writer *writer, struct lm_cursor *cursor, int64_t ts)
 {
 	struct lm_brief end = { LM_MAX(ts, cursor->latest), LM_RECORD_REPAIRED_END };

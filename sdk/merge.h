@@ -7,6 +7,7 @@
 #define LM_SDK_MERGE_H
 
 #include "clock.h"
+#include "wire/section_watch.h"
 #include "writer.h"
 
 /* How far one file has read one ring, or a copy of it. */
@@ -20,6 +21,7 @@ struct lm_cursor {
 	bool is_described;
 	bool is_final; /* the thread had exited when `end` was read */
 	int64_t named_at;
+	struct lm_watched_section watched;
 };
 
 struct lm_merge {
@@ -33,6 +35,9 @@ struct lm_merge {
 
 /* Moves each cursor towards its end, and publishes how far if it reads the ring itself. */
 void lm_merge(const struct lm_merge *merge, struct lm_cursor *cursors, size_t count);
+
+/* Moves a copy's cursor past the records before a time. Returns whether there were any. */
+bool lm_merge_skip(struct lm_cursor *cursor, struct lm_timescale *scale, int64_t since);
 
 /* Ends the slices that the cursor's thread has left open, as repaired ones. */
 void lm_merge_end_slices(struct lm_writer *writer, struct lm_cursor *cursor, int64_t ts);

@@ -227,6 +227,13 @@ static uint64_t oldest_intact(struct lm_ring *ring)
 	return claimed > ring->mask ? claimed - ring->mask - 1 : 0;
 }
 
+bool lm_ring_copy(struct lm_ring *ring, uint64_t first, size_t count, uint64_t *ret)
+{
+	for (size_t i = 0; i < count; i++)
+		ret[i] = __atomic_load_n(&ring->words[(first + i) & ring->mask], __ATOMIC_RELAXED);
+	return oldest_intact(ring) <= first;
+}
+
 bool lm_ring_snapshot(struct lm_ring *ring, struct lm_snapshot *ret)
 {
 	if (ring->has_exited) {

@@ -102,6 +102,9 @@ enum lm_urgency {
 /* For when a record would pass `limit`. Moves `head` to where `words` fit, or returns false. */
 bool lm_ring_make_room(struct lm_ring *ring, size_t words, enum lm_urgency urgency);
 
+/* Copies words of one chunk of a flight ring. False if they have been overwritten. */
+bool lm_ring_copy(struct lm_ring *ring, uint64_t first, size_t count, uint64_t *ret);
+
 /* What a flight ring held at one moment. `words` has the ring's layout; it is the ring's own if the
  * thread has exited. */
 struct lm_snapshot {

@@ -239,10 +239,34 @@ int lm_session_dump(const struct lm_given_file *given, struct lm_error *err)
 	else if (!session.capture->is_flight)
 		rc = lm_fail(err, -EINVAL,
 			     "cannot dump a capture in stream mode; start it in flight mode");
-	else if ((rc = -lm_capture_dump(session.capture, given->format, given->file)))
+	else if ((rc = -lm_capture_dump(session.capture, given->format, given->file, given->since)))
 		lm_error_set(err, rc, "cannot write: %s", strerror(-rc));
 	unlock_both();
 	return rc;
+}
+
+int lm_session_watch(int file, const char *rule, struct lm_error *err)
+{
+	pthread_mutex_lock(&session.lock);
+	lock_capture();
+	int rc = session.capture && session.capture->is_flight ? 0 : fail_idle(err);
+	if (!rc) {
+		lm_watch_deinit(&session.capture->watch);
+		lm_watch_init(&session.capture->watch, file, rule);
+	}
+	unlock_both();
+	return rc;
+}
+
+bool lm_session_trigger(void)
+{
+	int64_t now = lm_boot_ns();
+	pthread_mutex_lock(&session.lock);
+	bool is_told = session.capture && lm_watch_tell(&session.capture->watch,
+							(struct lm_trigger){ now, now, lm_own_tid(),
+									     LM_TRIGGER_DUMP });
+	pthread_mutex_unlock(&session.lock);
+	return is_told;
 }
 
 int lm_session_flush(struct lm_error *err)
@@ -346,6 +370,10 @@ void lm_session_after_fork_in_child(void)
 	if (inherited && (session.pattern.size || inherited->writer.file < 0))
 		session.capture = lm_capture_create(next_epoch(), inherited->is_flight,
 						    inherited->exited_bytes);
+	if (session.capture) {
+		session.capture->watch = inherited->watch;
+		inherited->watch.identity = 0;
+	}
 	lm_capture_destroy(inherited);
 	if (session.capture) {
 		lm_buf_deinit(&session.path);

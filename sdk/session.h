@@ -12,6 +12,7 @@
 struct lm_given_file {
 	int file;
 	const struct lm_format *format;
+	int64_t since; /* of a dump: nothing earlier is wanted */
 };
 
 /* Every field of `config` is settled. The file is `given`, which the caller still owns, or else
@@ -21,6 +22,12 @@ int lm_session_start(const struct lagmap_config *config, enum lm_ranked claim,
 
 /* In flight mode only. */
 int lm_session_dump(const struct lm_given_file *given, struct lm_error *err);
+
+/* As lm_watch_init, for a flight capture. */
+int lm_session_watch(int file, const char *rule, struct lm_error *err);
+
+/* Has a recorder that watches the capture save a file. Returns whether there is one. */
+bool lm_session_trigger(void);
 
 /* In stream mode only. */
 int lm_session_flush(struct lm_error *err);

@@ -39,7 +39,7 @@ static int take_kernel(const struct lm_call *call, struct lm_arena *arena, struc
 {
 	*ret = (struct lm_tracing_request){
 		.buffer_kb = LM_DEFAULT_BUFFER_KB,
-		.is_flight = lm_call_has(call, "flight"),
+		.is_flight = lm_call_has(call, "flight") || lm_call_has(call, "when"),
 		.is_text = lm_call_has(call, "text"),
 		.wants_instance = lm_call_has(call, "instance"),
 		.force = lm_call_has(call, "force"),
@@ -98,6 +98,32 @@ static int take_program(const struct lm_call *call, struct lm_arena *arena, stru
 	return 0;
 }
 
+static int take_trigger(const struct lm_call *call, struct lm_error *err,
+			struct lm_record_request *request)
+{
+	struct lm_watch_rule *rule = &request->when;
+	size_t cursor = 0;
+	const char *when = lm_call_next(call, "when", &cursor),
+		   *sign = when ? strrchr(when, '>') : NULL;
+	if (lm_call_has(call, "saves") && !request->kernel.is_flight)
+		return lm_fail(err, LM_EUSAGE, "--saves needs --flight or --when");
+	if (when && lm_call_next(call, "when", &cursor))
+		return lm_fail(err, LM_EUSAGE,
+			       "--when takes one rule; a * at the end of its name "
+			       "stands for any rest");
+	struct lm_span name =
+		sign ? lm_span_trim(lm_span_between(when, sign)) : (struct lm_span){ 0 };
+	if (when && (!name.size || name.size >= sizeof(rule->name) ||
+		     !lm_call_parse_length(sign + 1 + strspn(sign + 1, " "), &rule->limit)))
+		return lm_fail(
+			err, LM_EUSAGE,
+			"--when: '%s' is not a section's name of up to %zu bytes, a > and a time "
+			"with a unit (ns, us, ms, s or min); put it in quotes, as 'process>10ms'",
+			when, sizeof(rule->name) - 1);
+	snprintf(rule->name, sizeof(rule->name), "%.*s", LM_SPAN_ARG(name));
+	return lm_call_integer(call, "saves", 0, INT32_MAX, err, &request->most_saves);
+}
+
 static bool is_file(const char *path, const struct stat *file)
 {
 	struct stat st;
@@ -139,6 +165,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 		.as_root = lm_call_has(call, "as-root"),
 		.sample_rate = LM_DEFAULT_SAMPLE_RATE,
 		.stack_kb = LM_DEFAULT_STACK_KB,
+		.most_saves = LM_DEFAULT_SAVES,
 		.tools = &lm_record_tools,
 		.context = call,
 		.logger = &lm_console_logger,
@@ -151,7 +178,7 @@ static int run(const struct lm_call *call, struct lm_error *err)
 	int rc = lm_call_number(call, "time", 0.001, err, &request.seconds);
 	if (!rc && !(rc = take_kernel(call, &arena, err, &request.kernel)) &&
 	    !(rc = take_program(call, &arena, err, &request)) &&
-	    !(rc = spare_program(&request, err)))
+	    !(rc = take_trigger(call, err, &request)) && !(rc = spare_program(&request, err)))
 		rc = lm_record(&request, err);
 	lm_arena_deinit(&arena);
 	return rc;
@@ -171,6 +198,9 @@ static const struct lm_option options[] = {
 	{ "counter", 0, "GROUP/EVENT:FIELD",
 	  "record an event, with this integer field as a counter; may be repeated" },
 	{ "flight", 0, NULL, "keep only the latest events; SIGUSR1 saves them in a numbered file" },
+	{ "when", 0, "'NAME>TIME'",
+	  "as --flight, and save a file around each section of that name that takes longer" },
+	{ "saves", 0, "N", "the most files that --when and lagmap_dump() save; default 10" },
 	{ "pid", 0, "N",
 	  "sample this process, and take its own events if it runs with LAGMAP_CONTROL=1" },
 	{ "sample-rate", 0, "HZ",
@@ -201,6 +231,7 @@ const struct lm_command lm_command_record = {
 	.examples = "sudo lagmap record -- ./app\n"
 		    "sudo lagmap record -t 5 -e sched,storage -o slow-write.txt\n"
 		    "sudo lagmap record -t 5 --kprobe 'rate clk_set_rate state=$arg2:u64'\n"
+		    "sudo lagmap record --flight --when 'process>10ms' -- ./player\n"
 		    "lagmap record --pid 4321 --categories render -t 10",
 	.options = { options, lm_tracefs_options },
 	.run = run,

@@ -4,6 +4,7 @@
 
 #include "base/nearest.h"
 #include "engine/call.h"
+#include "wire/limits.h"
 
 static const struct lm_option help_option = { "help", 'h', NULL, "show this help", LM_CLI_ONLY };
 
@@ -232,6 +233,26 @@ int lm_call_choice(const struct lm_call *call, const char *name, const char *con
 			     text);
 	lm_buf_deinit(&list);
 	return rc;
+}
+
+bool lm_call_parse_length(const char *text, int64_t *ret)
+{
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = { { "ns", 1 },   { "us", 1e3 }, { "µs", 1e3 },
+		      { "ms", 1e6 }, { "s", 1e9 },  { "min", 6e10 } };
+	struct lm_span digits = { text, strspn(text, "0123456789.") };
+	struct lm_span unit = lm_span_trim(lm_span_of(text + digits.size));
+	double count;
+	for (size_t i = 0; i < LM_COUNT(units) && lm_span_to_double(digits, &count); i++) {
+		if (lm_span_is(unit, units[i].name) || (!unit.size && count == 0)) {
+			*ret = (int64_t)LM_MIN(count * units[i].ns + 0.5,
+					       (double)LM_LATEST_TIME / 2);
+			return true;
+		}
+	}
+	return false;
 }
 
 int lm_call_check_counter(const char *value, struct lm_error *err)

@@ -112,6 +112,9 @@ int lm_call_size(const struct lm_call *call, const char *name, struct lm_error *
 int lm_call_choice(const struct lm_call *call, const char *name, const char *const *choices,
 		   struct lm_error *err, int *ret);
 
+/* A number with a unit of time, such as 1.5ms, in nanoseconds. */
+bool lm_call_parse_length(const char *text, int64_t *ret);
+
 /* Whether a value of --counter, for reading or for recording, has the right form. */
 int lm_call_check_counter(const char *value, struct lm_error *err);
 

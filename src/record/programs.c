@@ -6,14 +6,19 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/directory.h"
 #include "base/path.h"
+#include "record/signals.h"
 #include "wire/control.h"
 
 #define FILE_PREFIX "process-"
+#define TRIGGERS_FILE "%s/triggers"
+#define RULE_FORMAT "%" PRId64 " %s"
 
 static void forget_parts(struct lm_programs *programs)
 {
@@ -29,6 +34,8 @@ void lm_programs_deinit(struct lm_programs *programs)
 		close(programs->socket);
 	if (programs->file)
 		fclose(programs->file);
+	if (programs->triggers)
+		fclose(programs->triggers);
 }
 
 static bool set_variable(const char *name, const char *value)
@@ -42,12 +49,16 @@ int lm_programs_prepare(struct lm_programs *programs, const char *marker, uid_t 
 	int rc = lm_scratch_make_inbox(programs->scratch, user, err, programs->inbox);
 	if (rc)
 		return rc;
-	char output[PATH_MAX + 32];
+	char output[PATH_MAX + 32], triggers[PATH_MAX + 32], rule[sizeof(*programs->rule) + 32];
+	snprintf(triggers, sizeof(triggers), TRIGGERS_FILE, programs->inbox);
+	snprintf(rule, sizeof(rule), RULE_FORMAT, programs->rule->limit, programs->rule->name);
 	snprintf(output, sizeof(output), "%s/" FILE_PREFIX "%%p.%s", programs->inbox,
 		 programs->is_perfetto ? "pftrace" : "txt");
 	bool ok =
 		set_variable("LAGMAP_OUTPUT", output) && set_variable("LAGMAP_CONTROL", "1") &&
 		set_variable("LAGMAP_FLIGHT", programs->is_flight ? "1" : NULL) &&
+		set_variable(LM_TRIGGERS_VARIABLE, programs->is_flight ? triggers : NULL) &&
+		set_variable(LM_WATCH_VARIABLE, *programs->rule->name ? rule : NULL) &&
 		(!marker || set_variable("LAGMAP_MARKER", marker)) &&
 		(!programs->categories || set_variable("LAGMAP_CATEGORIES", programs->categories));
 	return ok ? 0 : lm_fail_memory(err);
@@ -62,6 +73,12 @@ static int ask(const struct lm_programs *programs, int socket, enum lm_control_c
 					      .is_flight = programs->is_flight };
 	snprintf(request.categories, sizeof(request.categories), "%s",
 		 programs->categories ? programs->categories : "");
+	if (command == LM_CONTROL_WATCH)
+		snprintf(request.categories, sizeof(request.categories), RULE_FORMAT,
+			 programs->rule->limit, programs->rule->name);
+	if (command == LM_CONTROL_DUMP && programs->since)
+		request.latest_ms = (uint32_t)LM_MIN(
+			(lm_now() - programs->since) / LM_MILLISECOND + 1, UINT32_MAX);
 	int rc = lm_control_ask(socket, &request, file ? fileno(file) : -1, reply);
 	if (rc)
 		snprintf(reply->message, sizeof(reply->message), "%s", strerror(-rc));
@@ -101,7 +118,32 @@ int lm_programs_attach(struct lm_programs *programs, int32_t pid, bool is_option
 	if (ask(programs, programs->socket, LM_CONTROL_START, programs->file, &reply))
 		return lm_fail(err, LM_EUSAGE, "process %d did not start a capture: %s", pid,
 			       reply.message);
+	if (!programs->is_flight ||
+	    (rc = lm_scratch_open(programs->scratch, err, &programs->triggers)))
+		return rc;
+	fcntl(fileno(programs->triggers), F_SETFL, O_APPEND);
+	if (ask(programs, programs->socket, LM_CONTROL_WATCH, programs->triggers, &reply) &&
+	    *programs->rule->name)
+		programs->logger->warn("--when does not see the sections of process %d, whose "
+				       "liblagmap may be too old: %s",
+				       pid, reply.message);
 	return 0;
+}
+
+/* The first process of a command makes the file. */
+bool lm_programs_take_trigger(struct lm_programs *programs, struct lm_trigger *ret)
+{
+	char path[PATH_MAX + 32];
+	snprintf(path, sizeof(path), TRIGGERS_FILE, programs->inbox);
+	int fd = programs->triggers || !*programs->inbox
+			 ? -1
+			 : open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	if (fd >= 0 && !(programs->triggers = fdopen(fd, "rb")))
+		close(fd);
+	bool is_whole = programs->triggers && pread(fileno(programs->triggers), ret, sizeof(*ret),
+						    programs->triggers_read) == sizeof(*ret);
+	programs->triggers_read += is_whole ? (off_t)sizeof(*ret) : 0;
+	return is_whole;
 }
 
 bool lm_programs_is_detached(const struct lm_programs *programs)
@@ -216,6 +258,13 @@ int lm_programs_gather(struct lm_programs *programs, struct lm_error *err)
 	return visit(programs, take_file, err);
 }
 
+static bool is_older(int file, int64_t since)
+{
+	struct stat status;
+	return fstat(file, &status) == 0 &&
+	       time(NULL) - status.st_mtime > (lm_now() - since) / LM_SECOND + 1;
+}
+
 /* A process that has exited has left its last events in its own file. */
 static int take_dump(struct lm_programs *programs, int32_t pid, int own_file, struct lm_error *err)
 {
@@ -224,13 +273,15 @@ static int take_dump(struct lm_programs *programs, int32_t pid, int own_file, st
 	if (rc)
 		return rc;
 	bool was_dumped = tell(programs, pid, LM_CONTROL_DUMP, dump);
-	rc = take_file(programs, pid, was_dumped ? fileno(dump) : own_file, err);
+	if (was_dumped || !is_older(own_file, programs->since))
+		rc = take_file(programs, pid, was_dumped ? fileno(dump) : own_file, err);
 	fclose(dump);
 	return rc;
 }
 
-int lm_programs_snapshot(struct lm_programs *programs, struct lm_error *err)
+int lm_programs_snapshot(struct lm_programs *programs, int64_t since, struct lm_error *err)
 {
+	programs->since = since;
 	forget_parts(programs);
 	return visit(programs, take_dump, err);
 }

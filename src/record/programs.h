@@ -11,19 +11,23 @@
 #include "record/logger.h"
 #include "record/program_file.h"
 #include "record/scratch.h"
+#include "wire/section_watch.h"
 
-/* The caller sets the first five fields, and zeroes the rest. */
+/* The caller sets the first six fields, and zeroes the rest. */
 struct lm_programs {
 	bool is_perfetto, is_flight;
 	const char *categories; /* NULL for each program's own choice */
 	struct lm_scratch *scratch;
 	const struct lm_logger *logger;
+	const struct lm_watch_rule *rule; /* in flight mode */
 
 	char inbox[PATH_MAX]; /* empty without a command */
 	int32_t attached;     /* a pid, or 0 */
 	int32_t watched;      /* the same, for one without a capture */
 	int socket;	      /* of the latter a pidfd, or -1 before Linux 5.3 */
-	FILE *file;
+	FILE *file, *triggers;
+	off_t triggers_read;
+	int64_t since;			      /* of the snapshot being taken */
 	LM_VEC(struct lm_program_file) parts; /* those that have events, or tell of a loss */
 };
 
@@ -42,11 +46,15 @@ int lm_programs_attach(struct lm_programs *programs, int32_t pid, bool is_option
 /* Whether that process has exited. */
 bool lm_programs_is_detached(const struct lm_programs *programs);
 
+/* The next of those that flight captures have told of. */
+bool lm_programs_take_trigger(struct lm_programs *programs, struct lm_trigger *ret);
+
 /* Ends every capture, so that its file is whole even if a signal then ends its process. */
 void lm_programs_stop(struct lm_programs *programs);
 
-/* Each replaces `parts`: with the files, or with what flight captures hold at this moment. */
+/* Each replaces `parts`: with the files, or with what flight captures hold at this moment, from
+ * `since` on. */
 int lm_programs_gather(struct lm_programs *programs, struct lm_error *err);
-int lm_programs_snapshot(struct lm_programs *programs, struct lm_error *err);
+int lm_programs_snapshot(struct lm_programs *programs, int64_t since, struct lm_error *err);
 
 #endif

@@ -29,7 +29,8 @@ struct recorder {
 	struct lm_caller caller;
 	struct lm_child command;
 	struct lm_sampler *sampler; /* NULL without stacks */
-	int64_t saved_at;
+	struct lm_triggers triggers;
+	int64_t saved_at; /* stays 0 under --when, whose files may overlap */
 	unsigned snapshots;
 	struct lm_arena arena;
 };
@@ -52,6 +53,10 @@ static int open_kernel(struct recorder *recorder, struct lm_error *err)
 	recorder->kernel = &recorder->tracing;
 	rc = lm_tracing_init(recorder->kernel, tracefs, &request->kernel, &recorder->scratch,
 			     recorder->logger, err);
+	if (!rc && *request->when.name && recorder->kernel->spool.is_text)
+		return lm_fail(err, LM_EUSAGE, "--when needs the kernel's pages, not its text");
+	if (!rc && *request->when.name)
+		lm_triggers_watch(&recorder->triggers, recorder->kernel);
 	if (!rc && recorder->kernel->spool.is_text && recorder->target.is_perfetto &&
 	    !request->tools->text_to_perfetto)
 		return lm_fail(err, LM_EUSAGE,
@@ -89,9 +94,12 @@ static int prepare(struct recorder *recorder, struct lm_error *err)
 	if (strcmp(request->output, "-") != 0 &&
 	    (stat(request->output, &st) != 0 || S_ISREG(st.st_mode)))
 		recorder->scratch.beside = lm_path_directory(request->output, &recorder->arena);
-	recorder->programs =
-		(struct lm_programs){ recorder->target.is_perfetto, request->kernel.is_flight,
-				      request->categories, &recorder->scratch, recorder->logger };
+	recorder->programs = (struct lm_programs){
+		recorder->target.is_perfetto, request->kernel.is_flight, request->categories,
+		&recorder->scratch,	      recorder->logger,		 &request->when
+	};
+	recorder->triggers =
+		(struct lm_triggers){ &request->when, request->most_saves, recorder->logger };
 	if (request->command && !request->as_root &&
 	    (rc = lm_caller_find(&recorder->arena, err, &recorder->caller)))
 		return rc;
@@ -199,6 +207,8 @@ static void tell_losses(const struct recorder *recorder)
 				       request->buffer_kb);
 		return;
 	}
+	if (spool->since)
+		return;
 	if (request->is_flight && !spool->gaps.count)
 		recorder->logger->note("no buffer wrapped: all CPUs cover the whole recording");
 	lm_vec_for_each(const struct lm_spooled_cpu, cpu, &spool->cpus)
@@ -238,13 +248,18 @@ static void tell_contents(const struct recorder *recorder, const char *path,
 				       recorder->request->command[0]);
 }
 
-static int save(struct recorder *recorder, struct lm_target *target,
+static int save(struct recorder *recorder, struct lm_target *target, int64_t since,
 		struct lm_sample_set *samples, struct lm_error *err)
 {
 	const struct lm_programs *programs = &recorder->programs;
 	struct lm_recording recording = { recorder->kernel,	 programs->parts.items,
 					  programs->parts.count, recorder->request->tools,
 					  &recorder->scratch,	 samples };
+	int64_t offset =
+		recorder->tracing.spool.watch ? lm_tracing_boot_offset(recorder->kernel) : 0;
+	if (recorder->tracing.spool.watch)
+		lm_spool_look_back(&recorder->tracing.spool, since ? LM_MAX(since - offset, 0) : 0,
+				   lm_now() - offset);
 	int rc = lm_target_write(target, &recording, recorder->request->context, err);
 	if (!rc)
 		tell_contents(recorder, target->path, &recording);
@@ -252,20 +267,21 @@ static int save(struct recorder *recorder, struct lm_target *target,
 }
 
 /* Call lm_sample_set_deinit whatever the result. */
-static int take_samples(struct recorder *recorder, struct lm_error *err, struct lm_sample_set *ret)
+static int take_samples(struct recorder *recorder, int64_t since, struct lm_error *err,
+			struct lm_sample_set *ret)
 {
-	int64_t since = recorder->saved_at;
-	recorder->saved_at = lm_now();
+	since = LM_MAX(since, recorder->saved_at);
+	recorder->saved_at = *recorder->request->when.name ? 0 : lm_now();
 	return recorder->sampler ? lm_sample_set_init(ret, recorder->sampler, since, err) : 0;
 }
 
 /* The recording is worth more than one snapshot of it, so a failure to write is only warned of. */
-static int save_snapshot(struct recorder *recorder, struct lm_error *err)
+static int save_snapshot(struct recorder *recorder, int64_t since, struct lm_error *err)
 {
 	struct lm_sample_set samples = { 0 };
-	int rc = take_samples(recorder, err, &samples);
+	int rc = take_samples(recorder, since, err, &samples);
 	if (rc || (recorder->kernel && (rc = lm_tracing_snapshot(recorder->kernel, err))) ||
-	    (rc = lm_programs_snapshot(&recorder->programs, err))) {
+	    (rc = lm_programs_snapshot(&recorder->programs, since, err))) {
 		lm_sample_set_deinit(&samples);
 		return rc;
 	}
@@ -274,11 +290,31 @@ static int save_snapshot(struct recorder *recorder, struct lm_error *err)
 	lm_target_numbered(recorder->scratch.beside ? recorder->request->output : "trace.txt",
 			   ++recorder->snapshots, path);
 	if (lm_target_open(&target, path, false, recorder->request->tools, err) ||
-	    save(recorder, &target, &samples, err))
+	    save(recorder, &target, since, &samples, err))
 		recorder->logger->warn("%s", err->message);
 	lm_target_close(&target);
 	lm_sample_set_deinit(&samples);
-	return recorder->kernel ? lm_spool_empty(&recorder->kernel->spool, err) : 0;
+	return recorder->kernel && !recorder->kernel->spool.watch
+		       ? lm_spool_empty(&recorder->kernel->spool, err)
+		       : 0;
+}
+
+/* With `is_last`, a file that is not due yet is saved too. */
+static int tend(struct recorder *recorder, bool drains, bool is_last, struct lm_error *err)
+{
+	struct lm_triggers *triggers = &recorder->triggers;
+	int64_t now = lm_now(), since;
+	int rc = drains ? lm_spool_drain(&recorder->tracing.spool, true, err) : 0;
+	if (rc || !recorder->request->kernel.is_flight)
+		return rc;
+	lm_triggers_read_markers(triggers, now);
+	for (struct lm_trigger trigger; lm_programs_take_trigger(&recorder->programs, &trigger);)
+		lm_triggers_add(triggers, &trigger);
+	if (triggers->failed)
+		return lm_fail_memory(err);
+	return lm_triggers_take(triggers, is_last ? INT64_MAX : now, &since)
+		       ? save_snapshot(recorder, since, err)
+		       : 0;
 }
 
 static bool has_ended(struct recorder *recorder, int64_t deadline)
@@ -293,7 +329,8 @@ static int wait_for_end(struct recorder *recorder, struct lm_error *err)
 {
 	const struct lm_record_request *request = recorder->request;
 	struct lm_spool *spool = &recorder->tracing.spool;
-	bool drains = recorder->kernel && !spool->is_text && !request->kernel.is_flight;
+	bool drains =
+		recorder->kernel && !spool->is_text && (!request->kernel.is_flight || spool->watch);
 	int64_t started = lm_now(), wait = SHORTEST_WAIT;
 	int64_t length = (int64_t)(LM_MIN(request->seconds, INT32_MAX) * LM_SECOND);
 	int64_t deadline = request->seconds ? started + length : INT64_MAX;
@@ -305,13 +342,15 @@ static int wait_for_end(struct recorder *recorder, struct lm_error *err)
 						   (double)(now - started) / (double)length);
 		int number = lm_signals_wait(&recorder->signals, LM_MIN(now + wait, deadline));
 		if (number == SIGUSR1 && request->kernel.is_flight)
-			rc = save_snapshot(recorder, err);
-		else if (!number && drains)
-			rc = lm_spool_drain(spool, true, err);
+			rc = save_snapshot(recorder, 0, err);
+		else if (!number)
+			rc = tend(recorder, drains, false, err);
 		wait = drains && spool->fullness > WANTED_FULLNESS
 			       ? LM_MAX(wait / 4, SHORTEST_WAIT)
 			       : LM_MIN(wait + wait / 4, LONGEST_WAIT);
 	}
+	if (!rc && request->kernel.is_flight && !(rc = tend(recorder, drains, true, err)))
+		lm_triggers_sum_up(&recorder->triggers);
 	return rc;
 }
 
@@ -337,7 +376,8 @@ static int fail_empty(const struct recorder *recorder, struct lm_error *err)
 {
 	return lm_fail(
 		err, LM_EUSAGE,
-		"nothing was recorded, as %s gave too few samples and wrote no events of its own; link "
+		"nothing was recorded, as %s gave too few samples and wrote no events of its own; "
+		"link "
 		"it with "
 		"liblagmap and enable its categories, or run as root for the kernel's events",
 		recorder->request->command[0]);
@@ -358,12 +398,12 @@ static int run(struct recorder *recorder, struct lm_error *err)
 	lm_tracing_restore(&recorder->tracing);
 	struct lm_sample_set samples = { 0 };
 	if (!rc && !(rc = lm_programs_gather(&recorder->programs, err)))
-		rc = take_samples(recorder, err, &samples);
+		rc = take_samples(recorder, 0, err, &samples);
 	bool is_empty = !rc && !recorder->kernel && !recorder->programs.parts.count &&
 			samples.stacks < FEWEST_STACKS && recorder->request->command;
 	if (!rc)
 		rc = is_empty ? fail_empty(recorder, err)
-			      : save(recorder, &recorder->target, &samples, err);
+			      : save(recorder, &recorder->target, 0, &samples, err);
 	lm_sample_set_deinit(&samples);
 	if (is_empty && status) {
 		recorder->logger->warn("%s", err->message);
@@ -386,6 +426,7 @@ int lm_record(const struct lm_record_request *request, struct lm_error *err)
 	lm_signals_hold(&recorder.signals);
 	int rc = run(&recorder, err);
 	lm_sampler_destroy(recorder.sampler);
+	lm_triggers_deinit(&recorder.triggers);
 	lm_programs_deinit(&recorder.programs);
 	lm_tracing_deinit(&recorder.tracing);
 	lm_scratch_deinit(&recorder.scratch);

@@ -7,6 +7,7 @@
 #define LM_RECORDER_H
 
 #include "record/recording.h"
+#include "record/triggers.h"
 
 /* Zero means "not given", except in `output`, `tools` and `logger`. */
 struct lm_record_request {
@@ -20,6 +21,8 @@ struct lm_record_request {
 	int32_t pid;
 	const char *categories;
 	int64_t sample_rate, stack_kb; /* a rate of 0 takes no stacks */
+	struct lm_watch_rule when;
+	int64_t most_saves;
 
 	const struct lm_record_tools *tools;
 	const void *context; /* for the tools */

@@ -23,6 +23,9 @@ enum lm_control_command {
 	LM_CONTROL_DUMP,
 	/* Also for a capture that the process started. The file is complete at the reply. */
 	LM_CONTROL_STOP,
+	/* With a file for triggers, in flight mode. `categories` has the rule: see section_watch.h.
+	 */
+	LM_CONTROL_WATCH,
 };
 
 struct lm_control_request {
@@ -30,7 +33,10 @@ struct lm_control_request {
 	uint32_t command;
 	uint32_t is_perfetto; /* else the file is systrace text */
 	uint32_t is_flight;
-	uint32_t ring_kb;      /* 0 for the process's default */
+	union {
+		uint32_t ring_kb;   /* 0 for the process's default */
+		uint32_t latest_ms; /* how much a dump is to have; 0 for all */
+	};
 	char categories[1024]; /* empty for the process's default */
 };
 

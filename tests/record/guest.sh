@@ -83,11 +83,18 @@ cp $tracing/available_events .
 try first lagmap record -o binary.pftrace -- planted-marker
 try binary lagmap record -o binary.txt -- planted-marker
 try text lagmap record -o text.txt --text -- planted-marker
-try converted lagmap record -o text.pftrace --text -e task -- planted-marker
+try converted lagmap record -o text.pftrace --sample-rate 0 --text -e task -- planted-marker
 try rings lagmap record -o rings.pftrace -- planted
 try rings-text lagmap record -o rings.txt -e sched_switch,sched_waking,task -- planted
 
-try presets lagmap record -o presets.pftrace -e sched,memory,cgroup,syscalls -- sh -c \
+# On a busy host, a tick takes QEMU most of a millisecond.
+try stacks lagmap record -o stacks.pftrace --sample-rate 200 -- unmarked
+try when lagmap record -o when.pftrace --sample-rate 100 --flight --when 'process>400ms' -- \
+	planted-marker cycles 10000 7000
+try when-rings lagmap record -o when-rings.pftrace --sample-rate 100 --clock mono -b 512 \
+	--when 'proc*>400ms' -- planted cycles 300 200
+
+try presets lagmap record -o presets.pftrace --sample-rate 0 -e sched,memory,cgroup,syscalls -- sh -c \
 	'mount -t cgroup2 none /sys/fs/cgroup; mkdir /sys/fs/cgroup/a; echo 1 >/proc/sys/vm/compact_memory'
 
 # The same events in two buffers: the kernel words one, and lagmap the other.
@@ -138,7 +145,7 @@ echo 2000 >$tracing/per_cpu/cpu1/buffer_size_kb
 try busy lagmap record -o busy.txt -- true
 # shellcheck disable=SC2016 # $arg2 is the kernel's
 probe='nice set_user_nice state=$arg2:s64'
-try kprobe lagmap record -o kprobe.pftrace --force -e task --kprobe "$probe" -- \
+try kprobe lagmap record -o kprobe.pftrace --sample-rate 0 --force -e task --kprobe "$probe" -- \
 	sh -c 'renice 7 -p $$; renice -2 -p $$'
 echo 0 >$tracing/events/kprobes/theirs/enable
 try refused lagmap record -o refused.txt --kprobe 'bad no_such_function' -- true
@@ -146,7 +153,7 @@ try refused lagmap record -o refused.txt --kprobe 'bad no_such_function' -- true
 insmod /bin/ddr.ko
 # shellcheck disable=SC2016 # for the inner shell
 feed='for sample in "1 3" "0 0" "5 4"; do echo $sample >/sys/module/ddr/parameters/sample; done'
-try ddr lagmap record -o ddr.pftrace -e power -- sh -c "$feed"
+try ddr lagmap record -o ddr.pftrace --sample-rate 0 -e power -- sh -c "$feed"
 try ddr-binary lagmap record -o ddr.txt -e ddr -- sh -c "$feed"
 try ddr-text lagmap record -o ddr-text.txt -e ddr --text --kprobe "$probe" -- \
 	sh -c "$feed; renice 7 -p \$\$"
@@ -158,6 +165,10 @@ chmod a+rwx /tmp
 chmod a+rx /
 try user su user -c 'cd /tmp; lagmap doctor --record -q; lagmap record -o user.pftrace -- planted'
 mv /tmp/user.pftrace .
+echo 2 >/proc/sys/kernel/perf_event_paranoid # Debian's own 3 allows a user nothing
+try user-stacks su user -c 'cd /tmp; lagmap record -o user-stacks.pftrace --sample-rate 200 -- \
+	unmarked deep 1'
+mv /tmp/user-stacks.pftrace .
 
 sudo='env SUDO_UID=1000 SUDO_GID=1000 SUDO_USER=user HOME=/root USER=root'
 mark="echo 'I|1|by path' >$tracing/trace_marker"

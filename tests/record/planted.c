@@ -3,12 +3,15 @@
  *	planted		sections, a counter, an async slice and a wait for another thread
  *	planted flood N	N sections, as fast as they go
  *	planted serve	a section for each line of input, which it echoes
+ *	planted cycles N LATE...	N short sections, of which those listed wait for another thread
+ *	planted dump	a section, lagmap_dump(), and one more section a second later
  */
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "atrace.h"
@@ -72,8 +75,51 @@ static void serve(void)
 	}
 }
 
+static void *hog(void *unused)
+{
+	pthread_setname_np(pthread_self(), "hog");
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+		for (volatile int i = 0; i < 300000; i++)
+			;
+	return unused;
+}
+
+static void cycle(long count, char **late)
+{
+	for (long i = 0; i < count; i++) {
+		pthread_t other;
+		atrace_begin_body("process");
+		atrace_begin_body("mix");
+		atrace_end_body();
+		if (*late && i == strtol(*late, NULL, 10) && late++ &&
+		    pthread_create(&other, NULL, hog, NULL) == 0)
+			pthread_join(other, NULL);
+		atrace_end_body();
+		usleep(200);
+	}
+}
+
+static int dump(void)
+{
+	int status = 0;
+	atrace_begin_body("before");
+	atrace_end_body();
+#ifndef MARKER_ONLY
+	status = -lagmap_dump(NULL);
+#endif
+	sleep(1);
+	ATRACE_NAME("after");
+	return status;
+}
+
 int main(int argc, char **argv)
 {
+	if (argc > 2 && strcmp(argv[1], "cycles") == 0) {
+		cycle(strtol(argv[2], NULL, 10), argv + 3);
+		return 0;
+	}
+	if (argc > 1 && strcmp(argv[1], "dump") == 0)
+		return dump();
 	if (argc == 1)
 		plant();
 	else if (strcmp(argv[1], "serve") == 0)

@@ -7,9 +7,11 @@ import tempfile
 from pathlib import Path
 
 from record.planted import PLANTED, PlantedCase
+from record.unmarked import STACKS, build_unmarked, line_of
 from support.case import BUILD, ROOT, require
 
 KERNEL = BUILD / "kernel"
+LIBDW = "/usr/lib/x86_64-linux-gnu/libdw.so.1"
 
 DRIVER = """
 #include <linux/module.h>
@@ -67,7 +69,8 @@ class Kernel(PlantedCase):
         cls.addClassCleanup(folder.cleanup)
         cls.out = Path(folder.name, "out")
         run(ROOT / "scripts/in-guest", KERNEL / "vmlinuz", cls.out, ROOT / "tests/record/guest.sh",
-            BUILD / "lagmap", PLANTED, f"{PLANTED}-marker", build_module(Path(folder.name)))
+            BUILD / "lagmap", PLANTED, f"{PLANTED}-marker", build_module(Path(folder.name)),
+            build_unmarked(Path(folder.name)), LIBDW)
 
     def text(self, name):
         return (self.out / name).read_text()
@@ -282,3 +285,43 @@ class Kernel(PlantedCase):
         self.said("events")
         self.assertEqual(self.text("events.out").split(),
                          sorted(self.text("available_events").replace(":", "/").split()))
+
+    def test_one_record_and_one_why_name_the_lines_of_a_program_without_markers(self):
+        self.assertNotIn("warning", self.said("stacks"))
+        told = self.lagmap("why", self.out / "stacks.pftrace", "--process", "unmarked").stdout
+        for place in (f"checksum › churn (unmarked.c:{line_of('spins')})",
+                      f"rebuild_table › churn (unmarked.c:{line_of('spins')})",
+                      f"find_entry (unmarked.c:{line_of('waits')})",
+                      f"back_off (unmarked.c:{line_of('sleeps')})"):
+            self.assertIn(place, told)
+        self.assertRegex(told, r"rebuilder ran.*rebuild_table(.*\n)+?.*find_entry.*for rebuilder")
+
+    def test_stacks_are_taken_where_threads_block_and_wake_each_other(self):
+        trace = self.out / "stacks.pftrace"
+        self.assertLessEqual({("do_nanosleep",), ("futex_wait_queue",)}, set(self.rows(
+            trace, "SELECT blocked_function FROM thread_state JOIN thread USING (utid) "
+            "WHERE name = 'unmarked' AND state = 'S' AND dur > 2e8")))
+        unlocks = [stack for event, thread, stack, _ in self.rows(trace, STACKS)
+                   if (event, thread) == ("sched:sched_waking", "rebuilder")
+                   and ";rebuild_table;" in stack and "try_to_wake_up" in stack
+                   and "sem_post" not in stack]
+        self.assertEqual(len(unlocks), 1)
+
+    def test_a_user_gets_the_stacks_that_the_kernel_allows_and_is_told_of_the_rest(self):
+        self.assertRegex(self.said("user"), "no stacks are sampled: .*perf_event_paranoid")
+        self.assertIn("not in the kernel or where threads wait", self.said("user-stacks"))
+        stacks = self.rows(self.out / "user-stacks.pftrace", STACKS)
+        self.assertEqual({event for event, *_ in stacks}, {"cpu-clock"})
+        self.assertTrue(any(stack.endswith("descend;checksum") for _, _, stack, _ in stacks))
+
+    def test_the_one_late_cycle_is_saved_and_explained(self):
+        for name in "when", "when-rings":
+            self.assertIn("over 400 ms: 1\n", self.said(name))
+            trace = self.out / f"{name}.1.pftrace"
+            told = self.lagmap("why", trace, "--slice", "process").stdout
+            self.assertRegex(told, r"^process on .*\n\n.*hog ran.* hog \(planted.c:\d+\)")
+        (before, after), = self.rows(self.out / "when.1.pftrace", """
+            SELECT ts - trace_start(), trace_end() - ts - dur FROM slice WHERE dur > 4e8""")
+        self.assertAlmostEqual(before / 1e9, 1, delta=0.1)
+        self.assertGreater(after, 2e8)
+        self.assertEqual(self.losses(self.out / "when.1.pftrace"), {})

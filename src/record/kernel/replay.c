@@ -39,9 +39,11 @@ static bool load_page(struct lm_replay *replay, struct lm_replay_cpu *cpu)
 
 static bool advance(struct lm_replay *replay, struct lm_replay_cpu *cpu)
 {
-	while (!lm_ring_page_next(&cpu->page, &cpu->record))
-		if (!load_page(replay, cpu))
-			return false;
+	do {
+		while (!lm_ring_page_next(&cpu->page, &cpu->record))
+			if (!load_page(replay, cpu))
+				return false;
+	} while (cpu->page.ts < (uint64_t)replay->tracing->spool.since);
 	return true;
 }
 
@@ -96,7 +98,8 @@ int lm_replay_init(struct lm_replay *replay, const struct lm_tracing *tracing,
 	if (lm_tracefs_is_live(tracing->top))
 		lm_tracefs_path("/proc", "kallsyms", replay->addresses.functions.path);
 	for (size_t i = 0; i < spool->gaps.count; i++)
-		if (!lm_vec_append(&replay->gaps,
+		if ((!spool->since || spool->gaps.items[i].after >= spool->since) &&
+		    !lm_vec_append(&replay->gaps,
 				   (struct lm_keyed){ spool->gaps.items[i].after, i }))
 			return lm_fail_memory(err);
 	if (!lm_sort_keyed(replay->gaps.items, replay->gaps.count))

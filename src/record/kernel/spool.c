@@ -211,6 +211,29 @@ static int keep(struct lm_spool *spool, const char *bytes, size_t size, struct l
 	return fwrite(bytes, 1, size, spool->file) == size ? 0 : lm_scratch_flush(spool->file, err);
 }
 
+/* Each CPU has a ring of slots in the file. The oldest pages go some at a time, and one gap stands
+ * for all before. */
+static int roll(struct lm_spool *spool, struct lm_spooled_cpu *cpu, struct lm_error *err,
+		uint64_t *offset)
+{
+	size_t slots = LM_MAX(spool->buffer_size / spool->layout.size, 2), kept = 0;
+	*offset = ((uint64_t)(cpu - spool->cpus.items) * slots + cpu->taken++ % slots) *
+		  spool->layout.size;
+	if (fseeko(spool->file, (off_t)*offset, SEEK_SET) != 0)
+		return lm_scratch_flush(spool->file, err);
+	if (cpu->pages.count < slots)
+		return 0;
+	struct lm_spooled_page *pages = cpu->pages.items;
+	cpu->pages.count -= slots / 8 + 1;
+	int64_t after = pages[LM_MIN(slots / 8 + 1, slots - 1)].ts - 1;
+	memmove(pages, pages + slots / 8 + 1, cpu->pages.count * sizeof(*pages));
+	lm_vec_for_each(const struct lm_gap, gap, &spool->gaps)
+		if (gap->cpu != cpu->number || gap->after > after)
+			spool->gaps.items[kept++] = *gap;
+	spool->gaps.count = kept;
+	return add_gap(spool, cpu, after, 0, err);
+}
+
 /* Returns 1 if there was a page, 0 if not, or a negative code. */
 static int take_page(struct lm_spool *spool, struct lm_spooled_cpu *cpu, struct lm_error *err,
 		     struct lm_ring_page *ret)
@@ -224,12 +247,16 @@ static int take_page(struct lm_spool *spool, struct lm_spooled_cpu *cpu, struct 
 		return 0;
 	memset(spool->page + size, 0, layout->size - (size_t)size);
 	*ret = lm_ring_page_open(layout, (struct lm_span){ spool->page, layout->size });
-	struct lm_spooled_page kept = { spool->size, layout->data_offset + ret->rest.size };
-	int rc = lm_vec_append(&cpu->pages, kept) ? keep(spool, spool->page, kept.size, err)
-						  : lm_fail_memory(err);
+	struct lm_spooled_page kept = { spool->size, layout->data_offset + ret->rest.size,
+					(int64_t)LM_MIN(ret->ts, LM_LATEST_TIME) };
+	int rc = spool->watch ? roll(spool, cpu, err, &kept.offset) : 0;
+	if (spool->watch)
+		spool->watch(spool->watcher, *ret);
+	if (!rc)
+		rc = lm_vec_append(&cpu->pages, kept) ? keep(spool, spool->page, kept.size, err)
+						      : lm_fail_memory(err);
 	if (!rc && ret->follows_gap)
-		rc = add_gap(spool, cpu, (int64_t)LM_MIN(ret->ts, LM_LATEST_TIME) - 1, ret->missed,
-			     err);
+		rc = add_gap(spool, cpu, kept.ts - 1, ret->missed, err);
 	return rc ? rc : 1;
 }
 
@@ -294,6 +321,22 @@ int lm_spool_drain(struct lm_spool *spool, bool is_tracing, struct lm_error *err
 	if (!rc && spool->is_text)
 		rc = copy_text(spool, err);
 	return rc ? rc : lm_scratch_flush(spool->file, err);
+}
+
+void lm_spool_look_back(struct lm_spool *spool, int64_t since, int64_t now)
+{
+	spool->since = since;
+	spool->covered_from = 0;
+	spool->covered_to = now;
+	lm_vec_for_each(struct lm_spooled_cpu, cpu, &spool->cpus) {
+		cpu->lost = 0;
+		lm_vec_for_each(const struct lm_gap, gap, &spool->gaps) {
+			if (gap->cpu != cpu->number || gap->after < since)
+				continue;
+			cpu->lost += gap->count;
+			spool->covered_from = LM_MAX(spool->covered_from, gap->after);
+		}
+	}
 }
 
 int lm_spool_empty(struct lm_spool *spool, struct lm_error *err)

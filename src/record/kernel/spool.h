@@ -21,12 +21,14 @@ struct lm_gap {
 struct lm_spooled_page {
 	uint64_t offset;
 	size_t size; /* without the unused end */
+	int64_t ts;
 };
 
 struct lm_spooled_cpu {
 	unsigned number;
 	int pipe; /* negative in text mode, and for a CPU that has never been online */
 	LM_VEC(struct lm_spooled_page) pages;
+	uint64_t taken;	    /* how many pages, ever */
 	uint64_t lost;	    /* the sum of its gaps */
 	uint64_t accounted; /* how much of the kernel's count of losses has been in gaps */
 };
@@ -44,6 +46,10 @@ struct lm_spool {
 	double fullness;	    /* of the fullest buffer, at the last drain */
 	/* If a buffer has wrapped: since when all CPUs have their events, and until when. */
 	int64_t covered_from, covered_to;
+	/* If set, it is shown each page, and only as many are kept as the kernel's buffers hold. */
+	void (*watch)(void *watcher, struct lm_ring_page page);
+	void *watcher;
+	int64_t since; /* a replay leaves out what is earlier */
 };
 
 /* Takes `file` over, and starts in text mode. Call deinit whatever the result. */
@@ -59,6 +65,9 @@ void lm_spool_close_pipes(struct lm_spool *spool);
 
 /* Takes what the buffers hold. In text mode tracing must be off. */
 int lm_spool_drain(struct lm_spool *spool, bool is_tracing, struct lm_error *err);
+
+/* For one that is watched: sets `since`, and counts the losses from then on. */
+void lm_spool_look_back(struct lm_spool *spool, int64_t since, int64_t now);
 
 /* Forgets what was drained. In text mode the kernel's buffer must have been cleared too. */
 int lm_spool_empty(struct lm_spool *spool, struct lm_error *err);

@@ -63,6 +63,13 @@ void lm_tracing_deinit(struct lm_tracing *tracing);
 
 int lm_tracing_start(struct lm_tracing *tracing, struct lm_error *err);
 
+/* About what moves the kernel's times onto CLOCK_BOOTTIME. */
+static inline int64_t lm_tracing_boot_offset(const struct lm_tracing *tracing)
+{
+	struct lm_clock_pair clocks = tracing->first_clocks;
+	return strcmp(tracing->clock, "boot") == 0 ? 0 : clocks.boot - clocks.kernel;
+}
+
 /* Takes all that a flight recording holds, and lets it go on. */
 int lm_tracing_snapshot(struct lm_tracing *tracing, struct lm_error *err);
 
