@@ -5,6 +5,7 @@ BENCHMARKS = {
     "shapes": "engine.bench_shapes",
     "analyze": "engine.bench_analyze",
     "why": "why.bench_why",
+    "perf-data": "profiles.bench_perf_data",
     "queries": "engine.bench_queries",
     "modules": "modules.bench_modules",
     "trace-dat": "engine.bench_trace_dat",
