@@ -1,5 +1,6 @@
 #include "analysis/frame_sites.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/path.h"
@@ -47,11 +48,19 @@ static struct lm_frame_site describe(struct site_maker *maker, struct lm_frame_t
 				      .is_java = frame.is_java };
 	maker->text.size = 0;
 	lm_put_frame(&maker->text, &frame, frame.name);
-	struct lm_span shown = lm_buf_span(&maker->text);
+	struct lm_span shown = lm_span_of(lm_buf_text(&maker->text));
 	/* Its debug file has glibc's inner aliases: __GI___pthread_mutex_lock. */
 	if (frame.library && lm_span_starts(lm_span_of(lm_path_name(frame.library)), "libc.so"))
 		while (lm_span_skip(&shown, "__GI_") || lm_span_skip(&shown, "_"))
 			;
+	/* The parts and copies that a compiler makes of a function differ from build to build. */
+	for (const char *const *mark =
+		     LM_WORDS(".cold", ".constprop.", ".isra.", ".part.", ".lto_priv.", ".llvm.");
+	     *mark && !frame.is_java; mark++) {
+		const char *at = lm_span_find(shown, *mark);
+		if (at && at > shown.at && !isalpha((unsigned char)at[strlen(*mark)]))
+			shown = lm_span_between(shown.at, at);
+	}
 	site.name.shown = lm_intern(strings, shown);
 	if (frame.is_java && !is_real)
 		site.name.symbol = lm_intern(strings, symbol);

@@ -106,7 +106,9 @@ static void add_samples(struct tree_builder *builder)
 			continue;
 		const char *event = lm_str_text(builder->trace->strings, samples->event[row]);
 		tree->what = event ? event : "cpu";
-		tree->unit = event && strstr(event, "-clock") ? "nanoseconds" : "count";
+		tree->unit = event && strstr(event, "-clock") && samples->weight[row] > 1
+				     ? "nanoseconds"
+				     : "count";
 		add(tree, node_of(builder, samples->utid[row], samples->callsite_id[row], false),
 		    samples->weight[row]);
 	}

@@ -21,10 +21,10 @@ static bool open_image(struct frame_namer *namer, const char *path, const char *
 	struct lm_located found;
 	bool has_memory =
 		lm_locate_code(path, id && *id ? id : NULL, NULL, &job, &namer->arena, &found);
-	if (found.binary && !(id && *id))
-		lm_warn("%s: has no build id for %s, so only its name says that %s is the same "
-			"build",
-			namer->trace, path, found.path);
+	if (found.other_build && !(id && *id))
+		lm_warn("%s: has no build id for %s, so %s may be another build and names nothing; "
+			"link it with -Wl,--build-id",
+			namer->trace, path, found.other_build);
 	else if (!found.binary && found.other_build)
 		lm_warn("%s: %s is not the build that was profiled (%s), so it names nothing",
 			namer->trace, found.other_build, id);
@@ -47,31 +47,24 @@ static struct lm_image *image_of(struct frame_namer *namer, uint32_t mapping)
 	return image ? *image : NULL;
 }
 
-static void name_frame(struct frame_namer *namer, struct lm_image *image, uint32_t frame)
+void lm_frame_set_places(struct lm_source *source, uint32_t frame, struct lm_image *image,
+			 uint64_t address, struct lm_arena *arena)
 {
-	struct lm_stacks *stacks = &namer->source->stacks;
-	struct lm_stack_symbols *symbols = &stacks->symbols;
-	struct lm_strings *strings = namer->source->strings;
-	struct lm_code_place places[LM_MOST_PLACES];
-	size_t count = lm_image_places(image, (uint64_t)stacks->frames.rel_pc[frame], places);
+	struct lm_stacks *stacks = &source->stacks;
+	struct lm_code_place found[LM_MOST_PLACES];
+	struct lm_stack_place places[LM_MOST_PLACES];
+	size_t count = lm_image_places(image, address, found);
 	stacks->failed |= !count;
-	if (count && places->file)
-		stacks->frames.symbol_set_id[frame] = symbols->table.count;
 	for (size_t i = 0; i < count; i++) {
-		stacks->failed |= !lm_demangle_frame(&places[i].function, &namer->arena);
-		lm_str name = lm_intern(strings, places[i].function);
-		if (i + 1 == count && !stacks->frames.name[frame])
-			stacks->frames.name[frame] = name;
-		if (!places->file)
-			continue;
-		uint32_t row = lm_table_add(&symbols->table);
-		symbols->symbol_set_id[row] = stacks->frames.symbol_set_id[frame];
-		symbols->name[row] = name;
-		symbols->source_file[row] = lm_intern(strings, lm_span_of(places[i].file));
-		symbols->line_number[row] = places[i].file ? places[i].line : LM_NULL_I32;
-		symbols->inlined[row] = (int8_t)(i + 1 < count);
+		stacks->failed |= !lm_demangle_frame(&found[i].function, arena);
+		places[i] = (struct lm_stack_place){
+			lm_intern(source->strings, found[i].function),
+			lm_intern(source->strings, lm_span_of(found[i].file)), found[i].line
+		};
 	}
-	stacks->failed |= symbols->table.failed;
+	if (count && !stacks->frames.name[frame])
+		stacks->frames.name[frame] = places[count - 1].name;
+	lm_stacks_place(stacks, frame, places, count);
 }
 
 void lm_source_name_frames(struct lm_source *source, const char *trace)
@@ -86,7 +79,8 @@ void lm_source_name_frames(struct lm_source *source, const char *trace)
 						 ? image_of(&namer, stacks->frames.mapping[frame])
 						 : NULL;
 		if (image)
-			name_frame(&namer, image, frame);
+			lm_frame_set_places(source, frame, image,
+					    (uint64_t)stacks->frames.rel_pc[frame], &namer.arena);
 	}
 	lm_vec_for_each(struct lm_image *, image, &namer.images)
 		lm_image_destroy(*image);

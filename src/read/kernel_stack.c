@@ -39,15 +39,21 @@ void lm_kernel_stack_emit(const struct lm_kernel_stack *stack, struct lm_kernel_
 	event->kernel.blocked.io_wait = stack->is_io_wait;
 }
 
-void lm_kernel_stack_of_sample(struct lm_kernel_decoder *decoder, const struct lm_event *sample)
+struct lm_kernel_stack lm_kernel_stack_at(const struct lm_source *source, uint32_t callsite)
 {
-	const struct lm_stacks *stacks = &decoder->source->stacks;
+	const struct lm_stacks *stacks = &source->stacks;
 	struct lm_kernel_stack stack = { 0 };
-	for (uint32_t at = sample->sample.callsite; at != LM_NONE && !stack.is_over;
+	for (uint32_t at = callsite; at != LM_NONE && !stack.is_over;
 	     at = stacks->callsites.parent_id[at])
 		lm_kernel_stack_add(
-			&stack, lm_str_span(decoder->source->strings,
+			&stack, lm_str_span(source->strings,
 					    stacks->frames.name[stacks->callsites.frame_id[at]]));
+	return stack;
+}
+
+void lm_kernel_stack_of_sample(struct lm_kernel_decoder *decoder, const struct lm_event *sample)
+{
+	struct lm_kernel_stack stack = lm_kernel_stack_at(decoder->source, sample->sample.callsite);
 	if (sample->cpu != LM_NO_CPU)
 		lm_kernel_stack_emit(&stack, decoder,
 				     &(struct lm_event){ .ts = sample->ts,

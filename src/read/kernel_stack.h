@@ -18,6 +18,9 @@ struct lm_kernel_stack {
 /* Takes the frames from the innermost on, with or without an offset. It borrows the name. */
 void lm_kernel_stack_add(struct lm_kernel_stack *stack, struct lm_span name);
 
+/* That of a callsite, which may be LM_NONE. */
+struct lm_kernel_stack lm_kernel_stack_at(const struct lm_source *source, uint32_t callsite);
+
 /* Emits the reason, if there is one, as a second meaning of a kernel event of the blocked thread.
  */
 void lm_kernel_stack_emit(const struct lm_kernel_stack *stack, struct lm_kernel_decoder *decoder,

@@ -125,7 +125,7 @@ void lm_stacks_place(struct lm_stacks *stacks, uint32_t frame, const struct lm_s
 		symbols->symbol_set_id[row] = stacks->frames.symbol_set_id[frame];
 		symbols->name[row] = places[i].name;
 		symbols->source_file[row] = places[i].file;
-		symbols->line_number[row] = places[i].line;
+		symbols->line_number[row] = places[i].file ? places[i].line : LM_NULL_I32;
 		symbols->inlined[row] = i + 1 < count;
 	}
 	stacks->failed |= symbols->table.failed;

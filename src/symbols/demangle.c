@@ -25,8 +25,12 @@ const char *lm_demangle(const char *symbol, bool with_parameters, struct lm_aren
 
 bool lm_demangle_frame(struct lm_span *name, struct lm_arena *arena)
 {
-	if (!name->size)
+	/* Go, Java and JITs have dots in their names. */
+	if (!lm_span_starts(*name, "_Z")) {
+		if (lm_span_find(*name, "@GLIBC"))
+			name->size = (size_t)(strchr(name->at, '@') - name->at);
 		return true;
+	}
 	const char *text = lm_arena_copy(arena, *name);
 	text = text ? lm_demangle(text, false, arena) : NULL;
 	if (text && lm_span_ends(*name, "@plt"))

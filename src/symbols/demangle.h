@@ -8,8 +8,8 @@
  * must not be empty. NULL when out of memory. */
 const char *lm_demangle(const char *symbol, bool with_parameters, struct lm_arena *arena);
 
-/* The same in place, for the name of a frame, which may be absent or a stub's. False when out of
- * memory. */
+/* The name of a frame as profilers show it, in place. It may be absent, a stub's or in any
+ * language. False when out of memory. */
 bool lm_demangle_frame(struct lm_span *name, struct lm_arena *arena);
 
 #endif

@@ -30,8 +30,8 @@ static bool has_build_id(const struct binary_search *search)
 static bool is_the_build(const struct binary_search *search, const struct lm_binary *binary)
 {
 	struct lm_span rest = lm_span_of(search->build_id);
-	return !rest.at || (lm_span_skip(&rest, lm_binary_build_id(binary).text) &&
-			    strspn(rest.at, "0") == rest.size);
+	return rest.at && (lm_span_skip(&rest, lm_binary_build_id(binary).text) &&
+			   strspn(rest.at, "0") == rest.size);
 }
 
 /* The module's own name, or the usual ones of its debug file. */
@@ -114,6 +114,10 @@ static bool locate(struct binary_search *search, const char *recorded_path, cons
 		   const struct lm_symbolize_job *job)
 {
 	*search->best = (struct lm_located){ 0 };
+	/* Files without a build id are all alike, so none of the user's is known to be the one. */
+	const char *build_id = search->build_id;
+	if (search->wants_code && !has_build_id(search))
+		search->build_id = NULL;
 	for (size_t i = 0; i < job->place_count; i++) {
 		const char *place = job->places[i];
 		if (lm_path_is_directory(place)) {
@@ -123,7 +127,7 @@ static bool locate(struct binary_search *search, const char *recorded_path, cons
 			try_file(search, place);
 		}
 	}
-	if (!search->build_id)
+	if (!(search->build_id = build_id))
 		return !search->failed;
 	try_file(search, recorded_path);
 	if (copy)

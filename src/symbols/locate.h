@@ -22,7 +22,7 @@ bool lm_locate(const char *recorded_path, const char *build_id, const struct lm_
 	       struct lm_arena *arena, struct lm_located *ret);
 
 /* The same, but it goes on until it has found the instructions too. `copy` is one more path to try,
- * or NULL. Without a build id, only a file of the right name among the user's places counts. */
+ * or NULL. Without a build id, no file counts; with LM_NO_BUILD_ID, only the recorded path does. */
 bool lm_locate_code(const char *recorded_path, const char *build_id, const char *copy,
 		    const struct lm_symbolize_job *job, struct lm_arena *arena,
 		    struct lm_located *ret);

@@ -1,4 +1,5 @@
 """perf.data and the text of perf script."""
+import random
 import re
 import struct
 import subprocess
@@ -15,6 +16,26 @@ PROGRAM = """volatile unsigned sink;
 __attribute__((noinline)) void spin(void) { for (int i = 0; i < 60000000; i++) sink += i; }
 int main(void) { spin(); return sink == 1; }
 """
+INLINING = """volatile unsigned sink;
+static inline void bump(void) { sink++; }
+__attribute__((noinline)) void spin(void) { bump(); }
+int main(void) { spin(); return sink; }
+"""
+# Saves its registers and its stack, as the kernel does at a sample.
+SNAPSHOT = r"""#include <stdio.h>
+#include <string.h>
+#define FN __attribute__((noinline)) static void
+unsigned long saved[33 + 128];
+FN take(void) {
+    __asm__ volatile("stp x29, x30, [%0, 232]; mov x9, sp; adr x10, .; stp x9, x10, [%0, 248]"
+                     :: "r"(saved) : "x9", "x10", "memory");
+    for (int i = 0; i < 128; i++) saved[33 + i] = ((volatile unsigned long *)saved[31])[i];
+}
+FN inner(void) { take(); __asm__ volatile(""); }
+FN outer(void) { volatile char room[40]; room[0] = 0; inner(); room[1] = 0; }
+int main(void) { outer(); return !fwrite(saved, sizeof saved, 1, fopen("snapshot", "w")); }
+"""
+SYMBOLS = "SELECT name, line_number, inlined FROM stack_profile_symbol ORDER BY id"
 BUILD = "ab" * 16
 TEXT = 0xffffffff81000000
 KALLSYMS = "".join(f"{TEXT + 256 * i:x} T {name}\n" for i, name in enumerate(
@@ -22,9 +43,9 @@ KALLSYMS = "".join(f"{TEXT + 256 * i:x} T {name}\n" for i, name in enumerate(
 
 
 class Binaries(Case):
-    def build(self, build_id):
+    def build(self, build_id, program=PROGRAM):
         require("cc", "nm")
-        self.write("app.c", PROGRAM)
+        self.write("app.c", program)
         self.run_tool("cc", "-O2", "-g", "-fPIE", "-pie", f"-Wl,--build-id=0x{build_id}", "app.c",
                       "-o", "app")
         return {name: 0x10000 + int(address, 16) for address, name in re.findall(
@@ -45,6 +66,61 @@ class Binaries(Case):
         done = self.lagmap("convert", "data", "--to", "folded", "-o", "-", "--symbols", ".")
         self.assertEqual(done.stdout, "app;[app] 1000000\n")
         self.assertIn("is not the build that was profiled", done.stderr)
+
+    def test_without_a_build_id_a_name_is_not_enough(self):
+        profile = self.profile(self.build(BUILD))
+        del profile.features[2]
+        for place in ".", "app":
+            done = self.lagmap("convert", self.write("data", profile), "--to", "folded", "-o", "-",
+                               "--symbols", place)
+            self.assertEqual(done.stdout, "app;[app] 1000000\n")
+            self.assertIn("has no build id for /opt/app", done.stderr)
+
+    def test_inlined_functions_are_symbols_of_their_frame(self):
+        at = self.build(BUILD, INLINING)
+        profile = self.profile(at)
+        profile.records[-1:] = PerfData().sample(1, 7, USER, at["spin"]).records
+        self.assertEqual(self.rows(profile, SYMBOLS, "--symbols", "."),
+                         [("bump", 2, 1), ("spin", 3, 0)])
+        self.assertEqual(self.rows(profile, LEAVES, "--symbols", "."), [("spin", 1)])
+
+    def test_a_vmlinux_of_the_same_build_names_the_kernel_wherever_it_lay(self):
+        require("cc", "nm")
+        self.write("k.c", "void _text(void) {}\nvoid schedule(void) {}\n")
+        self.run_tool("cc", "-g", "-nostdlib", "-static", f"-Wl,--build-id=0x{BUILD},-e,_text",
+                      f"-Wl,-Ttext={TEXT:#x}", "k.c", "-o", "vmlinux")
+        moved = 0x3200000
+        address = int(re.search(r"(\w+) T schedule", self.run_tool("nm", "vmlinux").stdout)[1], 16)
+        for build, name in (BUILD, "schedule"), ("ef" * 16, None):
+            profile = (PerfData().mmap(-1, TEXT + moved, 4096, TEXT + moved,
+                                       "[kernel.kallsyms]_text").build_id("[kernel.kallsyms]", build)
+                       .sample(1, 7, KERNEL, address + moved))
+            self.assertEqual(self.rows(profile, LEAVES, "--symbols", "."), [(name, 1)])
+
+    def test_an_arm64_stack_is_unwound(self):
+        require("aarch64-linux-gnu-gcc", "qemu-aarch64", "nm")
+        self.write("app.c", SNAPSHOT)
+        self.run_tool("aarch64-linux-gnu-gcc", "-O2", "-g", "-static", "-fomit-frame-pointer",
+                      f"-Wl,--build-id=0x{BUILD}", "app.c", "-o", "app")
+        self.run_tool("qemu-aarch64", "app")
+        taken = (self.folder / "snapshot").read_bytes()
+        registers, stack = taken[:33 * 8], taken[33 * 8:]
+
+        class Copied(PerfData):
+            def attr(self, name):
+                attr = bytearray(super().attr(name))
+                attr[25] |= 3 << 4  # REGS_USER and STACK_USER
+                attr[80:88] = struct.pack("<Q", 2**33 - 1)
+                return bytes(attr)
+        profile = Copied().comm(7, 7, "app").mmap(7, 0x400000, 1 << 20, 0, "/opt/app")
+        profile.features[6] = struct.pack("<I8s", 8, b"aarch64")
+        profile.build_id("/opt/app", BUILD).sample(1, 7)
+        size = struct.pack("<Q", len(stack))
+        profile.records[-1] = record(9, profile.records[-1][8:] + struct.pack("<Q", 2) + registers +
+                                     size + stack + size, 2)
+        self.assertRegex(self.lagmap("convert", self.write("data", profile), "--to", "folded", "-o",
+                                     "-", "--symbols", "app").stdout,
+                         "^app;_start;.*;main;outer;inner;take 1000000\n$")
 
     def test_a_child_has_its_parents_maps_until_it_runs_a_program(self):
         at = self.build(BUILD)
@@ -141,6 +217,49 @@ class Records(Case):
         self.assertEqual(self.rows(profile, "SELECT state, dur FROM thread_state WHERE dur > 0"),
                          [("Running", 20), ("R", 5), ("Running", 5), ("S", 50)])
 
+    def test_the_switches_of_all_cpus(self):
+        profile = PerfData("cs").comm(7, 7, "app").mmap(-1, TEXT, 4096, TEXT,
+                                                        "[kernel.kallsyms]_text")
+        out, preempted = 1 << 13, 3 << 13
+        for ts, tid, other, misc in [(10, 7, 0, 0), (30, 7, 8, preempted), (31, 8, 7, 0),
+                                     (35, 8, 7, out), (36, 7, 8, 0), (40, 7, 0, out),
+                                     (90, 0, 7, out), (91, 7, 0, 0), (95, 7, 0, out)]:
+            profile.told(15, struct.pack("<ii", other, other), ts, tid, misc)
+        profile.sample(39, 7, KERNEL, *[TEXT + 256 * i + 9 for i in (1, 2, 3, 4)])
+        profile.told(4, bytes(24), 93, 7)
+        self.write("kallsyms", KALLSYMS)
+        self.assertEqual(self.rows(profile, "SELECT state, dur, blocked_function FROM thread_state "
+                                   "JOIN thread USING (utid) WHERE tid = 7", "--symbols", "."),
+                         [("Running", 20, None), ("R", 5, None), ("Running", 5, None),
+                          ("D", 50, "folio_wait_bit"), ("Running", 5, None), ("X", -1, None)])
+
+    def test_a_jits_map_names_its_code_and_later_code_wins(self):
+        self.write("perf-7.map", "5000 100 JS:*old\n5100 80 JS:*draw a.js:3\n5000 40 JS:*new\n")
+        profile = (PerfData().mmap(7, 0x5000, 4096, 0x5000, "//anon").sample(1, 7, USER, 0x5010)
+                   .sample(2, 7, USER, 0x5120).sample(3, 7, USER, 0x5800))
+        self.assertEqual(self.rows(profile, LEAVES, "--symbols", "."),
+                         [(None, 1), ("JS:*draw a.js:3", 1), ("JS:*new", 1)])
+
+    def test_an_address_is_in_the_latest_map_that_held_it(self):
+        choose, profile, maps, expected = random.Random(1), PerfData(), {7: [], 8: []}, []
+        for ts in range(1, 600):
+            pid, start, size = choose.choice([7, 8]), choose.randrange(1, 99), choose.randrange(30)
+            if ts % 4 == 0:
+                profile.mmap(pid, start, size, 0, f"[{ts}]", ts)
+                maps[pid] = [(range(start, start + size), f"[{ts}]")] + maps[pid]
+            elif ts % 101 == 0:
+                profile.fork(ts, 7, 8)
+                maps[8] = maps[7]
+            else:
+                profile.sample(ts, pid, USER, 1, start % 8 * 9 + 1)
+                expected.append((next((name for held, name in maps[pid]
+                                       if start % 8 * 9 + 1 in held), "[unknown]"),))
+        self.assertEqual(self.rows(profile, """SELECT m.name FROM perf_sample
+            JOIN stack_profile_callsite c ON c.id = callsite_id
+            JOIN stack_profile_callsite p ON p.id = c.parent_id
+            JOIN stack_profile_frame f ON f.id = p.frame_id
+            JOIN stack_profile_mapping m ON m.id = mapping ORDER BY ts"""), expected)
+
     def test_simpleperf_brings_its_symbols(self):
         plain = (b"/lib/a.so\0" + struct.pack("<IQIQI", 2, 0x5000, 1, 0x5100, 16) + b"draw\0" +
                  struct.pack("<Q", 0x4000))
@@ -170,6 +289,14 @@ class Script(Case):
                           (1000002500, 42, "app", None, 1)])
         self.assertEqual(self.losses(text), {})
         self.assertEqual(self.losses(text[:-9]), {"trace_truncated": 1})
+
+    def test_source_lines_and_inlined_functions(self):
+        for inlined in "\t10 bump+0x1\n  a.h:2 (inlined)\n", "\t10 bump+0x1 (inlined)\n  a.h:2\n":
+            text = f"app 7 1.0: 5 cycles:\n{inlined}\t10 spin+0x1 (/bin/app)\n  a.c:3\n\n"
+            self.assertEqual(self.rows(text, SYMBOLS), [("bump", 2, 1), ("spin", 3, 0)])
+            self.assertEqual(self.rows(text, LEAVES), [("spin", 1)])
+        flat = "app 7 1.0: 5 cycles: 10 spin+0x1 (/bin/app)\n  a.c:3\n"
+        self.assertEqual((self.rows(flat, SYMBOLS), self.losses(flat)), ([("spin", 3, 0)], {}))
 
     def test_tracepoints_with_stacks(self):
         text = ("mix 9 [000] 2.000: sched:sched_switch: mix:9 [120] S ==> swapper/0:0 [120]\n"

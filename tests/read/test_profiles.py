@@ -3,7 +3,7 @@ import json
 import struct
 from types import SimpleNamespace
 
-from support.case import Case
+from support.case import ROOT, Case, require
 from support.protobuf import message
 from support.tracedat import TraceDat
 
@@ -90,7 +90,44 @@ class Art(ProfileCase):
     def test_a_full_buffer_and_a_later_version(self):
         self.assertEqual(self.losses(self.text(overflow=b"true") + self.header(3)),
                          {"art_trace_overflow": 1})
-        self.assertIn("version 5", self.refusal(self.header(5)))
+        self.assertIn("version 6", self.refusal(self.header(6)))
+
+    def blocks(self, version, calls, rate=0):
+        methods = b"".join(struct.pack("<BQH", 1, number, len(text)) + text for number, text in [
+            (0x7f001230, b"com.a.Feed\tload\t()V\tFeed.kt\n"),
+            (0x7f001200, b"com.a.Db\tget\t(I)I\tDb.kt\n")])
+        return (struct.pack("<4sHQQQ2x", b"SLOW", version, 1000000, 0, rate) +
+                struct.pack("<BIH4s", 0, 70000, 4, b"main") + methods +
+                struct.pack("<BI3sI", 2, 70000, b"\4", len(calls)) + calls + b"\3" + self.text())
+
+    def test_versions_4_and_5_with_the_method_first(self):
+        for version in 4, 5, 0xf5:
+            whole = self.blocks(version, b"".join(
+                leb128(method) + leb128(time, False) + leb128(7, False) * (version & 1)
+                for method, time in [(0x7f001230, 10000), (-0x30, 2000), (2, 3000), (0x2f, 5000)]))
+            self.assertEqual(self.rows(whole, SLICES), self.EXPECTED)
+            self.assertEqual(self.losses(whole), {})
+        self.assertEqual(self.rows(whole, """
+            SELECT tid, thread_dur, extract_arg(s.arg_set_id, 'signature') FROM slice s
+            JOIN thread_track t ON t.id = track_id JOIN thread USING (utid) WHERE NOT depth"""),
+                         [(70000, 21, "()V")])
+        cut = whole[:whole.index(b"\3*version") - 1]
+        self.assertEqual(self.losses(cut), CUT)
+        self.assertEqual(self.rows(cut, SLICES)[1], self.EXPECTED[1])
+
+    def test_versions_4_and_5_with_the_time_first(self):
+        for version, rate, tick in (4, 0, 1000), (5, 2000000, 2):
+            calls = b"".join(
+                leb128(4 * tick * time + action) + leb128(7) * (version & 1) +
+                (leb128(method) if method else b"") for time, action, method in
+                [(10, 0, 0x7f001230), (2, 0, -0x30), (3, 2, 0), (5, -1, 0)])
+            self.assertEqual(self.rows(self.blocks(version, calls, rate), SLICES), self.EXPECTED)
+
+
+def leb128(value, is_signed=True):
+    rest = value >> 7
+    is_last = rest == -(value >> 6 & 1) if is_signed else not rest
+    return bytes([value & 127]) if is_last else bytes([value & 127 | 128]) + leb128(rest, is_signed)
 
 
 def node(number, name, **links):
@@ -153,7 +190,8 @@ class Folded(ProfileCase):
     def test_samples_alone_give_hot_functions(self):
         self.write("profile", self.TEXT)
         self.assertIn("200 stacks: sort 85%, read 15%", self.lagmap("analyze", "profile").stdout)
-        self.assertRegex(self.lagmap("why", "profile").stdout, "ran, 85% of it in main › sort\n +15% of it in .*read")
+        self.assertRegex(self.lagmap("why", "profile").stdout,
+                         "ran, 85% of it in main › sort\n +15% of it in .*read")
 
     def test_pprof(self):
         self.lagmap("convert", self.write("profile", self.TEXT), "-o", "out.pprof")
@@ -161,6 +199,26 @@ class Folded(ProfileCase):
         self.assertTrue(data.startswith(message({6: ""})))
         self.assertIn(message({6: "sort"}), data)
         self.assertIn(message({1: bytes([4, 3]), 2: [170, 170]}), data)
+
+    def test_gos_pprof_opens_it(self):
+        require("go")
+        self.write("script", "app 7 1.000: 1 cpu-clock:\n\t10 sort (/bin/app)\n  app.c:3\n"
+                   "\t20 main (/bin/app)\n  app.c:9\n\n")
+        for source, flags, pattern in [
+                (self.write("profile", self.TEXT), [], r"170 85.00% .* sort\n +30 15.00% .* read"),
+                ("script", [], r"Type: cpu-clock.* sort app.c:3\n.* main app.c:9"),
+                (ROOT / "examples/gallery.trace.gz", ["--off-cpu"], r"off-cpu.*s .*\[sleeping]")]:
+            self.lagmap("convert", source, "-o", "out.pprof", *flags)
+            top = self.run_tool("env", f"HOME={self.folder}", "go", "tool", "pprof", "-top",
+                                "-lines", "-symbolize=none", "out.pprof").stdout
+            self.assertRegex(top, "(?s)" + pattern)
+
+    def test_a_clock_without_a_period_is_counted(self):
+        for period, unit in ("", "count"), ("250000", "nanoseconds"):
+            self.write("script", f"app 7 1.000: {period} cpu-clock: 10 sort (/bin/app)\n")
+            self.lagmap("convert", "script", "-o", "out.pprof")
+            self.assertEqual(b"nanoseconds" in (self.folder / "out.pprof").read_bytes(),
+                             unit == "nanoseconds")
 
     def test_no_time_off_the_cpu_is_invented(self):
         done = self.lagmap("convert", self.write("profile", self.TEXT), "--off-cpu", "-o",
@@ -197,6 +255,13 @@ class Tracers(ProfileCase):
         self.assertEqual(self.rows(text, SLICES),
                          [("f", 0, 9000, 0), ("stale", 0, 1000, 1), ("g", 0, 1000, 2),
                           ("h", 1000, 2000, 1), ("next", 9000, 1000, 0)])
+
+    def test_function_graph_counts_losses_as_other_text_does(self):
+        for notice, lost in [("[LOST 5 EVENTS]", {"ftrace_cpu_lost_events": 5}),
+                             ("[5 EVENTS DROPPED]", {"ftrace_cpu_lost_events": 5}),
+                             ("[LOST EVENTS]", {"ftrace_cpu_has_data_loss": 1})]:
+            self.assertEqual(self.losses(f"# tracer: function_graph\n 1)  1.0 us   |  f();\n"
+                                         f"CPU:1 {notice}\n 1)  2.0 us   |  g();\n"), lost)
 
     def test_lines_without_an_events_name(self):
         for body, event, key, value in [

@@ -52,7 +52,8 @@ class PerfData:
 
     def attr(self, name):
         is_tracepoint = ":" in name
-        return struct.pack("<IIQQQQQ", 1 + is_tracepoint, 96, 0, 1, FIELDS | RAW * is_tracepoint,
+        return struct.pack("<IIQQQQQ", 1 + is_tracepoint, 96, 3 * (name == "cs"), 1,
+                           FIELDS | RAW * is_tracepoint,
                            0, 1 << 18).ljust(96, b"\0")
 
     def all_features(self):

@@ -137,6 +137,14 @@ class Functions(WhyCase):
                           for cause in self.causes(trace, 0, 10)],
                          [("running", [8]), ("interrupt", [])])
 
+    def test_the_kernels_function_of_a_sleep_is_no_device(self):
+        for function, words in [("do_nanosleep", "slept until a timer expired"),
+                                ("do_select", "slept until a timeout or an interrupt (do_select)")]:
+            trace = (Sampled().on(0, APP, 0, 1).timer(9, APP).on(0, APP, 9, 10)
+                     .at(1, APP, "sched_switch", (*SWITCH[:2], (function, None, KERNEL))))
+            self.write("trace", trace)
+            self.assertIn(words, self.text())
+
     def test_whose_function_it_is(self):
         zlib, start = "/usr/lib/libz.so.1", ("__libc_start_main", None, LIBC)
         for stack, expected in [
@@ -145,6 +153,8 @@ class Functions(WhyCase):
                  ("hash", "std::sort")),
                 ((("memcpy", None, LIBC), ("[unknown]", None, zlib), ("deflate", None, zlib),
                   start), ("deflate", "memcpy")),
+                ((("scan.isra.0.cold", None), *MAIN[1:]), ("scan", None)),
+                ((("cache.coldStart", None), *MAIN[1:]), ("cache.coldStart", None)),
                 ((("[unknown]", None), start), ("[app]", None))]:
             (cause,) = self.causes(Sampled().ran(0, APP, 0, 5, stack), 0, 5)
             self.assertEqual(brief(cause["functions"][0])[1:3], expected)

@@ -25,7 +25,10 @@ struct lm_attribution lm_verdict_of_interrupt(const struct lm_path_clues *clues,
 {
 	struct lm_span name = lm_str_span(clues->trace->strings, handler);
 	/* Where handlers are recorded, only x86's timer interrupt goes without. */
-	bool is_timer = handler ? HOLDS(name, "timer", "IRQ (mct") : clues->has_handlers;
+	bool is_timer = handler ? HOLDS(name, "timer", "IRQ (mct")
+				: clues->has_handlers ||
+					  HOLDS(lm_str_span(clues->trace->strings, sleep.detail),
+						"nanosleep");
 	bool is_disk = lm_span_starts(name, "BLOCK") ||
 		       HOLDS(name, "nvme", "ahci", "ata_", "mmc", "ufs", "scsi", "-req");
 	if (is_disk && sleep.kind == LM_CAUSE_KERNEL)

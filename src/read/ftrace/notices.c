@@ -54,11 +54,8 @@ static bool find_range(const struct lm_ftrace_notices *notices, struct lm_ftrace
 	return true;
 }
 
-/* "CPU:1 [LOST 12 EVENTS]" from the kernel, "CPU:1 [12 EVENTS DROPPED]" from trace-cmd; both
- * leave out a number they do not know. */
-static bool note_loss(struct lm_ftrace_notices *notices, struct lm_span line)
+bool lm_ftrace_loss_parse(struct lm_span line, struct lm_stat_count *ret)
 {
-	const char *notice = line.at;
 	if (!lm_span_skip(&line, "CPU:"))
 		return false;
 	int64_t cpu = lm_ftrace_leading_number(lm_span_split(&line, '['));
@@ -66,17 +63,30 @@ static bool note_loss(struct lm_ftrace_notices *notices, struct lm_span line)
 		return false;
 	lm_span_skip(&line, "LOST ");
 	int64_t count = lm_ftrace_leading_number(line);
-	enum lm_stat stat = count > 0 ? LM_STAT_FTRACE_LOST_EVENTS : LM_STAT_FTRACE_HAS_LOSS;
+	*ret = (struct lm_stat_count){ count > 0 ? LM_STAT_FTRACE_LOST_EVENTS
+						 : LM_STAT_FTRACE_HAS_LOSS,
+				       (int32_t)cpu, .value = LM_MAX(count, 1) };
+	return true;
+}
+
+static bool note_loss(struct lm_ftrace_notices *notices, struct lm_span line)
+{
+	const char *notice = line.at;
+	struct lm_stat_count loss;
+	if (!lm_ftrace_loss_parse(line, &loss))
+		return false;
+	enum lm_stat stat = loss.stat;
+	int32_t cpu = loss.index;
 	uint32_t at = lm_vec_place(&notices->positions, stat, (uint64_t)cpu, &notices->gaps,
-				   { { stat, (int32_t)cpu }, notice });
+				   { { stat, cpu }, notice });
 	if (at == LM_NONE)
 		return notices->failed = true;
 	struct lm_ftrace_gap *gap = &notices->gaps.items[at];
 	if (gap->last && find_range(notices, gap, notice)) {
 		lm_stats_add_range(notices->stats, gap->count);
-		*gap = (struct lm_ftrace_gap){ { stat, (int32_t)cpu }, notice };
+		*gap = (struct lm_ftrace_gap){ { stat, cpu }, notice };
 	}
-	gap->count.value += LM_MIN(LM_MAX(count, 1), INT64_MAX - gap->count.value);
+	gap->count.value += LM_MIN(loss.value, INT64_MAX - gap->count.value);
 	gap->last = notice;
 	return true;
 }

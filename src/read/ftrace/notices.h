@@ -13,6 +13,10 @@ struct lm_ftrace_notices {
 	bool failed;
 };
 
+/* "CPU:1 [LOST 12 EVENTS]" from the kernel, "CPU:1 [12 EVENTS DROPPED]" from trace-cmd; both
+ * leave out a number they do not know. */
+bool lm_ftrace_loss_parse(struct lm_span line, struct lm_stat_count *ret);
+
 /* Notes any loss that the line tells of. Returns false for a line that has no place in a trace. */
 bool lm_ftrace_notice(struct lm_ftrace_notices *notices, struct lm_span line);
 

@@ -1,5 +1,6 @@
 /* data.c - what the records of a perf.data mean: samples, tracepoints, and the life of tasks. */
 #include <stdlib.h>
+#include <sys/utsname.h>
 
 #include "read/kernel_stack.h"
 #include "read/perf/data_file.h"
@@ -14,6 +15,7 @@
 #define BRANCH_COUNTERS (1u << 19)
 #define READ_LOST (1u << 4)
 #define SIMPLEPERF_ELF 2
+#define USUAL_PRIORITY 120
 
 struct perf_reader {
 	struct lm_profile_reader base;
@@ -27,14 +29,11 @@ struct perf_pass {
 	struct lm_modules modules;
 	struct lm_map comms; /* by tid */
 	int64_t lost, lost_samples;
-	/* By a hash of the tid: a thread's latest stack, unless maps have changed since. */
-	struct recent {
-		struct lm_span chain;
-		size_t changes;
-		int32_t pid;
-		uint32_t callsite;
-	} recent[64];
-	size_t changes;
+	bool has_switch_tracepoint;
+	struct lm_map switch_stacks; /* by tid: the callsite of a switch whose record is to come */
+	struct lm_map running;	     /* the tid, by CPU */
+	struct lm_map exits;	     /* by tid */
+	lm_str modes[PERF_RECORD_MISC_CPUMODE_MASK + 1];
 };
 
 struct sample {
@@ -109,21 +108,20 @@ static const char *push_stack(struct perf_pass *pass, const struct lm_perf_origi
 {
 	struct lm_unwinding state;
 	bool unwinds = sample->stack.size && take_registers(pass, origin->attr, sample, &state);
-	int32_t first_owner = in_kernel ? LM_KERNEL_PID : origin->pid, owner = first_owner;
-	bool is_caller = false, is_first = true;
+	bool is_kernel = in_kernel, is_caller = false, is_first = true;
 	if (origin->ip && (in_kernel || !unwinds))
-		lm_modules_push(&pass->modules, owner, origin->ip, false);
+		lm_modules_push(&pass->modules, origin->ip, in_kernel, false);
 	for (struct lm_span rest = sample->chain; rest.size;) {
 		uint64_t address = lm_take_number(&rest, 8);
 		if (address >= PERF_CONTEXT_MAX) {
-			owner = address == PERF_CONTEXT_USER ? origin->pid : LM_KERNEL_PID;
+			is_kernel = address != PERF_CONTEXT_USER;
 			is_caller = false;
 			continue;
 		}
 		/* The chain begins with the sample's own address, or where its interrupt came. */
-		bool is_repeat = is_first && origin->ip && owner == first_owner;
-		if (address && !is_repeat && (owner == LM_KERNEL_PID || !unwinds))
-			lm_modules_push(&pass->modules, owner, address, is_caller);
+		bool is_repeat = is_first && origin->ip && is_kernel == in_kernel;
+		if (address && !is_repeat && (is_kernel || !unwinds))
+			lm_modules_push(&pass->modules, address, is_kernel, is_caller);
 		is_caller = true;
 		is_first = false;
 	}
@@ -138,28 +136,6 @@ static const char *push_stack(struct perf_pass *pass, const struct lm_perf_origi
 	       : result == LM_UNWIND_NO_STACK ? "memory_invalid"
 	       : result == LM_UNWOUND	      ? "max_frames_exceeded"
 					      : NULL;
-}
-
-/* A thread's outer frames seldom change between samples. Takes those that its last stack had too
- * off the chain, and returns their callsite. The first address after a mark is no caller's. */
-static uint32_t take_known_callers(const struct perf_pass *pass, const struct recent *recent,
-				   struct lm_span *chain)
-{
-	const struct lm_stack_callsites *callsites = &pass->profile->source->stacks.callsites;
-	size_t same = 0, most = LM_MIN(chain->size, recent->chain.size) / 8;
-	const char *now = lm_span_end(*chain), *before = lm_span_end(recent->chain);
-	for (; now && before && same < most; same++) {
-		uint64_t address = lm_load64(now -= 8);
-		if (address != lm_load64(before -= 8) || address - 1 >= INT64_MAX)
-			break;
-	}
-	uint32_t callsite = recent->callsite;
-	if (same-- < 2 || callsite == LM_NONE)
-		return LM_NONE;
-	while ((size_t)callsites->depth[callsite] >= same)
-		callsite = callsites->parent_id[callsite];
-	chain->size -= 8 * same;
-	return callsite;
 }
 
 static uint16_t cpu_of(const struct lm_perf_origin *origin)
@@ -186,7 +162,7 @@ static bool emit_tracepoint(struct perf_pass *pass, const struct lm_perf_origin 
 	/* A recording of some threads has the switches away from them, but not those back. */
 	bool is_switch = lm_span_is(format->name, "sched_switch");
 	if (is_switch && reader->file.has_thread_switches)
-		return false;
+		return true;
 	bool is_own = (int32_t)lm_field_number(&format->common_pid, raw) == origin->tid;
 	lm_raw_events_emit(&reader->events, &pass->profile->kernel, format, raw,
 			   &(struct lm_event){
@@ -202,9 +178,6 @@ static bool emit_tracepoint(struct perf_pass *pass, const struct lm_perf_origin 
 static void read_sample(struct perf_pass *pass, const struct lm_perf_record *record,
 			const struct lm_perf_origin *origin, uint64_t place)
 {
-	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
-		"unknown", "kernel", "user", "hypervisor", "guest_kernel", "guest_user",
-	};
 	struct lm_profile *profile = pass->profile;
 	struct sample sample;
 	if (!split_sample(origin->attr, record->body, &sample)) {
@@ -216,19 +189,22 @@ static void read_sample(struct perf_pass *pass, const struct lm_perf_record *rec
 	if (is_tracepoint && !sample.chain.size && !sample.stack.size)
 		return;
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct recent *recent = &pass->recent[(uint32_t)origin->tid % LM_COUNT(pass->recent)];
-	struct lm_span chain = sample.stack.size ? (struct lm_span){ 0 } : sample.chain;
-	if (chain.size && recent->pid == origin->pid && recent->changes == pass->changes)
-		profile->callers = take_known_callers(pass, recent, &sample.chain);
 	const char *error = push_stack(pass, origin, mode != PERF_RECORD_MISC_USER, &sample);
 	struct lm_event *event = lm_profile_sample(profile, origin->time, origin->tid, origin->pid,
 						   origin->attr->name, sample.period);
-	*recent = (struct recent){ chain, pass->changes, origin->pid, event->sample.callsite };
+	uint32_t callsite = event->sample.callsite =
+		lm_modules_take_stack(&pass->modules, origin->pid);
 	event->cpu = cpu_of(origin);
-	event->sample.cpu_mode = lm_profile_intern(profile, lm_span_of(modes[mode]));
-	event->sample.unwind_error = lm_profile_intern(profile, lm_span_of(error));
-	if (is_switch)
+	event->sample.cpu_mode = pass->modes[mode];
+	if (error)
+		event->sample.unwind_error = lm_profile_intern(profile, lm_span_of(error));
+	if (is_switch && !pass->reader->file.has_thread_switches)
 		lm_kernel_stack_of_sample(&profile->kernel, event);
+	else if (callsite != LM_NONE &&
+		 (is_switch || (origin->attr->type == PERF_TYPE_SOFTWARE &&
+				origin->attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES)))
+		profile->failed |=
+			!lm_map_put(&pass->switch_stacks, (uint32_t)origin->tid, 0, callsite);
 }
 
 static void read_map(struct perf_pass *pass, const struct lm_perf_record *record)
@@ -248,6 +224,7 @@ static void read_map(struct perf_pass *pass, const struct lm_perf_record *record
 			map.file.major = first;
 			map.file.minor = (uint32_t)lm_take_number(&file, 4);
 			map.file.inode = lm_take_number(&file, 8);
+			map.file.generation = lm_take_number(&file, 8);
 		}
 	}
 	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
@@ -277,9 +254,79 @@ static void read_task(struct perf_pass *pass, const struct lm_perf_record *recor
 	int32_t tid = (int32_t)lm_take_number(&rest, 4), parent = (int32_t)lm_take_number(&rest, 4);
 	if (record->misc & PERF_RECORD_MISC_FORK_EXEC)
 		return;
+	lm_map_take(&pass->exits, (uint32_t)tid, 0);
 	if (pid != second)
 		lm_modules_fork(&pass->modules, second, pid);
 	name_task(pass, time, tid, pid, comm_of(pass, parent));
+}
+
+/* The stack that was sampled just before a thread's switch. */
+static struct lm_kernel_stack take_switch_stack(struct perf_pass *pass, int32_t tid)
+{
+	return lm_kernel_stack_at(pass->profile->source,
+				  lm_map_take(&pass->switch_stacks, (uint32_t)tid, 0));
+}
+
+/* The record does not tell a deep sleep from a plain one, but a wait for I/O is always deep. */
+static const char *state_after(struct perf_pass *pass, const struct lm_perf_record *record,
+			       int32_t tid, const struct lm_kernel_stack *stack)
+{
+	return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT      ? "R"
+	       : lm_map_get(&pass->exits, (uint32_t)tid, 0) != LM_NONE ? "X"
+	       : stack->is_io_wait				       ? "D"
+								       : "S";
+}
+
+static void read_thread_switch(struct perf_pass *pass, const struct lm_perf_record *record,
+			       const struct lm_perf_origin *origin)
+{
+	bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	const struct lm_kernel_stack stack = take_switch_stack(pass, origin->tid);
+	struct lm_event *event = lm_profile_enter_state(
+		pass->profile, origin->time, origin->tid, origin->pid,
+		is_out ? LM_NO_CPU : cpu_of(origin),
+		is_out ? state_after(pass, record, origin->tid, &stack) : "Running");
+	if (event && is_out && stack.function.at) {
+		event->state.blocked_function = lm_profile_intern(pass->profile, stack.function);
+		event->state.io_wait = stack.is_io_wait;
+	}
+}
+
+/* Each switch of a CPU has two records, and the one of the thread that leaves names the next. Those
+ * of the idle task may be left out, so the other record stands in where the first is not there. */
+static void read_cpu_switch(struct perf_pass *pass, struct lm_perf_record *record,
+			    const struct lm_perf_origin *origin)
+{
+	struct lm_profile *profile = pass->profile;
+	bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	int32_t other_pid = (int32_t)lm_take_number(&record->body, 4);
+	int32_t other = (int32_t)lm_take_number(&record->body, 4);
+	uint16_t cpu = cpu_of(origin);
+	int32_t prev = is_out ? origin->tid : other, next = LM_MAX(is_out ? other : origin->tid, 0);
+	uint32_t running = lm_map_get(&pass->running, cpu, 0);
+	if (cpu == LM_NO_CPU || !record->body.at || (!is_out && running == (uint32_t)next))
+		return;
+	/* A thread that has been reaped has no id any more. */
+	prev = prev >= 0 ? prev : running == LM_NONE ? 0 : (int32_t)running;
+	profile->failed |= !lm_map_put(&pass->running, cpu, 0, (uint32_t)next);
+	const struct lm_kernel_stack stack = take_switch_stack(pass, prev);
+	struct lm_event *event = lm_profile_emit(profile, LM_EVENT_SWITCH, origin->time, prev,
+						 is_out ? origin->pid : other_pid);
+	event->cpu = cpu;
+	event->name = lm_profile_intern(profile, lm_span_of("sched_switch"));
+	event->kernel.sched_switch.prev_tid = prev;
+	event->kernel.sched_switch.next_tid = next;
+	event->kernel.comm = event->kernel.sched_switch.prev_comm = comm_of(pass, prev);
+	event->kernel.sched_switch.next_comm = comm_of(pass, next);
+	event->kernel.sched_switch.prev_prio = event->kernel.sched_switch.next_prio =
+		USUAL_PRIORITY;
+	event->kernel.sched_switch.prev_state = lm_profile_intern(
+		profile, lm_span_of(prev ? state_after(pass, record, prev, &stack) : "R"));
+	if (event != &profile->backlog.discarded)
+		lm_kernel_stack_emit(
+			&stack, &profile->kernel,
+			&(struct lm_event){
+				.ts = event->ts, .tid = prev, .pid = event->pid, .cpu = cpu });
 }
 
 static void add_lost(int64_t *total, uint64_t count)
@@ -294,8 +341,6 @@ static void read_record(struct perf_pass *pass, uint64_t place)
 	struct lm_perf_origin origin;
 	if (!lm_perf_take_origin(file, &record, &origin))
 		return;
-	bool is_out = record.misc & PERF_RECORD_MISC_SWITCH_OUT;
-	pass->changes += record.type != PERF_RECORD_SAMPLE;
 	switch (record.type) {
 	case PERF_RECORD_SAMPLE:
 		read_sample(pass, &record, &origin, place);
@@ -309,6 +354,7 @@ static void read_record(struct perf_pass *pass, uint64_t place)
 		read_task(pass, &record, origin.time);
 		break;
 	case PERF_RECORD_EXIT:
+		pass->profile->failed |= !lm_map_put(&pass->exits, (uint32_t)origin.tid, 0, 0);
 		if (file->has_thread_switches)
 			lm_profile_enter_state(pass->profile, origin.time, origin.tid, origin.pid,
 					       LM_NO_CPU, "X");
@@ -322,11 +368,11 @@ static void read_record(struct perf_pass *pass, uint64_t place)
 			add_lost(&pass->lost_samples, lm_take_number(&record.body, 8));
 		break;
 	case PERF_RECORD_SWITCH:
-		lm_profile_enter_state(pass->profile, origin.time, origin.tid, origin.pid,
-				       is_out ? LM_NO_CPU : cpu_of(&origin),
-				       !is_out ? "Running"
-				       : record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "R"
-											   : "S");
+		read_thread_switch(pass, &record, &origin);
+		break;
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		if (!pass->has_switch_tracepoint)
+			read_cpu_switch(pass, &record, &origin);
 		break;
 	default:
 		break;
@@ -389,7 +435,18 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 	struct perf_reader *reader = (struct perf_reader *)profile->reader;
 	struct lm_perf_file *file = &reader->file;
 	struct perf_pass pass = { profile, reader, { profile, file->kallsyms } };
+	static const char *const modes[LM_COUNT(pass.modes)] = {
+		"unknown", "kernel", "user", "hypervisor", "guest_kernel", "guest_user",
+	};
+	for (size_t i = 0; i < LM_COUNT(modes); i++)
+		pass.modes[i] = lm_profile_intern(profile, lm_span_of(modes[i]));
+	struct utsname host;
+	pass.modules.is_this_host = uname(&host) == 0 && lm_span_is(file->host, host.nodename);
 	reader->events.kernel = profile->kernel.version;
+	lm_vec_for_each(const struct lm_perf_attr, attr, &file->attrs)
+		pass.has_switch_tracepoint |= lm_span_is(
+			lm_profile_tracepoint(lm_str_span(profile->source->strings, attr->name)),
+			"sched_switch");
 	note_builds(&pass);
 	for (struct lm_span rest = file->symbols; rest.size;)
 		read_symbols(&pass, lm_take_bytes(&rest, lm_take_number(&rest, 4)));
@@ -403,6 +460,9 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 	profile->failed |= lm_raw_events_failed(&reader->events);
 	lm_modules_deinit(&pass.modules);
 	lm_map_deinit(&pass.comms);
+	lm_map_deinit(&pass.switch_stacks);
+	lm_map_deinit(&pass.exits);
+	lm_map_deinit(&pass.running);
 	return 0;
 }
 

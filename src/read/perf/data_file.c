@@ -29,7 +29,8 @@ enum {
 enum {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID,
-	FEATURE_RELEASE = 4,
+	FEATURE_HOST,
+	FEATURE_RELEASE,
 	FEATURE_MACHINE = 6,
 	FEATURE_EVENT_NAMES = 12,
 	FEATURE_SYMBOLS = 128,
@@ -92,9 +93,11 @@ static uint64_t number_at(struct lm_span bytes, size_t offset, size_t size)
 /* For a file that has lost its names. */
 static const char *usual_name(const struct lm_perf_attr *attr)
 {
-	static const char *const names[][3] = {
-		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references" },
-		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults" },
+	static const char *const names[][4] = {
+		[PERF_TYPE_HARDWARE] = { "cycles", "instructions", "cache-references",
+					 "cache-misses" },
+		[PERF_TYPE_SOFTWARE] = { "cpu-clock", "task-clock", "page-faults",
+					 "context-switches" },
 	};
 	if (attr->type < LM_COUNT(names) && (uint32_t)attr->config < LM_COUNT(*names))
 		return names[attr->type][(uint32_t)attr->config];
@@ -163,6 +166,8 @@ static void read_feature(struct perf_parser *parser, uint64_t id, struct lm_span
 	struct lm_perf_record record;
 	if (id == FEATURE_TRACING_DATA && bytes.size)
 		file->tracing_data = bytes;
+	else if (id == FEATURE_HOST)
+		file->host = take_string(&bytes);
 	else if (id == FEATURE_RELEASE)
 		file->release = take_string(&bytes);
 	else if (id == FEATURE_MACHINE)

@@ -40,7 +40,7 @@ struct lm_perf_file {
 	struct lm_map attr_ids;
 	LM_VEC(struct lm_keyed) records; /* the kernel's, by time; each value is a place */
 	LM_VEC(struct lm_perf_record) builds;
-	struct lm_span tracing_data, kallsyms, release, machine;
+	struct lm_span tracing_data, kallsyms, host, release, machine;
 	struct lm_span symbols, packed_symbols; /* simpleperf's; the latter in protobuf */
 	bool has_thread_switches; /* the switches of the profiled threads alone, in and out */
 	bool failed;

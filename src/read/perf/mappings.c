@@ -1,13 +1,18 @@
 #include "read/perf/mappings.h"
 
+#include <fcntl.h>
+#include <linux/fs.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/host.h"
 #include "base/path.h"
 #include "base/places.h"
+#include "read/frame_symbols.h"
 #include "read/profile/cursor.h"
 #include "symbols/demangle.h"
 
@@ -15,6 +20,19 @@
 #define LONGEST_LIST ((size_t)1 << 30)
 #define MOST_FRAMES 512
 #define GNU_BUILD_ID 3
+#define RECENT_BITS 16
+
+/* Most addresses and most chains of callers come again. Each slot has the latest of its hash. */
+struct lm_recent_stacks {
+	struct recent_address {
+		uint64_t address, key; /* the space, the two flags and a one */
+		uint32_t map, frame;
+	} addresses[1 << RECENT_BITS];
+	struct recent_callers {
+		uint64_t hash;
+		uint32_t callsite;
+	} callers[2 << RECENT_BITS];
+};
 
 static void kept(struct lm_modules *modules, bool is_kept)
 {
@@ -36,11 +54,14 @@ void lm_modules_deinit(struct lm_modules *modules)
 	}
 	lm_vec_deinit(&modules->list);
 	lm_vec_deinit(&modules->maps);
-	lm_vec_deinit(&modules->addresses);
+	kept(modules, !modules->spaces.failed);
+	lm_vec_deinit(&modules->spaces.nodes);
+	lm_vec_deinit(&modules->chain);
+	free(modules->recent);
 	lm_map_deinit(&modules->module_ids);
 	lm_map_deinit(&modules->build_ids);
-	lm_map_deinit(&modules->latest_maps);
-	lm_map_deinit(&modules->address_ids);
+	lm_map_deinit(&modules->space_ids);
+	lm_map_deinit(&modules->frame_ids);
 	lm_arena_deinit(&modules->arena);
 }
 
@@ -75,9 +96,17 @@ struct lm_module *lm_modules_named(struct lm_modules *modules, struct lm_span pa
 	return module_of(modules, path, LM_STR_NULL);
 }
 
-static uint32_t latest_map(const struct lm_modules *modules, int32_t pid)
+static uint32_t space_of(const struct lm_modules *modules, int32_t pid)
 {
-	return lm_map_get(&modules->latest_maps, (uint32_t)pid, 0);
+	return lm_map_get(&modules->space_ids, (uint32_t)pid, 0);
+}
+
+static void set_space(struct lm_modules *modules, int32_t pid, uint32_t space)
+{
+	if (space == LM_NONE)
+		lm_map_take(&modules->space_ids, (uint32_t)pid, 0);
+	else
+		kept(modules, lm_map_put(&modules->space_ids, (uint32_t)pid, 0, space));
 }
 
 void lm_modules_map(struct lm_modules *modules, int32_t pid, struct lm_module_map map,
@@ -99,24 +128,23 @@ void lm_modules_map(struct lm_modules *modules, int32_t pid, struct lm_module_ma
 		return;
 	module->has_absolute_symbols |= path.at == jit || lm_span_is(path, KERNEL);
 	map.module = (uint32_t)(module - modules->list.items);
-	map.earlier = latest_map(modules, pid);
 	map.row = LM_NONE;
-	kept(modules, lm_vec_append(&modules->maps, map) &&
-			      lm_map_put(&modules->latest_maps, (uint32_t)pid, 0,
-					 (uint32_t)modules->maps.count - 1));
+	if (lm_vec_append(&modules->maps, map))
+		set_space(modules, pid,
+			  lm_space_with(&modules->spaces, space_of(modules, pid), map.start,
+					map.end, (uint32_t)modules->maps.count - 1));
+	else
+		kept(modules, false);
 }
 
 void lm_modules_exec(struct lm_modules *modules, int32_t pid)
 {
-	lm_map_take(&modules->latest_maps, (uint32_t)pid, 0);
+	set_space(modules, pid, LM_NONE);
 }
 
 void lm_modules_fork(struct lm_modules *modules, int32_t parent, int32_t child)
 {
-	uint32_t latest = latest_map(modules, parent);
-	lm_modules_exec(modules, child);
-	kept(modules,
-	     latest == LM_NONE || lm_map_put(&modules->latest_maps, (uint32_t)child, 0, latest));
+	set_space(modules, child, space_of(modules, parent));
 }
 
 /* `path` is NULL if memory ran out. */
@@ -143,6 +171,22 @@ static bool read_given(struct lm_modules *modules, const char *name, struct lm_b
 			return true;
 	}
 	return false;
+}
+
+/* A JIT writes it to /tmp. One that was made after the profile is of another process. */
+static bool read_own_perf_map(struct lm_modules *modules, const char *name, struct lm_buf *out)
+{
+	const char *path = lm_path_from("/tmp", name, &modules->arena);
+	struct statx map;
+	struct stat profile;
+	kept(modules, path);
+	return path && modules->is_this_host && stat(modules->profile->name, &profile) == 0 &&
+	       statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &map) ==
+		       0 &&
+	       S_ISREG(map.stx_mode) && (map.stx_uid == profile.st_uid || !profile.st_uid) &&
+	       (map.stx_mask & STATX_BTIME ? map.stx_btime : map.stx_mtime).tv_sec <=
+		       profile.st_mtime &&
+	       read_file(modules, path, out);
 }
 
 /* Where perf keeps its copy of a file that it recorded. NULL if it cannot have one. */
@@ -172,6 +216,18 @@ static bool is_running_kernel(struct lm_modules *modules, const char *id, struct
 	return false;
 }
 
+/* A linker's new file often gets the inode of the one that it replaces. */
+static bool is_of_generation(const char *path, uint64_t generation)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	long now = 0;
+	bool is_other = fd >= 0 && generation && ioctl(fd, FS_IOC_GETVERSION, &now) == 0 &&
+			(uint32_t)now != (uint32_t)generation;
+	if (fd >= 0)
+		close(fd);
+	return !is_other;
+}
+
 /* perf leaves out the build ids of files that hold only callers, and all when it compresses or
  * writes to a pipe. The very file that was mapped still tells, if it has not changed since the
  * profile was written. NULL if there is no such file. */
@@ -187,9 +243,10 @@ static const char *id_of_unchanged(struct lm_modules *modules, const char *path,
 		     ? now.st_ctim.tv_sec < profile.st_mtim.tv_sec
 		     : now.st_ctim.tv_nsec <= profile.st_mtim.tv_nsec))
 		kept(modules, lm_binary_open(path, &binary));
-	lm_str id = binary ? lm_profile_intern(modules->profile,
-					       lm_span_of(lm_binary_build_id(binary).text))
-			   : LM_STR_NULL;
+	lm_str id = binary && is_of_generation(path, file->generation)
+			    ? lm_profile_intern(modules->profile,
+						lm_span_of(lm_binary_build_id(binary).text))
+			    : LM_STR_NULL;
 	lm_binary_destroy(binary);
 	return text_of(modules, id);
 }
@@ -210,10 +267,10 @@ static void open_code(struct lm_modules *modules, struct lm_module *module, cons
 	if (source->was_read || is_quiet)
 		return;
 	const char *name = modules->profile->name;
-	if (found.binary && !id)
-		lm_warn("%s: has no build id for %s, so only its name says that %s is the same "
-			"build",
-			name, path, found.path);
+	if (!found.binary && !module->build_id)
+		lm_warn("%s: has no build id for %s, and the very file that was mapped is gone or "
+			"changed, so its functions stay unnamed; record with --buildid-mmap",
+			name, path);
 	else if (!found.binary && found.other_build)
 		lm_warn("%s: %s is not the build that was profiled (%s), so its functions stay "
 			"unnamed",
@@ -273,7 +330,8 @@ static void prepare(struct lm_modules *modules, struct lm_module_map *map, bool 
 	} else if (strcmp(path, KERNEL) == 0) {
 		module->least_address = find_kernel(modules, module, map->offset);
 	} else if (module->has_absolute_symbols) {
-		if (read_given(modules, path, &module->list))
+		if (read_given(modules, path, &module->list) ||
+		    read_own_perf_map(modules, path, &module->list))
 			lm_ranges_add_perf_map(&module->symbols, lm_buf_span(&module->list));
 	} else if (!is_kernel && !module->symbols.list.count) {
 		open_code(modules, module, path, &map->file, *path != '/');
@@ -288,19 +346,6 @@ static void prepare(struct lm_modules *modules, struct lm_module_map *map, bool 
 	map->row = lm_stacks_mapping(&modules->profile->source->stacks, &mapping);
 }
 
-static lm_str readable(struct lm_modules *modules, struct lm_span symbol)
-{
-	if (lm_span_find(symbol, "@GLIBC"))
-		symbol = lm_span_split(&symbol, '@');
-	if (!lm_span_starts(symbol, "_Z"))
-		return lm_profile_intern(modules->profile, symbol);
-	const char *name = lm_arena_copy(&modules->arena, symbol);
-	name = name ? lm_demangle(name, false, &modules->arena) : NULL;
-	kept(modules, name);
-	return lm_intern_printf(modules->profile->source->strings, "%s%s", name ? name : "",
-				lm_span_ends(symbol, "@plt") ? "@plt" : "");
-}
-
 /* The kernel's list has its modules' functions too, which hold only if nothing has moved. */
 static const struct lm_range *in_kernel_list(struct lm_modules *modules, uint64_t address)
 {
@@ -311,21 +356,6 @@ static const struct lm_range *in_kernel_list(struct lm_modules *modules, uint64_
 	return map->address == map->start
 		       ? lm_ranges_find(&modules->list.items[map->module].symbols, address)
 		       : NULL;
-}
-
-static void place_frame(struct lm_modules *modules, struct lm_image *code, uint64_t address,
-			uint32_t frame)
-{
-	struct lm_code_place found[LM_MOST_PLACES];
-	struct lm_stack_place places[LM_MOST_PLACES];
-	size_t count = lm_image_places(code, address, found);
-	kept(modules, count);
-	for (size_t i = 0; i < count; i++)
-		places[i] = (struct lm_stack_place){ readable(modules, found[i].function),
-						     lm_profile_intern(modules->profile,
-								       lm_span_of(found[i].file)),
-						     found[i].line };
-	lm_stacks_place(&modules->profile->source->stacks, frame, places, count);
 }
 
 static uint32_t make_frame(struct lm_modules *modules, uint32_t at, uint64_t address,
@@ -346,59 +376,94 @@ static uint32_t make_frame(struct lm_modules *modules, uint32_t at, uint64_t add
 	struct lm_span symbol = module->code ? lm_image_function(module->code, own - is_caller)
 				: listed     ? listed->name
 					     : (struct lm_span){ 0 };
-	uint32_t frame = lm_stacks_frame(stacks, map->row, (int64_t)own, readable(modules, symbol));
+	kept(modules, lm_demangle_frame(&symbol, &modules->arena));
+	uint32_t frame =
+		lm_stacks_frame(stacks, map->row, (int64_t)own, lm_profile_intern(profile, symbol));
 	if (module->code && !stacks->failed && stacks->frames.symbol_set_id[frame] == LM_NONE)
-		place_frame(modules, module->code, own - is_caller, frame);
+		lm_frame_set_places(profile->source, frame, module->code, own - is_caller,
+				    &modules->arena);
 	return frame;
 }
 
-/* An address that was seen before is only looked for in the maps that came since. */
-static struct lm_located_address locate(struct lm_modules *modules, int32_t pid, uint64_t address,
-					bool is_caller)
+static uint64_t mix(uint64_t hash, uint64_t value)
 {
-	uint64_t key = lm_pair(is_caller, (uint32_t)pid);
-	uint32_t known = lm_map_get(&modules->address_ids, key, address);
-	struct lm_located_address *before =
-		known == LM_NONE ? NULL : &modules->addresses.items[known];
-	struct lm_located_address now = { latest_map(modules, pid) };
-	const struct lm_module_map *maps = modules->maps.items;
-	for (now.map = now.latest;; now.map = maps[now.map].earlier) {
-		if (before && now.map == before->latest) {
-			before->latest = now.latest;
-			return *before;
-		}
-		if (now.map == LM_NONE ||
-		    (address >= maps[now.map].start && address < maps[now.map].end))
-			break;
-	}
-	now.frame = make_frame(modules, now.map, address, pid == LM_KERNEL_PID, is_caller);
-	if (before)
-		*before = now;
-	else
-		kept(modules, lm_vec_append(&modules->addresses, now) &&
-				      lm_map_put(&modules->address_ids, key, address,
-						 (uint32_t)modules->addresses.count - 1));
-	return now;
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
+	return hash ^ hash >> 29;
 }
 
-void lm_modules_push(struct lm_modules *modules, int32_t pid, uint64_t address, bool is_caller)
+static bool has_recent(struct lm_modules *modules)
 {
-	lm_profile_push(modules->profile, locate(modules, pid, address, is_caller).frame);
+	if (!modules->recent)
+		kept(modules, (modules->recent = calloc(1, sizeof(*modules->recent))));
+	return modules->recent;
+}
+
+static const struct recent_address *locate(struct lm_modules *modules, uint32_t space,
+					   const struct lm_chain_link *link)
+{
+	uint32_t flags = 4u * link->is_kernel + 2u * link->is_caller + 1;
+	uint64_t key = lm_pair(space, flags), address = link->address;
+	struct recent_address *found =
+		&modules->recent->addresses[mix(mix(0, key), address) >> (64 - RECENT_BITS)];
+	if (found->address == address && found->key == key)
+		return found;
+	uint32_t map = lm_space_find(&modules->spaces, space, address);
+	uint32_t frame = lm_map_get(&modules->frame_ids, lm_pair(map, flags), address);
+	if (frame == LM_NONE) {
+		frame = make_frame(modules, map, address, link->is_kernel, link->is_caller);
+		kept(modules, lm_map_put(&modules->frame_ids, lm_pair(map, flags), address, frame));
+	}
+	*found = (struct recent_address){ address, key, map, frame };
+	return found;
 }
 
 enum lm_unwind_result lm_modules_unwind(struct lm_modules *modules, int32_t pid,
 					struct lm_unwinding *state)
 {
-	enum lm_unwind_result result = LM_UNWOUND;
+	enum lm_unwind_result result = has_recent(modules) ? LM_UNWOUND : LM_UNWIND_NO_TABLE;
+	uint32_t space = space_of(modules, pid);
 	for (int depth = 0; result == LM_UNWOUND && depth < MOST_FRAMES; depth++) {
-		struct lm_located_address at =
-			locate(modules, pid, state->pc, !state->is_interrupted);
-		lm_profile_push(modules->profile, at.frame);
-		const struct lm_module_map *map =
-			at.map == LM_NONE ? NULL : &modules->maps.items[at.map];
+		const struct lm_chain_link link = { state->pc, false, !state->is_interrupted };
+		uint32_t at = locate(modules, space, &link)->map;
+		lm_modules_push(modules, link.address, false, link.is_caller);
+		const struct lm_module_map *map = at == LM_NONE ? NULL : &modules->maps.items[at];
 		struct lm_image *code = map ? modules->list.items[map->module].code : NULL;
 		result = code ? lm_image_unwind(code, state->pc - map->start + map->address, state)
 			      : LM_UNWIND_NO_TABLE;
 	}
 	return result;
+}
+
+static struct recent_callers *callers_of(const struct lm_modules *modules,
+					 const struct lm_chain_link *link)
+{
+	return &modules->recent->callers[link->hash >> (63 - RECENT_BITS)];
+}
+
+/* Only the frames below the longest chain of callers that is known are looked up. */
+uint32_t lm_modules_take_stack(struct lm_modules *modules, int32_t pid)
+{
+	struct lm_stacks *stacks = &modules->profile->source->stacks;
+	struct lm_chain_link *chain = modules->chain.items;
+	size_t count = modules->chain.count, known = 1;
+	modules->chain.count = 0;
+	if (!count || !has_recent(modules))
+		return LM_NONE;
+	const uint32_t spaces[] = { space_of(modules, pid), space_of(modules, LM_KERNEL_PID) };
+	uint64_t hash = mix(1, lm_pair(spaces[0], spaces[1]));
+	for (size_t i = count; --i;)
+		chain[i].hash = hash = mix(hash, chain[i].address) +
+				       2 * (uint64_t)chain[i].is_kernel + chain[i].is_caller;
+	while (known < count && callers_of(modules, &chain[known])->hash != chain[known].hash)
+		known++;
+	uint32_t callsite = known < count ? callers_of(modules, &chain[known])->callsite : LM_NONE;
+	while (known-- && !stacks->failed) {
+		const struct lm_chain_link *link = &chain[known];
+		uint32_t frame = locate(modules, spaces[link->is_kernel], link)->frame;
+		callsite = lm_stacks_callsite(stacks, callsite, frame);
+		if (known)
+			*callers_of(modules, link) =
+				(struct recent_callers){ link->hash, callsite };
+	}
+	return stacks->failed ? LM_NONE : callsite;
 }

@@ -6,6 +6,7 @@
 #ifndef LM_MAPPINGS_H
 #define LM_MAPPINGS_H
 
+#include "read/perf/address_space.h"
 #include "read/profile/profile.h"
 #include "symbols/image.h"
 #include "symbols/ranges.h"
@@ -16,7 +17,7 @@
 /* Which file a map is of, on the machine that recorded it. All 0 if unknown. */
 struct lm_file_identity {
 	uint32_t major, minor;
-	uint64_t inode;
+	uint64_t inode, generation;
 };
 
 struct lm_module {
@@ -30,24 +31,31 @@ struct lm_module {
 
 struct lm_module_map {
 	uint64_t start, end, offset;
-	uint32_t module, earlier; /* the maps of a process are a list, from the latest on */
-	uint32_t row;		  /* of its mapping, once it has one */
-	uint64_t address;	  /* what `start` is in the module's own terms, from then on */
+	uint32_t module;
+	uint32_t row;	  /* of its mapping, once it has one */
+	uint64_t address; /* what `start` is in the module's own terms, from then on */
 	struct lm_file_identity file;
 };
 
-struct lm_located_address {
-	uint32_t latest, map, frame; /* `latest` is the process's latest map at the time */
+/* For a caller, the address is the one after its call. */
+struct lm_chain_link {
+	uint64_t address;
+	bool is_kernel, is_caller;
+	uint64_t hash; /* of it and its callers, while its stack is sought */
 };
 
 struct lm_modules {
 	struct lm_profile *profile;
 	struct lm_span kallsyms; /* if the profile has it */
+	bool is_this_host;	 /* that recorded it */
 	const char *anchor;	 /* the kernel's symbol whose address was recorded */
 	LM_VEC(struct lm_module) list;
 	LM_VEC(struct lm_module_map) maps;
-	LM_VEC(struct lm_located_address) addresses;
-	struct lm_map module_ids, build_ids, latest_maps, address_ids;
+	struct lm_address_spaces spaces;
+	struct lm_map module_ids, build_ids, frame_ids;
+	struct lm_map space_ids;	    /* by pid */
+	LM_VEC(struct lm_chain_link) chain; /* of the stack being read, the innermost first */
+	struct lm_recent_stacks *recent;
 	uint32_t kernel_map; /* plus one */
 	struct lm_arena arena;
 };
@@ -67,11 +75,19 @@ void lm_modules_map(struct lm_modules *modules, int32_t pid, struct lm_module_ma
 void lm_modules_fork(struct lm_modules *modules, int32_t parent, int32_t child);
 void lm_modules_exec(struct lm_modules *modules, int32_t pid);
 
-/* Pushes the frame at an address, which for a caller is the one after its call. */
-void lm_modules_push(struct lm_modules *modules, int32_t pid, uint64_t address, bool is_caller);
+/* Adds the caller of the chain so far. */
+static inline void lm_modules_push(struct lm_modules *modules, uint64_t address, bool is_kernel,
+				   bool is_caller)
+{
+	modules->profile->failed |= !lm_vec_append(
+		&modules->chain, (struct lm_chain_link){ address, is_kernel, is_caller });
+}
 
 /* Pushes the frames of a stack, the one at its pc first. */
 enum lm_unwind_result lm_modules_unwind(struct lm_modules *modules, int32_t pid,
 					struct lm_unwinding *state);
+
+/* The callsite of the chain, which it takes. LM_NONE if that is empty. */
+uint32_t lm_modules_take_stack(struct lm_modules *modules, int32_t pid);
 
 #endif

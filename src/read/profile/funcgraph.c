@@ -5,6 +5,7 @@
  * Without the option funcgraph-abstime there are only durations. Calls are then laid end to end,
  * each where its caller or the call before it leaves off.
  */
+#include "read/ftrace/notices.h"
 #include "read/profile/formats.h"
 #include "read/profile/profile.h"
 
@@ -209,15 +210,10 @@ static bool read_call(struct graph_pass *pass, struct graph_task *task, const st
 
 static bool is_remark(struct graph_pass *pass, struct lm_span text)
 {
-	struct lm_span rest = text;
-	uint64_t cpu, count;
-	if (lm_span_skip(&rest, "CPU:") && lm_span_to_uint(lm_span_split(&rest, ' '), &cpu) &&
-	    lm_span_skip(&rest, "[LOST ")) {
-		bool is_counted =
-			lm_span_to_uint(lm_span_split(&rest, ' '), &count) && count < INT32_MAX;
+	struct lm_stat_count loss;
+	if (lm_ftrace_loss_parse(text, &loss)) {
 		pass->has_lost_lines = true;
-		lm_stats_add(&pass->profile->source->stats, LM_STAT_FTRACE_LOST_EVENTS,
-			     (int32_t)(cpu % LM_MOST_CPUS), is_counted ? (int64_t)count : 1);
+		lm_stats_add(&pass->profile->source->stats, loss.stat, loss.index, loss.value);
 		return true;
 	}
 	return !text.size || lm_span_starts(text, "----------") ||

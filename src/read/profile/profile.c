@@ -78,7 +78,6 @@ static int read_events(struct lm_reader *base, struct lm_sink *sink, struct lm_e
 	profile->name = lm_input_name(reader->input);
 	profile->bytes = reader->bytes;
 	profile->reader = base;
-	profile->callers = LM_NONE;
 	lm_backlog_init(&profile->backlog);
 	lm_kernel_decoder_init(&profile->kernel, reader->source, &profile->backlog.emitter);
 	lm_kernel_decoder_take_system(&profile->kernel);
@@ -156,28 +155,29 @@ void lm_profile_name_thread(struct lm_profile *profile, uint64_t ts, int32_t tid
 	event->process.rank = LM_RANK_KERNEL;
 }
 
-void lm_profile_enter_state(struct lm_profile *profile, uint64_t ts, int32_t tid, int32_t pid,
-			    uint16_t cpu, const char *state)
+struct lm_event *lm_profile_enter_state(struct lm_profile *profile, uint64_t ts, int32_t tid,
+					int32_t pid, uint16_t cpu, const char *state)
 {
 	if (tid <= 0)
-		return;
+		return NULL;
 	struct lm_event *event = lm_profile_emit(profile, LM_EVENT_STATE, ts, tid, pid);
 	event->name = lm_profile_intern(profile, lm_span_of(state));
 	event->cpu = cpu;
 	event->state.dur = -1;
 	event->state.io_wait = -1;
 	if (event == &profile->backlog.discarded)
-		return;
+		return NULL;
 	uint32_t latest = lm_map_get(&profile->latest_states, (uint32_t)tid, 0);
 	if (latest == LM_NONE) {
 		profile->failed |= !lm_vec_append(&profile->states, event) ||
 				   !lm_map_put(&profile->latest_states, (uint32_t)tid, 0,
 					       (uint32_t)profile->states.count - 1);
-		return;
+		return event;
 	}
 	struct lm_event *before = profile->states.items[latest];
 	before->state.dur = LM_MAX(event->ts - before->ts, 0);
 	profile->states.items[latest] = event;
+	return event;
 }
 
 uint32_t lm_profile_module(struct lm_profile *profile, struct lm_span name)
@@ -189,8 +189,7 @@ uint32_t lm_profile_module(struct lm_profile *profile, struct lm_span name)
 uint32_t lm_profile_take_stack(struct lm_profile *profile)
 {
 	struct lm_stacks *stacks = &profile->source->stacks;
-	uint32_t callsite = profile->callers;
-	profile->callers = LM_NONE;
+	uint32_t callsite = LM_NONE;
 	while (profile->frames.count && !stacks->failed)
 		callsite = lm_stacks_callsite(stacks, callsite,
 					      profile->frames.items[--profile->frames.count]);

@@ -17,7 +17,6 @@ struct lm_profile {
 	struct lm_backlog backlog;
 	struct lm_kernel_decoder kernel; /* emits into the backlog */
 	LM_VEC(uint32_t) frames;	 /* of the stack being read, the innermost first */
-	uint32_t callers; /* the callsite above those, where a reader knows it; else LM_NONE */
 	LM_VEC(struct lm_event *) states;
 	struct lm_map latest_states; /* by tid */
 	bool failed;
@@ -60,9 +59,9 @@ struct lm_event *lm_profile_emit(struct lm_profile *profile, enum lm_event_kind 
 void lm_profile_name_thread(struct lm_profile *profile, uint64_t ts, int32_t tid, int32_t pid,
 			    lm_str name);
 
-/* A thread is in `state` until the next call for it. */
-void lm_profile_enter_state(struct lm_profile *profile, uint64_t ts, int32_t tid, int32_t pid,
-			    uint16_t cpu, const char *state);
+/* A thread is in `state` until the next call for it. Returns the event, or NULL. */
+struct lm_event *lm_profile_enter_state(struct lm_profile *profile, uint64_t ts, int32_t tid,
+					int32_t pid, uint16_t cpu, const char *state);
 
 /* The row of a mapping of which only the name is known. */
 uint32_t lm_profile_module(struct lm_profile *profile, struct lm_span name);
