@@ -29,7 +29,7 @@ static void *write_given(void *argument)
 
 int lm_write_behind_put(struct lm_write_behind *behind, struct lm_buf *bytes)
 {
-	if (!behind->has_thread && bytes->size >= LM_WRITE_BEHIND_SIZE / 2)
+	if (!behind->has_thread && bytes->size >= LM_WRITE_BEHIND_SIZE)
 		behind->has_thread = !sem_init(&behind->given, false, 0) &&
 				     !sem_init(&behind->written, false, 1) &&
 				     !pthread_create(&behind->thread, NULL, write_given, behind);

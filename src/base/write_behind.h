@@ -13,7 +13,7 @@
 #include "wire/buf.h"
 
 /* How many bytes are worth handing over. */
-#define LM_WRITE_BEHIND_SIZE ((size_t)512 << 10)
+#define LM_WRITE_BEHIND_SIZE ((size_t)256 << 10)
 
 struct lm_write_behind {
 	FILE *stream;

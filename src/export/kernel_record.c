@@ -4,7 +4,7 @@
 
 #include "wire/marker_writer.h"
 
-#define MOST_ENCODED_BYTES ((size_t)4 << 20)
+#define MOST_ENCODED_BYTES ((size_t)1 << 20)
 
 struct remembered {
 	uint32_t class_id, offset, size;
@@ -177,15 +177,24 @@ static struct lm_span essence_of(const struct lm_plan *plan, const struct lm_eve
 	return lm_source_field_bytes(plan->feed->source, event->args);
 }
 
-bool lm_kernel_record_recall(struct lm_kernel_record *record, struct lm_plan *plan,
-			     const struct lm_event *event, struct lm_encoding *ret)
+void lm_kernel_record_expect(struct lm_kernel_record *record, const struct lm_plan *plan,
+			     const struct lm_event *event)
 {
 	uint32_t class_id = lm_map_get(&record->class_ids, event->name, 0);
 	record->key.bytes.size = 0;
-	if (class_id <= UINT16_MAX && record->memo)
-		record->key =
-			lm_memo_key((uint16_t)class_id,
-				    essence_of(plan, event, &record->classes.items[class_id]));
+	if (class_id > UINT16_MAX || !record->memo)
+		return;
+	record->key = lm_memo_key((uint16_t)class_id,
+				  essence_of(plan, event, &record->classes.items[class_id]));
+	const struct lm_memo_slot *slot =
+		&record->memo->slots[record->key.hash % LM_COUNT(record->memo->slots)];
+	__builtin_prefetch(slot);
+	__builtin_prefetch(slot->bytes + 64);
+}
+
+bool lm_kernel_record_recall(struct lm_kernel_record *record, struct lm_plan *plan,
+			     const struct lm_event *event, struct lm_encoding *ret)
+{
 	struct remembered found;
 	if (record->key.bytes.size &&
 	    lm_memo_find(record->memo, &record->key, &found, sizeof(found))) {

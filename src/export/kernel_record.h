@@ -41,6 +41,10 @@ struct lm_encoding {
 	bool is_generic;
 };
 
+/* Must precede the next function. It fetches what that will need, so other work fits between. */
+void lm_kernel_record_expect(struct lm_kernel_record *record, const struct lm_plan *plan,
+			     const struct lm_event *event);
+
 /* For a listed kernel event. prev_state is in letters, and a marker is the `buf` of a print.
  *
  * Most events repeat. If one like this was encoded lately, sets the record's class and gives that,

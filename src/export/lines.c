@@ -28,8 +28,8 @@ static void name_counter(struct lm_lines *lines, uint32_t track)
 void lm_lines_init(struct lm_lines *lines, struct lm_plan *plan, bool in_nanoseconds)
 {
 	*lines = (struct lm_lines){ plan, in_nanoseconds };
-	while (lines->is_named.count < plan->trace->threads.table.count &&
-	       lm_plan_kept(plan, lm_vec_push(&lines->is_named)))
+	while (lines->speakers.count < plan->trace->threads.table.count &&
+	       lm_plan_kept(plan, lm_vec_push(&lines->speakers)))
 		;
 	const struct lm_tracks *tracks = &plan->trace->tracks;
 	struct lm_map first_namesakes = { 0 };
@@ -52,18 +52,19 @@ void lm_lines_deinit(struct lm_lines *lines)
 {
 	lm_buf_deinit(&lines->text);
 	lm_kernel_record_deinit(&lines->record);
-	lm_vec_deinit(&lines->is_named);
+	lm_vec_deinit(&lines->speakers);
 	lm_map_deinit(&lines->counter_names);
 	lm_map_deinit(&lines->echoed);
 }
 
-/* Returns the line from its event's name on. */
-static struct lm_span put_record(struct lm_lines *lines, struct lm_systrace_line line)
+/* Returns the rest of the line, from its event's name on. */
+static struct lm_span put_record(struct lm_lines *lines)
 {
 	struct lm_span name = lines->record.class->name;
-	line.event = lm_span_is(name, "print") ? lm_span_of(LM_MARKER_EVENT) : name;
-	line.in_nanoseconds = lines->in_nanoseconds;
-	lm_systrace_begin_line(&lines->text, &line);
+	size_t rest = lines->text.size;
+	lm_systrace_put_text(&lines->text,
+			     lm_span_is(name, "print") ? lm_span_of(LM_MARKER_EVENT) : name);
+	lm_buf_puts(&lines->text, ": ");
 	size_t body = lines->text.size;
 	lm_print_fmt_put(&lines->record.class->format, &lines->record.fields, &lines->text);
 	if (lines->text.size == body)
@@ -71,7 +72,15 @@ static struct lm_span put_record(struct lm_lines *lines, struct lm_systrace_line
 	if (!lm_plan_kept(lines->plan, !lines->text.failed))
 		return (struct lm_span){ 0 };
 	lines->text.data[lines->text.size - 1] = '\n';
-	return lm_span_after(lm_buf_span(&lines->text), body - line.event.size - strlen(": "));
+	return lm_span_after(lm_buf_span(&lines->text), rest);
+}
+
+static void put_idle_record(struct lm_lines *lines, int64_t ts)
+{
+	lm_systrace_begin_line(
+		&lines->text,
+		&(struct lm_systrace_line){ .ts = ts, .in_nanoseconds = lines->in_nanoseconds });
+	put_record(lines);
 }
 
 void lm_lines_put_header(struct lm_lines *lines)
@@ -88,42 +97,74 @@ void lm_lines_put_losses(struct lm_lines *lines)
 	size_t cursor = 0;
 	for (const struct lm_stat_count *loss; (loss = lm_plan_next_loss(lines->plan, &cursor));) {
 		lm_kernel_record_fill_loss(&lines->record, lines->plan, loss);
-		put_record(lines, (struct lm_systrace_line){ .ts = lines->plan->first_ts });
+		put_idle_record(lines, lines->plan->first_ts);
 	}
 }
 
-static lm_str final_name(struct lm_lines *lines, uint32_t utid, lm_str comm)
+static void put_comm(struct lm_lines *lines, struct lm_span comm)
 {
-	lm_str name =
-		utid == LM_NONE || utid == LM_IDLE ? 0 : lines->plan->trace->threads.name[utid];
-	if (!name)
-		return comm;
-	if (utid < lines->is_named.count && !lines->is_named.items[utid]) {
-		struct lm_span text = lm_plan_text(lines->plan, name);
-		lm_plan_omit(lines->plan, LM_OMIT_NAMES,
-			     lm_span_trim(text).size != text.size || strpbrk(text.at, "\r\n"));
-		lines->is_named.items[utid] = true;
-	}
-	return name;
+	while (lm_span_ends(comm, "\n"))
+		comm.size--;
+	lm_systrace_put_text(&lines->text, comm);
 }
 
-/* Fills in the line's task, whose ids it has. */
-static void start_line(struct lm_lines *lines, struct lm_systrace_line *line, lm_str task)
+/* Moves the end of the text into a speaker's array, and returns its size there. */
+static uint8_t set_aside(struct lm_lines *lines, size_t from, char *bytes, size_t room)
 {
-	struct lm_line_start *start = &lines->starts[(uint32_t)line->tid % LM_COUNT(lines->starts)];
-	if (!start->size || start->tid != line->tid || start->pid != line->pid ||
-	    start->task != task) {
+	size_t size = lines->text.size - from <= room ? lines->text.size - from : 0;
+	memcpy(bytes, lm_buf_span(&lines->text).at + from, size);
+	lines->text.size = from;
+	return (uint8_t)size;
+}
+
+static void meet(struct lm_lines *lines, struct lm_speaker *speaker, uint32_t utid)
+{
+	struct lm_plan *plan = lines->plan;
+	speaker->is_known = true;
+	speaker->pid = lm_plan_pid(plan, utid);
+	if (utid == LM_IDLE || !(speaker->name = plan->trace->threads.name[utid]))
+		return;
+	struct lm_span text = lm_plan_text(plan, speaker->name);
+	lm_plan_omit(plan, LM_OMIT_NAMES,
+		     lm_span_trim(text).size != text.size || strpbrk(text.at, "\r\n"));
+	size_t from = lines->text.size;
+	put_comm(lines, text);
+	speaker->name_size =
+		set_aside(lines, from, speaker->name_bytes, sizeof(speaker->name_bytes));
+}
+
+LM_ALWAYS_INLINE struct lm_speaker *speaker_of(struct lm_lines *lines, uint32_t utid)
+{
+	if (utid >= lines->speakers.count) {
+		lines->stranger.start_size = 0;
+		return &lines->stranger;
+	}
+	struct lm_speaker *speaker = &lines->speakers.items[utid];
+	if (LM_UNLIKELY(!speaker->is_known))
+		meet(lines, speaker, utid);
+	return speaker;
+}
+
+/* Fills in the line's task, which is `comm` if the thread has no name, and its pid if it has none.
+ */
+LM_ALWAYS_INLINE void begin_line(struct lm_lines *lines, struct lm_systrace_line *line,
+				 uint32_t utid, lm_str comm)
+{
+	struct lm_speaker *speaker = speaker_of(lines, utid);
+	lm_str task = !line->tid ? LM_STR_NULL : speaker->name ? speaker->name : comm;
+	line->pid = line->pid ? line->pid : speaker->pid;
+	line->in_nanoseconds = lines->in_nanoseconds;
+	if (LM_UNLIKELY(!speaker->start_size || speaker->start_pid != line->pid ||
+			speaker->start_task != task)) {
 		size_t from = lines->text.size;
-		line->task = lm_plan_text(lines->plan, task);
+		line->task = lm_plan_text(lines->plan, speaker->start_task = task);
 		lm_systrace_start_line(&lines->text, line);
-		size_t size = lines->text.size - from;
-		lines->text.size = from;
-		if (!size || size > sizeof(start->bytes))
-			return;
-		*start = (struct lm_line_start){ line->tid, line->pid, task, (uint8_t)size };
-		memcpy(start->bytes, lines->text.data + from, size);
+		speaker->start_size =
+			set_aside(lines, from, speaker->start, sizeof(speaker->start));
+		speaker->start_pid = line->pid;
 	}
-	line->start = (struct lm_span){ start->bytes, start->size };
+	line->start = (struct lm_span){ speaker->start, speaker->start_size };
+	lm_systrace_begin_line(&lines->text, line);
 }
 
 /* Viewers expect every comm to be there. */
@@ -131,13 +172,14 @@ LM_ALWAYS_INLINE void put_task(struct lm_lines *lines, const char *comm_key, lm_
 			       const char *tid_key, int32_t tid, const char *prio_key, int prio)
 {
 	struct lm_buf *out = &lines->text;
-	comm = final_name(lines, lm_plan_holder(lines->plan, tid), comm);
-	struct lm_span name =
-		comm ? lm_plan_text(lines->plan, comm) : lm_span_of(tid ? "<...>" : "swapper");
-	while (lm_span_ends(name, "\n"))
-		name.size--;
+	const struct lm_speaker *speaker = speaker_of(lines, lm_plan_holder(lines->plan, tid));
 	lm_buf_puts(out, comm_key);
-	lm_systrace_put_text(out, name);
+	comm = speaker->name ? speaker->name : comm;
+	if (speaker->name_size)
+		lm_buf_append(out, (struct lm_span){ speaker->name_bytes, speaker->name_size });
+	else
+		put_comm(lines, comm ? lm_plan_text(lines->plan, comm)
+				     : lm_span_of(tid ? "<...>" : "swapper"));
 	lm_buf_puts(out, tid_key);
 	lm_buf_put_int(out, tid);
 	lm_buf_puts(out, prio_key);
@@ -200,26 +242,18 @@ static void echo_section(struct lm_lines *lines, const struct lm_event *event,
 	lm_buf_putc(&lines->text, '\n');
 }
 
-static void put_kernel_line(struct lm_lines *lines, const struct lm_event *event,
-			    const struct lm_systrace_line *line)
+static void put_fields(struct lm_lines *lines, const struct lm_event *event)
 {
 	struct lm_plan *plan = lines->plan;
-	if (event->kind == LM_EVENT_SWITCH || event->kind == LM_EVENT_WAKING) {
-		lm_systrace_begin_line(&lines->text, line);
-		put_scheduling(lines, event);
-		return;
-	}
 	struct lm_encoding body;
 	if (lm_kernel_record_recall(&lines->record, plan, event, &body)) {
-		lm_systrace_begin_line(&lines->text, line);
 		lm_buf_append(&lines->text, body.bytes);
 		return;
 	}
 	if (event->kind == LM_EVENT_MARKER && event->kernel.marker.name)
 		lm_plan_omit(plan, LM_OMIT_NAMES,
 			     !!strpbrk(lm_plan_text(plan, event->kernel.marker.name).at, "\r\n"));
-	lm_kernel_record_remember(&lines->record, plan,
-				  (struct lm_encoding){ put_record(lines, *line) });
+	lm_kernel_record_remember(&lines->record, plan, (struct lm_encoding){ put_record(lines) });
 }
 
 void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
@@ -236,19 +270,20 @@ void lm_lines_put_event(struct lm_lines *lines, const struct lm_event *event)
 		lm_plan_omit(plan, LM_OMIT_WAKEUPS, 1);
 		return;
 	}
-	uint32_t utid = lm_plan_holder(lines->plan, event->tid);
+	bool is_scheduling = event->kind == LM_EVENT_SWITCH || event->kind == LM_EVENT_WAKING;
+	if (!is_scheduling)
+		lm_kernel_record_expect(&lines->record, plan, event);
 	struct lm_systrace_line line = {
 		.tid = event->tid,
-		.pid = event->pid || utid == LM_NONE ? event->pid : lm_plan_pid(plan, utid),
+		.pid = event->pid,
 		.cpu = event->cpu,
 		.common_flags = event->kernel.common_flags,
 		.lacks_flags =
 			event->kind == LM_EVENT_WAKING && !(event->flags & LM_EVENT_HAS_FLAGS),
 		.ts = event->ts,
-		.in_nanoseconds = lines->in_nanoseconds,
 	};
-	start_line(lines, &line, final_name(lines, utid, event->kernel.comm));
-	put_kernel_line(lines, event, &line);
+	begin_line(lines, &line, lm_plan_holder(plan, event->tid), event->kernel.comm);
+	(is_scheduling ? put_scheduling : put_fields)(lines, event);
 	if (event->kind == LM_EVENT_SECTION_BEGIN || event->kind == LM_EVENT_SECTION_END)
 		echo_section(lines, event, line);
 }
@@ -257,15 +292,9 @@ void lm_lines_put_marker(struct lm_lines *lines, int64_t ts, uint32_t utid,
 			 struct lm_marker *marker)
 {
 	struct lm_plan *plan = lines->plan;
-	struct lm_systrace_line line = {
-		.tid = plan->trace->threads.tid[utid],
-		.pid = lm_plan_pid(plan, utid),
-		.ts = ts,
-		.in_nanoseconds = lines->in_nanoseconds,
-	};
-	start_line(lines, &line, final_name(lines, utid, LM_STR_NULL));
+	struct lm_systrace_line line = { .tid = plan->trace->threads.tid[utid], .ts = ts };
+	begin_line(lines, &line, utid, LM_STR_NULL);
 	marker->pid = line.pid;
-	lm_systrace_begin_line(&lines->text, &line);
 	lm_buf_puts(&lines->text, LM_MARKER_EVENT ": ");
 	lm_plan_omit(plan, LM_OMIT_NAMES, !lm_marker_put(&lines->text, marker));
 	lm_buf_putc(&lines->text, '\n');
@@ -298,7 +327,7 @@ void lm_lines_put_counter(struct lm_lines *lines, uint32_t row)
 	}
 	if (lm_plan_is_frequency(lines->plan, track)) {
 		lm_kernel_record_fill_frequency(&lines->record, lines->plan, row);
-		put_record(lines, (struct lm_systrace_line){ .ts = trace->counters.ts[row] });
+		put_idle_record(lines, trace->counters.ts[row]);
 		return;
 	}
 	struct lm_marker marker = { 'C', .name = lm_lines_counter_name(lines, track) };
@@ -309,5 +338,5 @@ void lm_lines_put_counter(struct lm_lines *lines, uint32_t row)
 
 bool lm_lines_has_named(const struct lm_lines *lines, uint32_t utid)
 {
-	return utid < lines->is_named.count && lines->is_named.items[utid];
+	return utid < lines->speakers.count && lines->speakers.items[utid].name;
 }

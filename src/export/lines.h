@@ -9,12 +9,16 @@
 #include "export/kernel_record.h"
 #include "wire/marker.h"
 
-/* The first columns of a thread's latest line. */
-struct lm_line_start {
-	int32_t tid, pid;
-	lm_str task;
-	uint8_t size;
-	char bytes[51];
+/* What was last written for a thread. A size of 0 is for a text that does not fit. */
+struct lm_speaker {
+	bool is_known;
+	uint8_t name_size, start_size;
+	lm_str name; /* its final one */
+	int32_t pid;
+	char name_bytes[44];
+	lm_str start_task; /* these two decide the first columns of a line */
+	int32_t start_pid;
+	char start[64];
 };
 
 struct lm_lines {
@@ -22,10 +26,10 @@ struct lm_lines {
 	bool in_nanoseconds;
 	struct lm_buf text; /* whole lines; the owner empties it */
 	struct lm_kernel_record record;
-	LM_VEC(bool) is_named;	     /* by utid: its name was written */
+	LM_VEC(struct lm_speaker) speakers; /* by utid */
+	struct lm_speaker stranger;
 	struct lm_map counter_names; /* by track, where it is not the track's own */
 	struct lm_map echoed;	     /* by tid and name: the sections that markers have begun */
-	struct lm_line_start starts[1024];
 };
 
 void lm_lines_init(struct lm_lines *lines, struct lm_plan *plan, bool in_nanoseconds);

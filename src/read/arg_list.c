@@ -66,34 +66,42 @@ static struct lm_arg *add(struct lm_arg_list *list, struct lm_span key)
 	return arg;
 }
 
-static void put(struct lm_arg_list *list, struct lm_arg value)
+/* NULL when out of memory. */
+static struct lm_arg *put(struct lm_arg_list *list, struct lm_span key, enum lm_arg_type type,
+			  int64_t integer)
 {
-	struct lm_arg *arg = find(list, value.key);
-	if (!arg && !(arg = add(list, value.key))) {
+	struct lm_arg *arg = find(list, key);
+	if (!arg && !(arg = add(list, key))) {
 		list->failed = true;
-		return;
+		return NULL;
 	}
-	value.key = arg->key;
-	*arg = value;
+	arg->type = type;
+	arg->integer = integer;
+	arg->real = 0;
+	arg->text = (struct lm_span){ 0 };
+	return arg;
 }
 
 void lm_arg_put_integer(struct lm_arg_list *list, struct lm_span key, enum lm_arg_type type,
 			int64_t value)
 {
-	put(list, (struct lm_arg){ .key = key, .type = type, .integer = value });
+	put(list, key, type, value);
 }
 
 void lm_arg_put_real(struct lm_arg_list *list, struct lm_span key, double value)
 {
-	put(list, (struct lm_arg){ .key = key, .type = LM_ARG_REAL, .real = value });
+	struct lm_arg *arg = put(list, key, LM_ARG_REAL, 0);
+	if (arg)
+		arg->real = value;
 }
 
 void lm_arg_put_text(struct lm_arg_list *list, struct lm_span key, enum lm_arg_type type,
 		     struct lm_span value)
 {
 	value.at = lm_arena_copy(&list->text, value);
-	if (value.at)
-		put(list, (struct lm_arg){ .key = key, .type = type, .text = value });
+	struct lm_arg *arg = value.at ? put(list, key, type, 0) : NULL;
+	if (arg)
+		arg->text = value;
 	else
 		list->failed = true;
 }

@@ -95,7 +95,7 @@ static char *put_time(char *at, const struct lm_systrace_line *line)
 
 void lm_systrace_begin_line(struct lm_buf *out, const struct lm_systrace_line *line)
 {
-	if (line->start.at)
+	if (line->start.size)
 		lm_buf_append(out, line->start);
 	else
 		lm_systrace_start_line(out, line);

@@ -171,6 +171,7 @@ static void note_comms(struct lm_perfetto *writer, const struct lm_event *event)
 
 static void put_placed(struct lm_perfetto *writer, const struct lm_event *event)
 {
+	lm_kernel_record_expect(&writer->record, writer->plan, event);
 	struct lm_placement place = lm_ties_place_kernel_event(&writer->ties, event);
 	lm_plan_omit(writer->plan, LM_OMIT_TIES, place.ts != event->ts);
 	struct lm_kernel_record *record = &writer->record;
