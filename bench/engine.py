@@ -190,7 +190,7 @@ def convert(bench: Bench, trace: Path) -> None:
 
 
 def bench_convert(bench: Bench) -> None:
-    for kind in (*PEERS, "track-events"):
+    for kind in PEERS:
         convert(bench, generated(bench, kind))
 
 

@@ -46,8 +46,8 @@ def bench_functions(bench: Bench) -> None:
                 ["uftrace", "record", "--no-libcall", "--no-event", f"-d{folder}/data", program],
                 ["env", f"LAGMAP_OUTPUT={trace}", program],
                 [program],
-                ["env", f"LAGMAP_TRACEFS={folder}/none", bench.lagmap, "record", "-o",
-                 f"{folder}/named.pftrace", "--", program],
+                ["env", f"LAGMAP_TRACEFS={folder}/none", bench.lagmap, "record",
+                 "--sample-rate", "0", "-o", f"{folder}/named.pftrace", "--", program],
             ]
             rounds.append([cost_of(command, calls) for command in commands])
             slices = output_of([bench.lagmap, "query", trace, "SELECT count(*) FROM slice",

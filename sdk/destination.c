@@ -65,7 +65,10 @@ static int claim_file(const char *path, bool must_be_new)
 		return file;
 	bool is_taken = (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
 			lm_origin_is_kin(path);
-	if (!is_taken && ftruncate(file, 0) == 0)
+	/* ext4 writes out a file that was truncated as soon as it is closed, which delays the exit.
+	 */
+	if (!is_taken && (lseek(file, 0, SEEK_END) == 0 ||
+			  (ftruncate(file, 0) == 0 && lseek(file, 0, SEEK_SET) == 0)))
 		return file;
 	int error = is_taken ? EEXIST : errno;
 	close(file);

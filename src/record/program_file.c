@@ -54,6 +54,7 @@ static void survey_packets(struct lm_program_file *file)
 	struct ring_head head = { 0 };
 	struct lm_pb packets = lm_pb_open(file->mapped);
 	for (struct lm_pb_field packet, field; lm_pb_next(&packets, &packet);) {
+		__builtin_prefetch(packets.at + 2048);
 		if (has_head(&head, packet.bytes)) {
 			file->events++;
 			continue;

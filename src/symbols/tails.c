@@ -12,6 +12,7 @@
 #define TAIL_WORDS 4
 #define TAIL_ROOM (TAIL_WORDS * sizeof(uint64_t))
 #define RESULT_ROOM 40
+#define PREFETCH 1024 /* bytes ahead; the processor's own stops at each page */
 /* Whole words are read and written, past the end of a packet. */
 #define REACH (HEAD_ROOM + RESULT_ROOM)
 
@@ -79,7 +80,8 @@ void lm_tails_learn(struct lm_tails *tails, struct lm_span packet, struct lm_spa
 	char padded[REACH] = { 0 };
 	memcpy(padded, packet.at, LM_MIN(packet.size, sizeof(padded)));
 	struct shape shape;
-	if (!take_shape(padded, &shape) || result.size - shape.head_size > RESULT_ROOM)
+	if (!take_shape(padded, &shape) || result.size - shape.head_size > RESULT_ROOM ||
+	    result.size > 2 * packet.size)
 		return;
 	struct repeat *repeat = &tails->slots[slot_of(&shape)];
 	repeat->age = tails->age;
@@ -91,23 +93,27 @@ void lm_tails_learn(struct lm_tails *tails, struct lm_span packet, struct lm_spa
 
 size_t lm_tails_copy(const struct lm_tails *tails, struct lm_span trace, struct lm_buf *out)
 {
+	/* No packet that was learnt more than doubles. */
+	char *const room = lm_buf_room(out, 2 * trace.size + REACH), *to = room;
 	const char *at = trace.at;
-	for (struct shape shape; lm_span_end(trace) - at >= REACH && take_shape(at, &shape);) {
+	const uint64_t age = tails->age;
+	for (struct shape shape;
+	     room && lm_span_end(trace) - at >= REACH && take_shape(at, &shape);) {
 		const struct repeat *repeat = &tails->slots[slot_of(&shape)];
-		uint64_t differs =
-			(repeat->age ^ tails->age) | (repeat->tail_size ^ shape.tail_size);
+		uint64_t differs = (repeat->age ^ age) | (repeat->tail_size ^ shape.tail_size);
 #pragma GCC unroll 4
 		for (size_t i = 0; i < TAIL_WORDS; i++)
 			differs |= repeat->tail[i] ^ shape.tail[i];
-		char *room = differs ? NULL : lm_buf_room(out, REACH);
-		if (!room)
+		if (differs)
 			break;
 		size_t size = shape.head_size + repeat->result_size;
-		memcpy(room, at, HEAD_ROOM);
-		memcpy(room + shape.head_size, repeat->result, RESULT_ROOM);
-		room[1] = (char)(size - 2);
-		out->size += size;
+		__builtin_prefetch(at + PREFETCH);
+		memcpy(to, at, HEAD_ROOM);
+		memcpy(to + shape.head_size, repeat->result, RESULT_ROOM);
+		to[1] = (char)(size - 2);
+		to += size;
 		at += (unsigned char)at[1] + 2;
 	}
+	out->size += (size_t)(to - room);
 	return (size_t)(at - trace.at);
 }
