@@ -1,7 +1,5 @@
 #include "analysis/samples.h"
 
-#include <stdlib.h>
-
 #include "analysis/frame_sites.h"
 #include "base/sort.h"
 #include "retrace/sampled.h"

@@ -1,6 +1,5 @@
 /* anr_view.c - the document of `lagmap anr`, for people. */
 #include "anr/anr_report.h"
-#include "base/escape.h"
 #include "base/words.h"
 
 /* Past these, a stack shows only own frames and a list only a count. The JSON has everything. */

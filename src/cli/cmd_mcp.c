@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "mcp/server.h"
 
 #define DEFAULT_MEMORY ((uint64_t)1 << 30)

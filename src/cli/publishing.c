@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "cli/console.h"
 #include "cli/replies.h"
 #include "config/config.h"
 #include "page/html.h"

@@ -5,7 +5,6 @@
  * stays exact, and its cost stops growing.
  */
 #include <math.h>
-#include <stdlib.h>
 
 #include "fleet/ranking.h"
 #include "report/compare/significance.h"

@@ -7,7 +7,6 @@
 #include "analysis/family.h"
 #include "analysis/result_parts.h"
 #include "analysis/why/question.h"
-#include "base/path.h"
 #include "fleet/examples.h"
 #include "read/runs.h"
 

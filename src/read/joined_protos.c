@@ -3,7 +3,6 @@
  * They share sequences, and symbols often come in a file of their own.
  */
 #include "read/found.h"
-#include "read/proto/clocks.h"
 #include "read/proto/framing.h"
 #include "read/proto/proto.h"
 #include "wire/proto.h"

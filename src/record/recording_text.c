@@ -2,7 +2,6 @@
 #include <sys/utsname.h>
 
 #include "record/recording.h"
-#include "wire/marker_writer.h"
 #include "wire/systrace.h"
 
 /* The lines of all the programs. A value is the line's file and, in the low bits, its offset. */

@@ -1,7 +1,6 @@
 /* render_episodes.c - frames and launches, which pass from the main thread to the one that draws.
  */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "analysis/why/episodes.h"
 

@@ -1,7 +1,6 @@
 #include "record/android/trace_set.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
