@@ -3,14 +3,9 @@
 #include "base/text.h"
 #include "read/container/container.h"
 #include "read/container/inflate.h"
-#include "read/ftrace/ftrace.h"
-#include "read/json/json.h"
+#include "read/formats.h"
 #include "read/json/json_scan.h"
-#include "read/perf/perf.h"
-#include "read/profile/formats.h"
 #include "read/proto/framing.h"
-#include "read/proto/proto.h"
-#include "read/tracedat/tracedat.h"
 #include "wire/systrace.h"
 
 #define HEAD_SIZE 4096
@@ -78,38 +73,42 @@ static bool starts_with_packets(struct lm_span bytes)
 	return count && (lm_pb_done(&pb) || *pb.at == LM_PACKET_TAG);
 }
 
+enum tested {
+	BYTES,
+	PACKETS, /* a protobuf trace starts with a line feed, and its strings may hold any text */
+	TEXT,	 /* past any byte order marks */
+	PLAIN,	 /* the same, for a test that binary data might pass */
+};
+
+static const struct format_test {
+	enum lm_content content;
+	bool (*detect)(struct lm_span bytes);
+	enum tested what;
+	size_t turn;
+} tests[] = {
+#define LM_FORMAT(name, detect, open, what, turn) { LM_CONTENT_##name, detect, what, turn },
+#include "read/formats.def"
+};
+
+static bool passes(const struct format_test *test, struct lm_span bytes)
+{
+	if (test->what == PACKETS)
+		return test->detect(bytes) && !is_text(bytes) && starts_with_packets(bytes);
+	bytes = test->what == BYTES ? bytes : lm_text_past_marks(bytes);
+	return (test->what != PLAIN || is_text(bytes)) && test->detect(bytes);
+}
+
 enum lm_content lm_detect_content(struct lm_span bytes)
 {
 	enum lm_content container = detect_container(bytes);
 	if (container)
 		return container;
-	if (lm_tracedat_detect(bytes))
-		return LM_CONTENT_TRACEDAT;
-	if (lm_perf_data_detect(bytes))
-		return LM_CONTENT_PERF_DATA;
-	if (lm_simpleperf_detect(bytes))
-		return LM_CONTENT_SIMPLEPERF;
-	if (lm_art_detect(bytes))
-		return LM_CONTENT_ART;
-
-	/* A protobuf trace starts with a line feed, and its strings may hold any text. */
-	bool may_be_proto = lm_proto_detect(bytes) && !is_text(bytes);
-	if (may_be_proto && starts_with_packets(bytes))
-		return LM_CONTENT_PROTO;
-	struct lm_span text = lm_text_past_marks(bytes);
-	if (lm_v8_detect(text))
-		return LM_CONTENT_V8;
-	if (lm_json_detect(text))
-		return LM_CONTENT_JSON;
-	if (lm_funcgraph_detect(text))
-		return LM_CONTENT_FUNCGRAPH;
-	if (is_text(text) && lm_perf_script_detect(text))
-		return LM_CONTENT_PERF_SCRIPT;
-	if (lm_ftrace_detect(text))
-		return LM_CONTENT_FTRACE;
-	if (is_text(text) && lm_folded_detect(text))
-		return LM_CONTENT_FOLDED;
-	return may_be_proto ? LM_CONTENT_PROTO : LM_CONTENT_FOREIGN;
+	for (size_t turn = 0; turn < LM_COUNT(tests); turn++)
+		for (size_t i = 0; i < LM_COUNT(tests); i++)
+			if (tests[i].turn == turn && passes(&tests[i], bytes))
+				return tests[i].content;
+	/* Its reader says what is wrong with a damaged one. */
+	return lm_proto_detect(bytes) && !is_text(bytes) ? LM_CONTENT_PROTO : LM_CONTENT_FOREIGN;
 }
 
 enum lm_content lm_detect_content_strictly(struct lm_span bytes)

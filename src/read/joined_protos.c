@@ -2,9 +2,9 @@
  *
  * They share sequences, and symbols often come in a file of their own.
  */
+#include "read/formats.h"
 #include "read/found.h"
 #include "read/proto/framing.h"
-#include "read/proto/proto.h"
 #include "wire/proto.h"
 
 #define SNAPSHOT_FIELD 6

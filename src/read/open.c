@@ -4,13 +4,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "read/container/container.h"
+#include "read/formats.h"
 #include "read/found.h"
-#include "read/ftrace/ftrace.h"
-#include "read/json/json.h"
-#include "read/perf/perf.h"
-#include "read/profile/formats.h"
-#include "read/proto/proto.h"
-#include "read/tracedat/tracedat.h"
 
 #define MOST_NESTING 4
 #define MOST_TRACES 256
@@ -33,17 +28,8 @@ static const struct {
 };
 
 static lm_format_open_fn *const formats[LM_CONTENTS] = {
-	[LM_CONTENT_PROTO] = lm_proto_open,
-	[LM_CONTENT_FTRACE] = lm_ftrace_open,
-	[LM_CONTENT_JSON] = lm_json_trace_open,
-	[LM_CONTENT_TRACEDAT] = lm_tracedat_open,
-	[LM_CONTENT_PERF_DATA] = lm_perf_data_open,
-	[LM_CONTENT_PERF_SCRIPT] = lm_perf_script_open,
-	[LM_CONTENT_SIMPLEPERF] = lm_simpleperf_open,
-	[LM_CONTENT_ART] = lm_art_open,
-	[LM_CONTENT_V8] = lm_v8_open,
-	[LM_CONTENT_FUNCGRAPH] = lm_funcgraph_open,
-	[LM_CONTENT_FOLDED] = lm_folded_open,
+#define LM_FORMAT(name, detect, open, ...) [LM_CONTENT_##name] = (open),
+#include "read/formats.def"
 };
 
 struct input_search {

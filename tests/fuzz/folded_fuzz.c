@@ -1,4 +1,4 @@
-#include "read/profile/formats.h"
+#include "read/formats.h"
 #include "support/load.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,4 +1,4 @@
-#include "read/perf/perf.h"
+#include "read/formats.h"
 #include "support/load.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -2,12 +2,7 @@
 #include <glob.h>
 
 #include "base/file.h"
-#include "read/ftrace/ftrace.h"
-#include "read/json/json.h"
-#include "read/perf/perf.h"
-#include "read/profile/formats.h"
-#include "read/proto/proto.h"
-#include "read/tracedat/tracedat.h"
+#include "read/formats.h"
 #include "support/anr.h"
 #include "support/load.h"
 #include "support/messages.h"

@@ -1,13 +1,11 @@
 /* ftrace.c - finding the text in a file or a page. */
-#include "read/ftrace/ftrace.h"
-
 #include <stdlib.h>
 
+#include "read/formats.h"
 #include "read/ftrace/fields.h"
 #include "read/ftrace/html_page.h"
 #include "read/ftrace/pieces.h"
 #include "read/ftrace/syncs.h"
-#include "read/json/json.h"
 #include "read/kernel.h"
 
 /* How much may precede the first event: a header, a title, a shell's prompt. */
@@ -30,6 +28,7 @@ static const char *find_start(struct lm_span text)
 	return NULL;
 }
 
+/* Whether a tracer header or an event line comes early in the bytes, or they are an HTML page. */
 bool lm_ftrace_detect(struct lm_span bytes)
 {
 	return lm_page_detect(bytes) || find_start(bytes);

@@ -1,17 +1,14 @@
 /* json.c - the outside of a JSON trace: the documents in a file and the members around events. */
-#include "read/json/json.h"
-
 #include <stdlib.h>
 
 #include "read/align.h"
-#include "read/ftrace/ftrace.h"
+#include "read/formats.h"
 #include "read/ftrace/html_page.h"
 #include "read/json/json_args.h"
 #include "read/json/json_runs.h"
 #include "read/json/json_samples.h"
 #include "read/json/task_names.h"
 #include "read/json/ties.h"
-#include "read/profile/formats.h"
 
 #define TEXT_STEP ((size_t)256 << 10)
 #define MOST_METADATA 1000
@@ -63,6 +60,7 @@ static bool is_bare_event(struct lm_json json)
 	return lm_json_field(&record, LM_JSON_PH)->type == LM_JSON_STRING;
 }
 
+/* As far as that can be told without parsing the bytes. */
 bool lm_json_detect(struct lm_span bytes)
 {
 	if (!lm_json_starts(bytes))

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "read/formats.h"
 #include "read/kernel_stack.h"
 #include "read/perf/data_file.h"
 #include "read/perf/mappings.h"
-#include "read/perf/perf.h"
 #include "read/raw_events.h"
 #include "wire/proto.h"
 

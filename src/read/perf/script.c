@@ -7,9 +7,8 @@
  * A tracepoint's fields are printed as in ftrace's text, so those lines are reworded for its
  * reader.
  */
-#include "read/ftrace/ftrace.h"
+#include "read/formats.h"
 #include "read/kernel_stack.h"
-#include "read/perf/perf.h"
 #include "read/profile/profile.h"
 #include "wire/systrace.h"
 

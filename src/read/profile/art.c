@@ -5,8 +5,8 @@
  * From version 4 on all are like that, and their records come in blocks of one thread.
  */
 #include "base/sort.h"
+#include "read/formats.h"
 #include "read/profile/cursor.h"
-#include "read/profile/formats.h"
 #include "read/profile/profile.h"
 
 #define MAGIC "SLOW"

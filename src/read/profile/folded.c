@@ -4,7 +4,7 @@
  * line becomes as many samples as it counts. Where that would make too many, each stands for
  * several, by its weight.
  */
-#include "read/profile/formats.h"
+#include "read/formats.h"
 #include "read/profile/profile.h"
 
 #define MOST_SAMPLES (1u << 20)

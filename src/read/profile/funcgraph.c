@@ -5,8 +5,8 @@
  * Without the option funcgraph-abstime there are only durations. Calls are then laid end to end,
  * each where its caller or the call before it leaves off.
  */
+#include "read/formats.h"
 #include "read/ftrace/notices.h"
-#include "read/profile/formats.h"
 #include "read/profile/profile.h"
 
 #define LINES_AS_PROOF 16

@@ -3,8 +3,8 @@
  * A magic and a version are followed by records, each after its length, and by a length of 0. The
  * files and threads that samples refer to come last, so there are two passes.
  */
+#include "read/formats.h"
 #include "read/profile/cursor.h"
-#include "read/profile/formats.h"
 #include "read/profile/profile.h"
 #include "wire/proto.h"
 

@@ -4,8 +4,8 @@
  * A node names either its parent or its children. A chunk adds to the tree of the ones before it.
  */
 #include "base/sort.h"
+#include "read/formats.h"
 #include "read/json/record.h"
-#include "read/profile/formats.h"
 #include "read/profile/profile.h"
 
 struct node {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/parallel.h"
+#include "read/formats.h"
 #include "read/proto/envelopes.h"
 #include "read/proto/framing.h"
-#include "read/proto/proto.h"
 
 #define BYTES_PER_THREAD ((size_t)1 << 20)
 #define RELEASE_EVERY ((ptrdiff_t)2 << 20)

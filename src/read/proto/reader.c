@@ -1,4 +1,4 @@
-#include "read/proto/proto.h"
+#include "read/formats.h"
 
 #include <stdlib.h>
 
@@ -6,6 +6,7 @@
 #include "read/proto/framing.h"
 #include "read/proto/kernel_fields.h"
 
+/* Whether the bytes begin with a packet's tag, which text does too: it is a line feed. */
 bool lm_proto_detect(struct lm_span bytes)
 {
 	return bytes.size && bytes.at[0] == LM_PACKET_TAG;

@@ -1,9 +1,8 @@
 /* tracedat.c - the events in the pages of a trace.dat. */
-#include "read/tracedat/tracedat.h"
+#include "read/formats.h"
 
 #include <stdlib.h>
 
-#include "read/ftrace/ftrace.h"
 #include "read/raw_events.h"
 #include "read/tracedat/dat_file.h"
 
