@@ -1,40 +1,15 @@
 /* sample_packets.c - callstack samples. Each stack, frame and mapping is interned before its first
- * use, under its row plus one. */
+ * use, under its row plus one. Viewers add up a sequence's samples, so each event that does not
+ * measure CPU time has its own. */
 #include "export/perfetto/writer.h"
+#include "read/profile/profile.h"
+#include "wire/stack_writer.h"
 
 enum {
-	IID = 1,
-	MAPPING_BUILD_ID = 2,
-	MAPPING_START_OFFSET = 3,
-	MAPPING_START = 4,
-	MAPPING_END = 5,
-	MAPPING_LOAD_BIAS = 6,
-	MAPPING_PATH = 7,
-	MAPPING_EXACT_OFFSET = 8,
-	FRAME_FUNCTION = 2,
-	FRAME_MAPPING = 3,
-	FRAME_PC = 4,
-	CALLSTACK_FRAME = 2,
-
-	MODULE_PATH = 1,
-	MODULE_BUILD_ID = 2,
-	MODULE_ADDRESS = 3,
-	ADDRESS_PC = 1,
-	ADDRESS_LINE = 2,
-	LINE_FUNCTION = 1,
-	LINE_FILE = 2,
-	LINE_NUMBER = 3,
-
 	OBFUSCATED_CLASS = 3,
 	OBFUSCATED_METHOD = 4,
 	OBFUSCATED_NAME = 1,
 	REAL_NAME = 2,
-
-	SAMPLE_DEFAULTS = 12,
-	TIMEBASE = 1,
-	TIMEBASE_NAME = 10,
-	FOLLOWER = 4,
-	FOLLOWER_NAME = 4,
 };
 
 static const struct lm_stacks *stacks_of(const struct lm_perfetto *writer)
@@ -69,48 +44,32 @@ static void intern_mapping(struct lm_perfetto *writer, uint32_t row)
 	uint64_t path_iid = has_path ? lm_perfetto_intern(writer, LM_INTERNED_PATH, path) : 0;
 	uint64_t build_id =
 		lm_perfetto_intern(writer, LM_INTERNED_BUILD_ID, build_id_of(writer, row));
-
-	struct lm_buf *out =
-		lm_packet_begin(&writer->packets, LM_PACKET_INTERNED, LM_PACKET_NO_TIME);
-	size_t mapping = lm_pb_begin(out, LM_INTERNED_MAPPING);
-	lm_pb_put_uint(out, IID, (uint64_t)row + 1);
-	lm_pb_put_uint(out, MAPPING_BUILD_ID, build_id);
-	lm_pb_put_int(out, MAPPING_START_OFFSET, mappings->start_offset[row]);
-	lm_pb_put_int(out, MAPPING_START, mappings->start[row]);
-	lm_pb_put_int(out, MAPPING_END, mappings->end[row]);
-	lm_pb_put_int(out, MAPPING_LOAD_BIAS, mappings->load_bias[row]);
-	if (has_path)
-		lm_pb_put_uint(out, MAPPING_PATH, path_iid);
-	lm_pb_put_int(out, MAPPING_EXACT_OFFSET, mappings->exact_offset[row]);
-	lm_pb_end(out, mapping);
-	lm_packet_end(&writer->packets);
-}
-
-static void put_line(struct lm_perfetto *writer, struct lm_buf *out, uint32_t row)
-{
-	const struct lm_stack_symbols *symbols = &stacks_of(writer)->symbols;
-	size_t line = lm_pb_begin(out, ADDRESS_LINE);
-	lm_pb_put_present(out, LINE_FUNCTION, lm_plan_text(writer->plan, symbols->name[row]));
-	lm_pb_put_present(out, LINE_FILE, lm_plan_text(writer->plan, symbols->source_file[row]));
-	if (symbols->line_number[row] != LM_NULL_I32)
-		lm_pb_put_int(out, LINE_NUMBER, symbols->line_number[row]);
-	lm_pb_end(out, line);
+	struct lm_packet_mapping mapping = {
+		path_iid,
+		build_id,
+		mappings->start_offset[row],
+		mappings->exact_offset[row],
+		mappings->start[row],
+		mappings->end[row],
+		mappings->load_bias[row],
+	};
+	lm_packet_put_mapping(&writer->packets, (uint64_t)row + 1, &mapping);
 }
 
 static void put_symbols(struct lm_perfetto *writer, uint32_t frame)
 {
 	const struct lm_stacks *stacks = stacks_of(writer);
 	uint32_t set = stacks->frames.symbol_set_id[frame], mapping = stacks->frames.mapping[frame];
-	struct lm_buf *out =
-		lm_packet_begin(&writer->packets, LM_PACKET_SYMBOLS, LM_PACKET_NO_TIME);
-	lm_pb_put_bytes(out, MODULE_PATH,
-			lm_plan_text(writer->plan, stacks->mappings.name[mapping]));
-	lm_pb_put_bytes(out, MODULE_BUILD_ID, build_id_of(writer, mapping));
-	size_t address = lm_pb_begin(out, MODULE_ADDRESS);
-	lm_pb_put_int(out, ADDRESS_PC, stacks->frames.rel_pc[frame]);
-	for (uint32_t row = set;
-	     row < stacks->symbols.table.count && stacks->symbols.symbol_set_id[row] == set; row++)
-		put_line(writer, out, row);
+	const struct lm_stack_symbols *symbols = &stacks->symbols;
+	struct lm_buf *out = lm_packet_begin_symbols(
+		&writer->packets, lm_plan_text(writer->plan, stacks->mappings.name[mapping]),
+		build_id_of(writer, mapping));
+	size_t address = lm_symbols_begin_address(out, stacks->frames.rel_pc[frame]);
+	for (uint32_t row = set; row < symbols->table.count && symbols->symbol_set_id[row] == set;
+	     row++)
+		lm_symbols_put_place(out, lm_plan_text(writer->plan, symbols->name[row]),
+				     lm_plan_text(writer->plan, symbols->source_file[row]),
+				     symbols->line_number[row]);
 	lm_pb_end(out, address);
 	lm_packet_end(&writer->packets);
 }
@@ -143,16 +102,14 @@ static void intern_frame(struct lm_perfetto *writer, uint32_t row)
 		intern_mapping(writer, frames->mapping[row]);
 	uint64_t function = lm_perfetto_intern(writer, LM_INTERNED_FUNCTION,
 					       lm_plan_text(writer->plan, frames->name[row]));
-
-	struct lm_buf *out =
-		lm_packet_begin(&writer->packets, LM_PACKET_INTERNED, LM_PACKET_NO_TIME);
-	size_t frame = lm_pb_begin(out, LM_INTERNED_FRAME);
-	lm_pb_put_uint(out, IID, (uint64_t)row + 1);
-	lm_pb_put_uint(out, FRAME_FUNCTION, function);
-	lm_pb_put_uint(out, FRAME_MAPPING, (uint64_t)frames->mapping[row] + 1);
-	lm_pb_put_int(out, FRAME_PC, frames->rel_pc[row]);
-	lm_pb_end(out, frame);
-	lm_packet_end(&writer->packets);
+	struct lm_packet_frame frame = {
+		function,
+		(uint64_t)frames->mapping[row] + 1,
+		frames->rel_pc[row],
+		lm_span_is(lm_plan_text(writer->plan, frames->type[row]), "kernel"),
+	};
+	lm_packet_put_frame(&writer->packets, (uint64_t)row + 1, &frame);
+	lm_plan_kept(writer->plan, lm_map_put(&writer->written, LM_ITEM_STACK_FRAME, row, 0));
 }
 
 static void intern_callstack(struct lm_perfetto *writer, uint32_t callsite)
@@ -165,39 +122,60 @@ static void intern_callstack(struct lm_perfetto *writer, uint32_t callsite)
 		if (lm_perfetto_is_new(writer, LM_INTERNED_FRAME, frame))
 			intern_frame(writer, frame);
 	}
-	struct lm_buf *out =
-		lm_packet_begin(&writer->packets, LM_PACKET_INTERNED, LM_PACKET_NO_TIME);
-	size_t stack = lm_pb_begin(out, LM_INTERNED_CALLSTACK);
-	lm_pb_put_uint(out, IID, (uint64_t)callsite + 1);
-	for (size_t i = frames.count; i--;)
-		lm_pb_put_uint(out, CALLSTACK_FRAME, (uint64_t)frames.items[i] + 1);
-	lm_pb_end(out, stack);
-	lm_packet_end(&writer->packets);
+	lm_packet_put_callstack(&writer->packets, (uint64_t)callsite + 1, frames.items,
+				frames.count);
 	lm_vec_deinit(&frames);
 }
 
-/* The sequence's defaults say what a sample's counts are counts of. */
-static void name_counts(struct lm_perfetto *writer)
+/* A period stands for a sequence, and only a clock's and a tracepoint's stay the same. */
+static int64_t period_of(const struct lm_perfetto *writer, const struct lm_event *event)
 {
-	bool is_named = writer->counts.count <= writer->count_names.count;
-	for (size_t i = 0; is_named && i < writer->counts.count; i++)
-		is_named = writer->counts.items[i].name == writer->count_names.items[i];
-	if (is_named)
+	return event->sample.is_aside ||
+			       lm_span_find(lm_plan_text(writer->plan, event->name), "-clock")
+		       ? event->sample.weight
+		       : 0;
+}
+
+/* The sequence's defaults say what is sampled, and what a sample's further counts are counts of. */
+static void put_defaults(struct lm_perfetto *writer, const struct lm_event *event)
+{
+	lm_str name = writer->counts.count ? writer->counts.items[0].name : event->name;
+	int64_t period = period_of(writer, event);
+	uint64_t hash = lm_pair(name, (uint32_t)writer->counts.count) ^ (uint64_t)period << 8;
+	lm_vec_for_each(const struct lm_event, count, &writer->counts)
+		hash = hash * 0x9e3779b97f4a7c15u + count->name;
+	uint32_t sequence = writer->packets.sequence;
+	uint32_t latest = lm_map_get(&writer->written, LM_ITEM_DEFAULTS, sequence);
+	if (latest == LM_NONE ? !name : writer->defaults.items[latest] == hash)
 		return;
-	writer->count_names.count = 0;
+	lm_plan_kept(writer->plan, lm_vec_append(&writer->defaults, hash) &&
+					   lm_map_put(&writer->written, LM_ITEM_DEFAULTS, sequence,
+						      (uint32_t)writer->defaults.count - 1));
 	struct lm_buf *out =
 		lm_packet_begin(&writer->packets, LM_PACKET_DEFAULTS, LM_PACKET_NO_TIME);
-	size_t defaults = lm_pb_begin(out, SAMPLE_DEFAULTS);
-	lm_vec_for_each(const struct lm_event, count, &writer->counts) {
-		bool is_first = count == writer->counts.items;
-		size_t counter = lm_pb_begin(out, is_first ? TIMEBASE : FOLLOWER);
-		lm_pb_put_bytes(out, is_first ? TIMEBASE_NAME : FOLLOWER_NAME,
-				lm_plan_text(writer->plan, count->name));
+	size_t defaults = lm_pb_begin(out, LM_DEFAULTS_SAMPLE);
+	for (size_t i = 0; name && i < LM_MAX(writer->counts.count, 1); i++) {
+		size_t counter = lm_pb_begin(out, i ? LM_SAMPLE_FOLLOWER : LM_SAMPLE_TIMEBASE);
+		lm_pb_put_bytes(
+			out, i ? LM_FOLLOWER_NAME : LM_TIMEBASE_NAME,
+			lm_plan_text(writer->plan, i ? writer->counts.items[i].name : name));
+		if (!i && period)
+			lm_pb_put_int(out, LM_TIMEBASE_PERIOD, period);
 		lm_pb_end(out, counter);
-		lm_plan_kept(writer->plan, lm_vec_append(&writer->count_names, count->name));
 	}
 	lm_pb_end(out, defaults);
 	lm_packet_end(&writer->packets);
+}
+
+static void enter_session(struct lm_perfetto *writer, lm_str event)
+{
+	uint32_t known = lm_map_get(&writer->written, LM_ITEM_SESSION, event);
+	writer->packets.sequence = known == LM_NONE ? LM_OWN_SEQUENCE + ++writer->sessions : known;
+	if (known != LM_NONE)
+		return;
+	lm_packet_start_sequence(&writer->packets);
+	lm_plan_kept(writer->plan, lm_map_put(&writer->written, LM_ITEM_SESSION, event,
+					      writer->packets.sequence));
 }
 
 static void put_choice(struct lm_buf *out, uint32_t field, int position)
@@ -211,7 +189,7 @@ static void put_sample(struct lm_perfetto *writer, const struct lm_event *event)
 	uint32_t callsite = event->sample.callsite;
 	if (callsite != LM_NONE && lm_perfetto_is_new(writer, LM_INTERNED_CALLSTACK, callsite))
 		intern_callstack(writer, callsite);
-	name_counts(writer);
+	put_defaults(writer, event);
 
 	struct lm_buf *out = lm_packet_begin(&writer->packets, LM_PACKET_SAMPLE, event->ts);
 	if (event->cpu != LM_NO_CPU)
@@ -251,12 +229,17 @@ void lm_perfetto_put_sample(struct lm_perfetto *writer, const struct lm_event *e
 		lm_plan_kept(writer->plan, lm_vec_append(&writer->counts, *event));
 		return;
 	}
-	/* Without its event, another kind would be taken for CPU time. */
-	lm_plan_omit(writer->plan, LM_OMIT_OTHER_SAMPLES, event->sample.is_aside);
-	if (!event->sample.is_aside) {
+	/* Readers tell by the event's name alone whether it measures CPU time. */
+	bool is_omitted = event->sample.is_aside &&
+			  lm_profile_measures_time(lm_plan_text(writer->plan, event->name));
+	lm_plan_omit(writer->plan, LM_OMIT_OTHER_SAMPLES, is_omitted);
+	if (!is_omitted) {
 		lm_plan_omit(writer->plan, LM_OMIT_SAMPLE_WEIGHTS,
-			     event->name || event->sample.weight > 1);
+			     event->sample.weight > 1 && !period_of(writer, event));
+		if (event->sample.is_aside)
+			enter_session(writer, event->name);
 		put_sample(writer, event);
+		writer->packets.sequence = LM_OWN_SEQUENCE;
 	}
 	writer->counts.count = 0;
 }
@@ -265,7 +248,7 @@ void lm_perfetto_finish_samples(struct lm_perfetto *writer)
 {
 	const struct lm_stack_frames *frames = &stacks_of(writer)->frames;
 	for (uint32_t frame = 0; frame < frames->table.count; frame++) {
-		if (lm_map_get(&writer->written, LM_INTERNED_FRAME, frame) == LM_NONE)
+		if (lm_map_get(&writer->written, LM_ITEM_STACK_FRAME, frame) == LM_NONE)
 			continue;
 		if (frames->symbol_set_id[frame] != LM_NONE)
 			put_symbols(writer, frame);

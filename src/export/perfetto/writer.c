@@ -5,20 +5,25 @@
 
 #include "export/writers.h"
 
-#define SEQUENCE 2 /* 1 is the tracing service's own */
+static uint64_t key_of(const struct lm_perfetto *writer, unsigned kind)
+{
+	return lm_pair(writer->packets.sequence - LM_OWN_SEQUENCE, kind);
+}
 
 bool lm_perfetto_is_new(struct lm_perfetto *writer, unsigned kind, uint32_t id)
 {
-	return lm_map_get(&writer->written, kind, id) == LM_NONE &&
-	       lm_plan_kept(writer->plan, lm_map_put(&writer->written, kind, id, 0));
+	return lm_map_get(&writer->written, key_of(writer, kind), id) == LM_NONE &&
+	       lm_plan_kept(writer->plan,
+			    lm_map_put(&writer->written, key_of(writer, kind), id, 0));
 }
 
 uint64_t lm_perfetto_iid(struct lm_perfetto *writer, enum lm_interned_kind kind, lm_str text)
 {
-	uint32_t iid = text ? lm_map_get(&writer->written, kind, text) : 0;
+	uint32_t iid = text ? lm_map_get(&writer->written, key_of(writer, kind), text) : 0;
 	if (iid == LM_NONE) {
 		iid = ++writer->last_iid;
-		lm_plan_kept(writer->plan, lm_map_put(&writer->written, kind, text, iid));
+		lm_plan_kept(writer->plan,
+			     lm_map_put(&writer->written, key_of(writer, kind), text, iid));
 		lm_packet_put_interned(&writer->packets, kind, iid,
 				       lm_plan_text(writer->plan, text));
 	}
@@ -107,7 +112,7 @@ static void destroy(struct lm_perfetto *writer)
 	lm_kernel_record_deinit(&writer->record);
 	lm_vec_deinit(&writer->gaps);
 	lm_vec_deinit(&writer->counts);
-	lm_vec_deinit(&writer->count_names);
+	lm_vec_deinit(&writer->defaults);
 	free(writer);
 }
 
@@ -127,7 +132,7 @@ static int write_packets(struct lm_plan *plan, struct lm_error *err)
 		.is_complete = lm_perfetto_is_complete,
 	};
 	writer->plan = plan;
-	writer->packets.sequence = SEQUENCE;
+	writer->packets.sequence = LM_OWN_SEQUENCE;
 	for (uint32_t cpu = 0; cpu < LM_MOST_CPUS; cpu++)
 		writer->cpus[cpu].bundle.cpu = cpu;
 

@@ -7,6 +7,7 @@
 #include "wire/bundle_writer.h"
 
 #define LM_MOST_HELD 16
+#define LM_OWN_SEQUENCE 2 /* 1 is the tracing service's own */
 
 struct lm_perfetto_cpu {
 	struct lm_bundle_writer bundle;
@@ -40,7 +41,8 @@ struct lm_perfetto {
 
 	/* sample_packets.c */
 	LM_VEC(struct lm_event) counts; /* of the sample to come */
-	LM_VEC(lm_str) count_names;	/* as the sequence's defaults give them */
+	LM_VEC(uint64_t) defaults;	/* a hash of each that was written */
+	uint32_t sessions;
 };
 
 /* Things that are written once, when first needed. Their numbers follow lm_interned_kind's. */
@@ -50,11 +52,14 @@ enum lm_perfetto_item {
 	LM_ITEM_PROCESS_TRACK,
 	LM_ITEM_METER,	 /* by track: its place among the machine's */
 	LM_ITEM_READING, /* by track: the latest row */
+	LM_ITEM_STACK_FRAME,
+	LM_ITEM_SESSION,  /* by event: its sequence */
+	LM_ITEM_DEFAULTS, /* by sequence: the place of its latest */
 };
 
 /* writer.c */
 
-/* True the first time that it is asked about an item. */
+/* True the first time that it is asked about an item on the current sequence. */
 bool lm_perfetto_is_new(struct lm_perfetto *writer, unsigned kind, uint32_t id);
 
 /* The iid of a text; 0 for an absent one. No packet may be open. */
