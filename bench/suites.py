@@ -17,6 +17,7 @@ BENCHMARKS = {
     "cut": "engine.bench_cut",
     "sdk": "sdk.bench_sdk",
     "functions": "functions.bench_functions",
+    "stacks": "stacks.bench_stacks",
     "publish": "realtime.bench_publish",
     "lifecycle": "realtime.bench_lifecycle",
     "jvm": "jvm.bench_probes",

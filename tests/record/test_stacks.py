@@ -168,6 +168,15 @@ class Stacks(RecordCase):
         self.assertEqual(self.rows(self.folder / "f.pftrace", "SELECT count(*) FROM perf_sample "
                                    f"WHERE ts < {first[0] - 10**7}"), [(0,)])
 
+    def test_converting_and_cutting_keep_every_kind_of_stack(self):
+        self.sample("--", build_unmarked(self.folder))
+        everything = STACKS.replace("SELECT event,", "SELECT event, weight, on_cpu, ts,")
+        for words in ["convert"], ["cut", "--from", "0", "--to", "100s"]:
+            self.assertNotIn("sample", self.lagmap(*words, "a.pftrace", "-o", "b.pftrace").stderr)
+            for query in everything, PLACES.format("find_entry"):
+                self.assertCountEqual(self.rows(self.folder / "b.pftrace", query),
+                                      self.rows(self.folder / "a.pftrace", query))
+
     def test_what_gives_no_stacks_says_so(self):
         self.assertIn("text has no place for stacks",
                       self.lagmap("record", "-o", "a.txt", "--", PLANTED).stderr)

@@ -1,6 +1,7 @@
 #include "record/kernel/diagnosis.h"
 
 #include "record/kernel/tracing.h"
+#include "record/stacks/perf_rings.h"
 
 struct diagnosis {
 	const char *tracefs;
@@ -62,6 +63,14 @@ static void check_features(struct diagnosis *diagnosis)
 	       "none; for --kprobe, build the kernel with CONFIG_KPROBE_EVENTS");
 }
 
+static void check_stacks(struct diagnosis *diagnosis)
+{
+	bool sees_kernel;
+	int rc = lm_perf_check(&diagnosis->err, &sees_kernel);
+	prefer(diagnosis, "stacks", sees_kernel, "sampled on the CPU and where threads wait",
+	       rc ? diagnosis->err.message : LM_USER_STACKS_ONLY);
+}
+
 static void check_preset(struct diagnosis *diagnosis, const struct lm_preset *preset,
 			 const struct lm_tracepoints *events)
 {
@@ -101,5 +110,7 @@ void lm_diagnose(const char *tracefs, lm_diagnosis_fn *report, void *context)
 		check_features(&diagnosis);
 		check_events(&diagnosis);
 	}
+	if (rc || lm_tracefs_is_live(diagnosis.tracefs))
+		check_stacks(&diagnosis);
 	lm_arena_deinit(&arena);
 }

@@ -11,7 +11,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "record/kernel/tracefs.h"
 #include "record/signals.h"
 #include "wire/limits.h"
 
@@ -193,34 +192,36 @@ int lm_perf_rings_attach(struct lm_perf_rings *rings, int32_t pid, bool waits_fo
 		     : 0;
 }
 
+int lm_perf_check(struct lm_error *err, bool *sees_kernel)
+{
+	struct perf_event_attr attr = describe(NULL, LM_SAMPLE_KINDS);
+	*sees_kernel = is_allowed(attr);
+	attr.exclude_kernel = true;
+	if (*sees_kernel || is_allowed(attr))
+		return 0;
+	return lm_fail(err, LM_EUSAGE, "perf_event_open: %s; %s", strerror(errno),
+		       errno == EACCES
+			       ? "run as root, or set kernel.perf_event_paranoid to 2 or less"
+		       : errno == EPERM ? "a container needs CAP_PERFMON"
+					: "it takes Linux 4.1 with CONFIG_PERF_EVENTS");
+}
+
 int lm_perf_rings_init(struct lm_perf_rings *rings, const struct lm_logger *logger,
 		       struct lm_error *err)
 {
-	char level[LM_SETTING_SIZE];
-	lm_tracefs_line("/proc/sys/kernel", "perf_event_paranoid", level);
-	if (!is_allowed(describe(rings, LM_SAMPLE_ON_CPU)))
-		return lm_fail(err, LM_EUSAGE, "perf_event_open: %s; %s", strerror(errno),
-			       errno == EACCES
-				       ? "run as root, or set kernel.perf_event_paranoid to "
-					 "2 or less"
-			       : errno == EPERM ? "a container needs CAP_PERFMON"
-						: "it takes Linux 4.1 with CONFIG_PERF_EVENTS");
-	rings->sees_kernel = is_allowed(describe(rings, LM_SAMPLE_KINDS));
+	int rc = lm_perf_check(err, &rings->sees_kernel);
+	if (rc)
+		return rc;
 	rings->counts_losses = true;
 	rings->counts_losses = is_allowed(describe(rings, LM_SAMPLE_ON_CPU));
 	rings->kinds = !rings->sees_kernel ? LM_SAMPLE_SWITCH
 		       : rings->waking_id && is_allowed(describe(rings, LM_SAMPLE_WAKING))
 			       ? LM_SAMPLE_KINDS
 			       : LM_SAMPLE_WAKING;
-	int rc = make_rings(rings, err);
-	if (rc)
+	if ((rc = make_rings(rings, err)))
 		return rc;
 	if (!rings->sees_kernel)
-		logger->note(
-			"stacks are sampled only while the program's own code runs, not in the "
-			"kernel or where threads wait, as kernel.perf_event_paranoid is %s; "
-			"run as root",
-			level);
+		logger->note("stacks are sampled " LM_USER_STACKS_ONLY);
 	else if (rings->kinds != LM_SAMPLE_KINDS)
 		logger->note("no stacks are taken where threads wake each other: that takes the "
 			     "tracepoint sched_waking");

@@ -57,7 +57,14 @@ struct lm_perf_rings {
 	uint64_t whole[(UINT16_MAX + 1) / sizeof(uint64_t)]; /* a record that wraps */
 };
 
-/* Fails with LM_EUSAGE if the kernel allows nothing, and notes what else it refuses. Call deinit
+#define LM_USER_STACKS_ONLY \
+	"only while the program's own code runs, not in the kernel or where threads wait; run as " \
+	"root, or set kernel.perf_event_paranoid to 1"
+
+/* Fails with LM_EUSAGE, and the remedy, if the kernel allows no samples. */
+int lm_perf_check(struct lm_error *err, bool *sees_kernel);
+
+/* Fails as that does, and notes what else the kernel refuses. Call deinit
  * whatever the result. */
 int lm_perf_rings_init(struct lm_perf_rings *rings, const struct lm_logger *logger,
 		       struct lm_error *err);
