@@ -26,6 +26,16 @@ bool lm_buf_grow(struct lm_buf *buf, size_t extra)
 	return false;
 }
 
+char *lm_put_decimal(char *at, uint64_t value)
+{
+	const uint64_t group = 100000000, above = value / group;
+	if (above >= group)
+		at = lm_put_few_digits(at, (uint32_t)(above / group), 1);
+	if (above)
+		at = lm_put_few_digits(at, (uint32_t)(above % group), above >= group ? 8 : 1);
+	return lm_put_few_digits(at, (uint32_t)(value % group), above ? 8 : 1);
+}
+
 void lm_buf_put_uint(struct lm_buf *buf, uint64_t value)
 {
 	char *room = lm_buf_room(buf, LM_DIGITS_ROOM);

@@ -24,14 +24,6 @@ LM_ALWAYS_INLINE char *lm_put_few_digits(char *at, uint32_t value, unsigned leas
 }
 
 /* Returns the end of the digits. */
-static inline char *lm_put_decimal(char *at, uint64_t value)
-{
-	const uint64_t group = 100000000, above = value / group;
-	if (above >= group)
-		at = lm_put_few_digits(at, (uint32_t)(above / group), 1);
-	if (above)
-		at = lm_put_few_digits(at, (uint32_t)(above % group), above >= group ? 8 : 1);
-	return lm_put_few_digits(at, (uint32_t)(value % group), above ? 8 : 1);
-}
+char *lm_put_decimal(char *at, uint64_t value);
 
 #endif

@@ -1,4 +1,5 @@
 """What convert writes, as other parsers see it, and what it tells the user."""
+import itertools
 import json
 import re
 import struct
@@ -21,6 +22,12 @@ def small_trace():
     trace = Systrace().waking(1, MAIN, WORKER).run(2, 3, WORKER, "D", cpu=1)
     trace.event(6, MAIN, "sched_blocked_reason", "pid=412 iowait=1 caller=wait_on_page")
     return trace.slice(3, 1, WORKER, "load").counter(4, MAIN, "heap", 12)
+
+
+def long_trace():
+    """Several runs of slices for the workers, and several buffers for the thread that writes."""
+    return json.dumps([{"ph": "X", "ts": 10 * n, "dur": 5, "pid": 1, "tid": 1 + n % 3,
+                        "name": f"step {n}", "args": {"n": n}} for n in range(13000)]).encode()
 
 
 class Converting(Case):
@@ -379,6 +386,23 @@ class EveryFormat(Converting):
             self.lagmap("convert", "-", "-o", "again", "--to", to, stdin=kernel_text(2))
             self.assertEqual((self.folder / "again").read_bytes(), first)
 
+    def test_a_long_trace_keeps_each_name_with_its_arguments(self):
+        for to, prefix in (("perfetto", "debug"), ("json", "args")):
+            self.assertEqual(self.rows(self.convert(long_trace(), to), f"""
+                SELECT count(*) FROM slice WHERE name = 'step ' || (ts / 10000)
+                AND extract_arg(arg_set_id, '{prefix}.n') = ts / 10000"""), [(13000,)])
+        names = re.findall(r"B\|1\|step (\d+)", self.convert(long_trace(), "systrace").read_text())
+        self.assertEqual(names, [str(n) for n in range(13000)])
+        self.assertIn("arguments of slices: 13000\n", self.done.stderr)
+
+    def test_text_out_of_order_is_written_in_order(self):
+        lines = [f"app-5 (5) [000] .... {ts}.0: tracing_mark_write: C|5|n|{ts}\n"
+                 for ts in (*range(2, 9000), 1)]
+        for to in FORMATS:
+            self.assertEqual(self.rows(self.convert("".join(lines), to),
+                                       "SELECT count(*) FROM counter WHERE ts = value * 1e9"),
+                             [(8999,)])
+
 
 class Flags(Converting):
     def setUp(self):
@@ -408,7 +432,6 @@ class Flags(Converting):
         self.assertEqual((self.folder / "in.txt").read_bytes(), bytes(small_trace()))
 
     def test_a_full_disk_is_an_error(self):
-        for to in FORMATS:
-            done = self.lagmap("convert", "-", "-o", "/dev/full", "--to", to, stdin=kernel_text(0),
-                               status=2)
+        for to, trace in itertools.product(FORMATS, (kernel_text(0), long_trace())):
+            done = self.lagmap("convert", "-", "-o", "/dev/full", "--to", to, stdin=trace, status=2)
             self.assertIn("/dev/full: cannot write: No space left", done.stderr)

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "support/unit.h"
 #include "wire/marker_writer.h"
 #include "wire/proto.h"
@@ -99,11 +101,28 @@ static void plain_events_keep_times_of_every_width(void **state __attribute__((u
 	lm_buf_deinit(&writer.bytes);
 }
 
+static void numbers_of_every_width_are_as_printf_has_them(void **state __attribute__((unused)))
+{
+	struct lm_buf out = { 0 };
+	for (uint64_t power = 1, width = 0; width < 20; width++, power *= 10) {
+		const uint64_t values[] = { power - 1, power, power + 7, UINT64_MAX / power };
+		for (size_t i = 0; i < LM_COUNT(values); i++) {
+			char expected[24];
+			snprintf(expected, sizeof(expected), "%llu", (unsigned long long)values[i]);
+			out.size = 0;
+			lm_buf_put_uint(&out, values[i]);
+			assert_string_equal(lm_buf_text(&out), expected);
+		}
+	}
+	lm_buf_deinit(&out);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(markers_follow_the_grammar),
 		cmocka_unit_test(counters_are_whole_where_they_can_be),
+		cmocka_unit_test(numbers_of_every_width_are_as_printf_has_them),
 		cmocka_unit_test(lines_have_the_kernels_columns),
 		cmocka_unit_test(task_states_read_back_on_every_kernel),
 		cmocka_unit_test(plain_events_keep_times_of_every_width),
