@@ -19,7 +19,7 @@ struct pending_call {
 	struct lm_rpc rpc;
 	struct lm_tool_host host;
 	struct mcp_server *server;
-	double began, told; /* when progress last was */
+	double began, told; /* progress, last */
 	bool is_withdrawn;  /* by the client, which wants no answer */
 	struct pending_call *next;
 };
@@ -70,7 +70,7 @@ static void tell_progress(void *context, const char *task, double share)
 static json_t *answer_call(struct pending_call *call)
 {
 	struct lm_buf text = { 0 };
-	call->began = call->told = now();
+	call->began = now();
 	bool is_error = !lm_tool_run(call->server->toolbox, call->rpc.tool, call->rpc.arguments,
 				     &call->host, &text);
 	json_t *reply = lm_rpc_answer(

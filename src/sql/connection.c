@@ -117,6 +117,8 @@ void lm_sql_confine(struct lm_sql *sql)
 {
 	sqlite3_set_authorizer(sql->db, authorize, NULL);
 	sqlite3_limit(sql->db, SQLITE_LIMIT_ATTACHED, 0);
+	/* Nothing can stop the work on one value. */
+	sqlite3_limit(sql->db, SQLITE_LIMIT_LENGTH, 64 << 20);
 	sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 }
 

@@ -114,9 +114,15 @@ class Stateless(Case):
         client = self.connect("--timeout", "1000")
         endless = {"trace": "trace", "sql": ENDLESS.format("count(*)")}
         self.assertTrue(client.request("cancel", "query", endless, 200))
-        self.assertEqual(client.call("query", trace="trace", sql="SELECT name FROM slice WHERE dur"),
-                         {"rows": [{"name": "feed_load"}]})
+        self.assertEqual(client.call("query", trace="trace", sql="SELECT 1 AS n"),
+                         {"rows": [{"n": 1}]})
         self.assertEqual(client.request("takeStrays"), [])
+
+    def test_progress_is_told_to_a_call_that_asks(self):
+        shutil.copy(ROOT / "examples/gallery.trace.gz", self.project / "gallery")
+        endless = {"trace": "gallery", "sql": ENDLESS.format("count(*)")}
+        told = self.connect("--timeout", "0.2").request("watch", "query", endless)
+        self.assertRegex(told[0]["message"], r"^reading, \d+%$")
 
     def test_a_query_has_a_time_limit(self):
         client = self.connect("--timeout", "0.2")
@@ -166,6 +172,7 @@ class Stateless(Case):
             ("why", {"trace": "trace", "max-bytes": 5}, "from 2000"),
             ("analyze", {"trace": "trace", "out": "here"}, "only for the command line"),
             ("query", {"trace": "trace"}, "needs sql"),
+            ("query", {"trace": "trace", "sql": "SELECT zeroblob(900000000)"}, "too big"),
             ("compare", {"after": "trace"}, "only with the argument before"),
             ("query", {"trace": "trace", "sql": "SELECT * FROM slcie"}, r"did you mean slice\?"),
             ("query", {"trace": "trace", "sql": "SELECT durr FROM slice"}, r"did you mean dur\?"),
