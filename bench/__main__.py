@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from .engine import bench_trace
+from .mcp import serve
 from .measure import Bench
 from .modules import modules
 from .suites import BENCHMARKS
@@ -34,6 +35,7 @@ def main() -> int:
             bench_trace(bench, Path(what))
             modules(bench, Path(what))
             explain(bench, Path(what))
+            serve(bench, Path(what))
     print(f"targets missed: {bench.scores.missed}")
     return 1 if bench.scores.missed else 0
 

@@ -6,6 +6,7 @@ BENCHMARKS = {
     "analyze": "engine.bench_analyze",
     "why": "why.bench_why",
     "perf-data": "profiles.bench_perf_data",
+    "mcp": "mcp.bench_mcp",
     "queries": "engine.bench_queries",
     "modules": "modules.bench_modules",
     "trace-dat": "engine.bench_trace_dat",
