@@ -2,6 +2,7 @@
 # links the whole engine.
 
 test: $(if $(and $(call tested,tests/mcp),$(shell command -v npm)),node_modules/.package-lock.json)
+test: $(if $(call tested,tests/hunt),guest-kernel)
 
 $(FUZZED)/mcp_fuzz: $(FUZZED)/obj/tests/fuzz/mcp_fuzz.o $(FUZZED)/obj/tests/support/messages.o \
 		$(FUZZED)/engine.a

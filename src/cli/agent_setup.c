@@ -38,7 +38,7 @@ static int add_skill(const char *path, const char *folder, struct lm_error *err,
 	bool exists, is_usable;
 	put_sealed((struct lm_span){ file->text, file->size }, &wanted);
 	int rc = read_present(path, err, &found, &exists, &is_usable);
-	const char *seal = lm_span_find(lm_buf_span(&found), SEAL);
+	const char *seal = found.data ? lm_span_find(lm_buf_span(&found), SEAL) : NULL;
 	if (seal)
 		put_sealed(lm_span_between(found.data, seal), &resealed);
 	if (!rc && (wanted.failed || resealed.failed))

@@ -97,7 +97,8 @@ static void search_own_detectors(struct lookup *lookup)
 /* The next name in backquotes, without its parameters. Absent after the last. */
 static struct lm_span next_quoted(struct lm_span *cell)
 {
-	lm_span_split(cell, '`');
+	if (cell->at)
+		lm_span_split(cell, '`');
 	struct lm_span name = cell->at ? lm_span_split(cell, '`') : *cell;
 	if (name.at)
 		name.size = LM_MIN(name.size, strcspn(name.at, "(! "));

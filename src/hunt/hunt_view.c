@@ -20,7 +20,8 @@ json_t *lm_report_gist(const char *path)
 		if (lm_span_is(lm_span_of(lm_json_text_at(detector, "status")), "fired"))
 			lm_json_push(&fired, json_incref(json_object_get(detector, "name")));
 	json_t *gist =
-		json_pack("{so sO? sO? sb so sO?}", "path", lm_json_text(path), "process",
+		json_pack("{so sO? sO? sO? sb so sO?}", "path", lm_json_text(path), "traces",
+			  json_object_get(report, "traces"), "process",
 			  json_object_get(json_object_get(report, "process"), "name"), "window_ms",
 			  json_object_get(json_object_get(report, "window"), "dur_ms"), "lost_data",
 			  json_array_size(json_object_get(report, "data_loss")) > 0, "fired", fired,

@@ -5,8 +5,9 @@
 #include "hunt/hunts.h"
 #include "render/text_page.h"
 
-/* The gist of a saved report: its `path`, and `process`, `window_ms`, `fired` and `worst`, or else
- * the `error` that kept it from being read. NULL when out of memory. */
+/* The gist of a saved report: its `path`, and `traces`, `process`, `window_ms`, `lost_data`,
+ * `fired` and `worst`, or else the `error` that kept it from being read. NULL when out of memory.
+ */
 json_t *lm_report_gist(const char *path);
 void lm_report_gist_render(const json_t *gist, const struct lm_page *page);
 

@@ -47,6 +47,19 @@ static int compare_ages(const void *left, const void *right)
 	return first != second ? (first < second) - (first > second) : strcmp(b->path, a->path);
 }
 
+/* Unless it is gone or known. False when out of memory. */
+static bool add_found(struct standing *standing, const char *path)
+{
+	struct found_trace trace = { path + (lm_span_starts(lm_span_of(path), "./") ? 2 : 0) };
+	if (stat(path, &trace.file) != 0 || strstr(path, LM_STATE_DIRECTORY "/hunts/"))
+		return true;
+	lm_vec_for_each(const struct found_trace, known, &standing->traces)
+		if (known->file.st_ino == trace.file.st_ino &&
+		    known->file.st_dev == trace.file.st_dev)
+			return true;
+	return lm_vec_append(&standing->traces, trace);
+}
+
 /* By their names, since nothing is to be opened. */
 static int find_traces(struct standing *standing, const char *folder, struct lm_error *err)
 {
@@ -59,10 +72,8 @@ static int find_traces(struct standing *standing, const char *folder, struct lm_
 			 ? lm_directory_list(folder, &standing->hunts.arena, err, &files)
 			 : 0;
 	lm_vec_for_each(const char *, path, &files.list) {
-		struct found_trace trace = { *path +
-					     (lm_span_starts(lm_span_of(*path), "./") ? 2 : 0) };
 		if (!rc && fnmatch(names, lm_path_name(*path), FNM_EXTMATCH) == 0 &&
-		    stat(*path, &trace.file) == 0 && !lm_vec_append(&standing->traces, trace))
+		    !add_found(standing, *path))
 			rc = lm_fail_memory(err);
 	}
 	lm_vec_deinit(&files.list);
@@ -210,11 +221,17 @@ static int survey(struct standing *standing, struct lm_error *err, json_t **stat
 	    (rc = find_traces(standing, lm_path_from(settings->directory, "traces", arena), err)) ||
 	    (rc = find_markers(standing, err)))
 		return rc;
+	const char *report = find_last_report(standing);
+	standing->reported_at = time_at(report);
+	json_t *gist = standing->reported_at || !report ? lm_report_gist(report) : json_null(),
+	       *path;
+	size_t at;
+	json_array_foreach(json_object_get(gist, "traces"), at, path)
+		if (json_is_string(path) && !add_found(standing, json_string_value(path)))
+			rc = lm_fail_memory(err);
 	if (standing->traces.items)
 		qsort(standing->traces.items, standing->traces.count, sizeof(struct found_trace),
 		      compare_ages);
-	const char *report = find_last_report(standing);
-	standing->reported_at = time_at(report);
 	standing->compared_at =
 		time_at(lm_path_from(settings->out_directory, "comparison.json", arena));
 	const json_t *hunt = lm_hunts_open_one(&standing->hunts);
@@ -224,11 +241,10 @@ static int survey(struct standing *standing, struct lm_error *err, json_t **stat
 				     (json_int_t)json_array_size(json_object_get(hunt, "rounds")))
 			 : json_null());
 	lm_json_set(status, "traces", list_traces(standing));
-	lm_json_set(status, "report",
-		    standing->reported_at || !report ? lm_report_gist(report) : json_null());
 	lm_json_set(status, "markers", json_incref(standing->markers));
 	lm_json_set(status, "next", choose_step(standing));
-	return 0;
+	lm_json_set(status, "report", gist);
+	return rc;
 }
 
 int lm_status_create(const struct lm_settings *settings, const char *config, const char *fault,

@@ -52,7 +52,8 @@ static bool keep_outline(struct lm_code_file *file, const struct lm_unit *unit,
 		    (copy->scope.at && !(copy->scope.at = lm_arena_copy(arena, copy->scope))))
 			return false;
 	}
-	lm_unit_for_each(t, unit) code_lines[t->line / 8] |= 1 << t->line % 8;
+	lm_unit_for_each(t, unit)
+		code_lines[t->line / 8] |= 1 << t->line % 8;
 	file->outline = (struct lm_outline){ copies, by_name, outline.count };
 	file->code_lines = code_lines;
 	return true;

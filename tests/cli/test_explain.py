@@ -36,8 +36,8 @@ class Explain(Case):
             self.assertIn(words, self.entries(name)["section"])
 
     def test_every_table_of_the_model_is_known(self):
-        tables = re.findall(r'(?m)^LM_SQL\("([a-z]\w+)"', (ROOT / "src/model/tables.def").read_text())
-        for name in tables:
+        model = (ROOT / "src/model/tables.def").read_text()
+        for name in re.findall(r'(?m)^LM_SQL\("([a-z]\w+)"', model):
             self.assertIn("Columns: ", self.entries(name)["table"], name)
         self.assertIn("waker_utid", self.entries("thread_state")["table"])
 

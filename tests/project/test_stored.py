@@ -72,3 +72,15 @@ class Stored(Case):
             self.assertEqual(rows("slow_queries"), [("db:items", 1, 22, 22)])
             self.assertEqual(detector_of(report, "gc_pressure")["status"], "off")
             self.assertEqual(report["markers_absent"], ["never_seen"])
+
+    def test_hunts_show_their_rounds_and_take_more(self):
+        for hunts in STORED.glob("*/hunts"):
+            shutil.rmtree(self.folder / ".lagmap", ignore_errors=True)
+            shutil.copytree(hunts, self.folder / ".lagmap/hunts")
+            self.assertRegex(self.lagmap("hunt", "--show", "1").stdout,
+                             "(?s)the start slow.*Conclusion: +a cache.*took 400 ms")
+            self.assertRegex(self.lagmap("compare").stdout, r"feed_load .* 300.00 +200.00")
+            self.lagmap("why", self.write("trace", App().slice(10, 100, MAIN, "feed_load")))
+            self.assertRegex(self.lagmap("compare", "--defaults").stdout,
+                             r"feed_load .* 200.00 +100.00")
+        self.assertTrue((self.folder / "trace").exists())
