@@ -6,6 +6,7 @@
 #include "cli/agent_setup.h"
 #include "cli/console.h"
 #include "cli/inputs.h"
+#include "config/files.h"
 #include "config/starter.h"
 #include "engine/indexing.h"
 #include "engine/loaded.h"
@@ -116,6 +117,8 @@ static int initialise(struct lm_settings *settings, const struct lm_call *call,
 	if (rc || (rc = write_config(settings, call, path, state, err)))
 		return rc;
 
+	if (!named && lm_path_is_file(LM_ECHOLOT_NAME))
+		lm_warn(LM_ECHOLOT_NAME " is not read while there is a " LM_CONFIG_NAME);
 	struct lm_buf text = { 0 };
 	lm_buf_puts(&text, "Wrote ");
 	lm_escape_terminal(&text, lm_span_of(path));

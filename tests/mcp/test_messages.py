@@ -85,6 +85,14 @@ class Messages(Case):
                          [{"rows": [{"n": i}]} for i in range(1100)])
         self.assertIn("cancelled", last["result"]["content"][0]["text"])
 
+    def test_progress_is_told_only_to_a_call_that_asks(self):
+        self.write("a.c", "")
+        first, told, second = self.exchange(
+            request(1, "tools/call", name="domains"),
+            request(2, "tools/call", META | {"progressToken": "p"}, name="domains"))
+        self.assertEqual((first["id"], told["params"]["progressToken"], second["id"]), (1, "p", 2))
+        self.assertRegex(told["params"]["message"], r"^indexing, \d+%$")
+
     def test_roots_must_be_folders_and_everything_is_no_default(self):
         self.assertIn("--root trace: Not a directory",
                       self.lagmap("mcp", "--root", "trace", status=2).stderr)

@@ -118,12 +118,6 @@ class Stateless(Case):
                          {"rows": [{"n": 1}]})
         self.assertEqual(client.request("takeStrays"), [])
 
-    def test_progress_is_told_to_a_call_that_asks(self):
-        shutil.copy(ROOT / "examples/gallery.trace.gz", self.project / "gallery")
-        endless = {"trace": "gallery", "sql": ENDLESS.format("count(*)")}
-        told = self.connect("--timeout", "0.2").request("watch", "query", endless)
-        self.assertRegex(told[0]["message"], r"^reading, \d+%$")
-
     def test_a_query_has_a_time_limit(self):
         client = self.connect("--timeout", "0.2")
         self.assertIn("time limit of 0.2 s",

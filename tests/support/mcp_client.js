@@ -18,12 +18,6 @@ const commands = {
   call: (name, given) => client.callTool({ name, arguments: given }),
   send: (message) => transport.send(message),
 
-  async watch(name, given) {
-    const told = [];
-    await client.callTool({ name, arguments: given }, { onprogress: (step) => told.push(step) });
-    return told;
-  },
-
   async cancel(name, given, afterMs) {
     const signal = AbortSignal.timeout(afterMs);
     return client.callTool({ name, arguments: given }, { signal }).then(() => false, () => true);
