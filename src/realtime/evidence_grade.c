@@ -87,13 +87,15 @@ static int find_issues(struct lm_rt_events *events, struct lm_rt_generation *gen
 	return rc;
 }
 
-/* Perfetto counts a buffer that wrapped as mere information, but it may have held our events. */
+/* Perfetto counts a buffer that wrapped as mere information, but it may have held our events.
+ * Lost stacks were none of them. */
 static bool has_lost_data(const struct lm_source *source)
 {
 	lm_vec_for_each(const struct lm_stat_count, count, &source->stats.counts) {
 		bool is_wrap = count->stat == LM_STAT_BUFFER_WRAPS ||
 			       count->stat == LM_STAT_BUFFER_OVERWRITTEN;
-		if (lm_stat_is_loss(count) || (is_wrap && count->value > 0))
+		if ((lm_stat_is_loss(count) && count->stat != LM_STAT_PERF_LOST_RECORDS) ||
+		    (is_wrap && count->value > 0))
 			return true;
 	}
 	return false;

@@ -180,7 +180,8 @@ class Stacks(RecordCase):
     def test_what_gives_no_stacks_says_so(self):
         self.assertIn("text has no place for stacks",
                       self.lagmap("record", "-o", "a.txt", "--", PLANTED).stderr)
-        self.assertNotIn("stacks", self.lagmap("record", "--sample-rate", "0", "--", PLANTED).stderr)
+        self.assertNotIn("stacks",
+                         self.lagmap("record", "--sample-rate", "0", "--", PLANTED).stderr)
         self.assertIn("add --pid or a command",
                       self.lagmap("record", "--sample-rate", "99", "-t", "1", status=2).stderr)
 

@@ -109,7 +109,8 @@ static int64_t nanoseconds_of(struct timespec time)
 	return time.tv_sec * LM_SECOND + time.tv_nsec;
 }
 
-/* The process may have another root, or be gone, and its file deleted or written anew. */
+/* The process may have another root, or be gone, and its file deleted or written anew. An
+ * overlay adds high bits to inodes. A board without a clock has all its files in the future. */
 static bool find_file(const struct lm_mapped_code *code, char path[PATH_MAX], struct stat *ret)
 {
 	struct timespec now;
@@ -125,8 +126,12 @@ static bool find_file(const struct lm_mapped_code *code, char path[PATH_MAX], st
 		else
 			snprintf(path, PATH_MAX, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
 				 (int)code->pid, code->start, code->end);
-		if (stat(path, ret) == 0 && S_ISREG(ret->st_mode) && ret->st_ino == code->inode &&
-		    LM_MIN(nanoseconds_of(ret->st_mtim), nanoseconds_of(ret->st_ctim)) <= mapped)
+		if (stat(path, ret) != 0 || !S_ISREG(ret->st_mode) ||
+		    (uint32_t)ret->st_ino != (uint32_t)code->inode)
+			continue;
+		int64_t changed =
+			LM_MIN(nanoseconds_of(ret->st_mtim), nanoseconds_of(ret->st_ctim));
+		if (changed <= mapped || changed > nanoseconds_of(now) + LM_SECOND)
 			return true;
 	}
 	return false;

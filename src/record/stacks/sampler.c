@@ -48,7 +48,8 @@ static void keep(struct lm_sampler *sampler, struct lm_stack_sample sample)
 	} else if (sampler->samples.count == MOST_HELD) {
 		size_t half = sampler->samples.count = MOST_HELD / 2;
 		memmove(all, all + half, half * sizeof(*all));
-		all[0] = (struct lm_stack_sample){ all[0].ts, .callsite = (uint32_t)half };
+		all[0] = (struct lm_stack_sample){ all[0].ts, .callsite = (uint32_t)half,
+						   .is_wrap = true };
 	}
 	sampler->failed |= !lm_vec_append(&sampler->samples, sample);
 }
@@ -415,7 +416,7 @@ static void tell_of_gaps(struct lm_sample_set *set, const struct lm_sampler *sam
 	     sample < set->samples + set->count; sample++) {
 		set->stacks += sample->tid != 0;
 		*(sample->kind == LM_SAMPLE_ON_CPU ? &ticks : &waits) +=
-			sample->tid ? 0 : sample->callsite;
+			sample->tid || sample->is_wrap ? 0 : sample->callsite;
 		*(sample->fault == LM_STACK_PAST_COPY ? &cut : &stuck) += sample->fault != 0;
 	}
 	if (ticks)

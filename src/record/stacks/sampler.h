@@ -89,6 +89,7 @@ struct lm_stack_sample {
 	uint32_t callsite; /* or LM_NONE. Where `tid` is 0, how many records were lost */
 	uint16_t cpu;
 	unsigned char kind : 2, in_kernel : 1, fault : 4;
+	unsigned char is_wrap : 1; /* a loss of a flight recording's oldest */
 };
 
 struct lm_frame_address {
