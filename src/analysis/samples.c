@@ -4,6 +4,8 @@
 #include "base/sort.h"
 #include "retrace/sampled.h"
 
+#define PAGE_CALLS 256
+
 /* One row's part of the trace's stacks. */
 struct sample_tree {
 	const struct lm_trace *trace;
@@ -11,7 +13,7 @@ struct sample_tree {
 	LM_VEC(struct lm_sampled_frame) frames;
 	LM_VEC(struct lm_sampled_call) calls;
 	struct lm_map frame_places; /* by (name, library), since a method has many addresses */
-	struct lm_map call_places;  /* by (callsite, 0) */
+	uint32_t **call_pages;	    /* by callsite, of which a row may have few or most */
 	LM_VEC(uint32_t) path;	    /* callsites that are not calls yet, the innermost first */
 };
 
@@ -55,23 +57,38 @@ static uint32_t add_calls(struct sample_tree *tree, uint32_t caller, uint32_t ro
 	return caller;
 }
 
-static bool add_sample(struct sample_tree *tree, uint32_t callsite)
+/* Where a callsite's call is kept, plus one. NULL when out of memory. */
+static uint32_t *call_of(struct sample_tree *tree, uint32_t callsite)
+{
+	uint32_t **page = &tree->call_pages[callsite / PAGE_CALLS];
+	if (!*page)
+		*page = calloc(PAGE_CALLS, sizeof(**page));
+	return *page ? *page + callsite % PAGE_CALLS : NULL;
+}
+
+static bool add_sample(struct sample_tree *tree, uint32_t callsite, int64_t weight)
 {
 	const struct lm_stack_callsites *callsites = &tree->trace->source->stacks.callsites;
-	uint32_t call = LM_NONE;
-	for (;
-	     callsite != LM_NONE && (call = lm_map_get(&tree->call_places, callsite, 0)) == LM_NONE;
-	     callsite = callsites->parent_id[callsite])
+	uint32_t call = LM_NONE, *known;
+	for (; callsite != LM_NONE; callsite = callsites->parent_id[callsite]) {
+		if (!(known = call_of(tree, callsite)))
+			return false;
+		if ((call = *known - 1) != LM_NONE)
+			break;
 		if (!lm_vec_append(&tree->path, callsite))
 			return false;
+	}
 	while (tree->path.count) {
 		callsite = tree->path.items[--tree->path.count];
 		call = add_calls(tree, call, callsites->frame_id[callsite]);
-		if (call == LM_NONE || !lm_map_put(&tree->call_places, callsite, 0, call))
+		if (call == LM_NONE || !(known = call_of(tree, callsite)))
 			return false;
+		*known = call + 1;
 	}
-	if (call < tree->calls.count)
+	if (call < tree->calls.count) {
 		tree->calls.items[call].samples++;
+		tree->calls.items[call].weight += (double)weight;
+	}
 	return true;
 }
 
@@ -86,7 +103,10 @@ const struct lm_sampled *lm_sampled_create(const struct lm_trace *trace,
 					   struct lm_arena *arena)
 {
 	struct sample_tree tree = { trace, arena };
-	while (begin != end && add_sample(&tree, (uint32_t)begin->value))
+	size_t pages = trace->source->stacks.callsites.table.count / PAGE_CALLS + 1;
+	if (!(tree.call_pages = calloc(pages, sizeof(*tree.call_pages))))
+		return NULL;
+	while (begin != end && add_sample(&tree, (uint32_t)begin->value, begin->key))
 		begin++;
 	const struct lm_sampled sampled = {
 		keep(arena, tree.frames.items, tree.frames.count * sizeof(*tree.frames.items)),
@@ -98,7 +118,9 @@ const struct lm_sampled *lm_sampled_create(const struct lm_trace *trace,
 	lm_vec_deinit(&tree.calls);
 	lm_vec_deinit(&tree.path);
 	lm_map_deinit(&tree.frame_places);
-	lm_map_deinit(&tree.call_places);
+	while (pages--)
+		free(tree.call_pages[pages]);
+	free(tree.call_pages);
 	return begin == end && sampled.frames && sampled.calls
 		       ? keep(arena, &sampled, sizeof(sampled))
 		       : NULL;
@@ -148,6 +170,8 @@ bool lm_samples_attach(const struct lm_focus *focus, struct lm_findings *finding
 		while (end < taken.count && taken.items[end].key == taken.items[begin].key)
 			end++;
 		struct lm_finding *finding = &findings->rows.items[taken.items[begin].key];
+		for (size_t i = begin; i < end; i++)
+			taken.items[i].key = 1;
 		finding->sampled = lm_sampled_create(focus->trace, &taken.items[begin],
 						     &taken.items[end], &findings->arena);
 		has_room = finding->sampled;

@@ -12,7 +12,7 @@
 /* Sets `sampled` on each row that fired and has a stack. False when out of memory. */
 bool lm_samples_attach(const struct lm_focus *focus, struct lm_findings *findings);
 
-/* The stacks of one or more samples, whose callsites are the values. NULL when out of memory. */
+/* The stacks of one or more samples, each a weight and a callsite. NULL when out of memory. */
 const struct lm_sampled *lm_sampled_create(const struct lm_trace *trace,
 					   const struct lm_keyed *begin, const struct lm_keyed *end,
 					   struct lm_arena *arena);

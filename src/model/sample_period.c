@@ -14,14 +14,17 @@ bool lm_trace_find_sample_period(struct lm_trace *trace)
 		return true;
 	int64_t *periods = malloc(samples->table.count * sizeof(*periods));
 	uint32_t *latest = calloc(trace->threads.table.count + 1, sizeof(*latest)); /* plus one */
-	bool has_memory = periods && latest, has_any = false;
+	bool has_memory = periods && latest, has_any = false, is_clock = false;
+	lm_str event = LM_STR_NULL;
 	size_t count = 0;
 	for (uint32_t row = 0; has_memory && row < samples->table.count; row++) {
 		if (!samples->on_cpu[row])
 			continue;
 		uint32_t *before = &latest[samples->utid[row]];
-		if (samples->weight[row] > 1 &&
-		    lm_span_find(lm_str_span(trace->strings, samples->event[row]), "-clock"))
+		if (samples->event[row] != event)
+			is_clock = lm_span_find(
+				lm_str_span(trace->strings, event = samples->event[row]), "-clock");
+		if (samples->weight[row] > 1 && is_clock)
 			periods[count++] = samples->weight[row];
 		else if (*before && samples->ts[row] > samples->ts[*before - 1])
 			periods[count++] = samples->ts[row] - samples->ts[*before - 1];

@@ -50,7 +50,7 @@ void lm_stacks_deinit(struct lm_stacks *stacks)
 	lm_table_deinit(&stacks->symbols.table);
 	lm_map_deinit(&stacks->mapping_ids);
 	lm_map_deinit(&stacks->frame_ids);
-	lm_map_deinit(&stacks->callsite_ids);
+	lm_vec_deinit(&stacks->callsite_slots);
 }
 
 /* Sets *row to the key's row, and returns whether that is a new one, yet to be filled. */
@@ -98,17 +98,50 @@ uint32_t lm_stacks_frame(struct lm_stacks *stacks, uint32_t mapping, int64_t rel
 	return row;
 }
 
+/* The slot that has the callsite, or the free one where it belongs. */
+static uint32_t *callsite_slot(const struct lm_stacks *stacks, uint32_t parent, uint32_t frame)
+{
+	const struct lm_stack_callsites *callsites = &stacks->callsites;
+	const struct lm_map shape = { .capacity = stacks->callsite_slots.count };
+	for (size_t at = lm_map_home(&shape, parent, frame);;
+	     at = (at + 1) & (shape.capacity - 1)) {
+		uint32_t *slot = &stacks->callsite_slots.items[at];
+		if (*slot == LM_NONE ||
+		    (callsites->frame_id[*slot] == frame && callsites->parent_id[*slot] == parent))
+			return slot;
+	}
+}
+
+static bool grow_callsite_slots(struct lm_stacks *stacks)
+{
+	const struct lm_stack_callsites *callsites = &stacks->callsites;
+	size_t count = LM_MAX(4 * stacks->callsite_slots.count, 256);
+	if (!lm_vec_reserve(&stacks->callsite_slots, count))
+		return false;
+	stacks->callsite_slots.count = count;
+	memset(stacks->callsite_slots.items, 0xff, count * sizeof(uint32_t));
+	for (uint32_t row = 0; row < callsites->table.count; row++)
+		*callsite_slot(stacks, callsites->parent_id[row], callsites->frame_id[row]) = row;
+	return true;
+}
+
 uint32_t lm_stacks_callsite(struct lm_stacks *stacks, uint32_t parent, uint32_t frame)
 {
 	struct lm_stack_callsites *callsites = &stacks->callsites;
-	uint32_t row;
-	if (claim(stacks, &callsites->table, &stacks->callsite_ids, parent, frame, &row)) {
-		callsites->depth[row] =
-			parent == LM_NONE || parent == row ? 0 : callsites->depth[parent] + 1;
-		callsites->parent_id[row] = parent;
-		callsites->frame_id[row] = frame;
-	}
-	return row;
+	if (callsites->table.count >= stacks->callsite_slots.count / 2 && !stacks->failed)
+		stacks->failed = !grow_callsite_slots(stacks);
+	if (stacks->failed)
+		return LM_NONE;
+	uint32_t *slot = callsite_slot(stacks, parent, frame);
+	if (*slot != LM_NONE)
+		return *slot;
+	uint32_t row = lm_table_add(&callsites->table);
+	if ((stacks->failed = callsites->table.failed))
+		return LM_NONE;
+	callsites->depth[row] = parent == LM_NONE ? 0 : callsites->depth[parent] + 1;
+	callsites->parent_id[row] = parent;
+	callsites->frame_id[row] = frame;
+	return *slot = row;
 }
 
 void lm_stacks_place(struct lm_stacks *stacks, uint32_t frame, const struct lm_stack_place *places,

@@ -3,6 +3,7 @@
 #define LM_STACKS_H
 
 #include "base/table.h"
+#include "base/vec.h"
 
 struct lm_stack_mappings {
 	struct lm_table table;
@@ -41,7 +42,9 @@ struct lm_stacks {
 	struct lm_stack_frames frames;
 	struct lm_stack_callsites callsites;
 	struct lm_stack_symbols symbols;
-	struct lm_map mapping_ids, frame_ids, callsite_ids;
+	struct lm_map mapping_ids, frame_ids;
+	/* Rows by their hash. There may be millions, and a map with keys would fit no cache. */
+	LM_VEC(uint32_t) callsite_slots;
 	bool failed;
 };
 

@@ -205,32 +205,55 @@ static bool count_calls(struct lm_evidence *evidence, const struct lm_sampled *s
 	return has_room;
 }
 
-/* A frame counts once for a stack, however often it recurs there. */
+struct presence {
+	double weight, depths;
+};
+
+static bool recurs(const struct lm_sampled_call *calls, uint32_t call)
+{
+	uint32_t outer = calls[call].caller;
+	while (outer != LM_NONE && calls[outer].frame != calls[call].frame)
+		outer = calls[outer].caller;
+	return outer != LM_NONE;
+}
+
+/* A frame counts once for a stack, however often it recurs there. Only those that may have enough
+ * are looked at for that. Returns the weight of all stacks. */
+static double weigh_frames(const struct lm_sampled *sampled, struct presence *below,
+			   struct presence *all)
+{
+	const struct lm_sampled_call *calls = sampled->calls;
+	double total = 0;
+	for (size_t at = sampled->call_count; at--;) {
+		below[at].weight += calls[at].weight;
+		all[calls[at].frame].weight += below[at].weight;
+		*(calls[at].caller == LM_NONE ? &total : &below[calls[at].caller].weight) +=
+			below[at].weight;
+	}
+	for (uint32_t at = 0; at < sampled->call_count; at++) {
+		struct presence *frame = &all[calls[at].frame];
+		if (calls[at].caller != LM_NONE)
+			below[at].depths = below[calls[at].caller].depths + 1;
+		if (frame->weight > total / 2 && recurs(calls, at))
+			frame->weight -= below[at].weight;
+		else
+			frame->depths += below[at].depths * below[at].weight;
+	}
+	return total;
+}
+
 static bool find_common(struct lm_evidence *evidence, const struct lm_sampled *sampled,
 			const struct known_frame *frames)
 {
-	struct presence {
-		size_t samples, depths, last_call;
-	} *all = calloc(sampled->frame_count + 1, sizeof(*all));
+	struct presence *all = calloc(sampled->frame_count + sampled->call_count + 1, sizeof(*all));
+	double total = all ? weigh_frames(sampled, all + sampled->frame_count, all) : 0;
 	LM_VEC(struct lm_keyed) common = { 0 };
-	for (size_t leaf = 0; all && leaf < sampled->call_count; leaf++) {
-		size_t samples = sampled->calls[leaf].samples, depth = 0;
-		for (size_t at = leaf; samples && at != LM_NONE; at = sampled->calls[at].caller)
-			depth++;
-		for (size_t at = leaf; depth--; at = sampled->calls[at].caller) {
-			struct presence *frame = &all[sampled->calls[at].frame];
-			if (frame->last_call != leaf + 1)
-				*frame = (struct presence){ frame->samples + samples,
-							    frame->depths + depth * samples,
-							    leaf + 1 };
-		}
-	}
 	bool has_room = all;
 	for (size_t i = 0; has_room && i < sampled->frame_count; i++)
-		if (all[i].samples > evidence->samples / 2)
+		if (all[i].weight > total / 2)
 			has_room = lm_vec_append(
 				&common,
-				(struct lm_keyed){ (int64_t)(1000 * all[i].depths / all[i].samples),
+				(struct lm_keyed){ (int64_t)(1000 * all[i].depths / all[i].weight),
 						   i });
 	has_room = has_room && lm_sort_keyed(common.items, common.count);
 	lm_vec_for_each(const struct lm_keyed, frame, &common)

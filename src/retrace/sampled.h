@@ -32,6 +32,7 @@ struct lm_sampled_call {
 	uint32_t caller;  /* an earlier call, or LM_NONE */
 	uint32_t samples; /* that ended here */
 	uint32_t line;	  /* 0 if it is not known */
+	double weight;	  /* of those samples */
 };
 
 struct lm_sampled {
@@ -59,7 +60,7 @@ struct lm_shares {
 struct lm_evidence {
 	size_t samples;
 	struct lm_shares ran, ours;
-	struct lm_shares common; /* the frames in over half of the stacks, outermost first */
+	struct lm_shares common; /* the frames in over half of the weight, outermost first */
 	struct lm_arena arena;
 };
 

@@ -289,6 +289,7 @@ class Script(Case):
                           (1000002500, 42, "app", None, 1)])
         self.assertEqual(self.losses(text), {})
         self.assertEqual(self.losses(text[:-9]), {"trace_truncated": 1})
+        self.assertEqual(self.losses(text + "app 42 1.1: cycles: \n\t"), {"trace_truncated": 1})
 
     def test_source_lines_and_inlined_functions(self):
         for inlined in "\t10 bump+0x1\n  a.h:2 (inlined)\n", "\t10 bump+0x1 (inlined)\n  a.h:2\n":

@@ -108,6 +108,7 @@ class Functions(WhyCase):
         sleep = self.causes(trace.on(0, APP, 101, 102), 0, 101)[0]
         self.assertEqual([(f["name"], f["ms"]) for f in sleep["functions"]],
                          [("retry", 90), ("lookup", 5)])
+        self.assertEqual(sleep["frames"][-2:], ["retry", "usleep"])
 
     def test_a_switch_without_a_stack_borrows_no_earlier_one(self):
         trace = (Sampled().ran(0, APP, 0, 1, HASH, RETRY).timer(5, APP).on(0, APP, 5, 6)

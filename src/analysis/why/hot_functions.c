@@ -154,11 +154,14 @@ static void choose_parts(struct lm_functions *functions, struct lm_function_time
 	lm_vec_for_each(const struct lm_keyed, stack, &functions->stacks) {
 		if (stack->value == LM_NONE)
 			continue;
+		uint64_t key = key_of(lm_site_of(functions, (uint32_t)stack->value));
+		int64_t place = lm_tally_at(&functions->sums, key)->until - 1;
+		if (place < 0)
+			continue;
 		const struct lm_frame_site site = site_in_stack(functions, (uint32_t)stack->value);
-		int64_t place = lm_tally_at(&functions->sums, key_of(&site))->until - 1;
 		const uint32_t values[] = { (uint32_t)site.line, site.caller.shown,
 					    site.callee.shown };
-		for (uint32_t part = 0; place >= 0 && part < FUNCTION_PARTS; part++) {
+		for (uint32_t part = 0; part < FUNCTION_PARTS; part++) {
 			struct lm_tally_sum *sum = lm_tally_at(
 				&functions->parts,
 				lm_pair((uint32_t)place * FUNCTION_PARTS + part, values[part]));

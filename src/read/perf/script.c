@@ -237,7 +237,7 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 	struct lm_bad_lines bad = { 0 };
 	struct head head, next;
 	struct script_frame frame = { 0 };
-	bool is_open = false, has_stack = false;
+	bool is_open = false, has_stack = false, had_stack = false;
 	struct lm_span line;
 	for (struct lm_span rest = profile->bytes; lm_profile_take_line(profile, &rest, &line);) {
 		bool is_head = !is_remark(line) && line.at[0] != '\t' && parse_head(line, &next);
@@ -260,14 +260,14 @@ static int parse(struct lm_profile *profile, struct lm_error *err)
 				continue;
 			}
 			frame.count *= has_stack; /* a stack begins with the head's own frame */
-			has_stack = true;
+			has_stack = had_stack = true;
 			read_frame(profile, line, &frame);
 		} else if (!is_remark(line)) {
 			lm_bad_lines_add(&bad, line);
 		}
 	}
 	/* A blank line ends a stack. One without it has lost its callers. */
-	if (is_open && has_stack)
+	if (is_open && (has_stack || (had_stack && !head.rest.size)))
 		lm_stats_set(&profile->source->stats, LM_STAT_TRUNCATED, LM_NO_INDEX, 1);
 	if (is_open && (has_stack || head.rest.size))
 		finish(profile, &head, &frame, &comms);
