@@ -72,10 +72,10 @@ int getgrouplist(const char *user, gid_t group, gid_t *groups, int *ngroups)
 
 static int run_doctor(const struct lm_call *call, struct lm_error *err)
 {
-	struct lm_checkup checkup = { .is_quiet = lm_call_has(call, "quiet") };
-	lm_buf_puts(&checkup.out, "lagmap " LM_VERSION ", for recording only\n");
-	lm_checkup_recording(&checkup, call);
-	return lm_checkup_finish(&checkup, err);
+	struct lm_doctor doctor = { .is_quiet = lm_call_has(call, "quiet") };
+	lm_buf_puts(&doctor.out, "lagmap " LM_VERSION ", for recording only\n");
+	lm_doctor_check_recording(&doctor, call);
+	return lm_doctor_finish(&doctor, err);
 }
 
 static const struct lm_command doctor = {
@@ -86,7 +86,7 @@ static const struct lm_command doctor = {
 		"Checks all that 'lagmap record' needs, and changes nothing. Exits 1 if recording\n"
 		"cannot work.",
 	.examples = "lagmap doctor --record",
-	.options = { lm_checkup_options, lm_tracefs_options },
+	.options = { lm_doctor_options, lm_tracefs_options },
 	.run = run_doctor,
 };
 

@@ -2,11 +2,11 @@
 #include "analysis/result_parts.h"
 
 #include <float.h>
-#include <time.h>
 
 #include "analysis/detector_file.h"
 #include "analysis/needs.h"
 #include "analysis/samples.h"
+#include "base/clock.h"
 #include "base/nearest.h"
 
 /* What a user's detector may take: far more than any that sweeps the trace needs. */
@@ -297,18 +297,11 @@ static int give_up(const struct detector_run *run, const struct lm_needs *needs)
 	return has_room ? 0 : lm_fail_memory(run->err);
 }
 
-static double cpu_seconds(void)
-{
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static bool should_stop(void *context)
 {
 	struct detector_run *run = context;
-	run->is_stopped |=
-		cpu_seconds() > run->deadline || run->findings->rows.count > run->most_groups;
+	run->is_stopped |= lm_seconds(CLOCK_THREAD_CPUTIME_ID) > run->deadline ||
+			   run->findings->rows.count > run->most_groups;
 	return run->is_stopped;
 }
 
@@ -319,7 +312,7 @@ static void set_limits(struct detector_run *run, const struct lm_trace *trace)
 	const struct lm_parameter *own = lm_detector_parameter(run->detector, "time_limit_s");
 	run->seconds = own && own->is_number ? own->number
 					     : LEAST_SECONDS + SECONDS_PER_ROW * (double)rows;
-	run->deadline = cpu_seconds() + run->seconds;
+	run->deadline = lm_seconds(CLOCK_THREAD_CPUTIME_ID) + run->seconds;
 	run->most_groups = LEAST_GROUPS + rows;
 	lm_sql_limit(run->sql,
 		     (struct lm_sql_limits){ .should_stop = should_stop, .context = run });

@@ -125,7 +125,7 @@ static bool visit(struct finder *finder, uint32_t slice)
 
 static bool set_threads(struct lm_findings *out, struct marker *marker, struct lm_value *cells)
 {
-	lm_sort_texts(marker->threads.items, marker->threads.count);
+	lm_vec_sort(&marker->threads, lm_order_texts);
 	struct lm_buf joined = { 0 }, list = { 0 };
 	lm_vec_for_each(const char *const, thread, &marker->threads) {
 		lm_buf_printf(&joined, "%s%s", joined.size ? ", " : "", *thread);

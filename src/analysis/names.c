@@ -44,14 +44,3 @@ bool lm_pattern_matches(const char *pattern, const char *text)
 {
 	return sqlite3_strglob(pattern, text) == 0 || strcmp(pattern, text) == 0;
 }
-
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-void lm_sort_texts(const char **texts, size_t count)
-{
-	if (count)
-		qsort(texts, count, sizeof(*texts), compare_texts);
-}

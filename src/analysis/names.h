@@ -47,7 +47,4 @@ bool lm_names_failed(const struct lm_names *names);
 /* A pattern from the user matches as a GLOB, or as plain text: names may hold brackets. */
 bool lm_pattern_matches(const char *pattern, const char *text);
 
-/* Bytewise. */
-void lm_sort_texts(const char **texts, size_t count);
-
 #endif

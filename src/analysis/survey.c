@@ -126,7 +126,7 @@ int lm_survey_init(struct lm_survey *survey, const struct lm_subject *subject,
 		return lm_fail_memory(err);
 
 	lm_vec_for_each(struct lm_surveyed_family, family, &survey->families)
-		lm_sort_texts(family->threads.items, family->threads.count);
+		lm_vec_sort(&family->threads, lm_order_texts);
 	lm_vec_sort(&survey->families, compare_families);
 	return 0;
 }

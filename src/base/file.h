@@ -15,6 +15,17 @@ int lm_file_open(const char *path, struct lm_error *err, FILE **ret);
  * and leaves in *out what was read by then. For text, see text.h. */
 int lm_file_read(const char *path, size_t limit, struct lm_error *err, struct lm_buf *out);
 
+static inline bool lm_is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static inline bool lm_leads_to_file(const char *path, const struct stat *file)
+{
+	struct stat found;
+	return stat(path, &found) == 0 && lm_is_same_file(&found, file);
+}
+
 /* False, with errno set, on failure. */
 bool lm_write_all(int fd, struct lm_span bytes);
 

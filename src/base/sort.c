@@ -7,6 +7,11 @@
 /* Pending runs at least double in length towards the bottom of the stack. */
 #define MOST_PENDING 66
 
+int lm_order_texts(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 /* The end of the ordered run that starts at `from`, lengthened by insertion if it is short. */
 static size_t take_run(struct lm_keyed *items, size_t from, size_t count)
 {

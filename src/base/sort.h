@@ -10,6 +10,9 @@
 /* -1, 0 or 1, for the comparisons that qsort takes. */
 #define LM_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Compares items that are C strings, bytewise. */
+int lm_order_texts(const void *a, const void *b);
+
 /* qsort on an LM_VEC, which has no items to point to while it is empty. */
 #define lm_vec_sort(vec, compare) \
 	((vec)->count ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)

@@ -13,7 +13,7 @@
 #include "record/kernel/tracefs.h"
 #include "report/self_check.h"
 
-static void check_detectors(struct lm_checkup *checkup, struct lm_arena *arena,
+static void check_detectors(struct lm_doctor *doctor, struct lm_arena *arena,
 			    const struct lm_catalog *catalog, int rc, struct lm_error *err)
 {
 	if (!rc)
@@ -23,21 +23,20 @@ static void check_detectors(struct lm_checkup *checkup, struct lm_arena *arena,
 		own += !detector->is_built_in;
 		off += detector->is_off;
 	}
-	lm_checkup_conclude(checkup, "detectors", rc, err,
-			    lm_arena_printf(arena,
-					    "%zu built in, %zu of your own, %zu switched off",
-					    catalog->detectors.count - own, own, off));
+	lm_doctor_conclude(doctor, "detectors", rc, err,
+			   lm_arena_printf(arena, "%zu built in, %zu of your own, %zu switched off",
+					   catalog->detectors.count - own, own, off));
 }
 
 /* What the config says of detectors can only be checked with them, so that comes second. */
-static void check_project(struct lm_checkup *checkup, struct lm_arena *arena,
+static void check_project(struct lm_doctor *doctor, struct lm_arena *arena,
 			  const struct lm_call *call)
 {
 	struct lm_error err;
 	struct lm_settings settings;
 	int rc = lm_settings_for_scenario(&settings, call, NULL, &err);
-	lm_checkup_conclude(checkup, "config", rc, &err,
-			    settings.path ? settings.path : "none; 'lagmap init TRACE' writes one");
+	lm_doctor_conclude(doctor, "config", rc, &err,
+			   settings.path ? settings.path : "none; 'lagmap init TRACE' writes one");
 	lm_vec_for_each(const char *, warning, &settings.warnings)
 		lm_warn("%s", *warning);
 
@@ -45,7 +44,7 @@ static void check_project(struct lm_checkup *checkup, struct lm_arena *arena,
 					  .state_directory = settings.state_directory };
 	struct lm_catalog catalog;
 	rc = lm_catalog_init(&catalog, rc ? &bare : &settings, &err);
-	check_detectors(checkup, arena, &catalog, rc, &err);
+	check_detectors(doctor, arena, &catalog, rc, &err);
 	lm_catalog_deinit(&catalog);
 	lm_settings_deinit(&settings);
 }
@@ -71,12 +70,12 @@ static int try_writing(const struct lm_config_files *files, struct lm_arena *are
 	return rc;
 }
 
-static void check_state_directory(struct lm_checkup *checkup, struct lm_arena *arena,
+static void check_state_directory(struct lm_doctor *doctor, struct lm_arena *arena,
 				  const struct lm_config_files *files)
 {
 	struct lm_error err;
-	lm_checkup_conclude(checkup, "output", try_writing(files, arena, &err), &err,
-			    lm_arena_printf(arena, "%s is writable", files->state_directory));
+	lm_doctor_conclude(doctor, "output", try_writing(files, arena, &err), &err,
+			   lm_arena_printf(arena, "%s is writable", files->state_directory));
 }
 
 static const char *find_on_path(const char *program, struct lm_arena *arena)
@@ -92,24 +91,24 @@ static const char *find_on_path(const char *program, struct lm_arena *arena)
 }
 
 /* Asking adb for devices would start its server, so it is only looked for. */
-static void report_recorders(struct lm_checkup *checkup, struct lm_arena *arena,
+static void report_recorders(struct lm_doctor *doctor, struct lm_arena *arena,
 			     const struct lm_call *call)
 {
 	struct lm_error err;
 	const char *adb = find_on_path("adb", arena), *tracefs = NULL;
 	lm_tracefs_find(lm_call_value(call, "tracefs"), arena, &err, &tracefs);
-	if (checkup->is_quiet)
-		lm_buf_printf(&checkup->out, "optional: adb %s, tracefs %s\n",
+	if (doctor->is_quiet)
+		lm_buf_printf(&doctor->out, "optional: adb %s, tracefs %s\n",
 			      adb ? "found" : "not found", tracefs ? "found" : "not found");
-	lm_checkup_inform(checkup, "adb",
-			  adb ? lm_arena_printf(arena, "%s; 'adb devices' lists devices", adb)
-			      : "not on PATH; needed only to record on Android");
+	lm_doctor_inform(doctor, "adb",
+			 adb ? lm_arena_printf(arena, "%s; 'adb devices' lists devices", adb)
+			     : "not on PATH; needed only to record on Android");
 	if (lm_call_has(call, "record"))
-		lm_checkup_recording(checkup, call);
+		lm_doctor_check_recording(doctor, call);
 	else
-		lm_checkup_inform(checkup, "tracefs",
-				  lm_arena_printf(arena, "%s; --record checks recording here",
-						  tracefs ? tracefs : "not found"));
+		lm_doctor_inform(doctor, "tracefs",
+				 lm_arena_printf(arena, "%s; --record checks recording here",
+						 tracefs ? tracefs : "not found"));
 }
 
 static int examine(const struct lm_call *call, struct lm_arena *arena, struct lm_error *err)
@@ -117,18 +116,17 @@ static int examine(const struct lm_call *call, struct lm_arena *arena, struct lm
 	struct lm_config_files files;
 	if (!lm_config_files_locate(&files, lm_call_value(call, "config"), arena))
 		return lm_fail_memory(err);
-	struct lm_checkup checkup = { .is_quiet = lm_call_has(call, "quiet") };
-	lm_buf_puts(&checkup.out, "lagmap " LM_VERSION ", config ");
-	lm_escape_terminal(&checkup.out,
-			   lm_span_of(files.shared.path ? files.shared.path : "none"));
-	lm_buf_putc(&checkup.out, '\n');
+	struct lm_doctor doctor = { .is_quiet = lm_call_has(call, "quiet") };
+	lm_buf_puts(&doctor.out, "lagmap " LM_VERSION ", config ");
+	lm_escape_terminal(&doctor.out, lm_span_of(files.shared.path ? files.shared.path : "none"));
+	lm_buf_putc(&doctor.out, '\n');
 
-	check_project(&checkup, arena, call);
-	check_state_directory(&checkup, arena, &files);
-	lm_checkup_conclude(&checkup, "engine", lm_self_check(err), err,
-			    "the built-in trace gives its known findings");
-	report_recorders(&checkup, arena, call);
-	return lm_checkup_finish(&checkup, err);
+	check_project(&doctor, arena, call);
+	check_state_directory(&doctor, arena, &files);
+	lm_doctor_conclude(&doctor, "engine", lm_self_check(err), err,
+			   "the built-in trace gives its known findings");
+	report_recorders(&doctor, arena, call);
+	return lm_doctor_finish(&doctor, err);
 }
 
 static int run(const struct lm_call *call, struct lm_error *err)
@@ -149,6 +147,6 @@ const struct lm_command lm_command_doctor = {
 		"Also says whether adb and tracefs are present, which only recording needs.\n"
 		"With --record, it checks all that 'lagmap record' needs, and changes nothing.",
 	.examples = "lagmap doctor\nlagmap doctor -q\nsudo lagmap doctor --record",
-	.options = { lm_checkup_options, lm_config_options, lm_tracefs_options },
+	.options = { lm_doctor_options, lm_config_options, lm_tracefs_options },
 	.run = run,
 };

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "cli/console.h"
 #include "cli/recording.h"
 #include "record/kernel/probes.h"
@@ -124,12 +125,6 @@ static int take_trigger(const struct lm_call *call, struct lm_error *err,
 	return lm_call_integer(call, "saves", 0, INT32_MAX, err, &request->most_saves);
 }
 
-static bool is_file(const char *path, const struct stat *file)
-{
-	struct stat st;
-	return stat(path, &st) == 0 && st.st_dev == file->st_dev && st.st_ino == file->st_ino;
-}
-
 /* The program, wherever PATH may find it, and the files that it is given. */
 static int spare_program(const struct lm_record_request *request, struct lm_error *err)
 {
@@ -139,14 +134,14 @@ static int spare_program(const struct lm_record_request *request, struct lm_erro
 		return 0;
 	char path[PATH_MAX];
 	snprintf(path, sizeof(path), "/proc/%d/exe", (int)request->pid);
-	bool is_input = request->pid && is_file(path, &output);
+	bool is_input = request->pid && lm_leads_to_file(path, &output);
 	const char *const *words = request->command;
 	for (size_t i = 0; words && words[i]; i++)
-		is_input |= is_file(words[i], &output);
+		is_input |= lm_leads_to_file(words[i], &output);
 	for (struct lm_span rest = lm_span_of(getenv("PATH")); words && rest.at;) {
 		struct lm_span folder = lm_span_split(&rest, ':');
 		snprintf(path, sizeof(path), "%.*s/%s", LM_SPAN_ARG(folder), words[0]);
-		is_input |= is_file(path, &output);
+		is_input |= lm_leads_to_file(path, &output);
 	}
 	if (is_input)
 		return lm_fail(err, LM_EUSAGE,

@@ -24,7 +24,7 @@ int lm_command_run(const struct lm_call *call, struct lm_error *err)
 {
 	lm_sql_tune_process();
 	lm_engine_take_sigbus();
-	return (call->command->answer ? lm_answering_run : call->command->run)(call, err);
+	return (call->command->answer ? lm_run_engine_command : call->command->run)(call, err);
 }
 
 const char lm_overview_examples[] = "sudo lagmap record -- ./app\n"

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/file.h"
 
@@ -31,9 +31,7 @@ static void wipe_bar(void)
 
 void lm_console_progress(void *label, double share)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	int64_t now_ms = (int64_t)(lm_seconds(CLOCK_MONOTONIC) * 1000);
 
 	flockfile(stderr);
 	if (!bar.due_ms)
@@ -102,8 +100,7 @@ static bool may_be_a_log(void)
 	char path[32];
 	snprintf(path, sizeof(path), "/proc/%d/fd/1", (int)getppid());
 	return getenv("CI") || getenv("TF_BUILD") || getenv("TEAMCITY_VERSION") ||
-	       stat(path, &parents) != 0 ||
-	       (parents.st_dev == ours.st_dev && parents.st_ino == ours.st_ino);
+	       stat(path, &parents) != 0 || lm_is_same_file(&parents, &ours);
 }
 
 int lm_console_stream(const struct lm_buf *text, bool is_raw, struct lm_error *err)

@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 
-struct lm_checkup {
+struct lm_doctor {
 	bool is_quiet;
 	struct lm_buf out;
 	unsigned passed, failed;
@@ -12,19 +12,19 @@ struct lm_checkup {
 };
 
 /* --quiet and --record. */
-extern const struct lm_option lm_checkup_options[];
+extern const struct lm_option lm_doctor_options[];
 
 /* A line that is no check, and is left out under --quiet. */
-void lm_checkup_inform(struct lm_checkup *checkup, const char *name, const char *text);
+void lm_doctor_inform(struct lm_doctor *doctor, const char *name, const char *text);
 
 /* A check that fails says why in *err; one that passes says `good`. */
-void lm_checkup_conclude(struct lm_checkup *checkup, const char *name, int rc,
-			 const struct lm_error *err, const char *good);
+void lm_doctor_conclude(struct lm_doctor *doctor, const char *name, int rc,
+			const struct lm_error *err, const char *good);
 
 /* The checks of --record. */
-void lm_checkup_recording(struct lm_checkup *checkup, const struct lm_call *call);
+void lm_doctor_check_recording(struct lm_doctor *doctor, const struct lm_call *call);
 
-/* Prints all, frees the checkup and returns the command's result. */
-int lm_checkup_finish(struct lm_checkup *checkup, struct lm_error *err);
+/* Prints all, frees the lines and returns the command's result. */
+int lm_doctor_finish(struct lm_doctor *doctor, struct lm_error *err);
 
 #endif

@@ -30,8 +30,7 @@ static int take_file(struct check *check, const char *path, struct lm_error *err
 	if (!path || !find_file(path, STDIN_FILENO, &st))
 		return 0;
 	lm_output_terms_add(&check->terms, &st);
-	if (check->exists && !check->may_replace && st.st_dev == check->st.st_dev &&
-	    st.st_ino == check->st.st_ino)
+	if (check->exists && !check->may_replace && lm_is_same_file(&st, &check->st))
 		return lm_fail(
 			err, LM_EUSAGE,
 			"%s: this is the input %s, which would be lost; give -o another name",

@@ -119,7 +119,7 @@ int lm_publish(const struct lm_call *call, struct lm_reply *reply, const char *n
 		rc = save(&set, wants_page, err);
 
 	struct lm_error outweighed;
-	int printed = lm_answering_print(call, reply, rc ? &outweighed : err);
+	int printed = lm_print_reply(call, reply, rc ? &outweighed : err);
 	if (is_excused) {
 		lm_warn("%s.json and %s.md are not saved: %s", name, name, err->message);
 		*err = printed ? outweighed : (struct lm_error){ 0 };

@@ -33,7 +33,7 @@ static int text_to_perfetto(const char *path, FILE *out, struct lm_error *err)
 
 static int make_page(const void *call, const char *trace, const char *page, struct lm_error *err)
 {
-	return lm_answering_view(call, trace, lm_path_name(page), page, err);
+	return lm_run_view(call, trace, lm_path_name(page), page, err);
 }
 
 static void keep(const void *call, const char *trace)

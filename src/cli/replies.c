@@ -10,8 +10,7 @@
 #include "cli/round_keeping.h"
 #include "page/html.h"
 
-int lm_answering_print(const struct lm_call *call, const struct lm_reply *reply,
-		       struct lm_error *err)
+int lm_print_reply(const struct lm_call *call, const struct lm_reply *reply, struct lm_error *err)
 {
 	struct lm_buf text = { 0 };
 	lm_reply_print(reply, lm_console_width(call), &text);
@@ -45,8 +44,8 @@ static int open_page(void *context, const struct lm_settings *settings, struct l
 	return lm_inputs_open_output(&file->inputs, file->path, err, &file->output);
 }
 
-int lm_answering_view(const struct lm_call *call, const char *trace, const char *title,
-		      const char *page, struct lm_error *err)
+int lm_run_view(const struct lm_call *call, const char *trace, const char *title, const char *page,
+		struct lm_error *err)
 {
 	struct lm_call viewing = { &lm_command_view, .options.items = call->options.items,
 				   .options.count = call->options.count };
@@ -99,7 +98,7 @@ static int view(const struct lm_call *call, struct lm_error *err)
 	if (named.failed)
 		rc = lm_fail_memory(err);
 	if (!rc)
-		rc = lm_answering_view(call, trace, NULL, page, err);
+		rc = lm_run_view(call, trace, NULL, page, err);
 	if (!rc && strcmp(page, "-") != 0)
 		lm_note("wrote %s; open it in a browser", page);
 	lm_buf_deinit(&named);
@@ -128,7 +127,7 @@ static int prompt(const struct lm_call *call, struct lm_error *err)
 	return rc;
 }
 
-int lm_answering_run(const struct lm_call *call, struct lm_error *err)
+int lm_run_engine_command(const struct lm_call *call, struct lm_error *err)
 {
 	const struct lm_command *command = call->command;
 	if (command == &lm_command_view)
@@ -150,7 +149,7 @@ int lm_answering_run(const struct lm_call *call, struct lm_error *err)
 	}
 	rc = command == &lm_command_analyze   ? lm_publish(call, reply, "report", err)
 	     : command == &lm_command_compare ? lm_publish(call, reply, "comparison", err)
-					      : lm_answering_print(call, reply, err);
+					      : lm_print_reply(call, reply, err);
 	if (!rc)
 		rc = lm_call_has(call, "fail-on-regression")
 			     ? lm_gate_status(lm_reply_document(reply), err)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/version.h"
 #include "cli/inputs.h"
@@ -15,16 +16,7 @@
 
 struct lm_run_start lm_run_log_start(void)
 {
-	struct lm_run_start start = { .wall = time(NULL) };
-	clock_gettime(CLOCK_MONOTONIC, &start.steady);
-	return start;
-}
-
-static int64_t elapsed_ms(const struct lm_run_start *start)
-{
-	struct timespec now = lm_run_log_start().steady;
-	return (int64_t)(now.tv_sec - start->steady.tv_sec) * 1000 +
-	       (now.tv_nsec - start->steady.tv_nsec) / 1000000;
+	return (struct lm_run_start){ time(NULL), lm_seconds(CLOCK_MONOTONIC) };
 }
 
 static struct lm_span first_characters(struct lm_span text, size_t count)
@@ -66,7 +58,8 @@ static void put_call(struct lm_buf *line, const struct lm_run_start *start,
 static void put_outcome(struct lm_buf *line, const struct lm_run_start *start,
 			const struct lm_config_files *config, int status, const char *error)
 {
-	lm_buf_printf(line, ",\"exit\":%d,\"ms\":%" PRId64, status, elapsed_ms(start));
+	lm_buf_printf(line, ",\"exit\":%d,\"ms\":%" PRId64, status,
+		      (int64_t)((lm_seconds(CLOCK_MONOTONIC) - start->steady) * 1000));
 	put_text(line, ",\"version\":", LM_VERSION);
 	if (config->shared.path) {
 		put_text(line, ",\"config\":{\"path\":", config->shared.path);

@@ -8,7 +8,7 @@
 
 struct lm_run_start {
 	time_t wall;
-	struct timespec steady;
+	double steady; /* in seconds */
 };
 
 struct lm_run_start lm_run_log_start(void);

@@ -1,6 +1,7 @@
 /* cache.c - traces that stay loaded, within a budget, for as long as their files do not change. */
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "engine/loaded.h"
 
 /* What a trace takes, with its indexes: for each event, and for each distinct string. Mapped bytes
@@ -60,8 +61,8 @@ static struct lm_loaded *take(struct lm_cache *cache, size_t at)
 static bool is_unchanged(const char *path, const struct stat *was)
 {
 	struct stat is;
-	return stat(path, &is) == 0 && is.st_dev == was->st_dev && is.st_ino == was->st_ino &&
-	       is.st_size == was->st_size && is.st_ctim.tv_sec == was->st_ctim.tv_sec &&
+	return stat(path, &is) == 0 && lm_is_same_file(&is, was) && is.st_size == was->st_size &&
+	       is.st_ctim.tv_sec == was->st_ctim.tv_sec &&
 	       is.st_ctim.tv_nsec == was->st_ctim.tv_nsec;
 }
 

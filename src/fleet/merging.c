@@ -64,13 +64,6 @@ static bool take_settings(struct merger *merger, const char *sql, const char *pa
 	return settings;
 }
 
-static bool is_own(const struct merger *merger, const char *path)
-{
-	struct stat st;
-	return stat(path, &st) == 0 && st.st_dev == merger->own.st_dev &&
-	       st.st_ino == merger->own.st_ino;
-}
-
 static void add_store(struct merger *merger, const char *path)
 {
 	struct lm_store *store = &merger->fleet->store;
@@ -143,11 +136,11 @@ void lm_fleet_merge(struct lm_fleet *fleet)
 		list_stores(fleet, call->operands.items[i], &stores);
 	/* What the store itself has listed stays, if it is among them. */
 	lm_vec_for_each(const char *const, path, &stores.list)
-		if (is_own(&merger, *path))
+		if (lm_leads_to_file(*path, &merger.own))
 			take_settings(&merger, "SELECT json FROM settings WHERE is_current", *path);
 	for (size_t i = 0; i < stores.list.count && !store->rc; i++) {
 		lm_progress("merging", (double)i / (double)stores.list.count);
-		if (!is_own(&merger, stores.list.items[i]))
+		if (!lm_leads_to_file(stores.list.items[i], &merger.own))
 			add_store(&merger, stores.list.items[i]);
 	}
 	if (!store->rc && !merger.first)

@@ -12,9 +12,9 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "fleet/trace_rows.h"
 
@@ -45,13 +45,6 @@ struct pool {
 	int64_t serial, done, bad_queries;
 	struct lm_buf query_fault; /* the first */
 };
-
-static double now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static bool send_all(int socket, const char *at, size_t size)
 {
@@ -313,10 +306,10 @@ static bool attend(struct pool *pool)
 	}
 	if (!is_busy || pool->store->rc)
 		return false;
-	double before = now();
+	double before = lm_seconds(CLOCK_MONOTONIC);
 	poll(pool->polled, pool->count, LONGEST_POLL_MS);
 	/* Time that the whole run spent suspended is no trace's fault. */
-	double waited = fmin(now() - before, 2 * LONGEST_POLL_MS / 1000.0);
+	double waited = fmin(lm_seconds(CLOCK_MONOTONIC) - before, 2 * LONGEST_POLL_MS / 1000.0);
 	for (size_t i = 0; i < pool->count && !pool->store->rc; i++) {
 		struct fleet_worker *worker = &pool->workers[i];
 		struct lm_span message = { 0 };
@@ -348,10 +341,11 @@ void lm_fleet_work(struct lm_fleet *fleet)
 	pool.count = lm_store_has_room(store, pool.workers && pool.polled) ? cores : 0;
 	pool.threads = fleet->jobs || !total ? 1 : (unsigned)LM_MAX(cores / total, 1);
 	lm_store_save(store, NULL);
-	for (double saved = now(); attend(&pool);) {
+	for (double saved = lm_seconds(CLOCK_MONOTONIC); attend(&pool);) {
 		lm_progress("traces", (double)pool.done / (double)LM_MAX(total, pool.serial));
-		if (now() - saved >= SAVE_EVERY_SECONDS && !lm_store_save(store, NULL))
-			saved = now();
+		if (lm_seconds(CLOCK_MONOTONIC) - saved >= SAVE_EVERY_SECONDS &&
+		    !lm_store_save(store, NULL))
+			saved = lm_seconds(CLOCK_MONOTONIC);
 	}
 	check_query(&pool);
 	lm_store_save(store, NULL);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "mcp/protocol.h"
 
@@ -34,13 +35,6 @@ struct mcp_server {
 	bool has_ended, is_unheard;
 };
 
-static double now(void)
-{
-	struct timespec time = { 0 };
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 /* Under the lock. */
 static void send_message(struct mcp_server *server, const json_t *message)
 {
@@ -57,8 +51,8 @@ static void tell_progress(void *context, const char *task, double share)
 {
 	struct pending_call *call = context;
 	pthread_mutex_lock(&call->server->lock);
-	if (!call->is_withdrawn && now() >= call->told + PROGRESS_SECONDS) {
-		call->told = now();
+	if (!call->is_withdrawn && lm_seconds(CLOCK_MONOTONIC) >= call->told + PROGRESS_SECONDS) {
+		call->told = lm_seconds(CLOCK_MONOTONIC);
 		json_t *message =
 			lm_rpc_progress(&call->rpc, call->told - call->began, task, share);
 		send_message(call->server, message);
@@ -70,7 +64,7 @@ static void tell_progress(void *context, const char *task, double share)
 static json_t *answer_call(struct pending_call *call)
 {
 	struct lm_buf text = { 0 };
-	call->began = now();
+	call->began = lm_seconds(CLOCK_MONOTONIC);
 	bool is_error = !lm_tool_run(call->server->toolbox, call->rpc.tool, call->rpc.arguments,
 				     &call->host, &text);
 	json_t *reply = lm_rpc_answer(

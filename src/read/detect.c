@@ -73,7 +73,7 @@ static bool starts_with_packets(struct lm_span bytes)
 	return count && (lm_pb_done(&pb) || *pb.at == LM_PACKET_TAG);
 }
 
-enum tested {
+enum tested_part {
 	BYTES,
 	PACKETS, /* a protobuf trace starts with a line feed, and its strings may hold any text */
 	TEXT,	 /* past any byte order marks */
@@ -83,7 +83,7 @@ enum tested {
 static const struct format_test {
 	enum lm_content content;
 	bool (*detect)(struct lm_span bytes);
-	enum tested what;
+	enum tested_part what;
 	size_t turn;
 } tests[] = {
 #define LM_FORMAT(name, detect, open, what, turn) { LM_CONTENT_##name, detect, what, turn },

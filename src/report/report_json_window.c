@@ -72,7 +72,7 @@ static json_t *make_reasons(const struct repeat_series *series)
 	lm_vec_for_each(struct lm_result *const, result, &series->repeats->results)
 		lm_vec_for_each(const struct lm_reason, reason, &(*result)->startup.reasons)
 			has_room = has_room && lm_vec_append(&names, reason->name);
-	lm_sort_texts(names.items, names.count);
+	lm_vec_sort(&names, lm_order_texts);
 	for (size_t i = 0; i < names.count && has_room; i++) {
 		if (i && strcmp(names.items[i - 1], names.items[i]) == 0)
 			continue;

@@ -86,11 +86,6 @@ int lm_catalog_add_module(struct lm_sql *sql, struct lm_entry entry, const sqlit
 
 typedef LM_VEC(const char *) name_vec;
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Appends the public names that a query gives. False when out of memory. */
 static bool list_results(struct lm_sql *sql, const char *query, struct lm_arena *copies,
 			 name_vec *out)
@@ -118,8 +113,7 @@ static bool list_names(struct lm_sql *sql, enum lm_entry_kind kind, struct lm_ar
 	lm_vec_for_each(struct lm_entry, entry, &sql->catalog)
 		if (entry->kind == kind && entry->name[0] != '_')
 			ok = ok && lm_vec_append(out, entry->name);
-	if (out->items)
-		qsort(out->items, out->count, sizeof(*out->items), compare_names);
+	lm_vec_sort(out, lm_order_texts);
 	return ok;
 }
 

@@ -1,28 +1,20 @@
 #include "sql/stop.h"
 
-#include <time.h>
-
+#include "base/clock.h"
 #include "base/host.h"
-
-static double now(void)
-{
-	struct timespec time = { 0 };
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 void lm_stop_reset(struct lm_stop *stop, struct lm_sql_limits limits)
 {
 	stop->is_interrupted = stop->is_late = false;
 	stop->limits = limits;
-	stop->deadline = now() + limits.seconds;
+	stop->deadline = lm_seconds(CLOCK_MONOTONIC) + limits.seconds;
 }
 
 bool lm_stop_is_due(struct lm_stop *stop)
 {
 	if (stop->limits.should_stop && stop->limits.should_stop(stop->limits.context))
 		stop->is_interrupted = true;
-	stop->is_late |= stop->limits.seconds > 0 && now() > stop->deadline;
+	stop->is_late |= stop->limits.seconds > 0 && lm_seconds(CLOCK_MONOTONIC) > stop->deadline;
 	const struct lm_host *host = lm_host_current();
 	bool is_due = stop->is_interrupted || stop->is_late || (host && host->is_cancelled);
 	stop->rows = is_due ? LM_ROWS_BETWEEN_LOOKS : 0;
