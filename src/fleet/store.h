@@ -36,8 +36,8 @@ int lm_store_open(struct lm_store *store, const char *path, bool is_typed, struc
 /* Drops what was not saved. Accepts a zeroed struct. */
 void lm_store_close(struct lm_store *store);
 
-/* Fails unless the database of that schema's name is a fleet's, in a version that can be read. */
-int lm_store_check(struct lm_store *store, const char *schema, const char *path);
+/* Fails unless the database of that name is a fleet's, in a version that can be read. */
+int lm_store_check(struct lm_store *store, const char *database, const char *path);
 
 /* Commits, runs `between` unless it is NULL, and begins the next transaction. */
 int lm_store_save(struct lm_store *store, const char *between);

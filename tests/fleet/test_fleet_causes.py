@@ -192,7 +192,8 @@ class Comparison(FleetCase):
                          ("db-#", "regressed", 4, 0))
         self.assertFalse({"hog"} & {thread for _, thread in raised(found["comparison"])})
 
-        back = self.fleet("all", "--by", "folder", "--before", "v2", "--after", "v1", "--fail-on-regression")
+        back = self.fleet("all", "--by", "folder", "--before", "v2", "--after", "v1",
+                          "--fail-on-regression")
         self.assertIn(("improved", "db-#"), raised(back["comparison"]))
 
         self.fill("all/v2", [0] * 1000, seed=1000)

@@ -175,5 +175,5 @@ class Runs(FleetCase):
         done = self.lagmap("fleet", "all", "--sql", "SELECT ts FROM slice WHERE 0", "--format=csv")
         self.assertEqual(done.stdout, "trace,ts\r\n")
         for jobs in 1, 2:
-            done = self.lagmap("fleet", "all", "--sql", "SELECT no FROM slice", "-j", jobs, status=2)
+            done = self.lagmap("fleet", "all", "--sql=SELECT no FROM slice", "-j", jobs, status=2)
             self.assertEqual(done.stderr.count("no such column"), 1)
