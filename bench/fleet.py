@@ -3,15 +3,16 @@ from __future__ import annotations
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from tests.support.protobuf import bundle, packets
 
 from .engine import LOAD, generated
-from .measure import Bench, Command, run_once, side_by_side
+from .measure import Bench, Command, Cost, run_once, side_by_side
 
 REAL_MEGABYTES = 4
-REAL_TRACES = 100
+REAL_TRACES = 200
 LINKS_TO_A_FILE = 1000
 
 
@@ -64,11 +65,18 @@ def rank(bench: Bench, trace: Path, count: int = REAL_TRACES) -> None:
     bench.scores.add("two workers", two.seconds / one.seconds, "x one's time", 1 / 1.8)
 
 
+def peak(bench: Bench, folder: Path) -> Cost:
+    """A child of Python begins with Python's peak memory, which is more than a fleet's."""
+    kilobytes = bench.folder / "fleet-peak"
+    cost = run_once(["time", "-f", "%M", "-o", kilobytes,
+                     *afresh(bench, folder, "--by", "folder", "--process", "7")])
+    return replace(cost, megabytes=int(kilobytes.read_text()) * 1024 / 1e6)
+
+
 def bench_fleet(bench: Bench) -> None:
     rank(bench, generated(bench, "protobuf", REAL_MEGABYTES))
     small = small_trace(bench)
-    few, many = (run_once(afresh(bench, copies(bench, small, max(round(count * bench.scale), 10)),
-                                 "--by", "folder", "--process", "7"))
+    few, many = (peak(bench, copies(bench, small, max(round(count * bench.scale), 10)))
                  for count in (1000, 100_000))
     size = (bench.folder / "fleet-out/fleet.db").stat().st_size
     print(f"fleet of small traces: {few}; of 100 times as many: {many}, {size / 1e6:.0f} MB stored")

@@ -14,7 +14,10 @@
 #define FEWEST_BUNDLES 300 /* of the smaller side, if it has as many traces */
 #define MOST_BUNDLES 1200
 /* For the total, and for all causes together. Each is two-sided. */
-#define LEVEL 0.008
+#define LEVEL 0.003
+/* Five traces a side cannot give a p under 2/252, so few are held to the gate's own level. */
+#define LEVEL_OF_FEW 0.008
+#define FEW 10
 
 struct tested {
 	double *values; /* of each bundle, those before first */
@@ -162,12 +165,14 @@ static void judge(const struct contrast *contrast, const struct tested *row, jso
 				  lm_json_number(100 * shares[side]), "mean_ms",
 				  lm_json_number(means[side])));
 	}
+	double level =
+		LM_MIN(contrast->traces[0], contrast->traces[1]) < FEW ? LEVEL_OF_FEW : LEVEL;
 	double move = means[1] - means[0], p = row->test.p;
 	double floor = fmax(contrast->floor_ms * fmax(shares[0], shares[1]),
 			    means[0] * contrast->floor_pct / 100);
 	enum lm_verdict verdict = fabs(move) <= floor ? LM_VERDICT_STEADY
 				  : isnan(p)	      ? LM_VERDICT_UNCONFIRMED
-				  : p > LEVEL || row->test.grew != (move > 0) ? LM_VERDICT_NOISE
+				  : p > level || row->test.grew != (move > 0) ? LM_VERDICT_NOISE
 				  : move > 0				      ? LM_VERDICT_REGRESSED
 									      : LM_VERDICT_IMPROVED;
 	has_room &= !json_object_update_new(made, json_pack("{so ss so}", "delta_ms",

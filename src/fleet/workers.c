@@ -21,6 +21,8 @@
 #define LEAST_SECONDS 60
 #define BYTES_PER_SECOND 1e6
 #define SAVE_EVERY_SECONDS 2
+/* Workers run dry while the store is saved, so on a slow disk that is done less often. */
+#define WORK_PER_SAVING 20
 #define LONGEST_POLL_MS 200
 /* A query that fails on so many traces, and works on none, is wrong itself. */
 #define MOST_BAD_QUERIES 20
@@ -341,11 +343,13 @@ void lm_fleet_work(struct lm_fleet *fleet)
 	pool.count = lm_store_has_room(store, pool.workers && pool.polled) ? cores : 0;
 	pool.threads = fleet->jobs || !total ? 1 : (unsigned)LM_MAX(cores / total, 1);
 	lm_store_save(store, NULL);
-	for (double saved = lm_seconds(CLOCK_MONOTONIC); attend(&pool);) {
+	for (double due = lm_seconds(CLOCK_MONOTONIC) + SAVE_EVERY_SECONDS; attend(&pool);) {
 		lm_progress("traces", (double)pool.done / (double)LM_MAX(total, pool.serial));
-		if (lm_seconds(CLOCK_MONOTONIC) - saved >= SAVE_EVERY_SECONDS &&
-		    !lm_store_save(store, NULL))
-			saved = lm_seconds(CLOCK_MONOTONIC);
+		double before = lm_seconds(CLOCK_MONOTONIC);
+		if (before < due || lm_store_save(store, NULL))
+			continue;
+		double after = lm_seconds(CLOCK_MONOTONIC);
+		due = after + fmax(SAVE_EVERY_SECONDS, WORK_PER_SAVING * (after - before));
 	}
 	check_query(&pool);
 	lm_store_save(store, NULL);
