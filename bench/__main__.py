@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .engine import bench_trace
 from .mcp import serve
+from .fleet import rank
 from .measure import Bench
 from .modules import modules
 from .suites import BENCHMARKS
@@ -36,6 +37,7 @@ def main() -> int:
             modules(bench, Path(what))
             explain(bench, Path(what))
             serve(bench, Path(what))
+            rank(bench, Path(what))
     print(f"targets missed: {bench.scores.missed}")
     return 1 if bench.scores.missed else 0
 

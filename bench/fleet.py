@@ -13,6 +13,7 @@ from .measure import Bench, Command, Cost, run_once, side_by_side
 
 REAL_MEGABYTES = 4
 REAL_TRACES = 200
+MOST_BYTES = 800e6
 LINKS_TO_A_FILE = 1000
 
 
@@ -48,9 +49,10 @@ def afresh(bench: Bench, folder: Path, *flags: str) -> Command:
             bench.lagmap, "fleet", folder, *flags]
 
 
-def rank(bench: Bench, trace: Path, count: int = REAL_TRACES) -> None:
+def rank(bench: Bench, trace: Path, has_targets: bool = False) -> None:
     """Loading is that of `query` on one core. A worker saves the program's start, so the second
     figure, against a fleet that only counts rows, is the stricter."""
+    count = max(round(bench.scale * min(REAL_TRACES, MOST_BYTES / trace.stat().st_size)), 2)
     folder = copies(bench, trace, count)
     core = str(min(os.sched_getaffinity(0)))
     loading: Command = ["taskset", "-c", core, "sh", "-c",
@@ -60,9 +62,11 @@ def rank(bench: Bench, trace: Path, count: int = REAL_TRACES) -> None:
         bench.runs, afresh(bench, folder, "-j1"), afresh(bench, folder, "-j2"),
         afresh(bench, folder, "-j1", "--sql", LOAD), loading)
     print(f"fleet of {count} x {trace.name}: {1000 * one.seconds / count:.1f} ms a trace")
-    bench.scores.add("a trace", one.seconds / load.seconds, "x loading", 1.5)
-    bench.scores.add("a trace", one.seconds / counting.seconds, "x loading in a worker", 1.5)
-    bench.scores.add("two workers", two.seconds / one.seconds, "x one's time", 1 / 1.8)
+    for what, ratio, unit, most in (
+            ("a trace", one.seconds / load.seconds, "x loading", 1.5),
+            ("a trace", one.seconds / counting.seconds, "x loading in a worker", 1.5),
+            ("two workers", two.seconds / one.seconds, "x one's time", 1 / 1.8)):
+        bench.scores.add(what, ratio, unit, most if has_targets else None)
 
 
 def peak(bench: Bench, folder: Path) -> Cost:
@@ -74,7 +78,7 @@ def peak(bench: Bench, folder: Path) -> Cost:
 
 
 def bench_fleet(bench: Bench) -> None:
-    rank(bench, generated(bench, "protobuf", REAL_MEGABYTES))
+    rank(bench, generated(bench, "protobuf", REAL_MEGABYTES), has_targets=True)
     small = small_trace(bench)
     few, many = (peak(bench, copies(bench, small, max(round(count * bench.scale), 10)))
                  for count in (1000, 100_000))

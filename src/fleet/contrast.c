@@ -19,7 +19,7 @@
 #define LEVEL_OF_FEW 0.008
 #define FEW 10
 
-struct tested {
+struct tested_cause {
 	double *values; /* of each bundle, those before first */
 	double ms[2];
 	int64_t hits[2];
@@ -31,8 +31,8 @@ struct contrast {
 	const char *names[2];
 	size_t traces[2], bundles[2], bundle_size;
 	double floor_ms, floor_pct;
-	json_t *causes, *places; /* the second: by identity */
-	struct tested *rows;	 /* the causes', then the total's */
+	json_t *causes, *places;   /* the second: by identity */
+	struct tested_cause *rows; /* the causes', then the total's */
 };
 
 static bool sounds_old(const char *name)
@@ -92,8 +92,8 @@ static void hash_name(sqlite3_context *context, int count, sqlite3_value **value
 	sqlite3_result_int64(context, (int64_t)lm_fleet_hash(name ? name : ""));
 }
 
-static void add(const struct contrast *contrast, struct tested *row, size_t side, size_t bundle,
-		double ms)
+static void add(const struct contrast *contrast, struct tested_cause *row, size_t side,
+		size_t bundle, double ms)
 {
 	row->ms[side] += ms;
 	row->hits[side] += ms > 0;
@@ -136,11 +136,11 @@ static bool has_enough(const struct contrast *contrast)
 }
 
 /* Which rows are tested must not depend on the side that a trace is on. */
-static bool test_rows(struct contrast *contrast, struct tested *rows, size_t count)
+static bool test_rows(struct contrast *contrast, struct tested_cause *rows, size_t count)
 {
 	struct lm_tested_row *tests[MOST_TESTED];
 	size_t enrolled = 0;
-	for (struct tested *row = rows; row < rows + count; row++) {
+	for (struct tested_cause *row = rows; row < rows + count; row++) {
 		row->test = (struct lm_tested_row){ { row->values, contrast->bundles[0] },
 						    { row->values + contrast->bundles[0],
 						      contrast->bundles[1] },
@@ -152,7 +152,7 @@ static bool test_rows(struct contrast *contrast, struct tested *rows, size_t cou
 }
 
 /* The floor in milliseconds is for the traces that are hit, or a rare stall could never pass it. */
-static void judge(const struct contrast *contrast, const struct tested *row, json_t *made)
+static void judge(const struct contrast *contrast, const struct tested_cause *row, json_t *made)
 {
 	double means[2], shares[2];
 	bool has_room = true;
