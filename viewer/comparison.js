@@ -3,9 +3,11 @@ import { appendSome, byId, element, fill, percent } from './base/dom.js';
 import { formatCount, plural, roundStep } from './base/format.js';
 import { readText } from './base/parts.js';
 import { notice, openPage, showNotices } from './base/shell.js';
+import { differentialFlames } from './growth.js';
 /** @import { Change, Comparison, Side } from './base/documents.js' */
 
 const FIRST_ROWS = 200;
+const FIRST_CAUSES = 5;
 
 /**
  * @param {number} value
@@ -97,12 +99,32 @@ function showFolded(id, count, summary, content) {
   fill(byId(id), [element('summary', {}, summary), ...content]);
 }
 
+/**
+ * Each cause once, under the first row that it explains.
+ * @param {Change[]} changes
+ */
+function showCauses(changes) {
+  const told = new Set();
+  const lines = changes.filter(({ verdict, gates }) => gates || verdict !== 'noise')
+    .flatMap((change) => change.causes.map((cause) => ({ change, cause })))
+    .filter(({ change, cause }) => told.size < told.add(`${change.test} ${cause.text}`).size);
+  byId('causes').hidden = !lines.length;
+  appendSome(byId('causes'), lines, FIRST_CAUSES, ({ change, cause }) => element('p', {},
+    element('b.change', {}, `${amount(cause.before, true)} → ${amount(cause.after, true)}`),
+    element('b', {}, ` ${cause.text}`), element('span.quiet', {},
+      ` · ${[change.test, change.detector, change.location].filter(Boolean).join(' · ')}`)));
+}
+
 /** @param {Comparison} comparison */
-function findHeadline({ gate, summary, rows }) {
+function findHeadline({ comparable, gate, summary, rows }) {
+  if (!comparable) return 'Not comparable: see the warnings above';
   if (gate.result === 'cannot_judge') return `Cannot judge: ${gate.reason}`;
   // A gross growth fails the gate whatever its verdict.
   const gross = rows.filter(({ gates, verdict }) => gates && verdict !== 'regressed').length;
-  const counts = { 'grew grossly': gross, ...summary, noise: summary.noise - gross, steady: 0 };
+  /** @type {Record<string, number>} */
+  const counts = { 'grew grossly': gross, ...summary };
+  for (const { gates, verdict } of rows) if (gates && verdict !== 'regressed') counts[verdict]--;
+  counts.steady = 0;
   return Object.entries(counts).filter(([, count]) => count)
     .map(([name, count]) => `${count} ${name}`).join(', ') || 'Nothing moved';
 }
@@ -111,17 +133,23 @@ openPage(async () => {
   /** @type {Comparison} */
   const comparison = JSON.parse(await readText('comparison'));
   const { before, after, warnings, floor, rows, not_compared: missing } = comparison;
-  const moved = rows.filter(({ verdict }) => verdict !== 'steady')
+  const moved = rows.filter(({ verdict, gates }) => gates || verdict !== 'steady')
     .sort((a, b) => Number(b.gates) - Number(a.gates));
-  const steady = rows.filter(({ verdict }) => verdict === 'steady');
+  const steady = rows.filter(({ verdict, gates }) => !gates && verdict === 'steady');
   const headline = findHeadline(comparison);
 
   document.title = `${headline} · lagmap`;
   byId('about').textContent = after.process;
   byId('verdict').textContent = headline;
+  byId('verdict').classList.toggle('fails', !comparison.comparable || moved.at(0)?.gates === true);
   showNotices(warnings.map(({ text }) => notice('Warning', text)));
   fill(byId('sides'), [describeSide('before', before), describeSide('after', after),
     element('span.quiet', {}, 'A dot is one repeat, and the bar is their median.')]);
+  showCauses(moved);
+  const flames = comparison.comparable
+    && differentialFlames(JSON.parse(await readText('measured')));
+  byId('flames').hidden = !flames;
+  if (flames) byId('flames').append(flames);
   fill(byId('moved'), [moved.length > 0 && table(moved)]);
   showFolded('steady', steady.length,
     `${plural(steady.length, 'row')} steady: within ${floor.ms} ms or ${floor.pct}%`,

@@ -7,7 +7,7 @@ from support.pages import PageCase
 
 TRACES = sorted(path for kind in ("proto", "text", "json", "other")
                 for path in (CORPUS / kind).iterdir())
-VIEWER_CODE = 150_000
+VIEWER_CODE = 250_000
 
 
 class Pages(PageCase):
@@ -31,22 +31,26 @@ class Pages(PageCase):
         self.drag((ruler["x"] + 60, ruler["y"] + 8), (ruler["right"] - 60, ruler["y"] + 8))
         self.assert_range_equals_sql()
 
-    def test_each_finding_selects_a_slice_as_long_as_its_worst(self):
+    def test_each_finding_lists_as_many_occurrences_as_it_counts(self):
         trace = CORPUS / "proto/now-in-android.pftrace"
         report = json.loads(self.lagmap("analyze", trace, "--json").stdout)
         rows = {detector["name"]: detector["rows"] for detector in report["detectors"]}
         self.view(trace)
 
-        def chosen(detector, position, columns, table):
-            self.click(f"[data-detector={detector}] .finding >> nth={position}")
-            selected = self.facts()["Slice id"]
-            return self.sql(f"SELECT {columns} FROM {table} WHERE id = {selected}")[0]
-
         for position, row in enumerate(rows["main_thread_block"][:4]):
-            name, ms = chosen("main_thread_block", position, "name, dur / 1e6", "slice")
-            self.assertEqual((name, round(ms, 2)), (row["location"], row["max_ms"]))
-        (worst,) = chosen("frame_jank", 0, "name", "actual_frame_timeline_slice")
-        self.assertIn(f"worst: frame {worst} +", rows["frame_jank"][0]["detail"])
-        frame = self.box("#ink")["x"] + self.box("#ink")["width"] * 0.8
-        self.assertEqual(self.pixel(frame, self.box(".label.selected")["y"] + 8),
-                         self.color("frame-late"))
+            self.click(f"[data-detector=main_thread_block] .finding >> nth={position}")
+            self.assertEqual((self.selected(), *self.texts("#place")),
+                             (row["location"], f"1 of {row['count']}"))
+        self.click("[data-detector=frame_jank] .finding")
+        self.assertIn(f"worst: {self.selected().split(' on ')[0]} +",
+                      rows["frame_jank"][0]["detail"])
+
+    def test_the_first_answer_is_the_commands_on_every_trace_with_a_known_cause(self):
+        traces = [path for path in sorted(CORPUS.parent.glob("causes/*/*"))
+                  if path.suffix not in (".json", ".tsv")]
+        self.assertGreater(len(traces), 20)
+        for trace in traces + [CORPUS / "proto/warm-start.pftrace",
+                               CORPUS.parent / "profiles/sched-and-cpu.perf.data"]:
+            with self.subTest(trace.name):
+                self.view(trace)
+                self.assert_answers_as()

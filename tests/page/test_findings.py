@@ -8,6 +8,7 @@ from support.pages import PageCase
 from support.protobuf import packets
 from support.reports import app_trace
 from support.systrace import MS
+from why.test_functions import request
 
 CONTENTION = ("monitor contention with owner worker-1 (101) at void com.ex.Repo.save()(Repo.kt:4) "
               "waiters=0 blocking from void com.ex.Repo.load()(Repo.kt:3)")
@@ -189,3 +190,23 @@ class Findings(PageCase):
     def test_sides_that_cannot_be_judged_are_not_said_to_be_steady(self):
         self.compare({"load": [50, 51]}, {"load": [50, 51]})
         self.assertRegex(*self.texts("#verdict"), "^Cannot judge: too few repeats")
+
+    def test_sides_that_are_not_comparable_say_so(self):
+        for name, process in ("a.json", "shop"), ("b.json", "bank"):
+            made = reports.report(reports.detector(reports.row("load", [50, 51, 52, 53, 54])))
+            self.write(name, json.dumps(made | {"process": made["process"] | {"name": process}}))
+        self.lagmap("compare", "a.json", "b.json", "--html")
+        self.open(".lagmap/out/comparison.html")
+        self.assertRegex(*self.texts("#verdict"), "^Not comparable")
+
+    def test_a_comparison_names_the_cause_that_grew_and_draws_it_red(self):
+        for side, changes in ("before", {"sleep": 60}), ("after", {"locked": 150}):
+            for repeat in range(5):
+                self.write(f"{side}/{repeat}.txt", request(parse=10 + repeat, **changes))
+        self.lagmap("compare", "before", "after", "--html")
+        self.open(".lagmap/out/comparison.html")
+        self.assertRegex(" ".join(self.texts("#causes p")), r"50.00 ms → 150.*for worker, in compact")
+        self.click(".mode:text('Run time')")
+        tones = dict(self.each(".call", "[e.title.split(', ')[0], e.style.background]"))
+        self.assertIn("grew) 100%", tones["compact at store.c:15: 50 ms → 150 ms (+100 ms)"])
+        self.assertIn("shrank) 40%", tones["[sleeps]: 60 ms → 20 ms (−40 ms)"])

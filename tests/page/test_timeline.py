@@ -216,11 +216,13 @@ class Timeline(PageCase):
         self.view(self.folder / trace)
         self.assertIn(HOSTILE, self.drawn())
         self.assertIn(HOSTILE, self.labels())
-        self.click(".finding")
+        self.click("[data-detector=main_thread_block] .finding")
         self.browser.call("mouse.move", *self.x_of(25 * MS), self.y_of(HOSTILE + " 1 main"))
-        self.assertEqual(self.texts(".finding .name, #details-title"), [HOSTILE] * 2)
+        self.assertEqual(self.texts(".finding .name, #details-title"), [HOSTILE] * 3)
         self.assertEqual(self.texts("#tooltip"), ["50 ms" + HOSTILE])
         self.assertEqual(self.facts()["args." + HOSTILE], HOSTILE)
+        self.click("#why")
+        self.assertIn(HOSTILE, self.selected())
         self.go("range=0,1000")
         self.assertEqual(self.table()[0][0], HOSTILE)
         self.click(".tab:text('Flame graph')")
@@ -252,7 +254,7 @@ class Timeline(PageCase):
         trace.event(10, IDLE, "cpu_idle", "state=4294967295 cpu_id=0")
         for ms, value in ((100, -2.5), (300, 1e-3), (600, 7)):
             trace.counter(ms, MAIN, "level", value)
-        self.view(trace)
+        self.view(trace, fragment=WHOLE)
         self.assertEqual(self.texts(".scale"),
                          ["0 to 2.4 GHz", "active to idle state 0", "0 to 1", "-2.5 to 7"])
         self.assertLessEqual({"300 MHz", "2.4 GHz", "active", "-2.5", "0.001", "7"},
@@ -316,7 +318,7 @@ class Timeline(PageCase):
         self.assertEqual([self.pixel(x, 700, "ink")[3] > 0 for x in self.x_of(250 * MS, 750 * MS)],
                          [True, False])
         self.assertIn("stuck (did not finish)", self.drawn())
-        self.click(".finding")
+        self.click("[data-detector=main_thread_block] .finding")
         self.assertRegex(self.facts()["Duration"], "^did not finish; 500 ms")
         self.click("text=Show where")
         self.assertLess(self.fragment()["view"][1], 700 * MS)

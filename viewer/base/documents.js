@@ -102,6 +102,7 @@
 
 /**
  * @typedef {object} Comparison
+ * @property {boolean} comparable
  * @property {Side} before
  * @property {Side} after
  * @property {{text: string}[]} warnings
@@ -110,6 +111,13 @@
  * @property {{ms: number, pct: number}} floor
  * @property {{result: string, reason: string | null}} gate
  * @property {Change[]} rows
+ */
+
+/**
+ * Of one test's report. It may be a stored one, whose rows may hold anything.
+ * @typedef {object} Measured
+ * @property {string | null} test
+ * @property {{name: string, runs: number, rows: Record<string, unknown>[]}[]} measures
  */
 
 /** @typedef {{source: string, process: string | null, runs: number | null}} Side */
@@ -135,6 +143,6 @@
  * @property {string | null} note
  * @property {number | null} before_count
  * @property {number | null} after_count
- * @property {{text: string, delta_ms: number}[]} causes
+ * @property {{text: string, delta_ms: number, before: number, after: number}[]} causes
  * @property {[before: number[], after: number[]]} repeats
  */

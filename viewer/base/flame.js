@@ -1,5 +1,5 @@
 // A flame graph, with its root at the top. A click on a call widens it.
-import { button, element, fill, percent } from './dom.js';
+import { button, element, fill, nameOf, percent } from './dom.js';
 import { formatShare } from './format.js';
 /** @import { Call } from './call.js' */
 /** @import { Child } from './dom.js' */
@@ -8,6 +8,7 @@ const LEVEL_HEIGHT = 18;
 
 /** Narrower calls are left out until a click makes room for them. */
 const LEAST_SHARE = 0.002;
+const LEAST_LABELLED = 0.02;
 
 /** Calls deeper than this under the widened one are left out likewise. */
 const MOST_LEVELS = 100;
@@ -18,6 +19,7 @@ const MOST_LEVELS = 100;
  * @typedef {object} FlameStyle
  * @property {(call: Call) => string} amount
  * @property {(call: Call) => string} color in CSS
+ * @property {(call: Call) => string} [remark] for its box
  * @property {(call: Call) => number} [width] its weight by default
  */
 
@@ -58,7 +60,8 @@ function isMatch({ name, places }) {
  * @param {FlameStyle} style
  * @param {Child[]} controls further ones, to come first
  */
-export function flameGraph(upright, { amount, color, width = (call) => call.weight }, ...controls) {
+export function flameGraph(upright, style, ...controls) {
+  const { amount, color, remark, width = (call) => call.weight } = style;
   const graph = element('div.flame');
   const [matched, told] = [element('output.quiet'), element('span.told')];
   /** @param {Call} call */
@@ -70,8 +73,10 @@ export function flameGraph(upright, { amount, color, width = (call) => call.weig
     const boxes = arrange(widened, width);
     fill(graph, boxes.map((box) => {
       const { call, level, left, share } = box;
-      const made = button('call', () => show(box), call.name,
-        element('small', {}, call.place.replace(/.*\//, '')));
+      const made = button('call', () => show(box), nameOf(call.name),
+        ...[level ? remark?.(call) : amount(call), call.place.replace(/.*\//, '')]
+          .map((text) => text && element('small', {}, text)));
+      made.classList.toggle('narrow', share < LEAST_LABELLED);
       made.title = describe(call);
       made.onpointerenter = () => fill(told, [made.title]);
       Object.assign(made.style, {
@@ -108,7 +113,8 @@ export function flameGraph(upright, { amount, color, width = (call) => call.weig
   invert.title = 'Each function by its own time, with its callers below';
   function showWhole() {
     invert.setAttribute('aria-pressed', String(flameChoices.isInverted));
-    show({ call: flameChoices.isInverted ? upright.inverted() : upright, level: 0, left: 0, share: 1 });
+    const call = flameChoices.isInverted ? upright.inverted() : upright;
+    show({ call, level: 0, left: 0, share: 1 });
   }
 
   showWhole();

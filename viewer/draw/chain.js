@@ -79,10 +79,9 @@ export class PathRow extends Row {
   /** @param {number} piece */
   #wordsOf(piece) {
     const { answer, trace } = this;
-    const thread = trace.threads[answer?.utid[piece] ?? -1];
     const kind = answer?.kindOf(piece) ?? '';
     const doing = kind === 'unknown' && !trace.states.count ? 'ran or waited' : DOINGS[kind];
-    return `${thread?.name ?? 'An unknown thread'} ${doing}`;
+    return `${trace.threadName(answer?.utid[piece] ?? -1)} ${doing}`;
   }
 
   /**
@@ -115,7 +114,7 @@ export class PathRow extends Row {
     for (const { piece, left, right } of runs.filter((run) => run.right - run.left > 4 * sliver)) {
       const words = this.#wordsOf(piece);
       const fits = (surface.ink.measureText(words).width + 10) * surface.ratio < right - left;
-      surface.label(() => (fits ? words : this.trace.threads[answer.utid[piece]]?.name ?? ''), left,
+      surface.label(() => (fits ? words : this.trace.threadName(answer.utid[piece])), left,
         right, y + PADDING + 1 + PATH / 2);
     }
   }

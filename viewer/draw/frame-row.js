@@ -34,8 +34,9 @@ export class FrameRow extends Row {
    * @param {number} y
    */
   draw(surface, y) {
+    const { palette } = surface;
     this.lanes.forEach((lane, at) => surface.paintLane(lane, y + PADDING + at * LANE, LANE - 1, {
-      color: (id) => surface.palette.pixel(this.frames.overrun(id) ? 'frame-late' : 'frame-on-time'),
+      color: (id) => palette.pixel(this.frames.overrun(id) ? 'frame-late' : 'frame-on-time'),
       label: (id) => this.label(id),
     }));
   }

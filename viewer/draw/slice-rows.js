@@ -51,9 +51,10 @@ export class SliceRow extends Row {
     return Math.min(this.gatheredLanes ?? (this.isOpen ? Infinity : 1), this.laneCount);
   }
 
+  /** @returns {number} */
   get height() {
-    return Math.max(2 * PADDING + this.header + LANE * this.shownLanes,
-      this.gatheredLanes !== undefined && this instanceof ThreadRow ? LEAST_GATHERED : super.height);
+    const least = this.gatheredLanes !== undefined && 'utid' in this ? LEAST_GATHERED : LANE + 3;
+    return Math.max(2 * PADDING + this.header + LANE * this.shownLanes, least);
   }
 
   /**

@@ -257,8 +257,8 @@ export class Surface {
           instants.push([left, color]);
           roomForInstant = left + 8 * cell;
         }
-        const pixel = style.isSolid ? color : blend(blend(color, text, cover > 0 ? THIN_TINT : 1), ground,
-          Math.min(FAINTEST + cover, 1));
+        const tinted = blend(color, text, cover > 0 ? THIN_TINT : 1);
+        const pixel = style.isSolid ? color : blend(tinted, ground, Math.min(FAINTEST + cover, 1));
         painted = Math.min(left + cell, width);
         fillLine(line, left, painted, pixel);
       },

@@ -113,11 +113,11 @@ export function waitCalls(trace, stretches) {
   }
   for (const [key, kinds] of waits) {
     const open = [];
-    for (let id = -2 - key; id >= 0; id = slices.parent[id]) open.push(id);
+    for (let id = -2 - key; id >= 0; id = slices.parent[id]) open.unshift(id);
     for (const [name, { time }] of kinds) {
       root.weight += time;
-      const caller = key >= 0 ? addStack(trace, root, key, time)
-        : open.reduceRight((call, id) => call.add(slices.nameOf(id), time, trace.placeOf(id)), root);
+      let caller = key >= 0 ? addStack(trace, root, key, time) : root;
+      for (const id of open) caller = caller.add(slices.nameOf(id), time, trace.placeOf(id));
       caller.add(name, time);
     }
   }

@@ -48,8 +48,8 @@ export class Samples {
       // Those that were inlined at one address.
       for (const text of new Set([callee, own, caller, outermost].filter((each) => each >= 0))) {
         const name = columns.text(text);
-        const place = text === own && file >= 0 ? `${columns.text(file)}${line ? `:${line}` : ''}` : '';
-        frames.push({ name, place });
+        const place = text === own && file >= 0 ? [columns.text(file), line] : [];
+        frames.push({ name, place: place.filter(Boolean).join(':') });
         if (claim < SITE_PROGRAM) this.foreign.add(name);
       }
     }

@@ -146,6 +146,20 @@ export class Trace {
     return this.tracks[this.slices.track[slice]].utid;
   }
 
+  /**
+   * For a sentence. The kernel keeps 15 characters of a name, so a main thread goes by its
+   * process's.
+   * @param {number} utid or -1
+   */
+  threadName(utid) {
+    if (utid < 0) return 'an unknown thread';
+    const { name, tid, process } = this.threads[utid];
+    if (tid !== process?.pid) return name;
+    const isCut = name.length === 15 || name === 'Thread';
+    if (utid === this.manifest.main_utid && (isCut || name.includes('.'))) return 'the main thread';
+    return isCut ? process.name : name;
+  }
+
   /** @param {number} utid */
   threadTitle(utid) {
     const { name, tid } = this.threads[utid];

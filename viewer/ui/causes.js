@@ -26,11 +26,12 @@ export function causeList(session) {
   const answer = session.chain?.answer;
   if (!answer) return element('p', {}, `There is no answer: ${session.failure}.`);
   const standsIn = session.trace.manifest.why.stands_in && answer.episode?.id === 0;
+  const standIn = answer.episode?.name ? 'longest section' : 'whole time';
   return element('div.causes', {},
     ...answer.lines.map((line) => causeRow(session, answer, line)),
     answer.usual.length > 0 && element('p.quiet', {}, `Usually ${answer.usual.join('; ')}`),
     standsIn && element('p.quiet', {}, 'No launch, freeze, late frame, slow section or late cycle '
-      + `was found. This is the thread's ${answer.episode?.name ? 'longest section' : 'whole time'}.`),
+      + `was found. This is the thread's ${standIn}.`),
     ...answer.notes.map((note) => element(note.startsWith('Missing') ? 'p.missing' : 'p.quiet', {},
       note)));
 }

@@ -10,21 +10,25 @@ import { STATE_LANE } from '../draw/slice-rows.js';
 /** In CSS pixels: a shorter wait has no arrows. */
 const LEAST_WAIT = 12;
 
+/** A wait of less than this share of the whole has faint arrows. */
+const MINOR_SHARE = 0.08;
+
 /**
  * @param {CanvasRenderingContext2D} ink
  * @param {number} x
  * @param {number} from
  * @param {number} to
+ * @param {number} size 1 for the whole
  */
-function drawArrow(ink, x, from, to) {
-  const back = to - 7 * Math.sign(to - from);
-  ink.fillRect(x - 0.75, from, 1.5, back - from);
+function drawArrow(ink, x, from, to, size) {
+  const back = to - 7 * size * Math.sign(to - from);
+  ink.fillRect(x - 0.75 * size, from, 1.5 * size, back - from);
   ink.beginPath();
   ink.moveTo(x, to);
-  ink.lineTo(x - 4, back);
-  ink.lineTo(x + 4, back);
+  ink.lineTo(x - 4 * size, back);
+  ink.lineTo(x + 4 * size, back);
   ink.moveTo(x, from);
-  ink.arc(x, from, 2.5, 0, 2 * Math.PI);
+  ink.arc(x, from, 2.5 * size, 0, 2 * Math.PI);
   ink.fill();
 }
 
@@ -85,14 +89,16 @@ export function drawChain({ threads, answer, deadline, rows }, trace, layout, su
     const y = stripOf(utid);
     for (const { from, to, next, link } of widerThan(waits, LEAST_WAIT)) {
       const [left, right, other] = [xOf(from), xOf(to), stripOf(next)];
-      ink.fillStyle = palette.css('arrow');
+      const isMinor = to - from < MINOR_SHARE * (answer.to - answer.from) && right - left < 100;
+      const size = isMinor ? 0.7 : 1;
+      ink.fillStyle = palette.css(isMinor ? 'quiet' : 'arrow');
       if (!Number.isNaN(other) && other !== y) {
         const edge = other - (STATE_LANE / 2) * Math.sign(other - y);
-        if (from >= surface.from) drawArrow(ink, left + 1, y, edge);
+        if (from >= surface.from) drawArrow(ink, left + 1, y, edge, size);
         const back = y + (STATE_LANE / 2) * Math.sign(other - y);
-        if (to <= surface.to && link !== 'frame') drawArrow(ink, right - 1, other, back);
+        if (to <= surface.to && link !== 'frame') drawArrow(ink, right - 1, other, back, size);
       }
-      const name = trace.threads[next]?.name ?? 'an unknown thread';
+      const name = trace.threadName(next);
       const [text] = [`${WAITS[link]} ${name}`, `→ ${name}`]
         .filter((words) => ink.measureText(words).width + 24 < right - left);
       if (!text) continue;

@@ -17,11 +17,12 @@ function codeSection({ list, selection }) {
   const { finding, current } = list ?? {};
   const isOccurrence = current && selection && selection.from <= current.from
     && selection.to >= current.to;
-  return isOccurrence && finding?.places.length ? section('Code', factList(finding.places.map((place) => {
+  if (!isOccurrence || !finding?.places.length) return undefined;
+  return section('Code', factList(finding.places.map((place) => {
     const file = place.file && [place.file, place.line].filter(Boolean).join(':');
     const doubt = file ? !place.exact && ' (one of several such files)' : ' (not in the checkout)';
     return [place.role, element('span', {}, element('code', {}, file ?? place.symbol), doubt)];
-  }))) : undefined;
+  })));
 }
 
 /**
@@ -62,17 +63,20 @@ function otherTabs(session) {
   const { chain, failure, list } = session;
   const heading = chain?.answer.heading ?? 'Why?';
   /** @type {Tab[]} */
-  const tabs = chain || failure ? [{ title: 'Causes', heading, render: () => causeList(session) }] : [];
+  const tabs = [];
+  if (chain || failure) tabs.push({ title: 'Causes', heading, render: () => causeList(session) });
   if (chain) {
     const { utid, ts, end } = chain.answer;
     tabs.push({
       title: 'Flame graph',
       heading: `The critical path: ${heading}`,
-      render: () => flames(session,
-        Array.from(utid, (culprit, id) => stretchOn(session, culprit, { from: ts[id], to: end[id] }))),
+      render: () => flames(session, Array.from(utid,
+        (culprit, id) => stretchOn(session, culprit, { from: ts[id], to: end[id] }))),
     });
   }
-  if (list && list.entries.length > 1) tabs.push({ title: 'List', heading: list.title, render: () => list.table() });
+  if (list && list.entries.length > 1) {
+    tabs.push({ title: 'List', heading: list.title, render: () => list.table() });
+  }
   return tabs;
 }
 

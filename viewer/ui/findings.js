@@ -119,7 +119,7 @@ export class Findings {
       const { name, from, to, lost, utid, id } = episode;
       const made = this.#row(nameOf(name || 'The main thread'), formatTime(lost || to - from), [
         episodeKind(episode), lost > 0 && lost < to - from && `took ${formatTime(to - from)}`,
-        `at ${formatTime(from)}`, session.trace.threads[utid]?.name,
+        `at ${formatTime(from)}`, utid >= 0 && session.trace.threadName(utid),
       ].filter(Boolean).join(' · '), () => list.show(each));
       this.#buttons.push([made, () => session.chain?.answer.episode?.id === id]);
       return made;
@@ -129,8 +129,10 @@ export class Findings {
       session.tab = 'List';
       session.tell('panel');
     };
-    return rows.length > 0 && element('section', { 'data-detector': 'episodes' },
-      element('h2', {}, why.stands_in ? 'Nothing stands out' : 'Episodes, by the time lost'),
+    const saysNothing = !why.answers
+      || (episodes[0].kind === 'stretch' && !session.trace.states.count);
+    return !saysNothing && element('section', { 'data-detector': 'episodes' },
+      element('h2', {}, why.stands_in ? 'No episode was found' : 'Episodes, by the time lost'),
       element('div.list', {}, ...rows,
         why.answers > 1 && button('link', showAll, `List all ${formatCount(why.answers)}`)));
   }
@@ -273,7 +275,8 @@ export class Findings {
     const stages = blocks.stages
       .map((stage) => element('span.stage', {}, swatch(`var(--cause-${stage.name})`), stage.name));
     return element('section', { 'data-detector': 'blocks' }, element('h2', {}, `Blocks of ${name}`),
-      element(verdict === 'violated' ? 'p.violated' : 'p.quiet', {}, facts.filter(Boolean).join(' · ')),
+      element(verdict === 'violated' ? 'p.violated' : 'p.quiet', {},
+        facts.filter(Boolean).join(' · ')),
       element('p.quiet', {}, 'Stages, from below: ', ...stages),
       element('div.list', {}, ...misses));
   }
@@ -310,8 +313,9 @@ export function showBanner(session) {
       && button('link', () => session.jump({ from, to }), 'Show where'))),
     ...report.warnings.filter(({ id }) => id !== 'realtime_blocks' || !showsBlocks)
       .map(({ text }) => notice('Warning', text)),
-    ...blocks.violations.slice(0, 1).map(() => notice('Violated', `the lifecycle of real-time blocks: ${
-      [...new Set(blocks.violations.map(({ name }) => name))].join(', ')}`)),
+    ...blocks.violations.slice(0, 1).map(() => notice('Violated',
+      `the lifecycle of real-time blocks: ${
+        [...new Set(blocks.violations.map(({ name }) => name))].join(', ')}`)),
   ];
   if (hasStrays) {
     lines.push(notice('Warning', 'some events lie weeks away from the rest. They are drawn at the '

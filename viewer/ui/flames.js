@@ -65,7 +65,8 @@ export function flames({ trace }, stretches) {
       return made;
     });
     /** @param {Call} call */
-    const amount = ({ weight }) => (root === sampled ? plural(weight, 'sample') : formatTime(weight));
+    const amount = ({ weight }) => (root === sampled ? plural(weight, 'sample')
+      : formatTime(weight));
     const color = colorOf.bind(null, trace.samples.foreign);
     fill(holder, [root ? flameGraph(root, { amount, color }, ...controls)
       : element('p.quiet', {}, 'There are no slices, states or samples here.')]);

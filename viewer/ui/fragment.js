@@ -67,7 +67,7 @@ export class Fragment {
 
   #write() {
     const { view, selection, marks, pinned, tree, chain, list, tab } = this.session;
-    const { layout } = this.stage;
+    const { layout, showsSelection } = this.stage;
     /** @type {Record<string, (number | string)[]>} */
     const lists = { view: [view.from, view.to].map(Math.round) };
     if (chain) lists[QUESTION_KEYS[chain.answer.question.kind]] = chain.answer.question.ids;
@@ -86,7 +86,7 @@ export class Fragment {
     lists.toggled = keysOf(tree.rows.filter((row) => row.isOpen !== this.defaults[row.key]));
     // A row and not a height, since rows are as tall as the window lets them be.
     const [first] = layout.scrolling();
-    if (first) lists.top = [first.row.key, layout.pinnedHeight - first.y, Number(this.stage.showsSelection)];
+    if (first) lists.top = [first.row.key, layout.pinnedHeight - first.y, Number(showsSelection)];
     const isFlame = tab === 'Flame graph';
     const texts = {
       search: this.search.text, tab, flame: isFlame && flameMode.title,
@@ -97,7 +97,7 @@ export class Fragment {
       if (text) lists[key] = [new URLSearchParams({ '': String(text) }).toString().slice(1)];
     }
     const parts = Object.entries(lists).filter(([, values]) => values.length);
-    history.replaceState(null, '', `#${parts.map(([key, values]) => `${key}=${values}`).join('&')}`);
+    history.replaceState(null, '', `#${parts.map((part) => part.join('=')).join('&')}`);
   }
 
   /** Whatever makes no sense for this trace is passed over, and a notice says so. */
@@ -112,8 +112,9 @@ export class Fragment {
     /** @param {string} key */
     const rows = (key) => numbers(key).flatMap((number) => tree.rows[number] ?? []);
     /** @param {string} key */
-    const spans = (key) => numbers(key).flatMap((to, i, all) => (
-      i % 2 && all[i - 1] <= to && to >= 0 && all[i - 1] <= trace.end ? { from: all[i - 1], to } : []));
+    const spans = (key) => numbers(key)
+      .flatMap((to, i, all) => (i % 2 ? { from: all[i - 1], to } : []))
+      .filter(({ from, to }) => from <= to && to >= 0 && from <= trace.end);
 
     const toggled = new Set(rows('toggled').filter((row) => row.canFold));
     for (const row of tree.rows) row.isOpen = this.defaults[row.key] !== toggled.has(row);
@@ -129,8 +130,8 @@ export class Fragment {
     session.list?.restore(column, ascends > 0, current);
     session.selection = undefined;
     const question = this.#questionIn(numbers);
-    if (String(Object.values(question ?? {})) !== String(Object.values(
-      session.chain?.answer.question ?? {}))) session.ask(question);
+    const shown = session.chain?.answer.question;
+    if (JSON.stringify(question) !== JSON.stringify(shown)) session.ask(question);
     const [range] = spans('range');
     /** @type {Selection | undefined} */
     const selection = range

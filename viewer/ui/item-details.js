@@ -298,7 +298,8 @@ function pieceDetails(session, item) {
     if (utid < 0) return 'an unknown thread';
     const slice = tree.item('slice', tree.threadRows.get(utid)?.deepestAt(middle) ?? -1);
     return element('span', {},
-      linkTo(session, tree.item('state', trace.states.at(utid, middle) ?? -1), trace.threadTitle(utid)),
+      linkTo(session, tree.item('state', trace.states.at(utid, middle) ?? -1),
+        trace.threadTitle(utid)),
       slice && ', in ', slice && linkTo(session, slice, slice.name));
   };
   const hops = answer.hops(answer.way[item.id]);

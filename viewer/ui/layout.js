@@ -15,10 +15,12 @@ import { LANE, SliceRow } from '../draw/slice-rows.js';
 /** Pinned rows leave at least this share of the height to the others. */
 const LEAST_SCROLLING = 0.3;
 
-const MOST_GATHERED_LANES = 8;
+const FIRST_LANES = 4;
+const MOST_GATHERED_LANES = 10;
 
 /**
- * Gives the threads of a chain as many lanes of slices as let all of it fit, the first one first.
+ * Gives the threads of a chain as many lanes of slices as let all of it fit. Its own thread and the
+ * culprit of its first cause are served first.
  * @param {Chain} chain
  * @param {number} room
  */
@@ -29,9 +31,15 @@ function shareLanes(chain, room) {
   const [frames] = chain.rows;
   if (frames instanceof SliceRow) frames.gatheredLanes = frames.lanesIn(chain.span, Infinity);
   let left = chain.rows.reduce((rest, row) => rest - row.height, room);
-  for (let lanes = 2; lanes <= MOST_GATHERED_LANES; lanes++) {
-    for (const [at, row] of rows.entries()) {
-      if (lanes <= wanted[at] && (left -= LANE) >= 0) row.gatheredLanes = lanes;
+  const { utid, lines } = chain.answer;
+  for (const areFirst of [true, false]) {
+    for (let lanes = 2; lanes <= MOST_GATHERED_LANES; lanes++) {
+      for (const [at, row] of rows.entries()) {
+        const isFirst = (!at || row.utid === utid[lines[0]?.piece ?? 0]) && lanes <= FIRST_LANES;
+        if (isFirst === areFirst && lanes <= wanted[at] && (left -= LANE) >= 0) {
+          row.gatheredLanes = lanes;
+        }
+      }
     }
   }
   for (const row of rows) if (chain.unfolded.has(row)) row.gatheredLanes = Infinity;

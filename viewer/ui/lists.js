@@ -199,7 +199,8 @@ export function timesIn({ trace }, text, utid) {
 export function statesOf({ trace: { states, manifest: { window } } }, utids, isWanted) {
   return utids.flatMap((utid) => [...states.threadLane(utid).between(window.from, window.to)]
     .filter((id) => isWanted(states.kindOf(id))).flatMap((id) => {
-      const [from, to] = [Math.max(states.ts[id], window.from), Math.min(states.end[id], window.to)];
+      const from = Math.max(states.ts[id], window.from);
+      const to = Math.min(states.end[id], window.to);
       return to > from ? { from, to, measure: to - from, utid, name: states.kindOf(id).name } : [];
     }));
 }
@@ -289,7 +290,7 @@ export class Occurrences {
     }
     if (all) {
       return pairsOf(all).filter(([id]) => id in slices.ts)
-        .map(([id, measure]) => ({ ...this.#ofSlice(Number(id), false), measure: Number(measure) }));
+        .map(([id, ns]) => ({ ...this.#ofSlice(Number(id), false), measure: Number(ns) }));
     }
     const isKnown = slice !== undefined && slice in slices.ts;
     const thread = isKnown && !isOnAnyThread ? trace.utidOf(slice) : -1;

@@ -70,11 +70,11 @@ function stateTable({ trace }, range, utids) {
     return { utid, parts };
   });
   /** @type {Column<typeof rows[0]>[]} */
-  const times = [...PART_NAMES]
+  const columns = [...PART_NAMES]
     .filter(([part], place) => !place || rows.some(({ parts }) => parts[part]))
     .map(([part, name]) => timeColumn(name, ({ parts }) => parts[part] ?? 0));
-  return sortableTable(rows, [textColumn('Thread', ({ utid }) => trace.threadTitle(utid)), ...times],
-    { column: 1, ascends: false });
+  columns.unshift(textColumn('Thread', ({ utid }) => trace.threadTitle(utid)));
+  return sortableTable(rows, columns, { column: 1, ascends: false });
 }
 
 /**
@@ -122,7 +122,8 @@ export function rangeTabs(session, range) {
     ['Flame graph', to > from && (slices.length || scope.utids.size),
       () => flames(session, stretches)],
   ];
-  const shown = tabs.filter(([, isShown]) => isShown).map(([title, , render]) => ({ title, render }));
+  const shown = tabs.filter(([, isShown]) => isShown)
+    .map(([title, , render]) => ({ title, render }));
   return shown.length ? shown
     : [{ title: 'Slices', render: () => element('p.quiet', {}, 'These rows have nothing here.') }];
 }

@@ -137,7 +137,8 @@ export class Session {
   select(selection) {
     this.selection = selection;
     // A range keeps the tab of the one before, and a list stays in front while it is in use.
-    if (this.tab === 'Causes' || (selection?.kind !== 'range' && this.tab !== 'List')) this.tab = '';
+    const keepsTab = selection?.kind === 'range' ? this.tab !== 'Causes' : this.tab === 'List';
+    if (!keepsTab) this.tab = '';
     this.tell('selection');
   }
 
@@ -191,9 +192,9 @@ export class Session {
     }
     const { kind, id } = selection;
     const frame = this.tree.frameOf(selection);
-    const episode = frame !== undefined ? frames.episodes.get(frames.slice[frame])
-      : kind === 'block' && this.trace.blocks.cause[id]
-        && episodes.find((each) => each.kind === 'missed_block' && each.from < to && each.to > from);
+    const isMiss = kind === 'block' && this.trace.blocks.cause[id] > 0;
+    const episode = frame !== undefined ? frames.episodes.get(frames.slice[frame]) : isMiss
+      && episodes.find((each) => each.kind === 'missed_block' && each.from < to && each.to > from);
     if (episode) return { kind: 'episode', ids: [episode.id] };
     if (kind === 'state' || kind === 'run') return onThread(states.utid[id]);
     const { utid = -1, upid = -1 } = kind === 'slice' ? tracks[slices.track[id]] : {};

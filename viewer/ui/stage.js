@@ -87,11 +87,12 @@ export class Stage {
   }
 
   get showsSelection() {
-    const { layout, session: { selection } } = this;
+    const { layout, session: { selection, pinned } } = this;
     const row = selection && selectedRow(selection);
     if (!row) return false;
-    const { y, isShown } = layout.boxOf(selection.kind === 'range' ? { row, ...RANGE_BOX } : selection);
-    return isShown && y < layout.height && (y >= layout.pinnedHeight || this.session.pinned.has(row));
+    const box = selection.kind === 'range' ? { row, ...RANGE_BOX } : selection;
+    const { y, isShown } = layout.boxOf(box);
+    return isShown && y < layout.height && (y >= layout.pinnedHeight || pinned.has(row));
   }
 
   #arrange() {
@@ -138,7 +139,9 @@ export class Stage {
     this.#areLabelsStale = false;
 
     surface.begin(session.view, width, layout.height);
-    for (const placed of layout.pinned) this.#drawRows([placed], placed.y, placed.y + placed.height);
+    for (const placed of layout.pinned) {
+      this.#drawRows([placed], placed.y, placed.y + placed.height);
+    }
     this.#drawRows(layout.scrolling(), layout.pinnedHeight, layout.height);
     surface.fill(0, surface.width, layout.pinnedHeight, Number(layout.pinnedHeight > 0),
       surface.palette.pixel('quiet'));
