@@ -68,6 +68,9 @@ struct lm_catalog {
 	 * caller may change it before the first analysis. */
 	size_t most_quiet;
 	struct lm_arena arena;
+	/* Set for an analysis that only a page shows. It is then of this one's subject, and has no
+	 * measures and no causes, which the page finds when it is asked. */
+	struct lm_why *page_why;
 };
 
 /* Loads the built-in detectors and those in the settings' .lagmap/detectors, then checks and

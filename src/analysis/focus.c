@@ -60,11 +60,14 @@ int lm_focus_init_for_walks(struct lm_focus *focus, const struct lm_subject *sub
 		.subject = subject, .trace = subject->trace, .catalog = catalog, .main = &no_thread
 	};
 	const struct lm_settings *settings = catalog->settings;
+	struct lm_why *shared = focus->catalog->page_why;
 	bool is_ready =
 		lm_names_init(&focus->names, focus->trace->strings, settings->temp_prefix) &&
 		lm_window_find(subject, settings, &focus->window) &&
-		(focus->why = calloc(1, sizeof(*focus->why)));
-	return is_ready ? lm_why_init(focus->why, subject, settings, err) : lm_fail_memory(err);
+		(focus->why = shared ? shared : calloc(1, sizeof(*focus->why)));
+	if (!is_ready)
+		return lm_fail_memory(err);
+	return shared ? 0 : lm_why_init(focus->why, subject, settings, err);
 }
 
 int lm_focus_init(struct lm_focus *focus, const struct lm_subject *subject,
@@ -88,9 +91,10 @@ void lm_focus_deinit(struct lm_focus *focus)
 		lm_vec_deinit(&thread->states);
 	}
 	lm_vec_deinit(&focus->threads);
-	if (focus->why)
+	if (focus->why && focus->why != focus->catalog->page_why) {
 		lm_why_deinit(focus->why);
-	free(focus->why);
+		free(focus->why);
+	}
 	lm_vec_deinit(&focus->spells);
 	free(focus->first_spells);
 	free(focus->thread_places);

@@ -170,7 +170,11 @@ int lm_repeats_init_loaded(struct lm_repeats *repeats, const struct lm_catalog *
 {
 	*repeats = (struct lm_repeats){ .catalog = catalog };
 	struct repeat_job job = { 0 };
-	analyse(catalog, trace, &job);
+	if (catalog->page_why)
+		job.is_fatal = lm_result_create(catalog->page_why->subject, catalog, &job.err,
+						&job.result);
+	else
+		analyse(catalog, trace, &job);
 	return gather(repeats, &job, 1, err);
 }
 

@@ -6,6 +6,14 @@
 #include "analysis/result_parts.h"
 #include "analysis/tables/window_tables.h"
 
+static int find_culprits(const struct lm_focus *focus, struct lm_error *err,
+			 struct lm_result *result, struct lm_findings *findings)
+{
+	return focus->catalog->page_why
+		       ? 0
+		       : lm_culprits_attach(focus, &result->explanation.kept, err, findings);
+}
+
 static int find_markers(const struct lm_focus *focus, struct lm_error *err,
 			struct lm_result *result)
 {
@@ -13,9 +21,7 @@ static int find_markers(const struct lm_focus *focus, struct lm_error *err,
 	result->domain_was_seen = lm_arena_alloc(&result->arena, (domains + 1) * sizeof(bool));
 	bool has_room = result->domain_was_seen &&
 			lm_markers_find(focus, result->domain_was_seen, &result->markers);
-	return has_room
-		       ? lm_culprits_attach(focus, &result->explanation.kept, err, &result->markers)
-		       : lm_fail_memory(err);
+	return has_room ? find_culprits(focus, err, result, &result->markers) : lm_fail_memory(err);
 }
 
 static int run_detectors(struct lm_focus *focus, struct lm_error *err, struct lm_result *result)
@@ -26,7 +32,7 @@ static int run_detectors(struct lm_focus *focus, struct lm_error *err, struct lm
 		rc = findings ? lm_detect(focus, &focus->catalog->detectors.items[i], err, findings)
 			      : lm_fail_memory(err);
 		if (!rc)
-			rc = lm_culprits_attach(focus, &result->explanation.kept, err, findings);
+			rc = find_culprits(focus, err, result, findings);
 	}
 	return !rc && lm_names_failed(&focus->names) ? lm_fail_memory(err) : rc;
 }
@@ -45,10 +51,12 @@ int lm_result_create(const struct lm_subject *subject, const struct lm_catalog *
 		rc = find_markers(&focus, err, result);
 	if (!rc)
 		rc = run_detectors(&focus, err, result);
-	if (!rc && !lm_measures_find(&focus, result->measures))
-		rc = lm_fail_memory(err);
-	if (!rc)
-		rc = lm_scopes_explain(&focus, err, result);
+	for (size_t i = 0; catalog->page_why && i < LM_MEASURED_SOURCES; i++)
+		result->measures[i].status = LM_STATUS_UNAVAILABLE;
+	if (!rc && !catalog->page_why)
+		rc = lm_measures_find(&focus, result->measures)
+			     ? lm_scopes_explain(&focus, err, result)
+			     : lm_fail_memory(err);
 	if (!rc)
 		rc = lm_origins_find(&focus, err, result);
 	result->has_method_names = subject->trace->source->methods.methods.count;

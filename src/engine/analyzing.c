@@ -174,16 +174,22 @@ int lm_analyzing_write_page(struct lm_reply *reply, const char *title, FILE *out
 	/* The other repeats may have overruled its own choice. */
 	if (reply->repeats.results.count > 1 && result->process_name)
 		settings.process = result->process_name;
-	const struct lm_timeline timeline = { reply->loaded ? reply->loaded->trace : again,
-					      title ? title : basename(result->trace),
-					      &reply->repeats,
-					      result,
-					      reply->document,
-					      &why };
-	if (!rc && !(rc = lm_subject_init(&subject, timeline.trace, &settings, err)))
+	struct lm_timeline timeline = { reply->loaded ? reply->loaded->trace : again,
+					title ? title : basename(result->trace),
+					&reply->repeats,
+					result,
+					reply->document,
+					&why };
+	if (reply->loaded)
+		rc = lm_loaded_why(reply->loaded, &settings, err, &timeline.why);
+	else if (!rc && !(rc = lm_subject_init(&subject, again, &settings, err)))
 		rc = lm_why_init(&why, &subject, &settings, err);
+	if (!rc && !reply->page_body)
+		rc = lm_timeline_body_create(timeline.trace, err, &reply->page_body);
 	if (!rc)
-		rc = lm_timeline_write(&timeline, out, err);
+		rc = lm_timeline_write(&timeline, reply->page_body, out, err);
+	lm_timeline_body_destroy(reply->page_body);
+	reply->page_body = NULL;
 	lm_why_deinit(&why);
 	lm_subject_deinit(&subject);
 	lm_trace_destroy(again);

@@ -100,6 +100,7 @@ void lm_reply_destroy(struct lm_reply *reply)
 		return;
 	if (reply->state)
 		reply->free_state(reply->state);
+	lm_timeline_body_destroy(reply->page_body);
 	lm_buf_deinit(&reply->text);
 	lm_repeats_deinit(&reply->repeats);
 	lm_loaded_close(reply->loaded);

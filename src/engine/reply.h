@@ -5,6 +5,7 @@
 #include "analysis/repeats.h"
 #include "engine/loaded.h"
 #include "engine/settings.h"
+#include "page/timeline.h"
 #include "render/text_page.h"
 
 /* All of it is freed with the reply, so a command may return at any point. */
@@ -24,7 +25,8 @@ struct lm_reply {
 	const char *found_input;
 	int (*write_page)(struct lm_reply *reply, const char *title, FILE *out,
 			  struct lm_error *err);
-	void *state; /* the command's own */
+	struct lm_timeline_body *page_body; /* if the command made it ahead */
+	void *state;			    /* the command's own */
 	void (*free_state)(void *state);
 };
 

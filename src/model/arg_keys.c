@@ -107,10 +107,12 @@ int lm_arg_keys_extend(struct lm_arg_keys *keys, struct lm_trace *trace,
 	size_t known = keys->shape_of_set.count;
 	bool lacks_events = trace->kernel_event_count && !trace->kernel_events.table.count;
 	bool reads_events = lacks_events && known == sets->first_pieces.count;
+	pthread_mutex_lock(&trace->decoding);
 	int rc = reads_events ? lm_source_read(trace->source, &learner->sink, err) : 0;
 	for (size_t set = known; !rc && set < sets->first_pieces.count; set++)
 		rc = add_set(learner, &sets->first_pieces.items[set], sets->compact_events.items,
 			     err);
+	pthread_mutex_unlock(&trace->decoding);
 	if (!rc)
 		rc = lm_source_check(trace->source, err);
 	if (rc)

@@ -202,14 +202,16 @@ bool lm_trace_unchecked_args(struct lm_trace *trace, uint32_t arg_set_id, struct
 {
 	const struct lm_arg_sets *sets = trace->arg_sets;
 	lm_arg_list_clear(out);
-	if (arg_set_id >= sets->first_pieces.count)
-		return false;
 	bool reads_input = false;
-	for (const struct lm_args_piece *piece = &sets->first_pieces.items[arg_set_id]; piece;
-	     piece = lm_args_next(sets, piece)) {
+	pthread_mutex_lock(&trace->decoding);
+	const struct lm_args_piece *piece = arg_set_id < sets->first_pieces.count
+						    ? &sets->first_pieces.items[arg_set_id]
+						    : NULL;
+	for (; piece; piece = lm_args_next(sets, piece)) {
 		lm_args_put(trace, piece, sets->compact_events.items, out);
 		reads_input |= piece->kind == LM_ARGS_SOURCE;
 	}
+	pthread_mutex_unlock(&trace->decoding);
 	return reads_input;
 }
 

@@ -72,6 +72,7 @@ int lm_trace_list_kernel_events(struct lm_trace *trace, struct lm_trace_check ch
 	size_t slice_sets = trace->arg_sets->first_pieces.count;
 	size_t compact_events = trace->arg_sets->compact_events.count;
 	struct lister lister = { .sink = { list_events }, .trace = trace, .check = check };
+	pthread_mutex_lock(&trace->decoding);
 	int rc = lm_source_read(trace->source, &lister.sink, err);
 	lm_map_deinit(&lister.utids);
 	if (rc) {
@@ -79,5 +80,6 @@ int lm_trace_list_kernel_events(struct lm_trace *trace, struct lm_trace_check ch
 		trace->arg_sets->first_pieces.count = slice_sets;
 		trace->arg_sets->compact_events.count = compact_events;
 	}
+	pthread_mutex_unlock(&trace->decoding);
 	return rc;
 }

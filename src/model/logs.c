@@ -39,6 +39,7 @@ int lm_trace_read_logs(struct lm_trace *trace, struct lm_error *err)
 	bool is_kept = lm_table_enable(&logs->table, &logs->tag) &&
 		       lm_table_enable(&logs->table, &logs->msg);
 	struct lm_arg_list args = { 0 };
+	pthread_mutex_lock(&trace->decoding);
 	for (uint32_t row = 0; is_kept && row < logs->table.count; row++) {
 		lm_arg_list_clear(&args);
 		lm_source_args(trace->source, (lm_args_ref)logs->args[row], &args);
@@ -48,6 +49,7 @@ int lm_trace_read_logs(struct lm_trace *trace, struct lm_error *err)
 			take_message(trace, row, &args);
 		is_kept = !args.failed;
 	}
+	pthread_mutex_unlock(&trace->decoding);
 	lm_arg_list_deinit(&args);
 	return is_kept && !lm_strings_failed(trace->strings) ? lm_source_check(trace->source, err)
 							     : lm_fail_memory(err);

@@ -29,6 +29,7 @@ struct lm_trace *lm_trace_create_empty(struct lm_source *source)
 	struct lm_trace *trace = calloc(1, sizeof(*trace));
 	if (!trace)
 		return NULL;
+	pthread_mutex_init(&trace->decoding, NULL);
 	trace->arg_sets = calloc(1, sizeof(*trace->arg_sets));
 	trace->emitters = calloc(1, sizeof(*trace->emitters));
 	if (!trace->arg_sets || !trace->emitters || !init_tables(trace)) {
@@ -87,6 +88,7 @@ void lm_trace_destroy(struct lm_trace *trace)
 #define LM_TABLE_LIKE LM_TABLE
 #include "model/tables.def"
 	lm_source_destroy(trace->source);
+	pthread_mutex_destroy(&trace->decoding);
 	free(trace);
 }
 

@@ -1,7 +1,7 @@
 /* trace.h - a trace in memory, as tables.
  *
- * Once loaded the tables do not change, and any thread may read them. The two functions that
- * decode on demand (arguments, kernel events) are for one thread at a time.
+ * Once loaded the tables do not change, and any thread may read them. What decodes on demand
+ * (arguments, kernel events, logs) takes turns, by `decoding`.
  */
 #ifndef LM_TRACE_H
 #define LM_TRACE_H
@@ -23,6 +23,7 @@ struct lm_trace {
 	uint64_t event_counts[LM_EVENT_KINDS]; /* tells which data sources were recorded */
 	uint64_t kernel_event_count;	       /* the rows that kernel_events has or will have */
 
+	pthread_mutex_t decoding;
 	struct lm_arg_sets *arg_sets;
 	struct lm_emitter_log *emitters;
 };

@@ -152,10 +152,21 @@ int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, lm_p
 		 struct lm_error *err)
 {
 	struct arg_packer packer = { pack, trace, most, err, .pack_others = pack_others };
-	lm_interner_init(&packer.interner, pack->strings);
+	/* An analysis that runs meanwhile asks the trace's pool which names the trace has. */
+	struct lm_strings *strings = lm_strings_create();
+	if (!strings)
+		return lm_fail_memory(err);
+	lm_interner_init(&packer.interner, strings);
 	lm_parallel_for(2, lm_worker_count(trace->source->options.threads), work, &packer);
+	struct lm_pack_pool own = pack->pool;
+	pack->pool = (struct lm_pack_pool){ strings };
 	if (!packer.rc)
 		pack_fields(&packer);
+	pack->failed |= lm_strings_failed(strings);
+	pack->has_origins = lm_strings_find(strings, lm_span_of("source.file_name"));
+	lm_vec_deinit(&pack->pool.numbers);
+	pack->pool = own;
+	lm_strings_destroy(strings);
 	lm_vec_deinit(&packer.slice_shapes);
 	lm_vec_for_each(struct arg_field, field, &packer.fields)
 		lm_vec_deinit(&field->values);

@@ -51,7 +51,10 @@ int lm_comparison_write_page(const struct lm_comparison_input *input, FILE *out,
 	json_decref(comparison);
 	json_decref(sides);
 	const struct lm_html_part parts[] = { { "comparison", &text }, { "measured", &measured } };
-	rc = lm_html_write(out, "comparison", parts, LM_COUNT(parts), err);
+	struct lm_html_data data = { 0 };
+	lm_html_add(&data, parts, LM_COUNT(parts));
+	rc = lm_html_write(out, "comparison", &data, err);
+	lm_html_data_deinit(&data);
 	lm_buf_deinit(&text);
 	lm_buf_deinit(&measured);
 	return rc;

@@ -44,7 +44,8 @@ static void pack_values(struct lm_pack *pack, const struct lm_counters *counters
 		}
 		text.size = 0;
 		lm_buf_put_double(&text, isfinite(value) ? value : 0);
-		lm_pack_put(pack, lm_pack_text(pack, lm_intern(pack->strings, lm_buf_span(&text))));
+		lm_pack_put(pack,
+			    lm_pack_text(pack, lm_intern(pack->pool.strings, lm_buf_span(&text))));
 	}
 	lm_pack_end(pack, "counter.value", LM_CODING_DELTA);
 	pack->failed |= text.failed;

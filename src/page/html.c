@@ -7,13 +7,12 @@
 #include "base/embedded.h"
 #include "base/parallel.h"
 #include "base/path.h"
-#include "base/vec.h"
 
 /* Parts are deflated in pieces of this size, side by side. */
 #define PIECE_SIZE ((size_t)1 << 20)
 #define DEFLATE_LEVEL 4
 
-struct html_piece {
+struct lm_html_piece {
 	const char *part;
 	struct lm_span bytes;
 	struct lm_buf element;
@@ -22,7 +21,7 @@ struct html_piece {
 static void encode_piece(void *pieces, size_t job, unsigned worker)
 {
 	(void)worker;
-	struct html_piece *piece = (struct html_piece *)pieces + job;
+	struct lm_html_piece *piece = (struct lm_html_piece *)pieces + job;
 	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
 	size_t bound = libdeflate_zlib_compress_bound(NULL, piece->bytes.size);
 	struct lm_buf deflated = { 0 };
@@ -74,47 +73,48 @@ static void put_head(struct lm_buf *out, const char *program, struct lm_span scr
 	lm_buf_append(out, lm_html_file(program, "html"));
 }
 
-static int write_pieces(FILE *out, const char *program, const struct html_piece *pieces,
-			size_t count, struct lm_error *err)
+int lm_html_write(FILE *out, const char *program, const struct lm_html_data *data,
+		  struct lm_error *err)
 {
 	struct lm_span script = lm_html_file(program, "js");
 	struct lm_buf head = { 0 };
 	put_head(&head, program, script);
-	bool failed = head.failed;
-	for (size_t i = 0; i < count; i++)
-		failed |= pieces[i].element.failed;
+	bool failed = head.failed || data->failed;
+	lm_vec_for_each(const struct lm_html_piece, piece, &data->pieces)
+		failed |= piece->element.failed;
 
 	if (!failed) {
 		fwrite(head.data, 1, head.size, out);
-		for (size_t i = 0; i < count; i++)
-			fwrite(pieces[i].element.data, 1, pieces[i].element.size, out);
+		lm_vec_for_each(const struct lm_html_piece, piece, &data->pieces)
+			fwrite(piece->element.data, 1, piece->element.size, out);
 		fprintf(out, "<script type=\"module\">%.*s</script>\n", LM_SPAN_ARG(script));
 	}
 	lm_buf_deinit(&head);
 	return failed ? lm_fail_memory(err) : 0;
 }
 
-int lm_html_write(FILE *out, const char *program, const struct lm_html_part *parts, size_t count,
-		  struct lm_error *err)
+void lm_html_add(struct lm_html_data *data, const struct lm_html_part *parts, size_t count)
 {
-	LM_VEC(struct html_piece) pieces = { 0 };
-	bool has_room = true;
+	size_t first = data->pieces.count;
 	for (const struct lm_html_part *part = parts; part < parts + count; part++) {
-		has_room &= !part->bytes->failed;
-		for (size_t at = 0; has_room && at < part->bytes->size; at += PIECE_SIZE) {
+		data->failed |= part->bytes->failed;
+		for (size_t at = 0; !data->failed && at < part->bytes->size; at += PIECE_SIZE) {
 			struct lm_span bytes = { part->bytes->data + at,
 						 LM_MIN(part->bytes->size - at, PIECE_SIZE) };
-			has_room = lm_vec_append(&pieces, (struct html_piece){ part->name, bytes });
+			data->failed = !lm_vec_append(&data->pieces,
+						      (struct lm_html_piece){ part->name, bytes });
 		}
 	}
-	if (has_room)
-		lm_parallel_for(pieces.count, lm_worker_count(0), encode_piece, pieces.items);
-	int rc = has_room ? write_pieces(out, program, pieces.items, pieces.count, err)
-			  : lm_fail_memory(err);
-	lm_vec_for_each(struct html_piece, piece, &pieces)
+	if (!data->failed && data->pieces.count > first)
+		lm_parallel_for(data->pieces.count - first, lm_worker_count(0), encode_piece,
+				data->pieces.items + first);
+}
+
+void lm_html_data_deinit(struct lm_html_data *data)
+{
+	lm_vec_for_each(struct lm_html_piece, piece, &data->pieces)
 		lm_buf_deinit(&piece->element);
-	lm_vec_deinit(&pieces);
-	return rc;
+	lm_vec_deinit(&data->pieces);
 }
 
 bool lm_html_is_page(const char *path)

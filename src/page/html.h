@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/vec.h"
 #include "wire/buf.h"
 
 /* How every page begins. */
@@ -23,8 +24,18 @@ struct lm_html_part {
 /* viewer/NAME.EXTENSION, which mk/viewer.mk embeds. */
 struct lm_span lm_html_file(const char *name, const char *extension);
 
+/* Parts, encoded. A zeroed struct has none. Failure is sticky. */
+struct lm_html_data {
+	LM_VEC(struct lm_html_piece) pieces;
+	bool failed;
+};
+
+/* A part that is added again goes on where it ended. */
+void lm_html_add(struct lm_html_data *data, const struct lm_html_part *parts, size_t count);
+void lm_html_data_deinit(struct lm_html_data *data);
+
 /* `program` is "timeline" or "comparison". Write errors are left on the stream. */
-int lm_html_write(FILE *out, const char *program, const struct lm_html_part *parts, size_t count,
+int lm_html_write(FILE *out, const char *program, const struct lm_html_data *data,
 		  struct lm_error *err);
 
 /* Whether lagmap wrote this file. Other HTML may be a recording, such as Systrace's, and perhaps

@@ -10,13 +10,13 @@
 
 void lm_pack_init(struct lm_pack *pack, struct lm_strings *strings, int64_t origin)
 {
-	*pack = (struct lm_pack){ .strings = strings, .origin = origin, .columns = json_array() };
+	*pack = (struct lm_pack){ { strings }, .origin = origin, .columns = json_array() };
 }
 
 void lm_pack_deinit(struct lm_pack *pack)
 {
 	lm_vec_deinit(&pack->values);
-	lm_vec_deinit(&pack->text_numbers);
+	lm_vec_deinit(&pack->pool.numbers);
 	lm_buf_deinit(&pack->heads);
 	lm_buf_deinit(&pack->tails);
 	lm_buf_deinit(&pack->texts);
@@ -81,15 +81,15 @@ int64_t lm_pack_time(const struct lm_pack *pack, int64_t ts)
 
 int64_t lm_pack_text(struct lm_pack *pack, lm_str text)
 {
-	while (text >= pack->text_numbers.count && !pack->failed)
-		pack->failed = !lm_vec_append(&pack->text_numbers, 0);
+	while (text >= pack->pool.numbers.count && !pack->failed)
+		pack->failed = !lm_vec_append(&pack->pool.numbers, 0);
 	if (text == LM_STR_NULL || pack->failed)
 		return LM_PACK_NULL;
-	uint32_t *number = &pack->text_numbers.items[text];
+	uint32_t *number = &pack->pool.numbers.items[text];
 	if (!*number) {
 		if (pack->text_count)
 			lm_buf_putc(&pack->texts, ',');
-		lm_escape_json(&pack->texts, lm_str_span(pack->strings, text));
+		lm_escape_json(&pack->texts, lm_str_span(pack->pool.strings, text));
 		*number = ++pack->text_count;
 	}
 	return *number - 1;

@@ -25,15 +25,20 @@ enum lm_coding {
 	LM_CODING_DELTA, /* for values that are near the one before, or may be negative */
 };
 
-struct lm_pack {
+struct lm_pack_pool {
 	struct lm_strings *strings;
-	int64_t origin;		       /* the time that the page counts from */
-	LM_VEC(int64_t) values;	       /* of the column that is being made */
-	LM_VEC(uint32_t) text_numbers; /* by lm_str: its number plus one, or 0 */
+	LM_VEC(uint32_t) numbers; /* by lm_str: its text's number plus one, or 0 */
+};
+
+struct lm_pack {
+	struct lm_pack_pool pool;
+	int64_t origin;		/* the time that the page counts from */
+	LM_VEC(int64_t) values; /* of the column that is being made */
 	uint32_t text_count;
 	struct lm_buf heads, tails;
 	struct lm_buf texts; /* JSON strings with commas between them */
 	json_t *columns;     /* [name, count, divisor, is delta-coded] of each, in order */
+	bool has_origins;    /* whether some slice's arguments may say where its code is */
 	bool failed;
 };
 

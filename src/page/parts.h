@@ -27,8 +27,7 @@ int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, lm_p
 /* Returns what the manifest says of the blocks; NULL when out of memory. */
 json_t *lm_pack_blocks(struct lm_pack *pack, const struct lm_rt_ledger *ledger);
 
-/* Gives what the manifest says of the episodes; NULL when out of memory. It reads the names of the
- * arguments, so those come first. */
+/* Gives what the manifest says of the episodes; NULL when out of memory. */
 int lm_pack_why(struct lm_pack *pack, const struct lm_timeline *timeline, struct lm_error *err,
 		json_t **ret);
 

@@ -36,9 +36,10 @@ static void put_site(struct lm_pack *pack, struct lm_frame_site site, const json
 	const json_t *place = json_array_get(json_object_get(function, "places"), 0);
 	lm_str name = site.name.shown;
 	if (function)
-		site.name.shown = lm_intern_text(pack->strings, lm_json_text_at(function, "name"));
+		site.name.shown =
+			lm_intern_text(pack->pool.strings, lm_json_text_at(function, "name"));
 	if (lm_json_text_at(place, "file")) {
-		site.file = lm_intern_text(pack->strings, lm_json_text_at(place, "file"));
+		site.file = lm_intern_text(pack->pool.strings, lm_json_text_at(place, "file"));
 		site.line = (int32_t)json_integer_value(json_object_get(place, "line"));
 	}
 	const lm_str texts[] = { site.outermost.shown == name ? site.name.shown
@@ -63,8 +64,9 @@ int lm_pack_sites(struct lm_pack *pack, const struct lm_why *why, struct lm_plac
 	LM_VEC(struct lm_hot_function) functions = { 0 };
 	bool has_room = true;
 	for (size_t i = 0; has_room && i < count; i++)
-		has_room = !is_placed(&why->sites[i]) ||
-			   lm_vec_append(&functions, function_at(pack->strings, &why->sites[i]));
+		has_room =
+			!is_placed(&why->sites[i]) ||
+			lm_vec_append(&functions, function_at(pack->pool.strings, &why->sites[i]));
 	/* They are placed as the functions of one cause. */
 	const struct lm_cause cause = { .functions = functions.items,
 					.function_count = functions.count };

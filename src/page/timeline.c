@@ -1,6 +1,7 @@
 #include "page/timeline.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/sort.h"
 #include "page/html.h"
@@ -174,59 +175,86 @@ static void pack_tables(struct lm_pack *pack, const struct lm_trace *trace)
 	lm_pack_samples(pack, trace);
 }
 
-static int pack_trace(struct lm_pack *pack, struct lm_trace *trace, struct lm_error *err)
+struct lm_timeline_body {
+	struct lm_pack pack;
+	json_t *blocks;
+	struct lm_html_data data;
+};
+
+/* Encodes what was packed since the last time. */
+static void flush(struct lm_timeline_body *body)
 {
-	int rc = lm_pack_args(pack, trace, MOST_ARGUMENTS, pack_tables, err);
-	if (!rc && pack->texts.size > MOST_TEXT_BYTES)
-		rc = lm_page_refuse(trace, "bytes of names", MOST_TEXT_BYTES, err);
-	return rc;
+	struct lm_pack *pack = &body->pack;
+	const struct lm_html_part parts[] = { { "texts", &pack->texts },
+					      { "heads", &pack->heads },
+					      { "tails", &pack->tails } };
+	lm_html_add(&body->data, parts, LM_COUNT(parts));
+	pack->texts.size = pack->heads.size = pack->tails.size = 0;
 }
 
-static int write_pack(const struct lm_pack *pack, const struct lm_timeline *timeline,
-		      json_t *blocks, json_t *why, FILE *out, struct lm_error *err)
+int lm_timeline_body_create(struct lm_trace *trace, struct lm_error *err,
+			    struct lm_timeline_body **ret)
 {
-	json_t *manifest = make_manifest(pack, timeline, blocks, why);
-	struct lm_buf text = { .failed = !manifest || pack->failed ||
-					 lm_strings_failed(pack->strings) };
-	if (manifest)
-		lm_json_dump(manifest, &text);
-	json_decref(manifest);
-	struct lm_buf worst = { 0 };
-	lm_page_put_worst(pack, timeline, &worst);
-	struct lm_buf program = { 0 };
-	lm_buf_append(&program, lm_html_file("why", "wasm"));
-	const struct lm_html_part parts[] = {
-		{ "manifest", &text },	   { "worst", &worst },	      { "texts", &pack->texts },
-		{ "heads", &pack->heads }, { "tails", &pack->tails }, { "why", &program },
-	};
-	int rc = lm_html_write(out, "timeline", parts, LM_COUNT(parts), err);
-	lm_buf_deinit(&program);
-	lm_buf_deinit(&worst);
-	lm_buf_deinit(&text);
-	return rc;
-}
-
-int lm_timeline_write(const struct lm_timeline *timeline, FILE *out, struct lm_error *err)
-{
-	struct lm_trace *trace = timeline->trace;
 	struct lm_rt_ledger *ledger;
 	int rc = lm_timeline_check(trace, err);
 	if (rc || (rc = lm_rt_ledger_create(trace, err, &ledger)))
 		return rc;
-
-	int64_t origin = find_origin(trace), first_block = lm_page_first_block(ledger);
-	struct lm_pack pack;
-	lm_pack_init(&pack, trace->strings, LM_MIN(origin, first_block));
-	json_t *blocks = lm_pack_blocks(&pack, ledger);
+	struct lm_timeline_body *body = calloc(1, sizeof(*body));
+	if (body) {
+		int64_t origin = find_origin(trace), first_block = lm_page_first_block(ledger);
+		lm_pack_init(&body->pack, trace->strings, LM_MIN(origin, first_block));
+		body->blocks = lm_pack_blocks(&body->pack, ledger);
+	}
 	lm_rt_ledger_destroy(ledger);
-	rc = pack_trace(&pack, trace, err);
+	if (!body)
+		return lm_fail_memory(err);
+	rc = lm_pack_args(&body->pack, trace, MOST_ARGUMENTS, pack_tables, err);
+	if (!rc && body->pack.texts.size > MOST_TEXT_BYTES)
+		rc = lm_page_refuse(trace, "bytes of names", MOST_TEXT_BYTES, err);
+	if (rc) {
+		lm_timeline_body_destroy(body);
+		return rc;
+	}
+	flush(body);
+	*ret = body;
+	return 0;
+}
+
+void lm_timeline_body_destroy(struct lm_timeline_body *body)
+{
+	if (!body)
+		return;
+	lm_pack_deinit(&body->pack);
+	json_decref(body->blocks);
+	lm_html_data_deinit(&body->data);
+	free(body);
+}
+
+int lm_timeline_write(const struct lm_timeline *timeline, struct lm_timeline_body *body, FILE *out,
+		      struct lm_error *err)
+{
+	struct lm_pack *pack = &body->pack;
 	json_t *why = NULL;
-	if (!rc)
-		rc = lm_pack_why(&pack, timeline, err, &why);
-	if (!rc)
-		rc = write_pack(&pack, timeline, blocks, why, out, err);
+	int rc = lm_pack_why(pack, timeline, err, &why);
+	if (rc)
+		return rc;
+	json_t *manifest = make_manifest(pack, timeline, body->blocks, why);
 	json_decref(why);
-	json_decref(blocks);
-	lm_pack_deinit(&pack);
-	return rc;
+	struct lm_buf text = { .failed = !manifest || pack->failed ||
+					 lm_strings_failed(pack->pool.strings) };
+	if (manifest)
+		lm_json_dump(manifest, &text);
+	json_decref(manifest);
+	struct lm_buf worst = { 0 }, program = { 0 };
+	lm_page_put_worst(pack, timeline, &worst);
+	lm_buf_append(&program, lm_html_file("why", "wasm"));
+	const struct lm_html_part parts[] = { { "manifest", &text },
+					      { "worst", &worst },
+					      { "why", &program } };
+	flush(body);
+	lm_html_add(&body->data, parts, LM_COUNT(parts));
+	lm_buf_deinit(&program);
+	lm_buf_deinit(&worst);
+	lm_buf_deinit(&text);
+	return lm_html_write(out, "timeline", &body->data, err);
 }

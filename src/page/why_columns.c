@@ -17,7 +17,7 @@
 
 static int64_t text_of(struct lm_pack *pack, const char *text)
 {
-	return lm_pack_text(pack, text ? lm_intern_text(pack->strings, text) : LM_STR_NULL);
+	return lm_pack_text(pack, text ? lm_intern_text(pack->pool.strings, text) : LM_STR_NULL);
 }
 
 static int64_t time_or_null(const struct lm_pack *pack, int64_t ts)
@@ -130,10 +130,9 @@ static void pack_episodes(struct lm_pack *pack, const struct lm_subject *subject
 }
 
 /* Of each name: where the slice itself says that it is, else just the name. */
-static int list_names(struct lm_trace *trace, struct lm_arena *arena, struct lm_error *err,
-		      struct lm_origins *names)
+static int list_names(struct lm_trace *trace, bool has_origins, struct lm_arena *arena,
+		      struct lm_error *err, struct lm_origins *names)
 {
-	bool has_origins = lm_strings_find(trace->strings, lm_span_of("source.file_name"));
 	bool *is_listed = lm_arena_alloc(arena, lm_strings_count(trace->strings));
 	struct lm_arg_list args = { 0 };
 	int rc = is_listed ? 0 : lm_fail_memory(err);
@@ -162,7 +161,7 @@ static int pack_places(struct lm_pack *pack, const struct lm_timeline *timeline,
 	struct lm_arena arena = { 0 };
 	struct lm_origins names = { 0 };
 	json_t *rows = NULL;
-	int rc = list_names(subject->trace, &arena, err, &names);
+	int rc = list_names(subject->trace, pack->has_origins, &arena, err, &names);
 	if (!rc)
 		rc = lm_report_place_names(&job, &names, err, &rows);
 	for (size_t i = 0; i < json_array_size(rows); i++) {

@@ -17,8 +17,8 @@ static void the_limit_counts_every_table_and_points_to_cut(void **state)
 	assert_int_equal(lm_timeline_check(&trace, &err), 0);
 
 	trace.samples.table.count++;
-	const struct lm_timeline timeline = { &trace };
-	assert_int_equal(lm_timeline_write(&timeline, NULL, &err), LM_EINPUT);
+	struct lm_timeline_body *body;
+	assert_int_equal(lm_timeline_body_create(&trace, &err, &body), LM_EINPUT);
 	assert_non_null(strstr(err.message, "huge.pftrace: too large for a page"));
 	assert_non_null(strstr(err.message, "over 20 million events"));
 	assert_non_null(strstr(err.message, "lagmap cut"));
