@@ -1,9 +1,10 @@
-"""The timeline page of a million slices, in headless Chromium, which draws without a GPU."""
+"""The timeline page of a million slices and of five, in headless Chromium, which draws without a GPU."""
 from __future__ import annotations
 
 import gzip
 import random
 import re
+import subprocess
 from pathlib import Path
 from typing import Iterator
 
@@ -70,8 +71,8 @@ def thread_lines(tid: int, count: int) -> Iterator[str]:
                f"tracing_mark_write: {marker}\n")
 
 
-def generate(bench: Bench) -> Path:
-    count = int(SLICES * bench.scale)
+def generate(bench: Bench, millions: int = 1) -> Path:
+    count = int(millions * SLICES * bench.scale)
     path = bench.folder / f"slices-{count}.txt.gz"
     if not path.exists():
         lines = [line for n in range(THREADS) for line in thread_lines(100 + n, count // THREADS)]
@@ -86,21 +87,34 @@ def bench_view(bench: Bench) -> None:
                               [bench.lagmap, "query", trace, "SELECT count(*) FROM slice"])
     print(f"view {trace.name}: {ours.seconds:.3f} s")
     bench.scores.add("time", ours.seconds / load.seconds, "x loading", 2)
-    code = len(re.sub(rb'<script type="text/plain".*\n', b"", page.read_bytes()))
-    bench.scores.add("viewer code", code / 1000, "KB", 150)
+    code = len(re.sub(rb'<script type="text/plain" data-part="(?!why|program).*\n', b"", page.read_bytes()))
+    bench.scores.add("viewer code", code / 1000, "KB", 250)
     bench.scores.add("data", (page.stat().st_size - code) / trace.stat().st_size,
                      "x the gzipped trace", 1)
 
     browser = Browser()
-    for name, (width, height, density) in SCREENS.items():
-        openings = []
+
+    def opening(width: int, height: int, density: int) -> float:
+        """Until the worst episode is drawn, with its answer."""
+        times = []
         for run in range(bench.runs):
             # Another set-up gets another tab, which has none of the code compiled.
-            browser.open(page, setup=f"{STOPWATCH}// {run}", deviceScaleFactor=density,
-                         viewport={"width": width, "height": height})
-            openings.append(browser.call("evaluate", "shownAt") / 1000)
-        redraws = browser.call("evaluate", ZOOM_IN)
+            browser.open(page, setup=f"{STOPWATCH}// {run} {page.stat().st_size}",
+                         deviceScaleFactor=density, viewport={"width": width, "height": height})
+            times.append(float(browser.call("evaluate", "shownAt")) / 1000)
+        return min(times)
+
+    for name, screen in SCREENS.items():
         print(f"the page at {name}")
-        bench.scores.add("opening", min(openings), "s", 2)
-        bench.scores.add("redraw", max(redraws), "ms at the slowest zoom", 16)
+        bench.scores.add("opening", opening(*screen), "s", 1)
+        with_chain = browser.call("evaluate", ZOOM_IN)
+        for key in ("Escape", "0"):
+            browser.call("keyboard.press", key)
+        bench.scores.add("redraw", max(with_chain + browser.call("evaluate", ZOOM_IN)),
+                         "ms at the slowest zoom", 16)
+
+    subprocess.run([bench.lagmap, "view", generate(bench, 5), "-o", page], check=True,
+                   capture_output=True)
+    print("the page of five times as many")
+    bench.scores.add("opening", opening(*SCREENS["1366x768"]), "s", 4)
     browser.close()

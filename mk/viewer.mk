@@ -2,7 +2,7 @@
 
 VIEWER_MODULES := $(sort $(shell find viewer -name '*.js'))
 VIEWER_FILES := $(sort $(wildcard viewer/*.css viewer/*.html)) \
-	$(BUILD)/./viewer/comparison.js $(BUILD)/./viewer/timeline.js $(BUILD)/./viewer/why.wasm
+	$(addprefix $(BUILD)/./viewer/,start.js comparison.js timeline.js why.wasm)
 
 EMBEDDED += $(VIEWER_FILES)
 $(BUILD)/embedded.c: $(VIEWER_FILES)

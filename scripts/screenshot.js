@@ -1,5 +1,5 @@
 // usage: node screenshot.js PAGE.html PICTURE.png
-// Takes the README's picture of the demo's page, after a click on a finding.
+// Takes the README's picture of the demo's page, with the chain of its worst episode.
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 
@@ -7,9 +7,6 @@ const [source, path] = process.argv.slice(2);
 const browser = await chromium.launch({ executablePath: '/usr/bin/chromium' });
 const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
 await page.goto(pathToFileURL(source).href);
-await page.click('.finding:has-text("load_cover")');
-await page.focus('#scroller');
-await page.keyboard.press('0');
-await page.mouse.move(0, 0);
+await page.waitForSelector('.cause');
 await page.screenshot({ path });
 await browser.close();

@@ -50,7 +50,11 @@ int lm_comparison_write_page(const struct lm_comparison_input *input, FILE *out,
 	lm_json_dump(sides, &measured);
 	json_decref(comparison);
 	json_decref(sides);
-	const struct lm_html_part parts[] = { { "comparison", &text }, { "measured", &measured } };
+	const struct lm_html_part parts[] = {
+		{ "comparison", &text },
+		{ "measured", &measured },
+		{ "program", .file = lm_html_file("comparison", "js") },
+	};
 	struct lm_html_data data = { 0 };
 	lm_html_add(&data, parts, LM_COUNT(parts));
 	rc = lm_html_write(out, "comparison", &data, err);

@@ -49,21 +49,28 @@ struct lm_span lm_html_file(const char *name, const char *extension)
 	return (struct lm_span){ file->text, file->size };
 }
 
-static void put_head(struct lm_buf *out, const char *program, struct lm_span script)
+static void put_hash(struct lm_buf *out, struct lm_span script)
 {
 	SHA2_CTX sha;
 	uint8_t digest[SHA256_DIGEST_LENGTH];
 	SHA256Init(&sha);
 	SHA256Update(&sha, (const uint8_t *)script.at, script.size);
 	SHA256Final(digest, &sha);
+	lm_buf_puts(out, " 'sha256-");
+	lm_base64_encode(out, digest, sizeof(digest));
+	lm_buf_putc(out, '\'');
+}
 
+static void put_head(struct lm_buf *out, const char *program)
+{
 	lm_buf_puts(out, LM_HTML_OPENING
 		    "<meta charset=\"utf-8\">\n"
 		    "<meta name=\"viewport\" content=\"width=device-width\">\n"
 		    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-		    "style-src 'unsafe-inline'; script-src 'wasm-unsafe-eval' 'sha256-");
-	lm_base64_encode(out, digest, sizeof(digest));
-	lm_buf_puts(out, "'\">\n<title>lagmap</title>\n<style>\n");
+		    "style-src 'unsafe-inline'; script-src 'wasm-unsafe-eval'");
+	put_hash(out, lm_html_file("start", "js"));
+	put_hash(out, lm_html_file(program, "js"));
+	lm_buf_puts(out, "\">\n<title>lagmap</title>\n<style>\n");
 	lm_buf_append(out, lm_html_file("base", "css"));
 	lm_buf_append(out, lm_html_file(program, "css"));
 	lm_buf_puts(out,
@@ -76,9 +83,9 @@ static void put_head(struct lm_buf *out, const char *program, struct lm_span scr
 int lm_html_write(FILE *out, const char *program, const struct lm_html_data *data,
 		  struct lm_error *err)
 {
-	struct lm_span script = lm_html_file(program, "js");
+	struct lm_span script = lm_html_file("start", "js");
 	struct lm_buf head = { 0 };
-	put_head(&head, program, script);
+	put_head(&head, program);
 	bool failed = head.failed || data->failed;
 	lm_vec_for_each(const struct lm_html_piece, piece, &data->pieces)
 		failed |= piece->element.failed;
@@ -97,10 +104,11 @@ void lm_html_add(struct lm_html_data *data, const struct lm_html_part *parts, si
 {
 	size_t first = data->pieces.count;
 	for (const struct lm_html_part *part = parts; part < parts + count; part++) {
-		data->failed |= part->bytes->failed;
-		for (size_t at = 0; !data->failed && at < part->bytes->size; at += PIECE_SIZE) {
-			struct lm_span bytes = { part->bytes->data + at,
-						 LM_MIN(part->bytes->size - at, PIECE_SIZE) };
+		struct lm_span whole = part->bytes ? lm_buf_span(part->bytes) : part->file;
+		data->failed |= part->bytes && part->bytes->failed;
+		for (size_t at = 0; !data->failed && at < whole.size; at += PIECE_SIZE) {
+			struct lm_span bytes = { whole.at + at,
+						 LM_MIN(whole.size - at, PIECE_SIZE) };
 			data->failed = !lm_vec_append(&data->pieces,
 						      (struct lm_html_piece){ part->name, bytes });
 		}

@@ -19,6 +19,7 @@
 struct lm_html_part {
 	const char *name;
 	const struct lm_buf *bytes; /* one that has failed fails the page */
+	struct lm_span file;	    /* serves if there is no buffer */
 };
 
 /* viewer/NAME.EXTENSION, which mk/viewer.mk embeds. */
@@ -34,7 +35,8 @@ struct lm_html_data {
 void lm_html_add(struct lm_html_data *data, const struct lm_html_part *parts, size_t count);
 void lm_html_data_deinit(struct lm_html_data *data);
 
-/* `program` is "timeline" or "comparison". Write errors are left on the stream. */
+/* `program` is "timeline" or "comparison", whose script must be the part "program". Write errors
+ * are left on the stream. */
 int lm_html_write(FILE *out, const char *program, const struct lm_html_data *data,
 		  struct lm_error *err);
 

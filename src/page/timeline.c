@@ -215,6 +215,9 @@ int lm_timeline_body_create(struct lm_trace *trace, struct lm_error *err,
 		lm_timeline_body_destroy(body);
 		return rc;
 	}
+	const struct lm_html_part code[] = { { "program", .file = lm_html_file("timeline", "js") },
+					     { "why", .file = lm_html_file("why", "wasm") } };
+	lm_html_add(&body->data, code, LM_COUNT(code));
 	flush(body);
 	*ret = body;
 	return 0;
@@ -245,15 +248,11 @@ int lm_timeline_write(const struct lm_timeline *timeline, struct lm_timeline_bod
 	if (manifest)
 		lm_json_dump(manifest, &text);
 	json_decref(manifest);
-	struct lm_buf worst = { 0 }, program = { 0 };
+	struct lm_buf worst = { 0 };
 	lm_page_put_worst(pack, timeline, &worst);
-	lm_buf_append(&program, lm_html_file("why", "wasm"));
-	const struct lm_html_part parts[] = { { "manifest", &text },
-					      { "worst", &worst },
-					      { "why", &program } };
+	const struct lm_html_part parts[] = { { "manifest", &text }, { "worst", &worst } };
 	flush(body);
 	lm_html_add(&body->data, parts, LM_COUNT(parts));
-	lm_buf_deinit(&program);
 	lm_buf_deinit(&worst);
 	lm_buf_deinit(&text);
 	return lm_html_write(out, "timeline", &body->data, err);

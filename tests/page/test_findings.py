@@ -153,7 +153,9 @@ class Findings(PageCase):
                                                     scheduled_ns=1070 + sequence)
         self.view(generation.counters())
         self.assertEqual(self.texts(".scale"), ["budget 5.33 ms"])
-        self.assertEqual(self.drawn(), ["cpu_admission"])
+        self.assertEqual(self.drawn()[:1], ["cpu_admission"])
+        self.assertEqual(self.texts(".label.gathered .name"), ["Blocks", "Critical path"])
+        self.assert_answers_as()
 
     def test_a_comparison_has_a_dot_for_each_repeat(self):
         name = "<img src=x onerror=alert(1)>"

@@ -47,8 +47,8 @@ class Navigation(PageCase):
         self.assertEqual((self.fragment(), len(self.texts(".cause")) > 1), (first, True))
 
     def test_a_link_keeps_the_search_the_code_and_the_top(self):
-        self.write("app.c", 'void f(void) {\n\tATRACE_BEGIN("100 level 29.");\n}\n')
-        self.view(tall(), "--root", ".", viewport=SMALL)
+        self.write("app.c", 'void f(void) {\n\tATRACE_BEGIN("checkout");\n}\n')
+        self.view(tall().slice(140, 700, MAIN, "checkout"), "--root", ".", viewport=SMALL)
         self.browser.call("fill", "#search", "level 2&=%")
         self.click("[data-detector=main_thread_block] .finding")
         self.browser.call("evaluate", "document.getElementById('scroller').scrollTop = 0")

@@ -86,7 +86,7 @@ class Timeline(PageCase):
         self.assertEqual(self.each(".call", "e.title"), [
             "All slices: 700 ms, 100%", "outer: 700 ms, 100%", "load 2: 200 ms, 29%",
             "load 1: 100 ms, 14%", "parse: 50 ms, 7.1%"])
-        self.click(".call:text('load 2')")
+        self.click(".call:has-text('load 2')")
         self.assertEqual(self.each(".call", "e.style.width"), ["100%", "100%", "100%", "25%"])
 
     def test_a_slice_tells_its_states_and_leads_to_its_waker(self):
@@ -181,7 +181,8 @@ class Timeline(PageCase):
         self.press("m", "m")
         self.assertEqual(self.fragment(), kept)
         self.go("view=9,1,x&slice=999&value=-3&block=0&rows=1e9&pinned=77777&range=5&top=-1")
-        self.assertEqual(list(self.fragment()), ["view", "top"])
+        self.assertEqual(self.texts("#link-notice code"),
+                         ["view=9,1,x", "range=5", "slice=999", "value=-3", "block=0"])
 
     def test_nanoseconds_survive_months_of_uptime(self):
         boot = 200 * 86400 * 10**9 + 123_456_789
@@ -226,7 +227,7 @@ class Timeline(PageCase):
         self.go("range=0,1000")
         self.assertEqual(self.table()[0][0], HOSTILE)
         self.click(".tab:text('Flame graph')")
-        self.assertIn(HOSTILE, self.texts(".call"))
+        self.assertIn(HOSTILE, self.texts(".call .name"))
         self.assertEqual(self.browser.call("title"), f"{trace} · lagmap")
         self.assertEqual(self.texts("img"), [])
 

@@ -6,7 +6,7 @@ from support.case import ROOT, Case
 from support.reports import app_trace
 
 DEMO = ROOT / "examples/gallery.trace.gz"
-DATA = re.compile(r'<script type="text/plain".*\n')
+DATA = re.compile(r'<script type="text/plain" data-part="(?!why|program).*\n')
 
 
 class View(Case):

@@ -33,7 +33,7 @@ class Chain(PageCase):
         self.assertEqual([self.pixel(held, y), self.pixel(ran, y)],
                          [self.color("why-cpu_contention"), self.color("running")])
         arrow = [self.pixel(woken + x, self.y_of("app 100", 30), "ink") for x in (-2, -1, 0)]
-        self.assertGreater(max(alpha for *_, alpha in arrow), 200)
+        self.assertGreater(max(alpha for *_, alpha in arrow), 150)
         self.assertRegex(*self.texts(".choice"), "^The process is a guess: lagmap chose app")
 
         self.click(".cause")

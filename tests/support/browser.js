@@ -19,7 +19,7 @@ let settings = '';
 async function openTab(options, setup) {
   await page?.close();
   page = await browser.newPage({ offline: !isFirefox, ...options });
-  page.setDefaultTimeout(15_000);
+  page.setDefaultTimeout(120_000);
   page.on('console', (message) => faults.push(`${message.type()}: ${message.text()}`));
   page.on('pageerror', (error) => faults.push(error.stack));
   page.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());

@@ -38,7 +38,6 @@ export async function openPage(show) {
   const status = byId('status');
   status.textContent = 'Opening…';
   try {
-    if (!('DecompressionStream' in window)) throw new Error('this browser is too old');
     await show();
     status.remove();
   } catch (error) {

@@ -199,9 +199,11 @@ export class Chain {
     const { frames } = tree.trace;
     /** The frame that it is about, if any. */
     this.frame = episode?.kind.endsWith('frame') ? frames.ofSlice(episode.slice) : undefined;
-    const frameRow = this.frame === undefined ? undefined : tree.frameItem(this.frame)?.row;
+    const subject = this.frame !== undefined ? tree.frameItem(this.frame)?.row
+      : episode?.kind === 'missed_block' && tree.blockRows.find(({ lane }) => lane
+        .between(answer.from, answer.to).some((id) => tree.trace.blocks.cause[id]));
     /** From top to bottom. */
-    this.rows = [...frameRow ? [frameRow] : [], tree.pathRow,
+    this.rows = [...subject ? [subject] : [], tree.pathRow,
       ...[...this.threads.values()].map(({ row }) => row)];
     this.span = this.frame === undefined ? answer : frames.span(this.frame);
     if (this.frame !== undefined) this.deadline = frames.deadline[this.frame];
