@@ -298,15 +298,19 @@ static void test_schemas_follow_the_descriptions(void **state)
 	(void)state;
 	json_t *schema = lm_command_schema(&lm_command_compare), *out = NULL;
 	const char *required, *after, *floor, *set;
-	assert_int_equal(json_unpack(schema, "{s[s!] s{s{ss} s{ss} s{s{ss}} s?o}}", "required",
-				     &required, "properties", "after", "type", &after, "floor-ms",
-				     "type", &floor, "set", "items", "type", &set, "out", &out),
+	assert_int_equal(json_unpack(schema, "{s[!] s{s{ss} s{ss} s{s{ss}} s?o}}", "required",
+				     "properties", "after", "type", &after, "floor-ms", "type",
+				     &floor, "set", "items", "type", &set, "out", &out),
 			 0);
-	assert_string_equal(required, "before");
 	assert_string_equal(after, "string");
 	assert_string_equal(floor, "number");
 	assert_string_equal(set, "string");
 	assert_null(out);
+	json_decref(schema);
+
+	schema = lm_command_schema(&lm_command_why);
+	assert_int_equal(json_unpack(schema, "{s[s!]}", "required", &required), 0);
+	assert_string_equal(required, "trace");
 	json_decref(schema);
 }
 
