@@ -5,7 +5,7 @@ import random
 import subprocess
 from pathlib import Path
 
-from .measure import Bench, side_by_side
+from .measure import Bench, Command, run_once, side_by_side
 
 MEGABYTES = 100
 LAYERS, WIDTH = 24, 120
@@ -49,10 +49,11 @@ def recorded(bench: Bench, call_graph: str, rate: int) -> Path:
 def bench_perf_data(bench: Bench) -> None:
     for call_graph, rate in ("fp", 20000), ("dwarf", 2000):
         data = recorded(bench, call_graph, rate)
-        report = ["perf", "report", "--stdio", "-i", data]
-        query, why, flat, usual = side_by_side(
+        report: Command = ["perf", "report", "--stdio", "-i", data]
+        usual = run_once(report)  # too slow to repeat
+        query, why, flat = side_by_side(
             bench.runs, [bench.lagmap, "query", data, HOT], [bench.lagmap, "why", data],
-            [*report, "--no-children", "-g", "none"], report)
+            [*report, "--no-children", "-g", "none"])
         print(f"{data.name}, {data.stat().st_size / 1e6:.0f} MB: query {query}; why {why}; "
               f"perf report {usual}, flat {flat}")
         for name, cost in ("query", query), ("why", why):

@@ -123,7 +123,11 @@ static struct lm_frame_site site_of(struct site_maker *maker, uint32_t frame)
 		}
 		inner = outer.name;
 	}
-	best.outermost = inner;
+	/* The kernel's ways in say nothing more than that. */
+	best.outermost =
+		best.claim == LM_SITE_KERNEL
+			? (struct lm_site_name){ lm_intern_text(maker->trace->strings, "[kernel]") }
+			: inner;
 	return best;
 }
 

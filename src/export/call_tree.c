@@ -114,18 +114,10 @@ static void add_samples(struct tree_builder *builder)
 	}
 }
 
-/* The stack of the switch that last took the thread off a CPU, or LM_NONE. */
-static uint32_t stack_at_switch(const struct tree_builder *builder, uint32_t utid, int64_t since,
-				int64_t ts)
+static uint32_t stack_at_switch(const struct tree_builder *builder, uint32_t utid, int64_t ts)
 {
-	const struct lm_samples *samples = &builder->trace->samples;
-	struct lm_row_cursor rows = lm_row_index_seek(&builder->timelines.samples, utid, ts);
-	for (uint32_t row; (row = lm_row_at(rows, 0)) != LM_NONE && samples->ts[row] >= since;
-	     rows.next--)
-		if (lm_span_find(lm_str_span(builder->trace->strings, samples->event[row]),
-				 "switch"))
-			return samples->callsite_id[row];
-	return LM_NONE;
+	uint32_t sample = lm_timelines_switch_sample(&builder->timelines, utid, ts);
+	return sample == LM_NONE ? LM_NONE : builder->trace->samples.callsite_id[sample];
 }
 
 struct call_span {
@@ -160,17 +152,14 @@ static void add_states(struct tree_builder *builder, uint32_t utid, bool is_off_
 	const struct lm_trace *trace = builder->trace;
 	const struct lm_thread_states *states = &trace->thread_states;
 	struct lm_row_cursor rows = lm_row_index_seek(&builder->timelines.states, utid, INT64_MIN);
-	int64_t run_ts = INT64_MIN;
 	uint32_t callsite = LM_NONE;
 	bool has_run = true;
 	for (const uint32_t *row = rows.first; row < rows.end; row++) {
 		struct lm_span state = lm_str_span(trace->strings, states->state[*row]);
 		bool is_running = lm_span_is(state, "Running");
 		int64_t ts = states->ts[*row], dur = states->dur[*row];
-		if (is_running)
-			run_ts = ts;
-		else if (has_run && is_off_cpu)
-			callsite = stack_at_switch(builder, utid, run_ts, ts);
+		if (!is_running && has_run && is_off_cpu)
+			callsite = stack_at_switch(builder, utid, ts);
 		has_run = is_running;
 		/* An unfinished state that another follows has lost its end. */
 		if (is_running == is_off_cpu || !state.size || strchr("XZx", *state.at) ||

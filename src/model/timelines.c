@@ -128,6 +128,8 @@ uint32_t lm_timelines_switch_sample(const struct lm_timelines *timelines, uint32
 		return LM_NONE;
 	int64_t left = states->ts[lm_row_at(life, steps + 1)];
 	uint32_t after = lm_row_at(life, steps + 2);
+	if (after != LM_NONE && states->state[after] != states->state[run])
+		after = lm_row_at(life, steps + 3);
 	struct lm_row_cursor rows = lm_row_index_seek(
 		&timelines->samples, utid, after == LM_NONE ? INT64_MAX : states->ts[after] - 1);
 	for (uint32_t row;

@@ -22,7 +22,8 @@ uint32_t lm_symbol_rank(struct lm_span name, bool has_size, bool is_weak, bool i
 uint64_t lm_ranges_add_kallsyms(struct lm_ranges *ranges, struct lm_span text, const char *anchor)
 {
 	uint64_t found = 0, address;
-	while (text.size) {
+	/* Of the names of one address, perf shows the last. */
+	for (uint32_t rank = UINT32_MAX; text.size; rank--) {
 		struct lm_span line = lm_span_split(&text, '\n');
 		if (!lm_span_to_hex(lm_span_split(&line, ' '), &address) || !address)
 			continue;
@@ -31,10 +32,7 @@ uint64_t lm_ranges_add_kallsyms(struct lm_ranges *ranges, struct lm_span text, c
 		if (lm_span_is(name, anchor))
 			found = address;
 		if (type.size == 1 && strchr("tTwW", *type.at) && name.size && *name.at != '$')
-			lm_ranges_add(ranges, (struct lm_range){ address, 0, name,
-								 lm_symbol_rank(name, false,
-										*type.at == 'W',
-										*type.at == 'T') });
+			lm_ranges_add(ranges, (struct lm_range){ address, 0, name, rank });
 	}
 	return found;
 }

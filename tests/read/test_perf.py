@@ -93,8 +93,8 @@ class Binaries(Case):
         address = int(re.search(r"(\w+) T schedule", self.run_tool("nm", "vmlinux").stdout)[1], 16)
         for build, name in (BUILD, "schedule"), ("ef" * 16, None):
             profile = (PerfData().mmap(-1, TEXT + moved, 4096, TEXT + moved,
-                                       "[kernel.kallsyms]_text").build_id("[kernel.kallsyms]", build)
-                       .sample(1, 7, KERNEL, address + moved))
+                                       "[kernel.kallsyms]_text")
+                       .build_id("[kernel.kallsyms]", build).sample(1, 7, KERNEL, address + moved))
             self.assertEqual(self.rows(profile, LEAVES, "--symbols", "."), [(name, 1)])
 
     def test_an_arm64_stack_is_unwound(self):
@@ -209,6 +209,13 @@ class Records(Case):
                          "4000\n")
         self.write("kallsyms", KALLSYMS.replace("81000000", "80000000"))
         self.assertEqual(self.rows(profile, query, "--symbols", "."), [(4000, None, None)])
+
+    def test_of_a_kernel_functions_names_the_last_is_shown_as_in_perf(self):
+        self.write("kallsyms", KALLSYMS.replace("T schedule\n", "T schedule\n"
+                                                f"{TEXT + 512:x} t __last\n"))
+        profile = (PerfData().mmap(-1, TEXT, 4096, TEXT, "[kernel.kallsyms]_text")
+                   .sample(1, 7, KERNEL, TEXT + 520))
+        self.assertEqual(self.rows(profile, LEAVES, "--symbols", "."), [("__last", 1)])
 
     def test_a_threads_own_switches(self):
         profile = PerfData()

@@ -191,7 +191,7 @@ class Folded(ProfileCase):
         self.write("profile", self.TEXT)
         self.assertIn("200 stacks: sort 85%, read 15%", self.lagmap("analyze", "profile").stdout)
         self.assertRegex(self.lagmap("why", "profile").stdout,
-                         "ran, 85% of it in main › sort\n +15% of it in .*read")
+                         "ran, 85% of it in main › sort\n +15% of it in main › parse all › .kernel")
 
     def test_pprof(self):
         self.lagmap("convert", self.write("profile", self.TEXT), "-o", "out.pprof")

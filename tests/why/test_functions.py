@@ -146,6 +146,14 @@ class Functions(WhyCase):
             self.write("trace", trace)
             self.assertIn(words, self.text())
 
+    def test_a_switchs_stack_may_come_just_after_it(self):
+        trace = Sampled().on(0, APP, 0, 1).timer(9, APP).on(0, APP, 9, 10)
+        text = bytes(trace).decode() + ("app 100/100 [000] 0.001004: 1 context-switches:\n"
+                                        "\t10 retry (/bin/app)\n\n")
+        self.assertEqual(self.causes(text, 1, 9)[0]["functions"][0]["name"], "retry")
+        self.assertEqual(self.lagmap("convert", "trace", "--off-cpu", "--to", "folded", "-o",
+                                     "-").stdout, "app;retry;[sleeping] 8000000\n")
+
     def test_whose_function_it_is(self):
         zlib, start = "/usr/lib/libz.so.1", ("__libc_start_main", None, LIBC)
         for stack, expected in [
@@ -154,6 +162,8 @@ class Functions(WhyCase):
                  ("hash", "std::sort")),
                 ((("memcpy", None, LIBC), ("[unknown]", None, zlib), ("deflate", None, zlib),
                   start), ("deflate", "memcpy")),
+                ((("copy_page", None, KERNEL), ("asm_exc_page_fault", None, KERNEL), *HASH),
+                 ("hash", "[kernel]")),
                 ((("scan.isra.0.cold", None), *MAIN[1:]), ("scan", None)),
                 ((("cache.coldStart", None), *MAIN[1:]), ("cache.coldStart", None)),
                 ((("[unknown]", None), start), ("[app]", None))]:

@@ -36,7 +36,8 @@ bool lm_functions_init(struct lm_functions *functions, const struct lm_timelines
 		const struct lm_frame_site *site = frame_of(functions, at);
 		if (parent >= at || takes_over(site, frame_of(functions, calls[parent].call)))
 			calls[at] = (struct lm_site_call){ at, LM_NONE };
-		else if (calls[parent].callee == LM_NONE && site->is_named)
+		else if (calls[parent].callee == LM_NONE &&
+			 (site->is_named || site->claim == LM_SITE_KERNEL))
 			calls[at] = (struct lm_site_call){ calls[parent].call, at };
 		else
 			calls[at] = calls[parent];

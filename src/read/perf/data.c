@@ -286,7 +286,8 @@ static void read_thread_switch(struct perf_pass *pass, const struct lm_perf_reco
 		pass->profile, origin->time, origin->tid, origin->pid,
 		is_out ? LM_NO_CPU : cpu_of(origin),
 		is_out ? state_after(pass, record, origin->tid, &stack) : "Running");
-	if (event && is_out && stack.function.at) {
+	if (event && is_out && stack.function.at &&
+	    !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) {
 		event->state.blocked_function = lm_profile_intern(pass->profile, stack.function);
 		event->state.io_wait = stack.is_io_wait;
 	}
