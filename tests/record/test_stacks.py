@@ -1,8 +1,12 @@
 """The stacks that record takes of this test's own children, and the triggers, without tracefs."""
+import os
 import re
+import shutil
 import signal
 import struct
+import subprocess
 import time
+from pathlib import Path
 
 from record.planted import PLANTED
 from record.test_record import RecordCase
@@ -61,6 +65,16 @@ class Stacks(RecordCase):
             self.assertRegex(waits, ";main;answer;find_entry;pthread_mutex_lock;")
             self.assertEqual(self.rows(self.folder / "a.pftrace", PLACES.format("back_off")),
                              [("back_off", line_of("sleeps"), 0)])
+
+    def test_a_user_without_privileges_gets_the_stacks_on_the_cpu(self):
+        if os.geteuid() or Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
+            self.skipTest("the other tests have all that this user gets")
+        self.needs_stacks()
+        self.folder.chmod(0o777)
+        shutil.copy(LAGMAP, self.folder / "lagmap")
+        subprocess.run(["./lagmap", "record", "-o", "b.pftrace", "--", "./unmarked", "deep", "1"],
+                       cwd=self.folder, user=65534, capture_output=True, check=True)
+        self.assert_mostly("^_start;.*;descend;checksum", self.stacks(trace="b.pftrace"))
 
     def test_a_stack_goes_on_past_a_signal(self):
         self.sample("--", build_unmarked(self.folder), "signal")

@@ -49,7 +49,7 @@ static struct perf_event_attr describe(const struct lm_perf_rings *rings, enum l
 		attr.sample_stack_user = rings->stack_size;
 	}
 	attr.read_format = rings->counts_losses ? READ_LOST : 0;
-	attr.exclude_kernel = !rings->sees_kernel;
+	attr.exclude_kernel = attr.exclude_callchain_kernel = !rings->sees_kernel;
 	attr.sample_id_all = true;
 	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = is_clock;
 	return attr;
@@ -130,7 +130,7 @@ static int make_rings(struct lm_perf_rings *rings, struct lm_error *err)
 	for (; !open_rings(rings, cpus); rings->size /= 2) {
 		if (rings->size == SMALLEST_RING)
 			return lm_fail(err, LM_EUSAGE,
-				       "the kernel has no room for them: %s; raise ulimit -l",
+				       "cannot map the kernel's buffers: %s; see ulimit -l",
 				       strerror(errno));
 		close_rings(rings);
 	}
