@@ -324,4 +324,6 @@ class Kernel(PlantedCase):
             SELECT ts - trace_start(), trace_end() - ts - dur FROM slice WHERE dur > 4e8""")
         self.assertAlmostEqual(before / 1e9, 1, delta=0.1)
         self.assertGreater(after, 2e8)
-        self.assertEqual(self.losses(self.out / "when.1.pftrace"), {})
+        # At this rate, only some of so many waits have stacks.
+        self.assertLessEqual(set(self.losses(self.out / "when.1.pftrace")),
+                             {"perf_cpu_lost_records"})
