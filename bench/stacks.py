@@ -41,7 +41,7 @@ def bench_stacks(bench: Bench) -> None:
             rounds = [[float(output_of(command)) for command in commands]
                       for _ in range(bench.runs)]
             size = ours.stat().st_size / theirs.stat().st_size
-        alone, lagmap, perf, *perf_with_waits = map(min, zip(*rounds))
+        alone, lagmap, perf, *perf_with_waits = (min(times) for times in zip(*rounds))
         bench.scores.add("alone", alone, "s")
         bench.scores.add("under perf", perf / alone, "times that")
         bench.scores.add("under lagmap", lagmap / alone, "times that")

@@ -68,8 +68,8 @@ LAGMAP_API int lagmap_start(const struct lagmap_config *config);
 
 /* In flight mode, writes what the rings hold to `path`; the file appears whole or not at all. In
  * stream mode `path` must be NULL, and the capture's file is brought up to date. Either way
- * recording goes on. Under `lagmap record --flight` the recorder saves a file too, and `path` may be
- * NULL. -ESRCH if no capture is running. */
+ * recording goes on. Under `lagmap record --flight` the recorder saves a file too, and `path` may
+ * be NULL. -ESRCH if no capture is running. */
 LAGMAP_API int lagmap_dump(const char *path);
 
 /* Ends the capture, and completes its file if it has one. Fails if any write to that file did.

@@ -3,8 +3,8 @@
  *	planted		sections, a counter, an async slice and a wait for another thread
  *	planted flood N	N sections, as fast as they go
  *	planted serve	a section for each line of input, which it echoes
- *	planted cycles N LATE...	N short sections, of which those listed wait for another thread
- *	planted dump	a section, lagmap_dump(), and one more section a second later
+ *	planted cycles N LATE...	N short sections, of which those listed wait for another
+ *thread planted dump	a section, lagmap_dump(), and one more section a second later
  */
 #include <pthread.h>
 #include <stdbool.h>
