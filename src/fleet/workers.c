@@ -340,7 +340,8 @@ void lm_fleet_work(struct lm_fleet *fleet)
 	unsigned cores = lm_worker_count((unsigned)fleet->jobs);
 	struct pool pool = { fleet, store, calloc(cores, sizeof(*pool.workers)),
 			     calloc(cores, sizeof(*pool.polled)) };
-	pool.count = lm_store_has_room(store, pool.workers && pool.polled) ? cores : 0;
+	pool.count = pool.workers && pool.polled ? cores : 0;
+	lm_store_has_room(store, pool.count);
 	pool.threads = fleet->jobs || !total ? 1 : (unsigned)LM_MAX(cores / total, 1);
 	lm_store_save(store, NULL);
 	for (double due = lm_seconds(CLOCK_MONOTONIC) + SAVE_EVERY_SECONDS; attend(&pool);) {
