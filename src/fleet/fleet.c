@@ -73,9 +73,10 @@ static int check_flags(const struct lm_call *call, struct lm_error *err)
 						{ "before", "by" },
 						{ "csv", "by" },
 						{ "fail-on-regression", "by" } };
-	static const char *const for_reading[] = { "list",    "shard",	  "sql",     "test",
-						   "process", "start",	  "end",     "slice",
-						   "set",     "defaults", "findings" };
+	static const char *const for_reading[] = {
+		"list", "sql",	 "test", "process",  "start",
+		"end",	"slice", "set",	 "defaults", "findings"
+	};
 	static const char *const for_causes[] = {
 		"slice", "start", "end", "findings", "set", "before", "fail-on-regression", "html"
 	};
@@ -87,6 +88,10 @@ static int check_flags(const struct lm_call *call, struct lm_error *err)
 			return lm_fail(err, LM_EUSAGE,
 				       "--%s is for reading traces, and a merge reads none",
 				       for_reading[i]);
+	const char *shard = lm_call_value(call, "shard");
+	if (is_merge(call) && shard && strcmp(shard, "1/1") != 0)
+		return lm_fail(err, LM_EUSAGE,
+			       "a merge takes only --shard 1/1, with which it reports nothing");
 	for (size_t i = 0; i < LM_COUNT(for_causes) && lm_call_has(call, "sql"); i++)
 		if (lm_call_has(call, for_causes[i]))
 			return lm_fail(err, LM_EUSAGE, "--%s does not go with --sql",

@@ -106,7 +106,7 @@ static void put_words(struct lm_buf *text, const json_t *cause)
 		lm_json_set(
 			&brief, "ms",
 			lm_json_number(lm_json_number_at(json_object_get(cause, "example"), "ms")));
-	text->failed |= !brief;
+	text->failed |= cause && !brief;
 	if (cause && brief)
 		lm_put_cause(text, brief, NULL);
 	json_decref(brief);

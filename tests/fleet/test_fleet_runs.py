@@ -76,11 +76,19 @@ class Runs(FleetCase):
         for order in "123", "312", "2231":
             parts = [f"parts/{number}.db" for number in order]
             self.assertEqual(self.fleet(*parts, "--by", "folder", "-o", order), whole)
-        self.lagmap("fleet", "parts/1.db", "parts/2.db", "--db", "two.db")
+        words = "fleet", "parts/1.db", "parts/2.db", "--db", "two.db"
+        self.assertEqual(self.lagmap(*words, "--shard", "1/1").stdout, "")
+        self.lagmap(*words, "--shard", "1/2", status=2)
         self.assertEqual(self.fleet("parts/3.db", "two.db", "--db=two.db", "--by=folder"), whole)
         (self.folder / "parts/2.db").unlink()
         self.assertEqual(self.fleet("--merge", "parts")["warnings"][0]["text"],
                          "1 of 3 shards are missing, such as 2/3")
+
+    def test_a_group_may_have_no_cause(self):
+        self.fill("all/slow", [100], noise=0)
+        self.fill("all/quick", [0], noise=0)
+        self.assertRegex(self.lagmap("fleet", "all", "--by", "folder", "--html").stdout,
+                         r"quick +1 +0 ")
 
     def test_a_fetched_file_goes_by_its_own_name(self):
         self.fill("all", [100, 0])
