@@ -12,7 +12,7 @@ $(eval $(call variant,$(CHECKED),$(SANITIZE) -Itests))
 
 test_files = $(sort $(shell find tests -name '$1' -path '*$(TESTS)*'))
 UNIT_TESTS := $(patsubst %.c,$(CHECKED)/%,$(call test_files,*_test.c))
-SCRIPT_TESTS := $(filter-out tests/corpus/%,$(call test_files,test_*.py))
+SCRIPT_TESTS := $(filter-out tests/corpus/% tests/python/%,$(call test_files,test_*.py))
 CORPUS_TESTS := $(filter tests/corpus/%,$(call test_files,test_*.py))
 TEST_SUPPORT := $(patsubst %.c,$(CHECKED)/obj/%.o,$(wildcard tests/support/*.c))
 

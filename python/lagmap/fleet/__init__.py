@@ -1,0 +1,1 @@
+"""`lagmap fleet` on a Dask cluster: see `python -m lagmap.fleet --help`."""
