@@ -67,6 +67,16 @@ def request(parse=10, locked=50, sleep=20):
     return trace.ran(0, APP, woken + 1 + sleep, woken + 2 + sleep, HASH, then="Z")
 
 
+def jobs(*lengths):
+    """A section each 200 ms. It hashes for 5 ms, and parses for the rest of its length."""
+    trace = Sampled()
+    for i, length in enumerate(lengths):
+        ms = 200 * i
+        trace.on(0, APP, ms, ms + length).slice(ms, length, APP, "job").timer(ms + 200, APP)
+        trace.sample(APP, ms, ms + 5, HASH).sample(APP, ms + 5, ms + length, PARSE)
+    return trace
+
+
 def brief(function):
     return (function.get("caller"), function["name"], function.get("callee"),
             *[(place["file"], place["line"]) for place in function["places"]])
@@ -171,6 +181,12 @@ class Functions(WhyCase):
             self.assertEqual(brief(cause["functions"][0])[1:3], expected)
         self.assertEqual(cause["stacks"]["ran"][0]["name"], "[app]")
 
+    def test_the_totals_of_episodes_have_the_functions_of_them_all(self):
+        report = validate(json.loads(self.lagmap(
+            "analyze", self.write("trace", jobs(6, 6, 85, 6, 6, 45, 6)), "--json").stdout))
+        self.assertEqual([(f["name"], f["ms"]) for f in report["causes"][0]["functions"]],
+                         [("parse", 120), ("hash", 10)])
+
     def test_a_checkout_gives_its_own_path(self):
         self.write("code/lib/store.c", "")
         self.write("trace", request())
@@ -206,6 +222,10 @@ class Growth(WhyCase):
     def test_the_function_that_grew_and_not_the_largest(self):
         self.assertEqual(self.lines(request(), request(parse=28)),
                          ["run time +18 ms: runs longer, in parse (app.c:14) (10 → 28 ms)"])
+
+    def test_in_a_section(self):
+        self.assertEqual(self.lines(jobs(6, 6, 6), jobs(26, 26, 26)),
+                         ["job +60 ms: now runs, in parse (app.c:14) (3 → 63 ms)"])
 
     def test_samples_alone(self):
         self.assertEqual(self.lines("main;a 100\nmain;b 20\n", "main;a 100\nmain;b 70\n"),
