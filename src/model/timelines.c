@@ -112,6 +112,12 @@ uint32_t lm_timelines_slice_until(const struct lm_timelines *timelines, uint32_t
 	return open;
 }
 
+static bool is_running(const struct lm_trace *trace, uint32_t state)
+{
+	return lm_span_is(lm_str_span(trace->strings, trace->thread_states.state[state]),
+			  "Running");
+}
+
 /* The sample and the switch each have a stamp of their own, so either may come first. */
 uint32_t lm_timelines_switch_sample(const struct lm_timelines *timelines, uint32_t utid, int64_t ts)
 {
@@ -122,18 +128,20 @@ uint32_t lm_timelines_switch_sample(const struct lm_timelines *timelines, uint32
 	ptrdiff_t steps = 0;
 	/* A wait, a wakeup and perhaps a move lie between two runs. */
 	for (; steps >= -3 && (run = lm_row_at(life, steps)) != LM_NONE; steps--)
-		if (lm_span_is(lm_str_span(trace->strings, states->state[run]), "Running"))
+		if (is_running(trace, run))
 			break;
-	if (!steps || steps < -3 || run == LM_NONE)
+	if (!steps || steps < -3)
 		return LM_NONE;
+	/* The thread may have been running when the trace began. */
+	int64_t since = run == LM_NONE ? INT64_MIN : states->ts[run];
 	int64_t left = states->ts[lm_row_at(life, steps + 1)];
 	uint32_t after = lm_row_at(life, steps + 2);
-	if (after != LM_NONE && states->state[after] != states->state[run])
+	if (after != LM_NONE && !is_running(trace, after))
 		after = lm_row_at(life, steps + 3);
 	struct lm_row_cursor rows = lm_row_index_seek(
 		&timelines->samples, utid, after == LM_NONE ? INT64_MAX : states->ts[after] - 1);
 	for (uint32_t row;
-	     (row = lm_row_at(rows, 0)) != LM_NONE && trace->samples.ts[row] >= states->ts[run] &&
+	     (row = lm_row_at(rows, 0)) != LM_NONE && trace->samples.ts[row] >= since &&
 	     (!trace->samples.on_cpu[row] || trace->samples.ts[row] >= left - NEAR_SWITCH_NS);
 	     rows.next--) {
 		struct lm_span event = lm_str_span(trace->strings, trace->samples.event[row]);
