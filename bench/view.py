@@ -1,4 +1,4 @@
-"""The timeline page of a million slices and of five, in headless Chromium, which draws without a GPU."""
+"""Pages of one and five million slices, in headless Chromium, which draws without a GPU."""
 from __future__ import annotations
 
 import gzip
@@ -87,7 +87,8 @@ def bench_view(bench: Bench) -> None:
                               [bench.lagmap, "query", trace, "SELECT count(*) FROM slice"])
     print(f"view {trace.name}: {ours.seconds:.3f} s")
     bench.scores.add("time", ours.seconds / load.seconds, "x loading", 2)
-    code = len(re.sub(rb'<script type="text/plain" data-part="(?!why|program).*\n', b"", page.read_bytes()))
+    data = rb'<script type="text/plain" data-part="(?!why|program).*\n'
+    code = len(re.sub(data, b"", page.read_bytes()))
     bench.scores.add("viewer code", code / 1000, "KB", 250)
     bench.scores.add("data", (page.stat().st_size - code) / trace.stat().st_size,
                      "x the gzipped trace", 1)

@@ -31,7 +31,7 @@ class Pages(PageCase):
         self.drag((ruler["x"] + 60, ruler["y"] + 8), (ruler["right"] - 60, ruler["y"] + 8))
         self.assert_range_equals_sql()
 
-    def test_each_finding_lists_as_many_occurrences_as_it_counts(self):
+    def test_each_finding_lists_every_occurrence(self):
         trace = CORPUS / "proto/now-in-android.pftrace"
         report = json.loads(self.lagmap("analyze", trace, "--json").stdout)
         rows = {detector["name"]: detector["rows"] for detector in report["detectors"]}
@@ -39,11 +39,18 @@ class Pages(PageCase):
 
         for position, row in enumerate(rows["main_thread_block"][:4]):
             self.click(f"[data-detector=main_thread_block] .finding >> nth={position}")
+            (count,), = self.sql(f"""SELECT count(*) FROM slice s
+                JOIN thread_track t ON t.id = s.track_id JOIN thread USING (utid)
+                WHERE s.name = '{row["location"]}' AND tid = {report["process"]["pid"]}""")
             self.assertEqual((self.selected(), *self.texts("#place")),
-                             (row["location"], f"1 of {row['count']}"))
+                             (row["location"], f"1 of {count}"))
         self.click("[data-detector=frame_jank] .finding")
         self.assertIn(f"worst: {self.selected().split(' on ')[0]} +",
                       rows["frame_jank"][0]["detail"])
+        self.browser.call("fill", "#search", "deadline missed")
+        (count,), = self.sql("""SELECT count(*) FROM actual_frame_timeline_slice
+                                WHERE jank_type GLOB '*Deadline Missed*'""")
+        self.assertEqual(self.texts("#matches"), [str(count)])
 
     def test_the_first_answer_is_the_commands_on_every_trace_with_a_known_cause(self):
         traces = [path for path in sorted(CORPUS.parent.glob("causes/*/*"))

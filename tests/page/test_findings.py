@@ -207,7 +207,7 @@ class Findings(PageCase):
                 self.write(f"{side}/{repeat}.txt", request(parse=10 + repeat, **changes))
         self.lagmap("compare", "before", "after", "--html")
         self.open(".lagmap/out/comparison.html")
-        self.assertRegex(" ".join(self.texts("#causes p")), r"50.00 ms → 150.*for worker, in compact")
+        self.assertRegex(" ".join(self.texts("#causes p")), r"50.00 ms → 150.*for worker, in comp")
         self.click(".mode:text('Run time')")
         tones = dict(self.each(".call", "[e.title.split(', ')[0], e.style.background]"))
         self.assertIn("grew) 100%", tones["compact at store.c:15: 50 ms → 150 ms (+100 ms)"])

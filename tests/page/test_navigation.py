@@ -3,7 +3,7 @@ import json
 
 from support.audio import Capture
 from support.findings import MAIN, WORKER, App
-from support.pages import LANE, PADDING, STATE_LANE, WHOLE, PageCase
+from support.pages import LANE, PADDING, WHOLE, PageCase
 from support.scenes import inversion, scrolling
 from support.systrace import MS, Thread
 
@@ -112,10 +112,10 @@ class Navigation(PageCase):
 
     def test_search_covers_arguments_and_drawn_labels(self):
         self.view(json.dumps([
-            {"pid": 1, "tid": 1, "ph": "X", "ts": 10 * i, "dur": 5, "name": f"fetch{i}", "args": args}
+            {"pid": 1, "tid": 1, "ph": "X", "ts": 10 * i, "dur": 5, "name": f"get{i}", "args": args}
             for i, args in enumerate([{"url": "/Cart"}, {"size": 77}, {"rows": 77}, {}])]
             + [{"pid": 1, "tid": 1, "ph": "B", "ts": 50, "name": "hang"}]))
-        for text, name, count in (("cart", "fetch0", 1), ("77", "fetch1", 2), ("rows=77", "fetch2", 1),
+        for text, name, count in (("cart", "get0", 1), ("77", "get1", 2), ("rows=77", "get2", 1),
                                   ("not finish", "hang (did not finish)", 1)):
             self.press("0")
             self.find(text)
@@ -153,7 +153,7 @@ class Navigation(PageCase):
         self.press("0", "Escape")
         x, = self.x_of((start + end) / 2)
         for offset in (3, 40):
-            self.browser.call("mouse.click", x + offset, self.y_of("Blocks", PADDING + STATE_LANE / 2))
+            self.browser.call("mouse.click", x + offset, self.y_of("Blocks", PADDING + 7))
             self.assertEqual(self.selected(), "Block 500, missed: device_loss")
             self.press("Escape")
 

@@ -113,15 +113,15 @@ export function modelColumns(trace) {
     return states.kind.map((kind) => values[kind]);
   };
   /**
-   * Columns that are made together, and asked for in this order.
+   * Columns that are made together. Each is asked for once.
    * @type {(table: string, names: string, make: (trace: Trace) => ArrayLike<number>[]) => object}
    */
   const together = (table, names, make) => {
-    /** @type {ArrayLike<number>[]} */
-    let made = [];
+    /** @type {ArrayLike<number>[] | undefined} */
+    let made;
     return Object.fromEntries(names.split(' ').map((name, place) => [`${table}.${name}`, () => {
-      if (!place) made = make(trace);
-      return made.shift();
+      made ??= make(trace);
+      return made.splice(place, 1, [])[0];
     }]));
   };
   return {

@@ -89,6 +89,11 @@ export function drawChain({ threads, answer, deadline, rows }, trace, layout, su
     const y = stripOf(utid);
     for (const { from, to, next, link } of widerThan(waits, LEAST_WAIT)) {
       const [left, right, other] = [xOf(from), xOf(to), stripOf(next)];
+      const name = trace.threadName(next);
+      const [text] = [`${WAITS[link]} ${name}`, `→ ${name}`]
+        .filter((words) => ink.measureText(words).width + 24 < right - left);
+      // The label takes the place of the state's, if that has one.
+      if (text) ink.clearRect(left, y - STATE_LANE / 2, right - left, STATE_LANE - 1);
       const isMinor = to - from < MINOR_SHARE * (answer.to - answer.from) && right - left < 100;
       const size = isMinor ? 0.7 : 1;
       ink.fillStyle = palette.css(isMinor ? 'quiet' : 'arrow');
@@ -98,14 +103,8 @@ export function drawChain({ threads, answer, deadline, rows }, trace, layout, su
         const back = y + (STATE_LANE / 2) * Math.sign(other - y);
         if (to <= surface.to && link !== 'frame') drawArrow(ink, right - 1, other, back, size);
       }
-      const name = trace.threadName(next);
-      const [text] = [`${WAITS[link]} ${name}`, `→ ${name}`]
-        .filter((words) => ink.measureText(words).width + 24 < right - left);
-      if (!text) continue;
-      // The label takes the place of the state's, if that has one.
-      ink.clearRect(left + 5, y - STATE_LANE / 2, right - left - 11, STATE_LANE - 1);
-      ink.fillStyle = palette.css(link === 'cpu' ? 'text' : 'arrow');
-      ink.fillText(text, left + 9, y);
+      ink.fillStyle = palette.css('text');
+      if (text) ink.fillText(text, left + 9, y);
     }
   }
 }

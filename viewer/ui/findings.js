@@ -14,6 +14,9 @@ const FIRST_ROWS = 4;
 const FIRST_EPISODES = 3;
 const MOST_REASONS = 4;
 
+/** Among more occurrences than this, the worst self time is only sought at a click. */
+const MOST_SOUGHT = 20_000;
+
 /** For the startup's reasons: far apart, since they stand side by side. */
 const REASON_HUES = [12, 1, 8, 15];
 
@@ -232,7 +235,9 @@ export class Findings {
     const { session } = this;
     const { location, count, max_ms: max, detail, code, unfinished, worst, runs } = finding;
     const list = /** @type {List} */ (this.#listOf.get(finding));
-    const most = finding.self_ms === undefined ? max : (list.worst?.measure ?? NaN) / 1e6;
+    const isSought = count > 1 && count <= MOST_SOUGHT;
+    const most = finding.self_ms === undefined ? max
+      : ((isSought ? list.worst?.measure : undefined) ?? NaN) / 1e6;
     const remarks = [
       finding.self_ms !== undefined && 'self time',
       count > 1 && `${formatCount(count)}×`,
