@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import gzip
+import heapq
 import random
 import re
 import subprocess
@@ -75,9 +76,13 @@ def generate(bench: Bench, millions: int = 1) -> Path:
     count = int(millions * SLICES * bench.scale)
     path = bench.folder / f"slices-{count}.txt.gz"
     if not path.exists():
-        lines = [line for n in range(THREADS) for line in thread_lines(100 + n, count // THREADS)]
-        lines.sort(key=lambda line: line.partition(".... ")[2])
-        path.write_bytes(gzip.compress(("# tracer: nop\n" + "".join(lines)).encode(), 6))
+        lines = heapq.merge(*(thread_lines(100 + n, count // THREADS) for n in range(THREADS)),
+                            key=lambda line: line.partition(".... ")[2])
+        unfinished = path.with_suffix(".part")
+        with gzip.open(unfinished, "wt", 6) as out:
+            out.write("# tracer: nop\n")
+            out.writelines(lines)
+        unfinished.rename(path)
     return path
 
 

@@ -11,10 +11,12 @@
 /* Parts are deflated in pieces of this size, side by side. */
 #define PIECE_SIZE ((size_t)1 << 20)
 #define DEFLATE_LEVEL 4
+#define QUICK_LEVEL 1
 
 struct lm_html_piece {
 	const char *part;
 	struct lm_span bytes;
+	bool is_noise;
 	struct lm_buf element;
 };
 
@@ -22,7 +24,8 @@ static void encode_piece(void *pieces, size_t job, unsigned worker)
 {
 	(void)worker;
 	struct lm_html_piece *piece = (struct lm_html_piece *)pieces + job;
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
+	struct libdeflate_compressor *compressor =
+		libdeflate_alloc_compressor(piece->is_noise ? QUICK_LEVEL : DEFLATE_LEVEL);
 	size_t bound = libdeflate_zlib_compress_bound(NULL, piece->bytes.size);
 	struct lm_buf deflated = { 0 };
 	if (compressor && lm_buf_room(&deflated, bound)) {
@@ -109,8 +112,9 @@ void lm_html_add(struct lm_html_data *data, const struct lm_html_part *parts, si
 		for (size_t at = 0; !data->failed && at < whole.size; at += PIECE_SIZE) {
 			struct lm_span bytes = { whole.at + at,
 						 LM_MIN(whole.size - at, PIECE_SIZE) };
-			data->failed = !lm_vec_append(&data->pieces,
-						      (struct lm_html_piece){ part->name, bytes });
+			data->failed = !lm_vec_append(
+				&data->pieces,
+				(struct lm_html_piece){ part->name, bytes, part->is_noise });
 		}
 	}
 	if (!data->failed && data->pieces.count > first)

@@ -20,6 +20,7 @@ struct lm_html_part {
 	const char *name;
 	const struct lm_buf *bytes; /* one that has failed fails the page */
 	struct lm_span file;	    /* serves if there is no buffer */
+	bool is_noise;		    /* and not worth a search for repeats */
 };
 
 /* viewer/NAME.EXTENSION, which mk/viewer.mk embeds. */

@@ -187,7 +187,7 @@ static void flush(struct lm_timeline_body *body)
 	struct lm_pack *pack = &body->pack;
 	const struct lm_html_part parts[] = { { "texts", &pack->texts },
 					      { "heads", &pack->heads },
-					      { "tails", &pack->tails } };
+					      { "tails", &pack->tails, .is_noise = true } };
 	lm_html_add(&body->data, parts, LM_COUNT(parts));
 	pack->texts.size = pack->heads.size = pack->tails.size = 0;
 }

@@ -1,11 +1,20 @@
 // The data that src/page/html.c put into the page: named parts, in deflated pieces.
 
-/** @param {Element} element */
-function inflate(element) {
-  const binary = atob(element.textContent ?? '');
-  element.remove();
+/**
+ * What browsers have built in since 2025, and several times as fast.
+ * @param {string} text
+ */
+function fromBase64(text) {
+  const binary = atob(text);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+  return bytes;
+}
+
+/** @param {Element} element */
+function inflate(element) {
+  const bytes = (Reflect.get(Uint8Array, 'fromBase64') ?? fromBase64)(element.textContent);
+  element.remove();
   const stream = new DecompressionStream('deflate');
   const writer = stream.writable.getWriter();
   // A fault shows on the reading side as well.

@@ -51,7 +51,8 @@ export class Columns {
    * @param {string} name
    */
   integers(name) {
-    return new Int32Array(this.numbers(name));
+    const place = /** @type {Place} */ (this.#places.get(name));
+    return decode(this.heads, this.tails, place, new Int32Array(place.count));
   }
 
   /**
@@ -88,10 +89,11 @@ function tailSize(heads, start, end) {
 }
 
 /**
+ * @template {Float64Array | Int32Array} T
  * @param {Uint8Array} heads
  * @param {Uint8Array} tails
  * @param {Place} place
- * @param {Float64Array} values
+ * @param {T} values
  */
 function decode(heads, tails, { head, tail, divisor, isDelta }, values) {
   let last = 0;
