@@ -30,7 +30,7 @@ export const DOINGS = {
 /** @type {Record<string, string>} by a hop's link */
 export const WAITS = {
   wakeup: 'waits for', binder: 'calls', lock: 'waits for a lock of', gc: 'waits for the GC in',
-  child: 'waits for its kin', flow: 'waits for', cpu: 'has no CPU: it is held by',
+  child: 'waits for', flow: 'waits for', cpu: 'has no CPU: it is held by',
   stop: 'is stopped by', frame: 'has handed the frame to',
 };
 
@@ -111,8 +111,10 @@ export class PathRow extends Row {
       wide: (piece, from, to) => add(piece, surface.x(from), surface.x(to)),
       narrow: (piece, cell) => add(piece, cell * sliver, (cell + 1) * sliver),
     });
+    const ground = surface.palette.pixel('ground');
     for (const { piece, left, right } of runs.filter((run) => run.right - run.left > 4 * sliver)) {
       const words = this.#wordsOf(piece);
+      surface.fill(left, left + surface.cell, y + PADDING + 1, PATH, ground);
       const fits = (surface.ink.measureText(words).width + 10) * surface.ratio < right - left;
       surface.label(() => (fits ? words : this.trace.threadName(answer.utid[piece])), left,
         right, y + PADDING + 1 + PATH / 2);
