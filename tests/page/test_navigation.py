@@ -66,11 +66,11 @@ class Navigation(PageCase):
 
     def test_a_link_from_a_large_window_shows_its_selection_in_a_small_one(self):
         self.view(tall(), fragment=WHOLE, viewport=LARGE)
-        self.click_at(500 * MS, "worker-1", PADDING + 5 * LANE + 8)
+        self.click_at(500 * MS, "worker-1", PADDING + 2 * LANE + 8)
         self.assertEqual(self.fragment()["top"][1:], [0, 1])
         link = "#" + self.browser.call("url").partition("#")[2]
         self.open("page.html", link, viewport=SMALL)
-        self.assertEqual(self.selected(), "101 level 5.")
+        self.assertEqual(self.selected(), "101 level 2.")
         self.assert_selection_is_drawn()
 
     def test_tall_rows_share_the_pinned_room_and_f_finds_the_selection_there(self):

@@ -1,5 +1,6 @@
 """The chain, "Why?", the lists and the flame graphs. The answers must be the command's."""
-from support.findings import MAIN, App
+from page.test_findings import CONTENTION, REPO
+from support.findings import MAIN, WORKER, App
 from support.pages import LANE, PADDING, STATE_LANE, WHOLE, PageCase
 from support.scenes import inversion, scrolling
 from support.schedules import APP
@@ -64,6 +65,15 @@ class Chain(PageCase):
         self.browser.call("reload")
         self.browser.call("waitForSelector", ".cause")
         self.assert_answers_as("--thread", APP.tid, "--from", f"{start}ns", "--to", f"{end}ns")
+
+    def test_a_lock_has_both_call_sites(self):
+        self.write("app/src/com/ex/Repo.kt", REPO)
+        trace = App("dalvik").sleep(101, 48, WORKER).run(90, 70, WORKER, cpu=1)
+        self.view(trace.slice(100.5, 49, MAIN, CONTENTION), "--process", MAIN.name)
+        (slice_id,), = self.sql("SELECT id FROM slice WHERE name GLOB 'monitor*'")
+        self.go(f"why={slice_id}")
+        self.assert_answers_as("--process", MAIN.name, "--slice", "monitor*")
+        self.assertIn("(owner at Repo.kt:4 · blocked at Repo.kt:3)", self.answer()[2])
 
     def test_random_schedules_with_lost_events_are_answered_as_the_command_does(self):
         for seed in range(3):

@@ -47,18 +47,24 @@ MAKER(json_real, double value, JSON_REAL, .real = value)
 MAKER(json_string, const char *value, JSON_STRING,
       .text = lm_needed(lm_arena_copy(&arena, lm_span_of(value))))
 
-#define GETTER(type, name, is_right, member) \
-	type name(const json_t *json) \
+// NOLINTBEGIN(bugprone-macro-parentheses): `kind` is a parameter
+#define GETTER(type, name, kind, member) \
+	type name(const json_t *kind) \
 	{ \
-		return is_right(json) ? VALUE(json)->member : 0; \
+		return json_is_##kind(kind) ? VALUE(kind)->member : 0; \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
-GETTER(json_int_t, json_integer_value, json_is_integer, integer)
-GETTER(double, json_real_value, json_is_real, real)
-GETTER(double, json_number_value, json_is_number, real)
-GETTER(const char *, json_string_value, json_is_string, text)
-GETTER(size_t, json_array_size, json_is_array, count)
-GETTER(size_t, json_object_size, json_is_object, count / 2)
+GETTER(json_int_t, json_integer_value, integer, integer)
+GETTER(double, json_real_value, real, real)
+GETTER(const char *, json_string_value, string, text)
+GETTER(size_t, json_array_size, array, count)
+GETTER(size_t, json_object_size, object, count / 2)
+
+double json_number_value(const json_t *json)
+{
+	return json_is_number(json) ? VALUE(json)->real : 0;
+}
 
 void json_delete(json_t *json)
 {

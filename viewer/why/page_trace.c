@@ -22,7 +22,7 @@ enum place_field {
 };
 
 struct lm_page_trace lm_page_trace;
-static struct lm_source source;
+static struct lm_source page_source;
 static LM_VEC(lm_str) texts; /* by the page's number; LM_STR_NULL until one is met */
 static LM_VEC(double) column;
 
@@ -56,9 +56,9 @@ void lm_arg_sets_destroy(struct lm_arg_sets *sets)
 	(void)sets;
 }
 
-void lm_source_destroy(struct lm_source *unused)
+void lm_source_destroy(struct lm_source *source)
 {
-	(void)unused;
+	(void)source;
 }
 
 static lm_str intern(double number)
@@ -72,7 +72,7 @@ static lm_str intern(double number)
 	while (!*known) {
 		size_t size = (size_t)page_text((int32_t)number, text.items, text.capacity);
 		if (size < text.capacity)
-			lm_need(*known = lm_intern(source.strings,
+			lm_need(*known = lm_intern(page_source.strings,
 						   (struct lm_span){ text.items, size }));
 		lm_need(lm_vec_reserve(&text, size + 1));
 	}
@@ -97,7 +97,7 @@ static bool pull(const char *table, const char *name)
 static double *take(const char *table, const char *name)
 {
 	pull(table, name);
-	double *copy = lm_needed(malloc((column.count + 1) * sizeof(*copy)));
+	double *copy = lm_needed(calloc(column.count + 1, sizeof(*copy)));
 	return column.count ? memcpy(copy, column.items, column.count * sizeof(*copy)) : copy;
 }
 
@@ -180,19 +180,20 @@ static void fill_facts(struct lm_trace *trace)
 	lm_page_trace.is_android = *fact++ > 0;
 	const struct lm_stat_count overwritten = { LM_STAT_FTRACE_OVERWRITTEN,
 						   .value = (int64_t)*fact++ };
-	lm_need(lm_vec_append(&source.stats.counts, overwritten));
+	lm_need(lm_vec_append(&page_source.stats.counts, overwritten));
 	lm_page_trace.episodes.has_unplaced_misses = *fact++ > 0;
 	for (size_t kind = 0; kind < LM_EVENT_KINDS; kind++)
 		trace->event_counts[kind] = (uint64_t)*fact++;
-	FILL("gap", "from", &source.stats.gaps, from, time_of(value));
-	FILL("gap", "to", &source.stats.gaps, to, time_of(value));
-	FILL("gap", "cpu", &source.stats.gaps, index, (int32_t)value);
+	FILL("gap", "from", &page_source.stats.gaps, from, time_of(value));
+	FILL("gap", "to", &page_source.stats.gaps, to, time_of(value));
+	FILL("gap", "cpu", &page_source.stats.gaps, index, (int32_t)value);
 }
 
 static void fill_subject(struct lm_subject *subject)
 {
 	FILL("load", "process", &subject->threads, process, id_of(value));
-	FILL("load", "name", &subject->processes, name, lm_str_text(source.strings, intern(value)));
+	FILL("load", "name", &subject->processes, name,
+	     lm_str_text(page_source.strings, intern(value)));
 	FILL("load", "pid", &subject->processes, pid, (int32_t)value);
 	FILL("load", "upid", &subject->processes, upid, id_of(value));
 	FILL("load", "main_utid", &subject->processes, main_utid, id_of(value));
@@ -256,9 +257,9 @@ static uint32_t *take_ids(const char *table, const char *name)
 struct lm_frame_site *lm_sites_create(const struct lm_trace *trace, const char *app)
 {
 	(void)trace, (void)app;
-	source.stacks.callsites.parent_id = take_ids("callsites", "parent_id");
-	source.stacks.callsites.frame_id = take_ids("callsites", "frame_id");
-	source.stacks.callsites.table.count = (uint32_t)column.count;
+	page_source.stacks.callsites.parent_id = take_ids("callsites", "parent_id");
+	page_source.stacks.callsites.frame_id = take_ids("callsites", "frame_id");
+	page_source.stacks.callsites.table.count = (uint32_t)column.count;
 	pull("sites", NULL);
 	size_t count = column.count / SITE_FIELDS;
 	struct lm_frame_site *sites = lm_needed(calloc(count + 1, sizeof(*sites)));
@@ -289,18 +290,18 @@ static void fill_places(struct lm_page_trace *page)
 
 static json_t *text_of(double number)
 {
-	return lm_json_text(lm_str_text(source.strings, intern(number)));
+	return lm_json_text(lm_str_text(page_source.strings, intern(number)));
 }
 
 void lm_page_places(const char *name, const char *role, json_t *places)
 {
 	const struct lm_page_trace *page = &lm_page_trace;
-	lm_str id = lm_strings_find(source.strings, lm_span_of(name));
+	lm_str id = lm_strings_find(page_source.strings, lm_span_of(name));
 	for (size_t row = lm_map_get(&page->first_places, id, 0); row < page->place_count; row++) {
 		const double *place = &page->places[row * PLACE_FIELDS];
 		if (intern(place[PLACE_NAME]) != id)
 			break;
-		if (strcmp(lm_str_text(source.strings, intern(place[PLACE_ROLE])), role) == 0)
+		if (strcmp(lm_str_text(page_source.strings, intern(place[PLACE_ROLE])), role) == 0)
 			lm_json_push(&places, json_pack("{ss so so sI sb}", "role", role, "symbol",
 							text_of(place[PLACE_SYMBOL]), "file",
 							text_of(place[PLACE_FILE]), "line",
@@ -313,8 +314,9 @@ LM_TO_PAGE(load) void lm_page_load(void);
 void lm_page_load(void)
 {
 	struct lm_page_trace *page = &lm_page_trace;
-	source.strings = lm_needed(lm_strings_create());
-	struct lm_trace *trace = page->subject.trace = lm_needed(lm_trace_create_empty(&source));
+	page_source.strings = lm_needed(lm_strings_create());
+	struct lm_trace *trace = page->subject.trace =
+		lm_needed(lm_trace_create_empty(&page_source));
 #define LM_TABLE(tag, member, ...) fill_table(#member, &trace->member.table);
 #include "model/tables.def"
 	fill_facts(trace);
@@ -322,7 +324,7 @@ void lm_page_load(void)
 	fill_episodes(&page->subject, &page->episodes);
 	fill_places(page);
 	pull("temp_prefix", NULL);
-	const struct lm_settings settings = { .temp_prefix = lm_str_text(source.strings,
+	const struct lm_settings settings = { .temp_prefix = lm_str_text(page_source.strings,
 									 intern(*column.items)) };
 	struct lm_error err;
 	lm_need(!lm_why_init(&page->why, &page->subject, &settings, &err));
