@@ -15,6 +15,7 @@ from .fleet import REAL_MEGABYTES, afresh, copies
 from .measure import Bench, side_by_side
 
 ROWS = 1_000_000
+MEGABYTES = 110  # which hold that many thread states
 TRACES = 2000
 SQL = f"SELECT ts, dur, utid, cpu, state FROM thread_state LIMIT {ROWS}"
 
@@ -28,18 +29,18 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def bench_pandas(bench: Bench) -> None:
-    """The query's own time is that of a statement whose rows nobody reads."""
+    """Both times include the query. The stricter figure is against SQL whose rows nobody reads."""
     import pandas  # noqa: F401 (not to be timed)
-    trace = lagmap.TraceProcessor(generated(bench, "protobuf"))
+    trace = lagmap.TraceProcessor(generated(bench, "protobuf", MEGABYTES))
     count = len(trace.query(SQL))
     ways = (lambda: trace.query(f"{SQL}; SELECT 1"), lambda: trace.query(SQL),
             lambda: trace.query(SQL).to_pandas(), lambda: trace.query(SQL).as_pandas_dataframe())
-    own, kept, typed, objects = map(min, zip(*([seconds(way) for way in ways]
-                                               for _ in range(bench.runs))))
-    print(f"{count} rows of 5 columns: the query takes {own:.3f} s")
-    bench.scores.add("query()", kept / own, "x the query")
-    bench.scores.add("to_pandas()", typed / own, "x the query", 2)
-    bench.scores.add("as Perfetto's", objects / own, "x the query", 2)
+    rounds = [[seconds(way) for way in ways] for _ in range(bench.runs)]
+    own, kept, typed, objects = (min(times[i] for times in rounds) for i in range(len(ways)))
+    print(f"{count} rows of 5 columns: query() takes {kept:.3f} s; left unread, {own:.3f} s")
+    for name, taken in ("to_pandas()", typed), ("as Perfetto's", objects):
+        bench.scores.add(name, taken / kept, "x query()", 2)
+        bench.scores.add(name, taken / own, "x the rows unread", 2)
 
 
 def bench_dask(bench: Bench) -> None:

@@ -81,15 +81,16 @@ class Rows:
             is_pure = seen & ~(1 << NULL) == 1 << widest
             column: Any
             if typed and widest == INTEGER:
-                column = (pandas.arrays.IntegerArray(integers, types == NULL)
-                          if seen & 1 << NULL else integers)
+                column = integers.copy()
+                if seen & 1 << NULL:
+                    column = pandas.arrays.IntegerArray(column, types == NULL)
             elif typed and widest == REAL:
-                column = reals if is_pure else numpy.where(types == INTEGER, integers, reals)
+                column = numpy.where(types == INTEGER, integers, reals)
                 column[types == NULL] = numpy.nan
             elif is_pure and widest == TEXT:
                 if texts is None:
                     texts = numpy.array(_engine.texts(self._rows), object)
-                column = texts.take(integers)
+                column = texts[integers]
             elif is_pure and widest in (INTEGER, REAL):
                 column = (integers if widest == INTEGER else reals).astype(object)
                 column[types == NULL] = None

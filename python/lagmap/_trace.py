@@ -158,7 +158,8 @@ def analyze(*traces: Source | list[Path], **options: Option) -> Report:
     with ExitStack() as files:
         paths = [files.enter_context(as_file(trace)) for given in traces
                  for trace in (given if isinstance(given, (list, tuple)) else [given])]
-        return run("analyze", {**options, "trace": paths})
+        report = run("analyze", {**options, "trace": paths})
+    return report
 
 
 def compare(before: Path | Report, after: Path | Report, **options: Option) -> Report:

@@ -51,9 +51,9 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *ret)
 		if (!(has_room = field))
 			break;
 		char *copy = strdup(name);
-		*field = (struct ArrowSchema){ formats[lm_result_column_type(&rows->columns[i])],
-					       copy, .flags = ARROW_NULLABLE,
-					       .release = release_schema, .private_data = copy };
+		*field = (struct ArrowSchema){ formats[rows->columns[i].type], copy,
+					       .flags = ARROW_NULLABLE, .release = release_schema,
+					       .private_data = copy };
 		ret->children[ret->n_children++] = field;
 		has_room = copy;
 	}
@@ -107,7 +107,7 @@ static bool fill_array(struct ArrowArray *array, const struct lm_result_rows *ro
 {
 	struct arrow_buffers *buffers = array->private_data;
 	size_t length = (size_t)array->length;
-	int wanted = lm_result_column_type(column);
+	int wanted = column->type;
 	bool has_bytes = wanted == SQLITE_TEXT || wanted == SQLITE_BLOB;
 	uint8_t *valid = (uint8_t *)lm_buf_room(&buffers->valid, length / 8 + 1);
 	union lm_result_cell *values = (union lm_result_cell *)lm_buf_room(
@@ -117,8 +117,8 @@ static bool fill_array(struct ArrowArray *array, const struct lm_result_rows *ro
 	memset(valid, 0, length / 8 + 1);
 	values[0].integer = 0;
 	for (size_t i = 0; i < length; i++) {
-		int type = (unsigned char)column->types.data[first + i];
-		union lm_result_cell cell = lm_result_cell_at(column, first + i);
+		int type = column->types[first + i];
+		union lm_result_cell cell = column->cells[first + i];
 		valid[i / 8] |= (type != SQLITE_NULL) << i % 8;
 		array->null_count += type == SQLITE_NULL;
 		if (has_bytes) {

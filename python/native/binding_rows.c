@@ -5,6 +5,7 @@
 
 #define ROWS "lagmap.rows"
 #define STREAM "arrow_array_stream"
+#define READ_ONLY 0x100 /* PyBUF_READ, which the stable ABI names only from 3.11 */
 
 static void release_rows(PyObject *capsule)
 {
@@ -36,8 +37,7 @@ PyObject *lm_binding_table(struct lm_result_rows *rows)
 	for (size_t i = 0; columns && i < rows->width; i++) {
 		const struct lm_result_column *column = &rows->columns[i];
 		PyObject *name = lm_binding_text(lm_str_span(rows->strings, column->name));
-		set_item(&columns, i,
-			 Py_BuildValue("NIi", name, column->seen, lm_result_column_type(column)));
+		set_item(&columns, i, Py_BuildValue("NIi", name, column->seen, column->type));
 	}
 	return Py_BuildValue("NnN", capsule, (Py_ssize_t)rows->count, columns);
 }
@@ -75,9 +75,8 @@ static PyObject *cells(PyObject *module, PyObject *given)
 	size_t end = LM_MIN((size_t)stop, rows->count), first = LM_MIN((size_t)start, end);
 	PyObject *list = PyList_New((Py_ssize_t)(end - first));
 	for (size_t row = first; list && row < end; row++)
-		set_item(
-			&list, row - first,
-			cell_object(rows, column->types.data[row], lm_result_cell_at(column, row)));
+		set_item(&list, row - first,
+			 cell_object(rows, column->types[row], column->cells[row]));
 	return list;
 }
 
@@ -90,11 +89,14 @@ static PyObject *buffers(PyObject *module, PyObject *given)
 	if (!PyArg_ParseTuple(given, "O&n", take_rows, &rows, &place) ||
 	    !(column = column_at(rows, place)))
 		return NULL;
-	struct lm_span types = lm_buf_span(&column->types), values = lm_buf_span(&column->cells);
-	PyObject *first = PyByteArray_FromStringAndSize(types.at, (Py_ssize_t)types.size);
-	return first ? Py_BuildValue(
-			       "NN", first,
-			       PyByteArray_FromStringAndSize(values.at, (Py_ssize_t)values.size))
+	Py_ssize_t count = (Py_ssize_t)rows->count;
+	char *values = count ? (char *)column->cells : "",
+	     *types = count ? (char *)column->types : "";
+	PyObject *first = PyMemoryView_FromMemory(types, count, READ_ONLY);
+	return first ? Py_BuildValue("NN", first,
+				     PyMemoryView_FromMemory(
+					     values, count * (Py_ssize_t)sizeof(*column->cells),
+					     READ_ONLY))
 		     : NULL;
 }
 
@@ -158,7 +160,7 @@ static void add_object(struct lm_result_rows *rows, size_t place, PyObject *valu
 		cell.integer = PyLong_AsLongLong(value);
 	else if (type == SQLITE_TEXT)
 		cell.integer = intern_object(rows, value);
-	lm_result_rows_add(&rows->columns[place], type, cell);
+	lm_result_column_set(&rows->columns[place % rows->width], place / rows->width, type, cell);
 }
 
 static PyObject *table(PyObject *module, PyObject *given)
@@ -169,13 +171,16 @@ static PyObject *table(PyObject *module, PyObject *given)
 		return NULL;
 	size_t width = (size_t)PyList_Size(names);
 	struct lm_result_rows *rows = lm_result_rows_create(width);
-	if (!rows)
+	size_t count = width ? (size_t)PyList_Size(values) / width : 0;
+	if (!rows || !lm_result_rows_reserve(rows, count)) {
+		lm_result_rows_release(rows);
 		return PyErr_NoMemory();
-	rows->count = width ? (size_t)PyList_Size(values) / width : 0;
+	}
+	rows->count = count;
 	for (size_t i = 0; i < width && !PyErr_Occurred(); i++)
 		rows->columns[i].name = intern_object(rows, PyList_GetItem(names, (Py_ssize_t)i));
-	for (size_t i = 0; width && i < rows->count * width && !PyErr_Occurred(); i++)
-		add_object(rows, i % width, PyList_GetItem(values, (Py_ssize_t)i));
+	for (size_t i = 0; i < count * width && !PyErr_Occurred(); i++)
+		add_object(rows, i, PyList_GetItem(values, (Py_ssize_t)i));
 	struct lm_error err;
 	if (!PyErr_Occurred() && !lm_result_rows_finish(rows, &err))
 		return lm_binding_table(rows);

@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/block.h"
+
+#define ROW_SIZE (sizeof(union lm_result_cell) + 1)
+#define FIRST_CAPACITY ((size_t)256)
 #define LARGEST_EXACT ((int64_t)1 << 53)
 
 struct lm_result_rows *lm_result_rows_create(size_t width)
@@ -25,22 +29,42 @@ void lm_result_rows_release(struct lm_result_rows *rows)
 {
 	if (!rows || --rows->holders)
 		return;
-	for (size_t i = 0; i < rows->width; i++) {
-		lm_buf_deinit(&rows->columns[i].types);
-		lm_buf_deinit(&rows->columns[i].cells);
-	}
+	for (size_t i = 0; i < rows->width; i++)
+		lm_block_free(rows->columns[i].cells, rows->columns[i].capacity * ROW_SIZE);
 	lm_strings_destroy(rows->strings);
 	free(rows->interner);
 	free(rows);
 }
 
-void lm_result_rows_add(struct lm_result_column *column, int type, union lm_result_cell cell)
+bool lm_result_rows_reserve(struct lm_result_rows *rows, size_t count)
 {
-	column->seen |= LM_TYPE_BIT(type);
-	column->has_large |= type == SQLITE_INTEGER &&
-			     (cell.integer > LARGEST_EXACT || cell.integer < -LARGEST_EXACT);
-	lm_buf_putc(&column->types, (char)type);
-	lm_buf_append(&column->cells, (struct lm_span){ (const char *)&cell, sizeof(cell) });
+	for (size_t i = 0; i < rows->width; i++) {
+		struct lm_result_column *column = &rows->columns[i];
+		union lm_result_cell *grown =
+			lm_block_grow(column->cells, column->capacity * ROW_SIZE, count * ROW_SIZE);
+		if (!grown)
+			return false;
+		column->types = memmove(grown + count, grown + column->capacity, rows->count);
+		column->cells = grown;
+		column->capacity = count;
+	}
+	return true;
+}
+
+static int widest_type(const struct lm_result_column *column, size_t count)
+{
+	if (column->seen & LM_TYPE_BIT(SQLITE_BLOB))
+		return SQLITE_BLOB;
+	if (column->seen & LM_TYPE_BIT(SQLITE_TEXT))
+		return SQLITE_TEXT;
+	if (!(column->seen & LM_TYPE_BIT(SQLITE_FLOAT)))
+		return column->seen & LM_TYPE_BIT(SQLITE_INTEGER) ? SQLITE_INTEGER : SQLITE_NULL;
+	for (size_t row = 0; row < count; row++)
+		if (column->types[row] == SQLITE_INTEGER &&
+		    (column->cells[row].integer > LARGEST_EXACT ||
+		     column->cells[row].integer < -LARGEST_EXACT))
+			return SQLITE_TEXT;
+	return SQLITE_FLOAT;
 }
 
 int lm_result_rows_finish(struct lm_result_rows *rows, struct lm_error *err)
@@ -48,9 +72,10 @@ int lm_result_rows_finish(struct lm_result_rows *rows, struct lm_error *err)
 	free(rows->interner);
 	rows->interner = NULL;
 	bool has_failed = lm_strings_failed(rows->strings);
-	for (size_t i = 0; i < rows->width; i++)
-		has_failed |= rows->columns[i].types.failed || rows->columns[i].cells.failed ||
-			      !rows->columns[i].name;
+	for (size_t i = 0; i < rows->width; i++) {
+		rows->columns[i].type = widest_type(&rows->columns[i], rows->count);
+		has_failed |= !rows->columns[i].name;
+	}
 	return has_failed ? lm_fail_memory(err) : 0;
 }
 
@@ -74,8 +99,8 @@ static bool add_value(struct lm_result_rows *rows, struct lm_result_column *colu
 		if (!cell.integer)
 			return false;
 	}
-	lm_result_rows_add(column, type, cell);
-	return !column->cells.failed;
+	lm_result_column_set(column, rows->count, type, cell);
+	return true;
 }
 
 static int fill(struct lm_result_rows *rows, struct lm_query *query, struct lm_error *err)
@@ -86,10 +111,16 @@ static int fill(struct lm_result_rows *rows, struct lm_query *query, struct lm_e
 		rows->columns[i].name = name ? lm_intern_text(rows->strings, name) : LM_STR_NULL;
 	}
 	int rc;
-	for (; (rc = lm_query_step(query, err)) > 0; rows->count++)
+	for (size_t room = 0; (rc = lm_query_step(query, err)) > 0; rows->count++) {
+		if (rows->count == room) {
+			room = LM_MAX(room * 2, FIRST_CAPACITY);
+			if (!lm_result_rows_reserve(rows, room))
+				return lm_fail_memory(err);
+		}
 		for (int i = 0; i < (int)rows->width; i++)
 			if (!add_value(rows, &rows->columns[i], sqlite3_column_value(row, i)))
 				return lm_fail_memory(err);
+	}
 	return rc ? rc : lm_result_rows_finish(rows, err);
 }
 
@@ -109,15 +140,4 @@ int lm_result_rows_query(struct lm_sql *sql, struct lm_span script, struct lm_er
 	else
 		*ret = rows;
 	return rc;
-}
-
-int lm_result_column_type(const struct lm_result_column *column)
-{
-	if (column->seen & LM_TYPE_BIT(SQLITE_BLOB))
-		return SQLITE_BLOB;
-	if (column->seen & LM_TYPE_BIT(SQLITE_TEXT))
-		return SQLITE_TEXT;
-	if (column->seen & LM_TYPE_BIT(SQLITE_FLOAT))
-		return column->has_large ? SQLITE_TEXT : SQLITE_FLOAT;
-	return column->seen & LM_TYPE_BIT(SQLITE_INTEGER) ? SQLITE_INTEGER : SQLITE_NULL;
 }

@@ -10,7 +10,6 @@
 
 #include "base/strings.h"
 #include "sql/sql.h"
-#include "wire/buf.h"
 
 #define LM_TYPE_BIT(sqlite_type) (1u << (sqlite_type))
 
@@ -21,10 +20,11 @@ union lm_result_cell {
 
 struct lm_result_column {
 	lm_str name;
-	unsigned seen;	     /* LM_TYPE_BIT of each type among its cells */
-	bool has_large;	     /* an integer that a double would round */
-	struct lm_buf types; /* a byte for each row: SQLITE_INTEGER and so on */
-	struct lm_buf cells;
+	unsigned seen; /* LM_TYPE_BIT of each type among its cells */
+	int type;      /* the one that holds them all without loss */
+	size_t capacity;
+	union lm_result_cell *cells; /* a block that also holds the types */
+	uint8_t *types;		     /* SQLITE_INTEGER and so on */
 };
 
 struct lm_result_rows {
@@ -41,22 +41,22 @@ struct lm_result_rows *lm_result_rows_create(size_t width);
 /* Accepts NULL. */
 void lm_result_rows_release(struct lm_result_rows *rows);
 
-void lm_result_rows_add(struct lm_result_column *column, int type, union lm_result_cell cell);
+/* Makes room for so many rows. False when out of memory. */
+bool lm_result_rows_reserve(struct lm_result_rows *rows, size_t count);
 
-/* Ends the filling, and tells whether memory ran out during it. */
+static inline void lm_result_column_set(struct lm_result_column *column, size_t row, int type,
+					union lm_result_cell cell)
+{
+	column->seen |= LM_TYPE_BIT(type);
+	column->types[row] = (uint8_t)type;
+	column->cells[row] = cell;
+}
+
+/* Ends the filling, gives each column its type, and tells whether memory ran out during it. */
 int lm_result_rows_finish(struct lm_result_rows *rows, struct lm_error *err);
 
 /* Runs a script, and keeps the rows of its last statement. */
 int lm_result_rows_query(struct lm_sql *sql, struct lm_span script, struct lm_error *err,
 			 struct lm_result_rows **ret);
-
-/* The one SQLite type that holds every cell of the column without loss. */
-int lm_result_column_type(const struct lm_result_column *column);
-
-static inline union lm_result_cell lm_result_cell_at(const struct lm_result_column *column,
-						     size_t row)
-{
-	return ((const union lm_result_cell *)column->cells.data)[row];
-}
 
 #endif

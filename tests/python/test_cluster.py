@@ -13,6 +13,7 @@ from pathlib import Path
 from support.case import Case
 from support.cluster import SCHEDULER, STORAGE, Cluster, listens, until
 from support.fleets import session
+from support.schedules import APP, Schedule
 
 import distributed
 import lagmap
@@ -130,7 +131,7 @@ class Remote(DriverCase):
         cls.s3 = s3fs.S3FileSystem(**STORAGE)
 
     def setUp(self):
-        super().setUp()
+        self.folder = Path(tempfile.mkdtemp(dir=self.cluster.unshared))
         for name in "first", "second":
             if name not in self.cluster.workers or self.cluster.workers[name].poll() is not None:
                 self.cluster.start_worker(name)
@@ -161,6 +162,8 @@ class Remote(DriverCase):
 
     def test_a_worker_is_killed_midway(self):
         listed = self.upload("killed", self.fill(200) + [self.write("up/41/bad", "no trace")])
+        self.write("lagmap.yml", "project:\n  process: app\n  mapping: app.txt\n")
+        self.write("app.txt", "com.example.App -> a:\n")
         words = "--by", "path:-2", "--json"
         driver = self.start("s3://killed/up", *S3_FLAGS, "--scheduler", SCHEDULER, "--batch", "8",
                             "--out", "out", *words)
@@ -187,7 +190,7 @@ class Remote(DriverCase):
         listed = self.upload("resumed", names)
         self.s3.pipe("resumed/up/arms.csv", b"trace,arm\n0.trace,zero\n")
         self.write("arms.csv", "trace,arm\n0.trace,zero\n")
-        asked = "--sql", SLOW_SQL, "--by", "arm", "--format", "csv"
+        asked = "--sql", self.write("slow.sql", SLOW_SQL), "--by", "arm", "--format", "csv"
         words = ("s3://resumed/up/", "s3://resumed/gone", *S3_FLAGS, "--scheduler", SCHEDULER,
                  "--batch", "2", "--out", "out", *asked)
         driver = self.start(*words)
@@ -201,6 +204,19 @@ class Remote(DriverCase):
         self.assertEqual(self.drive(*words), self.alone(*listed, *asked, "--csv", "arms.csv"))
         self.assertRegex(self.said, r"[1-3]?\d of 41 traces were read by an earlier run")
         self.assertIn("s3://resumed/gone: cannot fetch: FileNotFoundError", self.said)
+
+    def test_workers_get_detectors_and_method_maps(self):
+        trace = Schedule().on(0, APP, 1, 60).slice(2, 50, APP, "#7")
+        listed = self.upload("own", [self.write("up/a.trace", trace),
+                                     self.write("up/methodMapping.txt", "7,1,a.Feed load ()V\n")])
+        self.write(".lagmap/detectors/own.sql", "-- name: own\n-- title: All\n-- needs: slices\n"
+                   "SELECT name AS location, 1 AS count, 50 AS total_ms, 50 AS max_ms "
+                   "FROM window_slice")
+        printed = self.drive("s3://own/up", *S3_FLAGS, "--scheduler", SCHEDULER, "--findings",
+                             "--json")
+        self.assertEqual(printed, self.alone(*listed, "--findings", "--json"))
+        self.assertRegex(str([row for row in json.loads(printed)["findings"]
+                              if row["detector"] == "own"]), "Feed.load")
 
     def test_a_store_that_refuses_is_no_empty_fleet(self):
         self.upload("closed", self.fill(2))

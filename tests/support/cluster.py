@@ -40,6 +40,8 @@ def listens(port):
 class Cluster:
     def __init__(self, folder):
         self.folder, self.processes, self.workers = Path(folder), [], {}
+        self.unshared = self.folder / "unshared"  # to workers, as on other machines, it is empty
+        self.unshared.mkdir()
 
     def start(self, name, *command):
         with open(self.folder / f"{name}.log", "w") as log:
@@ -58,7 +60,8 @@ class Cluster:
 
     def start_worker(self, name):
         self.workers[name] = self.start(
-            name, sys.executable, "-m", "distributed.cli.dask_worker", SCHEDULER, "--name", name,
+            name, "unshare", "--mount", "sh", "-c", 'mount -t tmpfs none unshared && exec "$@"', "",
+            sys.executable, "-m", "distributed.cli.dask_worker", SCHEDULER, "--name", name,
             "--host", HOST, "--nthreads", "1", "--no-nanny", "--no-dashboard",
             "--dashboard-address", f"{HOST}:0", "--local-directory", self.folder / name)
 

@@ -23,8 +23,9 @@ from .._messages import Error, InputError, UsageError, warn
 from ._listing import File, listing
 from ._options import FOR_READING, FOR_SUMMARY, words_for
 from ._parquet import write_views
-from ._shard import PROGRAM, Part, Reading, fetch, read_batch, run_quietly
+from ._shard import PROGRAM, Parcel, Part, Reading, fetch, read_batch, run_quietly
 
+CONFIG_NAMES = "lagmap.yml", "echolot.yml"
 MOST_TRACES_IN_A_BATCH = 500
 MOST_BYTES_IN_A_BATCH = 512 << 20  # a worker's thread has that much on disk
 SECONDS_BETWEEN_MERGES = 2
@@ -43,23 +44,36 @@ def operands(options: argparse.Namespace) -> Iterator[str]:
         yield from filter(None, text.replace("\r", "\n").split("\n"))
 
 
+def parcels(options: argparse.Namespace) -> Iterator[Parcel]:
+    """A flag whose file is missing is left for the program to refuse."""
+    for flag in "method-map", "sql":
+        for name in getattr(options, flag)[-1:]:
+            if (flag != "sql" or name.endswith(".sql")) and os.path.isfile(name):
+                path = Path(name).absolute()
+                yield Parcel(flag, path.parent, {path.name: path.read_bytes()})
+    names = options.config[-1:] or [*filter(os.path.lexists, CONFIG_NAMES), *CONFIG_NAMES]
+    config = Path(names[0]).absolute()
+    folder = config.parent
+    layers = [config, folder / "local.yml"] if config.is_file() else []
+    files = {str(path.relative_to(folder)): path.read_bytes()
+             for path in (*layers, *folder.glob(".lagmap/detectors/*")) if path.is_file()}
+    if config.name in files or files and not options.config:
+        yield Parcel("config", folder, {config.name: b"", **files})
+
+
 def make_reading(options: argparse.Namespace) -> Reading:
-    named = {"config": options.config or ["lagmap.yml"],
-             "method-map": getattr(options, "method-map"),
-             "sql": [sql for sql in options.sql[-1:] if sql.endswith(".sql")]}
-    paths = {flag: Path(names[-1]).absolute() for flag, names in named.items()
-             if names and os.path.isfile(names[-1])}
-    return Reading(words_for(options, [flag for flag in FOR_READING if flag not in paths]),
-                   {f"--{flag}": (str(path), path.read_bytes()) for flag, path in paths.items()},
-                   os.getcwd(), dict(options.storage_option))
+    sent = {parcel.flag: parcel for parcel in parcels(options)}
+    return Reading(words_for(options, [flag for flag in FOR_READING if flag not in sent]),
+                   list(sent.values()), os.getcwd(), dict(options.storage_option))
 
 
 class Store:
     """fleet.db, while parts arrive. It has this machine's settings, so the program refuses the
-    part of a worker that has another version or other detectors."""
+    part of a worker that has others, as with another version."""
 
     def __init__(self, path: Path, reading: Reading, scratch: Path) -> None:
-        self.path, self.scratch = path, scratch
+        self.path, self.scratch = path, scratch / "parts"
+        self.scratch.mkdir()
         self.flags = reading.words(scratch)
         self.parts: list[Path] = []
         self.due = 0.0
@@ -188,12 +202,11 @@ def run(options: argparse.Namespace) -> int:
     traces, others = listing(operands(options), reading.storage)
     with tempfile.TemporaryDirectory(prefix="lagmap-") as made:
         scratch = Path(made)
-        (scratch / "parts").mkdir()
         summary = words_for(options, FOR_SUMMARY) + beside_traces(options, others, reading, scratch)
         # The program judges all flags, and the SQL file, before the cluster has spent an hour.
         run_quietly(["--list=-", f"--db={scratch}/check.db", *reading.words(scratch),
                      *(word for word in summary if word.partition("=")[0][2:] not in FOR_READING)])
-        store = Store(database, reading, scratch / "parts")
+        store = Store(database, reading, scratch)
         if new := store.start(traces):
             with ExitStack() as stack:
                 cluster = options.scheduler or local_cluster(

@@ -59,14 +59,15 @@ def find(operand: str, storage: dict[str, Any]) -> list[File]:
     store, path = fsspec.core.url_to_fs(operand, **storage if "://" in operand else {})
     found: dict[str, dict[str, Any]] = {}
     fixed = path
+    # By default a folder that cannot be listed is passed over in silence.
+    how = {"detail": True, "on_error": "raise"} if is_local(store) else {"detail": True}
     if store.exists(path):
-        found = store.find(path, detail=True, on_error="raise") if is_local(store) else \
-            store.find(path, detail=True)
+        found = store.find(path, **how)
     elif re.search(r"[*?[]", path):
         fixed = re.split(r"[*?[]", path)[0].rpartition("/")[0]
         for match, info in store.glob(path, detail=True).items():
             is_walked = info["type"] == "directory" and not path.endswith("**")
-            found.update(store.find(match, detail=True) if is_walked else {match: info})
+            found.update(store.find(match, **how) if is_walked else {match: info})
     else:
         found = {path: {"type": "file", "size": 0, "mtime": 0}}
     found = {name: info for name, info in found.items() if info["type"] != "directory"

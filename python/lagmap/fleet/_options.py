@@ -1,4 +1,4 @@
-"""The command line: a few flags for the cluster, and those of `lagmap fleet`, sorted by their use."""
+"""The command line: flags for the cluster, and those of `lagmap fleet`, sorted by their use."""
 from __future__ import annotations
 
 import argparse

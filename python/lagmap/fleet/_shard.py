@@ -20,23 +20,33 @@ PROGRAM = str(Path(__file__).parents[1] / "lagmap")
 FETCHES_AT_A_TIME = 8
 
 
+class Parcel(NamedTuple):
+    """A file that a flag names, and then those that go with it, by their paths in its folder."""
+    flag: str
+    folder: Path
+    files: dict[str, bytes]
+
+    def word(self, scratch: Path) -> str:
+        """A worker that lacks any of them gets copies."""
+        folder = self.folder
+        if not all(os.path.isfile(folder / name) and (folder / name).read_bytes() == content
+                   for name, content in self.files.items()):
+            folder = scratch / self.flag
+            for name, content in self.files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(content)
+        return f"--{self.flag}={folder / next(iter(self.files))}"
+
+
 class Reading(NamedTuple):
     """How every trace of a run is read."""
     flags: list[str]
-    files: dict[str, tuple[str, bytes]]  # by flag, the path and content of the file that it names
+    parcels: list[Parcel]
     directory: str
     storage: dict[str, Any]
 
     def words(self, scratch: Path) -> list[str]:
-        """A worker that lacks one of the files gets a copy."""
-        words = list(self.flags)
-        for flag, (name, content) in self.files.items():
-            path = Path(name)
-            if not (path.is_file() and path.read_bytes() == content):
-                path = scratch / path.name
-                path.write_bytes(content)
-            words.append(f"{flag}={path}")
-        return words
+        return self.flags + [parcel.word(scratch) for parcel in self.parcels]
 
 
 class Part(NamedTuple):
@@ -71,7 +81,8 @@ def read_batch(batch: list[File], reading: Reading) -> Part:
                    in enumerate(dict.fromkeys(file.method_map for file in batch))}
         for folder in folders.values():
             folder.mkdir()
-        failures = []
+        failures: list[tuple[str, str]] = []
+        lost: dict[str | None, str] = {}  # why a method map could not be fetched
 
         def bring(number: int, file: File) -> bytes:
             path = folders[file.method_map] / str(number)
@@ -84,7 +95,6 @@ def read_batch(batch: list[File], reading: Reading) -> Part:
                 failures.append((f"cannot fetch: {type(error).__name__}: {error}", file.name))
             return file.line(str(path))
 
-        lost = {}
         for method_map in filter(None, folders):
             try:
                 fetch(method_map, folders[method_map] / METHOD_MAP, reading.storage)
