@@ -23,7 +23,7 @@ struct arrow_buffers {
 
 static void release_schema(struct ArrowSchema *schema)
 {
-	for (int64_t i = 0; i < schema->n_children; i++) {
+	for (int64_t i = 0; schema->children && i < schema->n_children; i++) {
 		if (schema->children[i]->release)
 			schema->children[i]->release(schema->children[i]);
 		free(schema->children[i]);
@@ -64,8 +64,8 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *ret)
 
 static void release_array(struct ArrowArray *array)
 {
-	for (int64_t i = 0; i < array->n_children; i++) {
-		if (array->children[i]->release)
+	for (int64_t i = 0; array->children && i < array->n_children; i++) {
+		if (array->children[i] && array->children[i]->release)
 			array->children[i]->release(array->children[i]);
 		free(array->children[i]);
 	}

@@ -8,6 +8,17 @@
 #define FIRST_CAPACITY ((size_t)256)
 #define LARGEST_EXACT ((int64_t)1 << 53)
 
+static void destroy(struct lm_result_rows *rows)
+{
+	if (!rows)
+		return;
+	for (size_t i = 0; i < rows->width; i++)
+		lm_block_free(rows->columns[i].cells, rows->columns[i].capacity * ROW_SIZE);
+	lm_strings_destroy(rows->strings);
+	free(rows->interner);
+	free(rows);
+}
+
 struct lm_result_rows *lm_result_rows_create(size_t width)
 {
 	struct lm_result_rows *rows = calloc(1, sizeof(*rows) + width * sizeof(*rows->columns));
@@ -18,7 +29,7 @@ struct lm_result_rows *lm_result_rows_create(size_t width)
 	rows->strings = lm_strings_create();
 	rows->interner = malloc(sizeof(*rows->interner));
 	if (!rows->strings || !rows->interner) {
-		lm_result_rows_release(rows);
+		destroy(rows);
 		return NULL;
 	}
 	lm_interner_init(rows->interner, rows->strings);
@@ -27,13 +38,8 @@ struct lm_result_rows *lm_result_rows_create(size_t width)
 
 void lm_result_rows_release(struct lm_result_rows *rows)
 {
-	if (!rows || --rows->holders)
-		return;
-	for (size_t i = 0; i < rows->width; i++)
-		lm_block_free(rows->columns[i].cells, rows->columns[i].capacity * ROW_SIZE);
-	lm_strings_destroy(rows->strings);
-	free(rows->interner);
-	free(rows);
+	if (rows && !--rows->holders)
+		destroy(rows);
 }
 
 bool lm_result_rows_reserve(struct lm_result_rows *rows, size_t count)
@@ -136,7 +142,7 @@ int lm_result_rows_query(struct lm_sql *sql, struct lm_span script, struct lm_er
 	rc = rows ? fill(rows, query, err) : lm_fail_memory(err);
 	lm_query_destroy(query);
 	if (rc)
-		lm_result_rows_release(rows);
+		destroy(rows);
 	else
 		*ret = rows;
 	return rc;
