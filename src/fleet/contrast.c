@@ -218,10 +218,16 @@ static json_t *make_gate(const struct contrast *contrast, const json_t *total, c
 		"  FROM member JOIN reading USING (id) WHERE label IN (?, ?) GROUP BY 1, 2)"
 		"  GROUP BY label) SELECT count(DISTINCT process) < 2 FROM commonest",
 		"tt", contrast->names[0], contrast->names[1]);
+	/* A side that was recorded without sections would seem to have lost all of its causes. */
+	int64_t measured = lm_store_do(contrast->store,
+				       "SELECT count(DISTINCT label) FROM member JOIN reading "
+				       "USING (id) WHERE label IN (?, ?) AND ms > 0",
+				       "tt", contrast->names[0], contrast->names[1]);
 	const char *reason = !has_enough(contrast) ? "a side has under 5 traces"
 			     : !are_alike	   ? "the sides are mostly of different processes"
 			     : !json_array_size(rows) ? "no trace has a stretch to explain"
-						      : NULL;
+			     : measured < 2 ? "no trace of one side has a stretch to explain"
+					    : NULL;
 	bool has_failed = rank_of(total) == LM_VERDICT_REGRESSED ||
 			  rank_of(json_array_get(rows, 0)) == LM_VERDICT_REGRESSED;
 	return json_pack("{ss ss*}", "result",

@@ -88,6 +88,9 @@ static int check_flags(const struct lm_call *call, struct lm_error *err)
 			return lm_fail(err, LM_EUSAGE,
 				       "--%s is for reading traces, and a merge reads none",
 				       for_reading[i]);
+	const char *before = lm_call_value(call, "before");
+	if (before && lm_same_text(before, lm_call_value(call, "after")))
+		return lm_fail(err, LM_EUSAGE, "--before and --after both name '%s'", before);
 	const char *shard = lm_call_value(call, "shard");
 	if (is_merge(call) && shard && strcmp(shard, "1/1") != 0)
 		return lm_fail(err, LM_EUSAGE,
@@ -162,6 +165,7 @@ static void choose_settings(struct lm_fleet *fleet)
 		{ "version", LM_VERSION },
 		{ "sql", fleet->sql.size ? lm_buf_text(&fleet->sql) : NULL },
 		{ "process", settings->process },
+		{ "package", settings->package },
 		{ "start", settings->start },
 		{ "end", settings->end },
 		{ "window", settings->window_is_launch ? "launch" : NULL },

@@ -62,7 +62,9 @@ static void warn_of_traces(struct lm_fleet *fleet, json_t *processes, int64_t tr
 			      lm_store_text(row, 3));
 	const json_t *commonest = json_array_get(processes, 0);
 	const char *name = lm_json_text_at(commonest, "name");
-	if (json_array_size(processes) > 1 && !fleet->reply->settings.process)
+	if (json_array_size(processes) > 1 &&
+	    lm_store_do(store, "SELECT json ->> 'process' ISNULL FROM settings WHERE is_current",
+			""))
 		lm_fleet_warn(fleet, "several_processes",
 			      "the traces are of several processes, and only %.0f of %s; --process "
 			      "picks one",

@@ -12,6 +12,10 @@
 
 static const char *const facts[] = { "process", "build", "device", "sdk", "system" };
 
+/* Among an app's versions a system is no build, and its name would sort as the latest. */
+static const char has_build_sql[] =
+	"(build IS NOT system OR NOT EXISTS (SELECT 1 FROM trace WHERE build IS NOT system))";
+
 bool lm_fleet_is_table(const char *path)
 {
 	return fnmatch("[!.]*.[ct]sv", lm_path_name(path), FNM_CASEFOLD) == 0;
@@ -225,10 +229,11 @@ void lm_fleet_group(struct lm_fleet *fleet)
 	else if (part)
 		label_by_name(store, part);
 	else if (fact < LM_COUNT(facts))
-		lm_store_script(store, lm_arena_printf(&fleet->arena,
-						       "UPDATE member SET label = %s FROM trace "
-						       "WHERE trace.id = member.id",
-						       by));
+		lm_store_script(store,
+				lm_arena_printf(&fleet->arena,
+						"UPDATE member SET label = %s FROM trace "
+						"WHERE trace.id = member.id AND %s",
+						by, strcmp(by, "build") ? "1" : has_build_sql));
 	else if (!store->rc)
 		store->rc =
 			lm_fail(store->err, LM_EUSAGE,

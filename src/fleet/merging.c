@@ -82,8 +82,12 @@ static void add_store(struct merger *merger, const char *path)
 		lm_store_save(store, attach);
 	sqlite3_free(attach);
 	bool is_first = !merger->first;
-	if (!lm_store_check(store, "part", path) &&
-	    take_settings(merger, "SELECT json FROM part.settings WHERE is_current", path)) {
+	if (!lm_store_do(store, "SELECT count(*) FROM part.sqlite_schema", "")) {
+		lm_fleet_warn(merger->fleet, "missing_shards",
+			      "%s is empty, as when its run ends before it has listed the traces",
+			      path);
+	} else if (!lm_store_check(store, "part", path) &&
+		   take_settings(merger, "SELECT json FROM part.settings WHERE is_current", path)) {
 		if (is_first)
 			lm_store_choose(store, merger->settings);
 		lm_store_script(store, copy_sql);
@@ -97,6 +101,10 @@ static void list_stores(struct lm_fleet *fleet, const char *operand, struct lm_p
 	struct lm_store *store = &fleet->store;
 	struct lm_paths files = { 0 };
 	size_t before = stores->list.count;
+	if (lm_fleet_is_table(operand) && lm_path_is_file(operand)) {
+		lm_store_has_room(store, lm_vec_append(&fleet->tables.list, operand));
+		return;
+	}
 	if (!lm_path_is_directory(operand))
 		lm_store_has_room(store, lm_vec_append(&stores->list, operand));
 	else

@@ -13,6 +13,7 @@ struct trace_lister {
 	const char *test;
 	struct lm_buf path, scratch;
 	const char *pattern; /* what followed a `**`; else NULL */
+	size_t head_size;    /* of the folder that the walk began in */
 	size_t seen;	     /* traces, of all shards */
 };
 
@@ -124,11 +125,24 @@ static void add_file(struct trace_lister *lister, const char *path, bool was_fou
 		path += 1 + strspn(path + 1, "/");
 	if (!admit(lister, path, was_found))
 		return;
-	int64_t size = 0, unused;
+	/* A map is mostly older than its traces, so only its size tells that it has arrived. */
+	int64_t size = 0, map_size = 0;
 	int64_t mtime = time_of(lister->fleet, path, &size);
 	const char *map = lm_fleet_beside(path, "methodMapping.txt", &lister->scratch);
-	int64_t map_mtime = time_of(lister->fleet, map, &unused);
-	lm_fleet_enlist(lister->fleet, path, path, size, LM_MAX(mtime, map_mtime));
+	int64_t map_mtime = time_of(lister->fleet, map, &map_size);
+	lm_fleet_enlist(lister->fleet, path, path, size + map_size, LM_MAX(mtime, map_mtime));
+}
+
+/* From any depth below the head. Only with a second `**` does a star match a slash. */
+static bool is_wanted(const struct trace_lister *lister, const char *path)
+{
+	if (!lister->pattern)
+		return true;
+	int flags = strstr(lister->pattern, "**") ? 0 : FNM_PATHNAME | FNM_LEADING_DIR;
+	for (const char *at = path + lister->head_size; at; at = strchr(at + 1, '/'))
+		if (fnmatch(lister->pattern, at + 1, flags) == 0)
+			return true;
+	return false;
 }
 
 /* A link to a folder, such as `latest`, would count its traces twice, or for ever. */
@@ -144,6 +158,7 @@ static void add_folder(struct trace_lister *lister)
 	while (lm_span_ends(lm_buf_span(path), "/"))
 		path->size--;
 	size_t size = path->size;
+	lister->head_size = LM_MIN(lister->head_size, size);
 	for (struct dirent *entry; !lister->fleet->store.rc && (errno = 0, entry = readdir(folder));
 	     path->size = size) {
 		lm_buf_printf(path, "/%s", entry->d_name);
@@ -152,7 +167,7 @@ static void add_folder(struct trace_lister *lister)
 			continue;
 		struct stat st;
 		if (entry->d_type == DT_REG || !lm_path_is_directory(below)) {
-			if (!lister->pattern || fnmatch(lister->pattern, below, 0) == 0)
+			if (is_wanted(lister, below))
 				add_file(lister, below, true);
 		} else if (lstat(below, &st) == 0 && S_ISDIR(st.st_mode)) {
 			add_folder(lister);
@@ -168,6 +183,7 @@ static void add_folder(struct trace_lister *lister)
 static void add_path(struct trace_lister *lister, const char *path, bool was_found)
 {
 	lister->path.size = 0;
+	lister->head_size = SIZE_MAX;
 	lm_buf_puts(&lister->path, path);
 	if (lm_path_is_directory(path))
 		add_folder(lister);
@@ -187,10 +203,8 @@ static void add_glob(struct trace_lister *lister, const char *pattern)
 				   ? "."
 				   : lm_arena_copy(&fleet->arena, lm_span_between(pattern, rest));
 	if (rest)
-		lister->pattern =
-			lm_arena_printf(&fleet->arena, "*/%s",
-					lm_span_starts(lm_span_of(rest), "**/") ? rest + 3 : rest);
-	if (!lm_store_has_room(&fleet->store, head && (!rest || lister->pattern)))
+		lister->pattern = lm_span_starts(lm_span_of(rest), "**/") ? rest + 3 : rest;
+	if (!lm_store_has_room(&fleet->store, head))
 		return;
 	glob_t found = { 0 };
 	lm_store_has_room(&fleet->store,

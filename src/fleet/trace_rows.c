@@ -139,6 +139,8 @@ static int64_t version_of(const struct lm_source *source, const char *process)
 static void put_facts(struct lm_buf *out, const struct lm_source *source, const char *process)
 {
 	struct lm_span system = lm_source_text(source, "android_build_fingerprint"), rest = system;
+	if (!system.size)
+		system = lm_source_text(source, "system_release");
 	int64_t version = version_of(source, process);
 	uint32_t sdk = lm_source_metadata(source, "android_sdk_version");
 	put_text(out, process);
@@ -156,8 +158,7 @@ static void put_facts(struct lm_buf *out, const struct lm_source *source, const 
 		put_integer(out, source->metadata.int_value[sdk]);
 	else
 		put_text(out, NULL);
-	put_bytes(out, SQLITE_TEXT,
-		  system.size ? system : lm_source_text(source, "system_release"));
+	put_bytes(out, SQLITE_TEXT, system);
 }
 
 static json_t *make_family(const char *name, const char *temp_prefix)

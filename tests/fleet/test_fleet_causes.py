@@ -2,7 +2,8 @@
 import html.parser
 import json
 
-from support.fleets import FleetCase, brief, redacted, session
+from support.fleets import PHONE, FleetCase, brief, redacted, session
+from support.protobuf import packets
 from support.schedules import APP, HOG, WORKER, Schedule
 from why.test_functions import request
 
@@ -157,6 +158,16 @@ class Groups(FleetCase):
         self.assertEqual((comparison["before"]["name"], comparison["after"]["name"]), ("10", "11"))
         self.assertIn("not 'colour'", self.lagmap("fleet", "up", "--by=colour", status=2).stderr)
 
+    def test_a_system_is_a_build_only_where_no_trace_has_a_version(self):
+        for version in 41, 42, 0:
+            self.write(f"up/{version}", redacted(version))
+        found = self.fleet("up", "--by", "build")
+        self.assertEqual([found["comparison"][side]["name"] for side in ("before", "after")],
+                         ["41", "42"])
+        self.assertEqual(self.groups("up/0", "--by", "build"), {PHONE: 1})
+        self.write("board", packets({45: {1: {1: "Linux", 3: "6.1.0"}}}) + redacted(0, ""))
+        self.assertEqual(self.groups("board", "--by", "build"), {"6.1.0": 1})
+
     def test_by_a_table_however_it_was_saved(self):
         self.fill("up/day", [0, 0, 0])
         for table in ('trace,Ring\n0.trace,"a, ""b"""\nday/1.trace,c\n./day/2.trace,c\n',
@@ -208,6 +219,14 @@ class Comparison(FleetCase):
         found = self.fleet("all", "--by", "folder", "--process", "app")
         self.assertEqual(raised(found["comparison"]),
                          [("regressed", None), ("regressed", "worker")])
+
+    def test_a_side_that_was_recorded_without_sections_is_not_judged(self):
+        self.fill("all/a", [100] * 6)
+        for number in range(6):
+            self.write(f"all/b/{number}", Schedule().on(0, APP, 1, 500))
+        found = self.fleet("all", "--by", "folder", "--fail-on-regression", status=4)
+        self.assertIn("one side", found["comparison"]["gate"]["reason"])
+        self.lagmap("fleet", "all", "--by=folder", "--before=a", "--after=a", status=2)
 
     def test_too_few_traces_are_not_judged(self):
         self.fill("all/a", [0] * 4)

@@ -11,6 +11,7 @@ import zipfile
 
 from support.case import LAGMAP, SANITIZERS
 from support.fleets import FleetCase, brief, session
+from support.schedules import APP, HOG, Schedule
 
 # It never ends on a trace with a stall.
 ENDLESS = """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n
@@ -45,6 +46,21 @@ class Runs(FleetCase):
         for _ in range(2):
             self.assertEqual(self.names("runs.zip"), ["runs.zip/1.txt", "runs.zip/2.txt"])
         self.assertIn("no trace", self.lagmap("fleet", "*.none", status=3).stderr)
+
+    def test_a_star_after_two_keeps_to_one_name(self):
+        for name in "runs/run1.t", "runs/scroll.t", "runs/run2/scroll.t", "runs/x/y/run3.t":
+            self.write(f"up/{name}", session(1))
+        for pattern in "up/runs/**/run*.t", "**/run*.t":
+            self.assertEqual(self.names(pattern), ["up/runs/run1.t", "up/runs/x/y/run3.t"])
+        self.assertEqual(self.names("up/**/run2"), ["up/runs/run2/scroll.t"])
+        self.assertEqual(len(self.names("up/**")), 4)
+
+    def test_a_method_map_that_is_older_than_its_traces_has_them_read_again(self):
+        self.write("all/a", Schedule().on(0, APP, 1, 60).slice(2, 50, APP, "#7"))
+        self.fleet("all")
+        self.write("all/methodMapping.txt", "7,1,a.Feed load ()V\n")
+        os.utime(self.folder / "all/methodMapping.txt", (1, 1))
+        self.assertIn("Feed", self.fleet("all")["causes"][0]["section"])
 
     def test_a_second_run_reads_only_what_is_new_or_changed(self):
         self.fill("all", [100, 200, 300], noise=0)
@@ -83,6 +99,36 @@ class Runs(FleetCase):
         (self.folder / "parts/2.db").unlink()
         self.assertEqual(self.fleet("--merge", "parts")["warnings"][0]["text"],
                          "1 of 3 shards are missing, such as 2/3")
+
+    def test_a_merge_goes_by_the_settings_of_its_shards(self):
+        for thread in APP, HOG:
+            self.write(f"all/{thread.pid}",
+                       Schedule().on(0, thread, 1, 60).slice(2, 50, thread, "x"))
+        whole = self.fleet("all", "--process", "[ah]*", "--db", "part.db")
+        self.assertEqual(len(whole["processes"]), 2)
+        self.assertEqual(self.fleet("part.db"), whole)
+        self.write("lagmap.yml", "project:\n  package: com.example\n")
+        self.fleet("all", "--process", "[ah]*", "--db", "other.db")
+        self.assertIn("another package",
+                      self.lagmap("fleet", "part.db", "other.db", status=2).stderr)
+
+    def test_a_shard_that_was_killed_while_listing_costs_no_other(self):
+        self.fill("all", [100])
+        self.lagmap("fleet", "all", "--shard", "1/1", "--db", "parts/b.db")
+        for name in "ac":
+            self.write(f"parts/{name}.db", "")
+        found = self.fleet("--merge", "parts")
+        self.assertEqual((found["traces"], [each["id"] for each in found["warnings"]]),
+                         (1, ["missing_shards"] * 2))
+        self.lagmap("fleet", "parts/a.db", status=3)
+
+    def test_tables_among_the_shards_need_not_have_the_column(self):
+        self.fill("all/x", [100])
+        self.lagmap("fleet", "all", "--db", "part.db")
+        tables = self.write("a.csv", "trace,arm\n0,left\n"), self.write("b.csv", "n,m\n1,2\n")
+        for by, group in ("arm", "left"), ("folder", "x"):
+            done = self.lagmap("fleet", "--merge", "part.db", "--json", "--by", by, "--", *tables)
+            self.assertEqual(json.loads(done.stdout)["groups"][0]["name"], group)
 
     def test_a_group_may_have_no_cause(self):
         self.fill("all/slow", [100], noise=0)

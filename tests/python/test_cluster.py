@@ -72,6 +72,7 @@ class Local(DriverCase):
         self.write("up/.hidden/a.trace", session(8))
         self.write("up/42/report.json", "{}")
         self.write("up/arms.csv", "trace,arm\n" + "".join(f"{n},{n[3:5]}\n" for n in names))
+        self.write("up/prices.csv", "item,price\ntea,2\n")
         self.write("lagmap.yml", "project:\n  process: app\n")
         (self.folder / "up/latest").symlink_to("42")
         words = "./up/", "--by", "arm", "--json"

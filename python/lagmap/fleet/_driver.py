@@ -176,20 +176,20 @@ def read_on_cluster(client: Any, traces: list[File], reading: Reading, store: St
 
 def beside_traces(options: argparse.Namespace, others: list[File], reading: Reading,
                   scratch: Path) -> list[str]:
-    """Flags for the tables among the traces, which a merge does not look for."""
+    """The tables among the traces, for the merge. Unlike a --csv, one may lack the column."""
     if not options.mapping and not options.mappings:
         for file in others:
             if not file.is_local and file.name.endswith("/mapping.txt"):
                 warn(f"{file.name} is not used; give a copy with --mapping or --mappings")
-    words = []
+    tables = []
     for number, file in enumerate(others if options.by and not options.csv else []):
         if file.name.lower().endswith((".csv", ".tsv")):
             path = Path(file.name) if file.is_local else scratch / str(number) / Path(file.url).name
             if not file.is_local:
                 path.parent.mkdir()
                 fetch(file.url, path, reading.storage)
-            words.append(f"--csv={path}")
-    return words
+            tables.append(str(path))
+    return tables
 
 
 def run(options: argparse.Namespace) -> int:
@@ -202,7 +202,8 @@ def run(options: argparse.Namespace) -> int:
     traces, others = listing(operands(options), reading.storage)
     with tempfile.TemporaryDirectory(prefix="lagmap-") as made:
         scratch = Path(made)
-        summary = words_for(options, FOR_SUMMARY) + beside_traces(options, others, reading, scratch)
+        summary = words_for(options, FOR_SUMMARY)
+        tables = beside_traces(options, others, reading, scratch)
         # The program judges all flags, and the SQL file, before the cluster has spent an hour.
         run_quietly(["--list=-", f"--db={scratch}/check.db", *reading.words(scratch),
                      *(word for word in summary if word.partition("=")[0][2:] not in FOR_READING)])
@@ -214,7 +215,7 @@ def run(options: argparse.Namespace) -> int:
                 client = stack.enter_context(Client(cluster, set_as_default=False))
                 read_on_cluster(client, new, reading, store, options.batch)
         status = subprocess.call([PROGRAM, "fleet", "--merge", str(database), f"--db={database}",
-                                  f"--out={out}", *summary])
+                                  f"--out={out}", *summary, "--", *tables])
     if status in (0, 1, 4):  # the gate's verdicts
         out.mkdir(parents=True, exist_ok=True)
         write_views(database, out)

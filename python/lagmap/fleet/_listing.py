@@ -104,7 +104,8 @@ def listing(operands: Iterable[str], storage: dict[str, Any]) -> tuple[list[File
         if not method_map and file.is_local and os.path.isfile(beside):
             method_map = next(local_files(beside, [beside]))
         if method_map:
-            file = file._replace(method_map=beside, mtime=max(file.mtime, method_map.mtime))
+            file = file._replace(method_map=beside, size=file.size + method_map.size,
+                                 mtime=max(file.mtime, method_map.mtime))
         # A line of the list holds neither a tab nor a line's end, and SQLite only UTF-8.
         name = re.sub("[\t\n\r\udc80-\udcff]", lambda odd: f"\\x{ord(odd[0]) & 255:02x}", name)
         traces.append(file._replace(name=name))
