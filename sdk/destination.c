@@ -75,7 +75,7 @@ static int claim_file(const char *path, bool must_be_new)
 	return -error;
 }
 
-int lm_destination_open(const char *pattern, enum lm_ranked claim, struct lm_error *err,
+int lm_destination_open(const char *pattern, enum lm_claim claim, struct lm_error *err,
 			struct lm_buf *path)
 {
 	bool has_pid = strstr(pattern, "%p"), adds_pid = claim == LM_CLAIM_BY_PID && !has_pid;

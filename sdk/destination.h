@@ -10,7 +10,7 @@ const struct lm_format *lm_format_of(const char *path);
 /* Appends the path, with this process's id for each %p. */
 void lm_destination_expand(struct lm_buf *out, const char *pattern);
 
-enum lm_ranked {
+enum lm_claim {
 	LM_CLAIM_ANY,
 	/* A file that has the pid in its name is not replaced: it may be of this process before
 	 * an exec, or of an earlier one with the same id. */
@@ -22,7 +22,7 @@ enum lm_ranked {
 /* Returns an empty file, or a negative errno value. If the name is taken, if another process is
  * writing there, or if the file is an earlier part of this run, it becomes app.1.pftrace,
  * app.2.pftrace and so on. The name is left in *path. */
-int lm_destination_open(const char *pattern, enum lm_ranked claim, struct lm_error *err,
+int lm_destination_open(const char *pattern, enum lm_claim claim, struct lm_error *err,
 			struct lm_buf *path);
 
 /* A file that appears whole or not at all, by a rename: Android's apps may not make links. A device

@@ -40,7 +40,7 @@ const char *lagmap_error(void)
 	return latest_failure.message;
 }
 
-static int start(const struct lagmap_config *given, enum lm_ranked claim, struct lm_error *err)
+static int start(const struct lagmap_config *given, enum lm_claim claim, struct lm_error *err)
 {
 	struct lagmap_config config;
 	int rc = lm_settings_settle(given, false, err, &config);

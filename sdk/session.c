@@ -144,7 +144,7 @@ static void clear(void)
 	lm_buf_deinit(&session.path);
 }
 
-static int open_and_tend(enum lm_ranked claim, struct lm_error *err)
+static int open_and_tend(enum lm_claim claim, struct lm_error *err)
 {
 	if (session.pattern.size) {
 		const char *pattern = lm_buf_text(&session.pattern);
@@ -171,7 +171,7 @@ static void keep_pattern(const char *path)
 	lm_buf_puts(&session.pattern, path);
 }
 
-static int start(const struct lagmap_config *config, enum lm_ranked claim,
+static int start(const struct lagmap_config *config, enum lm_claim claim,
 		 const struct lm_given_file *given, struct lm_error *err)
 {
 	bool is_flight = config->mode == LAGMAP_MODE_FLIGHT;
@@ -199,7 +199,7 @@ static int start(const struct lagmap_config *config, enum lm_ranked claim,
 	return 0;
 }
 
-int lm_session_start(const struct lagmap_config *config, enum lm_ranked claim,
+int lm_session_start(const struct lagmap_config *config, enum lm_claim claim,
 		     const struct lm_given_file *given, struct lm_error *err)
 {
 	if (config->path || given)

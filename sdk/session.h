@@ -17,7 +17,7 @@ struct lm_given_file {
 
 /* Every field of `config` is settled. The file is `given`, which the caller still owns, or else
  * the config's path, or none. */
-int lm_session_start(const struct lagmap_config *config, enum lm_ranked claim,
+int lm_session_start(const struct lagmap_config *config, enum lm_claim claim,
 		     const struct lm_given_file *given, struct lm_error *err);
 
 /* In flight mode only. */
