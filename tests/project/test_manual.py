@@ -39,9 +39,11 @@ class Manual(Case):
             require(*OPTIONAL_PROGRAMS.intersection(command.split()))
             done = subprocess.run(["bash", "-c", command], cwd=folder, env=env, text=True,
                                   stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
-            status = int(after[1]) if after[0] == STATUS else 0
-            if not re.search(r"(?m)^(lagmap: )?error", shown) or not done.returncode:
-                self.assertEqual(done.returncode, status, f"{command}\n{done.stderr}")
+            if after[0] == STATUS:
+                self.assertEqual(done.returncode, int(after[1]), f"{command}\n{done.stderr}")
+            else:
+                shows_error = bool(re.search(r"(?m)^(lagmap: )?error", shown))
+                self.assertEqual(done.returncode != 0, shows_error, f"{command}\n{done.stderr}")
             # Notes on standard error may be left out.
             candidates = (done.stdout, done.stderr + done.stdout, done.stdout + done.stderr)
             printed = [text.replace(str(folder) + "/", "") for text in candidates]
