@@ -1,5 +1,6 @@
 #include "export/slice_details.h"
 
+#include "model/arg_sets.h"
 #include "wire/code_address.h"
 
 void lm_details_deinit(struct lm_slice_details *details)
@@ -9,13 +10,18 @@ void lm_details_deinit(struct lm_slice_details *details)
 	lm_arg_tree_deinit(&details->tree);
 }
 
-/* Whether the input has shrunk is checked once, at the end. */
+/* Nothing lists the events of a plan's trace, so its lock, on which the workers would take turns,
+ * is not needed. Whether the input has shrunk is checked once, at the end. */
 size_t lm_details_count_args(struct lm_slice_details *details, uint32_t slice)
 {
 	uint32_t set = details->trace->slices.arg_set_id[slice];
 	if (set == LM_NONE)
 		return 0;
-	lm_trace_unchecked_args(details->trace, set, &details->args);
+	const struct lm_arg_sets *sets = details->trace->arg_sets;
+	lm_arg_list_clear(&details->args);
+	for (const struct lm_args_piece *piece = &sets->first_pieces.items[set]; piece;
+	     piece = lm_args_next(sets, piece))
+		lm_args_put(details->trace, piece, sets->compact_events.items, &details->args);
 	details->bytes.failed |= details->args.failed;
 	return details->args.args.count;
 }
