@@ -22,7 +22,8 @@ static enum lm_site_claim claim_of(struct lm_span name, const char *library, con
 {
 	struct lm_span base = lm_span_of(library ? lm_path_name(library) : NULL);
 	if (lm_span_starts_any(base, LM_WORDS("[kernel", "vmlinux")) ||
-	    lm_span_is(base, "kernel") || lm_span_ends(base, ".ko") || lm_span_find(base, ".ko."))
+	    lm_span_is_any(lm_span_of(library), LM_WORDS("kernel", "/kernel")) ||
+	    lm_span_ends(base, ".ko") || lm_span_find(base, ".ko."))
 		return LM_SITE_KERNEL;
 	if (lm_span_starts_any(base, LM_WORDS("[", "libc.so", "libc-", "ld-", "libpthread",
 					      "libm.so", "libstdc++", "libc++", "libgcc")) ||

@@ -107,6 +107,9 @@ int lm_programs_attach(struct lm_programs *programs, int32_t pid, bool is_option
 	if (rc)
 		return rc;
 	if ((programs->socket = lm_control_connect(pid)) == -ECONNREFUSED && is_optional) {
+		programs->logger->note("process %d is only sampled; to have the rings of its "
+				       "liblagmap too, start it with LAGMAP_CONTROL=1",
+				       pid);
 		programs->watched = pid;
 		programs->socket = (int)syscall(SYS_pidfd_open, pid, 0);
 		return 0;
@@ -261,7 +264,7 @@ int lm_programs_gather(struct lm_programs *programs, struct lm_error *err)
 static bool is_older(int file, int64_t since)
 {
 	struct stat status;
-	return fstat(file, &status) == 0 &&
+	return since && fstat(file, &status) == 0 &&
 	       time(NULL) - status.st_mtime > (lm_now() - since) / LM_SECOND + 1;
 }
 

@@ -374,13 +374,12 @@ static int end_command(struct recorder *recorder)
 
 static int fail_empty(const struct recorder *recorder, struct lm_error *err)
 {
-	return lm_fail(
-		err, LM_EUSAGE,
-		"nothing was recorded, as %s gave too few samples and wrote no events of its own; "
-		"link "
-		"it with "
-		"liblagmap and enable its categories, or run as root for the kernel's events",
-		recorder->request->command[0]);
+	const char *const *command = recorder->request->command;
+	return lm_fail(err, LM_EUSAGE,
+		       "nothing was recorded, as %s gave too few samples and wrote no events of "
+		       "its own; link it with liblagmap and enable its categories, or run as root "
+		       "for the kernel's events",
+		       command ? command[0] : "the process");
 }
 
 static int run(struct recorder *recorder, struct lm_error *err)
@@ -400,7 +399,8 @@ static int run(struct recorder *recorder, struct lm_error *err)
 	if (!rc && !(rc = lm_programs_gather(&recorder->programs, err)))
 		rc = take_samples(recorder, 0, err, &samples);
 	bool is_empty = !rc && !recorder->kernel && !recorder->programs.parts.count &&
-			samples.stacks < FEWEST_STACKS && recorder->request->command;
+			samples.stacks < FEWEST_STACKS && !recorder->programs.attached &&
+			!recorder->snapshots;
 	if (!rc)
 		rc = is_empty ? fail_empty(recorder, err)
 			      : save(recorder, &recorder->target, 0, &samples, err);

@@ -28,7 +28,7 @@ bool lm_demangle_frame(struct lm_span *name, struct lm_arena *arena)
 	/* Go, Java and JITs have dots in their names. */
 	if (!lm_span_starts(*name, "_Z")) {
 		if (lm_span_find(*name, "@GLIBC"))
-			name->size = (size_t)(strchr(name->at, '@') - name->at);
+			*name = lm_span_split(name, '@');
 		return true;
 	}
 	const char *text = lm_arena_copy(arena, *name);

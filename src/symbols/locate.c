@@ -132,7 +132,8 @@ static bool locate(struct binary_search *search, const char *recorded_path, cons
 	try_file(search, recorded_path);
 	if (copy)
 		try_file(search, copy);
-	try_debug_link(search);
+	if (has_build_id(search) || !search->wants_code)
+		try_debug_link(search);
 	try_by_build_id(search, SYSTEM_DEBUG_FOLDER);
 	return !search->failed;
 }

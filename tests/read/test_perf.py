@@ -247,6 +247,13 @@ class Records(Case):
         self.assertEqual(self.rows(profile, LEAVES, "--symbols", "."),
                          [(None, 1), ("JS:*draw a.js:3", 1), ("JS:*new", 1)])
 
+    def test_a_jits_map_with_a_hole_names_code_in_shared_memory(self):
+        self.write("perf-7.map", "5000 100 draw\0@GLIBC_2.2\n5100 80 memcpy@GLIBC_2.14\n")
+        profile = (PerfData().mmap(7, 0x5000, 4096, 0, "/dev/zero (deleted)")
+                   .sample(1, 7, USER, 0x5010).sample(2, 7, USER, 0x5120))
+        self.assertEqual([name.rstrip("\0") for name, _ in
+                          self.rows(profile, LEAVES, "--symbols", ".")], ["draw", "memcpy"])
+
     def test_an_address_is_in_the_latest_map_that_held_it(self):
         choose, profile, maps, expected = random.Random(1), PerfData(), {7: [], 8: []}, []
         for ts in range(1, 600):

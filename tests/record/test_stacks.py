@@ -16,6 +16,21 @@ from support.case import LAGMAP, require
 PLACES = """
     SELECT DISTINCT s.name, line_number, inlined FROM stack_profile_frame f
     JOIN stack_profile_symbol s USING (symbol_set_id) WHERE f.name = '{}'"""
+# Runs a copy of spin() in memory of the kind that its argument names.
+JIT = """#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+static void spin(void) { for (volatile int i = 0; i < 150000000; i++); }
+int main(int argc, char **argv) {
+    int fd = *argv[1] == 'm' ? memfd_create("jit", 0) : -1;
+    int flags = (*argv[1] == 'p' ? MAP_PRIVATE : MAP_SHARED) | (fd < 0 ? MAP_ANONYMOUS : 0);
+    if (fd >= 0 && ftruncate(fd, 4096)) return 1;
+    char *code = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, flags, fd, 0);
+    memcpy(code, spin, 128);
+    __builtin___clear_cache(code, code + 128);
+    ((void (*)(void))code)();
+}
+"""
 
 
 class Stacks(RecordCase):
@@ -137,6 +152,42 @@ class Stacks(RecordCase):
             self.assertIn("unmarked was replaced", self.sample(
                 "--", "sh", "-c", "./unmarked deep 1; cat other >unmarked"))
             self.assertNotIn("impostor", str(self.stacks()))
+
+    def test_without_a_build_id_a_debug_link_names_nothing(self):
+        other = build_unmarked(self.folder, "-Wl,--build-id=none", "-Dchecksum=impostor", name="x")
+        build_unmarked(self.folder, "-Wl,--build-id=none", "-g0")
+        link = f"../../..{other}".encode()
+        (self.folder / "link").write_bytes(link + bytes(8 - len(link) % 4))
+        self.run_tool("objcopy", "--add-section", ".gnu_debuglink=link", "unmarked")
+        self.sample("--", "./unmarked", "deep", "1")
+        self.assert_mostly(";descend;checksum", self.stacks())
+
+    def test_compiled_code_is_named_by_the_map_of_its_own_process(self):
+        self.write("jit.c", JIT)
+        self.run_tool("cc", "-D_GNU_SOURCE", "-O1", "-fno-stack-protector", "jit.c", "-o", "jit")
+        for memory, date in ("private", "now"), ("shared", "now"), ("memfd", "now"), \
+                            ("private", "1 minute ago"):
+            try:
+                said = self.sample("--", "sh", "-c", "map=/tmp/perf-$$.map; echo $map >path; "
+                                   "echo 1 7fffffffffffffff compiled >$map; "
+                                   f"touch -d '{date}' $map; exec ./jit {memory}")
+            finally:
+                Path((self.folder / "path").read_text().strip()).unlink()
+            self.assertEqual("compiled" in str(self.stacks()), date == "now", memory)
+            self.assertEqual("older than its process" in said, date != "now")
+
+    def test_a_running_process_that_gives_nothing_is_no_trace(self):
+        self.needs_stacks()
+        with self.running("sleep", "60") as program:
+            said = self.lagmap("record", "--pid", program.pid, "-t", "0.05", "-o", "b.pftrace",
+                               status=2).stderr
+            program.kill()
+        self.assertRegex(said, "(?s)LAGMAP_CONTROL=1.*nothing was recorded")
+        self.assertFalse((self.folder / "b.pftrace").exists())
+
+    def test_a_program_called_kernel_is_not_the_kernel(self):
+        self.sample("--", build_unmarked(self.folder, name="kernel"))
+        self.assertIn("checksum", self.lagmap("why", "a.pftrace", "--process", "kernel").stdout)
 
     def test_a_running_process_is_sampled_in_all_its_threads_until_it_exits(self):
         self.needs_stacks()

@@ -12,6 +12,7 @@
 #include "base/host.h"
 #include "base/path.h"
 #include "base/places.h"
+#include "base/words.h"
 #include "read/frame_symbols.h"
 #include "read/profile/cursor.h"
 #include "symbols/demangle.h"
@@ -119,7 +120,8 @@ void lm_modules_map(struct lm_modules *modules, int32_t pid, struct lm_module_ma
 		modules->kernel_map = (uint32_t)modules->maps.count + 1;
 		kept(modules, modules->anchor);
 		path = lm_span_of(KERNEL);
-	} else if (lm_span_is(path, "//anon") || lm_span_starts(path, "[anon:")) {
+	} else if (lm_span_starts_any(
+			   path, LM_WORDS("//anon", "[anon:", "/dev/zero", "/anon_hugepage"))) {
 		snprintf(jit, sizeof(jit), "perf-%d.map", pid);
 		path = lm_span_of(jit);
 	}

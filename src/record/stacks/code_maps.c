@@ -13,6 +13,8 @@
 
 #include "base/places.h"
 #include "base/sort.h"
+#include "base/strings.h"
+#include "base/words.h"
 #include "record/signals.h"
 
 #define NOTES_SIZE 1024
@@ -109,13 +111,18 @@ static int64_t nanoseconds_of(struct timespec time)
 	return time.tv_sec * LM_SECOND + time.tv_nsec;
 }
 
+static int64_t date_of(int64_t ts)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return nanoseconds_of(now) - lm_now() + ts;
+}
+
 /* The process may have another root, or be gone, and its file deleted or written anew. An
  * overlay adds high bits to inodes. A board without a clock has all its files in the future. */
 static bool find_file(const struct lm_mapped_code *code, char path[PATH_MAX], struct stat *ret)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	int64_t mapped = nanoseconds_of(now) - lm_now() + code->ts;
+	int64_t mapped = date_of(code->ts), now = date_of(lm_now());
 	for (int way = 0; code->inode && way < 4; way++) {
 		if (way == 0)
 			snprintf(path, PATH_MAX, "%s", code->path);
@@ -131,18 +138,59 @@ static bool find_file(const struct lm_mapped_code *code, char path[PATH_MAX], st
 			continue;
 		int64_t changed =
 			LM_MIN(nanoseconds_of(ret->st_mtim), nanoseconds_of(ret->st_ctim));
-		if (changed <= mapped || changed > nanoseconds_of(now) + LM_SECOND)
+		if (changed <= mapped || changed > now + LM_SECOND)
 			return true;
 	}
 	return false;
 }
 
-static uint64_t hash_of(const char *text)
+/* The path is the program's, which may have put another file there since it was looked at. */
+static int open_found(const char *path, const struct stat *found)
 {
-	uint64_t hash = 0;
-	while (*text)
-		hash = (hash ^ (unsigned char)*text++) * 0x100000001b3u;
-	return hash;
+	struct stat opened;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0 || (fstat(fd, &opened) == 0 && opened.st_dev == found->st_dev &&
+		       opened.st_ino == found->st_ino))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* Shared memory has an inode too. `found` is the path of its file, or NULL. */
+static bool is_compiled_in_memory(const struct lm_mapped_code *code, const char *found,
+				  const struct stat *status)
+{
+	struct lm_span name = lm_span_of(code->path);
+	if (!lm_span_starts(name, "/memfd:"))
+		return !code->inode ||
+		       lm_span_starts_any(name, LM_WORDS("/dev/zero", "/anon_hugepage"));
+	Elf64_Phdr segment;
+	int fd = found ? open_found(found, status) : -1;
+	bool is_elf = read_segment(fd, 0, &segment);
+	if (fd >= 0)
+		close(fd);
+	return !is_elf;
+}
+
+/* When the process began or, if it is gone, when it mapped the code. */
+static int64_t start_of(const struct lm_mapped_code *code)
+{
+	enum {
+		FIELDS_AFTER_NAME = 20
+	};
+	char line[1024];
+	snprintf(line, sizeof(line), "/proc/%d/stat", (int)code->pid);
+	FILE *file = fopen(line, "re");
+	struct lm_span rest =
+		lm_span_of(file && fgets(line, sizeof(line), file) ? strrchr(line, ')') : NULL);
+	if (file)
+		fclose(file);
+	for (int i = 0; i < FIELDS_AFTER_NAME; i++)
+		lm_span_split(&rest, ' ');
+	int64_t ticks;
+	return lm_span_to_int(lm_span_split(&rest, ' '), &ticks)
+		       ? ticks * (LM_SECOND / sysconf(_SC_CLK_TCK))
+		       : code->ts;
 }
 
 static uint32_t file_of(struct lm_code_maps *maps, const struct lm_mapped_code *code)
@@ -151,13 +199,14 @@ static uint32_t file_of(struct lm_code_maps *maps, const struct lm_mapped_code *
 	bool is_vdso = strcmp(code->path, "[vdso]") == 0;
 	struct lm_mapped_file file = { code->path, .fd = -1 };
 	bool is_found = find_file(code, path, &file.status);
-	if (!code->inode && !is_vdso) {
+	if (!is_vdso && is_compiled_in_memory(code, is_found ? path : NULL, &file.status)) {
+		is_found = false;
 		file.compiler = code->pid;
 		snprintf(path, sizeof(path), "perf-%d.map", (int)code->pid);
 		file.path = path;
 	}
 	bool is_own_vdso = is_vdso && (code->start > UINT32_MAX) == (sizeof(void *) > 4);
-	uint64_t name = hash_of(file.path) + code->inode;
+	uint64_t name = lm_hash_bytes(lm_span_of(file.path)) + (file.compiler ? 0 : code->inode);
 	uint64_t version = is_found ? (uint64_t)nanoseconds_of(file.status.st_ctim) : is_own_vdso;
 	uint32_t id = lm_map_get(&maps->file_ids, name, version);
 	if (id != LM_NONE)
@@ -167,11 +216,11 @@ static uint32_t file_of(struct lm_code_maps *maps, const struct lm_mapped_code *
 	if (!kept || !(file.path = lm_arena_copy(&maps->arena, lm_span_of(file.path))) ||
 	    !lm_vec_append(&maps->files, kept))
 		return LM_NONE;
-	file.fd = is_found	? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
-		  : is_own_vdso ? copy_vdso()
-				: -1;
+	file.fd = is_found ? open_found(path, &file.status) : is_own_vdso ? copy_vdso() : -1;
 	fstat(file.fd, &file.status);
 	read_segments(maps, &file);
+	if (file.compiler)
+		file.compiler_start = date_of(start_of(code)) / LM_SECOND;
 	*kept = file;
 	return lm_map_put(&maps->file_ids, name, version, id) ? id : LM_NONE;
 }

@@ -19,7 +19,8 @@ struct lm_mapped_file {
 	struct lm_span build_id;
 	int fd; /* -1 if it could not be opened */
 	struct stat status;
-	int32_t compiler; /* the process, if it is code that was compiled in memory */
+	int32_t compiler;	/* the process, if it is code that was compiled in memory */
+	int64_t compiler_start; /* in seconds since 1970 */
 	struct {
 		uint64_t end, bias; /* an offset in the file, and the address less the offset */
 	} segments[4];

@@ -76,7 +76,8 @@ static enum lm_stack_fault unwind(struct lm_code_maps *maps, const struct lm_add
 	return LM_STACK_TOO_DEEP;
 }
 
-/* The folder is everyone's, so a link there is not followed. */
+/* The folder is everyone's, so a link there is not followed. Lists outlast their processes, whose
+ * ids come again. A file's time may lag the clock's. */
 static void read_list(const struct lm_mapped_file *file, struct lm_frame_names *names)
 {
 	char path[48];
@@ -86,8 +87,10 @@ static void read_list(const struct lm_mapped_file *file, struct lm_frame_names *
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (fd < 0)
 		return;
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	    !lm_file_read(path_of(fd, path), LONGEST_LIST, &ignored, &names->list))
+	bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+	if (is_file && status.st_mtime < file->compiler_start - 1)
+		lm_note("%s is older than its process, so it names nothing", path);
+	else if (is_file && !lm_file_read(path_of(fd, path), LONGEST_LIST, &ignored, &names->list))
 		lm_ranges_add_perf_map(&names->listed, lm_buf_span(&names->list));
 	close(fd);
 }
