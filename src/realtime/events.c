@@ -82,7 +82,10 @@ static int decode_all(struct lm_rt_events *events, struct lm_error *err)
 		if (!events->pickers[i])
 			return lm_fail_memory(err);
 	}
+	/* A query on another thread may list the kernel's events, which moves the sets. */
+	pthread_mutex_lock(&trace->decoding);
 	lm_parallel_for(jobs, workers, decode_job, &decoding);
+	pthread_mutex_unlock(&trace->decoding);
 
 	lm_vec_for_each(struct lm_rt_event, event, &events->all) {
 		if (event->is_decoded)
@@ -120,7 +123,10 @@ int lm_rt_event_fields(struct lm_rt_events *events, const struct lm_rt_event *ev
 {
 	uint32_t set = events->trace->slices.arg_set_id[event->slice];
 	struct lm_picker *picker = events->pickers[0];
-	if (!lm_trace_pick(events->trace, set, picker)) {
+	pthread_mutex_lock(&events->trace->decoding);
+	bool is_picked = lm_trace_pick(events->trace, set, picker);
+	pthread_mutex_unlock(&events->trace->decoding);
+	if (!is_picked) {
 		int rc = lm_trace_args(events->trace, set, err, &events->args);
 		if (rc)
 			return rc;
