@@ -35,6 +35,19 @@ function pathOf({ detail, location, waiter, link, culprit, kind, section }) {
 }
 
 /**
+ * Widens each call to hold its callees. What a thread ran outside any section, which is all of a
+ * profile, has functions and no cause's row.
+ * @param {Call} call
+ */
+function cover(call) {
+  const callees = [...call.callees.values()];
+  callees.forEach(cover);
+  for (const side of /** @type {const} */ (['weight', 'before'])) {
+    call[side] = Math.max(call[side], callees.reduce((sum, callee) => sum + callee[side], 0));
+  }
+}
+
+/**
  * Means add up, which medians would not.
  * @param {Measured[][]} sides before and after, each with an entry for every test
  */
@@ -55,7 +68,7 @@ function treesOf(sides) {
             / runs;
           const [after, before] = isAfter ? [ms, 0] : [0, ms];
           let call = entry(trees, title, () => new Call(title));
-          // Functions only divide what their cause's row has counted.
+          // Functions divide what their cause's row has counted; see cover().
           const share = name === 'functions' ? 0 : 1;
           call.weight += share * after;
           call.before += share * before;
@@ -67,6 +80,7 @@ function treesOf(sides) {
       }
     }
   });
+  trees.forEach(cover);
   return [...trees.values()].filter(({ weight, before }) => weight + before > 0);
 }
 

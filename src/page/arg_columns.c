@@ -31,7 +31,11 @@ struct arg_packer {
 	LM_VEC(uint32_t) slice_shapes;
 	LM_VEC(struct arg_field) fields;
 	LM_VEC(struct arg_shape) shapes;
-	struct lm_map field_ids, shape_ids;
+	lm_str file_key, line_key;
+	int64_t file, line;		/* of the slice at hand */
+	LM_VEC(uint32_t) origins;	/* the first slice of each */
+	LM_VEC(uint32_t) slice_origins; /* up to the last slice that has one */
+	struct lm_map field_ids, shape_ids, origin_ids;
 	struct lm_buf scratch;
 	struct lm_interner interner;
 };
@@ -88,7 +92,24 @@ static bool add_arg(struct arg_packer *packer, const struct lm_arg *arg, uint32_
 	*shape = longer;
 	int64_t value = is_text ? lm_interner_get(&packer->interner, spell(arg, &packer->scratch))
 				: arg->integer;
+	if (key == packer->file_key)
+		packer->file = value;
+	if (key == packer->line_key)
+		packer->line = value;
 	return !packer->scratch.failed && lm_vec_append(&packer->fields.items[field].values, value);
+}
+
+/* Slices of one name may be in many places, as static functions are. False when out of memory. */
+static bool add_origin(struct arg_packer *packer, uint32_t slice)
+{
+	uint32_t origin =
+		lm_vec_place(&packer->origin_ids,
+			     lm_pair(packer->trace->slices.name[slice], (lm_str)packer->file),
+			     (uint64_t)packer->line, &packer->origins, slice);
+	bool has_room = origin != LM_NONE;
+	while (has_room && packer->slice_origins.count < slice)
+		has_room = lm_vec_append(&packer->slice_origins, LM_NONE);
+	return has_room && lm_vec_append(&packer->slice_origins, origin);
 }
 
 /* Leaves the pack alone. */
@@ -101,9 +122,12 @@ static int gather(struct arg_packer *packer)
 	for (uint32_t slice = 0;
 	     slice < trace->slices.table.count && has_room && total <= packer->most; slice++) {
 		uint32_t shape = LM_NONE;
+		packer->file = packer->line = 0;
 		lm_trace_unchecked_args(trace, trace->slices.arg_set_id[slice], &list);
 		lm_vec_for_each(const struct lm_arg, arg, &list.args)
 			has_room = has_room && add_arg(packer, arg, &shape);
+		if (packer->file && trace->slices.name[slice])
+			has_room = has_room && add_origin(packer, slice);
 		total += list.args.count;
 		has_room = has_room && !list.failed && lm_vec_append(&packer->slice_shapes, shape);
 	}
@@ -148,6 +172,21 @@ static void pack_fields(const struct arg_packer *packer)
 	lm_pack_end(pack, "arg.value", LM_CODING_DELTA);
 }
 
+/* A key stands where a name would among the places; its line end sets it apart from those. */
+static void pack_origins(const struct arg_packer *packer)
+{
+	struct lm_pack *pack = packer->pack;
+	lm_vec_for_each(const uint32_t, slice, &packer->origins) {
+		lm_str key = lm_intern_printf(pack->pool.strings, "\norigin %" PRIu32, *slice);
+		pack->failed |= !lm_vec_append(
+			&pack->origins, (struct lm_pack_origin){ *slice, lm_pack_text(pack, key) });
+	}
+	lm_vec_for_each(const uint32_t, origin, &packer->slice_origins)
+		lm_pack_put(pack, *origin < pack->origins.count ? pack->origins.items[*origin].key
+								: LM_PACK_NULL);
+	lm_pack_end(pack, "slice.origin", LM_CODING_DELTA);
+}
+
 int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, lm_pack_fn *pack_others,
 		 struct lm_error *err)
 {
@@ -157,13 +196,16 @@ int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, lm_p
 	if (!strings)
 		return lm_fail_memory(err);
 	lm_interner_init(&packer.interner, strings);
+	packer.file_key = lm_intern_text(strings, "source.file_name");
+	packer.line_key = lm_intern_text(strings, "source.line_number");
 	lm_parallel_for(2, lm_worker_count(trace->source->options.threads), work, &packer);
 	struct lm_pack_pool own = pack->pool;
 	pack->pool = (struct lm_pack_pool){ strings };
-	if (!packer.rc)
+	if (!packer.rc) {
 		pack_fields(&packer);
+		pack_origins(&packer);
+	}
 	pack->failed |= lm_strings_failed(strings);
-	pack->has_origins = lm_strings_find(strings, lm_span_of("source.file_name"));
 	lm_vec_deinit(&pack->pool.numbers);
 	pack->pool = own;
 	lm_strings_destroy(strings);
@@ -172,6 +214,9 @@ int lm_pack_args(struct lm_pack *pack, struct lm_trace *trace, size_t most, lm_p
 		lm_vec_deinit(&field->values);
 	lm_vec_deinit(&packer.fields);
 	lm_vec_deinit(&packer.shapes);
+	lm_vec_deinit(&packer.origins);
+	lm_vec_deinit(&packer.slice_origins);
+	lm_map_deinit(&packer.origin_ids);
 	lm_map_deinit(&packer.field_ids);
 	lm_map_deinit(&packer.shape_ids);
 	lm_buf_deinit(&packer.scratch);

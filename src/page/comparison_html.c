@@ -47,7 +47,8 @@ int lm_comparison_write_page(const struct lm_comparison_input *input, FILE *out,
 				  list_measures(input->reports[1], input->test));
 	struct lm_buf text = { 0 }, measured = { .failed = !sides };
 	lm_json_dump(comparison, &text);
-	lm_json_dump(sides, &measured);
+	if (sides)
+		lm_json_dump(sides, &measured);
 	json_decref(comparison);
 	json_decref(sides);
 	const struct lm_html_part parts[] = {

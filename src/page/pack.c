@@ -17,6 +17,7 @@ void lm_pack_deinit(struct lm_pack *pack)
 {
 	lm_vec_deinit(&pack->values);
 	lm_vec_deinit(&pack->pool.numbers);
+	lm_vec_deinit(&pack->origins);
 	lm_buf_deinit(&pack->heads);
 	lm_buf_deinit(&pack->tails);
 	lm_buf_deinit(&pack->texts);

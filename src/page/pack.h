@@ -30,6 +30,13 @@ struct lm_pack_pool {
 	LM_VEC(uint32_t) numbers; /* by lm_str: its text's number plus one, or 0 */
 };
 
+/* The first slice of a name that says it is at some file and line. The others there share its key,
+ * which is the number of a text. */
+struct lm_pack_origin {
+	uint32_t slice;
+	int64_t key;
+};
+
 struct lm_pack {
 	struct lm_pack_pool pool;
 	int64_t origin;		/* the time that the page counts from */
@@ -38,7 +45,7 @@ struct lm_pack {
 	struct lm_buf heads, tails;
 	struct lm_buf texts; /* JSON strings with commas between them */
 	json_t *columns;     /* [name, count, divisor, is delta-coded] of each, in order */
-	bool has_origins;    /* whether some slice's arguments may say where its code is */
+	LM_VEC(struct lm_pack_origin) origins;
 	bool failed;
 };
 

@@ -129,22 +129,28 @@ static void pack_episodes(struct lm_pack *pack, const struct lm_subject *subject
 	}
 }
 
-/* Of each name: where the slice itself says that it is, else just the name. */
-static int list_names(struct lm_trace *trace, bool has_origins, struct lm_arena *arena,
+/* The pack's origins, then each name by itself. */
+static int list_names(const struct lm_pack *pack, struct lm_trace *trace, struct lm_arena *arena,
 		      struct lm_error *err, struct lm_origins *names)
 {
 	bool *is_listed = lm_arena_alloc(arena, lm_strings_count(trace->strings));
 	struct lm_arg_list args = { 0 };
 	int rc = is_listed ? 0 : lm_fail_memory(err);
+	for (size_t i = 0; !rc && i < pack->origins.count; i++) {
+		uint32_t slice = pack->origins.items[i].slice;
+		struct lm_origin origin = { lm_str_text(trace->strings,
+							trace->slices.name[slice]) };
+		rc = lm_origin_read(trace, slice, &args, arena, err, &origin);
+		if (!rc && !lm_vec_append(&names->list, origin))
+			rc = lm_fail_memory(err);
+	}
 	for (uint32_t slice = 0; !rc && slice < trace->slices.table.count; slice++) {
 		lm_str name = trace->slices.name[slice];
 		if (!name || is_listed[name])
 			continue;
 		is_listed[name] = true;
 		struct lm_origin origin = { lm_str_text(trace->strings, name) };
-		if (has_origins)
-			rc = lm_origin_read(trace, slice, &args, arena, err, &origin);
-		if (!rc && !lm_vec_append(&names->list, origin))
+		if (!lm_vec_append(&names->list, origin))
 			rc = lm_fail_memory(err);
 	}
 	lm_arg_list_deinit(&args);
@@ -161,15 +167,18 @@ static int pack_places(struct lm_pack *pack, const struct lm_timeline *timeline,
 	struct lm_arena arena = { 0 };
 	struct lm_origins names = { 0 };
 	json_t *rows = NULL;
-	int rc = list_names(subject->trace, pack->has_origins, &arena, err, &names);
+	int rc = list_names(pack, subject->trace, &arena, err, &names);
 	if (!rc)
 		rc = lm_report_place_names(&job, &names, err, &rows);
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *row = json_array_get(rows, i);
 		const json_t *places = json_object_get(row, "places");
-		for (size_t at = 0; at < json_array_size(places); at++) {
+		size_t name = (size_t)json_integer_value(json_object_get(row, "name"));
+		for (size_t at = 0; name < names.list.count && at < json_array_size(places); at++) {
 			const json_t *place = json_array_get(places, at);
-			lm_pack_put(pack, text_of(pack, lm_json_text_at(row, "location")));
+			lm_pack_put(pack, name < pack->origins.count
+						  ? pack->origins.items[name].key
+						  : text_of(pack, names.list.items[name].location));
 			lm_pack_put(pack, text_of(pack, lm_json_text_at(place, "role")));
 			lm_pack_put(pack, text_of(pack, lm_json_text_at(place, "symbol")));
 			lm_pack_put(pack, text_of(pack, lm_json_text_at(place, "file")));

@@ -422,7 +422,7 @@ int lm_report_place_names(const struct lm_placing_job *job, const struct lm_orig
 		if (placing.pending.count == pending &&
 		    !json_array_size(json_object_get(row, "places")))
 			continue;
-		lm_json_set(&row, "location", lm_json_text(name->location));
+		lm_json_set(&row, "name", json_integer((json_int_t)i));
 		lm_json_push(&rows, row);
 		row = NULL;
 	}

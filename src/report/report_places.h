@@ -34,8 +34,8 @@ struct lm_origins {
 	LM_VEC(struct lm_origin) list;
 };
 
-/* Gives an array with the `location` and the `places` of each name that has some. The job's
- * causes are placed too. */
+/* Gives an array with the `places` of each name that has some, and as `name` its position among
+ * them. The job's causes are placed too. */
 int lm_report_place_names(const struct lm_placing_job *job, const struct lm_origins *names,
 			  struct lm_error *err, json_t **ret);
 

@@ -2,6 +2,7 @@
 from page.test_findings import CONTENTION, REPO
 from support.findings import MAIN, WORKER, App
 from support.pages import LANE, PADDING, STATE_LANE, WHOLE, PageCase
+from support.protobuf import packets
 from support.scenes import inversion, scrolling
 from support.schedules import APP
 from support.systrace import MS
@@ -74,6 +75,20 @@ class Chain(PageCase):
         self.go(f"why={slice_id}")
         self.assert_answers_as("--process", MAIN.name, "--slice", "monitor*")
         self.assertIn("(owner at Repo.kt:4 · blocked at Repo.kt:3)", self.answer()[2])
+
+    def test_slices_of_one_name_are_each_at_their_own_line(self):
+        events = [{60: {1: 1, 4: {1: 100, 2: 100, 5: "app"}}}]
+        for start, end, file, line in (10, 20, "net.c", 2), (30, 200, "db.c", 3):
+            self.write(file, "\n" * (line - 1) + "static void init(void) {}\n")
+            begin = {9: 1, 11: 1, 23: "init", 33: {2: file, 4: line}}
+            events += [{8: start * MS, 10: 1, 11: begin}, {8: end * MS, 10: 1, 11: {9: 2, 11: 1}}]
+        self.view(packets(*events), "--root", ".", fragment="#why=1")
+        self.assertIn("(db.c:3)", self.answer()[1])
+        self.assert_answers_as("--root", ".", "--slice", "init")
+        self.go("why=0")
+        self.assertIn("(net.c:2)", self.answer()[1])
+        self.go(f"range=0,{190 * MS}&tab=Flame+graph")
+        self.assertRegex(self.each(".call", "e.title")[1], "^init at db.c:3: ")
 
     def test_random_schedules_with_lost_events_are_answered_as_the_command_does(self):
         for seed in range(3):
@@ -161,6 +176,24 @@ class Chain(PageCase):
         self.click(".mode:text('Off the CPU')")
         self.assertLessEqual({"lookup at /src/store.c:16: 50 ms", "retry at /src/app.c:17: 20 ms"},
                              set(calls()))
+
+    def test_a_sample_counts_by_its_weight(self):
+        self.view("".join(
+            f"app 100/100 [000] 1.00{ms}000: {cycles} cycles: \n\t{0x1000 + cycles:x} {name}+0x1 "
+            "(/bin/app)\n\n" for ms, (name, cycles)
+            in enumerate([("warm", 10), ("warm", 10), ("warm", 10), ("work", 970)])))
+        self.click("text=Flame graph of all")
+        self.assertEqual(self.each(".call", "e.title")[1:],
+                         ["work: 970 cycles, 97%", "warm: 30 cycles, 3.0%"])
+
+    def test_profiles_without_sections_have_a_differential_flame_graph(self):
+        for side, count in ("before", 50), ("after", 150):
+            for repeat in range(5):
+                self.write(f"{side}/{repeat}.folded",
+                           f"main;parse {100 + repeat}\nmain;hash {count + repeat}\n")
+        self.lagmap("compare", "before", "after", "--html")
+        self.open(".lagmap/out/comparison.html")
+        self.assertIn("hash+100 ms", self.texts(".call"))
 
     def test_without_samples_slices_stand_for_stacks(self):
         self.view(inversion(), fragment=f"#range={300 * MS},{380 * MS}&tab=Flame+graph")

@@ -1,6 +1,7 @@
 // Trees of calls for flame graphs: of sampled stacks or of slices, on the CPU or off it.
 import { entry, lastAtMost } from '../base/arrays.js';
 import { Call } from '../base/call.js';
+import { formatCount, formatTime, plural } from '../base/format.js';
 import { overlap, visitSlices } from './totals.js';
 /** @import { Trace } from './trace.js' */
 
@@ -61,28 +62,37 @@ function addStack({ samples }, root, callsite, weight) {
 }
 
 /**
- * The stacks of the samples that found a thread running, weighed by their number.
+ * The stacks of the samples that found a thread running, by their weights, and the words for such a
+ * weight: a number of samples if all weigh the same.
  * @param {Trace} trace
  * @param {Stretch[]} stretches
  */
 export function sampleCalls(trace, stretches) {
   const { samples } = trace;
-  /** @type {Map<number, {count: number}>} */
-  const counts = new Map();
+  /** @type {Map<number, {weight: number}>} */
+  const sums = new Map();
+  let [unit, isEven, event] = [0, true, -1];
   for (const { utid, from, to } of stretches) {
     if (utid < 0) continue;
     for (const id of samples.lane(utid).between(from, to)) {
       if (samples.isOnCpu[id] > 0 && (samples.ts[id] < to || to >= trace.end)) {
-        entry(counts, samples.callsite[id], () => ({ count: 0 })).count++;
+        const weight = Math.max(samples.weight[id], 1);
+        entry(sums, samples.callsite[id], () => ({ weight: 0 })).weight += weight;
+        isEven &&= weight === (unit ||= weight);
+        event = samples.event[id];
       }
     }
   }
   const root = new Call('All samples');
-  for (const [callsite, { count }] of counts) {
-    root.weight += count;
-    addStack(trace, root, callsite, count);
+  for (const [callsite, { weight }] of sums) {
+    root.weight += weight;
+    addStack(trace, root, callsite, weight);
   }
-  return root;
+  const name = trace.columns.text(event);
+  /** @param {number} weight */
+  const format = (weight) => (isEven ? plural(Math.round(weight / unit), 'sample')
+    : name.includes('-clock') ? formatTime(weight) : `${formatCount(weight)} ${name || 'counts'}`);
+  return { root, format };
 }
 
 /**

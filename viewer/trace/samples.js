@@ -20,6 +20,7 @@ export class Samples {
     this.callsite = columns.integers('samples.callsite_id');
     this.isOnCpu = columns.integers('samples.on_cpu');
     this.event = columns.integers('samples.event');
+    this.weight = columns.numbers('samples.weight');
     this.count = this.ts.length;
     this.onThread = groupBy(this.utid);
     this.callsiteFrame = columns.integers('callsites.frame_id');

@@ -82,7 +82,7 @@ function mergeLosses(losses) {
 }
 
 /**
- * By the number of a name. src/page/why_columns.c has the fields.
+ * By the number of a name or of an origin's key. src/page/why_columns.c has the fields.
  * @param {Columns} columns
  */
 function readPlaces(columns) {
@@ -123,6 +123,7 @@ export class Trace {
     this.frames = new Frames(this);
     this.why = new Why(this);
     this.places = readPlaces(columns);
+    this.origins = columns.integers('slice.origin');
   }
 
   get args() {
@@ -131,11 +132,11 @@ export class Trace {
   }
 
   /**
-   * The file and line of a slice's name in the checkout; empty if that is not known.
+   * The file and line of a slice in the checkout; empty if that is not known.
    * @param {number} slice
    */
   placeOf(slice) {
-    return this.places.get(this.slices.name[slice]) ?? '';
+    return this.places.get(this.origins[slice]) ?? this.places.get(this.slices.name[slice]) ?? '';
   }
 
   /**

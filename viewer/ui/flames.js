@@ -1,7 +1,7 @@
 // The tab of flame graphs: on the CPU, off it, or of all slices.
 import { button, element, fill } from '../base/dom.js';
 import { flameGraph } from '../base/flame.js';
-import { formatTime, plural } from '../base/format.js';
+import { formatTime } from '../base/format.js';
 import { hueColor, hueOf } from '../draw/palette.js';
 import { sampleCalls, sliceCalls, waitCalls } from '../trace/calls.js';
 /** @import { Call } from '../base/call.js' */
@@ -41,7 +41,7 @@ function colorOf(foreign, { name, callees }) {
  * @param {Stretch[]} stretches
  */
 export function flames({ trace }, stretches) {
-  const sampled = sampleCalls(trace, stretches);
+  const { root: sampled, format } = sampleCalls(trace, stretches);
   const hasStates = stretches.some(({ utid }) => utid >= 0 && trace.states.onThread(utid).length);
   const hasSlices = stretches.some(({ tracks }) => tracks.length);
   /** @type {[title: string, make: (() => Call) | false][]} */
@@ -65,8 +65,7 @@ export function flames({ trace }, stretches) {
       return made;
     });
     /** @param {Call} call */
-    const amount = ({ weight }) => (root === sampled ? plural(weight, 'sample')
-      : formatTime(weight));
+    const amount = ({ weight }) => (root === sampled ? format(weight) : formatTime(weight));
     const color = colorOf.bind(null, trace.samples.foreign);
     fill(holder, [root ? flameGraph(root, { amount, color }, ...controls)
       : element('p.quiet', {}, 'There are no slices, states or samples here.')]);

@@ -20,13 +20,6 @@ enum answer_part {
 
 LM_FROM_PAGE(answer) void page_answer(enum answer_part part, const char *bytes, size_t size);
 
-int lm_origin_read(struct lm_trace *trace, uint32_t slice, struct lm_arg_list *args,
-		   struct lm_arena *arena, struct lm_error *err, struct lm_origin *ret)
-{
-	(void)trace, (void)slice, (void)args, (void)arena, (void)err, (void)ret;
-	return 0;
-}
-
 /* It only serves keys of the JSON that the page does not show. */
 const struct lm_sampled *lm_sampled_create(const struct lm_trace *trace,
 					   const struct lm_keyed *begin, const struct lm_keyed *end,
@@ -37,13 +30,18 @@ const struct lm_sampled *lm_sampled_create(const struct lm_trace *trace,
 	return &none;
 }
 
+static const char *key_of(const char *name, const struct lm_origin *origin)
+{
+	return origin->path && strcmp(origin->location, name) == 0 ? origin->path : name;
+}
+
 /* As lm_report_place does with a checkout at hand. */
 static void place(const struct lm_listed_cause *listed)
 {
 	const struct lm_cause *cause = listed->cause;
 	json_t *places = json_object_get(listed->json, "places");
 	for (size_t i = cause->stack.count; i-- && !json_array_size(places);)
-		lm_page_places(cause->stack.items[i], "location", places);
+		lm_page_places(key_of(cause->stack.items[i], &cause->origin), "location", places);
 	if (cause->hop_count)
 		lm_page_places(cause->via[cause->hop_count - 1].lock, "owner", places);
 	for (size_t i = 0; i < cause->hop_count; i++) {
@@ -51,7 +49,8 @@ static void place(const struct lm_listed_cause *listed)
 					 "places");
 		if (listed->shared_hops >> i & 1)
 			continue;
-		lm_page_places(cause->via[i].section, "location", places);
+		lm_page_places(key_of(cause->via[i].section, &cause->via[i].origin), "location",
+			       places);
 		lm_page_places(cause->via[i].lock, "owner", places);
 		lm_page_places(cause->via[i].lock, "blocked", places);
 	}

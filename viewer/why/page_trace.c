@@ -25,6 +25,8 @@ struct lm_page_trace lm_page_trace;
 static struct lm_source page_source;
 static LM_VEC(lm_str) texts; /* by the page's number; LM_STR_NULL until one is met */
 static LM_VEC(double) column;
+static uint32_t *origins; /* by slice: the number of a text, or LM_NONE */
+static size_t origin_count;
 
 /* These stand in for what needs the system, or parts of the trace that a page lacks. */
 
@@ -281,11 +283,24 @@ struct lm_frame_site *lm_sites_create(const struct lm_trace *trace, const char *
 
 static void fill_places(struct lm_page_trace *page)
 {
+	origins = take_ids("slice", "origin");
+	origin_count = column.count;
 	page->places = take("places", NULL);
 	page->place_count = column.count / PLACE_FIELDS;
 	for (size_t row = page->place_count; row--;)
 		lm_need(lm_map_put(&page->first_places, intern(page->places[row * PLACE_FIELDS]), 0,
 				   (uint32_t)row));
+}
+
+/* The path is the key of its places. */
+int lm_origin_read(struct lm_trace *trace, uint32_t slice, struct lm_arg_list *args,
+		   struct lm_arena *arena, struct lm_error *err, struct lm_origin *ret)
+{
+	(void)args, (void)arena, (void)err;
+	if (slice < origin_count && origins[slice] != LM_NONE)
+		*ret = (struct lm_origin){ lm_str_text(trace->strings, trace->slices.name[slice]),
+					   lm_str_text(trace->strings, intern(origins[slice])) };
+	return 0;
 }
 
 static json_t *text_of(double number)
@@ -328,6 +343,5 @@ void lm_page_load(void)
 									 intern(*column.items)) };
 	struct lm_error err;
 	lm_need(!lm_why_init(&page->why, &page->subject, &settings, &err));
-	page->why.has_origins = false;
 	lm_vec_deinit(&column);
 }

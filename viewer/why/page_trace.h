@@ -29,7 +29,7 @@ struct lm_page_trace {
 
 extern struct lm_page_trace lm_page_trace;
 
-/* Appends the places of a slice's name that have a role. The name may be NULL. */
+/* Appends the places of a slice's name, or an origin's path, that have a role. It may be NULL. */
 void lm_page_places(const char *name, const char *role, json_t *places);
 
 /* Frees all JSON values at once. */
