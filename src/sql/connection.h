@@ -27,6 +27,8 @@ struct lm_entry {
 	bool is_fixed; /* part of every connection */
 	bool yields;   /* to a script that makes a table of the same name */
 	bool is_users_span_join;
+	bool was_stopped; /* a module's statements were, after `done` bytes of them */
+	size_t done;
 	struct lm_sql_table *table;	       /* where it is one; SQLite frees it */
 	const struct lm_statement *definition; /* where a statement made it */
 };
@@ -222,8 +224,9 @@ int lm_modules_include(struct lm_sql *sql, const char *pattern, const struct lm_
  * False if neither is known. */
 bool lm_modules_advise(const char *name, struct lm_buf *out);
 
-/* query.c: carries out every statement of a built-in text. */
-int lm_sql_run_built_in(struct lm_sql *sql, const char *name, struct lm_span text,
+/* query.c: carries out the definitions of a built-in text from byte *done on, which it moves past
+ * each that succeeds. */
+int lm_sql_run_built_in(struct lm_sql *sql, const char *name, struct lm_span text, size_t *done,
 			struct lm_error *err);
 
 /* Runs a script, and has `on_query` step each statement that has columns. */

@@ -22,19 +22,28 @@ static bool name_module(const struct lm_embedded_file *file, char name[LONGEST_N
 	return true;
 }
 
-/* Marked first, so that modules may include each other. */
+/* Marked first, so that modules may include each other. One that was stopped has made some of its
+ * names, so it goes on from there. */
 static int include_file(struct lm_sql *sql, const struct lm_embedded_file *file,
 			struct lm_error *err)
 {
-	if (lm_catalog_find(sql, LM_ENTRY_MODULE, file->path))
+	struct lm_entry *entry = lm_catalog_find(sql, LM_ENTRY_MODULE, file->path);
+	if (entry && !entry->was_stopped)
 		return 0;
-	int rc = lm_catalog_add(
-		sql, (struct lm_entry){ .name = file->path, .kind = LM_ENTRY_MODULE }, err);
-	if (rc)
+	size_t done = entry ? entry->done : 0;
+	int rc = 0;
+	if (entry)
+		entry->was_stopped = false;
+	else if ((rc = lm_catalog_add(
+			  sql, (struct lm_entry){ .name = file->path, .kind = LM_ENTRY_MODULE },
+			  err)))
 		return rc;
-	rc = lm_sql_run_built_in(sql, file->path, (struct lm_span){ file->text, file->size }, err);
-	if (rc)
-		lm_catalog_remove(sql, lm_catalog_find(sql, LM_ENTRY_MODULE, file->path));
+	rc = lm_sql_run_built_in(sql, file->path, (struct lm_span){ file->text, file->size }, &done,
+				 err);
+	if (rc && (entry = lm_catalog_find(sql, LM_ENTRY_MODULE, file->path))) {
+		entry->was_stopped = true;
+		entry->done = done;
+	}
 	return rc;
 }
 

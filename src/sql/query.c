@@ -77,7 +77,7 @@ static int create(struct lm_sql *sql, struct lm_sql_text text, bool is_read_only
 	struct lm_span rest;
 	int rc = lm_dialect_add_text(&sql->dialect, text, err, &rest);
 	while (!rc && lm_lex_has_statement(&rest))
-		rc = run_statement(query, &rest, text.is_built_in, is_read_only, err);
+		rc = run_statement(query, &rest, false, is_read_only, err);
 	if (!rc && is_read_only && !query->statement)
 		rc = lm_fail(err, LM_EUSAGE, "%s: there is no SELECT", text.name);
 	if (rc)
@@ -120,11 +120,11 @@ int lm_query_step(struct lm_query *query, struct lm_error *err)
 	return lm_sql_step(query->sql, query->statement, lm_tokens_of(&query->tokens), err);
 }
 
-static int run(struct lm_sql *sql, struct lm_sql_text text, lm_sql_row_fn *on_row, void *context,
-	       struct lm_error *err)
+int lm_sql_run(struct lm_sql *sql, const char *name, struct lm_span script, lm_sql_row_fn *on_row,
+	       void *context, struct lm_error *err)
 {
 	struct lm_query *query;
-	int rc = create(sql, text, false, err, &query);
+	int rc = lm_query_create(sql, name, script, err, &query);
 	if (rc)
 		return rc;
 	while (rc >= 0 && (rc = lm_query_step(query, err)) > 0)
@@ -134,16 +134,19 @@ static int run(struct lm_sql *sql, struct lm_sql_text text, lm_sql_row_fn *on_ro
 	return rc;
 }
 
-int lm_sql_run(struct lm_sql *sql, const char *name, struct lm_span script, lm_sql_row_fn *on_row,
-	       void *context, struct lm_error *err)
-{
-	return run(sql, (struct lm_sql_text){ name, script, false }, on_row, context, err);
-}
-
-int lm_sql_run_built_in(struct lm_sql *sql, const char *name, struct lm_span text,
+int lm_sql_run_built_in(struct lm_sql *sql, const char *name, struct lm_span text, size_t *done,
 			struct lm_error *err)
 {
-	return run(sql, (struct lm_sql_text){ name, text, true }, NULL, NULL, err);
+	struct lm_query query = { sql };
+	struct lm_span rest;
+	int rc = lm_dialect_add_text(&sql->dialect, (struct lm_sql_text){ name, text, true }, err,
+				     &rest);
+	for (rest = lm_span_after(text, *done); !rc && lm_lex_has_statement(&rest);)
+		if (!(rc = run_statement(&query, &rest, true, false, err)))
+			*done = text.size - rest.size;
+	sqlite3_finalize(query.statement);
+	lm_vec_deinit(&query.tokens);
+	return rc;
 }
 
 int lm_sql_run_each(struct lm_sql *sql, const char *name, struct lm_span script,
