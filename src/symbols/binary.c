@@ -4,6 +4,8 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +13,7 @@
 #include "base/host.h"
 #include "base/library.h"
 #include "base/map.h"
+#include "base/path.h"
 #include "base/places.h"
 #include "base/vec.h"
 
@@ -20,7 +23,8 @@
 	F(dwarf_end) F(dwarf_filesrc) F(dwarf_formstring) F(dwarf_formudata) F(dwarf_get_units) \
 	F(dwarf_getfuncs) F(dwarf_getsrcfiles) F(dwarf_ranges) F(dwelf_elf_gnu_build_id) \
 	F(dwelf_elf_gnu_debuglink) F(elf_begin) F(elf_end) F(elf_getdata) F(elf_nextscn) \
-	F(elf_strptr) F(elf_version) F(gelf_getehdr) F(gelf_getshdr) F(gelf_getsym)
+	F(elf_strptr) F(elf_version) F(gelf_getehdr) F(gelf_getshdr) F(gelf_getsym) \
+	F(dwarf_attr) F(dwelf_dwarf_gnu_debugaltlink)
 // clang-format on
 LM_LIBRARY(libdw, "libdw.so.1", FUNCTIONS)
 
@@ -123,12 +127,68 @@ Elf *lm_binary_elf(const struct lm_binary *binary)
 	return binary->elf;
 }
 
+/* `name` is seen from `folder`, and that from the binary's. Either may be NULL. */
+static bool is_barred(const char *binary, const char *folder, const char *name)
+{
+	struct lm_arena arena = { 0 };
+	struct lm_error err;
+	const char *path = name ? lm_path_directory(binary, &arena) : NULL;
+	if (path && folder)
+		path = lm_path_from(path, folder, &arena);
+	path = path ? lm_path_from(path, name, &arena) : NULL;
+	bool is = name && (!path || (!access(path, F_OK) && lm_host_admit(path, &err)));
+	if (is && path)
+		lm_warn("%s: its lines stay unknown: %s", binary, err.message);
+	lm_arena_deinit(&arena);
+	return is;
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	return libdw.dwarf_formstring(libdw.dwarf_attr(die, name, &attribute));
+}
+
+/* libdw opens the files of dwz and of split DWARF by itself, without asking the host. */
+static bool names_barred_file(const struct lm_binary *binary)
+{
+	char own[PATH_MAX], path[PATH_MAX];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", binary->fd);
+	if (!realpath(path, own))
+		return true;
+	const char *name = NULL;
+	const void *id = NULL;
+	ssize_t size = libdw.dwelf_dwarf_gnu_debugaltlink(binary->dwarf, &name, &id);
+	if (size > 0) {
+		struct lm_build_id shared = lm_build_id_of((struct lm_span){ id, (size_t)size });
+		snprintf(path, sizeof(path), "%.2s/%s.debug", shared.text, shared.text + 2);
+		if (is_barred(own, "/usr/lib/debug/.build-id", path) || is_barred(own, NULL, name))
+			return true;
+	}
+	Dwarf_Die top;
+	for (Dwarf_CU *unit = NULL;
+	     libdw.dwarf_get_units(binary->dwarf, unit, &unit, NULL, NULL, &top, NULL) == 0;) {
+		name = text_of(&top, DW_AT_dwo_name);
+		name = name ? name : text_of(&top, DW_AT_GNU_dwo_name);
+		if (name && (is_barred(own, NULL, name) ||
+			     is_barred(own, text_of(&top, DW_AT_comp_dir), name)))
+			return true;
+	}
+	return false;
+}
+
 /* Opening reads and inflates all of it. */
 Dwarf *lm_binary_dwarf(struct lm_binary *binary)
 {
-	if (!binary->has_sought_dwarf)
-		binary->dwarf = libdw.dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	if (binary->has_sought_dwarf)
+		return binary->dwarf;
 	binary->has_sought_dwarf = true;
+	binary->dwarf = libdw.dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+	const struct lm_host *host = lm_host_current();
+	if (binary->dwarf && host && host->may_read && names_barred_file(binary)) {
+		libdw.dwarf_end(binary->dwarf);
+		binary->dwarf = NULL;
+	}
 	return binary->dwarf;
 }
 
