@@ -74,8 +74,7 @@ struct lm_loaded *lm_cache_find(struct lm_cache *cache, const char *path,
 			continue;
 		struct lm_loaded *loaded = take(cache, at);
 		if (is_unchanged(path, &loaded->file) && lm_reading_is(&loaded->reading, options) &&
-		    (!options->method_map ||
-		     is_unchanged(options->method_map, &loaded->method_map)))
+		    loaded->name_stamp == lm_reading_stamp(options))
 			return cache->entries.items[cache->entries.count++] = loaded;
 		lm_loaded_close(loaded);
 		break;

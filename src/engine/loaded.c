@@ -4,8 +4,8 @@
 
 #include "analysis/module_tables.h"
 
-static int load(const char *path, const struct lm_read_options *options, struct lm_error *err,
-		struct lm_loaded **ret)
+static int load(const char *path, const struct lm_read_options *options, bool is_to_be_kept,
+		struct lm_error *err, struct lm_loaded **ret)
 {
 	struct lm_loaded *loaded = calloc(1, sizeof(*loaded));
 	if (!loaded)
@@ -13,13 +13,13 @@ static int load(const char *path, const struct lm_read_options *options, struct 
 	loaded->holders = 1;
 	if (strcmp(path, "-") == 0 || stat(path, &loaded->file) != 0)
 		loaded->file = (struct stat){ 0 };
-	if (options->method_map && stat(options->method_map, &loaded->method_map) != 0)
-		loaded->method_map = (struct stat){ 0 };
+	loaded->name_stamp = is_to_be_kept ? lm_reading_stamp(options) : 0;
 	loaded->path = lm_arena_copy(&loaded->arena, lm_span_of(path));
 	int rc = loaded->path && lm_reading_copy(&loaded->reading, options, &loaded->arena)
 			 ? lm_trace_load(path, &loaded->reading.options, err, &loaded->trace)
 			 : lm_fail_memory(err);
-	if (rc)
+	/* After a cancellation no binary is opened, so functions may have been left unnamed. */
+	if (rc || (rc = lm_host_check(lm_host_current(), err)))
 		lm_loaded_close(loaded);
 	else
 		*ret = loaded;
@@ -75,7 +75,7 @@ int lm_loaded_get(const struct lm_engine_request *request, const char *path,
 		if ((rc = lm_source_check(loaded->trace->source, err)))
 			return rc;
 		loaded->holders++;
-	} else if ((rc = load(path, options, err, &loaded))) {
+	} else if ((rc = load(path, options, request->cache, err, &loaded))) {
 		return rc;
 	} else if (request->cache) {
 		lm_cache_add(request->cache, loaded);

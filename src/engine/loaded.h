@@ -12,8 +12,9 @@
 struct lm_loaded {
 	size_t holders;
 	const char *path;
-	struct stat file, method_map; /* before they were read; zeroed for standard input */
-	struct lm_reading reading;    /* with copies of its text */
+	struct stat file;	   /* before it was read; zeroed for standard input */
+	uint64_t name_stamp;	   /* lm_reading_stamp(), then */
+	struct lm_reading reading; /* with copies of its text */
 	struct lm_trace *trace;
 
 	/* For the settings that were given last; `asked` has the part of them that matters. */

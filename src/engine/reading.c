@@ -1,7 +1,9 @@
 #include "engine/reading.h"
 
 #include <errno.h>
+#include <fts.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/host.h"
@@ -95,6 +97,35 @@ bool lm_reading_is(const struct lm_reading *reading, const struct lm_read_option
 	for (size_t i = 0; is_same && i < options->symbol_count; i++)
 		is_same = lm_same_text(reading->symbols[i], options->symbols[i]);
 	return is_same;
+}
+
+static uint64_t stamp_tree(const char *path)
+{
+	uint64_t stamp = 0;
+	struct stat st;
+	FTS *walk = fts_open((char *const[]){ (char *)path, NULL },
+			     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+		if (entry->fts_level && *entry->fts_name == '.' &&
+		    strcmp(entry->fts_name, ".build-id") != 0)
+			fts_set(walk, entry, FTS_SKIP);
+		else if (stat(entry->fts_path, &st) == 0 && S_ISREG(st.st_mode))
+			stamp +=
+				((uint64_t)st.st_ctim.tv_sec << 30 | (uint64_t)st.st_ctim.tv_nsec) *
+					(2 * st.st_ino + 1) +
+				(uint64_t)st.st_size;
+	}
+	if (walk)
+		fts_close(walk);
+	return stamp;
+}
+
+uint64_t lm_reading_stamp(const struct lm_read_options *options)
+{
+	uint64_t stamp = options->method_map ? stamp_tree(options->method_map) : 0;
+	for (size_t i = 0; i < options->symbol_count; i++)
+		stamp += stamp_tree(options->symbols[i]);
+	return stamp;
 }
 
 static void warn_of_each(const struct lm_source *source, enum lm_stat stat)

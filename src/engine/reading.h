@@ -31,6 +31,9 @@ bool lm_reading_copy(struct lm_reading *reading, const struct lm_read_options *o
 /* Whether a trace read with these options would have the same rows. */
 bool lm_reading_is(const struct lm_reading *reading, const struct lm_read_options *options);
 
+/* A number that changes with the files that give names: the method map, and the symbols. */
+uint64_t lm_reading_stamp(const struct lm_read_options *options);
+
 /* Tells the host what a source that has been read has lost. */
 void lm_reading_warn(const struct lm_source *source);
 

@@ -1,11 +1,13 @@
 """The tools of `lagmap mcp`, through the official client, in both revisions."""
 import json
 import os
+import re
 import shutil
 
 from support import mcp
 from support.case import ROOT, Case, require
 from support.findings import MAIN, App
+from support.perf_data import USER, PerfData
 from support.surface import flags
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
@@ -110,6 +112,43 @@ class Stateless(Case):
                 self.write(f"project/{name}", "\n" * (line - 1) + code)
             self.assertIn(f"feed_load ({name}:{line}", str(client.call("why", trace="trace")))
 
+    def profile(self, *flags):
+        """Of a program that is built outside the roots. Gives the arguments that name its frame."""
+        require("cc", "nm")
+        self.write("a.c", "volatile int sink;\nstatic inline void bump(void) { sink++; }\n"
+                          "int main(void) { bump(); }")
+        self.run_tool("cc", "-O2", "-g", "-fPIE", "-pie", "-Wl,--build-id=0x" + "ab" * 16, *flags,
+                      "a.c", "-o", "app")
+        main = int(re.search(r"(\w+) T main", self.run_tool("nm", "app").stdout)[1], 16)
+        self.write("project/data", PerfData().mmap(7, 0x10000, 1 << 20, 0, "/opt/app")
+                   .build_id("/opt/app", "ab" * 16).sample(1000, 7, USER, 0x10000 + main))
+        (self.project / "out/lib").mkdir(parents=True)
+        return {"trace": "data", "symbols": "out", "sql": "SELECT name FROM stack_profile_symbol"}
+
+    def test_names_follow_the_symbols_as_they_arrive(self):
+        arguments, client = self.profile(), self.connect()
+        self.assertEqual(client.call("query", **arguments)["rows"], [])
+        shutil.copy(self.folder / "app", self.project / "out/lib")
+        self.assertIn({"name": "main"}, client.call("query", **arguments)["rows"])
+
+    def test_split_dwarf_is_read_only_within_the_roots(self):
+        arguments = self.profile("-gsplit-dwarf")
+        shutil.copy(self.folder / "app", self.project / "out")
+        answer = self.connect().call("query", **arguments)
+        self.assertNotIn({"name": "bump"}, answer["rows"])
+        self.assertIn(".dwo: is not among the files", str(answer["messages"]))
+        self.assertIn({"name": "bump"},
+                      self.connect("--root", "..").call("query", **arguments)["rows"])
+
+    def test_a_module_that_was_stopped_midway_can_be_included_again(self):
+        client = self.connect()
+        sql = "INCLUDE PERFETTO MODULE android.startup.startups; SELECT * FROM android_startups"
+        client.call("query", trace="trace",
+                    sql="CREATE PERFETTO TABLE android_startup_threads AS SELECT 1 AS n")
+        self.assertIn("already exists", client.call("query", trace="trace", sql=sql)["error"])
+        self.assertEqual(client.call("query", trace="trace",
+                                     sql="DROP TABLE android_startup_threads;" + sql), {"rows": []})
+
     def test_a_query_can_be_cancelled(self):
         client = self.connect("--timeout", "1000")
         endless = {"trace": "trace", "sql": ENDLESS.format("count(*)")}
@@ -188,6 +227,7 @@ class Stateless(Case):
         self.write("project-other/secret.sql", "SELECT 'secret'")
         self.write("project-other/a.c", 'void f(void) { ATrace_beginSection("secret"); }')
         self.write("project/mapped.yml", "project: {mapping: ../project-other/secret.sql}")
+        self.write("project/dump", DUMP)
         self.write("project/runs/0", app(100))
         for name, target in (("link", outside / "trace"), ("door", outside), ("runs/1", "../link"),
                              ("dangling", outside / "absent"), ("inner", "trace")):
@@ -204,6 +244,7 @@ class Stateless(Case):
             *(("why", {"trace": "trace", flag: "door/secret.sql"})
               for flag in ("config", "mapping", "method-map", "symbols")),
             ("query", {"trace": "trace", "file": "door/secret.sql"}),
+            ("anr", {"file": "dump", "config": "mapped.yml"}),
             ("domains", {"root": "door"}),
         ]:
             answer = client.call(tool, **arguments)
