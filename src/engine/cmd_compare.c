@@ -51,7 +51,7 @@ static bool has_analysis_flags(const struct lm_call *call)
 	return lm_call_has(call, "process") || lm_call_has(call, "start") ||
 	       lm_call_has(call, "end") || lm_call_has(call, "set") ||
 	       lm_call_has(call, "defaults") || lm_call_has(call, "mapping") ||
-	       lm_call_has(call, "method-map");
+	       lm_call_has(call, "method-map") || lm_call_has(call, "symbols");
 }
 
 static int open_rounds(struct compare_job *job, struct lm_error *err)

@@ -119,18 +119,22 @@ int lm_round_take(struct lm_hunts *hunts, json_t *hunt, const struct lm_paths *t
 	*ret = NULL;
 	struct lm_paths files = { 0 };
 	json_t *stamped = json_array();
-	bool is_known = false, has_room = true;
+	char own[64];
+	snprintf(own, sizeof(own), "/" LM_STATE_DIRECTORY "/hunts/%d/", lm_hunt_number(hunt));
+	size_t copies = 0;
+	bool has_room = true;
 	lm_vec_for_each(const char *const, path, &traces->list) {
 		char real[PATH_MAX], stamp[STAMP_SIZE];
 		struct stat st;
 		if (!strcmp(*path, "-") || !realpath(*path, real) || stat(real, &st) != 0 ||
 		    !S_ISREG(st.st_mode) || has_stamp(stamped, stamp_of(&st, stamp)))
 			continue;
-		is_known |= strstr(real, "/" LM_STATE_DIRECTORY "/hunts/") != NULL;
+		copies += strstr(real, own) != NULL;
 		lm_json_push(&stamped,
 			     json_pack("{so ss}", "path", lm_json_text(*path), "stamp", stamp));
 		has_room &= lm_vec_append(&files.list, *path);
 	}
+	bool is_known = copies && copies == files.list.count;
 	size_t at;
 	json_t *round;
 	json_array_foreach(json_object_get(hunt, "rounds"), at, round) {

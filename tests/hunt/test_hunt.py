@@ -55,6 +55,13 @@ class Hunt(Case):
         self.assertEqual((self.kept / "round-1/report.json").read_bytes(), first)
         self.assertEqual(self.compared()[:2], (300, 100))
 
+    def test_an_earlier_hunts_trace_can_be_the_first_round(self):
+        self.lagmap("why", self.write("trace", app(300)))
+        self.lagmap("hunt", "and now?")
+        self.lagmap("why", self.kept / "round-1/traces/trace")
+        self.lagmap("why", self.write("trace", app(100)))
+        self.assertEqual(self.compared(), (300, 100, "lagmap: comparing rounds 1 and 2 of hunt 2"))
+
     def test_repeats_count_once_even_if_each_was_looked_at(self):
         for side, ms in ("before", 300), ("after", 100):
             for run in range(3):
