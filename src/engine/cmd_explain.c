@@ -212,7 +212,7 @@ static int search_manual(struct lookup *lookup, struct lm_span rest, struct lm_e
 
 static void render_list(const json_t *entries, struct lm_buf *out)
 {
-	static const char *const kinds[] = { "episode", "cause", "link",     "detector",
+	static const char *const kinds[] = { "episode", "cause", "link",     "detector", "measure",
 					     "section", "table", "function", "module" };
 	for (size_t kind = 0; kind < LM_COUNT(kinds); kind++) {
 		lm_buf_printf(out, "%s%ss:", kind ? "\n" : "", kinds[kind]);

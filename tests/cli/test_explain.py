@@ -28,9 +28,14 @@ class Explain(Case):
             for name in names:
                 self.assertIn("\nFix: ", self.entries(name).get(kind, ""), name)
 
+    def test_the_measures_that_a_comparison_lists_as_detectors_are_known(self):
+        for name in "thread_cpu", "thread_sections", "sections", "full_display", "run_time":
+            self.assertIn("\nFix: ", self.entries(name)["measure"])
+
     def test_a_section_is_found_as_a_trace_spells_it(self):
         for name, words in (("Choreographer#doFrame 4711", "vsync id"), ("BINDAPPLICATION", "cold"),
                             ("Background young concurrent copying GC", "collects garbage"),
+                            ("Suspending mutator threads", "pauses"),
                             ("Lcom/example/Feed;", "loads a class"),
                             ("Recomposer:recompose", "state has changed")):
             self.assertIn(words, self.entries(name)["section"])
