@@ -36,9 +36,9 @@ static int make_page(const void *call, const char *trace, const char *page, stru
 	return lm_run_view(call, trace, lm_path_name(page), page, err);
 }
 
-static void keep(const void *call, const char *trace)
+static void keep(const void *call, const char *traces)
 {
-	lm_keep_recorded(call, lm_span_of(trace), NULL);
+	lm_keep_recorded(call, lm_span_of(traces), NULL);
 }
 
 const struct lm_record_tools lm_record_tools = { name_functions, text_to_perfetto, make_page,

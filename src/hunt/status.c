@@ -152,11 +152,15 @@ static json_t *choose_step(struct standing *standing)
 	bool has_pair = lm_hunt_last_two(hunt, NULL, pair),
 	     is_marked = json_array_size(standing->markers);
 
+	bool is_collected = newest && lm_span_starts(lm_span_of(newest->path), standing->collected);
+	/* `why` gives no report to a round of several. */
+	bool wants_report = !name && !has_pair &&
+			    (is_collected || json_array_size(json_object_get(last, "traces")) < 2);
 	bool is_unread = !newest ? false
 			 : !hunt ? recorded_at > standing->reported_at
-			 : lm_hunt_has_trace(hunt, &newest->file) ? !name && !has_pair
+			 : lm_hunt_has_trace(hunt, &newest->file) ? wants_report
 								  : recorded_at >= kept_at;
-	if (is_unread && lm_span_starts(lm_span_of(newest->path), standing->collected))
+	if (is_unread && is_collected)
 		return next_step("lagmap analyze", standing->collected,
 				 "the newest traces have no report");
 	if (is_unread)

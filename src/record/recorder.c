@@ -382,6 +382,19 @@ static int fail_empty(const struct recorder *recorder, struct lm_error *err)
 		       command ? command[0] : "the process");
 }
 
+static void hand_over_files(const struct recorder *recorder)
+{
+	const struct lm_record_request *request = recorder->request;
+	struct lm_buf paths = { 0 };
+	char path[PATH_MAX];
+	for (unsigned number = 1; number <= recorder->snapshots; number++)
+		lm_buf_printf(&paths, "%s\n", lm_target_numbered(request->output, number, path));
+	lm_buf_puts(&paths, request->output);
+	const char *all = lm_buf_text(&paths);
+	request->tools->keep(request->context, paths.failed ? request->output : all);
+	lm_buf_deinit(&paths);
+}
+
 static int run(struct recorder *recorder, struct lm_error *err)
 {
 	int rc = prepare(recorder, err);
@@ -412,8 +425,7 @@ static int run(struct recorder *recorder, struct lm_error *err)
 	if (rc)
 		return rc;
 	if (recorder->request->tools->keep && recorder->scratch.beside && !recorder->target.is_page)
-		recorder->request->tools->keep(recorder->request->context,
-					       recorder->request->output);
+		hand_over_files(recorder);
 	if (status) /* for the run log */
 		lm_error_set(err, 0, "%s exited with status %d", recorder->request->command[0],
 			     status);

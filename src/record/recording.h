@@ -15,7 +15,7 @@ struct lm_record_tools {
 	int (*make_page)(const void *context, const char *trace, const char *page,
 			 struct lm_error *err);
 	const struct lm_stack_tools *stacks;
-	void (*keep)(const void *context, const char *trace); /* told of the finished file */
+	void (*keep)(const void *context, const char *traces); /* the finished files, one a line */
 };
 
 struct lm_recording {

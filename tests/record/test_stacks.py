@@ -285,6 +285,12 @@ class Triggers(RecordCase):
         self.assertIn("before", self.names("a.1.pftrace"))
         self.assertEqual(self.names("a.pftrace"), ["before", "after"])
 
+    def test_a_hunt_keeps_the_numbered_files_too(self):
+        self.lagmap("hunt", "why?")
+        self.lagmap("record", "--flight", "-o", "a.pftrace", "--", PLANTED, "dump")
+        self.assertIn("before", self.names(".lagmap/hunts/1/round-1/traces/a.1.pftrace"))
+        self.assertIn("Next: lagmap record", self.lagmap("status").stdout)
+
     def test_the_kernels_markers_are_followed_across_cpus(self):
         kernel, begin = self.kernel, "B|7|process"
         kernel.fill(0, kernel.page(10**9, kernel.marker(0, 7, begin), kernel.marker(0, 8, begin),
