@@ -175,6 +175,15 @@ class Stacks(RecordCase):
                 Path((self.folder / "path").read_text().strip()).unlink()
             self.assertEqual("compiled" in str(self.stacks()), date == "now", memory)
             self.assertEqual("older than its process" in said, date != "now")
+        if os.geteuid() == 0:  # only root can give a file away
+            try:
+                said = self.sample("--", "sh", "-c", "map=/tmp/perf-$$.map; echo $map >path; "
+                                   "echo 1 7fffffffffffffff compiled >$map; chown 1 $map; "
+                                   "exec ./jit private")
+            finally:
+                Path((self.folder / "path").read_text().strip()).unlink()
+            self.assertNotIn("compiled", str(self.stacks()))
+            self.assertIn("another user's", said)
 
     def test_a_running_process_that_gives_nothing_is_no_trace(self):
         self.needs_stacks()

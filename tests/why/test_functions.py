@@ -95,6 +95,12 @@ class Functions(WhyCase):
                          ("main", "retry", "usleep", ("/src/app.c", 17)))
         self.assertEqual(sleep["frames"][-1], "usleep")
 
+    def test_a_few_samples_do_not_claim_a_long_run(self):
+        trace = Sampled().on(0, APP, 0, 200).slice(0, 200, APP, "job")
+        work, = self.causes(trace.sample(APP, 0, 5, HASH), 0, 200)
+        self.assertEqual((work["ms"], [(f["name"], f["ms"]) for f in work["functions"]]),
+                         (200, [("hash", 5)]))
+
     def test_a_program_without_markers_needs_no_flags(self):
         self.write("trace", request())
         for text in self.text(), self.lagmap("analyze", "trace").stdout:

@@ -4,6 +4,8 @@
 
 /* A wakeup and its sample may come from two buffers, each with a stamp of its own. */
 #define FURTHEST_STAMP_NS 1000000
+/* Chance spreads samples unevenly. Past this many times their periods, some must be missing. */
+#define MOST_STRETCH 4
 
 static const struct lm_stack_callsites *callsites_of(const struct lm_functions *functions)
 {
@@ -99,12 +101,21 @@ uint32_t lm_stack_of_waker(const struct lm_functions *functions, uint32_t utid, 
 void lm_functions_add_samples(struct lm_functions *functions, uint32_t utid, int64_t ts,
 			      int64_t end)
 {
-	const struct lm_samples *samples = &functions->timelines->trace->samples;
+	const struct lm_trace *trace = functions->timelines->trace;
+	const struct lm_samples *samples = &trace->samples;
 	struct lm_row_cursor rows = lm_row_index_seek(&functions->timelines->samples, utid, ts - 1);
-	for (; rows.next < rows.end && samples->ts[*rows.next] < end; rows.next++)
-		if (samples->on_cpu[*rows.next])
-			lm_functions_add(functions, samples->callsite_id[*rows.next],
-					 LM_MAX(samples->weight[*rows.next], 1));
+	for (; rows.next < rows.end && samples->ts[*rows.next] < end; rows.next++) {
+		uint32_t row = *rows.next;
+		if (!samples->on_cpu[row])
+			continue;
+		if (samples->event[row] != functions->event)
+			functions->is_clock = lm_span_find(
+				lm_str_span(trace->strings, functions->event = samples->event[row]),
+				"-clock");
+		functions->has_counts |= !functions->is_clock || samples->weight[row] <= 1;
+		lm_functions_add(functions, samples->callsite_id[row],
+				 LM_MAX(samples->weight[row], 1));
+	}
 }
 
 void lm_functions_share(struct lm_functions *functions, size_t first, int64_t dur)
@@ -113,8 +124,13 @@ void lm_functions_share(struct lm_functions *functions, size_t first, int64_t du
 	double total = 0;
 	for (size_t i = first; i < functions->stacks.count; i++)
 		total += (double)stacks[i].key;
+	double shared =
+		functions->has_counts || (double)dur <= MOST_STRETCH * total ? (double)dur : total;
+	functions->has_counts = false;
 	for (size_t i = first; i < functions->stacks.count; i++)
-		stacks[i].key = (int64_t)((double)dur * ((double)stacks[i].key / total));
+		stacks[i].key = (int64_t)(shared * ((double)stacks[i].key / total));
+	if (total > 0 && shared < (double)dur)
+		lm_functions_add(functions, LM_NONE, dur - (int64_t)shared);
 }
 
 enum function_part {

@@ -27,6 +27,9 @@ struct lm_functions {
 	} * calls;			/* by callsite */
 	LM_VEC(struct lm_keyed) stacks; /* a time, and a callsite or LM_NONE */
 	struct lm_tally sums, parts;
+	lm_str event;	 /* of the latest sample */
+	bool is_clock;	 /* that event is one */
+	bool has_counts; /* a weight that is yet to be shared is no time */
 	bool failed;
 };
 
@@ -91,7 +94,8 @@ static inline void lm_functions_add(struct lm_functions *functions, uint32_t cal
 void lm_functions_add_samples(struct lm_functions *functions, uint32_t utid, int64_t ts,
 			      int64_t end);
 
-/* Shares `dur` among the stacks from `first` on, by their weights. */
+/* Shares `dur` among the stacks from `first` on, by their weights. A clock's samples that
+ * are far too few for it get only their periods, and the rest has no stack. */
 void lm_functions_share(struct lm_functions *functions, size_t first, int64_t dur);
 
 /* Gives the largest functions of `stacks`, and returns how many there are. */

@@ -193,6 +193,14 @@ static int64_t start_of(const struct lm_mapped_code *code)
 		       : code->ts;
 }
 
+static uid_t user_of(const struct lm_mapped_code *code)
+{
+	char path[32];
+	struct stat status;
+	snprintf(path, sizeof(path), "/proc/%d", (int)code->pid);
+	return stat(path, &status) == 0 ? status.st_uid : (uid_t)-1;
+}
+
 static uint32_t file_of(struct lm_code_maps *maps, const struct lm_mapped_code *code)
 {
 	char path[PATH_MAX];
@@ -219,8 +227,10 @@ static uint32_t file_of(struct lm_code_maps *maps, const struct lm_mapped_code *
 	file.fd = is_found ? open_found(path, &file.status) : is_own_vdso ? copy_vdso() : -1;
 	fstat(file.fd, &file.status);
 	read_segments(maps, &file);
-	if (file.compiler)
+	if (file.compiler) {
 		file.compiler_start = date_of(start_of(code)) / LM_SECOND;
+		file.compiler_user = user_of(code);
+	}
 	*kept = file;
 	return lm_map_put(&maps->file_ids, name, version, id) ? id : LM_NONE;
 }

@@ -21,6 +21,7 @@ struct lm_mapped_file {
 	struct stat status;
 	int32_t compiler;	/* the process, if it is code that was compiled in memory */
 	int64_t compiler_start; /* in seconds since 1970 */
+	uid_t compiler_user;	/* -1 if it had ended */
 	struct {
 		uint64_t end, bias; /* an offset in the file, and the address less the offset */
 	} segments[4];

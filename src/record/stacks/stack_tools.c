@@ -90,6 +90,9 @@ static void read_list(const struct lm_mapped_file *file, struct lm_frame_names *
 	bool is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 	if (is_file && status.st_mtime < file->compiler_start - 1)
 		lm_note("%s is older than its process, so it names nothing", path);
+	else if (is_file && status.st_uid && file->compiler_user != (uid_t)-1 &&
+		 status.st_uid != file->compiler_user)
+		lm_note("%s is another user's than its process, so it names nothing", path);
 	else if (is_file && !lm_file_read(path_of(fd, path), LONGEST_LIST, &ignored, &names->list))
 		lm_ranges_add_perf_map(&names->listed, lm_buf_span(&names->list));
 	close(fd);
