@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from .engine import bench_trace
-from .mcp import serve
 from .fleet import rank
+from .mcp import serve
 from .measure import Bench
 from .modules import modules
 from .suites import BENCHMARKS

@@ -42,15 +42,15 @@ def session(bench: Bench, trace: Path) -> list[float]:
     return [end - start for start, end in zip(times, times[1:])]
 
 
-def serve(bench: Bench, trace: Path) -> None:
+def serve(bench: Bench, trace: Path, has_targets: bool = False) -> None:
     rounds = [[run_once(loading(bench, trace)).seconds, *session(bench, trace)]
               for _ in range(bench.runs)]
     load, first, *later = [min(times[at] for times in rounds) for at in range(len(rounds[0]))]
     print(f"mcp {trace.name}: the first why in {first:.3f} s")
-    bench.scores.add("first why", first / load, "x loading", 1.5)
+    bench.scores.add("first why", first / load, "x loading", 1.5 if has_targets else None)
     for (name, (_, _, most)), seconds in zip(LATER.items(), later):
-        bench.scores.add(name, seconds / load, "x loading", most)
+        bench.scores.add(name, seconds / load, "x loading", most if has_targets else None)
 
 
 def bench_mcp(bench: Bench) -> None:
-    serve(bench, generated(bench, "protobuf"))
+    serve(bench, generated(bench, "protobuf"), has_targets=True)

@@ -14,8 +14,8 @@ struct lm_paths {
 int lm_directory_list(const char *directory, struct lm_arena *arena, struct lm_error *err,
 		      struct lm_paths *out);
 
-/* Whether a file is named like one that analyze, compare or fleet writes, which --out may have put among
- * the traces. */
+/* Whether a file is named like one that analyze, compare or fleet writes, which --out may have put
+ * among the traces. */
 bool lm_is_own_output(const char *path);
 
 #endif

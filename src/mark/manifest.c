@@ -116,8 +116,7 @@ static int parse(struct xml_reader *reader, const char *path, struct lm_span tex
 static bool find_setting(const struct lm_unit *script, const char *key, struct lm_arena *arena,
 			 const char **ret)
 {
-	lm_unit_for_each(t, script)
-	{
+	lm_unit_for_each(t, script) {
 		if (!lm_lexeme_is(t, key))
 			continue;
 		const struct lm_lexeme *value =

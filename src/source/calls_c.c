@@ -143,8 +143,7 @@ void lm_calls_find_c(struct lm_calls *found)
 	lm_vec_for_each(const struct lm_lexeme, t, &unit->defines)
 		if (lm_is_word(t))
 			lm_calls_add_constant(found, t, t + 1);
-	lm_unit_for_each(t, unit)
-	{
+	lm_unit_for_each(t, unit) {
 		if (lm_is_word(t) && t[1].kind == '(')
 			take_call(found, t);
 		if (t->kind != LM_LEXEME_STRING || !lm_lexeme_among(t - 1, "={"))

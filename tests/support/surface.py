@@ -209,7 +209,7 @@ def names_in(line):
 
 
 def shown(lines):
-    paths = ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("guide/*")
+    paths = ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("guide/**/*.*")
     pages = [set(re.findall(r"\w+", path.read_text().lower())) for path in paths
              if path.stem not in ("architecture", "development")]
     return {line for line in lines
