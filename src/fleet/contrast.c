@@ -18,6 +18,7 @@
 /* Five traces a side cannot give a p under 2/252, so few are held to the gate's own level. */
 #define LEVEL_OF_FEW 0.008
 #define FEW 10
+#define READ_FOR_EACH_UNREAD 20
 
 struct tested_cause {
 	double *values; /* of each bundle, those before first */
@@ -209,7 +210,40 @@ static json_t *make_rows(const struct contrast *contrast)
 	return rows;
 }
 
-static json_t *make_gate(const struct contrast *contrast, const json_t *total, const json_t *rows)
+/* What is missing that could hide a regression; else NULL. */
+static const char *find_gap(const struct lm_fleet *fleet, const struct contrast *contrast)
+{
+	struct lm_store *store = contrast->store;
+	lm_json_for_each(warning, fleet->warnings) {
+		if (lm_same_text(lm_json_text_at(warning, "id"), "missing_shards"))
+			return "a shard is missing";
+		if (lm_same_text(lm_json_text_at(warning, "id"), "no_traces"))
+			return "a path has no traces";
+	}
+	for (size_t side = 0; side < 2; side++)
+		if (lm_store_do(store,
+				"SELECT count(*) FROM unread WHERE label ISNULL OR label = ?", "t",
+				contrast->names[side]) *
+			    READ_FOR_EACH_UNREAD >
+		    (int64_t)contrast->traces[side])
+			return "the traces that failed may be over 5% of a side";
+	if (lm_call_has(fleet->reply->call, "after"))
+		return NULL;
+	if (lm_store_do(store,
+			"SELECT 1 FROM unread u WHERE NOT EXISTS "
+			"(SELECT 1 FROM member WHERE label = u.label)",
+			""))
+		return "a trace that failed may be of a later group; name the sides with --before "
+		       "and --after";
+	if (lm_same_text(lm_call_value(fleet->reply->call, "by"), "build") &&
+	    lm_store_do(store, "SELECT 1 FROM member WHERE label = ?", "t", LM_NO_GROUP))
+		return "a trace with no build may be of a later one; name the sides with --before "
+		       "and --after";
+	return NULL;
+}
+
+static json_t *make_gate(const struct lm_fleet *fleet, const struct contrast *contrast,
+			 const json_t *total, const json_t *rows)
 {
 	int64_t are_alike = lm_store_do(
 		contrast->store,
@@ -230,6 +264,8 @@ static json_t *make_gate(const struct contrast *contrast, const json_t *total, c
 					    : NULL;
 	bool has_failed = rank_of(total) == LM_VERDICT_REGRESSED ||
 			  rank_of(json_array_get(rows, 0)) == LM_VERDICT_REGRESSED;
+	if (!reason && !has_failed)
+		reason = find_gap(fleet, contrast);
 	return json_pack("{ss ss*}", "result",
 			 reason	      ? "cannot_judge"
 			 : has_failed ? "failed"
@@ -290,11 +326,11 @@ json_t *lm_fleet_contrast(struct lm_fleet *fleet, const json_t *groups)
 						 test_rows(&contrast, contrast.rows + count, 1));
 		json_t *total = json_object(), *rows = make_rows(&contrast);
 		judge(&contrast, &contrast.rows[count], total);
-		made = json_pack("{s{ss sI} s{ss sI} so so so}", "before", "name",
-				 contrast.names[0], "traces", (json_int_t)contrast.traces[0],
-				 "after", "name", contrast.names[1], "traces",
-				 (json_int_t)contrast.traces[1], "gate",
-				 make_gate(&contrast, total, rows), "total", total, "causes", rows);
+		made = json_pack(
+			"{s{ss sI} s{ss sI} so so so}", "before", "name", contrast.names[0],
+			"traces", (json_int_t)contrast.traces[0], "after", "name",
+			contrast.names[1], "traces", (json_int_t)contrast.traces[1], "gate",
+			make_gate(fleet, &contrast, total, rows), "total", total, "causes", rows);
 	}
 	json_decref(contrast.causes);
 	json_decref(contrast.places);

@@ -48,7 +48,8 @@ void lm_fleet_work(struct lm_fleet *fleet);
 /* In place of those two: lists what the operands, which are stores, have listed. */
 void lm_fleet_merge(struct lm_fleet *fleet);
 
-/* Makes the table member(id, label): each trace that was read, with its group. */
+/* Makes the table member(id, label): each trace that was read, with its group. Under --by,
+ * unread(id, label) has the others, with NULL where only their bytes could tell. */
 void lm_fleet_group(struct lm_fleet *fleet);
 
 /* What fleet.json holds. NULL after a failure. */

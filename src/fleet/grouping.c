@@ -154,7 +154,8 @@ static struct lm_span part_of(const char *name, int64_t number)
 static void label_by_name(struct lm_store *store, int64_t part)
 {
 	struct lm_buf label = { 0 };
-	sqlite3_stmt *row = lm_store_ask(store, "SELECT id, name FROM trace", "");
+	sqlite3_stmt *row =
+		lm_store_ask(store, "SELECT id, name FROM member JOIN reading USING (id)", "");
 	while (lm_store_next(store, row)) {
 		const char *name = lm_store_text(row, 1);
 		label.size = 0;
@@ -217,6 +218,10 @@ void lm_fleet_group(struct lm_fleet *fleet)
 			       "INSERT INTO member SELECT id, NULL FROM trace");
 	if (!by)
 		return;
+	/* A path or a table tells the group of a trace that was not read, too. */
+	lm_store_script(store, "CREATE TEMP TABLE unread AS SELECT id, NULL AS label FROM reading "
+			       "WHERE is_listed AND state != 'read';"
+			       "INSERT INTO member SELECT * FROM unread");
 	struct lm_span number = lm_span_of(by);
 	int64_t part = lm_span_is(number, "folder") ? -2 : 0;
 	size_t fact = 0;
@@ -240,6 +245,9 @@ void lm_fleet_group(struct lm_fleet *fleet)
 				"--by takes build, device, sdk, system, process, folder, path:N "
 				"or a column of a CSV file, not '%s'",
 				by);
+	lm_store_script(store,
+			"UPDATE unread SET label = m.label FROM member m WHERE m.id = unread.id;"
+			"DELETE FROM member WHERE id IN (SELECT id FROM unread)");
 	int64_t unknown = lm_store_do(store, "SELECT count(*) FROM member WHERE label IS NULL", "");
 	if (unknown)
 		lm_fleet_warn(fleet, "no_group",

@@ -228,6 +228,30 @@ class Comparison(FleetCase):
         self.assertIn("one side", found["comparison"]["gate"]["reason"])
         self.lagmap("fleet", "all", "--by=folder", "--before=a", "--after=a", status=2)
 
+    def gate(self, *words, status=4):
+        found = self.fleet(*words, "--fail-on-regression", status=status)
+        return found["comparison"]["gate"].get("reason")
+
+    def test_a_build_that_could_not_be_read_does_not_pass(self):
+        for version in 41, 42:
+            for number in range(20):
+                self.write(f"up/{version}/{number}", redacted(version))
+        named = "up", "--by=build", "--before=41", "--after=42"
+        self.gate("up", "--by=build", status=0)
+        self.assertIn("no traces", self.gate("up", "up/43/*", "--by=build"))
+        self.write("up/42/bad", "junk")
+        self.gate("up", "--by=folder", status=0)
+        self.gate(*named, status=0)
+        self.assertIn("later group", self.gate("up", "--by=build"))
+        self.write("up/43/bad", "junk")
+        self.assertIn("later group", self.gate("up", "--by=folder"))
+        self.assertIn("over 5%", self.gate(*named))
+        self.assertEqual(self.fleet("up", "--by=build")["failed_count"], 2)
+        self.write("other", redacted(0))
+        self.assertIn("no build", self.gate("up/*/[0-9]*", "other", "--by=build"))
+        self.lagmap("fleet", "up/*/[0-9]*", "--shard=1/2", "--db=part.db")
+        self.assertIn("shard", self.gate("part.db", "--by=build"))
+
     def test_too_few_traces_are_not_judged(self):
         self.fill("all/a", [0] * 4)
         self.fill("all/b", [500] * 9)
