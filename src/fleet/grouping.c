@@ -76,10 +76,24 @@ static bool find_header(struct csv *csv, const char *wanted, int *ret_key, int *
 	return false;
 }
 
+/* A table among traces speaks for those under its folder, and one that lies apart for all. */
+static bool has_traces(struct lm_store *store, const char *folder)
+{
+	return lm_store_do(
+		store,
+		"SELECT 1 FROM reading WHERE name > ?1 AND name < ?1 || char(0x10ffff) AND "
+		"settings = (SELECT id FROM settings WHERE is_current) AND is_listed",
+		"t", folder);
+}
+
 /* Each row is kept under its key, and under that key's place as seen from the file. */
 static bool read_table(struct lm_store *store, const char *path, const char *wanted)
 {
-	struct lm_buf text = { 0 }, cells[2] = { 0 };
+	struct lm_buf text = { 0 }, folder = { 0 }, cells[2] = { 0 };
+	struct lm_span place = lm_span_between(path, lm_path_name(path));
+	lm_span_skip(&place, "./");
+	lm_buf_append(&folder, place);
+	const char *scope = has_traces(store, lm_buf_text(&folder)) ? lm_buf_text(&folder) : "";
 	if (!store->rc)
 		store->rc = lm_file_read_text(path, LARGEST_TABLE, store->err, &text);
 	struct csv csv = { lm_buf_span(&text) };
@@ -96,16 +110,17 @@ static bool read_table(struct lm_store *store, const char *path, const char *wan
 		lm_span_skip(&name, "./");
 		if (name.size && cells[1].size)
 			lm_store_do(store,
-				    "INSERT INTO label SELECT replace(column1, '\\', '/'), ?4 "
-				    "FROM (VALUES (?1), (substr(?2, 1, length(?2) - length(?3)) || "
-				    "?1))",
-				    "tttt", name.at, path, lm_path_name(path),
+				    "INSERT INTO label SELECT replace(column1, '\\', '/'), ?4, ?3 "
+				    "FROM (VALUES (?1), (?2 || ?1))",
+				    "tttt", name.at, lm_buf_text(&folder), scope,
 				    lm_buf_text(&cells[1]));
 	}
-	lm_store_has_room(store, !csv.field.failed && !cells[0].failed && !cells[1].failed);
+	lm_store_has_room(store, !csv.field.failed && !folder.failed && !cells[0].failed &&
+					 !cells[1].failed);
 	lm_buf_deinit(&csv.field);
 	lm_buf_deinit(&cells[0]);
 	lm_buf_deinit(&cells[1]);
+	lm_buf_deinit(&folder);
 	lm_buf_deinit(&text);
 	return has_column;
 }
@@ -116,8 +131,12 @@ static void put_label(struct lm_store *store, const char *name, struct lm_buf *o
 	struct lm_buf key = { 0 };
 	lm_buf_puts(&key, name);
 	for (const char *at = lm_buf_text(&key); at && !out->size && !key.failed;) {
-		sqlite3_stmt *row = lm_store_ask(
-			store, "SELECT min(value), max(value) FROM label WHERE key = ?", "t", at);
+		sqlite3_stmt *row =
+			lm_store_ask(store,
+				     "SELECT min(value), max(value) FROM label WHERE key = ?1 "
+				     "AND (key = ?2 AND instr(key, '/') OR scope = substr(?2, 1, "
+				     "length(scope)))",
+				     "tt", at, name);
 		if (lm_store_next(store, row) && lm_store_text(row, 0) && lm_store_text(row, 1)) {
 			lm_buf_puts(out, lm_store_text(row, 0));
 			if (strcmp(lm_store_text(row, 0), lm_store_text(row, 1)) != 0)
@@ -198,7 +217,7 @@ static bool read_tables(struct lm_fleet *fleet, const char *by)
 	struct lm_store *store = &fleet->store;
 	const char *path;
 	bool has_column = false;
-	lm_store_script(store, "CREATE TEMP TABLE label(key TEXT, value TEXT);"
+	lm_store_script(store, "CREATE TEMP TABLE label(key TEXT, value TEXT, scope TEXT);"
 			       "CREATE INDEX temp.label_by_key ON label(key)");
 	for (size_t cursor = 0; (path = lm_call_next(fleet->reply->call, "csv", &cursor));)
 		if (!(has_column = read_table(store, path, by)) && !store->rc)

@@ -187,6 +187,13 @@ class Groups(FleetCase):
             self.fill(f"up/{folder}", [0])
             self.write(f"up/{folder}/about.csv", f"trace,build\n0.trace,{folder}1\n")
         self.assertEqual(self.groups("up", "--by", "build"), {"a1": 1, "b1": 1})
+        self.write("up/b/about.csv", "trace,build\n1,b1\n")
+        for name in "a/1", "b/1", "c/0":
+            self.write(f"up/{name}.trace", session(1))
+        for words in ["up"], ["up/*/*.trace"], ["up", "--csv=./up/a/about.csv",
+                                                "--csv=up/b/about.csv"]:
+            self.assertEqual(self.groups(*words, "--by", "build"),
+                             {"a1": 1, "b1": 1, "(unknown)": 3})
 
 
 class Comparison(FleetCase):
