@@ -1,5 +1,7 @@
 #include "fleet/fleet.h"
 
+#include <fnmatch.h>
+#include <fts.h>
 #include <sha2.h>
 #include <stdlib.h>
 
@@ -154,6 +156,49 @@ static json_t *make_detectors(const struct lm_catalog *catalog)
 	return json_string(SHA256End(&sha, digest));
 }
 
+/* A binary's first page has its build id, so its copies on other machines count as the same. 0 for
+ * what has no symbols, such as the traces and results that may lie among them. */
+static uint64_t hash_symbols(const FTSENT *entry)
+{
+	struct {
+		int64_t size;
+		uint8_t page[4096];
+	} head = { 0 };
+	struct stat st;
+	FILE *file = stat(entry->fts_path, &st) == 0 && S_ISREG(st.st_mode)
+			     ? fopen(entry->fts_path, "rbe")
+			     : NULL;
+	if (!file)
+		return 0;
+	size_t size = fread(head.page, 1, sizeof(head.page), file);
+	fclose(file);
+	if (entry->fts_level && memcmp(head.page, "\177ELF", 4) != 0 &&
+	    !strstr(entry->fts_name, "kallsyms") && fnmatch("perf-*.map", entry->fts_name, 0) != 0)
+		return 0;
+	head.size = st.st_size;
+	char digest[SHA256_DIGEST_STRING_LENGTH];
+	SHA256Data((const uint8_t *)&head, sizeof(head.size) + size, digest);
+	return lm_fleet_hash(digest) << 32 | lm_fleet_hash(entry->fts_path);
+}
+
+/* Each place, and a sum of what it holds. */
+static json_t *make_symbols(const struct lm_call *call)
+{
+	json_t *places = json_array();
+	size_t cursor = 0;
+	for (const char *place; (place = lm_call_next(call, "symbols", &cursor));) {
+		FTS *walk = fts_open((char *const[]){ (char *)place, NULL },
+				     FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+		uint64_t sum = 0;
+		for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+			sum += hash_symbols(entry);
+		if (walk)
+			fts_close(walk);
+		lm_json_push(&places, json_pack("[o I]", lm_json_text(place), (json_int_t)sum));
+	}
+	return places;
+}
+
 /* All that a trace's rows depend on, but for the trace. Rows are kept apart by this text. */
 static void choose_settings(struct lm_fleet *fleet)
 {
@@ -178,7 +223,7 @@ static void choose_settings(struct lm_fleet *fleet)
 	for (size_t i = 0; i < LM_COUNT(texts); i++)
 		lm_json_set(&made, texts[i][0], lm_json_text(texts[i][1]));
 	lm_json_set(&made, "counter", make_values(call, "counter"));
-	lm_json_set(&made, "symbols", make_values(call, "symbols"));
+	lm_json_set(&made, "symbols", make_symbols(call));
 	lm_json_set(&made, "detectors",
 		    fleet->has_findings ? make_detectors(&fleet->reply->catalog) : json_null());
 	char *text = json_dumps(made, JSON_COMPACT);

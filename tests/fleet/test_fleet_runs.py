@@ -62,6 +62,18 @@ class Runs(FleetCase):
         os.utime(self.folder / "all/methodMapping.txt", (1, 1))
         self.assertIn("Feed", self.fleet("all")["causes"][0]["section"])
 
+    def test_new_symbols_have_the_traces_read_again(self):
+        self.fill("all", [100])
+        for name, content, is_reused in (("notes", "a", False), ("notes", "ab", True),
+                                         ("x/lib.so", "\x7fELF1", False),
+                                         ("x/lib.so", "\x7fELF1", True),
+                                         ("x/lib.so", "\x7fELF2", False),
+                                         ("kallsyms", "1 T f", False),
+                                         ("perf-7.map", "1 1 f", False)):
+            self.write(name, content)
+            self.fleet("all", "--symbols", ".")
+            self.assertEqual("already" in self.done.stderr, is_reused, name)
+
     def test_a_second_run_reads_only_what_is_new_or_changed(self):
         self.fill("all", [100, 200, 300], noise=0)
         self.fleet("all")
