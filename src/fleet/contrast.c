@@ -21,8 +21,8 @@
 #define READ_FOR_EACH_UNREAD 20
 
 struct tested_cause {
-	double *values; /* of each bundle, those before first */
-	double ms[2];
+	double *values;		 /* of each bundle, those before first */
+	double ms[2], all_ms[2]; /* the second: a lone row's mean with episodes too */
 	int64_t hits[2];
 	struct lm_tested_row test;
 };
@@ -33,7 +33,11 @@ struct contrast {
 	size_t traces[2], bundles[2], bundle_size;
 	double floor_ms, floor_pct;
 	json_t *causes, *places;   /* the second: by identity */
-	struct tested_cause *rows; /* the causes', then the total's */
+	struct tested_cause *rows; /* the causes', then `lone`, the total's and `absent` */
+	/* The causes again, in the traces without episodes alone; and 1 for each other trace. */
+	struct tested_cause *lone, *total, *absent;
+	size_t lone_traces[2];
+	bool has_lone; /* else all stand-ins count in `rows` */
 };
 
 static bool sounds_old(const char *name)
@@ -103,20 +107,22 @@ static void add(const struct contrast *contrast, struct tested_cause *row, size_
 			ms / (double)contrast->bundle_size;
 }
 
-static void gather_side(const struct contrast *contrast, size_t side)
+static void gather_side(struct contrast *contrast, size_t side)
 {
 	struct lm_store *store = contrast->store;
-	sqlite3_stmt *trace = lm_store_ask(
-		store,
-		"SELECT id, ms, id IN counted FROM member JOIN reading USING (id) WHERE label = ? "
-		"ORDER BY name_hash(name), name",
-		"t", contrast->names[side]);
+	sqlite3_stmt *trace = lm_store_ask(store,
+					   "SELECT id, ms, id IN compared, episodes FROM member "
+					   "JOIN reading USING (id) WHERE label = ? "
+					   "ORDER BY name_hash(name), name",
+					   "t", contrast->names[side]);
 	for (size_t number = 0; lm_store_next(store, trace); number++) {
-		if (!sqlite3_column_int(trace, 2))
-			continue;
+		bool counts = sqlite3_column_int(trace, 2);
+		bool is_lone = contrast->has_lone && !sqlite3_column_int(trace, 3);
 		size_t bundle = number / contrast->bundle_size;
-		add(contrast, &contrast->rows[json_array_size(contrast->causes)], side, bundle,
-		    sqlite3_column_double(trace, 1));
+		contrast->lone_traces[side] += is_lone;
+		add(contrast, contrast->absent, side, bundle, !is_lone);
+		add(contrast, contrast->total, side, bundle,
+		    counts ? sqlite3_column_double(trace, 1) : 0);
 		sqlite3_stmt *row = lm_store_ask(
 			store,
 			"SELECT identity, value FROM fact WHERE reading = ? AND source = 'causes'",
@@ -124,11 +130,26 @@ static void gather_side(const struct contrast *contrast, size_t side)
 		while (lm_store_next(store, row)) {
 			const json_t *place =
 				json_object_get(contrast->places, lm_store_text(row, 0));
-			if (place)
-				add(contrast, &contrast->rows[json_integer_value(place)], side,
-				    bundle, sqlite3_column_double(row, 1));
+			if (!place)
+				continue;
+			json_int_t i = json_integer_value(place);
+			double ms = sqlite3_column_double(row, 1);
+			contrast->lone[i].all_ms[side] += ms / (double)contrast->traces[side];
+			add(contrast, &contrast->rows[i], side, bundle, counts ? ms : 0);
+			add(contrast, &contrast->lone[i], side, bundle, is_lone ? ms : 0);
 		}
 	}
+}
+
+/* A trace with episodes is tested with the mean of both sides, so that their number moves nothing.
+ */
+static void fill_absent(const struct contrast *contrast)
+{
+	size_t traces = contrast->lone_traces[0] + contrast->lone_traces[1];
+	for (struct tested_cause *row = contrast->lone; traces && row < contrast->total; row++)
+		for (size_t i = 0; i < contrast->bundles[0] + contrast->bundles[1]; i++)
+			row->values[i] += contrast->absent->values[i] * (row->ms[0] + row->ms[1]) /
+					  (double)traces;
 }
 
 static bool has_enough(const struct contrast *contrast)
@@ -139,7 +160,7 @@ static bool has_enough(const struct contrast *contrast)
 /* Which rows are tested must not depend on the side that a trace is on. */
 static bool test_rows(struct contrast *contrast, struct tested_cause *rows, size_t count)
 {
-	struct lm_tested_row *tests[MOST_TESTED];
+	struct lm_tested_row *tests[2 * MOST_TESTED];
 	size_t enrolled = 0;
 	for (struct tested_cause *row = rows; row < rows + count; row++) {
 		row->test = (struct lm_tested_row){ { row->values, contrast->bundles[0] },
@@ -153,13 +174,14 @@ static bool test_rows(struct contrast *contrast, struct tested_cause *rows, size
 }
 
 /* The floor in milliseconds is for the traces that are hit, or a rare stall could never pass it. */
-static void judge(const struct contrast *contrast, const struct tested_cause *row, json_t *made)
+static void judge(const struct contrast *contrast, const struct tested_cause *row,
+		  const size_t traces[2], json_t *made)
 {
 	double means[2], shares[2];
 	bool has_room = true;
 	for (size_t side = 0; side < 2; side++) {
-		means[side] = row->ms[side] / (double)contrast->traces[side];
-		shares[side] = (double)row->hits[side] / (double)contrast->traces[side];
+		means[side] = row->ms[side] / (double)traces[side];
+		shares[side] = (double)row->hits[side] / (double)traces[side];
 		has_room &= !json_object_set_new(
 			made, side ? "after" : "before",
 			json_pack("{sI so so}", "traces", (json_int_t)row->hits[side], "traces_pct",
@@ -192,12 +214,33 @@ static size_t rank_of(const json_t *row)
 	return rank;
 }
 
+static bool has_moved(const json_t *row)
+{
+	return rank_of(row) == LM_VERDICT_REGRESSED || rank_of(row) == LM_VERDICT_IMPROVED;
+}
+
+/* A stall that shrank to a lone section makes those grow, so the cause's whole time must agree. */
+static void judge_cause(const struct contrast *contrast, size_t i, json_t *cause)
+{
+	const struct tested_cause *row = &contrast->rows[i], *lone = &contrast->lone[i];
+	judge(contrast, row, contrast->traces, cause);
+	if (has_moved(cause) ||
+	    LM_MIN(contrast->lone_traces[0], contrast->lone_traces[1]) < LM_FEWEST_REPEATS)
+		return;
+	json_t *other = json_pack("{sb}", "stands_in", true);
+	judge(contrast, lone, contrast->lone_traces, other);
+	if (!(row->hits[0] + row->hits[1]) ||
+	    (has_moved(other) && lone->test.grew == (lone->all_ms[1] > lone->all_ms[0])))
+		lm_store_has_room(contrast->store, !json_object_update(cause, other));
+	json_decref(other);
+}
+
 static json_t *make_rows(const struct contrast *contrast)
 {
 	json_t *rows = json_array(), *cause;
 	size_t i;
 	json_array_foreach(contrast->causes, i, cause) {
-		judge(contrast, &contrast->rows[i], cause);
+		judge_cause(contrast, i, cause);
 		size_t place = 0;
 		for (const json_t *other; (other = json_array_get(rows, place)); place++)
 			if (rank_of(other) != rank_of(cause)
@@ -282,11 +325,11 @@ static bool prepare(struct contrast *contrast, struct lm_arena *arena)
 		contrast->bundles[side] =
 			LM_MIN(contrast->traces[side] / contrast->bundle_size, MOST_BUNDLES);
 	contrast->places = json_object();
-	contrast->rows = lm_arena_alloc(arena, (count + 1) * sizeof(*contrast->rows));
+	contrast->rows = lm_arena_alloc(arena, (2 * count + 2) * sizeof(*contrast->rows));
 	bool has_room = contrast->causes && contrast->rows &&
 			!sqlite3_create_function(contrast->store->db, "name_hash", 1, SQLITE_UTF8,
 						 NULL, hash_name, NULL, NULL);
-	for (size_t i = 0; i <= count && has_room; i++) {
+	for (size_t i = 0; i < 2 * count + 2 && has_room; i++) {
 		size_t size = (contrast->bundles[0] + contrast->bundles[1]) * sizeof(double);
 		has_room = (contrast->rows[i].values = lm_arena_alloc(arena, size));
 		if (i < count)
@@ -307,11 +350,15 @@ json_t *lm_fleet_contrast(struct lm_fleet *fleet, const json_t *groups)
 		return json_null();
 	/* An episode takes the place of a trace's stand-in, which would seem to shrink. Where
 	 * episodes are this rare, that stays under the floor. */
+	contrast.has_lone = lm_store_do(store,
+					"SELECT avg(episodes > 0) >= 0.04 FROM member JOIN reading "
+					"USING (id) WHERE label IN (?, ?)",
+					"tt", contrast.names[0], contrast.names[1]);
+	lm_store_script(store, "CREATE TEMP TABLE compared(id INTEGER PRIMARY KEY)");
 	lm_store_do(store,
-		    "WITH sides AS (SELECT id, episodes FROM member JOIN reading USING (id)"
-		    "  WHERE label IN (?, ?)) INSERT OR IGNORE INTO counted SELECT id FROM sides "
-		    "WHERE (SELECT avg(episodes > 0) FROM sides) < 0.04",
-		    "tt", contrast.names[0], contrast.names[1]);
+		    "INSERT INTO compared SELECT id FROM member WHERE id IN counted OR NOT ?", "i",
+		    (int64_t)contrast.has_lone);
+	lm_store_script(store, "INSERT OR IGNORE INTO counted SELECT id FROM member");
 	contrast.causes =
 		lm_rank(fleet, &(struct lm_fleet_ranking){ "causes",
 							   { contrast.names[0], contrast.names[1] },
@@ -320,12 +367,16 @@ json_t *lm_fleet_contrast(struct lm_fleet *fleet, const json_t *groups)
 	size_t count = json_array_size(contrast.causes);
 	json_t *made = NULL;
 	if (lm_store_has_room(store, prepare(&contrast, &fleet->arena))) {
+		contrast.lone = contrast.rows + count;
+		contrast.total = contrast.lone + count;
+		contrast.absent = contrast.total + 1;
 		gather_side(&contrast, 0);
 		gather_side(&contrast, 1);
-		lm_store_has_room(store, test_rows(&contrast, contrast.rows, count) &&
-						 test_rows(&contrast, contrast.rows + count, 1));
+		fill_absent(&contrast);
+		lm_store_has_room(store, test_rows(&contrast, contrast.rows, 2 * count) &&
+						 test_rows(&contrast, contrast.total, 1));
 		json_t *total = json_object(), *rows = make_rows(&contrast);
-		judge(&contrast, &contrast.rows[count], total);
+		judge(&contrast, contrast.total, contrast.traces, total);
 		made = json_pack(
 			"{s{ss sI} s{ss sI} so so so}", "before", "name", contrast.names[0],
 			"traces", (json_int_t)contrast.traces[0], "after", "name",

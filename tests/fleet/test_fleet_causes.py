@@ -227,6 +227,20 @@ class Comparison(FleetCase):
         self.assertEqual(raised(found["comparison"]),
                          [("regressed", None), ("regressed", "worker")])
 
+    def test_a_lone_section_is_compared_among_traces_with_episodes(self):
+        def compare(wait_ms, stalls):
+            for side, wait, count in ("old", 2, stalls[0]), ("new", wait_ms, stalls[1]):
+                for number in range(40):
+                    self.write(f"all/{side}/{number}.trace", one_load(wait + number % 4))
+                self.fill(f"all/{side}", [100] * count, noise=0)
+            return self.fleet("all", "--by", "folder", "--process", "app")["comparison"]
+
+        found = compare(32, (4, 4))
+        self.assertEqual(raised(found), [("regressed", "worker")])
+        self.assertEqual((found["causes"][0]["delta_ms"], found["causes"][0]["stands_in"],
+                          found["gate"]["result"]), (30, True, "failed"))
+        self.assertEqual(compare(2, (30, 2))["gate"]["result"], "passed")
+
     def test_a_side_that_was_recorded_without_sections_is_not_judged(self):
         self.fill("all/a", [100] * 6)
         for number in range(6):
