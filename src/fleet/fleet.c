@@ -15,6 +15,7 @@
 #define LARGEST_SCRIPT ((size_t)64 << 20)
 #define MOST_SHARDS 1000000
 #define MOST_NAMED_FAILURES 10
+#define MOST_MERGED_BAD_QUERIES 1000 /* two of the Dask driver's largest batches */
 
 void lm_fleet_warn(struct lm_fleet *fleet, const char *id, const char *format, ...)
 {
@@ -296,6 +297,8 @@ static void conclude(struct lm_fleet *fleet)
 	int64_t failed = lm_store_do(store, "SELECT count(*) FROM failed", "");
 	bool is_query = lm_store_do(
 		store, "SELECT json ->> 'sql' NOTNULL FROM settings WHERE is_current", "");
+	if (!fleet->shards || is_merge(reply->call))
+		lm_fleet_check_query(store, fleet->shards ? MOST_MERGED_BAD_QUERIES : 1);
 	if (store->rc)
 		return;
 	if (is_query || fleet->shards || !read)

@@ -45,7 +45,10 @@ void lm_fleet_enlist(struct lm_fleet *fleet, const char *path, const char *name,
 /* Empties the queue. */
 void lm_fleet_work(struct lm_fleet *fleet);
 
-/* In place of those two: lists what the operands, which are stores, have listed. */
+/* Fails if the query has failed on that many traces, and worked on none. */
+void lm_fleet_check_query(struct lm_store *store, int64_t failures);
+
+/* In place of listing and working: lists what the operands, which are stores, have listed. */
 void lm_fleet_merge(struct lm_fleet *fleet);
 
 /* Makes the table member(id, label): each trace that was read, with its group. Under --by,

@@ -45,7 +45,6 @@ struct pool {
 	size_t count;
 	unsigned threads; /* of each */
 	int64_t serial, done, bad_queries;
-	struct lm_buf query_fault; /* the first */
 };
 
 static bool send_all(int socket, const char *at, size_t size)
@@ -173,10 +172,14 @@ static void take_next(struct pool *pool, struct fleet_worker *worker)
 		hand_over(pool, worker);
 }
 
-static void keep_failure(struct pool *pool, int64_t reading, bool is_final, const char *reason)
+static void keep_failure(struct pool *pool, int64_t reading, enum lm_outcome outcome,
+			 const char *reason)
 {
 	lm_store_do(pool->store, "UPDATE reading SET state = ?, error = ? WHERE id = ?", "tti",
-		    is_final ? "bad" : "unlucky", reason, reading);
+		    outcome == LM_OUTCOME_BAD	      ? "bad"
+		    : outcome == LM_OUTCOME_BAD_QUERY ? "bad_query"
+						      : "unlucky",
+		    reason, reading);
 	pool->done++;
 }
 
@@ -222,7 +225,7 @@ static void keep_rows(struct pool *pool, int64_t reading, struct lm_span message
 	if (is_whole)
 		pool->done++;
 	else
-		keep_failure(pool, reading, false, "its rows cannot be stored");
+		keep_failure(pool, reading, LM_OUTCOME_UNLUCKY, "its rows cannot be stored");
 }
 
 /* The archive itself stays unread, so that each run looks into it again. */
@@ -243,11 +246,17 @@ static void keep_runs(struct pool *pool, const struct fleet_worker *worker, stru
 	}
 }
 
-static void check_query(struct pool *pool)
+void lm_fleet_check_query(struct lm_store *store, int64_t failures)
 {
-	struct lm_store *store = pool->store;
-	if (pool->bad_queries && !lm_store_do(store, "SELECT 1 FROM trace", "") && !store->rc)
-		store->rc = lm_fail(store->err, LM_EUSAGE, "%s", lm_buf_text(&pool->query_fault));
+	if (lm_store_do(store, "SELECT 1 FROM trace", ""))
+		return;
+	sqlite3_stmt *row = lm_store_ask(store,
+					 "SELECT error, min(name) FROM reading WHERE is_listed AND "
+					 "state = 'bad_query' HAVING count(*) >= ?",
+					 "i", failures);
+	if (lm_store_next(store, row))
+		store->rc = lm_fail(store->err, LM_EUSAGE, "%s", lm_store_text(row, 0));
+	sqlite3_reset(row);
 }
 
 static void take_answer(struct pool *pool, struct fleet_worker *worker, struct lm_span message)
@@ -265,11 +274,11 @@ static void take_answer(struct pool *pool, struct fleet_worker *worker, struct l
 		keep_rows(pool, reading, message);
 	if (outcome >= LM_OUTCOME_BAD) {
 		const char *reason = lm_message_text(&message);
-		keep_failure(pool, reading, outcome == LM_OUTCOME_BAD, reason);
-		if (outcome == LM_OUTCOME_BAD_QUERY && !pool->bad_queries++)
-			lm_buf_puts(&pool->query_fault, reason);
-		if (outcome == LM_OUTCOME_BAD_QUERY && pool->bad_queries == MOST_BAD_QUERIES)
-			check_query(pool);
+		keep_failure(pool, reading, outcome, reason);
+		/* Shard 1/1 is a batch that another program chose, and no sample of the fleet. */
+		if (outcome == LM_OUTCOME_BAD_QUERY && ++pool->bad_queries == MOST_BAD_QUERIES &&
+		    pool->fleet->shards != 1)
+			lm_fleet_check_query(pool->store, MOST_BAD_QUERIES);
 	}
 	lm_buf_deinit(&answer);
 }
@@ -291,7 +300,7 @@ static void take_death(struct pool *pool, struct fleet_worker *worker, bool has_
 	else
 		snprintf(reason, sizeof(reason), "crashed its worker twice%s%s", signal ? ": " : "",
 			 signal ? strsignal(signal) : "");
-	keep_failure(pool, worker->reading, false, reason);
+	keep_failure(pool, worker->reading, LM_OUTCOME_UNLUCKY, reason);
 	take_next(pool, worker);
 }
 
@@ -352,9 +361,7 @@ void lm_fleet_work(struct lm_fleet *fleet)
 		double after = lm_seconds(CLOCK_MONOTONIC);
 		due = after + fmax(SAVE_EVERY_SECONDS, WORK_PER_SAVING * (after - before));
 	}
-	check_query(&pool);
 	lm_store_save(store, NULL);
-	lm_buf_deinit(&pool.query_fault);
 	for (size_t i = 0; i < pool.count; i++) {
 		stop(&pool.workers[i]);
 		lm_buf_deinit(&pool.workers[i].path);

@@ -227,6 +227,18 @@ class Runs(FleetCase):
                           for path in (self.folder / "out").iterdir()},
                          {f"fleet.{kind}": 0 for kind in ("db", "json", "md", "html")})
 
+    def test_a_batch_on_which_the_query_always_fails_costs_no_other(self):
+        self.fill("bad", [100] * 21)
+        self.fill("good", [0])
+        sql = "SELECT json(coalesce(max(name), 1)) AS n FROM slice WHERE name GLOB 'migrate*'"
+        for name in "bad", "good":
+            self.lagmap("fleet", name, "--sql", sql, "--shard=1/1", f"--db={name}.db")
+        self.lagmap("fleet", "bad.db", "--shard=1/1", "--db=all.db")
+        found = self.fleet("all.db", "good.db")
+        self.assertEqual((len(found["rows"]), found["failed_count"]), (1, 21))
+        for words in ["all.db"], ["bad", "--sql", sql]:
+            self.assertIn("malformed JSON", self.lagmap("fleet", *words, status=2).stderr)
+
     def test_a_query_gathers_its_rows_with_their_trace(self):
         self.fill("all/x", [100, 0, 200.5], noise=0)
         self.write("q.sql", "SELECT dur / 1e6 AS ms, NULL AS 'a\"b', x'00ff' AS trace, '' AS ms "
