@@ -173,12 +173,14 @@ static uint64_t hash_symbols(const FTSENT *entry)
 		return 0;
 	size_t size = fread(head.page, 1, sizeof(head.page), file);
 	fclose(file);
-	if (entry->fts_level && memcmp(head.page, "\177ELF", 4) != 0 &&
-	    !strstr(entry->fts_name, "kallsyms") && fnmatch("perf-*.map", entry->fts_name, 0) != 0)
-		return 0;
 	head.size = st.st_size;
 	char digest[SHA256_DIGEST_STRING_LENGTH];
-	SHA256Data((const uint8_t *)&head, sizeof(head.size) + size, digest);
+	bool is_list = !entry->fts_level || strstr(entry->fts_name, "kallsyms") ||
+		       fnmatch("perf-*.map", entry->fts_name, 0) == 0;
+	if (memcmp(head.page, "\177ELF", 4) == 0)
+		SHA256Data((const uint8_t *)&head, sizeof(head.size) + size, digest);
+	else if (!is_list || !SHA256File(entry->fts_path, digest))
+		return 0;
 	return lm_fleet_hash(digest) << 32 | lm_fleet_hash(entry->fts_path);
 }
 

@@ -211,6 +211,8 @@ static void put_move(struct lm_grid *grid, const json_t *row, struct lm_buf *tex
 		put_words(text, row);
 	else
 		lm_buf_puts(text, "all causes together");
+	if (json_object_get(row, "stands_in"))
+		lm_buf_puts(text, " (in traces without episodes)");
 	lm_page_cell(grid, text);
 }
 

@@ -239,6 +239,8 @@ class Comparison(FleetCase):
         self.assertEqual(raised(found), [("regressed", "worker")])
         self.assertEqual((found["causes"][0]["delta_ms"], found["causes"][0]["stands_in"],
                           found["gate"]["result"]), (30, True, "failed"))
+        self.assertIn("worker ran (in traces without episodes)",
+                      self.lagmap("fleet", "all", "--by=folder", "--process=app").stdout)
         self.assertEqual(compare(2, (30, 2))["gate"]["result"], "passed")
 
     def test_a_side_that_was_recorded_without_sections_is_not_judged(self):

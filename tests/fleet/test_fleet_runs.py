@@ -68,7 +68,8 @@ class Runs(FleetCase):
                                          ("x/lib.so", "\x7fELF1", False),
                                          ("x/lib.so", "\x7fELF1", True),
                                          ("x/lib.so", "\x7fELF2", False),
-                                         ("kallsyms", "1 T f", False),
+                                         ("kallsyms", "0 A a\n" * 999 + "1 T f", False),
+                                         ("kallsyms", "0 A a\n" * 999 + "2 T f", False),
                                          ("perf-7.map", "1 1 f", False)):
             self.write(name, content)
             self.fleet("all", "--symbols", ".")
