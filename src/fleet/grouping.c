@@ -92,6 +92,11 @@ static bool read_table(struct lm_store *store, const char *path, const char *wan
 	struct lm_buf text = { 0 }, folder = { 0 }, cells[2] = { 0 };
 	struct lm_span place = lm_span_between(path, lm_path_name(path));
 	lm_span_skip(&place, "./");
+	/* A fetched copy, as in tmp/s3://bucket/a/about.csv, lies where its URL says. */
+	const char *url = strstr(path, "://");
+	while (url && url > path && url[-1] != '/')
+		url--;
+	place = url ? lm_span_between(url, lm_path_name(path)) : place;
 	lm_buf_append(&folder, place);
 	const char *scope = has_traces(store, lm_buf_text(&folder)) ? lm_buf_text(&folder) : "";
 	if (!store->rc)

@@ -143,6 +143,14 @@ class Runs(FleetCase):
             done = self.lagmap("fleet", "--merge", "part.db", "--json", "--by", by, "--", *tables)
             self.assertEqual(json.loads(done.stdout)["groups"][0]["name"], group)
 
+    def test_a_fetched_table_keeps_to_the_folder_of_its_url(self):
+        self.write("t", session(1))
+        self.write("list", "t\ts3://up/a/0\t5\t7\nt\ts3://up/b/0\t5\t7\n")
+        self.lagmap("fleet", "--list=list", "--db=part.db")
+        self.write("tmp/s3:/up/a/about.csv", "trace,arm\n0,left\n")
+        found = self.fleet("--merge", "part.db", "tmp/s3://up/a/about.csv", "--by=arm")
+        self.assertEqual([group["name"] for group in found["groups"]], ["(unknown)", "left"])
+
     def test_a_group_may_have_no_cause(self):
         self.fill("all/slow", [100], noise=0)
         self.fill("all/quick", [0], noise=0)

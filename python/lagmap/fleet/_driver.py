@@ -184,11 +184,12 @@ def beside_traces(options: argparse.Namespace, others: list[File], reading: Read
     tables = []
     for number, file in enumerate(others if options.by and not options.csv else []):
         if file.name.lower().endswith((".csv", ".tsv")):
-            path = Path(file.name) if file.is_local else scratch / str(number) / Path(file.url).name
-            if not file.is_local:
-                path.parent.mkdir()
-                fetch(file.url, path, reading.storage)
-            tables.append(str(path))
+            path = file.name
+            if not file.is_local:  # under its URL, which tells the program whose table it is
+                path = f"{scratch}/{number}/{path.replace('/..', '/__')}"
+                Path(path).parent.mkdir(parents=True)
+                fetch(file.url, Path(path), reading.storage)
+            tables.append(path)
     return tables
 
 
