@@ -321,7 +321,7 @@ static bool add_part(struct section_list *sections, lm_str family, enum section_
 {
 	uint32_t place = lm_vec_place(&sections->places, family, rank == ASYNC, &sections->list,
 				      { family, rank, LM_NONE });
-	if (place == LM_NONE)
+	if (place >= sections->list.count)
 		return false;
 	struct section *section = &sections->list.items[place];
 	const struct section_part part = { id, section->last_part };

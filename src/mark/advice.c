@@ -31,9 +31,11 @@ static void find_uses(struct lm_planner *planner, const struct api *api)
 {
 	if (!lm_span_find(lm_buf_span(&planner->unit.text), api->word))
 		return;
-	lm_unit_for_each(t, &planner->unit) if (is_use_of(api, t))
-		lm_planner_add(planner, (struct lm_mark){ LM_MARK_API, planner->file, t->line,
-							  api->subject, .reason = api->advice });
+	lm_unit_for_each(t, &planner->unit)
+		if (is_use_of(api, t))
+			lm_planner_add(planner,
+				       (struct lm_mark){ LM_MARK_API, planner->file, t->line,
+							 api->subject, .reason = api->advice });
 }
 
 void lm_advise_on_apis(struct lm_planner *planner, const struct lm_apps *apps)
@@ -152,7 +154,9 @@ void lm_advise_on_runtime_tracing(struct lm_planner *planner)
 	lm_vec_for_each(const struct lm_listed, script, &planner->plan->checkout->listing.scripts) {
 		if (!lm_planner_open(planner, script))
 			return;
-		lm_unit_for_each(t, &planner->unit) if (names_runtime_tracing(t)) return;
+		lm_unit_for_each(t, &planner->unit)
+			if (names_runtime_tracing(t))
+				return;
 	}
 	lm_planner_note(planner,
 			"The app uses Compose without androidx.compose.runtime:runtime-tracing; "

@@ -82,11 +82,11 @@ enum tested_part {
 
 static const struct format_test {
 	enum lm_content content;
-	bool (*detect)(struct lm_span bytes);
 	enum tested_part what;
+	bool (*detect)(struct lm_span bytes);
 	size_t turn;
 } tests[] = {
-#define LM_FORMAT(name, detect, open, what, turn) { LM_CONTENT_##name, detect, what, turn },
+#define LM_FORMAT(name, detect, open, what, turn) { LM_CONTENT_##name, what, detect, turn },
 #include "read/formats.def"
 };
 

@@ -256,7 +256,7 @@ static int save(struct recorder *recorder, struct lm_target *target, int64_t sin
 					  programs->parts.count, recorder->request->tools,
 					  &recorder->scratch,	 samples };
 	int64_t offset =
-		recorder->tracing.spool.watch ? lm_tracing_boot_offset(recorder->kernel) : 0;
+		recorder->tracing.spool.watch ? lm_tracing_boot_offset(&recorder->tracing) : 0;
 	if (recorder->tracing.spool.watch)
 		lm_spool_look_back(&recorder->tracing.spool, since ? LM_MAX(since - offset, 0) : 0,
 				   lm_now() - offset);

@@ -19,8 +19,7 @@ static void require(bool holds)
 static void check_lexemes(const struct lm_unit *unit)
 {
 	const struct lm_lexeme *edge = lm_vec_last(&unit->lexemes);
-	lm_unit_for_each(t, unit)
-	{
+	lm_unit_for_each(t, unit) {
 		require(t->at + t->size <= t[1].at && t->line <= t[1].line &&
 			t->line <= unit->lines);
 		require((t->partner != 0) == lm_lexeme_among(t, "()[]{}"));

@@ -24,12 +24,14 @@ mkdir /mnt
 mount -t ext4 /dev/nvme0n1 /mnt
 work='dd if=/dev/nvme0n1 of=/dev/null bs=8k count=30 iflag=direct
       dd if=/dev/zero of=/mnt/file bs=4k count=1 conv=fsync'
-lagmap record -o disk.pftrace -e 'sched_switch,sched_waking,task/*,storage' -- sh -c "$work"
+lagmap record -o disk.pftrace --sample-rate 0 -e 'sched_switch,sched_waking,task/*,storage' \
+	-- sh -c "$work"
 
 # The same as the kernel itself prints it.
 cd /sys/kernel/tracing || exit
 for events in sched/sched_switch sched/sched_waking block ext4; do echo 1 >events/$events/enable; done
 echo 1 >options/record-tgid
+echo global >trace_clock # the default may differ between CPUs
 echo 1 >tracing_on
 sh -c "$work"
 echo 0 >tracing_on

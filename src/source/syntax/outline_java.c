@@ -72,8 +72,7 @@ static bool declares_method(struct lm_outliner *outliner, const struct lm_lexeme
 
 void lm_outline_java(struct lm_outliner *outliner)
 {
-	lm_unit_for_each(t, outliner->unit)
-	{
+	lm_unit_for_each(t, outliner->unit) {
 		if (!lm_is_word(t))
 			continue;
 		if (t[1].kind == '(' && declares_method(outliner, t)) {

@@ -108,8 +108,7 @@ static void find_end(struct lm_lexeme_range *extent, enum lm_declaration_kind ki
 
 void lm_outline_kotlin(struct lm_outliner *outliner)
 {
-	lm_unit_for_each(t, outliner->unit)
-	{
+	lm_unit_for_each(t, outliner->unit) {
 		enum lm_declaration_kind kind;
 		struct lm_lexeme_range extent = { .head = declared_by(t, &kind) };
 		if (!extent.head)
