@@ -23,9 +23,10 @@ SDK_SONAME := liblagmap.so.0
 
 # $(call sdk_archive,COMPILER), as a recipe. The archive holds one object, so that any call brings
 # in its constructors, and so that no internal name can collide with one of the program's.
-# Borrowed functions that it does not call are left out.
+# Borrowed functions that it does not call are left out, which only GNU ld can do.
 define sdk_archive
-$1 -r -nostdlib -Wl,--gc-sections,--gc-keep-exported $^ -o $(@:.a=.o)
+$1 -r -nostdlib -Wl,--gc-sections,--gc-keep-exported $^ -o $(@:.a=.o) 2>/dev/null || \
+	$1 -r -nostdlib $^ -o $(@:.a=.o)
 $$($1 -print-prog-name=objcopy) --localize-hidden $(@:.a=.o)
 @rm -f $@
 @$(AR) qcs $@ $(@:.a=.o)

@@ -188,8 +188,7 @@ static void judge(const struct contrast *contrast, const struct tested_cause *ro
 				  lm_json_number(100 * shares[side]), "mean_ms",
 				  lm_json_number(means[side])));
 	}
-	double level =
-		LM_MIN(contrast->traces[0], contrast->traces[1]) < FEW ? LEVEL_OF_FEW : LEVEL;
+	double level = LM_MIN(traces[0], traces[1]) < FEW ? LEVEL_OF_FEW : LEVEL;
 	double move = means[1] - means[0], p = row->test.p;
 	double floor = fmax(contrast->floor_ms * fmax(shares[0], shares[1]),
 			    means[0] * contrast->floor_pct / 100);
@@ -241,6 +240,10 @@ static json_t *make_rows(const struct contrast *contrast)
 	size_t i;
 	json_array_foreach(contrast->causes, i, cause) {
 		judge_cause(contrast, i, cause);
+		/* It is only in too few traces without episodes, and is not known to be steady. */
+		if (!(contrast->rows[i].hits[0] + contrast->rows[i].hits[1]) &&
+		    !json_object_get(cause, "stands_in"))
+			continue;
 		size_t place = 0;
 		for (const json_t *other; (other = json_array_get(rows, place)); place++)
 			if (rank_of(other) != rank_of(cause)

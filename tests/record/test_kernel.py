@@ -294,7 +294,8 @@ class Kernel(PlantedCase):
                       f"find_entry (unmarked.c:{line_of('waits')})",
                       f"back_off (unmarked.c:{line_of('sleeps')})"):
             self.assertIn(place, told)
-        self.assertRegex(told, r"rebuilder ran.*rebuild_table(.*\n)+?.*find_entry.*for rebuilder")
+        self.assertRegex(told, r"rebuilder ran.*rebuild_table(.*\n)+?"
+                               r".*find_entry.*for (its child )?rebuilder")
 
     def test_stacks_are_taken_where_threads_block_and_wake_each_other(self):
         trace = self.out / "stacks.pftrace"
